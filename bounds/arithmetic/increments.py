@@ -1,0 +1,121 @@
+"""The increment of an expression, without the cancellation of subtracting two nearly equal values.
+
+Every rule is an identity or the mean value theorem. A truncated Taylor series would assume the very
+descent lemmas that are being checked.
+"""
+
+import weakref
+from collections.abc import Callable
+
+import sympy
+from sympy import Basic
+
+from bounds.arithmetic.base import Truth
+from bounds.arithmetic.scope import Scope, function_name, written_out
+from bounds.arithmetic.wide import Wide
+from bounds.functions import expm1, log1p, sigmoid
+from bounds.operators import sample_max, sample_mean, sample_min
+
+_a, _b, _step, _between = (sympy.Dummy(name, real=True) for name in ("a", "b", "step", "between"))
+
+# g(b) − g(a), where step = b − a.
+_RULES = {
+    "exp": sympy.exp(_a) * expm1(_step),
+    "expm1": sympy.exp(_a) * expm1(_step),
+    "log": log1p(_step / _a),
+    "log1p": log1p(_step / (1 + _a)),
+    "softplus": log1p(sigmoid(_a) * expm1(_step)),
+    "sigmoid": sigmoid(_a) * sigmoid(-_b) * expm1(_step),
+    "tanh": sympy.tanh(_step) * (1 - sympy.tanh(_a) * sympy.tanh(_b)),
+    "sqrt": _step / (sympy.sqrt(_a) + sympy.sqrt(_b)),
+    "abs": _step * (_a + _b) / (abs(_a) + abs(_b)),
+    "reciprocal": -_step / (_a * _b),
+    **{g.__name__: g(_between).diff(_between) * _step for g in (sympy.erf, sympy.sin, sympy.cos, sympy.atan)},
+}
+
+
+class Increments:
+    """Increments between two scopes of `Intervals`. `recorded` gives those that are known directly, or None."""
+
+    def __init__(self, before: Scope, after: Scope, recorded: Callable[[Basic], Wide | None]) -> None:
+        # `before` owns this object. A cycle would keep a whole chunk alive until the garbage collector ran.
+        self.before: Scope = weakref.proxy(before)
+        self.after, self.recorded = after, recorded
+        self._known: dict[Basic, Wide] = {}
+
+    def of(self, expr: Basic) -> Wide:
+        if expr not in self._known:
+            with self.before.arithmetic.active():
+                self._known[expr] = self._narrowest(expr)
+        return self._known[expr]
+
+    def _narrowest(self, expr: Basic) -> Wide:
+        before, after = self.before.value(expr), self.after.value(expr)
+        if expr.is_number or before is after:
+            zero: Wide = before * Wide.between(0, 0)
+            return zero
+        by_rule = self.recorded(expr) or self._by_rule(expr)
+        subtracted: Wide = after - before
+        # The product with 0 keeps an increment undefined where either end is.
+        return subtracted if by_rule is None else (by_rule & subtracted) + subtracted * Wide.between(0, 0)
+
+    def _by_rule(self, expr: Basic) -> Wide | None:
+        if expr in self.before.given:
+            return None
+        if (meaning := written_out(expr)) is not None:
+            return self.of(meaning)
+        if name := function_name(expr):
+            return self._through(name, expr.args[0])
+        match expr:
+            case sympy.Add():
+                return sum(map(self.of, expr.args[1:]), self.of(expr.args[0]))
+            case sympy.Mul():
+                return self._of_product(expr.args[0], sympy.Mul(*expr.args[1:], evaluate=False))
+            case sympy.Pow():
+                return self._of_power(expr.base, expr.exp)
+            case sympy.Piecewise():
+                return self._of_cases(expr)
+            case sample_mean():
+                mean: Wide = self.before.arithmetic.mean(self.of(expr.args[0]))[..., None]
+                return mean
+            case sample_min() | sample_max():
+                # An extreme moves by no less than the least increment and no more than the greatest.
+                arithmetic = self.before.arithmetic
+                extreme: Wide = arithmetic.reduce(arithmetic.hull, self.of(expr.args[0]))
+                return extreme
+        return None
+
+    def _through(self, function: str, argument: Basic) -> Wide:
+        arithmetic, a, b = self.before.arithmetic, self.before.value(argument), self.after.value(argument)
+        given = {_a: a, _b: b, _step: self.of(argument)}
+        if _RULES[function].has(_between):
+            given[_between] = arithmetic.hull(a, b)
+        increment: Wide = Scope(arithmetic, given).value(_RULES[function])
+        return increment
+
+    def _of_product(self, a: Basic, b: Basic) -> Wide:
+        increment: Wide = self.after.value(a) * self.of(b)
+        return increment if a.is_number else increment + self.of(a) * self.before.value(b)
+
+    def _of_power(self, base: Basic, exponent: sympy.Rational) -> Wide | None:
+        def power(exponent: sympy.Rational) -> Basic:
+            return base if exponent == 1 else sympy.Pow(base, exponent, evaluate=False)
+
+        if exponent < 0:
+            return self._through("reciprocal", power(-exponent))
+        if exponent == sympy.S.Half:
+            return self._through("sqrt", base)
+        if exponent <= 1:
+            return None
+        half = sympy.ceiling(exponent) // 2
+        return self._of_product(power(half), power(exponent - half))
+
+    def _of_cases(self, expr: sympy.Piecewise) -> Wide:
+        """The increment of the piece that applies at both ends. Across a join, subtraction has to do."""
+        arithmetic = self.before.arithmetic
+        increment: Wide = arithmetic.undefined()
+        for piece, condition in reversed(expr.args):
+            before, after = self.before.truth(condition), self.after.truth(condition)
+            elsewhere = arithmetic.select(Truth.of(before.no & after.no), increment, arithmetic.undefined())
+            increment = arithmetic.select(Truth.of(before.yes & after.yes), self.of(piece), elsewhere)
+        return increment

@@ -1,0 +1,139 @@
+"""Evaluation of a sympy expression in an arithmetic."""
+
+import operator
+from collections.abc import Mapping
+from functools import lru_cache, reduce
+
+import sympy
+from sympy import Basic
+from sympy.core.relational import Relational
+
+from bounds.arithmetic.base import Arithmetic, Truth, Value
+from bounds.errors import InputError
+from bounds.functions import Named, Primitive
+from bounds.quantity import Defined
+
+_ELEMENTARY = (sympy.exp, sympy.log, sympy.Abs, sympy.tanh, sympy.erf, sympy.sin, sympy.cos, sympy.atan, Primitive)
+
+
+class Missing(InputError):
+    """An expression needs a quantity that has no value here."""
+
+    def __init__(self, quantity: Basic) -> None:
+        super().__init__(f"No value is given for {quantity}.")
+        self.quantity = quantity
+
+
+def function_name(expr: Basic) -> str | None:
+    """The name under which an arithmetic applies this expression's function, if it is one of theirs."""
+    return type(expr).__name__.lower() if isinstance(expr, _ELEMENTARY) and len(expr.args) == 1 else None
+
+
+@lru_cache(maxsize=4096)
+def written_out(expr: Basic) -> Basic | None:
+    """The expression that a defined quantity, a shorthand function or a general power stands for."""
+    if isinstance(expr, Defined):
+        return expr.definition
+    if isinstance(expr, Named) and not isinstance(expr, Primitive):
+        return expr.body(*expr.args)
+    if isinstance(expr, sympy.Pow) and not (2 * expr.exp).is_Integer:
+        logarithm = sympy.Mul(expr.exp, sympy.log(expr.base, evaluate=False), evaluate=False)
+        power = sympy.exp(logarithm, evaluate=False)
+        if expr.exp.is_Rational and expr.exp > 0:  # As t^(1/3) is 0 at t = 0, where the logarithm fails.
+            return sympy.Piecewise((0, sympy.Eq(expr.base, 0, evaluate=False)), (power, True), evaluate=False)
+        return power
+    if expr is sympy.E:
+        return sympy.exp(1, evaluate=False)
+    return None
+
+
+class Scope:
+    """Values for symbols, and from them the value of any expression. Each subexpression is computed once.
+
+    A given value is an exact sympy expression or a value of the arithmetic, and overrides a definition.
+    """
+
+    def __init__(self, arithmetic: Arithmetic, given: Mapping[Basic, sympy.Expr | Value] | None = None) -> None:
+        self.arithmetic = arithmetic
+        self.given = given or {}
+        self.known: dict[Basic, Value | Truth] = {}
+
+    def value(self, expr: Basic) -> Value:
+        if expr not in self.known:
+            with self.arithmetic.active():
+                self.known[expr] = self._value(expr)
+        return self.known[expr]
+
+    def truth(self, condition: Basic) -> Truth:
+        if condition not in self.known:
+            with self.arithmetic.active():
+                self.known[condition] = self._truth(condition)
+        return self.known[condition]
+
+    def leaf(self, expr: Basic) -> Value | Truth:
+        """What arithmetic alone cannot evaluate. Scopes that hold an iterate or a run extend this."""
+        raise Missing(expr)
+
+    def _value(self, expr: Basic) -> Value:
+        arithmetic = self.arithmetic
+        if expr in self.given:
+            given = self.given[expr]
+            return self.value(given) if isinstance(given, Basic) else given
+        if (meaning := written_out(expr)) is not None:
+            return self.value(meaning)
+        if name := function_name(expr):
+            return arithmetic.apply(name, self.value(expr.args[0]))
+        match expr:
+            case sympy.Rational():
+                return arithmetic.rational(expr.p, expr.q)
+            case sympy.Add():
+                return reduce(operator.add, map(self.value, expr.args))
+            case sympy.Mul() if expr.args[0] == -1:
+                return -reduce(operator.mul, map(self.value, expr.args[1:]))
+            case sympy.Mul():
+                return reduce(operator.mul, map(self.value, expr.args))
+            case sympy.Pow() if expr.exp.is_Integer:
+                return arithmetic.power(self.value(expr.base), int(expr.exp))
+            case sympy.Pow():
+                return arithmetic.power(arithmetic.apply("sqrt", self.value(expr.base)), int(2 * expr.exp))
+            case sympy.Min():
+                return reduce(arithmetic.minimum, map(self.value, expr.args))
+            case sympy.Max():
+                return reduce(arithmetic.maximum, map(self.value, expr.args))
+            case sympy.Piecewise():
+                result = arithmetic.undefined()
+                for piece, condition in reversed(expr.args):
+                    result = arithmetic.select(self.truth(condition), self.value(piece), result)
+                return result
+        if expr is sympy.pi:
+            return arithmetic.pi()
+        if expr in (sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I):
+            return arithmetic.undefined()
+        return self.leaf(expr)
+
+    def _truth(self, condition: Basic) -> Truth:
+        match condition:
+            case sympy.logic.boolalg.BooleanAtom():
+                return Truth.of(bool(condition))
+            case sympy.And():
+                return reduce(operator.and_, map(self.truth, condition.args))
+            case sympy.Or():
+                return reduce(operator.or_, map(self.truth, condition.args))
+            case sympy.Not():
+                return ~self.truth(condition.args[0])
+            case sympy.ITE():
+                test, then, otherwise = map(self.truth, condition.args)
+                return (test & then) | (~test & otherwise)
+            case Relational():
+                return self._compare(condition.rel_op, self.value(condition.lhs), self.value(condition.rhs))
+        answer: Truth = self.leaf(condition)
+        return answer
+
+    def _compare(self, relation: str, a: Value, b: Value) -> Truth:
+        at_most = self.arithmetic.less_equal
+        if relation in ("==", "!="):
+            equal = at_most(a, b) & at_most(b, a)
+            return equal if relation == "==" else ~equal
+        if relation in (">=", ">"):
+            a, b = b, a
+        return at_most(a, b) if "=" in relation else ~at_most(b, a)

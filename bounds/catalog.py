@@ -1,0 +1,54 @@
+"""Every claim of the paper, by id."""
+
+import pkgutil
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from types import MappingProxyType
+
+from bounds import paper
+from bounds.claim import Claim
+from bounds.errors import InputError, did_you_mean
+
+
+def by_id(claims: Iterable[Claim]) -> dict[str, Claim]:
+    found: dict[str, Claim] = {}
+    for claim in claims:
+        if found.setdefault(claim.id, claim) != claim:
+            raise InputError(f"Two different claims have the id {claim.id}. Rename one.")
+    return found
+
+
+def _position(claim: Claim) -> tuple[str, int]:
+    section, _, number = claim.place.split()[-1].partition(".")
+    return section, int(number or 0)
+
+
+def _collect() -> dict[str, Claim]:
+    modules = (import_module(f"{paper.__name__}.{found.name}") for found in pkgutil.iter_modules(paper.__path__))
+    return by_id(sorted((claim for module in modules for claim in module.CLAIMS), key=_position))
+
+
+CLAIMS: Mapping[str, Claim] = MappingProxyType(_collect())
+
+Selection = Claim | str | Iterable[Claim | str]
+
+
+def select(selection: Selection = (), among: Mapping[str, Claim] = CLAIMS) -> list[Claim]:
+    """The claims given or named, or all for none. The part of an id before the slash names a whole statement."""
+    items = (
+        [selection] if isinstance(selection, Claim | str) or not isinstance(selection, Iterable) else list(selection)
+    )
+    if strays := [item for item in items if not isinstance(item, Claim | str)]:
+        raise InputError(f"{strays[0]!r} is neither a Claim nor the id of one.")
+    ids = [item for item in items if isinstance(item, str)]
+    chosen = by_id([*_named(ids, among), *(item for item in items if isinstance(item, Claim))])
+    return list((chosen if items else among).values())
+
+
+def _named(wanted: list[str], among: Mapping[str, Claim]) -> list[Claim]:
+    statements = {name: name.split("/")[0] for name in among}
+    known = dict.fromkeys([*among, *statements.values()])
+    for name in wanted:
+        if name not in known:
+            raise InputError(f"Unknown claim {name!r}.{did_you_mean(name, known)} `gdverify list` shows the ids.")
+    return [claim for name, claim in among.items() if name in wanted or statements[name] in wanted]

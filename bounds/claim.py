@@ -1,0 +1,236 @@
+"""What a claim is: named premises and a conclusion in sympy, with its place in the paper."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import sympy
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from bounds.arithmetic.scope import function_name
+from bounds.errors import InputError, did_you_mean
+from bounds.exact import Number, exact, without_floats
+from bounds.functions import Named
+from bounds.operators import FOLDS, Operator, change, total
+from bounds.quantity import Constant, Defined, Observable, Quantity, parts
+
+TIME = Constant("t", "t", "the step")
+
+
+class Provenance(StrEnum):
+    """Whose words a claim is in. Only a printed claim can be an erratum of the paper."""
+
+    PRINTED = "printed"
+    RESTATED = "restated"
+    EXPLICIT = "explicit"
+    USER = "user"
+
+
+class Kind(StrEnum):
+    REAL = "real variables"
+    POINTWISE = "at any point"
+    TRAJECTORY = "along a trajectory"
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """A premise on the whole problem, such as smoothness or separability. It is settled before the run."""
+
+    name: str
+    meaning: str
+    constants: tuple[Constant, ...] = ()
+
+
+@dataclass(frozen=True)
+class Premise:
+    """A condition that is evaluated wherever the claim is."""
+
+    name: str
+    condition: Boolean
+
+    def _sympy_(self) -> Boolean:
+        # Lets a premise stand wherever a condition can, as in `first(S5, t)`.
+        return self.condition
+
+
+def chain(*sides: sympy.Expr | int) -> list[Relational]:
+    """`chain(a, b, c)` is a ≤ b ≤ c."""
+    return [sympy.Le(small, large, evaluate=False) for small, large in pairwise(sides)]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement "given these premises, then these inequalities".
+
+    `given` takes assumptions, named premises, bare conditions, and tuples of them. `then` takes one relation or
+    several. `repair` is set on an erratum alone: it marks the claim as expected to be refuted, and names the
+    claim that mends it. `hints` are suggestions to the prover, which checks them.
+    """
+
+    id: str
+    title: str = ""
+    _: KW_ONLY
+    then: Relational | Sequence[Relational]
+    given: Sequence[Any] = ()
+    provenance: Provenance = Provenance.USER
+    uses: Sequence[str] = ()
+    note: str = ""
+    repair: str | None = None
+    hints: Sequence[Any] = ()
+    tightened_by: sympy.Rational | None = None
+    dropped: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.id, str) and self.id.strip() and self.id.isprintable()):
+            raise InputError(f"A claim's id must be a line of text, not {self.id!r}.")
+        try:
+            relations = tuple(map(_small_to_large, _flatten(self.then)))
+            premises = tuple(dict.fromkeys(map(_premise, _flatten(self.given))))
+            settled = {"then": relations, "given": premises, "uses": tuple(self.uses), "hints": tuple(self.hints)}
+            for name, value in settled.items():
+                object.__setattr__(self, name, value)
+            self._check_vocabulary()
+        except InputError as error:
+            raise InputError(f"Claim {self.id}: {error}") from None
+
+    @property
+    def conclusions(self) -> tuple[Relational, ...]:
+        """Each is small ≤ large, small < large, or an equation."""
+        return tuple(self.then)
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        return tuple(p for p in self.given if isinstance(p, Assumption))
+
+    @property
+    def premises(self) -> tuple[Premise, ...]:
+        return tuple(p for p in self.given if isinstance(p, Premise))
+
+    @cached_property
+    def parts(self) -> list[sympy.Basic]:
+        return parts(*self.conclusions, *(p.condition for p in self.premises))
+
+    @cached_property
+    def kind(self) -> Kind:
+        if any(isinstance(part, FOLDS) or part == TIME for part in self.parts):
+            return Kind.TRAJECTORY
+        if self.assumptions or any(isinstance(part, Observable | Operator) for part in self.parts):
+            return Kind.POINTWISE
+        # η ≤ η̃ speaks of a problem. Read in free real variables, it would be refuted by a negative stepsize.
+        symbols = [part for part in self.parts if isinstance(part, sympy.Symbol) and not isinstance(part, Defined)]
+        return Kind.POINTWISE if symbols and all(isinstance(symbol, Constant) for symbol in symbols) else Kind.REAL
+
+    @property
+    def is_erratum(self) -> bool:
+        return self.repair is not None
+
+    @property
+    def is_altered(self) -> bool:
+        """Whether it was tightened or lost a premise, so that a refutation says nothing against the original."""
+        return self.tightened_by is not None or bool(self.dropped)
+
+    @property
+    def place(self) -> str:
+        """Where the paper has it: "Lemma A.3" for lem-A.3/upper. Empty for a user's claim."""
+        prefix, _, number = original_id(self.id).split("/")[0].partition("-")
+        return "" if self.provenance is Provenance.USER else f"{_PLACES.get(prefix, prefix)} {number}"
+
+    def tightened(self, factor: Number) -> "Claim":
+        """The claim `ID@F`, in which each larger side is lowered by (1 − F) of its size."""
+        share = exact(factor, "The tightening factor")
+        if not (share.is_Rational and 0 < share <= 1):
+            raise InputError(f"The tightening factor must be a decimal in (0, 1], not {factor}.")
+        if share == 1:
+            return self
+        then = [r.func(r.lhs, r.rhs - (1 - share) * _size(r.rhs), evaluate=False) for r in self.conclusions]
+        return replace(self, id=f"{self.id}@{float(share):.15g}", then=then, tightened_by=share, repair=None)
+
+    def without(self, name: str) -> "Claim":
+        """The claim `ID~NAME`, which lacks the premise of that name."""
+        names = [p.name for p in self.given]
+        if name not in names:
+            raise InputError(f"{self.id} has no premise {name!r}. It has: {', '.join(names) or 'none'}.")
+        given = [p for p in self.given if p.name != name]
+        return replace(self, id=f"{self.id}~{name}", given=given, dropped=(*self.dropped, name), repair=None)
+
+    def _check_vocabulary(self) -> None:
+        if not self.conclusions:
+            raise InputError("it concludes nothing. Give `then` an inequality.")
+        names = [part.name for part in self.parts if isinstance(part, sympy.Symbol)]
+        for part in self.parts:
+            if type(part) is sympy.Symbol and not set(part.assumptions0.items()) <= _REAL:
+                raise InputError(f"declare {part} as real and no more, and put what is known of it in `given`.")
+            if isinstance(part, sympy.Function) and not (function_name(part) or isinstance(part, _OTHER_FUNCTIONS)):
+                raise InputError(f"the function {part.func} is unknown. Take functions from verify.vocabulary.")
+            if isinstance(part, FOLDS) and not isinstance(part, total) and not _is_condition(part.args[0]):
+                raise InputError(f"{part.func} takes a condition first, such as L <= 1, not {part.args[0]}.")
+            if isinstance(part, change) and any(isinstance(p, (change, *FOLDS)) for p in parts(*part.args)):
+                raise InputError(f"{part} must be the increment of a quantity of one iterate.")
+            if isinstance(part, sympy.Symbol) and not isinstance(part, Quantity) and self.kind is not Kind.REAL:
+                from bounds.vocabulary import QUANTITIES
+
+                raise InputError(
+                    f"the symbol {part} is unknown. Take symbols from verify.vocabulary, or name your own with "
+                    f"verify.Defined.{did_you_mean(part.name, QUANTITIES)}"
+                )
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"two different symbols are named {repeated[0]}, perhaps inside a definition. Rename one.")
+
+
+_OTHER_FUNCTIONS = (Named, Operator, sympy.Piecewise)
+_REAL = set(sympy.Symbol("x", real=True).assumptions0.items())
+_PLACES = {
+    "lem": "Lemma",
+    "thm": "Theorem",
+    "cor": "Corollary",
+    "ex": "Example",
+    "fact": "Fact",
+    "sec": "Section",
+    "app": "Appendix",
+}
+
+
+def original_id(name: str) -> str:
+    """The id of the claim from which a tightened one, or one without a premise, was made."""
+    return name.split("@")[0].split("~")[0]
+
+
+def _size(expr: sympy.Expr) -> sympy.Expr:
+    return sympy.Abs(expr, evaluate=expr.is_Rational)
+
+
+def _flatten(items: Any) -> list[Any]:
+    if isinstance(items, list | tuple):
+        return [leaf for item in items for leaf in _flatten(item)]
+    return list(items.args) if isinstance(items, sympy.And) else [items]
+
+
+def _small_to_large(relation: Any) -> Relational:
+    if isinstance(relation, bool | sympy.logic.boolalg.BooleanAtom):
+        raise InputError(
+            f"its conclusion was reduced to {relation} before it could be checked. "
+            "Write chain(small, large) or sympy.Eq(a, b, evaluate=False) to keep it."
+        )
+    if not isinstance(relation, Relational) or isinstance(relation, sympy.Ne):
+        raise InputError(f"its conclusion must be an inequality, such as L <= F, not {relation!r}.")
+    if isinstance(relation, sympy.Ge | sympy.Gt):
+        relation = relation.reversed
+    return relation.func(*map(without_floats, relation.args), evaluate=False)
+
+
+def _is_condition(item: Any) -> bool:
+    return isinstance(item, Boolean) and not isinstance(item, sympy.Symbol)
+
+
+def _premise(item: Any) -> Assumption | Premise:
+    if isinstance(item, Assumption):
+        return item
+    condition = item.condition if isinstance(item, Premise) else item
+    if not _is_condition(condition) or isinstance(condition, sympy.logic.boolalg.BooleanAtom):
+        raise InputError(f"a premise must be an assumption or a condition, such as L <= 1, not {condition!r}.")
+    condition = without_floats(condition)
+    return Premise(item.name if isinstance(item, Premise) else str(condition).replace(" ", ""), condition)

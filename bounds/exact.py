@@ -1,0 +1,59 @@
+"""Exact numbers: how what a user types becomes a sympy constant."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import TypeAlias
+
+import sympy
+
+from bounds.errors import InputError
+
+Number: TypeAlias = int | float | str | Fraction | Decimal | sympy.Expr
+
+
+def exact(value: Number, name: str = "a number") -> sympy.Expr:
+    """A finite real constant. A float stands for the decimal that prints it, so 0.1 is 1/10."""
+    if isinstance(value, str):
+        from bounds.formula import parse
+
+        number = parse(value, names={}).doit()
+    elif isinstance(value, sympy.Basic):
+        number = without_floats(value).doit() if value.has(sympy.Float) else value
+    elif isinstance(value, Integral | Fraction):
+        number = sympy.Rational(value)
+    elif isinstance(value, Decimal) and value.is_finite():
+        number = exact(str(value), name)
+    elif isinstance(value, Real):
+        number = without_floats(sympy.Float(float(value)))
+    else:
+        number = sympy.nan
+    if not (isinstance(number, sympy.Expr) and number.is_number and number.is_real):
+        raise InputError(f"{name} must be a finite real number, not {value!r}.")
+    return number
+
+
+def positive(value: Number, name: str) -> sympy.Expr:
+    number = exact(value, name)
+    if not number.is_positive:
+        raise InputError(f"{name} must be positive, not {value}.")
+    return number
+
+
+def without_floats(expr: sympy.Basic) -> sympy.Basic:
+    """Replace each binary float by the shortest decimal that prints it."""
+    return replaced(expr, {number: _decimal(number) for number in expr.atoms(sympy.Float)})
+
+
+def replaced(expr: sympy.Basic, replacements: Mapping[sympy.Basic, sympy.Basic]) -> sympy.Basic:
+    """The expression as it was written, but for the replacements. Evaluating it would turn x/x into 1."""
+    if not replacements:
+        return expr
+    with sympy.evaluate(False):
+        return expr.xreplace(replacements)
+
+
+def _decimal(number: sympy.Float) -> sympy.Rational:
+    """One of sympy's floats may have more digits, or a wider range, than Python's."""
+    return sympy.Rational(repr(float(number)) if number == sympy.Float(float(number)) else str(number))

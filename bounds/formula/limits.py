@@ -1,0 +1,89 @@
+"""How large a formula may be. sympy works exactly, so a few characters could otherwise keep it busy for ever."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import sympy
+from flint import arb
+
+from bounds.arithmetic import Balls, Missing, Scope
+from bounds.functions import Named
+
+MAX_LENGTH = 50_000
+MAX_TOKENS = 4_000
+MAX_DEPTH = 50
+MAX_DIGITS = 4_000
+MAX_EXPONENT = 100_000
+
+TOO_DEEP = f"The formula is nested too deeply; the limit is {MAX_DEPTH} levels."
+TOO_MANY_DIGITS = f"This is too large to work with exactly; the limit is {MAX_DIGITS:,} digits, or that degree."
+TOO_STEEP = f"This exponent is too large; the limit is exp(±{MAX_EXPONENT:,})."
+
+_ARGUMENT = sympy.Dummy(real=True)
+
+
+class TooLarge(Exception):
+    """Carries the message that names the limit."""
+
+
+def check_power(base: sympy.Expr, exponent: sympy.Expr) -> None:
+    if _digits(base) * _reach(exponent) > MAX_DIGITS:
+        raise TooLarge(TOO_MANY_DIGITS)
+
+
+def check(expr: sympy.Basic) -> None:
+    """Refuse an expression whose arguments have already passed."""
+    if _digits(expr) > MAX_DIGITS:
+        raise TooLarge(TOO_MANY_DIGITS)
+    if isinstance(expr, sympy.exp | Named) and abs(_value(expr.args[0])) > MAX_EXPONENT:
+        raise TooLarge(TOO_STEEP)
+    if expr.is_Pow and abs(_value(expr.exp) * abs(_value(expr.base)).log()) > MAX_EXPONENT:
+        raise TooLarge(TOO_STEEP)
+
+
+@lru_cache(maxsize=4096)
+def _digits(expr: sympy.Basic) -> float:
+    """Roughly the length of the longest number, or the degree, once the expression is multiplied out."""
+    if expr.is_Rational:
+        return math.log10(max(abs(expr.p), expr.q))
+    if expr.is_Pow:
+        return _digits(expr.base) * max(1, _reach(expr.exp))
+    inner = [_digits(argument) for argument in expr.args]
+    if isinstance(expr, sympy.exp) and expr.has(sympy.log):  # sympy turns exp(k log a) into a**k
+        return max(_digits(log) for log in expr.atoms(sympy.log)) * max(1, _reach(expr.args[0]))
+    return sum(inner) if expr.is_Mul else max([1.0, *inner])
+
+
+def _reach(exponent: sympy.Basic) -> float:
+    """How large a whole power could come out of an exponent, counting each variable as 1."""
+    if exponent.is_Mul:
+        reach = math.prod(_reach(part) if part.is_Rational else max(1, _reach(part)) for part in exponent.args)
+    elif exponent.is_Add:
+        reach = sum(map(_reach, exponent.args))
+    elif (value := _value(exponent)).is_finite():
+        reach = float(abs(value).mid())
+    elif exponent.is_Pow and exponent.exp.is_Rational:
+        reach = float(arb(max(1, _reach(exponent.base))) ** max(0, float(exponent.exp)))
+    elif isinstance(exponent, sympy.Abs | sympy.Min | sympy.Max | sympy.Piecewise | sympy.Tuple):
+        reach = max(map(_reach, exponent.args))
+    else:
+        reach = 1
+    return min(reach, 1e300)
+
+
+@lru_cache(maxsize=4096)
+def _value(expr: sympy.Basic) -> arb:
+    """An enclosure of a constant; NaN for anything else."""
+    if expr.free_symbols:
+        return arb.nan()
+    # Writing out a named function makes sympy evaluate its argument, so a variable stands in for that.
+    if isinstance(expr, Named):
+        expr, given = expr.func(_ARGUMENT), {_ARGUMENT: _value(expr.args[0])}
+    else:
+        given = {call: _value(call) for call in expr.atoms(Named)}
+    try:
+        value: arb = Scope(Balls(64), {key: np.array([ball]) for key, ball in given.items()}).value(expr)[0]
+    except Missing:
+        return arb.nan()
+    return value

@@ -1,0 +1,206 @@
+"""Text to sympy. Only the kinds of syntax that are matched here mean anything."""
+
+import ast
+import unicodedata
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from sympy import Basic, Expr
+from sympy.functions.elementary.piecewise import ExprCondPair
+
+from bounds import functions, operators
+from bounds.errors import InputError, did_you_mean
+from bounds.formula import building, limits
+from bounds.formula.spelling import Source
+
+# fmt: off
+_CONSTANTS = {"pi": sympy.pi, "e": sympy.E}
+_FUNCTIONS: dict[str, Callable[..., Basic]] = {
+    "exp": building.exp, "sqrt": building.sqrt, "abs": sympy.Abs, "min": sympy.Min, "max": sympy.Max,
+    **{f.__name__: f for f in (
+        sympy.log, sympy.sin, sympy.cos, sympy.atan, sympy.tanh, sympy.erf, sympy.Piecewise, sympy.Implies,
+        functions.softplus, functions.sigmoid, functions.log1p, functions.expm1,
+        functions.loss, functions.psi, functions.iota, functions.d_loss, functions.d_psi, functions.d_iota,
+    )},
+}
+_ALIASES = {"ln": "log", "arctan": "atan", "Abs": "abs", "Min": "min", "Max": "max", "√": "sqrt", "ℓ": "loss"}
+_RELATIONS = {
+    ast.Lt: sympy.Lt, ast.LtE: sympy.Le, ast.Gt: sympy.Gt, ast.GtE: sympy.Ge, ast.Eq: sympy.Eq, ast.NotEq: sympy.Ne,
+}
+# fmt: on
+
+# What each argument must be: n for a number, c for a condition. Any other function takes one number.
+_SIGNATURES: dict[Any, str] = {
+    operators.first: "cn",
+    operators.reached: "c",
+    operators.always: "c",
+    sympy.Implies: "cc",
+}
+
+
+def parse(text: str, names: Mapping[str, Any] | None = None) -> Basic:
+    """Read a formula. The result is unevaluated, so that x/x keeps its domain; `.doit()` evaluates it.
+
+    `names` adds symbols, expressions and functions, and overrides the built-in ones. Without it, every other
+    name is a real variable.
+
+    >>> parse("0.1 < x^2/x")
+    1/10 < x**2/x
+    """
+    if not isinstance(text, str):
+        raise InputError(f"A formula must be text, not {type(text).__name__}.")
+    source = Source(text)
+    return _Reader(source, names).read(source.tree())
+
+
+class _Reader:
+    def __init__(self, source: Source, names: Mapping[str, Any] | None) -> None:
+        self.source = source
+        self.makes_variables = names is None
+        given = names or {}
+        self.values = _CONSTANTS | {name: value for name, value in given.items() if isinstance(value, Basic)}
+        self.functions = _FUNCTIONS | {name: value for name, value in given.items() if not isinstance(value, Basic)}
+        self.depth = 0
+
+    def read(self, node: ast.expr) -> Basic:
+        self.depth += 1
+        try:
+            if self.depth > limits.MAX_DEPTH:
+                raise limits.TooLarge(limits.TOO_DEEP)
+            expr = self._build(node)
+            limits.check(expr)
+        except limits.TooLarge as error:
+            raise self.source.error(str(error), node) from None
+        except ZeroDivisionError:
+            raise self.source.error("This divides by zero.", node) from None
+        self.depth -= 1
+        return expr
+
+    def _number(self, node: ast.expr) -> Expr:
+        expr = self.read(node)
+        if not isinstance(expr, Expr):
+            raise self.source.error("A number is needed here, not a condition.", node)
+        return expr
+
+    def _condition(self, node: ast.expr) -> Basic:
+        expr = self.read(node)
+        if isinstance(expr, Expr):
+            raise self.source.error("A condition such as x > 0 is needed here, not a number.", node)
+        return expr
+
+    def _build(self, node: ast.expr) -> Basic:
+        match node:
+            case ast.Constant(value=bool(truth)):
+                return sympy.true if truth else sympy.false
+            case ast.Constant():
+                return _decimal(self.source.word(node))
+            case ast.Name():
+                return self._value(node)
+            case ast.UnaryOp(op=ast.UAdd()):
+                return self._number(node.operand)
+            case ast.UnaryOp(op=ast.USub()):
+                return building.negate(self._number(node.operand))
+            case ast.UnaryOp(op=ast.Not()):
+                return sympy.Not(self._condition(node.operand), evaluate=False)
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                return building.add(self._chain(node, ast.Add, ast.Sub, building.negate))
+            case ast.BinOp(op=ast.Mult() | ast.Div()):
+                return building.multiply(self._chain(node, ast.Mult, ast.Div, building.reciprocal))
+            case ast.BinOp(op=ast.Pow()):
+                return building.power(self._number(node.left), self._number(node.right))
+            case ast.BoolOp():
+                join = sympy.And if isinstance(node.op, ast.And) else sympy.Or
+                return _joined(join, [self._condition(value) for value in node.values])
+            case ast.Compare():
+                sides = [self._number(side) for side in (node.left, *node.comparators)]
+                links = [_RELATIONS[type(op)](*sides[i : i + 2], evaluate=False) for i, op in enumerate(node.ops)]
+                return _joined(sympy.And, links)
+            case ast.IfExp():
+                case, otherwise = (self._number(node.body), self._condition(node.test)), self._number(node.orelse)
+                is_chain = isinstance(node.orelse, ast.IfExp)
+                return _piecewise([case, *(otherwise.args if is_chain else [(otherwise, sympy.true)])])
+            case ast.Call(func=ast.Name(), keywords=[]):
+                return self._call(node)
+            case ast.Tuple(elts=[_, second, *_]):
+                message = "A comma only separates arguments. Write decimals as 0.5, and join conditions with `and`."
+                raise self.source.error(message, second)
+        raise self.source.error("Syntax error: this is not a number or a condition.", node)
+
+    def _chain(self, node: ast.expr, plain: type, inverse: type, invert: Callable[[Expr], Expr]) -> list[Expr]:
+        """The operands of a + b − c or a * b / c. A loop, so that a long sum does not count as a deep one."""
+        links = []
+        while isinstance(node, ast.BinOp) and isinstance(node.op, plain | inverse):
+            links.append((node.right, isinstance(node.op, inverse)))
+            node = node.left
+        links.append((node, False))
+        return [invert(self._number(link)) if inverted else self._number(link) for link, inverted in reversed(links)]
+
+    def _value(self, node: ast.expr) -> Basic:
+        word = self.source.word(node)
+        if (value := _look_up(word, self.values)) is not None:
+            return value
+        if word in self.functions or word in _ALIASES:
+            raise self.source.error(f"{word} is a function: write {word}(...).", node)
+        if self.makes_variables:
+            return sympy.Symbol(unicodedata.normalize("NFKC", word), real=True)
+        hint = did_you_mean(word, self.values) or f" The names here are: {', '.join(self.values)}."
+        raise self.source.error(f"Unknown name {word!r}.{hint}", node)
+
+    def _call(self, node: ast.Call) -> Basic:
+        word = self.source.word(node.func)
+        function = _look_up("sigmoid" if word == "σ" else word, self.functions)
+        if function is None:
+            hint = did_you_mean(word, self.functions) or f" The functions are: {', '.join(self.functions)}."
+            raise self.source.error(f"Unknown function {word!r}; a product is written {word}*(...).{hint}", node)
+        if function is sympy.Piecewise:
+            return _piecewise([self._case(argument) for argument in node.args or [node]])
+        signature = _SIGNATURES.get(function, "n")
+        if function in (sympy.Min, sympy.Max):
+            signature *= max(2, len(node.args))
+        if len(node.args) != len(signature):
+            count = "one argument" if len(signature) == 1 else f"{len(signature)} arguments"
+            raise self.source.error(f"{word} takes {count}, not {len(node.args)}.", node)
+        readers = {"n": self._number, "c": self._condition}
+        arguments = [readers[kind](argument) for kind, argument in zip(signature, node.args, strict=True)]
+        return function(*arguments, evaluate=False) if isinstance(function, type) else function(*arguments)
+
+    def _case(self, node: ast.expr) -> tuple[Expr, Basic]:
+        if not (isinstance(node, ast.Tuple) and len(node.elts) == 2):
+            raise self.source.error("Piecewise takes pairs: Piecewise((0, z < 0), (z, True)).", node)
+        return self._number(node.elts[0]), self._condition(node.elts[1])
+
+
+def _look_up(word: str, known: Mapping[str, Any]) -> Any:
+    """What a word means, as typed or as a paper prints it: ln, γ for gamma, ψ′ for d_psi. None if nothing."""
+    prefix, stem = ("d_", word[:-1]) if word[-1] in "′'" else ("", word)
+    plain = unicodedata.normalize("NFKC", _ALIASES.get(stem, stem))
+    spelled = "".join(map(_letter_name, plain))
+    return next((known[name] for name in (word, prefix + plain, prefix + spelled) if name in known), None)
+
+
+def _letter_name(letter: str) -> str:
+    return unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda") if "α" <= letter <= "ω" else letter
+
+
+def _decimal(word: str) -> sympy.Rational:
+    digits, _, exponent = word.lower().partition("e")
+    if len(exponent) > 10 or max(len(digits), abs(int(exponent or 0))) > limits.MAX_DIGITS:
+        raise limits.TooLarge(limits.TOO_MANY_DIGITS)
+    return sympy.Rational(Fraction(word))
+
+
+def _joined(join: type[Basic], conditions: list[Basic]) -> Basic:
+    parts = frozenset(part for each in conditions for part in (each.args if type(each) is join else [each]))
+    if len(parts) == 1:
+        return conditions[0]
+    # And and Or ignore evaluate=False, and would turn `log(x) > 0 or log(x) <= 0` into True.
+    joined = Basic.__new__(join, *sympy.ordered(parts))
+    joined._argset = parts
+    return joined
+
+
+def _piecewise(cases: list[tuple[Expr, Basic]]) -> Expr:
+    # Even with evaluate=False, sympy's constructors would rewrite a condition that itself has cases.
+    return Basic.__new__(sympy.Piecewise, *(Basic.__new__(ExprCondPair, *case) for case in cases))

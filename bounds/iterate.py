@@ -1,0 +1,194 @@
+"""A network at given weights, in any arithmetic: the source of every observable."""
+
+import weakref
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+
+import sympy
+from sympy import Basic
+
+from bounds.activations import z as preactivation
+from bounds.arithmetic import Arithmetic, Intervals, Missing, Scope, Truth, Value
+from bounds.arithmetic.increments import Increments
+from bounds.claim import TIME
+from bounds.operators import Operator, always, change, reached, sample_max, sample_mean, sample_min
+from bounds.quantity import Observable, parts
+from bounds.vocabulary import align, f, q_i, r, stepsize
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What stays fixed along a run, as values of one arithmetic. Each may have a leading axis for a batch.
+
+    `constants` holds the stepsize and the other constants of the vocabulary. The points `x` are n by d, the
+    labels `y` have length n, the `signs` are 1 by m, and the unit `direction` w* is d by 1.
+    """
+
+    constants: Scope
+    x: Value
+    y: Value
+    signs: Value
+    phi: sympy.Expr
+    derivative: sympy.Expr
+    direction: Value | None = None
+
+    @cached_property
+    def x_squared(self) -> Value:
+        arithmetic = self.constants.arithmetic
+        return arithmetic.sum(arithmetic.power(self.x, 2))
+
+
+@lru_cache(maxsize=8192)
+def is_constant(expr: Basic) -> bool:
+    """Whether an expression has the same value at every step."""
+    return not any(isinstance(part, Observable | Operator | reached | always) or part == TIME for part in parts(expr))
+
+
+class Moment(Scope):
+    """A scope at some steps of a run. Values have an axis for the step and then one for the sample."""
+
+    def __init__(self, constants: Scope) -> None:
+        super().__init__(constants.arithmetic, constants.given)
+        self.constants = constants
+
+    def _value(self, expr: Basic) -> Value:
+        return self.constants.value(expr) if is_constant(expr) else super()._value(expr)
+
+
+def _no_past(expr: Basic) -> Value | Truth:
+    raise Missing(expr)
+
+
+def _a_step_later(arithmetic: Arithmetic, past: Callable[[Basic], Value | Truth], expr: Basic) -> Value | Truth:
+    return past(TIME) + arithmetic.rational(1) if expr == TIME else _no_past(expr)
+
+
+class Iterate(Moment):
+    """The network at the weights `w` (steps by m by d). `past` gives t and the folds, where they are known."""
+
+    def __init__(self, model: Model, w: Value, past: Callable[[Basic], Value | Truth] = _no_past) -> None:
+        super().__init__(model.constants)
+        self.model: Model = model
+        self.w: Value = w
+        self.past = past
+
+    def leaf(self, expr: Basic) -> Value | Truth:
+        arithmetic = self.arithmetic
+        match expr:
+            case Observable():
+                return expr.measure(self)
+            case sample_mean():
+                return arithmetic.mean(self.value(expr.args[0]))[..., None]
+            case sample_min() | sample_max():
+                extreme = arithmetic.minimum if isinstance(expr, sample_min) else arithmetic.maximum
+                return arithmetic.reduce(extreme, self.value(expr.args[0]))
+            case change():
+                return _difference(self, self.next, self._increments, expr.args[0])
+        return self.past(expr)
+
+    @cached_property
+    def z(self) -> Value:
+        """The preactivations x_i·w_j: steps by n by m."""
+        return self.arithmetic.matmul(self.model.x, self.w.mT)
+
+    @cached_property
+    def _neurons(self) -> Scope:
+        return Scope(self.arithmetic, {preactivation: self.z})
+
+    @cached_property
+    def slopes(self) -> Value:
+        """φ′(x_i·w_j)."""
+        return self._in_full(self._neurons.value(self.model.derivative))
+
+    @cached_property
+    def outputs(self) -> Value:
+        """f(w; x_i)."""
+        return self.over_neurons(self._neurons.value(self.model.phi))
+
+    @cached_property
+    def gradient(self) -> Value:
+        """∇L: steps by m by d."""
+        arithmetic, model = self.arithmetic, self.model
+        size = arithmetic.rational(-model.x.shape[-2] * self.w.shape[-2])
+        residuals = arithmetic.apply("sigmoid", -self.value(q_i)) * model.y / size
+        return arithmetic.matmul((residuals[..., None] * self.slopes).mT, model.x) * model.signs.mT
+
+    @cached_property
+    def step(self) -> Value:
+        """Δw = −η̃∇L."""
+        return -(self.value(stepsize)[..., None] * self.gradient)
+
+    @cached_property
+    def z_step(self) -> Value:
+        return self.arithmetic.matmul(self.model.x, self.step.mT)
+
+    @cached_property
+    def next(self) -> "Iterate":
+        """The iterate after one exact step."""
+        with self.arithmetic.active():
+            return Iterate(self.model, self.w + self.step, partial(_a_step_later, self.arithmetic, self.past))
+
+    @cached_property
+    def slope_steps(self) -> Value:
+        """The increment of φ′(x_i·w_j) over the step."""
+        return self._in_full(
+            _difference(self._neurons, self.next._neurons, self._neuron_increments, self.model.derivative)
+        )
+
+    def outputs_at(self, scale: Value) -> Value:
+        """f(θw; x_i)."""
+        return self.over_neurons(
+            Scope(self.arithmetic, {preactivation: scale[..., None] * self.z}).value(self.model.phi)
+        )
+
+    def over_neurons(self, values: Value) -> Value:
+        """(1/m) Σ_j a_j values_ij."""
+        return self.arithmetic.mean(self._in_full(values) * self.model.signs)
+
+    def output_gradient_norm(self, slopes: Value) -> Value:
+        """The norm of the vector that stacks a_j slopes_ij x_i / m, as ∇f does."""
+        arithmetic = self.arithmetic
+        squared = arithmetic.sum(arithmetic.power(slopes, 2)) * self.model.x_squared
+        return arithmetic.root_of_squares(squared) / arithmetic.rational(slopes.shape[-1])
+
+    def norm(self, a: Value) -> Value:
+        """Of something shaped like the weights."""
+        return self.arithmetic.root_of_squares(self._total(self.arithmetic.power(a, 2)))
+
+    def inner(self, a: Value, b: Value) -> Value:
+        return self._total(a * b)
+
+    @property
+    def comparator(self) -> Value:
+        """w̄*, which stacks a_j w*."""
+        if self.model.direction is None:
+            raise Missing(align)
+        return self.model.signs.mT * self.model.direction.mT
+
+    def _total(self, a: Value) -> Value:
+        return self.arithmetic.sum(self.arithmetic.sum(a))[..., None]
+
+    def _in_full(self, values: Value) -> Value:
+        """A constant, such as the slope of a linear φ, repeated for each step, sample and neuron."""
+        return values if values.shape == self.z.shape else values + self.arithmetic.rational(0) * self.z
+
+    @cached_property
+    def _increments(self) -> Increments:
+        at = weakref.proxy(self)
+        rules: Mapping[Basic, Callable[[], Value]] = {
+            f: lambda: at.over_neurons(at._neuron_increments.of(at.model.phi)),
+            r: lambda: at.inner(at.w + at.next.w, at.step) / (at.value(r) + at.next.value(r)),
+            align: lambda: at.inner(at.step, at.comparator),
+        }
+        return Increments(self, self.next, lambda expr: rules[expr]() if expr in rules else None)
+
+    @cached_property
+    def _neuron_increments(self) -> Increments:
+        return Increments(self._neurons, self.next._neurons, {preactivation: self.z_step}.get)
+
+
+def _difference(before: Scope, after: Scope, increments: Increments, expr: Basic) -> Value:
+    """Floats need rules against cancellation. The precise arithmetics subtract, which leaves less to trust."""
+    arithmetic: Arithmetic = before.arithmetic
+    return increments.of(expr) if isinstance(arithmetic, Intervals) else after.value(expr) - before.value(expr)

@@ -1,0 +1,74 @@
+"""Formulas for people: typeset in LaTeX, or as plain text in the notation of the vocabulary."""
+
+from typing import Any
+
+import sympy
+from sympy import Basic
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.precedence import PRECEDENCE
+
+from bounds.formula import unparse
+from bounds.functions import Named, expm1, log1p
+from bounds.operators import always, change, first, reached, sample_max, sample_mean, sample_min, total
+from bounds.quantity import Quantity
+
+_TEMPLATES = {
+    sample_mean: r"\operatorname{mean}_i\left[%s\right]",
+    sample_min: r"\min_i\left[%s\right]",
+    sample_max: r"\max_i\left[%s\right]",
+    total: r"\sum_{\text{earlier steps}}\left[%s\right]",
+    reached: r"\left(%s\right) \text{ at some step so far}",
+    always: r"\left(%s\right) \text{ at every earlier step}",
+    expm1: r"\left(e^{%s} - 1\right)",
+    log1p: r"\log\left(1 + %s\right)",
+}
+
+
+class _Printer(LatexPrinter):
+    def _print(self, expr: Any, **options: Any) -> str:
+        text = self._ours(expr)
+        if text is None:
+            return str(super()._print(expr, **options))
+        return rf"\left({text}\right)^{{{options['exp']}}}" if options.get("exp") else text
+
+    def _ours(self, expr: Any) -> str | None:
+        if isinstance(expr, Quantity):
+            return expr.latex
+        if type(expr) in _TEMPLATES:
+            return _TEMPLATES[type(expr)] % self._print(expr.args[0])
+        if isinstance(expr, Named):
+            return rf"{expr.latex}\left({self._print(expr.args[0])}\right)"
+        if isinstance(expr, change):
+            inner = self._print(expr.args[0])
+            return rf"\Delta {inner}" if expr.args[0].is_Symbol else rf"\Delta\left[{inner}\right]"
+        if isinstance(expr, first):
+            condition, value = map(self._print, expr.args)
+            when = (
+                r"\text{ at step } 0"
+                if expr.args[0] is sympy.true
+                else rf"\text{{ at the first step with }} {condition}"
+            )
+            return rf"\left[{value} {when}\right]"
+        if isinstance(expr, sympy.Pow) and isinstance(expr.base, Quantity) and "^" in expr.base.latex and expr.exp > 1:
+            return rf"\left({expr.base.latex}\right)^{{{self._print(expr.exp)}}}"
+        return None
+
+    def _as_ordered_terms(self, expr: sympy.Add, order: object = None) -> list[Basic]:
+        """The paper writes 1 − η̃L where sympy would write −η̃L + 1."""
+        about_descent = any(isinstance(symbol, Quantity) for symbol in expr.free_symbols)
+        terms = super()._as_ordered_terms(expr)
+        return sorted(terms, key=lambda term: (term.could_extract_minus_sign(), about_descent and not term.is_number))
+
+    def _print_And(self, expr: sympy.And) -> str:
+        return r" \text{ and } ".join(self.parenthesize(part, PRECEDENCE["And"], strict=True) for part in expr.args)
+
+    def _print_Or(self, expr: sympy.Or) -> str:
+        return r" \text{ or } ".join(self.parenthesize(part, PRECEDENCE["And"]) for part in expr.args)
+
+
+def latex(expr: Basic) -> str:
+    return str(_Printer().doprint(expr))
+
+
+def plain(expr: Basic) -> str:
+    return unparse(expr)

@@ -1,0 +1,125 @@
+"""The value of a threshold, a bound or any other expression, at numbers that the user gives."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import sympy
+from flint import arb
+from sympy import Basic, Expr
+
+from bounds import vocabulary as symbols
+from bounds.activations import Activation, Constants, activation
+from bounds.arithmetic import Arithmetic, Balls, Digits, Missing, Scope
+from bounds.catalog import CLAIMS
+from bounds.errors import InputError, did_you_mean
+from bounds.exact import Number, exact, without_floats
+from bounds.formula import parse
+from bounds.operators import FOLDS, Operator, change
+from bounds.paper.acceleration import least_T
+from bounds.quantity import Defined, Quantity, parts, unfold
+
+NAMED: Mapping[str, Quantity] = {
+    **{part.name: part for claim in CLAIMS.values() for part in claim.parts if isinstance(part, Quantity)},
+    **symbols.QUANTITIES,
+    least_T.name: least_T,
+}
+"""Every quantity that the paper's claims mention, by name."""
+
+MOST_DIGITS = 10_000
+
+# What a two-layer network implies, in the order in which it is filled in.
+_IMPLIED = (
+    (symbols.b, sympy.S.One),
+    (symbols.stepsize, symbols.m * symbols.eta),
+    (symbols.eta, symbols.stepsize / symbols.m),
+    (symbols.rho, symbols.slope / sympy.sqrt(symbols.m)),
+    (symbols.beta, symbols.beta_tilde / symbols.m),
+)
+
+
+def evaluate(expr: Expr | str, /, *, digits: int = 30, constants: Constants | None = None, **values: Number) -> Any:
+    """The value as an mpmath number, correct to about `digits` digits.
+
+    `values` are by name, and `constants` gives alpha, slope, beta_tilde and kappa at once. The stepsize, ρ and β
+    follow from the width m.
+
+    >>> print(evaluate("threshold_S4", digits=5, stepsize=100, rho=1, beta=0.5))
+    0.004
+    """
+    if not (isinstance(digits, int) and 1 <= digits <= MOST_DIGITS):
+        raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS:,}, not {digits!r}.")
+    expr, given = _prepared(expr, constants, values)
+    # Arb says how many bits cancellation eats, which mpmath cannot know.
+    for bits in (4 * digits + 64 << doubling for doubling in range(8)):
+        ball = _value(Balls(bits), expr, given)
+        if ball.is_finite() and ball.rel_accuracy_bits() >= 3.33 * digits:
+            return Digits(digits).context.mpf(_value(Digits(bits // 3), expr, given))
+    if ball.is_finite() and ball.abs_upper() < arb(2) ** (-bits // 2):
+        return Digits(digits).context.zero
+    raise InputError(f"{expr} is undefined at these values, or beyond what {bits:,} bits can resolve.")
+
+
+def enclose(expr: Expr | str, /, *, bits: int = 128, constants: Constants | None = None, **values: Number) -> arb:
+    """An Arb ball that contains the value. The other arguments are those of `evaluate`."""
+    if not (isinstance(bits, int) and 2 <= bits <= 4 * MOST_DIGITS):
+        raise InputError(f"bits must be a whole number from 2 to {4 * MOST_DIGITS:,}, not {bits!r}.")
+    ball: arb = _value(Balls(bits), *_prepared(expr, constants, values))
+    return ball
+
+
+def stated_constants(phi: Activation | str, which: str) -> Constants:
+    """A built-in activation's "paper" or "sharp" constants."""
+    found: Constants | None = getattr(activation(phi), which)
+    if found is None:
+        raise InputError(f"No {which} constants are listed for {activation(phi).name}. See `gdverify constants`.")
+    return found
+
+
+def _prepared(
+    expr: Expr | str, constants: Constants | None, values: Mapping[str, Number]
+) -> tuple[Expr, dict[Basic, Expr]]:
+    expr = (
+        parse(expr, {**NAMED, "change": change})
+        if isinstance(expr, str)
+        else without_floats(sympy.S(expr, strict=True))
+    )
+    if not isinstance(expr, Expr):
+        raise InputError(f"{expr} is not a number. Evaluate each side of a claim, as in claim.conclusions[0].rhs.")
+    names: dict[str, Basic] = {**NAMED, "T": symbols.t}
+    names |= {part.name: part for part in parts(expr) if isinstance(part, sympy.Symbol)}
+    # Theorem 4.1 has an s and a k of its own, which print as the vocabulary's do.
+    names |= {part.latex: part for part in parts(expr) if isinstance(part, Defined) and part.latex in ("s", "k")}
+    names |= {str(part): part for part in parts(expr) if isinstance(part, change)}
+    given = {}
+    if constants is not None:
+        slots = (symbols.alpha, symbols.slope, symbols.beta_tilde, symbols.kappa)
+        given = {slot: value for slot, value in zip(slots, vars(constants).values(), strict=True) if value is not None}
+    for name, value in values.items():
+        if name not in names:
+            raise InputError(f"Unknown quantity {name!r}.{did_you_mean(name, names)}")
+        given[names[name]] = exact(value, name)
+    for symbol, implied in _IMPLIED:
+        if symbol not in given and implied.free_symbols <= given.keys():
+            given[symbol] = implied.xreplace(given)
+    if lacking := _lacking(expr, given):
+        raise InputError(f"To evaluate {expr}, give {', '.join(sorted(set(lacking)))}.")
+    # A whole number such as the least T needs exact arithmetic: 65,536 must not round up to 65,537.
+    return expr, given | {part: unfold(part, given) for part in parts(expr) if isinstance(part, sympy.ceiling)}
+
+
+def _lacking(expr: Basic, given: Mapping[Basic, Expr]) -> list[str]:
+    """What a user would have to give: constants, and measurements under their own names."""
+    if expr in given:
+        return []
+    if isinstance(expr, Defined) and not expr.definition.has(Operator, *FOLDS):
+        return _lacking(expr.definition, given)
+    if isinstance(expr, (sympy.Symbol, Operator, *FOLDS)):
+        return [str(expr)]
+    return [name for part in expr.args for name in _lacking(part, given)]
+
+
+def _value(arithmetic: Arithmetic, expr: Expr, given: Mapping[Basic, Expr]) -> Any:
+    try:
+        return Scope(arithmetic, given).value(expr)[0]
+    except Missing as missing:
+        raise InputError(f"{missing.quantity} cannot be evaluated.") from None

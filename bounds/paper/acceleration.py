@@ -1,0 +1,110 @@
+"""Corollary 4.2 and Appendix D: a large stepsize gives 1/T². Theorem 4.3: a monotone one gives no better than 1/t."""
+
+from sympy import Eq, Expr, Max, ceiling, exp, log, sqrt
+
+from bounds.claim import Claim, Premise, Provenance
+from bounds.functions import d_loss, expm1
+from bounds.operators import always, change
+from bounds.paper.transition import c1, c2
+from bounds.premises import ASSUMPTION_2, SEPARABLE, STARTED, TWO_POINTS
+from bounds.quantity import Defined
+from bounds.vocabulary import (
+    L_0,
+    L,
+    alpha,
+    b,
+    beta_tilde,
+    eta,
+    f_zero,
+    gamma,
+    kappa,
+    m,
+    n,
+    overlap,
+    r,
+    r_0,
+    slope_at_zero,
+    t,
+)
+
+K = Defined("K", 256 / (alpha**2 * gamma**2) * (1 + 4 * kappa), "K")
+_budgets = (c1 * n, 4 * c2**2, 2 * c2 * r_0 / sqrt(m))
+least_T = Defined(
+    "least_T", ceiling(K * Max(*_budgets, evaluate=False)), r"T_{\min}", "the least budget of Corollary 4.2"
+)
+accelerated_eta = Defined("accelerated_eta", t / (K * c2), r"\eta_T", "Corollary 4.2's stepsize for the budget t")
+
+# Appendix D speaks of the scaled network's own activation, stepsize and start.
+kappa_phi = Defined("kappa_phi", kappa / b, r"\kappa_\phi", "κ of the activation φ itself")
+beta_phi = Defined("beta_phi", beta_tilde * b, r"\tilde{\beta}_\phi", "β̃ of the activation φ itself")
+eta_b = Defined("eta_b", eta / b**2, r"\eta_b", "the η with which b·f is trained")
+start_b = Defined("start_b", r_0 / b, r"\|w_0^b\|", "the norm of the start of b·f")
+K_b = Defined("K_b", 256 / (alpha**2 * gamma**2) * (1 + 4 * b * kappa_phi), "K_b")
+c1_b = Defined("c1_b", 4 * exp(b * kappa_phi + 2), "c_{1,b}")
+c2_b = Defined("c2_b", 8 + 4 * beta_phi / b, "c_{2,b}")
+_budgets_b = (c1_b * n, 4 * c2_b**2, 2 * c2_b * b * start_b / sqrt(m))
+
+c3 = Defined(
+    "c3",
+    (log(3) + abs(f_zero)) / (alpha * slope_at_zero * abs(d_loss(f_zero)) * abs(overlap)),
+    "c_3",
+    "a bound on the monotone stepsizes",
+)
+
+
+def _enough(factor: Expr, budgets: tuple[Expr, ...]) -> Premise:
+    """t ≥ factor·max(budgets), term by term, so that a budget met with equality can be settled exactly."""
+    a, b, c = (t >= factor * budget for budget in budgets)
+    return Premise("budget", a & b & c)
+
+
+CLAIMS = (
+    Claim(
+        "cor-4.2/risk",
+        "A stepsize proportional to the budget T gives a risk of O(1/T²)",
+        given=[ASSUMPTION_2, SEPARABLE, Premise("stepsize", Eq(eta, accelerated_eta)), _enough(K, _budgets)],
+        then=L <= 4 * K * c2 / (alpha**2 * gamma**2 * t**2),
+        provenance=Provenance.RESTATED,
+        uses=["cor-4.2/budget", "thm-4.1/transition", "thm-4.1/risk"],
+        note="The budget T is the step t at which the stepsize premise holds, so a run has at most one such point.",
+    ),
+    Claim(
+        "thm-4.3/stepsize",
+        "A first step that lowers the risk limits the stepsize",
+        given=[ASSUMPTION_2, TWO_POINTS, Premise("w=0", Eq(r, 0)), Premise("descends", change(L) <= 0)],
+        then=eta <= c3,
+        provenance=Provenance.EXPLICIT,
+        uses=["lem-G.7/printed"],
+        note="This c₃ is ours, not the paper's.",
+    ),
+    Claim(
+        "thm-4.3/risk",
+        "While the risk has not risen, it falls no faster than 1/t",
+        given=[
+            ASSUMPTION_2,
+            TWO_POINTS,
+            STARTED,
+            Premise("w0=0", Eq(r_0, 0)),
+            Premise("monotone", always(change(L) <= 0)),
+        ],
+        then=L_0 / (1 + t * expm1(eta * L_0)) <= L,
+        provenance=Provenance.EXPLICIT,
+        uses=["thm-4.3/stepsize", "lem-A.14/lower", "lem-G.6"],
+        note="With η ≤ c₃ this gives L ≥ c₀/t for c₀ = L₀ exp(−c₃L₀), whatever the stepsize.",
+    ),
+    Claim(
+        "app-D/rescaling",
+        "Acceleration survives scaling the network by b",
+        given=[
+            ASSUMPTION_2,
+            SEPARABLE,
+            Premise("stepsize", Eq(eta_b, t / (b**2 * K_b * c2_b))),
+            _enough(K_b, _budgets_b),
+        ],
+        then=L <= 4 * K_b * c2_b / (alpha**2 * gamma**2 * t**2),
+        provenance=Provenance.EXPLICIT,
+        uses=["cor-4.2/risk"],
+        note="For b < 1 this is O(1/(bT²)), within the paper's O(1/(b³T²)). For b > 1 it is O(b/T²), "
+        "once T is of order exp(bκ).",
+    ),
+)

@@ -1,0 +1,120 @@
+"""Examples 2.1 and 3.1: the constants of each activation, over all z and every c and h."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import Abs, Expr, Piecewise, Symbol, symbols
+
+from bounds.activations import (
+    GELU,
+    HALF,
+    SILU,
+    SOFTPLUS,
+    Activation,
+    huber,
+    leaky,
+    leaky_huber,
+    leaky_sigmoid,
+    leaky_tanh,
+    z,
+)
+from bounds.claim import Claim, Provenance, chain
+from bounds.formula import parse, unparse
+from bounds.functions import sigmoid
+from bounds.quantity import Defined
+
+c, h, x = symbols("c h x", real=True)
+_DOMAIN = {c: [c >= HALF, c < 1], h: [h > 0]}
+
+
+class _AtPoint(Defined):
+    """The value of a function. It is typeset after a plain variable, as in zφ′(z)."""
+
+    @classmethod
+    def class_key(cls) -> tuple[int, int, str]:
+        return 2, 1, cls.__name__
+
+
+def _size(expr: Expr) -> Expr:
+    return Abs(expr, evaluate=False)
+
+
+def _spelled(expr: Expr) -> str:
+    return unparse(expr).replace("**", "^").replace("*", "·")
+
+
+def _slope(expr: Expr, at: Symbol = z) -> Defined:
+    name = "d_phi" if at == z else f"d_phi_{at}"
+    return _AtPoint(name, expr.diff(z).xreplace({z: at}), rf"\phi'({at})", f"the slope φ′ at {at}")
+
+
+def _cells(example: str, phi: Activation, provenance: Provenance = Provenance.PRINTED) -> Iterator[Claim]:
+    """One claim for each constant that the paper gives the activation."""
+    assert phi.paper
+    alpha, slope, beta, kappa = phi.paper.alpha, phi.paper.slope, phi.paper.beta, phi.paper.kappa
+    value, d_phi = Defined("phi", phi.expr, r"\phi(z)", "the activation φ at z"), _slope(phi.expr)
+    dd_phi = Defined("dd_phi", phi.expr.diff(z).diff(z), r"\phi''(z)", "the curvature φ″ at z")
+
+    def cell(name: str, title: str, small: Expr, large: Expr) -> Claim:
+        given = [condition for symbol, domain in _DOMAIN.items() if phi.expr.has(symbol) for condition in domain]
+        return Claim(
+            f"{example}/{phi.name}-{name}",
+            f"{title} ({phi.name})",
+            given=given,
+            then=chain(small, large),
+            provenance=provenance,
+            note=f"φ(z) = {_spelled(phi.expr)}.",
+        )
+
+    if alpha is None:
+        yield cell("rho", "The slope is bounded", _size(d_phi), slope)
+    else:
+        yield cell("alpha", "The slope is at least α", alpha, d_phi)
+        yield cell("slope", "The slope is at most 1", d_phi, 1)
+    if phi.expr.has(Piecewise):  # φ″ is missing at the joins, and would not show a jump of φ′ there.
+        yield cell("beta", "The slope is Lipschitz", _size(d_phi - _slope(phi.expr, x)), beta * _size(z - x))
+    else:
+        yield cell("beta", "The slope is Lipschitz", _size(dd_phi), beta)
+    yield cell("kappa", "The activation is nearly homogeneous", _size(value - z * d_phi), kappa)
+
+
+def _erratum(true: Claim, printed: tuple[Expr, Expr], note: str) -> tuple[Claim, Claim]:
+    """The inequality that the paper prints, and its repair."""
+    repair = replace(true, id=f"{true.id}-repaired", provenance=Provenance.EXPLICIT)
+    return replace(true, then=chain(*printed), note=note, repair=repair.id), repair
+
+
+def _gelu() -> Iterator[Claim]:
+    rho, beta, kappa = _cells("ex-2.1", GELU)
+    yield from (rho, beta)
+    yield from _erratum(
+        kappa,
+        (kappa.conclusions[0].lhs, parse("exp(-1/2)/sqrt(2*pi)")),
+        f"{kappa.note} The printed κ is the error at z = 1. The error is largest at z = √2, where it is 2/(e√(2π)).",
+    )
+
+
+def _leaky_sigmoid() -> Iterator[Claim]:
+    alpha, slope, beta, kappa = _cells("ex-3.1", leaky_sigmoid(c))
+    mended = c * z + (1 - c) * sigmoid(z)
+    yield alpha
+    yield from _erratum(
+        replace(slope, then=chain(_slope(mended), 1), note=f"φ(z) = {_spelled(mended)}, with 1 − c in place of c."),
+        slope.conclusions[0].args,
+        f"{slope.note} φ′(0) = 5c/4, which passes 1 when c > 4/5. The repair puts 1 − c on the sigmoid.",
+    )
+    yield from (beta, kappa)
+
+
+CLAIMS = (
+    *_gelu(),
+    *_cells("ex-2.1", SOFTPLUS),
+    *_cells("ex-2.1", SILU),
+    *_cells("ex-2.1", huber(h), Provenance.RESTATED),
+    *_cells("ex-3.1", leaky(GELU, c)),
+    *_cells("ex-3.1", leaky(SOFTPLUS, c)),
+    *_cells("ex-3.1", leaky(SILU, c)),
+    *_cells("ex-3.1", leaky_huber(c, h), Provenance.RESTATED),
+    *_cells("ex-3.1", leaky_tanh(c)),
+    *_leaky_sigmoid(),
+)

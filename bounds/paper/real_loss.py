@@ -1,0 +1,96 @@
+"""Appendix A's facts about functions of real variables: the loss ℓ, its companions ψ and ι, and the potential Φ."""
+
+from sympy import Abs, Eq, Rational, exp, log, symbols
+
+from bounds.claim import Claim, Premise, Provenance, chain
+from bounds.functions import d_iota, d_loss, d_psi, iota, loss, psi
+from bounds.hints import Substitute
+
+x, z, b, d, n, kappa, rho, beta, stepsize, k1 = symbols("x z b d n kappa rho beta stepsize k1", real=True)
+
+above_tangent = loss(z) - loss(x) - d_loss(x) * (z - x)
+
+D = -log(2 * n * exp(kappa) * x)
+d_Phi = (log(D) - k1 / D).diff(x)
+small_risk = 1 / (2 * n * exp(kappa + 2))
+x_from_D = Substitute(x, exp(-d) / (2 * n * exp(kappa)))
+
+CLAIMS = (
+    Claim(
+        "lem-A.2/lower",
+        "The logistic loss lies above its tangents",
+        then=chain(0, above_tangent),
+        provenance=Provenance.RESTATED,
+    ),
+    Claim(
+        "lem-A.2/upper",
+        "The logistic loss bounds its own curvature",
+        given=[Premise("near", Abs(z - x) < 1)],
+        then=chain(above_tangent, 2 * loss(x) * (z - x) ** 2),
+        provenance=Provenance.RESTATED,
+        hints=[Substitute(z, x + d)],
+    ),
+    Claim(
+        "lem-A.4/inverse",
+        "ι is the inverse of ψ = −log ℓ",
+        then=[
+            Eq(loss(x), exp(-psi(x)), evaluate=False),
+            Eq(psi(iota(x)), x, evaluate=False),
+            Eq(d_psi(iota(x)) * d_iota(x), 1, evaluate=False),
+        ],
+        provenance=Provenance.PRINTED,
+    ),
+    Claim(
+        "lem-A.4/monotone",
+        "ℓ decreases, while ψ and ι increase",
+        then=[d_loss(x) < 0, d_psi(x) > 0, d_iota(x) > 0],
+        provenance=Provenance.PRINTED,
+    ),
+    Claim(
+        "lem-A.4/growth",
+        "xψ′(x) increases for x > 0",
+        given=[x > 0, x < z],
+        then=x * d_psi(x) < z * d_psi(z),
+        provenance=Provenance.PRINTED,
+    ),
+    Claim(
+        "lem-A.5",
+        "ι is nearly homogeneous",
+        then=chain(x + log(log(2)), iota(x) / d_iota(x)),
+        provenance=Provenance.RESTATED,
+        note="Equality holds at x = −log log 2.",
+    ),
+    Claim(
+        "lem-A.11",
+        "The potential Φ is convex where the risk is small",
+        given=[n >= 1, kappa >= 0, k1 >= 1, x > 0, Premise("small-risk", x < small_risk)],
+        then=chain(0, d_Phi.diff(x)),
+        provenance=Provenance.RESTATED,
+        note="The right side is Φ″(x), for Φ(x) = log D − k₁/D and D = −log(2n e^κ x).",
+        hints=[x_from_D],
+    ),
+    Claim(
+        "lem-A.13/potential",
+        "The slope of Φ pays for the error of a discrete step",
+        given=[
+            *(n >= 1, kappa >= 0, rho >= 0, beta >= 0, stepsize > 0, x > 0),
+            Premise("small-risk", x <= small_risk),
+            Premise("small-step", stepsize * (4 * rho**2 + 2 * beta) * x <= 1),
+        ],
+        then=chain(
+            (1 + 1 / (2 * D)) / ((1 - (2 * rho**2 + beta) * stepsize * x) * x * D),
+            -d_Phi.xreplace({k1: 1 + (4 * rho**2 + 2 * beta) * stepsize}),
+        ),
+        provenance=Provenance.RESTATED,
+        uses=["lem-G.3", "lem-G.4"],
+        note="x is a risk that meets S5, and the right side is −Φ′(x).",
+        hints=[Substitute(beta, b / (stepsize * x) - 2 * rho**2), x_from_D],
+    ),
+    Claim(
+        "lem-A.15/iota",
+        "ι(x) is at least x/2 from 0.6 on",
+        given=[x >= Rational("0.6")],
+        then=chain(x / 2, iota(x)),
+        provenance=Provenance.PRINTED,
+    ),
+)

@@ -1,0 +1,102 @@
+"""Theorem 2.2, and the rates behind it (Appendix A.4)."""
+
+from sympy import log
+
+from bounds.claim import Claim, Provenance, chain
+from bounds.operators import change
+from bounds.paper.margin import B0, c
+from bounds.premises import AFTER_S5, ASSUMPTION_1, LIPSCHITZ, SINCE_S4, SINCE_S5, SMOOTH
+from bounds.vocabulary import L, L_s, Phi, k, margin, margin_c, margin_c_s, n, r, rho, stepsize
+
+risk_floor = 1 / (1 / L_s + 3 * stepsize * rho**2 * k) <= L
+risk_ceiling = L <= 2 / (stepsize * margin_c_s**2 * k)
+norm_floor = log((1 / L_s + stepsize * margin_c_s**2 * k / 2) / n) / (2 * B0) <= r
+norm_ceiling = r <= log(1 / L_s + 3 * stepsize * rho**2 * k) / margin_c_s
+
+_FINITE_RUN = "No finite run proves or refutes a Θ. The verdict is on these two bounds; the fit stands beside it."
+
+CLAIMS = (
+    Claim(
+        "thm-2.2/descent",
+        "Once S4 is met the risk never rises",
+        given=[LIPSCHITZ, SMOOTH, SINCE_S4],
+        then=change(L) <= 0,
+        provenance=Provenance.RESTATED,
+        uses=["lem-A.3/descent"],
+    ),
+    Claim(
+        "thm-2.2/norm",
+        "Once S5 is met the norm never falls",
+        given=[ASSUMPTION_1, SINCE_S5],
+        then=0 <= change(r**2),
+        provenance=Provenance.RESTATED,
+        uses=["lem-A.3/descent", "lem-A.8/lower"],
+    ),
+    Claim(
+        "thm-2.2/margin",
+        "Once S5 is met the modified margin never falls",
+        given=[ASSUMPTION_1, SINCE_S5],
+        then=change(log(r)) <= change(Phi),
+        provenance=Provenance.RESTATED,
+        uses=["lem-A.3/descent", "lem-A.13/margin"],
+        note="log γᶜ = Φ(L) − log r, so this says that γᶜ does not fall.",
+    ),
+    Claim(
+        "thm-2.2/approximation",
+        "The modified margin approximates the margin from s on",
+        given=[ASSUMPTION_1, SINCE_S5],
+        then=chain(margin_c, margin, (1 + c / log(1 / L)) * margin_c),
+        provenance=Provenance.EXPLICIT,
+        uses=["lem-A.3/descent", "lem-A.10/order", "lem-A.10/ratio"],
+    ),
+    Claim(
+        "thm-2.2/risk-rate",
+        "The risk is Θ(1/t)",
+        given=[ASSUMPTION_1, AFTER_S5],
+        then=[risk_floor, risk_ceiling],
+        provenance=Provenance.EXPLICIT,
+        uses=["lem-A.14/lower", "lem-A.14/upper"],
+        note=_FINITE_RUN,
+    ),
+    Claim(
+        "thm-2.2/norm-rate",
+        "The norm is Θ(log t)",
+        given=[ASSUMPTION_1, AFTER_S5],
+        then=[norm_floor, norm_ceiling],
+        provenance=Provenance.EXPLICIT,
+        uses=["lem-A.15/lower", "lem-A.15/upper"],
+        note=_FINITE_RUN,
+    ),
+    Claim(
+        "lem-A.14/lower",
+        "The risk falls no faster than 1/t",
+        given=[ASSUMPTION_1, AFTER_S5],
+        then=risk_floor,
+        provenance=Provenance.RESTATED,
+        uses=["lem-A.3/gradient", "lem-A.3/lower", "lem-G.1"],
+    ),
+    Claim(
+        "lem-A.14/upper",
+        "The risk falls at least as fast as 1/t",
+        given=[ASSUMPTION_1, AFTER_S5],
+        then=risk_ceiling,
+        provenance=Provenance.RESTATED,
+        uses=["lem-A.3/upper", "lem-A.7", "lem-A.10/order", "lem-A.13/margin"],
+    ),
+    Claim(
+        "lem-A.15/upper",
+        "The norm grows no faster than log t",
+        given=[ASSUMPTION_1, AFTER_S5],
+        then=norm_ceiling,
+        provenance=Provenance.EXPLICIT,
+        uses=["lem-A.10/order", "lem-A.13/margin", "lem-A.14/lower"],
+    ),
+    Claim(
+        "lem-A.15/lower",
+        "The norm grows at least as fast as log t",
+        given=[ASSUMPTION_1, AFTER_S5],
+        then=norm_floor,
+        provenance=Provenance.EXPLICIT,
+        uses=["lem-A.6", "lem-A.12", "lem-A.14/upper", "lem-A.15/iota"],
+    ),
+)

@@ -1,0 +1,66 @@
+"""The paper's assumptions and thresholds, under the names that reports and `--drop` use."""
+
+from sympy import Min, exp
+
+from bounds.claim import Assumption, Premise
+from bounds.operators import first, reached
+from bounds.quantity import Defined
+from bounds.vocabulary import (
+    L,
+    alpha,
+    beta,
+    beta_tilde,
+    eta,
+    gamma,
+    k,
+    kappa,
+    n,
+    rho,
+    slope,
+    t,
+    threshold_S4,
+    threshold_S5,
+)
+
+LIPSCHITZ = Assumption("1A", "‖∇f(w; x_i)‖ ≤ ρ for all w and i", (rho,))
+SMOOTH = Assumption("1B", "∇f is β-Lipschitz in w", (beta,))
+NEAR_HOMOGENEOUS = Assumption("1C", "|f − ⟨∇f, w⟩| ≤ κ for all w and i", (kappa,))
+ASSUMPTION_1 = (LIPSCHITZ, SMOOTH, NEAR_HOMOGENEOUS)
+
+TWO_LAYER = Assumption("two-layer", "f is a two-layer network, and ‖x_i‖ ≤ 1")
+LEAKY = Assumption("2A", "a two-layer network with 0 < α ≤ φ′ ≤ 1, and ‖x_i‖ ≤ 1", (alpha, slope))
+SMOOTH_ACTIVATION = Assumption("2B", "a two-layer network whose φ′ is β̃-Lipschitz", (beta_tilde,))
+NEAR_HOMOGENEOUS_ACTIVATION = Assumption("2C", "a two-layer network with |φ(z) − zφ′(z)| ≤ κ for all z", (kappa,))
+ASSUMPTION_2 = (LEAKY, SMOOTH_ACTIVATION, NEAR_HOMOGENEOUS_ACTIVATION)
+
+SEPARABLE = Assumption("3", "a unit w* has y_i x_i·w* ≥ γ > 0 for all i, and ‖x_i‖ ≤ 1", (gamma,))
+
+SIGMOID_NETWORK = Assumption("sigmoid", "a two-layer network with the sigmoid activation and scale 1")
+TWO_POINTS = Assumption(
+    "two-point", "x₁ = (γ, √(1 − γ²)) and x₂ = (γ, −√(1 − γ²)/2), both labelled +1, with 0 < γ < 0.1"
+)
+
+S4 = Premise("S4", L <= threshold_S4)
+S5 = Premise("S5", L <= threshold_S5)
+SINCE_S4 = Premise("S4", reached(S4))
+SINCE_S5 = Premise("S5", reached(S5))
+AFTER_S5 = (SINCE_S5, Premise("k>=1", k >= 1))
+STARTED = Premise("t>=1", t >= 1)
+
+# Under Assumption 2 the threshold takes exactly ρ = 1/√m and β = β̃/m. With a looser ρ, Theorem 4.1 is false.
+threshold_two_layer = Defined(
+    "threshold_two_layer",
+    Min(1 / (2 * n * exp(kappa + 2)), 1 / (eta * (4 + 2 * beta_tilde)), evaluate=False),
+    r"L_{\mathrm{S5}}",
+    "the paper's (5), with ρ = 1/√m and β = β̃/m",
+)
+S5_TWO_LAYER = Premise("S5", L <= threshold_two_layer)
+SINCE_S5_TWO_LAYER = Premise("S5", reached(S5_TWO_LAYER))
+s_two_layer = Defined("s_two_layer", first(S5_TWO_LAYER, t), "s", "the first step that meets S5")
+k_two_layer = Defined("k_two_layer", t - s_two_layer, "k", "the steps since s")
+AFTER_S5_TWO_LAYER = (SINCE_S5_TWO_LAYER, Premise("k>=1", k_two_layer >= 1))
+
+ASSUMPTIONS = {
+    assumption.name: assumption
+    for assumption in (*ASSUMPTION_1, TWO_LAYER, *ASSUMPTION_2, SEPARABLE, SIGMOID_NETWORK, TWO_POINTS)
+}

@@ -1,0 +1,108 @@
+"""The kinds of symbol that a claim about gradient descent is written in."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import sympy
+
+from bounds.errors import InputError
+from bounds.exact import without_floats
+
+if TYPE_CHECKING:
+    from bounds.iterate import Iterate
+
+
+class Quantity(sympy.Symbol):
+    """A real symbol that knows how it is typeset and what it stands for.
+
+    None is declared positive, because sympy would then reduce a premise such as `L > 0` to True.
+    """
+
+    latex: str
+    meaning: str
+
+    def __new__(cls, name: str, latex: str = "", meaning: str = "") -> Self:
+        if not (isinstance(name, str) and name.isidentifier()):
+            raise InputError(f"A quantity's name must be one word of letters, digits and underscores, not {name!r}.")
+        self: Self = sympy.Symbol.__xnew__(cls, name, real=True)
+        self.latex = latex or (r"\mathrm{" + name.replace("_", r"\_") + "}")
+        self.meaning = meaning
+        return self
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        from bounds.vocabulary import QUANTITIES
+
+        # Another process must get its own copy of the vocabulary, since an observable is known by its identity.
+        if QUANTITIES.get(self.name) is self:
+            return _from_vocabulary, (self.name,)
+        return Quantity.__new__, (type(self), self.name), vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, name, value)
+
+
+def _from_vocabulary(name: str) -> Quantity:
+    from bounds.vocabulary import QUANTITIES
+
+    return QUANTITIES[name]
+
+
+class Constant(Quantity):
+    """A number that the problem fixes, such as the width or a Lipschitz constant."""
+
+
+class Observable(Quantity):
+    """A number measured on an iterate: `measure` computes it in the iterate's own arithmetic."""
+
+    measure: Callable[["Iterate"], Any]
+
+    def __new__(cls, name: str, measure: Callable[["Iterate"], Any], latex: str = "", meaning: str = "") -> Self:
+        self = super().__new__(cls, name, latex, meaning)
+        self.measure = measure
+        return self
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        # sympy caches expressions by content, so a redefined observable must not look like the old one.
+        return (*super()._hashable_content(), id(self.measure))
+
+
+class Defined(Quantity):
+    """A short name for an expression in other quantities."""
+
+    definition: sympy.Expr
+
+    def __new__(cls, name: str, definition: sympy.Expr, latex: str = "", meaning: str = "") -> Self:
+        self = super().__new__(cls, name, latex, meaning)
+        self.definition = without_floats(sympy.sympify(definition, strict=True))
+        return self
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return (*super()._hashable_content(), self.definition)
+
+
+class Free(Defined):
+    """A "for any" parameter of a claim. Runs use its definition; a search may give it any value."""
+
+
+def unfold(expr: sympy.Basic, meanings: Mapping[Quantity, sympy.Expr] | None = None) -> sympy.Basic:
+    """Write out every defined quantity. `meanings` gives values or other definitions, which take precedence."""
+    meanings = meanings or {}
+    known = {**{symbol: symbol.definition for symbol in expr.atoms(Defined)}, **meanings}
+    written = {symbol: unfold(known[symbol], meanings) for symbol in expr.atoms(sympy.Symbol) if symbol in known}
+    return expr.xreplace(written) if written else expr
+
+
+def parts(*exprs: sympy.Basic) -> list[sympy.Basic]:
+    """Every subexpression, those inside definitions included, once each and in reading order."""
+    found: dict[sympy.Basic, None] = {}
+
+    def visit(expr: sympy.Basic) -> None:
+        if expr not in found:
+            found[expr] = None
+            for part in (expr.definition,) if isinstance(expr, Defined) else expr.args:
+                visit(part)
+
+    for expr in exprs:
+        visit(expr)
+    return list(found)

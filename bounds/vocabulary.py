@@ -1,0 +1,122 @@
+"""The symbols that claims about gradient descent are written in.
+
+A network with scale b is described through the unscaled one that takes the same steps: activation bφ(z/b),
+weights bw and stepsize b²η.
+"""
+
+from sympy import Expr, Min, Rational, exp, log
+
+from bounds.claim import TIME
+from bounds.functions import iota, loss, sigmoid
+from bounds.operators import first, initial, sample_mean, sample_min, total
+from bounds.quantity import Constant, Defined, Free, Observable, Quantity
+
+# The problem
+
+t = TIME
+n = Constant("n", "n", "the number of samples")
+m = Constant("m", "m", "the width")
+b = Constant("b", "b", "the scale of the network")
+stepsize = Constant("stepsize", r"\tilde{\eta}", "the stepsize")
+eta = Constant("eta", r"\eta", "the stepsize divided by the width")
+gamma = Constant("gamma", r"\gamma", "the margin of the data along w*")
+rho = Constant("rho", r"\rho", "a bound on ‖∇f‖")
+beta = Constant("beta", r"\beta", "a Lipschitz constant of ∇f")
+kappa = Constant("kappa", r"\kappa", "a bound on the homogeneity error")
+alpha = Constant("alpha", r"\alpha", "a lower bound on φ′")
+slope = Constant("slope", "C", "an upper bound on |φ′|")
+beta_tilde = Constant("beta_tilde", r"\tilde{\beta}", "a Lipschitz constant of φ′")
+slope_at_zero = Constant("slope_at_zero", r"\phi'(0)", "the slope of the activation at 0")
+f_zero = Constant("f_zero", "f_0", "the output at w = 0")
+overlap = Constant("overlap", r"x_2 \cdot \bar{x}", "the second point's inner product with the mean of the two")
+theta = Free("theta", Rational(1, 2), r"\theta", "any factor in (0, 1]")
+
+# Each sample, at one iterate
+
+y = Observable("y", lambda at: at.model.y, "y_i", "the label")
+f = Observable("f", lambda at: at.outputs, "f_i", "the output f(w; x_i)")
+f_shrunk = Observable("f_shrunk", lambda at: at.outputs_at(at.value(theta)), r"f_i(\theta w)", "the output at θw")
+f_gradient = Observable(
+    "f_gradient", lambda at: at.output_gradient_norm(at.slopes), r"\|\nabla f_i\|", "the norm of the output's gradient"
+)
+f_gradient_shift = Observable(
+    "f_gradient_shift",
+    lambda at: at.output_gradient_norm(at.slope_steps),
+    r"\|\Delta \nabla f_i\|",
+    "how far one step moves the output's gradient",
+)
+f_radial = Observable(
+    "f_radial",
+    lambda at: at.over_neurons(at.slopes * at.z),
+    r"\langle \nabla f_i, w \rangle",
+    "the output's derivative along w",
+)
+f_along_step = Observable(
+    "f_along_step",
+    lambda at: at.over_neurons(at.slopes * at.z_step),
+    r"\langle \nabla f_i, \Delta w \rangle",
+    "the output's derivative along the step",
+)
+q_i = Defined("q_i", y * f, "q_i", "the margin of a sample")
+
+# One iterate
+
+L = Defined("L", sample_mean(loss(q_i)), "L", "the risk")
+G = Defined("G", sample_mean(sigmoid(-q_i)), "G", "the gradient potential")
+F = Defined("F", sample_mean(exp(-q_i)), "F", "the exponential risk")
+q = Defined("q", sample_min(q_i), "q", "the least margin")
+r = Observable("r", lambda at: at.norm(at.w), "r", "the norm of the weights")
+v = Defined("v", sample_mean(sigmoid(-q_i) * y * f_radial), "v", "−⟨∇L, w⟩")
+grad_norm = Observable("grad_norm", lambda at: at.norm(at.gradient), r"\|\nabla L\|", "the norm of the risk's gradient")
+align = Observable(
+    "align", lambda at: at.inner(at.w, at.comparator), r"\langle w, \bar{w}_* \rangle", "w̄* stacks a_j w*"
+)
+pull = Observable(
+    "pull",
+    lambda at: -at.inner(at.gradient, at.comparator),
+    r"\langle -\nabla L, \bar{w}_* \rangle",
+    "the rate at which descent moves along w̄*",
+)
+mu_squared = Defined("mu_squared", grad_norm**2 - v**2 / r**2, r"\|\mu\|^2", "the part of ‖∇L‖² orthogonal to w")
+
+# Margins
+
+D = Defined("D", -log(2 * n * exp(kappa) * L), "D", "how far the risk lies below 1/(2n e^κ)")
+k1 = Defined("k1", 1 + (4 * rho**2 + 2 * beta) * stepsize, "k_1")
+Phi = Defined("Phi", log(D) - k1 / D, r"\Phi(L)")
+margin = Defined("margin", q / r, r"\bar{\gamma}", "the normalized margin")
+margin_a = Defined("margin_a", iota(log(1 / L)) / r, r"\gamma^a", "the smoothed margin")
+margin_b = Defined("margin_b", D / r, r"\gamma^b", "the auxiliary margin")
+margin_c = Defined("margin_c", exp(Phi) / r, r"\gamma^c", "the modified margin")
+
+# The run so far
+
+r_0 = Defined("r_0", initial(r), r"\|w_0\|", "the norm of the start")
+L_0 = Defined("L_0", initial(L), "L_0", "the risk at the start")
+progress = Defined("progress", align - initial(align), r"\langle w - w_0, \bar{w}_* \rangle")
+mean_L = Defined("mean_L", total(L) / t, r"\bar{L}", "the mean risk over steps 0 to t − 1")
+mean_G = Defined("mean_G", total(G) / t, r"\bar{G}", "the mean gradient potential over steps 0 to t − 1")
+Z = Defined("Z", gamma**2 * eta * t, "Z")
+
+# The thresholds of the stable phase
+
+threshold_S4 = Defined("threshold_S4", 1 / (stepsize * (2 * rho**2 + beta)), r"L_{\mathrm{S4}}", "the paper's (4)")
+threshold_S5 = Defined(
+    "threshold_S5",
+    Min(1 / (2 * n * exp(kappa + 2)), 1 / (stepsize * (4 * rho**2 + 2 * beta)), evaluate=False),
+    r"L_{\mathrm{S5}}",
+    "the paper's (5)",
+)
+s = Defined("s", first(L <= threshold_S5, t), "s", "the first step that meets S5")
+k = Defined("k", t - s, "k", "the steps since s")
+
+
+def at_s(quantity: Quantity) -> Expr:
+    """A quantity's value at the first step that meets S5."""
+    latex = "{" + quantity.latex + "}_s"
+    return Defined(f"{quantity.name}_s", first(L <= threshold_S5, quantity), latex, f"{quantity.meaning}, at step s")
+
+
+L_s, r_s, margin_c_s = at_s(L), at_s(r), at_s(margin_c)
+
+QUANTITIES = {quantity.name: quantity for quantity in list(globals().values()) if isinstance(quantity, Quantity)}
