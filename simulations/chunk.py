@@ -1,0 +1,43 @@
+"""What an engine records at every step."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulations.dataset import Floats
+
+Steps = NDArray[np.int64]
+
+
+class Column(IntEnum):
+    """The risk and its gradient underflow at large stepsizes, so they are kept as logarithms or divided by L."""
+
+    LOG_RISK = 0  # log L
+    POTENTIAL = 1  # G / L
+    EXP_RISK = 2  # log F
+    MIN_MARGIN = 3  # q
+    NORM_SQUARED = 4  # ‖w‖²
+    RADIAL = 5  # −⟨∇L, w⟩ / L
+    GRADIENT_SQUARED = 6  # ‖∇L‖² / L²
+    ALIGN = 7  # ⟨w, w̄*⟩, where w̄* stacks a_j w*
+    PULL = 8  # −⟨∇L, w̄*⟩ / L
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Consecutive steps of one run, from step `first` on.
+
+    `rows[column, i]` belongs to step `first + i`. There is one more of them than the chunk has steps: the last
+    looks one step ahead, and opens the next chunk. `weights(i)` gives the iterates at an array of such indices,
+    with shape (len(i), m, d).
+    """
+
+    first: int
+    rows: Floats
+    weights: Callable[[Steps], Floats] | None
+
+    def __len__(self) -> int:
+        return int(self.rows.shape[1]) - 1

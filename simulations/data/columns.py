@@ -1,0 +1,191 @@
+"""Which column of a table is the label, which are features, and which are neither."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bounds.errors import InputError, did_you_mean
+from simulations.data.cells import MISSING, MISSING_NUMBER, are_among, as_numbers
+from simulations.data.examples import Examples
+from simulations.data.labels import class_of
+from simulations.data.limits import check_size
+from simulations.data.wording import listed, quoted
+from simulations.dataset import Floats
+
+_LABEL_NAMES = ("label", "labels", "class", "target", "class_id", "label_id")
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|index|idx|level_0|#|n[or]\.?|row(name|id)?s?|unnamed: 0(\.\d+)?"
+    r"|(row|sample|serial|case|record)([\W_]?code)?[\W_]?(number|no\.?|index|id))|.*[a-z]I[dD]"
+)
+
+
+@dataclass(eq=False)
+class _Column:
+    position: int
+    name: str | None  # None in a file with no header
+    cells: NDArray[Any]
+
+    def __str__(self) -> str:
+        return quoted(self.name) if self.name else str(self.position)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        return as_numbers(self.cells)
+
+    @cached_property
+    def words(self) -> NDArray[np.int64]:
+        """The rows that hold neither a number nor a mark for a missing one."""
+        rows = np.flatnonzero(np.isnan(self.numbers))
+        return rows[~are_among(self.cells[rows], MISSING_NUMBER)]
+
+    @cached_property
+    def classes(self) -> int:
+        distinct = set(map(str, self.cells))
+        return len(set(map(class_of, distinct)) - MISSING)
+
+    @property
+    def is_named_as_label(self) -> bool:
+        return self.name is not None and self.name.casefold() in _LABEL_NAMES
+
+    @property
+    def is_text(self) -> bool:
+        return 2 * len(self.words) > len(self.cells)
+
+    @property
+    def is_whole(self) -> bool:
+        return bool((self.numbers == self.numbers.round()).all())
+
+
+def from_frame(
+    frame: pd.DataFrame,
+    unit: str,
+    labels: NDArray[Any] | None,
+    label: str | int | None,
+    drop: Sequence[str | int],
+    keep: Sequence[str | int],
+) -> Examples:
+    """`unit` is "line" for a table from a file, whose index is its line numbers, and otherwise "row"."""
+    if frame.empty:
+        raise InputError("The table is empty.")
+    check_size("The table", frame.size)
+    places = frame.index.to_numpy() if unit == "line" else np.arange(len(frame))
+    columns = _columns(frame, unit)
+    target = None if label is None else _find(label, columns, "--label")
+    kept = [_find(name, columns, "--keep") for name in keep]
+    left_out = {_find(name, columns, "--drop"): "as asked" for name in drop}
+    if both := [column for column in (target, *kept) if column in left_out]:
+        raise InputError(f"Column {both[0]} cannot be both dropped and used. Leave out one of the options.")
+    for column in columns:
+        if column not in left_out and column not in (target, *kept) and (reason := _not_a_feature(column)):
+            left_out[column] = reason
+    features = [column for column in columns if column not in left_out]
+    if labels is None and features:
+        target = target or _label([column for column in features if column not in kept] or features)
+        labels = target.cells
+    features = [column for column in features if column is not target]
+    if not features or labels is None:
+        found = listed(f"{column} ({left_out.get(column, 'the label')})" for column in columns)
+        raise InputError(f"No column is left to be a feature. The columns are: {found}.")
+    for column in features:
+        _check_feature(column, column in kept, places, unit)
+    notes = [f"Left out column {column}: {reason}." for column, reason in left_out.items()]
+    x = np.column_stack([column.numbers for column in features])
+    source = f"column {target}" if target else "the array given"
+    return Examples(x, labels, source, places, unit, features, (*frame.attrs.get("notes", ()), *notes))
+
+
+def _columns(frame: pd.DataFrame, unit: str) -> list[_Column]:
+    if unit == "row":
+        return [
+            _Column(position, str(name), _cells(series)) for position, (name, series) in enumerate(frame.items(), 1)
+        ]
+    blank = "" if any(isinstance(name, str) for name in frame.columns) else None
+    return [
+        _Column(name, blank, series.to_numpy())
+        if isinstance(name, int)
+        else _Column(position, str(name), series.to_numpy())
+        for position, (name, series) in enumerate(frame.items(), 1)
+    ]
+
+
+def _cells(series: "pd.Series[Any]") -> NDArray[Any]:
+    """Real numbers as they are, and the rest as text, since dates and complex numbers would pass for real ones."""
+    cells = series.infer_objects().to_numpy()
+    if cells.dtype.kind in "biuf":
+        return cells
+    return np.where(series.isna(), "", series.astype(str).to_numpy(dtype=object))
+
+
+def _find(wanted: str | int, columns: list[_Column], option: str) -> _Column:
+    """A column by its name, or by its name in any letter case, or by its position from 1."""
+    text = str(wanted).strip()
+    for matches in (
+        [column for column in columns if column.name == text],
+        [column for column in columns if column.name and class_of(column.name) == class_of(text)],
+        [column for column in columns if str(column.position) == text],
+    ):
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            positions = listed(column.position for column in matches)
+            raise InputError(f"Columns {positions} are all called {quoted(text)}. Give {option} one of these numbers.")
+    hint = did_you_mean(text, [column.name for column in columns if column.name])
+    raise InputError(f"{option} {quoted(text)} is not a column.{hint} The columns are: {listed(columns)}.")
+
+
+def _not_a_feature(column: _Column) -> str | None:
+    if column.is_named_as_label:
+        return None
+    if np.isnan(column.numbers).all() and column.classes == 0:
+        return "it is empty"
+    if column.name and _IDENTIFIER.fullmatch(column.name):
+        return "its name says that it is an identifier (--keep makes it a feature)"
+    # A few whole numbers in order can be chance, the more so under a name of their own.
+    is_long = len(column.cells) >= (10 if column.name else 4)
+    if column.position == 1 and is_long and column.numbers[0] in (0, 1) and (np.diff(column.numbers) == 1).all():
+        return "it counts the rows (--keep makes it a feature)"
+    if column.position == 1 and column.name == "":
+        return "it is the index (--keep makes it a feature)"
+    return None
+
+
+def _label(columns: list[_Column]) -> _Column:
+    """The one column that the first applicable rule picks. The label decides every verdict, so a tie is refused."""
+    last, binary = columns[-1], [column for column in columns if column.classes == 2]
+    rules = (
+        [column for column in columns if column.is_named_as_label],
+        [last] if last in binary else [],
+        [column for column in binary if column.name in ("y", "Y")],
+        [last] if 2 < last.classes <= 20 and (last.is_text or last.is_whole) else [],
+        [column for column in binary if column.is_text],
+        [last] if last.classes == 1 else [],
+        binary,
+    )
+    found = next(filter(None, rules), [])
+    if len(found) == 1:
+        return found[0]
+    raise InputError(f"It is not clear which column is the label. Give --label one of: {listed(found or columns)}.")
+
+
+def _check_feature(column: _Column, is_kept: bool, places: NDArray[np.int64], unit: str) -> None:
+    if len(column.words):
+        row = column.words[0]
+        remedy = f"--label {column} if it is the label, or " if column.classes == 2 else ""
+        raise InputError(
+            f"At {unit} {places[row]}, column {column} holds {quoted(column.cells[row])}, which is not a number. "
+            f"Correct it, or give {remedy}--drop {column} to leave the column out."
+        )
+    if column.position == 1 and column.name is None and not is_kept and _could_be_serial_numbers(column):
+        raise InputError(
+            "Column 1 has no name and looks like an identifier. Give --drop 1 if it is, and --keep 1 if not."
+        )
+
+
+def _could_be_serial_numbers(column: _Column) -> bool:
+    return column.is_whole and column.numbers.min() >= 1000 and column.classes >= max(5, 0.9 * len(column.cells))

@@ -1,0 +1,92 @@
+"""Runs that advance together, in floats: what an engine is given, and what it does with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from bounds.errors import InputError
+from simulations.chunk import Column
+from simulations.dataset import Floats
+from simulations.engines.costs import Shape
+from simulations.engines.program import Program, translate
+from simulations.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    x: Floats  # (n, d)
+    labels: Floats  # (n,): y_i b/m
+    program: Program
+    signs: Floats  # (runs, m)
+    rates: Floats  # (runs,): η̃/n
+    start: Floats  # (runs, m, d)
+    direction: Floats  # (d,)
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(*self.signs.shape, *self.x.shape)
+
+
+class Engine(Protocol):
+    """Holds the current iterate of every run of a batch."""
+
+    def advance(self, rows: Floats, iterates: Floats | None, begin: int) -> None:
+        """For each i from `begin` on: record `rows[run, column, i]` and `iterates[run, i]`, then take a step."""
+
+
+def normalise(rows: Floats, n: int) -> None:
+    """Turn what a step sums into `Column`s, in place, for many steps at once.
+
+    A step gives L, G and ∇L times n·e^max(q, 0), and F times n·e^q, which keeps them from underflowing.
+    """
+    risk, exp_risk, least = rows[:, Column.LOG_RISK], rows[:, Column.EXP_RISK], rows[:, Column.MIN_MARGIN]
+    with np.errstate(all="ignore"):
+        inverse = 1 / risk
+        for column in (Column.POTENTIAL, Column.RADIAL, Column.PULL, *[Column.GRADIENT_SQUARED] * 2):
+            rows[:, column] *= inverse
+        np.subtract(np.log(risk / n), np.maximum(least, 0), out=risk)
+        np.subtract(np.log(exp_risk / n), least, out=exp_risk)
+
+
+def check_shared(problems: Sequence[Problem]) -> None:
+    if len(problems) == 0:
+        raise InputError("There is no problem to run. Give at least one.")
+    data, network = problems[0].data, problems[0].network
+    for problem in problems[1:]:
+        other = problem.network
+        same_data = problem.data is data or (
+            np.array_equal(problem.data.x, data.x) and np.array_equal(problem.data.y, data.y)
+        )
+        same_network = (other.activation.expr, other.width, other.scale) == (
+            network.activation.expr,
+            network.width,
+            network.scale,
+        )
+        if not (same_data and same_network):
+            raise InputError(
+                "Problems that run together must share their data, activation, width and scale. Run the others apart."
+            )
+
+
+def gather(problems: Sequence[Problem], direction: Floats | None) -> Batch:
+    data, network = problems[0].data, problems[0].network
+    return Batch(
+        x=np.require(data.x, requirements=["C", "ALIGNED", "WRITEABLE"]),
+        labels=data.y * float(network.scale / network.width),
+        program=translate(network.activation),
+        signs=np.array([problem.network.signs for problem in problems], dtype=np.float64),
+        rates=np.array([float(problem.stepsize) for problem in problems]) / data.n,
+        start=np.stack([problem.start for problem in problems]),
+        direction=np.zeros(data.d) if direction is None else _unit(direction, data.d),
+    )
+
+
+def _unit(direction: Floats, d: int) -> Floats:
+    vector: Floats = np.array(direction, dtype=np.float64)
+    if vector.shape != (d,) or not np.isfinite(vector).all() or not vector.any():
+        raise InputError(f"The direction must be {d} finite numbers, one for each feature, and not all zero.")
+    vector /= np.abs(vector).max()  # Its square could overflow.
+    vector /= np.linalg.norm(vector)
+    return vector

@@ -1,0 +1,106 @@
+"""Lays a batch out in blocks for the time loop, and shares the blocks among threads."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+
+from simulations.dataset import Floats
+from simulations.engines.batch import Batch, normalise
+from simulations.engines.compiled import kernel
+from simulations.engines.compiled.cache import compiled
+from simulations.engines.compiled.lanes import LANES
+from simulations.engines.compiled.products import PANEL, pack, rounded_up
+from simulations.engines.compiled.routine import routine
+
+BLAS_FROM = 2 * 10**7  # multiplications in one product of a block
+NOT_PACKED = (np.empty((0, 0, 0)), np.empty((0, 0), np.int64))
+NO_ITERATES = np.empty((0, 0, 0, 0))
+
+
+@cache
+def _advance() -> Any:
+    x, *arrays = (types.Array(types.float64, ndim, "C") for ndim in (2, 1, 1, 1, 1, 2, 2, 2, 2, 1, 1, 2, 3, 4))
+    packed = types.Tuple([types.Array(types.float64, 3, "C"), types.Array(types.int64, 2, "C")])
+    return compiled(kernel.advance, (types.int64, x, packed, packed, *arrays, types.int64, types.boolean))
+
+
+class CompiledEngine:
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self.kernel, self.activation = batch, _advance(), routine(batch.program).address
+        runs, m, _ = batch.start.shape
+        # Side by side saves the sums across lanes, worth about a vector a run, but needs runs to fill the lanes.
+        self.alone = runs * (math.ceil(m / LANES) + 1) <= math.ceil(runs / LANES) * (m + 1)
+        size = 1 if self.alone else LANES
+        self.blocks = [_Block(batch, slice(run, run + size), self.alone) for run in range(0, runs, size)]
+        self.blas = len(batch.x) * self.blocks[0].w.size >= BLAS_FROM
+        self.packed = (NOT_PACKED, NOT_PACKED) if self.blas else (pack(batch.x), pack(batch.x.T))
+        cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+        self.threads = 1 if self.blas else min(cores, len(self.blocks))  # BLAS has threads of its own.
+
+    def advance(self, rows: Floats, iterates: Floats | None, begin: int) -> None:
+        waiting = self.blocks.copy()
+
+        def work() -> None:
+            scratch = self._scratch()
+            while (block := _take(waiting)) is not None:
+                self.kernel(
+                    *(self.activation, self.batch.x, *self.packed, self.batch.labels, self.batch.direction),
+                    *(block.signs, block.rates, block.w, *scratch, rows[block.runs]),
+                    *(NO_ITERATES if iterates is None else iterates[block.runs], begin, self.alone),
+                )
+                normalise(rows[block.runs, :, begin:], len(self.batch.labels))
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            helpers = [pool.submit(work) for _ in range(self.threads - 1)]
+            try:
+                work()
+            finally:
+                waiting.clear()  # After Ctrl-C the helpers stop too.
+            for helper in helpers:
+                helper.result()
+
+    def _scratch(self) -> list[Floats]:
+        n, (d, columns) = len(self.batch.labels), self.blocks[0].w.shape
+        samples = (rounded_up(n, LANES) if self.alone else n * LANES,)
+        products = ((rounded_up(height, 1 if self.blas else PANEL), columns) for height in (d, n))
+        shapes = (*products, (n, columns), samples, samples, (kernel.COLUMNS, LANES))
+        return [_aligned(np.broadcast_to(np.inf, shape)) for shape in shapes]
+
+
+class _Block:
+    """Spare lanes repeat the last run, or the last neuron with sign 0, so that they stay where φ is defined."""
+
+    def __init__(self, batch: Batch, runs: slice, alone: bool) -> None:
+        self.runs = runs
+        start, signs = batch.start[runs], batch.signs[runs]
+        count, m, d = start.shape
+        run_in_lane = np.arange(LANES).clip(max=count - 1)
+        self.rates = batch.rates[runs][run_in_lane]
+        if alone:
+            neurons = np.arange(rounded_up(m, LANES))
+            self.w = _aligned(start[0, neurons.clip(max=m - 1)].T)
+            self.signs = _aligned(signs[0, neurons.clip(max=m - 1)] * (neurons < m))
+        else:
+            self.w = _aligned(start[run_in_lane].T.reshape(d, m * LANES))
+            self.signs = _aligned(signs[run_in_lane].T.ravel())
+
+
+def _take(blocks: list[_Block]) -> _Block | None:
+    try:
+        return blocks.pop()
+    except IndexError:
+        return None
+
+
+def _aligned(array: Floats) -> Floats:
+    """A copy in which no vector straddles two cache lines."""
+    room = np.empty(array.size + LANES)
+    offset = -room.ctypes.data // room.itemsize % LANES
+    copy = room[offset : offset + array.size].reshape(array.shape)
+    copy[...] = array
+    return copy

@@ -1,0 +1,144 @@
+"""The time loop.
+
+A block is one run or LANES runs. Its weights are a (d, columns) matrix, in which a vector holds either LANES
+neurons of the one run or one neuron of each run. The products, the activation and the update cannot tell the
+two apart. Only the sums over neurons and samples can: for one run they go on across the lanes.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from simulations.chunk import Column, Steps
+from simulations.dataset import Floats
+from simulations.engines.compiled import elementary, vector
+from simulations.engines.compiled.lanes import (
+    LANES,
+    activate,
+    first,
+    fma,
+    inlined,
+    load,
+    minimum,
+    peek,
+    poke,
+    spread,
+    store,
+    store_all,
+)
+from simulations.engines.compiled.products import multiply
+from simulations.engines.compiled.vector import Vector, across, maximum, where
+
+COLUMNS = len(Column)
+
+
+def _sample_terms(margin: Vector, least: Vector) -> tuple[Vector, Vector, Vector]:
+    """ℓ(q_i) and −ℓ′(q_i), both times e^max(q, 0) so that the largest cannot underflow, and e^(q − q_i)."""
+    small, relative = elementary.decay(margin), elementary.exp_below_overflow(least - margin)
+    scaled, wrong = where(least > 0.0, relative, small), margin < 0.0
+    loss = vector.fma(scaled, elementary.log1p_ratio(small), where(wrong, -margin, 0.0))
+    return loss, where(wrong, 1.0, scaled) / (1.0 + small), relative
+
+
+sample_terms = inlined(_sample_terms, results=3)
+sum_across = inlined(lambda a: across(operator.add, a))
+unshift = inlined(lambda least: elementary.exp_below_overflow(-maximum(least, 0.0)))
+nan_with = inlined(lambda a, witness: where(witness.equals(witness), a, witness))
+
+
+def advance(
+    activation: int,
+    x: Floats,  # (n, d)
+    forward: tuple[Floats, Steps],  # x packed, or empty to use BLAS
+    backward: tuple[Floats, Steps],  # the same for its transpose
+    labels: Floats,  # (n,): y_i b/m
+    direction: Floats,  # (d,)
+    signs: Floats,  # (columns,), with 0 for a neuron that only fills a vector
+    rates: Floats,  # (LANES,): η̃/n
+    w: Floats,  # (d, columns)
+    descent: Floats,  # scratch: as w, with room for whole panels
+    values: Floats,  # scratch: (n, columns), with room for whole panels
+    slopes: Floats,  # scratch: (n, columns)
+    samples: Floats,  # scratch: a vector for each sample, or for one run a float each, filled up with inf
+    shares: Floats,  # the same
+    sums: Floats,  # scratch: (COLUMNS, LANES)
+    rows: Floats,  # (runs, COLUMNS, steps)
+    iterates: Floats,  # (runs, steps, m, d), or empty
+    begin: int,
+    alone: bool,
+) -> None:
+    """`Engine.advance` for one block, but for `normalise`."""
+    (n, d), columns = x.shape, w.shape[1]
+    (runs, _, steps), m = rows.shape, iterates.shape[2]
+    (x_panels, x_ranges), (xt_panels, xt_ranges) = forward, backward
+    blas = len(x_panels) == 0
+    turned = np.empty((columns, d if blas else 0))
+    zero, spacing = spread(0.0), 1 if alone else LANES
+    for step in range(begin, steps):
+        for run in range(len(iterates)):
+            j = k = 0
+            for at in range((run * steps + step) * m * d, (run * steps + step + 1) * m * d):
+                poke(iterates, at, peek(w, k * columns + j * spacing + run))
+                j, k = (j, k + 1) if k + 1 < d else (j + 1, 0)
+
+        if blas:
+            np.dot(x, w, values)
+        else:
+            multiply(x_panels, x_ranges, w, values)
+        activate(activation, values, slopes)
+
+        least: Any = spread(np.inf)
+        for i in range(n):
+            output = zero
+            for v in range(0, columns, LANES):
+                output = fma(load(signs, v), load(values, i * columns + v), output)
+            if alone:
+                margin = sum_across(output) * labels[i]
+                samples[i] = first(margin)
+            else:
+                margin = output * labels[i]
+                store(samples, i * LANES, margin)
+            least = minimum(margin, least)
+
+        risk = potential = exp_risk = zero
+        for v in range(0, len(samples), LANES):
+            loss, share, relative = sample_terms(load(samples, v), least)
+            store(shares, v, share)
+            risk, potential, exp_risk = risk + loss, potential + share, exp_risk + relative
+
+        for i in range(n):
+            share = (spread(shares[i]) if alone else load(shares, i * LANES)) * labels[i]
+            for v in range(i * columns, (i + 1) * columns, LANES):
+                store(slopes, v, load(slopes, v) * share)
+        if blas:
+            np.dot(slopes.T, x, turned)  # Nearly twice as quick as its transpose.
+            for k in range(d):
+                for column in range(columns):
+                    descent[k, column] = turned[column, k]
+        else:
+            multiply(xt_panels, xt_ranges, slopes, descent)
+
+        rate = load(rates, 0) * unshift(least)
+        norm = radial = gradient = align = pull = zero
+        for v in range(0, columns, LANES):
+            sign = load(signs, v)
+            ww = wg = gg = wu = gu = zero
+            for k in range(d):
+                weight, g = load(w, k * columns + v), load(descent, k * columns + v)
+                store(w, k * columns + v, fma(g, sign * rate, weight))
+                ww, wg, gg = fma(weight, weight, ww), fma(weight, g, wg), fma(g, g, gg)
+                wu, gu = fma(weight, direction[k], wu), fma(g, direction[k], gu)
+            real = sign * sign
+            norm, radial, gradient = fma(ww, real, norm), fma(wg, sign, radial), fma(gg, real, gradient)
+            align, pull = fma(wu, sign, align), fma(gu, real, pull)
+
+        if alone:
+            risk, potential, exp_risk = sum_across(risk), sum_across(potential), sum_across(exp_risk)
+            norm, radial, gradient = sum_across(norm), sum_across(radial), sum_across(gradient)
+            align, pull = sum_across(align), sum_across(pull)
+        row = (risk, potential, exp_risk, nan_with(least, risk), norm, radial, gradient, align, pull)
+        store_all(sums, 0, LANES, row)
+        for run in range(runs):
+            for column in range(COLUMNS):
+                poke(rows, (run * COLUMNS + column) * steps + step, peek(sums, column * LANES + run))

@@ -1,0 +1,1 @@
+"""The runs behind the paper's figures: images, models, sharpness and checkpoints."""

@@ -1,0 +1,61 @@
+"""Takes a model's runs to a given step, from their checkpoint if there is one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from time import monotonic
+from typing import Protocol
+
+from bounds.errors import InputError
+from simulations.chunk import Chunk
+from simulations.dataset import Floats
+from simulations.experiments.checkpoint import Checkpoint
+from simulations.experiments.history import History, Progress, Run
+
+SAVE_EVERY_SECONDS = 60
+TIMED_STEPS = 2
+
+
+class Model(Protocol):
+    """Runs that share their data and advance together."""
+
+    @property
+    def runs(self) -> Sequence[Run]: ...
+
+    def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
+        """Steps 0 to `steps` from these iterates, with a chunk for each run."""
+
+
+def train(
+    model: Model,
+    steps: int,
+    checkpoint: Checkpoint | None = None,
+    reached: Callable[[int], None] = lambda step: None,
+) -> list[History]:
+    """`reached` is told the step after every chunk. An interruption loses no more than the chunk in hand."""
+    progress = (checkpoint and checkpoint.load()) or [Progress.before(run) for run in model.runs]
+    if checkpoint and [part.weights.shape for part in progress] != [run.start.shape for run in model.runs]:
+        raise InputError(f"{checkpoint.path} holds weights of the wrong shape. Delete it to start again.")
+    first = progress[0].next_step
+    if first <= steps:
+        saved = monotonic()
+        try:
+            for leg in model.descend([part.weights for part in progress], steps - first):
+                chunks = [replace(chunk, first=first + chunk.first) for chunk in leg]
+                progress = [p.after(c, run, steps) for p, c, run in zip(progress, chunks, model.runs, strict=True)]
+                reached(progress[0].next_step - 1)
+                if checkpoint and monotonic() - saved > SAVE_EVERY_SECONDS:
+                    checkpoint.save(progress)
+                    saved = monotonic()
+        finally:
+            if checkpoint and progress[0].next_step > first:
+                checkpoint.save(progress)
+    return [History.of(run, part, steps) for run, part in zip(model.runs, progress, strict=True)]
+
+
+def seconds_per_step(model: Model) -> float:
+    """Timed on a second chunk, since the first pays for starting up."""
+    stream = model.descend([run.start for run in model.runs], 2 * TIMED_STEPS - 1, TIMED_STEPS)
+    next(stream)
+    began = monotonic()
+    next(stream)
+    return (monotonic() - began) / TIMED_STEPS

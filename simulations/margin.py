@@ -1,0 +1,142 @@
+"""The margin and the norm of a data set. Floats only propose; what is returned has been checked exactly."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+import sympy
+
+from bounds.arithmetic import Balls, Scope
+from simulations.dataset import Dataset, Floats
+from simulations.separator import separators
+
+DIGITS = 12
+
+_EPSILON, _TINY = float(np.finfo(np.float64).eps), float(np.finfo(np.float64).tiny)
+
+
+@dataclass(frozen=True, eq=False)
+class Margin:
+    """y x·direction ≥ gamma·‖direction‖ > 0 for every point.
+
+    The direction is not normalised, which would round it.
+    """
+
+    direction: Floats
+    gamma: sympy.Rational
+
+
+def max_margin(data: Dataset) -> Margin | None:
+    """The largest margin of a hyperplane through 0, rounded down, or None if none was found to separate the data."""
+    found = (
+        Margin(direction, _root_below(square))
+        for proposal in separators(data.y[:, None] * data.x)
+        for direction in _tidied(proposal)
+        if (square := _margin_squared(data, direction)) > 0
+    )
+    return max(found, key=lambda margin: margin.gamma, default=None)
+
+
+def has_margin(data: Dataset, direction: Floats, gamma: sympy.Expr) -> bool:
+    """Whether y x·direction ≥ gamma·‖direction‖ > 0 certainly holds for every point."""
+    direction, gamma = np.asarray(direction, dtype=np.float64), sympy.sympify(gamma, strict=True)
+    if direction.shape != (data.d,) or not np.isfinite(direction).all():
+        return False
+    return _below(gamma) > 0 and _margin_squared(data, direction) >= _above(gamma) ** 2
+
+
+def norm_bound(data: Dataset) -> sympy.Rational:
+    """1 if every ‖x‖ ≤ 1, and otherwise the largest ‖x‖, rounded up."""
+    if data.exact is not None:
+        square = max(_above(sum(x * x for x in row)) for row in data.exact)
+    else:
+        with np.errstate(all="ignore"):
+            squares = np.einsum("ij,ij->i", data.x, data.x)
+            error = _dot_error(squares, data.d)
+            if (squares + error).max() <= 1:
+                return sympy.S.One
+            square = max(_dot(row, row) for row in data.x[_may_be_least(-squares, error)])
+    return sympy.S.One if square <= 1 else _root_above(square)
+
+
+def _margin_squared(data: Dataset, direction: Floats) -> Fraction:
+    """The square of the margin along a direction, or 0 if that is not positive. Exact for rational data."""
+    if data.exact is not None:
+        w = [sympy.Rational(value) for value in direction.tolist()]
+        products = (sum(a * b for a, b in zip(row, w, strict=True)) for row in data.exact)
+        least = min(_below(int(y) * product) for y, product in zip(data.y, products, strict=True))
+    else:
+        with np.errstate(all="ignore"):
+            error = _dot_error(np.abs(data.x) @ np.abs(direction), data.d)
+            rows = np.flatnonzero(_may_be_least(data.y * (data.x @ direction), error))
+        least = min(int(data.y[i]) * _dot(data.x[i], direction) for i in rows)
+    return least**2 / _dot(direction, direction) if least > 0 else Fraction(0)
+
+
+def _tidied(direction: Floats) -> Iterator[Floats]:
+    """The direction in small whole numbers, where it is that up to rounding, and then as it is."""
+    ratios = direction / np.abs(direction).max()
+    multiples = np.outer(np.arange(1, 101), ratios)
+    whole = np.abs(multiples - multiples.round()).max(axis=1) < 1e-9
+    if whole.any():
+        yield multiples[whole.argmax()].round() + 0.0
+    yield np.ldexp(direction, -math.frexp(np.abs(direction).max())[1])
+
+
+def _dot_error(magnitude: Floats, d: int) -> Floats:
+    """Twice the bound on the error of a float dot product of length d, in any order, given Σ|a_i b_i|."""
+    return (d + 2) * (_EPSILON * magnitude + 2 * _TINY)
+
+
+def _may_be_least(values: Floats, error: Floats) -> np.typing.NDArray[np.bool_]:
+    """Which of some uncertain values could be the least. After an overflow, any could."""
+    if not np.isfinite(values + error).all():
+        return np.ones(len(values), dtype=np.bool_)
+    return np.asarray(values - error <= (values + error).min())
+
+
+def _dot(a: Floats, b: Floats) -> Fraction:
+    """The exact dot product, in whole numbers times one power of two."""
+    mantissas, exponents = np.frexp([a, b])
+    whole, shifts = np.ldexp(mantissas, 53).astype(np.int64).tolist(), exponents.sum(axis=0)
+    least = int(shifts.min())
+    total: int = sum(p * q << shift for p, q, shift in zip(*whole, (shifts - least).tolist(), strict=True))
+    return total * Fraction(2) ** (least - 106)
+
+
+def _below(number: sympy.Expr) -> Fraction:
+    """A rational lower bound, which is the number itself if that is rational."""
+    if not number.is_Rational:
+        number = number.expand()
+    if number.is_Rational:
+        return Fraction(number.p, number.q)
+    balls = Balls(256)
+    with balls.active():
+        mantissa, exponent = Scope(balls).value(number)[0].lower().man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def _above(number: sympy.Expr) -> Fraction:
+    return -_below(-number)
+
+
+def _root_below(square: Fraction) -> sympy.Rational:
+    """The square root: exact if it is a short fraction, and otherwise rounded down to DIGITS digits."""
+    root = Fraction(math.isqrt(square.numerator), math.isqrt(square.denominator))
+    if root**2 != square or root.denominator > 10**DIGITS:
+        unit = _last_digit(square)
+        root = math.isqrt(math.floor(square / unit**2)) * unit
+    return sympy.Rational(root.numerator, root.denominator)
+
+
+def _root_above(square: Fraction) -> sympy.Rational:
+    root = _root_below(square)
+    return root if root**2 == square else root + sympy.Rational(_last_digit(square))
+
+
+def _last_digit(square: Fraction) -> Fraction:
+    """The place value of the last digit that is kept of a square root."""
+    leading = math.floor((math.log10(square.numerator) - math.log10(square.denominator)) / 2)
+    return Fraction(10) ** (leading + 1 - DIGITS)

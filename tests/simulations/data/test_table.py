@@ -1,0 +1,113 @@
+import pytest
+
+from bounds.errors import InputError
+from simulations.data import table as table_module
+from simulations.data.table import read_table
+
+CLEAN = "größe,b,kind\n1.5,-2,é\n0.25,1234.5,x\n3,1e-3,é\n4,5,x\n"
+CELLS = [line.split(",") for line in CLEAN.splitlines()[1:]]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (tmp_path / "t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(tmp_path / "t.csv", **options)
+
+    return read
+
+
+SAVED = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "windows": CLEAN.encode("cp1252"),
+    "excel unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "decimal commas": EUROPEAN,
+    "thousands": EUROPEAN.replace("1234", "1.234"),
+    "quoted thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "quoted decimal commas": "\n".join('"' + line.replace(";", '","') + '"' for line in EUROPEAN.splitlines()),
+    "separator line": "sep=;\n" + EUROPEAN,
+    "spaces": CLEAN.replace(",", " ,  "),
+    "aligned": CLEAN.replace(",", "    "),
+    "minus sign": CLEAN.replace("-", "−"),
+    "title": "Results, as of 2024\n\n" + CLEAN,
+    "padded title": "Results,,\nExported,2024,\n,,\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "header ends in a comma": CLEAN.replace("kind", "kind,"),
+    "numpy header": "# " + CLEAN + "# the end\n",
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(read, content):
+    table = read(content)
+    assert (list(table.columns), table.to_numpy().tolist()) == (["größe", "b", "kind"], CELLS)
+
+
+@pytest.mark.parametrize("title", ["", "My data\n"])
+@pytest.mark.parametrize("text", [CLEAN, EUROPEAN])
+def test_no_header(read, text, title):
+    table = read(title + text.partition("\n")[2])
+    assert (list(table.columns), table.to_numpy().tolist()) == ([1, 2, 3], CELLS)
+
+
+def test_rows_keep_their_line_numbers_and_digits(read):
+    table = read('Title\n\nstep,loss,note\n0,0.6930,"two\nlines"\n\n1,5.000e-01,\n')
+    assert table["loss"].to_dict() == {4: "0.6930", 7: "5.000e-01"}
+    assert "header on line 3" in table.attrs["notes"][0]
+    assert "1 line of titles or comments: 1" in table.attrs["notes"][1]
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "400,410,class"])
+def test_a_header_of_numbers(read, header):
+    assert list(read(header + "\n5,3,1\n2,7,0" * 2).columns) == header.split(",")
+
+
+@pytest.mark.parametrize("first", ["1,inf,0", "1,?,0", "7,about 5,0", "0,1,1"])
+def test_an_odd_first_row_is_not_taken_for_a_header(read, first):
+    assert len(read(first + "\n5,3,1\n2,7,0" * 2)) == 5
+
+
+def test_the_header_can_be_declared(read):
+    assert list(read("9,8\n1,2\n", header=True).columns) == ["9", "8"]
+    assert len(read("a,b\n1,2\n", header=False)) == 2
+
+
+def test_an_ambiguous_number_needs_the_option(read):
+    text = "a\tb\n1,234\t5\n"
+    with pytest.raises(InputError, match=r"line 2: '1,234'.*--decimal"):
+        read(text)
+    assert [read(text, decimal=mark)["a"].item() for mark in ",."] == ["1.234", "1234"]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "line 3, has 3 cells where the header has 2"),
+        ('a,b\n1,2\n3,"4\n5,6\n', "line 3.*quotation mark"),
+        (bytes(range(256)), "not a text file"),
+    ],
+)
+def test_a_broken_file_is_refused(read, content, words):
+    with pytest.raises(InputError, match=words):
+        read(content)
+
+
+@pytest.mark.parametrize("limit", ["MAX_TEXT_BYTES", "MAX_TEXT_CELLS"])
+@pytest.mark.parametrize("separator", ", ")
+def test_size_limits(read, monkeypatch, limit, separator):
+    monkeypatch.setattr(table_module, limit, 10)
+    with pytest.raises(InputError, match="the limit is 10"):
+        read(CLEAN.replace(",", separator))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_one_odd_character_is_enough_to_tell_the_encoding(read, encoding):
+    assert read("a,kind\n−3.0,x\n2,y\n".encode(encoding)).to_numpy().tolist() == [["-3.0", "x"], ["2", "y"]]
