@@ -1,0 +1,183 @@
+import json
+import subprocess
+import sys
+from copy import deepcopy
+from functools import cache
+
+import pytest
+
+from bounds.catalog import CLAIMS
+from verify.certificates import envelope, replay
+from verify.prover.judging import claim_of, judge, prove
+
+# A true claim, and false ones so near to it that its steps nearly fit.
+NEIGHBOURS = {
+    ("log(1 + x) <= x", "x > -1"): [
+        ("log(1 + x) < x", "x > -1"),
+        ("log(1 + x) <= x - 1e-30", "x > -1"),
+        ("log(1 + x) <= x*(1 + 1e-30)", "x > -1"),
+        ("log(1 + x) <= x", "x >= -1"),
+    ],
+    ("x - x**3/6 < sin(x)", "x > 0"): [
+        ("x - x**3/6 < sin(x)", "x >= 0"),
+        ("x - x**3/6 < sin(x)", "x > -1e-30"),
+        ("x - x**3/(6 + 1e-30) < sin(x)", "x > 0"),
+    ],
+    ("exp(x) <= 1 + x + x**2", "x <= 1.79"): [("exp(x) <= 1 + x + x**2", "x <= 1.7933")],
+    ("x*atan(x) > pi*x/2 - 1", "x > 0"): [
+        ("x*atan(x) > pi*x/2 - 1 + 1e-101", "x > 0"),
+        ("x*atan(x) > (pi/2 + 1e-160)*x - 1", "x > 0"),
+    ],
+    ("x*y <= exp(x) + y*log(y) - y", "y > 0"): [
+        ("x*y < exp(x) + y*log(y) - y", "y > 0"),
+        ("x*y <= exp(x) + y*log(y) - y", "y >= 0"),
+        ("x*y <= exp(x) + y*log(y) - y*(1 + 1e-30)", "y > 0"),
+    ],
+    ("x*exp(-x) + sin(x) <= 1.35", "0 <= x <= 6"): [
+        ("x*exp(-x) + sin(x) <= 1.33", "0 <= x <= 6"),
+    ],
+}
+
+
+WITHOUT_SEARCH = """
+import json, sys
+sys.modules["verify.prover.search"] = None
+from verify.certificates import replay
+print(*(replay(certificate).confirmed for certificate in json.load(open("all.json"))))
+"""
+
+
+@cache
+def _proof(claim):
+    return json.dumps(prove(*claim).proof)
+
+
+def proof_of(claim):
+    return json.loads(_proof(claim))
+
+
+def point_certificate(statement, where, **point):
+    return envelope("point", claim_of(statement, where), point=point)
+
+
+@pytest.mark.parametrize("claim", NEIGHBOURS)
+def test_a_proof_is_confirmed(claim):
+    assert proof_of(claim)["steps"]
+    assert replay(proof_of(claim))
+
+
+def test_replay_needs_nothing_of_the_search(tmp_path):
+    certificates = [*map(proof_of, NEIGHBOURS), point_certificate("x < 1", "x > 0", x="1")]
+    (tmp_path / "all.json").write_text(json.dumps(certificates))
+    done = subprocess.run([sys.executable, "-c", WITHOUT_SEARCH], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.split() == ["True"] * len(certificates), done.stderr
+
+
+@pytest.mark.parametrize(("true", "false"), [(true, false) for true, near in NEIGHBOURS.items() for false in near])
+def test_a_proof_does_not_carry_over_to_a_false_claim(true, false):
+    outcome = replay(proof_of(true) | {"claim": envelope("proof", claim_of(*false))["claim"]})
+    assert not outcome
+    assert "step" in str(outcome)
+
+
+@pytest.mark.parametrize("claim", NEIGHBOURS)
+def test_a_proof_needs_its_last_step_and_takes_no_more(claim):
+    proof = proof_of(claim)
+    for steps in (proof["steps"][:-1], [], [*proof["steps"], {"rule": "reduce"}]):
+        assert not replay(proof | {"steps": steps})
+
+
+@pytest.fixture
+def by_hand():
+    """x + 1 ≤ exp(x), from the slope on each side of 0."""
+    steps = [
+        {"rule": "cases", "term": "x"},
+        {"rule": "monotone", "variable": "x", "side": -1, "strictly": False},
+        {"rule": "monotone", "variable": "x", "side": 1, "strictly": False},
+    ]
+    proof = envelope("proof", claim_of("x + 1 <= exp(x)", []), inside={"x": "0"}, steps=steps)
+    assert replay(proof)
+    return proof
+
+
+@pytest.mark.parametrize("order", [(1, 2), (0, 1), (0, 2), (0, 2, 1), (1, 0, 2), (0, 1, 1)])
+def test_steps_dropped_or_swapped_are_rejected(by_hand, order):
+    assert not replay(by_hand | {"steps": [by_hand["steps"][i] for i in order]})
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"rule": "cases", "term": "x - 1e-30"},
+        {"rule": "cases", "term": "log(x)"},
+        {"rule": "cases", "term": "x > 0"},
+        {"rule": "cases", "term": "abs(x)"},
+        {"rule": "cases", "term": "9**9**9"},
+        {"rule": "cases", "term": "__import__('os')"},
+        {"rule": "cases", "term": 0},
+        {"rule": "cases"},
+        {"rule": "cases", "term": "x", "trusted": True},
+        {"rule": "monotone", "variable": "x", "side": True, "strictly": False},
+        {"rule": "obvious"},
+        {"rule": ["cases"]},
+        None,
+    ],
+    ids=str,
+)
+def test_an_altered_step_is_rejected(by_hand, step):
+    assert not replay(by_hand | {"steps": [step, *by_hand["steps"][1:]]})
+
+
+@pytest.mark.parametrize("cuts", ["", ".", "0.", "0..", "0...", "1..", "0" * 40])
+def test_a_cover_that_is_coarse_or_leaves_cells_out_is_rejected(cuts):
+    claim = claim_of("x*exp(-x) + sin(x) <= 1.35", "0 <= x <= 6")
+    assert not replay(envelope("proof", claim, inside={"x": "0"}, steps=[{"rule": "cover", "cuts": cuts}]))
+
+
+@pytest.mark.parametrize("inside", [{"x": "-1"}, {}, None])
+def test_a_proof_must_show_that_its_domain_has_a_point(inside):
+    assert not replay(proof_of(("log(1 + x) <= x", "x > -1")) | {"inside": inside})
+
+
+def test_an_empty_domain_proves_nothing():
+    assert not replay(envelope("proof", claim_of("x < x", ["x > 1", "x < 0"]), inside={"x": "1/2"}, steps=[]))
+
+
+@pytest.mark.parametrize(
+    ("x", "is_counterexample"),
+    [
+        ("1/2", True),
+        ("1 - 1e-300", True),
+        ("exp(-800)", True),
+        ("1", False),
+        ("1 + exp(-800)", False),
+        ("0", False),
+        ("-1", False),
+        ("log(-2)", False),
+        ("exp(log(3 - pi)/2)", False),
+        ("1/(4*atan(1/5) - atan(1/239) - pi/4)", False),
+        ("1/(2 + y**2)", False),
+        (0.5, False),
+    ],
+)
+def test_a_point_is_confirmed_only_if_it_breaks_the_claim(x, is_counterexample):
+    assert bool(replay(point_certificate("0 <= log(x)", "x >= 0", x=x))) == is_counterexample
+
+
+def test_a_point_must_meet_the_premises():
+    assert replay(point_certificate("x < 1", "x >= 1", x="1"))
+    assert not replay(point_certificate("x < 1", "x > 1", x="1"))
+    assert not replay(point_certificate("x < 1", "1/(x - 1) > 0", x="1"))
+
+
+def test_a_certificate_cannot_change_its_kind(by_hand):
+    assert not replay(by_hand | {"kind": "point", "point": by_hand["inside"]})
+    assert not replay(point_certificate("x < 1", "x > 0", x="2") | {"kind": "proof", "inside": {"x": "2"}, "steps": []})
+
+
+def test_a_claim_of_the_paper_cannot_be_restated():
+    proof = judge(CLAIMS["lem-A.2/upper"]).proof
+    assert replay(proof)
+    altered = deepcopy(proof)
+    altered["claim"]["premises"].append(["narrower", "x == 0"])
+    assert "its statement is not that of lem-A.2/upper" in str(replay(altered))

@@ -1,0 +1,241 @@
+"""An activation's constants, certified over all real z."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from html import escape
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import sympy
+
+from bounds import activations
+from bounds.activations import Activation, Constants
+from bounds.errors import InputError
+from bounds.exact import without_floats
+from verify.prover import narration
+from verify.prover.kernel.calculus import POSITIVE
+from verify.prover.kernel.enclosure import constant_signs
+from verify.prover.kernel.goals import LOWER, UPPER
+from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.statement import single_term
+from verify.prover.kernel.terms import Declined, number, variable
+from verify.prover.pieces import Piece, Z, agree, smooth_pieces
+from verify.prover.search.clock import Clock, OutOfTime
+from verify.prover.suprema import is_bounded_by, supremum
+
+if TYPE_CHECKING:
+    import pandas
+
+_MEANINGS = {"alpha": "inf |φ′|", "slope": "sup |φ′|", "beta": "sup |φ″|", "kappa": "sup |φ − zφ′|"}
+_SECONDS = 30.0
+_GRACE = 0.25
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """What is known of one best constant. It lies in [low, high], where a missing end means that none was proved.
+
+    `exists` is True if there is a certified constant, False if there is certainly no finite one (for alpha, no
+    positive one), and None if neither could be shown. `where` says where it is attained, or why there is none.
+    """
+
+    exists: bool | None
+    low: Fraction | None
+    high: Fraction | None
+    where: str
+
+    def __str__(self) -> str:
+        if self.exists is False:
+            return f"none: {self.where}"
+        if self.low is None and self.high is None:
+            return f"not certified: {self.where}"
+        is_exact = self.low is not None and self.low == self.high
+        value = (
+            f"exactly {narration.exact(number(self.low or 0))}"
+            if is_exact
+            else f"in {narration.span(self.low, self.high)}"
+        )
+        return (
+            f"{value}, {self.where}"
+            if self.exists
+            else f"not certified: it lies {value}; the extreme seen is {self.where}"
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class CertifiedConstants:
+    """alpha = inf |φ′| for a monotone φ, slope = sup |φ′|, beta = sup |φ″| and kappa = sup |φ − zφ′|."""
+
+    activation: Activation
+    alpha: Enclosure
+    slope: Enclosure
+    beta: Enclosure
+    kappa: Enclosure
+
+    @property
+    def enclosures(self) -> dict[str, Enclosure]:
+        return {name: getattr(self, name) for name in _MEANINGS}
+
+    @property
+    def constants(self) -> Constants:
+        """Rounded to the safe side. None stands both for no constant and for none certified."""
+        uppers = (bound.high if bound.exists else None for bound in (self.slope, self.beta, self.kappa))
+        return Constants(self.alpha.low if self.alpha.exists else None, *uppers)
+
+    @property
+    def premises(self) -> dict[str, bool | None]:
+        """Whether a two-layer network with this activation meets each premise. None means undecided."""
+        low, high = self.slope.low, self.slope.high
+        is_steep = self.slope.exists is False or (low is not None and low > 1)
+        is_gentle = True if high is not None and high <= 1 else False if is_steep else None
+        one = {"1A": self.slope.exists, "1B": self.beta.exists, "1C": self.kappa.exists}
+        two = {"2A": _all(self.alpha.exists, is_gentle), "2B": self.beta.exists, "2C": self.kappa.exists}
+        return {"1": _all(*one.values()), **one, "2": _all(*two.values()), **two}
+
+    def __repr__(self) -> str:
+        return f"<Certified for {self.activation.name}: {self.constants}>"
+
+    def __str__(self) -> str:
+        lines = [f"{name:<6} {_MEANINGS[name]:<14} {enclosure}" for name, enclosure in self.enclosures.items()]
+        words = {True: "holds", False: "fails", None: "is undecided"}
+        for whole in "12":
+            parts = ", ".join(f"{whole}{part} {words[self.premises[whole + part]]}" for part in "ABC")
+            lines.append(f"Premise {whole} {words[self.premises[whole]]}: {parts}.")
+        return "\n".join(lines)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return f"<p><strong>φ: {escape(self.activation.name)}</strong></p><pre>{escape(str(self))}</pre>"
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each constant, with its enclosure rounded outward."""
+        import pandas
+
+        from verify.report.constants import COLUMNS, rows
+
+        return pandas.DataFrame(rows(self), columns=COLUMNS).astype({"low": float, "high": float})
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write that table as constants.csv, with the premises in run.json, and return the folder."""
+        from verify.report.constants import save
+
+        save(self, path := Path(folder).expanduser())
+        return path
+
+
+def _all(*truths: bool | None) -> bool | None:
+    return False if False in truths else None if None in truths else True
+
+
+def certify(activation: str | sympy.Expr | Activation, timeout: float = _SECONDS) -> CertifiedConstants:
+    """Enclose an activation's four best constants, each to a relative 1e-6 or exactly.
+
+    `timeout` is in seconds of processor time. A function that jumps or is undefined somewhere is an InputError.
+
+    >>> certify("max(z, z/10)").constants
+    Constants(alpha=1/10, slope=1, beta=None, kappa=0)
+    """
+    Clock(timeout)
+    return _certify(activations.activation(activation), timeout)
+
+
+@lru_cache(maxsize=256)
+def _certify(activation: Activation, timeout: float) -> CertifiedConstants:
+    clock, found = Clock(timeout), {}
+    with precision():
+        try:
+            pieces = _pieces(activation.expr, timeout)
+        except (Declined, OutOfTime) as reason:
+            return CertifiedConstants(activation, **dict.fromkeys(_MEANINGS, _unknown(reason)))
+        for done, name in enumerate(_MEANINGS):
+            share = clock.share(1 / min(2, 4 - done))
+            try:
+                with share.enforced(_GRACE):
+                    found[name] = _enclose(name, pieces, share)
+            except (Declined, OutOfTime) as reason:
+                found[name] = _unknown(reason)
+    return CertifiedConstants(activation, **found)
+
+
+def _unknown(reason: BaseException) -> Enclosure:
+    return Enclosure(None, None, None, str(reason) or "the time ran out")
+
+
+def unproved(activation: Activation, constants: Constants) -> frozenset[str]:
+    """The names of the stated constants that could not be proved over all z."""
+    stated = {name: value for name in _MEANINGS if (value := getattr(constants, name)) is not None}
+    return frozenset(name for name, value in stated.items() if not _is_proved(activation.expr, name, value))
+
+
+@lru_cache(maxsize=1024)
+def _is_proved(expr: sympy.Expr, name: str, value: sympy.Expr) -> bool:
+    clock = Clock(_SECONDS)
+    try:
+        with precision(), clock.enforced(_GRACE):
+            pieces, bound = _pieces(expr, _SECONDS), single_term(value)
+            if bound.variables or (name == "beta" and _kink(pieces)):
+                return False
+            if name == "alpha":
+                return constant_signs(bound) == POSITIVE and is_bounded_by(_against_trend(pieces), -bound, clock)
+            return is_bounded_by(_size(name, pieces), bound, clock)
+    except (Declined, OutOfTime):
+        return False
+
+
+@lru_cache(maxsize=256)
+def _pieces(expr: sympy.Expr, timeout: float) -> list[Piece]:
+    if others := sorted({str(symbol) for symbol in expr.free_symbols} - {Z}):
+        raise InputError(f"An activation is a formula in z alone. Give a value to {', '.join(others)}.")
+    clock = Clock(timeout / 4)
+    with clock.enforced(_GRACE):
+        return smooth_pieces(without_floats(expr), clock)
+
+
+_QUANTITIES: dict[str, Callable[[Piece], Piece]] = {
+    "slope": lambda piece: piece.derivative(),
+    "beta": lambda piece: piece.derivative().derivative(),
+    "kappa": lambda piece: piece._replace(term=piece.term - variable(Z) * piece.derivative().term),
+}
+
+
+def _size(name: str, pieces: list[Piece]) -> list[Piece]:
+    """The quantity and its negative, whose joint supremum is that of its absolute value."""
+    return [piece._replace(term=piece.term * sign) for piece in map(_QUANTITIES[name], pieces) for sign in (1, -1)]
+
+
+def _against_trend(pieces: list[Piece]) -> list[Piece]:
+    """−φ′ if φ rises at one point, and otherwise φ′. Its supremum is −alpha."""
+    slopes = [piece.derivative() for piece in pieces]
+    signs = constant_signs(slopes[0].inner_value())
+    if len(signs) > 1:
+        raise Declined("the sign of φ′ could not be told")
+    sign = -1 if signs == POSITIVE else 1
+    return [piece._replace(term=piece.term * sign) for piece in slopes]
+
+
+def _kink(pieces: list[Piece]) -> str | None:
+    for left, right in pairwise(pieces):
+        if left.high is not None and not agree(left.derivative().limit(UPPER), right.derivative().limit(LOWER)):
+            return narration.point({Z: left.high})
+    return None
+
+
+def _enclose(name: str, pieces: list[Piece], clock: Clock) -> Enclosure:
+    if name == "alpha":
+        low, high, where = supremum(_against_trend(pieces), clock, ceiling=Fraction(0))
+        if low is None or low >= 0:
+            return Enclosure(False, None, None, f"φ′ reaches 0 {where}" if low == 0 else "φ′ reaches 0 or changes sign")
+        is_positive = high is not None and high < 0
+        return Enclosure(is_positive or None, -high if high and is_positive else Fraction(0), -low, where)
+    if name == "beta" and (kink := _kink(pieces)):
+        return Enclosure(False, None, None, f"φ′ is not continuous at {kink}")
+    low, high, where = supremum(_size(name, pieces), clock)
+    if low is None:
+        return Enclosure(False, None, None, f"unbounded {where}")
+    return Enclosure(True if high is not None else None, low, high, where)

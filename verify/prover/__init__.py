@@ -1,0 +1,1 @@
+"""Proofs and counterexamples for inequalities in real variables. `kernel` is trusted; `search` only proposes."""

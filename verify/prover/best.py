@@ -1,0 +1,234 @@
+"""The best value of a constant in an inequality: counterexamples on one side of it, and a proof on the other."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import sympy
+from flint import arb
+
+from bounds.claim import Claim, Kind
+from bounds.errors import InputError
+from verify.prover import narration
+from verify.prover.judging import GRACE, Formula, claim_of, judge
+from verify.prover.kernel.calculus import substitute
+from verify.prover.kernel.goals import Fact, settle
+from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.statement import ExactPoint, Facts, Gap, Statement, satisfies
+from verify.prover.kernel.terms import Declined, Term, number, variable
+from verify.prover.replay import statement_of
+from verify.prover.search.clock import Clock, OutOfTime
+from verify.prover.search.sampling import Point, climb, samples, value_of
+from verify.prover.search.settling import Found, is_impossible, prove_or_find
+from verify.prover.search.solving import as_fraction, linear_in, roots, rounded
+from verify.prover.storage import read_point
+from verify.results import Result, Verdict
+
+if TYPE_CHECKING:
+    import pandas
+
+_HUGE = 10**30
+_DIGITS = 8
+_NOWHERE = arb("-inf")
+
+
+@dataclass(frozen=True)
+class BestConstant:
+    """The best value lies in [low, high], where a missing end means that none was proved.
+
+    It is the least value that makes the inequality true, or the greatest if `is_least` is False. `result` is the
+    verdict on the inequality with the constant at the safe end, or else the last verdict that was reached.
+    """
+
+    name: str
+    is_least: bool
+    low: Fraction | None
+    high: Fraction | None
+    detail: str
+    result: Result
+
+    def __str__(self) -> str:
+        if self.low is None and self.high is None:
+            return self.detail
+        return (
+            f"The {'least' if self.is_least else 'greatest'} {self.name} lies in {narration.span(self.low, self.high)}."
+        )
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(f"{self} {self.detail}")
+
+    def _repr_html_(self) -> str:
+        return self._explained._repr_html_()
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """One row, with the enclosure rounded outward."""
+        import pandas
+
+        from verify.report.constants import outward
+
+        row = (self.name, self.is_least, *outward(self.low, self.high), self.result.verdict.value, self.detail)
+        frame = pandas.DataFrame([row], columns=["constant", "is_least", "low", "high", "verdict", "detail"])
+        return frame.astype({"low": float, "high": float})
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write the report of `result`, which states the enclosure, and return the folder."""
+        return self._explained.save(folder)
+
+    @property
+    def _explained(self) -> Result:
+        return replace(self.result, detail=f"{self} {self.detail}")
+
+
+def best_constant(
+    statement: Formula, constant: str, where: Formula | Sequence[Formula] = (), timeout: float = 30.0
+) -> BestConstant:
+    """Enclose, to a relative 1e-6, the best value of the variable named `constant`.
+
+    >>> best = best_constant("exp(x) <= 1 + x + C*x^2", "C", where="x <= 1")
+    >>> float(best.low), float(best.high)
+    (0.71828182, 0.71828191)
+    """
+    claim, clock, name = claim_of(statement, where), Clock(timeout), str(constant)
+    if claim.kind is not Kind.REAL:
+        raise InputError("A best constant is found only for an inequality in real variables.")
+    with precision(), suppress(Declined, OutOfTime), clock.enforced(GRACE):
+        read = statement_of(claim)
+        if name not in read.variables:
+            raise InputError(f"The constant {name} does not occur. The variables are: {', '.join(read.variables)}.")
+        cases = [failure.facts for failure in read.failures() if not isinstance(failure.outcome, Gap)]
+        if isinstance(found := prove_or_find(cases, read.variables, clock.share(0.4), eager=True), Found):
+            return _Bracket(claim, read, name, cases, found, clock).best()
+    result = judge(claim, clock.share(1).seconds)
+    details = {
+        Verdict.PROVED: f"It holds for every {name} that the premises allow, so none is best.",
+        Verdict.REFUTED: f"No best {name} was found, though some fail. {result.detail}",
+    }
+    return BestConstant(name, True, None, None, details.get(result.verdict, result.detail), result)
+
+
+class _Bracket:
+    """Works in sign·constant, so that the inequality fails for small values and the least good one is wanted."""
+
+    def __init__(
+        self, claim: Claim, read: Statement, name: str, cases: list[Facts], first: Found, clock: Clock
+    ) -> None:
+        self.claim, self.read, self.name, self.cases, self.clock = claim, read, name, cases, clock
+        self.first = Point({x: value_of(value) for x, value in first.point.items()})
+        # Of the premises on the constant alone, one may cap it, which says nothing of the direction.
+        far = Point({**self.first.coordinates, name: arb(_HUGE)})
+        shared = [[fact for fact in case if fact.term.variables != {name}] or case for case in cases]
+        self.sign = -1 if any(far.meets(case) for case in shared) else 1
+
+    def best(self) -> BestConstant:
+        starts = [self.first]
+        for _ in range(8):
+            bad, case, point = self._worst(starts)
+            good, result = self._attempt(bad)
+            if result.verdict is not Verdict.REFUTED or abs(bad) >= _HUGE or self.clock.used > self.clock.seconds:
+                break
+            stored = (result.violations[0].certificate or {})["point"]
+            starts = [Point({x: value_of(v) for x, v in read_point(stored, self.read.variables).items()})]
+        bad = rounded(bad, _DIGITS, -1)
+        is_beaten = self._fails_up_to(bad, case, point)
+        ends = (bad if is_beaten else None, good if result.verdict is Verdict.PROVED else None)
+        low, high = (None if end is None else end * self.sign for end in ends[:: self.sign])
+        values = [narration.exact(number(end * self.sign)) for end in (bad, good)]
+        near = ", ".join(f"{x} = {narration.decimal(value_of(v))}" for x, v in sorted(point.items()))
+        detail = f"It fails for every {self.name} {'≤' if self.sign > 0 else '≥'} {values[0]}" if is_beaten else ""
+        detail += f", near {near}. " if is_beaten and near else ". " if is_beaten else "No values were ruled out. "
+        if result.verdict is Verdict.PROVED:
+            detail += f"It is proved for {self.name} = {values[1]}."
+        elif abs(bad) >= _HUGE and is_beaten:
+            detail += "There may be no such constant."
+        elif abs(bad) >= _HUGE:
+            detail += f"It fails for large {self.name} of both signs, so add a premise such as {self.name} >= 0."
+        else:
+            detail += f"For {self.name} = {values[1]} it is {result.verdict}: {result.detail}"
+        return BestConstant(self.name, self.sign > 0, low, high, detail, result)
+
+    def _attempt(self, bad: Fraction) -> tuple[Fraction, Result]:
+        """The verdict at a simple value just above the bad one, or failing that at a decimal."""
+        simple = bad.limit_denominator(1000)
+        if 0 <= simple - bad <= (abs(simple) / 10**11 or Fraction(1, 10**25)):
+            if (result := self._judge(simple, 0.4)).verdict is Verdict.PROVED:
+                return simple, result
+            bad = simple or Fraction(1, 10**25)
+        good = rounded(bad + abs(bad) / 10**7, _DIGITS, 1)
+        return good, self._judge(good, 0.9)
+
+    def _judge(self, value: Fraction, share: float) -> Result:
+        symbol = next(part for part in self.claim.parts if isinstance(part, sympy.Symbol) and part.name == self.name)
+        fixed = sympy.Eq(symbol, sympy.Rational(value * self.sign), evaluate=False)
+        return judge(replace(self.claim, given=[*self.claim.given, fixed]), self.clock.share(share).seconds)
+
+    def _worst(self, starts: list[Point]) -> tuple[Fraction, Facts, ExactPoint]:
+        """A high value of the constant that fails, with the case and the point that show it."""
+        tops = []
+        for case in self.cases:
+            free, solved = _without_equations(case, self.name)
+            others = [x for x in self.read.variables if x != self.name and x not in solved]
+            goal, height = settle(free), self._threshold(free)
+            points = [*starts, *(samples(goal)[:100] if goal else [])]
+            points = [Point({x: p.coordinates.get(x, starts[0].coordinates[x]) for x in others}) for p in points]
+            for start in sorted(points, key=height, reverse=True)[:2]:
+                top = start
+                for top in islice(climb(height, start), 90 if height(start).is_finite() else 0):
+                    if height(top) >= _HUGE or self.clock.used > self.clock.seconds / 2:
+                        break
+                tops.append((height(top), case, top, solved))
+        for value, case, top, solved in sorted(tops, key=lambda top: top[0], reverse=True):
+            if value.is_finite():
+                point = {x: number(as_fraction(v)) for x, v in top.coordinates.items()}
+                return as_fraction(value), case, point | {x: substitute(v, point) for x, v in solved.items()}
+        raise Declined("no failing value of the constant could be followed")
+
+    def _threshold(self, case: Facts) -> Callable[[Point], arb]:
+        """Nearly the highest value of the constant at which a point falls into the case."""
+        borders = [root for fact in case for root in roots(fact.term, self.name)]
+        is_solved = self.name not in case[-1].term.variables or bool(roots(case[-1].term, self.name))
+
+        def height(point: Point) -> arb:
+            def fails(value: arb) -> bool:
+                return Point({**point.coordinates, self.name: value * self.sign}).meets(case)
+
+            if any(not (abs(v) < 1e100 and (v == 0 or abs(v) > 1e-100)) for v in point.coordinates.values()):
+                return _NOWHERE
+            edges = [point.value(border) * self.sign for border in borders]
+            trials = [(edge - abs(edge) * 1e-15 - 1e-70).mid() for edge in edges if edge.is_finite()]
+            trials += [] if is_solved else [arb(k) for k in (-1e6, -100, -1, 0, 1e-6, 0.01, 1, 100, 1e6)]
+            trials = [value if abs(value) > 1e-70 or value == 0 else arb(-1e-70) for value in trials if value < _HUGE]
+            low = next(filter(fails, sorted([*trials, arb(_HUGE)], reverse=True)), _NOWHERE)
+            if not is_solved and low.is_finite() and low < 1e6:
+                high = min(value for value in trials if value > low)
+                for _ in range(50):
+                    middle = ((low + high) / 2).mid()
+                    low, high = (middle, high) if fails(middle) else (low, middle)
+            return low
+
+        return height
+
+    def _fails_up_to(self, bad: Fraction, case: Facts, point: ExactPoint) -> bool:
+        """Whether the point is a counterexample for every allowed value of the constant up to `bad`."""
+        own = [p for p in self.read.premises if {symbol.name for symbol in p.free_symbols} == {self.name}]
+        below = Fact(bad - variable(self.name) * self.sign, False)
+        escapes = [Fact(substitute(term, point), strict).negated() for term, strict in case]
+        cases = [(*part, below, escape) for part in Statement(own, []).domain() for escape in escapes]
+        is_met = satisfies({**point, self.name: number(bad * self.sign)}, case)
+        return is_met and is_impossible(cases, [self.name], Clock(2))
+
+
+def _without_equations(case: Facts, constant: str) -> tuple[Facts, dict[str, Term]]:
+    """No sample meets an equation, so solve each for a variable in which it is linear."""
+    for term, _ in case:
+        if Fact(-term, False) in case and constant not in term.variables:
+            for x in sorted(term.variables):
+                if line := linear_in(term, x):
+                    rest = (Fact(substitute(t, {x: line[1]}), s) for t, s in case if t not in (term, -term))
+                    free, solved = _without_equations(tuple(rest), constant)
+                    return free, solved | {x: substitute(line[1], solved)}
+    return case, {}

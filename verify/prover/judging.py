@@ -1,0 +1,152 @@
+"""The verdict on a claim about real variables."""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
+from typing import TypeAlias
+
+import sympy
+
+from bounds.claim import Claim, Kind
+from bounds.errors import InputError
+from bounds.exact import replaced
+from bounds.formula import parse, unparse
+from verify.certificates import Rejected, envelope
+from verify.prover import narration
+from verify.prover.kernel.checking import check
+from verify.prover.kernel.goals import Goal
+from verify.prover.kernel.intervals import Interval, precision
+from verify.prover.kernel.rules import is_excluded, whole_range
+from verify.prover.kernel.statement import ExactPoint, Failure, Gap, Statement
+from verify.prover.kernel.terms import Declined
+from verify.prover.replay import replay, statement_of
+from verify.prover.search.clock import Clock, OutOfTime
+from verify.prover.search.hinting import check_hints
+from verify.prover.search.points import margin
+from verify.prover.search.sampling import samples
+from verify.prover.search.settling import Found, Resisted, prove_or_find
+from verify.prover.storage import write_point, write_step
+from verify.results import Result, Verdict, Violation
+
+Formula: TypeAlias = str | sympy.Basic
+
+GRACE = 1.0
+"""Seconds past the limit, to check a proof or to describe what resisted."""
+
+
+def prove(statement: Formula, where: Formula | Sequence[Formula] = (), timeout: float = 30.0) -> Result:
+    """Prove or refute an inequality in real variables, wherever the conditions hold.
+
+    `timeout` is in seconds of processor time.
+
+    >>> print(prove("log(1 + x) <= x", where="x > -1").verdict)
+    proved
+    >>> prove("exp(x) <= 1 + 2*x", where="x >= 0").violations[0].where
+    'x = 2'
+    """
+    return judge(claim_of(statement, where), timeout)
+
+
+def claim_of(statement: Formula, where: Formula | Sequence[Formula]) -> Claim:
+    conditions = where if isinstance(where, list | tuple) else [where]
+    then, *given = (parse(part) if isinstance(part, str) else part for part in (statement, *conditions))
+    # Text and sympy may be mixed, so a name means one variable in both.
+    symbols = {s: sympy.Symbol(s.name, real=True) for p in (then, *given) for s in getattr(p, "free_symbols", ())}
+    plain = {s: real for s, real in symbols.items() if s == sympy.Symbol(s.name)}
+    then, *given = (replaced(p, plain) if isinstance(p, sympy.Basic) else p for p in (then, *given))
+    try:
+        return Claim("inequality", then=then, given=given)
+    except InputError as error:
+        raise InputError(str(error).replace("Claim inequality: ", "This cannot be judged: ")) from None
+
+
+def judge(claim: Claim, timeout: float = 30.0) -> Result:
+    """A proved or refuted result has a certificate, which has been replayed."""
+    clock = Clock(timeout)
+    if claim.kind is not Kind.REAL:
+        raise InputError(f"{claim.id} is about gradient descent, and the prover takes only claims in real variables.")
+    check_hints(claim.hints)
+    try:
+        with precision(), clock.enforced(GRACE):
+            return _judge(claim, statement_of(claim), clock)
+    except (Declined, Rejected) as reason:
+        return Result(claim, Verdict.UNRESOLVED, f"The prover gave up: {reason}.")
+    except OutOfTime:
+        return Result(claim, Verdict.UNRESOLVED, f"The prover gave up: its cases took more than {timeout:g} s.")
+
+
+def _judge(claim: Claim, statement: Statement, clock: Clock) -> Result:
+    domain, failures = statement.domain(), statement.failures()
+    inside = prove_or_find(domain, statement.variables, clock.share(0.3), eager=True)
+    if not isinstance(inside, Found | Resisted):
+        check(domain, inside)
+        return Result(claim, Verdict.UNTESTED, "No point meets all the premises, so the statement says nothing.")
+    outcome = prove_or_find([failure.facts for failure in failures], statement.variables, clock, claim.hints)
+    if isinstance(outcome, Found):
+        return _failed(claim, statement, failures, outcome, clock)
+    if isinstance(outcome, Resisted):
+        return _unresolved(claim, failures[outcome.case], outcome, clock)
+    if isinstance(inside, Resisted):
+        check((failure.facts for failure in failures), outcome)
+        detail = "It holds wherever the premises do, but no such point was found, so the domain may be empty."
+        return Result(claim, Verdict.UNRESOLVED, detail)
+    proof = envelope("proof", claim, inside=write_point(inside.point), steps=[write_step(step) for step in outcome])
+    steps = tuple(replay(claim, proof))
+    return Result(claim, Verdict.PROVED, "True on the whole domain.", proof=proof, proof_steps=steps)
+
+
+def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: Found, clock: Clock) -> Result:
+    """A point may show the conclusion false or undefined. Either way, look briefly for one of the other kind."""
+    is_gap = isinstance(failures[found.case].outcome, Gap)
+    others = [failure for failure in failures if isinstance(failure.outcome, Gap) != is_gap]
+    brief = Clock(min(2.0, clock.share(1).seconds))
+    other = prove_or_find([failure.facts for failure in others], statement.variables, brief, eager=True)
+    points = [
+        (failures[found.case], found.point),
+        *([(others[other.case], other.point)] if isinstance(other, Found) else []),
+    ]
+    gaps = [_undefined(failure.outcome, point) for failure, point in points if isinstance(failure.outcome, Gap)]
+    for failure, point in points:
+        if not isinstance(failure.outcome, Gap):
+            certificate = envelope("point", claim, point=write_point(point))
+            sides = narration.sides(point, failure.outcome)
+            violation = Violation("real variables", None, *sides, narration.point(point), certificate)
+            detail = " ".join([*replay(claim, certificate), *gaps])
+            return Result(claim, Verdict.REFUTED, detail, witness=violation.where, violations=(violation,))
+    return Result(claim, Verdict.UNRESOLVED, gaps[0], witness=narration.point(found.point))
+
+
+def _undefined(gap: Gap, point: ExactPoint) -> str:
+    where = f" at {narration.point(point)}, which the premises allow. Add one that rules it out" if point else ""
+    return f"{unparse(gap.expr)} is undefined{where}."
+
+
+def _unresolved(claim: Claim, failure: Failure, resisted: Resisted, clock: Clock) -> Result:
+    why = f"within {clock.seconds:.3g} s" if resisted.is_out_of_time else "by any tactic"
+    if isinstance(failure.outcome, Gap):
+        detail = f"{unparse(failure.outcome.expr)} may be undefined: this was settled neither way {why}."
+    else:
+        detail = f"Neither a proof nor a counterexample was found {why}."
+    if not (resisted.goal.facts and resisted.goal.variables):
+        return Result(claim, Verdict.UNRESOLVED, detail)
+    region = narration.region(_region(resisted.goal))
+    closest = max(samples(resisted.goal), key=margin(resisted.goal.facts)).coordinates
+    near = ", ".join(f"{x} = {narration.decimal(value, 4)}" for x, value in closest.items())
+    detail += f" The region that resisted lies within {region}; the closest sample is {near}."
+    return Result(claim, Verdict.UNRESOLVED, detail, witness=region)
+
+
+def _region(goal: Goal) -> dict[str, Interval]:
+    """The hull of the cells that a brief cover leaves."""
+    cells, clock = deque([(whole_range(goal), Counter[str]())]), Clock(0.4)
+    with suppress(Declined, OutOfTime), clock.enforced():
+        for _ in range(100):
+            clock.check()
+            ranges, counts = cells[0]
+            x = min(ranges, key=counts.__getitem__)
+            halves = [cell for half in ranges[x].halves() if not is_excluded(goal, cell := {**ranges, x: half})]
+            if halves or len(cells) > 1:
+                cells += [(cell, counts + Counter([x])) for cell in halves]
+                cells.popleft()
+    return {x: reduce(Interval.hull, (ranges[x] for ranges, _ in cells)) for x in goal.variables}

@@ -1,0 +1,184 @@
+"""Intervals of reals whose ends are exact Arb numbers or infinite, each end open or closed."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from flint import arb, ctx, fmpq
+
+from verify.prover.kernel.calculus import Signs
+from verify.prover.kernel.terms import Exponent
+
+BITS = 256
+INFINITY, _ZERO, _ONE = arb("inf"), arb(0), arb(1)
+
+
+def precision(bits: int = BITS) -> AbstractContextManager[object]:
+    """Arb's precision is process-wide. It decides how narrow an enclosure is, never whether it holds."""
+    context: AbstractContextManager[object] = ctx.workprec(bits)
+    return context
+
+
+def _down(x: arb) -> arb:
+    return x.lower() if x.is_finite() else -INFINITY
+
+
+def _up(x: arb) -> arb:
+    return x.upper() if x.is_finite() else INFINITY
+
+
+class Interval(NamedTuple):
+    low: arb
+    high: arb
+    low_open: bool = False
+    high_open: bool = False
+
+    @staticmethod
+    def around(x: arb | fmpq | int) -> "Interval":
+        ball = arb(x)
+        return Interval(_down(ball), _up(ball))
+
+    @property
+    def signs(self) -> Signs:
+        low, high = self.low, self.high
+        zero = (low < 0 or (low == 0 and not self.low_open)) and (high > 0 or (high == 0 and not self.high_open))
+        return frozenset(sign for sign, possible in ((-1, low < 0), (0, zero), (1, high > 0)) if possible)
+
+    @property
+    def is_bounded(self) -> bool:
+        return bool(self.low.is_finite() and self.high.is_finite())
+
+    def negated(self) -> "Interval":
+        return Interval(self.high.neg(exact=True), self.low.neg(exact=True), self.high_open, self.low_open)
+
+    def plus(self, other: "Interval") -> "Interval":
+        low, high = _down(self.low + other.low), _up(self.high + other.high)
+        return Interval(low, high, self.low_open or other.low_open, self.high_open or other.high_open)
+
+    @staticmethod
+    def combination(parts: "Iterable[tuple[fmpq, Interval]]") -> "Interval":
+        """A sum of multiples of intervals, by rationals that are not zero."""
+        low, high, low_open, high_open = _ZERO, _ZERO, False, False
+        for c, (a, b, a_open, b_open) in parts:
+            if c < 0:
+                a, b, a_open, b_open = b, a, b_open, a_open
+            size = arb(c)
+            low, high, low_open, high_open = low + a * size, high + b * size, low_open or a_open, high_open or b_open
+        return Interval(_down(low), _up(high), low_open, high_open)
+
+    def times(self, other: "Interval") -> "Interval":
+        if self.low > _ZERO < other.low:  # The usual case, made quick.
+            low, high = (self.low * other.low).lower(), _up(self.high * other.high)
+            return Interval(low, high, self.low_open or other.low_open, self.high_open or other.high_open)
+        if self.low >= 0 and other.low >= 0:
+            low, low_open = _corner(self.low, self.low_open, other.low, other.low_open)
+            high, high_open = _corner(self.high, self.high_open, other.high, other.high_open)
+            return Interval(max(_down(low), _ZERO), _up(high), low_open, high_open)
+        if other.low >= 0:
+            return other.times(self)
+        if other.high <= 0:
+            return self.times(other.negated()).negated()
+        below = self.times(Interval(_ZERO, other.low.neg(exact=True), False, other.low_open)).negated()
+        return below.hull(self.times(Interval(_ZERO, other.high, False, other.high_open)))
+
+    def hull(self, other: "Interval") -> "Interval":
+        low, low_open = min((self.low, self.low_open), (other.low, other.low_open))
+        high, high_closed = max((self.high, not self.high_open), (other.high, not other.high_open))
+        return Interval(low, high, low_open, not high_closed)
+
+    def meet(self, other: "Interval") -> "Interval":
+        """The intersection, or this interval if there is none."""
+        low, low_open = max((self.low, self.low_open), (other.low, other.low_open))
+        high, high_closed = min((self.high, not self.high_open), (other.high, not other.high_open))
+        is_empty = low > high or (low == high and (low_open or not high_closed))
+        return self if is_empty else Interval(low, high, low_open, not high_closed)
+
+    def power(self, k: Exponent) -> "Interval":
+        """Encloses the powers of the members that have one."""
+        if k == 1:
+            return self
+        if self.low < 0 and k.denominator == 1:
+            left = self.negated().meet(NONNEGATIVES).power(k)
+            left = left.negated() if k % 2 else left
+            return left if self.high <= 0 else left.hull(self.meet(NONNEGATIVES).power(k))
+        base = self.meet(NONNEGATIVES)
+        if base.low < 0 or (k < 0 and base.high == 0):
+            return REALS
+        if k < 0:
+            size = base.power(-k)
+            low = _down(1 / size.high) if size.high.is_finite() else _ZERO
+            return Interval(low, _up(1 / size.low), size.high_open or not size.high.is_finite(), size.low_open)
+        exponent = arb(fmpq(k.numerator, k.denominator))
+        image = base._increasing(lambda x: x**exponent if x != 0 else _ZERO, NONNEGATIVES)
+        return image if 0 in base.signs else image.meet(POSITIVES)
+
+    def apply(self, function: str) -> "Interval":
+        """Encloses the function's values at the members in its domain."""
+        if function in ("sin", "cos"):
+            return self._wave(function)
+        half_pi = (arb.pi() / 2).upper()
+        ranges = {
+            "exp": POSITIVES,
+            "atan": Interval(-half_pi, half_pi, True, True),
+            "erf": Interval(-_ONE, _ONE, True, True),
+        }
+        return self._increasing(getattr(arb, function), ranges.get(function, REALS))
+
+    def _increasing(self, function: Callable[[arb], arb], values: "Interval") -> "Interval":
+        low = _down(function(self.low)) if self.low.is_finite() else -INFINITY
+        high = _up(function(self.high)) if self.high.is_finite() else INFINITY
+        return values.meet(Interval(low, high, self.low_open, self.high_open))
+
+    def _wave(self, function: str) -> "Interval":
+        whole = Interval(-_ONE, _ONE)
+        if not (self.is_bounded and self.high - self.low < 7):
+            return whole
+        # The function is (−1)^k where x/π − shift is a whole number k, and strictly monotone in between.
+        shift = fmpq(1, 2) if function == "sin" else 0
+        first, last = (_down(self.low / arb.pi() - shift).ceil(), _up(self.high / arb.pi() - shift).floor())
+        if not (first.is_exact() and last.is_exact() and abs(first) < 2**BITS and last - first < 4):
+            return whole
+        ends = [Interval.around(getattr(arb, function)(x)) for x in (self.low, self.high)]
+        rising, falling = ends[0].high < ends[1].low, ends[0].low > ends[1].high
+        result = ends[0].hull(ends[1])
+        if rising or falling:
+            result = Interval(result.low, result.high, *(self[2:] if rising else self[:1:-1]))
+        for k in range(int(first.fmpz()), int(last.fmpz()) + 1):
+            is_open_end = k == 0 and function == "cos" and 0 not in self.signs and (rising or falling)
+            result = result if is_open_end else result.hull(Interval.around(-1 if k % 2 else 1))
+        return whole.meet(result)
+
+    def middle(self) -> arb:
+        """A short number strictly inside, halfway in magnitude when the ends are far apart."""
+        low, high = self.low, self.high
+        if low < 0 < high:
+            return _ZERO
+        if low < 0:
+            return self.negated().middle().neg(exact=True)
+        if not high.is_finite():
+            guess = _ONE if low < 0.5 else 4 * low if low < 64 else low * low
+        elif low == 0:
+            guess = high / 2 if high > 2.0**-8 else high * high
+        else:
+            guess = (low * high).sqrt() if high > 16 * low else (low + high) / 2
+        with precision(12):
+            short = (+guess.mid()).mid()
+        return short if low < short < high and abs(short - guess) < (high - low) / 16 else guess.mid()
+
+    def halves(self) -> tuple["Interval", "Interval"]:
+        middle = self.middle()
+        if not self.low < middle < self.high:
+            return self, self
+        return Interval(self.low, middle, self.low_open, False), Interval(middle, self.high, True, self.high_open)
+
+
+def _corner(a: arb, a_open: bool, b: arb, b_open: bool) -> tuple[arb, bool]:
+    """The product of two ends that are not negative, and whether it is open."""
+    if a == 0 or b == 0:
+        return _ZERO, (a_open or a != 0) and (b_open or b != 0)
+    return a * b, a_open or b_open
+
+
+REALS = Interval(-INFINITY, INFINITY, True, True)
+POSITIVES = Interval(_ZERO, INFINITY, True, True)
+NONNEGATIVES = Interval(_ZERO, INFINITY, False, True)

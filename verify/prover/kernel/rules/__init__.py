@@ -1,0 +1,33 @@
+"""The steps of a proof. Each turns a goal into lists of facts, all of which must be contradicted in turn."""
+
+from verify.prover.kernel.rules.base import Rule
+from verify.prover.kernel.rules.cover import Cover, is_excluded, whole_range
+from verify.prover.kernel.rules.deductions import Apply, Cases, Combine, Divide, Focus, Reduce
+from verify.prover.kernel.rules.monotone import Monotone
+from verify.prover.kernel.rules.remainders import Tail, Taylor
+from verify.prover.kernel.rules.squares import Square
+from verify.prover.kernel.rules.substitutions import Affine, Between, Circle, Warp
+
+__all__ = [
+    "RULES",
+    "Affine",
+    "Apply",
+    "Between",
+    "Cases",
+    "Circle",
+    "Combine",
+    "Cover",
+    "Divide",
+    "Focus",
+    "Monotone",
+    "Reduce",
+    "Rule",
+    "Square",
+    "Tail",
+    "Taylor",
+    "Warp",
+    "is_excluded",
+    "whole_range",
+]
+
+RULES: dict[str, type[Rule]] = {rule.__name__.lower(): rule for rule in Rule.__subclasses__()}

@@ -1,0 +1,205 @@
+"""Looking for an exact point that satisfies given facts: a counterexample, or a point of a domain."""
+
+import heapq
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache
+from itertools import count, islice, pairwise
+
+from flint import arb
+
+from verify.prover.kernel.calculus import derivative, substitute
+from verify.prover.kernel.goals import Fact, settle
+from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.rules import is_excluded, whole_range
+from verify.prover.kernel.statement import ExactPoint, satisfies
+from verify.prover.kernel.terms import PI, ZERO, Declined, Term, number
+from verify.prover.search.covering import centre, is_remote, variable_to_halve
+from verify.prover.search.sampling import Point, climb, value_of
+from verify.prover.search.solving import as_fraction, roots, roundings, short_between
+
+_PLAIN = [Fraction(k) for k in (0, 1, -1, 2, -2, "1/2", "-1/2", 3, -3, 4, -4, 5, -5, 10, -10)]
+_SCALES = [
+    Fraction(10) ** k for k in (-1, 1, -2, 2, -3, 3, -6, 6, -12, 12, -20, 20, -40, 40, -60, 60, -150, 150, -400, 400)
+]
+_ROUNDS = 1500
+
+
+def hunt(facts: Sequence[Fact], variables: Sequence[str]) -> Iterator[ExactPoint | None]:
+    """Yields None after each small piece of work, and ends with a simple, certified point if it finds one."""
+    facts = tuple(facts)
+    sources = (_constructed(facts, variables), _cornered(facts, variables), _climbed(facts, variables))
+    for turn in range(_ROUNDS if variables else 1):
+        for source in sources if turn > 20 else sources[:1]:
+            point = next(source, None)
+            if point is not None and _holds(point, facts):
+                yield _simplest(point, facts)
+                return
+        yield None
+
+
+def _numeric(point: ExactPoint) -> Point:
+    return Point({x: value_of(value) for x, value in point.items()})
+
+
+def _holds(point: ExactPoint, facts: tuple[Fact, ...]) -> bool:
+    return _numeric(point).may_meet(facts) and satisfies(point, facts)
+
+
+def _constructed(facts: tuple[Fact, ...], variables: Sequence[str]) -> Iterator[ExactPoint | None]:
+    """Fix one variable at a time, at or near a place where a fact changes sign or the last one peaks."""
+    draw = random.Random(0)
+
+    @cache
+    def landmarks(x: str) -> list[Term]:
+        found: list[Term] = []
+        with suppress(Declined):
+            found += [root for fact in facts for root in roots(fact.term, x)]
+            for term in [fact.term for fact in facts[-1:]]:
+                found += [root for a, _ in term.powers for root in roots(a.argument, x)]
+                found += roots(derivative(term, x), x)
+        return list(dict.fromkeys(found))
+
+    for attempt in count():
+        point: ExactPoint = {}
+        for x in draw.sample(variables, len(variables)):
+            due = [f for f in facts if x in f.term.variables and f.term.variables <= {x, *point}]
+            marks = [mark for mark in landmarks(x) if mark.variables <= point.keys()]
+            candidates = islice(_candidates(marks, point, draw, attempt), 12)
+            value = next((v for v in candidates if _numeric({**point, x: v}).may_meet(due)), None)
+            if value is None:
+                break
+            point[x] = value
+        yield point if len(point) == len(variables) else None
+
+
+def _candidates(marks: list[Term], point: ExactPoint, draw: random.Random, attempt: int) -> Iterator[Term]:
+    places = []
+    for mark in marks:
+        with suppress(Declined):
+            place = substitute(mark, point)
+            places += [place] * (value_of(place).is_finite() and len(place.text) < 300)
+    places.sort(key=lambda place: value_of(place).mid())
+    gaps = [(a, b) for a, b in pairwise(map(value_of, places)) if a < b]
+    while True:
+        way, near = draw.random(), draw.choice(places) if places else ZERO
+        scale = draw.choice(_SCALES[: 2 + attempt // 2]) * draw.choice((1, -1))
+        with suppress(Declined):
+            if way < 0.2:
+                yield number(draw.choice(_PLAIN))
+            elif way < 0.4:
+                yield near
+            elif way < 0.55 and gaps:
+                yield short_between(*draw.choice(gaps))
+            elif way < 0.7:
+                yield near + Fraction(draw.randint(-40, 40), 10)
+            else:
+                yield near * (1 + scale) if way < 0.8 else near + scale * draw.randint(1, 9)
+
+
+def _exact(point: Point, variables: Sequence[str]) -> ExactPoint | None:
+    with suppress(Declined):
+        return {x: number(as_fraction(point.coordinates.get(x, arb(0)))) for x in variables}
+    return None
+
+
+def _completed(point: Point, facts: tuple[Fact, ...], variables: Sequence[str]) -> ExactPoint | None:
+    """A goal forgets the variables that it has no use for, so find values for those."""
+    known = _exact(point, list(point.coordinates))
+    if known is None or not (missing := [x for x in variables if x not in known]):
+        return known
+    try:
+        rest = tuple(Fact(substitute(term, known), strict) for term, strict in facts)
+    except Declined:
+        return None
+    more = next(filter(None, islice(_constructed(rest, missing), 10)), None)
+    return more and known | more
+
+
+def margin(facts: Sequence[Fact]) -> Callable[[Point], arb]:
+    """The last fact's value, relative to its parts, where the others hold."""
+
+    def height(point: Point) -> arb:
+        share = point.share(facts[-1].term)
+        return share if share.is_finite() and point.may_meet(facts[:-1]) else arb(-2)
+
+    return height
+
+
+def _cornered(facts: tuple[Fact, ...], variables: Sequence[str]) -> Iterator[ExactPoint | None]:
+    """Halve the cells that enclosures cannot clear: a sliver hides from samples, but not from these."""
+    with suppress(Declined):
+        goal = settle(facts)
+        if goal is None or not goal.facts or not goal.variables:
+            return
+        order, height = count(), margin(goal.facts)
+        cells = [(0.0, next(order), whole_range(goal), Counter[str]())]
+        while cells:
+            _, _, ranges, counts = heapq.heappop(cells)
+            x = variable_to_halve(goal, ranges, counts)
+            for half in () if is_remote(ranges[x]) else ranges[x].halves():
+                cell = {**ranges, x: half}
+                if not is_excluded(goal, cell):
+                    middle = centre(cell)
+                    if middle.meets(goal.facts):
+                        yield _completed(middle, facts, variables)
+                    rank = counts.total() * (1 if len(ranges) == 1 else 0.01) - float(height(middle))
+                    heapq.heappush(cells, (rank, next(order), cell, counts + Counter([x])))
+            yield None
+
+
+def _climbed(facts: tuple[Fact, ...], variables: Sequence[str]) -> Iterator[ExactPoint | None]:
+    """Go uphill on the last fact, from points that meet the others."""
+    if not facts:
+        return
+
+    def height(point: Point) -> arb:
+        value = point.value(facts[-1].term)
+        return value.mid() if value.is_finite() and point.may_meet(facts[:-1]) else arb("-inf")
+
+    for start in _constructed(facts[:-1], variables):
+        yield None
+        for point in islice(climb(height, _numeric(start)), 150) if start else ():
+            yield _exact(point, variables) if point.meets(facts) else None
+
+
+def _simplest(point: ExactPoint, facts: tuple[Fact, ...]) -> ExactPoint:
+    point = next((plainer for plainer in _simpler_together(point) if _holds(plainer, facts)), point)
+    for x in [*sorted(point)] * 2:
+        for candidate in _simpler(point[x]):
+            if candidate == point[x] or _holds({**point, x: candidate}, facts):
+                point = {**point, x: candidate}
+                break
+    return point
+
+
+def _simpler_together(point: ExactPoint) -> Iterator[ExactPoint]:
+    """Near a point of equality, or on an equation, no coordinate can move alone."""
+    if len(point) < 2:
+        return
+    for plain in _PLAIN[:3]:
+        yield dict.fromkeys(point, number(plain))
+    with suppress(Declined):
+        near = {x: as_fraction(value_of(value)) for x, value in point.items()}
+        size = max(map(abs, near.values())) or 1
+        for parts in (1, 2, 3, 4, 5, 10, 100, 1000, 10_000):
+            for unit in (1, size):
+                yield {x: number(Fraction(round(value / unit * parts), parts)) for x, value in near.items()}
+
+
+def _simpler(value: Term) -> Iterator[Term]:
+    """Numbers to try in place of a value, the plainest first."""
+    yield from map(number, _PLAIN)
+    if PI.atoms[0] in value.atoms:
+        yield from (PI * k / parts for parts in (1, 2, 3, 4, 6) for k in (1, -1))
+    with suppress(Declined):
+        with precision(512):
+            near = as_fraction(value_of(value))
+        yield from (number(scale if near > 0 else -scale) for scale in _SCALES if abs(scale - abs(near)) < abs(near))
+        for digits, rounded in enumerate(roundings(near)):
+            if digits == 6 and len(value.text) < 20:
+                return
+            yield number(rounded)

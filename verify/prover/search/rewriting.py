@@ -1,0 +1,137 @@
+"""Tactics that restate a goal: other variables, a function of both sides, the half-angle substitution."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations
+from math import gcd, lcm
+
+from verify.prover.kernel.algebra import is_zero
+from verify.prover.kernel.calculus import NONZERO, POSITIVE, derivative, substitute
+from verify.prover.kernel.goals import LOWER, UPPER, Goal
+from verify.prover.kernel.rules import Affine, Apply, Circle, Warp
+from verify.prover.kernel.terms import ONE, ZERO, Atom, Term, product, total, variable
+from verify.prover.search.moves import Move, cases, feasible, fresh_names
+from verify.prover.search.sampling import samples, seen_signs
+from verify.prover.search.solving import linear_in
+
+
+def functions_of_both_sides(goal: Goal, index: int) -> Iterator[Move]:
+    """Raise to a power to remove a root, take logarithms of products, or exponentiate a sum of logarithms."""
+    term, points = goal.facts[index].term, samples(goal)
+    parts = [product(monomial) * c for monomial, c in term.parts.items()]
+    small = -total(part for part in parts if seen_signs(part, points) == {-1})
+    roots = {a: e.denominator for monomial in term.parts for a, e in monomial if e.denominator > 1 and _is_radical(a)}
+    for a, k in sorted(roots.items())[:3]:
+        radical = total(part for part in parts if a in part.atoms)
+        is_large = seen_signs(radical, points) == {1}
+        for side in dict.fromkeys([small, radical - term if is_large else -radical]):
+            yield Move((Apply(index, str(k), side),), 2)
+    if small == ZERO or small == -term:
+        return
+    large = term + small
+    logarithms = term.collect(lambda a: a.kind == "log" and bool(a.variables))
+    if any(logarithms) and all(len(m) == 1 and c.rational for m, c in logarithms.items() if m):
+        yield Move((Apply(index, "exp", small),), 2, equivalent=1)
+    monomials = [side for side in (small, large) if len(side.parts) == 1]
+    if any(a.kind == "exp" and a.variables for side in monomials for a in side.atoms):
+        yield Move((Apply(index, "log", small),), 2)
+    for side in monomials:
+        degrees = [e for a, e in next(iter(side.parts)) if a.variables and a.kind != "exp"]
+        if index < len(goal.facts) - 1 and len(degrees) == 1 and degrees[0] > 1:
+            yield Move((Apply(index, str(1 / Fraction(degrees[0])), small),), 2)
+
+
+def _is_radical(a: Atom) -> bool:
+    return a.kind != "exp" and bool(a.variables)
+
+
+def warps(goal: Goal, term: Term) -> Iterator[Move]:
+    """Take exp(x), log(x) or a power of x as the variable, where that removes a function from the term."""
+    new = next(fresh_names(goal))
+    for x in sorted(term.variables):
+        own = [e for a, e in term.powers if a == x]
+        bare = [e for monomial in term.parts for a, e in monomial if a == x]
+        inside = {a for a, _ in term.powers if x in a.variables and a != x}
+        if inside and _only_in_exponentials(term, x):
+            yield Move((Warp(x, new, "log"),), 0.5, equivalent=1)
+        if any(a.kind == "log" and a.argument == variable(x) for a in inside):
+            yield Move((Warp(x, new, "exp"),), 3 if bare else 0.5, equivalent=1)
+        denominator = lcm(*(e.denominator for e in own))
+        unit = Fraction(gcd(*(int(e * denominator) for e in own)), denominator)
+        if unit != 1 and -1 not in goal.signs(variable(x)):
+            yield Move((Warp(x, new, str(1 / unit)),), 0.5, equivalent=1)
+        elif unit > 1 and unit % 2 == 0 and 1 in goal.signs(variable(x)):
+            yield cases(variable(x), 0.5)
+            return
+        elif unit > 1 and unit % 2 == 0:
+            yield Move((Affine(x, new, ZERO, -ONE),), 0.5, equivalent=1)
+
+
+def _only_in_exponentials(term: Term, x: str) -> bool:
+    return all(
+        (a.kind == "exp" and a.argument == variable(x)) or (a != x and _only_in_exponentials(a.argument, x))
+        for a in term.atoms
+        if x in a.variables
+    )
+
+
+def arguments_as_variables(goal: Goal) -> Iterator[Move]:
+    """Name an argument that is linear in one of its variables, such as the r·log(x) of a power."""
+    new = next(fresh_names(goal))
+    for a in dict.fromkeys(a for a, _ in goal.target.term.powers if a.variables and a.kind != "variable"):
+        for x in sorted(a.variables) if a.argument.sole is None else ():
+            if (line := linear_in(a.argument, x)) and goal.signs(line[0]) <= NONZERO:
+                yield Move((Affine(x, new, line[1], line[0] ** -1),), 3, equivalent=1)
+
+
+def shifts(goal: Goal) -> Iterator[Move]:
+    """Measure each variable from its bound, after which a polynomial's coefficients may all have one sign."""
+    names = fresh_names(goal)
+    rules = [
+        Affine(x, next(names), value, ONE * -side)
+        for x, side, value, _ in goal.bounds
+        if value != ZERO and not goal.bound(x, -side)
+    ]
+    if rules:
+        yield Move(tuple(rules), 2, equivalent=1)
+
+
+def ratios(goal: Goal) -> Iterator[Move]:
+    """x = y·u removes y from a homogeneous target, and x = y + u from one that depends on x − y."""
+    term, new = goal.target.term, next(fresh_names(goal))
+    for x, y in combinations(goal.variables, 2):
+        if goal.signs(variable(y)) == POSITIVE and _is_homogeneous(goal):
+            yield Move((Affine(x, new, ZERO, variable(y)),), 1, equivalent=1)
+        elif any(a.kind == "exp" for a, _ in term.powers) and not any(goal.bound(x, s) for s in (LOWER, UPPER)):
+            yield Move((Affine(x, new, variable(y), ONE),), 4, equivalent=1)
+
+
+def _is_homogeneous(goal: Goal) -> bool:
+    term = goal.target.term
+    euler = total(derivative(term, x) * variable(x) for x in goal.variables)
+    degrees = [d for point in feasible(goal)[:12] if (d := point.value(euler) / point.value(term)).is_finite()]
+    return len(degrees) > 3 and all(d.overlaps(degrees[0]) for d in degrees)
+
+
+def orderings(goal: Goal, symmetric: bool) -> Iterator[Move]:
+    """Order two variables that the target treats alike, or two that it does not."""
+    term = goal.target.term
+    for x, y in combinations(goal.variables, 2):
+        difference = variable(x) - variable(y)
+        is_symmetric = is_zero(substitute(term, {x: variable(y), y: variable(x)}) - term)
+        if is_symmetric == symmetric and goal.signs(difference) >= NONZERO:
+            yield cases(difference, 0 if symmetric else 4)
+
+
+def circles(goal: Goal, periodic: bool) -> Iterator[Move]:
+    """For the unbounded variables that occur in sines and cosines alone, or for the others."""
+    for x in goal.variables:
+        is_periodic = all(a.kind in ("sin", "cos") for a in goal.target.term.atoms if x in a.variables)
+        if (is_periodic and not (goal.bound(x, LOWER) or goal.bound(x, UPPER))) != periodic:
+            continue
+        waves = [a for fact in goal.facts for a, _ in fact.term.powers if a.kind in ("sin", "cos") and x in a.variables]
+        rates = [derivative(a.argument, x) for a in waves]
+        if rates and not any(rate.variables for rate in rates):
+            multiples = [k for rate in rates if (k := (rate / rates[0]).rational) is not None]
+            unit = rates[0] / lcm(*(k.denominator for k in multiples))
+            yield Move((Circle(x, unit, next(fresh_names(goal, "t"))),), 2)

@@ -1,0 +1,152 @@
+"""Tactics that differentiate: monotonicity, convexity, and splitting a range where a derivative changes sign."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import groupby
+from math import sqrt
+from operator import eq
+from typing import NamedTuple
+
+from verify.prover.kernel.algebra import factors, is_zero, recombined, simplified
+from verify.prover.kernel.calculus import NONZERO, POSITIVE, conditions, derivative, substitute
+from verify.prover.kernel.goals import LOWER, UPPER, Goal
+from verify.prover.kernel.rules import Divide, Monotone, Reduce, Rule
+from verify.prover.kernel.terms import ONE, ZERO, Declined, Term, product, variable
+from verify.prover.search.moves import Move, cases, cases_on_sign, unsigned_factors
+from verify.prover.search.sampling import Point, samples, seen_signs, value_of
+from verify.prover.search.solving import roots, short_between
+
+
+class _Form(NamedTuple):
+    """The target, divided by something or not, as a function of x."""
+
+    rules: tuple[Rule, ...]
+    divisor: Term
+    term: Term
+    x: str
+    slope: Term
+    effort: float
+
+
+def slopes(goal: Goal, reduced: Goal) -> Iterator[Move]:
+    points = samples(goal)
+    forms = sorted(_forms(goal, reduced), key=lambda form: form.effort)
+    later: list[Move] = []
+    for form in forms[:10]:
+        outer = [fact for fact in goal.facts[:-1] if form.x not in fact.term.variables]
+        inside = [point for point in points if point.meets(outer)]
+        if goal.signs(form.divisor) != POSITIVE and seen_signs(form.divisor, inside) != {1}:
+            later += [cases(f, 3) for f in unsigned_factors(goal, form.divisor)[:1]]
+            continue
+        signs = seen_signs(form.slope, inside)
+        if len(signs) <= 1:
+            yield from _monotone(goal, form, signs or {LOWER, UPPER})
+            continue
+        if seen_signs(derivative(form.slope, form.x), inside) <= {1}:
+            yield from _monotone(goal, form, {0})
+        later += _splits(goal, form, inside)
+    yield from sorted(dict.fromkeys(later), key=lambda move: move.penalty)[:6]
+
+
+def _forms(goal: Goal, reduced: Goal) -> Iterator[_Form]:
+    term = reduced.target.term
+    tied = {x for fact in goal.facts[:-1] for x in fact.term.variables}
+    for x in sorted(term.variables):
+        candidates: list[tuple[tuple[Rule, ...], Term, Term]] = [((), ONE, goal.target.term)]
+        prefix = () if reduced == goal else (Reduce(),)
+        candidates += [(prefix, ONE, term)] * bool(prefix)
+        for divisor in _divisors(term, x):
+            divisor *= -1 if seen_signs(divisor, samples(goal)) == {-1} else 1
+            candidates.append(((*prefix, Divide(divisor)), divisor, term / divisor))
+        for rules, divisor, quotient in candidates:
+            try:
+                slope = derivative(quotient, x)
+                effort = _effort(goal, slope, x) + len(rules) / 4 + 10 * (x in tied)
+            except Declined:
+                continue
+            yield _Form(rules, divisor, quotient, x, slope, effort)
+
+
+def _divisors(term: Term, x: str) -> list[Term]:
+    """What to divide by so that one derivative removes a function or a part: its coefficient, or the part itself."""
+    found = []
+    functions = [a for a in term.atoms if x in a.variables and a.kind in ("log", "atan", "erf")]
+    for a in [*functions, *(a for a in term.atoms if a == x and len({b for b, _ in term.powers}) > 1)]:
+        groups = term.collect(partial(eq, a))
+        found.append(groups[max(groups)])
+    if not functions:
+        waves = term.collect(lambda a: x in a.variables and a.kind != "variable")
+        found += [product(m) for m in waves if m and all(a.kind == "exp" for a, _ in m)][-2:]
+        found += [product(m) * c for m, c in waves.items() if len(waves) == 2]
+    own = []
+    for divisor in found:
+        powers = tuple((f, k) for f, k in factors(divisor)[1] if x in f.variables)
+        own += [recombined(ONE.lead, powers)] * bool(powers)
+    return list(dict.fromkeys(own))
+
+
+def _effort(goal: Goal, slope: Term, x: str) -> float:
+    unsigned = unsigned_factors(goal, slope)
+    functions = {a for f in unsigned for a, _ in f.powers if x in a.variables and a != x}
+    size = sqrt(sum(len(f.parts) for f in unsigned))
+    return (
+        sum(1 if a.kind in ("exp", "base") else 3 for a in functions) + size + any(x in f.variables for f in unsigned)
+    )
+
+
+def _monotone(goal: Goal, form: _Form, sides: set[int]) -> Iterator[Move]:
+    # A derivative needs room: first set apart any face on which a divisor or a root's base vanishes.
+    needs = [form.divisor, *(u for u, _ in conditions(form.term) if form.x in u.variables)]
+    for u in needs:
+        for f, _ in factors(u)[1]:
+            if len(goal.signs(f)) == 2 and 0 in goal.signs(f) and (u is form.divisor or form.x not in f.variables):
+                yield cases(f if 1 in goal.signs(f) else -f)
+                return
+    for side in sorted(sides):
+        ends = [goal.bound(form.x, s) for s in ((side,) if side else (LOWER, UPPER))]
+        yield Move((*form.rules, Monotone(form.x, side, False)))
+        if not goal.target.strict and all(end is None or end.strict for end in ends):
+            yield Move((*form.rules, Monotone(form.x, side, True)))
+
+
+def _splits(goal: Goal, form: _Form, points: list[Point]) -> Iterator[Move]:
+    x = variable(form.x)
+    changing = [f for f in unsigned_factors(goal, form.slope) if len(seen_signs(f, points)) == 2]
+    for f in changing[:2]:
+        if form.x not in f.variables:
+            yield cases(f, 2)
+        for root in roots(f, form.x) or _plain_roots(goal, f, form.x):
+            if len(seen_signs(x - root, points)) == 2:
+                yield cases(
+                    (x - root) * (1 if (x - root).lead > 0 else -1), 1 + len(root.text) / 30 + 8 * _has_radical(root)
+                )
+    if len(goal.variables) == 1:
+        yield from _near_ends(goal, form, points)
+    elif len(changing) == 1 and goal.signs(changing[0]) >= NONZERO and not roots(changing[0], form.x):
+        yield cases_on_sign(goal, changing[0], strict=False, penalty=12)
+
+
+def _has_radical(term: Term) -> bool:
+    return any(a.kind == "base" and a.variables and e.denominator > 1 for a, e in term.powers)
+
+
+def _plain_roots(goal: Goal, f: Term, x: str) -> list[Term]:
+    found = []
+    for guess in (ZERO, ONE, *(variable(y) * sign for y in goal.variables if y != x for sign in (1, -1))):
+        with suppress(Declined):
+            found += [guess] * is_zero(simplified(substitute(f, {x: guess}), goal.signs))
+    return found
+
+
+def _near_ends(goal: Goal, form: _Form, points: list[Point]) -> Iterator[Move]:
+    """Cut off a stretch next to an end where the target is near equality, and moves away from it steadily."""
+    signed = [point for point in points if point.sign(form.slope)]
+    runs = [list(run) for _, run in groupby(signed, key=lambda point: point.sign(form.slope))]
+    for side, run in ((LOWER, runs[0]), (UPPER, runs[-1][::-1])):
+        if run[0].sign(form.slope) != side or len(run) < 3:
+            continue
+        near, far = (point.coordinates[form.x] for point in run[-3:-1])
+        cut = short_between(*sorted((near, far), key=lambda value: value.mid()))
+        if value_of(cut).is_finite():
+            yield cases(variable(form.x) - cut, 3)

@@ -1,0 +1,108 @@
+"""Candidate roots of a term in one variable, and short exact numbers near a given one."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import lru_cache
+from math import gcd, lcm
+
+from flint import arb
+
+from verify.prover.kernel.algebra import cancelled, factors
+from verify.prover.kernel.calculus import HALF, exp, log
+from verify.prover.kernel.terms import PI, ZERO, Atom, Declined, Term, number, opened
+
+_ARCSINES = {Fraction(0): Fraction(0), HALF: Fraction(1, 6), Fraction(1): HALF}  # in units of π
+
+
+def linear_in(term: Term, x: str) -> tuple[Term, Term] | None:
+    """The slope and the root, if the term is linear in x."""
+    groups = term.collect(lambda a: x in a.variables)
+    constant = groups.pop((), ZERO)
+    if list(groups) != [((x, 1),)]:
+        return None
+    (slope,) = groups.values()
+    return slope, cancelled(-constant / slope)
+
+
+@lru_cache(maxsize=1 << 10)
+def roots(term: Term, x: str) -> tuple[Term, ...]:
+    """Those of factors that are linear or quadratic in one function of x. Some may be spurious or undefined."""
+    found: list[Term] = []
+    for f, _ in factors(term)[1]:
+        with suppress(Declined):
+            found += _roots(f, x)
+    return tuple(dict.fromkeys(found))
+
+
+def _roots(f: Term, x: str) -> Iterator[Term]:
+    groups = f.collect(lambda a: x in a.variables)
+    atoms = {a for monomial in groups for a, _ in monomial}
+    if len(atoms) != 1:
+        return
+    exponents = {monomial[0][1] if monomial else 0: c for monomial, c in groups.items()}
+    denominator = lcm(*(e.denominator for e in exponents))
+    unit = Fraction(gcd(*(int(e * denominator) for e in exponents)), denominator)
+    c, b, a = (exponents.get(k * unit, ZERO) for k in range(3))
+    if max(exponents) == unit:
+        values = [cancelled(-c / b)]
+    elif max(exponents) == 2 * unit:
+        values = [(-b + (b * b - 4 * a * c) ** HALF * side) / (2 * a) for side in (1, -1)]
+    else:
+        return
+    for value in values:
+        with suppress(Declined):
+            yield from _inverted(min(atoms), unit, value, x)
+
+
+def _inverted(a: Atom, e: Fraction, value: Term, x: str) -> Iterator[Term]:
+    """Where aᵉ has the value."""
+    if a.kind == "exp":
+        yield from roots(a.argument * e - log(value), x)
+    elif e != 1:
+        sign = -1 if e % 2 == 1 and value.lead < 0 and not value.variables else 1
+        for side in (1, -1) if e % 2 == 0 else (sign,):
+            yield from roots(opened(a) - (value * sign) ** (1 / e) * side, x)
+    elif a.kind == "variable":
+        yield value
+    elif a.kind == "log":
+        yield from roots(a.argument - exp(value), x)
+    elif a.kind in ("sin", "cos") and value.rational in (0, 1, -1, HALF, -HALF):
+        first = _ARCSINES[abs(value.rational)] * (1 if value.lead > 0 else -1)
+        for turn in (first, 1 - first, first + 2, -1 - first):
+            yield from roots(a.argument - PI * (turn - HALF * (a.kind == "cos")), x)
+    elif value == ZERO:
+        yield from roots(a.argument, x)
+
+
+def as_fraction(x: arb) -> Fraction:
+    """The midpoint, exactly."""
+    mantissa, exponent = x.mid().man_exp()
+    if abs(exponent) > 12_000:
+        raise Declined("a number is too large or too small to write out")
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def decimal_exponent(x: Fraction) -> int:
+    """About log₁₀ |x|, rounded down."""
+    guess = int((abs(x.numerator).bit_length() - x.denominator.bit_length()) * 0.30103) + 1
+    while x and Fraction(10) ** guess > abs(x):
+        guess -= 1
+    return guess
+
+
+def rounded(x: Fraction, digits: int, direction: int) -> Fraction:
+    """To that many significant digits, up (1) or down (−1)."""
+    unit = -direction * Fraction(10) ** (decimal_exponent(x) + 1 - digits)
+    return x // unit * unit
+
+
+def roundings(x: Fraction) -> Iterator[Fraction]:
+    """x to more and more significant digits, rounded both ways."""
+    for digits in range(80):
+        yield from sorted({rounded(x, digits, 1), rounded(x, digits, -1)}, key=lambda near: (abs(near - x), near))
+
+
+def short_between(low: arb, high: arb) -> Term:
+    a, b = as_fraction(low), as_fraction(high)
+    return ZERO if a < 0 < b else number(next((x for x in roundings((a + b) / 2) if a < x < b), (a + b) / 2))

@@ -1,0 +1,57 @@
+"""Steps and points as JSON. What is read is only a proposal, which the kernel checks."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import sympy
+
+from bounds.formula import parse
+from verify.prover.kernel.rules import RULES, Rule
+from verify.prover.kernel.statement import ExactPoint, term_of
+from verify.prover.kernel.terms import Declined, Term
+
+
+def write_step(rule: Rule) -> dict[str, Any]:
+    values = {
+        k: str(v) if isinstance(v, Term) else list(v) if isinstance(v, tuple) else v for k, v in vars(rule).items()
+    }
+    return {"rule": type(rule).__name__.lower(), **values}
+
+
+def read_step(stored: Any) -> Rule:
+    if not (isinstance(stored, Mapping) and isinstance(stored.get("rule"), str) and stored["rule"] in RULES):
+        raise Declined("a step names no known rule")
+    rule: Any = RULES[stored["rule"]]
+    kinds = {field.name: field.type for field in fields(rule)}
+    if stored.keys() != {"rule", *kinds}:
+        raise Declined(f"a {stored['rule']} step has the fields: {', '.join(['rule', *kinds])}")
+    step: Rule = rule(**{name: _read(stored[name], kind) for name, kind in kinds.items()})
+    return step
+
+
+def write_point(point: ExactPoint) -> dict[str, str]:
+    return {x: str(point[x]) for x in sorted(point)}
+
+
+def read_point(stored: Any, variables: list[str]) -> ExactPoint:
+    if not (isinstance(stored, Mapping) and stored.keys() == set(variables)):
+        raise Declined(f"a point must give exactly these variables: {', '.join(variables) or 'none'}")
+    return {x: _read(stored[x], Term) for x in variables}
+
+
+def _read(value: Any, kind: Any) -> Any:
+    if kind is Term and isinstance(value, str):
+        return term_of(_with_own_e(value))
+    if kind == tuple[int, ...] and isinstance(value, list):
+        return tuple(_read(item, int) for item in value)
+    if type(value) is not kind:
+        raise Declined(f"{str(value)[:40]!r} is of the wrong type")
+    return value
+
+
+def _with_own_e(text: str) -> sympy.Basic:
+    """A term writes Euler's number as exp(1), so in its text e is a variable like any other."""
+    names = {word: sympy.Symbol(word, real=True) for word in re.findall(r"[^\W\d][^-+*/() ]*", text) if word != "pi"}
+    return parse(text, names)
