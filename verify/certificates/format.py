@@ -1,0 +1,97 @@
+"""What every certificate has: a format version, a kind, and the statement of its claim."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import sympy
+
+from bounds import operators
+from bounds.claim import Claim, Premise, Provenance, original_id
+from bounds.formula import parse, unparse
+from bounds.premises import ASSUMPTIONS
+from bounds.quantity import Constant, Defined, Free, Observable, parts, unfold
+from bounds.vocabulary import QUANTITIES
+from verify.results import Certificate
+
+FORMAT = 1
+
+_OPERATORS = ("change", "first", "total", "reached", "always", "sample_mean", "sample_min", "sample_max")
+
+
+class Rejected(Exception):
+    """A certificate does not show what it says. The message gives the reason."""
+
+
+def envelope(kind: str, claim: Claim, **content: Any) -> Certificate:
+    return {"format": FORMAT, "kind": kind, "claim": write_claim(claim), **content}
+
+
+def write_claim(claim: Claim) -> dict[str, Any]:
+    symbols = [part for part in claim.parts if isinstance(part, sympy.Symbol)]
+    # A definition has more parts than any that it mentions, so this order puts it after them.
+    defined = sorted((s for s in symbols if isinstance(s, Defined)), key=lambda s: (len(parts(s)), s.name))
+    return {
+        "id": claim.id,
+        "title": claim.title,
+        "provenance": str(claim.provenance),
+        "assumptions": [assumption.name for assumption in claim.assumptions],
+        "premises": [[premise.name, unparse(premise.condition)] for premise in claim.premises],
+        "then": [unparse(conclusion) for conclusion in claim.conclusions],
+        "where": [[symbol.name, unparse(symbol.definition)] for symbol in defined],
+        "free": sorted(symbol.name for symbol in defined if isinstance(symbol, Free)),
+        "variables": sorted(s.name for s in symbols if not isinstance(s, Defined | Observable) and s not in _BUILT_IN),
+        "in_python": sorted(s.name for s in symbols if isinstance(s, Observable) and s not in _BUILT_IN),
+        "tightened_by": None if claim.tightened_by is None else str(claim.tightened_by),
+        "dropped": list(claim.dropped),
+    }
+
+
+def read_claim(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim:
+    """The stored claim. One that bears the id of a known claim must make that claim's statement."""
+    original = known.get(original_id(stored["id"]))
+    if original is None or (stored["provenance"] == Provenance.USER and original.provenance is not Provenance.USER):
+        return _parse_claim(stored, {})
+    claim = original
+    for name in stored["dropped"]:
+        claim = claim.without(name)
+    if stored["tightened_by"] is not None:
+        claim = claim.tightened(stored["tightened_by"])
+    observables = {part.name: part for part in claim.parts if isinstance(part, Observable)}
+    expected = write_claim(claim)
+    # The texts may differ in the order of terms, between versions of sympy.
+    if stored != expected and _meaning(stored, observables) != _meaning(expected, observables):
+        raise Rejected(f"its statement is not that of {claim.id}")
+    return claim
+
+
+_BUILT_IN = {symbol for symbol in QUANTITIES.values() if isinstance(symbol, Constant | Observable)}
+
+
+def _parse_claim(stored: Mapping[str, Any], observables: Mapping[str, Observable]) -> Claim:
+    names: dict[str, Any] = {name: getattr(operators, name) for name in _OPERATORS}
+    names |= {symbol.name: symbol for symbol in _BUILT_IN} | dict(observables)
+    names |= {name: sympy.Symbol(name, real=True) for name in stored["variables"]}
+    for name, text in stored["where"]:
+        definition = parse(text, names)
+        # Observables refer to the vocabulary's own θ, so a definition that is the vocabulary's becomes it.
+        same = name in QUANTITIES and getattr(QUANTITIES[name], "definition", None) == definition
+        names[name] = QUANTITIES[name] if same else (Free if name in stored["free"] else Defined)(name, definition)
+    return Claim(
+        stored["id"],
+        stored["title"],
+        given=[
+            *(ASSUMPTIONS[name] for name in stored["assumptions"]),
+            *(Premise(name, parse(text, names)) for name, text in stored["premises"]),
+        ],
+        then=[parse(text, names) for text in stored["then"]],
+        provenance=Provenance(stored["provenance"]),
+        tightened_by=None if stored["tightened_by"] is None else parse(stored["tightened_by"], {}),
+        dropped=tuple(stored["dropped"]),
+    )
+
+
+def _meaning(stored: Mapping[str, Any], observables: Mapping[str, Observable]) -> tuple[object, ...]:
+    claim = _parse_claim(stored, observables)
+    conditions = (*claim.conclusions, *(premise.condition for premise in claim.premises))
+    name = sorted(claim.id.replace("@", "~@").split("~"))
+    return name, claim.provenance, claim.assumptions, len(claim.conclusions), [unfold(c).doit() for c in conditions]

@@ -1,0 +1,81 @@
+"""Deriving a certificate again from its own contents."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from bounds.claim import Claim, Kind
+from bounds.errors import InputError
+from bounds.latex import plain
+from bounds.quantity import Defined
+from verify.certificates.format import FORMAT, Rejected, read_claim
+from verify.results import Certificate
+
+LARGEST_FILE = 2**29
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Whether a certificate was confirmed, with the steps of the derivation or the reason for rejecting it."""
+
+    confirmed: bool
+    lines: tuple[str, ...]
+
+    def __bool__(self) -> bool:
+        return self.confirmed
+
+    def __str__(self) -> str:
+        return ("confirmed: " if self.confirmed else "rejected: ") + "\n  ".join(self.lines)
+
+
+def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[Claim] = ()) -> Replay:
+    """Check a certificate or its file. `claims` is needed only for a claim with an observable written in Python."""
+    from bounds.catalog import CLAIMS
+
+    content = certificate if isinstance(certificate, Mapping) else _load(Path(certificate))
+    if not (isinstance(content, Mapping) and {"format", "kind", "claim"} <= content.keys()):
+        raise InputError("This is not a certificate. Certificates lie in the certificates folder of a report.")
+    if content["format"] != FORMAT:
+        raise InputError(f"This release reads certificates of format {FORMAT}, not {content['format']!r}. Upgrade it.")
+    own = {claim.id: claim for claim in claims}
+    if isinstance(content["claim"], Mapping) and content["claim"].get("in_python") and not own:
+        raise InputError("Its claim has an observable written in Python. Give the file that declares it with --claims.")
+    try:
+        claim = read_claim(content["claim"], {**CLAIMS, **own})
+        lines = _derive(claim, content)
+    except (Rejected, InputError) as error:
+        return Replay(False, (str(error),))
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        return Replay(False, (f"it is malformed ({type(error).__name__}: {error})",))
+    owner = "" if claim is CLAIMS.get(claim.id) else " (not a claim of the paper)"
+    given = [assumption.name for assumption in claim.assumptions] + [plain(p.condition) for p in claim.premises]
+    heading = f"{claim.id}{owner} is {'proved' if content['kind'] == 'proof' else 'refuted'}"
+    statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(map(plain, claim.conclusions))}"]
+    # Nothing vouches for the names in a claim that is not the paper's, so they are spelled out.
+    where = [f"where: {p.name} = {plain(p.definition)}" for p in claim.parts if owner and isinstance(p, Defined)]
+    return Replay(True, (heading, *statement, *where, *lines))
+
+
+def _load(path: Path) -> object:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"{path} is larger than the limit of {LARGEST_FILE // 2**20} MB for a certificate.")
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not a certificate, which is JSON: {error}.") from None
+
+
+def _derive(claim: Claim, certificate: Certificate) -> list[str]:
+    if certificate["kind"] == "run" and claim.kind is not Kind.REAL:
+        from verify.certificates.rerunning import replay_run
+
+        return replay_run(claim, certificate)
+    if certificate["kind"] in ("proof", "point") and claim.kind is Kind.REAL:
+        from verify.prover.replay import replay as replay_real
+
+        return replay_real(claim, certificate)
+    raise Rejected(f"a certificate of kind {certificate['kind']!r} cannot settle {claim.id}")

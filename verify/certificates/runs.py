@@ -1,0 +1,97 @@
+"""Counterexamples that are runs: exact data, weights and stepsize, and the step at which the claim fails."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+
+from bounds.activations import Activation, Constants, z
+from bounds.claim import Claim
+from bounds.exact import exact
+from bounds.formula import parse, unparse
+from bounds.quantity import Free
+from simulations.dataset import Dataset, Floats
+from simulations.margin import Margin, has_margin
+from simulations.problem import Network, Problem
+from verify.certificates.format import Rejected, envelope
+from verify.results import Violation
+from verify.setting import Setting
+
+if TYPE_CHECKING:
+    from verify.checker.exact import Decision
+
+
+def run_violation(claim: Claim, setting: Setting, step: int, decision: "Decision", scenario: str) -> Violation:
+    """The violation, with its certificate, for a refutation that `decide` has reached."""
+    problem = setting.problem
+    assert decision.outcome.name == "REFUTED" and problem and not setting.assumed_by(claim)
+    inputs = _write_setting(claim, setting)
+    certificate = envelope("run", claim, **inputs, step=step, bits=decision.bits, lhs=decision.lhs, rhs=decision.rhs)
+    where = (
+        f"n = {problem.data.n}, d = {problem.data.d}, m = {problem.network.width}, "
+        f"{problem.network.activation.name}, stepsize {float(problem.stepsize):.6g}"
+    )
+    return Violation(scenario, step, decision.lhs, decision.rhs, where, certificate)
+
+
+def _write_setting(claim: Claim, setting: Setting) -> dict[str, Any]:
+    assert setting.problem and setting.constants
+    data, network, margin = setting.problem.data, setting.problem.network, setting.margin
+    proved = replace(setting.constants, **dict.fromkeys(setting.unproved))
+    return {
+        "data": {
+            "name": data.name,
+            "x": _hex(data.x) if data.exact is None else [list(map(unparse, row)) for row in data.exact],
+            "y": [int(label) for label in data.y],
+        },
+        "activation": {"name": network.activation.name, "expr": unparse(network.activation.expr)},
+        "signs": list(network.signs),
+        "scale": unparse(network.scale),
+        "stepsize": unparse(setting.problem.stepsize),
+        "start": _hex(setting.problem.start),
+        "constants": {name: None if value is None else unparse(value) for name, value in vars(proved).items()},
+        "margin": margin and {"direction": _hex(margin.direction), "gamma": unparse(margin.gamma)},
+        "free": {
+            p.name: unparse(setting.values[p]) for p in claim.parts if isinstance(p, Free) and p in setting.values
+        },
+    }
+
+
+def read_setting(claim: Claim, stored: Mapping[str, Any]) -> Setting:
+    data = _read_data(stored["data"])
+    activation = Activation(str(stored["activation"]["name"]), parse(stored["activation"]["expr"], {"z": z}))
+    network = Network(activation, tuple(stored["signs"]), _number(stored["scale"]))
+    problem = Problem(data, network, _floats(stored["start"]), _number(stored["stepsize"]))
+    margin = stored["margin"] and Margin(_floats(stored["margin"]["direction"]), _number(stored["margin"]["gamma"]))
+    if margin and not has_margin(data, margin.direction, margin.gamma):
+        raise Rejected("its data do not have the margin that it states")
+    constants = Constants(
+        **{name: None if text is None else _number(text) for name, text in stored["constants"].items()}
+    )
+    parameters = {part.name: part for part in claim.parts if isinstance(part, Free)}
+    free = {parameters[name]: _number(text) for name, text in stored["free"].items()}
+    return Setting.of(problem, constants, margin=margin or None, free=free)
+
+
+def _read_data(stored: Mapping[str, Any]) -> Dataset:
+    name, y = str(stored["name"]), np.array(stored["y"])
+    if all("0x" in text for row in stored["x"] for text in row):
+        return Dataset(name, _floats(stored["x"]), y)
+    points = tuple(tuple(map(_number, row)) for row in stored["x"])
+    return Dataset(name, np.array([[float(number) for number in row] for row in points]), y, exact=points)
+
+
+def _number(text: str) -> sympy.Expr:
+    return exact(str(text))
+
+
+def _hex(floats: Floats) -> Any:
+    return np.vectorize(float.hex, otypes=[object])(floats).tolist()
+
+
+def _floats(texts: Any) -> Floats:
+    if not all("0x" in text for text in np.ravel(texts)):
+        raise Rejected("its weights must be hexadecimal floats")
+    return np.asarray(np.vectorize(float.fromhex, otypes=[float])(texts))

@@ -1,0 +1,160 @@
+"""A counterexample as a short program that needs only mpmath, written from the claim's own expression."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import sympy
+from sympy import Basic
+
+from bounds import vocabulary as symbols
+from bounds.activations import z
+from bounds.claim import TIME, Claim
+from bounds.formula import parse
+from bounds.functions import Named, expm1, log1p, sigmoid
+from bounds.latex import plain
+from bounds.quantity import Defined, Observable, parts
+from verify.certificates.python import OBSERVABLES, Writer, by_sample
+from verify.certificates.runs import read_setting
+from verify.results import Certificate
+from verify.setting import Setting
+
+_MOST_NUMBERS = 50_000
+_DIGITS_AT_A_POINT = 500
+
+_MPMATH = "almosteq atan cos erf exp expm1 fdot fsum log log1p matrix mp mpf nan norm nstr pi sigmoid sin sqrt tanh"
+
+_DESCENT = """
+SAMPLES = range(len(POINTS))
+PATH = [START]
+
+def output(w, i):
+    return fdot(SIGNS, map(phi, w * matrix(POINTS[i]))) / len(SIGNS)
+
+def output_gradient(t, i):
+    slopes = [a * d_phi(z) / len(SIGNS) for a, z in zip(SIGNS, weights(t) * matrix(POINTS[i]))]
+    return matrix(slopes) * matrix(POINTS[i]).T
+
+def gradient(t):
+    pulls = [-LABELS[i] / (1 + exp(LABELS[i] * output(weights(t), i))) * output_gradient(t, i) for i in SAMPLES]
+    return sum(pulls[1:], pulls[0]) / len(SAMPLES)
+
+def weights(t):
+    while len(PATH) <= t:
+        PATH.append(PATH[-1] - STEPSIZE * gradient(len(PATH) - 1))
+    return PATH[t]
+
+def change(quantity, t):
+    return quantity(t + 1) - quantity(t)
+"""
+
+_SHOW = """
+def show(statement, left, right, holds):
+    print(f"{statement} is {holds}\\n  left side  {nstr(mpf(left), 15)}\\n  right side {nstr(mpf(right), 15)}")
+    print(f"  difference {nstr(mpf(left - right), 6)}")
+"""
+
+_OURS = "COMPARATOR EPS LEFT RIGHT phi d_phi t i sign cache softplus loss psi iota d_loss d_psi d_iota"
+_PYTHONS = "abs all any len map max min next print range sum zip"
+_TAKEN = (*f"{_MPMATH} {_OURS} {_PYTHONS}".split(), *re.findall(r"(?<=def )\w+|[A-Z]{3,}", _DESCENT + _SHOW))
+
+
+def script(claim: Claim, certificate: Certificate) -> str | None:
+    """A program that prints each premise and both sides. It shows a counterexample; `replay` is what confirms one.
+
+    There is none for a claim with an observable written in Python, nor for data of more than 50,000 numbers.
+    """
+    in_python = any(isinstance(part, Observable) and part not in OBSERVABLES for part in claim.parts)
+    if in_python or certificate.get("kind") not in ("point", "run"):
+        return None
+    if certificate["kind"] == "point":
+        values = {s: _coordinate(certificate["point"], s) for s in claim.parts if isinstance(s, sympy.Symbol)}
+        write = Writer(_TAKEN, values)
+        digits, formulas, body = _DIGITS_AT_A_POINT, list(values.values()), []
+    else:
+        setting = read_setting(claim, certificate)
+        assert setting.problem is not None
+        if setting.problem.data.x.size + setting.problem.start.size > _MOST_NUMBERS:
+            return None
+        values, write, phi = dict(setting.values), Writer(_TAKEN, setting.values), setting.problem.network.activation
+        digits, formulas = max(50, certificate["bits"] // 2), [phi.phi, phi.derivative]
+        body = [*_problem(claim, setting), _DESCENT, f"t = {int(certificate['step'])}  # the step"]
+    used = parts(*claim.parts, *[symbols.theta] * (symbols.f_shrunk in claim.parts))
+    text = "\n".join([*_functions([*used, *formulas]), *body, *_definitions(used, values, write), _SHOW])
+    text += "\n" + "\n".join(_statements(claim, write))
+    imports = sorted({"mp", "mpf", *re.findall(r"\w+", text)} & set(_MPMATH.split()))
+    header = [
+        f"# A counterexample to {claim.id!a}. It needs only mpmath.",
+        *["from functools import cache"] * ("@cache" in text),
+        f"from mpmath import {', '.join(imports)}",
+        f"\nmp.dps = {digits}",
+        *[f'EPS = mpf("1e-{digits - 10}")'] * (", EPS, " in text),
+    ]
+    return re.sub(r"\n{3,}", "\n\n", "\n".join([*header, "", text, ""]))
+
+
+def _coordinate(point: Mapping[str, str], symbol: sympy.Symbol) -> Basic:
+    return symbol.definition if isinstance(symbol, Defined) else parse(point.get(symbol.name, "0"), {})
+
+
+def _functions(exprs: list[Basic]) -> Iterator[str]:
+    """The named functions that mpmath lacks, and those that they need in turn."""
+    x, done = sympy.Symbol("x", real=True), {log1p, expm1, sigmoid}
+    while todo := [type(part) for part in parts(*exprs) if isinstance(part, Named) and type(part) not in done]:
+        function = todo[0]
+        body = log1p(sympy.exp(x)) if function.__name__ == "softplus" else function.body(x)
+        done.add(function)
+        exprs = [*exprs, body]
+        yield f"def {function.__name__}(x):\n    return {Writer(())(body)}\n"
+
+
+def _problem(claim: Claim, setting: Setting) -> Iterator[str]:
+    assert setting.problem is not None
+    data, network, write = setting.problem.data, setting.problem.network, Writer(())
+    b, activation = network.scale, network.activation
+    if b != 1:
+        yield f"# With scale b = {b}, the network takes the steps of this one: b*phi(z/b), b*w and b^2*stepsize."
+    yield f"def phi(z):\n    return {write(b * activation.phi.xreplace({z: z / b}))}\n"
+    yield f"def d_phi(z):\n    return {write(activation.derivative.xreplace({z: z / b}))}\n"
+    rows = [", ".join(map(write, row)) for row in data.exact] if data.exact else [str(r)[1:-1] for r in data.x.tolist()]
+    yield "# A bare decimal is the binary float that it rounds to."
+    yield "POINTS = [" + ", ".join(f"[{row}]" for row in rows) + "]"
+    yield f"LABELS = {[int(label) for label in data.y]}"
+    yield f"SIGNS = {list(network.signs)}"
+    yield f"START = matrix({setting.problem.start.tolist()})" + f" * {write(b, 2)}" * (b != 1)
+    yield f"STEPSIZE = {write(setting.values[symbols.stepsize])}"
+    if setting.direction is not None and {symbols.align, symbols.pull} & set(claim.parts):
+        direction = setting.direction.tolist()
+        yield f"COMPARATOR = matrix(SIGNS) * matrix({direction}).T / norm({direction})"
+
+
+def _definitions(used: list[Basic], values: Mapping[Basic, Basic], write: Writer) -> Iterator[str]:
+    """A definition has more parts than any that it mentions, so it comes after them."""
+    for symbol in sorted((s for s in used if isinstance(s, sympy.Symbol) and s != TIME), key=lambda s: len(parts(s))):
+        name = write.name(symbol)
+        if isinstance(symbol, Observable):
+            meaning = OBSERVABLES[symbol].format(theta=write(symbols.theta) if symbol == symbols.f_shrunk else "")
+        elif symbol in values:
+            meaning = write(values[symbol])
+        else:
+            meaning = write(symbol.definition)
+        if name.endswith(")"):
+            yield f"\n@cache\ndef {name}:\n    return {meaning}\n"
+        else:
+            yield f"{name} = {meaning}" if meaning.startswith("mpf(") else f"{name} = mpf({meaning})"
+
+
+def _statements(claim: Claim, write: Writer) -> Iterator[str]:
+    if claim.assumptions:
+        names = ", ".join(assumption.name for assumption in claim.assumptions)
+        yield f"print({f'Premises {names} concern all z and the data; gdverify replay proves them.'!a})"
+    for premise in claim.premises:
+        yield f"print({f'Premise {premise.name} is'!a}, {write.condition(premise.condition)})"
+    for conclusion in claim.conclusions:
+        label = ascii(plain(conclusion))
+        call = f"{write(conclusion.lhs)}, {write(conclusion.rhs)}"
+        holds = Writer(())(conclusion.func(*sympy.symbols("LEFT RIGHT"), evaluate=False))
+        if by_sample(conclusion):
+            yield f"for i in SAMPLES:\n    LEFT, RIGHT = {call}"
+            yield f"    show(f'Sample {{i}}: ' + {label}, LEFT, RIGHT, {holds})"
+        else:
+            yield f"LEFT, RIGHT = {call}\nshow({label}, LEFT, RIGHT, {holds})"

@@ -1,0 +1,99 @@
+"""One claim at some steps of a run, in any arithmetic."""
+
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+import sympy
+from sympy import Basic
+from sympy.core.relational import Relational
+
+from bounds.arithmetic import Mask, Scope, Truth
+from bounds.arithmetic.domain import surely_undefined
+from bounds.claim import Claim
+from simulations.chunk import Steps
+from verify.checker.identity import depends_on_time_alone, is_identity
+from verify.setting import Setting
+
+_FEW = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """`scope` gives the values at `steps`. A step of −1 stands for a block of several."""
+
+    claim: Claim
+    setting: Setting
+    scope: Scope
+    steps: Steps
+
+    @cached_property
+    def premises(self) -> list[Truth]:
+        return [self._all(sympy.And.make_args(premise.condition)) for premise in self.claim.premises]
+
+    @cached_property
+    def met(self) -> Truth:
+        return reduce(operator.and_, self.premises, Truth.of(np.ones(len(self.steps))))
+
+    @cached_property
+    def links(self) -> list[Truth]:
+        """Each conclusion, by step and sample."""
+        return [self._truth(conclusion) for conclusion in self.claim.conclusions]
+
+    @cached_property
+    def holds(self) -> Truth:
+        return reduce(operator.and_, (link.at_each(len(self.steps)) for link in self.links))
+
+    @cached_property
+    def finite(self) -> Mask:
+        """The steps at which every side has an enclosure."""
+        return ~self._at_any_sample(~self._defined(side) for side in self._sides)
+
+    @cached_property
+    def undefined(self) -> Mask:
+        """The steps at which a side surely has no value."""
+        return self._at_any_sample(surely_undefined(self.scope, side) for side in self._sides)
+
+    @cached_property
+    def tied(self) -> Mask:
+        """The steps at which the sides of a strict inequality overlap. They may be equal, which would refute it."""
+        pairs = zip(self.claim.conclusions, self.links, strict=True)
+        return self._at_any_sample(link.unknown for conclusion, link in pairs if conclusion.rel_op == "<")
+
+    @property
+    def _sides(self) -> list[Basic]:
+        return [side for conclusion in self.claim.conclusions for side in conclusion.args]
+
+    def _at_any_sample(self, masks: Iterable[Mask]) -> Mask:
+        return reduce(operator.or_, (mask.any(axis=-1) for mask in masks), np.zeros(len(self.steps), dtype=bool))
+
+    def _all(self, conditions: tuple[Basic, ...]) -> Truth:
+        return reduce(operator.and_, (self._truth(condition).at_each(len(self.steps)) for condition in conditions))
+
+    def _truth(self, condition: Basic) -> Truth:
+        """No rounded arithmetic can settle an exact equality, so algebra is asked where one is possible."""
+        truth = self.scope.truth(condition)
+        if not isinstance(condition, Relational) or not truth.unknown.any():
+            return truth
+        if depends_on_time_alone(condition):
+            unknown = truth.at_each(len(self.steps)).unknown & (self.steps >= 0)
+            equal = np.zeros((len(self.steps), 1), dtype=bool)
+            for index in np.flatnonzero(unknown)[:_FEW]:
+                equal[index] = is_identity(condition, self.setting, int(self.steps[index]))
+        elif self._inseparable(condition) and is_identity(condition, self.setting):
+            equal = np.ones((1, 1), dtype=bool)
+        else:
+            return truth
+        equal = equal & self._defined(condition.lhs) & self._defined(condition.rhs)
+        answer = Truth(truth.yes | equal, truth.no)
+        return answer if condition.rel_op in ("<=", ">=", "==") else Truth(truth.yes, truth.no | equal)
+
+    def _inseparable(self, relation: Relational) -> bool:
+        """Whether the sides overlap wherever they are defined, as those of an identity must."""
+        differ = self.scope.truth(sympy.Ne(*relation.args, evaluate=False)).yes
+        return bool((self._defined(relation.lhs) & self._defined(relation.rhs)).any() and not differ.any())
+
+    def _defined(self, expr: Basic) -> Mask:
+        return self.scope.arithmetic.is_finite(self.scope.value(expr))

@@ -1,0 +1,37 @@
+"""Is this run gradient descent at all? A claim about trajectories says nothing about any other sequence."""
+
+import numpy as np
+
+from bounds.arithmetic import Wide
+from bounds.iterate import Iterate
+from verify.checker.probes import Probe, joined
+from verify.setting import Setting
+
+
+def audit(probes: list[Probe], at: Iterate, setting: Setting) -> str:
+    """The first disagreement between what was stored at these steps and what their weights imply, or ""."""
+    for quantity in probes[0].recorded:
+        recorded, true = joined(probe.recorded[quantity] for probe in probes), at.value(quantity)
+        with at.arithmetic.active():
+            apart = at.arithmetic.less_equal(recorded, true).no | at.arithmetic.less_equal(true, recorded).no
+        if apart.any():
+            return f"At step {probes[apart.argmax()].step} the recorded {quantity} is not that of the stored weights."
+    with at.arithmetic.active():
+        stored = setting.weights(at.model, np.stack([probe.next_w for probe in probes]))
+        drift = Wide.between(*[np.array([[probe.drift + 1e-300] for probe in probes])] * 2)
+        astray = at.arithmetic.less_equal(at.norm(stored - at.next.w), drift).no
+        if not astray.any():
+            return ""
+        row = int(astray.argmax())
+        taken, exact = ((step[row].ends()[0]).ravel() for step in (stored - at.w, at.step))
+        return f"Step {probes[row].step} is not a gradient step at the stated stepsize: {_compared(taken, exact)}."
+
+
+def _compared(taken: np.typing.NDArray[np.float64], exact: np.typing.NDArray[np.float64]) -> str:
+    factor = taken @ exact / (exact @ exact)
+    if not np.isfinite(factor):
+        return "the weights moved where the gradient is 0"
+    aside = np.linalg.norm(taken - factor * exact) / np.linalg.norm(exact)
+    if aside < 1e-3 * abs(factor - 1):
+        return f"it is {factor:.6g} times as long"
+    return f"it differs from one by {np.linalg.norm(taken - exact) / np.linalg.norm(exact):.2g} of its length"

@@ -1,0 +1,219 @@
+"""Streams a run past every claim."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial, reduce
+
+import numpy as np
+from sympy import Basic
+
+from bounds.arithmetic import Intervals, Mask, Missing, Scope, Wide
+from bounds.claim import TIME, Claim, Kind
+from bounds.iterate import Iterate
+from bounds.latex import plain
+from bounds.operators import FOLDS
+from simulations.chunk import Chunk, Steps
+from simulations.dataset import Floats
+from verify.checker import probes
+from verify.checker.assessment import Assessment
+from verify.checker.audit import audit
+from verify.checker.engine_record import RECORDED, EngineRecord
+from verify.checker.escalation import BORDERLINE_BUDGET, UNDECIDED_BUDGET, Escalation
+from verify.checker.history import History, by_step
+from verify.checker.record import Record, Recorded, Rows
+from verify.checker.summary import Summary
+from verify.checker.tally import Tally
+from verify.results import Result, RunSummary
+from verify.setting import Setting
+
+_BLOCKS_PER_E_FOLD = 512
+_NOMINATED = 8
+
+
+class Checker:
+    """Feed it the chunks of one run in order, then finish. `steps` is the last step, if that is known.
+
+    Claims along a trajectory are judged on the record at every step. Pointwise claims, and any that need more
+    than the record holds, are judged on the iterate at the probed steps.
+    """
+
+    def __init__(
+        self, claims: Iterable[Claim], setting: Setting, name: str, steps: int | None = None, description: str = ""
+    ) -> None:
+        self.setting = setting
+        self.model = setting.model(Intervals()) if setting.problem else None
+        self.constants = self.model.constants if self.model else Scope(Intervals(), setting.values)
+        self.schedule = probes.Schedule(setting.problem, steps) if setting.problem else None
+        self.tallies = [Tally(claim, setting, name) for claim in claims if claim.kind is not Kind.REAL]
+        self.summary = Summary(setting, name, description)
+        folds = (part for tally in self._testable for part in tally.claim.parts if isinstance(part, FOLDS))
+        self.history = History(self.constants.arithmetic, [*folds, *self.summary.folds])
+        self.diverged = False
+        self.not_descent = ""
+        self._probed_only = {tally for tally in self.tallies if tally.claim.kind is Kind.POINTWISE}
+        self._anchors: dict[Basic, tuple[int, Floats]] = {}
+        self._probes: list[probes.Probe] = []
+
+    def feed(self, chunk: Chunk) -> None:
+        """Judge an engine's chunk, as far as its numbers are finite."""
+        if self.diverged:
+            return
+        if not np.isfinite(chunk.rows.sum()) and not (finite := np.isfinite(chunk.rows).all(axis=0)).all():
+            self.diverged, end = True, int(finite.argmin())
+            self.summary.notes.append(f"The run overflowed at step {chunk.first + end:,}, and was judged up to there.")
+            chunk = replace(chunk, rows=chunk.rows[:, : max(end, 1)])
+        if len(chunk):
+            self.judge(EngineRecord(chunk, self.setting))
+
+    def judge(self, record: Record) -> None:
+        """Judge the next steps of the run, from any kind of record."""
+        at = partial(Recorded, self.constants, record, history=self.history)
+        unrecorded = partial(self._from_iterates, record) if record.weights else None
+        self.history.absorb(at(Rows(np.arange(len(record.steps))), unrecorded=unrecorded), record.steps)
+        starts = _block_starts(record.steps)
+        blocks = at(Rows(starts, np.diff(starts, append=len(record.steps))))
+        probed = self._probed_rows(blocks)
+        still_open: dict[str, Steps] = {}
+        for tally in self._testable:
+            if record.weights and tally in self._probed_only:
+                continue
+            try:
+                still_open[tally.claim.id] = self._scan(tally, blocks, probed)
+            except Missing as missing:
+                if record.weights:
+                    self._probed_only.add(tally)
+                    self._admit_gaps(tally, missing)
+                else:
+                    tally.obstacle = _lacks(missing)
+        self.summary.add(blocks)
+        for batch in self._batches(probed):
+            self._keep(at(Rows(batch)), still_open)
+
+    def finish(self, partial: bool = False) -> tuple[list[Result], RunSummary]:
+        self._examine()
+        escalation, budget = Escalation(self.setting, self._anchors), BORDERLINE_BUDGET
+        for tally in sorted(self._testable, key=lambda tally: bool(tally.decided.all())):
+            spent = tally.settle_samples(escalation, budget if tally.decided.all() else UNDECIDED_BUDGET)
+            budget = max(0.0, budget - spent)
+        if self.not_descent:
+            self.summary.notes.append(self.not_descent)
+        results = [tally.result(escalation, self.not_descent) for tally in self.tallies]
+        return results, self.summary.finish(self.history, self.constants, self._testable, partial)
+
+    @property
+    def _testable(self) -> list[Tally]:
+        return [tally for tally in self.tallies if not tally.obstacle]
+
+    def _scan(self, tally: Tally, blocks: Recorded, probed: Steps) -> Steps:
+        """Judge a claim at every step of a record, and return the probed rows that this leaves open."""
+        coarse = Assessment(tally.claim, self.setting, blocks, blocks.steps)
+        tally.measure(coarse, among=blocks.steps >= 0)
+        if coarse.met.no.all():
+            return probed[:0]
+        clear = coarse.met.yes & coarse.holds.yes
+        tally.count_clear(blocks.rows.count(clear))
+        if not (doubtful := ~clear & ~coarse.met.no).any():
+            return probed[:0]
+        opened = blocks.opened(doubtful)
+        rows, single = opened.rows, Assessment(tally.claim, self.setting, opened, opened.steps)
+        tally.measure(single)
+        if single.met.no.all():
+            return probed[:0]
+        deferred: Mask = np.isin(rows.starts, probed) & ~single.met.no & single.holds.unknown
+        weights = blocks.record.weights
+        tally.count(single, lambda row: weights(rows.starts[[row]])[0].copy() if weights else None, ~deferred)
+        return rows.starts[deferred]
+
+    def _probed_rows(self, blocks: Recorded) -> Steps:
+        record = blocks.record
+        if not (record.weights and self.schedule):
+            return record.steps[:0]
+        for condition, step in self.history.anchors.items():
+            if condition not in self._anchors:
+                self._anchors[condition] = step, record.weights(step - record.steps[:1])[0].copy()
+                self.schedule.change_of_phase(step)
+        own = (tally for tally in self._testable if tally.is_own and tally in self._probed_only)
+        return reduce(np.union1d, (self._nominated(tally, blocks) for tally in own), self.schedule.rows(record.steps))
+
+    def _nominated(self, tally: Tally, blocks: Recorded) -> Steps:
+        """The first rows at which the record shows a pointwise claim to fail, which the schedule might pass over."""
+        try:
+            coarse = Assessment(tally.claim, self.setting, blocks, blocks.steps)
+            if len(tally.suspects) < _NOMINATED and (doubtful := ~coarse.met.no & ~coarse.holds.yes).any():
+                opened = blocks.opened(doubtful)
+                single = Assessment(tally.claim, self.setting, opened, opened.steps)
+                return opened.rows.starts[~single.met.no & single.holds.no][:_NOMINATED]
+        except Missing as missing:
+            self._admit_gaps(tally, missing)
+        return blocks.rows.starts[:0]
+
+    def _admit_gaps(self, tally: Tally, missing: Missing) -> None:
+        if tally.is_own and self.schedule and not self.schedule.is_complete:
+            tally.remarks = (f"Only probed steps were checked, since {plain(missing.quantity)} is not recorded.",)
+
+    def _batches(self, rows: Steps) -> list[Steps]:
+        size = probes.batch_size(self.setting.problem) if self.setting.problem else 1
+        return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+    def _keep(self, at: Recorded, still_open: dict[str, Steps]) -> None:
+        record, rows = at.record, at.rows.starts
+        assert record.weights and self.setting.problem
+        with at.arithmetic.active():
+            past = {expr: at.leaf(expr) for expr in (TIME, *self.history.values)}
+            recorded = {quantity: value for quantity in RECORDED if (value := record.enclose(quantity, at.rows, False))}
+            drifts = record.drift(at.rows).ravel()
+        open_at = {name: set(open_rows.tolist()) for name, open_rows in still_open.items() if len(open_rows)}
+        columns = (at.steps.tolist(), record.weights(rows).copy(), record.weights(rows + 1).copy(), drifts)
+        opens = (frozenset(name for name in open_at if row in open_at[name]) for row in rows.tolist())
+        by_row = (probes.each_row(past, len(rows)), probes.each_row(recorded, len(rows)), opens)
+        for fields in zip(*columns, *by_row, strict=True):
+            self._probes.append(probes.Probe(*fields))
+            if len(self._probes) == probes.batch_size(self.setting.problem):
+                self._examine()
+
+    def _examine(self) -> None:
+        """Evaluate the probes that have been kept."""
+        batch, self._probes = self._probes, []
+        if not (batch and self.model):
+            return
+        at, steps = probes.iterate_of(batch, self.setting, self.model), np.array([probe.step for probe in batch])
+        self.not_descent = self.not_descent or audit(batch, at, self.setting)
+        for tally in self._testable:
+            among = np.array([tally in self._probed_only or tally.claim.id in probe.open_claims for probe in batch])
+            if among.any():
+                with _unless_missing(tally):
+                    assessment = Assessment(tally.claim, self.setting, at, steps)
+                    tally.measure(assessment, among)
+                    tally.count(assessment, lambda row: batch[row].w.copy(), among)
+
+    def _from_iterates(self, record: Record, expr: Basic, rows: Rows) -> Wide:
+        """Something unrecorded that a fold needs at every step."""
+        assert record.weights and self.model
+        arithmetic = self.constants.arithmetic
+        weights = (self.setting.weights(self.model, record.weights(batch)) for batch in self._batches(rows.starts))
+        values = [by_step(arithmetic, Iterate(self.model, w).value(expr), w.shape[0]) for w in weights]
+        value: Wide = arithmetic.concatenate(values)
+        return value
+
+
+@contextmanager
+def _unless_missing(tally: Tally) -> Iterator[None]:
+    try:
+        yield
+    except Missing as missing:
+        tally.obstacle = _lacks(missing)
+
+
+def _lacks(missing: Missing) -> str:
+    return f"It needs {plain(missing.quantity)}, which is not known here."
+
+
+def _block_starts(steps: Steps) -> Steps:
+    """Rows that begin a block. Blocks grow with t, so that little changes within one.
+
+    A single step stands before each block and after the last: tightness and curves are measured on those.
+    """
+    first, last = np.log(np.maximum(steps[[0, -1]], 1)) * _BLOCKS_PER_E_FOLD
+    edges = np.append(0, np.searchsorted(steps, np.exp(np.arange(np.ceil(first), last) / _BLOCKS_PER_E_FOLD)))
+    return np.unique(np.concatenate([edges, edges + 1, [len(steps)]]).clip(max=len(steps) - 1))

@@ -1,0 +1,26 @@
+"""Curves of a fixed size, however long the run: the least and greatest value in each bucket of steps."""
+
+import numpy as np
+
+from simulations.chunk import Steps
+from simulations.dataset import Floats
+from verify.results import Curve
+
+_PER_DECADE = 32
+_EDGES = np.unique(np.append(0, np.ceil(10 ** (np.arange(18 * _PER_DECADE) / _PER_DECADE))))
+
+
+class Buckets:
+    def __init__(self, logarithmic: bool) -> None:
+        self.logarithmic = logarithmic
+        self.low, self.high = np.full((2, len(_EDGES)), np.nan)
+
+    def add(self, steps: Steps, low: Floats, high: Floats) -> None:
+        buckets = np.searchsorted(_EDGES, steps, side="right") - 1
+        np.fmin.at(self.low, buckets, np.where(np.isfinite(low), low, np.nan))
+        np.fmax.at(self.high, buckets, np.where(np.isfinite(high), high, np.nan))
+
+    def curve(self) -> Curve:
+        filled = np.flatnonzero(~np.isnan(self.low + self.high))
+        kept = slice(filled[0], filled[-1] + 1) if len(filled) else slice(0)
+        return Curve(_EDGES[kept], self.low[kept], self.high[kept], self.logarithmic)

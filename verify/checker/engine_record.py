@@ -1,0 +1,155 @@
+"""The record that an engine makes, with a bound on its rounding errors.
+
+The bounds are first-order and generous. They are not trusted blindly: `audit` compares the record with
+rigorous enclosures at every probed step, and no bound here can make a claim refuted.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from sympy import Basic
+
+from bounds import vocabulary as symbols
+from bounds.activations import z
+from bounds.arithmetic import Intervals, Wide
+from bounds.arithmetic.wide import EPS
+from bounds.functions import expm1
+from bounds.vocabulary import F, G, L, align, grad_norm, pull, q, r, stepsize, v
+from simulations.chunk import Chunk, Column
+from simulations.dataset import Floats
+from verify.checker.record import Record, Recorded, Rows
+from verify.setting import Setting
+
+RECORDED = (L, G, F, q, r, v, grad_norm, align, pull)
+
+_INTERVALS = Intervals()
+_NORM_SQUARED_STEP = 2 * stepsize * v + stepsize**2 * grad_norm**2
+
+
+@dataclass(frozen=True)
+class _Sizes:
+    """The setting's numbers that the rounding errors scale with."""
+
+    terms: int
+    weights: int
+    root_m: float
+    b: float
+    stepsize: float
+    rho: float
+    beta: float
+    offset: float
+
+
+@lru_cache(maxsize=64)
+def _sizes(setting: Setting) -> _Sizes:
+    assert setting.problem is not None
+    data, network = setting.problem.data, setting.problem.network
+    return _Sizes(
+        terms=data.n + network.width + data.d + 32,
+        weights=network.width * data.d + 8,
+        root_m=network.width**0.5,
+        b=float(network.scale),
+        stepsize=float(setting.values[stepsize]),
+        rho=float(setting.values.get(symbols.rho, 1)),
+        beta=float(setting.values.get(symbols.beta, 1)),
+        offset=1 + abs(float(network.scale * network.activation.phi.subs(z, 0))),
+    )
+
+
+@dataclass(frozen=True)
+class _Errors:
+    """Absolute errors: of a margin (and so of log L), of ∇L/L, and of the weights themselves."""
+
+    margin: Floats
+    gradient: Floats
+    weights: Floats
+    norm: Floats
+    """An upper bound on r."""
+
+
+class EngineRecord(Record):
+    """`roundoff` is the unit roundoff of the arithmetic that made the chunk."""
+
+    def __init__(self, chunk: Chunk, setting: Setting, roundoff: float = EPS) -> None:
+        self.chunk, self.setting, self.roundoff = chunk, setting, roundoff
+        self.sizes = _sizes(setting)
+        self.steps = np.arange(chunk.first, chunk.first + len(chunk))
+        self.weights = chunk.weights
+        self._errors: dict[tuple[Rows, bool], _Errors] = {}
+        self._risks: dict[tuple[Rows, bool], Wide] = {}
+
+    def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
+        if quantity not in RECORDED or (quantity in (align, pull) and self.setting.margin is None):
+            return None
+        sizes, errors = self.sizes, self.errors(rows, ahead)
+
+        def column(column: Column, error: Floats, scale: float = 1.0, root: bool = False) -> Wide:
+            lo, hi = self._span(column, rows, ahead)
+            lo, hi = (np.sqrt(lo), np.sqrt(hi)) if root else (lo, hi)
+            lo, hi = lo * scale - error, hi * scale + error
+            return Wide.around(np.maximum(lo, 0) if root else lo, hi, ulps=4)
+
+        if quantity == F:
+            return _INTERVALS.apply("exp", column(Column.EXP_RISK, errors.margin))
+        if quantity == q:
+            return column(Column.MIN_MARGIN, errors.margin)
+        if quantity == r:
+            error = self.roundoff * sizes.weights * errors.norm + errors.weights
+            return column(Column.NORM_SQUARED, error, sizes.b, root=True)
+        if quantity == align:
+            # The rounding of every earlier update adds up in ⟨w − w₀, w̄*⟩.
+            roundings = sizes.terms + rows.span(self.steps.astype(np.float64))[1]
+            return column(
+                Column.ALIGN, sizes.root_m * (self.roundoff * roundings * errors.norm + errors.weights), sizes.b
+            )
+        if (rows, ahead) not in self._risks:
+            self._risks[rows, ahead] = _INTERVALS.apply("exp", column(Column.LOG_RISK, errors.margin))
+        risk = self._risks[rows, ahead]
+        if quantity == G:
+            return risk * column(Column.POTENTIAL, 2 * errors.margin * self._span(Column.POTENTIAL, rows, ahead)[1])
+        if quantity == v:
+            return risk * column(Column.RADIAL, errors.gradient * errors.norm + sizes.rho * errors.weights)
+        if quantity == grad_norm:
+            return risk * column(Column.GRADIENT_SQUARED, errors.gradient, 1 / sizes.b, root=True)
+        if quantity == pull:
+            return risk * column(Column.PULL, errors.gradient * sizes.root_m, 1 / sizes.b)
+        return risk
+
+    def increment(self, quantity: Basic, at: Recorded) -> Wide | None:
+        increment: Wide | None = None
+        if quantity == L:
+            lo, hi = at.rows.span(self._log_risk_steps)
+            error = self.errors(at.rows, False).margin + self.errors(at.rows, True).margin
+            increment = at.value(L) * _INTERVALS.apply(expm1.__name__, Wide.around(lo - error, hi + error))
+        elif quantity == r**2:
+            increment = at.value(_NORM_SQUARED_STEP)
+        elif quantity == r:
+            increment = at.value(_NORM_SQUARED_STEP) / (at.value(r) + self.enclose(r, at.rows, ahead=True))
+        elif quantity == align:
+            increment = at.value(stepsize * pull)
+        return increment
+
+    def drift(self, rows: Rows) -> Floats:
+        return self.errors(rows, ahead=True).weights
+
+    def errors(self, rows: Rows, ahead: bool) -> _Errors:
+        if (rows, ahead) not in self._errors:
+            sizes, unit = self.sizes, 4 * self.roundoff * self.sizes.terms
+            norm = sizes.b * np.sqrt(self._span(Column.NORM_SQUARED, rows, ahead)[1])
+            weights = np.zeros_like(norm)
+            if ahead:
+                here, risk = self.errors(rows, False), np.exp(self._span(Column.LOG_RISK, rows, False)[1])
+                weights = sizes.stepsize * risk * here.gradient + unit * np.maximum(norm, here.norm)
+            log_risk = np.maximum(*np.abs(self._span(Column.LOG_RISK, rows, ahead)))
+            margin = unit * (sizes.offset + sizes.rho * norm + log_risk) + sizes.rho * weights
+            gradient = 4 * sizes.rho * margin + sizes.beta * (unit * norm + weights)
+            self._errors[rows, ahead] = _Errors(margin, gradient, weights, norm)
+        return self._errors[rows, ahead]
+
+    def _span(self, column: Column, rows: Rows, ahead: bool) -> tuple[Floats, Floats]:
+        return rows.span(self.chunk.rows[column, 1:] if ahead else self.chunk.rows[column, :-1])
+
+    @cached_property
+    def _log_risk_steps(self) -> Floats:
+        return np.asarray(np.diff(self.chunk.rows[Column.LOG_RISK]))

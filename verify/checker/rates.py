@@ -1,0 +1,79 @@
+"""Fitted rates of the stable phase. They describe a run, and decide no verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from simulations.dataset import Floats
+from verify.results import Fit, Result, RunSummary, Verdict
+
+_DECADES = 4  # A fit takes at most the last so many.
+_POINTS = 200
+
+
+def fit_rates(steps: Floats, log_risk: Floats, norm: Floats, stable: int) -> tuple[Fit, Fit]:
+    """Fit from step `stable` on. `log_risk` is log10 L.
+
+    1/L is about affine in t, with an intercept that the oscillating phase sets, so the risk is fitted as a
+    power of t plus an offset. A plain log-log slope would be far from −1 on a true 1/t run.
+    """
+    rows = _spread(steps, max(stable + 1, steps[-1] / 10**_DECADES))
+    t, log_risk = steps[rows], log_risk[rows]
+    if len(t) < 20 or t[-1] < 10 * t[0] or not log_risk[0] - log_risk[-1] >= 1:
+        return Fit("risk"), Fit("norm")
+    offset = _best_offset(t, log_risk)
+    slope, intercept, spread = _line(np.log10(t + offset), log_risk)
+    risk = Fit("risk", slope, spread, (int(t[0]), int(t[-1])), float(10 ** min(intercept, 300)), offset)
+    # The norm follows log(t + offset), which is log t once t is well past the offset.
+    rows = _spread(steps, max(t[0], 10 * abs(offset)))
+    t, norm = steps[rows], norm[rows]
+    if len(t) < 20 or t[-1] < 10 * t[0] or np.isnan(norm).any():
+        return risk, Fit("norm")
+    slope, intercept, spread = _line(np.log(t), norm)
+    return risk, Fit("norm", slope, spread, (int(t[0]), int(t[-1])), offset=intercept)
+
+
+def _spread(steps: Floats, start: float) -> np.typing.NDArray[np.intp]:
+    """Rows from `start` on, evenly spaced in log t."""
+    if start >= steps[-1]:
+        return np.arange(0)
+    targets = np.geomspace(start, steps[-1], _POINTS)
+    return np.unique(np.append(np.searchsorted(steps, targets[1:-1]), [np.searchsorted(steps, start), len(steps) - 1]))
+
+
+def _best_offset(t: Floats, log_risk: Floats) -> float:
+    lo, hi = t[0] / 1000, t[-1] * 10
+    for _ in range(3):
+        origins = np.geomspace(lo, hi, 60)
+        misfits = [1 - np.corrcoef(np.log(t - t[0] + origin), log_risk)[0, 1] ** 2 for origin in origins]
+        best = int(np.argmin(misfits))
+        lo, hi = origins[max(best - 1, 0)], origins[min(best + 1, len(origins) - 1)]
+    return float(origins[best] - t[0])
+
+
+def _line(x: Floats, y: Floats) -> tuple[float, float, float]:
+    """Slope, intercept and uncertainty. The residuals are smooth, not noise, so the uncertainty is how far the
+    slope of any third of the window strays from the whole.
+    """
+    slope, intercept = np.polyfit(x, y, 1)
+    thirds = (np.polyfit(*part, 1)[0] for part in zip(np.array_split(x, 3), np.array_split(y, 3), strict=True))
+    return float(slope), float(intercept), float(max(abs(third - slope) for third in thirds))
+
+
+_RATES = {"thm-2.2/risk-rate": ("risk", "exponent of L"), "thm-2.2/norm-rate": ("norm", "slope of r against log t")}
+
+
+def with_rate(result: Result, runs: Sequence[RunSummary]) -> Result:
+    """Put the fit with the longest window beside the verdict on a rate."""
+    if result.claim.id not in _RATES or result.verdict is not Verdict.HELD:
+        return result
+    quantity, words = _RATES[result.claim.id]
+    fits = [(fit, run) for run in runs for fit in run.fits if fit.quantity == quantity and fit.value is not None]
+    if not fits:
+        return replace(result, detail=f"{result.detail} The fitted {words}: too short to tell.")
+    fit, run = max(fits, key=lambda found: found[0].window[1] / max(found[0].window[0], abs(found[0].offset)))
+    window = f"steps {fit.window[0]:,} to {fit.window[1]:,} of {run.name}"
+    return replace(
+        result, detail=f"{result.detail} The fitted {words} is {fit.value:.4g} ± {fit.uncertainty:.1g} over {window}."
+    )

@@ -1,0 +1,132 @@
+"""Claims evaluated on the recorded numbers of a run, without its weights.
+
+A long run is first taken in blocks, each enclosed in one interval. What holds on the whole interval holds at
+every step of the block, so only a block that fails to settle has to be opened.
+"""
+
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from sympy import Basic
+
+from bounds.arithmetic import Mask, Missing, Scope, Truth, Wide
+from bounds.arithmetic.increments import Increments
+from bounds.claim import TIME
+from bounds.iterate import Moment
+from bounds.operators import FOLDS, OverSamples, change
+from bounds.quantity import Defined, Observable
+from simulations.chunk import Steps
+from simulations.dataset import Floats
+from verify.checker.history import History
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Single rows of a record, in order, or, with `sizes`, the blocks that begin at them and together cover it."""
+
+    starts: Steps
+    sizes: Steps | None = None
+
+    def count(self, chosen: Mask) -> int:
+        """How many rows the chosen ones stand for."""
+        return int(chosen.sum() if self.sizes is None else self.sizes[chosen].sum())
+
+    def span(self, column: Floats) -> tuple[Floats, Floats]:
+        """The least and greatest entry of each, as columns."""
+        if self.sizes is None:
+            entries = column[:, None] if len(self.starts) == len(column) else column[self.starts, None]
+            return entries, entries
+        return np.minimum.reduceat(column, self.starts)[:, None], np.maximum.reduceat(column, self.starts)[:, None]
+
+    def of(self, value: Wide | Truth) -> Wide | Truth:
+        """From a value at every row. A first axis of length 1 stands for all rows."""
+        if len(value.yes if isinstance(value, Truth) else value.lo) == 1:
+            return value
+        if self.sizes is None:
+            return value[self.starts]
+        if isinstance(value, Truth):
+            return Truth(*(np.logical_and.reduceat(mask, self.starts) for mask in (value.yes, value.no)))
+        k = np.maximum.reduceat(value.k, self.starts)
+        lo, hi = value.ends(np.repeat(k, self.sizes, axis=0))
+        return Wide.between(np.minimum.reduceat(lo, self.starts), np.maximum.reduceat(hi, self.starts), k)
+
+
+class Record(ABC):
+    """What is known about some steps of a run. Each enclosure includes its allowance for rounding."""
+
+    steps: Steps
+    weights: Callable[[Steps], Floats] | None = None
+    """The iterates at some rows, and at the row after the last."""
+
+    @abstractmethod
+    def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
+        """A quantity at these rows or, if `ahead`, one exact step after them. None if it was not recorded."""
+
+    def increment(self, quantity: Basic, at: "Recorded") -> Wide | None:
+        """The increment of a recorded quantity, where the record gives it better than subtraction would."""
+        return None
+
+    def drift(self, rows: Rows) -> Floats:
+        """How far rounding may have put the next stored iterate from the exact step. Needed with `weights`."""
+        raise NotImplementedError
+
+
+class Recorded(Moment):
+    """A scope over rows of a record. `unrecorded` supplies what the record lacks, or raises Missing."""
+
+    def __init__(
+        self,
+        constants: Scope,
+        record: Record,
+        rows: Rows,
+        history: History,
+        unrecorded: Callable[[Basic, Rows], Wide] | None = None,
+        ahead: bool = False,
+    ) -> None:
+        super().__init__(constants)
+        self.record, self.rows, self.history, self.unrecorded, self.ahead = record, rows, history, unrecorded, ahead
+
+    @cached_property
+    def steps(self) -> Steps:
+        """The step of each row, or −1 for a block of several."""
+        steps = self.record.steps[self.rows.starts]
+        return steps if self.rows.sizes is None else np.where(self.rows.sizes == 1, steps, -1)
+
+    def opened(self, chosen: Mask) -> "Recorded":
+        """The scope over each single step of the chosen blocks."""
+        assert self.rows.sizes is not None
+        rows = Rows(np.flatnonzero(np.repeat(chosen, self.rows.sizes)))
+        return Recorded(self.constants, self.record, rows, self.history)
+
+    def _value(self, expr: Basic) -> Wide:
+        if isinstance(expr, Observable | Defined | OverSamples):
+            if (value := self.record.enclose(expr, self.rows, self.ahead)) is not None:
+                return value
+            if isinstance(expr, Defined) and isinstance(expr.definition, OverSamples) and not self.unrecorded:
+                raise Missing(expr)  # Naming the quantity says more than naming the outputs that it is made of.
+        computed: Wide = super()._value(expr)
+        return computed
+
+    def leaf(self, expr: Basic) -> Wide | Truth:
+        if expr == TIME:
+            return Wide.between(*self.rows.span(self.record.steps.astype(np.float64) + self.ahead))
+        if isinstance(expr, FOLDS):
+            return self.rows.of(self.history[expr])
+        if isinstance(expr, change):
+            try:
+                return self._increments.of(expr.args[0])
+            except Missing:
+                if self.unrecorded is None:
+                    raise
+        if self.unrecorded is None:
+            raise Missing(expr)
+        return self.unrecorded(expr, self.rows)
+
+    @cached_property
+    def _increments(self) -> Increments:
+        after = Recorded(self.constants, self.record, self.rows, self.history, ahead=True)
+        return Increments(self, after, partial(self.record.increment, at=weakref.proxy(self)))

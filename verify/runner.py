@@ -1,0 +1,70 @@
+"""Descends on one problem, and streams the run through the checker."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from bounds.claim import Claim
+from simulations.chunk import Chunk
+from simulations.engines import descend
+from verify.checker import Checker
+from verify.report import Progress
+from verify.results import Result, RunSummary
+from verify.setting import Setting
+
+
+def judge_run(
+    claims: Sequence[Claim],
+    setting: Setting,
+    steps: int,
+    name: str,
+    description: str = "",
+    *,
+    engine: str = "auto",
+    device: str = "cpu",
+    progress: Progress | None = None,
+    stop: Callable[[], bool] = lambda: False,
+) -> tuple[list[Result], RunSummary]:
+    """`stop` is asked after each chunk. When it says so, the summary is marked partial."""
+    assert setting.problem is not None
+    checker, done = Checker(claims, setting, name, steps, description), 0
+    chunks = descend([setting.problem], steps, direction=setting.direction, engine=engine, device=device)
+    for (chunk,) in _one_ahead(chunks):
+        checker.feed(chunk)
+        done = chunk.first + len(chunk) - 1
+        if progress:
+            progress(name, done, steps)
+        if checker.diverged or stop():
+            break
+    return checker.finish(partial=done < steps and not checker.diverged)
+
+
+def _one_ahead(chunks: Iterator[list[Chunk]]) -> Iterator[list[Chunk]]:
+    """The engines release the GIL, so the next chunk is made while this one is judged."""
+    present = next(chunks, None)
+    with ThreadPoolExecutor(1) as pool:
+        while present is not None:
+            coming = pool.submit(next, chunks, None)
+            yield present
+            present = coming.result()
+
+
+@contextmanager
+def deferred_interrupt() -> Iterator[Callable[[], bool]]:
+    """Turns a first Ctrl-C into a question that the work asks when it can stop cleanly. A second acts at once."""
+    pressed = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield pressed.is_set
+        return
+
+    def remember(*_: object) -> None:
+        pressed.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    previous = signal.signal(signal.SIGINT, remember)
+    try:
+        yield pressed.is_set
+    finally:
+        signal.signal(signal.SIGINT, previous)

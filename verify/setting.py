@@ -1,0 +1,244 @@
+"""What is known before a run: which assumptions a problem meets, and the values of the constants."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+import sympy
+from sympy import Expr
+
+from bounds import premises
+from bounds import vocabulary as symbols
+from bounds.activations import SIGMOID, Activation, Constants, z
+from bounds.arithmetic import Arithmetic, Balls, Scope, Value
+from bounds.claim import Assumption, Claim
+from bounds.errors import InputError
+from bounds.iterate import Model
+from bounds.quantity import Quantity
+from simulations.dataset import Dataset, Floats
+from simulations.margin import Margin, max_margin, norm_bound
+from simulations.problem import Problem
+
+ConstantsChoice = Literal["sharp", "paper"] | Constants
+
+_RESTING_ON = {
+    "alpha": (symbols.alpha,),
+    "slope": (symbols.slope, symbols.rho),
+    "beta": (symbols.beta_tilde, symbols.beta),
+    "kappa": (symbols.kappa,),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """`values` are exact. `obstacles` has every assumption that was examined: why it fails, or "" if it is met.
+
+    `assumed` holds the constants that were declared but not proved. A log or a user's own model has no
+    `problem`, and so can never give a certificate.
+    """
+
+    values: Mapping[Quantity, Expr]
+    obstacles: Mapping[Assumption, str]
+    assumed: frozenset[Quantity] = frozenset()
+    problem: Problem | None = None
+    constants: Constants | None = None
+    margin: Margin | None = None
+    facts: Mapping[str, object] = field(default_factory=dict)
+
+    @staticmethod
+    def of(
+        problem: Problem,
+        constants: ConstantsChoice = "sharp",
+        *,
+        margin: Margin | Literal["solve"] | None = "solve",
+        free: Mapping[Quantity, Expr] | None = None,
+    ) -> "Setting":
+        """Examine a problem. A `margin` that is passed in must be verified already; `free` overrides "for any"s."""
+        stated, unproved = _constants(problem.network.activation, constants)
+        found = _max_margin(problem.data) if margin == "solve" else margin
+        radius = _norm_bound(problem.data)
+        return Setting(
+            values={**_values(problem, stated, found, radius), **(free or {})},
+            obstacles=_obstacles(problem, stated, found, radius),
+            assumed=frozenset(symbol for name in unproved for symbol in _RESTING_ON[name]),
+            problem=problem,
+            constants=stated,
+            margin=found,
+            facts=_facts(problem, constants if isinstance(constants, str) else "declared", found),
+        )
+
+    def obstacle(self, claim: Claim) -> str:
+        """Why the claim's assumptions are not met, or "" if they are."""
+        for assumption in claim.assumptions:
+            if reason := self.obstacles.get(assumption, "nothing here establishes it"):
+                return f"Premise {assumption.name} is not met: {reason}."
+        return ""
+
+    def assumed_by(self, claim: Claim) -> tuple[str, ...]:
+        used = {*claim.parts, *(constant for assumption in claim.assumptions for constant in assumption.constants)}
+        return tuple(sorted(constant.name for constant in self.assumed & used))
+
+    @property
+    def unproved(self) -> list[str]:
+        """The activation's constants that are assumed, by their names in `Constants`."""
+        return [name for name, resting in _RESTING_ON.items() if self.assumed.intersection(resting)]
+
+    def starting_at(self, w: Floats) -> "Setting":
+        return replace(self, problem=replace(self._problem, start=w))
+
+    @property
+    def direction(self) -> Floats | None:
+        """w*. A decreasing φ is the same network with φ and the signs negated, which only negates w̄*."""
+        if self.margin is None:
+            return None
+        decreasing = symbols.alpha in self.values and surely(_slope_at_zero(self._problem.network.activation) < 0)
+        return -self.margin.direction if decreasing else self.margin.direction
+
+    def model(self, arithmetic: Arithmetic) -> Model:
+        """The unscaled network that takes the same steps as the problem's."""
+        data, network = self._problem.data, self._problem.network
+        constants, b, direction = Scope(arithmetic, self.values), network.scale, self.direction
+        with arithmetic.active():
+            unit = None if direction is None else _unit_column(arithmetic, direction)
+            return Model(
+                constants,
+                x=arithmetic.array(data.x) if data.exact is None else _exact_points(constants, data.exact),
+                y=arithmetic.array(data.y),
+                signs=arithmetic.array([network.signs]),
+                phi=b * network.activation.phi.xreplace({z: z / b}),
+                derivative=network.activation.derivative.xreplace({z: z / b}),
+                direction=unit,
+            )
+
+    def weights(self, model: Model, w: Floats) -> Value:
+        """The problem's weights (steps by m by d) as the model's."""
+        arithmetic, b = model.constants.arithmetic, self._problem.network.scale
+        with arithmetic.active():
+            return arithmetic.array(w) if b == 1 else arithmetic.array(w) * model.constants.value(b)
+
+    @property
+    def _problem(self) -> Problem:
+        assert self.problem is not None
+        return self.problem
+
+
+def surely(condition: sympy.Basic) -> bool:
+    """Whether Arb shows a condition on exact numbers to hold."""
+    return bool(Scope(Balls(256)).truth(condition).yes.all())
+
+
+_max_margin = lru_cache(maxsize=8)(max_margin)
+_norm_bound = lru_cache(maxsize=8)(norm_bound)
+
+
+def _constants(activation: Activation, choice: ConstantsChoice) -> tuple[Constants, frozenset[str]]:
+    """The constants to use, and the names of those that could not be proved."""
+    from verify.constants import certify, unproved
+
+    if not (isinstance(choice, Constants) or choice in ("sharp", "paper")):
+        raise InputError(f"The constants are 'sharp', 'paper' or a Constants of your own, not {choice!r}.")
+    stated = choice if isinstance(choice, Constants) else getattr(activation, choice)
+    if stated is not None:
+        return stated, unproved(activation, stated)
+    if choice == "paper":
+        raise InputError(f"The paper gives no constants for the activation {activation.name}. Use the sharp ones.")
+    return certify(activation).constants, frozenset()
+
+
+def _values(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Quantity, Expr]:
+    data, network = problem.data, problem.network
+    m, b = sympy.Integer(network.width), network.scale
+    values = {
+        symbols.n: sympy.Integer(data.n),
+        symbols.m: m,
+        symbols.b: b,
+        symbols.stepsize: b**2 * problem.stepsize,
+        symbols.eta: b**2 * problem.eta,
+        symbols.slope_at_zero: abs(_slope_at_zero(network.activation)),
+        symbols.f_zero: b * network.activation.phi.subs(z, 0) * sum(network.signs) / m,
+    }
+    if constants.alpha is not None:
+        values[symbols.alpha] = constants.alpha
+    # Points longer than 1 still give Assumption 1, with larger constants.
+    if constants.slope is not None:
+        values |= {symbols.slope: constants.slope, symbols.rho: radius * constants.slope / sympy.sqrt(m)}
+    if constants.beta is not None:
+        values |= {symbols.beta_tilde: constants.beta / b, symbols.beta: radius**2 * constants.beta / (b * m)}
+    if constants.kappa is not None:
+        values[symbols.kappa] = b * constants.kappa
+    if margin is not None:
+        values[symbols.gamma] = margin.gamma
+    if (g := _two_point_gamma(data)) is not None:
+        values[symbols.overlap] = g**2 - (1 - g**2) / 8
+    return values
+
+
+def _obstacles(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Assumption, str]:
+    def unless(met: bool, reason: str) -> str:
+        return "" if met else reason
+
+    network = problem.network
+    long = unless(radius == 1, f"the points have norms up to {float(radius):.6g}, above 1")
+    steep = unless(constants.slope is not None, "no finite bound on |φ′| is certified")
+    rough = unless(constants.beta is not None, "no Lipschitz constant of φ′ is certified")
+    skew = unless(constants.kappa is not None, "no finite bound on |φ(z) − zφ′(z)| is certified")
+    flat = unless(constants.alpha is not None and surely(constants.alpha > 0), "φ′ is not bounded away from 0")
+    slope = constants.slope
+    above_one = steep if slope is None else unless(surely(slope <= 1), f"|φ′| is bounded only by {float(slope):.6g}")
+    is_sigmoid = network.activation.phi == SIGMOID.phi and network.scale == 1
+    return {
+        premises.LIPSCHITZ: steep,
+        premises.SMOOTH: rough,
+        premises.NEAR_HOMOGENEOUS: skew,
+        premises.TWO_LAYER: long,
+        premises.LEAKY: flat or above_one or long,
+        premises.SMOOTH_ACTIVATION: rough or long,
+        premises.NEAR_HOMOGENEOUS_ACTIVATION: skew,
+        premises.SEPARABLE: unless(margin is not None, "no plane through 0 is known to separate the data") or long,
+        premises.SIGMOID_NETWORK: unless(is_sigmoid, "the network is another"),
+        premises.TWO_POINTS: unless(_two_point_gamma(problem.data) is not None, "the data are others"),
+    }
+
+
+def _facts(problem: Problem, constants: str, margin: Margin | None) -> dict[str, object]:
+    data, network = problem.data, problem.network
+    return {
+        "data": data.name,
+        "n": data.n,
+        "d": data.d,
+        "scale": data.scale,
+        "gamma": None if margin is None else float(margin.gamma),
+        "activation": network.activation.name,
+        "constants": constants,
+        "width": network.width,
+        "b": float(network.scale),
+        "eta": float(problem.eta),
+        "stepsize": float(problem.stepsize),
+    }
+
+
+@lru_cache(maxsize=64)
+def _slope_at_zero(activation: Activation) -> Expr:
+    return activation.derivative.subs(z, 0)
+
+
+def _two_point_gamma(data: Dataset) -> Expr | None:
+    """The γ of Theorem 4.3's two points, if the data are exactly those."""
+    if data.exact is None or data.x.shape != (2, 2) or not (data.y == 1).all():
+        return None
+    (g, height), (other_g, depth) = data.exact
+    equations = (other_g - g, g**2 + height**2 - 1, 2 * depth + height)
+    in_range = surely((g > 0) & (10 * g < 1) & (height > 0))
+    return g if in_range and all(sympy.expand(equation) == 0 for equation in equations) else None
+
+
+def _exact_points(constants: Scope, rows: tuple[tuple[Expr, ...], ...]) -> Value:
+    join = constants.arithmetic.concatenate
+    return join([join([constants.value(coordinate) for coordinate in row])[None] for row in rows])
+
+
+def _unit_column(arithmetic: Arithmetic, direction: Floats) -> Value:
+    vector = arithmetic.array(np.asarray(direction)[None])
+    return (vector / arithmetic.apply("sqrt", arithmetic.sum(arithmetic.power(vector, 2)))).mT

@@ -1,0 +1,116 @@
+"""What claims are written with: quantities, premises, operators and functions."""
+
+from sympy import E, Eq, Max, Min, Piecewise, Rational, atan, cos, erf, exp, log, pi, sin, sqrt, tanh
+
+from bounds.claim import chain
+from bounds.functions import d_iota, d_loss, d_psi, expm1, iota, log1p, loss, psi, sigmoid, softplus
+from bounds.hints import Split, Substitute
+from bounds.operators import always, change, first, initial, reached, sample_max, sample_mean, sample_min, total
+from bounds.paper.acceleration import accelerated_eta
+from bounds.paper.transition import tau
+from bounds.premises import (
+    AFTER_S5,
+    AFTER_S5_TWO_LAYER,
+    ASSUMPTION_1,
+    ASSUMPTION_2,
+    LEAKY,
+    LIPSCHITZ,
+    NEAR_HOMOGENEOUS,
+    NEAR_HOMOGENEOUS_ACTIVATION,
+    S4,
+    S5,
+    S5_TWO_LAYER,
+    SEPARABLE,
+    SINCE_S4,
+    SINCE_S5,
+    SINCE_S5_TWO_LAYER,
+    SMOOTH,
+    SMOOTH_ACTIVATION,
+    STARTED,
+    TWO_LAYER,
+    k_two_layer,
+    s_two_layer,
+)
+from bounds.vocabulary import (
+    L_0,
+    D,
+    F,
+    G,
+    L,
+    L_s,
+    Phi,
+    Z,
+    align,
+    alpha,
+    at_s,
+    b,
+    beta,
+    beta_tilde,
+    eta,
+    f,
+    f_along_step,
+    f_gradient,
+    f_gradient_shift,
+    f_radial,
+    f_shrunk,
+    gamma,
+    grad_norm,
+    k,
+    kappa,
+    m,
+    margin,
+    margin_a,
+    margin_b,
+    margin_c,
+    margin_c_s,
+    mean_G,
+    mean_L,
+    mu_squared,
+    n,
+    progress,
+    pull,
+    q,
+    q_i,
+    r,
+    r_0,
+    r_s,
+    rho,
+    s,
+    slope,
+    stepsize,
+    t,
+    theta,
+    threshold_S4,
+    threshold_S5,
+    v,
+    y,
+)
+
+__all__ = [  # noqa: RUF022 - by topic
+    # The problem
+    "t", "n", "m", "b", "stepsize", "eta", "gamma", "rho", "beta", "kappa", "alpha", "slope", "beta_tilde", "theta",
+    # Each sample
+    "y", "f", "q_i", "f_gradient", "f_gradient_shift", "f_radial", "f_along_step", "f_shrunk",
+    # One iterate
+    "L", "G", "F", "q", "r", "v", "grad_norm", "mu_squared", "align", "pull",
+    "D", "Phi", "margin", "margin_a", "margin_b", "margin_c",
+    # The run so far
+    "L_0", "r_0", "progress", "mean_L", "mean_G", "Z", "s", "k", "L_s", "r_s", "margin_c_s",
+    "s_two_layer", "k_two_layer",
+    # The paper's thresholds
+    "threshold_S4", "threshold_S5", "tau", "accelerated_eta",
+    # Assumptions
+    "LIPSCHITZ", "SMOOTH", "NEAR_HOMOGENEOUS", "ASSUMPTION_1", "TWO_LAYER",
+    "LEAKY", "SMOOTH_ACTIVATION", "NEAR_HOMOGENEOUS_ACTIVATION", "ASSUMPTION_2", "SEPARABLE",
+    # Premises
+    "STARTED", "S4", "S5", "SINCE_S4", "SINCE_S5", "AFTER_S5",
+    "S5_TWO_LAYER", "SINCE_S5_TWO_LAYER", "AFTER_S5_TWO_LAYER",
+    # Operators
+    "chain", "change", "initial", "at_s", "first", "total", "reached", "always",
+    "sample_mean", "sample_min", "sample_max",
+    # Functions
+    "loss", "psi", "iota", "d_loss", "d_psi", "d_iota", "softplus", "sigmoid", "log1p", "expm1",
+    "exp", "log", "sqrt", "sin", "cos", "atan", "tanh", "erf", "Min", "Max", "Piecewise", "Eq", "Rational", "E", "pi",
+    # Hints for the prover
+    "Split", "Substitute",
+]  # fmt: skip
