@@ -1,0 +1,143 @@
+"""A resumable map of a function over keyed tasks."""
+
+import json
+import math
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, closing
+from os import PathLike
+from pathlib import Path
+from time import monotonic
+from typing import Any, NamedTuple, Self, TypeVar
+
+from verify.campaign.identity import described
+from verify.campaign.pools import Pool, WorkerDied, open_pool
+from verify.campaign.store import Store
+from verify.campaign.worker import Outcome
+
+_Argument = TypeVar("_Argument")
+
+_ATTEMPTS = 3
+_SECONDS_BETWEEN_LOOKS_FOR_NEW_WORKERS = 1
+
+
+class Finished(NamedTuple):
+    """A task's result as JSON gives it back, and the time that its worker took."""
+
+    key: str
+    value: Any
+    seconds: float
+
+
+class Campaign:
+    """`with Campaign(identity, folder) as campaign`, then any number of `campaign.map(...)`, one after another.
+
+    `identity` names in JSON all that the results depend on; `fingerprint` turns claims and data into JSON. Without
+    a `folder` nothing is saved. `workers=1` stays in this process, and None takes every core. Leaving the block, for
+    whatever reason, ends the work.
+    """
+
+    def __init__(
+        self,
+        identity: Mapping[str, Any],
+        folder: str | PathLike[str] | None = None,
+        *,
+        workers: int | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        with ExitStack() as stack:
+            self._pool = stack.enter_context(closing(open_pool(workers, scheduler)))
+            path = None if folder is None else Path(folder).expanduser()
+            self._store = stack.enter_context(closing(Store(path, described(identity))))
+            self._resources = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._resources.close()
+
+    def map(
+        self,
+        function: Callable[[_Argument], Any],
+        tasks: Iterable[tuple[str, _Argument]],
+        *,
+        stage: str = "",
+        seconds: float = math.inf,
+        at_least: int = 1,
+    ) -> Generator[Finished]:
+        """`function(argument)` for each `(key, argument)`, in the order of the tasks, whoever computed it and when.
+
+        A key is unique in its `stage`, and one that was saved is not computed again. A task is drawn only when a
+        worker is free, so the tasks may be endless, and the caller may stop reading. None but the first `at_least`
+        are started once the stage has run for `seconds`, counting the time before it was resumed.
+
+        What is drawn runs ahead of what is read. So for results that do not depend on the workers, let a task
+        depend on its key alone, and ignore what comes after the result at which you would have stopped.
+        """
+        store, running = self._store, _Running(self._pool, function)
+        started, reached = monotonic() - store.seconds(stage), store.reached(stage)
+        pending, unread, drawing = enumerate(tasks), deque[str](), True
+        try:
+            while drawing or unread:
+                if drawing and running.has_room():
+                    # Tasks that were cut off are due, however little time is left.
+                    late = monotonic() - started >= seconds
+                    if (task := next(pending, None)) is None or (late and task[0] >= max(reached, at_least)):
+                        drawing = False
+                    else:
+                        place, (key, argument) = task
+                        unread.append(key)
+                        if not store.has(stage, key):
+                            running.start(_Task(place, key, argument))
+                else:
+                    for done, outcome in running.collect():
+                        store.save(stage, done.key, done.place, outcome, monotonic() - started)
+                while unread and (saved := store.load(stage, unread[0])):
+                    yield Finished(unread.popleft(), json.loads(saved.json), saved.seconds)
+            if math.isfinite(seconds):
+                store.save_clock(stage, monotonic() - started)
+        finally:
+            running.cancel()
+
+
+class _Task(NamedTuple):
+    place: int
+    key: str
+    argument: Any
+    attempt: int = 1
+
+
+class _Running:
+    """The tasks of one function that are on the workers now."""
+
+    def __init__(self, pool: Pool, function: Callable[[Any], Any]) -> None:
+        self.pool, self.submit = pool, pool.bind(function)
+        self.tasks: dict[Future[Outcome], _Task] = {}
+
+    def has_room(self) -> bool:
+        return len(self.tasks) < self.pool.size
+
+    def start(self, task: _Task) -> None:
+        self.tasks[self.submit(task.argument)] = task
+
+    def collect(self) -> Generator[tuple[_Task, Outcome]]:
+        """What finishes next. Successes come first, so that they are saved before a failure is raised."""
+        done, _ = wait(self.tasks, _SECONDS_BETWEEN_LOOKS_FOR_NEW_WORKERS, FIRST_COMPLETED)
+        for future in sorted(done, key=lambda future: future.cancelled() or future.exception() is not None):
+            task = self.tasks.pop(future)
+            try:
+                outcome = self.pool.outcome(future)
+            except WorkerDied as death:
+                if task.attempt == _ATTEMPTS:
+                    raise WorkerDied(
+                        f"A worker died each of the {_ATTEMPTS} times that task {task.key} ran. "
+                        "If memory ran out, run the same command with fewer --workers."
+                    ) from death
+                self.start(task._replace(attempt=task.attempt + 1))
+            else:
+                yield task, outcome
+
+    def cancel(self) -> None:
+        self.pool.abandon(self.tasks)

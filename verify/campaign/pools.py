@@ -1,0 +1,129 @@
+"""Where tasks run: in this process, or on a process for each core."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from functools import cache
+from typing import Any
+
+from bounds.errors import InputError
+from verify.campaign import worker
+from verify.campaign.worker import Outcome
+
+Submit = Callable[[Any], Future[Outcome]]
+
+_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+class WorkerDied(RuntimeError):
+    """A process ended while it had a task."""
+
+
+class Pool(ABC):
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """How many tasks can run at once, at least 1."""
+
+    @abstractmethod
+    def bind(self, function: Callable[[Any], Any]) -> Submit:
+        """What starts the function on an argument."""
+
+    def outcome(self, future: Future[Outcome]) -> Outcome:
+        try:
+            return future.result()
+        except ImportError as error:
+            raise InputError(
+                f"A worker cannot import what the work needs ({error}). Install it there, or use --workers 1."
+            ) from error
+
+    def abandon(self, futures: Iterable[Future[Outcome]]) -> None:  # noqa: B027
+        """Nobody will ask for these outcomes."""
+
+    def close(self) -> None:  # noqa: B027
+        """End all work."""
+
+
+def open_pool(workers: int | None, scheduler: str | None) -> Pool:
+    if scheduler is not None:
+        from verify.campaign.cluster import Cluster
+
+        if workers is not None:
+            raise InputError("Give --workers or --scheduler, not both: a cluster has its own number of workers.")
+        return Cluster(scheduler)
+    count = local_workers(workers)
+    return _Here() if count == 1 else _Processes(count)
+
+
+def local_workers(workers: int | None) -> int:
+    """The number asked for, or else that of the cores which this process may use."""
+    from joblib import cpu_count
+
+    if workers is None:
+        return int(cpu_count())
+    if isinstance(workers, bool) or not isinstance(workers, int) or not 1 <= workers <= 1024:
+        raise InputError(f"The number of workers must be a whole number from 1 to 1024, not {workers!r}.")
+    return workers
+
+
+class _Here(Pool):
+    size = 1
+
+    def bind(self, function: Callable[[Any], Any]) -> Submit:
+        def submit(argument: Any) -> Future[Outcome]:
+            future = Future[Outcome]()
+            future.set_result(worker.perform(function, argument))
+            return future
+
+        return submit
+
+
+class _Processes(Pool):
+    """loky's workers never run the user's script again, so it needs no `if __name__ == "__main__"`."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.executor: Any = None
+
+    @property
+    def size(self) -> int:
+        return self.count
+
+    def bind(self, function: Callable[[Any], Any]) -> Submit:
+        from joblib.externals.loky import BrokenProcessPool
+
+        packed, entry = cache(lambda: worker.pack(function)), worker.entry()
+
+        def submit(argument: Any) -> Future[Outcome]:
+            task = entry, packed(), worker.pack(argument)
+            try:
+                future: Future[Outcome] = self._executor().submit(*task)
+            except BrokenProcessPool:
+                self.close()
+                future = self._executor().submit(*task)
+            return future
+
+        return submit
+
+    def outcome(self, future: Future[Outcome]) -> Outcome:
+        from joblib.externals.loky import BrokenProcessPool
+
+        try:
+            return super().outcome(future)
+        except BrokenProcessPool as error:
+            raise WorkerDied from error
+
+    def close(self) -> None:
+        if self.executor is not None:
+            self.executor.shutdown(kill_workers=True)
+            self.executor = None
+
+    def _executor(self) -> Any:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        if self.executor is None:
+            # Without a safe path, a file in the working directory could stand in for any module that loky needs.
+            env = {**dict.fromkeys(_ONE_THREAD, "1"), "PYTHONSAFEPATH": "1"}
+            self.executor = ProcessPoolExecutor(self.count, initializer=worker.follower(os.getpid()), env=env)
+        return self.executor

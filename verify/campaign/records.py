@@ -1,0 +1,53 @@
+"""Results and run summaries as JSON and back, so that a task can return them."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from bounds.claim import Claim
+from verify.results import Curve, Fit, Result, RunSummary, Trace, Verdict, Violation
+
+_RECORDS = {kind.__name__: kind for kind in (Curve, Fit, Result, RunSummary, Trace, Violation)}
+
+
+def to_json(value: Any) -> Any:
+    """Whatever is not plain becomes {kind: content}. A claim is written as its id."""
+    match value:
+        case Claim():
+            return {"claim": value.id}
+        case Verdict():
+            return {"verdict": str(value)}
+        case np.ndarray():
+            return {"floats": value.tolist()}
+        case np.generic():
+            return value.item()
+        case list():
+            return [to_json(item) for item in value]
+        case tuple():
+            return {"tuple": to_json(list(value))}
+        case Mapping():
+            return {"mapping": {key: to_json(item) for key, item in value.items()}}
+        case _ if type(value) in _RECORDS.values():
+            return {type(value).__name__: {field.name: to_json(getattr(value, field.name)) for field in fields(value)}}
+    return value
+
+
+def from_json(value: Any, claims: Mapping[str, Claim]) -> Any:
+    if isinstance(value, list):
+        return [from_json(item, claims) for item in value]
+    if not isinstance(value, dict):
+        return value
+    ((kind, content),) = value.items()
+    match kind:
+        case "claim":
+            return claims[content]
+        case "verdict":
+            return Verdict(content)
+        case "floats":
+            return np.array(content, dtype=np.float64)
+        case "tuple":
+            return tuple(from_json(content, claims))
+    items = {key: from_json(item, claims) for key, item in content.items()}
+    return items if kind == "mapping" else _RECORDS[kind](**items)

@@ -1,0 +1,122 @@
+"""The finished tasks of a campaign, in one SQLite file. Each is one transaction: it is there whole, or not at all."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bounds.errors import InputError
+from verify.campaign.identity import program
+from verify.campaign.worker import Outcome
+
+FILE = "campaign.sqlite"
+FORMAT = 1
+
+_TABLES = (
+    "campaign (format INTEGER, identity TEXT, program TEXT)",
+    "stages (stage TEXT PRIMARY KEY, seconds REAL)",
+    "tasks (stage TEXT, key TEXT, place INTEGER, result TEXT, seconds REAL, PRIMARY KEY (stage, key))",
+)
+
+
+class Store:
+    """Holds the file's lock until it is closed, or its process ends. Without a folder it lives in memory."""
+
+    def __init__(self, folder: Path | None, identity: Mapping[str, Any]) -> None:
+        self.folder = folder
+        with self._explained():
+            if folder:
+                folder.mkdir(parents=True, exist_ok=True)
+            self.database = sqlite3.connect(folder.absolute() / FILE if folder else ":memory:", timeout=0)
+            try:
+                self._claim(identity)
+            except BaseException:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        self.database.close()
+
+    def has(self, stage: str, key: str) -> bool:
+        return self._row("SELECT 1 FROM tasks WHERE stage = ? AND key = ?", stage, key) is not None
+
+    def load(self, stage: str, key: str) -> Outcome | None:
+        row = self._row("SELECT result, seconds FROM tasks WHERE stage = ? AND key = ?", stage, key)
+        return None if row is None else Outcome(*row)
+
+    def reached(self, stage: str) -> int:
+        """How many tasks there are up to the last one that is saved."""
+        return int(self._row("SELECT ifnull(max(place) + 1, 0) FROM tasks WHERE stage = ?", stage)[0])
+
+    def seconds(self, stage: str) -> float:
+        return float(self._row("SELECT total(seconds) FROM stages WHERE stage = ?", stage)[0])
+
+    def save(self, stage: str, key: str, place: int, outcome: Outcome, clock: float) -> None:
+        with self._explained():
+            self.database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", (stage, key, place, *outcome))
+        self.save_clock(stage, clock)
+
+    def save_clock(self, stage: str, clock: float) -> None:
+        with self._explained(), self.database:
+            self.database.execute("REPLACE INTO stages VALUES (?, ?)", (stage, clock))
+
+    def _row(self, query: str, *values: object) -> Any:
+        with self._explained():
+            return self.database.execute(query, values).fetchone()
+
+    def _claim(self, identity: Mapping[str, Any]) -> None:
+        self.database.execute("PRAGMA locking_mode = EXCLUSIVE")
+        with self.database:
+            self.database.execute("BEGIN EXCLUSIVE")
+            if self._row("SELECT 1 FROM sqlite_master") is None:
+                for table in _TABLES:
+                    self.database.execute(f"CREATE TABLE {table}")
+                self.database.execute(
+                    "INSERT INTO campaign VALUES (?, ?, ?)", (FORMAT, json.dumps(identity), program())
+                )
+        if (row := self._row("SELECT format, identity, program FROM campaign WHERE json_valid(identity)")) is None:
+            raise self._refusal(f"has a {FILE} that is damaged or is not gdverify's")
+        version, text, begun_by = row
+        if version != FORMAT:
+            raise self._refusal(f"holds a campaign in format {version}, and this gdverify reads format {FORMAT}")
+        stored = json.loads(text)
+        if differing := [name for name in {**identity, **stored} if stored.get(name) != identity.get(name)]:
+            name = differing[0]
+            values = json.dumps(stored.get(name)), json.dumps(identity.get(name))
+            how = " ({} there, {} here)".format(*values) if max(map(len, values)) <= 60 else ""
+            raise self._refusal(f"belongs to another campaign, which differs in its {name}{how}")
+        if begun_by != program():
+            logging.getLogger(__name__).warning(
+                "This campaign was begun by gd-verify %s, and this is %s. Its saved tasks stand as they are. "
+                "To compute them again, delete %s.",
+                *(begun_by, program(), Path(self.folder or "", FILE)),
+            )
+
+    def _refusal(self, reason: str) -> InputError:
+        return InputError(
+            f"The folder {self.folder} {reason}. Choose another output folder with --out, "
+            f"or delete {FILE} there to give up its saved work."
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.DatabaseError) as error:
+            match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_IOERR) & 0xFF:
+                case sqlite3.SQLITE_BUSY:
+                    raise InputError(
+                        f"The folder {self.folder} is in use by a campaign that is still running. "
+                        "Wait for it or stop it, or choose another output folder with --out."
+                    ) from None
+                case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_ERROR:
+                    raise self._refusal(f"has a {FILE} that is damaged or is not gdverify's ({error})") from None
+                case sqlite3.SQLITE_IOERR | sqlite3.SQLITE_FULL | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY:
+                    raise InputError(
+                        f"Cannot save to {self.folder}: {getattr(error, 'strerror', error)}. Check that the disk has "
+                        "room and the folder is writable, then run the same command: it resumes from what was saved."
+                    ) from error
+            raise

@@ -1,0 +1,116 @@
+"""How a task reaches another process, and what is done with it there."""
+
+import io
+import json
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from importlib import util
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cloudpickle
+import sympy
+from threadpoolctl import threadpool_limits
+
+from bounds.errors import InputError
+from bounds.quantity import Quantity
+from bounds.vocabulary import QUANTITIES
+from verify.campaign.identity import package_files, program
+
+# Arb's precision belongs to the process, so a Dask worker with several threads must not run two tasks at once.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+class Outcome(NamedTuple):
+    json: str
+    seconds: float
+
+
+def perform(function: Callable[[Any], Any], argument: Any) -> Outcome:
+    """One thread, wherever it runs: the order of a sum, and so its last bits, can depend on their number."""
+    import scipy.linalg  # noqa: F401  # The limit reaches only what is loaded, and scipy has a BLAS of its own.
+
+    with _ONE_AT_A_TIME, threadpool_limits(1):
+        started = time.monotonic()
+        return Outcome(json.dumps(function(argument)), time.monotonic() - started)
+
+
+def pack(value: Any) -> bytes:
+    stream = io.BytesIO()
+    try:
+        _Packer(stream).dump(value)
+    except (pickle.PicklingError, TypeError) as error:
+        raise InputError(f"The work cannot be sent to other processes ({error}). Use --workers 1.") from error
+    return stream.getvalue()
+
+
+def serve(sender: str, function: bytes, argument: bytes) -> Outcome:
+    if sender != program():
+        raise InputError(
+            f"A worker has gd-verify {program()}, and this process has {sender}. "
+            "Install the same one everywhere, and restart the workers."
+        )
+    return perform(_unpack_function(function), pickle.loads(argument))
+
+
+def entry() -> Callable[[bytes, bytes], Outcome]:
+    """`serve`, as a closure: that travels by value, so it runs before anything of this product is imported."""
+    files, sender = package_files(), program()
+
+    def task(function: bytes, argument: bytes) -> Any:
+        # A user's own bounds.py may come first on the worker's path.
+        for name, file in files.items():
+            if name not in sys.modules and Path(file).exists():
+                spec = util.spec_from_file_location(name, file)
+                assert spec and spec.loader
+                sys.modules[name] = util.module_from_spec(spec)
+                spec.loader.exec_module(sys.modules[name])
+        from verify.campaign.worker import serve
+
+        return serve(sender, function, argument)
+
+    return task
+
+
+def follower(parent: int) -> Callable[[], None]:
+    """Makes a local worker leave Ctrl-C to its parent, and end when that does. A closure, as `entry` is."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    def follow() -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=watch, daemon=True).start()
+
+    return follow
+
+
+_unpack_function = lru_cache(maxsize=1)(pickle.loads)
+
+
+def _from_vocabulary(name: str) -> Quantity:
+    return QUANTITIES[name]
+
+
+def _as_written(kind: type[sympy.Basic], args: tuple[sympy.Basic, ...]) -> sympy.Basic:
+    with sympy.evaluate(False):
+        return kind(*args)
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        # A copy of an observable is another symbol, which the worker would not take for its own L.
+        if isinstance(value, Quantity) and QUANTITIES.get(value.name) == value:
+            return _from_vocabulary, (value.name,)
+        # sympy would evaluate the copy, which turns x/x into 1 and 0 ≤ 1 into True.
+        if isinstance(value, sympy.Basic) and value.args:
+            return _as_written, (type(value), value.args)
+        return super().reducer_override(value)

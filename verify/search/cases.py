@@ -1,0 +1,119 @@
+"""The numbers of many cases of one structure, and how a point of the optimiser's box [−1, 1]ᵏ becomes them.
+
+Every point of the box meets the assumptions on the data. A start is a multiple of w̄* plus a spread, at any size
+from tiny to huge, so that deep states such as S5 are built and not waited for.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bounds.arithmetic import Arithmetic, Scope
+from bounds.claim import Claim
+from bounds.iterate import Iterate, Model
+from bounds.quantity import Free
+from bounds.vocabulary import L, eta, gamma, overlap, stepsize
+from simulations.dataset import Floats
+from verify.search.families import LONG_NORM, Geometry
+from verify.search.floats import FLOAT64
+from verify.search.structure import Structure, fixed_by
+
+LEAST_RISK = 1e-130  # Below this, ‖∇L‖² underflows in float64.
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Each array has a first axis for the case. `free` has a column for each of `parameters`."""
+
+    structure: Structure
+    parameters: tuple[Free, ...]
+    x: Floats
+    start: Floats
+    stepsize: Floats
+    free: Floats
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, rows: Any) -> "Cases":
+        return replace(self, x=self.x[rows], start=self.start[rows], stepsize=self.stepsize[rows], free=self.free[rows])
+
+    @property
+    def margin(self) -> Floats:
+        """Along the first axis."""
+        return np.asarray((self.x[..., 0] * self.structure.labels).min(axis=-1, keepdims=True))
+
+    @property
+    def numbers(self) -> Floats:
+        """A row for each case."""
+        return np.concatenate([a.reshape(len(self), -1) for a in (self.x, self.start, self.stepsize, self.free)], 1)
+
+    def with_numbers(self, numbers: Floats) -> "Cases":
+        s = self.structure
+        x, start, step, free = np.split(numbers, np.cumsum([s.n * s.d, s.m * s.d, 1]), axis=1)
+        x = _two_points(x[:, 0]) if s.geometry is Geometry.TWO_POINT else x.reshape(-1, s.n, s.d)
+        return replace(self, x=x, start=start.reshape(-1, s.m, s.d), stepsize=step, free=free)
+
+    def model(self, arithmetic: Arithmetic) -> Model:
+        """The network that takes these cases' steps, with a row of data and constants for each."""
+        shared = self.structure.model(arithmetic)
+        step = self.stepsize * self.structure.b**2
+        own = {stepsize: step, eta: step / self.structure.m}
+        own |= {parameter: self.free[:, [i]] for i, parameter in enumerate(self.parameters)}
+        if self.structure.has_margin:
+            own[gamma] = self.margin
+        if self.structure.geometry is Geometry.TWO_POINT:
+            own[overlap] = (self.x[:, 1] * self.x.mean(axis=1)).sum(axis=1, keepdims=True)
+        given = {**shared.constants.given, **{symbol: arithmetic.array(value) for symbol, value in own.items()}}
+        return replace(shared, constants=Scope(arithmetic, given), x=arithmetic.array(self.x))
+
+
+def parameters_of(claim: Claim, structure: Structure) -> tuple[Free, ...]:
+    return tuple(part for part in claim.parts if isinstance(part, Free) and structure.sets_free)
+
+
+def dimension(claim: Claim, structure: Structure) -> int:
+    return (structure.n + structure.m) * structure.d + 4 + 2 * len(parameters_of(claim, structure))
+
+
+def decode(claim: Claim, structure: Structure, box: Floats) -> Cases:
+    s, parameters, fixed = structure, parameters_of(claim, structure), fixed_by(claim)
+    points, weights, knobs, free = np.split(box, np.cumsum([s.n * s.d, s.m * s.d, 4]), axis=1)
+    size, along, spread, step = knobs.T[..., None]
+    start = weights.reshape(-1, s.m, s.d)
+    if s.has_margin:
+        start = start * spread[..., None] ** 2
+        start[..., 0] += np.clip(2 * along + 1, -1, 1) * s.signs
+    start = start * np.exp(2 + 4 * size + 5 * size**5)[..., None] / s.b * (not s.zero_start) + 0.0
+    values = np.exp(3 * free[:, ::2] + 37 * free[:, ::2] ** 5) * np.where(free[:, 1::2] < -0.7, -1, 1)
+    cases = Cases(s, parameters, _points(s, points.reshape(-1, s.n, s.d)), start, np.ones_like(step), values)
+    if given := fixed.get(stepsize, fixed.get(eta, 0) * s.m):
+        return replace(cases, stepsize=np.full_like(step, abs(given) / s.b**2))
+    if not s.step_by_risk:
+        return replace(cases, stepsize=np.exp(6 * step + 10 * step**3) / s.b**2)
+    risk = Iterate(cases.model(FLOAT64), start * s.b).value(L)
+    return replace(cases, stepsize=np.exp(4 * step + 7 * step**3 - 2) / np.fmax(risk, LEAST_RISK) / s.b**2)
+
+
+def _points(structure: Structure, box: Floats) -> Floats:
+    if structure.geometry is Geometry.LONG:
+        box = np.where(box == 0, 1.0, box)
+        return np.asarray(LONG_NORM * box / np.linalg.norm(box, axis=-1).max(axis=-1)[:, None, None])
+    if structure.geometry is Geometry.ANY:
+        return _in_ball(box)
+    along = np.exp(-2 * np.maximum(box[..., :1] + 0.9, 0) ** 2)
+    if structure.geometry is Geometry.TWO_POINT:
+        return _two_points(0.09999 * along[:, 0, 0])
+    across = _in_ball(box[..., 1:]) * np.sqrt(1 - along**2)
+    return np.asarray(np.concatenate([along, across], axis=-1) * np.array(structure.labels)[:, None] + 0.0)
+
+
+def _in_ball(box: Floats) -> Floats:
+    """A good share lands on the sphere, where bounds tend to be attained."""
+    return np.asarray(box / np.maximum(np.linalg.norm(box, axis=-1, keepdims=True), 0.8))
+
+
+def _two_points(margin: Floats) -> Floats:
+    height = np.sqrt(1 - margin**2)
+    return np.stack([margin, height, margin, -height / 2], axis=-1).reshape(-1, 2, 2)

@@ -1,0 +1,109 @@
+"""Which activations and which kinds of data meet a claim's assumptions."""
+
+from enum import StrEnum
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+from sympy import Piecewise, Rational
+
+from bounds.activations import ACTIVATIONS, Activation, Constants, z
+from bounds.claim import TIME, Claim
+from bounds.premises import ASSUMPTIONS, TWO_POINTS
+from bounds.quantity import Constant
+from bounds.vocabulary import align, gamma, pull
+from simulations.data import two_point
+from simulations.dataset import Dataset
+from simulations.margin import Margin
+from simulations.problem import Network, Problem
+from verify.setting import Setting, _obstacles, _values
+
+
+class Geometry(StrEnum):
+    SEPARABLE = "separable"  # In the unit ball, and separated along the first axis.
+    ANY = "any"  # In the unit ball.
+    LONG = "long"  # The longest point has norm LONG_NORM.
+    TWO_POINT = "two-point"
+
+
+LONG_NORM = 2
+
+
+class Family(NamedTuple):
+    activation: str
+    geometry: Geometry
+
+
+def _known(name: str, phi: sympy.Expr, *constants: object) -> Activation:
+    return Activation(name, phi, sharp=Constants(*constants))
+
+
+AFFINE = _known("z + 1", z + 1, 1, 1, 0, 1)  # It attains κ at every z.
+
+# Each breaks some assumption, so it comes into play only for a claim that does without that one.
+_IRREGULAR = (
+    _known("2*z", 2 * z, 2, 2, 0, 0),
+    _known("max(z, 0)", Piecewise((0, z < 0), (z, True)), None, 1, None, 0),
+    _known("max(z, z/2)", Piecewise((z / 2, z < 0), (z, True)), Rational(1, 2), 1, None, 0),
+    _known("(3*z + sin(z))/4", (3 * z + sympy.sin(z)) / 4, Rational(1, 2), 1, Rational(1, 4), None),
+    _known("z**2", z**2, None, None, 2, None),
+)
+
+POOL = {phi.name: phi for phi in (ACTIVATIONS["linear"], AFFINE, *ACTIVATIONS.values(), *_IRREGULAR)}
+"""The simplest come first."""
+
+
+class Unsearchable(Exception):
+    """No case can be built for a claim. The message says why."""
+
+
+def families(claim: Claim) -> tuple[Family, ...]:
+    """Those that meet the claim's assumptions, give its constants values, and break any assumption it has lost."""
+    geometries = [g for g in Geometry if g is not Geometry.TWO_POINT or TWO_POINTS in claim.assumptions]
+    settings = {family: _example(family) for family in map(Family._make, product(POOL, geometries))}
+    settings = {family: setting for family, setting in settings.items() if not setting.obstacle(claim)}
+    if not settings:
+        names = ", ".join(assumption.name for assumption in claim.assumptions)
+        raise Unsearchable(f"The search builds no network and data that meet the premises {names}.")
+    for name in (name for name in claim.dropped if name in ASSUMPTIONS):
+        settings = {family: setting for family, setting in settings.items() if setting.obstacles[ASSUMPTIONS[name]]}
+        if not settings:
+            raise Unsearchable(f"Premise {name} holds in every case of the search that meets the other premises.")
+    lacking = {family: _lacking(claim, setting) for family, setting in settings.items()}
+    if all(lacking.values()):
+        where = f"Where premise {' and '.join(claim.dropped)} fails" if claim.dropped else "In the search"
+        fewest = min(lacking.values(), key=len)
+        raise Unsearchable(f"{where}, {' and '.join(fewest)} has no value, so the claim cannot be evaluated.")
+    return tuple(family for family in settings if not lacking[family])
+
+
+def _lacking(claim: Claim, setting: Setting) -> list[str]:
+    needed = (gamma if part in (align, pull) else part for part in claim.parts if isinstance(part, sympy.Symbol))
+    constants = {symbol for symbol in needed if isinstance(symbol, Constant) and symbol != TIME}
+    return sorted(constant.name for constant in constants - set(setting.values))
+
+
+@cache
+def _example(family: Family) -> Setting:
+    return template(family, (1, 1), 2, (1,), sympy.S.One)
+
+
+def template(family: Family, labels: tuple[int, ...], d: int, signs: tuple[int, ...], scale: sympy.Expr) -> Setting:
+    """The setting of one case of this shape. The others differ in their points, margin, start and stepsize alone.
+
+    It takes the activation's constants on trust, since it only guides. A witness's own setting proves them.
+    """
+    axis, geometry, phi = np.eye(d)[0], family.geometry, POOL[family.activation]
+    radius = sympy.Integer(LONG_NORM if geometry is Geometry.LONG else 1)
+    margin: Margin | None
+    if geometry is Geometry.TWO_POINT:
+        data, margin = two_point(), Margin(axis, Rational(25, 313))
+    else:
+        data = Dataset("search", int(radius) * np.outer(labels, axis), np.array(labels))
+        margin = Margin(axis, sympy.S.One) if geometry is Geometry.SEPARABLE else None
+    problem = Problem(data, Network(phi, signs, scale), np.zeros((len(signs), d)), sympy.S.One)
+    assert phi.sharp is not None
+    facts = problem, phi.sharp, margin, radius
+    return Setting(_values(*facts), _obstacles(*facts), problem=problem, margin=margin)

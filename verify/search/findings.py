@@ -1,0 +1,70 @@
+"""The verdict that some trials support."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import mpmath
+
+from bounds.claim import Claim
+from verify.checker.exact import Outcome
+from verify.results import Result, Verdict, Violation
+from verify.search.climbing import MOST_STEPS
+from verify.search.trial import Finding
+
+
+def refutes(finding: Finding) -> bool:
+    return finding.get("outcome") == Outcome.REFUTED.name
+
+
+def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] | None) -> Result:
+    """Only the summit of a trial counts as a point, since only that is judged in Arb."""
+    outcomes = [Outcome[finding["outcome"]] for finding in findings if "outcome" in finding]
+    held, close = outcomes.count(Outcome.HOLDS), outcomes.count(Outcome.TOO_CLOSE)
+    tried = sum(finding["tried"] for finding in findings)
+    effort = f"{len(findings):,} trial{'s' * (len(findings) != 1)} ({tried:,} cases)"
+    counted = Result(claim, Verdict.HELD, "", points=held + close + outcomes.count(Outcome.REFUTED), borderline=close)
+    if any(map(refutes, findings)):
+        return _refuted(counted, max(filter(refutes, findings), key=_score), smallest, effort)
+    if measured := [finding for finding in findings if finding.get("tightness")]:
+        tightest = max(measured, key=lambda finding: finding["tightness"])
+        counted = replace(counted, tightness=tightest["tightness"], witness=f"search: {tightest['where']}")
+    if suspects := [finding for finding in findings if "violation" in finding]:
+        suspect = max(suspects, key=_score)
+        outcome = Outcome[suspect["outcome"]]
+        seen = "The premises hold" if outcome is Outcome.UNDEFINED else "Floats show a violation"
+        detail = f"{seen} at {suspect['where']}, but {outcome.value}."
+        return replace(
+            counted, verdict=Verdict.UNRESOLVED, detail=detail, violations=(Violation(**suspect["violation"]),)
+        )
+    if held:
+        remark = f"A search of {effort} found no counterexample."
+        return replace(counted, detail=remark, remarks=(remark,))
+    if close:
+        detail = f"In each case that {effort} ended on, the two sides were too close to tell apart."
+        return replace(counted, verdict=Verdict.UNRESOLVED, detail=detail)
+    miss = max(findings, key=_score).get("miss", "In exact arithmetic its best cases missed the premises.")
+    reach = f"A search of {effort}, with runs of up to {MOST_STEPS} steps, tested nothing."
+    return Result(claim, Verdict.UNTESTED, f"{reach} {miss}")
+
+
+def _refuted(counted: Result, worst: Finding, smallest: dict[str, Any] | None, effort: str) -> Result:
+    violations = [replace(Violation(**worst["violation"]), scenario="search, worst")]
+    if smallest:
+        violations.append(Violation(**smallest))
+    shown, small, large = violations[-1], mpmath.mpf(violations[0].lhs), mpmath.mpf(violations[0].rhs)
+    ratio = float(small / large) if small > 0 and large > 0 else math.inf
+    result = replace(
+        counted,
+        verdict=Verdict.REFUTED,
+        detail=f"A search of {effort} found a case in which {shown.lhs} stands against {shown.rhs}.",
+        violations=tuple(violations),
+    )
+    if math.isfinite(ratio):
+        result = replace(result, tightness=ratio, witness=f"search: {worst['where']}")
+    return result
+
+
+def _score(finding: Finding) -> float:
+    return float(finding["score"])

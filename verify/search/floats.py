@@ -1,0 +1,122 @@
+"""Plain float64, for scoring a population quickly. It guides the search and decides nothing."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import sympy
+from numpy.typing import ArrayLike
+from scipy.special import erf, expit
+from sympy import Basic
+
+from bounds.arithmetic import Arithmetic, Mask, Scope, Truth, Value
+from bounds.claim import TIME
+from bounds.iterate import Iterate, Model
+from bounds.operators import always, change, first, reached, total
+from simulations.dataset import Floats
+
+_CANCELLED = 1e-7
+
+_FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
+    "softplus": lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
+    "sigmoid": expit,
+    "erf": erf,
+    "atan": np.arctan,
+}
+
+
+class Float64(Arithmetic):
+    """Use it under `np.errstate(all="ignore")`: entering that for each operation would double its cost."""
+
+    def rational(self, numerator: int, denominator: int = 1) -> Floats:
+        try:
+            return np.array([numerator / denominator])
+        except OverflowError:
+            return np.array([np.nan])
+
+    def pi(self) -> Floats:
+        return np.array([np.pi])
+
+    def array(self, floats: ArrayLike) -> Floats:
+        return np.atleast_1d(np.asarray(floats, dtype=np.float64))
+
+    def apply(self, function: str, x: Floats) -> Floats:
+        return (_FUNCTIONS.get(function) or getattr(np, function))(x)
+
+    def is_finite(self, x: Floats) -> Mask:
+        return np.isfinite(x)
+
+    def less_equal(self, a: Floats, b: Floats) -> Truth:
+        return Truth(a <= b, a > b)
+
+    def select(self, condition: Truth, a: Floats, b: Floats) -> Floats:
+        return np.where(condition.yes, a, np.where(condition.no, b, np.nan))
+
+    def concatenate(self, values: list[Floats]) -> Floats:
+        return np.concatenate(values)
+
+    def sum(self, x: Floats) -> Floats:
+        # numpy reduces a short last axis slowly.
+        return np.atleast_1d(sum((x[..., i] for i in range(1, x.shape[-1])), x[..., 0]))
+
+    def cumsum(self, x: Floats) -> Floats:
+        return x.cumsum(axis=0)
+
+    def matmul(self, a: Floats, b: Floats) -> Floats:
+        return a @ b
+
+
+FLOAT64 = Float64()
+
+
+class Runs(Iterate):
+    """Every step of several runs. The rows hold step 0 of each run, then step 1 of each, and so on.
+
+    A difference that has lost most of its digits is NaN here, or the optimiser would climb on rounding errors.
+    """
+
+    def __init__(self, model: Model, w: Floats, count: int) -> None:
+        time = (np.arange(len(w)) // count)[:, None].astype(float)
+        super().__init__(model, w, Scope(FLOAT64, {TIME: time}).value)
+        self.count = count
+
+    def by_step(self, rows: Any) -> Any:
+        """Steps by runs by samples."""
+        return np.broadcast_to(rows, (len(self.w), rows.shape[-1])).reshape(-1, self.count, rows.shape[-1])
+
+    def leaf(self, expr: Basic) -> Value | Truth:
+        match expr:
+            case change():
+                return _guarded_sum([self.next.value(expr.args[0]), -self.value(expr.args[0])])
+            case total():
+                sums = self.by_step(self.value(expr.args[0])).cumsum(axis=0)
+                return _in_rows(np.concatenate([np.zeros_like(sums[:1]), sums[:-1]]))
+            case reached():
+                return Truth.of(_in_rows(np.logical_or.accumulate(self._holds(expr.args[0]))))
+            case always():
+                through = np.logical_and.accumulate(self._holds(expr.args[0]))
+                return Truth.of(_in_rows(np.concatenate([np.ones_like(through[:1]), through[:-1]])))
+            case first():
+                holds, values = self._holds(expr.args[0]), self.by_step(self.value(expr.args[1]))
+                at_first = np.take_along_axis(values, holds.argmax(axis=0)[None], axis=0)
+                return _in_rows(np.where(np.logical_or.accumulate(holds), at_first, np.nan))
+        return super().leaf(expr)
+
+    def _value(self, expr: Basic) -> Value:
+        if isinstance(expr, sympy.Add):
+            return _guarded_sum([self.value(term) for term in expr.args])
+        return super()._value(expr)
+
+    def _holds(self, condition: Basic) -> Any:
+        return self.by_step(self.truth(condition).yes).all(axis=-1, keepdims=True)
+
+
+def _in_rows(by_step: Any) -> Any:
+    return by_step.reshape(-1, by_step.shape[-1])
+
+
+def _guarded_sum(terms: list[Floats]) -> Any:
+    value, size = sum(terms[1:], terms[0]), np.abs(terms[0])
+    cancelled = np.abs(value) < _CANCELLED * size
+    # Whole numbers, as in t − s, cancel exactly.
+    return np.where(cancelled & ((size % 1 != 0) | (size > 1e9)), np.nan, value) if cancelled.any() else value

@@ -1,0 +1,153 @@
+"""One number for each case: how near it is to refuting a claim.
+
+Inside the premises the score is log(small/large), so a positive one is a violation. Every case outside them scores
+less than every case inside, and the less the farther it is.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Basic
+from sympy.core.relational import Relational
+
+from bounds.arithmetic import Intervals, Mask, Wide
+from bounds.claim import Claim
+from bounds.iterate import Iterate, is_constant
+from bounds.latex import plain
+from bounds.operators import always, reached
+from bounds.vocabulary import L
+from simulations.dataset import Floats
+from verify.search.cases import LEAST_RISK, Cases
+from verify.search.floats import FLOAT64, Runs
+
+NO_RATIO = -700.0  # The scores of cases inside the premises whose sides are not both positive lie below this.
+OUTSIDE = -1e4
+
+_UNDEFINED = 3 * NO_RATIO
+_ROOM = 1e-9  # By which a premise must hold, for Arb to agree once the case is rounded.
+_INTERVALS = Intervals()
+
+
+@dataclass(frozen=True)
+class Aim:
+    """What a trial climbs: the conclusion at `link`.
+
+    With `positive` it prefers cases whose sides are both positive, the only ones that have a tightness. With `deep`
+    it scores in intervals, which are slower than floats but see risks below 1e-130 and steps too small to subtract.
+    """
+
+    link: int = 0
+    positive: bool = True
+    deep: bool = False
+
+
+class Scores:
+    """Of some cases, over runs of `steps` steps. Use it under `np.errstate(all="ignore")`."""
+
+    def __init__(self, claim: Claim, aim: Aim, cases: Cases, steps: int) -> None:
+        self.claim, self.aim, self.count = claim, aim, len(cases)
+        self.at = _deep(cases) if aim.deep else _runs(cases, steps)
+        self.shape = (steps + 1, len(cases))
+        self.misses = [self._shortfall(premise.condition) for premise in claim.premises]
+        outside = sum(self.misses, np.zeros(self.shape))
+        if not aim.deep:
+            outside += 1e3 * ~(self._by_step(self.at.value(L))[..., 0] >= LEAST_RISK)
+        self.by_step = np.where(outside > 0, OUTSIDE - outside, self._closeness(claim.conclusions[aim.link]))
+        self.step: Any = self.by_step.argmax(axis=0)
+        self.best: Floats = self.by_step.max(axis=0)
+
+    @property
+    def undefined(self) -> Mask:
+        """The cases that meet the premises at their start, where floats cannot tell the value of a side."""
+        return np.asarray(self.by_step[0] == _UNDEFINED)
+
+    def miss(self, case: int) -> str:
+        """A sentence on the premise that a case is farthest from meeting."""
+        step = self.step[case]
+        for premise, miss in zip(self.claim.premises, self.misses, strict=True):
+            if miss[step, case] > 0:
+                return f"Premise {premise.name} was never met{self._how(premise.condition, step, case)}."
+        return "Every case left the range of a float."
+
+    def _how(self, condition: Basic, step: int, case: int) -> str:
+        if isinstance(condition, Relational):
+            left, right = (self._by_step(_floats(self.at.value(side)))[step, case, 0] for side in condition.args)
+            return f": {plain(condition)} came nearest at step {step}, with {left:.4g} against {right:.4g}"
+        failing = (part for part in condition.args if self._shortfall(part)[step, case] > 0)
+        return next((self._how(part, step, case) for part in failing), "")
+
+    def _closeness(self, conclusion: Relational) -> Any:
+        small, large = self._sides(conclusion.lhs, conclusion.rhs, favour=False)
+        gap = _gap(small, large)
+        if isinstance(conclusion, sympy.Eq):
+            gap = np.fmax(gap, _gap(*self._sides(conclusion.rhs, conclusion.lhs, favour=False)))
+        positive, negative = (small > 0) & (large > 0), (small < 0) & (large < 0)
+        has_ratio = positive | (negative & ((gap > 0) | (not self.aim.positive)))
+        # Sides of opposite signs are a gross violation. Against 0, a rounding error must not look like one.
+        beyond = np.where(gap > 0, gap + 10 * (small * large != 0), gap + 2 * NO_RATIO)
+        score = np.where(has_ratio, np.maximum(gap, NO_RATIO + 1), beyond)
+        # A side that has underflowed says nothing.
+        for side, value in zip(conclusion.args, (small, large), strict=True):
+            if not (self.aim.deep or is_constant(side)):
+                score = np.where((np.abs(value) < 1e-290) & (gap > 0), np.nan, score)
+        return self._by_step(np.where(np.isfinite(score), score, _UNDEFINED)).max(axis=-1)
+
+    def _shortfall(self, condition: Basic) -> Any:
+        """Steps by cases: 0 where the condition holds, and elsewhere about the logarithm of the factor it misses by."""
+        match condition:
+            case sympy.And():
+                return sum(map(self._shortfall, condition.args))
+            case sympy.Or():
+                return reduce(np.minimum, map(self._shortfall, condition.args))
+            case reached():
+                return np.minimum.accumulate(self._shortfall(condition.args[0]))
+            case always():
+                through = np.maximum.accumulate(self._shortfall(condition.args[0]))
+                return np.concatenate([np.zeros_like(through[:1]), through[:-1]])
+            case sympy.Eq():
+                miss = np.maximum(np.abs(_gap(*self._sides(condition.lhs, condition.rhs, favour=True))) - 1e-14, 0)
+            case sympy.Le() | sympy.Lt() | sympy.Ge() | sympy.Gt():
+                gap = _gap(*self._sides(condition.lts, condition.gts, favour=True))
+                equal = (gap == 0) & ("=" in condition.rel_op)
+                miss = np.where(equal | (gap < -_ROOM), 0, gap + 2 * _ROOM)
+            case _:
+                miss = 1.0 * ~self.at.truth(condition).yes
+        return self._by_step(np.where(miss < 1e3, miss, 1e3)).max(axis=-1)
+
+    def _sides(self, small: Basic, large: Basic, favour: bool) -> tuple[Floats, Floats]:
+        """Floats in the ratio of the two values. Intervals give the ends that favour `small` being greater, or not."""
+        a, b = self.at.value(small), self.at.value(large)
+        if not isinstance(a, Wide):
+            return a, b
+        a_lo, a_hi, b_lo, b_hi, _ = a.aligned(b)
+        return (a_hi, b_lo) if favour else (a_lo, b_hi)
+
+    def _by_step(self, rows: Any) -> Any:
+        steps, count = self.shape
+        return np.broadcast_to(rows, (steps * count, rows.shape[-1])).reshape(steps, count, -1)
+
+
+def _gap(small: Floats, large: Floats) -> Any:
+    """It has the sign of small − large, and is the logarithm of their ratio if they have one sign."""
+    ratio = small / large
+    return np.where((ratio > 0) & (large != 0), np.log(ratio) * np.sign(large), np.arcsinh(small - large))
+
+
+def _floats(value: Any) -> Any:
+    return value.ends()[0] if isinstance(value, Wide) else value
+
+
+def _deep(cases: Cases) -> Iterate:
+    return Iterate(cases.model(_INTERVALS), _INTERVALS.array(cases.start * cases.structure.b))
+
+
+def _runs(cases: Cases, steps: int) -> Runs:
+    model, path = cases.model(FLOAT64), [cases.start * cases.structure.b]
+    for _ in range(steps):
+        path.append(path[-1] + Iterate(model, path[-1]).step)
+    if steps:
+        model = cases[np.tile(np.arange(len(cases)), steps + 1)].model(FLOAT64)
+    return Runs(model, np.concatenate(path), len(cases))

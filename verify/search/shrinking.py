@@ -1,0 +1,133 @@
+"""From a counterexample to one that a person can check: few samples and neurons, few steps, short decimals."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from bounds.claim import Claim
+from simulations.dataset import Floats
+from verify.checker.exact import Outcome
+from verify.search.cases import Cases
+from verify.search.climbing import climb
+from verify.search.families import Family, Geometry
+from verify.search.scoring import Aim, Scores
+from verify.search.structure import Structure
+from verify.search.trial import Finding, Trial
+from verify.search.witness import Witness, rounded
+
+_MOST_CLIMBS = 10
+_VISIBLE = 0.02  # A violation that shows in the second digit.
+
+
+@np.errstate(all="ignore")
+def shrink(claim: Claim, families: tuple[Family, ...], found: tuple[Trial, Finding]) -> dict[str, Any]:
+    """The smallest violation, as JSON. Arb confirms each step on the way."""
+    trial, finding = found
+    witness = Witness.read(claim, finding["witness"])
+    least = min(_VISIBLE, witness.score / 2)
+    if least > 0:
+        witness = _simplest(claim, families, trial, witness, least)
+        for _ in range(2):  # A number may be free to move once the others have.
+            witness = _shortened(claim, trial.aim, witness, least / 4)
+    return asdict(witness.violation(claim, witness.decide(claim), "search, smallest"))
+
+
+def _simplest(claim: Claim, families: tuple[Family, ...], trial: Trial, witness: Witness, least: float) -> Witness:
+    """Removing a sample seldom leaves a violation standing, so each smaller structure gets a climb of its own."""
+
+    def tamed(structure: Structure) -> Witness | None:
+        summit = climb(claim, structure, trial.aim, trial.seed, partial(_tameness, least))
+        if summit.score >= least:
+            found = _earliest(
+                claim, trial.aim, Witness.shortest(claim, trial.aim, summit.case, summit.steps), least / 2
+            )
+            return found if _refutes(claim, found) else None
+        return None
+
+    structure, tried = trial.structure, set[Structure]()
+    while len(tried) < _MOST_CLIMBS:
+        for smaller in islice((s for s in _smaller(structure, families) if s not in tried), _MOST_CLIMBS - len(tried)):
+            tried.add(smaller)
+            if found := tamed(smaller):
+                structure, witness = smaller, found
+                break
+        else:
+            break
+    return (tamed(structure) or witness) if structure == trial.structure else witness
+
+
+def _smaller(s: Structure, families: tuple[Family, ...]) -> Iterator[Structure]:
+    """The boldest first."""
+    plainest = next(family.activation for family in families if family.geometry is s.geometry)
+    fixed_data = s.geometry is Geometry.TWO_POINT
+    one_point = s if fixed_data else replace(s, labels=(1,), d=1)
+    candidates = [
+        replace(one_point, activation=plainest, scale="1", signs=(1,)),
+        replace(s, activation=plainest, scale="1"),
+        # From 0, the linear predictor is the same in every case.
+        replace(s, activation=plainest, scale="1", zero_start=s.zero_start and s.activation == plainest),
+        replace(s, signs=s.signs[:1]),
+        one_point,
+        replace(s, scale="1"),
+        replace(s, signs=s.signs[:-1] or s.signs),
+    ]
+    if not fixed_data:
+        candidates += [replace(s, labels=s.labels[:-1] or s.labels), replace(s, d=max(1, s.d - 1))]
+    return (candidate for candidate in candidates if candidate != s)
+
+
+def _tameness(least: float, cases: Cases, scores: Scores) -> Floats:
+    """Among clear violations, prefer the early one whose numbers lie near 1."""
+    clear = scores.by_step >= least
+    sizes = np.abs(np.concatenate([cases.stepsize, cases.free, np.abs(cases.x).max(axis=-1)], axis=1))
+    awkward = np.abs(np.log(sizes)).sum(axis=1) + np.log1p(np.abs(cases.start)).sum(axis=(1, 2))
+    return np.where(clear.any(axis=0), 1e5 - np.fmin(awkward + 3 * np.log1p(clear.argmax(axis=0)), 1e4), scores.best)
+
+
+def _earliest(claim: Claim, aim: Aim, witness: Witness, least: float) -> Witness:
+    scores = Scores(claim, aim, witness.case, witness.step).by_step[:, 0]
+    step = int(np.argmax(scores >= min(least, scores.max())))
+    return Witness(witness.case, step, float(scores[step]))
+
+
+def _shortened(claim: Claim, aim: Aim, witness: Witness, least: float) -> Witness:
+    """Each number in turn becomes the shortest that still refutes."""
+    for place in range(witness.case.numbers.shape[1]):
+        numbers = witness.case.numbers
+        shorter = list(_shorter(float(numbers[0, place])))
+        if not shorter:
+            continue
+        rows = np.repeat(numbers, len(shorter), axis=0)
+        rows[:, place] = shorter
+        cases = witness.case.with_numbers(rows)
+        for row in np.flatnonzero((Scores(claim, aim, cases, witness.step).best >= least) & _well_formed(cases)):
+            candidate = _earliest(claim, aim, Witness(cases[[row]], witness.step, 0.0), least)
+            if _refutes(claim, candidate):
+                witness = candidate
+                break
+    return witness
+
+
+def _shorter(number: float) -> Iterator[float]:
+    roundings = ("ROUND_HALF_EVEN", "ROUND_DOWN", "ROUND_UP")
+    near = (rounded(number, digits, rounding) for digits in (1, 2, 3, 4, 6, 9) for rounding in roundings)
+    for candidate in dict.fromkeys((0.0, float(np.sign(number)), float(round(number)), *near)):
+        if candidate == number:
+            return
+        if len(f"{candidate:.15g}") <= len(f"{number:.15g}"):
+            yield candidate
+
+
+def _well_formed(cases: Cases) -> Any:
+    """Whether they can be built at all. Whether they meet the assumptions is for their setting to say."""
+    margin, s = cases.margin[:, 0], cases.structure
+    in_range = (margin > 0) & (margin < (1 if s.geometry is Geometry.TWO_POINT else np.inf))
+    return (cases.stepsize[:, 0] > 0) & (in_range | (not s.has_margin))
+
+
+def _refutes(claim: Claim, witness: Witness) -> bool:
+    return witness.decide(claim).outcome is Outcome.REFUTED

@@ -1,0 +1,168 @@
+"""The discrete part of a case: its sizes, signs and activation, and how its numbers are laid out."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import lru_cache
+from itertools import count
+from random import Random
+from typing import Any, TypeVar
+
+import sympy
+
+from bounds.arithmetic import Arithmetic, Scope
+from bounds.claim import Claim, Kind
+from bounds.iterate import Model
+from bounds.vocabulary import r, r_0
+from verify.search.families import AFFINE, Family, Geometry, template
+
+MOST_SAMPLES, MOST_DIMENSIONS, MOST_NEURONS = 5, 3, 3
+
+_Item = TypeVar("_Item")
+_Coin = Callable[[], bool]
+
+_BLOCK = 64
+_SCALES = ("256", "1/16", "16")
+_FIRST_STEPS = (4, 1, 16)
+
+
+@dataclass(frozen=True)
+class Structure:
+    """`steps` is the length of the first runs, which grow while that pays.
+
+    With `step_by_risk`, the optimiser moves η̃·L₀ in place of η̃, since the stable phase bounds that product. With
+    `sets_free` it also moves the claim's "for any" parameters, which otherwise take their definitions.
+    """
+
+    activation: str
+    geometry: Geometry
+    labels: tuple[int, ...]
+    d: int
+    signs: tuple[int, ...]
+    scale: str
+    zero_start: bool
+    steps: int
+    step_by_risk: bool
+    sets_free: bool
+
+    @staticmethod
+    def read(stored: Mapping[str, Any]) -> "Structure":
+        tuples = {name: tuple(stored[name]) for name in ("labels", "signs")}
+        return Structure(**{**stored, **tuples, "geometry": Geometry(stored["geometry"])})
+
+    @property
+    def n(self) -> int:
+        return len(self.labels)
+
+    @property
+    def m(self) -> int:
+        return len(self.signs)
+
+    @property
+    def family(self) -> Family:
+        return Family(self.activation, self.geometry)
+
+    @property
+    def has_margin(self) -> bool:
+        return self.geometry in (Geometry.SEPARABLE, Geometry.TWO_POINT)
+
+    @property
+    def b(self) -> float:
+        return float(Fraction(self.scale))
+
+    def model(self, arithmetic: Arithmetic) -> Model:
+        """What all cases of this structure share."""
+        return _model(self, arithmetic)
+
+
+@lru_cache(maxsize=8)
+def _model(s: Structure, arithmetic: Arithmetic) -> Model:
+    setting = template(s.family, s.labels, s.d, s.signs, sympy.Rational(s.scale))
+    model = setting.model(arithmetic)
+    values = {symbol: model.constants.value(symbol) for symbol in setting.values}
+    return replace(model, constants=Scope(arithmetic, values))
+
+
+def structures(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Structure]:
+    """An endless sequence that depends on its arguments alone. It begins with the simplest."""
+    fixed = fixed_by(claim)
+    at_zero = fixed.get(r, fixed.get(r_0)) == 0
+    for block in count():
+        yield from _drawn(families, claim.kind is Kind.TRAJECTORY, at_zero, seed, block)
+
+
+def fixed_by(claim: Claim) -> dict[sympy.Basic, float]:
+    """What the premises equate with a number, such as the norm of the start. No optimiser would hit that."""
+    conditions = (part for premise in claim.premises for part in sympy.And.make_args(premise.condition))
+    sides = (both for c in conditions if isinstance(c, sympy.Eq) for both in (c.args, c.args[::-1]))
+    return {quantity: float(number) for quantity, number in sides if number.is_Rational}
+
+
+@lru_cache(maxsize=64)
+def _drawn(families: tuple[Family, ...], moves: bool, at_zero: bool, seed: int, block: int) -> list[Structure]:
+    import hypothesis
+    from hypothesis import strategies
+
+    drawn: list[Structure] = []
+
+    # Coins alone: Hypothesis mixes the literals of whatever modules are loaded into its draws of integers.
+    @strategies.composite
+    def structure(draw: strategies.DrawFn) -> Structure:
+        return _structure(lambda: draw(strategies.booleans()), families, moves, at_zero)
+
+    @hypothesis.seed(f"{seed}/{block}")
+    @hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=_BLOCK,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(structure())
+    def collect(one: Structure) -> None:
+        drawn.append(one)
+
+    collect()
+    # Its first draws are all small, and later ones come in runs of near copies.
+    return drawn[: block == 0] + Random(f"{seed}/{block}").sample(drawn[1:], len(drawn) - 1)
+
+
+def _structure(coin: _Coin, families: tuple[Family, ...], moves: bool, at_zero: bool) -> Structure:
+    """Bounds are mostly attained by the simplest cases, so those are drawn most often."""
+    geometry = _early(coin, [g for g in Geometry if any(family.geometry is g for family in families)])
+    names = [family.activation for family in families if family.geometry is geometry]
+    activation = _any(coin, names) if coin() else _early(coin, names[:2])
+    labels: tuple[int, ...]
+    if geometry is Geometry.TWO_POINT:
+        labels, d = (1, 1), 2
+    else:
+        labels, d = _signs(coin, MOST_SAMPLES), _early(coin, range(1, MOST_DIMENSIONS + 1))
+    scaled = activation != "linear" and len(names) > 1 and (coin() or (activation == AFFINE.name and coin()))
+    return Structure(
+        activation,
+        geometry,
+        labels,
+        d,
+        signs=_signs(coin, MOST_NEURONS),
+        scale=_any(coin, _SCALES) if scaled else "1",
+        zero_start=at_zero or (coin() and coin() and coin()),
+        steps=_early(coin, _FIRST_STEPS) if moves else 0,
+        step_by_risk=coin(),
+        sets_free=coin(),
+    )
+
+
+def _signs(coin: _Coin, most: int) -> tuple[int, ...]:
+    size = _early(coin, range(1, most + 1)) if coin() else 1 + coin()
+    return tuple(-1 if coin() else 1 for _ in range(size))
+
+
+def _early(coin: _Coin, items: Sequence[_Item]) -> _Item:
+    """Each item half as often as the one before."""
+    return next((item for item in items[:-1] if not coin()), items[-1])
+
+
+def _any(coin: _Coin, items: Sequence[_Item]) -> _Item:
+    return items[sum(coin() << bit for bit in range(len(items).bit_length() + 1)) % len(items)]

@@ -1,0 +1,64 @@
+"""The unit of work: one climb, and Arb's judgement of its summit. A pure function with a JSON result."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bounds.arithmetic import Missing
+from bounds.claim import Claim, Kind
+from bounds.operators import change
+from verify.checker.exact import Outcome
+from verify.search.climbing import climb
+from verify.search.families import Family
+from verify.search.scoring import NO_RATIO, OUTSIDE, Aim, Scores
+from verify.search.structure import Structure, structures
+from verify.search.witness import Witness
+
+Finding = dict[str, Any]
+"""`tried` cases, the best `score`, and then either the premise's `miss`, or Arb's `outcome` on the `witness`."""
+
+SUSPICIOUS = 1e-4  # A score that rounding does not explain.
+
+
+class Trial(NamedTuple):
+    structure: Structure
+    aim: Aim
+    seed: tuple[int, int]
+
+
+def trials(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Trial]:
+    """An endless sequence. The conclusions take turns, so that one that is always tight does not hide another."""
+    # A claim about one step may be sharp only where the step is too small for floats to subtract.
+    period = 3 if any(isinstance(part, change) for part in claim.parts) else 5
+    for index, structure in enumerate(structures(claim, families, seed)):
+        turn, link = divmod(index, len(claim.conclusions))
+        aim = Aim(link, positive=turn % 4 != 3, deep=claim.kind is Kind.POINTWISE and turn % period == period - 1)
+        yield Trial(structure, aim, (seed, index))
+
+
+@np.errstate(all="ignore")
+def attempt(claim: Claim, trial: Trial) -> Finding:
+    try:
+        summit = climb(claim, *trial)
+    except Missing as missing:
+        return {"tried": 0, "score": 2 * OUTSIDE, "miss": str(missing)}
+    finding: Finding = {"tried": summit.tried, "score": summit.score}
+    if summit.score <= OUTSIDE:
+        return finding | {"miss": Scores(claim, trial.aim, summit.case, summit.steps).miss(0)}
+    witness = Witness.shortest(claim, trial.aim, summit.case, summit.steps)
+    decision = witness.decide(claim)
+    if decision.outcome is not Outcome.REFUTED and len(summit.undefined):
+        odd = Witness.shortest(claim, trial.aim, summit.undefined, 0)
+        if (doubt := odd.decide(claim)).outcome in (Outcome.UNDEFINED, Outcome.REFUTED):
+            witness, decision = odd, doubt
+    finding |= {"score": witness.score, "outcome": decision.outcome.name, "witness": witness.written()}
+    finding["where"] = f"{witness.inputs}, step {witness.step}"
+    unsettled = decision.outcome in (Outcome.TOO_CLOSE, Outcome.TOO_COSTLY) and witness.score > SUSPICIOUS
+    unsettled = unsettled and not witness.nearly_holds(claim)
+    if unsettled or decision.outcome in (Outcome.REFUTED, Outcome.UNDEFINED):
+        finding["violation"] = asdict(witness.violation(claim, decision, "search"))
+    elif decision.outcome in (Outcome.HOLDS, Outcome.TOO_CLOSE) and witness.score > NO_RATIO + 1:
+        finding["tightness"] = witness.tightness(claim, trial.aim.link)
+    return finding

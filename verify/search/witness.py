@@ -1,0 +1,141 @@
+"""One case in short decimals, taken as exact, and what Arb says of it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+
+from bounds.claim import Claim, chain
+from bounds.exact import exact
+from simulations.data import two_point
+from simulations.dataset import Dataset, Floats
+from simulations.margin import Margin
+from simulations.problem import Network, Problem
+from verify.certificates.runs import run_violation
+from verify.checker.exact import Decision, Outcome, decide
+from verify.results import Violation
+from verify.search.cases import Cases, parameters_of
+from verify.search.families import POOL, Geometry
+from verify.search.scoring import Aim, Scores
+from verify.search.structure import Structure
+from verify.setting import Setting
+
+_DIGITS = (1, 2, 3, 4, 6, 9, 12, 15)
+_LOSS = 1e-5  # Of the score, which a shorter witness is worth.
+_BUDGET = 30.0  # In the seconds of the exact checker's cost model.
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """The points, the stepsize and the free parameters are the decimals that print them. The start is its floats."""
+
+    case: Cases
+    step: int
+    score: float
+
+    @staticmethod
+    def shortest(claim: Claim, aim: Aim, case: Cases, steps: int) -> "Witness":
+        """The case with as few digits as keep its score."""
+        candidates = case.with_numbers(np.concatenate([_rounded_case(case, digits) for digits in _DIGITS]))
+        scores = Scores(claim, aim, candidates, steps)
+        best = scores.best.max()
+        row = int(np.argmax(scores.best >= best - min(_LOSS, best / 2 if best > 0 else _LOSS)))
+        return Witness(candidates[[row]], int(scores.step[row]), float(scores.best[row]))
+
+    @staticmethod
+    def read(claim: Claim, stored: Mapping[str, Any]) -> "Witness":
+        structure, empty = Structure.read(stored["structure"]), np.empty(0)
+        blank = Cases(structure, parameters_of(claim, structure), empty, empty, empty, empty)
+        return Witness(blank.with_numbers(np.array(stored["numbers"])), stored["step"], stored["score"])
+
+    def written(self) -> dict[str, Any]:
+        numbers = self.case.numbers.tolist()
+        return {"structure": asdict(self.case.structure), "numbers": numbers, "step": self.step, "score": self.score}
+
+    @cached_property
+    def setting(self) -> Setting:
+        case, s = self.case, self.case.structure
+        if s.geometry is Geometry.TWO_POINT:
+            data = two_point(float(case.x[0, 0, 0]))
+        else:
+            points = tuple(tuple(map(exact, row)) for row in case.x[0].tolist())
+            data = Dataset("search", case.x[0], np.array(s.labels), exact=points)
+        network = Network(POOL[s.activation], s.signs, sympy.Rational(s.scale))
+        gamma = exact(case.margin.item())
+        return Setting.of(
+            Problem(data, network, case.start[0], exact(case.stepsize.item())),
+            margin=Margin(np.eye(s.d)[0], gamma) if s.has_margin and gamma > 0 else None,
+            free=dict(zip(case.parameters, map(exact, case.free[0].tolist()), strict=True)),
+        )
+
+    def decide(self, claim: Claim) -> Decision:
+        if self.setting.obstacle(claim) or self.setting.assumed_by(claim):
+            return Decision(Outcome.UNMET)
+        # No output is much larger than the weights, so neither is −log L.
+        size = float(np.abs(self.case.start).sum()) * self.case.structure.b
+        return decide(claim, self.setting, self.step, _BUDGET, log_risk=-min(size, 2000.0))
+
+    def tightness(self, claim: Claim, link: int) -> float | None:
+        """A factor F for which Arb shows small > F·|large| here, inside the premises. Floats only propose it."""
+        small, large = claim.conclusions[link].args
+        for doubt in (1e-7, 1e-4, 1e-2):
+            factor = rounded(math.exp(min(self.score, 0.0)) * (1 - doubt), 6, ROUND_DOWN)
+            lowered = sympy.Le(small, exact(factor) * sympy.Abs(large, evaluate=False), evaluate=False)
+            if self.decide(replace(claim, then=lowered)).outcome is Outcome.REFUTED:
+                return factor
+        return None
+
+    def nearly_holds(self, claim: Claim) -> bool:
+        """Whether Arb shows that the claim fails by no more than a relative 1e-30, so that floats only saw rounding."""
+        slack = sympy.Rational(1, 10**30)
+        pairs = [sides for c in claim.conclusions for sides in ([c.args, c.args[::-1]] if c.is_Equality else [c.args])]
+        then = [chain(small, large + slack * sympy.Abs(large, evaluate=False)) for small, large in pairs]
+        return self.decide(replace(claim, then=then)).outcome is Outcome.HOLDS
+
+    def violation(self, claim: Claim, decision: Decision, scenario: str) -> Violation:
+        if decision.outcome is Outcome.REFUTED:
+            return replace(run_violation(claim, self.setting, self.step, decision, scenario), where=self.inputs)
+        return Violation(scenario, self.step, "", "", self.inputs)
+
+    @property
+    def inputs(self) -> str:
+        """All that it takes to build the case again."""
+        case, s = self.case, self.case.structure
+        if s.geometry is Geometry.TWO_POINT:
+            data = f"the two-point data with γ = {_text(case.x[0, 0, 0])}"
+        else:
+            data = f"x = {_text(case.x[0])}, y = {_text(s.labels)}"
+            data += f", γ = {_text(case.margin.item())} along the first axis" * s.has_margin
+        items = [f"φ = {s.activation}"]
+        items += [f"b = {s.scale}"] * (s.scale != "1")
+        items += [data, f"a = {_text(s.signs)}", f"w₀ = {_text(case.start[0])}", f"η̃ = {_text(case.stepsize.item())}"]
+        items += [f"{p.name} = {_text(value)}" for p, value in zip(case.parameters, case.free[0], strict=True)]
+        return ", ".join(items)
+
+
+def rounded(number: float, digits: int, rounding: str = ROUND_HALF_EVEN) -> float:
+    return float(Context(digits, rounding).create_decimal(repr(float(number))))
+
+
+def in_unit_ball(point: Floats) -> bool:
+    return sum(Fraction(repr(coordinate)) ** 2 for coordinate in point.tolist()) <= 1
+
+
+def _rounded_case(case: Cases, digits: int) -> Floats:
+    """Its numbers to so many digits. A point that would leave the unit ball is rounded toward 0."""
+    each, d = np.vectorize(rounded, otypes=[float]), case.structure.d
+    numbers = each(case.numbers, digits)
+    for i, point in enumerate(case.x[0]):
+        if not in_unit_ball(numbers[0, i * d : (i + 1) * d]):
+            numbers[0, i * d : (i + 1) * d] = each(point * (1 - 1e-15), digits, ROUND_DOWN)
+    return np.asarray(numbers)
+
+
+def _text(numbers: Any) -> str:
+    return f"[{', '.join(map(_text, numbers))}]" if np.ndim(numbers) else f"{numbers + 0:.15g}"

@@ -1,0 +1,152 @@
+"""Judging claims on a grid of stepsizes, widths and seeds."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from sympy import Expr
+
+from bounds.activations import Activation
+from bounds.catalog import Selection
+from bounds.claim import Kind
+from bounds.exact import Number
+from simulations.dataset import Dataset
+from verify.api import in_order, prove_all
+from verify.campaign import Campaign
+from verify.campaign.grid import Grid, Row
+from verify.campaign.pools import local_workers
+from verify.campaign.records import from_json
+from verify.checker import merge
+from verify.checker.rates import with_rate
+from verify.report import Progress, Report, prepare
+from verify.report.files import contents
+from verify.report.folder import RECORD, publish
+from verify.report.tables import csv_text
+from verify.results import Result, RunSummary, Verdict
+from verify.setting import ConstantsChoice
+
+TABLE = "sweep.csv"
+
+
+@dataclass(frozen=True, repr=False)
+class SweepReport(Report):
+    """The claims merged over the runs, and in `rows` the lines of sweep.csv, as named tuples."""
+
+    rows: tuple[Row, ...] = ()
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        def files(taken: set[str]) -> dict[str, bytes]:
+            usual, table = contents(self, taken), csv_text(Row._fields, self.rows).encode(errors="backslashreplace")
+            record = json.loads(usual[RECORD]) | {"files": sorted({*usual, TABLE})}
+            return usual | {TABLE: table, RECORD: json.dumps(record, indent=1).encode()}
+
+        path = Path(folder).expanduser()
+        publish(path, files)
+        return path
+
+
+def sweep(
+    data: Dataset | Any,
+    activation: Activation | Expr | str = "leaky-softplus",
+    *,
+    width: int | Iterable[int],
+    eta: Number | Iterable[Number] | None = None,
+    stepsize: Number | Iterable[Number] | None = None,
+    seed: int | Iterable[int] = 0,
+    steps: int = 1000,
+    claims: Selection = (),
+    start: Literal["random", "zero"] = "random",
+    scale: Number = 1,
+    constants: ConstantsChoice = "sharp",
+    engine: str = "auto",
+    device: str = "cpu",
+    out: str | PathLike[str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> SweepReport:
+    """`check` every combination of the widths, the values of `eta` (or of `stepsize`) and the seeds of the start.
+
+    It takes every core, or `workers` of them, or the Dask cluster at `scheduler`; the result is the same. With `out`,
+    each run is saved there as it ends, and the report last, so the same call resumes. Ctrl-C gives a partial report.
+    """
+    grid = Grid.of(
+        data,
+        activation,
+        eta=eta,
+        stepsize=stepsize,
+        width=width,
+        seed=seed,
+        steps=steps,
+        claims=claims,
+        start=start,
+        scale=scale,
+        constants=constants,
+        engine=engine,
+        device=device,
+    )
+    report = run_grid(grid, out, workers, scheduler, progress)
+    if out is not None:
+        report.save(out)
+    return report
+
+
+def run_grid(
+    grid: Grid, out: str | PathLike[str] | None, workers: int | None, scheduler: str | None, progress: Progress | None
+) -> SweepReport:
+    if out is not None:
+        prepare(out)
+    if scheduler is None:
+        # Processes that share one GPU would only take turns on it.
+        workers = 1 if workers is None and grid.device == "cuda" else min(local_workers(workers), len(grid))
+    found, show = _Found(grid), progress or (lambda *_: None)
+    with Campaign(grid.identity, out, workers=workers, scheduler=scheduler) as campaign, suppress(KeyboardInterrupt):
+        show("sweep", 0, len(grid))
+        for finished in campaign.map(grid.judge, ((str(tuple(run)), run) for run in grid)):
+            found.add(finished.value)
+            show("sweep", len(found.runs), len(grid))
+    return found.report(progress)
+
+
+class _Found:
+    """The finished runs. Of a claim's traces only the tightest is kept, as they are most of a run's size."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid, self.claims = grid, {claim.id: claim for claim in grid.claims}
+        self.runs: list[tuple[Row, list[Result], RunSummary]] = []
+        self.traced: dict[str, Result] = {}
+
+    def add(self, judged: Any) -> None:
+        row, results, summary = from_json(judged, self.claims)
+        for result in filter(lambda result: result.trace, results):
+            rivals = self.traced.get(result.claim.id, result), result
+            self.traced[result.claim.id] = max(rivals, key=lambda rival: rival.tightness or 0)
+        self.runs.append((Row(*row), [replace(result, trace=None) for result in results], summary))
+
+    def report(self, progress: Progress | None) -> SweepReport:
+        grid, summaries = self.grid, tuple(summary for *_, summary in self.runs)
+        merged = merge(results for _, results, _ in self.runs) or [
+            Result(claim, Verdict.UNTESTED, "No run finished.") for claim in grid.claims if claim.kind is not Kind.REAL
+        ]
+        traced = [replace(result, trace=self.traced.get(result.claim.id, result).trace) for result in merged]
+        results = [*(with_rate(result, summaries) for result in traced), *prove_all(grid.claims, progress)]
+        gamma = float(grid.margin.gamma) if grid.margin else None
+        return SweepReport(
+            in_order(grid.claims, results),
+            summaries,
+            command="sweep",
+            options={
+                grid.varies: [str(rate) for rate in grid.rates],
+                "width": grid.widths,
+                "seeds": grid.seeds,
+                **{name: getattr(grid, name) for name in ("steps", "start", "engine", "device")},
+            },
+            data={name: getattr(grid.data, name) for name in ("name", "notes", "n", "d", "scale")} | {"gamma": gamma},
+            partial=len(self.runs) < len(grid),
+            reproduce="",
+            rows=tuple(row for row, *_ in self.runs),
+        )
