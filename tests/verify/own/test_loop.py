@@ -1,0 +1,148 @@
+import re
+
+import numpy as np
+import pytest
+import torch
+from torch.optim import SGD, Adagrad, Adam, RMSprop, lr_scheduler
+
+import verify
+from verify import InputError, Recorder
+from verify.vocabulary import LIPSCHITZ, L, grad_norm, rho
+
+ALONG, POINTWISE = ["thm-3.2", "thm-2.2/descent"], "lem-A.3/gradient"
+
+
+def posed(stepsize=400, data="separable"):
+    return verify.problem(data, width=4, stepsize=stepsize)
+
+
+@pytest.fixture
+def train(in_torch):
+    def train(problem, claims=(*ALONG, POINTWISE), steps=40, dtype=torch.float32, loss="softplus", **how):
+        net, recorder = in_torch(problem, dtype, loss), Recorder(problem, claims)
+        every, batch, schedule = how.pop("every", 1), how.pop("batch", None), how.pop("schedule", None)
+        zeroed, clip = how.pop("zeroed", True), how.pop("clip", None)
+        optimiser = how.pop("optimiser", SGD)([net.w], **{"lr": float(problem.stepsize)} | how)
+        scheduler = schedule and schedule(optimiser)
+        for step in range(steps):
+            if step % every == 0:
+                recorder.record(net.w)
+            if zeroed:
+                optimiser.zero_grad()
+            (net.risk(slice(step % batch, None, batch)) if batch else net.risk()).backward()
+            if clip:
+                torch.nn.utils.clip_grad_norm_(net.w, clip)
+            optimiser.step()
+            if scheduler:
+                scheduler.step()
+        return recorder.report()
+
+    return train
+
+
+@pytest.mark.parametrize("loss", ["softplus", "bce"])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize(("data", "stepsize"), [("separable", 0.01), ("separable", 4e4), ("fig-4", 2e4)])
+def test_an_honest_loop_raises_no_alarm(train, data, stepsize, dtype, loss):
+    report = train(posed(stepsize, data), steps=300, dtype=dtype, loss=loss)
+    assert report["thm-3.2"].verdict == report[POINTWISE].verdict == "held" and report.exit_status == 0
+    assert "not plain" not in str(report)
+
+
+def test_a_loop_gets_the_verdicts_of_our_own_descent(train):
+    theirs, ours = train(posed(), (), steps=301), verify.check(posed(), 300)
+    assert {r.claim.id: r.verdict for r in theirs} == {r.claim.id: r.verdict for r in ours}
+    assert sum(result.verdict == "held" for result in theirs) >= 40
+    assert theirs["thm-3.2"].tightness == pytest.approx(ours["thm-3.2"].tightness, rel=1e-2)
+
+
+DEPARTURES = [
+    ({"momentum": 0.9}, "From step 1 .* like momentum 0.9\\."),
+    ({"momentum": 0.9, "nesterov": True}, "like Nesterov momentum 0.9\\."),
+    ({"weight_decay": 1e-4}, "like weight decay 0.0001\\."),
+    ({"weight_decay": 1e-7}, "like weight decay 1e-07\\."),
+    ({"momentum": 0.5, "weight_decay": 1e-4}, "momentum 0.5 and weight decay 0.0001"),
+    ({"zeroed": False}, "never zeroed"),
+    ({"loss": "summed"}, "summed over the 32 samples"),
+    ({"lr": 100}, "η as the learning rate"),
+    ({"lr": 404}, "1.01 times the stated"),
+    ({"lr": 0}, "did not move"),
+    ({"optimiser": Adam, "lr": 0.1}, "Adam"),
+    ({"optimiser": RMSprop, "lr": 0.01}, "RMSprop"),
+    ({"optimiser": Adagrad, "lr": 0.1}, "Adagrad"),
+    ({"lr": 1600}, "summed over the 4 neurons"),
+    ({"schedule": lambda o: lr_scheduler.StepLR(o, 20, 0.1)}, "From step 20 .* 0.1 times the stated"),
+    ({"schedule": lambda o: lr_scheduler.CosineAnnealingLR(o, 150)}, "size varies. Look for a schedule"),
+    ({"clip": 0.01}, "size varies. Look for .* clipping"),
+    ({"batch": 4}, "minibatches"),
+    ({"every": 5}, "steps that were not recorded"),
+    ({"loss": "exponential", "steps": 2}, "a loss, network or data other"),
+]
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize(("how", "finding"), DEPARTURES, ids=[finding for _, finding in DEPARTURES])
+def test_another_optimiser_is_named_and_says_nothing_about_trajectories(train, how, finding, dtype):
+    report = train(posed(), dtype=dtype, **how)
+    for claim in ALONG:
+        assert (report[claim].verdict, report[claim].points, report[claim].violations) == ("unresolved", 0, ())
+        assert re.search(finding, report[claim].detail), report[claim].detail
+    assert report[POINTWISE].verdict == "held"
+    assert report.exit_status == 3
+
+
+def test_a_false_claim_is_refuted_at_the_recorded_weights(train):
+    false = verify.Claim("false", given=[LIPSCHITZ], then=grad_norm <= rho * L / 100)
+    result = train(posed(), false, steps=3)["false"]
+    assert result.verdict == "refuted" and verify.replay(result.violations[0].certificate).confirmed
+
+
+def test_a_long_loop_is_judged_at_every_step_and_audited_to_its_end():
+    problem = verify.problem(verify.load([[1.0]], [1], positive=1), "linear", width=1, stepsize=1)
+    honest, late, w = Recorder(problem, "thm-3.2"), Recorder(problem, "thm-3.2"), np.zeros((1, 1))
+    for step in range(4200):  # More than the recorder holds at once. The one array is updated in place.
+        honest.record(w)
+        late.record(w * (1 + 1e-4 * (step == 4096)))
+        w += 1 / (1 + np.exp(w))
+    assert (honest.report()["thm-3.2"].verdict, honest.report()["thm-3.2"].points) == ("held", 4199)
+    assert "From step 4,095" in late.report()["thm-3.2"].detail
+
+
+def test_weights_that_become_nan_end_the_run():
+    recorder = Recorder(problem := posed(), POINTWISE)
+    for w in (problem.start, problem.start * np.nan, problem.start):
+        recorder.record(w)
+    assert "overflowed at step 1" in str(recorder.report()) and recorder.report()[POINTWISE].points == 1
+
+
+def test_a_module_is_recorded_by_its_trainable_parameters():
+    model = torch.nn.Sequential(torch.nn.Linear(8, 4, bias=False), torch.nn.Linear(4, 1).requires_grad_(False))
+    recorder = Recorder(posed(), POINTWISE)
+    recorder.record(model)
+    assert recorder.report()[POINTWISE].verdict == "held"
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [
+        (np.zeros((8, 4)), "a row for each neuron"),
+        (torch.nn.Linear(8, 4), r"not \(4, 8\) and \(4,\)"),
+        (torch.zeros(4, 8, dtype=torch.bfloat16), "float32 or float64"),
+        ("w", "float32 or float64"),
+    ],
+)
+def test_other_weights_are_refused(weights, message):
+    with pytest.raises(InputError, match=message):
+        Recorder(posed()).record(weights)
+
+
+def test_a_recorder_is_for_one_run_of_one_problem():
+    with pytest.raises(InputError, match="for_model"):
+        Recorder(torch.nn.Linear(2, 1))
+    recorder = Recorder(problem := posed(), POINTWISE)
+    with pytest.raises(InputError, match="Nothing was recorded"):
+        recorder.report()
+    recorder.record(problem.start)
+    assert recorder.report() is recorder.report()
+    with pytest.raises(InputError, match="Make another"):
+        recorder.record(problem.start)

@@ -1,0 +1,61 @@
+"""The setting of a run whose predictor is not seen: every constant is the user's word."""
+
+from dataclasses import replace
+
+import numpy as np
+import sympy
+from sympy import Expr
+
+from bounds import premises
+from bounds import vocabulary as symbols
+from bounds.activations import Activation
+from bounds.errors import InputError
+from bounds.exact import Number, exact, positive
+from bounds.quantity import Quantity
+from simulations.dataset import Dataset
+from verify.api import problem
+from verify.setting import Setting
+
+_SEEN = (symbols.n, symbols.m, symbols.b, symbols.stepsize, symbols.eta)
+
+
+def declared_values(**numbers: Number | None) -> dict[Quantity, Expr]:
+    """The constants that are given, by the names of the vocabulary."""
+    values = {}
+    for name, number in numbers.items():
+        if number is not None:
+            value = exact(number, name) if name in ("beta", "kappa") else positive(number, name)
+            if value < 0 or (name == "gamma" and value > 1):
+                raise InputError(f"{name} must be {'at most 1' if value > 0 else '0 or more'}, not {number}.")
+            values[symbols.QUANTITIES[name]] = value
+    return values
+
+
+def declared_setting(values: dict[Quantity, Expr]) -> Setting:
+    """Each part of Assumption 1 is taken as met if its constant is declared."""
+    obstacles = dict.fromkeys(premises.ASSUMPTIONS.values(), "the predictor is not known to be a two-layer network")
+    for assumption in premises.ASSUMPTION_1:
+        (constant,) = assumption.constants
+        obstacles[assumption] = "" if constant in values else f"{constant} is not declared"
+    facts = {
+        constant.name: int(value) if constant in (symbols.n, symbols.m) else float(value)
+        for constant, value in values.items()
+    }
+    return Setting(values, obstacles, assumed=frozenset(values).difference(_SEEN), facts=facts)
+
+
+def two_layer_setting(activation: Activation | Expr | str, width: int, values: dict[Quantity, Expr]) -> Setting:
+    """A two-layer network on unseen data with ‖x‖ ≤ 1. Its constants are those that it has on one unit point."""
+    stand_in = problem(Dataset("a unit point", np.ones((1, 1)), np.ones(1)), activation, width=width, eta=1)
+    known = Setting.of(stand_in, margin=None)
+    of_the_run = (symbols.n, symbols.stepsize, symbols.eta, symbols.f_zero)
+    values = {constant: value for constant, value in known.values.items() if constant not in of_the_run} | values
+    if symbols.stepsize in values:
+        values[symbols.eta] = values[symbols.stepsize] / sympy.Integer(width)
+    setting = declared_setting(values)
+    of_the_data = {
+        premises.SEPARABLE: "" if symbols.gamma in values else "gamma is not declared",
+        premises.TWO_POINTS: "the data are not seen",
+    }
+    facts = {"activation": stand_in.network.activation.name, **setting.facts}
+    return replace(setting, obstacles={**known.obstacles, **of_the_data}, facts=facts)

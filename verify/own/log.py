@@ -1,0 +1,168 @@
+"""Judging claims on a training log. It has no weights, so it can raise a suspicion but never refute."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from sympy import Expr
+
+from bounds import vocabulary as symbols
+from bounds.activations import Activation
+from bounds.catalog import Selection
+from bounds.claim import Claim, Kind
+from bounds.errors import InputError
+from bounds.exact import Number, positive
+from bounds.vocabulary import L
+from simulations.chunk import Steps
+from simulations.dataset import Floats
+from verify.api import MOST_ENTRIES, MOST_STEPS, about_descent, whole
+from verify.checker import Checker
+from verify.own.declared import declared_setting, declared_values, two_layer_setting
+from verify.own.gaps import Reading, reading
+from verify.own.log_needs import LOGGABLE, is_measured, lacking, needs_of
+from verify.own.log_record import SOFTPLUS_JUMP, Enclosures, LogRecord, enclose, with_loss_errors
+from verify.own.log_table import Log, read_log
+from verify.own.reporting import report_of, unless_too_coarse
+from verify.report import Report
+from verify.results import Curve, Result, RunSummary, Verdict
+from verify.setting import Setting
+
+_LIKELY_CAUSES = (
+    "A log refutes nothing. Check that the run was plain gradient descent as declared, that a row's numbers are of "
+    "the same weights, and the --precision."
+)
+
+
+def check_log(
+    source: Any,
+    claims: Selection = (),
+    *,
+    stepsize: Number | None = None,
+    eta: Number | None = None,
+    n: int | None = None,
+    activation: Activation | Expr | str | None = None,
+    width: int | None = None,
+    gamma: Number | None = None,
+    rho: Number | None = None,
+    beta: Number | None = None,
+    kappa: Number | None = None,
+    columns: Mapping[str, str | int] | None = None,
+    first_step: int = 0,
+    precision: Literal["float32", "float64"] | None = None,
+    decimal: Literal[".", ","] | None = None,
+) -> Report:
+    """Judge the claims that a log's columns and the given constants allow. The others are untested.
+
+    `source` is a CSV file, a data frame, a dict of columns or a list of rows as dicts. Describe the predictor by
+    `activation` and `width`, or by `rho`, `beta` and `kappa`. `columns` maps quantities to headers that are not
+    recognised, `first_step` is the log's number for the start, and `precision` is the run's arithmetic, if the
+    digits do not show it.
+    """
+    if precision not in (None, "float32", "float64") or decimal not in (None, ".", ","):
+        raise InputError("The precision is 'float32' or 'float64', and the decimal mark is '.' or ','.")
+    if (activation is None) != (width is None) or (activation is not None and (rho, beta, kappa) != (None,) * 3):
+        raise InputError("Describe the predictor by activation and width together, or else by rho, beta and kappa.")
+    if eta is not None:
+        if width is None or stepsize is not None:
+            raise InputError("Give either the stepsize (η̃ = mη), or eta (η) with the activation and width.")
+        stepsize = positive(eta, "eta") * whole(width, "The width", 1, MOST_ENTRIES)
+    chosen, n = about_descent(claims), n if n is None else whole(n, "n", 1, MOST_STEPS)
+    measured = [part for claim in chosen for part in claim.parts if is_measured(part)]
+    own = [part for part in measured if part not in symbols.QUANTITIES.values()]
+    loggable = {quantity.name: quantity for quantity in (*LOGGABLE, *own)}
+    log = read_log(source, list(loggable), columns or {}, whole(first_step, "first_step", 0, MOST_STEPS), decimal)
+    stepsize, of_the_stepsize = _stepsize(log, stepsize)
+    values = declared_values(stepsize=stepsize, n=n, gamma=gamma, rho=rho, beta=beta, kappa=kappa)
+    setting = two_layer_setting(activation, width, values) if activation and width else declared_setting(values)
+    enclosures, precision_used = enclose(log, loggable, precision)
+    results, run = _judge([claim for claim in chosen if claim.kind is not Kind.REAL], setting, log, enclosures)
+    results = _reconsidered(results, setting, log, *with_loss_errors(enclosures, precision_used))
+    allowance = f"The allowance for rounding covers the digits that are printed, and {precision_used} arithmetic."
+    run = replace(run, notes=(*log.notes, *of_the_stepsize, allowance, *run.notes))
+    return report_of("log", chosen, results, run, {"precision": precision_used})
+
+
+def _stepsize(log: Log, given: Number | None) -> tuple[Number | None, list[str]]:
+    """The given stepsize, or else the logged one, with a note on the choice."""
+    logged = log.columns.get("stepsize", np.empty(0))
+    steps, logged = log.steps[np.flatnonzero(np.isfinite(logged))], logged[np.isfinite(logged)]
+    if (changed := logged != logged[:1]).any():
+        raise InputError(
+            f"In {log.name} the stepsize changes from {logged[0]:g} to {logged[changed][0]:g} at step "
+            f"{steps[changed][0]:,}. The claims are about a constant one, so cut the log there."
+        )
+    if not len(logged):
+        return given, []
+    if given is None:
+        return float(logged[0]), [f"The logged stepsize, {logged[0]:g}, is taken as η̃."]
+    stated = float(positive(given, "The stepsize"))
+    note = f"The logged stepsize is {logged[0]:g}, but η̃ = {stated:g} is used, as stated."
+    return given, [note] * (not np.isclose(logged[0], stated, rtol=1e-5, atol=0))
+
+
+def _judge(claims: Sequence[Claim], setting: Setting, log: Log, known: Enclosures) -> tuple[list[Result], RunSummary]:
+    """Each claim has the steps at which all its columns are filled in. Claims with the same steps share a checker."""
+
+    def run(rows: Steps, across_gaps: bool, claims: Sequence[Claim]) -> tuple[list[Result], RunSummary]:
+        checker = Checker(claims, setting, log.name, description=f"Your log, {log.name}")
+        cut = {quantity: (lo[rows], hi[rows]) for quantity, (lo, hi) in known.items()}
+        checker.judge(LogRecord(log.steps[rows], cut, across_gaps))
+        return checker.finish()
+
+    results, groups = [], dict[tuple[bytes, bool], list[tuple[Claim, Reading]]]()
+    for claim in claims:
+        rows = _filled([known[L], *(known[need] for need in needs_of(claim) if need in known)])
+        found = lacking(claim, setting, known) or reading(claim, log.steps[rows])
+        if isinstance(found, str):
+            results.append(Result(claim, Verdict.UNTESTED, found))
+        else:
+            groups.setdefault((rows[: found.rows].tobytes(), found.across_gaps), []).append((claim, found))
+    rows, bounds = _filled([known[L]]), dict[str, Curve]()
+    for (chosen, across_gaps), group in groups.items():
+        judged, part = run(np.frombuffer(chosen, rows.dtype), across_gaps, [found.claim for _, found in group])
+        results += [_as_stated(result, *stated) for result, stated in zip(judged, group, strict=True)]
+        bounds |= part.bounds
+    return results, _honest(replace(run(rows, False, ())[1], bounds=bounds), log.steps[rows], setting)
+
+
+def _reconsidered(results: list[Result], setting: Setting, log: Log, wider: Enclosures, error: float) -> list[Result]:
+    """A suspicion that the usual ways of computing a small loss would explain is reported as that, and no alarm."""
+    suspected = {result.claim.id: result for result in results if result.violations}
+    again = _judge([result.claim for result in suspected.values()], setting, log, wider)[0] if suspected else []
+    # What stands is shown where even those errors do not explain it.
+    revised = {result.claim.id: _remarked(result, (_LIKELY_CAUSES,)) for result in again}
+    for result in (result for result in again if not result.violations):
+        remark = (
+            f"Step {suspected[result.claim.id].violations[0].step:,} would be a violation, but for the errors that "
+            f"BCE with logits ({error:.0e}) and torch's softplus ({SOFTPLUS_JUMP:.0e} of the value) can have. They are "
+            "allowed for throughout."
+        )
+        revised[result.claim.id] = _remarked(result, (remark,))
+    return [revised.get(result.claim.id, result) for result in results]
+
+
+def _filled(columns: list[tuple[Floats, Floats]]) -> Steps:
+    return np.flatnonzero(np.isfinite([lo for lo, _ in columns]).all(axis=0))
+
+
+def _as_stated(result: Result, claim: Claim, found: Reading) -> Result:
+    return _remarked(replace(unless_too_coarse(result, "The log's digits"), claim=claim), found.remarks)
+
+
+def _remarked(result: Result, remarks: tuple[str, ...]) -> Result:
+    return replace(result, detail=" ".join((result.detail, *remarks)), remarks=result.remarks + remarks)
+
+
+def _honest(run: RunSummary, steps: Steps, setting: Setting) -> RunSummary:
+    """The summary, less what would need the missing steps. Undeclared premises are named on their claims instead."""
+    notes = [note for note in run.notes if symbols.m in setting.values or not note.startswith("Premise")]
+    if steps[-1] + 1 == len(steps):
+        return replace(run, notes=tuple(notes))
+    notes.insert(0, f"The log has {len(steps):,} of the steps 0 to {steps[-1]:,}. Marks are among the logged steps.")
+    return replace(
+        run,
+        notes=tuple(notes),
+        curves={name: curve for name, curve in run.curves.items() if name != "mean risk"},
+        marks={name: step for name, step in run.marks.items() if name in ("S4", "S5")},
+    )

@@ -1,0 +1,109 @@
+"""A log's numbers as intervals, wide enough for the digits that were printed and the arithmetic of the run."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+
+import numpy as np
+from sympy import Basic
+
+from bounds.arithmetic import Wide
+from bounds.quantity import Quantity
+from bounds.vocabulary import F, G, L, grad_norm, pull, r, v
+from simulations.chunk import Steps
+from simulations.dataset import Floats
+from verify.checker.record import Record, Recorded, Rows
+from verify.own.gaps import HAS_NEXT
+from verify.own.log_table import Log
+
+Enclosures = Mapping[Basic, tuple[Floats, Floats]]
+
+_ROUNDINGS = 64  # That may add up in one logged number.
+SOFTPLUS_JUMP = 1e-8  # Relative. torch's softplus and its slope jump by 2e-9 at an input of 20, even in float64.
+_POSITIVE = (L, G, F, grad_norm, r)
+
+
+class LogRecord(Record):
+    """A step ahead lies the next row: if it is the next step or, with `across_gaps`, whatever step it is."""
+
+    def __init__(self, steps: Steps, enclosures: Enclosures, across_gaps: bool) -> None:
+        self.steps, self.enclosures = steps, enclosures
+        self.has_next = np.append(across_gaps | (np.diff(steps) == 1), False)
+
+    def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
+        if quantity == HAS_NEXT:
+            return Wide.between(*rows.span(self.has_next + 0.0))
+        if quantity not in self.enclosures:
+            return None
+        lo, hi = self.enclosures[quantity]
+        if ahead:
+            lo, hi = (np.where(self.has_next, np.roll(end, -1), np.nan) for end in (lo, hi))
+        return Wide.between(rows.span(lo)[0], rows.span(hi)[1])
+
+    def increment(self, quantity: Basic, at: Recorded) -> Wide | None:
+        after = self.enclose(quantity, at.rows, ahead=True)
+        return None if after is None else after - at.value(quantity)
+
+
+def enclose(log: Log, loggable: Mapping[str, Quantity], precision: str | None) -> tuple[Enclosures, str]:
+    """Intervals around the logged numbers, and the arithmetic that they allow for."""
+    logged = {loggable[name]: values for name, values in log.columns.items() if name in loggable}
+    units = {quantity: last_digit(values) for quantity, values in logged.items() if np.isfinite(values).any()}
+    if precision is None:
+        too_small = ((logged[L] > 0) & (logged[L] < 1e-45)).any()
+        fits = any(_fits_float32(logged[quantity], unit) for quantity, unit in units.items())
+        precision = "float32" if fits and not too_small else "float64"
+    roundoff, risk = _ROUNDINGS * float(np.finfo(precision).eps), logged[L] + units[L]
+    # An exponential turns the absolute error of a margin, whose size is about |log L|, into a relative one.
+    amplified = roundoff * (1 + np.abs(np.log(risk)))
+    enclosures = {}
+    for quantity, unit in units.items():
+        values, floor = logged[quantity], 0 if quantity in _POSITIVE else -np.inf
+        # A sum of either sign is only as accurate as its terms.
+        terms = 0.0 if quantity in _POSITIVE else risk if quantity in (v, pull) else 1.0
+        error = unit + (roundoff if quantity == r else amplified) * (np.abs(values) + terms)
+        error += _underflow(quantity, precision)
+        enclosures[quantity] = np.maximum(values - error, floor), values + error
+    return enclosures, precision
+
+
+def with_loss_errors(enclosures: Enclosures, precision: str) -> tuple[Enclosures, float]:
+    """Wider intervals, for a loss as libraries compute it, and the absolute error that they allow it.
+
+    torch's BCE with logits subtracts two numbers of the size of the margin, and log(1 + exp(−q)) loses digits too.
+    """
+    roundoff = float(np.finfo(precision).eps)
+    margin = -np.log(roundoff)  # Beyond it, a sample's whole loss is below the error.
+    errors = dict.fromkeys((L, G, grad_norm, pull), roundoff * margin / 2) | {v: roundoff * margin**2}
+    wider = {}
+    for quantity, (lo, hi) in enclosures.items():
+        error = errors.get(quantity, 0) + SOFTPLUS_JUMP * np.abs(hi) * (quantity != r)
+        wider[quantity] = np.maximum(lo - error, 0 if quantity in _POSITIVE else -np.inf), hi + error
+    return wider, errors[L]
+
+
+def last_digit(values: Floats) -> Floats:
+    """The unit of the last digit that each number was printed with.
+
+    Trailing zeros may have been dropped or padded, so one number cannot tell. Numbers of one decade end at the
+    same digit, under fixed decimals and under significant digits alike, and most of them show it.
+    """
+    units, shown = np.full_like(values, np.nan), np.isfinite(values) & (values != 0)
+    distinct, positions = np.unique(np.abs(values[shown]), return_inverse=True)
+    last = np.array([Decimal(repr(value)).normalize().as_tuple().exponent for value in distinct.tolist()], dtype=float)
+    decades = np.floor(np.log10(distinct))
+    for decade in np.unique(decades):
+        last[decades == decade] = np.ceil(np.median(last[decades == decade]))
+    units[shown] = 10.0 ** last[positions]
+    units[values == 0] = 10.0 ** last.min(initial=0)
+    return np.maximum(units, np.finfo(np.float64).smallest_normal)
+
+
+def _fits_float32(values: Floats, unit: Floats) -> bool:
+    with np.errstate(over="ignore"):
+        return not (np.abs(values.astype(np.float32) - values) > unit + np.spacing(np.abs(values))).any()
+
+
+def _underflow(quantity: Quantity, precision: str) -> float:
+    """A norm is lost as soon as its square is."""
+    least = float(np.finfo(precision).smallest_normal)
+    return float(_ROUNDINGS * (least**0.5 if quantity in (grad_norm, r) else least))

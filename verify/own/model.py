@@ -1,0 +1,141 @@
+"""Any torch module with one output. Its ρ, β and κ are declared, so they are tested along the run."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sympy
+
+from bounds.catalog import Selection
+from bounds.claim import Claim, Kind
+from bounds.errors import InputError
+from bounds.exact import Number, positive
+from bounds.quantity import Quantity, unfold
+from bounds.vocabulary import beta, f, f_gradient, f_gradient_shift, f_radial, grad_norm, kappa, r, rho, v
+from simulations.dataset import Floats
+from verify.api import about_descent
+from verify.checker import Checker
+from verify.own.declared import declared_setting, declared_values
+from verify.own.loop import Loop
+from verify.own.loop_audit import LoopAudit, Step
+from verify.own.module import Point, Predictor
+from verify.own.module_record import PER_SAMPLE, Measured, ModuleRecord, measure, probe
+from verify.own.reporting import unless_too_coarse
+from verify.results import Result, RunSummary
+
+_OPENING, _GROWTH = 32, 1.05  # Each sample's gradient is taken at the opening steps, then as t grows by this factor.
+_HELD_STEPS, _HELD_ENTRIES = 4096, 200_000
+_BOUNDED = {rho: ("ρ", "‖∇f‖"), beta: ("β", "‖Δ∇f‖/‖Δw‖"), kappa: ("κ", "|f − ⟨∇f, w⟩|")}
+
+
+class ModelLoop(Loop):
+    command = "model"
+
+    def __init__(
+        self, model: Any, x: Any, y: Any, claims: Selection, stepsize: Number, declared: Mapping[str, Number | None]
+    ) -> None:
+        chosen, values = about_descent(claims), declared_values(stepsize=positive(stepsize, "The stepsize"), **declared)
+        self.predictor = Predictor(model, x, y)
+        self.labels, self.shape = self.predictor.y.numpy(), self.predictor.start.shape
+        self.stepsize, n = float(positive(stepsize, "The stepsize")), len(self.labels)
+        super().__init__(chosen, declared_setting(values | declared_values(n=n)), LoopAudit(self.stepsize, n))
+        dear = [claim for claim in chosen if _needs_each_gradient(claim)]
+        groups = ([claim for claim in chosen if claim not in dear], dear)
+        self.checkers = [Checker(group, self.setting, self.predictor.name) for group in groups]
+        self._probes_all = any(claim.kind is Kind.TRAJECTORY for claim in dear)
+        self._held: list[tuple[int, Measured, Measured]] = []
+        self._next_probe = self._steepness = 0.0
+        self._latest: tuple[int, Point, Point] | None = None
+        self.after: Point | None = None
+        """The predictor one step of descent after the latest weights."""
+        self.reached: dict[Quantity, tuple[float, int]] = {}
+        """What each constant has to be at least, and the step that showed it."""
+
+    def add(self, w: Floats, roundoff: float) -> None:
+        if self.overflowed:
+            return
+        step = self.judged + len(self._held)
+        here = self.after if self.after and np.array_equal(self.after.w, w) else self.predictor.at(w)
+        potential = float(np.exp(here.log_potential))
+        with np.errstate(all="ignore"):
+            move = self.stepsize * potential * here.descent
+            self.after = self.predictor.at(w + move)
+            self.overflowed = not np.isfinite([np.linalg.norm(part) for part in vars(self.after).values()]).all()
+        if self.overflowed:
+            return
+        if self._probes_all or step >= self._next_probe:
+            self._next_probe = step * _GROWTH if step >= _OPENING else 0
+            measured = probe(self.predictor, here, self.after)
+            self._steepness = float(np.max(measured.values[f_gradient][0]))
+        else:
+            self._steepness = max(self._steepness, float(np.linalg.norm(here.descent)))
+            measured = measure(here, self._steepness)
+        self._latest = step, here, self.after
+        self._test_constants(*self._latest, measured)
+        self.audit.add(Step(w, move, self._steepness, potential), roundoff)
+        self._held.append((step, measured, measure(self.after, self._steepness)))
+        if len(self._held) >= min(_HELD_STEPS, _HELD_ENTRIES // len(self.labels)):
+            self.flush()
+
+    def flush(self) -> None:
+        held, self._held = self._held, []
+        probed = [entry for entry in held if f_gradient in entry[1].values]
+        for checker, steps in zip(self.checkers, (held, probed), strict=True):
+            if steps:
+                checker.judge(ModuleRecord(steps, self.labels, self.setting))
+        self.judged += len(held)
+
+    def finish(self) -> tuple[list[Result], RunSummary]:
+        self.flush()
+        if not self._latest:
+            raise InputError("The model overflows in its first step, so there is nothing to judge. Lower the stepsize.")
+        # The constants tend to grow with the weights, so the last step is examined in full.
+        self._test_constants(*self._latest, probe(self.predictor, *self._latest[1:]))
+        results, run = super().finish()
+        notes, contradictions = list(self.predictor.notes), {}
+        for constant, (least, step) in self.reached.items():
+            letter, bounded = _BOUNDED[constant]
+            seen, declared = f"{bounded} reaches {least:.6g} at step {step:,}", self.setting.values.get(constant)
+            if declared is None:
+                notes.append(f"{letter} is not declared. {seen}.")
+            elif least > float(declared):
+                notes.append(f"The run contradicts the declared {letter} = {float(declared):.6g}: {seen}.")
+                contradictions[constant.name] = notes[-1]
+            else:
+                notes.append(f"The run agrees with the declared {letter} = {float(declared):.6g}: {seen}.")
+
+        def reviewed(result: Result) -> Result:
+            reasons = [contradictions[name] for name in self.setting.assumed_by(result.claim) if name in contradictions]
+            return self.voided(result, " ".join(reasons)) if reasons else unless_too_coarse(result, "float64")
+
+        description = (
+            f"Your {self.predictor.name} ({self.shape[0]:,} weights, n = {len(self.labels):,}), "
+            f"stepsize {self.stepsize:.6g}, {run.steps:,} steps"
+        )
+        return list(map(reviewed, results)), replace(run, description=description, notes=(*run.notes, *notes))
+
+    def _test_constants(self, step: int, here: Point, after: Point, measured: Measured) -> None:
+        output_error, length = measured.values[f][1], float(np.linalg.norm(after.w - here.w))
+        if f_gradient in measured.values:
+            least = {
+                rho: measured.least(f_gradient),
+                beta: measured.least(f_gradient_shift) / length if length else 0.0,
+                kappa: float(np.abs(here.outputs - measured.values[f_radial][0]).max()) - 2 * output_error,
+            }
+        else:
+            # −∇L/G is a weighted mean of the y_i∇f_i, so it obeys their bounds.
+            margins = self.labels * here.outputs
+            shares = np.exp(-np.logaddexp(0, margins) - here.log_potential) / len(margins)
+            radial, error = measured.values[v]
+            skew = float(np.abs(shares @ margins - radial)) - error - output_error * (1 + float(np.abs(margins).max()))
+            least = {rho: measured.least(grad_norm), kappa: skew}
+        for constant, value in least.items():
+            if constant not in self.reached or value > self.reached[constant][0]:
+                self.reached[constant] = max(value, 0.0), step
+
+
+def _needs_each_gradient(claim: Claim) -> bool:
+    sides = [side for relation in claim.conclusions for side in relation.args]
+    # v is defined by the samples' gradients, but is measured without them.
+    return bool(unfold(sympy.Tuple(*sides, *(p.condition for p in claim.premises)), {v: r}).has(*PER_SAMPLE))

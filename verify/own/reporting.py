@@ -1,0 +1,24 @@
+"""From the results on a user's own run to its report."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from bounds.claim import Claim
+from verify.api import in_order, prove_all
+from verify.checker.rates import with_rate
+from verify.report import Report
+from verify.results import Result, RunSummary, Verdict
+
+
+def report_of(
+    command: str, claims: Sequence[Claim], results: Iterable[Result], run: RunSummary, options: Mapping[str, object]
+) -> Report:
+    judged = [*(with_rate(result, [run]) for result in results), *prove_all(claims)]
+    return Report(in_order(claims, judged), (run,), command, options, partial=run.partial, reproduce="")
+
+
+def unless_too_coarse(result: Result, source: str) -> Result:
+    """Where no exact arithmetic stands behind the floats, sides that they never told apart were not tested."""
+    if result.verdict is not Verdict.UNRESOLVED or result.violations:
+        return result
+    detail = f"{source} cannot tell the two sides apart at any of the {result.points:,} points that met the premises."
+    return Result(result.claim, Verdict.UNTESTED, detail)

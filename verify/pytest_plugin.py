@@ -1,0 +1,103 @@
+"""The pytest plugin. It is loaded into every test run, so it imports the rest only once a claim is asserted."""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from verify.results import Result
+
+
+class Watch:
+    """What one test has asserted."""
+
+    def __init__(self, item: pytest.Item) -> None:
+        self.item = item
+        self.results: list[Result] = []
+        self.drawn: list[Result] = []
+        """Those on examples that Hypothesis drew."""
+
+
+running: list[Watch] = []
+"""The test in progress, last. A test may run pytest itself."""
+
+_KEPT = pytest.StashKey[list["Result"]]()
+_FROM_WORKER = "gd-verify"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("gd-verify").addoption(
+        "--bounds-report", metavar="DIR", help="Write the report on the claims that verify.assert_holds saw."
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.stash[_KEPT] = []
+    if (folder := _folder(config)) and not hasattr(config, "workerinput"):
+        from bounds.errors import InputError
+        from verify.report import prepare
+
+        try:
+            prepare(folder)
+        except InputError as error:
+            raise pytest.UsageError(str(error).replace("--out", "--bounds-report")) from None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    running.append(watch := Watch(item))
+    try:
+        return (yield)
+    finally:
+        running.pop()
+        if _folder(item.config) and (watch.results or watch.drawn):
+            from verify.assertion import worth_reporting
+
+            item.config.stash[_KEPT] += worth_reporting(watch)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call() -> Generator[None, None, None]:
+    """The skip for an untested claim waits until the test ends, so that it hides no later failure."""
+    __tracebackhide__ = True
+    yield
+    if running and (running[-1].results or running[-1].drawn):
+        from verify.assertion import conclude
+
+        conclude(running[-1])
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    """Under xdist, a worker of this session hands over its results."""
+    if packed := getattr(node, "workeroutput", {}).get(_FROM_WORKER):
+        import cloudpickle
+
+        node.config.stash[_KEPT] += cloudpickle.loads(packed)
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    config = session.config
+    if not ((folder := _folder(config)) and config.stash[_KEPT]):
+        return
+    if hasattr(config, "workeroutput"):
+        import cloudpickle
+
+        config.workeroutput[_FROM_WORKER] = cloudpickle.dumps(config.stash[_KEPT])
+    else:
+        from verify.assertion import report_of
+
+        report_of(config.stash[_KEPT], partial=session.exitstatus == pytest.ExitCode.INTERRUPTED).save(folder)
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    if folder := _folder(config):
+        said = f"report: {folder / 'index.html'}" if config.stash[_KEPT] else "no report, as no test asserted a claim"
+        terminalreporter.write_line(f"gd-verify {said}")
+
+
+def _folder(config: pytest.Config) -> Path | None:
+    given = config.getoption("bounds_report")
+    return config.invocation_params.dir / Path(given).expanduser() if given else None
