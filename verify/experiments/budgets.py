@@ -1,0 +1,94 @@
+"""The final risk against the budget T, with a stepsize that grows with T and with the largest monotone one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import sympy
+
+from bounds.activations import SOFTPLUS, leaky
+from simulations.data import two_point
+from simulations.dataset import Dataset, Floats
+from simulations.experiments import two_layer
+from simulations.experiments.history import History, Probe, Run
+from simulations.experiments.training import train
+from simulations.problem import Network
+from verify.experiments import phases
+from verify.experiments.bench import Bench
+
+ACTIVATION, SIGNS = leaky(SOFTPLUS), (1, -1)
+STEPS_PER_ETA = 1000
+SEARCH_STEPS, SEARCH_ROUNDS, SEARCH_POINTS = 200, 3, 16
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """One run for each budget with the `growing` stepsize, and one `monotone` run that serves every budget."""
+
+    budgets: Sequence[int]
+    growing: Sequence[History]
+    monotone: History
+
+    @property
+    def growing_log_risks(self) -> Floats:
+        return np.array([history.log_risk[-1] for history in self.growing])
+
+    @property
+    def monotone_log_risks(self) -> Floats:
+        return self.monotone.log_risk[list(self.budgets)]
+
+
+def budgets(largest: int, count: int) -> list[int]:
+    """Evenly spaced in log T, over the two decades below `largest`."""
+    return sorted({max(1, round(budget)) for budget in np.geomspace(largest / 100, largest, count)})
+
+
+def draw_data(seed: int) -> Dataset:
+    """Theorem 4.3 fixes the start at 0, so a seed draws the margin instead: 0.050 to 0.099."""
+    return two_point(sympy.Rational(int(np.random.default_rng(seed).integers(50, 100)), 1000))
+
+
+def compare(bench: Bench, seed: int, lengths: Sequence[int], b: sympy.Expr = sympy.S.One) -> Comparison:
+    data, network = draw_data(seed), Network(ACTIVATION, SIGNS, b)
+    with_sharpness = {"sharpness": Probe(partial(two_layer.sharpness, network, data), 1.2)}
+
+    def run(eta: float, steps: int) -> History:
+        probes = with_sharpness if (seed, steps, b) == (bench.seed, lengths[-1], 1) else {}
+        label = f"η = {eta:.4g}" + f", b = {b}" * (b != 1)
+        return bench.train(_model(data, network, [_run(label, seed, eta, probes)], bench.device), steps)[0]
+
+    growing = [run(steps / STEPS_PER_ETA * _relative_eta(b), steps) for steps in lengths]
+    return Comparison(lengths, growing, run(largest_monotone_eta(data, network), lengths[-1]))
+
+
+def largest_monotone_eta(data: Dataset, network: Network) -> float:
+    """The largest η on a grid, refined twice, at which the risk does not rise in the first SEARCH_STEPS steps."""
+    low, high = (bound / float(network.scale) ** 2 for bound in (1.0, 1e4))
+    for _ in range(SEARCH_ROUNDS):
+        etas = np.geomspace(low, high, SEARCH_POINTS)
+        model = _model(data, network, [_run("", 0, eta, {}) for eta in etas], "cpu")
+        last = max(i for i, history in enumerate(train(model, SEARCH_STEPS)[:-1]) if not phases.last_rise(history))
+        low, high = etas[last], etas[last + 1]
+    return float(low)
+
+
+def _relative_eta(b: sympy.Expr) -> float:
+    """Appendix D's η = T/(b²·K·c₂) over its value at b = 1. K grows as 1 + 4bκ, and c₂ = 8 + 4β̃/b."""
+    sharp = ACTIVATION.sharp
+    assert sharp and sharp.kappa and sharp.beta
+    kappa, beta = sharp.kappa, sharp.beta
+
+    def divisor(scale: sympy.Expr) -> float:
+        return float(scale**2 * (1 + 4 * scale * kappa) * (8 + 4 * beta / scale))
+
+    return divisor(sympy.S.One) / divisor(b)
+
+
+def _model(data: Dataset, network: Network, runs: Sequence[Run], device: str) -> two_layer.TwoLayer:
+    """Compiling would not pay for one short run, but here many share it."""
+    return two_layer.TwoLayer(data, network, runs, device, "numba" if device == "cpu" else "auto")
+
+
+def _run(label: str, seed: int, eta: float, probes: dict[str, Probe]) -> Run:
+    return Run(label, seed, len(SIGNS) * eta, np.zeros((len(SIGNS), 2)), probes)

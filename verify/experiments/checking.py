@@ -1,0 +1,41 @@
+"""Checks the paper's claims on an experiment's runs while they are made."""
+
+from collections.abc import Iterator, Sequence
+
+from simulations.chunk import Chunk
+from simulations.dataset import Floats
+from simulations.experiments.history import Run
+from simulations.experiments.two_layer import TwoLayer
+from verify.results import Result, RunSummary
+
+MOST_POINTS_FOR_MARGIN = 1000  # Beyond it, solving for the largest margin would rival the runs themselves.
+
+
+class Checked:
+    """A model whose steps pass through the checker.
+
+    Runs resumed at step `first` are checked as new runs from there, since every claim allows any start.
+    A checkpoint's own steps are never taken as evidence.
+    """
+
+    def __init__(self, model: TwoLayer, name: str, first: int) -> None:
+        self.model, self.runs = model, model.runs
+        self.names = [
+            f"{name}, {run.label}, seed {run.seed}" + f", from step {first}" * bool(first) for run in self.runs
+        ]
+        self.verdicts: list[tuple[Run, Sequence[Result], RunSummary]] = []
+
+    def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
+        from bounds.catalog import CLAIMS
+        from verify.checker import Checker
+        from verify.setting import Setting
+
+        solves = self.model.data.n <= MOST_POINTS_FOR_MARGIN
+        settings = [Setting.of(problem, margin="solve" if solves else None) for problem in self.model.problems(starts)]
+        claims = list(CLAIMS.values())
+        checkers = [Checker(claims, setting, name, steps) for setting, name in zip(settings, self.names, strict=True)]
+        for chunks in self.model.descend(starts, steps, chunk_steps, settings[0].direction):
+            yield chunks
+            for checker, chunk in zip(checkers, chunks, strict=True):
+                checker.feed(chunk)
+        self.verdicts = [(run, *checker.finish()) for run, checker in zip(self.runs, checkers, strict=True)]

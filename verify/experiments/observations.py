@@ -1,0 +1,170 @@
+"""What the paper saw in its figures, and the rule that judges each seed. A seed's runs come by rising stepsize."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import isfinite, log
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from simulations.experiments.history import History
+from verify.experiments import phases
+from verify.experiments.result import Measurement, Observation
+
+Evidence = TypeVar("Evidence")
+Runs = Sequence[History]
+Finding = tuple[float | None, bool | None]
+"""A value, and whether it supports the observation."""
+
+
+@dataclass(frozen=True)
+class Rule(Generic[Evidence]):
+    id: str
+    statement: str
+    quantity: str
+    rule: str
+    judge: Callable[[Evidence], Finding]
+
+    def __call__(self, by_seed: dict[int, Evidence]) -> Observation:
+        measurements = []
+        for seed, evidence in by_seed.items():
+            value, supports = self.judge(evidence)
+            if value is None or not isfinite(value):
+                measurements.append(Measurement(seed, None, None))
+            else:
+                measurements.append(Measurement(seed, float(value), None if supports is None else bool(supports)))
+        return Observation(self.id, self.statement, self.quantity, self.rule, tuple(measurements))
+
+
+def vote(supported: object, contradicted: object) -> bool | None:
+    return True if supported else False if contradicted else None
+
+
+def _oscillates_then_descends(runs: Runs) -> Finding:
+    large = runs[-1]
+    oscillated = len(phases.rises(large)) >= 2
+    fitted = phases.stable_from(large) is not None
+    return phases.last_rise(large), vote(oscillated and phases.descends_at_last(large), not oscillated and fitted)
+
+
+def _only_descends(runs: Runs) -> Finding:
+    count = len(phases.rises(runs[0]))
+    return count, count == 0
+
+
+def _margins_rise(runs: Runs, degree: int = 1) -> Finding:
+    shares = [
+        float(np.mean(np.diff(run.margin(degree)[first:]) > 0))
+        for run in runs
+        if (first := phases.stable_from(run)) is not None
+    ]
+    if not shares:
+        return None, None
+    return min(shares), vote(min(shares) >= 0.95 and len(shares) == len(runs), min(shares) < 0.95)
+
+
+def _ends_lower(runs: Runs) -> Finding:
+    log_ratio = np.diff([run.log_risk[-1] for run in runs]).max()
+    settled = all(phases.stable_from(run) is not None for run in runs)
+    return np.exp(min(log_ratio, 700)), log_ratio < 0 if settled else None
+
+
+def _levels_off(runs: Runs) -> Finding:
+    end = runs[0].steps
+    slopes = np.abs([1 + (run.log_risk[end] - run.log_risk[end // 2]) / log(end / (end // 2)) for run in runs])
+    starts = [phases.stable_from(run) for run in runs]
+    long_stable = [start is not None and 10 * start <= end for start in starts]
+    return slopes.max(), vote(slopes.max() <= 0.2 and None not in starts, (slopes[long_stable] > 0.5).any())
+
+
+def _tests_better(runs: Runs) -> Finding:
+    compared = (runs[0], runs[-1])
+    small, large = (run.probed["accuracy"][1][-1, 0] for run in compared)
+    gain = round(100 * (large - small), 6)
+    return gain, vote(gain > 1, gain <= 0) if all(map(phases.descends_at_last, compared)) else None
+
+
+def _neurons_stay_negative(runs: Runs) -> Finding:
+    largest = runs[0].probed["neurons"][1].max()
+    return largest, largest < 0 if phases.stable_from(runs[0]) is not None or largest >= 0 else None
+
+
+def _turns_positive(runs: Runs) -> Finding:
+    step = phases.separated_from(runs[0])
+    return (step, step > 0) if step <= runs[0].steps else (None, None)
+
+
+_SHARE = "share of the stable phase's steps at which the margin rises"
+_RISING = "For: at least 0.95. Against: less. Undecided: the run has not settled."
+
+OSCILLATES: Rule[Runs] = Rule(
+    "large-oscillates",
+    "With the large stepsize the risk oscillates, and then descends.",
+    "step of the last rise",
+    "For: two rises or more, and none in the last quarter. Against: the run settles with fewer than two.",
+    _oscillates_then_descends,
+)
+ONLY_DESCENDS: Rule[Runs] = Rule(
+    "small-descends",
+    "With the small stepsize the risk only descends.",
+    "number of rises",
+    "For: none. Against: any.",
+    _only_descends,
+)
+LARGE_MARGIN_RISES: Rule[Runs] = Rule(
+    "large-margin",
+    "With the large stepsize the margin q/r⁴ rises in the stable phase.",
+    _SHARE,
+    _RISING,
+    lambda runs: _margins_rise(runs[-1:], degree=4),
+)
+SMALL_MARGIN_RISES: Rule[Runs] = Rule(
+    "small-margin",
+    "With the small stepsize the margin q/r⁴ rises in the stable phase.",
+    _SHARE,
+    _RISING,
+    lambda runs: _margins_rise(runs[:1], degree=4),
+)
+TESTS_BETTER: Rule[Runs] = Rule(
+    "test-accuracy",
+    "A larger stepsize tests better.",
+    "final test accuracy of the largest stepsize less that of the smallest, in percentage points",
+    "For: above 1. Against: 0 or less. Undecided: between, or either risk still rises in the last quarter.",
+    _tests_better,
+)
+ENDS_LOWER: Rule[Runs] = Rule(
+    "lower-risk",
+    "A larger stepsize ends at a lower risk.",
+    "largest ratio of a final risk to that of the next smaller stepsize",
+    "For: below 1. Against: 1 or more. Undecided: a run has not settled.",
+    _ends_lower,
+)
+LEVELS_OFF: Rule[Runs] = Rule(
+    "rate",
+    "η̃·t·L levels off.",
+    "steepest log-log slope of η̃·t·L over the second half, in size",
+    "For: at most 0.2, with every run settled. Against: above 0.5 in a run that is stable after its first tenth.",
+    _levels_off,
+)
+MARGINS_RISE: Rule[Runs] = Rule(
+    "margin",
+    "The margin nearly always rises in the stable phase, whatever the stepsize.",
+    f"least {_SHARE}",
+    "For: at least 0.95, with every run settled. Against: less in a run that has settled.",
+    _margins_rise,
+)
+NEURONS_NEGATIVE: Rule[Runs] = Rule(
+    "neurons",
+    "Each neuron's own margin stays negative.",
+    "largest margin of a neuron, at steps 1% apart",
+    "For: below 0 in a run that has settled. Against: 0 or more.",
+    _neurons_stay_negative,
+)
+TURNS_POSITIVE: Rule[Runs] = Rule(
+    "network",
+    "The network's margin turns positive.",
+    "step from which the margin stays positive",
+    "For: there is such a step after the start. Against: it is positive throughout. Undecided: not yet positive.",
+    _turns_positive,
+)
+FIGURE_2 = (ENDS_LOWER, LEVELS_OFF, MARGINS_RISE)

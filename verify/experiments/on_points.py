@@ -1,0 +1,68 @@
+"""Figures 2(a–c) and 4, which train on a handful of points."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+
+from bounds.activations import SOFTPLUS, Activation, leaky, z
+from simulations import data as datasets
+from simulations.dataset import Dataset
+from simulations.experiments import two_layer
+from simulations.experiments.history import History, Probe, Run
+from simulations.problem import Network, balanced
+from verify.experiments import observations, panels, phases
+from verify.experiments.bench import Bench
+from verify.experiments.result import ExperimentResult
+
+SEEDS = 10
+_SEEDS_TEXT = f"Each of {SEEDS} seeds draws an N(0, 1) start. {phases.SETTLED}"
+
+
+def fig_2_xor(bench: Bench) -> ExperimentResult:
+    network, steps = Network(leaky(SOFTPLUS), balanced(20)), bench.steps or 10_000
+    stepsizes = {f"η = {eta}": network.width * eta for eta in (10, 30, 100)}
+    every = _train(bench, datasets.xor(), network, stepsizes, steps, {})
+    setup = (
+        "The points (±1, ±1), labelled by their product. A two-layer network of width 20 with balanced signs and "
+        f"leaky softplus (c = 1/2). η = 10, 30 and 100, for {steps:,} steps. {_SEEDS_TEXT}"
+    )
+    judged = [rule(_by_seed(every)) for rule in observations.FIGURE_2]
+    return bench.result("A two-layer network on XOR", setup, judged, panels.figure_2(every))
+
+
+def fig_4(bench: Bench) -> ExperimentResult:
+    data, steps = datasets.fig4(), bench.steps or 20_000
+    network = Network(Activation("(z + softplus(z))/2", (z + SOFTPLUS.expr) / 2), (1, -1))
+    probes = {"neurons": Probe(partial(two_layer.neuron_margins, network, data), 1.01)}
+    every = _train(bench, data, network, {"η̃ = 3": 3}, steps, probes)
+    setup = (
+        "Five points in three dimensions, whose largest margin is 0.05. Two neurons of opposite signs with "
+        f"φ(z) = (z + softplus z)/2. η̃ = 3, for {steps:,} steps. {_SEEDS_TEXT}"
+    )
+    judged = [rule(_by_seed(every)) for rule in (observations.NEURONS_NEGATIVE, observations.TURNS_POSITIVE)]
+    plots = (panels.risk(every), panels.margin(every), panels.neuron_margins(every), panels.sharpness(every))
+    return bench.result("The margins of a network and of its neurons", setup, judged, plots)
+
+
+def _train(
+    bench: Bench,
+    data: Dataset,
+    network: Network,
+    stepsizes: Mapping[str, float],
+    steps: int,
+    probes: Mapping[str, Probe],
+) -> list[History]:
+    with_sharpness = {**probes, "sharpness": Probe(partial(two_layer.sharpness, network, data), 1.1)}
+    runs = []
+    for seed in bench.seeds(SEEDS):
+        start = np.random.default_rng(seed).standard_normal((network.width, data.d))
+        chosen = with_sharpness if seed == bench.seed else probes
+        runs += [Run(label, seed, stepsize, start, chosen) for label, stepsize in stepsizes.items()]
+    bench.expect(steps)
+    return bench.train(two_layer.TwoLayer(data, network, runs, bench.device), steps)
+
+
+def _by_seed(histories: list[History]) -> dict[int, observations.Runs]:
+    seeds = dict.fromkeys(history.run.seed for history in histories)
+    return {seed: [history for history in histories if history.run.seed == seed] for seed in seeds}

@@ -1,0 +1,41 @@
+"""Where a run oscillates, and where it has settled."""
+
+import numpy as np
+
+from simulations.chunk import Steps
+from simulations.experiments.history import History
+
+RISE = 1e-6  # A smaller relative increase of the risk may be float32's rounding.
+SETTLED = (
+    "A run has settled when, throughout its last quarter, the risk does not rise and every point is classified "
+    "correctly. Its stable phase begins where both came to hold for good."
+)
+
+
+def rises(history: History) -> Steps:
+    """The steps at which the risk is above the one before. A step that is not a number counts as one."""
+    with np.errstate(invalid="ignore"):
+        return np.flatnonzero(~(np.diff(history.log_risk) <= RISE)) + 1
+
+
+def last_rise(history: History) -> int:
+    return int(rises(history).max(initial=0))
+
+
+def descends_at_last(history: History) -> bool:
+    return _by_last_quarter(last_rise(history), history)
+
+
+def separated_from(history: History) -> int:
+    """The step from which the margin stays positive. It is past the end if the margin does not end positive."""
+    return int(np.flatnonzero(~(history.least_margin > 0)).max(initial=-1)) + 1
+
+
+def stable_from(history: History) -> int | None:
+    """The first step of the stable phase, or None if the run has not settled."""
+    step = max(last_rise(history), separated_from(history))
+    return step if _by_last_quarter(step, history) else None
+
+
+def _by_last_quarter(step: int, history: History) -> bool:
+    return 4 * step <= 3 * history.steps

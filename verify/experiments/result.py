@@ -1,0 +1,153 @@
+"""What an experiment produces. Importing it loads no plotting library."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from os import PathLike
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING, Any
+
+from simulations.dataset import Floats
+from verify.results import Result, RunSummary
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.figure import Figure
+
+    from verify.report import Report
+
+LEAST_SEEDS = 3
+AGREEMENT = (
+    "An observation is reproduced when at least four fifths of the seeds support it, not reproduced when at least "
+    "four fifths contradict it, and inconclusive otherwise."
+)
+
+
+class Outcome(StrEnum):
+    REPRODUCED = "reproduced"
+    NOT_REPRODUCED = "not reproduced"
+    INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One seed's value, and whether it supports the observation. None means that the run cannot tell."""
+
+    seed: int
+    value: float | None
+    supports: bool | None
+
+
+@dataclass(frozen=True)
+class Observation:
+    """Something the paper saw (`statement`), the `quantity` measured for it, and the `rule` that judges each seed."""
+
+    id: str
+    statement: str
+    quantity: str
+    rule: str
+    measurements: tuple[Measurement, ...]
+
+    def count(self, supports: bool | None) -> int:
+        return sum(measurement.supports is supports for measurement in self.measurements)
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        return tuple(measurement.value for measurement in self.measurements if measurement.value is not None)
+
+    @property
+    def outcome(self) -> Outcome:
+        seeds = len(self.measurements)
+        for supports, outcome in ((True, Outcome.REPRODUCED), (False, Outcome.NOT_REPRODUCED)):
+            if seeds >= LEAST_SEEDS and 5 * self.count(supports) >= 4 * seeds:
+                return outcome
+        return Outcome.INCONCLUSIVE
+
+    @property
+    def measured(self) -> str:
+        """The quantity over the seeds in a line: its median and range, and how the seeds divide."""
+        votes = ((True, "for"), (False, "against"), (None, "undecided"))
+        tally = ", ".join(f"{self.count(supports)} {word}" for supports, word in votes if self.count(supports))
+        if not self.values:
+            return f"not measurable; seeds: {tally}"
+        return f"{median(self.values):.4g} ({min(self.values):.4g} to {max(self.values):.4g}); seeds: {tally}"
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A curve, thinned to its least and greatest value in each bucket. `x` is where each bucket begins.
+
+    Lines with one `label` share a style. A `guide` is a level or a slope to compare with, not a measurement.
+    """
+
+    label: str
+    seed: int
+    x: Floats
+    low: Floats
+    high: Floats
+    guide: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One plot. The scales are matplotlib's: "linear", "log" or "symlog"."""
+
+    title: str
+    x_label: str
+    y_label: str
+    lines: tuple[Line, ...]
+    x_scale: str = "log"
+    y_scale: str = "log"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExperimentResult:
+    """One experiment: its `setup` in words, the paper's `observations` judged, and the curves in `panels`.
+
+    `results` and `runs` are the verdicts on the paper's claims along its runs, where those were checked.
+    """
+
+    id: str
+    title: str
+    setup: str
+    observations: tuple[Observation, ...]
+    panels: tuple[Panel, ...]
+    notes: tuple[str, ...] = ()
+    results: tuple[Result, ...] = ()
+    runs: tuple[RunSummary, ...] = ()
+
+    def figure(self, columns: int = 3) -> "Figure":
+        """The panels, `columns` to a row, for the first seed. It is made without pyplot, so it needs no closing."""
+        from verify.experiments.figure import draw
+
+        return draw(self, columns)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each observation, with the columns of observations.csv."""
+        from verify.experiments.writing import to_frame
+
+        return to_frame(self)
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write the report, the curves, the observations and the figure into a folder, and return the folder."""
+        from verify.experiments.writing import save
+
+        save(self._report(), path := Path(folder).expanduser())
+        return path
+
+    def _report(self) -> "Report":
+        from verify.report import Report
+
+        return Report(self.results, self.runs, "experiment", {"id": self.id}, experiments=(self,), reproduce="")
+
+    def __repr__(self) -> str:
+        return f"<Experiment {self.id}: {'; '.join(f'{o.id} {o.outcome}' for o in self.observations)}>"
+
+    def __str__(self) -> str:
+        return str(self._report())
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return self._report()._repr_html_()

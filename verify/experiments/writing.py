@@ -1,0 +1,77 @@
+"""An experiment's own files, saved together with its report."""
+
+import io
+import json
+from collections.abc import Iterator
+from itertools import chain, count
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+from verify.experiments.result import ExperimentResult
+from verify.report import Report
+from verify.report.files import contents
+from verify.report.folder import RECORD, publish
+from verify.report.tables import csv_text
+
+_CURVES = ("panel", "line", "seed", "x", "low", "high")
+_OBSERVATIONS = (
+    *("experiment", "observation", "outcome", "statement", "quantity", "median", "least", "greatest"),
+    *("seeds", "values", "for", "against", "undecided", "rule"),
+)
+_DOTS_PER_INCH = 110
+
+
+def save(report: Report, folder: Path) -> None:
+    """Save the report of one experiment. run.json lists the experiment's files too, so a later one replaces them."""
+    (result,) = report.experiments
+    own = _files(result)
+
+    def everything(taken: set[str]) -> dict[str, bytes]:
+        usual, added = contents(report, taken), {_free(name, taken): content for name, content in own.items()}
+        record = json.loads(usual[RECORD]) | {"files": sorted({*usual, *added})}
+        return usual | added | {RECORD: json.dumps(record, indent=1).encode()}
+
+    publish(folder, everything)
+
+
+def to_frame(result: ExperimentResult) -> pd.DataFrame:
+    return pd.DataFrame(_observation_rows(result), columns=_OBSERVATIONS)
+
+
+def _files(result: ExperimentResult) -> dict[str, bytes]:
+    files = {
+        "curves.csv": csv_text(_CURVES, _curve_rows(result)).encode(),
+        "observations.csv": csv_text(_OBSERVATIONS, _observation_rows(result)).encode(),
+    }
+    figure = result.figure()
+    for kind in ("png", "pdf"):
+        figure.savefig(image := io.BytesIO(), format=kind, dpi=_DOTS_PER_INCH)
+        files[f"figure.{kind}"] = image.getvalue()
+    return files
+
+
+def _free(name: str, taken: set[str]) -> str:
+    """The name, numbered if a file of the user's has it already."""
+    numbered = (name.replace(".", f"-{number}.") for number in count(2))
+    return next(candidate for candidate in chain([name], numbered) if candidate not in taken)
+
+
+def _curve_rows(result: ExperimentResult) -> Iterator[tuple[object, ...]]:
+    for panel in result.panels:
+        for line in panel.lines:
+            for row in np.column_stack([line.x, line.low, line.high]):
+                yield panel.title, line.label, line.seed, *(float(cell) if np.isfinite(cell) else None for cell in row)
+
+
+def _observation_rows(result: ExperimentResult) -> Iterator[tuple[object, ...]]:
+    for o in result.observations:
+        yield (
+            *(result.id, o.id, o.outcome, o.statement, o.quantity),
+            *(summary(o.values) if o.values else None for summary in (median, min, max)),
+            json.dumps([measurement.seed for measurement in o.measurements]),
+            json.dumps([measurement.value for measurement in o.measurements]),
+            *(o.count(True), o.count(False), o.count(None), o.rule),
+        )
