@@ -1,0 +1,88 @@
+"""A made-up report that has one of everything. Its verdicts are inputs to the writers, not findings."""
+
+import numpy as np
+import pytest
+import sympy
+
+from bounds.catalog import CLAIMS
+from bounds.claim import Claim, Kind
+from verify.experiments.result import ExperimentResult, Line, Measurement, Observation, Panel
+from verify.report import Report
+from verify.results import Curve, Fit, Result, RunSummary, Trace, Verdict, Violation
+
+STEPS = np.r_[0, np.unique(np.geomspace(1, 1e6, 230).round())]
+
+
+def curve(values, swing=0.0, logarithmic=True):
+    return Curve(STEPS, values - swing, values + swing, logarithmic)
+
+
+def made_up_run(name="xor"):
+    t = STEPS + 1
+    swing = np.where((t > 20) & (t < 300), 0.6, 0.0)
+    risk = np.where(t < 300, 0.3 * np.sin(t * 2.1) * (t <= 20), -np.log10(t) - 1)
+    stable = np.where(t > 500, 0, np.nan)
+    margins = {f"margin{end}": 0.2 - i / (3 + np.log(t)) for i, end in enumerate(("", " a", " b", " c"))}
+    return RunSummary(
+        name,
+        "Four points, leaky softplus",
+        10**6,
+        facts={"n": 4, "gamma": 0.0451, "eta": 1e7, "constants": {"alpha": 0.5, "kappa": 0.0866}},
+        curves={
+            "risk": curve(risk, swing),
+            "mean risk": curve(np.log10(300 / (t + 300))),
+            "scaled risk": curve(risk + np.log10(t), swing),
+            "norm": curve(3 + 2 * np.log(t), swing, logarithmic=False),
+            **{key: curve(values, logarithmic=False) for key, values in margins.items()},
+        },
+        bounds={"thm-3.2": curve(4 - 0.8 * np.log10(t)), "lem-A.14/lower": curve(risk - 1.5 + stable)},
+        marks={"last rise": 299, "S4": 340, "S5": 500, "tau": 3e14},
+        levels={"S4": -3.5, "S5": -3.7},
+        fits=(Fit("risk", -1.0, 0.002, (1000, 10**6), 0.1, 1), Fit("norm", 2.0, 0.01, (1000, 10**6), offset=3)),
+        notes=("Read 4 rows and 2 features.", "Assumption 3 fails: the data are not separable."),
+    )
+
+
+def made_up_experiment():
+    seeds = tuple(Measurement(seed, 0.1 * seed, seed != 9) for seed in range(5))
+    margins = tuple(Line(f"η = {eta}", 0, STEPS, *[0.01 - 30 / (STEPS + eta)] * 2) for eta in (10, 100))
+    scales = np.array([0.125, 0.25, 1, 4])
+    panels = (
+        Panel("Margin", "step t", "q/r", margins, y_scale="symlog"),
+        Panel("Final risk", "b", "L", (Line("risk", 0, scales, 1 / scales, 1 / scales),)),
+    )
+    observation = Observation("rises", "The margin turns positive.", "the last margin", "It is above 0.", seeds)
+    return ExperimentResult("fig-4", "Margins of single neurons", "Five points.", (observation,), panels)
+
+
+def made_up_result(claim):
+    if claim.is_erratum:
+        violation = Violation("prover", None, "2", "1.0986", "x = 0, c = 2", {"format": 1})
+        return Result(claim, Verdict.REFUTED, "False at x = 0, c = 2.", violations=(violation,))
+    if claim.kind is Kind.REAL:
+        return Result(claim, Verdict.PROVED, "Proved.", proof={"format": 1}, proof_steps=("Split at 0.", "Cover."))
+    run, tightness = made_up_run(), 0.001 if claim.id == "thm-4.1/transition" else 1 - 0.8 ** len(claim.id)
+    trace = Trace("xor", run.curves["risk"], run.bounds["thm-3.2"])
+    return Result(claim, Verdict.HELD, "No violation.", 1000 * len(claim.id), 2, tightness, "xor, step 7", trace=trace)
+
+
+@pytest.fixture(scope="session")
+def paper():
+    runs = tuple(made_up_run(f"run-{i}") for i in range(20))
+    return Report(tuple(map(made_up_result, CLAIMS.values())), runs, seed=0, experiments=(made_up_experiment(),))
+
+
+@pytest.fixture
+def run():
+    return made_up_run()
+
+
+@pytest.fixture(scope="session")
+def result():
+    """`result(id, verdict, ...)` is a result on a user's claim; `claim=` passes arguments on to the claim."""
+
+    def make(claim_id="mine", verdict="held", detail="Some detail.", claim=None, **evidence):
+        x = sympy.Symbol("x", real=True)
+        return Result(Claim(claim_id, **{"then": x <= x**2 + 1, **(claim or {})}), Verdict(verdict), detail, **evidence)
+
+    return make

@@ -1,0 +1,155 @@
+"""The page as a reader meets it, in headless Chromium."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+import sympy
+
+from bounds.claim import Assumption, Premise
+from bounds.quantity import Defined
+from bounds.vocabulary import L
+from verify.report import Report, result_html
+from verify.results import Trace, Violation
+
+CHROMIUM = shutil.which("chromium")
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+def visit(browser, path):
+    """Open a page, and on leaving require that it logged no error and asked for no other file."""
+    page, problems = browser.new_page(viewport={"width": 1280, "height": 900}), []
+    page.set_default_timeout(120_000)
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("pageerror", problems.append)
+    page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
+    page.goto(path.as_uri())
+    yield page
+    page.close()
+    assert problems == []
+
+
+@pytest.fixture(scope="module")
+def saved(paper, tmp_path_factory):
+    return paper.save(tmp_path_factory.mktemp("paper"))
+
+
+@pytest.fixture(scope="module")
+def page(browser, saved):
+    yield from visit(browser, saved / "index.html")
+
+
+def shown(page):
+    return page.locator(".verdicts tbody tr:not([hidden]) a").all_text_contents()
+
+
+def test_the_page_is_small(saved):
+    assert (saved / "index.html").stat().st_size < 5e6
+
+
+def test_an_experiment_shows_its_outcomes_and_panels(page):
+    assert page.locator("[id=':experiments'] .outcome").all_text_contents() == ["reproduced"]
+    assert page.locator("[id=':experiments'] .plot:has(.frame .line)").count() == 2
+
+
+def test_the_first_screen_has_the_counts_and_the_errata(page):
+    assert page.locator(".tally .refuted b").text_content() == "3"
+    assert page.locator(".finding").count() == 3
+    assert page.locator(".finding").last.evaluate("e => e.getBoundingClientRect().bottom + scrollY") < 900
+
+
+def test_every_formula_is_typeset(page, paper):
+    assert page.locator(".claim:has(.display math)").count() == len(paper)
+    assert not [text for text in page.locator("math").all_text_contents() if "\\" in text]
+    assert page.locator(":is(.display, .terms) code").count() == 0
+    top, bottom = (part.bounding_box() for part in page.locator(".display mfrac").first.locator("> *").all())
+    assert top["y"] + top["height"] <= bottom["y"]
+
+
+def test_every_link_leads_somewhere(page, saved):
+    ids = page.eval_on_selector_all("[id]", "all => all.map(e => e.id)")
+    links = set(page.eval_on_selector_all("a", "all => all.map(e => e.getAttribute('href'))"))
+    assert len(ids) == len(set(ids))
+    assert [link for link in links if link[1:] not in ids and not (saved / link).is_file()] == []
+
+
+def test_the_table_filters(page, paper):
+    page.click(".tally .refuted a")
+    assert shown(page) == [result.claim.id for result in paper if result.claim.is_erratum]
+    page.fill(".filters input", "LEMMA g.7")
+    assert shown(page) == ["lem-G.7/printed"]
+    page.select_option("[name=verdict]", "")
+    page.select_option("[name=provenance]", "explicit")
+    assert shown(page) == ["lem-G.7/repaired"]
+    page.select_option("[name=provenance]", "")
+    page.fill(".filters input", "")
+    assert len(shown(page)) == len(paper)
+
+
+def test_the_table_sorts_both_ways_with_blanks_last(page, paper):
+    values = sorted(result.tightness for result in paper if result.tightness)
+    for order in (values, values[::-1]):
+        page.click("th:has-text('Tightness') button")
+        assert [paper[name].tightness for name in shown(page)[: len(values)]] == order
+
+
+def test_the_map_traces_a_claim_and_leads_to_it(page):
+    page.hover(".node[data-claim='lem-G.7/printed']")
+    lit = page.eval_on_selector_all(".node:not(.faded)", "all => all.map(e => e.dataset.claim)")
+    assert {"lem-G.7/repaired", "thm-4.3/risk"} < set(lit) and "lem-A.7" not in lit
+    page.click(".node[data-claim='lem-G.7/printed']")
+    assert page.locator(":target h3 .id").text_content() == "lem-G.7/printed"
+
+
+def test_a_phone_needs_no_sideways_scrolling(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    width = page.evaluate("document.documentElement.scrollWidth")
+    page.set_viewport_size({"width": 1280, "height": 900})
+    assert width == 360
+
+
+def test_plots_follow_dark_mode_but_print_dark_on_white(page):
+    def brightness(selector, style):
+        return page.locator(selector).first.evaluate(f"e => +getComputedStyle(e).{style}.match(/\\d+/)")
+
+    page.emulate_media(color_scheme="dark")
+    assert brightness("body", "backgroundColor") < 60 and brightness(".line.pen0", "stroke") > 200
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 672, "height": 1000})  # A4, less the margins
+    assert page.evaluate("document.documentElement.scrollWidth") == 672
+    assert brightness("body", "backgroundColor") == 255 and brightness(".line.pen0", "stroke") < 60
+    assert page.locator("nav").is_hidden()
+    page.emulate_media(media="screen", color_scheme="light")
+    page.set_viewport_size({"width": 1280, "height": 900})
+
+
+def test_users_text_stays_text(browser, result, run, tmp_path):
+    text = "</title></script>\"'><img src=x>{{7*7}} 50% #1"
+    symbol = Defined("mine", 2 * L, rf"\text{{{text[:30]}}}", text)
+    given = [Assumption(text, text), Premise(text, L <= 1)]
+    claim = {"then": sympy.Le(L, symbol), "given": given, "title": text, "note": text, "uses": ["b", text + "!"]}
+    evidence = {"witness": text, "tightness": 2, "assumed": (text,), "proof_steps": (text,)}
+    trace, violation = (
+        Trace(text, run.curves["risk"], run.curves["norm"]),
+        Violation(text, 1, text, text, text, {"a": 1}),
+    )
+    results = (result(text, "refuted", text, claim, trace=trace, violations=(violation,), **evidence), result("b"))
+    bounds = {text: run.curves["risk"]}
+    run = replace(run, name=text, description=text, notes=(text,), facts={text: text}, bounds=bounds, levels={text: 0})
+    report = Report(results, (run,), text, {text: text}, data={text: [text]}, reproduce=text)
+    for page in visit(browser, report.save(tmp_path) / "index.html"):
+        page.click(".verdicts tbody a")
+        assert page.locator(":target h3 .id").text_content() == text
+        assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
+        page.set_content(f"<p>notebook</p>{report._repr_html_()}{result_html(results[0])}")
+        assert page.locator("img, script, a").count() == 0
+        assert page.locator(".gdv math").count() > 0
+        assert page.locator("body > p").evaluate("e => getComputedStyle(e).marginTop") == "16px"

@@ -1,0 +1,103 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from bounds.catalog import CLAIMS
+from bounds.claim import Provenance
+from verify.report import Report, result_html, statement
+from verify.report.headline import headline
+from verify.report.mathml import formula
+from verify.results import Result, Verdict, Violation
+
+
+def words(report, folder):
+    html = (report.save(folder) / "index.html").read_text(encoding="utf-8")
+    return " ".join(re.sub(r"(?s)<(style|script)>.*?</\1>|<[^>]+>", " ", html).split())
+
+
+def with_verdict(report, claim_id, verdict):
+    return replace(report, results=tuple(replace(r, verdict=verdict) if r.claim.id == claim_id else r for r in report))
+
+
+def test_only_a_whole_run_of_the_paper_is_a_verdict_on_the_paper(paper, result):
+    assert headline(paper)[:2] == ("Can I trust this paper?", "As far as these checks reach, yes, with 3 repairs.")
+    parts = [replace(paper, results=paper.results[1:]), replace(paper, partial=True), replace(paper, command="check")]
+    for part in parts:
+        assert "trust" not in headline(part).title and "not a verdict on the paper" in headline(part).scope
+    assert "paper" not in str(headline(Report((result(),)))[:4])
+
+
+@pytest.mark.parametrize(
+    ("claim_id", "verdict"),
+    [
+        ("lem-A.7", Verdict.UNTESTED),
+        ("lem-A.7", Verdict.UNRESOLVED),
+        ("lem-A.7", Verdict.REFUTED),
+        ("lem-G.7/printed", Verdict.HELD),
+        ("lem-G.7/repaired", Verdict.UNRESOLVED),
+    ],
+)
+def test_any_doubt_withdraws_the_yes(paper, claim_id, verdict):
+    assert "yes" not in headline(with_verdict(paper, claim_id, verdict)).lead
+
+
+def test_a_report_of_untested_claims_is_no_pass(result, tmp_path):
+    text = words(Report((result("a", "untested"), result("b", "untested"))), tmp_path)
+    assert "No claim was tested." in text and "No violation was found" not in text
+
+
+def test_only_a_printed_claim_is_called_an_erratum(result, tmp_path):
+    results = (
+        Result(CLAIMS["lem-A.7"].tightened("0.9"), Verdict.REFUTED, ""),
+        Result(CLAIMS["lem-A.6"], Verdict.REFUTED, ""),
+        result("mine", "refuted", claim={"repair": "mended"}),
+    )
+    report = Report(results)
+    for text in (words(report, tmp_path), str(report)):
+        assert "errat" not in text.lower()
+        assert "not evidence of an error in the paper" in text
+        assert "cut to 0.9 of its size. Refuting it says nothing against the original" in text
+    assert "erratum" in str(
+        Report((result(verdict="refuted", claim={"repair": "m", "provenance": Provenance.PRINTED}),))
+    )
+
+
+def test_a_repair_is_said_to_serve_only_when_it_stands(paper, tmp_path):
+    few = replace(paper, results=tuple(r for r in paper if r.claim.id.startswith(("lem-G.7", "thm-4.3"))), runs=())
+    assert "The repair serves" in words(few, tmp_path)
+    for claim_id in ("lem-G.7/repaired", "thm-4.3/risk"):
+        assert "The repair serves" not in words(with_verdict(few, claim_id, Verdict.UNRESOLVED), tmp_path)
+
+
+def test_a_loose_bound_is_called_a_weak_check(result):
+    assert "about 1,000 times" in result_html(result(tightness=0.00099))
+    assert "1 check is weak." in headline(Report((result(tightness=0.00099), result("b", tightness=0.5)))).body
+    assert "weak" not in result_html(result(tightness=0.5)).lower()
+
+
+def test_a_suspicion_is_not_called_a_counterexample(result):
+    html = result_html(result(verdict="unresolved", violations=(Violation("log", 4, "2", "1"),)))
+    assert "Suspected, not certified" in html and "Counterexample" not in html
+
+
+def test_the_command_to_repeat_a_claim_is_quoted_or_absent(result, tmp_path):
+    report = Report((result("a; b"),), reproduce="gdverify check --eta 1")
+    assert "gdverify check --eta 1 --only &#39;a; b&#39;" in words(report, tmp_path)
+    assert "--only" not in words(replace(report, reproduce=""), tmp_path)
+
+
+def test_a_chain_is_one_formula_and_its_symbols_are_explained():
+    claim = CLAIMS["lem-C.1/order"]
+    (chain,) = statement.conclusions(claim)
+    assert chain.striptags() == "G≤L≤F"
+    near, far = statement.symbols(claim)
+    assert "the risk" in [term.words for term in near] and "the label" in [term.words for term in far]
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [r"\text{<img src=x>}", r"\text{&lt;img&gt;}", r"\href{x.html}{a}", r"\style{color:red}{a}", r"\left(<img", ""],
+)
+def test_a_users_latex_brings_no_html(latex):
+    assert not re.search(r"<img|href=|style=\"c", formula(latex))

@@ -1,0 +1,62 @@
+"""The files under certificates/: what each result leaves there, and under what name."""
+
+import re
+from collections.abc import Iterable
+from itertools import count
+from typing import NamedTuple
+
+from verify.report.folder import CERTIFICATES
+from verify.results import Result, Violation
+
+_LONGEST_STEM = 80
+
+
+class Witness(NamedTuple):
+    """A violation, with the relative paths of its files. A path is empty where there is no such file."""
+
+    violation: Violation
+    certificate: str = ""
+    script: str = ""
+    script_text: str = ""
+
+
+class Evidence(NamedTuple):
+    """A result, with the relative paths of its files."""
+
+    result: Result
+    proof: str
+    witnesses: tuple[Witness, ...]
+
+    @classmethod
+    def unsaved(cls, result: Result) -> "Evidence":
+        return cls(result, "", tuple(map(Witness, result.violations)))
+
+
+def locate(results: Iterable[Result], taken: Iterable[str]) -> list[Evidence]:
+    """Give each file a name that is safe in a shell and a URL, and unique even where case is ignored."""
+    used = {name.rpartition(".")[0].lower() for name in taken}
+
+    def path_for(claim_id: str, suffix: str = "") -> str:
+        stem = re.sub(r"[^A-Za-z0-9.@-]+", "_", claim_id)[:_LONGEST_STEM].strip("._@-") or "claim"
+        names = (f"{CERTIFICATES}/{stem}{suffix}{f'-{n}' if n > 1 else ''}" for n in count(1))
+        name = next(name for name in names if name.lower() not in used)
+        used.add(name.lower())
+        return name
+
+    def witness(result: Result, violation: Violation) -> Witness:
+        if not violation.certificate:
+            return Witness(violation)
+        from verify.certificates.script import script
+
+        # The suffix keeps a script from shadowing a module that it imports, as a claim named "mpmath" would.
+        path, text = path_for(result.claim.id, "-counterexample"), script(result.claim, violation.certificate)
+        return Witness(violation, f"{path}.json", f"{path}.py" if text else "", text or "")
+
+    return [
+        Evidence(
+            result,
+            f"{path_for(result.claim.id, '-proof')}.json" if result.proof else "",
+            tuple(witness(result, violation) for violation in result.violations),
+        )
+        for result in results
+    ]

@@ -1,0 +1,124 @@
+"""Which plots a run and a claim get, and what their captions say."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from verify.experiments.result import ExperimentResult, Panel
+from verify.report.plot import Plot, Series, plot, values
+from verify.report.wording import listed, number, power_of_ten
+from verify.results import Curve, Fit, RunSummary, Trace
+
+_PENS = 7
+_FEW_POINTS = 12
+_HEADROOM = 12
+"""How many decades above the greatest risk a bound may lie and still be drawn."""
+_MARKS = {"last rise": "last rise", "S4": "S4", "S5": "S5", "tau": "τ"}
+_MARGINS = {"margin": "γ̄", "margin a": "γᵃ", "margin b": "γᵇ", "margin c": "γᶜ"}
+
+
+def trace_plot(trace: Trace | None) -> Plot | None:
+    if trace is None:
+        return None
+    series = [Series("smaller side", trace.small), Series("larger side", trace.large, 1)]
+    return plot(f"Both sides on the run “{trace.scenario}”", series)
+
+
+def risk_plot(run: RunSummary) -> Plot | None:
+    series = _series(run, {"risk": "risk L", "mean risk": "mean risk so far"})
+    marks = {label: run.marks[name] for name, label in _MARKS.items() if np.isfinite(run.marks.get(name, np.nan))}
+    said = [f"{label} at step {number(round(step) if step < 1e9 else step, 2)}" for label, step in marks.items()]
+    caption = [f"Marked: {listed(said)}."] * bool(said)
+    if run.levels:
+        caption.append(f"The level lines are the thresholds of {listed(list(run.levels))}.")
+    # A bound can be as large as 10^5000, which would flatten all else.
+    ceiling = max((values(s.curve, logarithmic=True).max(initial=-np.inf) for s in series), default=np.inf) + _HEADROOM
+    for i, (name, curve) in enumerate(run.bounds.items()):
+        least = values(curve, logarithmic=True).min(initial=np.inf)
+        if least <= ceiling:
+            series.append(Series(name, curve, 2 + i % (_PENS - 1)))
+        elif np.isfinite(least):
+            caption.append(f"Off the scale: {name}, never below {power_of_ten(int(least // 1))}.")
+    return plot("The risk against its bounds", series, " ".join(caption), marks=marks, levels=run.levels)
+
+
+def small_plots(run: RunSummary) -> list[Plot]:
+    fits = {fit.quantity: fit for fit in run.fits}
+    plots = (
+        plot("η̃·t·L", _series(run, {"scaled risk": "η̃·t·L"}), "A risk that falls as 1/t would make this level."),
+        _fitted("The rate of the risk", run, "risk", "risk L", fits["risk"]) if "risk" in fits else None,
+        _fitted("The norm against log t", run, "norm", "norm r", fits.get("norm")),
+        _margins(run),
+    )
+    return [figure for figure in plots if figure]
+
+
+def experiment_plots(experiment: ExperimentResult) -> list[Plot]:
+    return [figure for figure in map(_panel_plot, experiment.panels) if figure]
+
+
+def _panel_plot(panel: Panel) -> Plot | None:
+    """A guide takes the pen of the measured line in the same position."""
+    series = [
+        Series(
+            line.label,
+            Curve(line.x, line.low, line.high, False),
+            i % (_PENS + 1),
+            guide,
+            not guide and len(line.x) <= _FEW_POINTS,
+        )
+        for guide in (False, True)
+        for i, line in enumerate(
+            line for line in panel.lines if (line.seed, line.guide) == (panel.lines[0].seed, guide)
+        )
+    ]
+    return plot(
+        panel.title, series, x_label=panel.x_label, y_label=panel.y_label, x_scale=panel.x_scale, y_scale=panel.y_scale
+    )
+
+
+def _series(run: RunSummary, labels: dict[str, str]) -> list[Series]:
+    return [Series(label, run.curves[name], i) for i, (name, label) in enumerate(labels.items()) if name in run.curves]
+
+
+def _fitted(title: str, run: RunSummary, name: str, label: str, fit: Fit | None) -> Plot | None:
+    series, scale = _series(run, {name: label}), "log" if name == "risk" else "linear"
+    if not series or fit is None or fit.value is None or not np.isfinite(fit.value):
+        return plot(title, series, "The run is too short to tell the rate." if fit else "", y_scale=scale)
+    first, last = fit.window
+    steps = np.geomspace(max(first, 1), max(last, 1), 60)
+    with np.errstate(all="ignore"):
+        if name == "risk":
+            fitted = np.log10(fit.scale) + fit.value * np.log10(steps + fit.offset)
+        else:
+            fitted = fit.offset + fit.value * np.log(steps)
+    what = "exponent of t" if name == "risk" else "slope in log t"
+    caption = (
+        f"Fitted {what}: {_with_uncertainty(fit.value, fit.uncertainty)}, "
+        f"over the shaded steps {number(first)} to {number(last)}."
+    )
+    line = Series("fit", Curve(steps, fitted, fitted, logarithmic=name == "risk"), 2)
+    return plot(title, [*series, line], caption, y_scale=scale, window=fit.window)
+
+
+def _with_uncertainty(value: float, uncertainty: float) -> str:
+    digits = np.floor(np.log10(abs(value))) - np.floor(np.log10(uncertainty)) + 1 if value and uncertainty > 0 else 4
+    return f"{number(value, int(np.clip(digits, 2, 6)))} ± {number(uncertainty, 1)}"
+
+
+def _margins(run: RunSummary) -> Plot | None:
+    """From S5 on where it is met, since the swings before it would flatten the rest."""
+    series = _series(run, _MARGINS)
+    stable = [s._replace(curve=_from(run.marks.get("S5", np.inf), s.curve)) for s in series]
+    caption = "From S5 on. By the theory all four tend to one limit."
+    sizes = {s.label: values(s.curve, logarithmic=False).max(initial=0) for s in stable}
+    if sizes.get(_MARGINS["margin c"], np.inf) < max(sizes.values(), default=0) / 100:
+        caption += " At this stepsize γᶜ is still near 0."
+    return plot("The four margins", stable, caption, y_scale="linear") or plot(
+        "The margins", series, "S5 was not seen on this run.", y_scale="linear"
+    )
+
+
+def _from(step: float, curve: Curve) -> Curve:
+    kept = curve.steps >= step
+    return replace(curve, steps=curve.steps[kept], low=curve.low[kept], high=curve.high[kept])

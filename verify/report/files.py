@@ -1,0 +1,105 @@
+"""The contents of an output folder."""
+
+import json
+import math
+import platform
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib import metadata
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from verify.report import folder, page, tables
+from verify.report.evidence import Evidence, locate
+from verify.results import RunSummary, Verdict
+
+if TYPE_CHECKING:
+    from verify.report.report import Report
+
+FORMAT = 1
+
+_PACKAGES = ("gd-verify", "python-flint", "mpmath", "sympy", "numpy", "scipy", "numba", "torch", "hypothesis")
+
+
+def contents(report: "Report", taken: set[str]) -> dict[str, bytes]:
+    """Each file by its relative path. Certificates keep clear of the paths in `taken`."""
+    evidence = locate(report, taken)
+    record = _record(report)
+    claims = [tables.claim_row(e.result, e.proof) for e in evidence]
+    violations = [tables.violation_row(e.result, *witness[:3]) for e in evidence for witness in e.witnesses]
+    texts = {
+        **{name: text for e in evidence for name, text in _certificates(e)},
+        folder.CLAIMS: tables.csv_text(tables.ClaimRow._fields, claims),
+        folder.VIOLATIONS: tables.csv_text(tables.ViolationRow._fields, violations),
+        folder.PAGE: page.page_html(report, evidence, record),
+    }
+    texts[folder.RECORD] = _json_text({**record, "files": sorted([*texts, folder.RECORD])})
+    # A file name that is not valid Unicode reaches us with lone surrogates in it.
+    return {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
+
+
+def _certificates(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    if evidence.proof:
+        yield evidence.proof, _json_text(evidence.result.proof)
+    for violation, certificate, script, text in evidence.witnesses:
+        if certificate:
+            yield certificate, _json_text(violation.certificate)
+        if script:
+            yield script, text
+
+
+def _record(report: "Report") -> dict[str, Any]:
+    counts = Counter(result.verdict for result in report)
+    record = {
+        "format": FORMAT,
+        "generator": folder.GENERATOR,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "command": report.command,
+        "options": report.options,
+        "seed": report.seed,
+        "data": report.data,
+        "partial": report.partial,
+        "exit_status": report.exit_status,
+        "verdicts": {verdict: counts[verdict] for verdict in Verdict},
+        "versions": _versions(),
+        "runs": [_run_record(run) for run in report.runs],
+        "experiments": {e.id: {o.id: o.outcome for o in e.observations} for e in report.experiments},
+    }
+    return {key: _plain(value) for key, value in record.items()}
+
+
+def _run_record(run: RunSummary) -> dict[str, Any]:
+    names = ("name", "description", "steps", "partial", "facts", "marks", "notes")
+    return {**{name: getattr(run, name) for name in names}, "fits": [asdict(fit) for fit in run.fits]}
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions
+
+
+def _json_text(value: Any) -> str:
+    return json.dumps(_plain(value), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    """The value in JSON's own types, with null for a number that is not finite."""
+    match value:
+        case np.generic() | np.ndarray():
+            return _plain(value.tolist())
+        case float():
+            return value if math.isfinite(value) else None
+        case Mapping():
+            return {str(key): _plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_plain(item) for item in value]
+        case None | int():
+            return value
+    return str(value)

@@ -1,0 +1,109 @@
+"""The map of the paper: which claim uses which."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from bounds.claim import Claim
+from verify.report.layout import Edge, lay_out, reachable
+
+NODE_WIDTH, NODE_HEIGHT = 92, 32
+_COLUMN, _ROW = 134, 39
+
+
+class Node(NamedTuple):
+    id: str
+    x: int
+    y: int
+
+    @property
+    def name(self) -> str:
+        name = self.id.partition("/")[0]
+        return name if len(name) <= 10 else f"{name[:9]}…"
+
+    @property
+    def row(self) -> str:
+        """The part after the slash. A long one keeps its last words, which are what tell the rows apart."""
+        row = self.id.partition("/")[2]
+        return row if len(row) <= 14 else "…" + row[-14:].split("-", 1)[-1]
+
+
+class Arrow(NamedTuple):
+    """`kind` is "uses", "repair" from a false claim to its repair, or "leans" from a false claim to a user of it."""
+
+    start: str
+    end: str
+    kind: str
+    path: str
+
+
+class Drawing(NamedTuple):
+    width: int
+    height: int
+    nodes: list[Node]
+    arrows: list[Arrow]
+
+
+class Graph:
+    """The uses among some claims. Whatever uses a false claim is taken to use its repair too."""
+
+    def __init__(self, claims: Sequence[Claim]) -> None:
+        self.claims = {claim.id: claim for claim in claims}
+        self.repairs = {c.id: c.repair for c in claims if c.repair and c.repair in self.claims}
+        uses = [(used, c.id) for c in claims if not c.is_altered for used in self.expand(c.uses) if used in self.claims]
+        uses += [(self.repairs[used], user) for used, user in uses if used in self.repairs]
+        self.uses = [(used, user) for used, user in dict.fromkeys(uses) if used != user]
+
+    def expand(self, names: Sequence[str]) -> list[str]:
+        """Replace the part of an id before its slash by all the rows of that statement."""
+        originals = [claim.id for claim in self.claims.values() if not claim.is_altered]
+        rows = {name: [row for row in originals if name in (row, row.split("/")[0])] for name in names}
+        return [row for name in names for row in rows[name] or [name]]
+
+    def used_by(self, claim_id: str) -> list[str]:
+        return [user for used, user in self.uses if used == claim_id]
+
+    def leaning_on(self, claim_id: str) -> list[str]:
+        """The claims that use this one or its repair, directly or not."""
+        repair = self.repairs.get(claim_id, claim_id)
+        found = (reachable(claim_id, self.uses) | reachable(repair, self.uses)) - {claim_id, repair}
+        return [name for name in self.claims if name in found]
+
+    def draw(self) -> Drawing | None:
+        edges = self._drawn_edges()
+        if not edges:
+            return None
+        places, routes = lay_out(edges)
+        nodes = [Node(name, _COLUMN * places[name][0], _y(places[name][1])) for name in self.claims if name in places]
+        arrows = [Arrow(a, b, self._kind(a, b), _path(places[a][0], route)) for (a, b), route in routes.items()]
+        bottom = max(_y(height) for route in routes.values() for height in route)
+        return Drawing(max(node.x for node in nodes) + NODE_WIDTH, bottom + NODE_HEIGHT, nodes, arrows)
+
+    def _drawn_edges(self) -> list[Edge]:
+        """Leave out an edge that would close a cycle, and one that a longer path implies."""
+        edges: list[Edge] = []
+        for a, b in dict.fromkeys([*self.repairs.items(), *self.uses]):
+            if a != b and a not in reachable(b, edges):
+                edges.append((a, b))
+        return [
+            (a, b)
+            for a, b in edges
+            if self._kind(a, b) != "uses" or b not in reachable(a, (edge for edge in edges if edge != (a, b)))
+        ]
+
+    def _kind(self, start: str, end: str) -> str:
+        if self.repairs.get(start) == end:
+            return "repair"
+        return "leans" if self.claims[start].is_erratum else "uses"
+
+
+def _y(height: float) -> int:
+    return round(_ROW * height)
+
+
+def _path(column: int, route: list[float]) -> str:
+    """Curves in the gaps between columns, and straight lines through the columns that are crossed."""
+    gap = _COLUMN - NODE_WIDTH
+    heights = [_y(height) + NODE_HEIGHT // 2 for height in route]
+    curves = (f"c{gap // 2} 0 {gap // 2 - 5} {b - a} {gap - 5} {b - a}h5" for a, b in pairwise(heights))
+    return f"M{_COLUMN * column + NODE_WIDTH} {heights[0]}" + f"h{NODE_WIDTH}".join(curves)

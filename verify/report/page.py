@@ -1,0 +1,94 @@
+"""Results as HTML: the page of a report, and fragments for a notebook. The templates escape all text."""
+
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from bounds.claim import Provenance
+from verify.experiments.result import AGREEMENT
+from verify.report import figures, graph, plot, tables, wording
+from verify.report.evidence import Evidence
+from verify.report.headline import headline
+from verify.results import Result, Verdict
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+    from verify.report.report import Report
+
+_MOST_RUNS_PLOTTED = 40
+
+
+class Index:
+    """Where each claim is on the page. A fragment has an empty index, and so no links."""
+
+    def __init__(self, results: Sequence[Result] = ()) -> None:
+        self.results: dict[str, Result] = {}
+        self._anchors = {}
+        seen: Counter[str] = Counter()
+        for result in results:
+            self.results.setdefault(result.claim.id, result)
+            seen[result.claim.id] += 1
+            repeat = seen[result.claim.id]
+            # The page's other anchors start with a colon, which `quote` never leaves in place.
+            name = quote(result.claim.id, safe="/@~", errors="backslashreplace")
+            self._anchors[id(result)] = name if repeat == 1 else f"{name}:{repeat}"
+        self.graph = graph.Graph([result.claim for result in self.results.values()])
+
+    def anchor(self, result: Result) -> str:
+        return self._anchors[id(result)]
+
+    def select(self, ids: Sequence[str]) -> list[Result]:
+        return [self.results[name] for name in ids]
+
+
+def page_html(report: "Report", evidence: Sequence[Evidence], record: Mapping[str, Any]) -> str:
+    entries = {id(entry.result): entry for entry in evidence}
+    return _render(
+        "page.html",
+        report=report,
+        evidence=evidence,
+        record=record,
+        headline=headline(report),
+        findings=[entries[id(result)] for result in wording.findings(report)],
+        index=Index(report.results),
+        most_runs_plotted=_MOST_RUNS_PLOTTED,
+    )
+
+
+def summary_html(report: "Report") -> str:
+    findings = [Evidence.unsaved(result) for result in wording.findings(report)]
+    return _render("summary.html", report=report, headline=headline(report), findings=findings, index=Index())
+
+
+def result_html(result: Result) -> str:
+    """One result as a fragment of HTML that carries its own style."""
+    return _render("result.html", entry=Evidence.unsaved(result), index=Index())
+
+
+def _render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    from verify.report import statement
+
+    environment = Environment(
+        loader=PackageLoader("verify.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    modules = {"figures": figures, "graph": graph, "statement": statement, "tables": tables, "wording": wording}
+    environment.globals.update(modules, Verdict=Verdict, Provenance=Provenance, GRID=plot.GRID, agreement=AGREEMENT)
+    environment.filters.update(
+        number=wording.number, tag=wording.tag, shell=shlex.quote, percent=lambda share: f"{share:.1%}"
+    )
+    return environment

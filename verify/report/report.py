@@ -1,0 +1,90 @@
+"""Everything that one command found."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bounds.errors import did_you_mean
+from verify.report import files, page, tables, terminal, wording
+from verify.report.folder import publish
+from verify.results import Result, RunSummary, Verdict
+
+if TYPE_CHECKING:
+    import pandas
+    from rich.text import Text
+
+    from verify.experiments.result import ExperimentResult
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The verdicts on some claims, with the runs behind them. Iterate over it, or index it by a claim's id.
+
+    `data` describes the user's data set. `partial` marks work that was interrupted. `reproduce` is a command line
+    that judges one claim again once `--only ID` is appended, or empty if there is none.
+    """
+
+    results: tuple[Result, ...]
+    runs: tuple[RunSummary, ...] = ()
+    command: str = "run"
+    options: Mapping[str, Any] = field(default_factory=dict)
+    seed: int | None = None
+    data: Mapping[str, Any] | None = None
+    experiments: tuple["ExperimentResult", ...] = ()
+    partial: bool = False
+    reproduce: str = "gdverify run"
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __contains__(self, item: object) -> bool:
+        return any(item is result or item == result.claim.id for result in self)
+
+    def __getitem__(self, claim_id: str) -> Result:
+        for result in self:
+            if result.claim.id == claim_id:
+                return result
+        near = did_you_mean(str(claim_id), (result.claim.id for result in self))
+        raise KeyError(f"This report has no claim {claim_id}.{near}")
+
+    @property
+    def exit_status(self) -> int:
+        """1 if a verdict is unexpected; else 3 if one is unresolved or nothing was tested; else 0."""
+        if not all(result.expected for result in self):
+            return 1
+        verdicts = {result.verdict for result in self}
+        tested_nothing = verdicts == {Verdict.UNTESTED} or not (verdicts or self.experiments)
+        return 3 if tested_nothing or Verdict.UNRESOLVED in verdicts else 0
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each claim, with the columns of claims.csv."""
+        import pandas
+
+        rows = [tables.claim_row(result) for result in self]
+        return pandas.DataFrame(rows, columns=tables.ClaimRow._fields).astype({"tightness": float})
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write the report into a folder, whole or not at all, and return the folder."""
+        path = Path(folder).expanduser()
+        publish(path, lambda taken: files.contents(self, taken))
+        return path
+
+    def __repr__(self) -> str:
+        return f"<{'Partial report' if self.partial else 'Report'} of {self.command}: {wording.tally(self.results)}>"
+
+    def __str__(self) -> str:
+        return terminal.summary(self).plain
+
+    def __rich__(self) -> "Text":
+        return terminal.summary(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return page.summary_html(self)

@@ -1,0 +1,89 @@
+"""The rows of claims.csv and violations.csv."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from verify.results import Result, Violation
+
+_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
+
+
+class ClaimRow(NamedTuple):
+    claim: str
+    verdict: str
+    provenance: str
+    expected: bool
+    points: int
+    borderline: int
+    tightness: float | None
+    detail: str
+    title: str
+    place: str
+    witness: str
+    assumed: str
+    proof: str
+
+
+class ViolationRow(NamedTuple):
+    claim: str
+    scenario: str
+    step: int | None
+    lhs: str
+    rhs: str
+    certificate: str
+    script: str
+    where: str
+
+
+def claim_row(result: Result, proof: str = "") -> ClaimRow:
+    claim = result.claim
+    return ClaimRow(
+        claim.id,
+        str(result.verdict),
+        str(claim.provenance),
+        result.expected,
+        result.points,
+        result.borderline,
+        tightness(result),
+        result.detail,
+        claim.title,
+        claim.place,
+        result.witness,
+        "; ".join(result.assumed),
+        proof,
+    )
+
+
+def violation_row(result: Result, violation: Violation, certificate: str, script: str) -> ViolationRow:
+    lhs, rhs = sides(violation)
+    return ViolationRow(
+        result.claim.id, violation.scenario, violation.step, lhs, rhs, certificate, script, violation.where
+    )
+
+
+def tightness(result: Result) -> float | None:
+    """The result's tightness, if it has a finite one."""
+    return float(result.tightness) if result.tightness is not None and math.isfinite(result.tightness) else None
+
+
+def sides(violation: Violation) -> list[str]:
+    """Both sides, each empty if it has no finite value."""
+    return ["" if _NOT_FINITE.fullmatch(side) else side for side in (violation.lhs, violation.rhs)]
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([_inert(cell) for cell in row] for row in (columns, *rows))
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _DECIMAL.fullmatch(cell):
+        return f"'{cell}"
+    return cell

@@ -1,0 +1,164 @@
+"""Results as text. Users' words go into rich `Text` objects, which never read markup."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from verify.report import wording
+from verify.report.folder import PAGE
+from verify.results import Result, Verdict, Violation
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from verify.report.report import Report
+
+_STYLES = {
+    Verdict.PROVED: "green",
+    Verdict.HELD: "blue",
+    Verdict.REFUTED: "bold red",
+    Verdict.UNRESOLVED: "bold yellow",
+    Verdict.UNTESTED: "dim",
+}
+_MOST_LISTED = 12
+
+_Line = list[tuple[str, str]]
+"""Pieces of text, each with its style."""
+
+
+def print_summary(report: "Report", folder: Path | None = None) -> None:
+    """Print the summary on stdout, and where the report was saved."""
+    from rich.console import Console
+
+    text = summary(report)
+    if folder is not None:
+        text.append(f"\nReport: {wording.printable(str(folder / PAGE))}")
+    Console(soft_wrap=True).print(text)
+
+
+def summary(report: "Report") -> "Text":
+    """The findings, then what else a reader needs in order to weigh them, then the counts."""
+    found = wording.findings(report)
+    others = [result for result in report if all(result is not finding for finding in found)]
+    blocks = [
+        [line for alike in _alike(found) for line in _finding(*alike)],
+        _notes(report),
+        _one_by_one(others) if len(others) <= _MOST_LISTED else _untested(others),
+        _observations(report),
+        _totals(report),
+    ]
+    return _text([line for block in blocks if block for line in (*block, [])][:-1])
+
+
+def result_text(result: Result) -> str:
+    """One result in a few lines: the verdict, the statement and the evidence."""
+    from bounds.latex import plain
+
+    claim = result.claim
+    given = [*(a.name for a in claim.assumptions), *(plain(premise.condition) for premise in claim.premises)]
+    statement = [f"given {'; '.join(given)}" if given else "", *(f"then {plain(c)}" for c in claim.conclusions)]
+    evidence = [result.detail, wording.measures(result), *map(_violation_line, result.violations)]
+    return _text([_heading(result, claim.title), *_indented(*statement, *evidence, *wording.cautions(result))]).plain
+
+
+def _heading(result: Result, rest: str) -> _Line:
+    tag = wording.tag(result)
+    return [
+        (f"{result.verdict:<11}", _STYLES[result.verdict]),
+        (result.claim.id, "bold"),
+        (f" ({tag})" * bool(tag) + f": {rest}" * bool(rest), ""),
+    ]
+
+
+def _indented(*texts: str) -> list[_Line]:
+    return [[(" " * 11 + line, "")] for text in texts for line in text.splitlines()]
+
+
+def _alike(found: list[Result]) -> list[list[Result]]:
+    """Unresolved claims that have one cause and no violation of their own go together."""
+    groups: dict[object, list[Result]] = {}
+    for result in found:
+        shared = result.verdict is Verdict.UNRESOLVED and not (result.violations or result.claim.repair)
+        groups.setdefault((result.detail, *wording.cautions(result)) if shared else id(result), []).append(result)
+    return list(groups.values())
+
+
+def _finding(result: Result, *alike: Result) -> list[_Line]:
+    example = wording.example(result)
+    evidence = _violation_line(example) if example else ""
+    detail = "" if example and example.certificate else result.detail
+    repair = f"Repaired by {result.claim.repair}." if result.claim.repair else ""
+    likewise = f"Likewise: {', '.join(other.claim.id for other in alike)}." if alike else ""
+    said = (detail, evidence, *wording.cautions(result), repair, likewise)
+    return [_heading(result, result.claim.title), *_indented(*said)]
+
+
+def _violation_line(violation: Violation) -> str:
+    return f"{wording.violation_kind(violation)} {wording.violation_words(violation)}"
+
+
+def _one_by_one(results: list[Result]) -> list[_Line]:
+    return [
+        line
+        for result in results
+        for line in (
+            _heading(result, f"{result.detail} {wording.measures(result)}".strip()),
+            *_indented(*wording.cautions(result)),
+        )
+    ]
+
+
+def _untested(results: list[Result]) -> list[_Line]:
+    """The untested claims, gathered by reason, and what the others take on trust."""
+    reasons: dict[str, list[str]] = {}
+    for result in results:
+        if result.verdict is Verdict.UNTESTED:
+            reasons.setdefault(result.detail, []).append(result.claim.id)
+    lines: list[_Line] = []
+    for reason, ids in sorted(reasons.items(), key=lambda item: -len(item[1]))[:_MOST_LISTED]:
+        names = wording.listed(ids if len(ids) <= 3 else [*ids[:2], f"{len(ids) - 2} more"])
+        lines.append([(f"{Verdict.UNTESTED:<11}", _STYLES[Verdict.UNTESTED]), (names, "bold"), (f": {reason}", "")])
+    if len(reasons) > _MOST_LISTED:
+        lines += _indented(f"The report gives {wording.counted(len(reasons) - _MOST_LISTED, 'more reason')}.")
+    if assumed := sorted({name for result in results for name in result.assumed}):
+        lines.append([(f"Assumed, not proved: {wording.listed(assumed)}.", "")])
+    return lines
+
+
+def _notes(report: "Report") -> list[_Line]:
+    if len(report.runs) != 1 or report.command == "run":
+        return []
+    (run,) = report.runs
+    return [[(run.description or run.name, "bold")], *([(f"  {note}", "")] for note in run.notes)]
+
+
+def _observations(report: "Report") -> list[_Line]:
+    lines: list[_Line] = []
+    for experiment in report.experiments:
+        if report.command == "run":
+            counts = Counter(observation.outcome for observation in experiment.observations)
+            lines.append([(experiment.id, "bold"), (": " + ", ".join(f"{n} {word}" for word, n in counts.items()), "")])
+            continue
+        lines.append([(f"{experiment.id}: {experiment.title}", "bold")])
+        for observation in experiment.observations:
+            lines.append([(f"{observation.outcome:<16}", "bold"), (observation.statement, "")])
+            lines.append([(f"{'':16}{observation.quantity}: {observation.measured}", "")])
+        lines += [[(note, "")] for note in experiment.notes]
+    return lines
+
+
+def _totals(report: "Report") -> list[_Line]:
+    lines: list[_Line] = []
+    if report.partial:
+        lines.append([("Partial: the work was interrupted, and these verdicts cover only what was done.", "yellow")])
+    if report.results or not report.experiments:
+        lines.append([(f"{wording.tally(report.results).capitalize()}.", "bold")])
+        if not any(result.verdict is not Verdict.UNTESTED for result in report):
+            lines[-1].append((" Nothing was tested, so this is not a pass.", ""))
+    return lines
+
+
+def _text(lines: list[_Line]) -> "Text":
+    from rich.text import Text
+
+    return Text("\n").join(Text.assemble(*((wording.printable(t), style) for t, style in line)) for line in lines)

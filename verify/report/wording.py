@@ -1,0 +1,204 @@
+"""What the terminal, the notebook and the page say about results, so that all three say the same."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+
+from bounds.claim import Claim, Kind, Provenance
+from verify.report.tables import sides, tightness
+from verify.results import Result, RunSummary, Verdict, Violation
+
+WEAK_BELOW = 0.1
+
+MEANINGS = {
+    Verdict.PROVED: "True on its whole domain, by exact algebra and ball arithmetic.",
+    Verdict.HELD: "No violation at any point that met the premises. Evidence, not proof.",
+    Verdict.REFUTED: "False at exact inputs, with a certificate that anyone can replay.",
+    Verdict.UNRESOLVED: "A suspected violation, or a proof, could not be settled either way.",
+    Verdict.UNTESTED: "The premises were never met, so nothing is known. Not a pass.",
+}
+
+SIGNS = {Verdict.PROVED: "✓", Verdict.HELD: "◐", Verdict.REFUTED: "✕", Verdict.UNRESOLVED: "?", Verdict.UNTESTED: "○"}
+GRAVEST_FIRST = (Verdict.REFUTED, Verdict.UNRESOLVED, Verdict.UNTESTED, Verdict.HELD, Verdict.PROVED)
+
+_PROVENANCES = {
+    Provenance.PRINTED: "printed: as the paper has it",
+    Provenance.RESTATED: "restated: rebuilt from the proof, so the paper’s constants may differ",
+    Provenance.EXPLICIT: "explicit: in our own form, with our own constants",
+    Provenance.USER: "your own claim",
+}
+
+_SYMBOLS = {
+    **{"alpha": "α", "beta": "β", "beta_tilde": "β̃", "gamma": "γ", "kappa": "κ", "rho": "ρ", "tau": "τ"},
+    **{"eta": "η", "stepsize": "η̃"},
+}
+_MOST_ITEMS = 20
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def is_erratum(claim: Claim) -> bool:
+    """Only what the paper prints can be its error."""
+    return claim.is_erratum and claim.provenance is Provenance.PRINTED
+
+
+def source(claim: Claim) -> str:
+    """Whose words the claim is in."""
+    return "altered, and not the original claim" if claim.is_altered else _PROVENANCES[claim.provenance]
+
+
+def stands(result: Result) -> bool:
+    return result.verdict in (Verdict.PROVED, Verdict.HELD)
+
+
+def findings(results: Iterable[Result]) -> list[Result]:
+    """The results that need a reader's attention: the unexpected, the other refutations, then the unresolved."""
+    found = [r for r in results if not r.expected or r.verdict in (Verdict.REFUTED, Verdict.UNRESOLVED)]
+    return sorted(found, key=lambda r: (r.expected, r.claim.is_altered, r.verdict is not Verdict.REFUTED))
+
+
+def tag(result: Result) -> str:
+    """A word or two that qualify the verdict, if any are needed."""
+    if not result.expected:
+        return "unexpected"
+    if result.claim.is_altered:
+        return "altered claim"
+    if result.claim.is_erratum:
+        return "erratum" if is_erratum(result.claim) else "known to be false"
+    return "weak check" if is_weak(result) else ""
+
+
+def cautions(result: Result) -> list[str]:
+    """What a reader must know before quoting the verdict."""
+    claim, said = result.claim, []
+    if claim.is_altered:
+        changes = (
+            [f"its larger side is cut to {number(claim.tightened_by, 15)} of its size"] if claim.tightened_by else []
+        )
+        changes += [f"its premise {name} is dropped" for name in claim.dropped]
+        said.append(f"Altered on purpose: {listed(changes)}. Refuting it says nothing against the original claim.")
+    elif claim.is_erratum and not result.expected:
+        said.append("This claim is on record as false, but this run did not refute it.")
+    elif not result.expected and claim.provenance in (Provenance.RESTATED, Provenance.EXPLICIT):
+        said.append("This form of the claim is ours. Its failure is not evidence of an error in the paper.")
+    if is_weak(result) and result.tightness:
+        said.append(
+            f"A weak check: the larger side was never less than about {number(1 / result.tightness, 2)} times the "
+            "smaller, so a constant that is wrong by less than that would have passed."
+        )
+    if result.assumed:
+        said.append(f"Assumed, not proved: {listed(result.assumed)}.")
+    return said
+
+
+def whether_repair_serves(repair: Result | None, leaning: Sequence[Result]) -> str:
+    """What becomes of the claims that rest on a refuted one."""
+    own = listed(sorted({result.verdict for result in leaning}))
+    if repair is None:
+        return f"This report holds no repair. Judged on their own: {own}."
+    if stands(repair) and all(map(stands, leaning)):
+        return f"The repair serves: it is {repair.verdict}, and each of these has the verdict {own} on its own."
+    return f"The repair is {repair.verdict}. Judged on their own: {own}."
+
+
+def is_weak(result: Result) -> bool:
+    ratio = tightness(result)
+    return result.verdict is Verdict.HELD and ratio is not None and ratio < WEAK_BELOW
+
+
+def measures(result: Result) -> str:
+    """The tightness in a line, with the points unless the detail gives them already."""
+    said = []
+    if result.points and f"{result.points:,} point" not in result.detail:
+        close = f", {result.borderline:,} of them too close to call" if result.borderline else ""
+        said.append(f"{counted(result.points, 'point')} met the premises{close}.")
+    if tightness(result) is not None:
+        said.append(f"Tightness {ratio(result)}{f' ({result.witness})' if result.witness else ''}.")
+    return " ".join(said)
+
+
+def ratio(result: Result) -> str:
+    """The tightness, written so that a ratio near 1 does not read as 1."""
+    value = tightness(result)
+    if value is None:
+        return ""
+    gap = abs(1 - value)
+    if 0 < gap < 1e-4:
+        return f"1 {'−' if value < 1 else '+'} {number(gap, 1)}"
+    return number(value, 5 if gap < 0.01 else 3)
+
+
+def example(result: Result) -> Violation | None:
+    """The violation to quote: a certified one if there is any, and of those the last, which a search has shrunk."""
+    certified = [violation for violation in result.violations if violation.certificate]
+    return certified[-1] if certified else next(iter(result.violations), None)
+
+
+def violation_words(violation: Violation) -> str:
+    """Where the conclusion failed, and its two sides there."""
+    step = "" if violation.step is None else f"step {violation.step:,} of "
+    run = "" if violation.scenario == Kind.REAL and violation.where else step + violation.scenario
+    place = f"{run} ({violation.where})" if run and violation.where else run or violation.where
+    if not (violation.lhs or violation.rhs):
+        return f"At {place}."
+    lhs, rhs = (side or "undefined" for side in sides(violation))
+    return f"At {place}, the left side is {lhs} and the right {rhs}."
+
+
+def violation_kind(violation: Violation) -> str:
+    return "Counterexample." if violation.certificate else "Suspected, not certified."
+
+
+def facts(run: RunSummary) -> dict[str, str]:
+    named = {_SYMBOLS.get(name, name.replace("_", " ")): fact(value) for name, value in run.facts.items()}
+    return {"steps": number(run.steps), **named}
+
+
+def fact(value: object, digits: int = 4) -> str:
+    """Any JSON value, for reading."""
+    if isinstance(value, Mapping):
+        return ", ".join(f"{_SYMBOLS.get(name, name)} = {fact(item, digits)}" for name, item in value.items()) or "none"
+    if isinstance(value, list | tuple):
+        shown = ", ".join(fact(item, digits) for item in value[:_MOST_ITEMS]) or "none"
+        return shown + f" and {len(value) - _MOST_ITEMS:,} more" * (len(value) > _MOST_ITEMS)
+    return number(value, digits)
+
+
+def tally(results: Sequence[Result]) -> str:
+    counts = Counter(result.verdict for result in results)
+    parts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    return f"{counted(len(results), 'claim')}: {parts}" if results else "no claims"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def number(value: object, digits: int = 4) -> str:
+    """A number for reading: 1,250, 0.0451 or 3.2×10⁻⁷."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, Real):
+        return "none" if value is None else str(value)
+    if isinstance(value, Integral) and abs(int(value)) < 10**12:
+        return f"{int(value):,}".replace("-", "−")
+    if not math.isfinite(value):
+        return "no finite value"
+    mantissa, _, exponent = f"{float(value):.{digits - 1}e}".partition("e")
+    if -4 < int(exponent) < 6:
+        return f"{float(f'{mantissa}e{exponent}'):,.15g}".replace("-", "−")
+    power = power_of_ten(int(exponent))
+    return power if float(mantissa) == 1 else f"{float(mantissa):.15g}×{power}".replace("-", "−")
+
+
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(_SUPERSCRIPTS)
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelled out, so that a terminal does not obey them."""
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
