@@ -1,0 +1,47 @@
+"""What users stored with a release opens in this one. The files under stored/ are never written again."""
+
+import csv
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import verify
+from simulations.experiments.checkpoint import Checkpoint
+from verify.campaign.grid import Grid
+
+STORED = Path(__file__).parent / "stored"
+CERTIFICATES = sorted(STORED.glob("certificates-*/*.json"))
+
+
+def named(path):
+    return path.relative_to(STORED).as_posix()
+
+
+@pytest.mark.parametrize("path", CERTIFICATES, ids=named)
+def test_a_certificate_replays(path):
+    assert verify.replay(path).confirmed
+
+
+def test_each_kind_of_certificate_is_stored():
+    assert {json.loads(path.read_bytes())["kind"] for path in CERTIFICATES} == {"proof", "point", "run"}
+
+
+def test_a_campaign_of_format_1_resumes(tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "campaign.sqlite")) as database:
+        database.executescript((STORED / "campaign-1.sql").read_text(encoding="utf-8"))
+    monkeypatch.setattr(Grid, "judge", lambda *_: pytest.fail("a saved run was made again"))
+    verify.sweep("two-point", eta=[1, 30], width=2, steps=3, claims="lem-A.3/upper", workers=1, out=tmp_path)
+    with (tmp_path / "sweep.csv").open(encoding="utf-8") as table:
+        assert [float(row["eta"]) for row in csv.DictReader(table)] == [1, 30]
+
+
+def test_a_checkpoint_of_format_1_opens(tmp_path):
+    path = Path(shutil.copy(STORED / "checkpoint-1.npz", tmp_path))
+    (run,) = Checkpoint(path, {"seed": 0}).load()
+    assert (run.next_step, run.weights.shape, list(run.probed["norm"])) == (5, (2, 2), [0, 1, 2, 4])
+    assert run.probed["norm"][0] == np.sqrt(2)

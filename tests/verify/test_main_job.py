@@ -1,0 +1,43 @@
+from dataclasses import replace
+
+import pytest
+
+from bounds.catalog import CLAIMS
+from verify import main_job
+from verify.api import about_descent
+from verify.certificates import replay
+from verify.results import Verdict
+from verify.scenarios import SCENARIOS, THOROUGH
+
+BY_NAME = {scenario.name: scenario for scenario in (*SCENARIOS, *THOROUGH)}
+
+
+@pytest.mark.parametrize(("name", "steps"), [("acceleration", 14_563_556), ("acceleration-oscillating", 134_856_852)])
+def test_the_long_scenarios_have_the_corollarys_budgets(name, steps):
+    assert BY_NAME[name].prepare(seed=0)[1] == steps
+
+
+def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
+    names = ("two-point-monotone", "two-point-oscillating", "sigmoid", "underflow")
+    short = [replace(BY_NAME[name], steps=1000) for name in names]
+    monkeypatch.setattr(main_job, "SCENARIOS", [*short, BY_NAME["rescaled-down"]])
+    monkeypatch.setattr("verify.search.probe", lambda *_, **__: [])
+    report = main_job.run(about_descent(()))
+    assert [result.claim.id for result in report if result.verdict is not Verdict.HELD] == []
+    assert report["cor-4.2/risk"].points == report["app-D/rescaling"].points == 1
+    assert "exponent of L is -0.99" in report["thm-2.2/risk-rate"].detail
+    assert ["last rise" in run.marks for run in report.runs[:2]] == [False, True]
+    assert not any(result.assumed for result in report)
+
+
+def test_the_errata_are_refuted_by_computation_and_their_repairs_proved():
+    errata = [claim for claim in CLAIMS.values() if claim.is_erratum]
+    report = main_job.run([*errata, *(claim.repair for claim in errata)])
+    assert report.exit_status == 0
+    for claim in errata:
+        assert replay(report[claim.id].violations[0].certificate).confirmed
+        assert report[claim.repair].verdict is Verdict.PROVED
+
+
+def test_an_erratum_that_is_true_is_a_failure():
+    assert main_job.run(replace(CLAIMS["lem-G.4"], repair="lem-G.4")).exit_status == 1

@@ -1,0 +1,111 @@
+"""Proves, tests and refutes inequalities about gradient descent. This is the library's one front door.
+
+A name is loaded when it is first used, so that importing the package, or its pytest plugin, costs next to nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bounds.activations import Activation, Constants, activation
+    from bounds.catalog import CLAIMS
+    from bounds.claim import Claim, Premise
+    from bounds.errors import InputError
+    from bounds.numbers import enclose, evaluate
+    from bounds.quantity import Defined
+    from simulations.data import load
+    from simulations.dataset import Dataset
+    from simulations.problem import Problem
+    from verify import strategies, vocabulary
+    from verify.api import check, problem
+    from verify.assertion import assert_holds
+    from verify.certificates import replay
+    from verify.constants import certify
+    from verify.experiments import run_experiment
+    from verify.main_job import run
+    from verify.own.log import check_log
+    from verify.own.observable import Observable
+    from verify.own.recorder import Recorder, check_model
+    from verify.prover.best import best_constant
+    from verify.prover.judging import prove
+    from verify.report import Report
+    from verify.results import Result, Verdict, Violation
+    from verify.search import falsify
+    from verify.sweeping import sweep
+
+__all__ = [
+    "CLAIMS",
+    "Activation",
+    "Claim",
+    "Constants",
+    "Dataset",
+    "Defined",
+    "InputError",
+    "Observable",
+    "Premise",
+    "Problem",
+    "Recorder",
+    "Report",
+    "Result",
+    "Verdict",
+    "Violation",
+    "activation",
+    "assert_holds",
+    "best_constant",
+    "certify",
+    "check",
+    "check_log",
+    "check_model",
+    "enclose",
+    "evaluate",
+    "falsify",
+    "load",
+    "problem",
+    "prove",
+    "replay",
+    "run",
+    "run_experiment",
+    "strategies",
+    "sweep",
+    "vocabulary",
+]
+
+# No name here may be that of a submodule, which would replace it on being imported.
+_NAMES_IN = {
+    "bounds.activations": "Activation Constants activation",
+    "bounds.catalog": "CLAIMS",
+    "bounds.claim": "Claim Premise",
+    "bounds.errors": "InputError",
+    "bounds.numbers": "enclose evaluate",
+    "bounds.quantity": "Defined",
+    "simulations.data": "load",
+    "simulations.dataset": "Dataset",
+    "simulations.problem": "Problem",
+    "verify.api": "check problem",
+    "verify.assertion": "assert_holds",
+    "verify.certificates": "replay",
+    "verify.constants": "certify",
+    "verify.experiments": "run_experiment",
+    "verify.main_job": "run",
+    "verify.own.log": "check_log",
+    "verify.own.observable": "Observable",
+    "verify.own.recorder": "Recorder check_model",
+    "verify.prover.best": "best_constant",
+    "verify.prover.judging": "prove",
+    "verify.report": "Report",
+    "verify.results": "Result Verdict Violation",
+    "verify.search": "falsify",
+    "verify.sweeping": "sweep",
+}
+_HOME = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
+
+# Hidden from type checkers, which would otherwise accept any name at all.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOME[name]), name) if name in _HOME else import_module(f"{__name__}.{name}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -1,0 +1,55 @@
+"""The `gdverify` command. Each subcommand is the `command` of the module of its name, loaded when it is used."""
+
+import gc
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from bounds.errors import InputError
+
+BAD_INPUT, CRASHED, INTERRUPTED = 2, 4, 130
+
+_COMMANDS = ("run", "list", "show", "check", "log", "prove", "constants", "falsify", "sweep", "replay", "experiment")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"verify.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="gd-verify")
+def _gdverify() -> None:
+    """Prove, test and refute inequalities about large-stepsize gradient descent."""
+
+
+def execute(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit status. A subcommand returns its status, or None for 0."""
+    try:
+        return int(_gdverify.main(arguments, "gdverify", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return BAD_INPUT
+    except InputError as error:
+        click.echo(f"Error: {error}", err=True)
+        return BAD_INPUT
+    except click.Abort:
+        click.echo("Interrupted.", err=True)
+        return INTERRUPTED
+    except Exception:
+        # Python's own status for a crash is 1, which here means "refuted".
+        traceback.print_exc()
+        click.echo("gdverify itself failed. This says nothing about any claim.", err=True)
+        return CRASHED
+
+
+def main() -> NoReturn:
+    gc.set_threshold(50_000)  # Importing sympy makes many objects and no garbage: this saves a fifth of the start-up.
+    sys.exit(execute())

@@ -1,0 +1,49 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from verify.cli import options
+from verify.cli.claim_options import claim_options
+from verify.cli.data_options import DataChoice, data_options
+from verify.cli.finishing import finish
+
+if TYPE_CHECKING:
+    from bounds.claim import Claim
+
+
+@click.command("check")
+@data_options
+@options.activation
+@click.option("--width", type=int, default=20, help="The number of neurons, m.")
+@click.option("--eta", metavar="X", help="η. The stepsize is mη.")
+@click.option("--stepsize", metavar="X", help="The stepsize η̃ itself, instead of --eta.")
+@options.steps
+@options.start
+@click.option("--scale", metavar="B", default="1", help="Train b·f in place of f.")
+@options.constants
+@claim_options
+@options.engine
+@options.seed
+@options.device
+@options.out("check")
+def command(
+    data: DataChoice,
+    claims: list["Claim"],
+    steps: int,
+    constants: Any,
+    engine: str,
+    seed: int,
+    device: str,
+    out: Path,
+    **network: Any,
+) -> int:
+    """Judge the claims on one problem of your own."""
+    from verify.api import check, problem
+    from verify.report import prepare, progress
+
+    prepare(out)
+    posed = problem(data.load(seed), seed=seed, **network)
+    with progress() as show:
+        report = check(posed, steps, claims, constants=constants, engine=engine, device=device, progress=show)
+    return finish(report, out)

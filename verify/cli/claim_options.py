@@ -1,0 +1,43 @@
+"""The options that say which claims to judge."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from bounds.claim import Claim
+
+claims_file = click.option(
+    "--claims", "claims_file", type=click.Path(path_type=Path), metavar="FILE", help="A Python file of your own claims."
+)
+
+
+def chosen(ids: tuple[str, ...], file: Path | None) -> list["Claim"]:
+    """The claims named, or else the file's. None at all stands for the command's default."""
+    from bounds.catalog import CLAIMS, select
+    from verify.claims_file import read_claims
+
+    own = read_claims(file) if file else []
+    names = [name.strip() for listed in ids for name in listed.split(",")]
+    return select(names, {**CLAIMS, **{claim.id: claim for claim in own}}) if names else own
+
+
+def claim_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add `--only ID...` and `--claims FILE`. The command receives one argument, `claims: list[Claim]`."""
+
+    @wraps(command)
+    def gathered(
+        *arguments: Any, only: tuple[str, ...], more: tuple[str, ...], claims_file: Path | None, **rest: Any
+    ) -> Any:
+        if more and not only:
+            raise click.UsageError(f"Unexpected argument {more[0]!r}. To choose claims, write --only {more[0]}.")
+        return command(*arguments, claims=chosen(only + more, claims_file), **rest)
+
+    # click has no option with a varying number of values, so the ids after the first arrive as arguments.
+    click.argument("more", nargs=-1, metavar="")(gathered)
+    claims_file(gathered)
+    click.option("--only", metavar="ID...", multiple=True, help="Only these claims or statements.")(gathered)
+    return gathered

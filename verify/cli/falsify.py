@@ -1,0 +1,48 @@
+"""`gdverify falsify`: the search for counterexamples."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from verify.cli import campaign_options, options
+from verify.cli.claim_options import claim_options
+from verify.cli.finishing import finish
+
+if TYPE_CHECKING:
+    from bounds.claim import Claim
+
+
+@click.command("falsify")
+@claim_options
+@click.option("--budget", type=float, metavar="SECONDS", help="The time for each claim.  [default: 5]")
+@click.option(
+    "--trials", type=int, metavar="N", help="N trials for each claim in place of a time, for a repeatable run."
+)
+@click.option("--tighten", metavar="F", help="First lower each larger side by (1 − F) of its size.")
+@click.option("--drop", metavar="PREMISE", multiple=True, help="Search without this premise. May be repeated.")
+@options.seed
+@campaign_options.workers
+@campaign_options.scheduler
+@campaign_options.out
+def command(
+    claims: list["Claim"],
+    budget: float | None,
+    trials: int | None,
+    tighten: str | None,
+    drop: tuple[str, ...],
+    seed: int,
+    workers: int | None,
+    scheduler: str | None,
+    out: Path | None,
+) -> int:
+    """Search for counterexamples, and measure how tight each claim is."""
+    from verify.campaign import default_folder
+    from verify.report import progress
+    from verify.search.hunt import Search
+
+    search = Search(claims, budget, trials, tighten, drop, seed)
+    out = out or default_folder("falsify", search.identity)
+    with progress() as show:
+        report = search.run(workers, scheduler, out, show)
+    return finish(report, out)

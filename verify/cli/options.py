@@ -1,0 +1,39 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def out(name: str) -> Callable[[_Command], _Command]:
+    return click.option(
+        "--out", type=click.Path(path_type=Path), default=Path("reports") / name, help="The folder to write."
+    )
+
+
+seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Seeds every random choice.")
+device = click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where descent runs.")
+activation = click.option(
+    "--activation", metavar="NAME|EXPR", default="leaky-softplus", help="A built-in activation, or a formula in z."
+)
+start = click.option(
+    "--start", type=click.Choice(["random", "zero"]), default="random", help="w₀: standard normal, or 0."
+)
+constants = click.option(
+    "--constants", type=click.Choice(["sharp", "paper"]), default="sharp", help="Which constants of the activation."
+)
+engine = click.option("--engine", metavar="NAME", default="auto", help="auto, numpy, numba, gram or torch.")
+
+
+def count(text: str | int) -> int:
+    """A whole number, which may be written as 1e7."""
+    if not float(text).is_integer():
+        raise ValueError(f"{text} is not a whole number.")
+    return int(float(text))
+
+
+steps = click.option("--steps", type=count, metavar="T", default=1000, help="The number of steps.")

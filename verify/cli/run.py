@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from verify.cli import options
+from verify.cli.claim_options import claim_options
+from verify.cli.finishing import finish
+
+if TYPE_CHECKING:
+    from bounds.claim import Claim
+
+
+@click.command("run")
+@claim_options
+@click.option("--thorough", is_flag=True, help="Add a run of 135 million steps, and search ten times as long.")
+@options.seed
+@options.device
+@options.out("run")
+def command(claims: list["Claim"], thorough: bool, seed: int, device: str, out: Path) -> int:
+    """Judge the paper's claims: by proof, on built-in runs, and by search."""
+    from verify.main_job import run
+    from verify.report import prepare, progress
+
+    prepare(out)
+    with progress() as show:
+        report = run(claims, thorough=thorough, seed=seed, device=device, progress=show)
+    return finish(report, out)

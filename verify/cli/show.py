@@ -1,0 +1,72 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from bounds.errors import InputError
+from verify.cli import options
+from verify.cli.claim_options import chosen, claims_file
+
+if TYPE_CHECKING:
+    from sympy import Basic
+
+    from bounds.claim import Claim
+
+
+@click.command("show")
+@click.argument("name", metavar="ID")
+@click.option("--at", "assignments", metavar="NAME=VALUE", multiple=True, help="Evaluate at this value. Repeatable.")
+@click.option("--activation", metavar="NAME", help="Take alpha, slope, beta_tilde and kappa from this activation.")
+@options.constants
+@click.option("--digits", type=int, default=12, help="The precision of the values.")
+@click.option("--latex", is_flag=True, help="Print the formulas as LaTeX.")
+@claims_file
+def command(
+    name: str,
+    assignments: tuple[str, ...],
+    activation: str | None,
+    constants: str,
+    digits: int,
+    latex: bool,
+    claims_file: Path | None,
+) -> None:
+    """Show a claim, or a quantity such as tau, threshold_S5 or least_T, and evaluate it."""
+    from bounds import numbers
+    from verify.listing import describe_claim, describe_quantity
+
+    if unnamed := [text for text in assignments if "=" not in text]:
+        raise InputError(f"--at takes NAME=VALUE, such as eta=100, not {unnamed[0]!r}.")
+    values: dict[str, Any] = {text.split("=")[0].strip(): text.split("=", 1)[1] for text in assignments}
+    if activation:
+        values["constants"] = numbers.stated_constants(activation, constants)
+    blocks, wanted = [], []
+    if name in numbers.NAMED:
+        blocks, wanted = [describe_quantity(numbers.NAMED[name], latex)], [numbers.NAMED[name]]
+    else:
+        claims = chosen((name,), claims_file)
+        blocks, wanted = [describe_claim(claim, latex) for claim in claims], _sides(claims)
+    click.echo("\n\n".join([*blocks, *([_values(wanted, values | {"digits": digits})] if values else [])]))
+
+
+def _sides(claims: list["Claim"]) -> list["Basic"]:
+    sides = (side for claim in claims for conclusion in claim.conclusions for side in conclusion.args)
+    return [side for side in dict.fromkeys(sides) if not side.is_Rational]
+
+
+def _values(expressions: list["Basic"], values: dict[str, Any]) -> str:
+    """A bound can be asked for without the measurement that it bounds, so one side may go without a value."""
+    from bounds.latex import plain
+    from bounds.numbers import NAMED, evaluate
+    from bounds.quantity import parts
+
+    lines, problems = [], []
+    for expr in expressions:
+        only_elsewhere = {str(part) for part in {*parts(*expressions)} - {*parts(expr)} if part.is_Symbol} - {*NAMED}
+        given = {name: value for name, value in values.items() if name not in only_elsewhere}
+        try:
+            lines.append(f"{plain(expr)} = {str(evaluate(expr, **given)).removesuffix('.0')}")
+        except InputError as error:
+            problems.append(str(error))
+    if not lines:
+        raise InputError(" ".join(dict.fromkeys(problems)))
+    return "\n".join([*lines, *problems])

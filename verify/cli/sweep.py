@@ -1,0 +1,78 @@
+"""`gdverify sweep`: `check`, on a grid."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bounds.errors import InputError
+from verify.cli import campaign_options, options
+from verify.cli.claim_options import claim_options
+from verify.cli.data_options import DataChoice, data_options
+from verify.cli.finishing import finish
+
+
+@click.command("sweep", epilog="Example: gdverify sweep --data xor --eta 0.1,1,10 --width 4,16 --seed 0-4")
+@data_options
+@options.activation
+@click.option("--width", metavar="M,...", multiple=True, default=["20"], help="The widths. A-B is a range.")
+@click.option("--eta", metavar="X,...", multiple=True, help="The values of η. The stepsize is mη.")
+@click.option("--stepsize", metavar="X,...", multiple=True, help="The stepsizes η̃ themselves, instead of --eta.")
+@click.option("--seed", "seeds", metavar="S,...", multiple=True, default=["0"], help="The starts. A-B is a range.")
+@options.steps
+@options.start
+@click.option("--scale", metavar="B", default="1", help="Train b·f in place of f.")
+@options.constants
+@claim_options
+@options.engine
+@options.device
+@campaign_options.workers
+@campaign_options.scheduler
+@campaign_options.out
+def command(
+    data: DataChoice,
+    width: tuple[str, ...],
+    eta: tuple[str, ...],
+    stepsize: tuple[str, ...],
+    seeds: tuple[str, ...],
+    workers: int | None,
+    scheduler: str | None,
+    out: Path | None,
+    **shared: Any,
+) -> int:
+    """Judge the claims on a grid of stepsizes, widths and seeds, with a row for each run."""
+    from verify.campaign import default_folder
+    from verify.campaign.grid import Grid
+    from verify.report import progress
+    from verify.sweeping import run_grid
+
+    grid = Grid.of(
+        data.load(),
+        eta=_listed(eta) or None,
+        stepsize=_listed(stepsize) or None,
+        width=_whole_numbers(width, "--width"),
+        seed=_whole_numbers(seeds, "--seed"),
+        **shared,
+    )
+    out = (out or default_folder("sweep", grid.identity)).expanduser()
+    with progress() as show:
+        report = run_grid(grid, out, workers, scheduler, show)
+    status = finish(report, out)
+    click.echo(f"{len(report.rows):,} of {len(grid):,} runs, each with a row in sweep.csv beside it.")
+    if report.partial:
+        click.echo("Run the same command again to resume.")
+    return status
+
+
+def _listed(texts: tuple[str, ...]) -> list[str]:
+    return [item.strip() for text in texts for item in text.split(",")]
+
+
+def _whole_numbers(texts: tuple[str, ...], flag: str) -> Iterator[int]:
+    for item in _listed(texts):
+        ends = re.fullmatch(r"(\d{1,19})(?:-(\d{1,19}))?", item)
+        if not (ends and (numbers := range(int(ends[1]), int(ends[2] or ends[1]) + 1))):
+            raise InputError(f"{flag} takes whole numbers and rising ranges, such as 2,4,10-19, not {item!r}.")
+        yield from numbers

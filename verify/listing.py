@@ -1,0 +1,121 @@
+"""Claims and quantities written out for reading: as text for `gdverify show`, and as the Markdown reference.
+
+`python -m verify.listing` prints docs/claims.md.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+
+from sympy import Basic
+
+from bounds.catalog import CLAIMS
+from bounds.claim import Assumption, Claim, Provenance
+from bounds.latex import latex, plain
+from bounds.numbers import NAMED
+from bounds.premises import ASSUMPTIONS
+from bounds.quantity import Defined, Quantity, parts
+
+PROVENANCES = {
+    Provenance.PRINTED: "the inequality is as the paper prints it",
+    Provenance.RESTATED: "rebuilt from the paper's proof, so its constants may differ from the paper's",
+    Provenance.EXPLICIT: "the paper says O, Θ or some constant, and the constants here are ours",
+    Provenance.USER: "not from the paper",
+}
+
+
+def describe_claim(claim: Claim, typeset: bool = False) -> str:
+    write = latex if typeset else plain
+    given = [
+        f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p.name, write(p.condition))
+        for p in claim.given
+    ]
+    sections = {
+        "source": [f"{claim.place}, {claim.provenance}: {PROVENANCES[claim.provenance]}".removeprefix(", ")],
+        "given": given or ["nothing"],
+        "then": map(write, claim.conclusions),
+        "where": _glossary(claim.parts, write),
+        "uses": [", ".join(claim.uses)] if claim.uses else [],
+        "note": [claim.note] if claim.note else [],
+        "erratum": [f"expected to be refuted; {claim.repair} repairs it"] if claim.repair else [],
+    }
+    return "\n".join([f"{claim.id}: {claim.title}", *(line for item in sections.items() for line in _labelled(*item))])
+
+
+def describe_quantity(quantity: Quantity, typeset: bool = False) -> str:
+    first, *rest = _glossary(parts(quantity), latex if typeset else plain)
+    return "\n".join([first, *_labelled("where", rest)])
+
+
+def _named(name: str, formula: str) -> str:
+    """A premise whose name is only its formula again is shown once."""
+    return formula if any(sign in name for sign in "<>=") else f"{name}: {formula}"
+
+
+def _labelled(label: str, lines: Iterable[str]) -> Iterator[str]:
+    return (f"  {label * (index == 0):<8} {line}" for index, line in enumerate(lines))
+
+
+def _glossary(found: Iterable[Basic], write: Callable[[Basic], str]) -> Iterator[str]:
+    for quantity in (part for part in found if isinstance(part, Quantity)):
+        formula = (
+            f"{write(quantity)} = {write(quantity.definition)}" if isinstance(quantity, Defined) else write(quantity)
+        )
+        yield f"{formula}: {quantity.meaning}" if quantity.meaning else formula
+
+
+def reference() -> str:
+    lines = [
+        "# Claim reference",
+        "",
+        "`make docs` generates this page from `bounds/paper/`. `gdverify show ID` prints one claim.",
+        "",
+        *_table(
+            ("provenance", "meaning"), ((f"`{p}`", text) for p, text in PROVENANCES.items() if p != Provenance.USER)
+        ),
+        "Only a `printed` claim can be an erratum of the paper.",
+        "",
+        "## Assumptions",
+        "",
+        *_table(("name", "meaning"), ((name, assumption.meaning) for name, assumption in ASSUMPTIONS.items())),
+        "## Claims",
+        "",
+    ]
+    for place, claims in groupby(CLAIMS.values(), key=lambda claim: claim.place):
+        lines += [
+            f"### {place}",
+            "",
+            *_table(("id", "given", "then", "provenance", "remarks"), map(_claim_row, claims)),
+        ]
+    lines += [
+        "## Symbols",
+        "",
+        "ℓ(x) = log(1 + e⁻ˣ), ψ = −log ℓ, ι is the inverse of ψ, and Δ is the increment over one step.",
+        "",
+    ]
+    return "\n".join([*lines, *_table(("name", "symbol", "meaning"), map(_symbol_row, NAMED.values()))])
+
+
+def _claim_row(claim: Claim) -> tuple[str, ...]:
+    given = [p.name if isinstance(p, Assumption) else _named(p.name, _math(p.condition)) for p in claim.given]
+    erratum = f"**False.** `{claim.repair}` repairs it." if claim.repair else ""
+    remarks = " ".join(filter(None, (f"{claim.title}.", erratum, claim.note)))
+    return f"`{claim.id}`", "; ".join(given), "<br>".join(map(_math, claim.conclusions)), claim.provenance, remarks
+
+
+def _symbol_row(quantity: Quantity) -> tuple[str, ...]:
+    definition = f" = {_math(quantity.definition)}" if isinstance(quantity, Defined) else ""
+    return f"`{quantity.name}`", _math(quantity) + definition, quantity.meaning
+
+
+def _math(expr: Basic) -> str:
+    # A bar would end a table's cell, even inside a formula.
+    return "$`" + latex(expr).replace(r"\|", r"\Vert ").replace("|", r"\vert ") + "`$"
+
+
+def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> list[str]:
+    cells = (header, ("---",) * len(header), *rows)
+    return [*("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in cells), ""]
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

@@ -1,0 +1,67 @@
+"""The main job: proofs, the built-in scenarios, a search, and the small experiments."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from bounds.catalog import CLAIMS, Selection, select
+from bounds.claim import Claim, Kind
+from simulations.engines import choose
+from verify.api import describe, in_order, problem, prove_all
+from verify.checker import merge
+from verify.checker.rates import with_rate
+from verify.experiments import small
+from verify.report import Progress, Report
+from verify.results import Result, RunSummary, Verdict
+from verify.runner import deferred_interrupt, judge_run
+from verify.scenarios import SCENARIOS, THOROUGH, Scenario
+
+
+def run(
+    claims: Selection = (),
+    *,
+    thorough: bool = False,
+    seed: int = 0,
+    device: str = "cpu",
+    progress: Progress | None = None,
+) -> Report:
+    """Judge the claims, by default all of the paper's. Ctrl-C during descent gives a partial report."""
+    chosen = select(claims)
+    choose([problem("xor", width=1, eta=1)], 1, device)  # A missing GPU is reported before any work.
+    about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL]
+    groups = [prove_all(chosen, progress), [Result(c, Verdict.UNTESTED, "No run reached it.") for c in about_runs]]
+    with deferred_interrupt() as stop:
+        scenarios = (*SCENARIOS, *THOROUGH) if thorough else SCENARIOS
+        runs = list(_descend(about_runs, scenarios, seed, device, progress, stop))
+    groups[1:1] = [results for results, _ in runs]
+    summaries = tuple(summary for _, summary in runs)
+    if about_runs and not stop():
+        from verify.search import probe
+
+        groups.append(probe(about_runs, thorough=thorough, seed=seed, progress=progress))
+    whole_paper = chosen == list(CLAIMS.values()) and not stop()
+    return Report(
+        in_order(chosen, [with_rate(result, summaries) for result in merge(groups)]),
+        summaries,
+        options={"thorough": thorough, "device": device},
+        seed=seed,
+        experiments=small(seed=seed, device=device, progress=progress) if whole_paper else (),
+        partial=stop(),
+        reproduce="",
+    )
+
+
+def _descend(
+    claims: Sequence[Claim],
+    scenarios: Sequence[Scenario],
+    seed: int,
+    device: str,
+    progress: Progress | None,
+    stop: Callable[[], bool],
+) -> Iterator[tuple[list[Result], RunSummary]]:
+    for scenario in scenarios if claims else ():
+        setting, steps = scenario.prepare(seed)
+        assert setting.problem is not None
+        if not all(map(setting.obstacle, claims)):
+            name, description = scenario.name, f"{scenario.purpose}: {describe(setting.problem, steps)}"
+            yield judge_run(claims, setting, steps, name, description, device=device, progress=progress, stop=stop)
+        if stop():
+            return
