@@ -1,0 +1,151 @@
+"""What the engines are measured against: float64, leaky softplus, and the same nine quantities at every step.
+
+A contender takes the problems and w*, and returns a function from a number of steps to rows (runs, columns, steps).
+"""
+
+import math
+
+import numpy as np
+import torch
+
+from simulations.engines import choose, descend
+
+LONG_RUN = 10**6
+
+
+def engine(problems, direction, device):
+    """The engine that a long run gets, since compilation is reported apart."""
+    name = choose(problems, LONG_RUN, device)
+
+    def run(steps):
+        chunks = descend(problems, steps - 1, direction=direction, engine=name, device=device, weights=False)
+        opening = next(chunks)
+        for _ in chunks:
+            pass
+        return [chunk.rows for chunk in opening]
+
+    return run
+
+
+def _arrays(problems, direction):
+    """x, y and w*, then each run's start, signs and stepsize."""
+    data = problems[0].data
+    return (
+        *(data.x, data.y, direction),
+        np.stack([problem.start for problem in problems]),
+        np.array([problem.network.signs for problem in problems], dtype=float),
+        np.array([float(problem.stepsize) for problem in problems]),
+    )
+
+
+def _closed_form_step(xp, x, y, direction, w, signs, stepsize):
+    """One run's step, written to be quick: no automatic differentiation, and one exponential for φ and φ′."""
+    n, m = len(y), len(signs)
+    z = x @ w.T
+    small = xp.exp(-abs(z))
+    values = z / 2 + (xp.where(z > 0, z, 0) + xp.log1p(small)) / 8
+    slopes = 1 / 2 + xp.where(z > 0, 1, small) / (1 + small) / 8
+    margins = y * (values * signs).sum(1) / m
+    least = margins.min()
+    shift = xp.where(least > 0, least, 0)
+    small, relative = xp.exp(-abs(margins)), xp.exp(least - margins)
+    scaled = xp.where(least > 0, relative, small)
+    tail = xp.log1p(small)
+    total = xp.where(margins < 0, tail - margins, scaled * xp.where(small > 1e-18, tail / small, 1)).sum()
+    shares = xp.where(margins < 0, 1, scaled) / (1 + small) / total
+    descent = (slopes * (shares * y / m)[:, None] * signs).T @ x
+    log_risk = xp.log(total / n) - shift
+    row = _row(xp, log_risk, shares.sum(), xp.log(relative.mean()) - least, least, w, descent, signs, direction)
+    return w + stepsize * xp.exp(log_risk) * descent, row
+
+
+def _row(xp, log_risk, potential, exp_risk, least, w, descent, signs, direction):
+    comparator = signs[:, None] * direction
+    pairs = ((w, w), (descent, w), (descent, descent), (w, comparator), (descent, comparator))
+    return xp.stack([log_risk, potential, exp_risk, least, *((a * b).sum() for a, b in pairs)])
+
+
+def jax_scan(problems, direction):
+    """jit and scan, and vmap over several runs. It compiles again for each number of steps."""
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    x, y, direction, *each_run = map(jax.numpy.asarray, _arrays(problems, direction))
+
+    def one_run(steps, start, signs, stepsize):
+        def step(w, _):
+            return _closed_form_step(jax.numpy, x, y, direction, w, signs, stepsize)
+
+        return jax.lax.scan(step, start, length=steps)[1]
+
+    @jax.jit(static_argnums=0)
+    def all_runs(steps, *each_run):
+        if len(problems) == 1:
+            return one_run(steps, *(array[0] for array in each_run))[None]
+        return jax.vmap(lambda *arrays: one_run(steps, *arrays), out_axes=1)(*each_run).swapaxes(0, 1)
+
+    return lambda steps: np.asarray(all_runs(steps, *each_run)).swapaxes(1, 2)
+
+
+def torch_compile(problems, direction):
+    """The batched step through torch.compile, in a Python loop."""
+    x, y, direction, start, signs, stepsizes = map(torch.tensor, _arrays(problems, direction))
+    step = torch.compile(torch.vmap(lambda *each_run: _closed_form_step(torch, x, y, direction, *each_run)))
+
+    def run(steps):
+        w, rows = start, start.new_empty((steps, len(start), 9))
+        for t in range(steps):
+            w, rows[t] = step(w, signs, stepsizes)
+        return rows.permute(1, 2, 0).numpy()
+
+    return run
+
+
+def autograd(problems, direction):
+    """The usual loop, for one run. It takes no care over underflow, which spares it work."""
+    x, y, direction, (start,), (signs,), (stepsize,) = map(torch.tensor, _arrays(problems, direction))
+    softplus = torch.nn.functional.softplus
+
+    def run(steps):
+        w, rows = start.clone().requires_grad_(), start.new_empty((steps, 9))
+        for t in range(steps):
+            z = x @ w.T
+            margins = y * ((z / 2 + softplus(z) / 8) @ signs) / len(signs)
+            risk = softplus(-margins).mean()
+            (gradient,) = torch.autograd.grad(risk, w)
+            with torch.no_grad():
+                potential = torch.sigmoid(-margins).mean() / risk
+                exp_risk = torch.logsumexp(-margins, 0) - math.log(len(y))
+                rows[t] = _row(
+                    torch, risk.log(), potential, exp_risk, margins.min(), w, gradient / -risk, signs, direction
+                )
+                w -= stepsize * gradient
+        return rows.T[None].numpy()
+
+    return run
+
+
+def products(problems, direction):
+    """Nothing but the two matrix products of each step, into arrays that already exist."""
+    x, w = problems[0].data.x, problems[0].start
+    inputs, gradient = np.empty((len(w), len(x))), np.empty_like(w)
+
+    def run(steps):
+        for _ in range(steps):
+            np.matmul(w, x.T, out=inputs)
+            np.matmul(inputs, x, out=gradient)
+
+    return run
+
+
+def transposed_products(problems, direction):
+    """The same products with a column for each neuron. Which way round is quicker depends on the BLAS."""
+    x, w = problems[0].data.x, problems[0].start.T.copy()
+    inputs, gradient = np.empty((len(x), w.shape[1])), np.empty_like(w)
+
+    def run(steps):
+        for _ in range(steps):
+            np.matmul(x, w, out=inputs)
+            np.matmul(x.T, inputs, out=gradient)
+
+    return run
