@@ -1,5 +1,6 @@
 """The pytest plugin. It is loaded into every test run, so it imports the rest only once a claim is asserted."""
 
+import pickle
 from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -73,9 +74,7 @@ def pytest_runtest_call() -> Generator[None, None, None]:
 def pytest_testnodedown(node: Any) -> None:
     """Under xdist, a worker of this session hands over its results."""
     if packed := getattr(node, "workeroutput", {}).get(_FROM_WORKER):
-        import cloudpickle
-
-        node.config.stash[_KEPT] += cloudpickle.loads(packed)
+        node.config.stash[_KEPT] += pickle.loads(packed)
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
@@ -83,9 +82,9 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     if not ((folder := _folder(config)) and config.stash[_KEPT]):
         return
     if hasattr(config, "workeroutput"):
-        import cloudpickle
+        from verify.campaign.worker import pack
 
-        config.workeroutput[_FROM_WORKER] = cloudpickle.dumps(config.stash[_KEPT])
+        config.workeroutput[_FROM_WORKER] = pack(config.stash[_KEPT])
     else:
         from verify.assertion import report_of
 

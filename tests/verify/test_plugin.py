@@ -163,6 +163,16 @@ def test_workers_give_the_same_outcomes_and_report(suite, tmp_path):
     }
 
 
+def test_a_claim_comes_back_from_a_worker_as_it_was_written(tmp_path):
+    pytest.importorskip("xdist")
+    (tmp_path / "test_mine.py").write_text(
+        "import verify\ndef test_it():\n    verify.assert_holds(verify.prove('exp(x) > 0'))\n"
+    )
+    done = shell(tmp_path, "pytest -n 1 --bounds-report out")
+    assert done.returncode == 0, done.stderr
+    assert pd.read_csv(tmp_path / "out" / "claims.csv").verdict.tolist() == ["proved"]
+
+
 def test_an_unrelated_run_loads_nothing_but_the_plugin(tmp_path):
     (tmp_path / "test_other.py").write_text(
         "import sys\n"
