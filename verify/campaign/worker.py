@@ -19,8 +19,6 @@ import sympy
 from threadpoolctl import threadpool_limits
 
 from bounds.errors import InputError
-from bounds.quantity import Quantity
-from bounds.vocabulary import QUANTITIES
 from verify.campaign.identity import package_files, program
 
 # Arb's precision belongs to the process, so a Dask worker with several threads must not run two tasks at once.
@@ -96,10 +94,6 @@ def follower(parent: int) -> Callable[[], None]:
 _unpack_function = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _from_vocabulary(name: str) -> Quantity:
-    return QUANTITIES[name]
-
-
 def _as_written(kind: type[sympy.Basic], args: tuple[sympy.Basic, ...]) -> sympy.Basic:
     with sympy.evaluate(False):
         return kind(*args)
@@ -107,9 +101,6 @@ def _as_written(kind: type[sympy.Basic], args: tuple[sympy.Basic, ...]) -> sympy
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
-        # A copy of an observable is another symbol, which the worker would not take for its own L.
-        if isinstance(value, Quantity) and QUANTITIES.get(value.name) == value:
-            return _from_vocabulary, (value.name,)
         # sympy would evaluate the copy, which turns x/x into 1 and 0 ≤ 1 into True.
         if isinstance(value, sympy.Basic) and value.args:
             return _as_written, (type(value), value.args)
