@@ -25,6 +25,7 @@ running: list[Watch] = []
 """The test in progress, last. A test may run pytest itself."""
 
 _KEPT = pytest.StashKey[list["Result"]]()
+_SAVED_IN = pytest.StashKey[Path]()
 _FROM_WORKER = "gd-verify"
 
 
@@ -87,13 +88,16 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         config.workeroutput[_FROM_WORKER] = pack(config.stash[_KEPT])
     else:
         from verify.assertion import report_of
+        from verify.report import destination
 
-        report_of(config.stash[_KEPT], partial=session.exitstatus == pytest.ExitCode.INTERRUPTED).save(folder)
+        report = report_of(config.stash[_KEPT], partial=session.exitstatus == pytest.ExitCode.INTERRUPTED)
+        config.stash[_SAVED_IN] = report.save(destination(folder, report.partial))
 
 
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
-    if folder := _folder(config):
-        said = f"report: {folder / 'index.html'}" if config.stash[_KEPT] else "no report, as no test asserted a claim"
+    if _folder(config):
+        folder = config.stash.get(_SAVED_IN, None)
+        said = f"report: {folder / 'index.html'}" if folder else "no report, as no test asserted a claim"
         terminalreporter.write_line(f"gd-verify {said}")
 
 

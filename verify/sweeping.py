@@ -22,7 +22,7 @@ from verify.campaign.pools import local_workers
 from verify.campaign.records import from_json
 from verify.checker import merge
 from verify.checker.rates import with_rate
-from verify.report import Progress, Report, prepare
+from verify.report import Progress, Report, destination, prepare
 from verify.report.files import contents
 from verify.report.folder import RECORD, publish
 from verify.report.tables import csv_text
@@ -91,7 +91,7 @@ def sweep(
     )
     report = run_grid(grid, out, workers, scheduler, progress)
     if out is not None:
-        report.save(out)
+        report.save(destination(out, report.partial))
     return report
 
 

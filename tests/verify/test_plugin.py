@@ -173,6 +173,19 @@ def test_a_claim_comes_back_from_a_worker_as_it_was_written(tmp_path):
     assert pd.read_csv(tmp_path / "out" / "claims.csv").verdict.tolist() == ["proved"]
 
 
+def test_an_interrupted_run_leaves_the_earlier_report_whole(tmp_path):
+    suite = "import verify\ndef test_it():\n    verify.assert_holds(verify.prove('x <= x + 1'))\n"
+    (tmp_path / "test_mine.py").write_text(suite)
+    assert shell(tmp_path, "pytest --bounds-report out").returncode == 0
+    before = (tmp_path / "out" / "run.json").read_bytes()
+    (tmp_path / "test_mine.py").write_text(f"{suite}def test_stop():\n    raise KeyboardInterrupt\n")
+    said = shell(tmp_path, "pytest --bounds-report out").stdout
+    assert (tmp_path / "out" / "run.json").read_bytes() == before
+    page = tmp_path / "out" / "partial" / "index.html"
+    assert page.exists()
+    assert f"report: {page}" in said
+
+
 def test_an_unrelated_run_loads_nothing_but_the_plugin(tmp_path):
     (tmp_path / "test_other.py").write_text(
         "import sys\n"

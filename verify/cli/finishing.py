@@ -17,25 +17,14 @@ _NOT_REPEATED = ("only", "more", "out")
 
 def finish(report: "Report", out: Path) -> int:
     """Record the command line in the report, save it, print its summary, and return the exit status."""
-    from verify.report import print_summary
+    from verify.report import destination, print_summary
 
     context = click.get_current_context()
     options = {name: _plain(value) for name, value in context.params.items() if name != "more"}
     options["only"] = [*context.params.get("only", ()), *context.params.get("more", ())]
     report = replace(report, options=options | dict(report.options), seed=options.get("seed"), reproduce=_line(context))
-    if report.partial and _holds_a_whole_report(out):
-        out = out / "partial"
-    print_summary(report, report.save(out))
+    print_summary(report, report.save(destination(out, report.partial)))
     return INTERRUPTED if report.partial and report.exit_status != 1 else report.exit_status
-
-
-def _holds_a_whole_report(folder: Path) -> bool:
-    import json
-
-    try:
-        return not json.loads((folder / "run.json").read_bytes())["partial"]
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
 
 
 def _plain(value: Any) -> Any:

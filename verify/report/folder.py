@@ -37,6 +37,16 @@ def prepare(folder: str | PathLike[str]) -> None:
         _refuse_to_overwrite((_present(path) - _ours(path)) & {CLAIMS, VIOLATIONS, PAGE, RECORD}, path)
 
 
+def destination(folder: str | PathLike[str], partial: bool) -> Path:
+    """Where a job saves its report. An interrupted one goes beside a whole report, and not over it."""
+    path = Path(folder).expanduser()
+    try:
+        beside = partial and not json.loads((path / RECORD).read_bytes())["partial"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return path
+    return path / "partial" if beside else path
+
+
 def publish(folder: Path, contents: Callable[[set[str]], Mapping[str, bytes]]) -> None:
     """Save the files that `contents` gives by relative path. It is told which paths are taken by others' files."""
     prepare(folder)

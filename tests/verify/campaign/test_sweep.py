@@ -91,6 +91,19 @@ def test_an_interrupted_sweep_is_partial_and_no_pass(tmp_path, monkeypatch, fini
     assert len(table((tmp_path / "sweep.csv").read_bytes())) == finished
 
 
+def test_an_interrupted_call_leaves_the_earlier_report_whole(tmp_path):
+    def interrupt(label, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    arguments = {"width": 2, "eta": [1, 2], "steps": 3, "claims": "lem-A.3/upper", "workers": 1, "out": tmp_path}
+    sweep("two-point", **arguments)
+    before = (tmp_path / "sweep.csv").read_bytes()
+    assert sweep("two-point", **arguments, progress=interrupt).partial
+    assert (tmp_path / "sweep.csv").read_bytes() == before
+    assert len(table((tmp_path / "partial" / "sweep.csv").read_bytes())) == 1
+
+
 @pytest.mark.parametrize("name", ["sweep", "falsify"])
 def test_a_command_resumes_after_a_full_disk(name, commands, undisturbed, files, saved, tmp_path, capsys):
     command, limits = [*commands[name], "--workers", "1", "--out", str(tmp_path)], getrlimit(RLIMIT_FSIZE)
