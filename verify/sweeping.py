@@ -1,6 +1,5 @@
 """Judging claims on a grid of stepsizes, widths and seeds."""
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -24,7 +23,7 @@ from verify.checker import merge
 from verify.checker.rates import with_rate
 from verify.report import Progress, Report, destination, prepare
 from verify.report.files import contents
-from verify.report.folder import RECORD, publish
+from verify.report.folder import publish
 from verify.report.tables import csv_text
 from verify.results import Result, RunSummary, Verdict
 from verify.setting import ConstantsChoice
@@ -39,13 +38,8 @@ class SweepReport(Report):
     rows: tuple[Row, ...] = ()
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        def files(taken: set[str]) -> dict[str, bytes]:
-            usual, table = contents(self, taken), csv_text(Row._fields, self.rows).encode(errors="backslashreplace")
-            record = json.loads(usual[RECORD]) | {"files": sorted({*usual, TABLE})}
-            return usual | {TABLE: table, RECORD: json.dumps(record, indent=1).encode()}
-
-        path = Path(folder).expanduser()
-        publish(path, files)
+        path, table = Path(folder).expanduser(), csv_text(Row._fields, self.rows).encode(errors="backslashreplace")
+        publish(path, lambda taken: contents(self, taken, {TABLE: table}))
         return path
 
 

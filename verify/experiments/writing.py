@@ -13,7 +13,7 @@ import pandas as pd
 from verify.experiments.result import ExperimentResult
 from verify.report import Report
 from verify.report.files import contents
-from verify.report.folder import RECORD, publish
+from verify.report.folder import publish
 from verify.report.tables import csv_text
 
 _CURVES = ("panel", "line", "seed", "x", "low", "high")
@@ -28,13 +28,7 @@ def save(report: Report, folder: Path) -> None:
     """Save the report of one experiment. run.json lists the experiment's files too, so a later one replaces them."""
     (result,) = report.experiments
     own = _files(result)
-
-    def everything(taken: set[str]) -> dict[str, bytes]:
-        usual, added = contents(report, taken), {_free(name, taken): content for name, content in own.items()}
-        record = json.loads(usual[RECORD]) | {"files": sorted({*usual, *added})}
-        return usual | added | {RECORD: json.dumps(record, indent=1).encode()}
-
-    publish(folder, everything)
+    publish(folder, lambda taken: contents(report, taken, {_free(name, taken): own[name] for name in own}))
 
 
 def to_frame(result: ExperimentResult) -> pd.DataFrame:

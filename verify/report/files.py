@@ -25,8 +25,8 @@ FORMAT = 1
 _PACKAGES = ("gd-verify", "python-flint", "mpmath", "sympy", "numpy", "scipy", "numba", "torch", "hypothesis")
 
 
-def contents(report: "Report", taken: set[str]) -> dict[str, bytes]:
-    """Each file by its relative path. Certificates keep clear of the paths in `taken`."""
+def contents(report: "Report", taken: set[str], extra: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Each file by its relative path, the `extra` ones included. Certificates keep clear of the paths in `taken`."""
     evidence = locate(report, taken)
     record = _record(report)
     claims = [tables.claim_row(e.result, e.proof) for e in evidence]
@@ -37,9 +37,9 @@ def contents(report: "Report", taken: set[str]) -> dict[str, bytes]:
         folder.VIOLATIONS: tables.csv_text(tables.ViolationRow._fields, violations),
         folder.PAGE: page.page_html(report, evidence, record),
     }
-    texts[folder.RECORD] = _json_text({**record, "files": sorted([*texts, folder.RECORD])})
+    texts[folder.RECORD] = _json_text({**record, "files": sorted([*texts, *extra, folder.RECORD])})
     # A file name that is not valid Unicode reaches us with lone surrogates in it.
-    return {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
+    return {name: text.encode(errors="backslashreplace") for name, text in texts.items()} | dict(extra)
 
 
 def _certificates(evidence: Evidence) -> Iterator[tuple[str, str]]:

@@ -71,7 +71,7 @@ class Report:
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the report into a folder, whole or not at all, and return the folder."""
         path = Path(folder).expanduser()
-        publish(path, lambda taken: files.contents(self, taken))
+        publish(path, lambda taken: files.contents(self, taken, extra={}))
         return path
 
     def __repr__(self) -> str:
