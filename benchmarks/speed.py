@@ -22,7 +22,7 @@ import numpy as np
 from bounds.activations import activation
 from bounds.errors import InputError
 from simulations.dataset import Dataset
-from simulations.engines import choose
+from simulations.engines import check_device
 from simulations.problem import Network, Problem, balanced
 
 ETA = 10
@@ -160,7 +160,7 @@ def main(names, repeats, fraction, device):
     if not find_spec("jax") and any("JAX" in WORKLOADS[name].steps for name in WORKLOADS.keys() & names):
         raise click.UsageError("These workloads need JAX. Install it with: pip install -e '.[benchmark]'")
     try:
-        choose(WORKLOADS["single"].problems()[0], 1, device)
+        check_device(device)
     except InputError as error:
         raise click.UsageError(str(error)) from None
     packages = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "torch", "jax") if find_spec(name))

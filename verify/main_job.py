@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from bounds.catalog import CLAIMS, Selection, select
 from bounds.claim import Claim, Kind
-from simulations.engines import choose
-from verify.api import describe, in_order, problem, prove_all
+from simulations.engines import check_device
+from verify.api import describe, in_order, prove_all
 from verify.checker import merge
 from verify.checker.rates import with_rate
 from verify.experiments import small
@@ -25,7 +25,7 @@ def run(
 ) -> Report:
     """Judge the claims, by default all of the paper's. Ctrl-C during descent gives a partial report."""
     chosen = select(claims)
-    choose([problem("xor", width=1, eta=1)], 1, device)  # A missing GPU is reported before any work.
+    check_device(device)
     about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL]
     groups = [prove_all(chosen, progress), [Result(c, Verdict.UNTESTED, "No run reached it.") for c in about_runs]]
     with deferred_interrupt() as stop:

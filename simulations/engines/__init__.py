@@ -1,6 +1,6 @@
 """Full-batch gradient descent in float64, streamed in chunks by the engine that suits the problem."""
 
-from simulations.engines.choice import ENGINES, choose
+from simulations.engines.choice import ENGINES, check_device, choose
 from simulations.engines.stream import descend
 
-__all__ = ["ENGINES", "choose", "descend"]
+__all__ = ["ENGINES", "check_device", "choose", "descend"]

@@ -21,10 +21,7 @@ def choose(problems: Sequence[Problem], steps: int, device: str = "cpu", engine:
         raise InputError(
             f"Unknown engine {engine!r}.{did_you_mean(str(engine), ENGINES)} Choose from auto, {', '.join(ENGINES)}."
         )
-    if device not in DEVICES:
-        raise InputError(f"Unknown device {device!r}. Choose {' or '.join(DEVICES)}.")
-    if device == "cuda":
-        _check_cuda(engine)
+    check_device(device, engine)
     if engine != "auto":
         return engine
     shape = Shape(len(problems), problems[0].network.width, *problems[0].data.x.shape)
@@ -36,7 +33,12 @@ def for_steps(shape: Shape, steps: int, device: str) -> str:
     return "torch" if device == "cuda" else quickest(shape, steps)
 
 
-def _check_cuda(engine: str) -> None:
+def check_device(device: str, engine: str = "auto") -> None:
+    """Refuse a device that descent cannot use."""
+    if device not in DEVICES:
+        raise InputError(f"Unknown device {device!r}. Choose {' or '.join(DEVICES)}.")
+    if device == "cpu":
+        return
     if engine not in ("auto", "gram", "torch"):
         raise InputError(f"The {engine} engine runs on the CPU only. Use the torch engine, or the device cpu.")
     import torch

@@ -14,7 +14,7 @@ from simulations.chunk import Chunk
 from simulations.dataset import Dataset, Floats
 from simulations.experiments.history import Run
 from simulations.experiments.sharpness import top_eigenvalue
-from simulations.problem import LINEAR_PREDICTOR, Network, Problem
+from simulations.problem import Network, Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,6 @@ class TwoLayer:
         return engines.descend(
             problems, steps, direction=direction, engine=self.engine, device=self.device, chunk_steps=chunk_steps
         )
-
-
-def check_device(device: str) -> None:
-    """Refuse a device that descent cannot use, before any work."""
-    point = np.ones((1, 1))
-    engines.choose([Problem(Dataset("point", point, point[0]), LINEAR_PREDICTOR, point, 1)], 0, device)
 
 
 def accuracy(network: Network, data: Dataset, w: Floats) -> float:

@@ -65,7 +65,7 @@ def small(seed: int = 0, device: str = "cpu", progress: Progress | None = None) 
 
 
 def _bench(name: str, seed: int, device: str, progress: Progress | None, checks: bool = True) -> "Bench":
-    from simulations.experiments.two_layer import check_device
+    from simulations.engines import check_device
     from verify.experiments.bench import Bench
 
     if not isinstance(seed, Integral) or seed < 0:
