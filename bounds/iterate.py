@@ -12,7 +12,7 @@ from bounds.activations import z as preactivation
 from bounds.arithmetic import Arithmetic, Intervals, Missing, Scope, Truth, Value
 from bounds.arithmetic.increments import Increments
 from bounds.claim import TIME
-from bounds.operators import Operator, always, change, reached, sample_max, sample_mean, sample_min
+from bounds.operators import Operator, OverSamples, always, change, reached, sample_mean, sample_min
 from bounds.quantity import Observable, parts
 from bounds.vocabulary import align, f, q_i, r, stepsize
 
@@ -56,6 +56,14 @@ class Moment(Scope):
         return self.constants.value(expr) if is_constant(expr) else super()._value(expr)
 
 
+def over_samples(scope: Scope, expr: OverSamples) -> Value:
+    """The mean, least or greatest of a per-sample quantity."""
+    arithmetic, values = scope.arithmetic, scope.value(expr.args[0])
+    if isinstance(expr, sample_mean):
+        return arithmetic.mean(values)[..., None]
+    return arithmetic.reduce(arithmetic.minimum if isinstance(expr, sample_min) else arithmetic.maximum, values)
+
+
 def _no_past(expr: Basic) -> Value | Truth:
     raise Missing(expr)
 
@@ -74,15 +82,11 @@ class Iterate(Moment):
         self.past = past
 
     def leaf(self, expr: Basic) -> Value | Truth:
-        arithmetic = self.arithmetic
         match expr:
             case Observable():
                 return expr.measure(self)
-            case sample_mean():
-                return arithmetic.mean(self.value(expr.args[0]))[..., None]
-            case sample_min() | sample_max():
-                extreme = arithmetic.minimum if isinstance(expr, sample_min) else arithmetic.maximum
-                return arithmetic.reduce(extreme, self.value(expr.args[0]))
+            case OverSamples():
+                return over_samples(self, expr)
             case change():
                 return _difference(self, self.next, self._increments, expr.args[0])
         return self.past(expr)

@@ -24,7 +24,6 @@ from verify.setting import Setting
 RECORDED = (L, G, F, q, r, v, grad_norm, align, pull)
 
 _INTERVALS = Intervals()
-_NORM_SQUARED_STEP = 2 * stepsize * v + stepsize**2 * grad_norm**2
 
 
 @dataclass(frozen=True)
@@ -122,10 +121,8 @@ class EngineRecord(Record):
             lo, hi = at.rows.span(self._log_risk_steps)
             error = self.errors(at.rows, False).margin + self.errors(at.rows, True).margin
             increment = at.value(L) * _INTERVALS.apply(expm1.__name__, Wide.around(lo - error, hi + error))
-        elif quantity == r**2:
-            increment = at.value(_NORM_SQUARED_STEP)
-        elif quantity == r:
-            increment = at.value(_NORM_SQUARED_STEP) / (at.value(r) + self.enclose(r, at.rows, ahead=True))
+        elif quantity in (r, r**2):
+            increment = at.norm_increment(squared=quantity != r)
         elif quantity == align:
             increment = at.value(stepsize * pull)
         return increment

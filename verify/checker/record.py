@@ -19,9 +19,12 @@ from bounds.claim import TIME
 from bounds.iterate import Moment
 from bounds.operators import FOLDS, OverSamples, change
 from bounds.quantity import Defined, Observable
+from bounds.vocabulary import grad_norm, r, stepsize, v
 from simulations.chunk import Steps
 from simulations.dataset import Floats
 from verify.checker.history import History
+
+_NORM_SQUARED_STEP = 2 * stepsize * v + stepsize**2 * grad_norm**2
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +104,11 @@ class Recorded(Moment):
         assert self.rows.sizes is not None
         rows = Rows(np.flatnonzero(np.repeat(chosen, self.rows.sizes)))
         return Recorded(self.constants, self.record, rows, self.history)
+
+    def norm_increment(self, squared: bool) -> Wide:
+        """The increment of r, or of r², from the gradient, so that nothing cancels."""
+        step: Wide = self.value(_NORM_SQUARED_STEP)
+        return step if squared else step / (self.value(r) + self.record.enclose(r, self.rows, ahead=True))
 
     def _value(self, expr: Basic) -> Wide:
         if isinstance(expr, Observable | Defined | OverSamples):

@@ -7,10 +7,11 @@ import numpy as np
 from sympy import Basic
 
 from bounds import vocabulary as symbols
-from bounds.arithmetic import Intervals, Scope, Wide
-from bounds.operators import OverSamples, sample_mean, sample_min
+from bounds.arithmetic import Intervals, Scope, Truth, Value, Wide
+from bounds.iterate import over_samples
+from bounds.operators import OverSamples
 from bounds.quantity import Defined
-from bounds.vocabulary import f, grad_norm, r, stepsize, v
+from bounds.vocabulary import f, grad_norm, r, v
 from simulations.dataset import Floats
 from verify.checker.record import Record, Recorded, Rows
 from verify.own.module import Point, Predictor
@@ -23,7 +24,6 @@ _ROUNDING = 1e-12
 _JUMP = 5e-8  # torch's softplus and its slope jump by 2e-9 at an input of 20.
 
 _INTERVALS = Intervals()
-_NORM_SQUARED_STEP = 2 * stepsize * v + stepsize**2 * grad_norm**2
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,10 +89,8 @@ class ModuleRecord(Record):
         increment: Wide | None = None
         if quantity == v:  # Its definition would ask for the gradient of each sample.
             increment = self.enclose(v, at.rows, ahead=True) - at.value(v)
-        elif quantity == r**2:
-            increment = at.value(_NORM_SQUARED_STEP)
-        elif quantity == r:
-            increment = at.value(_NORM_SQUARED_STEP) / (at.value(r) + self.enclose(r, at.rows, ahead=True))
+        elif quantity in (r, r**2):
+            increment = at.norm_increment(squared=quantity != r)
         return increment
 
 
@@ -109,12 +107,5 @@ class _Samples(Scope):
             self.measured |= {quantity: potential * self.measured[quantity] for quantity in (v, grad_norm)}
         super().__init__(_INTERVALS, {**setting.values, **self.measured})
 
-    def leaf(self, expr: Basic) -> Wide:
-        if not isinstance(expr, OverSamples):
-            return super().leaf(expr)  # type: ignore[return-value]
-        values = self.value(expr.args[0])
-        extreme = _INTERVALS.minimum if isinstance(expr, sample_min) else _INTERVALS.maximum
-        value: Wide = (
-            _INTERVALS.mean(values)[..., None] if isinstance(expr, sample_mean) else _INTERVALS.reduce(extreme, values)
-        )
-        return value
+    def leaf(self, expr: Basic) -> Value | Truth:
+        return over_samples(self, expr) if isinstance(expr, OverSamples) else super().leaf(expr)
