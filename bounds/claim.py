@@ -112,7 +112,7 @@ class Claim:
 
     @cached_property
     def parts(self) -> list[sympy.Basic]:
-        return parts(*self.conclusions, *(p.condition for p in self.premises))
+        return parts(*formulas(self))
 
     @cached_property
     def kind(self) -> Kind:
@@ -192,6 +192,11 @@ _PLACES = {
     "sec": "Section",
     "app": "Appendix",
 }
+
+
+def formulas(claim: Claim) -> tuple[sympy.Basic, ...]:
+    """Its conclusions, and then the conditions of its premises."""
+    return (*claim.conclusions, *(premise.condition for premise in claim.premises))
 
 
 def original_id(name: str) -> str:

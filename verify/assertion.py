@@ -19,6 +19,7 @@ from bounds.quantity import Observable
 from bounds.vocabulary import QUANTITIES
 from verify.certificates.format import write_claim
 from verify.checker import merge
+from verify.checker.tally import merely_close
 from verify.pytest_plugin import Watch, running
 from verify.report import Report, wording
 from verify.report.evidence import locate
@@ -38,8 +39,7 @@ def assert_holds(result: Result) -> None:
         (running[-1].drawn if drawn else running[-1].results).append(result)
     if wording.stands(result):
         return
-    merely_close = result.verdict is Verdict.UNRESOLVED and result.points and not result.violations
-    if not (result.verdict is Verdict.UNTESTED or (drawn and merely_close)):
+    if not (result.verdict is Verdict.UNTESTED or (drawn and merely_close(result))):
         raise AssertionError(_failure(result))
     if not running:  # Without the plugin, nothing can be put off to the end of the test.
         if drawn:
@@ -52,7 +52,7 @@ def conclude(watch: Watch) -> None:
     __tracebackhide__ = True
     outcomes = [*watch.results, *(_merged(group) for group in _by_statement(watch.drawn))]
     for result in outcomes[len(watch.results) :]:
-        if result.verdict is Verdict.UNRESOLVED and result.points and not result.violations:
+        if merely_close(result):
             raise AssertionError(_failure(result))
     if untested := [result for result in outcomes if result.verdict is Verdict.UNTESTED]:
         skip = pytest.skip.Exception(_reason(untested))

@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 
 from bounds import operators
-from bounds.claim import Claim, Premise, Provenance, original_id
+from bounds.claim import Claim, Premise, Provenance, formulas, original_id
 from bounds.formula import parse, unparse
 from bounds.premises import ASSUMPTIONS
 from bounds.quantity import Constant, Defined, Free, Observable, parts, unfold
@@ -92,6 +92,6 @@ def _parse_claim(stored: Mapping[str, Any], observables: Mapping[str, Observable
 
 def _meaning(stored: Mapping[str, Any], observables: Mapping[str, Observable]) -> tuple[object, ...]:
     claim = _parse_claim(stored, observables)
-    conditions = (*claim.conclusions, *(premise.condition for premise in claim.premises))
+    conditions = formulas(claim)
     name = sorted(claim.id.replace("@", "~@").split("~"))
     return name, claim.provenance, claim.assumptions, len(claim.conclusions), [unfold(c).doit() for c in conditions]

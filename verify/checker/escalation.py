@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import sympy
 from sympy import Basic
 
-from bounds.claim import TIME, Claim, Kind
+from bounds.claim import TIME, Claim, Kind, formulas
 from bounds.operators import FOLDS, first, reached
 from bounds.quantity import parts, unfold
 from simulations.dataset import Floats
@@ -82,8 +82,7 @@ def _counts_from_its_anchors(claim: Claim, folds: list[Basic]) -> bool:
     if not all(isinstance(fold, first | reached) and TIME not in parts(fold.args[0]) for fold in folds):
         return False
     shift = sympy.Dummy(real=True)
-    conditions = (*claim.conclusions, *(premise.condition for premise in claim.premises))
-    for condition in map(unfold, conditions):
+    for condition in map(unfold, formulas(claim)):
         clocks = {TIME, *(fold for fold in condition.atoms(first) if fold.args[1] == TIME)}
         if condition.xreplace({clock: clock + shift for clock in clocks}).has(shift):
             return False

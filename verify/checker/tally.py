@@ -209,6 +209,11 @@ def _held(points: int, borderline: int, runs: int = 1) -> str:
     return f"No violation at {where}" + (f", of which {borderline:,} too close to call." if borderline else ".")
 
 
+def merely_close(result: Result) -> bool:
+    """Whether it is unresolved only because its points were too close to call."""
+    return result.verdict is Verdict.UNRESOLVED and result.points > 0 and not result.violations
+
+
 def merge(groups: Iterable[Iterable[Result]]) -> list[Result]:
     """One result for each claim, from its results in several runs."""
     by_claim: dict[str, list[Result]] = {}
@@ -221,9 +226,8 @@ def merge(groups: Iterable[Iterable[Result]]) -> list[Result]:
 def _merged(results: list[Result]) -> Result:
     def weight(result: Result) -> tuple[int, bool]:
         # A run that was merely too close to call everywhere does not outweigh one that decided.
-        merely_close = result.verdict is Verdict.UNRESOLVED and result.points > 0 and not result.violations
         order = (Verdict.UNTESTED, None, Verdict.HELD, Verdict.PROVED, Verdict.UNRESOLVED, Verdict.REFUTED)
-        return order.index(None if merely_close else result.verdict), "came nearest" in result.detail
+        return order.index(None if merely_close(result) else result.verdict), "came nearest" in result.detail
 
     lead = max(results, key=weight)
     if len(results) == 1:

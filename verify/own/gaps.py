@@ -7,7 +7,7 @@ import sympy
 from sympy import Basic
 from sympy.core.relational import Relational
 
-from bounds.claim import TIME, Claim, Premise
+from bounds.claim import TIME, Claim, Premise, formulas
 from bounds.iterate import is_constant
 from bounds.operators import FOLDS, change, first, reached
 from bounds.quantity import Observable, parts, unfold
@@ -66,7 +66,7 @@ def _late(steps: Steps) -> str:
 
 def _looks_ahead(claim: Claim) -> bool:
     """Whether it has an increment outside its folds."""
-    whole = sympy.Tuple(*claim.conclusions, *(premise.condition for premise in claim.premises))
+    whole = sympy.Tuple(*formulas(claim))
     walk = sympy.preorder_traversal(unfold(whole))
     for part in walk:
         if isinstance(part, change):

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 
 from sympy import Basic
 
-from bounds.claim import TIME, Claim
+from bounds.claim import TIME, Claim, formulas
 from bounds.operators import OverSamples
 from bounds.premises import TWO_POINTS
 from bounds.quantity import Constant, Defined, Observable
@@ -30,9 +30,8 @@ def needs_of(claim: Claim) -> list[Basic]:
             for part in (expr.definition,) if isinstance(expr, Defined) else expr.args:
                 yield from leaves(part)
 
-    written = (*claim.conclusions, *(premise.condition for premise in claim.premises))
     assumed = (constant for assumption in claim.assumptions for constant in assumption.constants)
-    return sorted({*(leaf for expr in written for leaf in leaves(expr)), *assumed} - {TIME}, key=str)
+    return sorted({*(leaf for expr in formulas(claim) for leaf in leaves(expr)), *assumed} - {TIME}, key=str)
 
 
 def lacking(claim: Claim, setting: Setting, columns: Container[Basic]) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup, escape
 from sympy import Basic, Symbol, preorder_traversal
 
-from bounds.claim import Claim
+from bounds.claim import Claim, formulas
 from bounds.functions import Named, expm1, log1p
 from bounds.latex import latex
 from bounds.operators import change
@@ -44,7 +44,7 @@ def premises(claim: Claim) -> list[Term]:
 
 def symbols(claim: Claim) -> tuple[list[Term], list[Term]]:
     """The notation that the statement shows, and the further notation that its definitions bring in."""
-    stated = (*claim.conclusions, *(premise.condition for premise in claim.premises))
+    stated = formulas(claim)
     shown = {part for expr in stated for part in preorder_traversal(expr)}
     near = dict.fromkeys(term for part in claim.parts if part in shown and (term := _explained(part)))
     far = dict.fromkeys(term for part in claim.parts if (term := _explained(part)) and term not in near)
