@@ -1,4 +1,4 @@
-"""Formulas for people: typeset in LaTeX, or as plain text in the notation of the vocabulary."""
+"""Formulas typeset in LaTeX."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ from sympy import Basic
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 
-from bounds.formula import unparse
 from bounds.functions import Named, expm1, log1p
 from bounds.operators import always, change, first, reached, sample_max, sample_mean, sample_min, total
 from bounds.quantity import Quantity
@@ -68,7 +67,3 @@ class _Printer(LatexPrinter):
 
 def latex(expr: Basic) -> str:
     return str(_Printer().doprint(expr))
-
-
-def plain(expr: Basic) -> str:
-    return unparse(expr)

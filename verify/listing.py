@@ -10,7 +10,8 @@ from sympy import Basic
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Assumption, Claim, Provenance
-from bounds.latex import latex, plain
+from bounds.formula import unparse
+from bounds.latex import latex
 from bounds.numbers import NAMED
 from bounds.premises import ASSUMPTIONS
 from bounds.quantity import Defined, Quantity, parts
@@ -24,7 +25,7 @@ PROVENANCES = {
 
 
 def describe_claim(claim: Claim, typeset: bool = False) -> str:
-    write = latex if typeset else plain
+    write = latex if typeset else unparse
     given = [
         f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p.name, write(p.condition))
         for p in claim.given
@@ -42,7 +43,7 @@ def describe_claim(claim: Claim, typeset: bool = False) -> str:
 
 
 def describe_quantity(quantity: Quantity, typeset: bool = False) -> str:
-    first, *rest = _glossary(parts(quantity), latex if typeset else plain)
+    first, *rest = _glossary(parts(quantity), latex if typeset else unparse)
     return "\n".join([first, *_labelled("where", rest)])
 
 

@@ -60,8 +60,8 @@ class Setting:
         found = _max_margin(problem.data) if margin == "solve" else margin
         radius = _norm_bound(problem.data)
         return Setting(
-            values={**_values(problem, stated, found, radius), **(free or {})},
-            obstacles=_obstacles(problem, stated, found, radius),
+            values={**values_of(problem, stated, found, radius), **(free or {})},
+            obstacles=obstacles_of(problem, stated, found, radius),
             assumed=frozenset(symbol for name in unproved for symbol in _RESTING_ON[name]),
             problem=problem,
             constants=stated,
@@ -147,7 +147,7 @@ def _constants(activation: Activation, choice: ConstantsChoice) -> tuple[Constan
     return certify(activation).constants, frozenset()
 
 
-def _values(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Quantity, Expr]:
+def values_of(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Quantity, Expr]:
     data, network = problem.data, problem.network
     m, b = sympy.Integer(network.width), network.scale
     values = {
@@ -175,7 +175,7 @@ def _values(problem: Problem, constants: Constants, margin: Margin | None, radiu
     return values
 
 
-def _obstacles(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Assumption, str]:
+def obstacles_of(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Assumption, str]:
     def unless(met: bool, reason: str) -> str:
         return "" if met else reason
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
-from bounds.latex import plain
+from bounds.formula import unparse
 from bounds.quantity import Defined
 from verify.certificates.format import FORMAT, Rejected, read_claim
 from verify.results import Certificate
@@ -50,11 +50,11 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         return Replay(False, (f"it is malformed ({type(error).__name__}: {error})",))
     owner = "" if claim is CLAIMS.get(claim.id) else " (not a claim of the paper)"
-    given = [assumption.name for assumption in claim.assumptions] + [plain(p.condition) for p in claim.premises]
+    given = [assumption.name for assumption in claim.assumptions] + [unparse(p.condition) for p in claim.premises]
     heading = f"{claim.id}{owner} is {'proved' if content['kind'] == 'proof' else 'refuted'}"
-    statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(map(plain, claim.conclusions))}"]
+    statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(map(unparse, claim.conclusions))}"]
     # Nothing vouches for the names in a claim that is not the paper's, so they are spelled out.
-    where = [f"where: {p.name} = {plain(p.definition)}" for p in claim.parts if owner and isinstance(p, Defined)]
+    where = [f"where: {p.name} = {unparse(p.definition)}" for p in claim.parts if owner and isinstance(p, Defined)]
     return Replay(True, (heading, *statement, *where, *lines))
 
 

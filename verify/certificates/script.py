@@ -9,9 +9,8 @@ from sympy import Basic
 from bounds import vocabulary as symbols
 from bounds.activations import z
 from bounds.claim import TIME, Claim
-from bounds.formula import parse
+from bounds.formula import parse, unparse
 from bounds.functions import Named, expm1, log1p, sigmoid
-from bounds.latex import plain
 from bounds.quantity import Defined, Observable, parts
 from verify.certificates.python import OBSERVABLES, Writer, by_sample
 from verify.certificates.runs import read_setting
@@ -150,7 +149,7 @@ def _statements(claim: Claim, write: Writer) -> Iterator[str]:
     for premise in claim.premises:
         yield f"print({f'Premise {premise.name} is'!a}, {write.condition(premise.condition)})"
     for conclusion in claim.conclusions:
-        label = ascii(plain(conclusion))
+        label = ascii(unparse(conclusion))
         call = f"{write(conclusion.lhs)}, {write(conclusion.rhs)}"
         holds = Writer(())(conclusion.func(*sympy.symbols("LEFT RIGHT"), evaluate=False))
         if by_sample(conclusion):

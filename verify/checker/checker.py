@@ -10,8 +10,8 @@ from sympy import Basic
 
 from bounds.arithmetic import Intervals, Mask, Missing, Scope, Wide
 from bounds.claim import TIME, Claim, Kind
+from bounds.formula import unparse
 from bounds.iterate import Iterate
-from bounds.latex import plain
 from bounds.operators import FOLDS
 from simulations.chunk import Chunk, Steps
 from simulations.dataset import Floats
@@ -150,7 +150,7 @@ class Checker:
 
     def _admit_gaps(self, tally: Tally, missing: Missing) -> None:
         if tally.is_own and self.schedule and not self.schedule.is_complete:
-            tally.remarks = (f"Only probed steps were checked, since {plain(missing.quantity)} is not recorded.",)
+            tally.remarks = (f"Only probed steps were checked, since {unparse(missing.quantity)} is not recorded.",)
 
     def _batches(self, rows: Steps) -> list[Steps]:
         size = probes.batch_size(self.setting.problem) if self.setting.problem else 1
@@ -206,7 +206,7 @@ def _unless_missing(tally: Tally) -> Iterator[None]:
 
 
 def _lacks(missing: Missing) -> str:
-    return f"It needs {plain(missing.quantity)}, which is not known here."
+    return f"It needs {unparse(missing.quantity)}, which is not known here."
 
 
 def _block_starts(steps: Steps) -> Steps:

@@ -7,7 +7,7 @@ from sympy.core.relational import Relational
 
 from bounds.arithmetic import Mask, Scope, Wide
 from bounds.claim import Claim
-from bounds.latex import plain
+from bounds.formula import unparse
 from bounds.operators import always, reached
 from simulations.dataset import Floats
 from verify.checker.assessment import Assessment
@@ -102,4 +102,4 @@ def _nearest(condition: Basic, assessment: Assessment) -> tuple[float, str]:
     worst = gaps.argmax(axis=1)
     row = int(np.lexsort((gaps.max(axis=1), steps < 0))[0])
     values = " against ".join(decimal(side[row, worst[row]], 4) for side in (left, right))
-    return float(gaps[row].max()), f": {plain(condition)} came nearest at step {steps[row]}, with {values}"
+    return float(gaps[row].max()), f": {unparse(condition)} came nearest at step {steps[row]}, with {values}"

@@ -64,7 +64,7 @@ class Escalation:
             return
         anchors = [self.anchors[fold.args[0]] for fold in folds if fold.args[0] in self.anchors]
         earliest = min(anchors, key=lambda anchor: anchor[0], default=None)
-        if earliest and earliest[0] <= point.step and _counts_from_its_anchors(claim, folds):
+        if earliest and earliest[0] <= point.step and counts_from_its_anchors(claim, folds):
             yield earliest
         else:
             yield 0, self.setting.problem.start
@@ -77,7 +77,7 @@ def _only_waits(claim: Claim, folds: list[Basic]) -> bool:
     return TIME not in claim.parts and set(folds) <= waits and not any(isinstance(part, FOLDS) for part in others)
 
 
-def _counts_from_its_anchors(claim: Claim, folds: list[Basic]) -> bool:
+def counts_from_its_anchors(claim: Claim, folds: list[Basic]) -> bool:
     """Whether it reads the same when the steps before its first anchor are cut off."""
     if not all(isinstance(fold, first | reached) and TIME not in parts(fold.args[0]) for fold in folds):
         return False

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--stepsize", metavar="X", help="The stepsize η̃ itself, instead of --eta.")
 @options.steps
 @options.start
-@click.option("--scale", metavar="B", default="1", help="Train b·f in place of f.")
+@options.scale
 @options.constants
 @claim_options
 @options.engine

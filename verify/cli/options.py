@@ -23,6 +23,7 @@ activation = click.option(
 start = click.option(
     "--start", type=click.Choice(["random", "zero"]), default="random", help="w₀: standard normal, or 0."
 )
+scale = click.option("--scale", metavar="B", default="1", help="Train b·f in place of f.")
 constants = click.option(
     "--constants", type=click.Choice(["sharp", "paper"]), default="sharp", help="Which constants of the activation."
 )

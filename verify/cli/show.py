@@ -39,7 +39,6 @@ def command(
     values: dict[str, Any] = {text.split("=")[0].strip(): text.split("=", 1)[1] for text in assignments}
     if activation:
         values["constants"] = numbers.stated_constants(activation, constants)
-    blocks, wanted = [], []
     if name in numbers.NAMED:
         blocks, wanted = [describe_quantity(numbers.NAMED[name], latex)], [numbers.NAMED[name]]
     else:
@@ -55,7 +54,7 @@ def _sides(claims: list["Claim"]) -> list["Basic"]:
 
 def _values(expressions: list["Basic"], values: dict[str, Any]) -> str:
     """A bound can be asked for without the measurement that it bounds, so one side may go without a value."""
-    from bounds.latex import plain
+    from bounds.formula import unparse
     from bounds.numbers import NAMED, evaluate
     from bounds.quantity import parts
 
@@ -64,7 +63,7 @@ def _values(expressions: list["Basic"], values: dict[str, Any]) -> str:
         only_elsewhere = {str(part) for part in {*parts(*expressions)} - {*parts(expr)} if part.is_Symbol} - {*NAMED}
         given = {name: value for name, value in values.items() if name not in only_elsewhere}
         try:
-            lines.append(f"{plain(expr)} = {str(evaluate(expr, **given)).removesuffix('.0')}")
+            lines.append(f"{unparse(expr)} = {str(evaluate(expr, **given)).removesuffix('.0')}")
         except InputError as error:
             problems.append(str(error))
     if not lines:

@@ -23,7 +23,7 @@ from verify.cli.finishing import finish
 @click.option("--seed", "seeds", metavar="S,...", multiple=True, default=["0"], help="The starts. A-B is a range.")
 @options.steps
 @options.start
-@click.option("--scale", metavar="B", default="1", help="Train b·f in place of f.")
+@options.scale
 @options.constants
 @claim_options
 @options.engine

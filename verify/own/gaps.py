@@ -12,7 +12,7 @@ from bounds.iterate import is_constant
 from bounds.operators import FOLDS, change, first, reached
 from bounds.quantity import Observable, parts, unfold
 from simulations.chunk import Steps
-from verify.checker.escalation import _counts_from_its_anchors
+from verify.checker.escalation import counts_from_its_anchors
 
 HAS_NEXT = Observable("has_next", lambda at: None, meaning="1 where the log has the value after the step, or else 0")
 
@@ -39,7 +39,7 @@ def reading(claim: Claim, steps: Steps) -> Reading | str:
         if conditions == {sympy.true} and all(isinstance(fold, first) for fold in folds) and not looks_back:
             if not unbroken:
                 return f"It needs step 0, and {_late(steps)}"
-        elif len(conditions) == 1 and not looks_back and _counts_from_its_anchors(claim, folds):
+        elif len(conditions) == 1 and not looks_back and counts_from_its_anchors(claim, folds):
             # Such a claim holds from any start, so from the logged step that first meets its condition.
             remarks.append("Steps are missing, so it is checked from the first logged step that meets its condition.")
         elif unbroken < 2:

@@ -52,11 +52,11 @@ def summary(report: "Report") -> "Text":
 
 def result_text(result: Result) -> str:
     """One result in a few lines: the verdict, the statement and the evidence."""
-    from bounds.latex import plain
+    from bounds.formula import unparse
 
     claim = result.claim
-    given = [*(a.name for a in claim.assumptions), *(plain(premise.condition) for premise in claim.premises)]
-    statement = [f"given {'; '.join(given)}" if given else "", *(f"then {plain(c)}" for c in claim.conclusions)]
+    given = [*(a.name for a in claim.assumptions), *(unparse(premise.condition) for premise in claim.premises)]
+    statement = [f"given {'; '.join(given)}" if given else "", *(f"then {unparse(c)}" for c in claim.conclusions)]
     evidence = [result.detail, wording.measures(result), *map(_violation_line, result.violations)]
     return _text([_heading(result, claim.title), *_indented(*statement, *evidence, *wording.cautions(result))]).plain
 

@@ -8,7 +8,7 @@ from sympy import Basic
 from bounds.claim import Claim
 from bounds.errors import InputError, did_you_mean
 from bounds.exact import Number
-from bounds.latex import plain
+from bounds.formula import unparse
 
 _SPELLINGS = {
     "≥": ">=",
@@ -57,7 +57,7 @@ def _matches(text: str, claim: Claim) -> list[str]:
 
 def _conditions(condition: Basic) -> set[str]:
     """A condition as `gdverify show` prints it, and with each symbol as it is typeset (Z for any_Z)."""
-    text = typeset = plain(condition)
+    text = typeset = unparse(condition)
     for symbol in condition.free_symbols:
         typeset = typeset.replace(symbol.name, getattr(symbol, "latex", symbol.name).lstrip("\\"))
     return {_key(text), _key(typeset)}

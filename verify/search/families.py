@@ -18,7 +18,7 @@ from simulations.data import two_point
 from simulations.dataset import Dataset
 from simulations.margin import Margin
 from simulations.problem import Network, Problem
-from verify.setting import Setting, _obstacles, _values
+from verify.setting import Setting, obstacles_of, values_of
 
 
 class Geometry(StrEnum):
@@ -106,4 +106,4 @@ def template(family: Family, labels: tuple[int, ...], d: int, signs: tuple[int, 
     problem = Problem(data, Network(phi, signs, scale), np.zeros((len(signs), d)), sympy.S.One)
     assert phi.sharp is not None
     facts = problem, phi.sharp, margin, radius
-    return Setting(_values(*facts), _obstacles(*facts), problem=problem, margin=margin)
+    return Setting(values_of(*facts), obstacles_of(*facts), problem=problem, margin=margin)

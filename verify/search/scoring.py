@@ -15,8 +15,8 @@ from sympy.core.relational import Relational
 
 from bounds.arithmetic import Intervals, Mask, Wide
 from bounds.claim import Claim
+from bounds.formula import unparse
 from bounds.iterate import Iterate, is_constant
-from bounds.latex import plain
 from bounds.operators import always, reached
 from bounds.vocabulary import L
 from simulations.dataset import Floats
@@ -75,7 +75,7 @@ class Scores:
     def _how(self, condition: Basic, step: int, case: int) -> str:
         if isinstance(condition, Relational):
             left, right = (self._by_step(_floats(self.at.value(side)))[step, case, 0] for side in condition.args)
-            return f": {plain(condition)} came nearest at step {step}, with {left:.4g} against {right:.4g}"
+            return f": {unparse(condition)} came nearest at step {step}, with {left:.4g} against {right:.4g}"
         failing = (part for part in condition.args if self._shortfall(part)[step, case] > 0)
         return next((self._how(part, step, case) for part in failing), "")
 
