@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from bounds.activations import LINEAR, Activation
+from bounds.activations import Activation
 from bounds.errors import InputError
 from bounds.exact import positive
 from simulations.dataset import Dataset, Floats
@@ -28,9 +28,6 @@ class Network:
     @property
     def width(self) -> int:
         return len(self.signs)
-
-
-LINEAR_PREDICTOR = Network(LINEAR, (1,))
 
 
 def balanced(width: int) -> tuple[int, ...]:
