@@ -1,6 +1,5 @@
 """Exact numbers: how what a user types becomes a sympy constant."""
 
-from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -9,6 +8,7 @@ from typing import TypeAlias
 import sympy
 
 from bounds.errors import InputError
+from bounds.unevaluated import replaced
 
 Number: TypeAlias = int | float | str | Fraction | Decimal | sympy.Expr
 
@@ -44,14 +44,6 @@ def positive(value: Number, name: str) -> sympy.Expr:
 def without_floats(expr: sympy.Basic) -> sympy.Basic:
     """Replace each binary float by the shortest decimal that prints it."""
     return replaced(expr, {number: _decimal(number) for number in expr.atoms(sympy.Float)})
-
-
-def replaced(expr: sympy.Basic, replacements: Mapping[sympy.Basic, sympy.Basic]) -> sympy.Basic:
-    """The expression as it was written, but for the replacements. Evaluating it would turn x/x into 1."""
-    if not replacements:
-        return expr
-    with sympy.evaluate(False):
-        return expr.xreplace(replacements)
 
 
 def _decimal(number: sympy.Float) -> sympy.Rational:

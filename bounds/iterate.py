@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
 import sympy
 from sympy import Basic
@@ -14,6 +14,7 @@ from bounds.arithmetic.increments import Increments
 from bounds.claim import TIME
 from bounds.operators import Operator, OverSamples, always, change, reached, sample_mean, sample_min
 from bounds.quantity import Observable, parts
+from bounds.threads import cached_property
 from bounds.vocabulary import align, f, q_i, r, stepsize
 
 

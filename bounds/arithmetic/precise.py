@@ -5,13 +5,13 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-import flint
 import mpmath
 import numpy as np
 from flint import arb, arb_mat
 from numpy.typing import ArrayLike, NDArray
 
 from bounds.arithmetic.base import Arithmetic, Mask, Truth
+from bounds.threads import arb_precision
 
 Objects = NDArray[np.object_]
 
@@ -65,8 +65,7 @@ class Balls(_Precise):
         self.bits = bits
 
     def active(self) -> AbstractContextManager[object]:
-        context: AbstractContextManager[object] = flint.ctx.workprec(self.bits)
-        return context
+        return arb_precision(self.bits)
 
     def pi(self) -> Objects:
         return np.array([arb.pi()], dtype=object)

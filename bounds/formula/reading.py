@@ -8,9 +8,8 @@ from typing import Any
 
 import sympy
 from sympy import Basic, Expr
-from sympy.functions.elementary.piecewise import ExprCondPair
 
-from bounds import functions, operators
+from bounds import functions, operators, unevaluated
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import building, limits
 from bounds.formula.spelling import Source
@@ -112,15 +111,15 @@ class _Reader:
                 return building.power(self._number(node.left), self._number(node.right))
             case ast.BoolOp():
                 join = sympy.And if isinstance(node.op, ast.And) else sympy.Or
-                return _joined(join, [self._condition(value) for value in node.values])
+                return unevaluated.node(join, [self._condition(value) for value in node.values])
             case ast.Compare():
                 sides = [self._number(side) for side in (node.left, *node.comparators)]
                 links = [_RELATIONS[type(op)](*sides[i : i + 2], evaluate=False) for i, op in enumerate(node.ops)]
-                return _joined(sympy.And, links)
+                return unevaluated.node(sympy.And, links)
             case ast.IfExp():
                 case, otherwise = (self._number(node.body), self._condition(node.test)), self._number(node.orelse)
                 is_chain = isinstance(node.orelse, ast.IfExp)
-                return _piecewise([case, *(otherwise.args if is_chain else [(otherwise, sympy.true)])])
+                return unevaluated.piecewise([case, *(otherwise.args if is_chain else [(otherwise, sympy.true)])])
             case ast.Call(func=ast.Name(), keywords=[]):
                 return self._call(node)
             case ast.Tuple(elts=[_, second, *_]):
@@ -155,7 +154,7 @@ class _Reader:
             hint = did_you_mean(word, self.functions) or f" The functions are: {', '.join(self.functions)}."
             raise self.source.error(f"Unknown function {word!r}; a product is written {word}*(...).{hint}", node)
         if function is sympy.Piecewise:
-            return _piecewise([self._case(argument) for argument in node.args or [node]])
+            return unevaluated.piecewise([self._case(argument) for argument in node.args or [node]])
         signature = _SIGNATURES.get(function, "n")
         if function in (sympy.Min, sympy.Max):
             signature *= max(2, len(node.args))
@@ -189,18 +188,3 @@ def _decimal(word: str) -> sympy.Rational:
     if len(exponent) > 10 or max(len(digits), abs(int(exponent or 0))) > limits.MAX_DIGITS:
         raise limits.TooLarge(limits.TOO_MANY_DIGITS)
     return sympy.Rational(Fraction(word))
-
-
-def _joined(join: type[Basic], conditions: list[Basic]) -> Basic:
-    parts = frozenset(part for each in conditions for part in (each.args if type(each) is join else [each]))
-    if len(parts) == 1:
-        return conditions[0]
-    # And and Or ignore evaluate=False, and would turn `log(x) > 0 or log(x) <= 0` into True.
-    joined = Basic.__new__(join, *sympy.ordered(parts))
-    joined._argset = parts
-    return joined
-
-
-def _piecewise(cases: list[tuple[Expr, Basic]]) -> Expr:
-    # Even with evaluate=False, sympy's constructors would rewrite a condition that itself has cases.
-    return Basic.__new__(sympy.Piecewise, *(Basic.__new__(ExprCondPair, *case) for case in cases))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bounds.errors import InputError, did_you_mean
+from bounds.threads import cached_property
 from simulations.data.cells import MISSING, MISSING_NUMBER, are_among, as_numbers
 from simulations.data.examples import Examples
 from simulations.data.labels import class_of

@@ -19,9 +19,10 @@ import sympy
 from threadpoolctl import threadpool_limits
 
 from bounds.errors import InputError
+from bounds.unevaluated import node
 from verify.campaign.identity import package_files, program
 
-# Arb's precision belongs to the process, so a Dask worker with several threads must not run two tasks at once.
+# The limit on BLAS threads belongs to the process, so a Dask worker with several threads runs one task at a time.
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -94,14 +95,9 @@ def follower(parent: int) -> Callable[[], None]:
 _unpack_function = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _as_written(kind: type[sympy.Basic], args: tuple[sympy.Basic, ...]) -> sympy.Basic:
-    with sympy.evaluate(False):
-        return kind(*args)
-
-
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         # sympy would evaluate the copy, which turns x/x into 1 and 0 ≤ 1 into True.
         if isinstance(value, sympy.Basic) and value.args:
-            return _as_written, (type(value), value.args)
+            return node, (type(value), value.args)
         return super().reducer_override(value)

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 import sympy
@@ -13,6 +13,7 @@ from sympy.core.relational import Relational
 from bounds.arithmetic import Mask, Scope, Truth
 from bounds.arithmetic.domain import surely_undefined
 from bounds.claim import Claim
+from bounds.threads import cached_property
 from simulations.chunk import Steps
 from verify.checker.identity import depends_on_time_alone, is_identity
 from verify.setting import Setting

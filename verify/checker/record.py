@@ -8,7 +8,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from sympy import Basic
@@ -19,6 +19,7 @@ from bounds.claim import TIME
 from bounds.iterate import Moment
 from bounds.operators import FOLDS, OverSamples, change
 from bounds.quantity import Defined, Observable
+from bounds.threads import cached_property
 from bounds.vocabulary import grad_norm, r, stepsize, v
 from simulations.chunk import Steps
 from simulations.dataset import Floats

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import sympy
 
 from bounds.claim import Claim, chain
 from bounds.exact import exact
+from bounds.threads import cached_property
 from simulations.data import two_point
 from simulations.dataset import Dataset, Floats
 from simulations.margin import Margin

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
+from bounds.threads import cached_property
 from verify.prover.kernel.algebra import factors, simplified
 from verify.prover.kernel.calculus import (
     NEGATIVE,

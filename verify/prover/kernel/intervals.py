@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
+from bounds.threads import arb_precision
 from verify.prover.kernel.calculus import Signs
 from verify.prover.kernel.terms import Exponent
 
@@ -14,9 +15,8 @@ INFINITY, _ZERO, _ONE = arb("inf"), arb(0), arb(1)
 
 
 def precision(bits: int = BITS) -> AbstractContextManager[object]:
-    """Arb's precision is process-wide. It decides how narrow an enclosure is, never whether it holds."""
-    context: AbstractContextManager[object] = ctx.workprec(bits)
-    return context
+    """The context of the prover's work in Arb. It decides how narrow an enclosure is, never whether it holds."""
+    return arb_precision(bits)
 
 
 def _down(x: arb) -> arb:

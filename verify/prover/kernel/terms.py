@@ -6,10 +6,12 @@ value wherever the operands had one. A fractional power needs a base that is not
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import comb, floor
 
 from flint import fmpq, fmpz
+
+from bounds.threads import cached_property
 
 MAX_PRODUCT = 20_000
 MAX_EXPANSION = 300
