@@ -116,3 +116,6 @@ class Source:
             if left in ("name ", "0 ", "**0 ", ") ") and right in ("name ", "0 ", "( ") and not is_call:
                 message = "An operator is missing. Write a product as 2*x, and a function as log(x)."
                 raise self._error(message, token.start())
+            if left == "**0 " and right in ("** ", "**0 "):
+                message = "A power of a superscript has two readings. Write (x^2)^3 or x^(2^3)."
+                raise self._error(message, token.start())

@@ -31,9 +31,17 @@ class FormulaCommand(click.Command):
 @click.argument("inequality")
 @click.option("--where", multiple=True, metavar="CONDITION", help="A premise. May be given several times.")
 @click.option("--best", metavar="NAME", help="Enclose the best value of this unknown constant.")
+@click.option("--variable", multiple=True, metavar="NAME", help="Says that a name such as xy is not a product.")
 @timeout
 @click.option("--out", type=click.Path(path_type=Path), help="A folder to write the certificate under.")
-def command(inequality: str, where: tuple[str, ...], best: str | None, timeout: float, out: Path | None) -> int:
+def command(
+    inequality: str,
+    where: tuple[str, ...],
+    best: str | None,
+    variable: tuple[str, ...],
+    timeout: float,
+    out: Path | None,
+) -> int:
     """Prove or refute an inequality in real variables.
 
     \b
@@ -48,15 +56,17 @@ def command(inequality: str, where: tuple[str, ...], best: str | None, timeout: 
     if out is not None and not next(p for p in (out / "certificates").absolute().parents if p.exists()).is_dir():
         raise InputError(f"Cannot write under {out}, which is a file or lies in one. Give --out a folder.")
     if best is None:
-        result = prove(inequality, where, timeout)
+        result = prove(inequality, where, timeout, variables=variable)
         verdict, lines = str(result.verdict), [result.detail]
     else:
-        found = best_constant(inequality, best, where, timeout)
+        found = best_constant(inequality, best, where, timeout, variables=variable)
         result, verdict, lines = found.result, "unresolved", [found.detail]
         if found.low is not None and found.high is not None:
             verdict = "proved"
             lines.insert(0, str(found))
-        elif result.verdict == "untested" or (result.verdict == "proved" and found.low == found.high):
+        elif (
+            found.none_works or result.verdict == "untested" or (result.verdict == "proved" and found.low == found.high)
+        ):
             verdict = str(result.verdict)
     click.echo(verdict)
     for line in (*lines, *result.proof_steps):

@@ -1,6 +1,6 @@
 """The best value of a constant in an inequality: counterexamples on one side of it, and a proof on the other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -20,12 +20,12 @@ from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.goals import Fact, settle
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.statement import ExactPoint, Facts, Gap, Statement, satisfies
-from verify.prover.kernel.terms import Declined, Term, number, variable
+from verify.prover.kernel.terms import Declined, number, variable
 from verify.prover.replay import statement_of
 from verify.prover.search.clock import Clock, OutOfTime
 from verify.prover.search.sampling import Point, climb, samples, value_of
 from verify.prover.search.settling import Found, is_impossible, prove_or_find
-from verify.prover.search.solving import as_fraction, linear_in, roots, rounded
+from verify.prover.search.solving import as_fraction, roots, rounded, without_equations
 from verify.prover.storage import read_point
 from verify.results import Result, Verdict
 
@@ -43,6 +43,7 @@ class BestConstant:
 
     It is the least value that makes the inequality true, or the greatest if `is_least` is False. `result` is the
     verdict on the inequality with the constant at the safe end, or else the last verdict that was reached.
+    `none_works` says that one point defeats every value that the premises allow.
     """
 
     name: str
@@ -51,16 +52,23 @@ class BestConstant:
     high: Fraction | None
     detail: str
     result: Result
+    none_works: bool = False
 
     def __str__(self) -> str:
         if self.low is None and self.high is None:
             return self.detail
-        return (
-            f"The {'least' if self.is_least else 'greatest'} {self.name} lies in {narration.span(self.low, self.high)}."
-        )
+        best = f"{'least' if self.is_least else 'greatest'} {self.name}"
+        span = narration.span(self.low, self.high)
+        if (self.high if self.is_least else self.low) is None:
+            return f"No {self.name} was shown to work. If one does, the {best} lies in {span}."
+        return f"The {best} lies in {span}."
+
+    @property
+    def _in_full(self) -> str:
+        return " ".join(dict.fromkeys((str(self), self.detail)))
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(f"{self} {self.detail}")
+        printer.text(self._in_full)
 
     def _repr_html_(self) -> str:
         return self._explained._repr_html_()
@@ -81,19 +89,24 @@ class BestConstant:
 
     @property
     def _explained(self) -> Result:
-        return replace(self.result, detail=f"{self} {self.detail}")
+        return replace(self.result, detail=self._in_full)
 
 
 def best_constant(
-    statement: Formula, constant: str, where: Formula | Sequence[Formula] = (), timeout: float = 30.0
+    statement: Formula,
+    constant: str,
+    where: Formula | Sequence[Formula] = (),
+    timeout: float = 30.0,
+    *,
+    variables: str | Iterable[str] = (),
 ) -> BestConstant:
-    """Enclose, to a relative 1e-6, the best value of the variable named `constant`.
+    """Enclose, to a relative 1e-6, the best value of the variable named `constant`. The rest is as for `prove`.
 
     >>> best = best_constant("exp(x) <= 1 + x + C*x^2", "C", where="x <= 1")
     >>> float(best.low), float(best.high)
     (0.71828182, 0.71828191)
     """
-    claim, clock, name = claim_of(statement, where), Clock(timeout), str(constant)
+    claim, clock, name = claim_of(statement, where, variables), Clock(timeout), str(constant)
     if claim.kind is not Kind.REAL:
         raise InputError("A best constant is found only for an inequality in real variables.")
     with precision(), suppress(Declined, OutOfTime), clock.enforced(GRACE):
@@ -118,6 +131,7 @@ class _Bracket:
         self, claim: Claim, read: Statement, name: str, cases: list[Facts], first: Found, clock: Clock
     ) -> None:
         self.claim, self.read, self.name, self.cases, self.clock = claim, read, name, cases, clock
+        self.found = first
         self.first = Point({x: value_of(value) for x, value in first.point.items()})
         # Of the premises on the constant alone, one may cap it, which says nothing of the direction.
         far = Point({**self.first.coordinates, name: arb(_HUGE)})
@@ -135,10 +149,12 @@ class _Bracket:
             starts = [Point({x: value_of(v) for x, v in read_point(stored, self.read.variables).items()})]
         bad = rounded(bad, _DIGITS, -1)
         is_beaten = self._fails_up_to(bad, case, point)
+        if result.verdict is not Verdict.PROVED and (answer := self._none_works(case, point)):
+            return answer
+        near = _near(point)
         ends = (bad if is_beaten else None, good if result.verdict is Verdict.PROVED else None)
         low, high = (None if end is None else end * self.sign for end in ends[:: self.sign])
         values = [narration.exact(number(end * self.sign)) for end in (bad, good)]
-        near = ", ".join(f"{x} = {narration.decimal(value_of(v))}" for x, v in sorted(point.items()))
         detail = f"It fails for every {self.name} {'≤' if self.sign > 0 else '≥'} {values[0]}" if is_beaten else ""
         detail += f", near {near}. " if is_beaten and near else ". " if is_beaten else "No values were ruled out. "
         if result.verdict is Verdict.PROVED:
@@ -147,9 +163,24 @@ class _Bracket:
             detail += "There may be no such constant."
         elif abs(bad) >= _HUGE:
             detail += f"It fails for large {self.name} of both signs, so add a premise such as {self.name} >= 0."
+        elif result.verdict is Verdict.UNTESTED:
+            detail += f"The premises do not allow {self.name} = {values[1]}, so there may be none that works."
+            result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail)
         else:
             detail += f"For {self.name} = {values[1]} it is {result.verdict}: {result.detail}"
         return BestConstant(self.name, self.sign > 0, low, high, detail, result)
+
+    def _none_works(self, case: Facts, point: ExactPoint) -> BestConstant | None:
+        """The answer, if this point or the first that was found defeats every allowed value."""
+        first = {x: value for x, value in self.found.point.items() if x != self.name}
+        for facts, at in ((self.cases[self.found.case], first), (case, point)):
+            with suppress(Declined):
+                if self._fails(facts, at):
+                    detail = f"No {self.name} works: it fails for every one that the premises allow"
+                    detail += f", near {_near(at)}." if at else "."
+                    result = judge(self.claim, self.clock.share(0.9).seconds)
+                    return BestConstant(self.name, self.sign > 0, None, None, detail, result, none_works=True)
+        return None
 
     def _attempt(self, bad: Fraction) -> tuple[Fraction, Result]:
         """The verdict at a simple value just above the bad one, or failing that at a decimal."""
@@ -170,7 +201,7 @@ class _Bracket:
         """A high value of the constant that fails, with the case and the point that show it."""
         tops = []
         for case in self.cases:
-            free, solved = _without_equations(case, self.name)
+            free, solved = without_equations(case, self.name)
             others = [x for x in self.read.variables if x != self.name and x not in solved]
             goal, height = settle(free), self._threshold(free)
             points = [*starts, *(samples(goal)[:100] if goal else [])]
@@ -214,21 +245,16 @@ class _Bracket:
 
     def _fails_up_to(self, bad: Fraction, case: Facts, point: ExactPoint) -> bool:
         """Whether the point is a counterexample for every allowed value of the constant up to `bad`."""
-        own = [p for p in self.read.premises if {symbol.name for symbol in p.free_symbols} == {self.name}]
-        below = Fact(bad - variable(self.name) * self.sign, False)
-        escapes = [Fact(substitute(term, point), strict).negated() for term, strict in case]
-        cases = [(*part, below, escape) for part in Statement(own, []).domain() for escape in escapes]
         is_met = satisfies({**point, self.name: number(bad * self.sign)}, case)
-        return is_met and is_impossible(cases, [self.name], Clock(2))
+        return is_met and self._fails(case, point, Fact(bad - variable(self.name) * self.sign, False))
+
+    def _fails(self, case: Facts, point: ExactPoint, *within: Fact) -> bool:
+        """Whether the point is a counterexample for every allowed value of the constant that meets these facts."""
+        own = [p for p in self.read.premises if {symbol.name for symbol in p.free_symbols} == {self.name}]
+        escapes = [Fact(substitute(term, point), strict).negated() for term, strict in case]
+        cases = [(*part, *within, escape) for part in Statement(own, []).domain() for escape in escapes]
+        return is_impossible(cases, [self.name], Clock(2))
 
 
-def _without_equations(case: Facts, constant: str) -> tuple[Facts, dict[str, Term]]:
-    """No sample meets an equation, so solve each for a variable in which it is linear."""
-    for term, _ in case:
-        if Fact(-term, False) in case and constant not in term.variables:
-            for x in sorted(term.variables):
-                if line := linear_in(term, x):
-                    rest = (Fact(substitute(t, {x: line[1]}), s) for t, s in case if t not in (term, -term))
-                    free, solved = _without_equations(tuple(rest), constant)
-                    return free, solved | {x: substitute(line[1], solved)}
-    return case, {}
+def _near(point: ExactPoint) -> str:
+    return ", ".join(f"{x} = {narration.decimal(value_of(value))}" for x, value in sorted(point.items()))

@@ -1,7 +1,7 @@
 """The verdict on a claim about real variables."""
 
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import reduce
 from typing import TypeAlias
@@ -10,22 +10,25 @@ import sympy
 
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
-from bounds.exact import replaced
 from bounds.formula import parse, unparse
+from bounds.formula.products import refuse_run_together
+from bounds.unevaluated import replaced
 from verify.certificates import Rejected, envelope
 from verify.prover import narration
+from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.checking import check
-from verify.prover.kernel.goals import Goal
+from verify.prover.kernel.goals import Fact, Goal, settle
 from verify.prover.kernel.intervals import Interval, precision
 from verify.prover.kernel.rules import is_excluded, whole_range
-from verify.prover.kernel.statement import ExactPoint, Failure, Gap, Statement
+from verify.prover.kernel.statement import ExactPoint, Facts, Failure, Gap, Statement
 from verify.prover.kernel.terms import Declined
 from verify.prover.replay import replay, statement_of
 from verify.prover.search.clock import Clock, OutOfTime
 from verify.prover.search.hinting import check_hints
 from verify.prover.search.points import margin
-from verify.prover.search.sampling import samples
+from verify.prover.search.sampling import Point, samples
 from verify.prover.search.settling import Found, Resisted, prove_or_find
+from verify.prover.search.solving import without_equations
 from verify.prover.storage import write_point, write_step
 from verify.results import Result, Verdict, Violation
 
@@ -35,22 +38,32 @@ GRACE = 1.0
 """Seconds past the limit, to check a proof or to describe what resisted."""
 
 
-def prove(statement: Formula, where: Formula | Sequence[Formula] = (), timeout: float = 30.0) -> Result:
+def prove(
+    statement: Formula,
+    where: Formula | Sequence[Formula] = (),
+    timeout: float = 30.0,
+    *,
+    variables: str | Iterable[str] = (),
+) -> Result:
     """Prove or refute an inequality in real variables, wherever the conditions hold.
 
-    `timeout` is in seconds of processor time.
+    `timeout` is in seconds of processor time. A name such as xy beside x and y is refused as a product that lacks
+    its `*`, unless it is among the `variables`.
 
     >>> print(prove("log(1 + x) <= x", where="x > -1").verdict)
     proved
     >>> prove("exp(x) <= 1 + 2*x", where="x >= 0").violations[0].where
     'x = 2'
     """
-    return judge(claim_of(statement, where), timeout)
+    return judge(claim_of(statement, where, variables), timeout)
 
 
-def claim_of(statement: Formula, where: Formula | Sequence[Formula]) -> Claim:
-    conditions = where if isinstance(where, list | tuple) else [where]
-    then, *given = (parse(part) if isinstance(part, str) else part for part in (statement, *conditions))
+def claim_of(statement: Formula, where: Formula | Sequence[Formula], variables: str | Iterable[str] = ()) -> Claim:
+    formulas = (statement, *(where if isinstance(where, list | tuple) else [where]))
+    then, *given = (parse(part) if isinstance(part, str) else part for part in formulas)
+    # A sympy symbol was named on purpose.
+    meant = [*([variables] if isinstance(variables, str) else variables), *_names(formulas)]
+    refuse_run_together(_names([then, *given]), meant)
     # Text and sympy may be mixed, so a name means one variable in both.
     symbols = {s: sympy.Symbol(s.name, real=True) for p in (then, *given) for s in getattr(p, "free_symbols", ())}
     plain = {s: real for s, real in symbols.items() if s == sympy.Symbol(s.name)}
@@ -59,6 +72,10 @@ def claim_of(statement: Formula, where: Formula | Sequence[Formula]) -> Claim:
         return Claim("inequality", then=then, given=given)
     except InputError as error:
         raise InputError(str(error).replace("Claim inequality: ", "This cannot be judged: ")) from None
+
+
+def _names(formulas: Iterable[Formula]) -> set[str]:
+    return {symbol.name for formula in formulas for symbol in getattr(formula, "free_symbols", ())}
 
 
 def judge(claim: Claim, timeout: float = 30.0) -> Result:
@@ -86,7 +103,7 @@ def _judge(claim: Claim, statement: Statement, clock: Clock) -> Result:
     if isinstance(outcome, Found):
         return _failed(claim, statement, failures, outcome, clock)
     if isinstance(outcome, Resisted):
-        return _unresolved(claim, failures[outcome.case], outcome, clock)
+        return _unresolved(claim, domain, failures[outcome.case], outcome, clock)
     if isinstance(inside, Resisted):
         check((failure.facts for failure in failures), outcome)
         detail = "It holds wherever the premises do, but no such point was found, so the domain may be empty."
@@ -122,7 +139,7 @@ def _undefined(gap: Gap, point: ExactPoint) -> str:
     return f"{unparse(gap.expr)} is undefined{where}."
 
 
-def _unresolved(claim: Claim, failure: Failure, resisted: Resisted, clock: Clock) -> Result:
+def _unresolved(claim: Claim, domain: list[Facts], failure: Failure, resisted: Resisted, clock: Clock) -> Result:
     why = f"within {clock.seconds:.3g} s" if resisted.is_out_of_time else "by any tactic"
     if isinstance(failure.outcome, Gap):
         detail = f"{unparse(failure.outcome.expr)} may be undefined: this was settled neither way {why}."
@@ -131,10 +148,27 @@ def _unresolved(claim: Claim, failure: Failure, resisted: Resisted, clock: Clock
     if not (resisted.goal.facts and resisted.goal.variables):
         return Result(claim, Verdict.UNRESOLVED, detail)
     region = narration.region(_region(resisted.goal))
-    closest = max(samples(resisted.goal), key=margin(resisted.goal.facts)).coordinates
-    near = ", ".join(f"{x} = {narration.decimal(value, 4)}" for x, value in closest.items())
-    detail += f" The region that resisted lies within {region}; the closest sample is {near}."
-    return Result(claim, Verdict.UNRESOLVED, detail, witness=region)
+    detail += f" The region that resisted lies within {region}"
+    if closest := _closest_sample(failure.facts, domain):
+        near = ", ".join(f"{x} = {narration.decimal(value, 4)}" for x, value in sorted(closest.coordinates.items()))
+        detail += f"; the closest sample is {near}"
+    return Result(claim, Verdict.UNRESOLVED, f"{detail}.", witness=region)
+
+
+def _closest_sample(case: Facts, domain: list[Facts]) -> Point | None:
+    """Of the samples that meet the premises, the one that comes nearest to falling into the case."""
+    premises = max((part for part in domain if case[: len(part)] == part), key=len)
+    with suppress(Declined):
+        free, solved = without_equations(premises)
+        rest = tuple(Fact(substitute(term, solved), strict) for term, strict in case[len(premises) :])
+        if (goal := settle((*free, *rest))) is None:
+            return None
+        names = {x for term, _ in case for x in term.variables} - solved.keys()
+        inside = [point for point in samples(goal) if names <= point.coordinates.keys() and point.meets(free)]
+        if inside and rest:
+            closest = max(inside, key=margin(rest))
+            return Point({**closest.coordinates, **{x: closest.value(term) for x, term in solved.items()}})
+    return None
 
 
 def _region(goal: Goal) -> dict[str, Interval]:

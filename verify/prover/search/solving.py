@@ -9,7 +9,9 @@ from math import gcd, lcm
 from flint import arb
 
 from verify.prover.kernel.algebra import cancelled, factors
-from verify.prover.kernel.calculus import HALF, exp, log
+from verify.prover.kernel.calculus import HALF, exp, log, substitute
+from verify.prover.kernel.goals import Fact
+from verify.prover.kernel.statement import Facts
 from verify.prover.kernel.terms import PI, ZERO, Atom, Declined, Term, number, opened
 
 _ARCSINES = {Fraction(0): Fraction(0), HALF: Fraction(1, 6), Fraction(1): HALF}  # in units of π
@@ -106,3 +108,15 @@ def roundings(x: Fraction) -> Iterator[Fraction]:
 def short_between(low: arb, high: arb) -> Term:
     a, b = as_fraction(low), as_fraction(high)
     return ZERO if a < 0 < b else number(next((x for x in roundings((a + b) / 2) if a < x < b), (a + b) / 2))
+
+
+def without_equations(case: Facts, constant: str = "") -> tuple[Facts, dict[str, Term]]:
+    """The other facts, and each equation solved for a variable in which it is linear. No sample would meet it."""
+    for term, _ in case:
+        if Fact(-term, False) in case and constant not in term.variables:
+            for x in sorted(term.variables):
+                if line := linear_in(term, x):
+                    rest = (Fact(substitute(t, {x: line[1]}), s) for t, s in case if t not in (term, -term))
+                    free, solved = without_equations(tuple(rest), constant)
+                    return free, solved | {x: substitute(line[1], solved)}
+    return case, {}

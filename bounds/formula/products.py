@@ -1,0 +1,37 @@
+"""Telling a variable's name from a product that lacks its `*`, as in xy or ηt."""
+
+import unicodedata
+from collections.abc import Collection, Iterable
+
+from bounds.errors import InputError
+
+_CONSTANTS = {"e": "e", "pi": "pi", "π": "pi"}
+_FUNCTIONS = ("log", "ln", "exp", "sqrt", "sin", "cos", "tanh")
+_GREEK = {unicodedata.name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)} | {"lambda"}
+
+
+def refuse_run_together(names: Collection[str], meant: Iterable[str] = ()) -> None:
+    """Raise InputError if a name is other names run together, unless it is `meant` as one variable."""
+    for name in sorted(set(names) - {unicodedata.normalize("NFKC", str(name).strip()) for name in meant}):
+        factors = {other: other for other in names if other != name and other in name}
+        if name not in _GREEK:  # So that eta may stand beside t and a.
+            factors |= {f + x: f"{f}({x})" for f in _FUNCTIONS for x in factors} | _CONSTANTS
+        if product := _split(name, factors):
+            raise InputError(
+                f"{name} looks like names run together. If you mean {product}, write that. If {name} is one variable, "
+                f"say so with --variable {name}, or in Python with variables=[{name!r}]."
+            )
+
+
+def _split(name: str, factors: dict[str, str]) -> str:
+    """The name as a product of what these pieces of text stand for. Empty if it is none."""
+    pieces, first_from = sorted(factors), {len(name): ""}
+    for start in reversed(range(len(name))):
+        fitting = (piece for piece in pieces if start + len(piece) in first_from and name.startswith(piece, start))
+        if piece := next(fitting, ""):
+            first_from[start] = piece
+    found, start = [], 0
+    while piece := first_from.get(start, ""):
+        found.append(factors[piece])
+        start += len(piece)
+    return "*".join(found)
