@@ -1,16 +1,18 @@
 """Activations, each one sympy expression in z, with the paper's constants and the sharp ones."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import sympy
 from sympy import E, Expr, Piecewise, Rational, erf, exp, log, pi, sqrt, tanh
 
+from bounds import slopes
 from bounds.errors import InputError, did_you_mean
 from bounds.exact import exact, without_floats
-from bounds.functions import in_primitives, sigmoid, softplus, stabilised
+from bounds.functions import sigmoid, softplus
+from bounds.threads import cached_property
+from bounds.unevaluated import piecewise, replaced
 
-z = sympy.Symbol("z", real=True)
+z = slopes.z
 HALF = Rational(1, 2)
 
 
@@ -43,12 +45,24 @@ class Activation:
 
     @cached_property
     def phi(self) -> Expr:
-        """φ in primitives, with abs, min and max as cases, so that it can be differentiated."""
-        return stabilised(in_primitives(self.expr.doit())).rewrite([sympy.Abs, sympy.Min, sympy.Max], Piecewise)
+        """φ in primitives, with abs, min and max as cases."""
+        return slopes.in_cases(slopes.tidied(self.expr))
 
     @cached_property
     def derivative(self) -> Expr:
-        return self.phi.diff(z)
+        """φ′, which at a kink is the slope on its left."""
+        joins = [(limit, sympy.Eq(z, join, evaluate=False)) for join, limit in self.limits.items()]
+        return piecewise([*joins, (self.derivative_by_rules, sympy.true)]) if joins else self.derivative_by_rules
+
+    @cached_property
+    def derivative_by_rules(self) -> Expr:
+        """φ′ without its `limits`, so with no value, or no sharp one, at those points."""
+        return slopes.left_slope(slopes.tidied(self.expr))
+
+    @cached_property
+    def limits(self) -> dict[Expr, Expr]:
+        """φ′ at the points where it takes a limit to find it. They are suggestions, to be proved before use."""
+        return slopes.limits(slopes.tidied(self.expr))
 
 
 GELU_KAPPA = 2 / (E * sqrt(2 * pi))  # The paper prints a smaller value: see ex-2.1/gelu-kappa.
@@ -127,7 +141,7 @@ def activation(given: str | Expr | Activation) -> Activation:
     if isinstance(given, sympy.Expr):
         if any(symbol.name != "z" for symbol in given.free_symbols):
             raise InputError(f"An activation is a formula in z alone, not {given}.")
-        return Activation(str(given), without_floats(given).xreplace(dict.fromkeys(given.free_symbols, z)))
+        return Activation(str(given), replaced(without_floats(given), dict.fromkeys(given.free_symbols, z)))
     if not isinstance(given, str):
         raise InputError(f"An activation is a name or a formula in z, not {given!r}.")
     name = given.strip().lower().replace("_", "-")

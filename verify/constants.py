@@ -1,6 +1,7 @@
 """An activation's constants, certified over all real z."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -17,12 +18,13 @@ from bounds.activations import Activation, Constants
 from bounds.errors import InputError
 from bounds.exact import without_floats
 from verify.prover import narration
-from verify.prover.kernel.calculus import POSITIVE
+from verify.prover.kernel.calculus import NEGATIVE, NONNEGATIVE, POSITIVE
 from verify.prover.kernel.enclosure import constant_signs
 from verify.prover.kernel.goals import LOWER, UPPER
 from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.limits import Limit
 from verify.prover.kernel.statement import single_term
-from verify.prover.kernel.terms import Declined, number, variable
+from verify.prover.kernel.terms import Declined, Term, number, variable
 from verify.prover.pieces import Piece, Z, agree, smooth_pieces
 from verify.prover.search.clock import Clock, OutOfTime
 from verify.prover.suprema import is_bounded_by, supremum
@@ -186,6 +188,25 @@ def _is_proved(expr: sympy.Expr, name: str, value: sympy.Expr) -> bool:
             return is_bounded_by(_size(name, pieces), bound, clock)
     except (Declined, OutOfTime):
         return False
+
+
+@lru_cache(maxsize=256)
+def proved_derivative(activation: Activation) -> sympy.Expr:
+    """φ′, with its values at `activation.limits` only if the kernel finds the same limits."""
+    with suppress(Declined, OutOfTime), precision(), Clock(_SECONDS).enforced(_GRACE):
+        limits = [(single_term(join), single_term(limit)) for join, limit in activation.limits.items()]
+        if all(_has_left_slope(_pieces(activation.expr, _SECONDS), *limit) for limit in limits):
+            return activation.derivative
+    return activation.derivative_by_rules
+
+
+def _has_left_slope(pieces: list[Piece], point: Term, slope: Term) -> bool:
+    for piece in pieces:
+        signs = POSITIVE if piece.high is None else constant_signs(piece.high - point)
+        if signs != NEGATIVE:
+            left = piece._replace(high=point).derivative().limit(UPPER)
+            return signs <= NONNEGATIVE and agree(left, Limit(slope, False))
+    return False
 
 
 @lru_cache(maxsize=256)

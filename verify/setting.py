@@ -17,6 +17,9 @@ from bounds.claim import Assumption, Claim
 from bounds.errors import InputError
 from bounds.iterate import Model
 from bounds.quantity import Quantity
+from bounds.slopes import value_at
+from bounds.threads import cached_property
+from bounds.unevaluated import replaced
 from simulations.dataset import Dataset, Floats
 from simulations.margin import Margin, max_margin, norm_bound
 from simulations.problem import Problem
@@ -96,10 +99,17 @@ class Setting:
         decreasing = symbols.alpha in self.values and surely(_slope_at_zero(self._problem.network.activation) < 0)
         return -self.margin.direction if decreasing else self.margin.direction
 
+    @cached_property
+    def activation(self) -> tuple[Expr, Expr]:
+        """φ and φ′ of the unscaled network."""
+        given, b = self._problem.network.activation, self._problem.network.scale
+        scaled = {} if b == 1 else {z: z / b}
+        return b * replaced(given.phi, scaled), replaced(_derivative(given), scaled)
+
     def model(self, arithmetic: Arithmetic) -> Model:
         """The unscaled network that takes the same steps as the problem's."""
         data, network = self._problem.data, self._problem.network
-        constants, b, direction = Scope(arithmetic, self.values), network.scale, self.direction
+        constants, (phi, derivative), direction = Scope(arithmetic, self.values), self.activation, self.direction
         with arithmetic.active():
             unit = None if direction is None else _unit_column(arithmetic, direction)
             return Model(
@@ -107,8 +117,8 @@ class Setting:
                 x=arithmetic.array(data.x) if data.exact is None else _exact_points(constants, data.exact),
                 y=arithmetic.array(data.y),
                 signs=arithmetic.array([network.signs]),
-                phi=b * network.activation.phi.xreplace({z: z / b}),
-                derivative=network.activation.derivative.xreplace({z: z / b}),
+                phi=phi,
+                derivative=derivative,
                 direction=unit,
             )
 
@@ -156,8 +166,8 @@ def values_of(problem: Problem, constants: Constants, margin: Margin | None, rad
         symbols.b: b,
         symbols.stepsize: b**2 * problem.stepsize,
         symbols.eta: b**2 * problem.eta,
-        symbols.slope_at_zero: abs(_slope_at_zero(network.activation)),
-        symbols.f_zero: b * network.activation.phi.subs(z, 0) * sum(network.signs) / m,
+        symbols.slope_at_zero: _size(_slope_at_zero(network.activation)),
+        symbols.f_zero: b * value_at(network.activation.phi, sympy.S.Zero) * sum(network.signs) / m,
     }
     if constants.alpha is not None:
         values[symbols.alpha] = constants.alpha
@@ -221,7 +231,17 @@ def _facts(problem: Problem, constants: str, margin: Margin | None) -> dict[str,
 
 @lru_cache(maxsize=64)
 def _slope_at_zero(activation: Activation) -> Expr:
-    return activation.derivative.subs(z, 0)
+    return value_at(_derivative(activation), sympy.S.Zero)
+
+
+def _derivative(activation: Activation) -> Expr:
+    from verify.constants import proved_derivative
+
+    return proved_derivative(activation)
+
+
+def _size(number: Expr) -> Expr:
+    return sympy.Abs(number, evaluate=bool(number.is_Rational))
 
 
 def _two_point_gamma(data: Dataset) -> Expr | None:

@@ -11,6 +11,7 @@ from sympy import Basic, Expr
 from bounds import functions
 from bounds.activations import Activation, z
 from bounds.errors import InputError
+from bounds.unevaluated import bottom_up
 
 FUNCTIONS = {
     **{getattr(sympy, name): name for name in ("exp", "log", "sin", "cos", "atan", "tanh", "erf", "erfc")},
@@ -67,7 +68,7 @@ def translate(activation: Activation) -> Program:
 
 
 def _without_cancellation(expr: Expr) -> Expr:
-    return expr.replace(lambda e: e.is_Add, _stable_sum)
+    return bottom_up(expr, lambda e: _stable_sum(e) if e.is_Add else e)
 
 
 def _stable_sum(total: Expr) -> Expr:

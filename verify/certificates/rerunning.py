@@ -1,19 +1,55 @@
 """Confirming a counterexample that is a run, by taking its steps again in Arb."""
 
-import mpmath
+from contextlib import suppress
 
+import mpmath
+import sympy
+from sympy import Expr
+
+from bounds.activations import Activation, z
 from bounds.claim import Claim
+from bounds.slopes import left_slope, tidied
+from bounds.threads import cached_property
+from bounds.unevaluated import piecewise, replaced
 from verify.certificates.format import Rejected
 from verify.certificates.runs import read_setting
 from verify.checker.exact import CEILING_BITS, Outcome, cost, decide_at
 from verify.results import Certificate
+from verify.setting import Setting
 
 _LARGEST_COST = 3600.0
 
 
+class _AsSpelled(Activation):
+    """At a kink it takes the slope of the side that its formula includes, as the first release's certificates did.
+
+    sympy only chooses between the two one-sided slopes, so a value that is neither is never used.
+    """
+
+    @cached_property
+    def derivative_by_rules(self) -> Expr:
+        left, mirrored = (left_slope(tidied(replaced(self.expr, {z: side * z}))) for side in (1, -1))
+        right = -replaced(mirrored, {z: -z})
+        spelled = self.expr.doit().rewrite([sympy.Abs, sympy.Min, sympy.Max], sympy.Piecewise).diff(z)
+        misses = (sympy.Abs(spelled - slope, evaluate=False) for slope in (right, left))
+        return piecewise([(right, sympy.Lt(*misses, evaluate=False)), (left, sympy.true)])
+
+
 def replay_run(claim: Claim, certificate: Certificate) -> list[str]:
     """Nothing stored is trusted: the constants are proved again, and the margin and norms are checked."""
-    setting, step, bits = read_setting(claim, certificate), certificate["step"], certificate["bits"]
+    setting = read_setting(claim, certificate)
+    try:
+        return _confirm(claim, setting, certificate)
+    except Rejected as rejection:
+        if setting.activation[0].has(sympy.Piecewise):
+            with suppress(Rejected):
+                lines = _confirm(claim, read_setting(claim, certificate, _AsSpelled), certificate)
+                return ["At a kink, its run takes the slope of the side that the formula includes.", *lines]
+        raise rejection
+
+
+def _confirm(claim: Claim, setting: Setting, certificate: Certificate) -> list[str]:
+    step, bits = certificate["step"], certificate["bits"]
     if not (type(step) is int and type(bits) is int and step >= 0 and 2 <= bits <= CEILING_BITS):
         raise Rejected(f"its step must be a whole number, and its precision at most {CEILING_BITS} bits")
     if cost(setting, step, bits) > _LARGEST_COST:

@@ -59,9 +59,9 @@ def _write_setting(claim: Claim, setting: Setting) -> dict[str, Any]:
     }
 
 
-def read_setting(claim: Claim, stored: Mapping[str, Any]) -> Setting:
+def read_setting(claim: Claim, stored: Mapping[str, Any], kind: type[Activation] = Activation) -> Setting:
     data = _read_data(stored["data"])
-    activation = Activation(str(stored["activation"]["name"]), parse(stored["activation"]["expr"], {"z": z}))
+    activation = kind(str(stored["activation"]["name"]), parse(stored["activation"]["expr"], {"z": z}))
     network = Network(activation, tuple(stored["signs"]), _number(stored["scale"]))
     problem = Problem(data, network, _floats(stored["start"]), _number(stored["stepsize"]))
     margin = stored["margin"] and Margin(_floats(stored["margin"]["direction"]), _number(stored["margin"]["gamma"]))

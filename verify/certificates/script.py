@@ -7,7 +7,6 @@ import sympy
 from sympy import Basic
 
 from bounds import vocabulary as symbols
-from bounds.activations import z
 from bounds.claim import TIME, Claim
 from bounds.formula import parse, unparse
 from bounds.functions import Named, expm1, log1p, sigmoid
@@ -74,8 +73,8 @@ def script(claim: Claim, certificate: Certificate) -> str | None:
         assert setting.problem is not None
         if setting.problem.data.x.size + setting.problem.start.size > _MOST_NUMBERS:
             return None
-        values, write, phi = dict(setting.values), Writer(_TAKEN, setting.values), setting.problem.network.activation
-        digits, formulas = max(50, certificate["bits"] // 2), [phi.phi, phi.derivative]
+        values, write = dict(setting.values), Writer(_TAKEN, setting.values)
+        digits, formulas = max(50, certificate["bits"] // 2), list(setting.activation)
         body = [*_problem(claim, setting), _DESCENT, f"t = {int(certificate['step'])}  # the step"]
     used = parts(*claim.parts, *[symbols.theta] * (symbols.f_shrunk in claim.parts))
     text = "\n".join([*_functions([*used, *formulas]), *body, *_definitions(used, values, write), _SHOW])
@@ -109,11 +108,11 @@ def _functions(exprs: list[Basic]) -> Iterator[str]:
 def _problem(claim: Claim, setting: Setting) -> Iterator[str]:
     assert setting.problem is not None
     data, network, write = setting.problem.data, setting.problem.network, Writer(())
-    b, activation = network.scale, network.activation
+    b, (phi, derivative) = network.scale, setting.activation
     if b != 1:
         yield f"# With scale b = {b}, the network takes the steps of this one: b*phi(z/b), b*w and b^2*stepsize."
-    yield f"def phi(z):\n    return {write(b * activation.phi.xreplace({z: z / b}))}\n"
-    yield f"def d_phi(z):\n    return {write(activation.derivative.xreplace({z: z / b}))}\n"
+    yield f"def phi(z):\n    return {write(phi)}\n"
+    yield f"def d_phi(z):\n    return {write(derivative)}\n"
     rows = [", ".join(map(write, row)) for row in data.exact] if data.exact else [str(r)[1:-1] for r in data.x.tolist()]
     yield "# A bare decimal is the binary float that it rounds to."
     yield "POINTS = [" + ", ".join(f"[{row}]" for row in rows) + "]"

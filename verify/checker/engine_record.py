@@ -5,16 +5,17 @@ rigorous enclosures at every probed step, and no bound here can make a claim ref
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
-from sympy import Basic
+from sympy import Basic, S
 
 from bounds import vocabulary as symbols
 from bounds.activations import z
-from bounds.arithmetic import Intervals, Wide
+from bounds.arithmetic import Balls, Intervals, Scope, Wide
 from bounds.arithmetic.wide import EPS
 from bounds.functions import expm1
+from bounds.threads import cached_property
 from bounds.vocabulary import F, G, L, align, grad_norm, pull, q, r, stepsize, v
 from simulations.chunk import Chunk, Column
 from simulations.dataset import Floats
@@ -52,8 +53,12 @@ def _sizes(setting: Setting) -> _Sizes:
         stepsize=float(setting.values[stepsize]),
         rho=float(setting.values.get(symbols.rho, 1)),
         beta=float(setting.values.get(symbols.beta, 1)),
-        offset=1 + abs(float(network.scale * network.activation.phi.subs(z, 0))),
+        offset=1 + abs(float(network.scale) * _at_zero(network.activation.phi)),
     )
+
+
+def _at_zero(phi: Basic) -> float:
+    return float(Scope(Balls(64), {z: S.Zero}).value(phi)[0])
 
 
 @dataclass(frozen=True)

@@ -3,24 +3,29 @@
 Several claims are equalities when all samples are alike or φ is affine or homogeneous, and some premises are equations.
 """
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 import sympy
-from sympy import Expr
+from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
 from bounds import vocabulary as symbols
-from bounds.activations import z
 from bounds.claim import TIME
-from bounds.functions import in_exp_and_log
-from bounds.operators import Operator, OverSamples, change, total
-from bounds.quantity import Observable, Quantity, parts, unfold
+from bounds.errors import InputError
+from bounds.operators import Operator, OverSamples, always, change, reached, total
+from bounds.quantity import Defined, Observable, Quantity, parts
+from bounds.unevaluated import with_args
 from bounds.vocabulary import G, f, gamma, m, stepsize
 from simulations.dataset import Dataset
-from verify.setting import Setting
+from verify.prover.kernel.algebra import is_zero
+from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.statement import Gap, Reader
+from verify.prover.kernel.terms import Declined
+from verify.setting import Setting, surely
 
 _LARGEST_EXPRESSION, _LARGEST_DATA = 150, 256
-_COMMON_MARGIN = sympy.Dummy("q", real=True)  # Of the points x and −x with opposite labels.
+_COMMON_MARGIN = sympy.Symbol("common_margin", real=True)  # Of the points x and −x with opposite labels.
 
 
 @lru_cache(maxsize=1024)
@@ -30,21 +35,45 @@ def depends_on_time_alone(relation: Relational) -> bool:
 
 @lru_cache(maxsize=1024)
 def is_identity(relation: Relational, setting: Setting, step: int | None = None) -> bool:
-    """Whether the sides are equal wherever both are defined: at this step, or at every step."""
+    """Whether the sides are equal wherever both are defined: at this step, or at every step.
+
+    A refutation may rest on the answer, so the algebra is the prover's kernel's and not sympy's.
+    """
     one_sample, facts = _is_one_sample(setting), _affine_facts(setting) or _homogeneous_facts(setting)
-    gap = relation.lhs - relation.rhs
-    if not (gap == 0 or one_sample or facts or depends_on_time_alone(relation)):
+    if not (relation.lhs - relation.rhs == 0 or one_sample or facts or depends_on_time_alone(relation)):
         return False
-    gap = unfold(gap, {**setting.values, **facts, **({} if step is None else {TIME: sympy.Integer(step)})})
-    if one_sample or symbols.q_i in facts:
-        gap = gap.replace(
-            lambda e: isinstance(e, OverSamples) and (one_sample or not e.has(Observable)), lambda e: e.args[0]
-        )
-    gap = in_exp_and_log(gap)
-    if gap.count_ops() > _LARGEST_EXPRESSION:
+    meanings = {**setting.values, **facts, **({} if step is None else {TIME: sympy.Integer(step)})}
+    sides = list(map(_Plain(meanings, one_sample), relation.args))
+    if sides[0] == sides[1]:
+        return True
+    if len(parts(*sides)) > _LARGEST_EXPRESSION:
         return False
-    # Splitting exponentials as well could make sympy raise 2 to a power with dozens of digits.
-    return bool(sympy.expand(gap.as_numer_denom()[0], power_exp=False, power_base=False, log=False) == 0)
+    try:
+        with precision():
+            cases = (terms for _, terms in Reader().values(sides, ()) if not isinstance(terms, Gap))
+            return all(is_zero(left - right) for left, right in cases)
+    except (Declined, InputError):
+        return False
+
+
+class _Plain:
+    """Writes a formula out in what is known, with a real variable for each operator that is left."""
+
+    def __init__(self, meanings: Mapping[Quantity, Expr], one_sample: bool) -> None:
+        self.meanings, self.one_sample = meanings, one_sample
+        self._unknowns: dict[Basic, Basic] = {}
+
+    def __call__(self, expr: Basic) -> Basic:
+        if expr in self.meanings:
+            return self(self.meanings[expr])
+        if isinstance(expr, Defined):
+            return self(expr.definition)
+        plain = with_args(expr, self)
+        if isinstance(expr, OverSamples) and (self.one_sample or plain.free_symbols <= {_COMMON_MARGIN}):
+            return plain.args[0]
+        if isinstance(expr, Quantity | Operator) or (isinstance(expr, sympy.Piecewise) and plain.has(reached, always)):
+            return self._unknowns.setdefault(plain, sympy.Symbol(f"unknown_{len(self._unknowns)}", real=True))
+        return plain
 
 
 @lru_cache(maxsize=16)
@@ -59,7 +88,7 @@ def _is_one_sample(setting: Setting) -> bool:
 def _homogeneous_facts(setting: Setting) -> dict[Quantity, Expr]:
     """What the observables reduce to when κ = 0 is proved, as it is for ReLU."""
     is_homogeneous = setting.values.get(symbols.kappa) == 0 and symbols.kappa not in setting.assumed
-    if not (is_homogeneous and unfold(symbols.theta, setting.values).is_positive):
+    if not (is_homogeneous and surely(sympy.Gt(setting.values.get(symbols.theta, symbols.theta), 0, evaluate=False))):
         return {}
     return {symbols.f_radial: f, symbols.f_shrunk: symbols.theta * f}
 
@@ -69,10 +98,11 @@ def _affine_facts(setting: Setting) -> dict[Quantity, Expr]:
     """What the observables reduce to when φ(z) = φ(0) + cz."""
     if setting.problem is None:
         return {}
-    data, activation = setting.problem.data, setting.problem.network.activation
-    if not (activation.derivative.is_number and (activation.phi - activation.derivative * z).is_number):
+    data, derivative = setting.problem.data, setting.problem.network.activation.derivative
+    is_affine = setting.values.get(symbols.beta_tilde) == 0 and symbols.beta_tilde not in setting.assumed
+    if not (is_affine or (derivative.is_number and not setting.activation[0].has(sympy.Piecewise))):
         return {}
-    c, offset = abs(activation.derivative), setting.values[symbols.f_zero]
+    c, offset = setting.values[symbols.slope_at_zero], setting.values[symbols.f_zero]
     facts = {symbols.f_radial: f - offset, symbols.f_shrunk: offset + symbols.theta * (f - offset)}
     facts |= {symbols.f_gradient_shift: sympy.S.Zero, symbols.f_along_step: change(f)}
     if data.x.size > _LARGEST_DATA:
@@ -86,7 +116,7 @@ def _affine_facts(setting: Setting) -> dict[Quantity, Expr]:
             facts[symbols.grad_norm] = facts[symbols.f_gradient] * G
         if mirrored and not _is_one_sample(setting):
             facts[symbols.q_i] = _COMMON_MARGIN
-    if setting.margin is not None:
+    if setting.margin is not None and symbols.alpha in setting.values:  # Without α, w̄* is not turned with φ.
         w = sympy.Matrix(list(map(sympy.Rational, setting.margin.direction)))
         if all(int(y) * x.dot(w) == setting.margin.gamma * w.norm() for x, y in zip(points, data.y, strict=True)):
             facts |= {symbols.pull: c * gamma * G, symbols.progress: stepsize * c * gamma * total(G)}
