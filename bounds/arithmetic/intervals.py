@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bounds.arithmetic.base import Arithmetic, Mask, Truth
-from bounds.arithmetic.wide import EPS, Exponents, Floats, Wide
+from bounds.arithmetic.wide import EPS, EXPONENT_OF_ZERO, Exponents, Floats, Wide
 
 __all__ = ["Intervals", "Wide"]
 
 _LIBRARY_ULPS = 8  # Twice the largest error that numpy documents for a float64 function.
 _LARGEST_LOGARITHM = 2.0**50
+_WIDEST_SPREAD = 400  # In bits, among sums that share an exponent and still keep all their digits.
 
 
 class Intervals(Arithmetic):
@@ -62,10 +63,19 @@ class Intervals(Arithmetic):
         return Wide.between(lo.sum(-1) - error * np.abs(lo).sum(-1), hi.sum(-1) + error * np.abs(hi).sum(-1), k)
 
     def cumsum(self, x: Wide) -> Wide:
-        k = x.k.max(axis=0)
+        """Each sum is as sharp as if the terms after it were not there."""
+        k, so_far = x.k.max(axis=0), np.maximum.accumulate(x.k)
+        if ((so_far < k - _WIDEST_SPREAD) & (so_far > EXPONENT_OF_ZERO)).any():
+            return self._cumsum_by_doubling(x)
         lo, hi = x.ends(k)
-        error = np.maximum(-lo, hi).cumsum(axis=0) * (len(lo) * EPS)
+        error = (np.maximum(-lo, hi).cumsum(axis=0).T * (np.arange(len(lo)) * EPS)).T
         return Wide.between(lo.cumsum(axis=0) - error, hi.cumsum(axis=0) + error, k)
+
+    def _cumsum_by_doubling(self, x: Wide) -> Wide:
+        """Slower, but each sum keeps an exponent of its own."""
+        for reach in 1 << np.arange((x.shape[0] - 1).bit_length()):
+            x = self.concatenate([x[:reach], x[reach:] + x[:-reach]])
+        return x
 
     def matmul(self, a: Wide, b: Wide) -> Wide:
         (a_mid, a_radius, a_k), (b_mid, b_radius, b_k) = _midpoints(a, axis=-1), _midpoints(b, axis=-2)

@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 Exponents = NDArray[np.int64]
 
 EPS = 2.0**-52
-_EXPONENT_OF_ZERO = -(2**60)
+EXPONENT_OF_ZERO = -(2**60)
 _LEAST_SHIFT = -480  # The product of two numbers shifted this far is still a normal float.
 
 
@@ -33,7 +33,7 @@ class Wide:
         scale = fraction / floored
         exponents = np.add(exponent, k, dtype=np.int64)
         if not size.all():
-            exponents[size == 0] = _EXPONENT_OF_ZERO
+            exponents[size == 0] = EXPONENT_OF_ZERO
         return Wide(lo * scale, hi * scale, exponents)
 
     @staticmethod
