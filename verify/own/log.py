@@ -78,6 +78,7 @@ def check_log(
     enclosures, precision_used = enclose(log, loggable, precision)
     results, run = _judge([claim for claim in chosen if claim.kind is not Kind.REAL], setting, log, enclosures)
     results = _reconsidered(results, setting, log, *with_loss_errors(enclosures, precision_used))
+    results = [_unless_broken_down(result, log) for result in results]
     allowance = f"The allowance for rounding covers the digits that are printed, and {precision_used} arithmetic."
     run = replace(run, notes=(*log.notes, *of_the_stepsize, allowance, *run.notes))
     return report_of("log", chosen, results, run, {"precision": precision_used})
@@ -140,6 +141,17 @@ def _reconsidered(results: list[Result], setting: Setting, log: Log, wider: Encl
         )
         revised[result.claim.id] = _remarked(result, (remark,))
     return [revised.get(result.claim.id, result) for result in results]
+
+
+def _unless_broken_down(result: Result, log: Log) -> Result:
+    """A number that is not finite speaks against a claim that needs it, and nothing in a log can clear that."""
+    needed = {"L", *(str(need) for need in needs_of(result.claim))}
+    if not (reasons := tuple(reason for name, reason in log.breakdowns.items() if name in needed)):
+        return result
+    if result.verdict is not Verdict.HELD:
+        return _remarked(result, reasons)
+    detail = f"{' '.join(reasons)} There is no violation at the {result.points:,} points with finite numbers."
+    return Result(result.claim, Verdict.UNRESOLVED, detail, assumed=result.assumed)
 
 
 def _filled(columns: list[tuple[Floats, Floats]]) -> Steps:

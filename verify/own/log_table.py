@@ -20,17 +20,22 @@ from verify.api import MOST_STEPS
 from verify.own.log_headers import Column, match
 
 _SAVETXT_MARK = re.compile(r"\A((?:#.*\n)*)# *(?=[^\d\n]*\n\d)")  # numpy writes its header as a last comment.
+_NO_VALUE = MISSING_NUMBER | {"-nan"}
 _NEVER_NEGATIVE = ("step", "L", "G", "F", "r", "grad_norm", "stepsize")
 
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """`columns` are by the names of their quantities, with NaN at the steps that have no value."""
+    """`columns` are by the names of their quantities, with NaN at the steps that have no finite value.
+
+    `breakdowns` says, for each column whose numbers stop being finite, where they do.
+    """
 
     name: str
     steps: Steps
     columns: Mapping[str, Floats]
     notes: tuple[str, ...]
+    breakdowns: Mapping[str, str]
 
 
 def read_log(
@@ -40,6 +45,7 @@ def read_log(
     name, table = _table(source, decimal)
     headers = match(list(table.columns), ["step", *wanted, "stepsize"], chosen, name)
     numbers = pd.DataFrame({key: _numbers(table, header, key, name) for key, header in headers.items()}, table.index)
+    breakdowns = {key: found for key in headers if key != "step" and (found := _breakdown(table, numbers, key))}
     numbers = numbers[numbers.drop(columns="step").notna().any(axis=1)]
     steps = numbers.pop("step") - first_step
     if (bad := ~(steps.between(0, MOST_STEPS) & (steps % 1 == 0))).any():
@@ -66,7 +72,28 @@ def read_log(
         notes.append(f"Not used: {listed(unused)}.")
     if blank := int(np.isnan(columns["L"]).sum()):
         notes.append(f"Left out {counted(blank, 'step')} without a finite loss.")
-    return Log(name, merged.index.to_numpy(np.int64), columns, tuple(notes))
+    return Log(name, merged.index.to_numpy(np.int64), columns, (*notes, *breakdowns.values()), breakdowns)
+
+
+def _breakdown(table: pd.DataFrame, numbers: pd.DataFrame, key: str) -> str:
+    """Where a quantity is infinite, or the loss has no value to the end of the log. Empty if neither happens.
+
+    An empty cell may be a NaN, which is how pandas saves one, or a step at which the loss was not due. So the loss
+    has to be missing for longer than it ever was before, in rows that no other kind of record accounts for.
+    """
+    steps, values = numbers["step"], numbers[key]
+    called, finite = "loss" if key == "L" else key, np.isfinite(values)
+    if key == "L" and finite.any():
+        filled = np.column_stack([~are_among(cells, _NO_VALUE) for cells in table.to_numpy().T])
+        of_another_kind = filled[:, ~filled[finite].any(axis=0)].any(axis=1)
+        had_a_loss = finite[~of_another_kind].groupby(steps).any()
+        logged = np.flatnonzero(had_a_loss)
+        if len(logged) and len(had_a_loss) - logged[-1] > np.diff(logged).max(initial=1):
+            step = had_a_loss.index[logged[-1] + 1]
+            return f"The run diverged: the log has no finite loss from its step {step:,.0f} on."
+    if (infinite := np.isinf(values)).any():
+        return f"The run overflowed: the log has an infinite {called} at its step {steps[infinite].min():,.0f}."
+    return ""
 
 
 def _table(source: Any, decimal: str | None) -> tuple[str, pd.DataFrame]:
@@ -103,7 +130,7 @@ def _numbers(table: pd.DataFrame, header: Column, key: str, name: str) -> Floats
     cells = table[header].to_numpy(dtype=object)
     values = as_numbers(cells)
     words = np.isnan(values)
-    words[words] = ~are_among(cells[words], MISSING_NUMBER | {"-nan"})
+    words[words] = ~are_among(cells[words], _NO_VALUE)
     if (wrong := words | ((values < 0) & (key in _NEVER_NEGATIVE))).any():
         row = int(wrong.argmax())
         fault = "is not a number" if words[row] else f"is negative, which {key} cannot be"
