@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import StrEnum
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +16,7 @@ from bounds.exact import Number, exact, without_floats
 from bounds.functions import Named
 from bounds.operators import FOLDS, Operator, change, total
 from bounds.quantity import Constant, Defined, Observable, Quantity, parts
+from bounds.threads import cached_property
 
 TIME = Constant("t", "t", "the step")
 
@@ -123,6 +123,12 @@ class Claim:
         # η ≤ η̃ speaks of a problem. Read in free real variables, it would be refuted by a negative stepsize.
         symbols = [part for part in self.parts if isinstance(part, sympy.Symbol) and not isinstance(part, Defined)]
         return Kind.POINTWISE if symbols and all(isinstance(symbol, Constant) for symbol in symbols) else Kind.REAL
+
+    @property
+    def is_about_steps(self) -> bool:
+        """Whether it says something of the steps of descent, be it one or many, and not of weights alone."""
+        ahead = (isinstance(part, change) or (isinstance(part, Observable) and part.uses_step) for part in self.parts)
+        return self.kind is Kind.TRAJECTORY or any(ahead)
 
     @property
     def is_erratum(self) -> bool:

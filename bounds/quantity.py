@@ -56,6 +56,8 @@ class Observable(Quantity):
     """A number measured on an iterate: `measure` computes it in the iterate's own arithmetic."""
 
     measure: Callable[["Iterate"], Any]
+    uses_step = False
+    """Whether it speaks of the step that descent takes from the iterate."""
 
     def __new__(cls, name: str, measure: Callable[["Iterate"], Any], latex: str = "", meaning: str = "") -> Self:
         self = super().__new__(cls, name, latex, meaning)

@@ -57,6 +57,7 @@ f_along_step = Observable(
     r"\langle \nabla f_i, \Delta w \rangle",
     "the output's derivative along the step",
 )
+f_gradient_shift.uses_step = f_along_step.uses_step = True
 q_i = Defined("q_i", y * f, "q_i", "the margin of a sample")
 
 # One iterate

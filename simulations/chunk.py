@@ -41,3 +41,9 @@ class Chunk:
 
     def __len__(self) -> int:
         return int(self.rows.shape[1]) - 1
+
+    @property
+    def finite_rows(self) -> int:
+        """How many rows there are before the first that has a number which is not finite."""
+        finite = np.isfinite(self.rows).all(axis=0)
+        return finite.size if finite.all() else int(finite.argmin())

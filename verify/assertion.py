@@ -15,13 +15,12 @@ import pytest
 
 from bounds.claim import Claim, original_id
 from bounds.errors import InputError
-from bounds.quantity import Observable
-from bounds.vocabulary import QUANTITIES
 from verify.certificates.format import write_claim
 from verify.checker import merge
-from verify.checker.tally import merely_close
+from verify.checker.merging import merely_close
 from verify.pytest_plugin import Watch, running
 from verify.report import Report, wording
+from verify.report.commands import is_in_python
 from verify.report.evidence import locate
 from verify.results import Result, Verdict
 
@@ -120,7 +119,7 @@ def _folder(claim: Claim) -> Path:
 
 def _claims_option(claim: Claim) -> list[str] | None:
     """A certificate cannot hold an observable written in Python. None if no file that declares the claim is known."""
-    if all(part in QUANTITIES.values() for part in claim.parts if isinstance(part, Observable)):
+    if not is_in_python(claim):
         return []
     for module in list(sys.modules.values()):
         names = getattr(module, "__dict__", {})

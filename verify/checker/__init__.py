@@ -4,11 +4,13 @@ assessment   one claim at some steps, in any arithmetic
 record       the recorded numbers of a run, with their rounding allowance
 history      the folds, carried from chunk to chunk
 probes       the steps at which the iterate itself is examined
+doubts       the steps that floats leave open
 tally        the evidence on one claim, and its verdict
 escalation   a doubtful step again, in Arb
+sensitivity  whether rounding changes the run, so that the exact one must be followed
 """
 
 from verify.checker.checker import Checker
-from verify.checker.tally import merge
+from verify.checker.merging import merge
 
 __all__ = ["Checker", "merge"]

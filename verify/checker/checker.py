@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 from sympy import Basic
@@ -19,39 +19,44 @@ from verify.checker import probes
 from verify.checker.assessment import Assessment
 from verify.checker.audit import audit
 from verify.checker.engine_record import RECORDED, EngineRecord
-from verify.checker.escalation import BORDERLINE_BUDGET, UNDECIDED_BUDGET, Escalation
+from verify.checker.escalation import BORDERLINE_BUDGET, Escalation
 from verify.checker.history import History, by_step
 from verify.checker.record import Record, Recorded, Rows
+from verify.checker.sensitivity import parting_step
 from verify.checker.summary import Summary
 from verify.checker.tally import Tally
 from verify.results import Result, RunSummary
 from verify.setting import Setting
 
 _BLOCKS_PER_E_FOLD = 512
-_NOMINATED = 8
 
 
 class Checker:
     """Feed it the chunks of one run in order, then finish. `steps` is the last step, if that is known.
 
-    Claims along a trajectory are judged on the record at every step. Pointwise claims, and any that need more
-    than the record holds, are judged on the iterate at the probed steps.
+    A claim is judged on the record at every step. The paper's pointwise claims, and any that need more than the
+    record holds, are judged on the iterate at the probed steps instead.
     """
 
     def __init__(
         self, claims: Iterable[Claim], setting: Setting, name: str, steps: int | None = None, description: str = ""
     ) -> None:
-        self.setting = setting
+        self.setting, self.last = setting, steps
         self.model = setting.model(Intervals()) if setting.problem else None
         self.constants = self.model.constants if self.model else Scope(Intervals(), setting.values)
-        self.schedule = probes.Schedule(setting.problem, steps) if setting.problem else None
         self.tallies = [Tally(claim, setting, name) for claim in claims if claim.kind is not Kind.REAL]
         self.summary = Summary(setting, name, description)
         folds = (part for tally in self._testable for part in tally.claim.parts if isinstance(part, FOLDS))
         self.history = History(self.constants.arithmetic, [*folds, *self.summary.folds])
         self.diverged = False
         self.not_descent = ""
-        self._probed_only = {tally for tally in self.tallies if tally.claim.kind is Kind.POINTWISE}
+        self._is_ours = False
+        """Whether an engine made the run, and not a user's loop."""
+        self._schedules = {
+            own: probes.Schedule(setting.problem, steps, steady=own) for own in (False, True) if setting.problem
+        }
+        self._probed_only = {t: "" for t in self.tallies if t.claim.kind is Kind.POINTWISE and not t.is_own}
+        """With the quantity that the record lacks, if that is the reason."""
         self._anchors: dict[Basic, tuple[int, Floats]] = {}
         self._probes: list[probes.Probe] = []
 
@@ -59,12 +64,20 @@ class Checker:
         """Judge an engine's chunk, as far as its numbers are finite."""
         if self.diverged:
             return
-        if not np.isfinite(chunk.rows.sum()) and not (finite := np.isfinite(chunk.rows).all(axis=0)).all():
-            self.diverged, end = True, int(finite.argmin())
-            self.summary.notes.append(f"The run overflowed at step {chunk.first + end:,}, and was judged up to there.")
-            chunk = replace(chunk, rows=chunk.rows[:, : max(end, 1)])
-        if len(chunk):
-            self.judge(EngineRecord(chunk, self.setting))
+        self._is_ours, end = True, chunk.finite_rows
+        if end:
+            self.judge(EngineRecord(replace(chunk, rows=chunk.rows[:, : end + 1]), self.setting))
+        # The last row of all only looks ahead.
+        if end <= len(chunk) and (self.last is None or chunk.first + end <= self.last):
+            before = max(end - 1, 0)
+            self.overflow(chunk.first + end, chunk.weights(np.array([before]))[0] if chunk.weights else None)
+
+    def overflow(self, step: int, before: Floats | None) -> None:
+        """End the run at a step whose numbers are not finite. `before` is the last iterate whose numbers are."""
+        self.diverged = True
+        self.summary.notes.append(note := f"The run overflowed at step {step:,}, and was judged up to there.")
+        for tally in self.tallies:
+            tally.overflow(step, before, note)
 
     def judge(self, record: Record) -> None:
         """Judge the next steps of the run, from any kind of record."""
@@ -73,37 +86,52 @@ class Checker:
         self.history.absorb(at(Rows(np.arange(len(record.steps))), unrecorded=unrecorded), record.steps)
         starts = _block_starts(record.steps)
         blocks = at(Rows(starts, np.diff(starts, append=len(record.steps))))
-        probed = self._probed_rows(blocks)
-        still_open: dict[str, Steps] = {}
+        scheduled = self._scheduled_rows(record)
+        to_probe: dict[str, Steps] = {}
         for tally in self._testable:
-            if record.weights and tally in self._probed_only:
-                continue
             try:
-                still_open[tally.claim.id] = self._scan(tally, blocks, probed)
+                if not (record.weights and tally in self._probed_only):
+                    to_probe[tally.claim.id] = self._scan(tally, blocks, scheduled[False])
             except Missing as missing:
                 if record.weights:
-                    self._probed_only.add(tally)
-                    self._admit_gaps(tally, missing)
+                    self._probed_only[tally] = unparse(missing.quantity)
                 else:
                     tally.obstacle = _lacks(missing)
+            if tally in self._probed_only:
+                to_probe[tally.claim.id] = scheduled[tally.is_own]
         self.summary.add(blocks)
-        for batch in self._batches(probed):
-            self._keep(at(Rows(batch)), still_open)
+        for batch in self._batches(np.unique(np.concatenate([scheduled[False], *to_probe.values()]))):
+            self._keep(at(Rows(batch)), to_probe)
 
     def finish(self, partial: bool = False) -> tuple[list[Result], RunSummary]:
         self._examine()
-        escalation, budget = Escalation(self.setting, self._anchors), BORDERLINE_BUDGET
-        for tally in sorted(self._testable, key=lambda tally: bool(tally.decided.all())):
-            spent = tally.settle_samples(escalation, budget if tally.decided.all() else UNDECIDED_BUDGET)
-            budget = max(0.0, budget - spent)
+        self._settle()
         if self.not_descent:
             self.summary.notes.append(self.not_descent)
-        results = [tally.result(escalation, self.not_descent) for tally in self.tallies]
+        results = [tally.result("" if self._stands_alone(tally) else self.not_descent) for tally in self.tallies]
         return results, self.summary.finish(self.history, self.constants, self._testable, partial)
 
     @property
     def _testable(self) -> list[Tally]:
         return [tally for tally in self.tallies if not tally.obstacle]
+
+    def _stands_alone(self, tally: Tally) -> bool:
+        """Whether its evidence comes from single iterates, and so owes nothing to the record or to the steps."""
+        return tally.claim.kind is Kind.POINTWISE and tally in self._probed_only
+
+    def _settle(self) -> None:
+        """Take to Arb what floats left open."""
+        escalation, budget = Escalation(self.setting, self._anchors, self.summary.last), BORDERLINE_BUDGET
+        for tally in sorted(self._testable, key=lambda tally: bool(tally.decided.all())):
+            budget = max(0.0, budget - tally.settle(escalation, budget))
+        own = [tally for tally in self._testable if tally.is_own and not tally.refutation]
+        if own and self._is_ours and (parting := parting_step(self.setting, self.summary.last)) is not None:
+            for tally in own:
+                tally.follow_chaos(escalation, parting)
+        for tally in own:
+            if (lacking := self._probed_only.get(tally)) and (gap := self._schedules[True].opening) < escalation.last:
+                remark = f"Only probed steps were checked after step {gap:,}, since {lacking} is not recorded."
+                tally.remarks += (remark,)
 
     def _scan(self, tally: Tally, blocks: Recorded, probed: Steps) -> Steps:
         """Judge a claim at every step of a record, and return the probed rows that this leaves open."""
@@ -120,50 +148,34 @@ class Checker:
         tally.measure(single)
         if single.met.no.all():
             return probed[:0]
-        deferred: Mask = np.isin(rows.starts, probed) & ~single.met.no & single.holds.unknown
+        deferred: Mask = np.isin(rows.starts, probed) & ~single.met.no & (single.met.unknown | single.holds.unknown)
         weights = blocks.record.weights
         tally.count(single, lambda row: weights(rows.starts[[row]])[0].copy() if weights else None, ~deferred)
         return rows.starts[deferred]
 
-    def _probed_rows(self, blocks: Recorded) -> Steps:
-        record = blocks.record
-        if not (record.weights and self.schedule):
-            return record.steps[:0]
+    def _scheduled_rows(self, record: Record) -> dict[bool, Steps]:
+        """The rows to probe for the paper's claims, under False, and for a user's own, under True."""
+        if not (record.weights and self._schedules):
+            return dict.fromkeys((False, True), record.steps[:0])
         for condition, step in self.history.anchors.items():
             if condition not in self._anchors:
                 self._anchors[condition] = step, record.weights(step - record.steps[:1])[0].copy()
-                self.schedule.change_of_phase(step)
-        own = (tally for tally in self._testable if tally.is_own and tally in self._probed_only)
-        return reduce(np.union1d, (self._nominated(tally, blocks) for tally in own), self.schedule.rows(record.steps))
-
-    def _nominated(self, tally: Tally, blocks: Recorded) -> Steps:
-        """The first rows at which the record shows a pointwise claim to fail, which the schedule might pass over."""
-        try:
-            coarse = Assessment(tally.claim, self.setting, blocks, blocks.steps)
-            if len(tally.suspects) < _NOMINATED and (doubtful := ~coarse.met.no & ~coarse.holds.yes).any():
-                opened = blocks.opened(doubtful)
-                single = Assessment(tally.claim, self.setting, opened, opened.steps)
-                return opened.rows.starts[~single.met.no & single.holds.no][:_NOMINATED]
-        except Missing as missing:
-            self._admit_gaps(tally, missing)
-        return blocks.rows.starts[:0]
-
-    def _admit_gaps(self, tally: Tally, missing: Missing) -> None:
-        if tally.is_own and self.schedule and not self.schedule.is_complete:
-            tally.remarks = (f"Only probed steps were checked, since {unparse(missing.quantity)} is not recorded.",)
+                for schedule in self._schedules.values():
+                    schedule.change_of_phase(step)
+        return {own: schedule.rows(record.steps) for own, schedule in self._schedules.items()}
 
     def _batches(self, rows: Steps) -> list[Steps]:
         size = probes.batch_size(self.setting.problem) if self.setting.problem else 1
         return [rows[start : start + size] for start in range(0, len(rows), size)]
 
-    def _keep(self, at: Recorded, still_open: dict[str, Steps]) -> None:
+    def _keep(self, at: Recorded, to_probe: dict[str, Steps]) -> None:
         record, rows = at.record, at.rows.starts
         assert record.weights and self.setting.problem
         with at.arithmetic.active():
             past = {expr: at.leaf(expr) for expr in (TIME, *self.history.values)}
             recorded = {quantity: value for quantity in RECORDED if (value := record.enclose(quantity, at.rows, False))}
             drifts = record.drift(at.rows).ravel()
-        open_at = {name: set(open_rows.tolist()) for name, open_rows in still_open.items() if len(open_rows)}
+        open_at = {name: set(wanted.tolist()) for name, wanted in to_probe.items()}
         columns = (at.steps.tolist(), record.weights(rows).copy(), record.weights(rows + 1).copy(), drifts)
         opens = (frozenset(name for name in open_at if row in open_at[name]) for row in rows.tolist())
         by_row = (probes.each_row(past, len(rows)), probes.each_row(recorded, len(rows)), opens)
@@ -180,7 +192,7 @@ class Checker:
         at, steps = probes.iterate_of(batch, self.setting, self.model), np.array([probe.step for probe in batch])
         self.not_descent = self.not_descent or audit(batch, at, self.setting)
         for tally in self._testable:
-            among = np.array([tally in self._probed_only or tally.claim.id in probe.open_claims for probe in batch])
+            among = np.array([tally.claim.id in probe.open_claims for probe in batch])
             if among.any():
                 with _unless_missing(tally):
                     assessment = Assessment(tally.claim, self.setting, at, steps)

@@ -1,42 +1,40 @@
 """Taking a doubtful step of a float run to the exact arithmetic, from the nearest start that will do."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import sympy
 from sympy import Basic
 
+from bounds.arithmetic import Missing
 from bounds.claim import TIME, Claim, Kind, formulas
 from bounds.operators import FOLDS, first, reached
 from bounds.quantity import parts, unfold
 from simulations.dataset import Floats
-from verify.checker.exact import Decision, Outcome, decide
+from verify.checker.doubts import Point
+from verify.checker.exact import Decision, ExactRun, Outcome
 from verify.setting import Setting
 
 SUSPECT_BUDGET = 60.0  # For each claim, in the seconds of the cost model.
 UNDECIDED_BUDGET = 20.0  # For each claim of which floats decided no point.
-BORDERLINE_BUDGET = 3.0  # For the other borderline points of a run, together.
-
-
-@dataclass(frozen=True, eq=False)
-class Point:
-    """A step of the float run. `lhs` and `rhs` are as floats saw them; `counted` says that the premises were met."""
-
-    step: int
-    w: Floats | None
-    log_risk: float
-    lhs: str
-    rhs: str
-    counted: bool
+BORDERLINE_BUDGET = 3.0  # For the other borderline points: of each of a user's claims, and of the paper's together.
+CHAOS_BUDGET = 10.0  # For each of a user's claims, on a run that rounding changes.
 
 
 @dataclass
 class Escalation:
-    """`anchors` has, for each condition of a fold, the step that first met it and the iterate there."""
+    """The way from a float run, whose `last` step is given, to Arb.
+
+    `anchors` has, for each condition of a fold, the step that first met it and the iterate there.
+    """
 
     setting: Setting
     anchors: Mapping[Basic, tuple[int, Floats]]
+    last: int
     _restarts: dict[int, Setting] = field(default_factory=dict)
+    _replayed: ExactRun | None = None
+    """The latest run that has taken steps, which the next point of its claim may continue."""
 
     def decide(self, claim: Claim, point: Point, budget: float) -> tuple[Decision, Setting, int]:
         """The decision, with the setting and the step from its start at which it was reached.
@@ -49,17 +47,35 @@ class Escalation:
             if origin not in self._restarts:
                 self._restarts[origin] = self.setting.starting_at(w)
             restart, steps = self._restarts[origin], point.step - origin
-            decision = decide(claim, restart, steps, budget - spent, point.log_risk)
+            decision = self._run(claim, restart, steps).decide(steps, budget - spent, point.log_risk)
             spent += decision.cost
             if decision.outcome is not Outcome.UNMET:
                 break
         return replace(decision, cost=spent), restart, steps
 
+    def along_the_run(self, claim: Claim, budget: float, log_risk: float) -> Iterator[tuple[int, Decision]]:
+        """The decision at each step of the exact trajectory from w₀, as far as the budget goes."""
+        run = ExactRun(claim, self.setting)
+        with suppress(Missing):  # An observable of a user's may ask for a past that its claim does not mention.
+            for step in range(self.last + 1):
+                decision = run.decide(step, budget, log_risk)
+                if decision.outcome is Outcome.TOO_COSTLY:
+                    return
+                budget -= decision.cost
+                yield step, decision
+
+    def _run(self, claim: Claim, restart: Setting, steps: int) -> ExactRun:
+        if not steps:
+            return ExactRun(claim, restart)
+        if not (self._replayed and self._replayed.claim is claim and self._replayed.setting is restart):
+            self._replayed = ExactRun(claim, restart)
+        return self._replayed
+
     def _starts(self, claim: Claim, point: Point) -> Iterator[tuple[int, Floats]]:
         assert point.w is not None and self.setting.problem is not None
         folds = [part for part in claim.parts if isinstance(part, FOLDS)]
         if claim.kind is Kind.POINTWISE or _only_waits(claim, folds):
-            yield point.step, point.w
+            yield point.step - point.lag, point.w
         if claim.kind is Kind.POINTWISE:
             return
         anchors = [self.anchors[fold.args[0]] for fold in folds if fold.args[0] in self.anchors]

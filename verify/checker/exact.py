@@ -1,20 +1,17 @@
-"""A claim at one step of the exact trajectory, in Arb at rising precision. This alone refutes."""
+"""A claim at steps of the exact trajectory, in Arb at rising precision. This alone refutes."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
-from functools import lru_cache
 
 import mpmath
 import numpy as np
 from flint import arb
-from sympy import Basic
 
-from bounds.arithmetic import Balls, Truth, Value
-from bounds.claim import TIME, Claim
-from bounds.iterate import Iterate
+from bounds.claim import Claim
 from verify.checker.assessment import Assessment
-from verify.checker.history import History
+from verify.checker.exact_path import ExactPath
 from verify.setting import Setting
 
 FIRST_BITS, CHAOS_BITS, CEILING_BITS = 128, 2048, 2**17
@@ -40,25 +37,47 @@ class Decision:
     cost: float = 0.0
 
 
-def decide(claim: Claim, setting: Setting, step: int, budget: float = float("inf"), log_risk: float = 0.0) -> Decision:
-    """Judge a claim after `step` exact steps from the start of the setting's problem.
+class ExactRun:
+    """Judges a claim along the exact trajectory. Asked about rising steps, it takes each step once per precision."""
 
-    The `budget` is in seconds of a cost model, not of a clock, so that verdicts are repeatable. `log_risk`
-    is about log L there: the lower the risk, the more bits cancel.
-    """
-    spent, decision = 0.0, Decision(Outcome.TOO_COSTLY)
-    for bits in _precisions(step, log_risk):
-        if spent + (price := cost(setting, step, bits)) > budget:
-            return Decision(Outcome.TOO_COSTLY, cost=spent)
-        spent += price
-        decision = decide_at(claim, setting, step, bits)
-        if decision.outcome in (Outcome.REFUTED, Outcome.HOLDS, Outcome.UNMET):
-            break
-    return Decision(decision.outcome, decision.bits, decision.lhs, decision.rhs, spent)
+    def __init__(self, claim: Claim, setting: Setting) -> None:
+        self.claim, self.setting = claim, setting
+        self._paths: dict[int, ExactPath] = {}
+
+    def decide(self, step: int, budget: float = math.inf, log_risk: float = 0.0) -> Decision:
+        """Judge the claim after `step` exact steps from the start of the setting's problem.
+
+        The `budget` is in seconds of a cost model, not of a clock, so that verdicts are repeatable. `log_risk`
+        is about log L there: the lower the risk, the more bits cancel.
+        """
+        spent, decision, ladder = 0.0, Decision(Outcome.TOO_CLOSE), list(_precisions(step, log_risk))
+        for bits in ladder:
+            if bits not in self._paths or self._paths[bits].step > step:
+                self._paths[bits] = ExactPath(self.claim, self.setting, bits)
+            path = self._paths[bits]
+            if path.accuracy <= 0 and bits < ladder[-1]:
+                continue
+            if spent + (price := cost(self.setting, max(0, step - path.step - 1), bits)) > budget:
+                return Decision(Outcome.TOO_COSTLY, cost=spent)
+            spent += price
+            decision = _judge(path, step)
+            if decision.outcome in (Outcome.REFUTED, Outcome.HOLDS, Outcome.UNMET):
+                break
+        return replace(decision, cost=spent)
+
+
+def decide(claim: Claim, setting: Setting, step: int, budget: float = math.inf, log_risk: float = 0.0) -> Decision:
+    """Judge a claim at one step, as `ExactRun.decide` does."""
+    return ExactRun(claim, setting).decide(step, budget, log_risk)
 
 
 def decide_at(claim: Claim, setting: Setting, step: int, bits: int) -> Decision:
-    at = _iterate(claim, setting, step, bits)
+    """Judge a claim at one step and one precision, whatever it costs."""
+    return _judge(ExactPath(claim, setting, bits), step)
+
+
+def _judge(path: ExactPath, step: int) -> Decision:
+    claim, setting, bits, at = path.claim, path.setting, path.bits, path.advance(step)
     assessment = Assessment(claim, setting, at, np.array([step]))
     if assessment.met.no.all():
         return Decision(Outcome.UNMET, bits)
@@ -72,14 +91,9 @@ def decide_at(claim: Claim, setting: Setting, step: int, bits: int) -> Decision:
                     sides = max(zip(small[fails], large[fails], strict=True), key=lambda s: abs(s[0] - s[1]).mid())
                     return Decision(Outcome.REFUTED, bits, *_decimals(*sides))
         # A side is also NaN where the balls have grown too wide, or too few bits leave a divisor around 0.
-        if assessment.undefined.all() or (not assessment.finite.all() and bits >= CHAOS_BITS and _is_sharp(at.w, bits)):
+        if assessment.undefined.all() or (not assessment.finite.all() and 2 * path.accuracy >= bits >= CHAOS_BITS):
             return Decision(Outcome.UNDEFINED, bits)
     return Decision(Outcome.TOO_CLOSE, bits)
-
-
-def _is_sharp(weights: Value, bits: int) -> bool:
-    """Whether the steps so far have left half of the precision."""
-    return all(ball.rel_one_accuracy_bits() >= bits // 2 for ball in weights.flat)
 
 
 def cost(setting: Setting, step: int, bits: int) -> float:
@@ -90,10 +104,15 @@ def cost(setting: Setting, step: int, bits: int) -> float:
     return float((step + 2) * per_step)
 
 
+def bits_needed(log_risk: float) -> int:
+    """Enough to see a second-order term in one step, which is L² of the whole."""
+    return _rounded_up(int(3 * max(0.0, -log_risk)) + 256)
+
+
 def _precisions(step: int, log_risk: float) -> Iterator[int]:
-    # A second-order term in one step is L² of the whole, and balls lose up to 1.6 bits a step in chaos.
-    needed = int(3 * max(0.0, -log_risk)) + 256
-    cap = min(CEILING_BITS, max(CHAOS_BITS, 2 * step, needed))
+    # Balls lose up to 1.6 bits a step in chaos.
+    needed = bits_needed(log_risk)
+    cap = min(CEILING_BITS, max(CHAOS_BITS, _rounded_up(2 * step), needed))
     yield FIRST_BITS
     bits = max(4 * FIRST_BITS, needed)
     while bits < cap:
@@ -103,30 +122,10 @@ def _precisions(step: int, log_risk: float) -> Iterator[int]:
         yield cap
 
 
-def _iterate(claim: Claim, setting: Setting, step: int, bits: int) -> Iterate:
-    start = _start(setting, bits)
-    arithmetic, history = start.arithmetic, History.of(start.arithmetic, [claim])
-    if step == 0 and TIME not in claim.parts and not history.folds:
-        return start
-    w = start.w
-    for now in range(step + 1):
-
-        def past(expr: Basic, now: int = now) -> Value | Truth:
-            return arithmetic.rational(now) if expr == TIME else history[expr]
-
-        at = Iterate(start.model, w, past)
-        history.absorb(at, np.array([now]))
-        if now < step:
-            w = at.next.w
-    return at
-
-
-@lru_cache(maxsize=4)
-def _start(setting: Setting, bits: int) -> Iterate:
-    """Shared between claims, since the network's values there are the dear part."""
-    assert setting.problem is not None
-    model = setting.model(Balls(bits))
-    return Iterate(model, setting.weights(model, setting.problem.start[None]))
+def _rounded_up(bits: int) -> int:
+    """To three binary digits, so that neighbouring steps share a precision."""
+    unit = 1 << max(0, bits.bit_length() - 3)
+    return -(-bits // unit) * unit
 
 
 def _decimals(small: arb, large: arb) -> tuple[str, str]:

@@ -28,19 +28,20 @@ def batch_size(problem: Problem) -> int:
 
 class Schedule:
     """Every step of a short run. Of a long one: the opening steps, a geometric progression to the last step,
-    and the steps that follow each change of phase.
+    and the steps that follow each change of phase. The first `opening` steps are all there.
+
+    A `steady` one has every step that it would have in a shorter run, but for that run's last.
     """
 
-    def __init__(self, problem: Problem, last: int | None) -> None:
+    def __init__(self, problem: Problem, last: int | None, steady: bool = False) -> None:
         count = int(np.clip(_WORK // _size(problem), FEWEST, MOST))
         self._after_a_change = max(1, count // 16)
-        self.is_complete = last is not None and last < count
-        if last is not None and self.is_complete:
-            self._steps = np.arange(last + 1)
+        self.opening = count if steady or (last is not None and last < count) else count // 3
+        if steady:
+            spread = np.append(np.geomspace(count, 10**12, max(count, 64)), last or 0)
         else:
-            opening = count // 3
-            spread = np.geomspace(opening, last or 10**9, count // 2).round()
-            self._steps = np.union1d(np.arange(opening), spread.astype(np.int64))
+            spread = np.geomspace(self.opening, last or 10**9, count // 2 * (self.opening < count))
+        self._steps = np.union1d(np.arange(self.opening), spread.round().astype(np.int64))
 
     def change_of_phase(self, step: int) -> None:
         self._steps = np.union1d(self._steps, np.arange(max(step - 1, 0), step + self._after_a_change))
@@ -57,7 +58,7 @@ class Probe:
     """One step, kept until a batch of them is worth evaluating.
 
     `past` holds t and the folds, `recorded` the record's own enclosures, and `open_claims` the ids of the
-    claims that the record could not settle here.
+    claims that are to be judged here.
     """
 
     step: int

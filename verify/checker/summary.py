@@ -67,7 +67,7 @@ class Summary:
             self._find_rises(blocks)
         if "tau" not in self.marks and not any(map(self.setting.obstacles.get, (*ASSUMPTION_2, SEPARABLE))):
             with suppress(Missing):
-                self.marks["tau"] = 10 ** min(_log10(blocks.value(tau)), 300)
+                self.marks["tau"] = 10**size if (size := _log10(blocks.value(tau))) < 308 else np.inf
 
     def _find_rises(self, blocks: Recorded) -> None:
         if (maybe := ~blocks.truth(_RISES).no.ravel()).any():

@@ -1,45 +1,66 @@
-"""The evidence on one claim in one run, and the rules that make a verdict of it."""
+"""The evidence on one claim in one run, and the rules that make a verdict of it.
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+A claim is held only if nothing that was seen speaks against it.
+"""
+
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from bounds.arithmetic import Mask, Missing
+from bounds.arithmetic import Mask
 from bounds.claim import Claim, Kind, Provenance
-from bounds.vocabulary import L
 from simulations.dataset import Floats
 from verify.certificates.runs import run_violation
 from verify.checker.assessment import Assessment
-from verify.checker.closeness import NearestMiss, Tightness, decimal, ratios, sides
-from verify.checker.escalation import SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation, Point
-from verify.checker.exact import Outcome
+from verify.checker.closeness import NearestMiss, Tightness
+from verify.checker.doubts import Doubt, Doubts, Point, Weights
+from verify.checker.escalation import BORDERLINE_BUDGET, CHAOS_BUDGET, SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation
+from verify.checker.exact import CEILING_BITS, Decision, Outcome, bits_needed
 from verify.results import Result, Verdict, Violation
 from verify.setting import Setting
 
-_SUSPECTS_KEPT = 8
-_UNDEFINED = "a side is undefined"
-_TIED = "the sides of a strict inequality cannot be told apart. If they may be equal, state it with ≤"
+OVERFLOWED = "A run overflowed, and was judged only up to there."
+
+_CLEARED = (Outcome.HOLDS, Outcome.UNMET)
+_FLAWS = {
+    Doubt.UNDEFINED: "a side is undefined",
+    Doubt.NOT_FINITE: "a side could not be evaluated, and may be undefined",
+    Doubt.TIED: "the sides of a strict inequality cannot be told apart. If they may be equal, state it with ≤",
+}
+
+
+class Finding(NamedTuple):
+    """A step that speaks against the claim, and the detail that says how."""
+
+    violation: Violation
+    detail: str
 
 
 class Tally:
+    """Count the steps of a run, then `settle`, and then ask for the `result`."""
+
     def __init__(self, claim: Claim, setting: Setting, scenario: str) -> None:
         self.claim, self.setting, self.scenario = claim, setting, scenario
         self.obstacle = setting.obstacle(claim)
         """Why the claim cannot be tested here at all."""
         self.is_own = claim.provenance is Provenance.USER
         """Nobody has searched such a claim for counterexamples, so it is worth a closer look than the paper's."""
-        self.points = self.borderline = self.suspected = 0
+        self.points = self.borderline = 0
         self.decided = np.zeros(len(claim.conclusions), dtype=bool)
         """For each conclusion, whether it was seen to hold at some step and sample that met the premises."""
         self.tightness, self.miss = Tightness(claim), NearestMiss(claim)
-        self.suspects: dict[int, Point] = {}
-        self.samples: dict[tuple[str, int], Point] = {}
-        """Some of the points that were too close to call: the first of each kind, or of each in each octave of t."""
-        self.flaw: tuple[Point, str] | None = None
-        """A point that refutes nothing and yet forbids a pass, and why."""
+        self.doubts = Doubts(setting, closely=self.is_own)
+        self.refutation: Finding | None = None
         self.remarks: tuple[str, ...] = ()
+        """What a pass should say about itself."""
+        self._suspicion: Finding | None = None
+        self._flaws: dict[int, Finding] = {}
+        """By step: what refutes nothing, and yet forbids a pass."""
+        self._outcomes: dict[int, Outcome] = {}
+        self._overflow: tuple[Point, str] | None = None
+        self._followed = False
 
     def measure(self, assessment: Assessment, among: Mask | bool = True) -> None:
         if (met := assessment.met.yes & among).any():
@@ -52,203 +73,199 @@ class Tally:
         self.points += steps
         self.decided |= steps > 0
 
-    def count(self, assessment: Assessment, weights: Callable[[int], Floats | None], among: Mask | bool = True) -> None:
-        """Count single steps, keeping some of the doubtful ones. `weights` gives the iterate at a row."""
-        possible, met = ~assessment.met.no & among, assessment.met.yes & among
-        if not possible.any():
-            return
-        holds = assessment.holds
-        self.points += int(met.sum())
-        self.borderline += int((met & holds.unknown).sum())
-        self.decided |= [(met[:, None] & link.yes).any() for link in assessment.links]
-        # Without a problem to replay, a premise that is in doubt can never be settled.
-        suspects = np.flatnonzero((possible if self.setting.problem else met) & holds.no)
-        self.suspected += len(suspects)
-        for row in suspects[: _SUSPECTS_KEPT - len(self.suspects)]:
-            self.suspects[int(assessment.steps[row])] = self._point(assessment, row, weights)
-        finite, close = assessment.finite, met & holds.unknown
-        if not self.flaw and (close & ~finite).any() and (undefined := close & assessment.undefined).any():
-            self.flaw = self._point(assessment, int(undefined.argmax()), weights), _UNDEFINED
-        kinds = {
-            "tied": close & finite & assessment.tied,
-            "close": close & finite & ~assessment.tied,
-            "not finite": close & ~finite,
-            "edge": possible & ~met & ~holds.no,
-        }
-        for kind, mask in kinds.items():
-            rows = np.flatnonzero(mask)
-            octaves, firsts = np.unique(np.frexp(assessment.steps[rows])[1] * self.is_own, return_index=True)
-            for octave, row in zip(octaves.tolist(), rows[firsts].tolist(), strict=True):
-                if (kind, octave) not in self.samples:
-                    self.samples[kind, octave] = self._point(assessment, row, weights)
+    def count(self, assessment: Assessment, weights: Weights, among: Mask | bool = True) -> None:
+        """Count single steps, keeping some of the doubtful ones."""
+        if (~assessment.met.no & among).any():
+            met = assessment.met.yes & among
+            self.points += int(met.sum())
+            self.borderline += int((met & assessment.holds.unknown).sum())
+            self.decided |= [(met[:, None] & link.yes).any() for link in assessment.links]
+            self.doubts.add(assessment, weights, among)
 
-    def _point(self, assessment: Assessment, row: int, weights: Callable[[int], Floats | None]) -> Point:
-        count, log_risk = len(assessment.steps), 0.0
-        worst = max(range(len(assessment.links)), key=lambda i: assessment.links[i].at_each(count).no[row].item())
-        small, large = sides(assessment.scope, self.claim.conclusions[worst], count)
-        fails = np.broadcast_to(assessment.links[worst].no, small.shape)[row]
-        sample = np.lexsort((ratios(small[row], large[row]), fails))[-1]
-        with suppress(Missing):
-            log_risk = float(assessment.scope.value(L).k[row, 0]) * np.log(2)
-        lhs, rhs = decimal(small[row, sample], 12), decimal(large[row, sample], 12)
-        return Point(int(assessment.steps[row]), weights(row), log_risk, lhs, rhs, bool(assessment.met.yes[row]))
+    def overflow(self, step: int, before: Floats | None, note: str) -> None:
+        """The run ended at a step whose numbers are not finite, which only Arb can judge."""
+        self._overflow = Point(step, Doubt.NOT_FINITE, before, lag=min(step, 1)), note
 
-    def settle_samples(self, escalation: Escalation, budget: float) -> float:
-        """Escalate the sample of borderline points, and return what that cost."""
+    def settle(self, escalation: Escalation, shared_budget: float) -> float:
+        """Take the doubtful steps to Arb, and return how much of the budget that claims share was spent."""
+        self._pursue_suspects(escalation)
+        self._escalate(escalation, self.doubts.earliest.values(), BORDERLINE_BUDGET)
+        budget = BORDERLINE_BUDGET if self.is_own else shared_budget
+        samples = self.doubts.samples.values()
+        self._escalate(escalation, (point for point in samples if point.doubt is Doubt.TIED), UNDECIDED_BUDGET)
+        spent = self._escalate(escalation, samples, budget if self.decided.all() else UNDECIDED_BUDGET)
+        if self._overflow:
+            self._escalate(escalation, self._overflow[:1], UNDECIDED_BUDGET)
+        self._find_flaws()
+        return 0.0 if self.is_own else spent
+
+    def follow_chaos(self, escalation: Escalation, parting: int) -> None:
+        """Judge the exact trajectory too, since rounding changes the run from this step on."""
+        if not self._followed and (reach := self._follow(escalation, CHAOS_BUDGET)) < escalation.last:
+            changes = f"Rounding changes the run of {self.scenario} from step {parting:,} on"
+            self.remarks += (f"{changes}, and its exact trajectory was not decided beyond step {reach:,}.",)
+
+    def _pursue_suspects(self, escalation: Escalation) -> None:
+        """Each step at which floats show a violation is certified, cleared, or left as a suspicion."""
+        suspects = sorted(self.doubts.suspects.values(), key=lambda point: point.step)
+        if not suspects:
+            return None
+        first, suspected = suspects[0], int(self.doubts.counts[Doubt.FAILS])
+        if self.setting.assumed_by(self.claim):
+            return self._suspect(first, f", but it {self._assumptions}.")
+        if first.w is None:
+            return self._suspect(first, ", but without a two-layer network's weights it cannot be certified.")
+        spent = self._escalate(escalation, suspects, SUSPECT_BUDGET)
+        if self.refutation:
+            return None
+        for point in suspects:
+            if (outcome := self._outcomes[point.step]) not in _CLEARED:
+                return self._suspect(point, f". It is neither certified nor cleared: {outcome.value}.")
+        # Where floats could not tell whether the premises held, they saw no violation, and Arb has now cleared them.
+        is_seen = any(point.counted for point in suspects)
+        if suspected == len(suspects) and not is_seen:
+            return None
+        if self.claim.kind is Kind.POINTWISE:
+            return self._suspect(first, f". Arb cleared it, but was not asked about all {suspected:,} such steps.")
+        # In a chaotic phase the exact run fails at other steps than the float one, if at all.
+        if (reach := self._follow(escalation, SUSPECT_BUDGET - spent)) < escalation.last:
+            known = f"meets the claim there, but was not decided beyond step {reach:,}"
+            return self._suspect(first, f". The exact trajectory {known}.")
+        if is_seen:
+            self.remarks += (
+                f"Floats suspected {suspected:,} of the steps of {self.scenario}, but the exact trajectory parts from "
+                "the float one and meets the claim at every step.",
+            )
+        return None
+
+    def _escalate(self, escalation: Escalation, points: Iterable[Point], budget: float) -> float:
+        """Judge points in Arb, the earliest first, and return what that cost."""
         spent = 0.0
-        for (kind, _), point in self.samples.items():
-            if point.w is None:
+        for point in sorted(points, key=lambda point: point.step):
+            is_open = self._outcomes.get(point.step, Outcome.TOO_COSTLY) is Outcome.TOO_COSTLY
+            if self.refutation or point.w is None or point.doubt is Doubt.UNDEFINED or not is_open:
                 continue
-            allowed = UNDECIDED_BUDGET if kind == "tied" and not self.flaw else budget
-            decision, _, _ = escalation.decide(self.claim, point, allowed - spent)
+            decision, restart, steps = escalation.decide(self.claim, point, budget - spent)
             spent += decision.cost
-            if decision.outcome is Outcome.UNDEFINED:
-                self.flaw = self.flaw or (point, _UNDEFINED)
-            elif decision.outcome is Outcome.REFUTED:
-                self.suspected += 1
-                self.suspects[point.step] = point
-            elif decision.outcome in (Outcome.HOLDS, Outcome.UNMET):
-                self.borderline -= point.counted
-                self._cleared(point, decision.outcome)
-            elif kind == "tied":
-                self.flaw = self.flaw or (point, _TIED)
+            self._outcomes[point.step] = decision.outcome
+            self._heed(point.step, decision, restart, steps)
+            if decision.outcome in _CLEARED:
+                self.borderline -= point.counted and point.doubt is not Doubt.FAILS
+                self.points += (decision.outcome is Outcome.HOLDS) - point.counted
+                self.decided |= decision.outcome is Outcome.HOLDS
         return spent
 
-    def _cleared(self, point: Point, outcome: Outcome) -> None:
-        self.points += (outcome is Outcome.HOLDS) - point.counted
-        self.decided |= outcome is Outcome.HOLDS
+    def _follow(self, escalation: Escalation, budget: float) -> int:
+        """Judge each step of the exact trajectory, and return the last up to which nothing stayed open."""
+        self._followed, reach = True, -1
+        log_risk = min((point.log_risk for point in self._kept), default=0.0)
+        for step, decision in escalation.along_the_run(self.claim, budget, log_risk):
+            self._heed(step, decision, self.setting, step)
+            if self.refutation:
+                break
+            reach += reach == step - 1 and decision.outcome in _CLEARED
+        return max(reach, 0)
 
-    def result(self, escalation: Escalation, not_descent: str) -> Result:
-        """`not_descent` says how the run failed its audit, if it did."""
-        verdict, detail, violations, remarks = self._verdict(escalation, not_descent)
+    def _heed(self, step: int, decision: Decision, restart: Setting, steps: int) -> None:
+        """Take note of a decision against the claim, which was reached `steps` after the start of `restart`."""
+        if decision.outcome is Outcome.UNDEFINED:
+            self._flaw(Point(step, Doubt.UNDEFINED), Doubt.UNDEFINED)
+        elif decision.outcome is Outcome.REFUTED:
+            seen = f"At step {step:,} of {self.scenario}, {decision.lhs} stands against {decision.rhs}"
+            if self.setting.assumed_by(self.claim):
+                violation = Violation(self.scenario, step, decision.lhs, decision.rhs)
+                self._suspicion = self._suspicion or Finding(violation, f"{seen}, but that {self._assumptions}.")
+            else:
+                certified = run_violation(self.claim, restart, steps, decision, self.scenario)
+                self.refutation = Finding(replace(certified, step=step), f"{seen}.")
+
+    def _find_flaws(self) -> None:
+        """The steps that Arb left open, and at which the claim may have no value or a strict inequality may fail."""
+        uncleared = [point for point in self._kept if self._outcomes.get(point.step) not in _CLEARED]
+        for point in uncleared:
+            was_tried = point in self.doubts.samples.values() or self._outcomes.get(point.step) is Outcome.TOO_CLOSE
+            is_flaw = {
+                Doubt.UNDEFINED: True,
+                Doubt.NOT_FINITE: self.is_own,
+                Doubt.TIED: was_tried and point.w is not None,
+            }
+            if is_flaw.get(point.doubt):
+                self._flaw(point, point.doubt)
+        unenclosed = {point.step: point for point in self._kept if point.doubt is Doubt.NOT_FINITE}
+        if self.is_own and not self._flaws and len(unenclosed) < (count := self.doubts.counts[Doubt.NOT_FINITE]):
+            last = unenclosed[max(unenclosed)]
+            detail = f"At {count:,} steps floats could not evaluate a side, too many for ball arithmetic."
+            self._flaws[last.step] = Finding(self._violation(last), f"{detail} It may be undefined at one.")
+        if self.is_own and self._overflow and self._outcomes.get((point := self._overflow[0]).step) not in _CLEARED:
+            detail = f"Whether it holds at step {point.step:,} could not be told."
+            self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
+
+    def _flaw(self, point: Point, doubt: Doubt) -> None:
+        detail = f"At step {point.step:,} the premises hold, but {_FLAWS[doubt]}."
+        self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
+
+    def _suspect(self, point: Point, sequel: str) -> None:
+        seen = f"Floats show a violation at step {point.step:,} of {self.scenario} ({point.lhs} against {point.rhs})"
+        self._suspicion = Finding(self._violation(point), seen + sequel)
+
+    def _violation(self, point: Point) -> Violation:
+        return Violation(self.scenario, point.step, point.lhs, point.rhs)
+
+    @property
+    def _kept(self) -> list[Point]:
+        return [*self.doubts.suspects.values(), *self.doubts.earliest.values(), *self.doubts.samples.values()]
+
+    @property
+    def _assumptions(self) -> str:
+        return f"rests on constants that are assumed, not proved: {', '.join(self.setting.assumed_by(self.claim))}"
+
+    def result(self, not_descent: str) -> Result:
+        """`not_descent` says how the run failed its audit, if it did and that bears on this claim."""
+        result = self._verdict(not_descent)
         assumed = () if self.obstacle else self.setting.assumed_by(self.claim)
-        if verdict is Verdict.HELD and assumed:
-            remarks = (*remarks, f"It rests on constants that are assumed, not proved: {', '.join(assumed)}.")
-        tested = verdict is not Verdict.UNTESTED and self.tightness.ratio is not None
-        return Result(
-            self.claim,
-            verdict,
-            " ".join((detail, *remarks)),
-            points=self.points,
-            borderline=self.borderline,
-            tightness=self.tightness.ratio if tested else None,
-            witness=f"{self.scenario}, step {self.tightness.step:,}" if tested else "",
-            assumed=assumed,
-            violations=violations,
-            trace=self.tightness.trace(self.scenario) if tested else None,
-            remarks=remarks,
+        remarks = self.remarks if result.verdict is Verdict.HELD else ()
+        if result.verdict is Verdict.HELD and assumed:
+            remarks += (f"It {self._assumptions}.",)
+        sentences = (result.detail, *remarks)
+        if self._overflow:
+            sentences, remarks = (*sentences, self._overflow[1]), (*remarks, OVERFLOWED)
+        result = replace(result, detail=" ".join(sentences), assumed=assumed, remarks=remarks)
+        if result.verdict is Verdict.UNTESTED or self.tightness.ratio is None:
+            return result
+        witness = f"{self.scenario}, step {self.tightness.step:,}"
+        return replace(
+            result, tightness=self.tightness.ratio, witness=witness, trace=self.tightness.trace(self.scenario)
         )
 
-    def _verdict(
-        self, escalation: Escalation, not_descent: str
-    ) -> tuple[Verdict, str, tuple[Violation, ...], tuple[str, ...]]:
+    def _verdict(self, not_descent: str) -> Result:
+        claim, counts = self.claim, (self.points, self.borderline)
         if self.obstacle:
-            self.points = self.borderline = 0
-            return Verdict.UNTESTED, self.obstacle, (), ()
-        violation, why = self._pursue(escalation)
-        if violation and violation.certificate:
-            return Verdict.REFUTED, why, (violation,), ()
-        if not_descent and self.claim.kind is Kind.TRAJECTORY:
-            self.points = self.borderline = 0
-            return Verdict.UNRESOLVED, f"{not_descent} So this run says nothing about the claim.", (), ()
-        if violation:
-            return Verdict.UNRESOLVED, why, (violation,), ()
-        if self.flaw:
-            point, flaw = self.flaw
-            where = Violation(self.scenario, point.step, point.lhs, point.rhs)
-            return Verdict.UNRESOLVED, f"At step {point.step:,} the premises hold, but {flaw}.", (where,), ()
+            return Result(claim, Verdict.UNTESTED, self.obstacle)
+        if self.refutation:
+            return Result(claim, Verdict.REFUTED, self.refutation.detail, *counts, violations=self.refutation[:1])
+        if not_descent:
+            return Result(claim, Verdict.UNRESOLVED, f"{not_descent} So this run says nothing about the claim.")
+        if objection := self._suspicion or (self._flaws[min(self._flaws)] if self._flaws else None):
+            return Result(claim, Verdict.UNRESOLVED, objection.detail, *counts, violations=objection[:1])
         if not self.points:
-            return Verdict.UNTESTED, str(self.miss), (), ()
+            return Result(claim, Verdict.UNTESTED, str(self.miss))
         if not self.decided.all():
-            self.borderline = self.points
-            return Verdict.UNRESOLVED, self._too_close(), (), ()
-        return Verdict.HELD, _held(self.points, self.borderline), (), (*self.remarks, why) if why else self.remarks
+            return Result(claim, Verdict.UNRESOLVED, self._too_close(), self.points, self.points)
+        return Result(claim, Verdict.HELD, held_at(*counts), *counts)
 
     def _too_close(self) -> str:
         detail = f"The two sides were too close to tell apart at all {self.points:,} points that met the premises."
-        depth = max((point.log_risk for point in self.samples.values()), default=0) / np.log(10)
-        advice = f" The risk there is below 1e{int(depth)}, past the precision ceiling. A smaller stepsize avoids that."
-        return detail + advice * bool(depth < -300)
-
-    def _pursue(self, escalation: Escalation) -> tuple[Violation | None, str]:
-        """Escalate the suspects: a violation, certified or not, or else a remark on how they were cleared."""
-        doubt, budget = None, SUSPECT_BUDGET
-        for _, point in sorted(self.suspects.items()):
-            suspicion = Violation(self.scenario, point.step, point.lhs, point.rhs)
-            seen = (
-                f"Floats show a violation at step {point.step:,} of {self.scenario} ({point.lhs} against {point.rhs})"
-            )
-            if assumed := self.setting.assumed_by(self.claim):
-                return (
-                    suspicion,
-                    f"{seen}, but it rests on constants that are assumed, not proved: {', '.join(assumed)}.",
-                )
-            if point.w is None:
-                return suspicion, f"{seen}, but without a two-layer network's weights it cannot be certified."
-            decision, restart, steps = escalation.decide(self.claim, point, budget)
-            budget -= decision.cost
-            if decision.outcome is Outcome.REFUTED:
-                certified = run_violation(self.claim, restart, steps, decision, self.scenario)
-                detail = f"At step {point.step:,} of {self.scenario}, {decision.lhs} stands against {decision.rhs}."
-                return replace(certified, step=point.step), detail
-            if decision.outcome in (Outcome.HOLDS, Outcome.UNMET):
-                self._cleared(point, decision.outcome)
-            else:
-                doubt = doubt or (suspicion, f"{seen}. It is neither certified nor cleared: {decision.outcome.value}.")
-        if doubt or not self.suspects:
-            return doubt or (None, "")
-        cleared = (
-            f"Floats suspected {self.suspected:,} of the steps of {self.scenario}, but the exact trajectory parts from "
-            f"the float one and meets the claim at the {len(self.suspects)} that were replayed."
-        )
-        return (suspicion if self.suspected > len(self.suspects) else None), cleared
+        log_risk = max((point.log_risk for point in self.doubts.samples.values()), default=0)
+        depth = f"The risk there is below 1e{int(log_risk / np.log(10))}"
+        if bits_needed(log_risk) > CEILING_BITS:
+            return f"{detail} {depth}, past the precision ceiling. A smaller stepsize avoids that."
+        if Outcome.TOO_COSTLY in self._outcomes.values():
+            advice = "A smaller stepsize or problem" if log_risk < -700 else "A smaller problem"
+            return f"{detail} Ball arithmetic reached its limit of work. {advice} avoids that."
+        return detail
 
 
-def _held(points: int, borderline: int, runs: int = 1) -> str:
+def held_at(points: int, borderline: int, runs: int = 1) -> str:
+    """The detail of a claim that held."""
     where = f"{points:,} point{'s' * (points != 1)}" + (f" in {runs} runs" if runs > 1 else "")
     return f"No violation at {where}" + (f", of which {borderline:,} too close to call." if borderline else ".")
-
-
-def merely_close(result: Result) -> bool:
-    """Whether it is unresolved only because its points were too close to call."""
-    return result.verdict is Verdict.UNRESOLVED and result.points > 0 and not result.violations
-
-
-def merge(groups: Iterable[Iterable[Result]]) -> list[Result]:
-    """One result for each claim, from its results in several runs."""
-    by_claim: dict[str, list[Result]] = {}
-    for group in groups:
-        for result in group:
-            by_claim.setdefault(result.claim.id, []).append(result)
-    return [_merged(results) for results in by_claim.values()]
-
-
-def _merged(results: list[Result]) -> Result:
-    def weight(result: Result) -> tuple[int, bool]:
-        # A run that was merely too close to call everywhere does not outweigh one that decided.
-        order = (Verdict.UNTESTED, None, Verdict.HELD, Verdict.PROVED, Verdict.UNRESOLVED, Verdict.REFUTED)
-        return order.index(None if merely_close(result) else result.verdict), "came nearest" in result.detail
-
-    lead = max(results, key=weight)
-    if len(results) == 1:
-        return lead
-    tested = [result for result in results if result.points]
-    points, borderline = sum(r.points for r in tested), sum(r.borderline for r in tested)
-    measured = [result for result in results if result.tightness is not None] or [lead]
-    tightest = max(measured, key=lambda result: result.tightness or 0)
-    traced = max(measured, key=lambda result: (result.trace is not None, result.tightness or 0))
-    remarks = tuple(dict.fromkeys(remark for result in results for remark in result.remarks))
-    return replace(
-        lead,
-        detail=" ".join((_held(points, borderline, len(tested)), *remarks))
-        if lead.verdict is Verdict.HELD
-        else lead.detail,
-        points=points,
-        borderline=borderline,
-        tightness=tightest.tightness,
-        witness=tightest.witness,
-        assumed=tuple(sorted({name for result in results for name in result.assumed})),
-        violations=tuple(violation for result in results for violation in result.violations),
-        trace=traced.trace,
-        remarks=remarks,
-    )

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bounds.claim import Claim, Kind
+from bounds.claim import Claim
 from simulations.dataset import Floats
 from verify.checker import Checker
+from verify.checker.tally import OVERFLOWED
 from verify.own.loop_audit import LoopAudit
 from verify.own.reporting import report_of
 from verify.report import Report
@@ -37,25 +38,36 @@ class Loop(ABC):
 
     def finish(self) -> tuple[list[Result], RunSummary]:
         self.flush()
-        if self.audit.failed_at is not None:
+        if self.audit.finding():
             for tally in (tally for checker in self.checkers for tally in checker.tallies):
-                if tally.claim.kind is Kind.TRAJECTORY:
+                if tally.claim.is_about_steps:
                     tally.obstacle = "Its suspects are not worth an exact replay."
         parts = [checker.finish() for checker in self.checkers]
         return [result for results, _ in parts for result in results], parts[0][1]
 
     def report(self, partial: bool = False) -> Report:
         results, run = self.finish()
-        notes = [f"The run overflowed at step {self.judged:,}, and was judged up to there."] * self.overflowed
         if finding := self.audit.finding():
-            notes.append(finding)
-            results = [self.voided(r, finding) if r.claim.kind is Kind.TRAJECTORY else r for r in results]
-            run = replace(run, bounds={}, fits=())
-        run = replace(run, notes=(*run.notes, *notes), partial=partial)
-        return report_of(self.command, self.claims, results, run, {"steps": run.steps})
+            # Increments are those of plain descent, so they say nothing of the steps that this loop took.
+            results = [self.voided(r, finding) if r.claim.is_about_steps else r for r in results]
+            marks = {name: step for name, step in run.marks.items() if name in ("S4", "S5")}
+            run = replace(run, bounds={}, fits=(), marks=marks, notes=(*run.notes, finding))
+        return report_of(self.command, self.claims, results, replace(run, partial=partial), {"steps": run.steps})
+
+    def overflow(self, before: Floats | None) -> None:
+        """End the run after the steps that were judged. `before` is the last of their iterates, if Arb can use it."""
+        self.overflowed = True
+        for checker in self.checkers:
+            checker.overflow(self.judged, before)
 
     def voided(self, result: Result, reason: str) -> Result:
         """The result on a claim of which the run is no instance, unless the claim was out of reach anyway."""
         if obstacle := self.setting.obstacle(result.claim):
-            return Result(result.claim, Verdict.UNTESTED, obstacle)
-        return Result(result.claim, Verdict.UNRESOLVED, f"{reason} So this run says nothing about the claim.")
+            voided = Result(result.claim, Verdict.UNTESTED, obstacle)
+        else:
+            voided = Result(result.claim, Verdict.UNRESOLVED, f"{reason} So this run says nothing about the claim.")
+        return (
+            replace(voided, detail=f"{voided.detail} {OVERFLOWED}", remarks=(OVERFLOWED,))
+            if self.overflowed
+            else voided
+        )

@@ -66,6 +66,8 @@ class LoopAudit:
 
     def finding(self) -> str:
         """What is wrong with the loop, or "" if every step was one of gradient descent."""
+        if self._count < 2:
+            return "No step of the loop was seen, as only one finite iterate was recorded."
         if self.failed_at is None:
             return ""
         return f"From step {self.failed_at:,} the loop is not plain gradient descent as stated: {self._explanation()}."

@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from bounds.catalog import Selection
-from bounds.claim import Claim, Kind
+from bounds.claim import Claim, Kind, Provenance
 from bounds.errors import InputError
 from bounds.exact import Number, positive
 from bounds.quantity import Quantity, unfold
@@ -43,7 +43,7 @@ class ModelLoop(Loop):
         dear = [claim for claim in chosen if _needs_each_gradient(claim)]
         groups = ([claim for claim in chosen if claim not in dear], dear)
         self.checkers = [Checker(group, self.setting, self.predictor.name) for group in groups]
-        self._probes_all = any(claim.kind is Kind.TRAJECTORY for claim in dear)
+        self._probes_all = any(claim.kind is Kind.TRAJECTORY or claim.provenance is Provenance.USER for claim in dear)
         self._held: list[tuple[int, Measured, Measured]] = []
         self._next_probe = self._steepness = 0.0
         self._latest: tuple[int, Point, Point] | None = None
@@ -52,18 +52,19 @@ class ModelLoop(Loop):
         self.reached: dict[Quantity, tuple[float, int]] = {}
         """What each constant has to be at least, and the step that showed it."""
 
+    @np.errstate(all="ignore")
     def add(self, w: Floats, roundoff: float) -> None:
         if self.overflowed:
             return
         step = self.judged + len(self._held)
         here = self.after if self.after and np.array_equal(self.after.w, w) else self.predictor.at(w)
-        potential = float(np.exp(here.log_potential))
-        with np.errstate(all="ignore"):
-            move = self.stepsize * potential * here.descent
-            self.after = self.predictor.at(w + move)
-            self.overflowed = not np.isfinite([np.linalg.norm(part) for part in vars(self.after).values()]).all()
-        if self.overflowed:
+        if not _is_finite(here):
+            self.flush()
+            self.overflow(None)
             return
+        potential = float(np.exp(here.log_potential))
+        move = self.stepsize * potential * here.descent
+        self.after = self.predictor.at(w + move)
         if self._probes_all or step >= self._next_probe:
             self._next_probe = step * _GROWTH if step >= _OPENING else 0
             measured = probe(self.predictor, here, self.after)
@@ -86,10 +87,11 @@ class ModelLoop(Loop):
                 checker.judge(ModuleRecord(steps, self.labels, self.setting))
         self.judged += len(held)
 
+    @np.errstate(all="ignore")
     def finish(self) -> tuple[list[Result], RunSummary]:
         self.flush()
         if not self._latest:
-            raise InputError("The model overflows in its first step, so there is nothing to judge. Lower the stepsize.")
+            raise InputError("The model overflows at the first weights, so there is nothing to judge.")
         # The constants tend to grow with the weights, so the last step is examined in full.
         self._test_constants(*self._latest, probe(self.predictor, *self._latest[1:]))
         results, run = super().finish()
@@ -131,8 +133,12 @@ class ModelLoop(Loop):
             skew = float(np.abs(shares @ margins - radial)) - error - output_error * (1 + float(np.abs(margins).max()))
             least = {rho: measured.least(grad_norm), kappa: skew}
         for constant, value in least.items():
-            if constant not in self.reached or value > self.reached[constant][0]:
+            if np.isfinite(value) and (constant not in self.reached or value > self.reached[constant][0]):
                 self.reached[constant] = max(value, 0.0), step
+
+
+def _is_finite(point: Point) -> bool:
+    return bool(np.isfinite([np.linalg.norm(part) for part in vars(point).values()]).all())
 
 
 def _needs_each_gradient(claim: Claim) -> bool:

@@ -25,12 +25,13 @@ class Observable(quantity.Observable):
     def __new__(cls, name: str, measure: Callable[[Iterate], Any], latex: str = "", meaning: str = "") -> Self:
         self = super().__new__(cls, name, measure, latex, meaning)
         setting = Setting.of(problem("fig-4", "linear", width=_WIDTH, stepsize=1))
-        for arithmetic in (Intervals(), Balls(64)):
-            _try_out(name, measure, setting, arithmetic)
+        trials = [_try_out(name, measure, setting, arithmetic) for arithmetic in (Intervals(), Balls(64))]
+        self.uses_step = any(at is None or "step" in vars(at) for at in trials)
         return self
 
 
-def _try_out(name: str, measure: Callable[[Iterate], Any], setting: Setting, arithmetic: Arithmetic) -> None:
+def _try_out(name: str, measure: Callable[[Iterate], Any], setting: Setting, arithmetic: Arithmetic) -> Iterate | None:
+    """The iterate on which it was measured, which has kept what it computed. None if it could not be tried."""
     assert setting.problem
     model, n = setting.model(arithmetic), setting.problem.data.n
     at = Iterate(model, setting.weights(model, np.stack([setting.problem.start] * _STEPS)))
@@ -38,7 +39,7 @@ def _try_out(name: str, measure: Callable[[Iterate], Any], setting: Setting, ari
         with arithmetic.active():
             value = measure(at)
     except (Missing, IndexError, ValueError):
-        return  # It needs the run's past, or is written for weights of another shape.
+        return None  # It needs the run's past, or is written for weights of another shape.
     except (TypeError, AttributeError, NameError) as error:
         raise InputError(f"The observable {name} fails with {type(error).__name__}: {error}. {_ADVICE}") from error
     if type(value) is not type(at.w) or getattr(value, "dtype", None) != getattr(at.w, "dtype", None):
@@ -50,3 +51,4 @@ def _try_out(name: str, measure: Callable[[Iterate], Any], setting: Setting, ari
             f"The observable {name} must give one number for each step, or for each step and sample. "
             "Reduce it with at.norm, at.inner or at.over_neurons."
         )
+    return at

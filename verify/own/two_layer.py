@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from bounds.claim import Claim
 from bounds.errors import InputError
+from bounds.threads import cached_property
 from simulations.chunk import Chunk, Column
 from simulations.dataset import Floats
 from simulations.engines.arrays import NumpyEngine
@@ -37,6 +37,7 @@ class TwoLayerLoop(Loop):
         slope = float(setting.constants.slope or 1) if setting.constants else 1.0
         self._steepness = float(network.scale) * slope * np.linalg.norm(data.x, axis=1).max() / network.width**0.5
         self._held: list[tuple[Floats, float]] = []
+        self._last: Floats | None = None
 
     def add(self, w: Floats, roundoff: float) -> None:
         if not self.checkers:
@@ -54,14 +55,20 @@ class TwoLayerLoop(Loop):
         weights = np.stack([w for w, _ in held])
         rows, iterates = np.empty((len(held), len(Column), 2)), np.empty((len(held), 2, *self.shape))
         NumpyEngine(replace(self._batch, start=weights)).advance(rows, iterates, begin=0)
-        count = int(np.logical_and.accumulate(np.isfinite(rows).all(axis=(1, 2))).sum())
-        self.overflowed = count < len(held)
-        potentials = np.exp(rows[:count, Column.LOG_RISK, 0]) * rows[:count, Column.POTENTIAL, 0]
-        for (w, after), potential, (_, roundoff) in zip(iterates, potentials, held, strict=False):
-            self.audit.add(Step(w.ravel(), (after - w).ravel(), self._steepness, potential), roundoff)
+        count = int(np.logical_and.accumulate(np.isfinite(rows[..., 0]).all(axis=1)).sum())
+        # The step to weights that are finite, though their numbers overflow, can still be audited.
+        audited = count + (count < len(held) and np.isfinite(weights[count]).all())
+        with np.errstate(all="ignore"):
+            potentials = np.exp(rows[:audited, Column.LOG_RISK, 0]) * rows[:audited, Column.POTENTIAL, 0]
+            for (w, after), potential, (_, roundoff) in zip(iterates, potentials, held, strict=False):
+                self.audit.add(Step(w.ravel(), (after - w).ravel(), self._steepness, potential), roundoff)
         if count:
             self.checkers[0].judge(_LoopRecord(self.judged, rows[:count], iterates[:count], self.setting))
+            self._last = weights[count - 1]
         self.judged += count
+        if count < len(held):
+            # Where the loop is plain descent, Arb can take the step that it failed at.
+            self.overflow(None if self.audit.finding() else self._last)
 
     def finish(self) -> tuple[list[Result], RunSummary]:
         self.flush()

@@ -1,0 +1,54 @@
+"""One verdict on a claim, from its results in several runs."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from verify.checker.tally import OVERFLOWED, held_at
+from verify.results import Result, Verdict
+
+
+def merely_close(result: Result) -> bool:
+    """Whether it is unresolved only because its points were too close to call."""
+    return result.verdict is Verdict.UNRESOLVED and result.points > 0 and not result.violations
+
+
+def merge(groups: Iterable[Iterable[Result]]) -> list[Result]:
+    """One result for each claim, from its results in several runs."""
+    by_claim: dict[str, list[Result]] = {}
+    for group in groups:
+        for result in group:
+            by_claim.setdefault(result.claim.id, []).append(result)
+    return [_merged(results) for results in by_claim.values()]
+
+
+def _merged(results: list[Result]) -> Result:
+    def weight(result: Result) -> tuple[int, bool]:
+        # A run that was merely too close to call everywhere does not outweigh one that decided.
+        order = (Verdict.UNTESTED, None, Verdict.HELD, Verdict.PROVED, Verdict.UNRESOLVED, Verdict.REFUTED)
+        return order.index(None if merely_close(result) else result.verdict), "came nearest" in result.detail
+
+    lead = max(results, key=weight)
+    if len(results) == 1:
+        return lead
+    tested = [result for result in results if result.points]
+    points, borderline = sum(r.points for r in tested), sum(r.borderline for r in tested)
+    measured = [result for result in results if result.tightness is not None] or [lead]
+    tightest = max(measured, key=lambda result: result.tightness or 0)
+    traced = max(measured, key=lambda result: (result.trace is not None, result.tightness or 0))
+    remarks = tuple(dict.fromkeys(remark for result in results for remark in result.remarks))
+    if lead.verdict is Verdict.HELD:
+        sentences = [held_at(points, borderline, len(tested)), *remarks]
+    else:
+        sentences = [lead.detail, *({OVERFLOWED} & set(remarks) - set(lead.remarks))]
+    return replace(
+        lead,
+        detail=" ".join(sentences),
+        points=points,
+        borderline=borderline,
+        tightness=tightest.tightness,
+        witness=tightest.witness,
+        assumed=tuple(sorted({name for result in results for name in result.assumed})),
+        violations=tuple(violation for result in results for violation in result.violations),
+        trace=traced.trace,
+        remarks=remarks,
+    )
