@@ -100,7 +100,8 @@ def run_grid(
     found, show = _Found(grid), progress or (lambda *_: None)
     with Campaign(grid.identity, out, workers=workers, scheduler=scheduler) as campaign, suppress(KeyboardInterrupt):
         show("sweep", 0, len(grid))
-        for finished in campaign.map(grid.judge, ((str(tuple(run)), run) for run in grid)):
+        tasks = ((str(tuple(run)), run) for run in grid)
+        for finished in campaign.map(grid.judge, tasks, check=lambda saved: _Found(grid).add(saved)):
             found.add(finished.value)
             show("sweep", len(found.runs), len(grid))
     return found.report(progress)

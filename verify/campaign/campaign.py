@@ -66,12 +66,14 @@ class Campaign:
         stage: str = "",
         seconds: float = math.inf,
         at_least: int = 1,
+        check: Callable[[Any], object] = lambda result: None,
     ) -> Generator[Finished]:
         """`function(argument)` for each `(key, argument)`, in the order of the tasks, whoever computed it and when.
 
         A key is unique in its `stage`, and one that was saved is not computed again. A task is drawn only when a
         worker is free, so the tasks may be endless, and the caller may stop reading. None but the first `at_least`
-        are started once the stage has run for `seconds`, counting the time before it was resumed.
+        are started once the stage has run for `seconds`, counting the time before it was resumed. A saved
+        result is computed again if it is damaged, which `check` may say by raising an error.
 
         What is drawn runs ahead of what is read. So for results that do not depend on the workers, let a task
         depend on its key alone, and ignore what comes after the result at which you would have stopped.
@@ -89,7 +91,7 @@ class Campaign:
                     else:
                         place, (key, argument) = task
                         unread.append(key)
-                        if not store.has(stage, key):
+                        if not store.is_whole(stage, key, check):
                             running.start(_Task(place, key, argument))
                 else:
                     for done, outcome in running.collect():

@@ -1,10 +1,11 @@
 """The finished tasks of a campaign, in one SQLite file. Each is one transaction: it is there whole, or not at all."""
 
+import hashlib
 import json
 import logging
 import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,30 @@ _TABLES = (
     "stages (stage TEXT PRIMARY KEY, seconds REAL)",
     "tasks (stage TEXT, key TEXT, place INTEGER, result TEXT, seconds REAL, PRIMARY KEY (stage, key))",
 )
+# A file of format 1 may lack this table, or some of its rows.
+_DIGESTS = "digests (stage TEXT, key TEXT, digest TEXT, PRIMARY KEY (stage, key))"
+
+
+def refuse_if_running(folder: Path) -> None:
+    """Raise InputError if a campaign holds this folder now."""
+    if (file := folder.absolute() / FILE).is_file():
+        try:
+            with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True, timeout=0)) as database:
+                database.execute("SELECT 1 FROM sqlite_master")
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
+                raise _in_use(folder) from None
+
+
+def _in_use(folder: Path | None) -> InputError:
+    return InputError(
+        f"The folder {folder} is in use by a campaign that is still running. "
+        "Wait for it or stop it, or choose another output folder with --out."
+    )
+
+
+def _digest(result: bytes) -> str:
+    return hashlib.sha256(result).hexdigest()[:16]
 
 
 class Store:
@@ -31,6 +56,7 @@ class Store:
             if folder:
                 folder.mkdir(parents=True, exist_ok=True)
             self.database = sqlite3.connect(folder.absolute() / FILE if folder else ":memory:", timeout=0)
+            self.database.text_factory = lambda cell: cell.decode(errors="replace")
             try:
                 self._claim(identity)
             except BaseException:
@@ -40,16 +66,35 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
-    def has(self, stage: str, key: str) -> bool:
-        return self._row("SELECT 1 FROM tasks WHERE stage = ? AND key = ?", stage, key) is not None
+    def is_whole(self, stage: str, key: str, check: Callable[[Any], object]) -> bool:
+        """Whether a task is saved and undamaged. A damaged one is deleted, so that it runs again.
+
+        A task that was saved without a digest has only to be JSON on which `check` raises nothing.
+        """
+        query = "SELECT CAST(result AS BLOB), CAST(digest AS BLOB) FROM tasks LEFT JOIN digests USING (stage, key)"
+        if (row := self._row(f"{query} WHERE stage = ? AND key = ?", stage, key)) is None:
+            return False
+        with suppress(ValueError, TypeError, LookupError, AttributeError):
+            if row[1] is None:
+                check(json.loads(row[0].decode()))
+            if row[1] in (None, _digest(row[0]).encode()):
+                return True
+        logging.getLogger(__name__).warning("Task %s is damaged in %s, so it is computed again.", key, self._file)
+        with self._explained(), self.database:
+            self.database.execute("DELETE FROM tasks WHERE stage = ? AND key = ?", (stage, key))
+        return False
 
     def load(self, stage: str, key: str) -> Outcome | None:
-        row = self._row("SELECT result, seconds FROM tasks WHERE stage = ? AND key = ?", stage, key)
-        return None if row is None else Outcome(*row)
+        query = "SELECT CAST(result AS TEXT), CAST(seconds AS REAL) FROM tasks WHERE stage = ? AND key = ?"
+        return None if (row := self._row(query, stage, key)) is None else Outcome(*row)
 
     def reached(self, stage: str) -> int:
         """How many tasks there are up to the last one that is saved."""
-        return int(self._row("SELECT ifnull(max(place) + 1, 0) FROM tasks WHERE stage = ?", stage)[0])
+        return int(
+            self._row(
+                "SELECT ifnull(max(place) + 1, 0) FROM tasks WHERE stage = ? AND typeof(place) = 'integer'", stage
+            )[0]
+        )
 
     def seconds(self, stage: str) -> float:
         return float(self._row("SELECT total(seconds) FROM stages WHERE stage = ?", stage)[0])
@@ -57,6 +102,7 @@ class Store:
     def save(self, stage: str, key: str, place: int, outcome: Outcome, clock: float) -> None:
         with self._explained():
             self.database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", (stage, key, place, *outcome))
+            self.database.execute("REPLACE INTO digests VALUES (?, ?, ?)", (stage, key, _digest(outcome.json.encode())))
         self.save_clock(stage, clock)
 
     def save_clock(self, stage: str, clock: float) -> None:
@@ -77,7 +123,8 @@ class Store:
                 self.database.execute(
                     "INSERT INTO campaign VALUES (?, ?, ?)", (FORMAT, json.dumps(identity), program())
                 )
-        if (row := self._row("SELECT format, identity, program FROM campaign WHERE json_valid(identity)")) is None:
+        query = "SELECT format, CAST(identity AS TEXT), program FROM campaign WHERE json_valid(identity)"
+        if (row := self._row(query)) is None or not isinstance(json.loads(row[1]), dict):
             raise self._refusal(f"has a {FILE} that is damaged or is not gdverify's")
         version, text, begun_by = row
         if version != FORMAT:
@@ -88,12 +135,17 @@ class Store:
             values = json.dumps(stored.get(name)), json.dumps(identity.get(name))
             how = " ({} there, {} here)".format(*values) if max(map(len, values)) <= 60 else ""
             raise self._refusal(f"belongs to another campaign, which differs in its {name}{how}")
+        self.database.execute(f"CREATE TABLE IF NOT EXISTS {_DIGESTS}")
         if begun_by != program():
             logging.getLogger(__name__).warning(
                 "This campaign was begun by gd-verify %s, and this is %s. Its saved tasks stand as they are. "
                 "To compute them again, delete %s.",
-                *(begun_by, program(), Path(self.folder or "", FILE)),
+                *(begun_by, program(), self._file),
             )
+
+    @property
+    def _file(self) -> Path:
+        return Path(self.folder or "", FILE)
 
     def _refusal(self, reason: str) -> InputError:
         return InputError(
@@ -108,10 +160,7 @@ class Store:
         except (OSError, sqlite3.DatabaseError) as error:
             match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_IOERR) & 0xFF:
                 case sqlite3.SQLITE_BUSY:
-                    raise InputError(
-                        f"The folder {self.folder} is in use by a campaign that is still running. "
-                        "Wait for it or stop it, or choose another output folder with --out."
-                    ) from None
+                    raise _in_use(self.folder) from None
                 case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_ERROR:
                     raise self._refusal(f"has a {FILE} that is damaged or is not gdverify's ({error})") from None
                 case sqlite3.SQLITE_IOERR | sqlite3.SQLITE_FULL | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY:

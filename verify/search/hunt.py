@@ -132,7 +132,14 @@ def _hunt(
     findings: list[Finding] = []
     planned, started, last = islice(trials(claim, kinds, seed), count), monotonic(), math.inf
     tasks = ((str(index), trial) for index, trial in enumerate(planned))
-    finished = campaign.map(partial(attempt, claim), tasks, stage=claim.id, seconds=seconds, at_least=_LEAST_TRIALS)
+    finished = campaign.map(
+        partial(attempt, claim),
+        tasks,
+        stage=claim.id,
+        seconds=seconds,
+        at_least=_LEAST_TRIALS,
+        check=lambda saved: verdict(claim, [saved], None),
+    )
     with closing(finished):
         for index, (_, finding, _) in enumerate(finished):
             findings.append(finding)
@@ -145,7 +152,12 @@ def _hunt(
     # The first find has the simplest structure, as a rule.
     first = next(index for index, finding in enumerate(findings) if refutes(finding))
     found = next(islice(trials(claim, kinds, seed), first, None)), findings[first]
-    (smallest,) = campaign.map(partial(shrink, claim, kinds), [("smallest", found)], stage=f"{claim.id} shrinking")
+    (smallest,) = campaign.map(
+        partial(shrink, claim, kinds),
+        [("smallest", found)],
+        stage=f"{claim.id} shrinking",
+        check=lambda saved: verdict(claim, findings, saved),
+    )
     return verdict(claim, findings, smallest.value)
 
 
