@@ -1,6 +1,7 @@
 """Every claim of the paper, by id."""
 
 import pkgutil
+import re
 from collections.abc import Iterable, Mapping
 from importlib import import_module
 from types import MappingProxyType
@@ -34,7 +35,10 @@ Selection = Claim | str | Iterable[Claim | str]
 
 
 def select(selection: Selection = (), among: Mapping[str, Claim] = CLAIMS) -> list[Claim]:
-    """The claims given or named, or all for none. The part of an id before the slash names a whole statement."""
+    """The claims given or named, or all for none. The part of an id before the slash names a whole statement.
+
+    `ID@F` and `ID~NAME` name a claim that is tightened, or lacks a premise.
+    """
     items = (
         [selection] if isinstance(selection, Claim | str) or not isinstance(selection, Iterable) else list(selection)
     )
@@ -47,8 +51,25 @@ def select(selection: Selection = (), among: Mapping[str, Claim] = CLAIMS) -> li
 
 def _named(wanted: list[str], among: Mapping[str, Claim]) -> list[Claim]:
     statements = {name: name.split("/")[0] for name in among}
-    known = dict.fromkeys([*among, *statements.values()])
+    known, altered = dict.fromkeys([*among, *statements.values()]), []
     for name in wanted:
         if name not in known:
-            raise InputError(f"Unknown claim {name!r}.{did_you_mean(name, known)} `gdverify list` shows the ids.")
-    return [claim for name, claim in among.items() if name in wanted or statements[name] in wanted]
+            if not (claim := next(filter(None, (_altered(claim, name) for claim in among.values())), None)):
+                raise InputError(f"Unknown claim {name!r}.{did_you_mean(name, known)} `gdverify list` shows the ids.")
+            altered.append(claim)
+    return [*(claim for name, claim in among.items() if name in wanted or statements[name] in wanted), *altered]
+
+
+def _altered(claim: Claim, name: str) -> Claim | None:
+    """The claim with the id `name`, if dropping premises of this one and tightening it can make that."""
+    if not name.startswith(claim.id):
+        return None
+    if not (rest := name.removeprefix(claim.id)):
+        return claim
+    if factor := re.match(r"@([0-9.e-]+)", rest):
+        tightened = claim.tightened(factor[1])
+        if rest == factor[0]:
+            return tightened
+        return None if tightened is claim else _altered(tightened, name)
+    lesser = (claim.without(premise.name) for premise in claim.given if rest.startswith(f"~{premise.name}"))
+    return next(filter(None, (_altered(each, name) for each in lesser)), None)

@@ -48,13 +48,13 @@ def write_claim(claim: Claim) -> dict[str, Any]:
 
 def read_claim(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim:
     """The stored claim. One that bears the id of a known claim must make that claim's statement."""
-    original = known.get(original_id(stored["id"]))
+    original = known.get(stored["id"]) or known.get(original_id(stored["id"]))
     if original is None or (stored["provenance"] == Provenance.USER and original.provenance is not Provenance.USER):
         return _parse_claim(stored, {})
     claim = original
-    for name in stored["dropped"]:
+    for name in stored["dropped"][len(original.dropped) :]:
         claim = claim.without(name)
-    if stored["tightened_by"] is not None:
+    if stored["tightened_by"] is not None and original.tightened_by is None:
         claim = claim.tightened(stored["tightened_by"])
     observables = {part.name: part for part in claim.parts if isinstance(part, Observable)}
     expected = write_claim(claim)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from bounds.errors import InputError
+
 if TYPE_CHECKING:
     from bounds.claim import Claim
 
@@ -21,8 +23,16 @@ def chosen(ids: tuple[str, ...], file: Path | None) -> list["Claim"]:
     from verify.claims_file import read_claims
 
     own = read_claims(file) if file else []
-    names = [name.strip() for listed in ids for name in listed.split(",")]
-    return select(names, {**CLAIMS, **{claim.id: claim for claim in own}}) if names else own
+    among = {**CLAIMS, **{claim.id: claim for claim in own}}
+
+    def named(text: str) -> list[str]:
+        try:
+            select(text, among)
+        except InputError:  # Only then is a comma no part of an id.
+            return [name.strip() for name in text.split(",")]
+        return [text]
+
+    return select([name for text in ids for name in named(text)], among) if ids else own
 
 
 def claim_options(command: Callable[..., Any]) -> Callable[..., Any]:

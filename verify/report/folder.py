@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from bounds.errors import InputError
+from verify.campaign.store import refuse_if_running
 
 CLAIMS, VIOLATIONS, PAGE, RECORD = "claims.csv", "violations.csv", "index.html", "run.json"
 CERTIFICATES = "certificates"
@@ -31,6 +32,7 @@ def prepare(folder: str | PathLike[str]) -> None:
                 if not place.is_dir():
                     raise InputError(f"{place} is not a folder. Choose another output folder with --out.")
                 TemporaryFile(dir=place).close()
+        refuse_if_running(path)
         if (path / _WORK).exists():
             with _locked(path):
                 _undo(path)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from bounds.claim import Provenance
 from verify.experiments.result import AGREEMENT
-from verify.report import figures, graph, plot, tables, wording
+from verify.report import commands, figures, graph, plot, tables, wording
 from verify.report.evidence import Evidence
 from verify.report.headline import headline
 from verify.results import Result, Verdict
@@ -87,7 +87,9 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     modules = {"figures": figures, "graph": graph, "statement": statement, "tables": tables, "wording": wording}
-    environment.globals.update(modules, Verdict=Verdict, Provenance=Provenance, GRID=plot.GRID, agreement=AGREEMENT)
+    environment.globals.update(
+        modules, commands=commands, Verdict=Verdict, Provenance=Provenance, GRID=plot.GRID, agreement=AGREEMENT
+    )
     environment.filters.update(
         number=wording.number, tag=wording.tag, shell=shlex.quote, percent=lambda share: f"{share:.1%}"
     )

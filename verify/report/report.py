@@ -23,7 +23,8 @@ class Report:
     """The verdicts on some claims, with the runs behind them. Iterate over it, or index it by a claim's id.
 
     `data` describes the user's data set. `partial` marks work that was interrupted. `reproduce` is a command line
-    that judges one claim again once `--only ID` is appended, or empty if there is none.
+    that judges one claim again once `--only ID` is appended, or empty if there is none. `claims_file` is the full
+    path of the file that declares the user's claims, if they came from one.
     """
 
     results: tuple[Result, ...]
@@ -35,6 +36,7 @@ class Report:
     experiments: tuple["ExperimentResult", ...] = ()
     partial: bool = False
     reproduce: str = "gdverify run"
+    claims_file: str = ""
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
