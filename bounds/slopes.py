@@ -87,7 +87,9 @@ def _as_piecewise(expr: Basic, at_least: Callable[[Expr, Expr], Basic]) -> Basic
         return expr
     *others, last = (expr.args[0], -expr.args[0]) if isinstance(expr, Abs) else expr.args
     side = -1 if isinstance(expr, Min) else 1
-    wins = [node(sympy.And, (at_least(*(a, b)[::side]) for b in (*others[i + 1 :], last))) for i, a in enumerate(others)]
+    wins = [
+        node(sympy.And, (at_least(*(a, b)[::side]) for b in (*others[i + 1 :], last))) for i, a in enumerate(others)
+    ]
     return piecewise([*zip(others, wins, strict=True), (last, S.true)])
 
 

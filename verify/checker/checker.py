@@ -124,7 +124,7 @@ class Checker:
         escalation, budget = Escalation(self.setting, self._anchors, self.summary.last), BORDERLINE_BUDGET
         for tally in sorted(self._testable, key=lambda tally: bool(tally.decided.all())):
             budget = max(0.0, budget - tally.settle(escalation, budget))
-        own = [tally for tally in self._testable if tally.is_own and not tally.refutation]
+        own = [tally for tally in self._testable if tally.is_own]
         if own and self._is_ours and (parting := parting_step(self.setting, self.summary.last)) is not None:
             for tally in own:
                 tally.follow_chaos(escalation, parting)
@@ -203,8 +203,11 @@ class Checker:
         """Something unrecorded that a fold needs at every step."""
         assert record.weights and self.model
         arithmetic = self.constants.arithmetic
-        weights = (self.setting.weights(self.model, record.weights(batch)) for batch in self._batches(rows.starts))
-        values = [by_step(arithmetic, Iterate(self.model, w).value(expr), w.shape[0]) for w in weights]
+        values = []
+        for batch in self._batches(rows.starts):
+            past = Scope(arithmetic, {TIME: arithmetic.array(record.steps[batch, None])})
+            at = Iterate(self.model, self.setting.weights(self.model, record.weights(batch)), past.value)
+            values.append(by_step(arithmetic, at.value(expr), len(batch)))
         value: Wide = arithmetic.concatenate(values)
         return value
 

@@ -54,7 +54,7 @@ def _past(arithmetic: Arithmetic, history: History, step: int, expr: Basic) -> V
 def _start(setting: Setting, bits: int) -> Iterate:
     """Shared between claims, since the network's values there are the dear part."""
     assert setting.problem is not None
-    model, kind = setting.model(Balls(bits)), _AtRest if _is_at_rest(setting) else Iterate
+    model, kind = setting.model(Balls(bits)), _AtRest if is_at_rest(setting) else Iterate
     return kind(model, setting.weights(model, setting.problem.start[None]))
 
 
@@ -75,7 +75,7 @@ class _AtRest(Iterate):
         return super().leaf(expr)
 
 
-def _is_at_rest(setting: Setting) -> bool:
+def is_at_rest(setting: Setting) -> bool:
     """Whether the start is w = 0 and the samples' pulls cancel there, as they do on XOR.
 
     Every output is f₀ there, so each neuron's gradient is a multiple of Σ y_i σ(−y_i f₀) x_i.

@@ -14,6 +14,7 @@ from bounds.paper.transition import tau
 from bounds.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
 from bounds.vocabulary import L, mean_L, r, t
 from verify.checker.curves import Buckets
+from verify.checker.exact_path import is_at_rest
 from verify.checker.history import History
 from verify.checker.rates import fit_rates
 from verify.checker.record import Recorded
@@ -45,6 +46,10 @@ class Summary:
         self.buckets = {name: Buckets(logarithmic=name in _LOGARITHMIC) for name in _LOGARITHMIC | _LINEAR}
         self.marks: dict[str, float] = {}
         self.notes = list(setting.problem.data.notes) if setting.problem else []
+        if setting.problem and is_at_rest(setting):
+            self.notes.append(
+                "The gradient is 0 at the start, so exact descent stays there. Only rounding can move it."
+            )
         self.last = 0
         self._samples: list[np.typing.NDArray[np.float64]] = []
 

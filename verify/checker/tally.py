@@ -26,7 +26,7 @@ OVERFLOWED = "A run overflowed, and was judged only up to there."
 _CLEARED = (Outcome.HOLDS, Outcome.UNMET)
 _FLAWS = {
     Doubt.UNDEFINED: "a side is undefined",
-    Doubt.NOT_FINITE: "a side could not be evaluated, and may be undefined",
+    Doubt.NOT_FINITE: "a side is undefined, or could not be enclosed",
     Doubt.TIED: "the sides of a strict inequality cannot be told apart. If they may be equal, state it with ≤",
 }
 
@@ -52,7 +52,7 @@ class Tally:
         """For each conclusion, whether it was seen to hold at some step and sample that met the premises."""
         self.tightness, self.miss = Tightness(claim), NearestMiss(claim)
         self.doubts = Doubts(setting, closely=self.is_own)
-        self.refutation: Finding | None = None
+        self._refutation: Finding | None = None
         self.remarks: tuple[str, ...] = ()
         """What a pass should say about itself."""
         self._suspicion: Finding | None = None
@@ -60,7 +60,9 @@ class Tally:
         """By step: what refutes nothing, and yet forbids a pass."""
         self._outcomes: dict[int, Outcome] = {}
         self._overflow: tuple[Point, str] | None = None
-        self._followed = False
+        self._is_from_a_restart = False
+        self._cleared: set[int] | None = None
+        """The steps at which the exact trajectory from w₀ meets the claim, once it has been followed."""
 
     def measure(self, assessment: Assessment, among: Mask | bool = True) -> None:
         if (met := assessment.met.yes & among).any():
@@ -100,10 +102,27 @@ class Tally:
         return 0.0 if self.is_own else spent
 
     def follow_chaos(self, escalation: Escalation, parting: int) -> None:
-        """Judge the exact trajectory too, since rounding changes the run from this step on."""
-        if not self._followed and (reach := self._follow(escalation, CHAOS_BUDGET)) < escalation.last:
-            changes = f"Rounding changes the run of {self.scenario} from step {parting:,} on"
-            self.remarks += (f"{changes}, and its exact trajectory was not decided beyond step {reach:,}.",)
+        """Judge the exact trajectory too, since rounding changes the run from this step on.
+
+        A refutation from a stored iterate after that step gives way, if the exact trajectory has something to say.
+        """
+        restarted = self._refutation
+        if restarted and not (self._is_from_a_restart and (restarted.violation.step or 0) >= parting):
+            return
+        self._refutation = None
+        cleared = self._follow(escalation, CHAOS_BUDGET) if self._cleared is None else self._cleared
+        changes = f"Rounding changes the run of {self.scenario} from step {parting:,} on"
+        if self._refutation:
+            return
+        if restarted and restarted.violation.step in cleared:
+            detail = (
+                f"{restarted.detail} But {changes[0].lower()}{changes[1:]}, and the exact one meets the claim there."
+            )
+            self._suspicion = Finding(replace(restarted.violation, certificate=None), detail)
+        elif restarted:
+            self._refutation = restarted
+        elif len(cleared) <= escalation.last:
+            self.remarks += (f"{changes}, and the exact one was decided at {len(cleared):,} of its steps.",)
 
     def _pursue_suspects(self, escalation: Escalation) -> None:
         """Each step at which floats show a violation is certified, cleared, or left as a suspicion."""
@@ -116,7 +135,7 @@ class Tally:
         if first.w is None:
             return self._suspect(first, ", but without a two-layer network's weights it cannot be certified.")
         spent = self._escalate(escalation, suspects, SUSPECT_BUDGET)
-        if self.refutation:
+        if self._refutation:
             return None
         for point in suspects:
             if (outcome := self._outcomes[point.step]) not in _CLEARED:
@@ -128,8 +147,8 @@ class Tally:
         if self.claim.kind is Kind.POINTWISE:
             return self._suspect(first, f". Arb cleared it, but was not asked about all {suspected:,} such steps.")
         # In a chaotic phase the exact run fails at other steps than the float one, if at all.
-        if (reach := self._follow(escalation, SUSPECT_BUDGET - spent)) < escalation.last:
-            known = f"meets the claim there, but was not decided beyond step {reach:,}"
+        if (cleared := len(self._follow(escalation, SUSPECT_BUDGET - spent))) <= escalation.last:
+            known = f"meets the claim there, but was decided at only {cleared:,} of its steps"
             return self._suspect(first, f". The exact trajectory {known}.")
         if is_seen:
             self.remarks += (
@@ -143,7 +162,7 @@ class Tally:
         spent = 0.0
         for point in sorted(points, key=lambda point: point.step):
             is_open = self._outcomes.get(point.step, Outcome.TOO_COSTLY) is Outcome.TOO_COSTLY
-            if self.refutation or point.w is None or point.doubt is Doubt.UNDEFINED or not is_open:
+            if self._refutation or point.w is None or point.doubt is Doubt.UNDEFINED or not is_open:
                 continue
             decision, restart, steps = escalation.decide(self.claim, point, budget - spent)
             spent += decision.cost
@@ -155,21 +174,24 @@ class Tally:
                 self.decided |= decision.outcome is Outcome.HOLDS
         return spent
 
-    def _follow(self, escalation: Escalation, budget: float) -> int:
-        """Judge each step of the exact trajectory, and return the last up to which nothing stayed open."""
-        self._followed, reach = True, -1
+    def _follow(self, escalation: Escalation, budget: float) -> set[int]:
+        """Judge each step of the exact trajectory, and return those at which the claim is met."""
+        self._cleared = set()
         log_risk = min((point.log_risk for point in self._kept), default=0.0)
         for step, decision in escalation.along_the_run(self.claim, budget, log_risk):
             self._heed(step, decision, self.setting, step)
-            if self.refutation:
+            if self._refutation:
                 break
-            reach += reach == step - 1 and decision.outcome in _CLEARED
-        return max(reach, 0)
+            if decision.outcome in _CLEARED:
+                self._cleared.add(step)
+        return self._cleared
 
     def _heed(self, step: int, decision: Decision, restart: Setting, steps: int) -> None:
         """Take note of a decision against the claim, which was reached `steps` after the start of `restart`."""
         if decision.outcome is Outcome.UNDEFINED:
-            self._flaw(Point(step, Doubt.UNDEFINED), Doubt.UNDEFINED)
+            # Around an overflow, a side may be too large even for Arb.
+            if not (self._overflow and step >= self._overflow[0].step - 1):
+                self._flaw(Point(step, Doubt.NOT_FINITE))
         elif decision.outcome is Outcome.REFUTED:
             seen = f"At step {step:,} of {self.scenario}, {decision.lhs} stands against {decision.rhs}"
             if self.setting.assumed_by(self.claim):
@@ -177,7 +199,8 @@ class Tally:
                 self._suspicion = self._suspicion or Finding(violation, f"{seen}, but that {self._assumptions}.")
             else:
                 certified = run_violation(self.claim, restart, steps, decision, self.scenario)
-                self.refutation = Finding(replace(certified, step=step), f"{seen}.")
+                self._refutation = Finding(replace(certified, step=step), f"{seen}.")
+                self._is_from_a_restart = steps < step
 
     def _find_flaws(self) -> None:
         """The steps that Arb left open, and at which the claim may have no value or a strict inequality may fail."""
@@ -190,7 +213,7 @@ class Tally:
                 Doubt.TIED: was_tried and point.w is not None,
             }
             if is_flaw.get(point.doubt):
-                self._flaw(point, point.doubt)
+                self._flaw(point)
         unenclosed = {point.step: point for point in self._kept if point.doubt is Doubt.NOT_FINITE}
         if self.is_own and not self._flaws and len(unenclosed) < (count := self.doubts.counts[Doubt.NOT_FINITE]):
             last = unenclosed[max(unenclosed)]
@@ -200,8 +223,8 @@ class Tally:
             detail = f"Whether it holds at step {point.step:,} could not be told."
             self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
 
-    def _flaw(self, point: Point, doubt: Doubt) -> None:
-        detail = f"At step {point.step:,} the premises hold, but {_FLAWS[doubt]}."
+    def _flaw(self, point: Point) -> None:
+        detail = f"At step {point.step:,} the premises hold, but {_FLAWS[point.doubt]}."
         self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
 
     def _suspect(self, point: Point, sequel: str) -> None:
@@ -241,8 +264,8 @@ class Tally:
         claim, counts = self.claim, (self.points, self.borderline)
         if self.obstacle:
             return Result(claim, Verdict.UNTESTED, self.obstacle)
-        if self.refutation:
-            return Result(claim, Verdict.REFUTED, self.refutation.detail, *counts, violations=self.refutation[:1])
+        if self._refutation:
+            return Result(claim, Verdict.REFUTED, self._refutation.detail, *counts, violations=self._refutation[:1])
         if not_descent:
             return Result(claim, Verdict.UNRESOLVED, f"{not_descent} So this run says nothing about the claim.")
         if objection := self._suspicion or (self._flaws[min(self._flaws)] if self._flaws else None):

@@ -1,0 +1,183 @@
+"""Gradient descent on the paper's network, slowly and plainly, in mpmath. It shares no code with the product."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import mpmath
+
+
+class OutOfReach(Exception):
+    """This descent cannot be trusted to give the exact value."""
+
+
+@dataclass(frozen=True)
+class Phi:
+    """An activation: ways to spell it, its value, and its slope, which at a kink is the one on the left."""
+
+    spellings: tuple[str, ...]
+    value: Callable
+    slope: Callable
+    joins: tuple[int, ...] = ()
+
+    def __repr__(self):
+        return self.spellings[0]
+
+
+def exp(mp, z):
+    """At a huge z, to few digits: mpmath is very slow there, and the value only ever counts as 0 or as vast."""
+    return mp.exp(z) if abs(z) < 1e6 else mp.exp(z, prec=100)
+
+
+def softplus(mp, z):
+    return max(z, 0) + mp.log1p(exp(mp, -abs(z)))
+
+
+def sigmoid(mp, z):
+    return 1 / (1 + exp(mp, -z))
+
+
+def _tame_exp(mp, z):
+    if z > 2000:
+        raise OutOfReach
+    return exp(mp, z)
+
+
+ACTIVATIONS = (
+    Phi(("linear", "max(z,0)+min(z,0)", "z if z != 0 else 0"), lambda mp, z: z, lambda mp, z: 1),
+    Phi(
+        ("leaky-softplus", "z/2 + log(1+exp(z))/8"),
+        lambda mp, z: z / 2 + softplus(mp, z) / 8,
+        lambda mp, z: (4 + sigmoid(mp, z)) / 8,
+    ),
+    Phi(
+        ("max(z,0)+min(z,0)/2", "max(z,z/2)", "z if z >= 0 else z/2", "(3*z+abs(z))/4", "z*(1/2 if z < 0 else 1)"),
+        lambda mp, z: max(z, z / 2),
+        lambda mp, z: 1 if z > 0 else mp.mpf(1) / 2,
+        (0,),
+    ),
+    Phi(("max(z,0)", "0 if z < 0 else z", "(z+sqrt(z^2))/2"), lambda mp, z: max(z, 0), lambda mp, z: z > 0, (0,)),
+    Phi(
+        ("max(z,0)+min(0,exp(z)-1)", "z if z > 0 else expm1(z)"),
+        lambda mp, z: z if z > 0 else mp.expm1(z),
+        lambda mp, z: 1 if z > 0 else mp.exp(z),
+    ),
+    Phi(
+        ("max(-1,min(1,z))", "(abs(z+1)-abs(z-1))/2", "-1 if z < -1 else z if z < 1 else 1"),
+        lambda mp, z: max(-1, min(1, z)),
+        lambda mp, z: -1 < z <= 1,
+        (-1, 1),
+    ),
+    Phi(
+        ("huber", "max(z,0)^2/2 - max(z-1,0)^2/2"),
+        lambda mp, z: 0 if z < 0 else z**2 / 2 if z < 1 else z - 0.5,
+        lambda mp, z: max(0, min(1, z)),
+    ),
+    Phi(
+        ("z/(1-exp(-z)) if z != 0 else 1", "1 if z == 0 else z + z/expm1(z)"),
+        lambda mp, z: z / -mp.expm1(-z) if z else 1,
+        lambda mp, z: (1 - z / mp.expm1(z)) / -mp.expm1(-z) if z else 0.5,
+        (0,),
+    ),
+    Phi(("tanh", "tanh(z)"), lambda mp, z: mp.tanh(z), lambda mp, z: mp.sech(z) ** 2),
+    Phi(("z^2", "abs(z)^2"), lambda mp, z: z**2, lambda mp, z: 2 * z),
+    Phi(("exp(z)", "e^z"), _tame_exp, _tame_exp),
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """The network (b/m) Σ a_j φ(x·w_j) from `start`. `direction` is w*, of any length."""
+
+    phi: Phi
+    points: tuple
+    labels: tuple
+    signs: tuple
+    start: tuple
+    stepsize: Fraction
+    scale: Fraction = Fraction(1)
+    direction: tuple | None = None
+
+    def path(self, steps, bits):
+        """The iterates from step 0 on. There are fewer than asked for if the numbers get out of hand."""
+        mp = mpmath.MPContext()
+        mp.prec = bits
+        b = mp.mpf(self.scale.numerator) / self.scale.denominator
+        w, iterates = [[b * entry for entry in row] for row in self.start], []
+        try:
+            for _ in range(steps + 1):
+                at = Iterate(self, mp, b, w)
+                if max(map(abs, at.outputs)) > mp.mpf("1e900"):
+                    break
+                w = [[a + move for a, move in zip(*rows, strict=True)] for rows in zip(w, at.step, strict=True)]
+                iterates.append(at)
+        except OutOfReach:
+            pass
+        return iterates
+
+
+class Iterate:
+    """In the vocabulary's terms, which are those of the unscaled network: bφ(z/b), weights bw and stepsize b²η̃."""
+
+    def __init__(self, run, mp, b, w):
+        self.run, self.mp, self.b, self.w = run, mp, b, w
+        self.n, self.m = len(run.points), len(run.signs)
+        self.z = [[mp.fdot(x, row) for row in w] for x in run.points]
+        if any(0 < abs(z / b - join) < 2.0**-200 for row in self.z for z in row for join in run.phi.joins):
+            raise OutOfReach  # The side of the join may be a rounding error.
+
+    def outputs_at(self, factor):
+        mp, b, run = self.mp, self.b, self.run
+        return [mp.fdot(run.signs, [b * run.phi.value(mp, factor * z / b) for z in row]) / self.m for row in self.z]
+
+    @cached_property
+    def outputs(self):
+        return self.outputs_at(1)
+
+    @cached_property
+    def margins(self):
+        return [y * f for y, f in zip(self.run.labels, self.outputs, strict=True)]
+
+    @cached_property
+    def output_gradients(self):
+        """∇f(w; x_i) for each sample, shaped like w."""
+        mp, run = self.mp, self.run
+        return [
+            [
+                [mp.mpf(a * run.phi.slope(mp, z / self.b)) * entry / self.m for entry in x]
+                for a, z in zip(run.signs, row, strict=True)
+            ]
+            for x, row in zip(run.points, self.z, strict=True)
+        ]
+
+    @cached_property
+    def gradient(self):
+        pulls = [-y * sigmoid(self.mp, -q) / self.n for y, q in zip(self.run.labels, self.margins, strict=True)]
+        return [
+            [self.mp.fdot(pulls, [each[j][k] for each in self.output_gradients]) for k in range(len(row))]
+            for j, row in enumerate(self.w)
+        ]
+
+    @cached_property
+    def step(self):
+        stepsize = self.b**2 * self.run.stepsize.numerator / self.run.stepsize.denominator
+        return [[-stepsize * entry for entry in row] for row in self.gradient]
+
+    @cached_property
+    def comparator(self):
+        length = self.mp.norm(self.run.direction)
+        return [[a * entry / length for entry in self.run.direction] for a in self.run.signs]
+
+    def mean(self, function):
+        """Of a function of the margin."""
+        return self.mp.fsum(map(function, self.margins)) / self.n
+
+    def inner(self, a, b):
+        return self.mp.fsum(self.mp.fdot(*rows) for rows in zip(a, b, strict=True))
+
+    def norm(self, a):
+        return self.mp.sqrt(self.inner(a, a))
+
+    def distance(self, a, b):
+        return self.norm([[u - v for u, v in zip(*rows, strict=True)] for rows in zip(a, b, strict=True)])
