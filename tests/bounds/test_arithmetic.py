@@ -127,3 +127,13 @@ def test_whole_numbers_stay_exact():
 def test_a_symbol_without_a_value_is_named():
     with pytest.raises(Missing, match="for y"):
         Scope(Intervals(), {x: sympy.S.One}).value(x + y)
+
+
+@pytest.mark.parametrize("exponents", [[0, 1, 2], [0, -3, 5000, 2, 90000], [-7000, 0, 0, 0, 7000, 3]])
+def test_a_running_sum_keeps_its_digits_whatever_comes_after(exponents):
+    k = np.array(exponents)[:, None]
+    with Intervals().active(), ctx.workprec(200):
+        sums = Intervals().cumsum(Wide.between(np.full(k.shape, 0.7), np.full(k.shape, 0.7), k))
+        for count, (lo, hi, power) in enumerate(zip(sums.lo.flat, sums.hi.flat, sums.k.flat, strict=True), 1):
+            exact = sum(arb(0.7) * arb(2) ** (exponent - int(power)) for exponent in exponents[:count])
+            assert not (lo > exact or exact > hi) and hi - lo < 1e-14 * hi

@@ -237,3 +237,33 @@ def test_a_homogeneous_network_meets_its_growth_bound_with_equality():
     posed = problem("separable", "max(z, z/10)", width=4, eta=10)
     assert check(posed, 20, "lem-G.2")["lem-G.2"].verdict is Verdict.HELD
     assert check(posed, 20, CLAIMS["lem-G.2"].tightened("0.999999")).results[0].verdict is Verdict.REFUTED
+
+
+@pytest.mark.parametrize("eta", [3e4, 5e4, 1e5])
+def test_a_large_stepsize_is_decided(eta):
+    report = check(problem("separable", width=20, eta=eta), 1000, ["thm-2.2/risk-rate", "lem-A.14/lower"])
+    assert [result.verdict for result in report] == [Verdict.HELD] * 2
+
+
+@pytest.mark.parametrize(("phi", "width"), [("leaky-softplus", 20), ("softplus", 3), ("max(z, z/10)", 2)])
+def test_a_zero_start_on_xor_is_decided(phi, width):
+    report = check(problem("xor", phi, width=width, eta=10, start="zero"), 1000)
+    assert report.exit_status == 0
+    assert (report["fact-A.1"].verdict is Verdict.HELD) == ("max" not in phi)
+
+
+@pytest.mark.parametrize(("eta", "limit"), [(1e6, "limit of work"), (1e7, "precision ceiling")])
+def test_only_the_limit_that_was_reached_is_blamed(eta, limit):
+    result = check(problem("separable", width=20, eta=eta), 10, "lem-A.14/lower")["lem-A.14/lower"]
+    assert result.verdict is Verdict.UNRESOLVED
+    assert [words for words in ("limit of work", "precision ceiling") if words in result.detail] == [limit]
+
+
+@pytest.mark.parametrize("size", [1e-155, 1e-300, 1e-320])
+@pytest.mark.parametrize("start", ["random", "zero"])
+def test_tiny_features_crash_nothing_and_refute_nothing(size, start, tmp_path):
+    tiny = Dataset("tiny", size * np.array([[1, 2], [-1, 0.3], [2, 1]]), [1, -1, 1])
+    report = check(problem(tiny, width=2, eta=1, start=start), 20)
+    assert report["thm-3.2"].verdict is Verdict.HELD and report.exit_status != 1
+    assert "tau" not in report.runs[0].marks
+    assert (report.save(tmp_path) / "index.html").exists()

@@ -5,15 +5,16 @@ import pytest
 from sympy import Eq, Piecewise, Rational, log, sqrt
 
 from bounds.claim import Claim, chain
-from bounds.operators import change, first, sample_max, sample_mean, total
+from bounds.operators import change, first, initial, sample_max, sample_mean, total
 from bounds.premises import S5
-from bounds.vocabulary import L_0, G, L, eta, q, q_i, r, stepsize, t, threshold_S4, threshold_S5
+from bounds.vocabulary import L_0, G, L, eta, grad_norm, q, q_i, r, stepsize, t, threshold_S4, threshold_S5
 from simulations.chunk import Column
 from simulations.data import separable
 from simulations.dataset import Dataset
 from simulations.engines import descend
 from verify.api import check, problem
 from verify.certificates import replay
+from verify.checker import merge
 from verify.results import Verdict
 
 DATA = separable(6, 3, 0.4, seed=0)
@@ -103,3 +104,105 @@ def test_a_claim_in_the_problems_constants_alone_is_about_the_problem():
 )
 def test_a_degenerate_problem_leaves_none_of_the_papers_claims_unresolved(posed):
     assert {result.verdict for result in check(posed, 100)} == {Verdict.HELD, Verdict.UNTESTED}
+
+
+EXPLODING = problem("xor", "exp(z)", width=2, eta=100)
+
+
+@pytest.mark.parametrize(("bound", "step"), [(1000, 1), (1e300, 2)])
+@pytest.mark.parametrize("given", [[], [t >= 0]], ids=["pointwise", "along the run"])
+def test_the_last_finite_step_is_judged_and_so_is_the_one_that_overflowed(given, bound, step):
+    result = check(EXPLODING, 80, Claim("mine", given=given, then=L <= bound))["mine"]
+    assert (result.verdict, result.violations[0].step) == (Verdict.REFUTED, step)
+    assert step == 2 or float(result.violations[0].lhs) == pytest.approx(5.4e25, rel=0.01)
+
+
+def test_an_overflow_shows_in_every_detail_and_survives_merging():
+    report = check(EXPLODING, 80, [Claim("mine", then=G <= 2), "lem-C.1/order", "thm-3.2", "lem-C.1/reverse"])
+    assert [result.verdict for result in report] == ["untested", "held", "untested", "held"]
+    assert all("overflowed at step 2" in result.detail for result in report)
+    calm = check(problem("separable", width=2, eta=20), 80, [result.claim for result in report])
+    assert all("overflowed" in result.detail for result in merge([calm, report]))
+
+
+def test_a_look_past_the_last_step_is_no_overflow():
+    result = check(EXPLODING, 1, Claim("mine", then=L <= 1e30))["mine"]
+    assert (result.verdict, result.detail) == (Verdict.HELD, "No violation at 2 points.")
+
+
+CHAOTIC = problem(Dataset("three", [[1, 0], [0, 0.75], [0.5, 0.5]], [1, 1, -1]), width=2, eta=200)
+
+
+@pytest.mark.parametrize("engine", ["numpy", "numba"])
+def test_a_chaotic_run_is_replayed_at_all_its_steps(engine):
+    result = check(CHAOTIC, 300, Claim("mine", given=[t >= 200], then=L <= 3.3315), engine=engine)["mine"]
+    assert result.verdict is Verdict.REFUTED and result.violations[0].step in (218, 255)
+    assert replay(result.violations[0].certificate)
+
+
+def test_a_violation_on_the_exact_run_alone_is_found():
+    """The claim asks the risk at one late step to be near the float run's, which the exact one's is not."""
+    risk = float(np.exp(next(descend([CHAOTIC], 300, engine="numpy"))[0].rows[Column.LOG_RISK, 300]))
+    result = check(CHAOTIC, 300, Claim("mine", given=[t >= 300], then=abs(L / risk - 1) <= 1e-6), engine="numpy")[
+        "mine"
+    ]
+    assert (result.verdict, result.violations[0].step) == (Verdict.REFUTED, 300)
+
+
+def test_a_float_violation_stands_unless_the_whole_exact_run_is_clear(monkeypatch):
+    risk = float(np.exp(next(descend([CHAOTIC], 300, engine="numpy"))[0].rows[Column.LOG_RISK, 250]))
+    claim = Claim("mine", given=[t >= 200], then=1e-9 <= abs(L / risk - 1))
+    assert check(CHAOTIC, 300, claim, engine="numpy")["mine"].verdict is Verdict.HELD
+    monkeypatch.setattr("verify.checker.tally.SUSPECT_BUDGET", 1.2)
+    result = check(CHAOTIC, 300, claim, engine="numpy")["mine"]
+    assert (result.verdict, result.violations[0].step) == (Verdict.UNRESOLVED, 250)
+    assert "was decided at only" in result.detail
+
+
+def test_weights_that_only_rounding_reaches_refute_nothing():
+    risk = float(np.exp(next(descend([CHAOTIC], 300, engine="numpy"))[0].rows[Column.LOG_RISK, 250]))
+    result = check(CHAOTIC, 300, Claim("mine", then=1e-9 <= abs(L / risk - 1)), engine="numpy")["mine"]
+    assert (result.verdict, result.violations[0].step, result.violations[0].certificate) == ("unresolved", 250, None)
+
+
+@pytest.mark.parametrize("steps", [3, 60, 3000])
+def test_a_longer_run_hides_nothing_in_a_sum(steps):
+    claim = Claim("mine", given=[t <= 3], then=total(1 / L) >= t / 2)
+    result = check(problem("two-point", width=2, eta=1e5), steps, claim)["mine"]
+    assert (result.verdict, result.violations[0].step) == (Verdict.REFUTED, 3)
+
+
+@pytest.mark.parametrize("steps", [700, 5000])
+def test_a_longer_run_hides_nothing_between_its_probes(steps):
+    result = judged(q_i - q <= 1e3 * (t - 677) ** 2, steps=steps)
+    assert (result.verdict, result.violations[0].step) == (Verdict.REFUTED, 677)
+
+
+def test_a_violation_below_the_rounding_allowance_at_one_step_is_found():
+    result = judged(L <= L * (1 + (abs(t - 77) - Rational(1, 2)) / Rational(10**30)))
+    assert (result.verdict, result.violations[0].step) == (Verdict.REFUTED, 77)
+
+
+@pytest.mark.parametrize("side", [lambda gap: sqrt(gap - 1e-6), lambda gap: log(gap - 1e-6)], ids=["sqrt", "log"])
+def test_a_pointwise_side_that_is_undefined_between_the_probes_forbids_a_pass(side):
+    risk = np.exp(next(descend([STABLE], 5000))[0].rows[Column.LOG_RISK, 1500])
+    result = judged(-100 <= side(abs(L / float(risk) - 1)), steps=5000)
+    assert (result.verdict, result.violations[0].step) == (Verdict.UNRESOLVED, 1500)
+    assert "undefined" in result.detail
+
+
+def test_a_pole_that_floats_cannot_tell_from_a_large_value_forbids_a_pass():
+    result = judged(0 <= 1 / (t / 3 - Rational(70_000, 3)) ** 2 + L, steps=70_100)
+    assert (result.verdict, result.violations[0].step) == (Verdict.UNRESOLVED, 70_000)
+
+
+def test_the_step_is_known_inside_a_fold_of_what_is_not_recorded():
+    assert judged(change(t * q_i) - initial(change(t * q_i)) <= 1e3, steps=20).verdict is Verdict.HELD
+
+
+def test_a_start_at_rest_stays_there_exactly():
+    report = check(
+        problem("xor", width=20, eta=10, start="zero"), 100, Claim("mine", given=[t >= 1], then=0 < grad_norm)
+    )
+    assert (report["mine"].verdict, report["mine"].violations[0].lhs) == (Verdict.REFUTED, "0.0")
+    assert any("stays there" in note for note in report.runs[0].notes)

@@ -39,6 +39,8 @@ class _Sizes:
     rho: float
     beta: float
     offset: float
+    least_norm: float
+    """What r may lose to underflow, since it is recorded as its square."""
 
 
 @lru_cache(maxsize=64)
@@ -53,6 +55,7 @@ def _sizes(setting: Setting) -> _Sizes:
         stepsize=float(setting.values[stepsize]),
         rho=float(setting.values.get(symbols.rho, 1)),
         beta=float(setting.values.get(symbols.beta, 1)),
+        least_norm=float(network.scale) * (network.width * data.d * np.finfo(np.float64).smallest_normal) ** 0.5,
         offset=1 + abs(float(network.scale) * _at_zero(network.activation.phi)),
     )
 
@@ -99,7 +102,7 @@ class EngineRecord(Record):
         if quantity == q:
             return column(Column.MIN_MARGIN, errors.margin)
         if quantity == r:
-            error = self.roundoff * sizes.weights * errors.norm + errors.weights
+            error = self.roundoff * sizes.weights * errors.norm + errors.weights + sizes.least_norm
             return column(Column.NORM_SQUARED, error, sizes.b, root=True)
         if quantity == align:
             # The rounding of every earlier update adds up in ⟨w − w₀, w̄*⟩.
@@ -138,7 +141,7 @@ class EngineRecord(Record):
     def errors(self, rows: Rows, ahead: bool) -> _Errors:
         if (rows, ahead) not in self._errors:
             sizes, unit = self.sizes, 4 * self.roundoff * self.sizes.terms
-            norm = sizes.b * np.sqrt(self._span(Column.NORM_SQUARED, rows, ahead)[1])
+            norm = sizes.b * np.sqrt(self._span(Column.NORM_SQUARED, rows, ahead)[1]) + sizes.least_norm
             weights = np.zeros_like(norm)
             if ahead:
                 here, risk = self.errors(rows, False), np.exp(self._span(Column.LOG_RISK, rows, False)[1])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, product
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -131,7 +131,6 @@ class _Bracket:
         self, claim: Claim, read: Statement, name: str, cases: list[Facts], first: Found, clock: Clock
     ) -> None:
         self.claim, self.read, self.name, self.cases, self.clock = claim, read, name, cases, clock
-        self.found = first
         self.first = Point({x: value_of(value) for x, value in first.point.items()})
         # Of the premises on the constant alone, one may cap it, which says nothing of the direction.
         far = Point({**self.first.coordinates, name: arb(_HUGE)})
@@ -149,9 +148,9 @@ class _Bracket:
             starts = [Point({x: value_of(v) for x, v in read_point(stored, self.read.variables).items()})]
         bad = rounded(bad, _DIGITS, -1)
         is_beaten = self._fails_up_to(bad, case, point)
-        if result.verdict is not Verdict.PROVED and (answer := self._none_works(case, point)):
+        if is_beaten and result.verdict is not Verdict.PROVED and (answer := self._none_works(case, point)):
             return answer
-        near = _near(point)
+        near = ", ".join(f"{x} = {narration.decimal(value_of(v))}" for x, v in sorted(point.items()))
         ends = (bad if is_beaten else None, good if result.verdict is Verdict.PROVED else None)
         low, high = (None if end is None else end * self.sign for end in ends[:: self.sign])
         values = [narration.exact(number(end * self.sign)) for end in (bad, good)]
@@ -171,13 +170,15 @@ class _Bracket:
         return BestConstant(self.name, self.sign > 0, low, high, detail, result)
 
     def _none_works(self, case: Facts, point: ExactPoint) -> BestConstant | None:
-        """The answer, if this point or the first that was found defeats every allowed value."""
-        first = {x: value for x, value in self.found.point.items() if x != self.name}
-        for facts, at in ((self.cases[self.found.case], first), (case, point)):
+        """The answer, if this point or a simpler one beside it defeats every allowed value."""
+        for digits, side in (*product((1, 3), (1, -1)), (0, 0)):
+            at = {
+                x: number(rounded(v.rational, digits, side)) if digits and v.rational else v for x, v in point.items()
+            }
             with suppress(Declined):
-                if self._fails(facts, at):
-                    detail = f"No {self.name} works: it fails for every one that the premises allow"
-                    detail += f", near {_near(at)}." if at else "."
+                if self._fails(case, at):
+                    where = f", at {narration.point(at)}" if at and digits else ""
+                    detail = f"No {self.name} works: it fails for every one that the premises allow{where}."
                     result = judge(self.claim, self.clock.share(0.9).seconds)
                     return BestConstant(self.name, self.sign > 0, None, None, detail, result, none_works=True)
         return None
@@ -254,7 +255,3 @@ class _Bracket:
         escapes = [Fact(substitute(term, point), strict).negated() for term, strict in case]
         cases = [(*part, *within, escape) for part in Statement(own, []).domain() for escape in escapes]
         return is_impossible(cases, [self.name], Clock(2))
-
-
-def _near(point: ExactPoint) -> str:
-    return ", ".join(f"{x} = {narration.decimal(value_of(value))}" for x, value in sorted(point.items()))

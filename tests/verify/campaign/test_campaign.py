@@ -139,6 +139,7 @@ def test_a_folder_in_use_is_refused_until_it_is_free(tmp_path):
         ("DROP TABLE campaign", "not gdverify's"),
         ("DELETE FROM campaign", "not gdverify's"),
         ("UPDATE campaign SET identity = 'x'", "not gdverify's"),
+        ("UPDATE campaign SET identity = '[]'", "not gdverify's"),
     ],
 )
 def test_a_database_that_is_not_ours_is_refused(tmp_path, change, words):

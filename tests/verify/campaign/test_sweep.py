@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import sqlite3
+from contextlib import closing
 from resource import RLIMIT_FSIZE, getrlimit, setrlimit
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 
 import verify
 from simulations.data import two_point
+from verify.campaign import Campaign
 from verify.campaign.grid import Grid
 from verify.checker import merge
 from verify.cli import execute
@@ -152,3 +155,35 @@ def test_a_sweep_that_tests_nothing_is_no_pass(tmp_path):
 def test_bad_input_is_refused_before_any_work(tmp_path, capsys, options, words):
     assert execute([*SMALL, *options.split(), "--out", str(tmp_path / "out")]) == 2
     assert words in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+NOT_A_RESULT = ["'{\"half'", "NULL", "'null'", "'[]'", "'{}'", "'[1, 2, 3]'", "7", "CAST(x'ff00' AS TEXT)"]
+DAMAGE = [
+    *(f"UPDATE tasks SET result = {cell}" for cell in NOT_A_RESULT),
+    *(f"DROP TABLE digests; UPDATE tasks SET result = {cell} WHERE key != 'smallest'" for cell in NOT_A_RESULT),
+    "UPDATE tasks SET result = replace(result, 'held', 'refuted')",
+    "UPDATE tasks SET seconds = 'x', place = 9e999",
+    "UPDATE digests SET digest = x'ff'",
+    "UPDATE stages SET seconds = 'x'",
+    "UPDATE campaign SET program = CAST(x'ff' AS TEXT)",
+]
+SEARCH = ["falsify", "--only", "lem-C.1/order", "lem-C.1/order@0.5", "--trials", "1", "--workers", "1"]
+
+
+@pytest.mark.parametrize("command", [[*SMALL, "--eta", "1,2"], SEARCH], ids=["sweep", "falsify"])
+def test_a_damaged_cell_changes_nothing(command, tmp_path):
+    line = [*command, "--out", str(tmp_path)]
+    assert execute(line) == 0
+    whole = (tmp_path / "claims.csv").read_bytes()
+    for damage in DAMAGE:
+        with closing(sqlite3.connect(tmp_path / "campaign.sqlite")) as database:
+            database.executescript(damage)
+        assert (execute(line), (tmp_path / "claims.csv").read_bytes()) == (0, whole), damage
+
+
+def test_no_command_writes_into_the_folder_of_a_running_campaign(tmp_path, capsys):
+    line = ["check", "--data", "xor", "--eta", "1", "--steps", "1", "--only", "lem-A.6", "--out", str(tmp_path)]
+    with Campaign({}, tmp_path, workers=1):
+        assert execute(line) == 2
+        assert "still running" in capsys.readouterr().err and not (tmp_path / "run.json").exists()
+    assert execute(line) == 0

@@ -18,6 +18,11 @@ from verify.cli import execute
         (["C*x <= sin(x)", "--where", "0 <= x <= pi/2", "--best", "C"], "proved", 0),
         (["0 <= C^2", "--best", "C"], "proved", 0),
         (["x^2 <= C*x", "--where", "x > 0", "--best", "C"], "unresolved", 3),
+        (["x <= C", "--where", "C <= 1", "--where", "x <= 2", "--best", "C"], "refuted", 1),
+        (["x <= C", "--where", "C < 1", "--where", "x < 1", "--best", "C"], "unresolved", 3),
+        (["x <= C", "--where", "C <= 2", "--where", "x <= 1", "--best", "C"], "proved", 0),
+        (["xy <= (x^2+y^2)/2", "--variable", "xy"], "refuted", 1),
+        (["xy <= C", "--where", "xy <= x <= y <= 1", "--variable", "xy", "--best", "C"], "proved", 0),
     ],
 )
 def test_the_first_word_and_the_status_give_the_verdict(capsys, arguments, verdict, status):

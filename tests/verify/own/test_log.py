@@ -160,3 +160,35 @@ def test_the_command_writes_the_report_and_exits_3_on_a_suspicion(logged, tmp_pa
         assert execute([*command, "--column", "L=objective"]) == status
         assert pd.read_csv(tmp_path / "out" / "claims.csv").verdict.tolist() == [verdict]
     assert execute(command) == execute([*command, "--column", "objective"]) == 2
+
+
+@pytest.mark.parametrize("cell", ["nan", "NaN", "", "inf"])
+@pytest.mark.parametrize("every", [1, 100])
+def test_a_log_that_diverged_says_where_and_holds_nothing(logged, tmp_path, cell, every, capsys):
+    log = logged(*RUN)[::every].astype(object)
+    log.loc[500:, log.columns[1:]] = cell
+    log.to_csv(path := tmp_path / "log.csv", index=False)
+    options = [word for name, value in FACTS.items() for word in (f"--{name}", str(value))]
+    assert execute(["log", "--file", str(path), *options, "--out", str(tmp_path / "out")]) == 3
+    assert "diverged: the log has no finite loss from its step 500 on" in " ".join(capsys.readouterr().out.split())
+    assert "held" not in set(pd.read_csv(tmp_path / "out" / "claims.csv")["verdict"])
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        {"step": range(8), "loss": [0.401, None, None, 0.302, None, None, 0.203, None]},
+        {"step": [0, 3, 6, 7], "loss": [0.401, 0.302, 0.203, None], "test_loss": [None, None, None, 0.5]},
+        {"step": [0, 3, 6, 6], "loss": [0.401, 0.302, 0.203, None]},
+    ],
+    ids=["not due", "another record", "the same step"],
+)
+def test_a_last_row_that_only_lacks_a_loss_is_no_divergence(log):
+    assert check_log(log, DESCENT, stepsize=1, rho=1, beta=0)[DESCENT].verdict == "held"
+
+
+def test_an_infinite_number_speaks_against_the_claims_that_need_it():
+    log = {"step": range(4), "loss": [0.401, 0.302, 0.203, 0.104], "grad_norm": [0.101, np.inf, 0.051, 0.031]}
+    report = check_log(log, [DESCENT, "lem-A.3/gradient"], stepsize=1, rho=1, beta=0)
+    assert [result.verdict for result in report] == ["held", "unresolved"]
+    assert "infinite grad_norm at its step 1" in report["lem-A.3/gradient"].detail

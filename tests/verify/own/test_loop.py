@@ -6,8 +6,9 @@ import torch
 from torch.optim import SGD, Adagrad, Adam, RMSprop, lr_scheduler
 
 import verify
+from simulations.engines import descend
 from verify import InputError, Recorder
-from verify.vocabulary import LIPSCHITZ, L, grad_norm, rho
+from verify.vocabulary import LIPSCHITZ, L, change, f_along_step, grad_norm, r, rho
 
 ALONG, POINTWISE = ["thm-3.2", "thm-2.2/descent"], "lem-A.3/gradient"
 
@@ -146,3 +147,41 @@ def test_a_recorder_is_for_one_run_of_one_problem():
     assert recorder.report() is recorder.report()
     with pytest.raises(InputError, match="Make another"):
         recorder.record(problem.start)
+
+
+LENGTH = verify.Observable("length", lambda at: at.norm(at.step))
+SIZE = verify.Observable("size", lambda at: at.norm(at.w))
+ON_THE_STEP = [
+    verify.Claim("ridge", then=change(L + r**2 / 200) <= 0),
+    verify.Claim("descends", then=change(L) <= 0),
+    verify.Claim("along", then=f_along_step <= 1e9),
+    verify.Claim("length", then=LENGTH <= 1e9),
+    verify.CLAIMS["fact-A.1"],
+]
+
+
+@pytest.mark.parametrize("how", [{"weight_decay": 0.01}, {"batch": 4}], ids=["ridge", "SGD"])
+def test_no_verdict_is_given_on_a_step_that_the_loop_did_not_take(train, how):
+    report = train(posed(10), [*ON_THE_STEP, verify.Claim("size", then=SIZE <= 1e9)], steps=100, **how)
+    for claim in ON_THE_STEP:
+        assert (report[claim.id].verdict, report[claim.id].violations) == ("unresolved", ())
+        assert "not plain gradient descent" in report[claim.id].detail
+    assert report["size"].verdict == "held" and "last rise" not in report.runs[0].marks
+
+
+def test_the_same_claims_are_judged_on_plain_descent(train):
+    report = train(posed(10), ON_THE_STEP, steps=100)
+    assert [report[claim.id].verdict for claim in ON_THE_STEP] == ["refuted", *["held"] * 4]
+
+
+def test_one_iterate_shows_no_step(train):
+    assert train(posed(10), ON_THE_STEP[1], steps=1)["descends"].verdict == "unresolved"
+
+
+def test_the_last_finite_iterate_of_a_loop_is_judged():
+    problem = verify.problem("xor", "exp(z)", width=2, eta=100)
+    recorder = Recorder(problem, verify.Claim("bounded", then=L <= 1000))
+    for w in next(descend([problem], 5))[0].weights(np.arange(5)):
+        recorder.record(w)
+    result = recorder.report()["bounded"]
+    assert (result.verdict, result.violations[0].step) == ("refuted", 1) and "overflowed at step 2" in result.detail

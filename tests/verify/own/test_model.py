@@ -8,7 +8,7 @@ from torch import nn
 import verify
 from verify import InputError, Recorder, check_model
 from verify.own.module import Predictor
-from verify.vocabulary import LIPSCHITZ, L, grad_norm, rho
+from verify.vocabulary import LIPSCHITZ, L, change, grad_norm, rho
 
 DATA = verify.load("separable")
 PROBLEM = verify.problem(DATA, width=4, stepsize=400)
@@ -200,3 +200,24 @@ def test_a_users_loop_on_a_module_is_audited(dtype):
 def test_training_mode_is_not_gradient_descent_on_one_predictor(layer):
     result = recorded(mlp(layer), stepsize=0.05)
     assert result.verdict == "unresolved" and "dropout, batch norm" in result.detail
+
+
+def test_no_verdict_is_given_on_a_step_that_a_models_loop_did_not_take():
+    model = TwoLayer()
+    recorder = Recorder.for_model(model, DATA.x, DATA.y, verify.Claim("descends", then=change(L) <= 0), stepsize=1)
+    for _ in range(5):
+        recorder.record(model)
+        model.w.data += torch.randn_like(model.w)
+    assert recorder.report()["descends"].verdict == "unresolved"
+
+
+def test_the_last_finite_step_of_a_model_is_judged():
+    class Exploding(TwoLayer):
+        def forward(self, x):
+            return torch.exp(x @ self.w.T) @ self.signs / 4
+
+    claims = [verify.Claim("bounded", then=L <= 1000), "lem-C.1/order"]
+    data = verify.load(DATA.x[:, :8], np.resize([1, 1, -1], 32))
+    report = check_model(Exploding(), data.x, data.y, 20, claims, stepsize=1000)
+    assert (report["bounded"].verdict, report["bounded"].violations[0].step) == ("unresolved", 1)
+    assert all("overflowed at step 2" in result.detail for result in report)

@@ -62,3 +62,10 @@ def test_no_constant_is_proved_for_an_undefined_expression():
 def test_the_constant_must_occur():
     with pytest.raises(InputError, match="K does not occur"):
         best_constant("x <= C", "K")
+
+
+def test_no_constant_is_promised_where_none_works():
+    none = best_constant("x <= C", "C", ["C <= 1", "x <= 2"])
+    assert (none.low, none.high, none.result.verdict) == (None, None, "refuted")
+    assert str(none) == "No C works: it fails for every one that the premises allow, at x = 2."
+    assert str(best_constant("x <= C", "C", ["C < 1", "x < 1"])).startswith("No C was shown to work. If one does,")

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -125,3 +126,38 @@ def test_a_sympy_expression_is_judged_as_it_was_written():
     assert prove(x**2 >= sympy.Float("1e-400")).verdict == "refuted"
     with pytest.raises(InputError, match="other than pi and e"):
         prove(sympy.Symbol("e") >= 2)
+
+
+@pytest.mark.parametrize(
+    ("statement", "where", "product"),
+    [
+        ("xy <= (x^2+y^2)/2", [], "x*y"),
+        ("ηt ≥ 1", ["η ≥ 1", "t ≥ 1"], "η*t"),
+        ("xy^2 >= 0", ["x < 0", "y > 0"], "x*y"),  # As one variable it would be proved.
+        ("3*abc <= a^3 + b^3 + c^3", [], "a*b*c"),
+        ("x₁x₂ <= x₁^2 + x₂^2", [], "x1*x2"),
+        ("xx >= x", [], "x*x"),
+        ("ex <= exp(x)", [], "e*x"),
+        ("sin(πx) <= 4*x", [], "pi*x"),
+        ("x - 1 <= xlogx", [], "x*log(x)"),
+    ],
+)
+def test_names_that_run_together_are_refused(statement, where, product):
+    with pytest.raises(InputError, match=f"If you mean {re.escape(product)}, write that"):
+        prove(statement, where)
+
+
+def test_a_name_can_be_declared_one_variable():
+    x, y, xy = sympy.symbols("x y xy", real=True)
+    assert prove("xy <= x + y", "xy <= x + y - 1", variables=["xy"]).verdict is Verdict.PROVED
+    assert prove("xy <= x + y", xy <= x + y - 1).verdict is Verdict.PROVED
+    assert prove("eta*t <= a + x2", ["eta*t <= a", "0 <= x <= x2"]).verdict is Verdict.PROVED
+
+
+@pytest.mark.parametrize("equation", ["x + y + u == 3", "x^2 + y^2 + u^2 == 3"])
+def test_the_closest_sample_meets_the_premises(equation):
+    detail = prove("sin(x + y) <= sin(x) + sin(y) + 0*u", ["0 <= x <= 3", "0 <= y <= 3", equation], timeout=1).detail
+    assert "resisted" in detail
+    sample = {name: float(value) for name, value in re.findall(r"(\w) = (-?[\d.e-]*\d)", detail.partition("sample")[2])}
+    assert sample or "^" in equation
+    assert not sample or eval(equation.partition("==")[0].replace("^", "**"), sample) == pytest.approx(3, abs=2e-3)

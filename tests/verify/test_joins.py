@@ -1,0 +1,118 @@
+"""An activation's slope where its cases meet: one value in every engine, in Arb, in `replay` and in the script."""
+
+import re
+from pathlib import Path
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+
+import verify
+from bounds.activations import Activation, activation
+from simulations.chunk import Column
+from simulations.engines import descend
+from verify.certificates.script import script
+from verify.cli import execute
+from verify.vocabulary import Rational, f_gradient, t
+
+STORED = Path(__file__).parents[1] / "stored"
+
+SLOPES = [
+    ("max(z,0)+min(z,0)", 0, 1),
+    ("max(z,0)+min(0,exp(z)-1)", 0, 1),
+    ("z/(1-exp(-z)) if z != 0 else 1", 0, 1 / 2),
+    ("(z-2)/(1-exp(2-z)) if z != 2 else 1", 2, 1 / 2),
+    ("z if z != 0 else 0", 0, 1),
+    ("(z if z^3 > 0 else 0) + (z if z^3 < 0 else 0)", 0, 1),
+    ("z + z*sqrt(abs(z))", 0, 1),
+    # Kinks, where the slope is that on the left.
+    ("max(z,0)+min(z,0)/2", 0, 1 / 2),
+    ("z if z >= 0 else z/4", 0, 1 / 4),
+    ("z*(1 if z >= 0 else 1/4)", 0, 1 / 4),
+    ("z if max(z,0) > 0 else z/4", 0, 1 / 4),
+    ("2*z + sqrt(z^2)", 0, 1),
+    ("2*z + abs(sin(z))", 0, 1),
+    ("z + max(softplus(z), log(2))", 0, 1),
+    ("z/4 + max(-1, min(1, z))", -1, 1 / 4),
+    ("z/4 + max(-1, min(1, z))", 1, 5 / 4),
+    ("max(z/4, z/2, 2*z - 3)", 2, 1 / 2),
+    ("z/4 + sqrt(max(z, 0))", 0, 1 / 4),
+]
+
+
+def at_the_join(formula, join, scale=1):
+    """One neuron on the point 1, so that ‖∇f‖ is |φ′|."""
+    one = verify.Dataset("one", [[1.0]], [1])
+    return verify.problem(one, formula, width=1, eta=1, start=[[float(join)]], scale=scale)
+
+
+@pytest.mark.parametrize("engine", ["numpy", "torch", "gram"])
+@pytest.mark.parametrize(("formula", "join", "slope"), SLOPES)
+def test_every_engine_takes_the_slope(formula, join, slope, engine):
+    assert_steps_by(formula, join, slope, engine)
+
+
+@pytest.mark.parametrize(("formula", "join", "slope"), [SLOPES[index] for index in (1, 2, 7, 15)])
+def test_so_does_the_compiled_one(formula, join, slope):
+    assert_steps_by(formula, join, slope, "numba")
+
+
+def assert_steps_by(formula, join, slope, engine):
+    ((chunk,),) = descend([at_the_join(formula, join)], 1, engine=engine)
+    pull = 1 / (1 + np.exp(chunk.rows[Column.MIN_MARGIN, 0]))
+    assert chunk.weights(np.array([1])).item() == pytest.approx(join + slope * pull, rel=1e-14)
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+@pytest.mark.parametrize(("formula", "join", "slope"), SLOPES)
+def test_arb_and_the_script_take_it_too(formula, join, slope, scale, capsys):
+    claim = verify.Claim("flat", given=[t <= 0], then=f_gradient <= Rational(1, 100))
+    (violation,) = verify.check(at_the_join(formula, join, scale), 1, claim)["flat"].violations
+    assert float(violation.lhs) == slope
+    assert verify.replay(violation.certificate).confirmed
+    with mpmath.workdps(15):  # The script sets mpmath's own precision.
+        exec(script(claim, violation.certificate), {})
+    assert float(re.search(r"left side +(\S+)", capsys.readouterr().out)[1]) == slope
+
+
+def test_a_leaky_relu_from_zero_refutes_nothing(tmp_path, capsys):
+    line = "check --data two-point --activation max(z,0)+min(z,0)/2 --width 2 --eta 1 --start zero --steps 100 --out"
+    assert execute([*line.split(), str(tmp_path)]) == 0
+    assert "lem-C.1/gradient,held" in (tmp_path / "claims.csv").read_text(encoding="utf-8")
+
+
+def test_a_stored_certificate_that_rests_on_a_slope_of_neither_side_is_rejected():
+    outcome = verify.replay(STORED / "rejected-1" / "lem-C.1_gradient.json")
+    assert (outcome.confirmed, outcome.lines) == (False, ("at step 0 of its run, the conclusion holds",))
+
+
+@pytest.mark.parametrize("name", ["right-slope", "inner-slopes"])
+def test_one_that_rests_on_the_other_side_stands_and_says_so(name):
+    assert "the side that the formula includes" in str(verify.replay(STORED / "certificates-1" / f"{name}.json"))
+
+
+def test_a_limit_that_sympy_gets_wrong_refutes_nothing(monkeypatch):
+    monkeypatch.setattr(sympy, "limit", lambda *_: sympy.Integer(7))
+    phi = Activation("a wrong limit", activation("z/(1-exp(-z)) if z != 0 else 1").expr)
+    result = verify.check(at_the_join(phi, 0), 1, verify.Claim("gentle", given=[t <= 0], then=f_gradient <= 1))[
+        "gentle"
+    ]
+    assert (phi.limits, result.verdict) == ({0: 7}, "unresolved")
+
+
+def test_a_case_is_not_chosen_by_floats():
+    """sympy takes log(1 + e⁻⁸⁰⁰) for 0."""
+    claim = verify.Claim("flat", then=f_gradient <= 0)
+    assert verify.check(at_the_join("z*max(log(1+exp(-800)), 0)", 1), 1, claim)["flat"].verdict == "refuted"
+
+
+def test_nor_is_an_identity():
+    tiny = sympy.Max(sympy.log(1 + sympy.exp(-800 * t)), 0, evaluate=False)
+    claim = verify.Claim("positive", given=[t >= 1], then=sympy.Lt(0, tiny, evaluate=False))
+    assert verify.check(at_the_join("z", 0), 1, claim)["positive"].verdict == "held"
+
+
+def test_a_point_without_a_slope_ends_the_run():
+    result = verify.check(at_the_join("sqrt(abs(z))", 0), 5, "lem-C.1/order")["lem-C.1/order"]
+    assert "overflowed at step 0" in result.detail
