@@ -7,7 +7,7 @@ from sympy import Eq, Piecewise, Rational, log, sqrt
 from bounds.claim import Claim, chain
 from bounds.operators import change, first, initial, sample_max, sample_mean, total
 from bounds.premises import S5
-from bounds.vocabulary import L_0, G, L, eta, grad_norm, q, q_i, r, stepsize, t, threshold_S4, threshold_S5
+from bounds.vocabulary import L_0, G, L, eta, grad_norm, q, q_i, r, stepsize, t, threshold_S4, threshold_S5, v
 from simulations.chunk import Column
 from simulations.data import separable
 from simulations.dataset import Dataset
@@ -206,3 +206,11 @@ def test_a_start_at_rest_stays_there_exactly():
     )
     assert (report["mine"].verdict, report["mine"].violations[0].lhs) == (Verdict.REFUTED, "0.0")
     assert any("stays there" in note for note in report.runs[0].notes)
+
+
+def test_a_float_run_that_slips_off_a_kink_is_no_evidence():
+    """By symmetry two points stay on the kink, and exactly the sum is −1,588 at step 128. Floats give another."""
+    xor = Dataset("xor", [[0.5, 0.5], [0.5, -0.5], [-0.5, 0.5], [-0.5, -0.5]], [1, -1, -1, 1])
+    posed = problem(xor, "max(z, z/2)", signs=[1, 1], stepsize=400, start=[[0, 0], [2, -2]], scale=2)
+    result = check(posed, 200, Claim("mine", given=[t >= 128], then=total(v) <= -1594), engine="numpy")["mine"]
+    assert result.verdict is Verdict.UNRESOLVED and "loses the exact one" in result.detail

@@ -28,13 +28,17 @@ class Outcome(Enum):
 
 @dataclass(frozen=True)
 class Decision:
-    """`lhs` and `rhs` are the sides of the conclusion that fails, at its worst sample."""
+    """`lhs` and `rhs` are the sides of the conclusion that fails, at its worst sample.
+
+    `is_lost` says that the balls around the weights had grown too wide to decide anything.
+    """
 
     outcome: Outcome
     bits: int = 0
     lhs: str = ""
     rhs: str = ""
     cost: float = 0.0
+    is_lost: bool = False
 
 
 class ExactRun:
@@ -78,6 +82,7 @@ def decide_at(claim: Claim, setting: Setting, step: int, bits: int) -> Decision:
 
 def _judge(path: ExactPath, step: int) -> Decision:
     claim, setting, bits, at = path.claim, path.setting, path.bits, path.advance(step)
+    is_sharp = 2 * path.accuracy >= bits
     assessment = Assessment(claim, setting, at, np.array([step]))
     if assessment.met.no.all():
         return Decision(Outcome.UNMET, bits)
@@ -91,9 +96,9 @@ def _judge(path: ExactPath, step: int) -> Decision:
                     sides = max(zip(small[fails], large[fails], strict=True), key=lambda s: abs(s[0] - s[1]).mid())
                     return Decision(Outcome.REFUTED, bits, *_decimals(*sides))
         # A side is also NaN where the balls have grown too wide, or too few bits leave a divisor around 0.
-        if assessment.undefined.all() or (not assessment.finite.all() and 2 * path.accuracy >= bits >= CHAOS_BITS):
+        if assessment.undefined.all() or (not assessment.finite.all() and is_sharp and bits >= CHAOS_BITS):
             return Decision(Outcome.UNDEFINED, bits)
-    return Decision(Outcome.TOO_CLOSE, bits)
+    return Decision(Outcome.TOO_CLOSE, bits, is_lost=not is_sharp)
 
 
 def cost(setting: Setting, step: int, bits: int) -> float:

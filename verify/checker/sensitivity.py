@@ -1,9 +1,11 @@
-"""Whether rounding changes a run, as it does in a chaotic phase or at a saddle. Floats may then miss a violation."""
+"""Whether rounding changes a run, as in a chaotic phase, at a saddle or on a kink. Floats may then miss a violation."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from bounds.arithmetic import Intervals
+from bounds.iterate import Iterate
 from simulations.chunk import Column
 from simulations.dataset import Floats
 from simulations.engines import descend
@@ -16,23 +18,32 @@ _MOST_STEPS = 2000
 _NUDGE, _APART = 2.0**-50, 1e-9
 
 
+@np.errstate(all="ignore")
 def parting_step(setting: Setting, last: int) -> int | None:
-    """The first step at which the run differs from one on data that are nudged in their last digits.
+    """The first step at which rounding shows: a slope is in doubt, or the run differs from one on nudged data.
 
     It looks no further than an exact replay could follow.
     """
     assert setting.problem is not None
     problem, data = setting.problem, setting.problem.data
     steps = min(last, _MOST_STEPS, int(CHAOS_BUDGET / cost(setting, 0, FIRST_BITS)))
+    if not steps:
+        return None
     factors = 1 + _NUDGE * np.random.default_rng(0).uniform(-1, 1, data.x.shape)
     nudged = replace(problem, data=replace(data, x=data.x * factors, exact=None))
-    with np.errstate(all="ignore"):
-        one, other = (_logarithms(each, steps) for each in (problem, nudged))
-        alike = np.isclose(one, other, rtol=_APART / 100, atol=_APART, equal_nan=True).all(axis=0)
+    (one, weights), (other, _) = _run(problem, steps), _run(nudged, steps)
+    alike = np.isclose(one, other, rtol=_APART / 100, atol=_APART, equal_nan=True).all(axis=0)
+    # Where symmetry keeps the exact run on a kink, both float runs may leave it in the same way.
+    model = setting.model(Intervals())
+    lo, hi = Iterate(model, setting.weights(model, weights)).slopes.ends()
+    alike &= np.isclose(lo, hi, rtol=1e-6, atol=1e-6).all(axis=(1, 2))
     return None if alike.all() else int(alike.argmin())
 
 
-def _logarithms(problem: Problem, steps: int) -> Floats:
-    """Of L, F and ‖w‖², at each step."""
-    rows = np.hstack([chunk.rows[:, :-1] for (chunk,) in descend([problem], steps, engine="numpy", weights=False)])
-    return np.stack([rows[Column.LOG_RISK], rows[Column.EXP_RISK], np.log(rows[Column.NORM_SQUARED])])
+def _run(problem: Problem, steps: int) -> tuple[Floats, Floats]:
+    """The logarithms of L, F and ‖w‖² at each step, and the iterates."""
+    (chunk,) = next(descend([problem], steps, engine="numpy", chunk_steps=steps + 1))
+    assert chunk.weights is not None
+    rows = chunk.rows[:, :-1]
+    logarithms = np.stack([rows[Column.LOG_RISK], rows[Column.EXP_RISK], np.log(rows[Column.NORM_SQUARED])])
+    return logarithms, chunk.weights(np.arange(steps + 1))

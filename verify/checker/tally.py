@@ -180,7 +180,10 @@ class Tally:
         log_risk = min((point.log_risk for point in self._kept), default=0.0)
         for step, decision in escalation.along_the_run(self.claim, budget, log_risk):
             self._heed(step, decision, self.setting, step)
-            if self._refutation:
+            if decision.is_lost:
+                detail = f"Rounding changes this run, and ball arithmetic loses the exact one before step {step:,}."
+                self._flaws.setdefault(step, Finding(Violation(self.scenario, step, "unknown", "unknown"), detail))
+            if self._refutation or decision.is_lost:
                 break
             if decision.outcome in _CLEARED:
                 self._cleared.add(step)
