@@ -42,9 +42,8 @@ def left_slope(expr: Expr) -> Expr:
 
     def leftward(part: Basic) -> Basic:
         if isinstance(part, Relational):
-            return _just_left(type(part), part.lhs - part.rhs, undecided=S.NaN)
-        # Arguments of a max that touch have one slope, so either will do.
-        return _as_piecewise(part, lambda a, b: _just_left(sympy.Ge, a - b, undecided=S.Zero))
+            return _just_left(type(part), part.lhs - part.rhs)
+        return _as_piecewise(part, lambda a, b: _just_left(sympy.Ge, a - b))
 
     return _by_case(bottom_up(expr, leftward))
 
@@ -93,8 +92,11 @@ def _as_piecewise(expr: Basic, at_least: Callable[[Expr, Expr], Basic]) -> Basic
     return piecewise([*zip(others, wins, strict=True), (last, S.true)])
 
 
-def _just_left(relation: type[Relational], gap: Expr, undecided: Expr) -> Basic:
-    """Whether `gap` stands in this relation to 0 just left of z. Where it is 0, its slope tells."""
+def _just_left(relation: type[Relational], gap: Expr) -> Basic:
+    """Whether `gap` stands in this relation to 0 just left of z. Where it is 0, its slope tells.
+
+    If that is 0 too and the gap is curved, the answer is undefined, so that Arb encloses both cases.
+    """
     slope = _by_case(gap)
     if (root := _root(gap, slope)) is not None:
         if relation in (sympy.Eq, sympy.Ne):
@@ -102,7 +104,7 @@ def _just_left(relation: type[Relational], gap: Expr, undecided: Expr) -> Basic:
         is_above = (relation in (sympy.Gt, sympy.Ge)) == (slope > 0)
         return node(sympy.Gt if is_above else sympy.Le, (z, root))
     signs = [(gap, node(sympy.Ne, (gap, S.Zero))), (-slope, node(sympy.Ne, (slope, S.Zero)))]
-    return node(relation, (piecewise([*signs, (S.Zero if _by_case(slope) == 0 else undecided, S.true)]), S.Zero))
+    return node(relation, (piecewise([*signs, (S.Zero if _by_case(slope) == 0 else S.NaN, S.true)]), S.Zero))
 
 
 def _root(gap: Expr, slope: Expr) -> Expr | None:

@@ -96,7 +96,7 @@ class Setting:
         """w*. A decreasing φ is the same network with φ and the signs negated, which only negates w̄*."""
         if self.margin is None:
             return None
-        decreasing = symbols.alpha in self.values and surely(_slope_at_zero(self._problem.network.activation) < 0)
+        decreasing = symbols.alpha in self.values and surely(_slope_at_zero(self._problem.network.activation), "<", 0)
         return -self.margin.direction if decreasing else self.margin.direction
 
     @cached_property
@@ -134,9 +134,9 @@ class Setting:
         return self.problem
 
 
-def surely(condition: sympy.Basic) -> bool:
-    """Whether Arb shows a condition on exact numbers to hold."""
-    return bool(Scope(Balls(256)).truth(condition).yes.all())
+def surely(left: Expr, relation: str, right: int) -> bool:
+    """Whether Arb shows that two exact numbers stand in a relation. sympy would compare them in floats."""
+    return bool(Scope(Balls(256)).truth(sympy.Rel(left, right, relation, evaluate=False)).yes.all())
 
 
 _max_margin = lru_cache(maxsize=8)(max_margin)
@@ -194,9 +194,11 @@ def obstacles_of(problem: Problem, constants: Constants, margin: Margin | None, 
     steep = unless(constants.slope is not None, "no finite bound on |φ′| is certified")
     rough = unless(constants.beta is not None, "no Lipschitz constant of φ′ is certified")
     skew = unless(constants.kappa is not None, "no finite bound on |φ(z) − zφ′(z)| is certified")
-    flat = unless(constants.alpha is not None and surely(constants.alpha > 0), "φ′ is not bounded away from 0")
+    flat = unless(constants.alpha is not None and surely(constants.alpha, ">", 0), "φ′ is not bounded away from 0")
     slope = constants.slope
-    above_one = steep if slope is None else unless(surely(slope <= 1), f"|φ′| is bounded only by {float(slope):.6g}")
+    above_one = (
+        steep if slope is None else unless(surely(slope, "<=", 1), f"|φ′| is bounded only by {float(slope):.6g}")
+    )
     is_sigmoid = network.activation.phi == SIGMOID.phi and network.scale == 1
     return {
         premises.LIPSCHITZ: steep,
@@ -250,7 +252,7 @@ def _two_point_gamma(data: Dataset) -> Expr | None:
         return None
     (g, height), (other_g, depth) = data.exact
     equations = (other_g - g, g**2 + height**2 - 1, 2 * depth + height)
-    in_range = surely((g > 0) & (10 * g < 1) & (height > 0))
+    in_range = surely(g, ">", 0) and surely(10 * g, "<", 1) and surely(height, ">", 0)
     return g if in_range and all(sympy.expand(equation) == 0 for equation in equations) else None
 
 

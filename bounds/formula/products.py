@@ -1,21 +1,25 @@
 """Telling a variable's name from a product that lacks its `*`, as in xy or ηt."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
 from bounds.errors import InputError
+from bounds.formula.reading import letter_name
 
 _CONSTANTS = {"e": "e", "pi": "pi", "π": "pi"}
-_FUNCTIONS = ("log", "ln", "exp", "sqrt", "sin", "cos", "tanh")
-_GREEK = {unicodedata.name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)} | {"lambda"}
+_FUNCTIONS = ("log", "ln", "exp", "sqrt", "abs", "sin", "cos", "atan", "tanh", "erf")
+_GREEK = {letter_name(chr(code)): chr(code) for code in range(ord("α"), ord("ω") + 1)}
 
 
 def refuse_run_together(names: Collection[str], meant: Iterable[str] = ()) -> None:
     """Raise InputError if a name is other names run together, unless it is `meant` as one variable."""
     for name in sorted(set(names) - {unicodedata.normalize("NFKC", str(name).strip()) for name in meant}):
         factors = {other: other for other in names if other != name and other in name}
+        factors = {letter: word for word, letter in _GREEK.items() if word in names} | factors
         if name not in _GREEK:  # So that eta may stand beside t and a.
-            factors |= {f + x: f"{f}({x})" for f in _FUNCTIONS for x in factors} | _CONSTANTS
+            arguments = [*factors, *re.findall(r"\d+", name)]
+            factors |= {f + x: f"{f}({x})" for f in _FUNCTIONS for x in arguments} | _CONSTANTS
         if product := _split(name, factors):
             raise InputError(
                 f"{name} looks like names run together. If you mean {product}, write that. If {name} is one variable, "

@@ -175,11 +175,11 @@ def _look_up(word: str, known: Mapping[str, Any]) -> Any:
     """What a word means, as typed or as a paper prints it: ln, γ for gamma, ψ′ for d_psi. None if nothing."""
     prefix, stem = ("d_", word[:-1]) if word[-1] in "′'" else ("", word)
     plain = unicodedata.normalize("NFKC", _ALIASES.get(stem, stem))
-    spelled = "".join(map(_letter_name, plain))
+    spelled = "".join(map(letter_name, plain))
     return next((known[name] for name in (word, prefix + plain, prefix + spelled) if name in known), None)
 
 
-def _letter_name(letter: str) -> str:
+def letter_name(letter: str) -> str:
     return unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda") if "α" <= letter <= "ω" else letter
 
 

@@ -2,11 +2,14 @@
 
 import ast
 import re
+import threading
 from bisect import bisect_right
 from itertools import accumulate
 
 from bounds.errors import InputError
 from bounds.formula.limits import MAX_DEPTH, MAX_LENGTH, MAX_TOKENS, TOO_DEEP
+
+_PARSER = threading.Lock()  # Python 3.11's parser raises a SystemError when two threads are in it.
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _TOKEN = re.compile(
@@ -57,7 +60,8 @@ class Source:
 
     def tree(self) -> ast.expr:
         try:
-            return ast.parse(self._python_text, mode="eval").body
+            with _PARSER:
+                return ast.parse(self._python_text, mode="eval").body
         except (RecursionError, MemoryError):
             raise InputError(TOO_DEEP) from None
         except SyntaxError as error:

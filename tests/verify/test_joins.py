@@ -14,7 +14,7 @@ from simulations.chunk import Column
 from simulations.engines import descend
 from verify.certificates.script import script
 from verify.cli import execute
-from verify.vocabulary import Rational, f_gradient, t
+from verify.vocabulary import Rational, f_gradient, grad_norm, t
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -26,6 +26,7 @@ SLOPES = [
     ("z if z != 0 else 0", 0, 1),
     ("(z if z^3 > 0 else 0) + (z if z^3 < 0 else 0)", 0, 1),
     ("z + z*sqrt(abs(z))", 0, 1),
+    ("max(z^3,0)^(1/3) - max(-z^3,0)^(1/3)", 0, 1),
     # Kinks, where the slope is that on the left.
     ("max(z,0)+min(z,0)/2", 0, 1 / 2),
     ("z if z >= 0 else z/4", 0, 1 / 4),
@@ -33,6 +34,7 @@ SLOPES = [
     ("z if max(z,0) > 0 else z/4", 0, 1 / 4),
     ("2*z + sqrt(z^2)", 0, 1),
     ("2*z + abs(sin(z))", 0, 1),
+    ("2*z + sqrt(max(z^2, 0))", 0, 1),
     ("z + max(softplus(z), log(2))", 0, 1),
     ("z/4 + max(-1, min(1, z))", -1, 1 / 4),
     ("z/4 + max(-1, min(1, z))", 1, 5 / 4),
@@ -53,7 +55,7 @@ def test_every_engine_takes_the_slope(formula, join, slope, engine):
     assert_steps_by(formula, join, slope, engine)
 
 
-@pytest.mark.parametrize(("formula", "join", "slope"), [SLOPES[index] for index in (1, 2, 7, 15)])
+@pytest.mark.parametrize(("formula", "join", "slope"), [SLOPES[index] for index in (1, 2, 8)])
 def test_so_does_the_compiled_one(formula, join, slope):
     assert_steps_by(formula, join, slope, "numba")
 
@@ -116,3 +118,25 @@ def test_nor_is_an_identity():
 def test_a_point_without_a_slope_ends_the_run():
     result = verify.check(at_the_join("sqrt(abs(z))", 0), 5, "lem-C.1/order")["lem-C.1/order"]
     assert "overflowed at step 0" in result.detail
+
+
+def test_a_side_is_given_only_the_digits_that_are_known():
+    """Arb cannot tell that softplus(0) is log 2, so it encloses both slopes."""
+    posed = verify.problem("two-point", "max(softplus(z) - log(2), z/4)", width=2, eta=1, start="zero")
+    (violation,) = verify.check(posed, 1, verify.Claim("steep", then=grad_norm >= 1))["steep"].violations
+    assert float(violation.rhs) == pytest.approx(0.0231302, abs=10.0 ** -(len(violation.rhs) - 3))
+    assert verify.replay(violation.certificate).confirmed
+
+
+def test_an_altered_certificate_with_nested_cases_is_rejected(monkeypatch):
+    monkeypatch.setattr("verify.certificates.rerunning._REWRITING_SECONDS", 0.2)
+    posed = at_the_join("abs(abs(abs(abs(abs(z-1)-1)-1)-1)-1)", 0)
+    (violation,) = verify.check(posed, 1, verify.Claim("steep", then=grad_norm >= 1))["steep"].violations
+    assert not verify.replay({**violation.certificate, "rhs": "0.9"}).confirmed
+
+
+def test_a_slope_that_cancels_in_floats_is_noticed_in_a_run_too_large_to_follow(monkeypatch):
+    monkeypatch.setattr("verify.checker.sensitivity.CHAOS_BUDGET", 0)
+    posed = verify.problem("two-point", "z/(1-exp(-z)) if z != 0 else 1", width=2, eta=1e-10, start="zero")
+    claim = verify.Claim("far", given=[t >= 5], then=verify.vocabulary.r >= 1e-7)
+    assert verify.check(posed, 5, claim)["far"].verdict != "held"

@@ -214,3 +214,9 @@ def test_a_float_run_that_slips_off_a_kink_is_no_evidence():
     posed = problem(xor, "max(z, z/2)", signs=[1, 1], stepsize=400, start=[[0, 0], [2, -2]], scale=2)
     result = check(posed, 200, Claim("mine", given=[t >= 128], then=total(v) <= -1594), engine="numpy")["mine"]
     assert result.verdict is Verdict.UNRESOLVED and "loses the exact one" in result.detail
+
+
+@pytest.mark.parametrize("then", [L < L_0, log(L_0 - L) <= 1, total(L) / t <= 1], ids=str)
+def test_a_step_at_which_the_premise_ties_is_not_passed_over(then):
+    result = check(problem("two-point", width=2, eta=1), 20, Claim("mine", given=[L <= L_0], then=then))["mine"]
+    assert (result.verdict, result.violations[0].step) == (Verdict.UNRESOLVED, 0)

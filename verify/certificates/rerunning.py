@@ -14,10 +14,12 @@ from bounds.unevaluated import piecewise, replaced
 from verify.certificates.format import Rejected
 from verify.certificates.runs import read_setting
 from verify.checker.exact import CEILING_BITS, Outcome, cost, decide_at
+from verify.prover.search.clock import Clock, OutOfTime
 from verify.results import Certificate
 from verify.setting import Setting
 
 _LARGEST_COST = 3600.0
+_REWRITING_SECONDS = 10.0  # sympy takes exponential time on nested cases.
 
 
 class _AsSpelled(Activation):
@@ -30,7 +32,8 @@ class _AsSpelled(Activation):
     def derivative_by_rules(self) -> Expr:
         left, mirrored = (left_slope(tidied(replaced(self.expr, {z: side * z}))) for side in (1, -1))
         right = -replaced(mirrored, {z: -z})
-        spelled = self.expr.doit().rewrite([sympy.Abs, sympy.Min, sympy.Max], sympy.Piecewise).diff(z)
+        with Clock(_REWRITING_SECONDS).enforced():
+            spelled = self.expr.doit().rewrite([sympy.Abs, sympy.Min, sympy.Max], sympy.Piecewise).diff(z)
         misses = (sympy.Abs(spelled - slope, evaluate=False) for slope in (right, left))
         return piecewise([(right, sympy.Lt(*misses, evaluate=False)), (left, sympy.true)])
 
@@ -42,7 +45,7 @@ def replay_run(claim: Claim, certificate: Certificate) -> list[str]:
         return _confirm(claim, setting, certificate)
     except Rejected as rejection:
         if setting.activation[0].has(sympy.Piecewise):
-            with suppress(Rejected):
+            with suppress(Rejected, OutOfTime):
                 lines = _confirm(claim, read_setting(claim, certificate, _AsSpelled), certificate)
                 return ["At a kink, its run takes the slope of the side that the formula includes.", *lines]
         raise rejection
@@ -65,7 +68,7 @@ def _confirm(claim: Claim, setting: Setting, certificate: Certificate) -> list[s
         raise Rejected(f"at step {step} of its run, {decision.outcome.value}")
     for name, side in (("lhs", decision.lhs), ("rhs", decision.rhs)):
         size = max(abs(mpmath.mpf(decision.lhs)), abs(mpmath.mpf(decision.rhs)))
-        if not abs(mpmath.mpf(certificate[name]) - mpmath.mpf(side)) <= size * 1e-9:
+        if not abs(mpmath.mpf(certificate[name]) - mpmath.mpf(side)) <= size * max(1e-9, 10.0 ** (1 - decision.digits)):
             raise Rejected(f"it gives {name} as {certificate[name]}, but that is {side}")
     return [
         "The activation's constants are proved again, and the data's norms and margin are checked exactly.",

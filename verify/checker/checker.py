@@ -22,7 +22,7 @@ from verify.checker.engine_record import RECORDED, EngineRecord
 from verify.checker.escalation import BORDERLINE_BUDGET, Escalation
 from verify.checker.history import History, by_step
 from verify.checker.record import Record, Recorded, Rows
-from verify.checker.sensitivity import parting_step
+from verify.checker.sensitivity import has_a_slope_in_doubt, parting_step
 from verify.checker.summary import Summary
 from verify.checker.tally import Tally
 from verify.results import Result, RunSummary
@@ -52,6 +52,8 @@ class Checker:
         self.not_descent = ""
         self._is_ours = False
         """Whether an engine made the run, and not a user's loop."""
+        self._slope_in_doubt: int | None = None
+        """The first probed step at which rounding could change a slope."""
         self._schedules = {
             own: probes.Schedule(setting.problem, steps, steady=own) for own in (False, True) if setting.problem
         }
@@ -121,13 +123,17 @@ class Checker:
 
     def _settle(self) -> None:
         """Take to Arb what floats left open."""
-        escalation, budget = Escalation(self.setting, self._anchors, self.summary.last), BORDERLINE_BUDGET
+        escalation, budget = (
+            Escalation(self.setting, self._anchors, self.summary.last, self._is_ours),
+            BORDERLINE_BUDGET,
+        )
         for tally in sorted(self._testable, key=lambda tally: bool(tally.decided.all())):
             budget = max(0.0, budget - tally.settle(escalation, budget))
         own = [tally for tally in self._testable if tally.is_own]
-        if own and self._is_ours and (parting := parting_step(self.setting, self.summary.last)) is not None:
-            for tally in own:
-                tally.follow_chaos(escalation, parting)
+        if own and self._is_ours:
+            partings = {parting_step(self.setting, escalation.last), self._slope_in_doubt} - {None}
+            for tally in own if partings else ():
+                tally.follow_chaos(escalation, min(step or 0 for step in partings))
         for tally in own:
             if (lacking := self._probed_only.get(tally)) and (gap := self._schedules[True].opening) < escalation.last:
                 remark = f"Only probed steps were checked after step {gap:,}, since {lacking} is not recorded."
@@ -191,6 +197,8 @@ class Checker:
             return
         at, steps = probes.iterate_of(batch, self.setting, self.model), np.array([probe.step for probe in batch])
         self.not_descent = self.not_descent or audit(batch, at, self.setting)
+        if self._slope_in_doubt is None and (in_doubt := has_a_slope_in_doubt(at)).any():
+            self._slope_in_doubt = int(steps[in_doubt.argmax()])
         for tally in self._testable:
             among = np.array([tally.claim.id in probe.open_claims for probe in batch])
             if among.any():

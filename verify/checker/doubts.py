@@ -92,14 +92,15 @@ class Doubts:
     def _kinds(self, assessment: Assessment) -> Steps:
         """The doubt at each step, or −1 for none."""
         met, holds = assessment.met, assessment.holds
-        close, unenclosed = met.yes & holds.unknown, met.yes & holds.unknown & ~assessment.finite
+        # Without a problem to replay, a premise that is in doubt can never be settled.
+        possible = ~met.no if self.setting.problem else met.yes
+        unenclosed = possible & holds.unknown & ~assessment.finite
         masks = {
-            # Without a problem to replay, a premise that is in doubt can never be settled.
-            Doubt.FAILS: (~met.no if self.setting.problem else met.yes) & holds.no,
-            Doubt.UNDEFINED: unenclosed & assessment.undefined if unenclosed.any() else unenclosed,
+            Doubt.FAILS: possible & holds.no,
+            Doubt.UNDEFINED: met.yes & unenclosed & assessment.undefined if unenclosed.any() else unenclosed,
             Doubt.NOT_FINITE: unenclosed,
-            Doubt.TIED: close & assessment.tied,
-            Doubt.CLOSE: close,
+            Doubt.TIED: possible & holds.unknown & assessment.tied,
+            Doubt.CLOSE: met.yes & holds.unknown,
             Doubt.EDGE: met.unknown & ~holds.no,
         }
         return np.select(list(masks.values()), list(masks), -1)

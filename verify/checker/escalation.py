@@ -32,6 +32,8 @@ class Escalation:
     setting: Setting
     anchors: Mapping[Basic, tuple[int, Floats]]
     last: int
+    stands_for_the_exact_run: bool
+    """True of an engine's run. A user's loop stands for itself, so other steps than its own cannot clear it."""
     _restarts: dict[int, Setting] = field(default_factory=dict)
     _replayed: ExactRun | None = None
     """The latest run that has taken steps, which the next point of its claim may continue."""

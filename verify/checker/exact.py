@@ -28,7 +28,7 @@ class Outcome(Enum):
 
 @dataclass(frozen=True)
 class Decision:
-    """`lhs` and `rhs` are the sides of the conclusion that fails, at its worst sample.
+    """`lhs` and `rhs` are the sides of the conclusion that fails, at its worst sample, good to `digits` digits.
 
     `is_lost` says that the balls around the weights had grown too wide to decide anything.
     """
@@ -37,6 +37,7 @@ class Decision:
     bits: int = 0
     lhs: str = ""
     rhs: str = ""
+    digits: int = 0
     cost: float = 0.0
     is_lost: bool = False
 
@@ -133,13 +134,15 @@ def _rounded_up(bits: int) -> int:
     return -(-bits // unit) * unit
 
 
-def _decimals(small: arb, large: arb) -> tuple[str, str]:
-    """Both sides, to as many digits as it takes to tell them apart."""
+def _decimals(small: arb, large: arb) -> tuple[str, str, int]:
+    """Both sides, to as many digits as it takes to tell them apart, and how many digits the balls determine."""
     numbers = [mpmath.mpf(tuple(map(int, side.mid().man_exp())), prec=400) for side in (small, large)]
+    size = max(abs(small.mid()), abs(large.mid()))
+    known = max(1, min(96, int(0.3 * arb(size, max(small.rad(), large.rad())).rel_accuracy_bits())))
     if small.overlaps(large):  # Algebra found them equal, so any digits that differ are rounding errors.
-        return mpmath.nstr(numbers[0], 12), mpmath.nstr(numbers[0], 12)
-    for digits in (12, 24, 48, 96):
+        return mpmath.nstr(numbers[0], 12), mpmath.nstr(numbers[0], 12), 12
+    for digits in (*range(known, 12), 12, 24, 48, 96):
         lhs, rhs = (mpmath.nstr(number, digits) for number in numbers)
         if lhs != rhs:
             break
-    return lhs, rhs
+    return lhs, rhs, known

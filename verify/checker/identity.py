@@ -88,7 +88,7 @@ def _is_one_sample(setting: Setting) -> bool:
 def _homogeneous_facts(setting: Setting) -> dict[Quantity, Expr]:
     """What the observables reduce to when κ = 0 is proved, as it is for ReLU."""
     is_homogeneous = setting.values.get(symbols.kappa) == 0 and symbols.kappa not in setting.assumed
-    if not (is_homogeneous and surely(sympy.Gt(setting.values.get(symbols.theta, symbols.theta), 0, evaluate=False))):
+    if not (is_homogeneous and surely(setting.values.get(symbols.theta, symbols.theta), ">", 0)):
         return {}
     return {symbols.f_radial: f, symbols.f_shrunk: symbols.theta * f}
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bounds.arithmetic import Intervals
+from bounds.arithmetic import Intervals, Mask
 from bounds.iterate import Iterate
 from simulations.chunk import Column
 from simulations.dataset import Floats
@@ -35,9 +35,15 @@ def parting_step(setting: Setting, last: int) -> int | None:
     alike = np.isclose(one, other, rtol=_APART / 100, atol=_APART, equal_nan=True).all(axis=0)
     # Where symmetry keeps the exact run on a kink, both float runs may leave it in the same way.
     model = setting.model(Intervals())
-    lo, hi = Iterate(model, setting.weights(model, weights)).slopes.ends()
-    alike &= np.isclose(lo, hi, rtol=1e-6, atol=1e-6).all(axis=(1, 2))
+    alike &= ~has_a_slope_in_doubt(Iterate(model, setting.weights(model, weights)))
     return None if alike.all() else int(alike.argmin())
+
+
+@np.errstate(all="ignore")
+def has_a_slope_in_doubt(at: Iterate) -> Mask:
+    """The steps at which rounding could change some φ′ visibly: on a kink, or where its formula cancels."""
+    lo, hi = at.slopes.ends()
+    return ~np.asarray(np.isclose(lo, hi, rtol=1e-6, atol=1e-6).all(axis=(1, 2)))
 
 
 def _run(problem: Problem, steps: int) -> tuple[Floats, Floats]:

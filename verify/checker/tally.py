@@ -144,8 +144,14 @@ class Tally:
         is_seen = any(point.counted for point in suspects)
         if suspected == len(suspects) and not is_seen:
             return None
-        if self.claim.kind is Kind.POINTWISE:
+        if suspected > len(suspects) and not (
+            escalation.stands_for_the_exact_run and self.claim.kind is Kind.TRAJECTORY
+        ):
             return self._suspect(first, f". Arb cleared it, but was not asked about all {suspected:,} such steps.")
+        if self.claim.kind is Kind.POINTWISE:
+            return self._suspect(first, ". Arb finds none at those weights, so floats are not accurate on this run.")
+        if not escalation.stands_for_the_exact_run:
+            return self._suspect(first, ". Exact descent from the same start parts from the loop, and has none there.")
         # In a chaotic phase the exact run fails at other steps than the float one, if at all.
         if (cleared := len(self._follow(escalation, SUSPECT_BUDGET - spent))) <= escalation.last:
             known = f"meets the claim there, but was decided at only {cleared:,} of its steps"
@@ -194,7 +200,7 @@ class Tally:
         if decision.outcome is Outcome.UNDEFINED:
             # Around an overflow, a side may be too large even for Arb.
             if not (self._overflow and step >= self._overflow[0].step - 1):
-                self._flaw(Point(step, Doubt.NOT_FINITE))
+                self._flaw(Point(step, Doubt.NOT_FINITE, counted=True))
         elif decision.outcome is Outcome.REFUTED:
             seen = f"At step {step:,} of {self.scenario}, {decision.lhs} stands against {decision.rhs}"
             if self.setting.assumed_by(self.claim):
@@ -213,7 +219,7 @@ class Tally:
             is_flaw = {
                 Doubt.UNDEFINED: True,
                 Doubt.NOT_FINITE: self.is_own,
-                Doubt.TIED: was_tried and point.w is not None,
+                Doubt.TIED: was_tried and (self.is_own or point.w is not None),
             }
             if is_flaw.get(point.doubt):
                 self._flaw(point)
@@ -227,7 +233,9 @@ class Tally:
             self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
 
     def _flaw(self, point: Point) -> None:
-        detail = f"At step {point.step:,} the premises hold, but {_FLAWS[point.doubt]}."
+        detail = (
+            f"At step {point.step:,} the premises {'hold' if point.counted else 'may hold'}, but {_FLAWS[point.doubt]}."
+        )
         self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
 
     def _suspect(self, point: Point, sequel: str) -> None:

@@ -45,7 +45,12 @@ def read_log(
     name, table = _table(source, decimal)
     headers = match(list(table.columns), ["step", *wanted, "stepsize"], chosen, name)
     numbers = pd.DataFrame({key: _numbers(table, header, key, name) for key, header in headers.items()}, table.index)
-    breakdowns = {key: found for key in headers if key != "step" and (found := _breakdown(table, numbers, key))}
+    breakdowns = {
+        key: found
+        for key, header in headers.items()
+        if key != "step"
+        and (found := _breakdown(table, numbers["step"].to_numpy(), numbers[key].to_numpy(), header, key))
+    }
     numbers = numbers[numbers.drop(columns="step").notna().any(axis=1)]
     steps = numbers.pop("step") - first_step
     if (bad := ~(steps.between(0, MOST_STEPS) & (steps % 1 == 0))).any():
@@ -75,22 +80,29 @@ def read_log(
     return Log(name, merged.index.to_numpy(np.int64), columns, (*notes, *breakdowns.values()), breakdowns)
 
 
-def _breakdown(table: pd.DataFrame, numbers: pd.DataFrame, key: str) -> str:
-    """Where a quantity is infinite, or the loss has no value to the end of the log. Empty if neither happens.
+def _breakdown(table: pd.DataFrame, steps: Floats, values: Floats, header: Column, key: str) -> str:
+    """Where a quantity stops being finite. Empty if it does not.
 
-    An empty cell may be a NaN, which is how pandas saves one, or a step at which the loss was not due. So the loss
-    has to be missing for longer than it ever was before, in rows that no other kind of record accounts for.
+    An empty cell may be a NaN, which is how pandas saves one, and `nan` may fill the steps at which a value was not
+    due, as numpy saves them. So each counts only where the rhythm of the log does not account for it.
     """
-    steps, values = numbers["step"], numbers[key]
     called, finite = "loss" if key == "L" else key, np.isfinite(values)
-    if key == "L" and finite.any():
+    spelled = np.array([isinstance(cell, str) and "nan" in cell.lower() for cell in table[header]])
+    if not finite.all() and finite.any():
         filled = np.column_stack([~are_among(cells, _NO_VALUE) for cells in table.to_numpy().T])
         of_another_kind = filled[:, ~filled[finite].any(axis=0)].any(axis=1)
-        had_a_loss = finite[~of_another_kind].groupby(steps).any()
-        logged = np.flatnonzero(had_a_loss)
-        if len(logged) and len(had_a_loss) - logged[-1] > np.diff(logged).max(initial=1):
-            step = had_a_loss.index[logged[-1] + 1]
-            return f"The run diverged: the log has no finite loss from its step {step:,.0f} on."
+        rows = ~of_another_kind | (spelled & table.eq("").to_numpy().any())
+        by_step = pd.DataFrame({"finite": finite, "spelled": spelled})[rows].groupby(steps[rows]).any()
+        logged = np.flatnonzero(by_step["finite"])
+        gaps, tail = np.diff(logged), len(by_step) - 1 - logged.max(initial=0)
+        stride = gaps.max(initial=1)
+        if key == "L" and tail >= (2 * stride if stride > 1 else 1):
+            return f"The run diverged: the log has no finite loss from its step {by_step.index[-tail]:,.0f} on."
+        # A gradient is often left out of the first row or the last.
+        lost = (by_step["spelled"] & ~by_step["finite"]).iloc[logged.min(initial=len(by_step)) :]
+        lost = lost if key == "L" else lost.iloc[:-1]
+        if lost.any() and not (stride > tail and stride > 1 and (gaps == stride).all()):
+            return f"The run broke down: the log has NaN for {called} at its step {lost.idxmax():,.0f}."
     if (infinite := np.isinf(values)).any():
         return f"The run overflowed: the log has an infinite {called} at its step {steps[infinite].min():,.0f}."
     return ""

@@ -58,6 +58,11 @@ class LoopAudit:
                 self._departures.append(_Departure(taken, allowance, suspects))
         self._latest, self._count = [*self._latest[-1:], step], self._count + 1
 
+    def break_down(self) -> None:
+        """The loop's next weights are not finite, although plain descent's are."""
+        if self.failed_at is None:
+            self.failed_at = self._count - 1
+
     def _allowance(self, step: Step, roundoff: float) -> float:
         """The weights are rounded, and so is σ(q) − 1. The gradient need be right to single precision only."""
         norm, longest = float(np.linalg.norm(step.w)), self.stepsize * step.steepness
@@ -66,13 +71,15 @@ class LoopAudit:
 
     def finding(self) -> str:
         """What is wrong with the loop, or "" if every step was one of gradient descent."""
-        if self._count < 2:
+        if self._count < 2 and self.failed_at is None:
             return "No step of the loop was seen, as only one finite iterate was recorded."
         if self.failed_at is None:
             return ""
         return f"From step {self.failed_at:,} the loop is not plain gradient descent as stated: {self._explanation()}."
 
     def _explanation(self) -> str:
+        if not self._departures:
+            return "its weights stop being finite, where those of plain descent do not"
         first = self._departures[0]
         if not first.taken.any():
             return "the weights did not move. Record once for each step, and look for a schedule that starts at 0"

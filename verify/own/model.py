@@ -59,6 +59,8 @@ class ModelLoop(Loop):
         step = self.judged + len(self._held)
         here = self.after if self.after and np.array_equal(self.after.w, w) else self.predictor.at(w)
         if not _is_finite(here):
+            if self.after and _is_finite(self.after):
+                self.audit.break_down()
             self.flush()
             self.overflow(None)
             return

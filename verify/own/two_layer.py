@@ -38,6 +38,7 @@ class TwoLayerLoop(Loop):
         self._steepness = float(network.scale) * slope * np.linalg.norm(data.x, axis=1).max() / network.width**0.5
         self._held: list[tuple[Floats, float]] = []
         self._last: Floats | None = None
+        self._next_is_finite = False
 
     def add(self, w: Floats, roundoff: float) -> None:
         if not self.checkers:
@@ -64,9 +65,11 @@ class TwoLayerLoop(Loop):
                 self.audit.add(Step(w.ravel(), (after - w).ravel(), self._steepness, potential), roundoff)
         if count:
             self.checkers[0].judge(_LoopRecord(self.judged, rows[:count], iterates[:count], self.setting))
-            self._last = weights[count - 1]
+            self._last, self._next_is_finite = weights[count - 1], bool(np.isfinite(iterates[count - 1, 1]).all())
         self.judged += count
         if count < len(held):
+            if audited == count and self._next_is_finite:
+                self.audit.break_down()
             # Where the loop is plain descent, Arb can take the step that it failed at.
             self.overflow(None if self.audit.finding() else self._last)
 

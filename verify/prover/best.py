@@ -163,7 +163,7 @@ class _Bracket:
         elif abs(bad) >= _HUGE:
             detail += f"It fails for large {self.name} of both signs, so add a premise such as {self.name} >= 0."
         elif result.verdict is Verdict.UNTESTED:
-            detail += f"The premises do not allow {self.name} = {values[1]}, so there may be none that works."
+            detail += f"The premises do not allow {self.name} = {values[1]}, and no other value was tried."
             result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail)
         else:
             detail += f"For {self.name} = {values[1]} it is {result.verdict}: {result.detail}"

@@ -6,7 +6,7 @@ import torch
 import verify
 from verify import InputError, check_log
 from verify.cli import execute
-from verify.vocabulary import L, change, t
+from verify.vocabulary import L_0, L, change, grad_norm, t
 
 RUN = ("separable", "leaky-softplus", 4, 400, 700)
 FACTS = {"activation": "leaky-softplus", "width": 4, "stepsize": 400, "n": 32, "gamma": 0.199}
@@ -180,8 +180,9 @@ def test_a_log_that_diverged_says_where_and_holds_nothing(logged, tmp_path, cell
         {"step": range(8), "loss": [0.401, None, None, 0.302, None, None, 0.203, None]},
         {"step": [0, 3, 6, 7], "loss": [0.401, 0.302, 0.203, None], "test_loss": [None, None, None, 0.5]},
         {"step": [0, 3, 6, 6], "loss": [0.401, 0.302, 0.203, None]},
+        {"step": range(8), "loss": [0.401, 0.302, 0.203, None, 0.104, None, None, None], "lr": [1] * 8},
     ],
-    ids=["not due", "another record", "the same step"],
+    ids=["not due", "another record", "the same step", "ever rarer"],
 )
 def test_a_last_row_that_only_lacks_a_loss_is_no_divergence(log):
     assert check_log(log, DESCENT, stepsize=1, rho=1, beta=0)[DESCENT].verdict == "held"
@@ -192,3 +193,25 @@ def test_an_infinite_number_speaks_against_the_claims_that_need_it():
     report = check_log(log, [DESCENT, "lem-A.3/gradient"], stepsize=1, rho=1, beta=0)
     assert [result.verdict for result in report] == ["held", "unresolved"]
     assert "infinite grad_norm at its step 1" in report["lem-A.3/gradient"].detail
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("0.41,0.1,| 0.32,0.1,| nan,nan,!| nan,nan,!", "no finite loss from its step 2 on"),
+        ("0.41,0.1,| nan,0.1,| nan,0.1,| 0.32,0.1,| 0.23,0.1,", "NaN for loss at its step 1"),
+        ("0.41,0.1,| 0.32,0.1,| 0.23,nan,| 0.14,nan,", "NaN for grad_norm at its step 2"),
+        ("0.41,nan,| 0.32,0.1,| 0.23,0.1,| 0.14,nan,", "No violation at 2 points"),
+        ("0.41,0.1,| nan,nan,| 0.23,0.1,| nan,nan,| 0.14,0.1,| nan,nan,", "No violation at 3 points"),
+    ],
+)
+def test_a_written_nan_counts_unless_it_only_fills_a_gap(rows, words, tmp_path):
+    lines = [f"{step},{row.strip()}" for step, row in enumerate(rows.split("|"))]
+    (path := tmp_path / "log.csv").write_text("\n".join(["step,loss,grad_norm,warning", *lines]))
+    result = check_log(path, verify.Claim("mine", then=grad_norm <= 1))["mine"]
+    assert words in result.detail and (result.verdict == "held") == words.startswith("No violation")
+
+
+def test_a_strict_inequality_whose_sides_a_log_cannot_part_is_no_pass():
+    log = {"step": range(3), "loss": [0.401, 0.302, 0.203]}
+    assert check_log(log, verify.Claim("mine", then=L < L_0))["mine"].verdict == "unresolved"

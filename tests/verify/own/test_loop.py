@@ -8,7 +8,7 @@ from torch.optim import SGD, Adagrad, Adam, RMSprop, lr_scheduler
 import verify
 from simulations.engines import descend
 from verify import InputError, Recorder
-from verify.vocabulary import LIPSCHITZ, L, change, f_along_step, grad_norm, r, rho
+from verify.vocabulary import LIPSCHITZ, L, change, f_along_step, grad_norm, r, rho, t
 
 ALONG, POINTWISE = ["thm-3.2", "thm-2.2/descent"], "lem-A.3/gradient"
 
@@ -185,3 +185,27 @@ def test_the_last_finite_iterate_of_a_loop_is_judged():
         recorder.record(w)
     result = recorder.report()["bounded"]
     assert (result.verdict, result.violations[0].step) == ("refuted", 1) and "overflowed at step 2" in result.detail
+
+
+def recorded(problem, claims, iterates):
+    recorder = Recorder(problem, claims)
+    for w in iterates:
+        recorder.record(w)
+    return recorder.report()
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_weights_that_stop_being_finite_for_no_reason_are_a_departure(bad):
+    problem = verify.problem("two-point", "linear", width=1, eta=1, start="zero")
+    iterates = next(descend([problem], 5))[0].weights(np.arange(5))
+    claims = [ON_THE_STEP[1], verify.Claim("late", given=[t >= 5], then=L >= 1)]
+    for result in recorded(problem, claims, [*iterates, iterates[0] + bad]):
+        assert result.verdict == "unresolved" and "From step 4 the loop is not plain" in result.detail
+
+
+def test_the_exact_run_does_not_clear_what_a_chaotic_loop_shows():
+    problem = verify.problem(verify.Dataset("three", [[1, 0], [0, 0.75], [0.5, 0.5]], [1, 1, -1]), width=2, eta=200)
+    (chunk,) = next(descend([problem], 300, engine="numpy"))
+    claim = verify.Claim("elsewhere", given=[t >= 280], then=1e-9 <= abs(L / float(np.exp(chunk.rows[0, 280])) - 1))
+    result = recorded(problem, claim, chunk.weights(np.arange(300)))["elsewhere"]
+    assert (result.verdict, result.violations[0].step) == ("unresolved", 280)
