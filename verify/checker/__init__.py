@@ -6,7 +6,8 @@ history      the folds, carried from chunk to chunk
 probes       the steps at which the iterate itself is examined
 doubts       the steps that floats leave open
 tally        the evidence on one claim, and its verdict
-escalation   a doubtful step again, in Arb
+pursuit      what Arb makes of those doubts
+escalation   a doubtful step again, in Arb, from the nearest start that will do
 sensitivity  whether rounding changes the run, so that the exact one must be followed
 """
 

@@ -123,17 +123,16 @@ class Checker:
 
     def _settle(self) -> None:
         """Take to Arb what floats left open."""
-        escalation, budget = (
-            Escalation(self.setting, self._anchors, self.summary.last, self._is_ours),
-            BORDERLINE_BUDGET,
-        )
+        escalation = Escalation(self.setting, self._anchors, self.summary.last, self._is_ours)
+        budget = BORDERLINE_BUDGET
         for tally in sorted(self._testable, key=lambda tally: bool(tally.decided.all())):
             budget = max(0.0, budget - tally.settle(escalation, budget))
         own = [tally for tally in self._testable if tally.is_own]
         if own and self._is_ours:
-            partings = {parting_step(self.setting, escalation.last), self._slope_in_doubt} - {None}
-            for tally in own if partings else ():
-                tally.follow_chaos(escalation, min(step or 0 for step in partings))
+            seen = (parting_step(self.setting, escalation.last), self._slope_in_doubt)
+            if partings := [step for step in seen if step is not None]:
+                for tally in own:
+                    tally.pursuit.follow_chaos(escalation, min(partings))
         for tally in own:
             if (lacking := self._probed_only.get(tally)) and (gap := self._schedules[True].opening) < escalation.last:
                 remark = f"Only probed steps were checked after step {gap:,}, since {lacking} is not recorded."

@@ -1,0 +1,208 @@
+"""What ball arithmetic makes of the doubts about one claim: a refutation, an objection to a pass, or neither."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from bounds.claim import Claim, Kind
+from verify.certificates.runs import run_violation
+from verify.checker.doubts import Doubt, Doubts, Point
+from verify.checker.escalation import CHAOS_BUDGET, Escalation
+from verify.checker.exact import Decision, Outcome
+from verify.results import Violation
+from verify.setting import Setting
+
+_CLEARED = (Outcome.HOLDS, Outcome.UNMET)
+_FLAWS = {
+    Doubt.UNDEFINED: "a side is undefined",
+    Doubt.NOT_FINITE: "a side is undefined, or could not be enclosed",
+    Doubt.TIED: "the sides of a strict inequality cannot be told apart. If they may be equal, state it with ≤",
+}
+
+
+class Finding(NamedTuple):
+    """A step that speaks against the claim, and the detail that says how."""
+
+    violation: Violation
+    detail: str
+
+
+class Pursuit:
+    """Budgets are in the seconds of the exact replay's cost model."""
+
+    def __init__(self, claim: Claim, scenario: str, doubts: Doubts) -> None:
+        self.claim, self.setting, self.scenario, self.doubts = claim, doubts.setting, scenario, doubts
+        self.overflow: Point | None = None
+        """The step at which the run's numbers stopped being finite."""
+        self.refutation: Finding | None = None
+        self.remarks: tuple[str, ...] = ()
+        """What a pass should say about itself."""
+        self.outcomes: dict[int, Outcome] = {}
+        self.cleared: list[tuple[Point, bool]] = []
+        """The doubts that Arb has removed, each with whether the premises hold there."""
+        self._suspicion: Finding | None = None
+        self._flaws: dict[int, Finding] = {}
+        """By step: what refutes nothing, and yet forbids a pass."""
+        self._is_from_a_restart = False
+        self._met: set[int] | None = None
+        """The steps at which the exact trajectory from w₀ meets the claim, once it has been followed."""
+
+    @property
+    def objection(self) -> Finding | None:
+        """What speaks against the claim without refuting it."""
+        return self._suspicion or (self._flaws[min(self._flaws)] if self._flaws else None)
+
+    def follow_chaos(self, escalation: Escalation, parting: int) -> None:
+        """Judge the exact trajectory too, since rounding changes the run from this step on.
+
+        A refutation from a stored iterate after that step gives way, if the exact trajectory has something to say.
+        """
+        restarted = self.refutation
+        if restarted and not (self._is_from_a_restart and (restarted.violation.step or 0) >= parting):
+            return
+        self.refutation = None
+        cleared = self._follow(escalation, CHAOS_BUDGET) if self._met is None else self._met
+        changes = f"Rounding changes the run of {self.scenario} from step {parting:,} on"
+        if self.refutation:
+            return
+        if restarted and restarted.violation.step in cleared:
+            detail = (
+                f"{restarted.detail} But {changes[0].lower()}{changes[1:]}, and the exact one meets the claim there."
+            )
+            self._suspicion = Finding(replace(restarted.violation, certificate=None), detail)
+        elif restarted:
+            self.refutation = restarted
+        elif len(cleared) <= escalation.last:
+            self.remarks += (f"{changes}, and the exact one was decided at {len(cleared):,} of its steps.",)
+
+    def settle_suspects(self, escalation: Escalation, budget: float) -> None:
+        """Each step at which floats show a violation is certified, cleared, or left as a suspicion."""
+        suspects = sorted(self.doubts.suspects.values(), key=lambda point: point.step)
+        if not suspects:
+            return None
+        first, suspected = suspects[0], int(self.doubts.counts[Doubt.FAILS])
+        if self.setting.assumed_by(self.claim):
+            return self._suspect(first, f", but it {self.assumptions}.")
+        if first.w is None:
+            return self._suspect(first, ", but without a two-layer network's weights it cannot be certified.")
+        spent = self.escalate(escalation, suspects, budget)
+        if self.refutation:
+            return None
+        for point in suspects:
+            if (outcome := self.outcomes[point.step]) not in _CLEARED:
+                return self._suspect(point, f". It is neither certified nor cleared: {outcome.value}.")
+        # Where floats could not tell whether the premises held, they saw no violation, and Arb has now cleared them.
+        is_seen = any(point.counted for point in suspects)
+        if suspected == len(suspects) and not is_seen:
+            return None
+        if suspected > len(suspects) and not (
+            escalation.stands_for_the_exact_run and self.claim.kind is Kind.TRAJECTORY
+        ):
+            return self._suspect(first, f". Arb cleared it, but was not asked about all {suspected:,} such steps.")
+        if self.claim.kind is Kind.POINTWISE:
+            return self._suspect(first, ". Arb finds none at those weights, so floats are not accurate on this run.")
+        if not escalation.stands_for_the_exact_run:
+            return self._suspect(first, ". Exact descent from the same start parts from the loop, and has none there.")
+        # In a chaotic phase the exact run fails at other steps than the float one, if at all.
+        if (cleared := len(self._follow(escalation, budget - spent))) <= escalation.last:
+            known = f"meets the claim there, but was decided at only {cleared:,} of its steps"
+            return self._suspect(first, f". The exact trajectory {known}.")
+        if is_seen:
+            self.remarks += (
+                f"Floats suspected {suspected:,} of the steps of {self.scenario}, but the exact trajectory parts from "
+                "the float one and meets the claim at every step.",
+            )
+        return None
+
+    def escalate(self, escalation: Escalation, points: Iterable[Point], budget: float) -> float:
+        """Judge points in Arb, the earliest first, and return what that cost."""
+        spent = 0.0
+        for point in sorted(points, key=lambda point: point.step):
+            is_open = self.outcomes.get(point.step, Outcome.TOO_COSTLY) is Outcome.TOO_COSTLY
+            if self.refutation or point.w is None or point.doubt is Doubt.UNDEFINED or not is_open:
+                continue
+            decision, restart, steps = escalation.decide(self.claim, point, budget - spent)
+            spent += decision.cost
+            self.outcomes[point.step] = decision.outcome
+            self._heed(point.step, decision, restart, steps)
+            if decision.outcome in _CLEARED:
+                self.cleared.append((point, decision.outcome is Outcome.HOLDS))
+        return spent
+
+    def _follow(self, escalation: Escalation, budget: float) -> set[int]:
+        """Judge each step of the exact trajectory, and return those at which the claim is met."""
+        self._met = set()
+        log_risk = min((point.log_risk for point in self._kept), default=0.0)
+        for step, decision in escalation.along_the_run(self.claim, budget, log_risk):
+            self._heed(step, decision, self.setting, step)
+            if decision.is_lost:
+                detail = f"Rounding changes this run, and ball arithmetic loses the exact one before step {step:,}."
+                self._flaws.setdefault(step, Finding(Violation(self.scenario, step, "unknown", "unknown"), detail))
+            if self.refutation or decision.is_lost:
+                break
+            if decision.outcome in _CLEARED:
+                self._met.add(step)
+        return self._met
+
+    def _heed(self, step: int, decision: Decision, restart: Setting, steps: int) -> None:
+        """Take note of a decision against the claim, which was reached `steps` after the start of `restart`."""
+        if decision.outcome is Outcome.UNDEFINED:
+            # Around an overflow, a side may be too large even for Arb.
+            if not (self.overflow and step >= self.overflow.step - 1):
+                self._flaw(Point(step, Doubt.NOT_FINITE, counted=True))
+        elif decision.outcome is Outcome.REFUTED:
+            seen = f"At step {step:,} of {self.scenario}, {decision.lhs} stands against {decision.rhs}"
+            if self.setting.assumed_by(self.claim):
+                violation = Violation(self.scenario, step, decision.lhs, decision.rhs)
+                self._suspicion = self._suspicion or Finding(violation, f"{seen}, but that {self.assumptions}.")
+            else:
+                certified = run_violation(self.claim, restart, steps, decision, self.scenario)
+                self.refutation = Finding(replace(certified, step=step), f"{seen}.")
+                self._is_from_a_restart = steps < step
+
+    def find_flaws(self) -> None:
+        """The steps that Arb left open, and at which the claim may have no value or a strict inequality may fail."""
+        uncleared = [point for point in self._kept if self.outcomes.get(point.step) not in _CLEARED]
+        for point in uncleared:
+            was_tried = point in self.doubts.samples.values() or self.outcomes.get(point.step) is Outcome.TOO_CLOSE
+            is_flaw = {
+                Doubt.UNDEFINED: True,
+                Doubt.NOT_FINITE: self.doubts.closely,
+                Doubt.TIED: was_tried and (self.doubts.closely or point.w is not None),
+            }
+            if is_flaw.get(point.doubt):
+                self._flaw(point)
+        unenclosed = {point.step: point for point in self._kept if point.doubt is Doubt.NOT_FINITE}
+        if (
+            self.doubts.closely
+            and not self._flaws
+            and len(unenclosed) < (count := self.doubts.counts[Doubt.NOT_FINITE])
+        ):
+            last = unenclosed[max(unenclosed)]
+            detail = f"At {count:,} steps floats could not evaluate a side, too many for ball arithmetic."
+            self._flaws[last.step] = Finding(self._violation(last), f"{detail} It may be undefined at one.")
+        if self.doubts.closely and self.overflow and self.outcomes.get(self.overflow.step) not in _CLEARED:
+            point = self.overflow
+            detail = f"Whether it holds at step {point.step:,} could not be told."
+            self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
+
+    def _flaw(self, point: Point) -> None:
+        detail = (
+            f"At step {point.step:,} the premises {'hold' if point.counted else 'may hold'}, but {_FLAWS[point.doubt]}."
+        )
+        self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
+
+    def _suspect(self, point: Point, sequel: str) -> None:
+        seen = f"Floats show a violation at step {point.step:,} of {self.scenario} ({point.lhs} against {point.rhs})"
+        self._suspicion = Finding(self._violation(point), seen + sequel)
+
+    def _violation(self, point: Point) -> Violation:
+        return Violation(self.scenario, point.step, point.lhs, point.rhs)
+
+    @property
+    def _kept(self) -> list[Point]:
+        return [*self.doubts.suspects.values(), *self.doubts.earliest.values(), *self.doubts.samples.values()]
+
+    @property
+    def assumptions(self) -> str:
+        return f"rests on constants that are assumed, not proved: {', '.join(self.setting.assumed_by(self.claim))}"
