@@ -267,3 +267,8 @@ def test_tiny_features_crash_nothing_and_refute_nothing(size, start, tmp_path):
     assert report["thm-3.2"].verdict is Verdict.HELD and report.exit_status != 1
     assert "tau" not in report.runs[0].marks
     assert (report.save(tmp_path) / "index.html").exists()
+
+
+def test_a_start_of_zero_is_known_to_be_exactly_that_at_every_step():
+    result = check(problem("two-point", width=2, eta=1, start="zero"), 5000, "thm-4.3/risk")["thm-4.3/risk"]
+    assert (result.verdict, result.points) == (Verdict.HELD, 5000)

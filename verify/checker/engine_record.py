@@ -102,7 +102,7 @@ class EngineRecord(Record):
         if quantity == q:
             return column(Column.MIN_MARGIN, errors.margin)
         if quantity == r:
-            error = self.roundoff * sizes.weights * errors.norm + errors.weights + sizes.least_norm
+            error = self.roundoff * sizes.weights * errors.norm + errors.weights + self._underflow(rows, ahead)
             return column(Column.NORM_SQUARED, error, sizes.b, root=True)
         if quantity == align:
             # The rounding of every earlier update adds up in ⟨w − w₀, w̄*⟩.
@@ -141,7 +141,7 @@ class EngineRecord(Record):
     def errors(self, rows: Rows, ahead: bool) -> _Errors:
         if (rows, ahead) not in self._errors:
             sizes, unit = self.sizes, 4 * self.roundoff * self.sizes.terms
-            norm = sizes.b * np.sqrt(self._span(Column.NORM_SQUARED, rows, ahead)[1]) + sizes.least_norm
+            norm = sizes.b * np.sqrt(self._span(Column.NORM_SQUARED, rows, ahead)[1]) + self._underflow(rows, ahead)
             weights = np.zeros_like(norm)
             if ahead:
                 here, risk = self.errors(rows, False), np.exp(self._span(Column.LOG_RISK, rows, False)[1])
@@ -151,6 +151,13 @@ class EngineRecord(Record):
             gradient = 4 * sizes.rho * margin + sizes.beta * (unit * norm + weights)
             self._errors[rows, ahead] = _Errors(margin, gradient, weights, norm)
         return self._errors[rows, ahead]
+
+    def _underflow(self, rows: Rows, ahead: bool) -> Floats | float:
+        """What r may have lost. Nothing at a start of 0, which premises such as r₀ = 0 ask for."""
+        assert self.setting.problem is not None
+        if ahead or self.steps[0] or self.setting.problem.start.any():
+            return self.sizes.least_norm
+        return np.where(rows.span(self.steps + 0.0)[1] == 0, 0.0, self.sizes.least_norm)
 
     def _span(self, column: Column, rows: Rows, ahead: bool) -> tuple[Floats, Floats]:
         return rows.span(self.chunk.rows[column, 1:] if ahead else self.chunk.rows[column, :-1])
