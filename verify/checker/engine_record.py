@@ -157,7 +157,7 @@ class EngineRecord(Record):
         assert self.setting.problem is not None
         if ahead or self.steps[0] or self.setting.problem.start.any():
             return self.sizes.least_norm
-        return np.where(rows.span(self.steps + 0.0)[1] == 0, 0.0, self.sizes.least_norm)
+        return np.where(rows.span(self.steps.astype(np.float64))[1] == 0, 0.0, self.sizes.least_norm)
 
     def _span(self, column: Column, rows: Rows, ahead: bool) -> tuple[Floats, Floats]:
         return rows.span(self.chunk.rows[column, 1:] if ahead else self.chunk.rows[column, :-1])

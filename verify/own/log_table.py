@@ -51,6 +51,7 @@ def read_log(
         if key != "step"
         and (found := _breakdown(table, numbers["step"].to_numpy(), numbers[key].to_numpy(), header, key))
     }
+    breakdowns = {"L": breakdowns["L"]} if "L" in breakdowns else breakdowns  # Every claim needs the loss.
     numbers = numbers[numbers.drop(columns="step").notna().any(axis=1)]
     steps = numbers.pop("step") - first_step
     if (bad := ~(steps.between(0, MOST_STEPS) & (steps % 1 == 0))).any():
