@@ -33,7 +33,7 @@ engine = click.option("--engine", metavar="NAME", default="auto", help="auto, nu
 def count(text: str | int) -> int:
     """A whole number, which may be written as 1e7."""
     if not float(text).is_integer():
-        raise ValueError(f"{text} is not a whole number.")
+        raise click.BadParameter(f"{text} is not a whole number.")
     return int(float(text))
 
 
