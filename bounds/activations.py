@@ -62,7 +62,7 @@ class Activation:
     @cached_property
     def limits(self) -> dict[Expr, Expr]:
         """φ′ at the points where it takes a limit to find it. They are suggestions, to be proved before use."""
-        return slopes.limits(slopes.tidied(self.expr))
+        return slopes.limits(self.phi, self.derivative_by_rules)
 
 
 GELU_KAPPA = 2 / (E * sqrt(2 * pi))  # The paper prints a smaller value: see ex-2.1/gelu-kappa.

@@ -48,12 +48,12 @@ def left_slope(expr: Expr) -> Expr:
     return _by_case(bottom_up(expr, leftward))
 
 
-def limits(expr: Expr) -> dict[Expr, Expr]:
-    """The slope at those joins where `left_slope` has no sharp value, as z/(1 − e^(−z)) has none at 0.
+def limits(phi: Expr, slope: Expr) -> dict[Expr, Expr]:
+    """The slope at those joins of φ where its `left_slope` has no sharp value, as that of z/(1 − e^(−z)) at 0.
 
     These are sympy's suggestions, to be proved before a verdict rests on them.
     """
-    found, slope, phi = {}, left_slope(expr), in_cases(expr)
+    found = {}
     for join in dict.fromkeys(_joins(phi)):
         ball = Scope(Balls(_BITS), {z: join}).value(slope)[0]
         if not (ball.is_finite() and ball.rad() < 2.0**-128):

@@ -196,7 +196,8 @@ class Checker:
             return
         at, steps = probes.iterate_of(batch, self.setting, self.model), np.array([probe.step for probe in batch])
         self.not_descent = self.not_descent or audit(batch, at, self.setting)
-        if self._slope_in_doubt is None and (in_doubt := has_a_slope_in_doubt(at)).any():
+        has_own = any(tally.is_own for tally in self._testable)
+        if has_own and self._slope_in_doubt is None and (in_doubt := has_a_slope_in_doubt(at)).any():
             self._slope_in_doubt = int(steps[in_doubt.argmax()])
         for tally in self._testable:
             among = np.array([tally.claim.id in probe.open_claims for probe in batch])

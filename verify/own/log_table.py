@@ -88,8 +88,8 @@ def _breakdown(table: pd.DataFrame, steps: Floats, values: Floats, header: Colum
     due, as numpy saves them. So each counts only where the rhythm of the log does not account for it.
     """
     called, finite = "loss" if key == "L" else key, np.isfinite(values)
-    spelled = np.array([isinstance(cell, str) and "nan" in cell.lower() for cell in table[header]])
     if not finite.all() and finite.any():
+        spelled = np.array([isinstance(cell, str) and "nan" in cell.lower() for cell in table[header]])
         filled = np.column_stack([~are_among(cells, _NO_VALUE) for cells in table.to_numpy().T])
         of_another_kind = filled[:, ~filled[finite].any(axis=0)].any(axis=1)
         rows = ~of_another_kind | (spelled & table.eq("").to_numpy().any())
