@@ -8,9 +8,9 @@ from sympy import E, Expr, Piecewise, Rational, erf, exp, log, pi, sqrt, tanh
 from bounds import slopes
 from bounds.errors import InputError, did_you_mean
 from bounds.exact import exact, without_floats
-from bounds.functions import sigmoid, softplus
+from bounds.symbols.functions import sigmoid, softplus
+from bounds.symbols.unevaluated import piecewise, replaced
 from bounds.threads import cached_property
-from bounds.unevaluated import piecewise, replaced
 
 z = slopes.z
 HALF = Rational(1, 2)

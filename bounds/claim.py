@@ -13,9 +13,9 @@ from sympy.logic.boolalg import Boolean
 from bounds.arithmetic.scope import function_name
 from bounds.errors import InputError, did_you_mean
 from bounds.exact import Number, exact, without_floats
-from bounds.functions import Named
-from bounds.operators import FOLDS, Operator, change, total
-from bounds.quantity import Constant, Defined, Observable, Quantity, parts
+from bounds.symbols.functions import Named
+from bounds.symbols.operators import FOLDS, Operator, change, total
+from bounds.symbols.quantity import Constant, Defined, Observable, Quantity, parts
 from bounds.threads import cached_property
 
 TIME = Constant("t", "t", "the step")

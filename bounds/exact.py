@@ -8,7 +8,7 @@ from typing import TypeAlias
 import sympy
 
 from bounds.errors import InputError
-from bounds.unevaluated import replaced
+from bounds.symbols.unevaluated import replaced
 
 Number: TypeAlias = int | float | str | Fraction | Decimal | sympy.Expr
 

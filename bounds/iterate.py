@@ -12,8 +12,8 @@ from bounds.activations import z as preactivation
 from bounds.arithmetic import Arithmetic, Intervals, Missing, Scope, Truth, Value
 from bounds.arithmetic.increments import Increments
 from bounds.claim import TIME
-from bounds.operators import Operator, OverSamples, always, change, reached, sample_mean, sample_min
-from bounds.quantity import Observable, parts
+from bounds.symbols.operators import Operator, OverSamples, always, change, reached, sample_mean, sample_min
+from bounds.symbols.quantity import Observable, parts
 from bounds.threads import cached_property
 from bounds.vocabulary import align, f, q_i, r, stepsize
 

@@ -7,9 +7,9 @@ from sympy import Basic
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 
-from bounds.functions import Named, expm1, log1p
-from bounds.operators import always, change, first, reached, sample_max, sample_mean, sample_min, total
-from bounds.quantity import Quantity
+from bounds.symbols.functions import Named, expm1, log1p
+from bounds.symbols.operators import always, change, first, reached, sample_max, sample_mean, sample_min, total
+from bounds.symbols.quantity import Quantity
 
 _TEMPLATES = {
     sample_mean: r"\operatorname{mean}_i\left[%s\right]",

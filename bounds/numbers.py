@@ -14,9 +14,9 @@ from bounds.catalog import CLAIMS
 from bounds.errors import InputError, did_you_mean
 from bounds.exact import Number, exact, without_floats
 from bounds.formula import parse
-from bounds.operators import FOLDS, Operator, change
 from bounds.paper.acceleration import least_T
-from bounds.quantity import Defined, Quantity, parts, unfold
+from bounds.symbols.operators import FOLDS, Operator, change
+from bounds.symbols.quantity import Defined, Quantity, parts, unfold
 
 NAMED: Mapping[str, Quantity] = {
     **{part.name: part for claim in CLAIMS.values() for part in claim.parts if isinstance(part, Quantity)},

@@ -3,8 +3,8 @@
 from sympy import Min, exp
 
 from bounds.claim import Assumption, Premise
-from bounds.operators import first, reached
-from bounds.quantity import Defined
+from bounds.symbols.operators import first, reached
+from bounds.symbols.quantity import Defined
 from bounds.vocabulary import (
     L,
     alpha,

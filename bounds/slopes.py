@@ -14,8 +14,8 @@ from sympy import Abs, Basic, Expr, Max, Min, Piecewise, S
 from sympy.core.relational import Relational
 
 from bounds.arithmetic import Balls, Scope
-from bounds.functions import in_exp_and_log, in_primitives, stabilised
-from bounds.unevaluated import bottom_up, node, piecewise, replaced, with_args
+from bounds.symbols.functions import in_exp_and_log, in_primitives, stabilised
+from bounds.symbols.unevaluated import bottom_up, node, piecewise, replaced, with_args
 
 z = sympy.Symbol("z", real=True)
 

@@ -7,9 +7,9 @@ weights bw and stepsize b²η.
 from sympy import Expr, Min, Rational, exp, log
 
 from bounds.claim import TIME
-from bounds.functions import iota, loss, sigmoid
-from bounds.operators import first, initial, sample_mean, sample_min, total
-from bounds.quantity import Constant, Defined, Free, Observable, Quantity
+from bounds.symbols.functions import iota, loss, sigmoid
+from bounds.symbols.operators import first, initial, sample_mean, sample_min, total
+from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity
 
 # The problem
 

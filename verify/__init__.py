@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from bounds.claim import Claim, Premise
     from bounds.errors import InputError
     from bounds.numbers import enclose, evaluate
-    from bounds.quantity import Defined
+    from bounds.symbols.quantity import Defined
     from simulations.data import load
     from simulations.dataset import Dataset
     from simulations.problem import Problem
@@ -77,7 +77,7 @@ _NAMES_IN = {
     "bounds.claim": "Claim Premise",
     "bounds.errors": "InputError",
     "bounds.numbers": "enclose evaluate",
-    "bounds.quantity": "Defined",
+    "bounds.symbols.quantity": "Defined",
     "simulations.data": "load",
     "simulations.dataset": "Dataset",
     "simulations.problem": "Problem",

@@ -14,7 +14,7 @@ from bounds.formula import unparse
 from bounds.latex import latex
 from bounds.numbers import NAMED
 from bounds.premises import ASSUMPTIONS
-from bounds.quantity import Defined, Quantity, parts
+from bounds.symbols.quantity import Defined, Quantity, parts
 
 PROVENANCES = {
     Provenance.PRINTED: "the inequality is as the paper prints it",

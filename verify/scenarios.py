@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Integer, S
 
 from bounds.paper.acceleration import accelerated_eta, least_T
-from bounds.quantity import unfold
+from bounds.symbols.quantity import unfold
 from bounds.vocabulary import b, m, r_0, t
 from simulations.data import builtin, separable, two_point
 from simulations.dataset import Dataset

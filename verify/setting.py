@@ -16,10 +16,10 @@ from bounds.arithmetic import Arithmetic, Balls, Scope, Value
 from bounds.claim import Assumption, Claim
 from bounds.errors import InputError
 from bounds.iterate import Model
-from bounds.quantity import Quantity
 from bounds.slopes import value_at
+from bounds.symbols.quantity import Quantity
+from bounds.symbols.unevaluated import replaced
 from bounds.threads import cached_property
-from bounds.unevaluated import replaced
 from simulations.dataset import Dataset, Floats
 from simulations.margin import Margin, max_margin, norm_bound
 from simulations.problem import Problem

@@ -3,9 +3,7 @@
 from sympy import E, Eq, Max, Min, Piecewise, Rational, atan, cos, erf, exp, log, pi, sin, sqrt, tanh
 
 from bounds.claim import chain
-from bounds.functions import d_iota, d_loss, d_psi, expm1, iota, log1p, loss, psi, sigmoid, softplus
 from bounds.hints import Split, Substitute
-from bounds.operators import always, change, first, initial, reached, sample_max, sample_mean, sample_min, total
 from bounds.paper.acceleration import accelerated_eta
 from bounds.paper.transition import tau
 from bounds.premises import (
@@ -31,6 +29,8 @@ from bounds.premises import (
     k_two_layer,
     s_two_layer,
 )
+from bounds.symbols.functions import d_iota, d_loss, d_psi, expm1, iota, log1p, loss, psi, sigmoid, softplus
+from bounds.symbols.operators import always, change, first, initial, reached, sample_max, sample_mean, sample_min, total
 from bounds.vocabulary import (
     L_0,
     D,

@@ -8,8 +8,8 @@ from sympy import Basic
 
 from bounds.arithmetic.base import Mask
 from bounds.arithmetic.scope import Missing, Scope, written_out
-from bounds.functions import log1p
-from bounds.operators import FOLDS, OverSamples
+from bounds.symbols.functions import log1p
+from bounds.symbols.operators import FOLDS, OverSamples
 
 _NOWHERE = np.zeros(1, dtype=bool)
 

@@ -13,8 +13,8 @@ from sympy import Basic
 from bounds.arithmetic.base import Truth
 from bounds.arithmetic.scope import Scope, function_name, written_out
 from bounds.arithmetic.wide import Wide
-from bounds.functions import expm1, log1p, sigmoid
-from bounds.operators import sample_max, sample_mean, sample_min
+from bounds.symbols.functions import expm1, log1p, sigmoid
+from bounds.symbols.operators import sample_max, sample_mean, sample_min
 
 _a, _b, _step, _between = (sympy.Dummy(name, real=True) for name in ("a", "b", "step", "between"))
 

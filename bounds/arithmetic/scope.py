@@ -10,8 +10,8 @@ from sympy.core.relational import Relational
 
 from bounds.arithmetic.base import Arithmetic, Truth, Value
 from bounds.errors import InputError
-from bounds.functions import Named, Primitive
-from bounds.quantity import Defined
+from bounds.symbols.functions import Named, Primitive
+from bounds.symbols.quantity import Defined
 
 _ELEMENTARY = (sympy.exp, sympy.log, sympy.Abs, sympy.tanh, sympy.erf, sympy.sin, sympy.cos, sympy.atan, Primitive)
 

@@ -8,7 +8,7 @@ import sympy
 from flint import arb
 
 from bounds.arithmetic import Balls, Missing, Scope
-from bounds.functions import Named
+from bounds.symbols.functions import Named
 
 MAX_LENGTH = 50_000
 MAX_TOKENS = 4_000

@@ -9,10 +9,10 @@ from typing import Any
 import sympy
 from sympy import Basic, Expr
 
-from bounds import functions, operators, unevaluated
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import building, limits
 from bounds.formula.spelling import Source
+from bounds.symbols import functions, operators, unevaluated
 
 # fmt: off
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E}

@@ -3,11 +3,11 @@
 from sympy import Eq, Expr, Max, ceiling, exp, log, sqrt
 
 from bounds.claim import Claim, Premise, Provenance
-from bounds.functions import d_loss, expm1
-from bounds.operators import always, change
 from bounds.paper.transition import c1, c2
 from bounds.premises import ASSUMPTION_2, SEPARABLE, STARTED, TWO_POINTS
-from bounds.quantity import Defined
+from bounds.symbols.functions import d_loss, expm1
+from bounds.symbols.operators import always, change
+from bounds.symbols.quantity import Defined
 from bounds.vocabulary import (
     L_0,
     L,

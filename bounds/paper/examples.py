@@ -20,8 +20,8 @@ from bounds.activations import (
 )
 from bounds.claim import Claim, Provenance, chain
 from bounds.formula import parse, unparse
-from bounds.functions import sigmoid
-from bounds.quantity import Defined
+from bounds.symbols.functions import sigmoid
+from bounds.symbols.quantity import Defined
 
 c, h, x = symbols("c h x", real=True)
 _DOMAIN = {c: [c >= HALF, c < 1], h: [h > 0]}

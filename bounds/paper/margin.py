@@ -3,9 +3,9 @@
 from sympy import exp, log
 
 from bounds.claim import Claim, Premise, Provenance, chain
-from bounds.operators import change
 from bounds.premises import ASSUMPTION_1, S5, SINCE_S5
-from bounds.quantity import Defined
+from bounds.symbols.operators import change
+from bounds.symbols.quantity import Defined
 from bounds.vocabulary import (
     D,
     L,

@@ -3,10 +3,10 @@
 from sympy import sqrt
 
 from bounds.claim import Claim, Premise, Provenance
-from bounds.functions import loss
-from bounds.operators import change
 from bounds.premises import ASSUMPTION_1, NEAR_HOMOGENEOUS, SIGMOID_NETWORK, SMOOTH, TWO_LAYER
-from bounds.quantity import Defined
+from bounds.symbols.functions import loss
+from bounds.symbols.operators import change
+from bounds.symbols.quantity import Defined
 from bounds.vocabulary import (
     L,
     beta,

@@ -3,7 +3,7 @@
 from sympy import Abs, E, Rational, exp, log, symbols
 
 from bounds.claim import Claim, Premise, Provenance, chain
-from bounds.functions import loss
+from bounds.symbols.functions import loss
 
 a, b, c, x, L1, L2 = symbols("a b c x L1 L2", real=True)
 HALF = Rational(1, 2)

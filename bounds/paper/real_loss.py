@@ -3,8 +3,8 @@
 from sympy import Abs, Eq, Rational, exp, log, symbols
 
 from bounds.claim import Claim, Premise, Provenance, chain
-from bounds.functions import d_iota, d_loss, d_psi, iota, loss, psi
 from bounds.hints import Substitute
+from bounds.symbols.functions import d_iota, d_loss, d_psi, iota, loss, psi
 
 x, z, b, d, n, kappa, rho, beta, stepsize, k1 = symbols("x z b d n kappa rho beta stepsize k1", real=True)
 

@@ -3,7 +3,6 @@
 from sympy import E, Max, Piecewise, exp, log, sqrt
 
 from bounds.claim import Claim, Premise, Provenance, chain
-from bounds.operators import change
 from bounds.paper.edge_of_stability import SETTING
 from bounds.premises import (
     AFTER_S5_TWO_LAYER,
@@ -15,7 +14,8 @@ from bounds.premises import (
     k_two_layer,
     s_two_layer,
 )
-from bounds.quantity import Defined
+from bounds.symbols.operators import change
+from bounds.symbols.quantity import Defined
 from bounds.vocabulary import (
     F,
     G,

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import Basic, Expr
 
-from bounds import functions
 from bounds.activations import Activation, z
 from bounds.errors import InputError
-from bounds.unevaluated import bottom_up
+from bounds.symbols import functions
+from bounds.symbols.unevaluated import bottom_up
 
 FUNCTIONS = {
     **{getattr(sympy, name): name for name in ("exp", "log", "sin", "cos", "atan", "tanh", "erf", "erfc")},

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from bounds.arithmetic import Balls, Digits, Intervals, Missing, Scope, Wide
 from bounds.arithmetic.increments import Increments
 from bounds.formula import parse
-from bounds.functions import expm1, log1p, sigmoid, softplus
+from bounds.symbols.functions import expm1, log1p, sigmoid, softplus
 
 x, y = sympy.symbols("x y", real=True)
 FUNCTIONS = [sympy.exp, sympy.log, sympy.sqrt, sympy.Abs, sympy.tanh, sympy.erf, sympy.sin, sympy.cos, sympy.atan]

@@ -6,9 +6,9 @@ import sympy
 from bounds.catalog import CLAIMS, select
 from bounds.claim import Claim, Kind, chain
 from bounds.errors import InputError
-from bounds.operators import change, first, total
 from bounds.premises import LIPSCHITZ, S4
-from bounds.quantity import Defined
+from bounds.symbols.operators import change, first, total
+from bounds.symbols.quantity import Defined
 from bounds.vocabulary import F, G, L, t
 
 x = sympy.Symbol("x", real=True)

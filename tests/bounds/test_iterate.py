@@ -7,7 +7,7 @@ from bounds import vocabulary as v
 from bounds.activations import ACTIVATIONS, activation
 from bounds.arithmetic import Balls, Digits, Intervals, Scope
 from bounds.iterate import Iterate, Model
-from bounds.operators import change
+from bounds.symbols.operators import change
 
 RANDOM = np.random.default_rng(1)
 X, Y = RANDOM.uniform(-0.5, 0.5, (4, 3)), np.array([1.0, -1, 1, 1])

@@ -7,7 +7,7 @@ import pytest
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim
 from bounds.errors import InputError
-from bounds.quantity import Defined, Observable
+from bounds.symbols.quantity import Defined, Observable
 from bounds.vocabulary import L, r
 from simulations.data import separable
 from verify.api import check, problem

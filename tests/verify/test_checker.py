@@ -8,9 +8,9 @@ from bounds import vocabulary as v
 from bounds.activations import Activation, Constants, activation, z
 from bounds.catalog import CLAIMS, select
 from bounds.claim import Claim, Kind, chain
-from bounds.operators import always, change, first, reached, sample_max, total
 from bounds.premises import S5, SINCE_S5
-from bounds.quantity import Defined
+from bounds.symbols.operators import always, change, first, reached, sample_max, total
+from bounds.symbols.quantity import Defined
 from simulations.chunk import Column
 from simulations.data import separable, two_point
 from simulations.dataset import Dataset

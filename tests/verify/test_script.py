@@ -13,8 +13,8 @@ import sympy
 import verify
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim
-from bounds.operators import always, change, first, reached, sample_max, total
-from bounds.quantity import Defined, Observable
+from bounds.symbols.operators import always, change, first, reached, sample_max, total
+from bounds.symbols.quantity import Defined, Observable
 from bounds.vocabulary import QUANTITIES, G, L, f, margin_a, q, r, t
 from verify.certificates.runs import run_violation
 from verify.certificates.script import script

@@ -15,7 +15,7 @@ import numpy as np
 import sympy
 
 from bounds.claim import Claim
-from bounds.quantity import Defined, Observable
+from bounds.symbols.quantity import Defined, Observable
 from bounds.vocabulary import QUANTITIES
 from simulations.dataset import Dataset
 

@@ -19,7 +19,7 @@ import sympy
 from threadpoolctl import threadpool_limits
 
 from bounds.errors import InputError
-from bounds.unevaluated import node
+from bounds.symbols.unevaluated import node
 from verify.campaign.identity import package_files, program
 
 # The limit on BLAS threads belongs to the process, so a Dask worker with several threads runs one task at a time.

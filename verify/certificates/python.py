@@ -16,10 +16,20 @@ from sympy.core.relational import Relational
 from bounds import vocabulary as symbols
 from bounds.arithmetic.scope import function_name
 from bounds.claim import TIME
-from bounds.functions import Named
 from bounds.iterate import is_constant
-from bounds.operators import OverSamples, always, change, first, reached, sample_max, sample_mean, sample_min, total
-from bounds.quantity import Defined
+from bounds.symbols.functions import Named
+from bounds.symbols.operators import (
+    OverSamples,
+    always,
+    change,
+    first,
+    reached,
+    sample_max,
+    sample_mean,
+    sample_min,
+    total,
+)
+from bounds.symbols.quantity import Defined
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 

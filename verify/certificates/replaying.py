@@ -9,7 +9,7 @@ from pathlib import Path
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula import unparse
-from bounds.quantity import Defined
+from bounds.symbols.quantity import Defined
 from verify.certificates.format import FORMAT, Rejected, read_claim
 from verify.results import Certificate
 

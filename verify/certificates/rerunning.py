@@ -9,8 +9,8 @@ from sympy import Expr
 from bounds.activations import Activation, z
 from bounds.claim import Claim
 from bounds.slopes import left_slope, tidied
+from bounds.symbols.unevaluated import piecewise, replaced
 from bounds.threads import cached_property
-from bounds.unevaluated import piecewise, replaced
 from verify.certificates.format import Rejected
 from verify.certificates.runs import read_setting
 from verify.checker.exact import CEILING_BITS, Outcome, cost, decide_at

@@ -11,7 +11,7 @@ from bounds.activations import Activation, Constants, z
 from bounds.claim import Claim
 from bounds.exact import exact
 from bounds.formula import parse, unparse
-from bounds.quantity import Free
+from bounds.symbols.quantity import Free
 from simulations.dataset import Dataset, Floats
 from simulations.margin import Margin, has_margin
 from simulations.problem import Network, Problem

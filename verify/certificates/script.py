@@ -9,8 +9,8 @@ from sympy import Basic
 from bounds import vocabulary as symbols
 from bounds.claim import TIME, Claim
 from bounds.formula import parse, unparse
-from bounds.functions import Named, expm1, log1p, sigmoid
-from bounds.quantity import Defined, Observable, parts
+from bounds.symbols.functions import Named, expm1, log1p, sigmoid
+from bounds.symbols.quantity import Defined, Observable, parts
 from verify.certificates.python import OBSERVABLES, Writer, by_sample
 from verify.certificates.runs import read_setting
 from verify.results import Certificate

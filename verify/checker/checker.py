@@ -12,7 +12,7 @@ from bounds.arithmetic import Intervals, Mask, Missing, Scope, Wide
 from bounds.claim import TIME, Claim, Kind
 from bounds.formula import unparse
 from bounds.iterate import Iterate
-from bounds.operators import FOLDS
+from bounds.symbols.operators import FOLDS
 from simulations.chunk import Chunk, Steps
 from simulations.dataset import Floats
 from verify.checker import probes

@@ -8,7 +8,7 @@ from sympy.core.relational import Relational
 from bounds.arithmetic import Mask, Scope, Wide
 from bounds.claim import Claim
 from bounds.formula import unparse
-from bounds.operators import always, reached
+from bounds.symbols.operators import always, reached
 from simulations.dataset import Floats
 from verify.checker.assessment import Assessment
 from verify.checker.curves import Buckets

@@ -14,7 +14,7 @@ from bounds import vocabulary as symbols
 from bounds.activations import z
 from bounds.arithmetic import Balls, Intervals, Scope, Wide
 from bounds.arithmetic.wide import EPS
-from bounds.functions import expm1
+from bounds.symbols.functions import expm1
 from bounds.threads import cached_property
 from bounds.vocabulary import F, G, L, align, grad_norm, pull, q, r, stepsize, v
 from simulations.chunk import Chunk, Column

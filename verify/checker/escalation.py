@@ -9,8 +9,8 @@ from sympy import Basic
 
 from bounds.arithmetic import Missing
 from bounds.claim import TIME, Claim, Kind, formulas
-from bounds.operators import FOLDS, first, reached
-from bounds.quantity import parts, unfold
+from bounds.symbols.operators import FOLDS, first, reached
+from bounds.symbols.quantity import parts, unfold
 from simulations.dataset import Floats
 from verify.checker.doubts import Point
 from verify.checker.exact import Decision, ExactRun, Outcome

@@ -10,8 +10,8 @@ from sympy import Basic
 from bounds.arithmetic import Arithmetic, Balls, Scope, Truth, Value
 from bounds.claim import TIME, Claim
 from bounds.iterate import Iterate
-from bounds.operators import change
-from bounds.quantity import parts
+from bounds.symbols.operators import change
+from bounds.symbols.quantity import parts
 from bounds.threads import cached_property
 from bounds.vocabulary import f_zero, slope_at_zero
 from simulations.dataset import Dataset

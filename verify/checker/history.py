@@ -7,8 +7,8 @@ from sympy import Basic
 
 from bounds.arithmetic import Arithmetic, Missing, Scope, Truth, Value
 from bounds.claim import Claim
-from bounds.operators import FOLDS, always, first, reached, total
-from bounds.quantity import parts
+from bounds.symbols.operators import FOLDS, always, first, reached, total
+from bounds.symbols.quantity import parts
 from simulations.chunk import Steps
 
 

@@ -13,9 +13,9 @@ from sympy.core.relational import Relational
 from bounds import vocabulary as symbols
 from bounds.claim import TIME
 from bounds.errors import InputError
-from bounds.operators import Operator, OverSamples, always, change, reached, total
-from bounds.quantity import Defined, Observable, Quantity, parts
-from bounds.unevaluated import with_args
+from bounds.symbols.operators import Operator, OverSamples, always, change, reached, total
+from bounds.symbols.quantity import Defined, Observable, Quantity, parts
+from bounds.symbols.unevaluated import with_args
 from bounds.vocabulary import G, f, gamma, m, stepsize
 from simulations.dataset import Dataset
 from verify.prover.kernel.algebra import is_zero

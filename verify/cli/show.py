@@ -56,7 +56,7 @@ def _values(expressions: list["Basic"], values: dict[str, Any]) -> str:
     """A bound can be asked for without the measurement that it bounds, so one side may go without a value."""
     from bounds.formula import unparse
     from bounds.numbers import NAMED, evaluate
-    from bounds.quantity import parts
+    from bounds.symbols.quantity import parts
 
     lines, problems = [], []
     for expr in expressions:

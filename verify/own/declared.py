@@ -11,7 +11,7 @@ from bounds import vocabulary as symbols
 from bounds.activations import Activation
 from bounds.errors import InputError
 from bounds.exact import Number, exact, positive
-from bounds.quantity import Quantity
+from bounds.symbols.quantity import Quantity
 from simulations.dataset import Dataset
 from verify.api import problem
 from verify.setting import Setting

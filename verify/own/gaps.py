@@ -9,8 +9,8 @@ from sympy.core.relational import Relational
 
 from bounds.claim import TIME, Claim, Premise, formulas
 from bounds.iterate import is_constant
-from bounds.operators import FOLDS, change, first, reached
-from bounds.quantity import Observable, parts, unfold
+from bounds.symbols.operators import FOLDS, change, first, reached
+from bounds.symbols.quantity import Observable, parts, unfold
 from simulations.chunk import Steps
 from verify.checker.escalation import counts_from_its_anchors
 

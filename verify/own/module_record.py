@@ -9,8 +9,8 @@ from sympy import Basic
 from bounds import vocabulary as symbols
 from bounds.arithmetic import Intervals, Scope, Truth, Value, Wide
 from bounds.iterate import over_samples
-from bounds.operators import OverSamples
-from bounds.quantity import Defined
+from bounds.symbols.operators import OverSamples
+from bounds.symbols.quantity import Defined
 from bounds.vocabulary import f, grad_norm, r, v
 from simulations.dataset import Floats
 from verify.checker.record import Record, Recorded, Rows

@@ -12,7 +12,7 @@ from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
 from bounds.formula.products import refuse_run_together
-from bounds.unevaluated import replaced
+from bounds.symbols.unevaluated import replaced
 from verify.certificates import Rejected, envelope
 from verify.prover import narration
 from verify.prover.kernel.calculus import substitute

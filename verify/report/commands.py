@@ -4,7 +4,7 @@ import hashlib
 import shlex
 
 from bounds.claim import Claim
-from bounds.quantity import Observable
+from bounds.symbols.quantity import Observable
 from bounds.vocabulary import QUANTITIES
 
 

@@ -8,10 +8,10 @@ from markupsafe import Markup, escape
 from sympy import Basic, Symbol, preorder_traversal
 
 from bounds.claim import Claim, formulas
-from bounds.functions import Named, expm1, log1p
 from bounds.latex import latex
-from bounds.operators import change
-from bounds.quantity import Defined, Free, Quantity
+from bounds.symbols.functions import Named, expm1, log1p
+from bounds.symbols.operators import change
+from bounds.symbols.quantity import Defined, Free, Quantity
 from verify.report.mathml import formula
 
 _SCRIPT = re.compile(r"(?<=\b\w)([_^])(\w)\b")

@@ -12,7 +12,7 @@ import numpy as np
 from bounds.arithmetic import Arithmetic, Scope
 from bounds.claim import Claim
 from bounds.iterate import Iterate, Model
-from bounds.quantity import Free
+from bounds.symbols.quantity import Free
 from bounds.vocabulary import L, eta, gamma, overlap, stepsize
 from simulations.dataset import Floats
 from verify.search.families import LONG_NORM, Geometry

@@ -17,7 +17,7 @@ from bounds.arithmetic import Intervals, Mask, Wide
 from bounds.claim import Claim
 from bounds.formula import unparse
 from bounds.iterate import Iterate, is_constant
-from bounds.operators import always, reached
+from bounds.symbols.operators import always, reached
 from bounds.vocabulary import L
 from simulations.dataset import Floats
 from verify.search.cases import LEAST_RISK, Cases

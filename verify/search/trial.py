@@ -8,7 +8,7 @@ import numpy as np
 
 from bounds.arithmetic import Missing
 from bounds.claim import Claim, Kind
-from bounds.operators import change
+from bounds.symbols.operators import change
 from verify.checker.exact import Outcome
 from verify.search.climbing import climb
 from verify.search.families import Family

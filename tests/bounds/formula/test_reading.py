@@ -4,8 +4,8 @@ from sympy import Add, Mul, Piecewise, Pow, Rational, exp, log, pi, sqrt
 
 from bounds.errors import InputError
 from bounds.formula import parse
-from bounds.functions import d_loss, d_psi, loss, sigmoid, softplus
-from bounds.operators import change, first, reached
+from bounds.symbols.functions import d_loss, d_psi, loss, sigmoid, softplus
+from bounds.symbols.operators import change, first, reached
 
 x, y, z = sympy.symbols("x y z", real=True)
 

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
-from bounds.functions import softplus
-from bounds.operators import always, change, initial
-from bounds.quantity import Quantity
+from bounds.symbols.functions import softplus
+from bounds.symbols.operators import always, change, initial
+from bounds.symbols.quantity import Quantity
 
 x, y = sympy.symbols("x y", real=True)
 

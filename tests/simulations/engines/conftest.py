@@ -8,7 +8,7 @@ from bounds import vocabulary as symbols
 from bounds.activations import activation, z
 from bounds.arithmetic import Balls, Scope
 from bounds.iterate import Iterate, Model
-from bounds.quantity import Observable
+from bounds.symbols.quantity import Observable
 from simulations.chunk import Column
 from simulations.dataset import Dataset
 from simulations.problem import Network, Problem

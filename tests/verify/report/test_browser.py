@@ -7,7 +7,7 @@ import pytest
 import sympy
 
 from bounds.claim import Assumption, Premise
-from bounds.quantity import Defined
+from bounds.symbols.quantity import Defined
 from bounds.vocabulary import L
 from verify.report import Report, result_html
 from verify.results import Trace, Violation

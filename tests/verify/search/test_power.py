@@ -9,8 +9,8 @@ import sympy
 import verify
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim, chain
-from bounds.operators import change
-from bounds.quantity import Observable
+from bounds.symbols.operators import change
+from bounds.symbols.quantity import Observable
 from bounds.vocabulary import F, G, L, eta, n, q, r, t
 from verify.certificates.script import script
 from verify.search import falsify, probe, trial

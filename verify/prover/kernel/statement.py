@@ -13,8 +13,8 @@ from sympy import Basic
 
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
-from bounds.functions import Named
-from bounds.quantity import Defined, Free, parts
+from bounds.symbols.functions import Named
+from bounds.symbols.quantity import Defined, Free, parts
 from verify.prover.kernel import calculus
 from verify.prover.kernel.calculus import ANY_SIGN, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Signs, substitute
 from verify.prover.kernel.enclosure import constant_signs

@@ -5,7 +5,7 @@ import sympy
 
 from bounds.errors import InputError
 from bounds.formula import parse
-from bounds.quantity import Defined, Free
+from bounds.symbols.quantity import Defined, Free
 from verify.prover.kernel.statement import Gap, Reader, Statement, satisfies
 from verify.prover.kernel.terms import Declined, number
 
