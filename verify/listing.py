@@ -11,7 +11,7 @@ from sympy import Basic
 from bounds.catalog import CLAIMS
 from bounds.claim import Assumption, Claim, Provenance
 from bounds.formula import unparse
-from bounds.latex import latex
+from bounds.formula.latex import latex
 from bounds.numbers import NAMED
 from bounds.premises import ASSUMPTIONS
 from bounds.symbols.quantity import Defined, Quantity, parts

@@ -1,6 +1,6 @@
 """Formulas as text: Python's syntax, read through an allow-list and never executed."""
 
-from bounds.formula.reading import parse
-from bounds.formula.writing import unparse
+from bounds.formula.parser import parse
+from bounds.formula.printer import unparse
 
 __all__ = ["parse", "unparse"]

@@ -6,7 +6,7 @@ from functools import cmp_to_key
 import sympy
 from sympy import Add, Expr, Mul, Pow, S
 
-from bounds.formula import limits
+from bounds.formula import size
 
 
 def add(terms: Iterable[Expr]) -> Expr:
@@ -36,7 +36,7 @@ def reciprocal(expr: Expr) -> Expr:
 def power(base: Expr, exponent: Expr) -> Expr:
     if base is S.Exp1:
         return exp(exponent)
-    limits.check_power(base, exponent)
+    size.check_power(base, exponent)
     if exponent is S.One:
         return base
     if exponent is S.NegativeOne:
@@ -60,7 +60,7 @@ def _gather(operation: type[Expr], operands: Iterable[Expr]) -> Expr:
         for part in operation.make_args(operand):
             if part.is_Rational:
                 number = number + part if operation is Add else number * part
-                limits.check(number)
+                size.check(number)
             else:
                 rest.append(part)
     rest.sort(key=cmp_to_key(sympy.Basic.compare))

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 
 from bounds.errors import InputError
-from bounds.formula.reading import letter_name
+from bounds.formula.parser import letter_name
 
 _CONSTANTS = {"e": "e", "pi": "pi", "π": "pi"}
 _FUNCTIONS = ("log", "ln", "exp", "sqrt", "abs", "sin", "cos", "atan", "tanh", "erf")

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 from sympy import Basic, Symbol, preorder_traversal
 
 from bounds.claim import Claim, formulas
-from bounds.latex import latex
+from bounds.formula.latex import latex
 from bounds.symbols.functions import Named, expm1, log1p
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined, Free, Quantity

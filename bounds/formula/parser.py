@@ -10,8 +10,8 @@ import sympy
 from sympy import Basic, Expr
 
 from bounds.errors import InputError, did_you_mean
-from bounds.formula import building, limits
-from bounds.formula.spelling import Source
+from bounds.formula import building, size
+from bounds.formula.lexer import Source
 from bounds.symbols import functions, operators, unevaluated
 
 # fmt: off
@@ -66,11 +66,11 @@ class _Reader:
     def read(self, node: ast.expr) -> Basic:
         self.depth += 1
         try:
-            if self.depth > limits.MAX_DEPTH:
-                raise limits.TooLarge(limits.TOO_DEEP)
+            if self.depth > size.MAX_DEPTH:
+                raise size.TooLarge(size.TOO_DEEP)
             expr = self._build(node)
-            limits.check(expr)
-        except limits.TooLarge as error:
+            size.check(expr)
+        except size.TooLarge as error:
             raise self.source.error(str(error), node) from None
         except ZeroDivisionError:
             raise self.source.error("This divides by zero.", node) from None
@@ -185,6 +185,6 @@ def letter_name(letter: str) -> str:
 
 def _decimal(word: str) -> sympy.Rational:
     digits, _, exponent = word.lower().partition("e")
-    if len(exponent) > 10 or max(len(digits), abs(int(exponent or 0))) > limits.MAX_DIGITS:
-        raise limits.TooLarge(limits.TOO_MANY_DIGITS)
+    if len(exponent) > 10 or max(len(digits), abs(int(exponent or 0))) > size.MAX_DIGITS:
+        raise size.TooLarge(size.TOO_MANY_DIGITS)
     return sympy.Rational(Fraction(word))

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from bounds.errors import InputError
-from bounds.formula.limits import MAX_DEPTH, MAX_LENGTH, MAX_TOKENS, TOO_DEEP
+from bounds.formula.size import MAX_DEPTH, MAX_LENGTH, MAX_TOKENS, TOO_DEEP
 
 _PARSER = threading.Lock()  # Python 3.11's parser raises a SystemError when two threads are in it.
 
