@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from bounds.catalog import CLAIMS
     from bounds.claim import Claim, Premise
     from bounds.errors import InputError
-    from bounds.numbers import enclose, evaluate
     from bounds.symbols.quantity import Defined
+    from bounds.values.given import enclose, evaluate
     from simulations.data import load
     from simulations.dataset import Dataset
     from simulations.problem import Problem
@@ -76,7 +76,7 @@ _NAMES_IN = {
     "bounds.catalog": "CLAIMS",
     "bounds.claim": "Claim Premise",
     "bounds.errors": "InputError",
-    "bounds.numbers": "enclose evaluate",
+    "bounds.values.given": "enclose evaluate",
     "bounds.symbols.quantity": "Defined",
     "simulations.data": "load",
     "simulations.dataset": "Dataset",

@@ -12,9 +12,9 @@ from bounds.catalog import CLAIMS
 from bounds.claim import Assumption, Claim, Provenance
 from bounds.formula import unparse
 from bounds.formula.latex import latex
-from bounds.numbers import NAMED
 from bounds.premises import ASSUMPTIONS
 from bounds.symbols.quantity import Defined, Quantity, parts
+from bounds.values.given import NAMED
 
 PROVENANCES = {
     Provenance.PRINTED: "the inequality is as the paper prints it",

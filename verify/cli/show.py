@@ -31,7 +31,7 @@ def command(
     claims_file: Path | None,
 ) -> None:
     """Show a claim, or a quantity such as tau, threshold_S5 or least_T, and evaluate it."""
-    from bounds import numbers
+    from bounds.values import given as numbers
     from verify.listing import describe_claim, describe_quantity
 
     if unnamed := [text for text in assignments if "=" not in text]:
@@ -55,8 +55,8 @@ def _sides(claims: list["Claim"]) -> list["Basic"]:
 def _values(expressions: list["Basic"], values: dict[str, Any]) -> str:
     """A bound can be asked for without the measurement that it bounds, so one side may go without a value."""
     from bounds.formula import unparse
-    from bounds.numbers import NAMED, evaluate
     from bounds.symbols.quantity import parts
+    from bounds.values.given import NAMED, evaluate
 
     lines, problems = [], []
     for expr in expressions:

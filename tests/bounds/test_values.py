@@ -7,7 +7,7 @@ import pytest
 from bounds.activations import ACTIVATIONS
 from bounds.catalog import CLAIMS
 from bounds.errors import InputError
-from bounds.numbers import enclose, evaluate
+from bounds.values.given import enclose, evaluate
 
 LEAKY = ACTIVATIONS["leaky-softplus"]
 
