@@ -7,9 +7,10 @@ from sympy import E, Expr, Piecewise, Rational, erf, exp, log, pi, sqrt, tanh
 
 from bounds import slopes
 from bounds.errors import InputError, did_you_mean
-from bounds.exact import exact, without_floats
+from bounds.formula import parse
+from bounds.formula.numbers import exact
 from bounds.symbols.functions import sigmoid, softplus
-from bounds.symbols.unevaluated import piecewise, replaced
+from bounds.symbols.unevaluated import piecewise, replaced, without_floats
 from bounds.threads import cached_property
 
 z = slopes.z
@@ -152,8 +153,6 @@ def activation(given: str | Expr | Activation) -> Activation:
             f"Unknown activation {given!r}.{did_you_mean(name, ACTIVATIONS)} "
             f"Choose from {', '.join(ACTIVATIONS)}, or give a formula in z such as 'max(z, 0)'."
         )
-    from bounds.formula import parse
-
     expr = parse(given, names={"z": z})
     if not isinstance(expr, Expr):
         raise InputError(f"An activation is a formula in z, not a condition such as {given!r}.")

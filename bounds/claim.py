@@ -12,10 +12,11 @@ from sympy.logic.boolalg import Boolean
 
 from bounds.arithmetic.scope import function_name
 from bounds.errors import InputError, did_you_mean
-from bounds.exact import Number, exact, without_floats
+from bounds.formula.numbers import Number, exact
 from bounds.symbols.functions import Named
 from bounds.symbols.operators import FOLDS, Operator, change, total
 from bounds.symbols.quantity import Constant, Defined, Observable, Quantity, parts
+from bounds.symbols.unevaluated import without_floats
 from bounds.threads import cached_property
 
 TIME = Constant("t", "t", "the step")
@@ -177,7 +178,7 @@ class Claim:
             if isinstance(part, change) and any(isinstance(p, (change, *FOLDS)) for p in parts(*part.args)):
                 raise InputError(f"{part} must be the increment of a quantity of one iterate.")
             if isinstance(part, sympy.Symbol) and not isinstance(part, Quantity) and self.kind is not Kind.REAL:
-                from bounds.vocabulary import QUANTITIES
+                from bounds.descent.vocabulary import QUANTITIES
 
                 raise InputError(
                     f"the symbol {part} is unknown. Take symbols from verify.vocabulary, or name your own with "

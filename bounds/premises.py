@@ -3,9 +3,7 @@
 from sympy import Min, exp
 
 from bounds.claim import Assumption, Premise
-from bounds.symbols.operators import first, reached
-from bounds.symbols.quantity import Defined
-from bounds.vocabulary import (
+from bounds.descent.vocabulary import (
     L,
     alpha,
     beta,
@@ -21,6 +19,8 @@ from bounds.vocabulary import (
     threshold_S4,
     threshold_S5,
 )
+from bounds.symbols.operators import first, reached
+from bounds.symbols.quantity import Defined
 
 LIPSCHITZ = Assumption("1A", "‖∇f(w; x_i)‖ ≤ ρ for all w and i", (rho,))
 SMOOTH = Assumption("1B", "∇f is β-Lipschitz in w", (beta,))

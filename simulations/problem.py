@@ -7,7 +7,7 @@ import sympy
 
 from bounds.activations import Activation
 from bounds.errors import InputError
-from bounds.exact import positive
+from bounds.formula.numbers import positive
 from simulations.dataset import Dataset, Floats
 
 

@@ -13,7 +13,7 @@ from bounds.activations import activation as find_activation
 from bounds.catalog import Selection, select
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
-from bounds.exact import Number, positive
+from bounds.formula.numbers import Number, positive
 from simulations.data import load
 from simulations.dataset import Dataset
 from simulations.engines import choose

@@ -16,7 +16,7 @@ import sympy
 from bounds import activations
 from bounds.activations import Activation, Constants
 from bounds.errors import InputError
-from bounds.exact import without_floats
+from bounds.symbols.unevaluated import without_floats
 from verify.prover import narration
 from verify.prover.kernel.calculus import NEGATIVE, NONNEGATIVE, POSITIVE
 from verify.prover.kernel.enclosure import constant_signs

@@ -7,9 +7,9 @@ from typing import Any
 
 from sympy import Integer, S
 
+from bounds.descent.vocabulary import b, m, r_0, t
 from bounds.paper.acceleration import accelerated_eta, least_T
 from bounds.symbols.quantity import unfold
-from bounds.vocabulary import b, m, r_0, t
 from simulations.data import builtin, separable, two_point
 from simulations.dataset import Dataset
 from verify.api import problem

@@ -12,7 +12,7 @@ from sympy import Expr
 from bounds.activations import Activation
 from bounds.catalog import Selection
 from bounds.claim import Kind
-from bounds.exact import Number
+from bounds.formula.numbers import Number
 from simulations.dataset import Dataset
 from verify.api import in_order, prove_all
 from verify.campaign import Campaign

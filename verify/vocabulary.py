@@ -3,35 +3,7 @@
 from sympy import E, Eq, Max, Min, Piecewise, Rational, atan, cos, erf, exp, log, pi, sin, sqrt, tanh
 
 from bounds.claim import chain
-from bounds.hints import Split, Substitute
-from bounds.paper.acceleration import accelerated_eta
-from bounds.paper.transition import tau
-from bounds.premises import (
-    AFTER_S5,
-    AFTER_S5_TWO_LAYER,
-    ASSUMPTION_1,
-    ASSUMPTION_2,
-    LEAKY,
-    LIPSCHITZ,
-    NEAR_HOMOGENEOUS,
-    NEAR_HOMOGENEOUS_ACTIVATION,
-    S4,
-    S5,
-    S5_TWO_LAYER,
-    SEPARABLE,
-    SINCE_S4,
-    SINCE_S5,
-    SINCE_S5_TWO_LAYER,
-    SMOOTH,
-    SMOOTH_ACTIVATION,
-    STARTED,
-    TWO_LAYER,
-    k_two_layer,
-    s_two_layer,
-)
-from bounds.symbols.functions import d_iota, d_loss, d_psi, expm1, iota, log1p, loss, psi, sigmoid, softplus
-from bounds.symbols.operators import always, change, first, initial, reached, sample_max, sample_mean, sample_min, total
-from bounds.vocabulary import (
+from bounds.descent.vocabulary import (
     L_0,
     D,
     F,
@@ -85,6 +57,34 @@ from bounds.vocabulary import (
     v,
     y,
 )
+from bounds.hints import Split, Substitute
+from bounds.paper.acceleration import accelerated_eta
+from bounds.paper.transition import tau
+from bounds.premises import (
+    AFTER_S5,
+    AFTER_S5_TWO_LAYER,
+    ASSUMPTION_1,
+    ASSUMPTION_2,
+    LEAKY,
+    LIPSCHITZ,
+    NEAR_HOMOGENEOUS,
+    NEAR_HOMOGENEOUS_ACTIVATION,
+    S4,
+    S5,
+    S5_TWO_LAYER,
+    SEPARABLE,
+    SINCE_S4,
+    SINCE_S5,
+    SINCE_S5_TWO_LAYER,
+    SMOOTH,
+    SMOOTH_ACTIVATION,
+    STARTED,
+    TWO_LAYER,
+    k_two_layer,
+    s_two_layer,
+)
+from bounds.symbols.functions import d_iota, d_loss, d_psi, expm1, iota, log1p, loss, psi, sigmoid, softplus
+from bounds.symbols.operators import always, change, first, initial, reached, sample_max, sample_mean, sample_min, total
 
 __all__ = [  # noqa: RUF022 - by topic
     # The problem

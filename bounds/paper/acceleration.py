@@ -3,12 +3,7 @@
 from sympy import Eq, Expr, Max, ceiling, exp, log, sqrt
 
 from bounds.claim import Claim, Premise, Provenance
-from bounds.paper.transition import c1, c2
-from bounds.premises import ASSUMPTION_2, SEPARABLE, STARTED, TWO_POINTS
-from bounds.symbols.functions import d_loss, expm1
-from bounds.symbols.operators import always, change
-from bounds.symbols.quantity import Defined
-from bounds.vocabulary import (
+from bounds.descent.vocabulary import (
     L_0,
     L,
     alpha,
@@ -26,6 +21,11 @@ from bounds.vocabulary import (
     slope_at_zero,
     t,
 )
+from bounds.paper.transition import c1, c2
+from bounds.premises import ASSUMPTION_2, SEPARABLE, STARTED, TWO_POINTS
+from bounds.symbols.functions import d_loss, expm1
+from bounds.symbols.operators import always, change
+from bounds.symbols.quantity import Defined
 
 K = Defined("K", 256 / (alpha**2 * gamma**2) * (1 + 4 * kappa), "K")
 _budgets = (c1 * n, 4 * c2**2, 2 * c2 * r_0 / sqrt(m))

@@ -3,9 +3,9 @@
 from sympy import Max, Rational, exp, log
 
 from bounds.claim import Claim, Premise, Provenance
+from bounds.descent.vocabulary import L, Z, alpha, eta, gamma, grad_norm, kappa, m, mean_L, progress, pull, r, r_0, t, v
 from bounds.premises import LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, SEPARABLE, STARTED
 from bounds.symbols.quantity import Defined, Free
-from bounds.vocabulary import L, Z, alpha, eta, gamma, grad_norm, kappa, m, mean_L, progress, pull, r, r_0, t, v
 
 # The Z that leaves Lemma B.1 the least slack, kept a hair above its floor so that rounding can settle the premise.
 _worst_Z = Max(alpha * gamma / pull, (1 + Rational(1, 10**9)) * exp(-kappa), evaluate=False)

@@ -3,10 +3,7 @@
 from sympy import exp, log
 
 from bounds.claim import Claim, Premise, Provenance, chain
-from bounds.premises import ASSUMPTION_1, S5, SINCE_S5
-from bounds.symbols.operators import change
-from bounds.symbols.quantity import Defined
-from bounds.vocabulary import (
+from bounds.descent.vocabulary import (
     D,
     L,
     k1,
@@ -22,6 +19,9 @@ from bounds.vocabulary import (
     rho,
     v,
 )
+from bounds.premises import ASSUMPTION_1, S5, SINCE_S5
+from bounds.symbols.operators import change
+from bounds.symbols.quantity import Defined
 
 k2 = Defined("k2", log(2 * n) + kappa, "k_2")
 c = Defined("c", (2 + k2) * ((1 + k2 / 2) * exp(k1 / 2) - 1), "c")

@@ -3,11 +3,7 @@
 from sympy import sqrt
 
 from bounds.claim import Claim, Premise, Provenance
-from bounds.premises import ASSUMPTION_1, NEAR_HOMOGENEOUS, SIGMOID_NETWORK, SMOOTH, TWO_LAYER
-from bounds.symbols.functions import loss
-from bounds.symbols.operators import change
-from bounds.symbols.quantity import Defined
-from bounds.vocabulary import (
+from bounds.descent.vocabulary import (
     L,
     beta,
     beta_tilde,
@@ -25,6 +21,10 @@ from bounds.vocabulary import (
     stepsize,
     theta,
 )
+from bounds.premises import ASSUMPTION_1, NEAR_HOMOGENEOUS, SIGMOID_NETWORK, SMOOTH, TWO_LAYER
+from bounds.symbols.functions import loss
+from bounds.symbols.operators import change
+from bounds.symbols.quantity import Defined
 
 step_length = Defined("step_length", stepsize * grad_norm, r"\|\Delta w\|", "the length of the step")
 

@@ -3,20 +3,7 @@
 from sympy import E, Max, Piecewise, exp, log, sqrt
 
 from bounds.claim import Claim, Premise, Provenance, chain
-from bounds.paper.edge_of_stability import SETTING
-from bounds.premises import (
-    AFTER_S5_TWO_LAYER,
-    ASSUMPTION_2,
-    LEAKY,
-    SEPARABLE,
-    SINCE_S5_TWO_LAYER,
-    STARTED,
-    k_two_layer,
-    s_two_layer,
-)
-from bounds.symbols.operators import change
-from bounds.symbols.quantity import Defined
-from bounds.vocabulary import (
+from bounds.descent.vocabulary import (
     F,
     G,
     L,
@@ -35,6 +22,19 @@ from bounds.vocabulary import (
     r_0,
     t,
 )
+from bounds.paper.edge_of_stability import SETTING
+from bounds.premises import (
+    AFTER_S5_TWO_LAYER,
+    ASSUMPTION_2,
+    LEAKY,
+    SEPARABLE,
+    SINCE_S5_TWO_LAYER,
+    STARTED,
+    k_two_layer,
+    s_two_layer,
+)
+from bounds.symbols.operators import change
+from bounds.symbols.quantity import Defined
 
 B = Defined("B", (sqrt(2) + 2 / alpha * (log(Z) + kappa) + eta) / gamma, "B")
 c1 = Defined("c1", 4 * exp(kappa + 2), "c_1")

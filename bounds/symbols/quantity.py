@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 import sympy
 
 from bounds.errors import InputError
-from bounds.exact import without_floats
+from bounds.symbols.unevaluated import without_floats
 
 if TYPE_CHECKING:
-    from bounds.iterate import Iterate
+    from bounds.descent.iterate import Iterate
 
 
 class Quantity(sympy.Symbol):
@@ -30,7 +30,7 @@ class Quantity(sympy.Symbol):
         return self
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        from bounds.vocabulary import QUANTITIES
+        from bounds.descent.vocabulary import QUANTITIES
 
         # Another process must get its own copy of the vocabulary, since an observable is known by its identity.
         if QUANTITIES.get(self.name) is self:
@@ -43,7 +43,7 @@ class Quantity(sympy.Symbol):
 
 
 def _from_vocabulary(name: str) -> Quantity:
-    from bounds.vocabulary import QUANTITIES
+    from bounds.descent.vocabulary import QUANTITIES
 
     return QUANTITIES[name]
 

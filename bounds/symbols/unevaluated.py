@@ -51,3 +51,13 @@ def _joined(join: type[Basic], conditions: list[Basic]) -> Basic:
     joined = Basic.__new__(join, *sympy.ordered(parts))
     joined._argset = parts
     return joined
+
+
+def without_floats(expr: sympy.Basic) -> sympy.Basic:
+    """Replace each binary float by the shortest decimal that prints it."""
+    return replaced(expr, {number: _decimal(number) for number in expr.atoms(sympy.Float)})
+
+
+def _decimal(number: sympy.Float) -> sympy.Rational:
+    """One of sympy's floats may have more digits, or a wider range, than Python's."""
+    return sympy.Rational(repr(float(number)) if number == sympy.Float(float(number)) else str(number))

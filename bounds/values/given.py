@@ -7,16 +7,17 @@ import sympy
 from flint import arb
 from sympy import Basic, Expr
 
-from bounds import vocabulary as symbols
 from bounds.activations import Activation, Constants, activation
 from bounds.arithmetic import Arithmetic, Balls, Digits, Missing, Scope
 from bounds.catalog import CLAIMS
+from bounds.descent import vocabulary as symbols
 from bounds.errors import InputError, did_you_mean
-from bounds.exact import Number, exact, without_floats
 from bounds.formula import parse
+from bounds.formula.numbers import Number, exact
 from bounds.paper.acceleration import least_T
 from bounds.symbols.operators import FOLDS, Operator, change
 from bounds.symbols.quantity import Defined, Quantity, parts, unfold
+from bounds.symbols.unevaluated import without_floats
 
 NAMED: Mapping[str, Quantity] = {
     **{part.name: part for claim in CLAIMS.values() for part in claim.parts if isinstance(part, Quantity)},

@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from bounds.errors import InputError, did_you_mean
-from bounds.exact import Number, exact
+from bounds.formula.numbers import Number, exact
 from simulations.data.scaling import normalised
 from simulations.dataset import Dataset
 

@@ -3,10 +3,10 @@ import pytest
 import sympy
 import torch
 
-from bounds import vocabulary as v
 from bounds.activations import ACTIVATIONS, activation
 from bounds.arithmetic import Balls, Digits, Intervals, Scope
-from bounds.iterate import Iterate, Model
+from bounds.descent import vocabulary as v
+from bounds.descent.iterate import Iterate, Model
 from bounds.symbols.operators import change
 
 RANDOM = np.random.default_rng(1)

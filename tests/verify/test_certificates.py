@@ -6,9 +6,9 @@ import pytest
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim
+from bounds.descent.vocabulary import L, r
 from bounds.errors import InputError
 from bounds.symbols.quantity import Defined, Observable
-from bounds.vocabulary import L, r
 from simulations.data import separable
 from verify.api import check, problem
 from verify.certificates import replay

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import sympy
 
-from bounds import vocabulary as v
 from bounds.activations import Activation, Constants, activation, z
 from bounds.catalog import CLAIMS, select
 from bounds.claim import Claim, Kind, chain
+from bounds.descent import vocabulary as v
 from bounds.premises import S5, SINCE_S5
 from bounds.symbols.operators import always, change, first, reached, sample_max, total
 from bounds.symbols.quantity import Defined

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import verify
-from bounds.vocabulary import QUANTITIES
+from bounds.descent.vocabulary import QUANTITIES
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "api.md"
 MARKUP = "<b>mine</b>"

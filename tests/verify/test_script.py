@@ -13,9 +13,9 @@ import sympy
 import verify
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim
+from bounds.descent.vocabulary import QUANTITIES, G, L, f, margin_a, q, r, t
 from bounds.symbols.operators import always, change, first, reached, sample_max, total
 from bounds.symbols.quantity import Defined, Observable
-from bounds.vocabulary import QUANTITIES, G, L, f, margin_a, q, r, t
 from verify.certificates.runs import run_violation
 from verify.certificates.script import script
 from verify.checker.exact import decide

@@ -13,7 +13,7 @@ from bounds.activations import Activation
 from bounds.catalog import Selection
 from bounds.claim import Claim
 from bounds.errors import InputError
-from bounds.exact import Number, positive
+from bounds.formula.numbers import Number, positive
 from simulations.chunk import Column
 from simulations.data import load
 from simulations.dataset import Dataset

@@ -15,8 +15,8 @@ import numpy as np
 import sympy
 
 from bounds.claim import Claim
+from bounds.descent.vocabulary import QUANTITIES
 from bounds.symbols.quantity import Defined, Observable
-from bounds.vocabulary import QUANTITIES
 from simulations.dataset import Dataset
 
 _PACKAGES = ("bounds", "simulations", "verify")

@@ -6,11 +6,11 @@ from typing import Any
 import sympy
 
 from bounds.claim import Claim, Premise, Provenance, formulas, original_id
+from bounds.descent.vocabulary import QUANTITIES
 from bounds.formula import parse, unparse
 from bounds.premises import ASSUMPTIONS
 from bounds.symbols import operators
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
-from bounds.vocabulary import QUANTITIES
 from verify.results import Certificate
 
 FORMAT = 1

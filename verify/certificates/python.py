@@ -13,10 +13,10 @@ import sympy
 from sympy import Basic
 from sympy.core.relational import Relational
 
-from bounds import vocabulary as symbols
 from bounds.arithmetic.scope import function_name
 from bounds.claim import TIME
-from bounds.iterate import is_constant
+from bounds.descent import vocabulary as symbols
+from bounds.descent.iterate import is_constant
 from bounds.symbols.functions import Named
 from bounds.symbols.operators import (
     OverSamples,

@@ -9,8 +9,8 @@ import sympy
 
 from bounds.activations import Activation, Constants, z
 from bounds.claim import Claim
-from bounds.exact import exact
 from bounds.formula import parse, unparse
+from bounds.formula.numbers import exact
 from bounds.symbols.quantity import Free
 from simulations.dataset import Dataset, Floats
 from simulations.margin import Margin, has_margin

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 import sympy
 from sympy import Basic
 
-from bounds import vocabulary as symbols
 from bounds.claim import TIME, Claim
+from bounds.descent import vocabulary as symbols
 from bounds.formula import parse, unparse
 from bounds.symbols.functions import Named, expm1, log1p, sigmoid
 from bounds.symbols.quantity import Defined, Observable, parts

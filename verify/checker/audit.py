@@ -3,7 +3,7 @@
 import numpy as np
 
 from bounds.arithmetic import Wide
-from bounds.iterate import Iterate
+from bounds.descent.iterate import Iterate
 from verify.checker.probes import Probe, joined
 from verify.setting import Setting
 

@@ -10,8 +10,8 @@ from sympy import Basic
 
 from bounds.arithmetic import Intervals, Mask, Missing, Scope, Wide
 from bounds.claim import TIME, Claim, Kind
+from bounds.descent.iterate import Iterate
 from bounds.formula import unparse
-from bounds.iterate import Iterate
 from bounds.symbols.operators import FOLDS
 from simulations.chunk import Chunk, Steps
 from simulations.dataset import Floats

@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from bounds.arithmetic import Mask, Missing
-from bounds.vocabulary import L
+from bounds.descent.vocabulary import L
 from simulations.chunk import Steps
 from simulations.dataset import Floats
 from verify.checker.assessment import Assessment

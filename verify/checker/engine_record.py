@@ -10,13 +10,13 @@ from functools import lru_cache
 import numpy as np
 from sympy import Basic, S
 
-from bounds import vocabulary as symbols
 from bounds.activations import z
 from bounds.arithmetic import Balls, Intervals, Scope, Wide
 from bounds.arithmetic.wide import EPS
+from bounds.descent import vocabulary as symbols
+from bounds.descent.vocabulary import F, G, L, align, grad_norm, pull, q, r, stepsize, v
 from bounds.symbols.functions import expm1
 from bounds.threads import cached_property
-from bounds.vocabulary import F, G, L, align, grad_norm, pull, q, r, stepsize, v
 from simulations.chunk import Chunk, Column
 from simulations.dataset import Floats
 from verify.checker.record import Record, Recorded, Rows

@@ -9,11 +9,11 @@ from sympy import Basic
 
 from bounds.arithmetic import Arithmetic, Balls, Scope, Truth, Value
 from bounds.claim import TIME, Claim
-from bounds.iterate import Iterate
+from bounds.descent.iterate import Iterate
+from bounds.descent.vocabulary import f_zero, slope_at_zero
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import parts
 from bounds.threads import cached_property
-from bounds.vocabulary import f_zero, slope_at_zero
 from simulations.dataset import Dataset
 from verify.checker.history import History
 from verify.setting import Setting

@@ -10,13 +10,13 @@ import sympy
 from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
-from bounds import vocabulary as symbols
 from bounds.claim import TIME
+from bounds.descent import vocabulary as symbols
+from bounds.descent.vocabulary import G, f, gamma, m, stepsize
 from bounds.errors import InputError
 from bounds.symbols.operators import Operator, OverSamples, always, change, reached, total
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts
 from bounds.symbols.unevaluated import with_args
-from bounds.vocabulary import G, f, gamma, m, stepsize
 from simulations.dataset import Dataset
 from verify.prover.kernel.algebra import is_zero
 from verify.prover.kernel.intervals import precision

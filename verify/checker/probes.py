@@ -7,7 +7,7 @@ import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Missing, Truth, Wide
-from bounds.iterate import Iterate, Model
+from bounds.descent.iterate import Iterate, Model
 from simulations.chunk import Steps
 from simulations.dataset import Floats
 from simulations.problem import Problem

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bounds.arithmetic import Intervals, Mask
-from bounds.iterate import Iterate
+from bounds.descent.iterate import Iterate
 from simulations.chunk import Column
 from simulations.dataset import Floats
 from simulations.engines import descend

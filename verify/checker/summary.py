@@ -6,13 +6,13 @@ from contextlib import suppress
 import numpy as np
 from sympy import Basic
 
-from bounds import vocabulary as symbols
 from bounds.arithmetic import Missing, Scope, Wide
 from bounds.claim import Kind
+from bounds.descent import vocabulary as symbols
+from bounds.descent.vocabulary import L, mean_L, r, t
 from bounds.paper.transition import tau
 from bounds.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
 from bounds.symbols.operators import change, first, total
-from bounds.vocabulary import L, mean_L, r, t
 from verify.checker.curves import Buckets
 from verify.checker.exact_path import is_at_rest
 from verify.checker.history import History

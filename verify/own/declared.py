@@ -7,10 +7,10 @@ import sympy
 from sympy import Expr
 
 from bounds import premises
-from bounds import vocabulary as symbols
 from bounds.activations import Activation
+from bounds.descent import vocabulary as symbols
 from bounds.errors import InputError
-from bounds.exact import Number, exact, positive
+from bounds.formula.numbers import Number, exact, positive
 from bounds.symbols.quantity import Quantity
 from simulations.dataset import Dataset
 from verify.api import problem

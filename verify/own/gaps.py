@@ -8,7 +8,7 @@ from sympy import Basic
 from sympy.core.relational import Relational
 
 from bounds.claim import TIME, Claim, Premise, formulas
-from bounds.iterate import is_constant
+from bounds.descent.iterate import is_constant
 from bounds.symbols.operators import FOLDS, change, first, reached
 from bounds.symbols.quantity import Observable, parts, unfold
 from simulations.chunk import Steps

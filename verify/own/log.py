@@ -7,13 +7,13 @@ from typing import Any, Literal
 import numpy as np
 from sympy import Expr
 
-from bounds import vocabulary as symbols
 from bounds.activations import Activation
 from bounds.catalog import Selection
 from bounds.claim import Claim, Kind
+from bounds.descent import vocabulary as symbols
+from bounds.descent.vocabulary import L
 from bounds.errors import InputError
-from bounds.exact import Number, positive
-from bounds.vocabulary import L
+from bounds.formula.numbers import Number, positive
 from simulations.chunk import Steps
 from simulations.dataset import Floats
 from verify.api import MOST_ENTRIES, MOST_STEPS, about_descent, whole

@@ -5,10 +5,10 @@ from collections.abc import Container, Iterator
 from sympy import Basic
 
 from bounds.claim import TIME, Claim, formulas
+from bounds.descent.vocabulary import QUANTITIES, F, G, L, align, grad_norm, m, pull, q, r, v
 from bounds.premises import TWO_POINTS
 from bounds.symbols.operators import OverSamples
 from bounds.symbols.quantity import Constant, Defined, Observable
-from bounds.vocabulary import QUANTITIES, F, G, L, align, grad_norm, m, pull, q, r, v
 from verify.report.wording import listed
 from verify.setting import Setting
 

@@ -7,8 +7,8 @@ import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Wide
+from bounds.descent.vocabulary import F, G, L, grad_norm, pull, r, v
 from bounds.symbols.quantity import Quantity
-from bounds.vocabulary import F, G, L, grad_norm, pull, r, v
 from simulations.chunk import Steps
 from simulations.dataset import Floats
 from verify.checker.record import Record, Recorded, Rows

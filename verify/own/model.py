@@ -9,10 +9,10 @@ import sympy
 
 from bounds.catalog import Selection
 from bounds.claim import Claim, Kind, Provenance
+from bounds.descent.vocabulary import beta, f, f_gradient, f_gradient_shift, f_radial, grad_norm, kappa, r, rho, v
 from bounds.errors import InputError
-from bounds.exact import Number, positive
+from bounds.formula.numbers import Number, positive
 from bounds.symbols.quantity import Quantity, unfold
-from bounds.vocabulary import beta, f, f_gradient, f_gradient_shift, f_radial, grad_norm, kappa, r, rho, v
 from simulations.dataset import Floats
 from verify.api import about_descent
 from verify.checker import Checker

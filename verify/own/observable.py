@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from bounds.arithmetic import Arithmetic, Balls, Intervals, Missing
+from bounds.descent.iterate import Iterate
 from bounds.errors import InputError
-from bounds.iterate import Iterate
 from bounds.symbols import quantity
 from verify.api import problem
 from verify.setting import Setting

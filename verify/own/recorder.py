@@ -6,7 +6,7 @@ import numpy as np
 
 from bounds.catalog import Selection
 from bounds.errors import InputError
-from bounds.exact import Number
+from bounds.formula.numbers import Number
 from simulations.dataset import Floats
 from simulations.problem import Problem
 from verify.api import MOST_STEPS, about_descent, whole

@@ -4,8 +4,8 @@ import hashlib
 import shlex
 
 from bounds.claim import Claim
+from bounds.descent.vocabulary import QUANTITIES
 from bounds.symbols.quantity import Observable
-from bounds.vocabulary import QUANTITIES
 
 
 def judge_again(reproduce: str, claim: Claim) -> str:

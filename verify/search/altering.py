@@ -7,8 +7,8 @@ from sympy import Basic
 
 from bounds.claim import Claim
 from bounds.errors import InputError, did_you_mean
-from bounds.exact import Number
 from bounds.formula import unparse
+from bounds.formula.numbers import Number
 
 _SPELLINGS = {
     "≥": ">=",

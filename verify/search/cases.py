@@ -11,9 +11,9 @@ import numpy as np
 
 from bounds.arithmetic import Arithmetic, Scope
 from bounds.claim import Claim
-from bounds.iterate import Iterate, Model
+from bounds.descent.iterate import Iterate, Model
+from bounds.descent.vocabulary import L, eta, gamma, overlap, stepsize
 from bounds.symbols.quantity import Free
-from bounds.vocabulary import L, eta, gamma, overlap, stepsize
 from simulations.dataset import Floats
 from verify.search.families import LONG_NORM, Geometry
 from verify.search.floats import FLOAT64

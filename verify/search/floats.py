@@ -11,7 +11,7 @@ from sympy import Basic
 
 from bounds.arithmetic import Arithmetic, Mask, Scope, Truth, Value
 from bounds.claim import TIME
-from bounds.iterate import Iterate, Model
+from bounds.descent.iterate import Iterate, Model
 from bounds.symbols.operators import always, change, first, reached, total
 from simulations.dataset import Floats
 

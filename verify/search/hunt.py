@@ -13,7 +13,7 @@ from typing import Any
 from bounds.catalog import Selection
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
-from bounds.exact import Number
+from bounds.formula.numbers import Number
 from verify.api import about_descent, whole
 from verify.campaign import Campaign, fingerprint
 from verify.report import Progress, Report, prepare

@@ -15,10 +15,10 @@ from sympy.core.relational import Relational
 
 from bounds.arithmetic import Intervals, Mask, Wide
 from bounds.claim import Claim
+from bounds.descent.iterate import Iterate, is_constant
+from bounds.descent.vocabulary import L
 from bounds.formula import unparse
-from bounds.iterate import Iterate, is_constant
 from bounds.symbols.operators import always, reached
-from bounds.vocabulary import L
 from simulations.dataset import Floats
 from verify.search.cases import LEAST_RISK, Cases
 from verify.search.floats import FLOAT64, Runs

@@ -12,8 +12,8 @@ import sympy
 
 from bounds.arithmetic import Arithmetic, Scope
 from bounds.claim import Claim, Kind
-from bounds.iterate import Model
-from bounds.vocabulary import r, r_0
+from bounds.descent.iterate import Model
+from bounds.descent.vocabulary import r, r_0
 from verify.search.families import AFFINE, Family, Geometry, template
 
 MOST_SAMPLES, MOST_DIMENSIONS, MOST_NEURONS = 5, 3, 3

@@ -11,7 +11,7 @@ import numpy as np
 import sympy
 
 from bounds.claim import Claim, chain
-from bounds.exact import exact
+from bounds.formula.numbers import exact
 from bounds.threads import cached_property
 from simulations.data import two_point
 from simulations.dataset import Dataset, Floats

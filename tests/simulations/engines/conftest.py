@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import sympy
 
-from bounds import vocabulary as symbols
 from bounds.activations import activation, z
 from bounds.arithmetic import Balls, Scope
-from bounds.iterate import Iterate, Model
+from bounds.descent import vocabulary as symbols
+from bounds.descent.iterate import Iterate, Model
 from bounds.symbols.quantity import Observable
 from simulations.chunk import Column
 from simulations.dataset import Dataset

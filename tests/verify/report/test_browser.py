@@ -7,8 +7,8 @@ import pytest
 import sympy
 
 from bounds.claim import Assumption, Premise
+from bounds.descent.vocabulary import L
 from bounds.symbols.quantity import Defined
-from bounds.vocabulary import L
 from verify.report import Report, result_html
 from verify.results import Trace, Violation
 

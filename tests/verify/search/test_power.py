@@ -9,9 +9,9 @@ import sympy
 import verify
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim, chain
+from bounds.descent.vocabulary import F, G, L, eta, n, q, r, t
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Observable
-from bounds.vocabulary import F, G, L, eta, n, q, r, t
 from verify.certificates.script import script
 from verify.search import falsify, probe, trial
 from verify.search.climbing import Summit

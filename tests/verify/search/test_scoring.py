@@ -8,8 +8,8 @@ import sympy
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim
+from bounds.descent.vocabulary import G, L, q, r, t
 from bounds.symbols.operators import always, change, first, reached, total
-from bounds.vocabulary import G, L, q, r, t
 from simulations.margin import has_margin
 from verify.checker.exact import Outcome
 from verify.search.cases import decode, dimension

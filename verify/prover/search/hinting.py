@@ -5,8 +5,8 @@ from typing import Any
 import sympy
 
 from bounds.errors import InputError
-from bounds.exact import without_floats
 from bounds.hints import Split, Substitute
+from bounds.symbols.unevaluated import without_floats
 from verify.prover.kernel.goals import Goal
 from verify.prover.kernel.rules import Affine, Cases, Rule, Warp
 from verify.prover.kernel.statement import Reader

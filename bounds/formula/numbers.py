@@ -8,7 +8,8 @@ from typing import TypeAlias
 import sympy
 
 from bounds.errors import InputError
-from bounds.symbols.unevaluated import replaced
+from bounds.formula.parser import parse
+from bounds.symbols.unevaluated import without_floats
 
 Number: TypeAlias = int | float | str | Fraction | Decimal | sympy.Expr
 
@@ -16,8 +17,6 @@ Number: TypeAlias = int | float | str | Fraction | Decimal | sympy.Expr
 def exact(value: Number, name: str = "a number") -> sympy.Expr:
     """A finite real constant. A float stands for the decimal that prints it, so 0.1 is 1/10."""
     if isinstance(value, str):
-        from bounds.formula import parse
-
         number = parse(value, names={}).doit()
     elif isinstance(value, sympy.Basic):
         number = without_floats(value).doit() if value.has(sympy.Float) else value
@@ -39,13 +38,3 @@ def positive(value: Number, name: str) -> sympy.Expr:
     if not number.is_positive:
         raise InputError(f"{name} must be positive, not {value}.")
     return number
-
-
-def without_floats(expr: sympy.Basic) -> sympy.Basic:
-    """Replace each binary float by the shortest decimal that prints it."""
-    return replaced(expr, {number: _decimal(number) for number in expr.atoms(sympy.Float)})
-
-
-def _decimal(number: sympy.Float) -> sympy.Rational:
-    """One of sympy's floats may have more digits, or a wider range, than Python's."""
-    return sympy.Rational(repr(float(number)) if number == sympy.Float(float(number)) else str(number))
