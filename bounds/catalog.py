@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from importlib import import_module
 from types import MappingProxyType
 
-from bounds import paper
 from bounds.claim import Claim
 from bounds.errors import InputError, did_you_mean
+from bounds.paper import claims as parts
 
 
 def by_id(claims: Iterable[Claim]) -> dict[str, Claim]:
@@ -25,7 +25,7 @@ def _position(claim: Claim) -> tuple[str, int]:
 
 
 def _collect() -> dict[str, Claim]:
-    modules = (import_module(f"{paper.__name__}.{found.name}") for found in pkgutil.iter_modules(paper.__path__))
+    modules = (import_module(f"{parts.__name__}.{found.name}") for found in pkgutil.iter_modules(parts.__path__))
     return by_id(sorted((claim for module in modules for claim in module.CLAIMS), key=_position))
 
 

@@ -12,7 +12,7 @@ from bounds.catalog import CLAIMS
 from bounds.claim import Assumption, Claim, Provenance
 from bounds.formula import unparse
 from bounds.formula.latex import latex
-from bounds.premises import ASSUMPTIONS
+from bounds.paper.premises import ASSUMPTIONS
 from bounds.symbols.quantity import Defined, Quantity, parts
 from bounds.values.given import NAMED
 

@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Integer, S
 
 from bounds.descent.vocabulary import b, m, r_0, t
-from bounds.paper.acceleration import accelerated_eta, least_T
+from bounds.paper.claims.acceleration import accelerated_eta, least_T
 from bounds.symbols.quantity import unfold
 from simulations.data import builtin, separable, two_point
 from simulations.dataset import Dataset

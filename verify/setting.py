@@ -9,13 +9,13 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from bounds import premises
 from bounds.activations import SIGMOID, Activation, Constants, z
 from bounds.arithmetic import Arithmetic, Balls, Scope, Value
 from bounds.claim import Assumption, Claim
 from bounds.descent import vocabulary as symbols
 from bounds.descent.iterate import Model
 from bounds.errors import InputError
+from bounds.paper import premises
 from bounds.slopes import value_at
 from bounds.symbols.quantity import Quantity
 from bounds.symbols.unevaluated import replaced

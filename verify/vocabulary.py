@@ -58,9 +58,9 @@ from bounds.descent.vocabulary import (
     y,
 )
 from bounds.hints import Split, Substitute
-from bounds.paper.acceleration import accelerated_eta
-from bounds.paper.transition import tau
-from bounds.premises import (
+from bounds.paper.claims.acceleration import accelerated_eta
+from bounds.paper.claims.transition import tau
+from bounds.paper.premises import (
     AFTER_S5,
     AFTER_S5_TWO_LAYER,
     ASSUMPTION_1,

@@ -1,1 +1,1 @@
-"""The paper's claims. Each module states one part of it in `CLAIMS`, and `bounds.catalog` collects them."""
+"""What belongs to this paper alone: its thresholds and margins, its assumptions, and its claims."""

@@ -14,7 +14,7 @@ from bounds.descent import vocabulary as symbols
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import parse
 from bounds.formula.numbers import Number, exact
-from bounds.paper.acceleration import least_T
+from bounds.paper.claims.acceleration import least_T
 from bounds.symbols.operators import FOLDS, Operator, change
 from bounds.symbols.quantity import Defined, Quantity, parts, unfold
 from bounds.symbols.unevaluated import without_floats

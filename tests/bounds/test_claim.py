@@ -7,7 +7,7 @@ from bounds.catalog import CLAIMS, select
 from bounds.claim import Claim, Kind, chain
 from bounds.descent.vocabulary import F, G, L, t
 from bounds.errors import InputError
-from bounds.premises import LIPSCHITZ, S4
+from bounds.paper.premises import LIPSCHITZ, S4
 from bounds.symbols.operators import change, first, total
 from bounds.symbols.quantity import Defined
 

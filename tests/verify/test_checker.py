@@ -8,7 +8,7 @@ from bounds.activations import Activation, Constants, activation, z
 from bounds.catalog import CLAIMS, select
 from bounds.claim import Claim, Kind, chain
 from bounds.descent import vocabulary as v
-from bounds.premises import S5, SINCE_S5
+from bounds.paper.premises import S5, SINCE_S5
 from bounds.symbols.operators import always, change, first, reached, sample_max, total
 from bounds.symbols.quantity import Defined
 from simulations.chunk import Column

@@ -8,7 +8,7 @@ import sympy
 from bounds.claim import Claim, Premise, Provenance, formulas, original_id
 from bounds.descent.vocabulary import QUANTITIES
 from bounds.formula import parse, unparse
-from bounds.premises import ASSUMPTIONS
+from bounds.paper.premises import ASSUMPTIONS
 from bounds.symbols import operators
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
 from verify.results import Certificate

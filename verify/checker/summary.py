@@ -10,8 +10,8 @@ from bounds.arithmetic import Missing, Scope, Wide
 from bounds.claim import Kind
 from bounds.descent import vocabulary as symbols
 from bounds.descent.vocabulary import L, mean_L, r, t
-from bounds.paper.transition import tau
-from bounds.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
+from bounds.paper.claims.transition import tau
+from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
 from bounds.symbols.operators import change, first, total
 from verify.checker.curves import Buckets
 from verify.checker.exact_path import is_at_rest

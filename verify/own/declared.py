@@ -6,11 +6,11 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from bounds import premises
 from bounds.activations import Activation
 from bounds.descent import vocabulary as symbols
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, exact, positive
+from bounds.paper import premises
 from bounds.symbols.quantity import Quantity
 from simulations.dataset import Dataset
 from verify.api import problem

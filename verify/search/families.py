@@ -12,7 +12,7 @@ from sympy import Piecewise, Rational
 from bounds.activations import ACTIVATIONS, Activation, Constants, z
 from bounds.claim import TIME, Claim
 from bounds.descent.vocabulary import align, gamma, pull
-from bounds.premises import ASSUMPTIONS, TWO_POINTS
+from bounds.paper.premises import ASSUMPTIONS, TWO_POINTS
 from bounds.symbols.quantity import Constant
 from simulations.data import two_point
 from simulations.dataset import Dataset

@@ -22,8 +22,8 @@ from bounds.descent.vocabulary import (
     r_0,
     t,
 )
-from bounds.paper.edge_of_stability import SETTING
-from bounds.premises import (
+from bounds.paper.claims.edge_of_stability import SETTING
+from bounds.paper.premises import (
     AFTER_S5_TWO_LAYER,
     ASSUMPTION_2,
     LEAKY,

@@ -21,7 +21,7 @@ from bounds.descent.vocabulary import (
     stepsize,
     theta,
 )
-from bounds.premises import ASSUMPTION_1, NEAR_HOMOGENEOUS, SIGMOID_NETWORK, SMOOTH, TWO_LAYER
+from bounds.paper.premises import ASSUMPTION_1, NEAR_HOMOGENEOUS, SIGMOID_NETWORK, SMOOTH, TWO_LAYER
 from bounds.symbols.functions import loss
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined

@@ -21,8 +21,8 @@ from bounds.descent.vocabulary import (
     slope_at_zero,
     t,
 )
-from bounds.paper.transition import c1, c2
-from bounds.premises import ASSUMPTION_2, SEPARABLE, STARTED, TWO_POINTS
+from bounds.paper.claims.transition import c1, c2
+from bounds.paper.premises import ASSUMPTION_2, SEPARABLE, STARTED, TWO_POINTS
 from bounds.symbols.functions import d_loss, expm1
 from bounds.symbols.operators import always, change
 from bounds.symbols.quantity import Defined

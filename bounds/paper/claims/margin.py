@@ -19,7 +19,7 @@ from bounds.descent.vocabulary import (
     rho,
     v,
 )
-from bounds.premises import ASSUMPTION_1, S5, SINCE_S5
+from bounds.paper.premises import ASSUMPTION_1, S5, SINCE_S5
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined
 
