@@ -11,6 +11,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from bounds.arithmetic.scope import function_name
+from bounds.descent.vocabulary import QUANTITIES, TIME
 from bounds.errors import InputError, did_you_mean
 from bounds.formula.numbers import Number, exact
 from bounds.symbols.functions import Named
@@ -18,8 +19,6 @@ from bounds.symbols.operators import FOLDS, Operator, change, total
 from bounds.symbols.quantity import Constant, Defined, Observable, Quantity, parts
 from bounds.symbols.unevaluated import without_floats
 from bounds.threads import cached_property
-
-TIME = Constant("t", "t", "the step")
 
 
 class Provenance(StrEnum):
@@ -178,8 +177,6 @@ class Claim:
             if isinstance(part, change) and any(isinstance(p, (change, *FOLDS)) for p in parts(*part.args)):
                 raise InputError(f"{part} must be the increment of a quantity of one iterate.")
             if isinstance(part, sympy.Symbol) and not isinstance(part, Quantity) and self.kind is not Kind.REAL:
-                from bounds.descent.vocabulary import QUANTITIES
-
                 raise InputError(
                     f"the symbol {part} is unknown. Take symbols from verify.vocabulary, or name your own with "
                     f"verify.Defined.{did_you_mean(part.name, QUANTITIES)}"
@@ -204,6 +201,11 @@ _PLACES = {
 def formulas(claim: Claim) -> tuple[sympy.Basic, ...]:
     """Its conclusions, and then the conditions of its premises."""
     return (*claim.conclusions, *(premise.condition for premise in claim.premises))
+
+
+def own_observables(claim: Claim) -> list[Observable]:
+    """The observables that a user wrote in Python, which no certificate or script can hold."""
+    return [part for part in claim.parts if isinstance(part, Observable) and not part.address]
 
 
 def original_id(name: str) -> str:

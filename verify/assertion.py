@@ -13,14 +13,13 @@ from unittest import SkipTest
 import hypothesis
 import pytest
 
-from bounds.claim import Claim, original_id
+from bounds.claim import Claim, original_id, own_observables
 from bounds.errors import InputError
 from verify.certificates.format import write_claim
 from verify.checker import merge
 from verify.checker.merging import merely_close
 from verify.pytest_plugin import Watch, running
 from verify.report import Report, wording
-from verify.report.commands import is_in_python
 from verify.report.evidence import locate
 from verify.results import Result, Verdict
 
@@ -119,7 +118,7 @@ def _folder(claim: Claim) -> Path:
 
 def _claims_option(claim: Claim) -> list[str] | None:
     """A certificate cannot hold an observable written in Python. None if no file that declares the claim is known."""
-    if not is_in_python(claim):
+    if not own_observables(claim):
         return []
     for module in list(sys.modules.values()):
         names = getattr(module, "__dict__", {})

@@ -16,6 +16,7 @@ from bounds.descent import vocabulary as symbols
 from bounds.descent.iterate import Model
 from bounds.errors import InputError
 from bounds.paper import premises
+from bounds.paper.vocabulary import overlap
 from bounds.slopes import value_at
 from bounds.symbols.quantity import Quantity
 from bounds.symbols.unevaluated import replaced
@@ -181,7 +182,7 @@ def values_of(problem: Problem, constants: Constants, margin: Margin | None, rad
     if margin is not None:
         values[symbols.gamma] = margin.gamma
     if (g := _two_point_gamma(data)) is not None:
-        values[symbols.overlap] = g**2 - (1 - g**2) / 8
+        values[overlap] = g**2 - (1 - g**2) / 8
     return values
 
 

@@ -11,8 +11,7 @@ from sympy import Basic
 from bounds.activations import z as preactivation
 from bounds.arithmetic import Arithmetic, Intervals, Missing, Scope, Truth, Value
 from bounds.arithmetic.increments import Increments
-from bounds.claim import TIME
-from bounds.descent.vocabulary import align, f, q_i, r, stepsize
+from bounds.descent.vocabulary import TIME, align, f, q_i, r, stepsize
 from bounds.symbols.operators import Operator, OverSamples, always, change, reached, sample_mean, sample_min
 from bounds.symbols.quantity import Observable, parts
 from bounds.threads import cached_property

@@ -1,19 +1,20 @@
-"""The symbols that claims about gradient descent are written in.
+"""The quantities of any run of gradient descent, in which claims are written.
 
 A network with scale b is described through the unscaled one that takes the same steps: activation bφ(z/b),
 weights bw and stepsize b²η.
 """
 
-from sympy import Expr, Min, Rational, exp, log
+from sympy import Rational, exp
 
-from bounds.claim import TIME
-from bounds.symbols.functions import iota, loss, sigmoid
-from bounds.symbols.operators import first, initial, sample_mean, sample_min, total
-from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity
+from bounds.symbols.functions import loss, sigmoid
+from bounds.symbols.operators import initial, sample_mean, sample_min, total
+from bounds.symbols.quantity import Constant, Defined, Free, Observable, published
 
 # The problem
 
-t = TIME
+t = Constant("t", "t", "the step")
+TIME = t
+"""The step, for code in which `t` is a number."""
 n = Constant("n", "n", "the number of samples")
 m = Constant("m", "m", "the width")
 b = Constant("b", "b", "the scale of the network")
@@ -28,7 +29,6 @@ slope = Constant("slope", "C", "an upper bound on |φ′|")
 beta_tilde = Constant("beta_tilde", r"\tilde{\beta}", "a Lipschitz constant of φ′")
 slope_at_zero = Constant("slope_at_zero", r"\phi'(0)", "the slope of the activation at 0")
 f_zero = Constant("f_zero", "f_0", "the output at w = 0")
-overlap = Constant("overlap", r"x_2 \cdot \bar{x}", "the second point's inner product with the mean of the two")
 theta = Free("theta", Rational(1, 2), r"\theta", "any factor in (0, 1]")
 
 # Each sample, at one iterate
@@ -78,17 +78,8 @@ pull = Observable(
     r"\langle -\nabla L, \bar{w}_* \rangle",
     "the rate at which descent moves along w̄*",
 )
-mu_squared = Defined("mu_squared", grad_norm**2 - v**2 / r**2, r"\|\mu\|^2", "the part of ‖∇L‖² orthogonal to w")
-
-# Margins
-
-D = Defined("D", -log(2 * n * exp(kappa) * L), "D", "how far the risk lies below 1/(2n e^κ)")
-k1 = Defined("k1", 1 + (4 * rho**2 + 2 * beta) * stepsize, "k_1")
-Phi = Defined("Phi", log(D) - k1 / D, r"\Phi(L)")
 margin = Defined("margin", q / r, r"\bar{\gamma}", "the normalized margin")
-margin_a = Defined("margin_a", iota(log(1 / L)) / r, r"\gamma^a", "the smoothed margin")
-margin_b = Defined("margin_b", D / r, r"\gamma^b", "the auxiliary margin")
-margin_c = Defined("margin_c", exp(Phi) / r, r"\gamma^c", "the modified margin")
+mu_squared = Defined("mu_squared", grad_norm**2 - v**2 / r**2, r"\|\mu\|^2", "the part of ‖∇L‖² orthogonal to w")
 
 # The run so far
 
@@ -97,27 +88,5 @@ L_0 = Defined("L_0", initial(L), "L_0", "the risk at the start")
 progress = Defined("progress", align - initial(align), r"\langle w - w_0, \bar{w}_* \rangle")
 mean_L = Defined("mean_L", total(L) / t, r"\bar{L}", "the mean risk over steps 0 to t − 1")
 mean_G = Defined("mean_G", total(G) / t, r"\bar{G}", "the mean gradient potential over steps 0 to t − 1")
-Z = Defined("Z", gamma**2 * eta * t, "Z")
 
-# The thresholds of the stable phase
-
-threshold_S4 = Defined("threshold_S4", 1 / (stepsize * (2 * rho**2 + beta)), r"L_{\mathrm{S4}}", "the paper's (4)")
-threshold_S5 = Defined(
-    "threshold_S5",
-    Min(1 / (2 * n * exp(kappa + 2)), 1 / (stepsize * (4 * rho**2 + 2 * beta)), evaluate=False),
-    r"L_{\mathrm{S5}}",
-    "the paper's (5)",
-)
-s = Defined("s", first(L <= threshold_S5, t), "s", "the first step that meets S5")
-k = Defined("k", t - s, "k", "the steps since s")
-
-
-def at_s(quantity: Quantity) -> Expr:
-    """A quantity's value at the first step that meets S5."""
-    latex = "{" + quantity.latex + "}_s"
-    return Defined(f"{quantity.name}_s", first(L <= threshold_S5, quantity), latex, f"{quantity.meaning}, at step s")
-
-
-L_s, r_s, margin_c_s = at_s(L), at_s(r), at_s(margin_c)
-
-QUANTITIES = {quantity.name: quantity for quantity in list(globals().values()) if isinstance(quantity, Quantity)}
+QUANTITIES = published(globals())

@@ -3,22 +3,8 @@
 from sympy import Min, exp
 
 from bounds.claim import Assumption, Premise
-from bounds.descent.vocabulary import (
-    L,
-    alpha,
-    beta,
-    beta_tilde,
-    eta,
-    gamma,
-    k,
-    kappa,
-    n,
-    rho,
-    slope,
-    t,
-    threshold_S4,
-    threshold_S5,
-)
+from bounds.descent.vocabulary import L, alpha, beta, beta_tilde, eta, gamma, kappa, n, rho, slope, t
+from bounds.paper.vocabulary import k, threshold_S4, threshold_S5
 from bounds.symbols.operators import first, reached
 from bounds.symbols.quantity import Defined
 

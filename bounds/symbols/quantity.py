@@ -1,15 +1,13 @@
 """The kinds of symbol that a claim about gradient descent is written in."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from pkgutil import resolve_name
+from typing import Any, Self
 
 import sympy
 
 from bounds.errors import InputError
 from bounds.symbols.unevaluated import without_floats
-
-if TYPE_CHECKING:
-    from bounds.descent.iterate import Iterate
 
 
 class Quantity(sympy.Symbol):
@@ -20,6 +18,8 @@ class Quantity(sympy.Symbol):
 
     latex: str
     meaning: str
+    address = ""
+    """Where a quantity of the vocabulary is declared, as "module:name". Empty for any other."""
 
     def __new__(cls, name: str, latex: str = "", meaning: str = "") -> Self:
         if not (isinstance(name, str) and name.isidentifier()):
@@ -30,22 +30,14 @@ class Quantity(sympy.Symbol):
         return self
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        from bounds.descent.vocabulary import QUANTITIES
-
         # Another process must get its own copy of the vocabulary, since an observable is known by its identity.
-        if QUANTITIES.get(self.name) is self:
-            return _from_vocabulary, (self.name,)
+        if self.address:
+            return resolve_name, (self.address,)
         return Quantity.__new__, (type(self), self.name), vars(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
             setattr(self, name, value)
-
-
-def _from_vocabulary(name: str) -> Quantity:
-    from bounds.descent.vocabulary import QUANTITIES
-
-    return QUANTITIES[name]
 
 
 class Constant(Quantity):
@@ -55,11 +47,11 @@ class Constant(Quantity):
 class Observable(Quantity):
     """A number measured on an iterate: `measure` computes it in the iterate's own arithmetic."""
 
-    measure: Callable[["Iterate"], Any]
+    measure: Callable[[Any], Any]
     uses_step = False
     """Whether it speaks of the step that descent takes from the iterate."""
 
-    def __new__(cls, name: str, measure: Callable[["Iterate"], Any], latex: str = "", meaning: str = "") -> Self:
+    def __new__(cls, name: str, measure: Callable[[Any], Any], latex: str = "", meaning: str = "") -> Self:
         self = super().__new__(cls, name, latex, meaning)
         self.measure = measure
         return self
@@ -85,6 +77,15 @@ class Defined(Quantity):
 
 class Free(Defined):
     """A "for any" parameter of a claim. Runs use its definition; a search may give it any value."""
+
+
+def published(namespace: Mapping[str, Any]) -> dict[str, Quantity]:
+    """Give each quantity that a module of the vocabulary declares its address, and return them by name."""
+    declared = {name: value for name, value in namespace.items() if isinstance(value, Quantity) and name == value.name}
+    new = {name: quantity for name, quantity in declared.items() if not quantity.address}
+    for name, quantity in new.items():
+        quantity.address = f"{namespace['__name__']}:{name}"
+    return new
 
 
 def unfold(expr: sympy.Basic, meanings: Mapping[Quantity, sympy.Expr] | None = None) -> sympy.Basic:

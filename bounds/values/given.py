@@ -15,13 +15,14 @@ from bounds.errors import InputError, did_you_mean
 from bounds.formula import parse
 from bounds.formula.numbers import Number, exact
 from bounds.paper.claims.acceleration import least_T
+from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols.operators import FOLDS, Operator, change
 from bounds.symbols.quantity import Defined, Quantity, parts, unfold
 from bounds.symbols.unevaluated import without_floats
 
 NAMED: Mapping[str, Quantity] = {
     **{part.name: part for claim in CLAIMS.values() for part in claim.parts if isinstance(part, Quantity)},
-    **symbols.QUANTITIES,
+    **QUANTITIES,
     least_T.name: least_T,
 }
 """Every quantity that the paper's claims mention, by name."""

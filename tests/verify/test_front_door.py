@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import verify
-from bounds.descent.vocabulary import QUANTITIES
+from bounds.paper.vocabulary import QUANTITIES
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "api.md"
 MARKUP = "<b>mine</b>"

@@ -5,8 +5,9 @@ import pytest
 from sympy import Eq, Piecewise, Rational, log, sqrt
 
 from bounds.claim import Claim, chain
-from bounds.descent.vocabulary import L_0, G, L, eta, grad_norm, q, q_i, r, stepsize, t, threshold_S4, threshold_S5, v
+from bounds.descent.vocabulary import L_0, G, L, eta, grad_norm, q, q_i, r, stepsize, t, v
 from bounds.paper.premises import S5
+from bounds.paper.vocabulary import threshold_S4, threshold_S5
 from bounds.symbols.operators import change, first, initial, sample_max, sample_mean, total
 from simulations.chunk import Column
 from simulations.data import separable

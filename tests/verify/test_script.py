@@ -13,7 +13,8 @@ import sympy
 import verify
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim
-from bounds.descent.vocabulary import QUANTITIES, G, L, f, margin_a, q, r, t
+from bounds.descent.vocabulary import G, L, f, q, r, t
+from bounds.paper.vocabulary import QUANTITIES, margin_a
 from bounds.symbols.operators import always, change, first, reached, sample_max, total
 from bounds.symbols.quantity import Defined, Observable
 from verify.certificates.runs import run_violation

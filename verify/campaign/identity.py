@@ -15,7 +15,6 @@ import numpy as np
 import sympy
 
 from bounds.claim import Claim
-from bounds.descent.vocabulary import QUANTITIES
 from bounds.symbols.quantity import Defined, Observable
 from simulations.dataset import Dataset
 
@@ -74,7 +73,7 @@ def _content(value: Any, inside: tuple[int, ...]) -> Any:
             return of((value.name, value.x, value.y, value.exact))
         case np.ndarray() if value.dtype == np.float64:
             return [value.shape, hashlib.sha256(np.ascontiguousarray(value, "<f8").data).hexdigest()]
-        case Observable() if QUANTITIES.get(value.name) == value:
+        case Observable() if value.address:
             return value.name
         case Observable():
             return [value.name, of(value.measure)]

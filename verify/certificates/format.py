@@ -5,10 +5,10 @@ from typing import Any
 
 import sympy
 
-from bounds.claim import Claim, Premise, Provenance, formulas, original_id
-from bounds.descent.vocabulary import QUANTITIES
+from bounds.claim import Claim, Premise, Provenance, formulas, original_id, own_observables
 from bounds.formula import parse, unparse
 from bounds.paper.premises import ASSUMPTIONS
+from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols import operators
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
 from verify.results import Certificate
@@ -40,7 +40,7 @@ def write_claim(claim: Claim) -> dict[str, Any]:
         "where": [[symbol.name, unparse(symbol.definition)] for symbol in defined],
         "free": sorted(symbol.name for symbol in defined if isinstance(symbol, Free)),
         "variables": sorted(s.name for s in symbols if not isinstance(s, Defined | Observable) and s not in _BUILT_IN),
-        "in_python": sorted(s.name for s in symbols if isinstance(s, Observable) and s not in _BUILT_IN),
+        "in_python": sorted(observable.name for observable in own_observables(claim)),
         "tightened_by": None if claim.tightened_by is None else str(claim.tightened_by),
         "dropped": list(claim.dropped),
     }

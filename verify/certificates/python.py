@@ -14,9 +14,9 @@ from sympy import Basic
 from sympy.core.relational import Relational
 
 from bounds.arithmetic.scope import function_name
-from bounds.claim import TIME
 from bounds.descent import vocabulary as symbols
 from bounds.descent.iterate import is_constant
+from bounds.descent.vocabulary import TIME
 from bounds.symbols.functions import Named
 from bounds.symbols.operators import (
     OverSamples,

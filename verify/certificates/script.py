@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 import sympy
 from sympy import Basic
 
-from bounds.claim import TIME, Claim
+from bounds.claim import Claim, own_observables
 from bounds.descent import vocabulary as symbols
+from bounds.descent.vocabulary import TIME
 from bounds.formula import parse, unparse
 from bounds.symbols.functions import Named, expm1, log1p, sigmoid
 from bounds.symbols.quantity import Defined, Observable, parts
@@ -61,8 +62,7 @@ def script(claim: Claim, certificate: Certificate) -> str | None:
 
     There is none for a claim with an observable written in Python, nor for data of more than 50,000 numbers.
     """
-    in_python = any(isinstance(part, Observable) and part not in OBSERVABLES for part in claim.parts)
-    if in_python or certificate.get("kind") not in ("point", "run"):
+    if own_observables(claim) or certificate.get("kind") not in ("point", "run"):
         return None
     if certificate["kind"] == "point":
         values = {s: _coordinate(certificate["point"], s) for s in claim.parts if isinstance(s, sympy.Symbol)}

@@ -9,8 +9,9 @@ import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Intervals, Mask, Missing, Scope, Wide
-from bounds.claim import TIME, Claim, Kind
+from bounds.claim import Claim, Kind
 from bounds.descent.iterate import Iterate
+from bounds.descent.vocabulary import TIME
 from bounds.formula import unparse
 from bounds.symbols.operators import FOLDS
 from simulations.chunk import Chunk, Steps

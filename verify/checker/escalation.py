@@ -8,7 +8,8 @@ import sympy
 from sympy import Basic
 
 from bounds.arithmetic import Missing
-from bounds.claim import TIME, Claim, Kind, formulas
+from bounds.claim import Claim, Kind, formulas
+from bounds.descent.vocabulary import TIME
 from bounds.symbols.operators import FOLDS, first, reached
 from bounds.symbols.quantity import parts, unfold
 from simulations.dataset import Floats

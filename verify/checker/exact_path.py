@@ -8,9 +8,9 @@ import sympy
 from sympy import Basic
 
 from bounds.arithmetic import Arithmetic, Balls, Scope, Truth, Value
-from bounds.claim import TIME, Claim
+from bounds.claim import Claim
 from bounds.descent.iterate import Iterate
-from bounds.descent.vocabulary import f_zero, slope_at_zero
+from bounds.descent.vocabulary import TIME, f_zero, slope_at_zero
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import parts
 from bounds.threads import cached_property

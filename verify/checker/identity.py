@@ -10,9 +10,8 @@ import sympy
 from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
-from bounds.claim import TIME
 from bounds.descent import vocabulary as symbols
-from bounds.descent.vocabulary import G, f, gamma, m, stepsize
+from bounds.descent.vocabulary import TIME, G, f, gamma, m, stepsize
 from bounds.errors import InputError
 from bounds.symbols.operators import Operator, OverSamples, always, change, reached, total
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts

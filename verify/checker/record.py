@@ -15,9 +15,8 @@ from sympy import Basic
 
 from bounds.arithmetic import Mask, Missing, Scope, Truth, Wide
 from bounds.arithmetic.increments import Increments
-from bounds.claim import TIME
 from bounds.descent.iterate import Moment
-from bounds.descent.vocabulary import grad_norm, r, stepsize, v
+from bounds.descent.vocabulary import TIME, grad_norm, r, stepsize, v
 from bounds.symbols.operators import FOLDS, OverSamples, change
 from bounds.symbols.quantity import Defined, Observable
 from bounds.threads import cached_property

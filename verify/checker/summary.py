@@ -12,6 +12,7 @@ from bounds.descent import vocabulary as symbols
 from bounds.descent.vocabulary import L, mean_L, r, t
 from bounds.paper.claims.transition import tau
 from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
+from bounds.paper.vocabulary import margin_a, margin_b, margin_c, threshold_S4, threshold_S5
 from bounds.symbols.operators import change, first, total
 from verify.checker.curves import Buckets
 from verify.checker.exact_path import is_at_rest
@@ -26,11 +27,11 @@ _LOGARITHMIC = {"risk": L, "scaled risk": symbols.stepsize * t * L, "mean risk":
 _LINEAR = {
     "norm": r,
     "margin": symbols.margin,
-    "margin a": symbols.margin_a,
-    "margin b": symbols.margin_b,
-    "margin c": symbols.margin_c,
+    "margin a": margin_a,
+    "margin b": margin_b,
+    "margin c": margin_c,
 }
-_THRESHOLDS = {"S4": (S4, symbols.threshold_S4), "S5": (S5, symbols.threshold_S5)}
+_THRESHOLDS = {"S4": (S4, threshold_S4), "S5": (S5, threshold_S5)}
 _RISES = change(L) > 0
 
 

@@ -7,8 +7,9 @@ import sympy
 from sympy import Basic
 from sympy.core.relational import Relational
 
-from bounds.claim import TIME, Claim, Premise, formulas
+from bounds.claim import Claim, Premise, formulas
 from bounds.descent.iterate import is_constant
+from bounds.descent.vocabulary import TIME
 from bounds.symbols.operators import FOLDS, change, first, reached
 from bounds.symbols.quantity import Observable, parts, unfold
 from simulations.chunk import Steps

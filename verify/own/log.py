@@ -14,6 +14,7 @@ from bounds.descent import vocabulary as symbols
 from bounds.descent.vocabulary import L
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, positive
+from bounds.paper.vocabulary import QUANTITIES
 from simulations.chunk import Steps
 from simulations.dataset import Floats
 from verify.api import MOST_ENTRIES, MOST_STEPS, about_descent, whole
@@ -69,7 +70,7 @@ def check_log(
         stepsize = positive(eta, "eta") * whole(width, "The width", 1, MOST_ENTRIES)
     chosen, n = about_descent(claims), n if n is None else whole(n, "n", 1, MOST_STEPS)
     measured = [part for claim in chosen for part in claim.parts if is_measured(part)]
-    own = [part for part in measured if part not in symbols.QUANTITIES.values()]
+    own = [part for part in measured if part not in QUANTITIES.values()]
     loggable = {quantity.name: quantity for quantity in (*LOGGABLE, *own)}
     log = read_log(source, list(loggable), columns or {}, whole(first_step, "first_step", 0, MOST_STEPS), decimal)
     stepsize, of_the_stepsize = _stepsize(log, stepsize)

@@ -4,9 +4,10 @@ from collections.abc import Container, Iterator
 
 from sympy import Basic
 
-from bounds.claim import TIME, Claim, formulas
-from bounds.descent.vocabulary import QUANTITIES, F, G, L, align, grad_norm, m, pull, q, r, v
+from bounds.claim import Claim, formulas
+from bounds.descent.vocabulary import TIME, F, G, L, align, grad_norm, m, pull, q, r, v
 from bounds.paper.premises import TWO_POINTS
+from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols.operators import OverSamples
 from bounds.symbols.quantity import Constant, Defined, Observable
 from verify.report.wording import listed

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from bounds.claim import Provenance
+from bounds.claim import Provenance, own_observables
 from verify.experiments.result import AGREEMENT
 from verify.report import commands, figures, graph, plot, tables, wording
 from verify.report.evidence import Evidence
@@ -88,7 +88,13 @@ def _environment() -> "Environment":
     )
     modules = {"figures": figures, "graph": graph, "statement": statement, "tables": tables, "wording": wording}
     environment.globals.update(
-        modules, commands=commands, Verdict=Verdict, Provenance=Provenance, GRID=plot.GRID, agreement=AGREEMENT
+        modules,
+        commands=commands,
+        own_observables=own_observables,
+        Verdict=Verdict,
+        Provenance=Provenance,
+        GRID=plot.GRID,
+        agreement=AGREEMENT,
     )
     environment.filters.update(
         number=wording.number, tag=wording.tag, shell=shlex.quote, percent=lambda share: f"{share:.1%}"

@@ -12,7 +12,8 @@ import numpy as np
 from bounds.arithmetic import Arithmetic, Scope
 from bounds.claim import Claim
 from bounds.descent.iterate import Iterate, Model
-from bounds.descent.vocabulary import L, eta, gamma, overlap, stepsize
+from bounds.descent.vocabulary import L, eta, gamma, stepsize
+from bounds.paper.vocabulary import overlap
 from bounds.symbols.quantity import Free
 from simulations.dataset import Floats
 from verify.search.families import LONG_NORM, Geometry

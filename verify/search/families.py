@@ -10,8 +10,8 @@ import sympy
 from sympy import Piecewise, Rational
 
 from bounds.activations import ACTIVATIONS, Activation, Constants, z
-from bounds.claim import TIME, Claim
-from bounds.descent.vocabulary import align, gamma, pull
+from bounds.claim import Claim
+from bounds.descent.vocabulary import TIME, align, gamma, pull
 from bounds.paper.premises import ASSUMPTIONS, TWO_POINTS
 from bounds.symbols.quantity import Constant
 from simulations.data import two_point

@@ -10,8 +10,8 @@ from scipy.special import erf, expit
 from sympy import Basic
 
 from bounds.arithmetic import Arithmetic, Mask, Scope, Truth, Value
-from bounds.claim import TIME
 from bounds.descent.iterate import Iterate, Model
+from bounds.descent.vocabulary import TIME
 from bounds.symbols.operators import always, change, first, reached, total
 from simulations.dataset import Floats
 

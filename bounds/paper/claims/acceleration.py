@@ -15,7 +15,6 @@ from bounds.descent.vocabulary import (
     kappa,
     m,
     n,
-    overlap,
     r,
     r_0,
     slope_at_zero,
@@ -23,6 +22,7 @@ from bounds.descent.vocabulary import (
 )
 from bounds.paper.claims.transition import c1, c2
 from bounds.paper.premises import ASSUMPTION_2, SEPARABLE, STARTED, TWO_POINTS
+from bounds.paper.vocabulary import overlap
 from bounds.symbols.functions import d_loss, expm1
 from bounds.symbols.operators import always, change
 from bounds.symbols.quantity import Defined

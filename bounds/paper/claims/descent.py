@@ -3,8 +3,9 @@
 from sympy import log
 
 from bounds.claim import Claim, Premise, Provenance, chain
-from bounds.descent.vocabulary import D, L, beta, grad_norm, n, q, r, rho, stepsize, v
+from bounds.descent.vocabulary import L, beta, grad_norm, n, q, r, rho, stepsize, v
 from bounds.paper.premises import LIPSCHITZ, NEAR_HOMOGENEOUS, S4, SMOOTH
+from bounds.paper.vocabulary import D
 from bounds.symbols.functions import iota
 from bounds.symbols.operators import change
 

@@ -3,8 +3,9 @@
 from sympy import Max, Rational, exp, log
 
 from bounds.claim import Claim, Premise, Provenance
-from bounds.descent.vocabulary import L, Z, alpha, eta, gamma, grad_norm, kappa, m, mean_L, progress, pull, r, r_0, t, v
+from bounds.descent.vocabulary import L, alpha, eta, gamma, grad_norm, kappa, m, mean_L, progress, pull, r, r_0, t, v
 from bounds.paper.premises import LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, SEPARABLE, STARTED
+from bounds.paper.vocabulary import Z
 from bounds.symbols.quantity import Defined, Free
 
 # The Z that leaves Lemma B.1 the least slack, kept a hair above its floor so that rounding can settle the premise.

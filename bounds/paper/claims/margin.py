@@ -3,23 +3,9 @@
 from sympy import exp, log
 
 from bounds.claim import Claim, Premise, Provenance, chain
-from bounds.descent.vocabulary import (
-    D,
-    L,
-    k1,
-    kappa,
-    margin,
-    margin_a,
-    margin_b,
-    margin_c,
-    mu_squared,
-    n,
-    r,
-    r_s,
-    rho,
-    v,
-)
+from bounds.descent.vocabulary import L, kappa, margin, mu_squared, n, r, rho, v
 from bounds.paper.premises import ASSUMPTION_1, S5, SINCE_S5
+from bounds.paper.vocabulary import D, k1, margin_a, margin_b, margin_c, r_s
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined
 

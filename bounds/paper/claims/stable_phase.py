@@ -3,9 +3,10 @@
 from sympy import log
 
 from bounds.claim import Claim, Provenance, chain
-from bounds.descent.vocabulary import L, L_s, Phi, k, margin, margin_c, margin_c_s, n, r, rho, stepsize
+from bounds.descent.vocabulary import L, margin, n, r, rho, stepsize
 from bounds.paper.claims.margin import B0, c
 from bounds.paper.premises import AFTER_S5, ASSUMPTION_1, LIPSCHITZ, SINCE_S4, SINCE_S5, SMOOTH
+from bounds.paper.vocabulary import L_s, Phi, k, margin_c, margin_c_s
 from bounds.symbols.operators import change
 
 risk_floor = 1 / (1 / L_s + 3 * stepsize * rho**2 * k) <= L

@@ -7,7 +7,6 @@ from bounds.descent.vocabulary import (
     F,
     G,
     L,
-    Z,
     alpha,
     beta_tilde,
     eta,
@@ -33,6 +32,7 @@ from bounds.paper.premises import (
     k_two_layer,
     s_two_layer,
 )
+from bounds.paper.vocabulary import Z
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined
 

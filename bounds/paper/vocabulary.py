@@ -1,0 +1,45 @@
+"""The quantities that the paper adds to those of any run: its margins, and the thresholds of its stable phase."""
+
+from sympy import Expr, Min, exp, log
+
+from bounds.descent import vocabulary as of_any_run
+from bounds.descent.vocabulary import L, beta, eta, gamma, kappa, n, r, rho, stepsize, t
+from bounds.symbols.functions import iota
+from bounds.symbols.operators import first
+from bounds.symbols.quantity import Constant, Defined, Quantity, published
+
+overlap = Constant("overlap", r"x_2 \cdot \bar{x}", "the second point's inner product with the mean of the two")
+Z = Defined("Z", gamma**2 * eta * t, "Z")
+
+# Margins
+
+D = Defined("D", -log(2 * n * exp(kappa) * L), "D", "how far the risk lies below 1/(2n e^κ)")
+k1 = Defined("k1", 1 + (4 * rho**2 + 2 * beta) * stepsize, "k_1")
+Phi = Defined("Phi", log(D) - k1 / D, r"\Phi(L)")
+margin_a = Defined("margin_a", iota(log(1 / L)) / r, r"\gamma^a", "the smoothed margin")
+margin_b = Defined("margin_b", D / r, r"\gamma^b", "the auxiliary margin")
+margin_c = Defined("margin_c", exp(Phi) / r, r"\gamma^c", "the modified margin")
+
+# The thresholds of the stable phase
+
+threshold_S4 = Defined("threshold_S4", 1 / (stepsize * (2 * rho**2 + beta)), r"L_{\mathrm{S4}}", "the paper's (4)")
+threshold_S5 = Defined(
+    "threshold_S5",
+    Min(1 / (2 * n * exp(kappa + 2)), 1 / (stepsize * (4 * rho**2 + 2 * beta)), evaluate=False),
+    r"L_{\mathrm{S5}}",
+    "the paper's (5)",
+)
+s = Defined("s", first(L <= threshold_S5, t), "s", "the first step that meets S5")
+k = Defined("k", t - s, "k", "the steps since s")
+
+
+def at_s(quantity: Quantity) -> Expr:
+    """A quantity's value at the first step that meets S5."""
+    latex = "{" + quantity.latex + "}_s"
+    return Defined(f"{quantity.name}_s", first(L <= threshold_S5, quantity), latex, f"{quantity.meaning}, at step s")
+
+
+L_s, r_s, margin_c_s = at_s(L), at_s(r), at_s(margin_c)
+
+QUANTITIES = of_any_run.QUANTITIES | published(globals())
+"""The whole vocabulary, by name."""
