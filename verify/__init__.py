@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from bounds.claim import Claim, Premise
     from bounds.errors import InputError
     from bounds.symbols.quantity import Defined
-    from bounds.values.given import enclose, evaluate
+    from bounds.values.enclose import enclose
+    from bounds.values.evaluate import evaluate
     from simulations.data import load
     from simulations.dataset import Dataset
     from simulations.problem import Problem
@@ -76,7 +77,8 @@ _NAMES_IN = {
     "bounds.catalog": "CLAIMS",
     "bounds.claim": "Claim Premise",
     "bounds.errors": "InputError",
-    "bounds.values.given": "enclose evaluate",
+    "bounds.values.enclose": "enclose",
+    "bounds.values.evaluate": "evaluate",
     "bounds.symbols.quantity": "Defined",
     "simulations.data": "load",
     "simulations.dataset": "Dataset",

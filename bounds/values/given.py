@@ -1,14 +1,13 @@
-"""The value of a threshold, a bound or any other expression, at numbers that the user gives."""
+"""The numbers that a user gives for a formula's quantities, and those that follow from them."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import sympy
-from flint import arb
 from sympy import Basic, Expr
 
 from bounds.activations import Activation, Constants, activation
-from bounds.arithmetic import Arithmetic, Balls, Digits, Missing, Scope
+from bounds.arithmetic import Arithmetic, Missing, Scope
 from bounds.catalog import CLAIMS
 from bounds.descent import vocabulary as symbols
 from bounds.errors import InputError, did_you_mean
@@ -39,36 +38,6 @@ _IMPLIED = (
 )
 
 
-def evaluate(expr: Expr | str, /, *, digits: int = 30, constants: Constants | None = None, **values: Number) -> Any:
-    """The value as an mpmath number, correct to about `digits` digits.
-
-    `values` are by name, and `constants` gives alpha, slope, beta_tilde and kappa at once. The stepsize, ρ and β
-    follow from the width m.
-
-    >>> print(evaluate("threshold_S4", digits=5, stepsize=100, rho=1, beta=0.5))
-    0.004
-    """
-    if not (isinstance(digits, int) and 1 <= digits <= MOST_DIGITS):
-        raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS:,}, not {digits!r}.")
-    expr, given = _prepared(expr, constants, values)
-    # Arb says how many bits cancellation eats, which mpmath cannot know.
-    for bits in (4 * digits + 64 << doubling for doubling in range(8)):
-        ball = _value(Balls(bits), expr, given)
-        if ball.is_finite() and ball.rel_accuracy_bits() >= 3.33 * digits:
-            return Digits(digits).context.mpf(_value(Digits(bits // 3), expr, given))
-    if ball.is_finite() and ball.abs_upper() < arb(2) ** (-bits // 2):
-        return Digits(digits).context.zero
-    raise InputError(f"{expr} is undefined at these values, or beyond what {bits:,} bits can resolve.")
-
-
-def enclose(expr: Expr | str, /, *, bits: int = 128, constants: Constants | None = None, **values: Number) -> arb:
-    """An Arb ball that contains the value. The other arguments are those of `evaluate`."""
-    if not (isinstance(bits, int) and 2 <= bits <= 4 * MOST_DIGITS):
-        raise InputError(f"bits must be a whole number from 2 to {4 * MOST_DIGITS:,}, not {bits!r}.")
-    ball: arb = _value(Balls(bits), *_prepared(expr, constants, values))
-    return ball
-
-
 def stated_constants(phi: Activation | str, which: str) -> Constants:
     """A built-in activation's "paper" or "sharp" constants."""
     found: Constants | None = getattr(activation(phi), which)
@@ -77,7 +46,7 @@ def stated_constants(phi: Activation | str, which: str) -> Constants:
     return found
 
 
-def _prepared(
+def prepared(
     expr: Expr | str, constants: Constants | None, values: Mapping[str, Number]
 ) -> tuple[Expr, dict[Basic, Expr]]:
     expr = (
@@ -120,7 +89,7 @@ def _lacking(expr: Basic, given: Mapping[Basic, Expr]) -> list[str]:
     return [name for part in expr.args for name in _lacking(part, given)]
 
 
-def _value(arithmetic: Arithmetic, expr: Expr, given: Mapping[Basic, Expr]) -> Any:
+def value_in(arithmetic: Arithmetic, expr: Expr, given: Mapping[Basic, Expr]) -> Any:
     try:
         return Scope(arithmetic, given).value(expr)[0]
     except Missing as missing:

@@ -7,7 +7,8 @@ import pytest
 from bounds.activations import ACTIVATIONS
 from bounds.catalog import CLAIMS
 from bounds.errors import InputError
-from bounds.values.given import enclose, evaluate
+from bounds.values.enclose import enclose
+from bounds.values.evaluate import evaluate
 
 LEAKY = ACTIVATIONS["leaky-softplus"]
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bounds.catalog import CLAIMS, select
 from bounds.claim import Kind
-from bounds.values.given import evaluate
+from bounds.values.evaluate import evaluate
 from simulations.chunk import Column
 from simulations.data import load, two_point
 from simulations.engines import descend

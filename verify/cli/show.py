@@ -31,16 +31,16 @@ def command(
     claims_file: Path | None,
 ) -> None:
     """Show a claim, or a quantity such as tau, threshold_S5 or least_T, and evaluate it."""
-    from bounds.values import given as numbers
+    from bounds.values.given import NAMED, stated_constants
     from verify.listing import describe_claim, describe_quantity
 
     if unnamed := [text for text in assignments if "=" not in text]:
         raise InputError(f"--at takes NAME=VALUE, such as eta=100, not {unnamed[0]!r}.")
     values: dict[str, Any] = {text.split("=")[0].strip(): text.split("=", 1)[1] for text in assignments}
     if activation:
-        values["constants"] = numbers.stated_constants(activation, constants)
-    if name in numbers.NAMED:
-        blocks, wanted = [describe_quantity(numbers.NAMED[name], latex)], [numbers.NAMED[name]]
+        values["constants"] = stated_constants(activation, constants)
+    if name in NAMED:
+        blocks, wanted = [describe_quantity(NAMED[name], latex)], [NAMED[name]]
     else:
         claims = chosen((name,), claims_file)
         blocks, wanted = [describe_claim(claim, latex) for claim in claims], _sides(claims)
@@ -56,7 +56,8 @@ def _values(expressions: list["Basic"], values: dict[str, Any]) -> str:
     """A bound can be asked for without the measurement that it bounds, so one side may go without a value."""
     from bounds.formula import unparse
     from bounds.symbols.quantity import parts
-    from bounds.values.given import NAMED, evaluate
+    from bounds.values.evaluate import evaluate
+    from bounds.values.given import NAMED
 
     lines, problems = [], []
     for expr in expressions:
