@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
-from simulations.dataset import Floats
-
-Steps = NDArray[np.int64]
+from bounds.arrays import Floats, Steps
 
 
 class Column(IntEnum):

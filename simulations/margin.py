@@ -9,7 +9,8 @@ import numpy as np
 import sympy
 
 from bounds.arithmetic import Balls, Scope
-from simulations.dataset import Dataset, Floats
+from bounds.arrays import Floats
+from simulations.dataset import Dataset
 from simulations.separator import separators
 
 DIGITS = 12

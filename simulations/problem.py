@@ -6,9 +6,10 @@ import numpy as np
 import sympy
 
 from bounds.activations import Activation
+from bounds.arrays import Floats
 from bounds.errors import InputError
 from bounds.formula.numbers import positive
-from simulations.dataset import Dataset, Floats
+from simulations.dataset import Dataset
 
 
 @dataclass(frozen=True)

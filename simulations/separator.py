@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 
 Rows = NDArray[np.bool_]
 

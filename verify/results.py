@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bounds.arrays import Floats
 from bounds.claim import Claim
-from simulations.dataset import Floats
 
 if TYPE_CHECKING:
     import pandas

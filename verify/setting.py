@@ -11,6 +11,7 @@ from sympy import Expr
 
 from bounds.activations import SIGMOID, Activation, Constants, z
 from bounds.arithmetic import Arithmetic, Balls, Scope, Value
+from bounds.arrays import Floats
 from bounds.claim import Assumption, Claim
 from bounds.descent import vocabulary as symbols
 from bounds.descent.iterate import Model
@@ -21,7 +22,7 @@ from bounds.slopes import value_at
 from bounds.symbols.quantity import Quantity
 from bounds.symbols.unevaluated import replaced
 from bounds.threads import cached_property
-from simulations.dataset import Dataset, Floats
+from simulations.dataset import Dataset
 from simulations.margin import Margin, max_margin, norm_bound
 from simulations.problem import Problem
 

@@ -8,9 +8,10 @@ from hypothesis.extra.numpy import arrays
 
 from bounds.activations import ACTIVATIONS, Activation
 from bounds.activations import activation as find_activation
+from bounds.arrays import Floats
 from bounds.errors import InputError
 from simulations.data import normalised
-from simulations.dataset import Dataset, Floats
+from simulations.dataset import Dataset
 from simulations.problem import Problem
 from verify.api import problem, whole
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from bounds.arrays import Mask
 
 Value: TypeAlias = Any
 """An array of an arithmetic's numbers, with at least one axis. It has + − * /, indexing, `shape` and `mT`."""
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 import sympy
 from sympy import Basic
 
-from bounds.arithmetic.base import Mask
 from bounds.arithmetic.scope import Missing, Scope, written_out
+from bounds.arrays import Mask
 from bounds.symbols.functions import log1p
 from bounds.symbols.operators import FOLDS, OverSamples
 

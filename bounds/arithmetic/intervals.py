@@ -8,8 +8,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bounds.arithmetic.base import Arithmetic, Mask, Truth
-from bounds.arithmetic.wide import EPS, EXPONENT_OF_ZERO, Exponents, Floats, Wide
+from bounds.arithmetic.base import Arithmetic, Truth
+from bounds.arithmetic.wide import EPS, EXPONENT_OF_ZERO, Exponents, Wide
+from bounds.arrays import Floats, Mask
 
 __all__ = ["Intervals", "Wide"]
 

@@ -10,7 +10,8 @@ import numpy as np
 from flint import arb, arb_mat
 from numpy.typing import ArrayLike, NDArray
 
-from bounds.arithmetic.base import Arithmetic, Mask, Truth
+from bounds.arithmetic.base import Arithmetic, Truth
+from bounds.arrays import Mask
 from bounds.threads import arb_precision
 
 Objects = NDArray[np.object_]

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from bounds.arrays import Floats
+
 Exponents = NDArray[np.int64]
 
 EPS = 2.0**-52

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bounds.arrays import Floats
 from bounds.errors import InputError, did_you_mean
 from bounds.threads import cached_property
 from simulations.data.cells import MISSING, MISSING_NUMBER, are_among, as_numbers
@@ -16,7 +17,6 @@ from simulations.data.examples import Examples
 from simulations.data.labels import class_of
 from simulations.data.limits import check_size
 from simulations.data.wording import listed, quoted
-from simulations.dataset import Floats
 
 _LABEL_NAMES = ("label", "labels", "class", "target", "class_id", "label_id")
 _IDENTIFIER = re.compile(

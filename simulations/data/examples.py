@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bounds.arrays import Floats
 from bounds.errors import InputError
 from simulations.data.cells import MISSING, are_among
 from simulations.data.wording import counted, listed
-from simulations.dataset import Floats
 
 
 @dataclass(frozen=True, eq=False)

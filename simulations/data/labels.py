@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from bounds.arrays import Floats
 from bounds.errors import InputError
 from simulations.data.examples import Examples
 from simulations.data.wording import counted, listed, quoted
-from simulations.dataset import Floats
 
 Class = float | str
 

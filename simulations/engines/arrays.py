@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 from simulations.engines.batch import Batch, normalise
 
 Array = Any  # A numpy array or a torch tensor.

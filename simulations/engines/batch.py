@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
+from bounds.arrays import Floats
 from bounds.errors import InputError
 from simulations.chunk import Column
-from simulations.dataset import Floats
 from simulations.engines.costs import Shape
 from simulations.engines.program import Program, translate
 from simulations.problem import Problem

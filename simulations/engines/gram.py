@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from simulations.chunk import Chunk, Column, Steps
-from simulations.dataset import Floats
+from bounds.arrays import Floats, Steps
+from simulations.chunk import Chunk, Column
 from simulations.engines.batch import Batch
 
 

@@ -5,9 +5,9 @@ from numbers import Integral
 
 import numpy as np
 
+from bounds.arrays import Floats
 from bounds.errors import InputError
 from simulations.chunk import Chunk, Column
-from simulations.dataset import Floats
 from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import Batch, Engine, gather
 from simulations.engines.choice import choose, for_steps

@@ -5,7 +5,7 @@ from functools import partial
 
 import torch
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 from simulations.engines.arrays import ArrayStep
 from simulations.engines.batch import Batch, normalise
 

@@ -6,8 +6,8 @@ from math import log
 
 import numpy as np
 
+from bounds.arrays import Floats
 from simulations.chunk import Chunk, Column
-from simulations.dataset import Floats
 
 
 @dataclass(frozen=True)

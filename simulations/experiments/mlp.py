@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from bounds.arrays import Floats
 from simulations.chunk import Chunk, Column
-from simulations.dataset import Floats
 from simulations.experiments.history import Probe, Run
 from simulations.experiments.sample import Sample
 from simulations.experiments.sharpness import top_eigenvalue

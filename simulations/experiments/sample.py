@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 from simulations.experiments.cifar import Images
 
 ROOM = 1 + 2.0**-30  # Dividing by the largest norm alone can leave an exact norm just above 1.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 
 TOLERANCE = 1e-2  # On the residual, relative to the eigenvalue. The eigenvalue's own error is far smaller as a rule.
 LANCZOS_VECTORS = 10

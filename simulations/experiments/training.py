@@ -5,9 +5,9 @@ from dataclasses import replace
 from time import monotonic
 from typing import Protocol
 
+from bounds.arrays import Floats
 from bounds.errors import InputError
 from simulations.chunk import Chunk
-from simulations.dataset import Floats
 from simulations.experiments.checkpoint import Checkpoint
 from simulations.experiments.history import History, Progress, Run
 

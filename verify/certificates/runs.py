@@ -8,11 +8,12 @@ import numpy as np
 import sympy
 
 from bounds.activations import Activation, Constants, z
+from bounds.arrays import Floats
 from bounds.claim import Claim
 from bounds.formula import parse, unparse
 from bounds.formula.numbers import exact
 from bounds.symbols.quantity import Free
-from simulations.dataset import Dataset, Floats
+from simulations.dataset import Dataset
 from simulations.margin import Margin, has_margin
 from simulations.problem import Network, Problem
 from verify.certificates.format import Rejected, envelope

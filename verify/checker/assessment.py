@@ -10,11 +10,11 @@ import sympy
 from sympy import Basic
 from sympy.core.relational import Relational
 
-from bounds.arithmetic import Mask, Scope, Truth
+from bounds.arithmetic import Scope, Truth
 from bounds.arithmetic.domain import surely_undefined
+from bounds.arrays import Mask, Steps
 from bounds.claim import Claim
 from bounds.threads import cached_property
-from simulations.chunk import Steps
 from verify.checker.identity import depends_on_time_alone, is_identity
 from verify.setting import Setting
 

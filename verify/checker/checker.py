@@ -8,14 +8,14 @@ from functools import partial
 import numpy as np
 from sympy import Basic
 
-from bounds.arithmetic import Intervals, Mask, Missing, Scope, Wide
+from bounds.arithmetic import Intervals, Missing, Scope, Wide
+from bounds.arrays import Floats, Mask, Steps
 from bounds.claim import Claim, Kind
 from bounds.descent.iterate import Iterate
 from bounds.descent.vocabulary import TIME
 from bounds.formula import unparse
 from bounds.symbols.operators import FOLDS
-from simulations.chunk import Chunk, Steps
-from simulations.dataset import Floats
+from simulations.chunk import Chunk
 from verify.checker import probes
 from verify.checker.assessment import Assessment
 from verify.checker.audit import audit

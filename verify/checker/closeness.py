@@ -5,11 +5,11 @@ import sympy
 from sympy import Basic
 from sympy.core.relational import Relational
 
-from bounds.arithmetic import Mask, Scope, Wide
+from bounds.arithmetic import Scope, Wide
+from bounds.arrays import Floats, Mask
 from bounds.claim import Claim
 from bounds.formula import unparse
 from bounds.symbols.operators import always, reached
-from simulations.dataset import Floats
 from verify.checker.assessment import Assessment
 from verify.checker.curves import Buckets
 from verify.results import Trace

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from simulations.chunk import Steps
-from simulations.dataset import Floats
+from bounds.arrays import Floats, Steps
 from verify.results import Curve
 
 _PER_DECADE = 32

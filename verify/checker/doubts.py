@@ -7,10 +7,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from bounds.arithmetic import Mask, Missing
+from bounds.arithmetic import Missing
+from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.vocabulary import L
-from simulations.chunk import Steps
-from simulations.dataset import Floats
 from verify.checker.assessment import Assessment
 from verify.checker.closeness import decimal, ratios, sides
 from verify.setting import Setting

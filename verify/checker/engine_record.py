@@ -13,12 +13,12 @@ from sympy import Basic, S
 from bounds.activations import z
 from bounds.arithmetic import Balls, Intervals, Scope, Wide
 from bounds.arithmetic.wide import EPS
+from bounds.arrays import Floats
 from bounds.descent import vocabulary as symbols
 from bounds.descent.vocabulary import F, G, L, align, grad_norm, pull, q, r, stepsize, v
 from bounds.symbols.functions import expm1
 from bounds.threads import cached_property
 from simulations.chunk import Chunk, Column
-from simulations.dataset import Floats
 from verify.checker.record import Record, Recorded, Rows
 from verify.setting import Setting
 

@@ -8,11 +8,11 @@ import sympy
 from sympy import Basic
 
 from bounds.arithmetic import Missing
+from bounds.arrays import Floats
 from bounds.claim import Claim, Kind, formulas
 from bounds.descent.vocabulary import TIME
 from bounds.symbols.operators import FOLDS, first, reached
 from bounds.symbols.quantity import parts, unfold
-from simulations.dataset import Floats
 from verify.checker.doubts import Point
 from verify.checker.exact import Decision, ExactRun, Outcome
 from verify.setting import Setting

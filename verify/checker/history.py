@@ -6,10 +6,10 @@ import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Arithmetic, Missing, Scope, Truth, Value
+from bounds.arrays import Steps
 from bounds.claim import Claim
 from bounds.symbols.operators import FOLDS, always, first, reached, total
 from bounds.symbols.quantity import parts
-from simulations.chunk import Steps
 
 
 class History:

@@ -7,9 +7,8 @@ import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Missing, Truth, Wide
+from bounds.arrays import Floats, Steps
 from bounds.descent.iterate import Iterate, Model
-from simulations.chunk import Steps
-from simulations.dataset import Floats
 from simulations.problem import Problem
 from verify.setting import Setting
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 from verify.results import Fit, Result, RunSummary, Verdict
 
 _DECADES = 4  # A fit takes at most the last so many.

@@ -13,15 +13,14 @@ from functools import partial
 import numpy as np
 from sympy import Basic
 
-from bounds.arithmetic import Mask, Missing, Scope, Truth, Wide
+from bounds.arithmetic import Missing, Scope, Truth, Wide
 from bounds.arithmetic.increments import Increments
+from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.iterate import Moment
 from bounds.descent.vocabulary import TIME, grad_norm, r, stepsize, v
 from bounds.symbols.operators import FOLDS, OverSamples, change
 from bounds.symbols.quantity import Defined, Observable
 from bounds.threads import cached_property
-from simulations.chunk import Steps
-from simulations.dataset import Floats
 from verify.checker.history import History
 
 _NORM_SQUARED_STEP = 2 * stepsize * v + stepsize**2 * grad_norm**2

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from bounds.arithmetic import Intervals, Mask
+from bounds.arithmetic import Intervals
+from bounds.arrays import Floats, Mask
 from bounds.descent.iterate import Iterate
 from simulations.chunk import Column
-from simulations.dataset import Floats
 from simulations.engines import descend
 from simulations.problem import Problem
 from verify.checker.escalation import CHAOS_BUDGET

@@ -7,9 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bounds.arithmetic import Mask
+from bounds.arrays import Floats, Mask
 from bounds.claim import Claim, Provenance
-from simulations.dataset import Floats
 from verify.checker.assessment import Assessment
 from verify.checker.closeness import NearestMiss, Tightness
 from verify.checker.doubts import Doubt, Doubts, Point, Weights

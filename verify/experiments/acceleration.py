@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 from sympy import Expr, Rational
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 from simulations.experiments.history import History
 from verify.experiments import panels, phases
 from verify.experiments.bench import Bench

@@ -8,8 +8,9 @@ import numpy as np
 import sympy
 
 from bounds.activations import SOFTPLUS, leaky
+from bounds.arrays import Floats
 from simulations.data import two_point
-from simulations.dataset import Dataset, Floats
+from simulations.dataset import Dataset
 from simulations.experiments import two_layer
 from simulations.experiments.history import History, Probe, Run
 from simulations.experiments.training import train

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from bounds.arrays import Floats
 from simulations.chunk import Chunk
-from simulations.dataset import Floats
 from simulations.experiments.history import Run
 from simulations.experiments.two_layer import TwoLayer
 from verify.results import Result, RunSummary

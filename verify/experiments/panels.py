@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 from simulations.experiments.history import History
 from verify.experiments import phases
 from verify.experiments.result import Line, Panel

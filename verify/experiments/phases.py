@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simulations.chunk import Steps
+from bounds.arrays import Steps
 from simulations.experiments.history import History
 
 RISE = 1e-6  # A smaller relative increase of the risk may be float32's rounding.

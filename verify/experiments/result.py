@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 from verify.results import Result, RunSummary
 
 if TYPE_CHECKING:

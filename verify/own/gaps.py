@@ -7,12 +7,12 @@ import sympy
 from sympy import Basic
 from sympy.core.relational import Relational
 
+from bounds.arrays import Steps
 from bounds.claim import Claim, Premise, formulas
 from bounds.descent.iterate import is_constant
 from bounds.descent.vocabulary import TIME
 from bounds.symbols.operators import FOLDS, change, first, reached
 from bounds.symbols.quantity import Observable, parts, unfold
-from simulations.chunk import Steps
 from verify.checker.escalation import counts_from_its_anchors
 
 HAS_NEXT = Observable("has_next", lambda at: None, meaning="1 where the log has the value after the step, or else 0")

@@ -8,6 +8,7 @@ import numpy as np
 from sympy import Expr
 
 from bounds.activations import Activation
+from bounds.arrays import Floats, Steps
 from bounds.catalog import Selection
 from bounds.claim import Claim, Kind
 from bounds.descent import vocabulary as symbols
@@ -15,8 +16,6 @@ from bounds.descent.vocabulary import L
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, positive
 from bounds.paper.vocabulary import QUANTITIES
-from simulations.chunk import Steps
-from simulations.dataset import Floats
 from verify.api import MOST_ENTRIES, MOST_STEPS, about_descent, whole
 from verify.checker import Checker
 from verify.own.declared import declared_setting, declared_values, two_layer_setting

@@ -7,10 +7,9 @@ import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Wide
+from bounds.arrays import Floats, Steps
 from bounds.descent.vocabulary import F, G, L, grad_norm, pull, r, v
 from bounds.symbols.quantity import Quantity
-from simulations.chunk import Steps
-from simulations.dataset import Floats
 from verify.checker.record import Record, Recorded, Rows
 from verify.own.gaps import HAS_NEXT
 from verify.own.log_table import Log

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bounds.arrays import Floats, Steps
 from bounds.errors import InputError
-from simulations.chunk import Steps
 from simulations.data.cells import MISSING_NUMBER, are_among, as_numbers, is_number
 from simulations.data.table import parse_table, read_text
 from simulations.data.wording import counted, listed, quoted
-from simulations.dataset import Floats
 from verify.api import MOST_STEPS
 from verify.own.log_headers import Column, match
 

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bounds.arrays import Floats
 from bounds.claim import Claim
-from simulations.dataset import Floats
 from verify.checker import Checker
 from verify.checker.tally import OVERFLOWED
 from verify.own.loop_audit import LoopAudit

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 
 _SINGLE = float(np.finfo(np.float32).eps)
 _EVIDENCE = 12  # Steps from which a departure is explained.

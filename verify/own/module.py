@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
+from bounds.arrays import Floats
 from bounds.errors import InputError
-from simulations.dataset import Floats
 
 _BATCH_ENTRIES = 4_000_000
 

@@ -7,12 +7,12 @@ import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Intervals, Scope, Truth, Value, Wide
+from bounds.arrays import Floats
 from bounds.descent import vocabulary as symbols
 from bounds.descent.iterate import over_samples
 from bounds.descent.vocabulary import f, grad_norm, r, v
 from bounds.symbols.operators import OverSamples
 from bounds.symbols.quantity import Defined
-from simulations.dataset import Floats
 from verify.checker.record import Record, Recorded, Rows
 from verify.own.module import Point, Predictor
 from verify.setting import Setting

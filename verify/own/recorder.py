@@ -4,10 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from bounds.arrays import Floats
 from bounds.catalog import Selection
 from bounds.errors import InputError
 from bounds.formula.numbers import Number
-from simulations.dataset import Floats
 from simulations.problem import Problem
 from verify.api import MOST_STEPS, about_descent, whole
 from verify.own.loop import Loop

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from bounds.arrays import Floats
 from bounds.claim import Claim
 from bounds.errors import InputError
 from bounds.threads import cached_property
 from simulations.chunk import Chunk, Column
-from simulations.dataset import Floats
 from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import gather
 from simulations.problem import Problem

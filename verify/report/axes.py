@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 from verify.report.wording import number
 
 

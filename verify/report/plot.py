@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 from verify.report.axes import Axis, Decades, Linear, Signed, Steps, Tick, padded
 from verify.results import Curve
 

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from bounds.arithmetic import Arithmetic, Scope
+from bounds.arithmetic.float64 import FLOAT64
+from bounds.arrays import Floats
 from bounds.claim import Claim
 from bounds.descent.iterate import Iterate, Model
 from bounds.descent.vocabulary import L, eta, gamma, stepsize
 from bounds.paper.vocabulary import overlap
 from bounds.symbols.quantity import Free
-from simulations.dataset import Floats
 from verify.search.families import LONG_NORM, Geometry
-from verify.search.floats import FLOAT64
 from verify.search.structure import Structure, fixed_by
 
 LEAST_RISK = 1e-130  # Below this, ‖∇L‖² underflows in float64.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bounds.arrays import Floats
 from bounds.claim import Claim
-from simulations.dataset import Floats
 from verify.search.cases import Cases, decode, dimension
 from verify.search.scoring import NO_RATIO, OUTSIDE, Aim, Scores
 from verify.search.structure import Structure

@@ -13,15 +13,16 @@ import sympy
 from sympy import Basic
 from sympy.core.relational import Relational
 
-from bounds.arithmetic import Intervals, Mask, Wide
+from bounds.arithmetic import Intervals, Wide
+from bounds.arithmetic.float64 import FLOAT64
+from bounds.arrays import Floats, Mask
 from bounds.claim import Claim
 from bounds.descent.iterate import Iterate, is_constant
 from bounds.descent.vocabulary import L
 from bounds.formula import unparse
 from bounds.symbols.operators import always, reached
-from simulations.dataset import Floats
 from verify.search.cases import LEAST_RISK, Cases
-from verify.search.floats import FLOAT64, Runs
+from verify.search.floats import Runs
 
 NO_RATIO = -700.0  # The scores of cases inside the premises whose sides are not both positive lie below this.
 OUTSIDE = -1e4

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from bounds.arrays import Floats
 from bounds.claim import Claim
-from simulations.dataset import Floats
 from verify.checker.exact import Outcome
 from verify.search.cases import Cases
 from verify.search.climbing import climb

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import sympy
 
+from bounds.arrays import Floats
 from bounds.claim import Claim, chain
 from bounds.formula.numbers import exact
 from bounds.threads import cached_property
 from simulations.data import two_point
-from simulations.dataset import Dataset, Floats
+from simulations.dataset import Dataset
 from simulations.margin import Margin
 from simulations.problem import Network, Problem
 from verify.certificates.runs import run_violation

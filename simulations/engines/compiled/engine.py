@@ -9,7 +9,7 @@ import numba
 import numpy as np
 from numba import types
 
-from simulations.dataset import Floats
+from bounds.arrays import Floats
 from simulations.engines.batch import Batch, normalise
 from simulations.engines.compiled import kernel
 from simulations.engines.compiled.cache import compiled

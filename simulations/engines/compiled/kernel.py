@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from simulations.chunk import Column, Steps
-from simulations.dataset import Floats
+from bounds.arrays import Floats, Steps
+from simulations.chunk import Column
 from simulations.engines.compiled import elementary, vector
 from simulations.engines.compiled.lanes import (
     LANES,

@@ -7,8 +7,7 @@ the Gram form's triangle, and wakes threads that stall whenever the machine is b
 import numpy as np
 from numba.extending import register_jitable
 
-from simulations.chunk import Steps
-from simulations.dataset import Floats
+from bounds.arrays import Floats, Steps
 from simulations.engines.compiled.lanes import LANES, fma, load, peek, spread, store_all
 
 PANEL = 4  # rows, which share each load of the other matrix
