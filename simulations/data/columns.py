@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from bounds.arrays import Floats
 from bounds.errors import InputError, did_you_mean
+from bounds.text import listed, quoted
 from bounds.threads import cached_property
 from simulations.data.cells import MISSING, MISSING_NUMBER, are_among, as_numbers
 from simulations.data.examples import Examples
 from simulations.data.labels import class_of
 from simulations.data.limits import check_size
-from simulations.data.wording import listed, quoted
 
 _LABEL_NAMES = ("label", "labels", "class", "target", "class_id", "label_id")
 _IDENTIFIER = re.compile(
@@ -170,7 +170,9 @@ def _label(columns: list[_Column]) -> _Column:
     found = next(filter(None, rules), [])
     if len(found) == 1:
         return found[0]
-    raise InputError(f"It is not clear which column is the label. Give --label one of: {listed(found or columns)}.")
+    raise InputError(
+        f"It is not clear which column is the label. Give --label one of: {listed(found or columns, last='or')}."
+    )
 
 
 def _check_feature(column: _Column, is_kept: bool, places: NDArray[np.int64], unit: str) -> None:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from bounds.arrays import Floats
 from bounds.errors import InputError
+from bounds.text import counted, listed
 from simulations.data.cells import MISSING, are_among
-from simulations.data.wording import counted, listed
 
 
 @dataclass(frozen=True, eq=False)

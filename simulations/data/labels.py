@@ -9,8 +9,8 @@ import numpy as np
 
 from bounds.arrays import Floats
 from bounds.errors import InputError
+from bounds.text import counted, listed, quoted
 from simulations.data.examples import Examples
-from simulations.data.wording import counted, listed, quoted
 
 Class = float | str
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bounds.errors import InputError, did_you_mean
-from simulations.data.wording import listed, quoted
+from bounds.text import listed, quoted
 
 Column = str | int
 
@@ -49,7 +49,9 @@ def _recognised(headers: list[Column], key: str, name: str) -> Column | None:
         # A bare "loss" is the running one, beside the summary that some loggers call "train_loss".
         alike = [header for header in alike if header == other] or alike
         if len(alike) > 1:
-            raise InputError(f"In {name}, {key} could be {listed(map(quoted, alike))}. Give --column {key}=COL.")
+            raise InputError(
+                f"In {name}, {key} could be {listed(map(quoted, alike), last='or')}. Give --column {key}=COL."
+            )
         if alike:
             return alike[0]
     return key if key in headers else None

@@ -10,7 +10,7 @@ from bounds.paper.premises import TWO_POINTS
 from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols.operators import OverSamples
 from bounds.symbols.quantity import Constant, Defined, Observable
-from verify.report.wording import listed
+from bounds.text import listed
 from verify.setting import Setting
 
 LOGGABLE = (L, r, q, grad_norm, G, F, v, align, pull)

@@ -12,9 +12,9 @@ import pandas as pd
 
 from bounds.arrays import Floats, Steps
 from bounds.errors import InputError
+from bounds.text import counted, listed, quoted
 from simulations.data.cells import MISSING_NUMBER, are_among, as_numbers, is_number
 from simulations.data.table import parse_table, read_text
-from simulations.data.wording import counted, listed, quoted
 from verify.api import MOST_STEPS
 from verify.own.log_headers import Column, match
 

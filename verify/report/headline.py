@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from bounds.claim import Provenance
-from verify.report.wording import counted, is_erratum, is_weak, listed, stands
+from bounds.text import counted, listed
+from verify.report.wording import is_erratum, is_weak, stands
 from verify.results import Verdict
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from time import monotonic
 
-from verify.report.wording import printable
+from bounds.text import printable
 
 Progress = Callable[[str, float, float], None]
 """Takes what is being done, how much of it is done, and how much there is in all."""

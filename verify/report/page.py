@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from bounds.claim import Provenance, own_observables
+from bounds.text import counted
 from verify.experiments.result import AGREEMENT
 from verify.report import commands, figures, graph, plot, tables, wording
 from verify.report.evidence import Evidence
@@ -90,6 +91,7 @@ def _environment() -> "Environment":
     environment.globals.update(
         modules,
         commands=commands,
+        counted=counted,
         own_observables=own_observables,
         Verdict=Verdict,
         Provenance=Provenance,

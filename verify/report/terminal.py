@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bounds.text import counted, listed, printable
 from verify.report import wording
 from verify.report.folder import PAGE
 from verify.results import Result, Verdict, Violation
@@ -32,7 +33,7 @@ def print_summary(report: "Report", folder: Path | None = None) -> None:
 
     text = summary(report)
     if folder is not None:
-        text.append(f"\nReport: {wording.printable(str(folder / PAGE))}")
+        text.append(f"\nReport: {printable(str(folder / PAGE))}")
     Console(soft_wrap=True).print(text)
 
 
@@ -116,12 +117,12 @@ def _untested(results: list[Result]) -> list[_Line]:
             reasons.setdefault(result.detail, []).append(result.claim.id)
     lines: list[_Line] = []
     for reason, ids in sorted(reasons.items(), key=lambda item: -len(item[1]))[:_MOST_LISTED]:
-        names = wording.listed(ids if len(ids) <= 3 else [*ids[:2], f"{len(ids) - 2} more"])
+        names = listed(ids if len(ids) <= 3 else [*ids[:2], f"{len(ids) - 2} more"])
         lines.append([(f"{Verdict.UNTESTED:<11}", _STYLES[Verdict.UNTESTED]), (names, "bold"), (f": {reason}", "")])
     if len(reasons) > _MOST_LISTED:
-        lines += _indented(f"The report gives {wording.counted(len(reasons) - _MOST_LISTED, 'more reason')}.")
+        lines += _indented(f"The report gives {counted(len(reasons) - _MOST_LISTED, 'more reason')}.")
     if assumed := sorted({name for result in results for name in result.assumed}):
-        lines.append([(f"Assumed, not proved: {wording.listed(assumed)}.", "")])
+        lines.append([(f"Assumed, not proved: {listed(assumed)}.", "")])
     return lines
 
 
@@ -161,4 +162,4 @@ def _totals(report: "Report") -> list[_Line]:
 def _text(lines: list[_Line]) -> "Text":
     from rich.text import Text
 
-    return Text("\n").join(Text.assemble(*((wording.printable(t), style) for t, style in line)) for line in lines)
+    return Text("\n").join(Text.assemble(*((printable(t), style) for t, style in line)) for line in lines)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 
 from bounds.claim import Claim, Kind, Provenance
+from bounds.text import counted, listed
 from verify.report.tables import sides, tightness
 from verify.results import Result, RunSummary, Verdict, Violation
 
@@ -170,14 +171,6 @@ def tally(results: Sequence[Result]) -> str:
     return f"{counted(len(results), 'claim')}: {parts}" if results else "no claims"
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
-
-
 def number(value: object, digits: int = 4) -> str:
     """A number for reading: 1,250, 0.0451 or 3.2×10⁻⁷."""
     if isinstance(value, bool):
@@ -197,8 +190,3 @@ def number(value: object, digits: int = 4) -> str:
 
 def power_of_ten(exponent: int) -> str:
     return "10" + str(exponent).translate(_SUPERSCRIPTS)
-
-
-def printable(text: str) -> str:
-    """The text with its control characters spelled out, so that a terminal does not obey them."""
-    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
