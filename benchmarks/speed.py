@@ -21,7 +21,7 @@ import numpy as np
 
 from bounds.activations import activation
 from bounds.errors import InputError
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
 from simulations.engines import check_device
 from simulations.problem import Network, Problem, balanced
 

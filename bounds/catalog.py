@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from importlib import import_module
 from types import MappingProxyType
 
-from bounds.claim import Claim
+from bounds.claim import Claim, Kind
 from bounds.errors import InputError, did_you_mean
 from bounds.paper import claims as parts
 
@@ -73,3 +73,9 @@ def _altered(claim: Claim, name: str) -> Claim | None:
         return None if tightened is claim else _altered(tightened, name)
     lesser = (claim.without(premise.name) for premise in claim.given if rest.startswith(f"~{premise.name}"))
     return next(filter(None, (_altered(each, name) for each in lesser)), None)
+
+
+def about_descent(claims: Selection) -> list[Claim]:
+    """The claims selected or, if none is, those of the paper's that a run can test."""
+    given = claims if isinstance(claims, Claim | str) else list(claims)
+    return select(given) if given else [claim for claim in select() if claim.kind is not Kind.REAL]

@@ -9,7 +9,7 @@ from bounds.activations import Activation
 from bounds.arrays import Floats
 from bounds.errors import InputError
 from bounds.formula.numbers import positive
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from bounds.symbols.quantity import Defined
     from bounds.values.enclose import enclose
     from bounds.values.evaluate import evaluate
-    from simulations.data import load
-    from simulations.dataset import Dataset
+    from simulations.data.dataset import Dataset
+    from simulations.data.load import load
     from simulations.problem import Problem
     from verify import strategies, vocabulary
     from verify.api import check, problem
@@ -80,8 +80,8 @@ _NAMES_IN = {
     "bounds.values.enclose": "enclose",
     "bounds.values.evaluate": "evaluate",
     "bounds.symbols.quantity": "Defined",
-    "simulations.data": "load",
-    "simulations.dataset": "Dataset",
+    "simulations.data.load": "load",
+    "simulations.data.dataset": "Dataset",
     "simulations.problem": "Problem",
     "verify.api": "check problem",
     "verify.assertion": "assert_holds",

@@ -1,7 +1,6 @@
 """Judging claims on one problem of the user's."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
@@ -10,12 +9,12 @@ from sympy import Expr
 
 from bounds.activations import Activation
 from bounds.activations import activation as find_activation
-from bounds.catalog import Selection, select
+from bounds.catalog import Selection, about_descent
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
-from bounds.formula.numbers import Number, positive
-from simulations.data import load
-from simulations.dataset import Dataset
+from bounds.formula.numbers import Number, positive, whole
+from simulations.data.dataset import Dataset
+from simulations.data.load import load
 from simulations.engines import choose
 from simulations.problem import Network, Problem, balanced
 from verify.checker.rates import with_rate
@@ -101,12 +100,6 @@ def check(
 _DATA_FACTS = ("n", "d", "scale", "gamma")
 
 
-def about_descent(claims: Selection) -> list[Claim]:
-    """The claims selected or, if none is, those of the paper's that a run can test."""
-    given = claims if isinstance(claims, Claim | str) else list(claims)
-    return select(given) if given else [claim for claim in select() if claim.kind is not Kind.REAL]
-
-
 def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list[Result]:
     """The verdicts on those of the claims that are in real variables."""
     real, results = [claim for claim in claims if claim.kind is Kind.REAL], []
@@ -131,14 +124,6 @@ def describe(problem: Problem, steps: int) -> str:
         f"{data.name} (n = {data.n:,}, d = {data.d:,}), {network.activation.name}, m = {network.width:,}{scale}, "
         f"η = {float(problem.eta):.6g}, {steps:,} steps"
     )
-
-
-def whole(value: object, name: str, least: int, most: int) -> int:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
-    return int(value)
 
 
 def _factor(value: Any, name: str) -> Expr:

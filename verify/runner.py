@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from bounds.claim import Claim
-from simulations.chunk import Chunk
 from simulations.engines import descend
+from simulations.engines.chunk import Chunk
 from verify.checker import Checker
 from verify.report import Progress
 from verify.results import Result, RunSummary

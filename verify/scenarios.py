@@ -10,8 +10,8 @@ from sympy import Integer, S
 from bounds.descent.vocabulary import b, m, r_0, t
 from bounds.paper.claims.acceleration import accelerated_eta, least_T
 from bounds.symbols.quantity import unfold
-from simulations.data import builtin, separable, two_point
-from simulations.dataset import Dataset
+from simulations.data.built_in import builtin, separable, two_point
+from simulations.data.dataset import Dataset
 from verify.api import problem
 from verify.setting import ConstantsChoice, Setting
 

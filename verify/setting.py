@@ -22,8 +22,8 @@ from bounds.slopes import value_at
 from bounds.symbols.quantity import Quantity
 from bounds.symbols.unevaluated import replaced
 from bounds.threads import cached_property
-from simulations.dataset import Dataset
-from simulations.margin import Margin, max_margin, norm_bound
+from simulations.data.dataset import Dataset
+from simulations.data.margin import Margin, max_margin, norm_bound
 from simulations.problem import Problem
 
 ConstantsChoice = Literal["sharp", "paper"] | Constants

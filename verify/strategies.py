@@ -10,10 +10,11 @@ from bounds.activations import ACTIVATIONS, Activation
 from bounds.activations import activation as find_activation
 from bounds.arrays import Floats
 from bounds.errors import InputError
-from simulations.data import normalised
-from simulations.dataset import Dataset
+from bounds.formula.numbers import whole
+from simulations.data.dataset import Dataset
+from simulations.data.scaling import normalised
 from simulations.problem import Problem
-from verify.api import problem, whole
+from verify.api import problem
 
 __all__ = ["activations", "datasets", "problems", "starts", "stepsizes", "widths"]
 

@@ -13,7 +13,7 @@ from bounds.activations import Activation
 from bounds.catalog import Selection
 from bounds.claim import Kind
 from bounds.formula.numbers import Number
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
 from verify.api import in_order, prove_all
 from verify.campaign import Campaign
 from verify.campaign.grid import Grid, Row

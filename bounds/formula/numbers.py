@@ -38,3 +38,11 @@ def positive(value: Number, name: str) -> sympy.Expr:
     if not number.is_positive:
         raise InputError(f"{name} must be positive, not {value}.")
     return number
+
+
+def whole(value: object, name: str, least: int, most: int) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from bounds.errors import InputError
 from bounds.text import listed, quoted
 from simulations.data.examples import Examples
-from simulations.data.limits import MAX_VALUES, check_size
+from simulations.data.size import MAX_VALUES, check_size
 
 _FEATURE_NAMES = ("x", "x_train", "train_x", "data", "features", "images", "train_images", "arr_0")
 _LABEL_NAMES = ("y", "y_train", "train_y", "labels", "label", "target", "targets", "train_labels", "arr_1")

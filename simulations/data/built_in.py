@@ -8,8 +8,8 @@ import sympy
 
 from bounds.errors import InputError, did_you_mean
 from bounds.formula.numbers import Number, exact
+from simulations.data.dataset import Dataset
 from simulations.data.scaling import normalised
-from simulations.dataset import Dataset
 
 
 def xor() -> Dataset:

@@ -16,7 +16,7 @@ from bounds.threads import cached_property
 from simulations.data.cells import MISSING, MISSING_NUMBER, are_among, as_numbers
 from simulations.data.examples import Examples
 from simulations.data.labels import class_of
-from simulations.data.limits import check_size
+from simulations.data.size import check_size
 
 _LABEL_NAMES = ("label", "labels", "class", "target", "class_id", "label_id")
 _IDENTIFIER = re.compile(

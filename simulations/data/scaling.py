@@ -6,8 +6,8 @@ from decimal import ROUND_DOWN, Context
 import numpy as np
 import sympy
 
-from simulations.dataset import Dataset
-from simulations.margin import DIGITS, norm_bound
+from simulations.data.dataset import Dataset
+from simulations.data.margin import DIGITS, norm_bound
 
 
 def normalised(data: Dataset) -> Dataset:

@@ -16,7 +16,7 @@ from bs4.dammit import UnicodeDammit
 from bounds.errors import InputError
 from bounds.text import counted, listed, quoted
 from simulations.data.cells import MISSING_NUMBER, as_numbers, decimal_marks, is_number, respelled
-from simulations.data.limits import MAX_TEXT_BYTES, MAX_TEXT_CELLS, check_size
+from simulations.data.size import MAX_TEXT_BYTES, MAX_TEXT_CELLS, check_size
 
 # A comma comes late, because it is also a decimal mark.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}

@@ -8,7 +8,7 @@ import numpy as np
 
 from bounds.arrays import Floats
 from bounds.errors import InputError
-from simulations.chunk import Column
+from simulations.engines.chunk import Column
 from simulations.engines.costs import Shape
 from simulations.engines.program import Program, translate
 from simulations.problem import Problem

@@ -11,8 +11,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bounds.arrays import Floats, Steps
-from simulations.chunk import Chunk, Column
 from simulations.engines.batch import Batch
+from simulations.engines.chunk import Chunk, Column
 
 
 class Span:

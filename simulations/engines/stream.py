@@ -7,10 +7,10 @@ import numpy as np
 
 from bounds.arrays import Floats
 from bounds.errors import InputError
-from simulations.chunk import Chunk, Column
 from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import Batch, Engine, gather
 from simulations.engines.choice import choose, for_steps
+from simulations.engines.chunk import Chunk, Column
 from simulations.engines.costs import step_seconds
 from simulations.engines.gram import Span
 from simulations.problem import Problem

@@ -7,7 +7,7 @@ from math import log
 import numpy as np
 
 from bounds.arrays import Floats
-from simulations.chunk import Chunk, Column
+from simulations.engines.chunk import Chunk, Column
 
 
 @dataclass(frozen=True)

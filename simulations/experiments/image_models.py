@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from bounds.activations import SOFTPLUS, leaky
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
 from simulations.experiments import two_layer
 from simulations.experiments.checkpoint import Checkpoint
 from simulations.experiments.cifar import Images

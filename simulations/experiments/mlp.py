@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from bounds.arrays import Floats
-from simulations.chunk import Chunk, Column
+from simulations.engines.chunk import Chunk, Column
 from simulations.experiments.history import Probe, Run
 from simulations.experiments.sample import Sample
 from simulations.experiments.sharpness import top_eigenvalue

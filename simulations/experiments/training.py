@@ -7,7 +7,7 @@ from typing import Protocol
 
 from bounds.arrays import Floats
 from bounds.errors import InputError
-from simulations.chunk import Chunk
+from simulations.engines.chunk import Chunk
 from simulations.experiments.checkpoint import Checkpoint
 from simulations.experiments.history import History, Progress, Run
 

@@ -11,8 +11,8 @@ from scipy.special import expit
 from bounds.activations import Activation, z
 from bounds.arrays import Floats
 from simulations import engines
-from simulations.chunk import Chunk
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
+from simulations.engines.chunk import Chunk
 from simulations.experiments.history import Run
 from simulations.experiments.sharpness import top_eigenvalue
 from simulations.problem import Network, Problem

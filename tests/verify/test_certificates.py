@@ -9,7 +9,7 @@ from bounds.claim import Claim
 from bounds.descent.vocabulary import L, r
 from bounds.errors import InputError
 from bounds.symbols.quantity import Defined, Observable
-from simulations.data import separable
+from simulations.data.built_in import separable
 from verify.api import check, problem
 from verify.certificates import replay
 from verify.certificates.format import read_claim, write_claim

@@ -5,17 +5,17 @@ import pytest
 import sympy
 
 from bounds.activations import Activation, Constants, activation, z
-from bounds.catalog import CLAIMS, select
+from bounds.catalog import CLAIMS, about_descent, select
 from bounds.claim import Claim, Kind, chain
 from bounds.descent import vocabulary as v
 from bounds.paper.premises import S5, SINCE_S5
 from bounds.symbols.operators import always, change, first, reached, sample_max, total
 from bounds.symbols.quantity import Defined
-from simulations.chunk import Column
-from simulations.data import separable, two_point
-from simulations.dataset import Dataset
+from simulations.data.built_in import separable, two_point
+from simulations.data.dataset import Dataset
 from simulations.engines import descend
-from verify.api import about_descent, check, problem
+from simulations.engines.chunk import Column
+from verify.api import check, problem
 from verify.certificates import replay
 from verify.checker import Checker, merge
 from verify.checker import checker as checker_module

@@ -10,8 +10,8 @@ import sympy
 
 import verify
 from bounds.activations import Activation, activation
-from simulations.chunk import Column
 from simulations.engines import descend
+from simulations.engines.chunk import Column
 from verify.certificates.script import script
 from verify.cli import execute
 from verify.vocabulary import Rational, f_gradient, grad_norm, t

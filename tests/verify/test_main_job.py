@@ -2,9 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from bounds.catalog import CLAIMS
+from bounds.catalog import CLAIMS, about_descent
 from verify import main_job
-from verify.api import about_descent
 from verify.certificates import replay
 from verify.results import Verdict
 from verify.scenarios import SCENARIOS, THOROUGH

@@ -9,10 +9,10 @@ from bounds.descent.vocabulary import L_0, G, L, eta, grad_norm, q, q_i, r, step
 from bounds.paper.premises import S5
 from bounds.paper.vocabulary import threshold_S4, threshold_S5
 from bounds.symbols.operators import change, first, initial, sample_max, sample_mean, total
-from simulations.chunk import Column
-from simulations.data import separable
-from simulations.dataset import Dataset
+from simulations.data.built_in import separable
+from simulations.data.dataset import Dataset
 from simulations.engines import descend
+from simulations.engines.chunk import Column
 from verify.api import check, problem
 from verify.certificates import replay
 from verify.checker import merge

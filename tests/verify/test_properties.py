@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from bounds.catalog import CLAIMS, select
 from bounds.claim import Kind
 from bounds.values.evaluate import evaluate
-from simulations.chunk import Column
-from simulations.data import load, two_point
+from simulations.data.built_in import two_point
+from simulations.data.load import load
 from simulations.engines import descend
+from simulations.engines.chunk import Column
 from verify.api import check, problem
 from verify.results import Verdict
 from verify.strategies import activations, datasets, problems, stepsizes, widths

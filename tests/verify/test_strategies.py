@@ -3,7 +3,7 @@ import pytest
 from hypothesis import find, given, settings
 
 import verify
-from simulations.margin import max_margin, norm_bound
+from simulations.data.margin import max_margin, norm_bound
 from verify import strategies
 
 few = settings(max_examples=40)

@@ -10,17 +10,17 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from sympy import Expr
 
 from bounds.activations import Activation
-from bounds.catalog import Selection
+from bounds.catalog import Selection, about_descent
 from bounds.claim import Claim
 from bounds.errors import InputError
-from bounds.formula.numbers import Number, positive
-from simulations.chunk import Column
-from simulations.data import load
-from simulations.dataset import Dataset
+from bounds.formula.numbers import Number, positive, whole
+from simulations.data.dataset import Dataset
+from simulations.data.load import load
+from simulations.data.margin import Margin
 from simulations.engines import choose, descend
-from simulations.margin import Margin
+from simulations.engines.chunk import Column
 from simulations.problem import Problem
-from verify.api import MOST_ENTRIES, MOST_STEPS, about_descent, describe, problem, whole
+from verify.api import MOST_ENTRIES, MOST_STEPS, describe, problem
 from verify.campaign.identity import fingerprint
 from verify.campaign.records import to_json
 from verify.checker import Checker

@@ -16,7 +16,7 @@ import sympy
 
 from bounds.claim import Claim
 from bounds.symbols.quantity import Defined, Observable
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
 
 _PACKAGES = ("bounds", "simulations", "verify")
 

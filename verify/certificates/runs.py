@@ -13,8 +13,8 @@ from bounds.claim import Claim
 from bounds.formula import parse, unparse
 from bounds.formula.numbers import exact
 from bounds.symbols.quantity import Free
-from simulations.dataset import Dataset
-from simulations.margin import Margin, has_margin
+from simulations.data.dataset import Dataset
+from simulations.data.margin import Margin, has_margin
 from simulations.problem import Network, Problem
 from verify.certificates.format import Rejected, envelope
 from verify.results import Violation

@@ -15,7 +15,7 @@ from bounds.descent.iterate import Iterate
 from bounds.descent.vocabulary import TIME
 from bounds.formula import unparse
 from bounds.symbols.operators import FOLDS
-from simulations.chunk import Chunk
+from simulations.engines.chunk import Chunk
 from verify.checker import probes
 from verify.checker.assessment import Assessment
 from verify.checker.audit import audit

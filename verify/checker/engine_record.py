@@ -18,7 +18,7 @@ from bounds.descent import vocabulary as symbols
 from bounds.descent.vocabulary import F, G, L, align, grad_norm, pull, q, r, stepsize, v
 from bounds.symbols.functions import expm1
 from bounds.threads import cached_property
-from simulations.chunk import Chunk, Column
+from simulations.engines.chunk import Chunk, Column
 from verify.checker.record import Record, Recorded, Rows
 from verify.setting import Setting
 

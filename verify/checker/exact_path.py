@@ -14,7 +14,7 @@ from bounds.descent.vocabulary import TIME, f_zero, slope_at_zero
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import parts
 from bounds.threads import cached_property
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
 from verify.checker.history import History
 from verify.setting import Setting
 

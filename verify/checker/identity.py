@@ -16,7 +16,7 @@ from bounds.errors import InputError
 from bounds.symbols.operators import Operator, OverSamples, always, change, reached, total
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts
 from bounds.symbols.unevaluated import with_args
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
 from verify.prover.kernel.algebra import is_zero
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.statement import Gap, Reader

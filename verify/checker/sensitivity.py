@@ -7,8 +7,8 @@ import numpy as np
 from bounds.arithmetic import Intervals
 from bounds.arrays import Floats, Mask
 from bounds.descent.iterate import Iterate
-from simulations.chunk import Column
 from simulations.engines import descend
+from simulations.engines.chunk import Column
 from simulations.problem import Problem
 from verify.checker.escalation import CHAOS_BUDGET
 from verify.checker.exact import FIRST_BITS, cost

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from simulations.dataset import Dataset
+    from simulations.data.dataset import Dataset
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--data": {
@@ -36,7 +36,7 @@ class DataChoice:
     options: dict[str, Any]
 
     def load(self, seed: int = 0) -> "Dataset":
-        from simulations.data import load
+        from simulations.data.load import load
 
         return load(self.source, seed=seed, **self.options)
 

@@ -9,8 +9,8 @@ import sympy
 
 from bounds.activations import SOFTPLUS, leaky
 from bounds.arrays import Floats
-from simulations.data import two_point
-from simulations.dataset import Dataset
+from simulations.data.built_in import two_point
+from simulations.data.dataset import Dataset
 from simulations.experiments import two_layer
 from simulations.experiments.history import History, Probe, Run
 from simulations.experiments.training import train

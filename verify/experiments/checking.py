@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bounds.arrays import Floats
-from simulations.chunk import Chunk
+from simulations.engines.chunk import Chunk
 from simulations.experiments.history import Run
 from simulations.experiments.two_layer import TwoLayer
 from verify.results import Result, RunSummary

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from bounds.activations import SOFTPLUS, Activation, leaky, z
-from simulations import data as datasets
-from simulations.dataset import Dataset
+from simulations.data import built_in
+from simulations.data.dataset import Dataset
 from simulations.experiments import two_layer
 from simulations.experiments.history import History, Probe, Run
 from simulations.problem import Network, balanced
@@ -22,7 +22,7 @@ _SEEDS_TEXT = f"Each of {SEEDS} seeds draws an N(0, 1) start. {phases.SETTLED}"
 def fig_2_xor(bench: Bench) -> ExperimentResult:
     network, steps = Network(leaky(SOFTPLUS), balanced(20)), bench.steps or 10_000
     stepsizes = {f"η = {eta}": network.width * eta for eta in (10, 30, 100)}
-    every = _train(bench, datasets.xor(), network, stepsizes, steps, {})
+    every = _train(bench, built_in.xor(), network, stepsizes, steps, {})
     setup = (
         "The points (±1, ±1), labelled by their product. A two-layer network of width 20 with balanced signs and "
         f"leaky softplus (c = 1/2). η = 10, 30 and 100, for {steps:,} steps. {_SEEDS_TEXT}"
@@ -32,7 +32,7 @@ def fig_2_xor(bench: Bench) -> ExperimentResult:
 
 
 def fig_4(bench: Bench) -> ExperimentResult:
-    data, steps = datasets.fig4(), bench.steps or 20_000
+    data, steps = built_in.fig4(), bench.steps or 20_000
     network = Network(Activation("(z + softplus(z))/2", (z + SOFTPLUS.expr) / 2), (1, -1))
     probes = {"neurons": Probe(partial(two_layer.neuron_margins, network, data), 1.01)}
     every = _train(bench, data, network, {"η̃ = 3": 3}, steps, probes)

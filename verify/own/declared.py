@@ -12,7 +12,7 @@ from bounds.errors import InputError
 from bounds.formula.numbers import Number, exact, positive
 from bounds.paper import premises
 from bounds.symbols.quantity import Quantity
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
 from verify.api import problem
 from verify.setting import Setting
 

@@ -9,14 +9,14 @@ from sympy import Expr
 
 from bounds.activations import Activation
 from bounds.arrays import Floats, Steps
-from bounds.catalog import Selection
+from bounds.catalog import Selection, about_descent
 from bounds.claim import Claim, Kind
 from bounds.descent import vocabulary as symbols
 from bounds.descent.vocabulary import L
 from bounds.errors import InputError
-from bounds.formula.numbers import Number, positive
+from bounds.formula.numbers import Number, positive, whole
 from bounds.paper.vocabulary import QUANTITIES
-from verify.api import MOST_ENTRIES, MOST_STEPS, about_descent, whole
+from verify.api import MOST_ENTRIES, MOST_STEPS
 from verify.checker import Checker
 from verify.own.declared import declared_setting, declared_values, two_layer_setting
 from verify.own.gaps import Reading, reading

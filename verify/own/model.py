@@ -8,13 +8,12 @@ import numpy as np
 import sympy
 
 from bounds.arrays import Floats
-from bounds.catalog import Selection
+from bounds.catalog import Selection, about_descent
 from bounds.claim import Claim, Kind, Provenance
 from bounds.descent.vocabulary import beta, f, f_gradient, f_gradient_shift, f_radial, grad_norm, kappa, r, rho, v
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, positive
 from bounds.symbols.quantity import Quantity, unfold
-from verify.api import about_descent
 from verify.checker import Checker
 from verify.own.declared import declared_setting, declared_values
 from verify.own.loop import Loop

@@ -5,11 +5,11 @@ from typing import Any, Self
 import numpy as np
 
 from bounds.arrays import Floats
-from bounds.catalog import Selection
+from bounds.catalog import Selection, about_descent
 from bounds.errors import InputError
-from bounds.formula.numbers import Number
+from bounds.formula.numbers import Number, whole
 from simulations.problem import Problem
-from verify.api import MOST_STEPS, about_descent, whole
+from verify.api import MOST_STEPS
 from verify.own.loop import Loop
 from verify.own.two_layer import TwoLayerLoop
 from verify.report import Report

@@ -9,9 +9,9 @@ from bounds.arrays import Floats
 from bounds.claim import Claim
 from bounds.errors import InputError
 from bounds.threads import cached_property
-from simulations.chunk import Chunk, Column
 from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import gather
+from simulations.engines.chunk import Chunk, Column
 from simulations.problem import Problem
 from verify.api import describe
 from verify.checker import Checker

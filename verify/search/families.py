@@ -14,9 +14,9 @@ from bounds.claim import Claim
 from bounds.descent.vocabulary import TIME, align, gamma, pull
 from bounds.paper.premises import ASSUMPTIONS, TWO_POINTS
 from bounds.symbols.quantity import Constant
-from simulations.data import two_point
-from simulations.dataset import Dataset
-from simulations.margin import Margin
+from simulations.data.built_in import two_point
+from simulations.data.dataset import Dataset
+from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
 from verify.setting import Setting, obstacles_of, values_of
 

@@ -10,11 +10,10 @@ from os import PathLike
 from time import monotonic
 from typing import Any
 
-from bounds.catalog import Selection
+from bounds.catalog import Selection, about_descent
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
-from bounds.formula.numbers import Number
-from verify.api import about_descent, whole
+from bounds.formula.numbers import Number, whole
 from verify.campaign import Campaign, fingerprint
 from verify.report import Progress, Report, prepare
 from verify.results import Result, Verdict

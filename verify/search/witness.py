@@ -14,9 +14,9 @@ from bounds.arrays import Floats
 from bounds.claim import Claim, chain
 from bounds.formula.numbers import exact
 from bounds.threads import cached_property
-from simulations.data import two_point
-from simulations.dataset import Dataset
-from simulations.margin import Margin
+from simulations.data.built_in import two_point
+from simulations.data.dataset import Dataset
+from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
 from verify.certificates.runs import run_violation
 from verify.checker.exact import Decision, Outcome, decide

@@ -18,8 +18,8 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from simulations import chunk
 from simulations.cache import cache_folder
+from simulations.engines import chunk
 
 SOURCES = (*sorted(Path(__file__).parent.glob("*.py")), Path(chunk.__file__))
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bounds.arrays import Floats, Steps
-from simulations.chunk import Column
+from simulations.engines.chunk import Column
 from simulations.engines.compiled import elementary, vector
 from simulations.engines.compiled.lanes import (
     LANES,

@@ -5,8 +5,9 @@ import pytest
 import sympy
 
 from bounds.errors import InputError
-from simulations.data import NAMES, builtin, digits, normalised, separable, two_point, xor
-from simulations.dataset import Dataset
+from simulations.data.built_in import NAMES, builtin, digits, separable, two_point, xor
+from simulations.data.dataset import Dataset
+from simulations.data.scaling import normalised
 
 
 def largest_square(data):

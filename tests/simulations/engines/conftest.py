@@ -9,8 +9,8 @@ from bounds.arithmetic import Balls, Scope
 from bounds.descent import vocabulary as symbols
 from bounds.descent.iterate import Iterate, Model
 from bounds.symbols.quantity import Observable
-from simulations.chunk import Column
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
+from simulations.engines.chunk import Column
 from simulations.problem import Network, Problem
 
 EPS = np.finfo(float).eps

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from bounds.activations import ACTIVATIONS, z
 from bounds.arithmetic import Digits
-from simulations.chunk import Column
-from simulations.data import xor
+from simulations.data.built_in import xor
 from simulations.engines import ENGINES, descend
+from simulations.engines.chunk import Column
 from simulations.engines.compiled import engine as compiled
 
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -40,7 +40,7 @@ def test_a_short_run_loads_neither_torch_nor_numba():
     script = """
 import sys
 from bounds.activations import activation
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
 from simulations.engines import descend
 from simulations.problem import Network, Problem
 

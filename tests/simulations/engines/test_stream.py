@@ -8,8 +8,8 @@ import sympy
 
 from bounds.activations import Activation, z
 from bounds.errors import InputError
-from simulations.chunk import Column
 from simulations.engines import ENGINES, descend, stream
+from simulations.engines.chunk import Column
 
 every_engine = pytest.mark.parametrize("engine", ENGINES)
 

@@ -6,13 +6,13 @@ import torch
 from torch.nn import functional
 
 from bounds.activations import SOFTPLUS, leaky
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
+from simulations.data.margin import norm_bound
 from simulations.experiments import two_layer
 from simulations.experiments.mlp import Mlp, initial_layers
 from simulations.experiments.sample import Sample
 from simulations.experiments.sharpness import top_eigenvalue
 from simulations.experiments.training import train
-from simulations.margin import norm_bound
 from simulations.problem import Network
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from bounds.activations import SOFTPLUS, leaky
 from bounds.errors import InputError
-from simulations.data import xor
+from simulations.data.built_in import xor
 from simulations.experiments import checkpoint as checkpoints
 from simulations.experiments import training
 from simulations.experiments.checkpoint import Checkpoint

@@ -9,7 +9,7 @@ from bounds.activations import ACTIVATIONS
 from bounds.catalog import CLAIMS
 from bounds.errors import InputError
 from bounds.formula import parse
-from simulations.dataset import Dataset
+from simulations.data.dataset import Dataset
 from verify.campaign import default_folder, fingerprint, worker
 
 SOURCE = """

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import verify
-from simulations.data import two_point
+from simulations.data.built_in import two_point
 from verify.campaign import Campaign
 from verify.campaign.grid import Grid
 from verify.checker import merge

@@ -10,7 +10,7 @@ from bounds.catalog import CLAIMS
 from bounds.claim import Claim
 from bounds.descent.vocabulary import G, L, q, r, t
 from bounds.symbols.operators import always, change, first, reached, total
-from simulations.margin import has_margin
+from simulations.data.margin import has_margin
 from verify.checker.exact import Outcome
 from verify.search.cases import decode, dimension
 from verify.search.families import POOL, Geometry, families

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sympy import Rational
 
-from simulations import separator
-from simulations.data import builtin, fig4, separable, two_point, xor
-from simulations.dataset import Dataset
-from simulations.margin import has_margin, max_margin, norm_bound
+from simulations.data import separator
+from simulations.data.built_in import builtin, fig4, separable, two_point, xor
+from simulations.data.dataset import Dataset
+from simulations.data.margin import has_margin, max_margin, norm_bound
 
 
 def positives(x):

@@ -7,8 +7,9 @@ import pytest
 import scipy.sparse
 
 from bounds.errors import InputError
-from simulations.data import builtin, load
-from simulations.margin import max_margin, norm_bound
+from simulations.data.built_in import builtin
+from simulations.data.load import load
+from simulations.data.margin import max_margin, norm_bound
 
 X = np.array([[0.5, 0.25], [-0.125, 0], [0.1, 0.2], [0.3, -0.7]])
 Y = [1, -1, -1, 1]

@@ -10,8 +10,8 @@ import sympy
 
 from bounds.arithmetic import Balls, Scope
 from bounds.arrays import Floats
-from simulations.dataset import Dataset
-from simulations.separator import separators
+from simulations.data.dataset import Dataset
+from simulations.data.separator import separators
 
 DIGITS = 12
 

@@ -13,10 +13,10 @@ from bounds.errors import InputError, did_you_mean
 from bounds.text import counted
 from simulations.data.arrays import from_arrays, from_libsvm, from_npz, is_libsvm, label_array
 from simulations.data.built_in import NAMES, builtin, is_builtin
+from simulations.data.dataset import Dataset
 from simulations.data.examples import Examples
 from simulations.data.labels import signs
 from simulations.data.scaling import normalised, recentred, with_bias
-from simulations.dataset import Dataset
 
 Column = str | int
 
