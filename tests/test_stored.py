@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import verify
-from simulations.experiments.checkpoint import Checkpoint
+from simulations.training.checkpoint import Checkpoint
 from verify.campaign.grid import Grid
 
 STORED = Path(__file__).parent / "stored"

@@ -6,7 +6,7 @@ import numpy as np
 from sympy import Expr, Rational
 
 from bounds.arrays import Floats
-from simulations.experiments.history import History
+from simulations.training.history import History
 from verify.experiments import panels, phases
 from verify.experiments.bench import Bench
 from verify.experiments.budgets import STEPS_PER_ETA, Comparison, budgets, compare

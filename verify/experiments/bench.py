@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from simulations.experiments.checkpoint import Checkpoint
-from simulations.experiments.history import History
-from simulations.experiments.training import Model, train
-from simulations.experiments.two_layer import TwoLayer
+from simulations.training.checkpoint import Checkpoint
+from simulations.training.history import History
+from simulations.training.train import Model, train
+from simulations.training.two_layer import TwoLayer
 from verify.experiments.checking import Checked
 from verify.experiments.result import ExperimentResult, Observation, Panel
 from verify.results import Result, RunSummary

@@ -11,10 +11,10 @@ from bounds.activations import SOFTPLUS, leaky
 from bounds.arrays import Floats
 from simulations.data.built_in import two_point
 from simulations.data.dataset import Dataset
-from simulations.experiments import two_layer
-from simulations.experiments.history import History, Probe, Run
-from simulations.experiments.training import train
 from simulations.problem import Network
+from simulations.training import two_layer
+from simulations.training.history import History, Probe, Run
+from simulations.training.train import train
 from verify.experiments import phases
 from verify.experiments.bench import Bench
 

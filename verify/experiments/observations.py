@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from simulations.experiments.history import History
+from simulations.training.history import History
 from verify.experiments import phases
 from verify.experiments.result import Measurement, Observation
 

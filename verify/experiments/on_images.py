@@ -6,9 +6,9 @@ from datetime import timedelta
 from itertools import chain
 from math import ceil
 
-from simulations.experiments import cifar, image_models
-from simulations.experiments.history import History
-from simulations.experiments.training import Model, seconds_per_step
+from simulations.training import cifar, image_models
+from simulations.training.history import History
+from simulations.training.train import Model, seconds_per_step
 from verify.experiments import observations, panels, phases
 from verify.experiments.bench import Bench
 from verify.experiments.checking import MOST_POINTS_FOR_MARGIN

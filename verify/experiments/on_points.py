@@ -8,9 +8,9 @@ import numpy as np
 from bounds.activations import SOFTPLUS, Activation, leaky, z
 from simulations.data import built_in
 from simulations.data.dataset import Dataset
-from simulations.experiments import two_layer
-from simulations.experiments.history import History, Probe, Run
 from simulations.problem import Network, balanced
+from simulations.training import two_layer
+from simulations.training.history import History, Probe, Run
 from verify.experiments import observations, panels, phases
 from verify.experiments.bench import Bench
 from verify.experiments.result import ExperimentResult

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bounds.arrays import Floats
-from simulations.experiments.history import History
+from simulations.training.history import History
 from verify.experiments import phases
 from verify.experiments.result import Line, Panel
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bounds.arrays import Steps
-from simulations.experiments.history import History
+from simulations.training.history import History
 
 RISE = 1e-6  # A smaller relative increase of the risk may be float32's rounding.
 SETTLED = (

@@ -8,11 +8,11 @@ import pytest
 import torch
 
 from bounds.errors import InputError
-from simulations.experiments import image_models
-from simulations.experiments.history import Run
-from simulations.experiments.training import train
-from simulations.experiments.two_layer import TwoLayer
 from simulations.problem import Network
+from simulations.training import image_models
+from simulations.training.history import Run
+from simulations.training.train import train
+from simulations.training.two_layer import TwoLayer
 from verify.cli import execute
 from verify.experiments import Outcome, budgets, on_images, on_points, run_experiment, small
 from verify.results import Verdict

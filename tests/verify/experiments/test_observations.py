@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sympy import Rational
 
-from simulations.experiments.history import History, Run
+from simulations.training.history import History, Run
 from verify.experiments import acceleration, observations, panels
 from verify.experiments.budgets import Comparison
 from verify.experiments.result import Measurement, Observation, Outcome

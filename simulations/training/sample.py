@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bounds.arrays import Floats
-from simulations.experiments.cifar import Images
+from simulations.training.cifar import Images
 
 ROOM = 1 + 2.0**-30  # Dividing by the largest norm alone can leave an exact norm just above 1.
 

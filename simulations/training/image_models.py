@@ -7,13 +7,13 @@ import numpy as np
 
 from bounds.activations import SOFTPLUS, leaky
 from simulations.data.dataset import Dataset
-from simulations.experiments import two_layer
-from simulations.experiments.checkpoint import Checkpoint
-from simulations.experiments.cifar import Images
-from simulations.experiments.history import Probe, Run
-from simulations.experiments.sample import Sample
-from simulations.experiments.training import Model
 from simulations.problem import Network, balanced
+from simulations.training import two_layer
+from simulations.training.checkpoint import Checkpoint
+from simulations.training.cifar import Images
+from simulations.training.history import Probe, Run
+from simulations.training.sample import Sample
+from simulations.training.train import Model
 
 HIDDEN, MLP_STEPSIZES = (200, 200, 200), (0.005, 0.2)
 NETWORK, ETAS = Network(leaky(SOFTPLUS), balanced(40)), (1_000, 10_000, 100_000)
@@ -26,7 +26,7 @@ _DESCRIPTIONS = {
 
 
 def mlp(images: Images, n: int, seed: int, sharpness: bool, device: str) -> Model:
-    from simulations.experiments.mlp import Mlp
+    from simulations.training.mlp import Mlp
 
     rng = np.random.default_rng(seed)
     sample = Sample.draw(images, n, rng).standardised()

@@ -8,12 +8,12 @@ from torch.nn import functional
 from bounds.activations import SOFTPLUS, leaky
 from simulations.data.dataset import Dataset
 from simulations.data.margin import norm_bound
-from simulations.experiments import two_layer
-from simulations.experiments.mlp import Mlp, initial_layers
-from simulations.experiments.sample import Sample
-from simulations.experiments.sharpness import top_eigenvalue
-from simulations.experiments.training import train
 from simulations.problem import Network
+from simulations.training import two_layer
+from simulations.training.mlp import Mlp, initial_layers
+from simulations.training.sample import Sample
+from simulations.training.sharpness import top_eigenvalue
+from simulations.training.train import train
 
 
 def sample(n, d):

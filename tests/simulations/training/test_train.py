@@ -4,13 +4,13 @@ import pytest
 from bounds.activations import SOFTPLUS, leaky
 from bounds.errors import InputError
 from simulations.data.built_in import xor
-from simulations.experiments import checkpoint as checkpoints
-from simulations.experiments import training
-from simulations.experiments.checkpoint import Checkpoint
-from simulations.experiments.history import Probe, Run
-from simulations.experiments.training import train
-from simulations.experiments.two_layer import TwoLayer
 from simulations.problem import Network, balanced
+from simulations.training import checkpoint as checkpoints
+from simulations.training import train as training
+from simulations.training.checkpoint import Checkpoint
+from simulations.training.history import Probe, Run
+from simulations.training.train import train
+from simulations.training.two_layer import TwoLayer
 
 
 class InSmallChunks:

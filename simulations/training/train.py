@@ -8,8 +8,8 @@ from typing import Protocol
 from bounds.arrays import Floats
 from bounds.errors import InputError
 from simulations.engines.chunk import Chunk
-from simulations.experiments.checkpoint import Checkpoint
-from simulations.experiments.history import History, Progress, Run
+from simulations.training.checkpoint import Checkpoint
+from simulations.training.history import History, Progress, Run
 
 SAVE_EVERY_SECONDS = 60
 TIMED_STEPS = 2

@@ -11,9 +11,9 @@ from torch.nn import functional
 
 from bounds.arrays import Floats
 from simulations.engines.chunk import Chunk, Column
-from simulations.experiments.history import Probe, Run
-from simulations.experiments.sample import Sample
-from simulations.experiments.sharpness import top_eigenvalue
+from simulations.training.history import Probe, Run
+from simulations.training.sample import Sample
+from simulations.training.sharpness import top_eigenvalue
 
 CHUNK_STEPS = 16
 ACCURACY_RATIO, SHARPNESS_RATIO = 1.15, 1.6

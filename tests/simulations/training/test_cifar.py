@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from bounds.errors import InputError
-from simulations.experiments import cifar
+from simulations.training import cifar
 
 RNG = np.random.default_rng(0)
 ARRAYS = {

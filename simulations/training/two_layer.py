@@ -13,9 +13,9 @@ from bounds.arrays import Floats
 from simulations import engines
 from simulations.data.dataset import Dataset
 from simulations.engines.chunk import Chunk
-from simulations.experiments.history import Run
-from simulations.experiments.sharpness import top_eigenvalue
 from simulations.problem import Network, Problem
+from simulations.training.history import Run
+from simulations.training.sharpness import top_eigenvalue
 
 
 @dataclass(frozen=True, eq=False)

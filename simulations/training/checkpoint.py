@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from bounds.errors import InputError
-from simulations.experiments.history import Progress
+from simulations.training.history import Progress
 
 FORMAT = 1
 
