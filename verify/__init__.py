@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from bounds.values.evaluate import evaluate
     from simulations.data.dataset import Dataset
     from simulations.data.load import load
-    from simulations.problem import Problem
+    from simulations.problem import Problem, problem
     from verify import strategies, vocabulary
-    from verify.api import check, problem
+    from verify.api import check
     from verify.assertion import assert_holds
     from verify.certificates import replay
     from verify.constants import certify
@@ -82,8 +82,8 @@ _NAMES_IN = {
     "bounds.symbols.quantity": "Defined",
     "simulations.data.load": "load",
     "simulations.data.dataset": "Dataset",
-    "simulations.problem": "Problem",
-    "verify.api": "check problem",
+    "simulations.problem": "Problem problem",
+    "verify.api": "check",
     "verify.assertion": "assert_holds",
     "verify.certificates": "replay",
     "verify.constants": "certify",

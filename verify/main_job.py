@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from bounds.catalog import CLAIMS, Selection, select
 from bounds.claim import Claim, Kind
 from simulations.engines import check_device
-from verify.api import describe, in_order, prove_all
+from simulations.problem import describe
+from verify.api import in_order, prove_all
 from verify.checker import merge
 from verify.checker.rates import with_rate
 from verify.experiments import small

@@ -12,7 +12,7 @@ from bounds.paper.claims.acceleration import accelerated_eta, least_T
 from bounds.symbols.quantity import unfold
 from simulations.data.built_in import builtin, separable, two_point
 from simulations.data.dataset import Dataset
-from verify.api import problem
+from simulations.problem import problem
 from verify.setting import ConstantsChoice, Setting
 
 

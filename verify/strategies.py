@@ -13,8 +13,7 @@ from bounds.errors import InputError
 from bounds.formula.numbers import whole
 from simulations.data.dataset import Dataset
 from simulations.data.scaling import normalised
-from simulations.problem import Problem
-from verify.api import problem
+from simulations.problem import Problem, problem
 
 __all__ = ["activations", "datasets", "problems", "starts", "stepsizes", "widths"]
 

@@ -7,6 +7,5 @@ from bounds.arithmetic.base import Arithmetic, Truth, Value
 from bounds.arithmetic.intervals import Intervals, Wide
 from bounds.arithmetic.precise import Balls, Digits
 from bounds.arithmetic.scope import Missing, Scope
-from bounds.arrays import Mask
 
 __all__ = ["Arithmetic", "Balls", "Digits", "Intervals", "Missing", "Scope", "Truth", "Value", "Wide"]

@@ -10,7 +10,8 @@ from bounds.descent.vocabulary import L, r
 from bounds.errors import InputError
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.built_in import separable
-from verify.api import check, problem
+from simulations.problem import problem
+from verify.api import check
 from verify.certificates import replay
 from verify.certificates.format import read_claim, write_claim
 

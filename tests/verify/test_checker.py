@@ -15,7 +15,8 @@ from simulations.data.built_in import separable, two_point
 from simulations.data.dataset import Dataset
 from simulations.engines import descend
 from simulations.engines.chunk import Column
-from verify.api import check, problem
+from simulations.problem import problem
+from verify.api import check
 from verify.certificates import replay
 from verify.checker import Checker, merge
 from verify.checker import checker as checker_module

@@ -13,7 +13,8 @@ from simulations.data.built_in import separable
 from simulations.data.dataset import Dataset
 from simulations.engines import descend
 from simulations.engines.chunk import Column
-from verify.api import check, problem
+from simulations.problem import problem
+from verify.api import check
 from verify.certificates import replay
 from verify.checker import merge
 from verify.results import Verdict

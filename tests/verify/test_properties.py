@@ -14,7 +14,8 @@ from simulations.data.built_in import two_point
 from simulations.data.load import load
 from simulations.engines import descend
 from simulations.engines.chunk import Column
-from verify.api import check, problem
+from simulations.problem import problem
+from verify.api import check
 from verify.results import Verdict
 from verify.strategies import activations, datasets, problems, stepsizes, widths
 

@@ -19,8 +19,7 @@ from simulations.data.load import load
 from simulations.data.margin import Margin
 from simulations.engines import choose, descend
 from simulations.engines.chunk import Column
-from simulations.problem import Problem
-from verify.api import MOST_ENTRIES, MOST_STEPS, describe, problem
+from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe, problem
 from verify.campaign.identity import fingerprint
 from verify.campaign.records import to_json
 from verify.checker import Checker

@@ -39,7 +39,8 @@ def command(
     **network: Any,
 ) -> int:
     """Judge the claims on one problem of your own."""
-    from verify.api import check, problem
+    from simulations.problem import problem
+    from verify.api import check
     from verify.report import prepare, progress
 
     prepare(out)

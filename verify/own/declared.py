@@ -13,7 +13,7 @@ from bounds.formula.numbers import Number, exact, positive
 from bounds.paper import premises
 from bounds.symbols.quantity import Quantity
 from simulations.data.dataset import Dataset
-from verify.api import problem
+from simulations.problem import problem
 from verify.setting import Setting
 
 _SEEN = (symbols.n, symbols.m, symbols.b, symbols.stepsize, symbols.eta)

@@ -16,7 +16,7 @@ from bounds.descent.vocabulary import L
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, positive, whole
 from bounds.paper.vocabulary import QUANTITIES
-from verify.api import MOST_ENTRIES, MOST_STEPS
+from simulations.problem import MOST_ENTRIES, MOST_STEPS
 from verify.checker import Checker
 from verify.own.declared import declared_setting, declared_values, two_layer_setting
 from verify.own.gaps import Reading, reading

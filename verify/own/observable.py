@@ -9,7 +9,7 @@ from bounds.arithmetic import Arithmetic, Balls, Intervals, Missing
 from bounds.descent.iterate import Iterate
 from bounds.errors import InputError
 from bounds.symbols import quantity
-from verify.api import problem
+from simulations.problem import problem
 from verify.setting import Setting
 
 _STEPS, _WIDTH = 7, 4  # Unlike n = 5 and d = 3, so that a shape tells its axes apart.

@@ -8,8 +8,7 @@ from bounds.arrays import Floats
 from bounds.catalog import Selection, about_descent
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, whole
-from simulations.problem import Problem
-from verify.api import MOST_STEPS
+from simulations.problem import MOST_STEPS, Problem
 from verify.own.loop import Loop
 from verify.own.two_layer import TwoLayerLoop
 from verify.report import Report

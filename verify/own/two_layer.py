@@ -12,8 +12,7 @@ from bounds.threads import cached_property
 from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import gather
 from simulations.engines.chunk import Chunk, Column
-from simulations.problem import Problem
-from verify.api import describe
+from simulations.problem import Problem, describe
 from verify.checker import Checker
 from verify.checker.engine_record import EngineRecord
 from verify.checker.record import Rows

@@ -6,7 +6,7 @@ from bounds.errors import InputError
 from simulations.data.built_in import xor
 from simulations.problem import Network, balanced
 from simulations.training import checkpoint as checkpoints
-from simulations.training import train as training
+from simulations.training import train as train_module
 from simulations.training.checkpoint import Checkpoint
 from simulations.training.history import Probe, Run
 from simulations.training.train import train
@@ -72,7 +72,7 @@ def test_a_saved_run_is_lengthened_reused_or_cut_short(saved):
 
 
 def test_runs_are_saved_on_the_way(saved, monkeypatch):
-    monkeypatch.setattr(training, "SAVE_EVERY_SECONDS", -1)
+    monkeypatch.setattr(train_module, "SAVE_EVERY_SECONDS", -1)
     on_disk = []
     train(InSmallChunks(), 20, saved, lambda step: on_disk.append(saved.next_step()))
     assert on_disk == [0, 7, 14]
