@@ -20,18 +20,18 @@ if TYPE_CHECKING:
     from verify import strategies, vocabulary
     from verify.api import check
     from verify.assertion import assert_holds
-    from verify.certificates import replay
+    from verify.certificates.replaying import replay
     from verify.constants import certify
-    from verify.experiments import run_experiment
+    from verify.experiments.catalog import run_experiment
     from verify.main_job import run
     from verify.own.log import check_log
     from verify.own.observable import Observable
     from verify.own.recorder import Recorder, check_model
     from verify.prover.best import best_constant
     from verify.prover.judging import prove
-    from verify.report import Report
+    from verify.report.report import Report
     from verify.results import Result, Verdict, Violation
-    from verify.search import falsify
+    from verify.search.hunt import falsify
     from verify.sweeping import sweep
 
 __all__ = [
@@ -85,18 +85,18 @@ _NAMES_IN = {
     "simulations.problem": "Problem problem",
     "verify.api": "check",
     "verify.assertion": "assert_holds",
-    "verify.certificates": "replay",
+    "verify.certificates.replaying": "replay",
     "verify.constants": "certify",
-    "verify.experiments": "run_experiment",
+    "verify.experiments.catalog": "run_experiment",
     "verify.main_job": "run",
     "verify.own.log": "check_log",
     "verify.own.observable": "Observable",
     "verify.own.recorder": "Recorder check_model",
     "verify.prover.best": "best_constant",
     "verify.prover.judging": "prove",
-    "verify.report": "Report",
+    "verify.report.report": "Report",
     "verify.results": "Result Verdict Violation",
-    "verify.search": "falsify",
+    "verify.search.hunt": "falsify",
     "verify.sweeping": "sweep",
 }
 _HOME = {name: module for module, names in _NAMES_IN.items() for name in names.split()}

@@ -16,11 +16,11 @@ import pytest
 from bounds.claim import Claim, original_id, own_observables
 from bounds.errors import InputError
 from verify.certificates.format import write_claim
-from verify.checker import merge
-from verify.checker.merging import merely_close
+from verify.checker.merging import merely_close, merge
 from verify.pytest_plugin import Watch, running
-from verify.report import Report, wording
+from verify.report import wording
 from verify.report.evidence import locate
+from verify.report.report import Report
 from verify.results import Result, Verdict
 
 

@@ -7,10 +7,11 @@ from bounds.claim import Claim, Kind
 from simulations.engines import check_device
 from simulations.problem import describe
 from verify.api import in_order, prove_all
-from verify.checker import merge
+from verify.checker.merging import merge
 from verify.checker.rates import with_rate
-from verify.experiments import small
-from verify.report import Progress, Report
+from verify.experiments.catalog import small
+from verify.report.meter import Progress
+from verify.report.report import Report
 from verify.results import Result, RunSummary, Verdict
 from verify.runner import deferred_interrupt, judge_run
 from verify.scenarios import SCENARIOS, THOROUGH, Scenario
@@ -35,7 +36,7 @@ def run(
     groups[1:1] = [results for results, _ in runs]
     summaries = tuple(summary for _, summary in runs)
     if about_runs and not stop():
-        from verify.search import probe
+        from verify.search.hunt import probe
 
         groups.append(probe(about_runs, thorough=thorough, seed=seed, progress=progress))
     whole_paper = chosen == list(CLAIMS.values()) and not stop()

@@ -39,7 +39,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.stash[_KEPT] = []
     if (folder := _folder(config)) and not hasattr(config, "workerinput"):
         from bounds.errors import InputError
-        from verify.report import prepare
+        from verify.report.folder import prepare
 
         try:
             prepare(folder)
@@ -88,7 +88,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         config.workeroutput[_FROM_WORKER] = pack(config.stash[_KEPT])
     else:
         from verify.assertion import report_of
-        from verify.report import destination
+        from verify.report.folder import destination
 
         report = report_of(config.stash[_KEPT], partial=session.exitstatus == pytest.ExitCode.INTERRUPTED)
         config.stash[_SAVED_IN] = report.save(destination(folder, report.partial))

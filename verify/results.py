@@ -13,7 +13,7 @@ from bounds.claim import Claim
 if TYPE_CHECKING:
     import pandas
 
-    from verify.report import Report
+    from verify.report.report import Report
 
 
 class Verdict(StrEnum):
@@ -107,7 +107,7 @@ class Result:
         return self._alone().save(folder)
 
     def _alone(self) -> "Report":
-        from verify.report import Report
+        from verify.report.report import Report
 
         return Report((self,), command="one claim", reproduce="")
 
@@ -115,7 +115,7 @@ class Result:
         return f"<Result of {self.claim.id}: {self.verdict}>"
 
     def __str__(self) -> str:
-        from verify.report import result_text
+        from verify.report.terminal import result_text
 
         return result_text(self)
 
@@ -123,7 +123,7 @@ class Result:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from verify.report import result_html
+        from verify.report.page import result_html
 
         return result_html(self)
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from bounds.claim import Claim
 from simulations.engines import descend
 from simulations.engines.chunk import Chunk
-from verify.checker import Checker
-from verify.report import Progress
+from verify.checker.checker import Checker
+from verify.report.meter import Progress
 from verify.results import Result, RunSummary
 from verify.setting import Setting
 

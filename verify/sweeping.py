@@ -15,15 +15,16 @@ from bounds.claim import Kind
 from bounds.formula.numbers import Number
 from simulations.data.dataset import Dataset
 from verify.api import in_order, prove_all
-from verify.campaign import Campaign
+from verify.campaign.campaign import Campaign
 from verify.campaign.grid import Grid, Row
 from verify.campaign.pools import local_workers
 from verify.campaign.records import from_json
-from verify.checker import merge
+from verify.checker.merging import merge
 from verify.checker.rates import with_rate
-from verify.report import Progress, Report, destination, prepare
 from verify.report.files import contents
-from verify.report.folder import publish
+from verify.report.folder import destination, prepare, publish
+from verify.report.meter import Progress
+from verify.report.report import Report
 from verify.report.tables import csv_text
 from verify.results import Result, RunSummary, Verdict
 from verify.setting import ConstantsChoice

@@ -12,8 +12,8 @@ from bounds.symbols.quantity import Defined, Observable
 from simulations.data.built_in import separable
 from simulations.problem import problem
 from verify.api import check
-from verify.certificates import replay
 from verify.certificates.format import read_claim, write_claim
+from verify.certificates.replaying import replay
 
 POSED = problem(separable(3, 2, 0.5, seed=0), width=2, eta=5)
 

@@ -17,9 +17,10 @@ from simulations.engines import descend
 from simulations.engines.chunk import Column
 from simulations.problem import problem
 from verify.api import check
-from verify.certificates import replay
-from verify.checker import Checker, merge
+from verify.certificates.replaying import replay
 from verify.checker import checker as checker_module
+from verify.checker.checker import Checker
+from verify.checker.merging import merge
 from verify.results import Verdict
 from verify.setting import Setting
 

@@ -15,8 +15,8 @@ from simulations.engines import descend
 from simulations.engines.chunk import Column
 from simulations.problem import problem
 from verify.api import check
-from verify.certificates import replay
-from verify.checker import merge
+from verify.certificates.replaying import replay
+from verify.checker.merging import merge
 from verify.results import Verdict
 
 DATA = separable(6, 3, 0.4, seed=0)

@@ -9,8 +9,3 @@ worker     what a worker does with a task
 records    results and summaries as JSON
 grid       the runs of a sweep
 """
-
-from verify.campaign.campaign import Campaign, Finished
-from verify.campaign.identity import default_folder, fingerprint
-
-__all__ = ["Campaign", "Finished", "default_folder", "fingerprint"]

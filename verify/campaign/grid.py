@@ -22,7 +22,7 @@ from simulations.engines.chunk import Column
 from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe, problem
 from verify.campaign.identity import fingerprint
 from verify.campaign.records import to_json
-from verify.checker import Checker
+from verify.checker.checker import Checker
 from verify.results import Result, RunSummary, Verdict
 from verify.setting import ConstantsChoice, Setting
 

@@ -10,8 +10,3 @@ pursuit      what Arb makes of those doubts
 escalation   a doubtful step again, in Arb, from the nearest start that will do
 sensitivity  whether rounding changes the run, so that the exact one must be followed
 """
-
-from verify.checker.checker import Checker
-from verify.checker.merging import merge
-
-__all__ = ["Checker", "merge"]

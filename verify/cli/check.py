@@ -41,7 +41,8 @@ def command(
     """Judge the claims on one problem of your own."""
     from simulations.problem import problem
     from verify.api import check
-    from verify.report import prepare, progress
+    from verify.report.folder import prepare
+    from verify.report.meter import progress
 
     prepare(out)
     posed = problem(data.load(seed), seed=seed, **network)

@@ -36,18 +36,21 @@ def command(
     device: str,
 ) -> int:
     """Repeat one of the paper's experiments, and judge what it saw."""
-    from verify import report
     from verify.experiments.writing import save
+    from verify.report.folder import prepare
+    from verify.report.meter import progress
+    from verify.report.report import Report
+    from verify.report.terminal import print_summary
 
     out = (out or Path("reports") / name).expanduser()
     if full and name in ON_IMAGES:
         checkpoints = checkpoints or out / "checkpoints"
-    report.prepare(out)
-    with report.progress() as show:
+    prepare(out)
+    with progress() as show:
         result = run_experiment(
             name, data=data, full=full, steps=steps, checkpoints=checkpoints, seed=seed, device=device, progress=show
         )
-    found = report.Report(
+    found = Report(
         result.results,
         result.runs,
         command="experiment",
@@ -57,5 +60,5 @@ def command(
         reproduce="",
     )
     save(found, out)
-    report.print_summary(found, out)
+    print_summary(found, out)
     return found.exit_status

@@ -37,8 +37,8 @@ def command(
     out: Path | None,
 ) -> int:
     """Search for counterexamples, and measure how tight each claim is."""
-    from verify.campaign import default_folder
-    from verify.report import progress
+    from verify.campaign.identity import default_folder
+    from verify.report.meter import progress
     from verify.search.hunt import Search
 
     search = Search(claims, budget, trials, tighten, drop, seed)

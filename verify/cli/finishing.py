@@ -10,7 +10,7 @@ import click
 from verify.cli import INTERRUPTED
 
 if TYPE_CHECKING:
-    from verify.report import Report
+    from verify.report.report import Report
 
 _NOT_REPEATED = ("only", "more", "out")
 _IN_THE_ID = ("tighten", "drop")  # Of `falsify`: the id of a claim says how it was altered.
@@ -18,7 +18,8 @@ _IN_THE_ID = ("tighten", "drop")  # Of `falsify`: the id of a claim says how it 
 
 def finish(report: "Report", out: Path) -> int:
     """Record the command line in the report, save it, print its summary, and return the exit status."""
-    from verify.report import destination, print_summary
+    from verify.report.folder import destination
+    from verify.report.terminal import print_summary
 
     context = click.get_current_context()
     options = {name: _plain(value) for name, value in context.params.items() if name != "more"}

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 def command(file: Path, claims: list["Claim"], column: tuple[str, ...], out: Path, **described: Any) -> int:
     """Judge the claims on a training log of your own."""
     from verify.own.log import check_log
-    from verify.report import prepare
+    from verify.report.folder import prepare
 
     if malformed := [pair for pair in column if "=" not in pair]:
         raise click.UsageError(f"--column takes NAME=COL, as in L=objective, not {malformed[0]!r}.")

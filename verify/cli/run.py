@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 def command(claims: list["Claim"], thorough: bool, seed: int, device: str, out: Path) -> int:
     """Judge the paper's claims: by proof, on built-in runs, and by search."""
     from verify.main_job import run
-    from verify.report import prepare, progress
+    from verify.report.folder import prepare
+    from verify.report.meter import progress
 
     prepare(out)
     with progress() as show:

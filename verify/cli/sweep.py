@@ -43,9 +43,9 @@ def command(
     **shared: Any,
 ) -> int:
     """Judge the claims on a grid of stepsizes, widths and seeds, with a row for each run."""
-    from verify.campaign import default_folder
     from verify.campaign.grid import Grid
-    from verify.report import progress
+    from verify.campaign.identity import default_folder
+    from verify.report.meter import progress
     from verify.sweeping import run_grid
 
     grid = Grid.of(

@@ -57,7 +57,7 @@ class Bench:
     ) -> ExperimentResult:
         results: tuple[Result, ...] = ()
         if self._results:
-            from verify.checker import merge
+            from verify.checker.merging import merge
 
             results = tuple(merge(self._results))
         return ExperimentResult(

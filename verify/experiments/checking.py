@@ -27,7 +27,7 @@ class Checked:
 
     def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
         from bounds.catalog import CLAIMS
-        from verify.checker import Checker
+        from verify.checker.checker import Checker
         from verify.setting import Setting
 
         solves = self.model.data.n <= MOST_POINTS_FOR_MARGIN

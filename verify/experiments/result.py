@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas
     from matplotlib.figure import Figure
 
-    from verify.report import Report
+    from verify.report.report import Report
 
 LEAST_SEEDS = 3
 AGREEMENT = (
@@ -136,7 +136,7 @@ class ExperimentResult:
         return path
 
     def _report(self) -> "Report":
-        from verify.report import Report
+        from verify.report.report import Report
 
         return Report(self.results, self.runs, "experiment", {"id": self.id}, experiments=(self,), reproduce="")
 

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from verify.experiments.result import ExperimentResult
-from verify.report import Report
 from verify.report.files import contents
 from verify.report.folder import publish
+from verify.report.report import Report
 from verify.report.tables import csv_text
 
 _CURVES = ("panel", "line", "seed", "x", "low", "high")

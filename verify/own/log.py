@@ -17,14 +17,14 @@ from bounds.errors import InputError
 from bounds.formula.numbers import Number, positive, whole
 from bounds.paper.vocabulary import QUANTITIES
 from simulations.problem import MOST_ENTRIES, MOST_STEPS
-from verify.checker import Checker
+from verify.checker.checker import Checker
 from verify.own.declared import declared_setting, declared_values, two_layer_setting
 from verify.own.gaps import Reading, reading
 from verify.own.log_needs import LOGGABLE, is_measured, lacking, needs_of
 from verify.own.log_record import SOFTPLUS_JUMP, Enclosures, LogRecord, enclose, with_loss_errors
 from verify.own.log_table import Log, read_log
 from verify.own.reporting import report_of, unless_too_coarse
-from verify.report import Report
+from verify.report.report import Report
 from verify.results import Curve, Result, RunSummary, Verdict
 from verify.setting import Setting
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from bounds.arrays import Floats
 from bounds.claim import Claim
-from verify.checker import Checker
+from verify.checker.checker import Checker
 from verify.checker.tally import OVERFLOWED
 from verify.own.loop_audit import LoopAudit
 from verify.own.reporting import report_of
-from verify.report import Report
+from verify.report.report import Report
 from verify.results import Result, RunSummary, Verdict
 from verify.setting import Setting
 

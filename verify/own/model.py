@@ -14,7 +14,7 @@ from bounds.descent.vocabulary import beta, f, f_gradient, f_gradient_shift, f_r
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, positive
 from bounds.symbols.quantity import Quantity, unfold
-from verify.checker import Checker
+from verify.checker.checker import Checker
 from verify.own.declared import declared_setting, declared_values
 from verify.own.loop import Loop
 from verify.own.loop_audit import LoopAudit, Step

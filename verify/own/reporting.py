@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from bounds.claim import Claim
 from verify.api import in_order, prove_all
 from verify.checker.rates import with_rate
-from verify.report import Report
+from verify.report.report import Report
 from verify.results import Result, RunSummary, Verdict
 
 

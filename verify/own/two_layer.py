@@ -13,7 +13,7 @@ from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import gather
 from simulations.engines.chunk import Chunk, Column
 from simulations.problem import Problem, describe
-from verify.checker import Checker
+from verify.checker.checker import Checker
 from verify.checker.engine_record import EngineRecord
 from verify.checker.record import Rows
 from verify.own.loop import Loop

@@ -13,7 +13,7 @@ from bounds.errors import InputError
 from bounds.formula import parse, unparse
 from bounds.formula.products import refuse_run_together
 from bounds.symbols.unevaluated import replaced
-from verify.certificates import Rejected, envelope
+from verify.certificates.format import Rejected, envelope
 from verify.prover import narration
 from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.checking import check

@@ -2,7 +2,7 @@
 
 from bounds.claim import Claim
 from bounds.errors import InputError
-from verify.certificates import Rejected
+from verify.certificates.format import Rejected
 from verify.prover import narration
 from verify.prover.kernel.checking import check
 from verify.prover.kernel.intervals import precision

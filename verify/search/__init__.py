@@ -13,7 +13,3 @@ findings    from trials to a verdict
 altering    tightening claims, and dropping premises by the names that users type
 hunt        `falsify` and `probe`
 """
-
-from verify.search.hunt import falsify, probe
-
-__all__ = ["falsify", "probe"]

@@ -14,8 +14,11 @@ from bounds.catalog import Selection, about_descent
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, whole
-from verify.campaign import Campaign, fingerprint
-from verify.report import Progress, Report, prepare
+from verify.campaign.campaign import Campaign
+from verify.campaign.identity import fingerprint
+from verify.report.folder import prepare
+from verify.report.meter import Progress
+from verify.report.report import Report
 from verify.results import Result, Verdict
 from verify.search.altering import altered
 from verify.search.families import Unsearchable, families

@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from bounds.errors import InputError
-from verify.campaign import Campaign, campaign, store
+from verify.campaign import campaign, store
+from verify.campaign.campaign import Campaign
 from verify.campaign.worker import Outcome
 
 IDENTITY = {"command": "test", "seed": 0}

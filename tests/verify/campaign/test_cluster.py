@@ -9,7 +9,7 @@ import time
 import pytest
 
 from bounds.errors import InputError
-from verify.campaign import Campaign
+from verify.campaign.campaign import Campaign
 from verify.campaign.store import Store
 from verify.cli import execute
 

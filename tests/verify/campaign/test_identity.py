@@ -10,7 +10,8 @@ from bounds.catalog import CLAIMS
 from bounds.errors import InputError
 from bounds.formula import parse
 from simulations.data.dataset import Dataset
-from verify.campaign import default_folder, fingerprint, worker
+from verify.campaign import worker
+from verify.campaign.identity import default_folder, fingerprint
 
 SOURCE = """
 import verify

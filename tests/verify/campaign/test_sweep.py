@@ -10,9 +10,9 @@ import pytest
 
 import verify
 from simulations.data.built_in import two_point
-from verify.campaign import Campaign
+from verify.campaign.campaign import Campaign
 from verify.campaign.grid import Grid
-from verify.checker import merge
+from verify.checker.merging import merge
 from verify.cli import execute
 from verify.sweeping import sweep
 

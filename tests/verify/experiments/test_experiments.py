@@ -14,7 +14,9 @@ from simulations.training.history import Run
 from simulations.training.train import train
 from simulations.training.two_layer import TwoLayer
 from verify.cli import execute
-from verify.experiments import Outcome, budgets, on_images, on_points, run_experiment, small
+from verify.experiments import budgets, on_images, on_points
+from verify.experiments.catalog import run_experiment, small
+from verify.experiments.result import Outcome
 from verify.results import Verdict
 
 

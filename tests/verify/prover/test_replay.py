@@ -7,7 +7,8 @@ from functools import cache
 import pytest
 
 from bounds.catalog import CLAIMS
-from verify.certificates import envelope, replay
+from verify.certificates.format import envelope
+from verify.certificates.replaying import replay
 from verify.prover.judging import claim_of, judge, prove
 
 # A true claim, and false ones so near to it that its steps nearly fit.

@@ -9,7 +9,8 @@ import sympy
 from bounds.claim import Assumption, Premise
 from bounds.descent.vocabulary import L
 from bounds.symbols.quantity import Defined
-from verify.report import Report, result_html
+from verify.report.page import result_html
+from verify.report.report import Report
 from verify.results import Trace, Violation
 
 CHROMIUM = shutil.which("chromium")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from verify.report import Report
+from verify.report.report import Report
 from verify.results import Violation
 
 

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from bounds.errors import InputError
-from verify.report import Report, folder, prepare
+from verify.report import folder
+from verify.report.folder import prepare
+from verify.report.report import Report
 
 
 def contents(path):

@@ -5,9 +5,11 @@ import pytest
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Provenance
-from verify.report import Report, result_html, statement
+from verify.report import statement
 from verify.report.headline import headline
 from verify.report.mathml import formula
+from verify.report.page import result_html
+from verify.report.report import Report
 from verify.results import Result, Verdict, Violation
 
 

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from verify.report import Report, meter, print_summary, progress, result_text, wording
+from verify.report import meter, wording
+from verify.report.meter import progress
+from verify.report.report import Report
+from verify.report.terminal import print_summary, result_text
 from verify.results import Violation
 
 

@@ -7,8 +7,8 @@ import pytest
 from bounds.catalog import select
 from bounds.errors import InputError
 from verify.cli import execute
-from verify.search import falsify
 from verify.search.altering import altered
+from verify.search.hunt import falsify
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,10 @@ from bounds.descent.vocabulary import F, G, L, eta, n, q, r, t
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Observable
 from verify.certificates.script import script
-from verify.search import falsify, probe, trial
+from verify.search import trial
 from verify.search.climbing import Summit
 from verify.search.families import Geometry
+from verify.search.hunt import falsify, probe
 from verify.search.scoring import Aim
 from verify.search.structure import Structure
 from verify.search.witness import Witness
@@ -157,7 +158,7 @@ def test_tightness_is_the_ratio_at_the_witness():
 
 
 def test_the_probe_is_repeatable_and_merges_with_runs():
-    from verify.checker import merge
+    from verify.checker.merging import merge
 
     claims = [CLAIMS["lem-A.9/upper"]]
     (one,), (again,) = probe(claims, seed=3), probe(claims, seed=3)
