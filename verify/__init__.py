@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from verify.own.recorder import Recorder, check_model
     from verify.prover.best import best_constant
     from verify.prover.judging import prove
-    from verify.report.report import Report
-    from verify.results import Result, Verdict, Violation
+    from verify.results.report import Report
+    from verify.results.result import Result, Verdict, Violation
     from verify.search.hunt import falsify
     from verify.sweeping import sweep
 
@@ -94,8 +94,8 @@ _NAMES_IN = {
     "verify.own.recorder": "Recorder check_model",
     "verify.prover.best": "best_constant",
     "verify.prover.judging": "prove",
-    "verify.report.report": "Report",
-    "verify.results": "Result Verdict Violation",
+    "verify.results.report": "Report",
+    "verify.results.result": "Result Verdict Violation",
     "verify.search.hunt": "falsify",
     "verify.sweeping": "sweep",
 }

@@ -10,8 +10,8 @@ from simulations.engines import choose
 from simulations.problem import MOST_STEPS, Problem, describe
 from verify.checker.rates import with_rate
 from verify.report.meter import Progress
-from verify.report.report import Report
-from verify.results import Result
+from verify.results.report import Report
+from verify.results.result import Result
 from verify.runner import deferred_interrupt, judge_run
 from verify.setting import ConstantsChoice, Setting
 

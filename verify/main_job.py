@@ -7,12 +7,12 @@ from bounds.claim import Claim, Kind
 from simulations.engines import check_device
 from simulations.problem import describe
 from verify.api import in_order, prove_all
-from verify.checker.merging import merge
 from verify.checker.rates import with_rate
 from verify.experiments.catalog import small
 from verify.report.meter import Progress
-from verify.report.report import Report
-from verify.results import Result, RunSummary, Verdict
+from verify.results.merge import merge
+from verify.results.report import Report
+from verify.results.result import Result, RunSummary, Verdict
 from verify.runner import deferred_interrupt, judge_run
 from verify.scenarios import SCENARIOS, THOROUGH, Scenario
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from verify.results import Result
+    from verify.results.result import Result
 
 
 class Watch:

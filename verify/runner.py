@@ -11,7 +11,7 @@ from simulations.engines import descend
 from simulations.engines.chunk import Chunk
 from verify.checker.checker import Checker
 from verify.report.meter import Progress
-from verify.results import Result, RunSummary
+from verify.results.result import Result, RunSummary
 from verify.setting import Setting
 
 

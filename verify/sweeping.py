@@ -19,14 +19,14 @@ from verify.campaign.campaign import Campaign
 from verify.campaign.grid import Grid, Row
 from verify.campaign.pools import local_workers
 from verify.campaign.records import from_json
-from verify.checker.merging import merge
 from verify.checker.rates import with_rate
 from verify.report.files import contents
 from verify.report.folder import destination, prepare, publish
 from verify.report.meter import Progress
-from verify.report.report import Report
 from verify.report.tables import csv_text
-from verify.results import Result, RunSummary, Verdict
+from verify.results.merge import merge
+from verify.results.report import Report
+from verify.results.result import Result, RunSummary, Verdict
 from verify.setting import ConstantsChoice
 
 TABLE = "sweep.csv"

@@ -20,8 +20,8 @@ from verify.api import check
 from verify.certificates.replaying import replay
 from verify.checker import checker as checker_module
 from verify.checker.checker import Checker
-from verify.checker.merging import merge
-from verify.results import Verdict
+from verify.results.merge import merge
+from verify.results.result import Verdict
 from verify.setting import Setting
 
 DATA = separable(6, 3, 0.4, seed=0)

@@ -5,7 +5,7 @@ import pytest
 from bounds.catalog import CLAIMS, about_descent
 from verify import main_job
 from verify.certificates.replaying import replay
-from verify.results import Verdict
+from verify.results.result import Verdict
 from verify.scenarios import SCENARIOS, THOROUGH
 
 BY_NAME = {scenario.name: scenario for scenario in (*SCENARIOS, *THOROUGH)}

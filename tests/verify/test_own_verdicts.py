@@ -16,8 +16,8 @@ from simulations.engines.chunk import Column
 from simulations.problem import problem
 from verify.api import check
 from verify.certificates.replaying import replay
-from verify.checker.merging import merge
-from verify.results import Verdict
+from verify.results.merge import merge
+from verify.results.result import Verdict
 
 DATA = separable(6, 3, 0.4, seed=0)
 STABLE = problem(DATA, width=2, eta=20)

@@ -16,7 +16,7 @@ from simulations.engines import descend
 from simulations.engines.chunk import Column
 from simulations.problem import problem
 from verify.api import check
-from verify.results import Verdict
+from verify.results.result import Verdict
 from verify.strategies import activations, datasets, problems, stepsizes, widths
 
 LEAKY = {"data": datasets(separable=True, margin=0.3), "activation": activations(leaky=True)}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bounds.claim import Claim
-from verify.results import Curve, Fit, Result, RunSummary, Trace, Verdict, Violation
+from verify.results.result import Curve, Fit, Result, RunSummary, Trace, Verdict, Violation
 
 _RECORDS = {kind.__name__: kind for kind in (Curve, Fit, Result, RunSummary, Trace, Violation)}
 

@@ -11,7 +11,7 @@ from bounds.paper.premises import ASSUMPTIONS
 from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols import operators
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
-from verify.results import Certificate
+from verify.results.result import Certificate
 
 FORMAT = 1
 

@@ -11,7 +11,7 @@ from bounds.errors import InputError
 from bounds.formula import unparse
 from bounds.symbols.quantity import Defined
 from verify.certificates.format import FORMAT, Rejected, read_claim
-from verify.results import Certificate
+from verify.results.result import Certificate
 
 LARGEST_FILE = 2**29
 

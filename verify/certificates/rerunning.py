@@ -15,7 +15,7 @@ from verify.certificates.format import Rejected
 from verify.certificates.runs import read_setting
 from verify.checker.exact import CEILING_BITS, Outcome, cost, decide_at
 from verify.prover.search.clock import Clock, OutOfTime
-from verify.results import Certificate
+from verify.results.result import Certificate
 from verify.setting import Setting
 
 _LARGEST_COST = 3600.0

@@ -17,7 +17,7 @@ from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin, has_margin
 from simulations.problem import Network, Problem
 from verify.certificates.format import Rejected, envelope
-from verify.results import Violation
+from verify.results.result import Violation
 from verify.setting import Setting
 
 if TYPE_CHECKING:

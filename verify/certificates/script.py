@@ -14,7 +14,7 @@ from bounds.symbols.functions import Named, expm1, log1p, sigmoid
 from bounds.symbols.quantity import Defined, Observable, parts
 from verify.certificates.python import OBSERVABLES, Writer, by_sample
 from verify.certificates.runs import read_setting
-from verify.results import Certificate
+from verify.results.result import Certificate
 from verify.setting import Setting
 
 _MOST_NUMBERS = 50_000

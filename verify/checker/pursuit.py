@@ -9,7 +9,7 @@ from verify.certificates.runs import run_violation
 from verify.checker.doubts import Doubt, Doubts, Point
 from verify.checker.escalation import CHAOS_BUDGET, Escalation
 from verify.checker.exact import Decision, Outcome
-from verify.results import Violation
+from verify.results.result import Violation
 from verify.setting import Setting
 
 _CLEARED = (Outcome.HOLDS, Outcome.UNMET)

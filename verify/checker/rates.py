@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bounds.arrays import Floats
-from verify.results import Fit, Result, RunSummary, Verdict
+from verify.results.result import Fit, Result, RunSummary, Verdict
 
 _DECADES = 4  # A fit takes at most the last so many.
 _POINTS = 200

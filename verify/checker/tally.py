@@ -15,7 +15,7 @@ from verify.checker.doubts import Doubt, Doubts, Point, Weights
 from verify.checker.escalation import BORDERLINE_BUDGET, SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation
 from verify.checker.exact import CEILING_BITS, Outcome, bits_needed
 from verify.checker.pursuit import Pursuit
-from verify.results import Result, Verdict
+from verify.results.result import Result, Verdict
 from verify.setting import Setting
 
 OVERFLOWED = "A run overflowed, and was judged only up to there."

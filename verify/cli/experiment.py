@@ -39,8 +39,8 @@ def command(
     from verify.experiments.writing import save
     from verify.report.folder import prepare
     from verify.report.meter import progress
-    from verify.report.report import Report
     from verify.report.terminal import print_summary
+    from verify.results.report import Report
 
     out = (out or Path("reports") / name).expanduser()
     if full and name in ON_IMAGES:

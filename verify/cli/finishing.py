@@ -10,7 +10,7 @@ import click
 from verify.cli import INTERRUPTED
 
 if TYPE_CHECKING:
-    from verify.report.report import Report
+    from verify.results.report import Report
 
 _NOT_REPEATED = ("only", "more", "out")
 _IN_THE_ID = ("tighten", "drop")  # Of `falsify`: the id of a claim says how it was altered.

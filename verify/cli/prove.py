@@ -10,7 +10,7 @@ import click
 from bounds.errors import InputError
 
 if TYPE_CHECKING:
-    from verify.results import Result
+    from verify.results.result import Result
 
 PROVED, REFUTED, UNSETTLED = 0, 1, 3
 

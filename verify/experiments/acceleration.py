@@ -11,7 +11,7 @@ from verify.experiments import panels, phases
 from verify.experiments.bench import Bench
 from verify.experiments.budgets import STEPS_PER_ETA, Comparison, budgets, compare
 from verify.experiments.observations import Finding, Rule, vote
-from verify.experiments.result import ExperimentResult, Line, Panel
+from verify.results.experiment import ExperimentResult, Line, Panel
 
 SEEDS = 3
 LARGEST_BUDGET = 100_000

@@ -9,8 +9,8 @@ from simulations.training.history import History
 from simulations.training.train import Model, train
 from simulations.training.two_layer import TwoLayer
 from verify.experiments.checking import Checked
-from verify.experiments.result import ExperimentResult, Observation, Panel
-from verify.results import Result, RunSummary
+from verify.results.experiment import ExperimentResult, Observation, Panel
+from verify.results.result import Result, RunSummary
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Bench:
     ) -> ExperimentResult:
         results: tuple[Result, ...] = ()
         if self._results:
-            from verify.checker.merging import merge
+            from verify.results.merge import merge
 
             results = tuple(merge(self._results))
         return ExperimentResult(

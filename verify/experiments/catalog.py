@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bounds.errors import InputError, did_you_mean
-from verify.experiments.result import ExperimentResult
+from verify.results.experiment import ExperimentResult
 
 if TYPE_CHECKING:
     from verify.experiments.bench import Bench

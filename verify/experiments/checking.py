@@ -6,7 +6,7 @@ from bounds.arrays import Floats
 from simulations.engines.chunk import Chunk
 from simulations.training.history import Run
 from simulations.training.two_layer import TwoLayer
-from verify.results import Result, RunSummary
+from verify.results.result import Result, RunSummary
 
 MOST_POINTS_FOR_MARGIN = 1000  # Beyond it, solving for the largest margin would rival the runs themselves.
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from verify.experiments.result import ExperimentResult, Line, Panel
+from verify.results.experiment import ExperimentResult, Line, Panel
 
 PANEL_INCHES = (3.9, 3.6)
 # Okabe and Ito's colours, which stay apart under colour blindness.

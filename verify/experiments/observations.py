@@ -9,7 +9,7 @@ import numpy as np
 
 from simulations.training.history import History
 from verify.experiments import phases
-from verify.experiments.result import Measurement, Observation
+from verify.results.experiment import Measurement, Observation
 
 Evidence = TypeVar("Evidence")
 Runs = Sequence[History]

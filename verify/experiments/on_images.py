@@ -12,7 +12,7 @@ from simulations.training.train import Model, seconds_per_step
 from verify.experiments import observations, panels, phases
 from verify.experiments.bench import Bench
 from verify.experiments.checking import MOST_POINTS_FOR_MARGIN
-from verify.experiments.result import ExperimentResult
+from verify.results.experiment import ExperimentResult
 
 SEEDS = 3
 IMAGES, FULL_IMAGES = 500, 6000

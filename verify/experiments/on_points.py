@@ -13,7 +13,7 @@ from simulations.training import two_layer
 from simulations.training.history import History, Probe, Run
 from verify.experiments import observations, panels, phases
 from verify.experiments.bench import Bench
-from verify.experiments.result import ExperimentResult
+from verify.results.experiment import ExperimentResult
 
 SEEDS = 10
 _SEEDS_TEXT = f"Each of {SEEDS} seeds draws an N(0, 1) start. {phases.SETTLED}"

@@ -7,7 +7,7 @@ import numpy as np
 from bounds.arrays import Floats
 from simulations.training.history import History
 from verify.experiments import phases
-from verify.experiments.result import Line, Panel
+from verify.results.experiment import Line, Panel
 
 BUCKETS = 400
 

@@ -10,11 +10,11 @@ from statistics import median
 import numpy as np
 import pandas as pd
 
-from verify.experiments.result import ExperimentResult
 from verify.report.files import contents
 from verify.report.folder import publish
-from verify.report.report import Report
 from verify.report.tables import csv_text
+from verify.results.experiment import ExperimentResult
+from verify.results.report import Report
 
 _CURVES = ("panel", "line", "seed", "x", "low", "high")
 _OBSERVATIONS = (

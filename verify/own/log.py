@@ -24,8 +24,8 @@ from verify.own.log_needs import LOGGABLE, is_measured, lacking, needs_of
 from verify.own.log_record import SOFTPLUS_JUMP, Enclosures, LogRecord, enclose, with_loss_errors
 from verify.own.log_table import Log, read_log
 from verify.own.reporting import report_of, unless_too_coarse
-from verify.report.report import Report
-from verify.results import Curve, Result, RunSummary, Verdict
+from verify.results.report import Report
+from verify.results.result import Curve, Result, RunSummary, Verdict
 from verify.setting import Setting
 
 _LIKELY_CAUSES = (

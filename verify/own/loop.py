@@ -10,8 +10,8 @@ from verify.checker.checker import Checker
 from verify.checker.tally import OVERFLOWED
 from verify.own.loop_audit import LoopAudit
 from verify.own.reporting import report_of
-from verify.report.report import Report
-from verify.results import Result, RunSummary, Verdict
+from verify.results.report import Report
+from verify.results.result import Result, RunSummary, Verdict
 from verify.setting import Setting
 
 

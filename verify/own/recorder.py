@@ -11,7 +11,7 @@ from bounds.formula.numbers import Number, whole
 from simulations.problem import MOST_STEPS, Problem
 from verify.own.loop import Loop
 from verify.own.two_layer import TwoLayerLoop
-from verify.report.report import Report
+from verify.results.report import Report
 from verify.runner import deferred_interrupt
 from verify.setting import ConstantsChoice, Setting
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from bounds.claim import Claim
 from verify.api import in_order, prove_all
 from verify.checker.rates import with_rate
-from verify.report.report import Report
-from verify.results import Result, RunSummary, Verdict
+from verify.results.report import Report
+from verify.results.result import Result, RunSummary, Verdict
 
 
 def report_of(

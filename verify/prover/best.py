@@ -27,7 +27,7 @@ from verify.prover.search.sampling import Point, climb, samples, value_of
 from verify.prover.search.settling import Found, is_impossible, prove_or_find
 from verify.prover.search.solving import as_fraction, roots, rounded, without_equations
 from verify.prover.storage import read_point
-from verify.results import Result, Verdict
+from verify.results.result import Result, Verdict
 
 if TYPE_CHECKING:
     import pandas

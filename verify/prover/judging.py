@@ -30,7 +30,7 @@ from verify.prover.search.sampling import Point, samples
 from verify.prover.search.settling import Found, Resisted, prove_or_find
 from verify.prover.search.solving import without_equations
 from verify.prover.storage import write_point, write_step
-from verify.results import Result, Verdict, Violation
+from verify.results.result import Result, Verdict, Violation
 
 Formula: TypeAlias = str | sympy.Basic
 

@@ -9,7 +9,7 @@ from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.statement import Gap, Statement, satisfies
 from verify.prover.kernel.terms import Declined
 from verify.prover.storage import read_point, read_step
-from verify.results import Certificate
+from verify.results.result import Certificate
 
 
 def statement_of(claim: Claim) -> Statement:

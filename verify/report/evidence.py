@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from verify.report.folder import CERTIFICATES
-from verify.results import Result, Violation
+from verify.results.result import Result, Violation
 
 _LONGEST_STEM = 80
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from bounds.text import listed
-from verify.experiments.result import ExperimentResult, Panel
 from verify.report.plot import Plot, Series, plot, values
 from verify.report.wording import number, power_of_ten
-from verify.results import Curve, Fit, RunSummary, Trace
+from verify.results.experiment import ExperimentResult, Panel
+from verify.results.result import Curve, Fit, RunSummary, Trace
 
 _PENS = 7
 _FEW_POINTS = 12

@@ -15,10 +15,10 @@ import numpy as np
 
 from verify.report import folder, page, tables
 from verify.report.evidence import Evidence, locate
-from verify.results import RunSummary, Verdict
+from verify.results.result import RunSummary, Verdict
 
 if TYPE_CHECKING:
-    from verify.report.report import Report
+    from verify.results.report import Report
 
 FORMAT = 1
 

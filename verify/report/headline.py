@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from bounds.claim import Provenance
 from bounds.text import counted, listed
 from verify.report.wording import is_erratum, is_weak, stands
-from verify.results import Verdict
+from verify.results.result import Verdict
 
 if TYPE_CHECKING:
-    from verify.report.report import Report
+    from verify.results.report import Report
 
 
 class Headline(NamedTuple):

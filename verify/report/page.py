@@ -9,16 +9,16 @@ from urllib.parse import quote
 
 from bounds.claim import Provenance, own_observables
 from bounds.text import counted
-from verify.experiments.result import AGREEMENT
 from verify.report import commands, figures, graph, plot, tables, wording
 from verify.report.evidence import Evidence
 from verify.report.headline import headline
-from verify.results import Result, Verdict
+from verify.results.experiment import AGREEMENT
+from verify.results.result import Result, Verdict
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-    from verify.report.report import Report
+    from verify.results.report import Report
 
 _MOST_RUNS_PLOTTED = 40
 

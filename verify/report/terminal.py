@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from bounds.text import counted, listed, printable
 from verify.report import wording
 from verify.report.folder import PAGE
-from verify.results import Result, Verdict, Violation
+from verify.results.result import Result, Verdict, Violation
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from verify.report.report import Report
+    from verify.results.report import Report
 
 _STYLES = {
     Verdict.PROVED: "green",

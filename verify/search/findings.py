@@ -9,7 +9,7 @@ import mpmath
 
 from bounds.claim import Claim
 from verify.checker.exact import Outcome
-from verify.results import Result, Verdict, Violation
+from verify.results.result import Result, Verdict, Violation
 from verify.search.climbing import MOST_STEPS
 from verify.search.trial import Finding
 

@@ -18,8 +18,8 @@ from verify.campaign.campaign import Campaign
 from verify.campaign.identity import fingerprint
 from verify.report.folder import prepare
 from verify.report.meter import Progress
-from verify.report.report import Report
-from verify.results import Result, Verdict
+from verify.results.report import Report
+from verify.results.result import Result, Verdict
 from verify.search.altering import altered
 from verify.search.families import Unsearchable, families
 from verify.search.findings import refutes, verdict

@@ -20,7 +20,7 @@ from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
 from verify.certificates.runs import run_violation
 from verify.checker.exact import Decision, Outcome, decide
-from verify.results import Violation
+from verify.results.result import Violation
 from verify.search.cases import Cases, parameters_of
 from verify.search.families import POOL, Geometry
 from verify.search.scoring import Aim, Scores

@@ -16,8 +16,8 @@ from simulations.training.two_layer import TwoLayer
 from verify.cli import execute
 from verify.experiments import budgets, on_images, on_points
 from verify.experiments.catalog import run_experiment, small
-from verify.experiments.result import Outcome
-from verify.results import Verdict
+from verify.results.experiment import Outcome
+from verify.results.result import Verdict
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from sympy import Rational
 from simulations.training.history import History, Run
 from verify.experiments import acceleration, observations, panels
 from verify.experiments.budgets import Comparison
-from verify.experiments.result import Measurement, Observation, Outcome
+from verify.results.experiment import Measurement, Observation, Outcome
 
 T = np.arange(1001.0)
 FALLS, RISES = 1 / (1 + T), np.log(2 + T)

@@ -6,9 +6,9 @@ import sympy
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim, Kind
-from verify.experiments.result import ExperimentResult, Line, Measurement, Observation, Panel
-from verify.report.report import Report
-from verify.results import Curve, Fit, Result, RunSummary, Trace, Verdict, Violation
+from verify.results.experiment import ExperimentResult, Line, Measurement, Observation, Panel
+from verify.results.report import Report
+from verify.results.result import Curve, Fit, Result, RunSummary, Trace, Verdict, Violation
 
 STEPS = np.r_[0, np.unique(np.geomspace(1, 1e6, 230).round())]
 

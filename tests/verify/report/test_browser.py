@@ -10,8 +10,8 @@ from bounds.claim import Assumption, Premise
 from bounds.descent.vocabulary import L
 from bounds.symbols.quantity import Defined
 from verify.report.page import result_html
-from verify.report.report import Report
-from verify.results import Trace, Violation
+from verify.results.report import Report
+from verify.results.result import Trace, Violation
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from verify.report.report import Report
-from verify.results import Violation
+from verify.results.report import Report
+from verify.results.result import Violation
 
 
 def rows(path):

@@ -10,7 +10,7 @@ import pytest
 from bounds.errors import InputError
 from verify.report import folder
 from verify.report.folder import prepare
-from verify.report.report import Report
+from verify.results.report import Report
 
 
 def contents(path):

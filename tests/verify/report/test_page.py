@@ -9,8 +9,8 @@ from verify.report import statement
 from verify.report.headline import headline
 from verify.report.mathml import formula
 from verify.report.page import result_html
-from verify.report.report import Report
-from verify.results import Result, Verdict, Violation
+from verify.results.report import Report
+from verify.results.result import Result, Verdict, Violation
 
 
 def words(report, folder):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from verify.report.report import Report
+from verify.results.report import Report
 
 ERRATUM = {"repair": "mended", "provenance": "printed"}
 ALTERED = {"dropped": ("S4",)}

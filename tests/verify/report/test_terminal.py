@@ -6,9 +6,9 @@ import pytest
 
 from verify.report import meter, wording
 from verify.report.meter import progress
-from verify.report.report import Report
 from verify.report.terminal import print_summary, result_text
-from verify.results import Violation
+from verify.results.report import Report
+from verify.results.result import Violation
 
 
 def test_the_papers_summary_is_short_with_findings_first(paper):

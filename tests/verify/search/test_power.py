@@ -158,7 +158,7 @@ def test_tightness_is_the_ratio_at_the_witness():
 
 
 def test_the_probe_is_repeatable_and_merges_with_runs():
-    from verify.checker.merging import merge
+    from verify.results.merge import merge
 
     claims = [CLAIMS["lem-A.9/upper"]]
     (one,), (again,) = probe(claims, seed=3), probe(claims, seed=3)

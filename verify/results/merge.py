@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from verify.checker.tally import OVERFLOWED, held_at
-from verify.results import Result, Verdict
+from verify.results.result import Result, Verdict
 
 
 def merely_close(result: Result) -> bool:

@@ -8,13 +8,13 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from bounds.arrays import Floats
-from verify.results import Result, RunSummary
+from verify.results.result import Result, RunSummary
 
 if TYPE_CHECKING:
     import pandas
     from matplotlib.figure import Figure
 
-    from verify.report.report import Report
+    from verify.results.report import Report
 
 LEAST_SEEDS = 3
 AGREEMENT = (
@@ -136,7 +136,7 @@ class ExperimentResult:
         return path
 
     def _report(self) -> "Report":
-        from verify.report.report import Report
+        from verify.results.report import Report
 
         return Report(self.results, self.runs, "experiment", {"id": self.id}, experiments=(self,), reproduce="")
 

@@ -13,7 +13,7 @@ from bounds.claim import Claim
 if TYPE_CHECKING:
     import pandas
 
-    from verify.report.report import Report
+    from verify.results.report import Report
 
 
 class Verdict(StrEnum):
@@ -107,7 +107,7 @@ class Result:
         return self._alone().save(folder)
 
     def _alone(self) -> "Report":
-        from verify.report.report import Report
+        from verify.results.report import Report
 
         return Report((self,), command="one claim", reproduce="")
 

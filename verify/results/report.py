@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from bounds.errors import did_you_mean
 from verify.report import files, page, tables, terminal, wording
 from verify.report.folder import publish
-from verify.results import Result, RunSummary, Verdict
+from verify.results.result import Result, RunSummary, Verdict
 
 if TYPE_CHECKING:
     import pandas
     from rich.text import Text
 
-    from verify.experiments.result import ExperimentResult
+    from verify.results.experiment import ExperimentResult
 
 
 @dataclass(frozen=True, repr=False)

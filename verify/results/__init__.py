@@ -1,0 +1,1 @@
+"""What judging produces. These types hold the findings, and `verify.report` shows and saves them."""
