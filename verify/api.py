@@ -9,7 +9,7 @@ from bounds.formula.numbers import whole
 from simulations.engines import choose
 from simulations.problem import MOST_STEPS, Problem, describe
 from verify.checker.rates import with_rate
-from verify.report.meter import Progress
+from verify.results.progress import Progress
 from verify.results.report import Report
 from verify.results.result import Result
 from verify.runner import deferred_interrupt, judge_run

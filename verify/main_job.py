@@ -9,10 +9,11 @@ from simulations.problem import describe
 from verify.api import in_order, prove_all
 from verify.checker.rates import with_rate
 from verify.experiments.catalog import small
-from verify.report.meter import Progress
 from verify.results.merge import merge
+from verify.results.progress import Progress
 from verify.results.report import Report
-from verify.results.result import Result, RunSummary, Verdict
+from verify.results.result import Result, Verdict
+from verify.results.run_summary import RunSummary
 from verify.runner import deferred_interrupt, judge_run
 from verify.scenarios import SCENARIOS, THOROUGH, Scenario
 

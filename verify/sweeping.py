@@ -22,11 +22,12 @@ from verify.campaign.records import from_json
 from verify.checker.rates import with_rate
 from verify.report.files import contents
 from verify.report.folder import destination, prepare, publish
-from verify.report.meter import Progress
 from verify.report.tables import csv_text
 from verify.results.merge import merge
+from verify.results.progress import Progress
 from verify.results.report import Report
-from verify.results.result import Result, RunSummary, Verdict
+from verify.results.result import Result, Verdict
+from verify.results.run_summary import RunSummary
 from verify.setting import ConstantsChoice
 
 TABLE = "sweep.csv"

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from bounds.claim import Claim
-from verify.results.result import Curve, Fit, Result, RunSummary, Trace, Verdict, Violation
+from verify.results.result import Result, Verdict, Violation
+from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
 _RECORDS = {kind.__name__: kind for kind in (Curve, Fit, Result, RunSummary, Trace, Violation)}
 

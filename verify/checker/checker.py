@@ -26,7 +26,8 @@ from verify.checker.record import Record, Recorded, Rows
 from verify.checker.sensitivity import has_a_slope_in_doubt, parting_step
 from verify.checker.summary import Summary
 from verify.checker.tally import Tally
-from verify.results.result import Result, RunSummary
+from verify.results.result import Result
+from verify.results.run_summary import RunSummary
 from verify.setting import Setting
 
 _BLOCKS_PER_E_FOLD = 512

@@ -12,7 +12,7 @@ from bounds.formula import unparse
 from bounds.symbols.operators import always, reached
 from verify.checker.assessment import Assessment
 from verify.checker.curves import Buckets
-from verify.results.result import Trace
+from verify.results.run_summary import Trace
 
 
 def sides(scope: Scope, relation: Relational, count: int) -> tuple[Wide, Wide]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bounds.arrays import Floats, Steps
-from verify.results.result import Curve
+from verify.results.run_summary import Curve
 
 _PER_DECADE = 32
 _EDGES = np.unique(np.append(0, np.ceil(10 ** (np.arange(18 * _PER_DECADE) / _PER_DECADE))))

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from bounds.arrays import Floats
-from verify.results.result import Fit, Result, RunSummary, Verdict
+from verify.results.result import Result, Verdict
+from verify.results.run_summary import Fit, RunSummary
 
 _DECADES = 4  # A fit takes at most the last so many.
 _POINTS = 200

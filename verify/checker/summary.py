@@ -20,7 +20,7 @@ from verify.checker.history import History
 from verify.checker.rates import fit_rates
 from verify.checker.record import Recorded
 from verify.checker.tally import Tally
-from verify.results.result import Curve, Fit, RunSummary
+from verify.results.run_summary import Curve, Fit, RunSummary
 from verify.setting import Setting
 
 _LOGARITHMIC = {"risk": L, "scaled risk": symbols.stepsize * t * L, "mean risk": mean_L}

@@ -15,10 +15,9 @@ from verify.checker.doubts import Doubt, Doubts, Point, Weights
 from verify.checker.escalation import BORDERLINE_BUDGET, SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation
 from verify.checker.exact import CEILING_BITS, Outcome, bits_needed
 from verify.checker.pursuit import Pursuit
+from verify.results.merge import OVERFLOWED, held_at
 from verify.results.result import Result, Verdict
 from verify.setting import Setting
-
-OVERFLOWED = "A run overflowed, and was judged only up to there."
 
 
 class Tally:
@@ -125,9 +124,3 @@ class Tally:
             advice = "A smaller stepsize or problem" if log_risk < -700 else "A smaller problem"
             return f"{detail} Ball arithmetic reached its limit of work. {advice} avoids that."
         return detail
-
-
-def held_at(points: int, borderline: int, runs: int = 1) -> str:
-    """The detail of a claim that held."""
-    where = f"{points:,} point{'s' * (points != 1)}" + (f" in {runs} runs" if runs > 1 else "")
-    return f"No violation at {where}" + (f", of which {borderline:,} too close to call." if borderline else ".")

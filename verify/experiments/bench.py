@@ -1,6 +1,6 @@
 """Where an experiment's runs are made: it applies the user's choices, reports progress, and gathers the verdicts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +10,9 @@ from simulations.training.train import Model, train
 from simulations.training.two_layer import TwoLayer
 from verify.experiments.checking import Checked
 from verify.results.experiment import ExperimentResult, Observation, Panel
-from verify.results.result import Result, RunSummary
+from verify.results.progress import Progress
+from verify.results.result import Result
+from verify.results.run_summary import RunSummary
 
 
 @dataclass
@@ -25,7 +27,7 @@ class Bench:
     full: bool = False
     checkpoints: Path | None = None
     checks: bool = True
-    progress: Callable[[str, float, float], None] | None = None
+    progress: Progress | None = None
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -1,6 +1,5 @@
 """The experiments by id, and the two ways of running them."""
 
-from collections.abc import Callable
 from importlib import import_module
 from numbers import Integral
 from os import PathLike
@@ -9,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from bounds.errors import InputError, did_you_mean
 from verify.results.experiment import ExperimentResult
+from verify.results.progress import Progress
 
 if TYPE_CHECKING:
     from verify.experiments.bench import Bench
 
-Progress = Callable[[str, float, float], None]
 
 LEAST_STEPS, MOST_STEPS = 4, 500_000
 # Each is the function of its name in the module given, which loads only when it is run.

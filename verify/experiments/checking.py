@@ -6,7 +6,8 @@ from bounds.arrays import Floats
 from simulations.engines.chunk import Chunk
 from simulations.training.history import Run
 from simulations.training.two_layer import TwoLayer
-from verify.results.result import Result, RunSummary
+from verify.results.result import Result
+from verify.results.run_summary import RunSummary
 
 MOST_POINTS_FOR_MARGIN = 1000  # Beyond it, solving for the largest margin would rival the runs themselves.
 

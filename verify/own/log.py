@@ -25,7 +25,8 @@ from verify.own.log_record import SOFTPLUS_JUMP, Enclosures, LogRecord, enclose,
 from verify.own.log_table import Log, read_log
 from verify.own.reporting import report_of, unless_too_coarse
 from verify.results.report import Report
-from verify.results.result import Curve, Result, RunSummary, Verdict
+from verify.results.result import Result, Verdict
+from verify.results.run_summary import Curve, RunSummary
 from verify.setting import Setting
 
 _LIKELY_CAUSES = (

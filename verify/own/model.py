@@ -21,7 +21,8 @@ from verify.own.loop_audit import LoopAudit, Step
 from verify.own.module import Point, Predictor
 from verify.own.module_record import PER_SAMPLE, Measured, ModuleRecord, measure, probe
 from verify.own.reporting import unless_too_coarse
-from verify.results.result import Result, RunSummary
+from verify.results.result import Result
+from verify.results.run_summary import RunSummary
 
 _OPENING, _GROWTH = 32, 1.05  # Each sample's gradient is taken at the opening steps, then as t grows by this factor.
 _HELD_STEPS, _HELD_ENTRIES = 4096, 200_000

@@ -6,7 +6,8 @@ from bounds.claim import Claim
 from verify.api import in_order, prove_all
 from verify.checker.rates import with_rate
 from verify.results.report import Report
-from verify.results.result import Result, RunSummary, Verdict
+from verify.results.result import Result, Verdict
+from verify.results.run_summary import RunSummary
 
 
 def report_of(

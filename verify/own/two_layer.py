@@ -18,7 +18,8 @@ from verify.checker.engine_record import EngineRecord
 from verify.checker.record import Rows
 from verify.own.loop import Loop
 from verify.own.loop_audit import LoopAudit, Step
-from verify.results.result import Result, RunSummary
+from verify.results.result import Result
+from verify.results.run_summary import RunSummary
 from verify.setting import Setting
 
 _HELD_STEPS, _HELD_ENTRIES = 4096, 10**6

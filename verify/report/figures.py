@@ -8,7 +8,7 @@ from bounds.text import listed
 from verify.report.plot import Plot, Series, plot, values
 from verify.report.wording import number, power_of_ten
 from verify.results.experiment import ExperimentResult, Panel
-from verify.results.result import Curve, Fit, RunSummary, Trace
+from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
 _PENS = 7
 _FEW_POINTS = 12

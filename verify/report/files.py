@@ -15,7 +15,8 @@ import numpy as np
 
 from verify.report import folder, page, tables
 from verify.report.evidence import Evidence, locate
-from verify.results.result import RunSummary, Verdict
+from verify.results.result import Verdict
+from verify.results.run_summary import RunSummary
 
 if TYPE_CHECKING:
     from verify.results.report import Report

@@ -1,15 +1,13 @@
 """Progress on stderr: a bar on a terminal, and a plain line now and then anywhere else."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from time import monotonic
 
 from bounds.text import printable
-
-Progress = Callable[[str, float, float], None]
-"""Takes what is being done, how much of it is done, and how much there is in all."""
+from verify.results.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 10
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bounds.arrays import Floats
 from verify.report.axes import Axis, Decades, Linear, Signed, Steps, Tick, padded
-from verify.results.result import Curve
+from verify.results.run_summary import Curve
 
 GRID = 1000
 """Paths have whole coordinates in a square of this side."""

@@ -8,7 +8,8 @@ from numbers import Integral, Real
 from bounds.claim import Claim, Kind, Provenance
 from bounds.text import counted, listed
 from verify.report.tables import sides, tightness
-from verify.results.result import Result, RunSummary, Verdict, Violation
+from verify.results.result import Result, Verdict, Violation
+from verify.results.run_summary import RunSummary
 
 WEAK_BELOW = 0.1
 

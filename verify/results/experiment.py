@@ -8,7 +8,8 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from bounds.arrays import Floats
-from verify.results.result import Result, RunSummary
+from verify.results.result import Result
+from verify.results.run_summary import RunSummary
 
 if TYPE_CHECKING:
     import pandas

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from verify.checker.tally import OVERFLOWED, held_at
 from verify.results.result import Result, Verdict
 
 
@@ -52,3 +51,12 @@ def _merged(results: list[Result]) -> Result:
         trace=traced.trace,
         remarks=remarks,
     )
+
+
+OVERFLOWED = "A run overflowed, and was judged only up to there."
+
+
+def held_at(points: int, borderline: int, runs: int = 1) -> str:
+    """The detail of a claim that held."""
+    where = f"{points:,} point{'s' * (points != 1)}" + (f" in {runs} runs" if runs > 1 else "")
+    return f"No violation at {where}" + (f", of which {borderline:,} too close to call." if borderline else ".")

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from bounds.errors import did_you_mean
 from verify.report import files, page, tables, terminal, wording
 from verify.report.folder import publish
-from verify.results.result import Result, RunSummary, Verdict
+from verify.results.result import Result, Verdict
+from verify.results.run_summary import RunSummary
 
 if TYPE_CHECKING:
     import pandas

@@ -1,14 +1,14 @@
 """What judging produces: a verdict on each claim, and a summary of each run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bounds.arrays import Floats
 from bounds.claim import Claim
+from verify.results.run_summary import Trace
 
 if TYPE_CHECKING:
     import pandas
@@ -42,29 +42,6 @@ class Violation:
     rhs: str
     where: str = ""
     certificate: Certificate | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """A quantity along a run, thinned to its least and greatest value in each bucket of steps.
-
-    `steps` holds each bucket's first step. A logarithmic curve holds log10 of the values, which may not fit a
-    float. NaN marks a bucket in which the quantity has no value.
-    """
-
-    steps: Floats
-    low: Floats
-    high: Floats
-    logarithmic: bool
-
-
-@dataclass(frozen=True, eq=False)
-class Trace:
-    """Both sides of a claim's tightest inequality, on the run where it came closest."""
-
-    scenario: str
-    small: Curve
-    large: Curve
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,42 +103,3 @@ class Result:
         from verify.report.page import result_html
 
         return result_html(self)
-
-
-@dataclass(frozen=True)
-class Fit:
-    """A rate fitted over the steps of `window`. With no `value`, the run was too short to tell.
-
-    For "risk", L ≈ scale·(t + offset)^value. For "norm", r ≈ offset + value·log t.
-    """
-
-    quantity: str
-    value: float | None = None
-    uncertainty: float = 0.0
-    window: tuple[int, int] = (0, 0)
-    scale: float = 1.0
-    offset: float = 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class RunSummary:
-    """One run of gradient descent, in a size that does not grow with its length.
-
-    `facts` are JSON values: n, d, scale, gamma, width, eta, stepsize, activation, constants and so on.
-    `curves` may hold "risk", "norm", "scaled risk" (η̃·t·L), "mean risk", and the four "margin", "margin a",
-    "margin b" and "margin c". `bounds` holds, by claim id, the bounds that claims put on the risk or its mean.
-    `marks` may hold the steps "last rise", "S4", "S5" and "tau"; `levels` holds log10 of the thresholds "S4"
-    and "S5". `notes` say how the data were read, which assumptions fail, and why a run stopped early.
-    """
-
-    name: str
-    description: str
-    steps: int
-    facts: Mapping[str, Any] = field(default_factory=dict)
-    curves: Mapping[str, Curve] = field(default_factory=dict)
-    bounds: Mapping[str, Curve] = field(default_factory=dict)
-    marks: Mapping[str, float] = field(default_factory=dict)
-    levels: Mapping[str, float] = field(default_factory=dict)
-    fits: tuple[Fit, ...] = ()
-    notes: tuple[str, ...] = ()
-    partial: bool = False

@@ -17,7 +17,7 @@ from bounds.formula.numbers import Number, whole
 from verify.campaign.campaign import Campaign
 from verify.campaign.identity import fingerprint
 from verify.report.folder import prepare
-from verify.report.meter import Progress
+from verify.results.progress import Progress
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.search.altering import altered

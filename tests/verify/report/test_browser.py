@@ -11,7 +11,8 @@ from bounds.descent.vocabulary import L
 from bounds.symbols.quantity import Defined
 from verify.report.page import result_html
 from verify.results.report import Report
-from verify.results.result import Trace, Violation
+from verify.results.result import Violation
+from verify.results.run_summary import Trace
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from verify.report import figures
 from verify.report.plot import GRID, Series, plot
-from verify.results.result import Curve
+from verify.results.run_summary import Curve
 
 
 def curve(steps, low, high=None, logarithmic=True):
