@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from verify.own.log import check_log
     from verify.own.observable import Observable
     from verify.own.recorder import Recorder, check_model
-    from verify.prover.best import best_constant
-    from verify.prover.judging import prove
+    from verify.prover.best_constant import best_constant
+    from verify.prover.prove import prove
     from verify.results.report import Report
     from verify.results.result import Result, Verdict, Violation
     from verify.search.hunt import falsify
@@ -92,8 +92,8 @@ _NAMES_IN = {
     "verify.own.log": "check_log",
     "verify.own.observable": "Observable",
     "verify.own.recorder": "Recorder check_model",
-    "verify.prover.best": "best_constant",
-    "verify.prover.judging": "prove",
+    "verify.prover.best_constant": "best_constant",
+    "verify.prover.prove": "prove",
     "verify.results.report": "Report",
     "verify.results.result": "Result Verdict Violation",
     "verify.search.hunt": "falsify",

@@ -59,7 +59,7 @@ def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list
     """The verdicts on those of the claims that are in real variables."""
     real, results = [claim for claim in claims if claim.kind is Kind.REAL], []
     for done, claim in enumerate(real):
-        from verify.prover.judging import judge
+        from verify.prover.prove import judge
 
         if progress:
             progress(f"proving {claim.id}", done, len(real))

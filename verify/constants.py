@@ -18,6 +18,7 @@ from bounds.activations import Activation, Constants
 from bounds.errors import InputError
 from bounds.symbols.unevaluated import without_floats
 from verify.prover import narration
+from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.calculus import NEGATIVE, NONNEGATIVE, POSITIVE
 from verify.prover.kernel.enclosure import constant_signs
 from verify.prover.kernel.goals import LOWER, UPPER
@@ -26,7 +27,6 @@ from verify.prover.kernel.limits import Limit
 from verify.prover.kernel.statement import single_term
 from verify.prover.kernel.terms import Declined, Term, number, variable
 from verify.prover.pieces import Piece, Z, agree, smooth_pieces
-from verify.prover.search.clock import Clock, OutOfTime
 from verify.prover.suprema import is_bounded_by, supremum
 
 if TYPE_CHECKING:

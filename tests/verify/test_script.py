@@ -20,7 +20,7 @@ from bounds.symbols.quantity import Defined, Observable
 from verify.certificates.runs import run_violation
 from verify.certificates.script import script
 from verify.checker.exact import decide
-from verify.prover.judging import judge
+from verify.prover.prove import judge
 from verify.setting import Setting
 
 OBSERVABLES = [quantity for quantity in QUANTITIES.values() if isinstance(quantity, Observable)]

@@ -14,7 +14,7 @@ from bounds.threads import cached_property
 from verify.certificates.format import Rejected
 from verify.certificates.runs import read_setting
 from verify.checker.exact import CEILING_BITS, Outcome, cost, decide_at
-from verify.prover.search.clock import Clock, OutOfTime
+from verify.prover.clock import Clock, OutOfTime
 from verify.results.result import Certificate
 from verify.setting import Setting
 

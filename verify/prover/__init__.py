@@ -1,1 +1,1 @@
-"""Proofs and counterexamples for inequalities in real variables. `kernel` is trusted; `search` only proposes."""
+"""Proofs and counterexamples for inequalities in real variables. `kernel` is trusted; `tactics` only propose."""

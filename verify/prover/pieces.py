@@ -10,6 +10,7 @@ import sympy
 from bounds.errors import InputError
 from bounds.formula import unparse
 from verify.prover import narration
+from verify.prover.clock import Clock
 from verify.prover.kernel.algebra import simplified
 from verify.prover.kernel.calculus import NONZERO, conditions, derivative, substitute
 from verify.prover.kernel.enclosure import constant_signs
@@ -17,9 +18,8 @@ from verify.prover.kernel.goals import LOWER, UPPER, Bound, Fact, Goal
 from verify.prover.kernel.limits import Limit, limit
 from verify.prover.kernel.statement import Facts, Gap, Reader, satisfies
 from verify.prover.kernel.terms import ONE, ZERO, Declined, Term
-from verify.prover.search.clock import Clock
-from verify.prover.search.settling import Found, is_impossible, prove_or_find
-from verify.prover.search.solving import roots
+from verify.prover.tactics.race import Found, is_impossible, prove_or_find
+from verify.prover.tactics.solving import roots
 
 Z = "z"
 

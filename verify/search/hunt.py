@@ -124,7 +124,7 @@ def _hunt(
 ) -> Result:
     show(0)
     if claim.kind is Kind.REAL:
-        from verify.prover.judging import judge
+        from verify.prover.prove import judge
 
         return judge(claim)
     try:

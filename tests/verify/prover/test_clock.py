@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from verify.prover.search.clock import Clock, OutOfTime
+from verify.prover.clock import Clock, OutOfTime
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="This system has no interval timers.")
 

@@ -9,7 +9,7 @@ import pytest
 from bounds.catalog import CLAIMS
 from verify.certificates.format import envelope
 from verify.certificates.replaying import replay
-from verify.prover.judging import claim_of, judge, prove
+from verify.prover.prove import claim_of, judge, prove
 
 # A true claim, and false ones so near to it that its steps nearly fit.
 NEIGHBOURS = {
@@ -42,7 +42,7 @@ NEIGHBOURS = {
 
 WITHOUT_SEARCH = """
 import json, sys
-sys.modules["verify.prover.search"] = None
+sys.modules["verify.prover.tactics"] = None
 from verify.certificates import replay
 print(*(replay(certificate).confirmed for certificate in json.load(open("all.json"))))
 """

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from bounds.claim import Claim
 from bounds.formula import parse
 from bounds.hints import Split, Substitute
-from verify.prover.judging import judge, prove
+from verify.prover.prove import judge, prove
 
 EXAMPLES, SECONDS = 12, 1.0
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from math import inf, sqrt
 from typing import Any
 
+from verify.prover.clock import Clock
 from verify.prover.kernel.goals import Goal
 from verify.prover.kernel.rules import Cover, Rule
 from verify.prover.kernel.terms import Declined
-from verify.prover.search.clock import Clock
-from verify.prover.search.hinting import hinted_move
-from verify.prover.search.moves import Move
-from verify.prover.search.sampling import is_plausible
-from verify.prover.search.tactics import moves
+from verify.prover.tactics.hints import hinted_move
+from verify.prover.tactics.moves import Move
+from verify.prover.tactics.order import moves
+from verify.prover.tactics.sampling import is_plausible
 
 Proof = tuple[Rule, ...]
 """Steps in depth-first order: each applies to the first subgoal that is still open."""

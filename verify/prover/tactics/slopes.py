@@ -13,9 +13,9 @@ from verify.prover.kernel.calculus import NONZERO, POSITIVE, conditions, derivat
 from verify.prover.kernel.goals import LOWER, UPPER, Goal
 from verify.prover.kernel.rules import Divide, Monotone, Reduce, Rule
 from verify.prover.kernel.terms import ONE, ZERO, Declined, Term, product, variable
-from verify.prover.search.moves import Move, cases, cases_on_sign, unsigned_factors
-from verify.prover.search.sampling import Point, samples, seen_signs, value_of
-from verify.prover.search.solving import roots, short_between
+from verify.prover.tactics.moves import Move, cases, cases_on_sign, unsigned_factors
+from verify.prover.tactics.sampling import Point, samples, seen_signs, value_of
+from verify.prover.tactics.solving import roots, short_between
 
 
 class _Form(NamedTuple):

@@ -15,18 +15,18 @@ from flint import arb
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from verify.prover import narration
-from verify.prover.judging import GRACE, Formula, claim_of, judge
+from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.goals import Fact, settle
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.statement import ExactPoint, Facts, Gap, Statement, satisfies
 from verify.prover.kernel.terms import Declined, number, variable
+from verify.prover.prove import GRACE, Formula, claim_of, judge
 from verify.prover.replay import statement_of
-from verify.prover.search.clock import Clock, OutOfTime
-from verify.prover.search.sampling import Point, climb, samples, value_of
-from verify.prover.search.settling import Found, is_impossible, prove_or_find
-from verify.prover.search.solving import as_fraction, roots, rounded, without_equations
 from verify.prover.storage import read_point
+from verify.prover.tactics.race import Found, is_impossible, prove_or_find
+from verify.prover.tactics.sampling import Point, climb, samples, value_of
+from verify.prover.tactics.solving import as_fraction, roots, rounded, without_equations
 from verify.results.result import Result, Verdict
 
 if TYPE_CHECKING:

@@ -15,6 +15,7 @@ from bounds.formula.products import refuse_run_together
 from bounds.symbols.unevaluated import replaced
 from verify.certificates.format import Rejected, envelope
 from verify.prover import narration
+from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.checking import check
 from verify.prover.kernel.goals import Fact, Goal, settle
@@ -23,13 +24,12 @@ from verify.prover.kernel.rules import is_excluded, whole_range
 from verify.prover.kernel.statement import ExactPoint, Facts, Failure, Gap, Statement
 from verify.prover.kernel.terms import Declined
 from verify.prover.replay import replay, statement_of
-from verify.prover.search.clock import Clock, OutOfTime
-from verify.prover.search.hinting import check_hints
-from verify.prover.search.points import margin
-from verify.prover.search.sampling import Point, samples
-from verify.prover.search.settling import Found, Resisted, prove_or_find
-from verify.prover.search.solving import without_equations
 from verify.prover.storage import write_point, write_step
+from verify.prover.tactics.hints import check_hints
+from verify.prover.tactics.points import margin
+from verify.prover.tactics.race import Found, Resisted, prove_or_find
+from verify.prover.tactics.sampling import Point, samples
+from verify.prover.tactics.solving import without_equations
 from verify.results.result import Result, Verdict, Violation
 
 Formula: TypeAlias = str | sympy.Basic

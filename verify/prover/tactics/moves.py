@@ -9,7 +9,7 @@ from verify.prover.kernel.calculus import NONZERO
 from verify.prover.kernel.goals import Goal
 from verify.prover.kernel.rules import Cases, Rule
 from verify.prover.kernel.terms import Term
-from verify.prover.search.sampling import Point, samples, seen_signs
+from verify.prover.tactics.sampling import Point, samples, seen_signs
 
 
 class Move(NamedTuple):

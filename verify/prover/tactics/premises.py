@@ -9,10 +9,10 @@ from verify.prover.kernel.calculus import NEGATIVE, NONZERO, POSITIVE
 from verify.prover.kernel.goals import LOWER, UPPER, Goal
 from verify.prover.kernel.rules import Affine, Between, Combine, Focus
 from verify.prover.kernel.terms import ONE, ZERO, Term, variable
-from verify.prover.search.moves import Move, cases, cases_on_sign, feasible, fresh_names, unsigned_factors
-from verify.prover.search.rewriting import functions_of_both_sides, warps
-from verify.prover.search.sampling import is_met, samples, seen_signs
-from verify.prover.search.solving import linear_in
+from verify.prover.tactics.moves import Move, cases, cases_on_sign, feasible, fresh_names, unsigned_factors
+from verify.prover.tactics.rewriting import functions_of_both_sides, warps
+from verify.prover.tactics.sampling import is_met, samples, seen_signs
+from verify.prover.tactics.solving import linear_in
 
 
 def forgetting(goal: Goal) -> Iterator[Move]:

@@ -5,17 +5,17 @@ from contextlib import suppress
 from functools import cache
 from itertools import islice
 
+from verify.prover.clock import Clock
 from verify.prover.kernel.algebra import factors
 from verify.prover.kernel.calculus import NONZERO
 from verify.prover.kernel.goals import Goal
 from verify.prover.kernel.rules import Reduce, whole_range
 from verify.prover.kernel.terms import Declined, Term, variable
-from verify.prover.search import expansions, premises, rewriting, squares
-from verify.prover.search.clock import Clock
-from verify.prover.search.covering import find_cover
-from verify.prover.search.moves import Move, cases, cases_on_sign, unsigned_factors
-from verify.prover.search.sampling import slack
-from verify.prover.search.slopes import slopes
+from verify.prover.tactics import expansions, premises, rewriting, squares
+from verify.prover.tactics.cover import find_cover
+from verify.prover.tactics.moves import Move, cases, cases_on_sign, unsigned_factors
+from verify.prover.tactics.sampling import slack
+from verify.prover.tactics.slopes import slopes
 
 
 def moves(goal: Goal, clock: Clock) -> Iterator[Move]:

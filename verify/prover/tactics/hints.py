@@ -11,7 +11,7 @@ from verify.prover.kernel.goals import Goal
 from verify.prover.kernel.rules import Affine, Cases, Rule, Warp
 from verify.prover.kernel.statement import Reader
 from verify.prover.kernel.terms import ONE, ZERO, Declined, Term, opened, product, variable
-from verify.prover.search.moves import Move, fresh_names
+from verify.prover.tactics.moves import Move, fresh_names
 
 
 def check_hints(hints: Any) -> None:

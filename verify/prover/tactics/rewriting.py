@@ -10,9 +10,9 @@ from verify.prover.kernel.calculus import NONZERO, POSITIVE, derivative, substit
 from verify.prover.kernel.goals import LOWER, UPPER, Goal
 from verify.prover.kernel.rules import Affine, Apply, Circle, Warp
 from verify.prover.kernel.terms import ONE, ZERO, Atom, Term, product, total, variable
-from verify.prover.search.moves import Move, cases, feasible, fresh_names
-from verify.prover.search.sampling import samples, seen_signs
-from verify.prover.search.solving import linear_in
+from verify.prover.tactics.moves import Move, cases, feasible, fresh_names
+from verify.prover.tactics.sampling import samples, seen_signs
+from verify.prover.tactics.solving import linear_in
 
 
 def functions_of_both_sides(goal: Goal, index: int) -> Iterator[Move]:

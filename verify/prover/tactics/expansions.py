@@ -11,9 +11,9 @@ from verify.prover.kernel.goals import LOWER, UPPER, Goal
 from verify.prover.kernel.limits import limit
 from verify.prover.kernel.rules import Rule, Tail, Taylor
 from verify.prover.kernel.terms import ONE, PI, ZERO, Atom, Declined, Exponent, Term, product, variable
-from verify.prover.search.moves import Move, cases, fresh_names
-from verify.prover.search.sampling import Point, samples, seen_signs, value_of
-from verify.prover.search.solving import roots
+from verify.prover.tactics.moves import Move, cases, fresh_names
+from verify.prover.tactics.sampling import Point, samples, seen_signs, value_of
+from verify.prover.tactics.solving import roots
 
 
 def at_equality(goal: Goal) -> Iterator[Move]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.checking import check, open_goals
 from verify.prover.kernel.goals import Fact, Goal, settle
 from verify.prover.kernel.statement import ExactPoint
-from verify.prover.search.clock import Clock, OutOfTime
-from verify.prover.search.points import hunt
-from verify.prover.search.tree import Proof, Search
+from verify.prover.tactics.points import hunt
+from verify.prover.tactics.tree import Proof, Search
 
 _Hunts = dict[int, Iterator[ExactPoint | None]]
 

@@ -13,7 +13,7 @@ from verify.prover.kernel.calculus import NONNEGATIVE, POSITIVE
 from verify.prover.kernel.goals import Goal
 from verify.prover.kernel.rules import Combine, Rule, Square
 from verify.prover.kernel.terms import Atom, Exponent, Term, number, opened
-from verify.prover.search.moves import Move
+from verify.prover.tactics.moves import Move
 
 _MAX_LATTICE = 20_000
 _MAX_MONOMIALS = 130

@@ -9,7 +9,7 @@ from bounds.catalog import CLAIMS
 from bounds.claim import Kind
 from bounds.hints import Split, Substitute
 from verify import Claim, InputError, Verdict, prove, replay
-from verify.prover.judging import judge
+from verify.prover.prove import judge
 
 x, y, u = sympy.symbols("x y u", real=True)
 OF_THE_PAPER = [c for c in CLAIMS.values() if c.kind is Kind.REAL and not c.is_erratum]

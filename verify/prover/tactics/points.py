@@ -17,9 +17,9 @@ from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.rules import is_excluded, whole_range
 from verify.prover.kernel.statement import ExactPoint, satisfies
 from verify.prover.kernel.terms import PI, ZERO, Declined, Term, number
-from verify.prover.search.covering import centre, is_remote, variable_to_halve
-from verify.prover.search.sampling import Point, climb, value_of
-from verify.prover.search.solving import as_fraction, roots, roundings, short_between
+from verify.prover.tactics.cover import centre, is_remote, variable_to_halve
+from verify.prover.tactics.sampling import Point, climb, value_of
+from verify.prover.tactics.solving import as_fraction, roots, roundings, short_between
 
 _PLAIN = [Fraction(k) for k in (0, 1, -1, 2, -2, "1/2", "-1/2", 3, -3, 4, -4, 5, -5, 10, -10)]
 _SCALES = [
