@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from verify.api import check
     from verify.assertion import assert_holds
     from verify.certificates.replaying import replay
-    from verify.constants import certify
+    from verify.constants.certify import certify
     from verify.experiments.catalog import run_experiment
     from verify.main_job import run
     from verify.own.log import check_log
@@ -86,7 +86,7 @@ _NAMES_IN = {
     "verify.api": "check",
     "verify.assertion": "assert_holds",
     "verify.certificates.replaying": "replay",
-    "verify.constants": "certify",
+    "verify.constants.certify": "certify",
     "verify.experiments.catalog": "run_experiment",
     "verify.main_job": "run",
     "verify.own.log": "check_log",

@@ -147,7 +147,7 @@ _norm_bound = lru_cache(maxsize=8)(norm_bound)
 
 def _constants(activation: Activation, choice: ConstantsChoice) -> tuple[Constants, frozenset[str]]:
     """The constants to use, and the names of those that could not be proved."""
-    from verify.constants import certify, unproved
+    from verify.constants.certify import certify, unproved
 
     if not (isinstance(choice, Constants) or choice in ("sharp", "paper")):
         raise InputError(f"The constants are 'sharp', 'paper' or a Constants of your own, not {choice!r}.")
@@ -239,7 +239,7 @@ def _slope_at_zero(activation: Activation) -> Expr:
 
 
 def _derivative(activation: Activation) -> Expr:
-    from verify.constants import proved_derivative
+    from verify.constants.certify import proved_derivative
 
     return proved_derivative(activation)
 

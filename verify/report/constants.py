@@ -10,7 +10,7 @@ from verify.report.folder import GENERATOR, RECORD, publish
 from verify.report.tables import csv_text
 
 if TYPE_CHECKING:
-    from verify.constants import CertifiedConstants
+    from verify.constants.certify import CertifiedConstants
 
 COLUMNS = ("constant", "exists", "low", "high", "where")
 _TABLE = "constants.csv"

@@ -17,6 +17,8 @@ from bounds import activations
 from bounds.activations import Activation, Constants
 from bounds.errors import InputError
 from bounds.symbols.unevaluated import without_floats
+from verify.constants.pieces import Piece, Z, agree, smooth_pieces
+from verify.constants.suprema import is_bounded_by, supremum
 from verify.prover import narration
 from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.calculus import NEGATIVE, NONNEGATIVE, POSITIVE
@@ -26,8 +28,6 @@ from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.limits import Limit
 from verify.prover.kernel.statement import single_term
 from verify.prover.kernel.terms import Declined, Term, number, variable
-from verify.prover.pieces import Piece, Z, agree, smooth_pieces
-from verify.prover.suprema import is_bounded_by, supremum
 
 if TYPE_CHECKING:
     import pandas

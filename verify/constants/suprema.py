@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from flint import arb
 
+from verify.constants.pieces import Piece, Z
 from verify.prover import narration
 from verify.prover.clock import Clock
 from verify.prover.kernel.algebra import is_zero
@@ -17,7 +18,6 @@ from verify.prover.kernel.enclosure import Cell, constant_signs
 from verify.prover.kernel.goals import LOWER, UPPER, Fact
 from verify.prover.kernel.statement import Facts, satisfies
 from verify.prover.kernel.terms import PI, Atom, Declined, Exponent, Term, number
-from verify.prover.pieces import Piece, Z
 from verify.prover.tactics.race import Found, is_checked, is_impossible, prove_or_find
 from verify.prover.tactics.sampling import Point, climb, grid, peak, value_of
 from verify.prover.tactics.solving import as_fraction, rounded

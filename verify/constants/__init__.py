@@ -1,0 +1,1 @@
+"""An activation's constants, certified over all real z."""
