@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from verify.certificates.replaying import replay
     from verify.constants.certify import certify
     from verify.experiments.catalog import run_experiment
+    from verify.falsifier.falsify import falsify
     from verify.main_job import run
     from verify.own.log import check_log
     from verify.own.observable import Observable
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from verify.prover.prove import prove
     from verify.results.report import Report
     from verify.results.result import Result, Verdict, Violation
-    from verify.search.hunt import falsify
     from verify.sweeping import sweep
 
 __all__ = [
@@ -96,7 +96,7 @@ _NAMES_IN = {
     "verify.prover.prove": "prove",
     "verify.results.report": "Report",
     "verify.results.result": "Result Verdict Violation",
-    "verify.search.hunt": "falsify",
+    "verify.falsifier.falsify": "falsify",
     "verify.sweeping": "sweep",
 }
 _HOME = {name: module for module, names in _NAMES_IN.items() for name in names.split()}

@@ -37,7 +37,7 @@ def run(
     groups[1:1] = [results for results, _ in runs]
     summaries = tuple(summary for _, summary in runs)
     if about_runs and not stop():
-        from verify.search.hunt import probe
+        from verify.falsifier.falsify import probe
 
         groups.append(probe(about_runs, thorough=thorough, seed=seed, progress=progress))
     whole_paper = chosen == list(CLAIMS.values()) and not stop()

@@ -20,7 +20,7 @@ def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
     names = ("two-point-monotone", "two-point-oscillating", "sigmoid", "underflow")
     short = [replace(BY_NAME[name], steps=1000) for name in names]
     monkeypatch.setattr(main_job, "SCENARIOS", [*short, BY_NAME["rescaled-down"]])
-    monkeypatch.setattr("verify.search.hunt.probe", lambda *_, **__: [])
+    monkeypatch.setattr("verify.falsifier.falsify.probe", lambda *_, **__: [])
     report = main_job.run(about_descent(()))
     assert [result.claim.id for result in report if result.verdict is not Verdict.HELD] == []
     assert report["cor-4.2/risk"].points == report["app-D/rescaling"].points == 1

@@ -38,8 +38,8 @@ def command(
 ) -> int:
     """Search for counterexamples, and measure how tight each claim is."""
     from verify.campaign.identity import default_folder
+    from verify.falsifier.falsify import Search
     from verify.report.meter import progress
-    from verify.search.hunt import Search
 
     search = Search(claims, budget, trials, tighten, drop, seed)
     out = out or default_folder("falsify", search.identity)

@@ -13,13 +13,13 @@ from bounds.descent.vocabulary import F, G, L, eta, n, q, r, t
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Observable
 from verify.certificates.script import script
-from verify.search import trial
-from verify.search.climbing import Summit
-from verify.search.families import Geometry
-from verify.search.hunt import falsify, probe
-from verify.search.scoring import Aim
-from verify.search.structure import Structure
-from verify.search.witness import Witness
+from verify.falsifier import trial
+from verify.falsifier.evolution import Summit
+from verify.falsifier.falsify import falsify, probe
+from verify.falsifier.families import Geometry
+from verify.falsifier.scoring import Aim
+from verify.falsifier.structure import Structure
+from verify.falsifier.witness import Witness
 
 
 def search(claim, trials=12, **options):

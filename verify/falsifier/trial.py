@@ -10,11 +10,11 @@ from bounds.arithmetic import Missing
 from bounds.claim import Claim, Kind
 from bounds.symbols.operators import change
 from verify.checker.exact import Outcome
-from verify.search.climbing import climb
-from verify.search.families import Family
-from verify.search.scoring import NO_RATIO, OUTSIDE, Aim, Scores
-from verify.search.structure import Structure, structures
-from verify.search.witness import Witness
+from verify.falsifier.evolution import climb
+from verify.falsifier.families import Family
+from verify.falsifier.scoring import NO_RATIO, OUTSIDE, Aim, Scores
+from verify.falsifier.structure import Structure, structures
+from verify.falsifier.witness import Witness
 
 Finding = dict[str, Any]
 """`tried` cases, the best `score`, and then either the premise's `miss`, or Arb's `outcome` on the `witness`."""

@@ -12,11 +12,11 @@ from bounds.descent.vocabulary import G, L, q, r, t
 from bounds.symbols.operators import always, change, first, reached, total
 from simulations.data.margin import has_margin
 from verify.checker.exact import Outcome
-from verify.search.cases import decode, dimension
-from verify.search.families import POOL, Geometry, families
-from verify.search.scoring import OUTSIDE, Aim, Scores
-from verify.search.structure import Structure, structures
-from verify.search.witness import Witness
+from verify.falsifier.cases import decode, dimension
+from verify.falsifier.families import POOL, Geometry, families
+from verify.falsifier.scoring import OUTSIDE, Aim, Scores
+from verify.falsifier.structure import Structure, structures
+from verify.falsifier.witness import Witness
 
 ANY_CLAIM = CLAIMS["lem-A.6"]
 STRUCTURE = Structure("leaky-softplus", Geometry.SEPARABLE, (1, -1), 2, (1, -1), "16", False, 4, False, False)

@@ -11,13 +11,13 @@ import numpy as np
 from bounds.arrays import Floats
 from bounds.claim import Claim
 from verify.checker.exact import Outcome
-from verify.search.cases import Cases
-from verify.search.climbing import climb
-from verify.search.families import Family, Geometry
-from verify.search.scoring import Aim, Scores
-from verify.search.structure import Structure
-from verify.search.trial import Finding, Trial
-from verify.search.witness import Witness, rounded
+from verify.falsifier.cases import Cases
+from verify.falsifier.evolution import climb
+from verify.falsifier.families import Family, Geometry
+from verify.falsifier.scoring import Aim, Scores
+from verify.falsifier.structure import Structure
+from verify.falsifier.trial import Finding, Trial
+from verify.falsifier.witness import Witness, rounded
 
 _MOST_CLIMBS = 10
 _VISIBLE = 0.02  # A violation that shows in the second digit.

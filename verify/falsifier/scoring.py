@@ -21,8 +21,8 @@ from bounds.descent.iterate import Iterate, is_constant
 from bounds.descent.vocabulary import L
 from bounds.formula import unparse
 from bounds.symbols.operators import always, reached
-from verify.search.cases import LEAST_RISK, Cases
-from verify.search.floats import Runs
+from verify.falsifier.cases import LEAST_RISK, Cases
+from verify.falsifier.population import Runs
 
 NO_RATIO = -700.0  # The scores of cases inside the premises whose sides are not both positive lie below this.
 OUTSIDE = -1e4

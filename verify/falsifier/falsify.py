@@ -16,15 +16,15 @@ from bounds.errors import InputError
 from bounds.formula.numbers import Number, whole
 from verify.campaign.campaign import Campaign
 from verify.campaign.identity import fingerprint
+from verify.falsifier.alterations import altered
+from verify.falsifier.families import Unsearchable, families
+from verify.falsifier.findings import refutes, verdict
+from verify.falsifier.shrinking import shrink
+from verify.falsifier.trial import Finding, attempt, trials
 from verify.report.folder import prepare
 from verify.results.progress import Progress
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
-from verify.search.altering import altered
-from verify.search.families import Unsearchable, families
-from verify.search.findings import refutes, verdict
-from verify.search.shrinking import shrink
-from verify.search.trial import Finding, attempt, trials
 
 BUDGET = 5.0
 MOST_TRIALS = 10**9

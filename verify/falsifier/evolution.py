@@ -7,9 +7,9 @@ import numpy as np
 
 from bounds.arrays import Floats
 from bounds.claim import Claim
-from verify.search.cases import Cases, decode, dimension
-from verify.search.scoring import NO_RATIO, OUTSIDE, Aim, Scores
-from verify.search.structure import Structure
+from verify.falsifier.cases import Cases, decode, dimension
+from verify.falsifier.scoring import NO_RATIO, OUTSIDE, Aim, Scores
+from verify.falsifier.structure import Structure
 
 MOST_STEPS = 256
 

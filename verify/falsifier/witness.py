@@ -20,11 +20,11 @@ from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
 from verify.certificates.runs import run_violation
 from verify.checker.exact import Decision, Outcome, decide
+from verify.falsifier.cases import Cases, parameters_of
+from verify.falsifier.families import POOL, Geometry
+from verify.falsifier.scoring import Aim, Scores
+from verify.falsifier.structure import Structure
 from verify.results.result import Violation
-from verify.search.cases import Cases, parameters_of
-from verify.search.families import POOL, Geometry
-from verify.search.scoring import Aim, Scores
-from verify.search.structure import Structure
 from verify.setting import Setting
 
 _DIGITS = (1, 2, 3, 4, 6, 9, 12, 15)

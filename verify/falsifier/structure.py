@@ -14,7 +14,7 @@ from bounds.arithmetic import Arithmetic, Scope
 from bounds.claim import Claim, Kind
 from bounds.descent.iterate import Model
 from bounds.descent.vocabulary import r, r_0
-from verify.search.families import AFFINE, Family, Geometry, template
+from verify.falsifier.families import AFFINE, Family, Geometry, template
 
 MOST_SAMPLES, MOST_DIMENSIONS, MOST_NEURONS = 5, 3, 3
 

@@ -7,8 +7,8 @@ import pytest
 from bounds.catalog import select
 from bounds.errors import InputError
 from verify.cli import execute
-from verify.search.altering import altered
-from verify.search.hunt import falsify
+from verify.falsifier.alterations import altered
+from verify.falsifier.falsify import falsify
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ import mpmath
 
 from bounds.claim import Claim
 from verify.checker.exact import Outcome
+from verify.falsifier.evolution import MOST_STEPS
+from verify.falsifier.trial import Finding
 from verify.results.result import Result, Verdict, Violation
-from verify.search.climbing import MOST_STEPS
-from verify.search.trial import Finding
 
 
 def refutes(finding: Finding) -> bool:

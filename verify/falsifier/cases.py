@@ -17,8 +17,8 @@ from bounds.descent.iterate import Iterate, Model
 from bounds.descent.vocabulary import L, eta, gamma, stepsize
 from bounds.paper.vocabulary import overlap
 from bounds.symbols.quantity import Free
-from verify.search.families import LONG_NORM, Geometry
-from verify.search.structure import Structure, fixed_by
+from verify.falsifier.families import LONG_NORM, Geometry
+from verify.falsifier.structure import Structure, fixed_by
 
 LEAST_RISK = 1e-130  # Below this, ‖∇L‖² underflows in float64.
 
