@@ -8,12 +8,12 @@ from bounds.errors import InputError
 from bounds.formula.numbers import whole
 from simulations.engines import choose
 from simulations.problem import MOST_STEPS, Problem, describe
+from verify.checker.loop import deferred_interrupt, judge_run
 from verify.checker.rates import with_rate
+from verify.checker.setting import ConstantsChoice, Setting
 from verify.results.progress import Progress
 from verify.results.report import Report
 from verify.results.result import Result
-from verify.runner import deferred_interrupt, judge_run
-from verify.setting import ConstantsChoice, Setting
 
 
 def check(

@@ -20,6 +20,7 @@ from verify.campaign.grid import Grid, Row
 from verify.campaign.pools import local_workers
 from verify.campaign.records import from_json
 from verify.checker.rates import with_rate
+from verify.checker.setting import ConstantsChoice
 from verify.report.files import contents
 from verify.report.folder import destination, prepare, publish
 from verify.report.tables import csv_text
@@ -28,7 +29,6 @@ from verify.results.progress import Progress
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
-from verify.setting import ConstantsChoice
 
 TABLE = "sweep.csv"
 

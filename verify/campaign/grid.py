@@ -23,9 +23,9 @@ from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe, pro
 from verify.campaign.identity import fingerprint
 from verify.campaign.records import to_json
 from verify.checker.checker import Checker
+from verify.checker.setting import ConstantsChoice, Setting
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
-from verify.setting import ConstantsChoice, Setting
 
 MOST_RUNS = 10_000
 

@@ -71,7 +71,7 @@ def _load(path: Path) -> object:
 
 def _derive(claim: Claim, certificate: Certificate) -> list[str]:
     if certificate["kind"] == "run" and claim.kind is not Kind.REAL:
-        from verify.certificates.rerunning import replay_run
+        from verify.checker.exact.replay import replay_run
 
         return replay_run(claim, certificate)
     if certificate["kind"] in ("proof", "point") and claim.kind is Kind.REAL:

@@ -13,9 +13,9 @@ from bounds.formula import parse, unparse
 from bounds.symbols.functions import Named, expm1, log1p, sigmoid
 from bounds.symbols.quantity import Defined, Observable, parts
 from verify.certificates.python import OBSERVABLES, Writer, by_sample
-from verify.certificates.runs import read_setting
+from verify.checker.exact.certificate import read_setting
+from verify.checker.setting import Setting
 from verify.results.result import Certificate
-from verify.setting import Setting
 
 _MOST_NUMBERS = 50_000
 _DIGITS_AT_A_POINT = 500

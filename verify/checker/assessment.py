@@ -15,8 +15,8 @@ from bounds.arithmetic.domain import surely_undefined
 from bounds.arrays import Mask, Steps
 from bounds.claim import Claim
 from bounds.threads import cached_property
-from verify.checker.identity import depends_on_time_alone, is_identity
-from verify.setting import Setting
+from verify.checker.equality import depends_on_time_alone, is_identity
+from verify.checker.setting import Setting
 
 _FEW = 4
 

@@ -20,15 +20,15 @@ from verify.checker import probes
 from verify.checker.assessment import Assessment
 from verify.checker.audit import audit
 from verify.checker.engine_record import RECORDED, EngineRecord
-from verify.checker.escalation import BORDERLINE_BUDGET, Escalation
-from verify.checker.history import History, by_step
+from verify.checker.exact.escalation import BORDERLINE_BUDGET, Escalation
+from verify.checker.exact.sensitivity import has_a_slope_in_doubt, parting_step
+from verify.checker.folds import History, by_step
 from verify.checker.record import Record, Recorded, Rows
-from verify.checker.sensitivity import has_a_slope_in_doubt, parting_step
+from verify.checker.setting import Setting
 from verify.checker.summary import Summary
 from verify.checker.tally import Tally
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
-from verify.setting import Setting
 
 _BLOCKS_PER_E_FOLD = 512
 

@@ -20,7 +20,7 @@ from bounds.symbols.functions import expm1
 from bounds.threads import cached_property
 from simulations.engines.chunk import Chunk, Column
 from verify.checker.record import Record, Recorded, Rows
-from verify.setting import Setting
+from verify.checker.setting import Setting
 
 RECORDED = (L, G, F, q, r, v, grad_norm, align, pull)
 

@@ -21,7 +21,7 @@ from bounds.descent.vocabulary import TIME, grad_norm, r, stepsize, v
 from bounds.symbols.operators import FOLDS, OverSamples, change
 from bounds.symbols.quantity import Defined, Observable
 from bounds.threads import cached_property
-from verify.checker.history import History
+from verify.checker.folds import History
 
 _NORM_SQUARED_STEP = 2 * stepsize * v + stepsize**2 * grad_norm**2
 

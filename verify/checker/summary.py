@@ -15,13 +15,13 @@ from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
 from bounds.paper.vocabulary import margin_a, margin_b, margin_c, threshold_S4, threshold_S5
 from bounds.symbols.operators import change, first, total
 from verify.checker.curves import Buckets
-from verify.checker.exact_path import is_at_rest
-from verify.checker.history import History
+from verify.checker.exact.path import is_at_rest
+from verify.checker.folds import History
 from verify.checker.rates import fit_rates
 from verify.checker.record import Recorded
+from verify.checker.setting import Setting
 from verify.checker.tally import Tally
 from verify.results.run_summary import Curve, Fit, RunSummary
-from verify.setting import Setting
 
 _LOGARITHMIC = {"risk": L, "scaled risk": symbols.stepsize * t * L, "mean risk": mean_L}
 _LINEAR = {

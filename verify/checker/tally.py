@@ -12,12 +12,12 @@ from bounds.claim import Claim, Provenance
 from verify.checker.assessment import Assessment
 from verify.checker.closeness import NearestMiss, Tightness
 from verify.checker.doubts import Doubt, Doubts, Point, Weights
-from verify.checker.escalation import BORDERLINE_BUDGET, SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation
-from verify.checker.exact import CEILING_BITS, Outcome, bits_needed
-from verify.checker.pursuit import Pursuit
+from verify.checker.exact.decision import CEILING_BITS, Outcome, bits_needed
+from verify.checker.exact.escalation import BORDERLINE_BUDGET, SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation
+from verify.checker.exact.pursuit import Pursuit
+from verify.checker.setting import Setting
 from verify.results.merge import OVERFLOWED, held_at
 from verify.results.result import Result, Verdict
-from verify.setting import Setting
 
 
 class Tally:

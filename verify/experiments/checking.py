@@ -29,7 +29,7 @@ class Checked:
     def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
         from bounds.catalog import CLAIMS
         from verify.checker.checker import Checker
-        from verify.setting import Setting
+        from verify.checker.setting import Setting
 
         solves = self.model.data.n <= MOST_POINTS_FOR_MARGIN
         settings = [Setting.of(problem, margin="solve" if solves else None) for problem in self.model.problems(starts)]

@@ -8,7 +8,7 @@ from typing import Any
 import mpmath
 
 from bounds.claim import Claim
-from verify.checker.exact import Outcome
+from verify.checker.exact.decision import Outcome
 from verify.falsifier.evolution import MOST_STEPS
 from verify.falsifier.trial import Finding
 from verify.results.result import Result, Verdict, Violation

@@ -10,7 +10,7 @@ import numpy as np
 
 from bounds.arrays import Floats
 from bounds.claim import Claim
-from verify.checker.exact import Outcome
+from verify.checker.exact.decision import Outcome
 from verify.falsifier.cases import Cases
 from verify.falsifier.evolution import climb
 from verify.falsifier.families import Family, Geometry

@@ -9,7 +9,7 @@ import numpy as np
 from bounds.arithmetic import Missing
 from bounds.claim import Claim, Kind
 from bounds.symbols.operators import change
-from verify.checker.exact import Outcome
+from verify.checker.exact.decision import Outcome
 from verify.falsifier.evolution import climb
 from verify.falsifier.families import Family
 from verify.falsifier.scoring import NO_RATIO, OUTSIDE, Aim, Scores

@@ -18,14 +18,14 @@ from simulations.data.built_in import two_point
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
-from verify.certificates.runs import run_violation
-from verify.checker.exact import Decision, Outcome, decide
+from verify.checker.exact.certificate import run_violation
+from verify.checker.exact.decision import Decision, Outcome, decide
+from verify.checker.setting import Setting
 from verify.falsifier.cases import Cases, parameters_of
 from verify.falsifier.families import POOL, Geometry
 from verify.falsifier.scoring import Aim, Scores
 from verify.falsifier.structure import Structure
 from verify.results.result import Violation
-from verify.setting import Setting
 
 _DIGITS = (1, 2, 3, 4, 6, 9, 12, 15)
 _LOSS = 1e-5  # Of the score, which a shorter witness is worth.

@@ -13,7 +13,7 @@ from bounds.descent.iterate import is_constant
 from bounds.descent.vocabulary import TIME
 from bounds.symbols.operators import FOLDS, change, first, reached
 from bounds.symbols.quantity import Observable, parts, unfold
-from verify.checker.escalation import counts_from_its_anchors
+from verify.checker.exact.escalation import counts_from_its_anchors
 
 HAS_NEXT = Observable("has_next", lambda at: None, meaning="1 where the log has the value after the step, or else 0")
 

@@ -18,6 +18,7 @@ from bounds.formula.numbers import Number, positive, whole
 from bounds.paper.vocabulary import QUANTITIES
 from simulations.problem import MOST_ENTRIES, MOST_STEPS
 from verify.checker.checker import Checker
+from verify.checker.setting import Setting
 from verify.own.declared import declared_setting, declared_values, two_layer_setting
 from verify.own.gaps import Reading, reading
 from verify.own.log_needs import LOGGABLE, is_measured, lacking, needs_of
@@ -27,7 +28,6 @@ from verify.own.reporting import report_of, unless_too_coarse
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import Curve, RunSummary
-from verify.setting import Setting
 
 _LIKELY_CAUSES = (
     "A log refutes nothing. Check that the run was plain gradient descent as declared, that a row's numbers are of "

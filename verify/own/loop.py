@@ -7,13 +7,13 @@ from dataclasses import replace
 from bounds.arrays import Floats
 from bounds.claim import Claim
 from verify.checker.checker import Checker
+from verify.checker.setting import Setting
 from verify.own.loop_audit import LoopAudit
 from verify.own.reporting import report_of
 from verify.results.merge import OVERFLOWED
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
-from verify.setting import Setting
 
 
 class Loop(ABC):

@@ -14,8 +14,8 @@ from bounds.descent.vocabulary import f, grad_norm, r, v
 from bounds.symbols.operators import OverSamples
 from bounds.symbols.quantity import Defined
 from verify.checker.record import Record, Recorded, Rows
+from verify.checker.setting import Setting
 from verify.own.module import Point, Predictor
-from verify.setting import Setting
 
 PER_SAMPLE = (symbols.f_gradient, symbols.f_gradient_shift, symbols.f_radial, symbols.f_along_step, symbols.f_shrunk)
 

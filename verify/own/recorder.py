@@ -9,11 +9,11 @@ from bounds.catalog import Selection, about_descent
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, whole
 from simulations.problem import MOST_STEPS, Problem
+from verify.checker.loop import deferred_interrupt
+from verify.checker.setting import ConstantsChoice, Setting
 from verify.own.loop import Loop
 from verify.own.two_layer import TwoLayerLoop
 from verify.results.report import Report
-from verify.runner import deferred_interrupt
-from verify.setting import ConstantsChoice, Setting
 
 
 class Recorder:

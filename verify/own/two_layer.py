@@ -16,11 +16,11 @@ from simulations.problem import Problem, describe
 from verify.checker.checker import Checker
 from verify.checker.engine_record import EngineRecord
 from verify.checker.record import Rows
+from verify.checker.setting import Setting
 from verify.own.loop import Loop
 from verify.own.loop_audit import LoopAudit, Step
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
-from verify.setting import Setting
 
 _HELD_STEPS, _HELD_ENTRIES = 4096, 10**6
 

@@ -11,7 +11,7 @@ from bounds.claim import Claim
 from bounds.descent.vocabulary import G, L, q, r, t
 from bounds.symbols.operators import always, change, first, reached, total
 from simulations.data.margin import has_margin
-from verify.checker.exact import Outcome
+from verify.checker.exact.decision import Outcome
 from verify.falsifier.cases import decode, dimension
 from verify.falsifier.families import POOL, Geometry, families
 from verify.falsifier.scoring import OUTSIDE, Aim, Scores

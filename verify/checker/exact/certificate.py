@@ -17,11 +17,11 @@ from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin, has_margin
 from simulations.problem import Network, Problem
 from verify.certificates.format import Rejected, envelope
+from verify.checker.setting import Setting
 from verify.results.result import Violation
-from verify.setting import Setting
 
 if TYPE_CHECKING:
-    from verify.checker.exact import Decision
+    from verify.checker.exact.decision import Decision
 
 
 def run_violation(claim: Claim, setting: Setting, step: int, decision: "Decision", scenario: str) -> Violation:

@@ -17,11 +17,11 @@ from bounds.symbols.operators import Operator, OverSamples, always, change, reac
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts
 from bounds.symbols.unevaluated import with_args
 from simulations.data.dataset import Dataset
+from verify.checker.setting import Setting, surely
 from verify.prover.kernel.algebra import is_zero
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.statement import Gap, Reader
 from verify.prover.kernel.terms import Declined
-from verify.setting import Setting, surely
 
 _LARGEST_EXPRESSION, _LARGEST_DATA = 150, 256
 _COMMON_MARGIN = sympy.Symbol("common_margin", real=True)  # Of the points x and −x with opposite labels.

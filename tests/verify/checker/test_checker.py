@@ -20,9 +20,9 @@ from verify.api import check
 from verify.certificates.replaying import replay
 from verify.checker import checker as checker_module
 from verify.checker.checker import Checker
+from verify.checker.setting import Setting
 from verify.results.merge import merge
 from verify.results.result import Verdict
-from verify.setting import Setting
 
 DATA = separable(6, 3, 0.4, seed=0)
 STABLE = problem(DATA, width=2, eta=20)

@@ -15,8 +15,8 @@ from bounds.symbols.operators import change
 from bounds.symbols.quantity import parts
 from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
-from verify.checker.history import History
-from verify.setting import Setting
+from verify.checker.folds import History
+from verify.checker.setting import Setting
 
 
 class ExactPath:

@@ -129,14 +129,14 @@ def test_a_side_is_given_only_the_digits_that_are_known():
 
 
 def test_an_altered_certificate_with_nested_cases_is_rejected(monkeypatch):
-    monkeypatch.setattr("verify.certificates.rerunning._REWRITING_SECONDS", 0.2)
+    monkeypatch.setattr("verify.checker.exact.replay._REWRITING_SECONDS", 0.2)
     posed = at_the_join("abs(abs(abs(abs(abs(z-1)-1)-1)-1)-1)", 0)
     (violation,) = verify.check(posed, 1, verify.Claim("steep", then=grad_norm >= 1))["steep"].violations
     assert not verify.replay({**violation.certificate, "rhs": "0.9"}).confirmed
 
 
 def test_a_slope_that_cancels_in_floats_is_noticed_in_a_run_too_large_to_follow(monkeypatch):
-    monkeypatch.setattr("verify.checker.sensitivity.CHAOS_BUDGET", 0)
+    monkeypatch.setattr("verify.checker.exact.sensitivity.CHAOS_BUDGET", 0)
     posed = verify.problem("two-point", "z/(1-exp(-z)) if z != 0 else 1", width=2, eta=1e-10, start="zero")
     claim = verify.Claim("far", given=[t >= 5], then=verify.vocabulary.r >= 1e-7)
     assert verify.check(posed, 5, claim)["far"].verdict != "held"

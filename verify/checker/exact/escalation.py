@@ -14,8 +14,8 @@ from bounds.descent.vocabulary import TIME
 from bounds.symbols.operators import FOLDS, first, reached
 from bounds.symbols.quantity import parts, unfold
 from verify.checker.doubts import Point
-from verify.checker.exact import Decision, ExactRun, Outcome
-from verify.setting import Setting
+from verify.checker.exact.decision import Decision, ExactRun, Outcome
+from verify.checker.setting import Setting
 
 SUSPECT_BUDGET = 60.0  # For each claim, in the seconds of the cost model.
 UNDECIDED_BUDGET = 20.0  # For each claim of which floats decided no point.

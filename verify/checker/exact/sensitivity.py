@@ -10,9 +10,9 @@ from bounds.descent.iterate import Iterate
 from simulations.engines import descend
 from simulations.engines.chunk import Column
 from simulations.problem import Problem
-from verify.checker.escalation import CHAOS_BUDGET
-from verify.checker.exact import FIRST_BITS, cost
-from verify.setting import Setting
+from verify.checker.exact.decision import FIRST_BITS, cost
+from verify.checker.exact.escalation import CHAOS_BUDGET
+from verify.checker.setting import Setting
 
 _MOST_STEPS = 2000
 _NUDGE, _APART = 2.0**-50, 1e-9

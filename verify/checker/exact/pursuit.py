@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bounds.claim import Claim, Kind
-from verify.certificates.runs import run_violation
 from verify.checker.doubts import Doubt, Doubts, Point
-from verify.checker.escalation import CHAOS_BUDGET, Escalation
-from verify.checker.exact import Decision, Outcome
+from verify.checker.exact.certificate import run_violation
+from verify.checker.exact.decision import Decision, Outcome
+from verify.checker.exact.escalation import CHAOS_BUDGET, Escalation
+from verify.checker.setting import Setting
 from verify.results.result import Violation
-from verify.setting import Setting
 
 _CLEARED = (Outcome.HOLDS, Outcome.UNMET)
 _FLAWS = {

@@ -12,11 +12,11 @@ from bounds.slopes import left_slope, tidied
 from bounds.symbols.unevaluated import piecewise, replaced
 from bounds.threads import cached_property
 from verify.certificates.format import Rejected
-from verify.certificates.runs import read_setting
-from verify.checker.exact import CEILING_BITS, Outcome, cost, decide_at
+from verify.checker.exact.certificate import read_setting
+from verify.checker.exact.decision import CEILING_BITS, Outcome, cost, decide_at
+from verify.checker.setting import Setting
 from verify.prover.clock import Clock, OutOfTime
 from verify.results.result import Certificate
-from verify.setting import Setting
 
 _LARGEST_COST = 3600.0
 _REWRITING_SECONDS = 10.0  # sympy takes exponential time on nested cases.

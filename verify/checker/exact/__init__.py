@@ -1,0 +1,1 @@
+"""The exact trajectory in ball arithmetic, which alone can refute a claim about descent."""
