@@ -16,7 +16,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 
 docs: .venv/.installed
-	$(BIN)/python -m verify.listing > docs/claims.md
+	$(BIN)/python -m verify.report.listing > docs/claims.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Kind, Provenance
-from verify.listing import reference
+from verify.report.listing import reference
 
 
 def test_every_row_is_declared():

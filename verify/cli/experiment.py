@@ -36,7 +36,7 @@ def command(
     device: str,
 ) -> int:
     """Repeat one of the paper's experiments, and judge what it saw."""
-    from verify.experiments.writing import save
+    from verify.report.experiment import save
     from verify.report.folder import prepare
     from verify.report.meter import progress
     from verify.report.terminal import print_summary

@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Show a claim, or a quantity such as tau, threshold_S5 or least_T, and evaluate it."""
     from bounds.values.given import NAMED, stated_constants
-    from verify.listing import describe_claim, describe_quantity
+    from verify.report.listing import describe_claim, describe_quantity
 
     if unnamed := [text for text in assignments if "=" not in text]:
         raise InputError(f"--at takes NAME=VALUE, such as eta=100, not {unnamed[0]!r}.")

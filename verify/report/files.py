@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from verify.report import folder, page, tables
+from verify.report import folder, tables
 from verify.report.evidence import Evidence, locate
+from verify.report.html import page
 from verify.results.result import Verdict
 from verify.results.run_summary import RunSummary
 

@@ -119,19 +119,19 @@ class ExperimentResult:
 
     def figure(self, columns: int = 3) -> "Figure":
         """The panels, `columns` to a row, for the first seed. It is made without pyplot, so it needs no closing."""
-        from verify.experiments.figure import draw
+        from verify.report.plots.experiment import draw
 
         return draw(self, columns)
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each observation, with the columns of observations.csv."""
-        from verify.experiments.writing import to_frame
+        from verify.report.experiment import to_frame
 
         return to_frame(self)
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the report, the curves, the observations and the figure into a folder, and return the folder."""
-        from verify.experiments.writing import save
+        from verify.report.experiment import save
 
         save(self._report(), path := Path(folder).expanduser())
         return path

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bounds.errors import did_you_mean
-from verify.report import files, page, tables, terminal, wording
+from verify.report import files, tables, terminal, wording
 from verify.report.folder import publish
+from verify.report.html import page
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
 

@@ -100,6 +100,6 @@ class Result:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from verify.report.page import result_html
+        from verify.report.html.page import result_html
 
         return result_html(self)

@@ -12,8 +12,8 @@ import verify
 from bounds.activations import Activation, activation
 from simulations.engines import descend
 from simulations.engines.chunk import Column
-from verify.certificates.script import script
 from verify.cli import execute
+from verify.report.scripts.script import script
 from verify.vocabulary import Rational, f_gradient, grad_norm, t
 
 STORED = Path(__file__).parents[1] / "stored"

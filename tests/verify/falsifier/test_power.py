@@ -12,7 +12,6 @@ from bounds.claim import Claim, chain
 from bounds.descent.vocabulary import F, G, L, eta, n, q, r, t
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Observable
-from verify.certificates.script import script
 from verify.falsifier import trial
 from verify.falsifier.evolution import Summit
 from verify.falsifier.falsify import falsify, probe
@@ -20,6 +19,7 @@ from verify.falsifier.families import Geometry
 from verify.falsifier.scoring import Aim
 from verify.falsifier.structure import Structure
 from verify.falsifier.witness import Witness
+from verify.report.scripts.script import script
 
 
 def search(claim, trials=12, **options):

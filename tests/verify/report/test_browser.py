@@ -9,7 +9,7 @@ import sympy
 from bounds.claim import Assumption, Premise
 from bounds.descent.vocabulary import L
 from bounds.symbols.quantity import Defined
-from verify.report.page import result_html
+from verify.report.html.page import result_html
 from verify.results.report import Report
 from verify.results.result import Violation
 from verify.results.run_summary import Trace

@@ -1,8 +1,8 @@
 from itertools import combinations
 
 from bounds.catalog import CLAIMS
-from verify.report.graph import NODE_HEIGHT, Graph
-from verify.report.layout import reachable
+from verify.report.html.graph import NODE_HEIGHT, Graph
+from verify.report.html.layout import reachable
 
 
 def test_the_papers_map_keeps_every_use_and_overlaps_nothing():

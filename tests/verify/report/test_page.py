@@ -5,10 +5,10 @@ import pytest
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Provenance
-from verify.report import statement
 from verify.report.headline import headline
-from verify.report.mathml import formula
-from verify.report.page import result_html
+from verify.report.html import statement
+from verify.report.html.mathml import formula
+from verify.report.html.page import result_html
 from verify.results.report import Report
 from verify.results.result import Result, Verdict, Violation
 

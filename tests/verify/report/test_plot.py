@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from verify.report import figures
-from verify.report.plot import GRID, Series, plot
+from verify.report.plots import figures
+from verify.report.plots.plot import GRID, Series, plot
 from verify.results.run_summary import Curve
 
 

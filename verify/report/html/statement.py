@@ -12,7 +12,7 @@ from bounds.formula.latex import latex
 from bounds.symbols.functions import Named, expm1, log1p
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined, Free, Quantity
-from verify.report.mathml import formula
+from verify.report.html.mathml import formula
 
 _SCRIPT = re.compile(r"(?<=\b\w)([_^])(\w)\b")
 _X = Symbol("x", real=True)

@@ -17,11 +17,11 @@ from bounds.descent.vocabulary import G, L, f, q, r, t
 from bounds.paper.vocabulary import QUANTITIES, margin_a
 from bounds.symbols.operators import always, change, first, reached, sample_max, total
 from bounds.symbols.quantity import Defined, Observable
-from verify.certificates.script import script
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import decide
 from verify.checker.setting import Setting
 from verify.prover.prove import judge
+from verify.report.scripts.script import script
 
 OBSERVABLES = [quantity for quantity in QUANTITIES.values() if isinstance(quantity, Observable)]
 

@@ -1,6 +1,6 @@
 """Claims and quantities written out for reading: as text for `gdverify show`, and as the Markdown reference.
 
-`python -m verify.listing` prints docs/claims.md.
+`python -m verify.report.listing` prints docs/claims.md.
 """
 
 from collections.abc import Callable, Iterable, Iterator

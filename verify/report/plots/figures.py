@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bounds.text import listed
-from verify.report.plot import Plot, Series, plot, values
+from verify.report.plots.plot import Plot, Series, plot, values
 from verify.report.wording import number, power_of_ten
 from verify.results.experiment import ExperimentResult, Panel
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace

@@ -9,9 +9,11 @@ from urllib.parse import quote
 
 from bounds.claim import Provenance, own_observables
 from bounds.text import counted
-from verify.report import commands, figures, graph, plot, tables, wording
+from verify.report import tables, wording
 from verify.report.evidence import Evidence
 from verify.report.headline import headline
+from verify.report.html import commands, graph
+from verify.report.plots import figures, plot
 from verify.results.experiment import AGREEMENT
 from verify.results.result import Result, Verdict
 
@@ -78,10 +80,10 @@ def _render(template: str, **context: Any) -> str:
 def _environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    from verify.report import statement
+    from verify.report.html import statement
 
     environment = Environment(
-        loader=PackageLoader("verify.report"),
+        loader=PackageLoader("verify.report.html"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bounds.arrays import Floats
-from verify.report.axes import Axis, Decades, Linear, Signed, Steps, Tick, padded
+from verify.report.plots.axes import Axis, Decades, Linear, Signed, Steps, Tick, padded
 from verify.results.run_summary import Curve
 
 GRID = 1000

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bounds.claim import Claim
-from verify.report.layout import Edge, lay_out, reachable
+from verify.report.html.layout import Edge, lay_out, reachable
 
 NODE_WIDTH, NODE_HEIGHT = 92, 32
 _COLUMN, _ROW = 134, 39

@@ -1,0 +1,1 @@
+"""The plots of a page, and the figure of an experiment."""

@@ -1,0 +1,1 @@
+"""Counterexamples as short programs that need only mpmath."""
