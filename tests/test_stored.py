@@ -12,7 +12,7 @@ import pytest
 
 import verify
 from simulations.training.checkpoint import Checkpoint
-from verify.campaign.grid import Grid
+from verify.jobs.grid import Grid
 
 STORED = Path(__file__).parent / "stored"
 CERTIFICATES = sorted(STORED.glob("certificates-*/*.json"))

@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from simulations.data.load import load
     from simulations.problem import Problem, problem
     from verify import strategies, vocabulary
-    from verify.api import check
     from verify.assertion import assert_holds
-    from verify.certificates.replaying import replay
     from verify.constants.certify import certify
-    from verify.experiments.catalog import run_experiment
+    from verify.experiments.run_experiment import run_experiment
     from verify.falsifier.falsify import falsify
-    from verify.main_job import run
+    from verify.jobs.check import check
+    from verify.jobs.replay import replay
+    from verify.jobs.run import run
+    from verify.jobs.sweep import sweep
     from verify.own.log import check_log
     from verify.own.observable import Observable
     from verify.own.recorder import Recorder, check_model
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from verify.prover.prove import prove
     from verify.results.report import Report
     from verify.results.result import Result, Verdict, Violation
-    from verify.sweeping import sweep
 
 __all__ = [
     "CLAIMS",
@@ -83,12 +83,12 @@ _NAMES_IN = {
     "simulations.data.load": "load",
     "simulations.data.dataset": "Dataset",
     "simulations.problem": "Problem problem",
-    "verify.api": "check",
+    "verify.jobs.check": "check",
     "verify.assertion": "assert_holds",
-    "verify.certificates.replaying": "replay",
+    "verify.jobs.replay": "replay",
     "verify.constants.certify": "certify",
-    "verify.experiments.catalog": "run_experiment",
-    "verify.main_job": "run",
+    "verify.experiments.run_experiment": "run_experiment",
+    "verify.jobs.run": "run",
     "verify.own.log": "check_log",
     "verify.own.observable": "Observable",
     "verify.own.recorder": "Recorder check_model",
@@ -97,7 +97,7 @@ _NAMES_IN = {
     "verify.results.report": "Report",
     "verify.results.result": "Result Verdict Violation",
     "verify.falsifier.falsify": "falsify",
-    "verify.sweeping": "sweep",
+    "verify.jobs.sweep": "sweep",
 }
 _HOME = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
 

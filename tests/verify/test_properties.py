@@ -15,7 +15,7 @@ from simulations.data.load import load
 from simulations.engines import descend
 from simulations.engines.chunk import Column
 from simulations.problem import problem
-from verify.api import check
+from verify.jobs.check import check
 from verify.results.result import Verdict
 from verify.strategies import activations, datasets, problems, stepsizes, widths
 

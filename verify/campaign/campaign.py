@@ -11,7 +11,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple, Self, TypeVar
 
-from verify.campaign.identity import described
+from verify.campaign.fingerprint import described
 from verify.campaign.pools import Pool, WorkerDied, open_pool
 from verify.campaign.store import Store
 from verify.campaign.worker import Outcome

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bounds.errors import InputError
-from verify.campaign.identity import program
+from verify.campaign.fingerprint import program
 from verify.campaign.worker import Outcome
 
 FILE = "campaign.sqlite"

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from bounds.errors import InputError
 from bounds.symbols.unevaluated import node
-from verify.campaign.identity import package_files, program
+from verify.campaign.fingerprint import package_files, program
 
 # The limit on BLAS threads belongs to the process, so a Dask worker with several threads runs one task at a time.
 _ONE_AT_A_TIME = threading.RLock()

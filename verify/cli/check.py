@@ -6,7 +6,7 @@ import click
 from verify.cli import options
 from verify.cli.claim_options import claim_options
 from verify.cli.data_options import DataChoice, data_options
-from verify.cli.finishing import finish
+from verify.cli.output import finish
 
 if TYPE_CHECKING:
     from bounds.claim import Claim
@@ -40,7 +40,7 @@ def command(
 ) -> int:
     """Judge the claims on one problem of your own."""
     from simulations.problem import problem
-    from verify.api import check
+    from verify.jobs.check import check
     from verify.report.folder import prepare
     from verify.report.meter import progress
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from verify.cli import options
-from verify.experiments.catalog import IDS, ON_IMAGES, run_experiment
+from verify.experiments.run_experiment import IDS, ON_IMAGES, run_experiment
 
 
 @click.command("experiment", epilog=f"ID is one of {', '.join(IDS)}.")

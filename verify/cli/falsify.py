@@ -7,7 +7,7 @@ import click
 
 from verify.cli import campaign_options, options
 from verify.cli.claim_options import claim_options
-from verify.cli.finishing import finish
+from verify.cli.output import finish
 
 if TYPE_CHECKING:
     from bounds.claim import Claim
@@ -37,7 +37,7 @@ def command(
     out: Path | None,
 ) -> int:
     """Search for counterexamples, and measure how tight each claim is."""
-    from verify.campaign.identity import default_folder
+    from verify.campaign.fingerprint import default_folder
     from verify.falsifier.falsify import Search
     from verify.report.meter import progress
 

@@ -5,7 +5,7 @@ import click
 
 from verify.cli import options
 from verify.cli.claim_options import claim_options
-from verify.cli.finishing import finish
+from verify.cli.output import finish
 
 if TYPE_CHECKING:
     from bounds.claim import Claim

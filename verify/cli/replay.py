@@ -10,7 +10,7 @@ from verify.cli.claim_options import chosen, claims_file
 @claims_file
 def command(certificate: Path, claims_file: Path | None) -> int:
     """Derive a certificate again from its own contents."""
-    from verify.certificates.replaying import replay
+    from verify.jobs.replay import replay
 
     outcome = replay(certificate, chosen((), claims_file))
     click.echo(str(outcome))

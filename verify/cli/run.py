@@ -5,7 +5,7 @@ import click
 
 from verify.cli import options
 from verify.cli.claim_options import claim_options
-from verify.cli.finishing import finish
+from verify.cli.output import finish
 
 if TYPE_CHECKING:
     from bounds.claim import Claim
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @options.out("run")
 def command(claims: list["Claim"], thorough: bool, seed: int, device: str, out: Path) -> int:
     """Judge the paper's claims: by proof, on built-in runs, and by search."""
-    from verify.main_job import run
+    from verify.jobs.run import run
     from verify.report.folder import prepare
     from verify.report.meter import progress
 

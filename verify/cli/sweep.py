@@ -11,7 +11,7 @@ from bounds.errors import InputError
 from verify.cli import campaign_options, options
 from verify.cli.claim_options import claim_options
 from verify.cli.data_options import DataChoice, data_options
-from verify.cli.finishing import finish
+from verify.cli.output import finish
 
 
 @click.command("sweep", epilog="Example: gdverify sweep --data xor --eta 0.1,1,10 --width 4,16 --seed 0-4")
@@ -43,10 +43,10 @@ def command(
     **shared: Any,
 ) -> int:
     """Judge the claims on a grid of stepsizes, widths and seeds, with a row for each run."""
-    from verify.campaign.grid import Grid
-    from verify.campaign.identity import default_folder
+    from verify.campaign.fingerprint import default_folder
+    from verify.jobs.grid import Grid
+    from verify.jobs.sweep import run_grid
     from verify.report.meter import progress
-    from verify.sweeping import run_grid
 
     grid = Grid.of(
         data.load(),

@@ -15,7 +15,7 @@ from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, whole
 from verify.campaign.campaign import Campaign
-from verify.campaign.identity import fingerprint
+from verify.campaign.fingerprint import fingerprint
 from verify.falsifier.alterations import altered
 from verify.falsifier.families import Unsearchable, families
 from verify.falsifier.findings import refutes, verdict

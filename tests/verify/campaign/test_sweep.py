@@ -11,10 +11,10 @@ import pytest
 import verify
 from simulations.data.built_in import two_point
 from verify.campaign.campaign import Campaign
-from verify.campaign.grid import Grid
 from verify.cli import execute
+from verify.jobs.grid import Grid
+from verify.jobs.sweep import sweep
 from verify.results.merge import merge
-from verify.sweeping import sweep
 
 SMALL = ["sweep", "--data", "two-point", "--width", "2", "--steps", "5", "--only", "lem-A.3/upper", "--workers", "1"]
 

@@ -16,11 +16,11 @@ from simulations.data.dataset import Dataset
 from simulations.engines import descend
 from simulations.engines.chunk import Column
 from simulations.problem import problem
-from verify.api import check
-from verify.certificates.replaying import replay
 from verify.checker import checker as checker_module
 from verify.checker.checker import Checker
 from verify.checker.setting import Setting
+from verify.jobs.check import check
+from verify.jobs.replay import replay
 from verify.results.merge import merge
 from verify.results.result import Verdict
 

@@ -14,8 +14,8 @@ from simulations.data.dataset import Dataset
 from simulations.engines import descend
 from simulations.engines.chunk import Column
 from simulations.problem import problem
-from verify.api import check
-from verify.certificates.replaying import replay
+from verify.jobs.check import check
+from verify.jobs.replay import replay
 from verify.results.merge import merge
 from verify.results.result import Verdict
 

@@ -15,7 +15,7 @@ from simulations.training.train import train
 from simulations.training.two_layer import TwoLayer
 from verify.cli import execute
 from verify.experiments import budgets, on_images, on_points
-from verify.experiments.catalog import run_experiment, small
+from verify.experiments.run_experiment import run_experiment, small
 from verify.results.experiment import Outcome
 from verify.results.result import Verdict
 

@@ -15,7 +15,7 @@ import verify
 from verify import Claim, InputError, Observable
 from verify.claims_file import read_claims
 from verify.cli import execute
-from verify.scenarios import SCENARIOS
+from verify.jobs.scenarios import SCENARIOS
 from verify.vocabulary import F, L, f_gradient, grad_norm, stepsize
 
 HEAD = "import verify\nfrom verify.vocabulary import *\n"
@@ -98,7 +98,7 @@ def test_an_observable_measures_what_it_says_after_a_trip_to_a_worker(measure, s
     ids=["check", "beside the paper's", "falsify", "run"],
 )
 def test_a_file_of_claims_is_judged_and_its_certificate_replays(command, verdicts, capsys, monkeypatch):
-    monkeypatch.setattr("verify.main_job.SCENARIOS", SCENARIOS[:1])
+    monkeypatch.setattr("verify.jobs.run.SCENARIOS", SCENARIOS[:1])
     monkeypatch.setattr("verify.falsifier.falsify.probe", lambda claims, **options: [])  # `falsify` has its own case.
     assert execute([*command, "--claims", "mine.py", "--out", "out"]) == 1
     assert table().verdict.to_dict() == verdicts

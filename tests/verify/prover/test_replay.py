@@ -8,7 +8,7 @@ import pytest
 
 from bounds.catalog import CLAIMS
 from verify.certificates.format import envelope
-from verify.certificates.replaying import replay
+from verify.jobs.replay import replay
 from verify.prover.prove import claim_of, judge, prove
 
 # A true claim, and false ones so near to it that its steps nearly fit.

@@ -14,16 +14,16 @@ from bounds.catalog import Selection
 from bounds.claim import Kind
 from bounds.formula.numbers import Number
 from simulations.data.dataset import Dataset
-from verify.api import in_order, prove_all
 from verify.campaign.campaign import Campaign
-from verify.campaign.grid import Grid, Row
 from verify.campaign.pools import local_workers
-from verify.campaign.records import from_json
 from verify.checker.rates import with_rate
 from verify.checker.setting import ConstantsChoice
+from verify.jobs.check import in_order, prove_all
+from verify.jobs.grid import Grid, Row
 from verify.report.files import contents
 from verify.report.folder import destination, prepare, publish
 from verify.report.tables import csv_text
+from verify.results.as_json import from_json
 from verify.results.merge import merge
 from verify.results.progress import Progress
 from verify.results.report import Report

@@ -11,7 +11,7 @@ from bounds.errors import InputError
 from bounds.formula import parse
 from simulations.data.dataset import Dataset
 from verify.campaign import worker
-from verify.campaign.identity import default_folder, fingerprint
+from verify.campaign.fingerprint import default_folder, fingerprint
 
 SOURCE = """
 import verify

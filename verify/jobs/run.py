@@ -6,16 +6,16 @@ from bounds.catalog import CLAIMS, Selection, select
 from bounds.claim import Claim, Kind
 from simulations.engines import check_device
 from simulations.problem import describe
-from verify.api import in_order, prove_all
 from verify.checker.loop import deferred_interrupt, judge_run
 from verify.checker.rates import with_rate
-from verify.experiments.catalog import small
+from verify.experiments.run_experiment import small
+from verify.jobs.check import in_order, prove_all
+from verify.jobs.scenarios import SCENARIOS, THOROUGH, Scenario
 from verify.results.merge import merge
 from verify.results.progress import Progress
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
-from verify.scenarios import SCENARIOS, THOROUGH, Scenario
 
 
 def run(

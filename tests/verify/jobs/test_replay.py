@@ -11,9 +11,9 @@ from bounds.errors import InputError
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.built_in import separable
 from simulations.problem import problem
-from verify.api import check
 from verify.certificates.format import read_claim, write_claim
-from verify.certificates.replaying import replay
+from verify.jobs.check import check
+from verify.jobs.replay import replay
 
 POSED = problem(separable(3, 2, 0.5, seed=0), width=2, eta=5)
 

@@ -20,10 +20,10 @@ from simulations.data.margin import Margin
 from simulations.engines import choose, descend
 from simulations.engines.chunk import Column
 from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe, problem
-from verify.campaign.identity import fingerprint
-from verify.campaign.records import to_json
+from verify.campaign.fingerprint import fingerprint
 from verify.checker.checker import Checker
 from verify.checker.setting import ConstantsChoice, Setting
+from verify.results.as_json import to_json
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
 

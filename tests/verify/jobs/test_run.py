@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from bounds.catalog import CLAIMS, about_descent
-from verify import main_job
-from verify.certificates.replaying import replay
+from verify.jobs import run as main_job
+from verify.jobs.replay import replay
+from verify.jobs.scenarios import SCENARIOS, THOROUGH
 from verify.results.result import Verdict
-from verify.scenarios import SCENARIOS, THOROUGH
 
 BY_NAME = {scenario.name: scenario for scenario in (*SCENARIOS, *THOROUGH)}
 
