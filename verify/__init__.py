@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     from verify.jobs.replay import replay
     from verify.jobs.run import run
     from verify.jobs.sweep import sweep
-    from verify.own.log import check_log
+    from verify.own.logs.check_log import check_log
+    from verify.own.loops.recorder import Recorder, check_model
     from verify.own.observable import Observable
-    from verify.own.recorder import Recorder, check_model
     from verify.prover.best_constant import best_constant
     from verify.prover.prove import prove
     from verify.results.report import Report
@@ -89,9 +89,9 @@ _NAMES_IN = {
     "verify.constants.certify": "certify",
     "verify.experiments.run_experiment": "run_experiment",
     "verify.jobs.run": "run",
-    "verify.own.log": "check_log",
+    "verify.own.logs.check_log": "check_log",
     "verify.own.observable": "Observable",
-    "verify.own.recorder": "Recorder check_model",
+    "verify.own.loops.recorder": "Recorder check_model",
     "verify.prover.best_constant": "best_constant",
     "verify.prover.prove": "prove",
     "verify.results.report": "Report",

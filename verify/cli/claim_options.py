@@ -20,7 +20,7 @@ claims_file = click.option(
 def chosen(ids: tuple[str, ...], file: Path | None) -> list["Claim"]:
     """The claims named, or else the file's. None at all stands for the command's default."""
     from bounds.catalog import CLAIMS, select
-    from verify.claims_file import read_claims
+    from verify.own.claims_file import read_claims
 
     own = read_claims(file) if file else []
     among = {**CLAIMS, **{claim.id: claim for claim in own}}

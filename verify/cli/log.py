@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 @options.out("log")
 def command(file: Path, claims: list["Claim"], column: tuple[str, ...], out: Path, **described: Any) -> int:
     """Judge the claims on a training log of your own."""
-    from verify.own.log import check_log
+    from verify.own.logs.check_log import check_log
     from verify.report.folder import prepare
 
     if malformed := [pair for pair in column if "=" not in pair]:

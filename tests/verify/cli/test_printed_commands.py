@@ -9,8 +9,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 import verify
-from verify.claims_file import read_claims
 from verify.cli import execute
+from verify.own.claims_file import read_claims
 
 CLAIMS = """
 import verify

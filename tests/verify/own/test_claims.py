@@ -13,9 +13,9 @@ import sympy
 
 import verify
 from verify import Claim, InputError, Observable
-from verify.claims_file import read_claims
 from verify.cli import execute
 from verify.jobs.scenarios import SCENARIOS
+from verify.own.claims_file import read_claims
 from verify.vocabulary import F, L, f_gradient, grad_norm, stepsize
 
 HEAD = "import verify\nfrom verify.vocabulary import *\n"

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from verify import InputError
-from verify.own.log_record import last_digit
-from verify.own.log_table import read_log
+from verify.own.logs.record import last_digit
+from verify.own.logs.table import read_log
 
 STEPS, LOSSES = [0, 1000, 2000], [0.693, 0.25, 1.5e-05]
 

@@ -7,7 +7,7 @@ from torch import nn
 
 import verify
 from verify import InputError, Recorder, check_model
-from verify.own.module import Predictor
+from verify.own.loops.predictor import Predictor
 from verify.vocabulary import LIPSCHITZ, L, change, grad_norm, rho
 
 DATA = verify.load("separable")
@@ -149,7 +149,7 @@ def test_usual_modules_are_judged_with_the_true_gradient_of_each_sample(make, sa
 
 def test_samples_taken_in_several_batches_give_the_same_result(monkeypatch):
     whole = judged(TwoLayer(), "fact-A.1", **TRUE)
-    monkeypatch.setattr("verify.own.module._BATCH_ENTRIES", 5 * 32)
+    monkeypatch.setattr("verify.own.loops.predictor._BATCH_ENTRIES", 5 * 32)
     assert str(judged(TwoLayer(), "fact-A.1", **TRUE)) == str(whole) and whole["fact-A.1"].verdict == "held"
 
 

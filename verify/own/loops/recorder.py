@@ -11,8 +11,8 @@ from bounds.formula.numbers import Number, whole
 from simulations.problem import MOST_STEPS, Problem
 from verify.checker.loop import deferred_interrupt
 from verify.checker.setting import ConstantsChoice, Setting
-from verify.own.loop import Loop
-from verify.own.two_layer import TwoLayerLoop
+from verify.own.loops.loop import Loop
+from verify.own.loops.two_layer_loop import TwoLayerLoop
 from verify.results.report import Report
 
 
@@ -42,7 +42,7 @@ class Recorder:
         kappa: Number | None = None,
     ) -> Self:
         """A recorder for any torch module with one output. The arguments are those of `check_model`."""
-        from verify.own.model import ModelLoop
+        from verify.own.loops.model_loop import ModelLoop
 
         recorder = cls.__new__(cls)
         recorder._begin(ModelLoop(model, x, y, claims, stepsize, {"rho": rho, "beta": beta, "kappa": kappa}))
@@ -86,7 +86,7 @@ def check_model(
     The points `x` reach the model as they are, and the labels `y` are ±1, or 0 and 1. `rho`, `beta` and `kappa`
     are the constants of Assumption 1: they are marked assumed, and tested along the run.
     """
-    from verify.own.model import ModelLoop
+    from verify.own.loops.model_loop import ModelLoop
 
     steps = whole(steps, "The number of steps", 1, MOST_STEPS)
     loop = ModelLoop(model, x, y, claims, stepsize, {"rho": rho, "beta": beta, "kappa": kappa})

@@ -11,8 +11,8 @@ from bounds.arrays import Floats, Steps
 from bounds.descent.vocabulary import F, G, L, grad_norm, pull, r, v
 from bounds.symbols.quantity import Quantity
 from verify.checker.record import Record, Recorded, Rows
-from verify.own.gaps import HAS_NEXT
-from verify.own.log_table import Log
+from verify.own.logs.gaps import HAS_NEXT
+from verify.own.logs.table import Log
 
 Enclosures = Mapping[Basic, tuple[Floats, Floats]]
 

@@ -17,8 +17,8 @@ from verify.checker.checker import Checker
 from verify.checker.engine_record import EngineRecord
 from verify.checker.record import Rows
 from verify.checker.setting import Setting
-from verify.own.loop import Loop
-from verify.own.loop_audit import LoopAudit, Step
+from verify.own.loops.audit import LoopAudit, Step
+from verify.own.loops.loop import Loop
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
 

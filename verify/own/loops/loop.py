@@ -8,7 +8,7 @@ from bounds.arrays import Floats
 from bounds.claim import Claim
 from verify.checker.checker import Checker
 from verify.checker.setting import Setting
-from verify.own.loop_audit import LoopAudit
+from verify.own.loops.audit import LoopAudit
 from verify.own.reporting import report_of
 from verify.results.merge import OVERFLOWED
 from verify.results.report import Report

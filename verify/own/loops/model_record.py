@@ -15,7 +15,7 @@ from bounds.symbols.operators import OverSamples
 from bounds.symbols.quantity import Defined
 from verify.checker.record import Record, Recorded, Rows
 from verify.checker.setting import Setting
-from verify.own.module import Point, Predictor
+from verify.own.loops.predictor import Point, Predictor
 
 PER_SAMPLE = (symbols.f_gradient, symbols.f_gradient_shift, symbols.f_radial, symbols.f_along_step, symbols.f_shrunk)
 

@@ -20,10 +20,10 @@ from simulations.problem import MOST_ENTRIES, MOST_STEPS
 from verify.checker.checker import Checker
 from verify.checker.setting import Setting
 from verify.own.declared import declared_setting, declared_values, two_layer_setting
-from verify.own.gaps import Reading, reading
-from verify.own.log_needs import LOGGABLE, is_measured, lacking, needs_of
-from verify.own.log_record import SOFTPLUS_JUMP, Enclosures, LogRecord, enclose, with_loss_errors
-from verify.own.log_table import Log, read_log
+from verify.own.logs.gaps import Reading, reading
+from verify.own.logs.needs import LOGGABLE, is_measured, lacking, needs_of
+from verify.own.logs.record import SOFTPLUS_JUMP, Enclosures, LogRecord, enclose, with_loss_errors
+from verify.own.logs.table import Log, read_log
 from verify.own.reporting import report_of, unless_too_coarse
 from verify.results.report import Report
 from verify.results.result import Result, Verdict

@@ -16,10 +16,10 @@ from bounds.formula.numbers import Number, positive
 from bounds.symbols.quantity import Quantity, unfold
 from verify.checker.checker import Checker
 from verify.own.declared import declared_setting, declared_values
-from verify.own.loop import Loop
-from verify.own.loop_audit import LoopAudit, Step
-from verify.own.module import Point, Predictor
-from verify.own.module_record import PER_SAMPLE, Measured, ModuleRecord, measure, probe
+from verify.own.loops.audit import LoopAudit, Step
+from verify.own.loops.loop import Loop
+from verify.own.loops.model_record import PER_SAMPLE, Measured, ModuleRecord, measure, probe
+from verify.own.loops.predictor import Point, Predictor
 from verify.own.reporting import unless_too_coarse
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary

@@ -16,7 +16,7 @@ from bounds.text import counted, listed, quoted
 from simulations.data.cells import MISSING_NUMBER, are_among, as_numbers, is_number
 from simulations.data.table import parse_table, read_text
 from simulations.problem import MOST_STEPS
-from verify.own.log_headers import Column, match
+from verify.own.logs.headers import Column, match
 
 _SAVETXT_MARK = re.compile(r"\A((?:#.*\n)*)# *(?=[^\d\n]*\n\d)")  # numpy writes its header as a last comment.
 _NO_VALUE = MISSING_NUMBER | {"-nan"}

@@ -1,0 +1,1 @@
+"""A training loop or a torch module of the user's, whose weights are seen at every step."""
