@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from simulations.data.load import load
     from simulations.problem import Problem, problem
     from verify import strategies, vocabulary
-    from verify.assertion import assert_holds
     from verify.constants.certify import certify
     from verify.experiments.run_experiment import run_experiment
     from verify.falsifier.falsify import falsify
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from verify.prover.prove import prove
     from verify.results.report import Report
     from verify.results.result import Result, Verdict, Violation
+    from verify.testing.assert_holds import assert_holds
 
 __all__ = [
     "CLAIMS",
@@ -84,7 +84,7 @@ _NAMES_IN = {
     "simulations.data.dataset": "Dataset",
     "simulations.problem": "Problem problem",
     "verify.jobs.check": "check",
-    "verify.assertion": "assert_holds",
+    "verify.testing.assert_holds": "assert_holds",
     "verify.jobs.replay": "replay",
     "verify.constants.certify": "certify",
     "verify.experiments.run_experiment": "run_experiment",

@@ -55,7 +55,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
     finally:
         running.pop()
         if _folder(item.config) and (watch.results or watch.drawn):
-            from verify.assertion import worth_reporting
+            from verify.testing.assert_holds import worth_reporting
 
             item.config.stash[_KEPT] += worth_reporting(watch)
 
@@ -66,7 +66,7 @@ def pytest_runtest_call() -> Generator[None, None, None]:
     __tracebackhide__ = True
     yield
     if running and (running[-1].results or running[-1].drawn):
-        from verify.assertion import conclude
+        from verify.testing.assert_holds import conclude
 
         conclude(running[-1])
 
@@ -87,8 +87,8 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 
         config.workeroutput[_FROM_WORKER] = pack(config.stash[_KEPT])
     else:
-        from verify.assertion import report_of
         from verify.report.folder import destination
+        from verify.testing.assert_holds import report_of
 
         report = report_of(config.stash[_KEPT], partial=session.exitstatus == pytest.ExitCode.INTERRUPTED)
         config.stash[_SAVED_IN] = report.save(destination(folder, report.partial))

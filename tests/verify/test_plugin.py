@@ -204,7 +204,7 @@ def test_a_report_that_cannot_be_written_stops_the_run_at_once(tmp_path):
 
 
 def test_without_the_plugin_untested_is_still_a_skip(monkeypatch):
-    monkeypatch.setattr("verify.assertion.running", [])
+    monkeypatch.setattr("verify.testing.assert_holds.running", [])
     report = verify.check(verify.problem("xor", width=2, eta=1), 2, "thm-3.2")
     with pytest.raises(SkipTest, match="Premise 3 is not met"):
         verify.assert_holds(report["thm-3.2"])

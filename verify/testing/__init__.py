@@ -1,0 +1,1 @@
+"""`assert_holds`, and what the pytest plugin calls."""
