@@ -20,8 +20,8 @@ from verify.checker.rates import with_rate
 from verify.checker.setting import ConstantsChoice
 from verify.jobs.check import in_order, prove_all
 from verify.jobs.grid import Grid, Row
-from verify.report.files import contents
-from verify.report.folder import destination, prepare, publish
+from verify.report.files import save
+from verify.report.folder import destination, prepare
 from verify.report.tables import csv_text
 from verify.results.as_json import from_json
 from verify.results.merge import merge
@@ -40,9 +40,7 @@ class SweepReport(Report):
     rows: tuple[Row, ...] = ()
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        path, table = Path(folder).expanduser(), csv_text(Row._fields, self.rows).encode(errors="backslashreplace")
-        publish(path, lambda taken: contents(self, taken, {TABLE: table}))
-        return path
+        return save(self, folder, {TABLE: csv_text(Row._fields, self.rows).encode(errors="backslashreplace")})
 
 
 def sweep(

@@ -4,17 +4,21 @@ import io
 import json
 from collections.abc import Iterator
 from itertools import chain, count
+from os import PathLike
 from pathlib import Path
 from statistics import median
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from verify.report.files import contents
 from verify.report.folder import publish
 from verify.report.tables import csv_text
 from verify.results.experiment import ExperimentResult
 from verify.results.report import Report
+
+if TYPE_CHECKING:
+    import pandas
 
 _CURVES = ("panel", "line", "seed", "x", "low", "high")
 _OBSERVATIONS = (
@@ -24,15 +28,23 @@ _OBSERVATIONS = (
 _DOTS_PER_INCH = 110
 
 
-def save(report: Report, folder: Path) -> None:
+def report_of(result: ExperimentResult) -> Report:
+    """The report of one experiment."""
+    return Report(result.results, result.runs, "experiment", {"id": result.id}, experiments=(result,), reproduce="")
+
+
+def save(report: Report, folder: str | PathLike[str]) -> Path:
     """Save the report of one experiment. run.json lists the experiment's files too, so a later one replaces them."""
     (result,) = report.experiments
-    own = _files(result)
-    publish(folder, lambda taken: contents(report, taken, {_free(name, taken): own[name] for name in own}))
+    own, path = _files(result), Path(folder).expanduser()
+    publish(path, lambda taken: contents(report, taken, {_free(name, taken): own[name] for name in own}))
+    return path
 
 
-def to_frame(result: ExperimentResult) -> pd.DataFrame:
-    return pd.DataFrame(_observation_rows(result), columns=_OBSERVATIONS)
+def to_frame(result: ExperimentResult) -> "pandas.DataFrame":
+    import pandas
+
+    return pandas.DataFrame(_observation_rows(result), columns=_OBSERVATIONS)
 
 
 def _files(result: ExperimentResult) -> dict[str, bytes]:

@@ -9,25 +9,37 @@ from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib import metadata
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from verify.report import folder, tables
 from verify.report.evidence import Evidence, locate
 from verify.report.html import page
-from verify.results.result import Verdict
+from verify.results.report import Report
+from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
-
-if TYPE_CHECKING:
-    from verify.results.report import Report
 
 FORMAT = 1
 
 _PACKAGES = ("gd-verify", "python-flint", "mpmath", "sympy", "numpy", "scipy", "numba", "torch", "hypothesis")
 
 
-def contents(report: "Report", taken: set[str], extra: Mapping[str, bytes]) -> dict[str, bytes]:
+def save(report: Report, where: str | PathLike[str], extra: Mapping[str, bytes] | None = None) -> Path:
+    """Write a report and any `extra` files into a folder, whole or not at all, and return the folder."""
+    path = Path(where).expanduser()
+    folder.publish(path, lambda taken: contents(report, taken, extra or {}))
+    return path
+
+
+def save_alone(result: Result, where: str | PathLike[str]) -> Path:
+    """Write the report of a single claim."""
+    return save(Report((result,), command="one claim", reproduce=""), where)
+
+
+def contents(report: Report, taken: set[str], extra: Mapping[str, bytes]) -> dict[str, bytes]:
     """Each file by its relative path, the `extra` ones included. Certificates keep clear of the paths in `taken`."""
     evidence = locate(report, taken)
     record = _record(report)
@@ -54,7 +66,7 @@ def _certificates(evidence: Evidence) -> Iterator[tuple[str, str]]:
             yield script, text
 
 
-def _record(report: "Report") -> dict[str, Any]:
+def _record(report: Report) -> dict[str, Any]:
     counts = Counter(result.verdict for result in report)
     record = {
         "format": FORMAT,

@@ -1,14 +1,12 @@
 """The question that a report answers, and its answer. Neither claims more than the report covers."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bounds.claim import Provenance
 from bounds.text import counted, listed
 from verify.report.wording import is_erratum, is_weak, stands
+from verify.results.report import Report
 from verify.results.result import Verdict
-
-if TYPE_CHECKING:
-    from verify.results.report import Report
 
 
 class Headline(NamedTuple):
@@ -21,7 +19,7 @@ class Headline(NamedTuple):
     cites_paper: bool
 
 
-def headline(report: "Report") -> Headline:
+def headline(report: Report) -> Headline:
     papers = [result for result in report if result.claim.provenance is not Provenance.USER]
     cites_paper = bool(papers or report.experiments)
     if _judges_whole_paper(report):
@@ -44,7 +42,7 @@ def headline(report: "Report") -> Headline:
     return Headline(title, _lead(report), _counts(report), scope.strip(), cites_paper)
 
 
-def _judges_whole_paper(report: "Report") -> bool:
+def _judges_whole_paper(report: Report) -> bool:
     if report.command != "run" or report.partial:
         return False
     from bounds.catalog import CLAIMS
@@ -53,7 +51,7 @@ def _judges_whole_paper(report: "Report") -> bool:
     return judged == set(CLAIMS) and len(judged) == len(report)
 
 
-def _verdict_on_paper(report: "Report") -> str:
+def _verdict_on_paper(report: Report) -> str:
     if not all(result.expected for result in report):
         return "Read the findings first: some verdicts are unexpected."
     if not all(stands(result) or result.claim.is_erratum for result in report):
@@ -62,7 +60,7 @@ def _verdict_on_paper(report: "Report") -> str:
     return f"As far as these checks reach, yes{', with ' + counted(errata, 'repair') if errata else ''}."
 
 
-def _lead(report: "Report") -> str:
+def _lead(report: Report) -> str:
     refuted = [result for result in report if result.verdict is Verdict.REFUTED]
     if unforeseen := sum(not result.expected for result in refuted):
         return f"{_are(unforeseen)} refuted."
@@ -77,7 +75,7 @@ def _lead(report: "Report") -> str:
     return "No claim was tested."
 
 
-def _counts(report: "Report") -> str:
+def _counts(report: Report) -> str:
     phrases = {
         Verdict.PROVED: "{n} {be} proved",
         Verdict.HELD: "{n} held wherever tested",

@@ -5,9 +5,12 @@ import io
 import math
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from verify.results.result import Result, Violation
+
+if TYPE_CHECKING:
+    import pandas
 
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
@@ -57,6 +60,13 @@ def claim_row(result: Result, proof: str = "") -> ClaimRow:
         "; ".join(result.assumed),
         proof,
     )
+
+
+def claims_frame(results: Iterable[Result]) -> "pandas.DataFrame":
+    """The rows of claims.csv as a data frame."""
+    import pandas
+
+    return pandas.DataFrame(list(map(claim_row, results)), columns=ClaimRow._fields).astype({"tightness": float})
 
 
 def violation_row(result: Result, violation: Violation, certificate: str, script: str) -> ViolationRow:

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 from bounds.text import counted, listed, printable
 from verify.report import wording
 from verify.report.folder import PAGE
+from verify.results.report import Report
 from verify.results.result import Result, Verdict, Violation
 
 if TYPE_CHECKING:
     from rich.text import Text
-
-    from verify.results.report import Report
 
 _STYLES = {
     Verdict.PROVED: "green",
@@ -27,7 +26,7 @@ _Line = list[tuple[str, str]]
 """Pieces of text, each with its style."""
 
 
-def print_summary(report: "Report", folder: Path | None = None) -> None:
+def print_summary(report: Report, folder: Path | None = None) -> None:
     """Print the summary on stdout, and where the report was saved."""
     from rich.console import Console
 
@@ -37,7 +36,7 @@ def print_summary(report: "Report", folder: Path | None = None) -> None:
     Console(soft_wrap=True).print(text)
 
 
-def summary(report: "Report") -> "Text":
+def summary(report: Report) -> "Text":
     """The findings, then what else a reader needs in order to weigh them, then the counts."""
     found = wording.findings(report)
     others = [result for result in report if all(result is not finding for finding in found)]
@@ -126,14 +125,14 @@ def _untested(results: list[Result]) -> list[_Line]:
     return lines
 
 
-def _notes(report: "Report") -> list[_Line]:
+def _notes(report: Report) -> list[_Line]:
     if len(report.runs) != 1 or report.command == "run":
         return []
     (run,) = report.runs
     return [[(run.description or run.name, "bold")], *([(f"  {note}", "")] for note in run.notes)]
 
 
-def _observations(report: "Report") -> list[_Line]:
+def _observations(report: Report) -> list[_Line]:
     lines: list[_Line] = []
     for experiment in report.experiments:
         if report.command == "run":
@@ -148,7 +147,7 @@ def _observations(report: "Report") -> list[_Line]:
     return lines
 
 
-def _totals(report: "Report") -> list[_Line]:
+def _totals(report: Report) -> list[_Line]:
     lines: list[_Line] = []
     if report.partial:
         lines.append([("Partial: the work was interrupted, and these verdicts cover only what was done.", "yellow")])

@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     import pandas
     from matplotlib.figure import Figure
 
-    from verify.results.report import Report
-
 LEAST_SEEDS = 3
 AGREEMENT = (
     "An observation is reproduced when at least four fifths of the seeds support it, not reproduced when at least "
@@ -131,24 +129,22 @@ class ExperimentResult:
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the report, the curves, the observations and the figure into a folder, and return the folder."""
-        from verify.report.experiment import save
+        from verify.report.experiment import report_of, save
 
-        save(self._report(), path := Path(folder).expanduser())
-        return path
-
-    def _report(self) -> "Report":
-        from verify.results.report import Report
-
-        return Report(self.results, self.runs, "experiment", {"id": self.id}, experiments=(self,), reproduce="")
+        return save(report_of(self), folder)
 
     def __repr__(self) -> str:
         return f"<Experiment {self.id}: {'; '.join(f'{o.id} {o.outcome}' for o in self.observations)}>"
 
     def __str__(self) -> str:
-        return str(self._report())
+        from verify.report.experiment import report_of
+
+        return str(report_of(self))
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        return self._report()._repr_html_()
+        from verify.report.experiment import report_of
+
+        return report_of(self)._repr_html_()

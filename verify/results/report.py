@@ -7,17 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bounds.errors import did_you_mean
-from verify.report import files, tables, terminal, wording
-from verify.report.folder import publish
-from verify.report.html import page
+from verify.results.experiment import ExperimentResult
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
 
 if TYPE_CHECKING:
     import pandas
     from rich.text import Text
-
-    from verify.results.experiment import ExperimentResult
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +31,7 @@ class Report:
     options: Mapping[str, Any] = field(default_factory=dict)
     seed: int | None = None
     data: Mapping[str, Any] | None = None
-    experiments: tuple["ExperimentResult", ...] = ()
+    experiments: tuple[ExperimentResult, ...] = ()
     partial: bool = False
     reproduce: str = "gdverify run"
     claims_file: str = ""
@@ -67,28 +63,33 @@ class Report:
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each claim, with the columns of claims.csv."""
-        import pandas
+        from verify.report.tables import claims_frame
 
-        rows = [tables.claim_row(result) for result in self]
-        return pandas.DataFrame(rows, columns=tables.ClaimRow._fields).astype({"tightness": float})
+        return claims_frame(self.results)
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the report into a folder, whole or not at all, and return the folder."""
-        path = Path(folder).expanduser()
-        publish(path, lambda taken: files.contents(self, taken, extra={}))
-        return path
+        from verify.report.files import save
+
+        return save(self, folder)
 
     def __repr__(self) -> str:
-        return f"<{'Partial report' if self.partial else 'Report'} of {self.command}: {wording.tally(self.results)}>"
+        from verify.report.wording import tally
+
+        return f"<{'Partial report' if self.partial else 'Report'} of {self.command}: {tally(self.results)}>"
 
     def __str__(self) -> str:
-        return terminal.summary(self).plain
+        return self.__rich__().plain
 
     def __rich__(self) -> "Text":
-        return terminal.summary(self)
+        from verify.report.terminal import summary
+
+        return summary(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        return page.summary_html(self)
+        from verify.report.html.page import summary_html
+
+        return summary_html(self)

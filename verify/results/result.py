@@ -13,8 +13,6 @@ from verify.results.run_summary import Trace
 if TYPE_CHECKING:
     import pandas
 
-    from verify.results.report import Report
-
 
 class Verdict(StrEnum):
     PROVED = "proved"
@@ -77,16 +75,15 @@ class Result:
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row, with the columns of claims.csv."""
-        return self._alone().to_frame()
+        from verify.report.tables import claims_frame
+
+        return claims_frame([self])
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write a report of this one claim into a folder, and return the folder."""
-        return self._alone().save(folder)
+        from verify.report.files import save_alone
 
-    def _alone(self) -> "Report":
-        from verify.results.report import Report
-
-        return Report((self,), command="one claim", reproduce="")
+        return save_alone(self, folder)
 
     def __repr__(self) -> str:
         return f"<Result of {self.claim.id}: {self.verdict}>"

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from bounds.catalog import CLAIMS, about_descent
-from verify.jobs import run as main_job
+from verify.jobs import run as run_module
 from verify.jobs.replay import replay
 from verify.jobs.scenarios import SCENARIOS, THOROUGH
 from verify.results.result import Verdict
@@ -19,9 +19,9 @@ def test_the_long_scenarios_have_the_corollarys_budgets(name, steps):
 def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
     names = ("two-point-monotone", "two-point-oscillating", "sigmoid", "underflow")
     short = [replace(BY_NAME[name], steps=1000) for name in names]
-    monkeypatch.setattr(main_job, "SCENARIOS", [*short, BY_NAME["rescaled-down"]])
+    monkeypatch.setattr(run_module, "SCENARIOS", [*short, BY_NAME["rescaled-down"]])
     monkeypatch.setattr("verify.falsifier.falsify.probe", lambda *_, **__: [])
-    report = main_job.run(about_descent(()))
+    report = run_module.run(about_descent(()))
     assert [result.claim.id for result in report if result.verdict is not Verdict.HELD] == []
     assert report["cor-4.2/risk"].points == report["app-D/rescaling"].points == 1
     assert "exponent of L is -0.99" in report["thm-2.2/risk-rate"].detail
@@ -31,7 +31,7 @@ def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
 
 def test_the_errata_are_refuted_by_computation_and_their_repairs_proved():
     errata = [claim for claim in CLAIMS.values() if claim.is_erratum]
-    report = main_job.run([*errata, *(claim.repair for claim in errata)])
+    report = run_module.run([*errata, *(claim.repair for claim in errata)])
     assert report.exit_status == 0
     for claim in errata:
         assert replay(report[claim.id].violations[0].certificate).confirmed
@@ -39,4 +39,4 @@ def test_the_errata_are_refuted_by_computation_and_their_repairs_proved():
 
 
 def test_an_erratum_that_is_true_is_a_failure():
-    assert main_job.run(replace(CLAIMS["lem-G.4"], repair="lem-G.4")).exit_status == 1
+    assert run_module.run(replace(CLAIMS["lem-G.4"], repair="lem-G.4")).exit_status == 1

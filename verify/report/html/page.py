@@ -15,12 +15,11 @@ from verify.report.headline import headline
 from verify.report.html import commands, graph
 from verify.report.plots import figures, plot
 from verify.results.experiment import AGREEMENT
+from verify.results.report import Report
 from verify.results.result import Result, Verdict
 
 if TYPE_CHECKING:
     from jinja2 import Environment
-
-    from verify.results.report import Report
 
 _MOST_RUNS_PLOTTED = 40
 
@@ -48,7 +47,7 @@ class Index:
         return [self.results[name] for name in ids]
 
 
-def page_html(report: "Report", evidence: Sequence[Evidence], record: Mapping[str, Any]) -> str:
+def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str, Any]) -> str:
     entries = {id(entry.result): entry for entry in evidence}
     return _render(
         "page.html",
@@ -62,7 +61,7 @@ def page_html(report: "Report", evidence: Sequence[Evidence], record: Mapping[st
     )
 
 
-def summary_html(report: "Report") -> str:
+def summary_html(report: Report) -> str:
     findings = [Evidence.unsaved(result) for result in wording.findings(report)]
     return _render("summary.html", report=report, headline=headline(report), findings=findings, index=Index())
 
