@@ -1,6 +1,9 @@
 """Counts, lists and users' words, as messages and reports write them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal, Inexact, localcontext
+from fractions import Fraction
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -14,6 +17,20 @@ def listed(items: Iterable[object], most: int = 12, last: str = "and") -> str:
     if len(words) > most:
         words[most:] = [f"{len(words) - most:,} more"]
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def in_full(number: Fraction) -> str:
+    """A rational with nothing rounded: as a decimal if it is one, and otherwise as a fraction."""
+    with localcontext(prec=len(str(number)) + 10) as context, suppress(Inexact):
+        context.traps[Inexact] = True
+        digits = (Decimal(number.numerator) / number.denominator).normalize()
+        return min(f"{digits:f}", f"{digits:e}".replace("e+", "e"), key=lambda text: len(text) + 4 * ("e" in text))
+    return str(number)
+
+
+def span(low: Fraction | None, high: Fraction | None) -> str:
+    """An interval with exact ends, where None is an infinite one."""
+    return f"[{'−∞' if low is None else in_full(low)}, {'∞' if high is None else in_full(high)}]"
 
 
 def quoted(value: object) -> str:

@@ -2,14 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from html import escape
 from itertools import pairwise
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import sympy
 
@@ -27,112 +22,11 @@ from verify.prover.kernel.goals import LOWER, UPPER
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.limits import Limit
 from verify.prover.kernel.statement import single_term
-from verify.prover.kernel.terms import Declined, Term, number, variable
+from verify.prover.kernel.terms import Declined, Term, variable
+from verify.results.constants import MEANINGS, CertifiedConstants, Enclosure
 
-if TYPE_CHECKING:
-    import pandas
-
-_MEANINGS = {"alpha": "inf |φ′|", "slope": "sup |φ′|", "beta": "sup |φ″|", "kappa": "sup |φ − zφ′|"}
 _SECONDS = 30.0
 _GRACE = 0.25
-
-
-@dataclass(frozen=True)
-class Enclosure:
-    """What is known of one best constant. It lies in [low, high], where a missing end means that none was proved.
-
-    `exists` is True if there is a certified constant, False if there is certainly no finite one (for alpha, no
-    positive one), and None if neither could be shown. `where` says where it is attained, or why there is none.
-    """
-
-    exists: bool | None
-    low: Fraction | None
-    high: Fraction | None
-    where: str
-
-    def __str__(self) -> str:
-        if self.exists is False:
-            return f"none: {self.where}"
-        if self.low is None and self.high is None:
-            return f"not certified: {self.where}"
-        is_exact = self.low is not None and self.low == self.high
-        value = (
-            f"exactly {narration.exact(number(self.low or 0))}"
-            if is_exact
-            else f"in {narration.span(self.low, self.high)}"
-        )
-        return (
-            f"{value}, {self.where}"
-            if self.exists
-            else f"not certified: it lies {value}; the extreme seen is {self.where}"
-        )
-
-
-@dataclass(frozen=True, repr=False)
-class CertifiedConstants:
-    """alpha = inf |φ′| for a monotone φ, slope = sup |φ′|, beta = sup |φ″| and kappa = sup |φ − zφ′|."""
-
-    activation: Activation
-    alpha: Enclosure
-    slope: Enclosure
-    beta: Enclosure
-    kappa: Enclosure
-
-    @property
-    def enclosures(self) -> dict[str, Enclosure]:
-        return {name: getattr(self, name) for name in _MEANINGS}
-
-    @property
-    def constants(self) -> Constants:
-        """Rounded to the safe side. None stands both for no constant and for none certified."""
-        uppers = (bound.high if bound.exists else None for bound in (self.slope, self.beta, self.kappa))
-        return Constants(self.alpha.low if self.alpha.exists else None, *uppers)
-
-    @property
-    def premises(self) -> dict[str, bool | None]:
-        """Whether a two-layer network with this activation meets each premise. None means undecided."""
-        low, high = self.slope.low, self.slope.high
-        is_steep = self.slope.exists is False or (low is not None and low > 1)
-        is_gentle = True if high is not None and high <= 1 else False if is_steep else None
-        one = {"1A": self.slope.exists, "1B": self.beta.exists, "1C": self.kappa.exists}
-        two = {"2A": _all(self.alpha.exists, is_gentle), "2B": self.beta.exists, "2C": self.kappa.exists}
-        return {"1": _all(*one.values()), **one, "2": _all(*two.values()), **two}
-
-    def __repr__(self) -> str:
-        return f"<Certified for {self.activation.name}: {self.constants}>"
-
-    def __str__(self) -> str:
-        lines = [f"{name:<6} {_MEANINGS[name]:<14} {enclosure}" for name, enclosure in self.enclosures.items()]
-        words = {True: "holds", False: "fails", None: "is undecided"}
-        for whole in "12":
-            parts = ", ".join(f"{whole}{part} {words[self.premises[whole + part]]}" for part in "ABC")
-            lines.append(f"Premise {whole} {words[self.premises[whole]]}: {parts}.")
-        return "\n".join(lines)
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
-
-    def _repr_html_(self) -> str:
-        return f"<p><strong>φ: {escape(self.activation.name)}</strong></p><pre>{escape(str(self))}</pre>"
-
-    def to_frame(self) -> "pandas.DataFrame":
-        """A row for each constant, with its enclosure rounded outward."""
-        import pandas
-
-        from verify.report.constants import COLUMNS, rows
-
-        return pandas.DataFrame(rows(self), columns=COLUMNS).astype({"low": float, "high": float})
-
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write that table as constants.csv, with the premises in run.json, and return the folder."""
-        from verify.report.constants import save
-
-        save(self, path := Path(folder).expanduser())
-        return path
-
-
-def _all(*truths: bool | None) -> bool | None:
-    return False if False in truths else None if None in truths else True
 
 
 def certify(activation: str | sympy.Expr | Activation, timeout: float = _SECONDS) -> CertifiedConstants:
@@ -154,8 +48,8 @@ def _certify(activation: Activation, timeout: float) -> CertifiedConstants:
         try:
             pieces = _pieces(activation.expr, timeout)
         except (Declined, OutOfTime) as reason:
-            return CertifiedConstants(activation, **dict.fromkeys(_MEANINGS, _unknown(reason)))
-        for done, name in enumerate(_MEANINGS):
+            return CertifiedConstants(activation, **dict.fromkeys(MEANINGS, _unknown(reason)))
+        for done, name in enumerate(MEANINGS):
             share = clock.share(1 / min(2, 4 - done))
             try:
                 with share.enforced(_GRACE):
@@ -171,7 +65,7 @@ def _unknown(reason: BaseException) -> Enclosure:
 
 def unproved(activation: Activation, constants: Constants) -> frozenset[str]:
     """The names of the stated constants that could not be proved over all z."""
-    stated = {name: value for name in _MEANINGS if (value := getattr(constants, name)) is not None}
+    stated = {name: value for name in MEANINGS if (value := getattr(constants, name)) is not None}
     return frozenset(name for name, value in stated.items() if not _is_proved(activation.expr, name, value))
 
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice, product
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import sympy
 from flint import arb
@@ -27,69 +24,12 @@ from verify.prover.storage import read_point
 from verify.prover.tactics.race import Found, is_impossible, prove_or_find
 from verify.prover.tactics.sampling import Point, climb, samples, value_of
 from verify.prover.tactics.solving import as_fraction, roots, rounded, without_equations
+from verify.results.constants import BestConstant
 from verify.results.result import Result, Verdict
-
-if TYPE_CHECKING:
-    import pandas
 
 _HUGE = 10**30
 _DIGITS = 8
 _NOWHERE = arb("-inf")
-
-
-@dataclass(frozen=True)
-class BestConstant:
-    """The best value lies in [low, high], where a missing end means that none was proved.
-
-    It is the least value that makes the inequality true, or the greatest if `is_least` is False. `result` is the
-    verdict on the inequality with the constant at the safe end, or else the last verdict that was reached.
-    `none_works` says that one point defeats every value that the premises allow.
-    """
-
-    name: str
-    is_least: bool
-    low: Fraction | None
-    high: Fraction | None
-    detail: str
-    result: Result
-    none_works: bool = False
-
-    def __str__(self) -> str:
-        if self.low is None and self.high is None:
-            return self.detail
-        best = f"{'least' if self.is_least else 'greatest'} {self.name}"
-        span = narration.span(self.low, self.high)
-        if (self.high if self.is_least else self.low) is None:
-            return f"No {self.name} was shown to work. If one does, the {best} lies in {span}."
-        return f"The {best} lies in {span}."
-
-    @property
-    def _in_full(self) -> str:
-        return " ".join(dict.fromkeys((str(self), self.detail)))
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(self._in_full)
-
-    def _repr_html_(self) -> str:
-        return self._explained._repr_html_()
-
-    def to_frame(self) -> "pandas.DataFrame":
-        """One row, with the enclosure rounded outward."""
-        import pandas
-
-        from verify.report.constants import outward
-
-        row = (self.name, self.is_least, *outward(self.low, self.high), self.result.verdict.value, self.detail)
-        frame = pandas.DataFrame([row], columns=["constant", "is_least", "low", "high", "verdict", "detail"])
-        return frame.astype({"low": float, "high": float})
-
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the report of `result`, which states the enclosure, and return the folder."""
-        return self._explained.save(folder)
-
-    @property
-    def _explained(self) -> Result:
-        return replace(self.result, detail=self._in_full)
 
 
 def best_constant(

@@ -4,19 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from decimal import Decimal, Inexact, localcontext
-from fractions import Fraction
 from itertools import groupby
 
 from flint import arb
 
+from bounds.text import in_full
 from verify.prover.kernel import rules
 from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.checking import Checked
 from verify.prover.kernel.enclosure import MAX_BITS, Cell, constant_signs
 from verify.prover.kernel.goals import LOWER, UPPER, Bound, Fact, Goal
 from verify.prover.kernel.intervals import BITS, Interval, precision
-from verify.prover.kernel.terms import Declined, Term, number, variable
+from verify.prover.kernel.terms import Declined, Term, variable
 
 _LINES = 8
 _LONG = 100
@@ -148,17 +147,8 @@ def point(values: Mapping[str, Term]) -> str:
 
 
 def exact(value: Term) -> str:
-    """A decimal, if one is exact."""
-    if (q := value.rational) is not None:
-        with localcontext(prec=len(str(value)) + 10) as context, suppress(Inexact):
-            context.traps[Inexact] = True
-            digits = (Decimal(q.numerator) / q.denominator).normalize()
-            return min(f"{digits:f}", f"{digits:e}".replace("e+", "e"), key=lambda text: len(text) + 4 * ("e" in text))
-    return str(value).replace("exp(1)", "e")
-
-
-def span(low: Fraction | None, high: Fraction | None) -> str:
-    return f"[{'−∞' if low is None else exact(number(low))}, {'∞' if high is None else exact(number(high))}]"
+    """An exact value as text: a decimal, if one is exact."""
+    return str(value).replace("exp(1)", "e") if value.rational is None else in_full(value.rational)
 
 
 def sides(values: Mapping[str, Term], terms: tuple[Term, Term]) -> tuple[str, str]:

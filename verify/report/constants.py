@@ -1,26 +1,22 @@
 """An activation's certified constants as JSON, as a table and as files."""
 
 import json
-import math
-from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify.report.folder import GENERATOR, RECORD, publish
 from verify.report.tables import csv_text
-
-if TYPE_CHECKING:
-    from verify.constants.certify import CertifiedConstants
+from verify.results.constants import CertifiedConstants, outward
 
 COLUMNS = ("constant", "exists", "low", "high", "where")
 _TABLE = "constants.csv"
 
 
-def rows(found: "CertifiedConstants") -> list[tuple[Any, ...]]:
+def rows(found: CertifiedConstants) -> list[tuple[Any, ...]]:
     return [(name, e.exists, *outward(e.low, e.high), e.where) for name, e in found.enclosures.items()]
 
 
-def document(found: "CertifiedConstants") -> dict[str, Any]:
+def document(found: CertifiedConstants) -> dict[str, Any]:
     safe, enclosures = {}, {}
     for name, exists, low, high, where in rows(found):
         safe[name] = (low if name == "alpha" else high) if exists else None
@@ -29,20 +25,7 @@ def document(found: "CertifiedConstants") -> dict[str, Any]:
     return heading | safe | {"enclosures": enclosures, "premises": found.premises}
 
 
-def save(found: "CertifiedConstants", folder: Path) -> None:
+def save(found: CertifiedConstants, folder: Path) -> None:
     record = document(found) | {"generator": GENERATOR, "command": "constants", "files": [_TABLE, RECORD]}
     files = {_TABLE: csv_text(COLUMNS, rows(found)).encode(), RECORD: json.dumps(record, indent=1).encode()}
     publish(folder, lambda taken: files)
-
-
-def outward(low: Fraction | None, high: Fraction | None) -> tuple[float | None, float | None]:
-    return _float(low, -math.inf), _float(high, math.inf)
-
-
-def _float(value: Fraction | None, towards: float) -> float | None:
-    """A float whose shortest decimal does not lie on the unsafe side of the value."""
-    if value is None or abs(value) > 1e308:
-        return None
-    near = float(value)
-    is_safe = Fraction(repr(near)) >= value if towards > 0 else Fraction(repr(near)) <= value
-    return near if is_safe else math.nextafter(near, towards)

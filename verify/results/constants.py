@@ -1,0 +1,178 @@
+"""Enclosures of best constants: an activation's four, and one in an inequality."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from html import escape
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bounds.activations import Activation, Constants
+from bounds.text import in_full, span
+from verify.results.result import Result
+
+if TYPE_CHECKING:
+    import pandas
+
+MEANINGS = {"alpha": "inf |φ′|", "slope": "sup |φ′|", "beta": "sup |φ″|", "kappa": "sup |φ − zφ′|"}
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """What is known of one best constant. It lies in [low, high], where a missing end means that none was proved.
+
+    `exists` is True if there is a certified constant, False if there is certainly no finite one (for alpha, no
+    positive one), and None if neither could be shown. `where` says where it is attained, or why there is none.
+    """
+
+    exists: bool | None
+    low: Fraction | None
+    high: Fraction | None
+    where: str
+
+    def __str__(self) -> str:
+        if self.exists is False:
+            return f"none: {self.where}"
+        if self.low is None and self.high is None:
+            return f"not certified: {self.where}"
+        is_exact = self.low is not None and self.low == self.high
+        value = f"exactly {in_full(self.low or Fraction(0))}" if is_exact else f"in {span(self.low, self.high)}"
+        return (
+            f"{value}, {self.where}"
+            if self.exists
+            else f"not certified: it lies {value}; the extreme seen is {self.where}"
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class CertifiedConstants:
+    """alpha = inf |φ′| for a monotone φ, slope = sup |φ′|, beta = sup |φ″| and kappa = sup |φ − zφ′|."""
+
+    activation: Activation
+    alpha: Enclosure
+    slope: Enclosure
+    beta: Enclosure
+    kappa: Enclosure
+
+    @property
+    def enclosures(self) -> dict[str, Enclosure]:
+        return {name: getattr(self, name) for name in MEANINGS}
+
+    @property
+    def constants(self) -> Constants:
+        """Rounded to the safe side. None stands both for no constant and for none certified."""
+        uppers = (bound.high if bound.exists else None for bound in (self.slope, self.beta, self.kappa))
+        return Constants(self.alpha.low if self.alpha.exists else None, *uppers)
+
+    @property
+    def premises(self) -> dict[str, bool | None]:
+        """Whether a two-layer network with this activation meets each premise. None means undecided."""
+        low, high = self.slope.low, self.slope.high
+        is_steep = self.slope.exists is False or (low is not None and low > 1)
+        is_gentle = True if high is not None and high <= 1 else False if is_steep else None
+        one = {"1A": self.slope.exists, "1B": self.beta.exists, "1C": self.kappa.exists}
+        two = {"2A": _all(self.alpha.exists, is_gentle), "2B": self.beta.exists, "2C": self.kappa.exists}
+        return {"1": _all(*one.values()), **one, "2": _all(*two.values()), **two}
+
+    def __repr__(self) -> str:
+        return f"<Certified for {self.activation.name}: {self.constants}>"
+
+    def __str__(self) -> str:
+        lines = [f"{name:<6} {MEANINGS[name]:<14} {enclosure}" for name, enclosure in self.enclosures.items()]
+        words = {True: "holds", False: "fails", None: "is undecided"}
+        for whole in "12":
+            parts = ", ".join(f"{whole}{part} {words[self.premises[whole + part]]}" for part in "ABC")
+            lines.append(f"Premise {whole} {words[self.premises[whole]]}: {parts}.")
+        return "\n".join(lines)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return f"<p><strong>φ: {escape(self.activation.name)}</strong></p><pre>{escape(str(self))}</pre>"
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each constant, with its enclosure rounded outward."""
+        import pandas
+
+        from verify.report.constants import COLUMNS, rows
+
+        return pandas.DataFrame(rows(self), columns=COLUMNS).astype({"low": float, "high": float})
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write that table as constants.csv, with the premises in run.json, and return the folder."""
+        from verify.report.constants import save
+
+        save(self, path := Path(folder).expanduser())
+        return path
+
+
+def _all(*truths: bool | None) -> bool | None:
+    return False if False in truths else None if None in truths else True
+
+
+@dataclass(frozen=True)
+class BestConstant:
+    """The best value lies in [low, high], where a missing end means that none was proved.
+
+    It is the least value that makes the inequality true, or the greatest if `is_least` is False. `result` is the
+    verdict on the inequality with the constant at the safe end, or else the last verdict that was reached.
+    `none_works` says that one point defeats every value that the premises allow.
+    """
+
+    name: str
+    is_least: bool
+    low: Fraction | None
+    high: Fraction | None
+    detail: str
+    result: Result
+    none_works: bool = False
+
+    def __str__(self) -> str:
+        if self.low is None and self.high is None:
+            return self.detail
+        best = f"{'least' if self.is_least else 'greatest'} {self.name}"
+        ends = span(self.low, self.high)
+        if (self.high if self.is_least else self.low) is None:
+            return f"No {self.name} was shown to work. If one does, the {best} lies in {ends}."
+        return f"The {best} lies in {ends}."
+
+    @property
+    def _in_full(self) -> str:
+        return " ".join(dict.fromkeys((str(self), self.detail)))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self._in_full)
+
+    def _repr_html_(self) -> str:
+        return self._explained._repr_html_()
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """One row, with the enclosure rounded outward."""
+        import pandas
+
+        row = (self.name, self.is_least, *outward(self.low, self.high), self.result.verdict.value, self.detail)
+        frame = pandas.DataFrame([row], columns=["constant", "is_least", "low", "high", "verdict", "detail"])
+        return frame.astype({"low": float, "high": float})
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write the report of `result`, which states the enclosure, and return the folder."""
+        return self._explained.save(folder)
+
+    @property
+    def _explained(self) -> Result:
+        return replace(self.result, detail=self._in_full)
+
+
+def outward(low: Fraction | None, high: Fraction | None) -> tuple[float | None, float | None]:
+    return _float(low, -math.inf), _float(high, math.inf)
+
+
+def _float(value: Fraction | None, towards: float) -> float | None:
+    """A float whose shortest decimal does not lie on the unsafe side of the value."""
+    if value is None or abs(value) > 1e308:
+        return None
+    near = float(value)
+    is_safe = Fraction(repr(near)) >= value if towards > 0 else Fraction(repr(near)) <= value
+    return near if is_safe else math.nextafter(near, towards)
