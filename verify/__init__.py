@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from verify.jobs.run import run
     from verify.jobs.sweep import sweep
     from verify.own.logs.check_log import check_log
-    from verify.own.loops.recorder import Recorder, check_model
+    from verify.own.loops.check_model import check_model
+    from verify.own.loops.recorder import Recorder
     from verify.own.observable import Observable
     from verify.prover.best_constant import best_constant
     from verify.prover.prove import prove
@@ -91,7 +92,8 @@ _NAMES_IN = {
     "verify.jobs.run": "run",
     "verify.own.logs.check_log": "check_log",
     "verify.own.observable": "Observable",
-    "verify.own.loops.recorder": "Recorder check_model",
+    "verify.own.loops.recorder": "Recorder",
+    "verify.own.loops.check_model": "check_model",
     "verify.prover.best_constant": "best_constant",
     "verify.prover.prove": "prove",
     "verify.results.report": "Report",

@@ -7,22 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from verify.testing.watch import Watch, running
+
 if TYPE_CHECKING:
     from verify.results.result import Result
 
-
-class Watch:
-    """What one test has asserted."""
-
-    def __init__(self, item: pytest.Item) -> None:
-        self.item = item
-        self.results: list[Result] = []
-        self.drawn: list[Result] = []
-        """Those on examples that Hypothesis drew."""
-
-
-running: list[Watch] = []
-"""The test in progress, last. A test may run pytest itself."""
 
 _KEPT = pytest.StashKey[list["Result"]]()
 _SAVED_IN = pytest.StashKey[Path]()

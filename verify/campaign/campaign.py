@@ -11,8 +11,10 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple, Self, TypeVar
 
+from bounds.errors import InputError
 from verify.campaign.fingerprint import described
-from verify.campaign.pools import Pool, WorkerDied, open_pool
+from verify.campaign.local import Processes, ThisProcess, local_workers
+from verify.campaign.pool import Pool, WorkerDied
 from verify.campaign.store import Store
 from verify.campaign.worker import Outcome
 
@@ -143,3 +145,14 @@ class _Running:
 
     def cancel(self) -> None:
         self.pool.abandon(self.tasks)
+
+
+def open_pool(workers: int | None, scheduler: str | None) -> Pool:
+    if scheduler is not None:
+        from verify.campaign.cluster import Cluster
+
+        if workers is not None:
+            raise InputError("Give --workers or --scheduler, not both: a cluster has its own number of workers.")
+        return Cluster(scheduler)
+    count = local_workers(workers)
+    return ThisProcess() if count == 1 else Processes(count)

@@ -1,10 +1,7 @@
 """Descends on one problem, and streams the run through the checker."""
 
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 from bounds.claim import Claim
 from simulations.engines import descend
@@ -50,22 +47,3 @@ def _one_ahead(chunks: Iterator[list[Chunk]]) -> Iterator[list[Chunk]]:
             coming = pool.submit(next, chunks, None)
             yield present
             present = coming.result()
-
-
-@contextmanager
-def deferred_interrupt() -> Iterator[Callable[[], bool]]:
-    """Turns a first Ctrl-C into a question that the work asks when it can stop cleanly. A second acts at once."""
-    pressed = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield pressed.is_set
-        return
-
-    def remember(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    previous = signal.signal(signal.SIGINT, remember)
-    try:
-        yield pressed.is_set
-    finally:
-        signal.signal(signal.SIGINT, previous)

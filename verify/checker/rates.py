@@ -1,13 +1,9 @@
 """Fitted rates of the stable phase. They describe a run, and decide no verdict."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 import numpy as np
 
 from bounds.arrays import Floats
-from verify.results.result import Result, Verdict
-from verify.results.run_summary import Fit, RunSummary
+from verify.results.run_summary import Fit
 
 _DECADES = 4  # A fit takes at most the last so many.
 _POINTS = 200
@@ -60,21 +56,3 @@ def _line(x: Floats, y: Floats) -> tuple[float, float, float]:
     slope, intercept = np.polyfit(x, y, 1)
     thirds = (np.polyfit(*part, 1)[0] for part in zip(np.array_split(x, 3), np.array_split(y, 3), strict=True))
     return float(slope), float(intercept), float(max(abs(third - slope) for third in thirds))
-
-
-_RATES = {"thm-2.2/risk-rate": ("risk", "exponent of L"), "thm-2.2/norm-rate": ("norm", "slope of r against log t")}
-
-
-def with_rate(result: Result, runs: Sequence[RunSummary]) -> Result:
-    """Put the fit with the longest window beside the verdict on a rate."""
-    if result.claim.id not in _RATES or result.verdict is not Verdict.HELD:
-        return result
-    quantity, words = _RATES[result.claim.id]
-    fits = [(fit, run) for run in runs for fit in run.fits if fit.quantity == quantity and fit.value is not None]
-    if not fits:
-        return replace(result, detail=f"{result.detail} The fitted {words}: too short to tell.")
-    fit, run = max(fits, key=lambda found: found[0].window[1] / max(found[0].window[0], abs(found[0].offset)))
-    window = f"steps {fit.window[0]:,} to {fit.window[1]:,} of {run.name}"
-    return replace(
-        result, detail=f"{result.detail} The fitted {words} is {fit.value:.4g} ± {fit.uncertainty:.1g} over {window}."
-    )

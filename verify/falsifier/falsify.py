@@ -21,6 +21,7 @@ from verify.falsifier.families import Unsearchable, families
 from verify.falsifier.findings import refutes, verdict
 from verify.falsifier.shrinking import shrink
 from verify.falsifier.trial import Finding, attempt, trials
+from verify.prover.prove import judge
 from verify.report.folder import prepare
 from verify.results.progress import Progress
 from verify.results.report import Report
@@ -124,8 +125,6 @@ def _hunt(
 ) -> Result:
     show(0)
     if claim.kind is Kind.REAL:
-        from verify.prover.prove import judge
-
         return judge(claim)
     try:
         kinds = families(claim)

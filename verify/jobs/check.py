@@ -1,19 +1,16 @@
 """Judging claims on one problem of the user's."""
 
-from collections.abc import Sequence
-
 from bounds.catalog import Selection, about_descent
-from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula.numbers import whole
 from simulations.engines import choose
 from simulations.problem import MOST_STEPS, Problem, describe
-from verify.checker.loop import deferred_interrupt, judge_run
-from verify.checker.rates import with_rate
+from verify.checker.interrupt import deferred_interrupt
+from verify.checker.loop import judge_run
 from verify.checker.setting import ConstantsChoice, Setting
+from verify.jobs.verdicts import in_order, prove_all, with_rate
 from verify.results.progress import Progress
 from verify.results.report import Report
-from verify.results.result import Result
 
 
 def check(
@@ -53,20 +50,3 @@ def check(
 
 
 _DATA_FACTS = ("n", "d", "scale", "gamma")
-
-
-def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list[Result]:
-    """The verdicts on those of the claims that are in real variables."""
-    real, results = [claim for claim in claims if claim.kind is Kind.REAL], []
-    for done, claim in enumerate(real):
-        from verify.prover.prove import judge
-
-        if progress:
-            progress(f"proving {claim.id}", done, len(real))
-        results.append(judge(claim))
-    return results
-
-
-def in_order(claims: Sequence[Claim], results: Sequence[Result]) -> tuple[Result, ...]:
-    by_id = {result.claim.id: result for result in results}
-    return tuple(by_id[claim.id] for claim in claims)

@@ -6,11 +6,11 @@ from bounds.catalog import CLAIMS, Selection, select
 from bounds.claim import Claim, Kind
 from simulations.engines import check_device
 from simulations.problem import describe
-from verify.checker.loop import deferred_interrupt, judge_run
-from verify.checker.rates import with_rate
+from verify.checker.interrupt import deferred_interrupt
+from verify.checker.loop import judge_run
 from verify.experiments.run_experiment import small
-from verify.jobs.check import in_order, prove_all
 from verify.jobs.scenarios import SCENARIOS, THOROUGH, Scenario
+from verify.jobs.verdicts import in_order, prove_all, with_rate
 from verify.results.merge import merge
 from verify.results.progress import Progress
 from verify.results.report import Report

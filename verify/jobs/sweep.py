@@ -15,11 +15,10 @@ from bounds.claim import Kind
 from bounds.formula.numbers import Number
 from simulations.data.dataset import Dataset
 from verify.campaign.campaign import Campaign
-from verify.campaign.pools import local_workers
-from verify.checker.rates import with_rate
+from verify.campaign.local import local_workers
 from verify.checker.setting import ConstantsChoice
-from verify.jobs.check import in_order, prove_all
 from verify.jobs.grid import Grid, Row
+from verify.jobs.verdicts import in_order, prove_all, with_rate
 from verify.report.files import save
 from verify.report.folder import destination, prepare
 from verify.report.tables import csv_text

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from bounds.claim import Claim
-from verify.checker.rates import with_rate
-from verify.jobs.check import in_order, prove_all
+from verify.jobs.verdicts import in_order, prove_all, with_rate
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary

@@ -16,12 +16,12 @@ import pytest
 from bounds.claim import Claim, original_id, own_observables
 from bounds.errors import InputError
 from verify.certificates.format import write_claim
-from verify.pytest_plugin import Watch, running
 from verify.report import wording
 from verify.report.evidence import locate
 from verify.results.merge import merely_close, merge
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
+from verify.testing.watch import Watch, running
 
 
 def assert_holds(result: Result) -> None:

@@ -12,7 +12,8 @@ import psutil
 import pytest
 
 from bounds.errors import InputError
-from verify.campaign import campaign, pools, worker
+from verify.campaign import campaign, worker
+from verify.campaign import local as pools
 from verify.campaign.campaign import Campaign
 from verify.cli import execute
 

@@ -7,9 +7,8 @@ import numpy as np
 from bounds.arrays import Floats
 from bounds.catalog import Selection, about_descent
 from bounds.errors import InputError
-from bounds.formula.numbers import Number, whole
-from simulations.problem import MOST_STEPS, Problem
-from verify.checker.loop import deferred_interrupt
+from bounds.formula.numbers import Number
+from simulations.problem import Problem
 from verify.checker.setting import ConstantsChoice, Setting
 from verify.own.loops.loop import Loop
 from verify.own.loops.two_layer_loop import TwoLayerLoop
@@ -67,35 +66,6 @@ class Recorder:
         if self._report is None:
             self._report = self._loop.report()
         return self._report
-
-
-def check_model(
-    model: Any,
-    x: Any,
-    y: Any,
-    steps: int,
-    claims: Selection = (),
-    *,
-    stepsize: Number,
-    rho: Number | None = None,
-    beta: Number | None = None,
-    kappa: Number | None = None,
-) -> Report:
-    """Run gradient descent on a float64 copy of a torch module with one output, and judge the claims on it.
-
-    The points `x` reach the model as they are, and the labels `y` are ±1, or 0 and 1. `rho`, `beta` and `kappa`
-    are the constants of Assumption 1: they are marked assumed, and tested along the run.
-    """
-    from verify.own.loops.model_loop import ModelLoop
-
-    steps = whole(steps, "The number of steps", 1, MOST_STEPS)
-    loop = ModelLoop(model, x, y, claims, stepsize, {"rho": rho, "beta": beta, "kappa": kappa})
-    with deferred_interrupt() as stop:
-        for _ in range(steps + 1):
-            loop.add(loop.after.w if loop.after else loop.predictor.start, float(np.finfo(np.float64).eps))
-            if loop.overflowed or stop():
-                break
-    return loop.report(partial=stop())
 
 
 def _copy(weights: Any, shape: tuple[int, ...]) -> tuple[Floats, float]:

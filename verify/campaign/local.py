@@ -1,59 +1,17 @@
 """Where tasks run: in this process, or on a process for each core."""
 
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
 from typing import Any
 
 from bounds.errors import InputError
 from verify.campaign import worker
+from verify.campaign.pool import Pool, Submit, WorkerDied
 from verify.campaign.worker import Outcome
 
-Submit = Callable[[Any], Future[Outcome]]
-
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-
-
-class WorkerDied(RuntimeError):
-    """A process ended while it had a task."""
-
-
-class Pool(ABC):
-    @property
-    @abstractmethod
-    def size(self) -> int:
-        """How many tasks can run at once, at least 1."""
-
-    @abstractmethod
-    def bind(self, function: Callable[[Any], Any]) -> Submit:
-        """What starts the function on an argument."""
-
-    def outcome(self, future: Future[Outcome]) -> Outcome:
-        try:
-            return future.result()
-        except ImportError as error:
-            raise InputError(
-                f"A worker cannot import what the work needs ({error}). Install it there, or use --workers 1."
-            ) from error
-
-    def abandon(self, futures: Iterable[Future[Outcome]]) -> None:  # noqa: B027
-        """Nobody will ask for these outcomes."""
-
-    def close(self) -> None:  # noqa: B027
-        """End all work."""
-
-
-def open_pool(workers: int | None, scheduler: str | None) -> Pool:
-    if scheduler is not None:
-        from verify.campaign.cluster import Cluster
-
-        if workers is not None:
-            raise InputError("Give --workers or --scheduler, not both: a cluster has its own number of workers.")
-        return Cluster(scheduler)
-    count = local_workers(workers)
-    return _Here() if count == 1 else _Processes(count)
 
 
 def local_workers(workers: int | None) -> int:
@@ -67,7 +25,7 @@ def local_workers(workers: int | None) -> int:
     return workers
 
 
-class _Here(Pool):
+class ThisProcess(Pool):
     size = 1
 
     def bind(self, function: Callable[[Any], Any]) -> Submit:
@@ -79,7 +37,7 @@ class _Here(Pool):
         return submit
 
 
-class _Processes(Pool):
+class Processes(Pool):
     """loky's workers never run the user's script again, so it needs no `if __name__ == "__main__"`."""
 
     def __init__(self, count: int) -> None:

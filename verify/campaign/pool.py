@@ -1,0 +1,40 @@
+"""What a campaign asks of the place where its tasks run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from typing import Any
+
+from bounds.errors import InputError
+from verify.campaign.worker import Outcome
+
+Submit = Callable[[Any], Future[Outcome]]
+
+
+class WorkerDied(RuntimeError):
+    """A process ended while it had a task."""
+
+
+class Pool(ABC):
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """How many tasks can run at once, at least 1."""
+
+    @abstractmethod
+    def bind(self, function: Callable[[Any], Any]) -> Submit:
+        """What starts the function on an argument."""
+
+    def outcome(self, future: Future[Outcome]) -> Outcome:
+        try:
+            return future.result()
+        except ImportError as error:
+            raise InputError(
+                f"A worker cannot import what the work needs ({error}). Install it there, or use --workers 1."
+            ) from error
+
+    def abandon(self, futures: Iterable[Future[Outcome]]) -> None:  # noqa: B027
+        """Nobody will ask for these outcomes."""
+
+    def close(self) -> None:  # noqa: B027
+        """End all work."""

@@ -1,0 +1,43 @@
+"""From the results of runs to a verdict on every claim that was asked for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bounds.claim import Claim, Kind
+from verify.prover.prove import judge
+from verify.results.progress import Progress
+from verify.results.result import Result, Verdict
+from verify.results.run_summary import RunSummary
+
+
+def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list[Result]:
+    """The verdicts on those of the claims that are in real variables."""
+    real, results = [claim for claim in claims if claim.kind is Kind.REAL], []
+    for done, claim in enumerate(real):
+        if progress:
+            progress(f"proving {claim.id}", done, len(real))
+        results.append(judge(claim))
+    return results
+
+
+def in_order(claims: Sequence[Claim], results: Sequence[Result]) -> tuple[Result, ...]:
+    by_id = {result.claim.id: result for result in results}
+    return tuple(by_id[claim.id] for claim in claims)
+
+
+_RATES = {"thm-2.2/risk-rate": ("risk", "exponent of L"), "thm-2.2/norm-rate": ("norm", "slope of r against log t")}
+
+
+def with_rate(result: Result, runs: Sequence[RunSummary]) -> Result:
+    """Put the fit with the longest window beside the verdict on a rate."""
+    if result.claim.id not in _RATES or result.verdict is not Verdict.HELD:
+        return result
+    quantity, words = _RATES[result.claim.id]
+    fits = [(fit, run) for run in runs for fit in run.fits if fit.quantity == quantity and fit.value is not None]
+    if not fits:
+        return replace(result, detail=f"{result.detail} The fitted {words}: too short to tell.")
+    fit, run = max(fits, key=lambda found: found[0].window[1] / max(found[0].window[0], abs(found[0].offset)))
+    window = f"steps {fit.window[0]:,} to {fit.window[1]:,} of {run.name}"
+    return replace(
+        result, detail=f"{result.detail} The fitted {words} is {fit.value:.4g} ± {fit.uncertainty:.1g} over {window}."
+    )

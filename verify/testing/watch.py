@@ -1,0 +1,22 @@
+"""What the test in progress has asserted. The plugin loads this into every test run, so it imports next to nothing."""
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from verify.results.result import Result
+
+
+class Watch:
+    """What one test has asserted."""
+
+    def __init__(self, item: pytest.Item) -> None:
+        self.item = item
+        self.results: list[Result] = []
+        self.drawn: list[Result] = []
+        """Those on examples that Hypothesis drew."""
+
+
+running: list[Watch] = []
+"""The test in progress, last. A test may run pytest itself."""
