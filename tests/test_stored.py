@@ -5,6 +5,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import pytest
 
 import verify
 from simulations.training.checkpoint import Checkpoint
+from verify.campaign import worker
+from verify.campaign.fingerprint import fingerprint
 from verify.jobs.grid import Grid
 
 STORED = Path(__file__).parent / "stored"
@@ -31,13 +34,31 @@ def test_each_kind_of_certificate_is_stored():
     assert {json.loads(path.read_bytes())["kind"] for path in CERTIFICATES} == {"proof", "point", "run"}
 
 
-def test_a_campaign_of_format_1_resumes(tmp_path, monkeypatch):
-    with closing(sqlite3.connect(tmp_path / "campaign.sqlite")) as database:
-        database.executescript((STORED / "campaign-1.sql").read_text(encoding="utf-8"))
+def restore(name, folder):
+    with closing(sqlite3.connect(folder / "campaign.sqlite")) as database:
+        database.executescript((STORED / name).read_text(encoding="utf-8"))
+
+
+def test_a_sweep_of_format_1_resumes(tmp_path, monkeypatch):
+    restore("campaign-1.sql", tmp_path)
     monkeypatch.setattr(Grid, "judge", lambda *_: pytest.fail("a saved run was made again"))
     verify.sweep("two-point", eta=[1, 30], width=2, steps=3, claims="lem-A.3/upper", workers=1, out=tmp_path)
     with (tmp_path / "sweep.csv").open(encoding="utf-8") as table:
         assert [float(row["eta"]) for row in csv.DictReader(table)] == [1, 30]
+
+
+def test_a_search_of_format_1_resumes(tmp_path, monkeypatch):
+    restore("campaign-1-falsify.sql", tmp_path)
+    monkeypatch.setattr(worker, "perform", lambda *_: pytest.fail("a saved trial was made again"))
+    (result,) = verify.falsify("lem-A.7", tighten="0.9", trials=6, workers=1, out=tmp_path)
+    assert result.verdict == "refuted"
+    assert verify.replay(result.violations[-1].certificate).confirmed
+
+
+def test_each_public_name_has_the_fingerprint_that_it_was_released_with():
+    """A campaign is known by its claims, and a user's observable may mention any of these names."""
+    released = json.loads((STORED / "fingerprints-1.json").read_bytes())
+    assert {name: fingerprint(attrgetter(name.removeprefix("verify."))(verify)) for name in released} == released
 
 
 def test_a_checkpoint_of_format_1_opens(tmp_path):

@@ -20,6 +20,30 @@ from simulations.data.dataset import Dataset
 
 _PACKAGES = ("bounds", "simulations", "verify")
 
+# A fingerprint names an installed function by its module. A public one that has moved goes by the module in which it
+# was released, so that a campaign whose observable calls it still resumes.
+_RELEASED_IN = {
+    "bounds.descent.vocabulary": "bounds.vocabulary",
+    "bounds.paper.vocabulary": "bounds.vocabulary",
+    "bounds.symbols.operators": "bounds.operators",
+    "bounds.values.enclose": "bounds.numbers",
+    "bounds.values.evaluate": "bounds.numbers",
+    "simulations.data.load": "simulations.data.loading",
+    "simulations.problem": "verify.api",
+    "verify.constants.certify": "verify.constants",
+    "verify.experiments.run_experiment": "verify.experiments.catalog",
+    "verify.falsifier.falsify": "verify.search.hunt",
+    "verify.jobs.check": "verify.api",
+    "verify.jobs.replay": "verify.certificates.replaying",
+    "verify.jobs.run": "verify.main_job",
+    "verify.jobs.sweep": "verify.sweeping",
+    "verify.own.logs.check_log": "verify.own.log",
+    "verify.own.loops.check_model": "verify.own.recorder",
+    "verify.prover.best_constant": "verify.prover.best",
+    "verify.prover.prove": "verify.prover.judging",
+    "verify.testing.assert_holds": "verify.assertion",
+}
+
 
 def default_folder(command: str, identity: Mapping[str, Any]) -> Path:
     """A folder that only this campaign would choose: the same command resumes, and another is not turned away."""
@@ -88,7 +112,7 @@ def _content(value: Any, inside: tuple[int, ...]) -> Any:
         case partial():
             return of((value.func, value.args, value.keywords))
         case FunctionType() if _is_installed(value.__code__.co_filename):
-            return [value.__module__, value.__qualname__, of(_cells(value))]
+            return [_RELEASED_IN.get(value.__module__, value.__module__), value.__qualname__, of(_cells(value))]
         case FunctionType():
             used = {name: value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__}
             return of((value.__code__, value.__defaults__, value.__kwdefaults__, _cells(value), used))
