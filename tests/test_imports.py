@@ -1,30 +1,28 @@
-import ast
+"""What import-linter cannot see: when an import happens, and which file holds a verb."""
+
+import inspect
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+import verify
 
-EACH_ONE_FIRST = """
-import importlib, pkgutil, sys, verify
+VERBS = [name for name in verify.__all__ if inspect.isfunction(getattr(verify, name))]
 
-for name in [module.name for module in pkgutil.walk_packages(verify.__path__, "verify.")]:
-    for loaded in [loaded for loaded in sys.modules if loaded.partition(".")[0] == "verify"]:
-        del sys.modules[loaded]
-    importlib.import_module(name)
+RESULTS_ALONE = """
+import importlib, pkgutil, sys, verify.results
+
+for module in pkgutil.iter_modules(verify.results.__path__, "verify.results."):
+    importlib.import_module(module.name)
+assert "verify.results.report" in sys.modules and "verify.report" not in sys.modules
 """
 
 
-def test_any_module_can_be_the_first_that_is_imported():
-    subprocess.run([sys.executable, "-c", EACH_ONE_FIRST], check=True)
+def test_results_import_the_report_only_when_they_are_shown():
+    subprocess.run([sys.executable, "-c", RESULTS_ALONE], check=True)
 
 
-@pytest.mark.parametrize(("package", "above"), [("bounds", {"simulations", "verify"}), ("simulations", {"verify"})])
-def test_imports_run_one_way(package, above):
-    nodes = [node for path in (ROOT / package).rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
-    imported = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-    imported |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    assert "bounds.errors" in imported
-    assert {name.partition(".")[0] for name in imported} & above == set()
+@pytest.mark.parametrize("verb", VERBS)
+def test_a_public_verb_is_in_a_file_of_its_name(verb):
+    assert getattr(verify, verb).__module__.rpartition(".")[2] in (verb, f"{verb}s")

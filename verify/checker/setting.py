@@ -25,6 +25,7 @@ from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin, max_margin, norm_bound
 from simulations.problem import Problem
+from verify.constants.certify import certify, proved_derivative, unproved
 
 ConstantsChoice = Literal["sharp", "paper"] | Constants
 
@@ -106,7 +107,7 @@ class Setting:
         """φ and φ′ of the unscaled network."""
         given, b = self._problem.network.activation, self._problem.network.scale
         scaled = {} if b == 1 else {z: z / b}
-        return b * replaced(given.phi, scaled), replaced(_derivative(given), scaled)
+        return b * replaced(given.phi, scaled), replaced(proved_derivative(given), scaled)
 
     def model(self, arithmetic: Arithmetic) -> Model:
         """The unscaled network that takes the same steps as the problem's."""
@@ -147,8 +148,6 @@ _norm_bound = lru_cache(maxsize=8)(norm_bound)
 
 def _constants(activation: Activation, choice: ConstantsChoice) -> tuple[Constants, frozenset[str]]:
     """The constants to use, and the names of those that could not be proved."""
-    from verify.constants.certify import certify, unproved
-
     if not (isinstance(choice, Constants) or choice in ("sharp", "paper")):
         raise InputError(f"The constants are 'sharp', 'paper' or a Constants of your own, not {choice!r}.")
     stated = choice if isinstance(choice, Constants) else getattr(activation, choice)
@@ -235,13 +234,7 @@ def _facts(problem: Problem, constants: str, margin: Margin | None) -> dict[str,
 
 @lru_cache(maxsize=64)
 def _slope_at_zero(activation: Activation) -> Expr:
-    return value_at(_derivative(activation), sympy.S.Zero)
-
-
-def _derivative(activation: Activation) -> Expr:
-    from verify.constants.certify import proved_derivative
-
-    return proved_derivative(activation)
+    return value_at(proved_derivative(activation), sympy.S.Zero)
 
 
 def _size(number: Expr) -> Expr:

@@ -10,6 +10,7 @@ from simulations.training.train import Model, train
 from simulations.training.two_layer import TwoLayer
 from verify.experiments.checking import Checked
 from verify.results.experiment import ExperimentResult, Observation, Panel
+from verify.results.merge import merge
 from verify.results.progress import Progress
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
@@ -59,8 +60,6 @@ class Bench:
     ) -> ExperimentResult:
         results: tuple[Result, ...] = ()
         if self._results:
-            from verify.results.merge import merge
-
             results = tuple(merge(self._results))
         return ExperimentResult(
             self.id, title, setup, tuple(observations), tuple(panels), tuple(self.notes), results, tuple(self._runs)

@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from bounds.arrays import Floats
+from bounds.catalog import CLAIMS
 from simulations.engines.chunk import Chunk
 from simulations.training.history import Run
 from simulations.training.two_layer import TwoLayer
+from verify.checker.checker import Checker
+from verify.checker.setting import Setting
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
 
@@ -27,10 +30,6 @@ class Checked:
         self.verdicts: list[tuple[Run, Sequence[Result], RunSummary]] = []
 
     def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
-        from bounds.catalog import CLAIMS
-        from verify.checker.checker import Checker
-        from verify.checker.setting import Setting
-
         solves = self.model.data.n <= MOST_POINTS_FOR_MARGIN
         settings = [Setting.of(problem, margin="solve" if solves else None) for problem in self.model.problems(starts)]
         claims = list(CLAIMS.values())

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from bounds.catalog import CLAIMS
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula import unparse
@@ -32,8 +33,6 @@ class Replay:
 
 def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[Claim] = ()) -> Replay:
     """Check a certificate or its file. `claims` is needed only for a claim with an observable written in Python."""
-    from bounds.catalog import CLAIMS
-
     content = certificate if isinstance(certificate, Mapping) else _load(Path(certificate))
     if not (isinstance(content, Mapping) and {"format", "kind", "claim"} <= content.keys()):
         raise InputError("This is not a certificate. Certificates lie in the certificates folder of a report.")

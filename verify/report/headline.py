@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from bounds.catalog import CLAIMS
 from bounds.claim import Provenance
 from bounds.text import counted, listed
 from verify.report.wording import is_erratum, is_weak, stands
@@ -45,8 +46,6 @@ def headline(report: Report) -> Headline:
 def _judges_whole_paper(report: Report) -> bool:
     if report.command != "run" or report.partial:
         return False
-    from bounds.catalog import CLAIMS
-
     judged = {result.claim.id for result in report if result.claim.provenance is not Provenance.USER}
     return judged == set(CLAIMS) and len(judged) == len(report)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bounds.formula import unparse
 from bounds.text import counted, listed, printable
 from verify.report import wording
 from verify.report.folder import PAGE
@@ -52,8 +53,6 @@ def summary(report: Report) -> "Text":
 
 def result_text(result: Result) -> str:
     """One result in a few lines: the verdict, the statement and the evidence."""
-    from bounds.formula import unparse
-
     claim = result.claim
     given = [*(a.name for a in claim.assumptions), *(unparse(premise.condition) for premise in claim.premises)]
     statement = [f"given {'; '.join(given)}" if given else "", *(f"then {unparse(c)}" for c in claim.conclusions)]
