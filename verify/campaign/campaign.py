@@ -16,7 +16,7 @@ from verify.campaign.fingerprint import described
 from verify.campaign.local import Processes, ThisProcess, local_workers
 from verify.campaign.pool import Pool, WorkerDied
 from verify.campaign.store import Store
-from verify.campaign.worker import Outcome
+from verify.campaign.worker import Reply
 
 _Argument = TypeVar("_Argument")
 
@@ -96,8 +96,8 @@ class Campaign:
                         if not store.is_whole(stage, key, check):
                             running.start(_Task(place, key, argument))
                 else:
-                    for done, outcome in running.collect():
-                        store.save(stage, done.key, done.place, outcome, monotonic() - started)
+                    for done, reply in running.collect():
+                        store.save(stage, done.key, done.place, reply, monotonic() - started)
                 while unread and (saved := store.load(stage, unread[0])):
                     yield Finished(unread.popleft(), json.loads(saved.json), saved.seconds)
             if math.isfinite(seconds):
@@ -118,7 +118,7 @@ class _Running:
 
     def __init__(self, pool: Pool, function: Callable[[Any], Any]) -> None:
         self.pool, self.submit = pool, pool.bind(function)
-        self.tasks: dict[Future[Outcome], _Task] = {}
+        self.tasks: dict[Future[Reply], _Task] = {}
 
     def has_room(self) -> bool:
         return len(self.tasks) < self.pool.size
@@ -126,13 +126,13 @@ class _Running:
     def start(self, task: _Task) -> None:
         self.tasks[self.submit(task.argument)] = task
 
-    def collect(self) -> Generator[tuple[_Task, Outcome]]:
+    def collect(self) -> Generator[tuple[_Task, Reply]]:
         """What finishes next. Successes come first, so that they are saved before a failure is raised."""
         done, _ = wait(self.tasks, _SECONDS_BETWEEN_LOOKS_FOR_NEW_WORKERS, FIRST_COMPLETED)
         for future in sorted(done, key=lambda future: future.cancelled() or future.exception() is not None):
             task = self.tasks.pop(future)
             try:
-                outcome = self.pool.outcome(future)
+                reply = self.pool.reply(future)
             except WorkerDied as death:
                 if task.attempt == _ATTEMPTS:
                     raise WorkerDied(
@@ -141,7 +141,7 @@ class _Running:
                     ) from death
                 self.start(task._replace(attempt=task.attempt + 1))
             else:
-                yield task, outcome
+                yield task, reply
 
     def cancel(self) -> None:
         self.pool.abandon(self.tasks)

@@ -11,7 +11,7 @@ from typing import Any
 from bounds.errors import InputError
 from verify.campaign import worker
 from verify.campaign.pool import Pool, Submit, WorkerDied
-from verify.campaign.worker import Outcome
+from verify.campaign.worker import Reply
 
 CONNECT_SECONDS = 10
 
@@ -19,7 +19,7 @@ CONNECT_SECONDS = 10
 class Cluster(Pool):
     def __init__(self, address: str) -> None:
         self.address, self.client = address, _connect(address)
-        self.latest: dict[str, Future[Outcome] | None] = {}  # Each worker's last task.
+        self.latest: dict[str, Future[Reply] | None] = {}  # Each worker's last task.
         self._count_workers()
         if not self.latest:
             logging.getLogger(__name__).warning("The scheduler at %s has no workers yet. Waiting for one.", address)
@@ -34,29 +34,29 @@ class Cluster(Pool):
         # The function travels once. As a task's result, unlike scattered data, it outlives the worker that holds it.
         packed, entry = cache(lambda: self.client.submit(bytes, worker.pack(function), pure=False)), worker.entry()
 
-        def submit(argument: Any) -> Future[Outcome]:
+        def submit(argument: Any) -> Future[Reply]:
             self._check_connection()
             # Left to itself, Dask queues tasks where the function is already, while other workers have none.
             idle = [name for name, task in self.latest.items() if task is None or task.done()][:1]
             place = {"workers": idle, "allow_other_workers": True} if idle else {}
             executor = self.client.get_executor(pure=False, **place)
-            future: Future[Outcome] = executor.submit(entry, packed(), worker.pack(argument))
+            future: Future[Reply] = executor.submit(entry, packed(), worker.pack(argument))
             self.latest |= dict.fromkeys(idle, future)
             return future
 
         return submit
 
-    def outcome(self, future: Future[Outcome]) -> Outcome:
+    def reply(self, future: Future[Reply]) -> Reply:
         from distributed import KilledWorker
 
         try:
-            return super().outcome(future)
+            return super().reply(future)
         except KilledWorker as error:
             raise WorkerDied from error
         except CancelledError as error:
             raise self._lost() from error
 
-    def abandon(self, futures: Iterable[Future[Outcome]]) -> None:
+    def abandon(self, futures: Iterable[Future[Reply]]) -> None:
         for future in futures:
             future.cancel()
 

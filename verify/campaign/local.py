@@ -9,7 +9,7 @@ from typing import Any
 from bounds.errors import InputError
 from verify.campaign import worker
 from verify.campaign.pool import Pool, Submit, WorkerDied
-from verify.campaign.worker import Outcome
+from verify.campaign.worker import Reply
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
@@ -29,8 +29,8 @@ class ThisProcess(Pool):
     size = 1
 
     def bind(self, function: Callable[[Any], Any]) -> Submit:
-        def submit(argument: Any) -> Future[Outcome]:
-            future = Future[Outcome]()
+        def submit(argument: Any) -> Future[Reply]:
+            future = Future[Reply]()
             future.set_result(worker.perform(function, argument))
             return future
 
@@ -53,10 +53,10 @@ class Processes(Pool):
 
         packed, entry = cache(lambda: worker.pack(function)), worker.entry()
 
-        def submit(argument: Any) -> Future[Outcome]:
+        def submit(argument: Any) -> Future[Reply]:
             task = entry, packed(), worker.pack(argument)
             try:
-                future: Future[Outcome] = self._executor().submit(*task)
+                future: Future[Reply] = self._executor().submit(*task)
             except BrokenProcessPool:
                 self.close()
                 future = self._executor().submit(*task)
@@ -64,11 +64,11 @@ class Processes(Pool):
 
         return submit
 
-    def outcome(self, future: Future[Outcome]) -> Outcome:
+    def reply(self, future: Future[Reply]) -> Reply:
         from joblib.externals.loky import BrokenProcessPool
 
         try:
-            return super().outcome(future)
+            return super().reply(future)
         except BrokenProcessPool as error:
             raise WorkerDied from error
 

@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from typing import Any
 
 from bounds.errors import InputError
-from verify.campaign.worker import Outcome
+from verify.campaign.worker import Reply
 
-Submit = Callable[[Any], Future[Outcome]]
+Submit = Callable[[Any], Future[Reply]]
 
 
 class WorkerDied(RuntimeError):
@@ -25,7 +25,7 @@ class Pool(ABC):
     def bind(self, function: Callable[[Any], Any]) -> Submit:
         """What starts the function on an argument."""
 
-    def outcome(self, future: Future[Outcome]) -> Outcome:
+    def reply(self, future: Future[Reply]) -> Reply:
         try:
             return future.result()
         except ImportError as error:
@@ -33,8 +33,8 @@ class Pool(ABC):
                 f"A worker cannot import what the work needs ({error}). Install it there, or use --workers 1."
             ) from error
 
-    def abandon(self, futures: Iterable[Future[Outcome]]) -> None:  # noqa: B027
-        """Nobody will ask for these outcomes."""
+    def abandon(self, futures: Iterable[Future[Reply]]) -> None:  # noqa: B027
+        """Nobody will ask for these replies."""
 
     def close(self) -> None:  # noqa: B027
         """End all work."""

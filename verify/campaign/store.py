@@ -11,7 +11,7 @@ from typing import Any
 
 from bounds.errors import InputError
 from verify.campaign.fingerprint import program
-from verify.campaign.worker import Outcome
+from verify.campaign.worker import Reply
 
 FILE = "campaign.sqlite"
 FORMAT = 1
@@ -84,9 +84,9 @@ class Store:
             self.database.execute("DELETE FROM tasks WHERE stage = ? AND key = ?", (stage, key))
         return False
 
-    def load(self, stage: str, key: str) -> Outcome | None:
+    def load(self, stage: str, key: str) -> Reply | None:
         query = "SELECT CAST(result AS TEXT), CAST(seconds AS REAL) FROM tasks WHERE stage = ? AND key = ?"
-        return None if (row := self._row(query, stage, key)) is None else Outcome(*row)
+        return None if (row := self._row(query, stage, key)) is None else Reply(*row)
 
     def reached(self, stage: str) -> int:
         """How many tasks there are up to the last one that is saved."""
@@ -99,10 +99,10 @@ class Store:
     def seconds(self, stage: str) -> float:
         return float(self._row("SELECT total(seconds) FROM stages WHERE stage = ?", stage)[0])
 
-    def save(self, stage: str, key: str, place: int, outcome: Outcome, clock: float) -> None:
+    def save(self, stage: str, key: str, place: int, reply: Reply, clock: float) -> None:
         with self._explained():
-            self.database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", (stage, key, place, *outcome))
-            self.database.execute("REPLACE INTO digests VALUES (?, ?, ?)", (stage, key, _digest(outcome.json.encode())))
+            self.database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", (stage, key, place, *reply))
+            self.database.execute("REPLACE INTO digests VALUES (?, ?, ?)", (stage, key, _digest(reply.json.encode())))
         self.save_clock(stage, clock)
 
     def save_clock(self, stage: str, clock: float) -> None:

@@ -26,18 +26,18 @@ from verify.campaign.fingerprint import package_files, program
 _ONE_AT_A_TIME = threading.RLock()
 
 
-class Outcome(NamedTuple):
+class Reply(NamedTuple):
     json: str
     seconds: float
 
 
-def perform(function: Callable[[Any], Any], argument: Any) -> Outcome:
+def perform(function: Callable[[Any], Any], argument: Any) -> Reply:
     """One thread, wherever it runs: the order of a sum, and so its last bits, can depend on their number."""
     import scipy.linalg  # noqa: F401  # The limit reaches only what is loaded, and scipy has a BLAS of its own.
 
     with _ONE_AT_A_TIME, threadpool_limits(1):
         started = time.monotonic()
-        return Outcome(json.dumps(function(argument)), time.monotonic() - started)
+        return Reply(json.dumps(function(argument)), time.monotonic() - started)
 
 
 def pack(value: Any) -> bytes:
@@ -49,7 +49,7 @@ def pack(value: Any) -> bytes:
     return stream.getvalue()
 
 
-def serve(sender: str, function: bytes, argument: bytes) -> Outcome:
+def serve(sender: str, function: bytes, argument: bytes) -> Reply:
     if sender != program():
         raise InputError(
             f"A worker has gd-verify {program()}, and this process has {sender}. "
@@ -58,7 +58,7 @@ def serve(sender: str, function: bytes, argument: bytes) -> Outcome:
     return perform(_unpack_function(function), pickle.loads(argument))
 
 
-def entry() -> Callable[[bytes, bytes], Outcome]:
+def entry() -> Callable[[bytes, bytes], Reply]:
     """`serve`, as a closure: that travels by value, so it runs before anything of this product is imported."""
     files, sender = package_files(), program()
 

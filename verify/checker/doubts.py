@@ -33,7 +33,7 @@ class Doubt(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class DoubtfulStep:
     """A step of the float run. `lhs` and `rhs` are as floats saw them; `counted` says that the premises were met.
 
     `w` is the iterate there or, at a step that overflowed, `lag` steps before it.
@@ -58,9 +58,9 @@ class Doubts:
 
     def __init__(self, setting: Setting, closely: bool) -> None:
         self.setting, self.closely = setting, closely
-        self.suspects: dict[int, Point] = {}
-        self.samples: dict[int, Point] = {}
-        self.earliest: dict[int, Point] = {}
+        self.suspects: dict[int, DoubtfulStep] = {}
+        self.samples: dict[int, DoubtfulStep] = {}
+        self.earliest: dict[int, DoubtfulStep] = {}
         self.counts = np.zeros(len(Doubt), dtype=np.int64)
         """Of all the steps of each kind, whether they were kept or not."""
 
@@ -72,7 +72,7 @@ class Doubts:
         self.counts += np.bincount(kinds[rows], minlength=len(Doubt))
         steps, fails = assessment.steps, kinds[rows] == Doubt.FAILS
 
-        def keep(kept: dict[int, Point], rows: Steps, most: int) -> None:
+        def keep(kept: dict[int, DoubtfulStep], rows: Steps, most: int) -> None:
             rows = rows[steps[rows] < max(kept)] if len(kept) == most else rows
             kept |= {point.step: point for point in _points(assessment, rows[:most], kinds, weights)}
             for step in sorted(kept)[most:]:
@@ -105,7 +105,7 @@ class Doubts:
         return np.select(list(masks.values()), list(masks), -1)
 
 
-def _points(assessment: Assessment, rows: Steps, kinds: Steps, weights: Weights) -> list[Point]:
+def _points(assessment: Assessment, rows: Steps, kinds: Steps, weights: Weights) -> list[DoubtfulStep]:
     """Each with the sides of the conclusion that fares worst there, at its worst sample."""
     if not len(rows):
         return []
@@ -122,5 +122,5 @@ def _points(assessment: Assessment, rows: Steps, kinds: Steps, weights: Weights)
         sample = np.lexsort((ratios(small[row], large[row]), fails))[-1]
         lhs, rhs = decimal(small[row, sample], 12), decimal(large[row, sample], 12)
         step, met = int(assessment.steps[row]), bool(assessment.met.yes[row])
-        points.append(Point(step, Doubt(kinds[row]), weights(row), float(log_risks[row]), lhs, rhs, met))
+        points.append(DoubtfulStep(step, Doubt(kinds[row]), weights(row), float(log_risks[row]), lhs, rhs, met))
     return points

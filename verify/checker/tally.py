@@ -11,8 +11,8 @@ from bounds.arrays import Floats, Mask
 from bounds.claim import Claim, Provenance
 from verify.checker.assessment import Assessment
 from verify.checker.closeness import NearestMiss, Tightness
-from verify.checker.doubts import Doubt, Doubts, Point, Weights
-from verify.checker.exact.decision import CEILING_BITS, Outcome, bits_needed
+from verify.checker.doubts import Doubt, DoubtfulStep, Doubts, Weights
+from verify.checker.exact.decision import CEILING_BITS, Ruling, bits_needed
 from verify.checker.exact.escalation import BORDERLINE_BUDGET, SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation
 from verify.checker.exact.pursuit import Pursuit
 from verify.checker.setting import Setting
@@ -61,7 +61,10 @@ class Tally:
 
     def overflow(self, step: int, before: Floats | None, note: str) -> None:
         """The run ended at a step whose numbers are not finite, which only Arb can judge."""
-        self.pursuit.overflow, self._overflow_note = Point(step, Doubt.NOT_FINITE, before, lag=min(step, 1)), note
+        self.pursuit.overflow, self._overflow_note = (
+            DoubtfulStep(step, Doubt.NOT_FINITE, before, lag=min(step, 1)),
+            note,
+        )
 
     def settle(self, escalation: Escalation, shared_budget: float) -> float:
         """Take the doubtful steps to Arb, and return how much of the budget that claims share was spent."""
@@ -120,7 +123,7 @@ class Tally:
         depth = f"The risk there is below 1e{int(log_risk / np.log(10))}"
         if bits_needed(log_risk) > CEILING_BITS:
             return f"{detail} {depth}, past the precision ceiling. A smaller stepsize avoids that."
-        if Outcome.TOO_COSTLY in self.pursuit.outcomes.values():
+        if Ruling.TOO_COSTLY in self.pursuit.outcomes.values():
             advice = "A smaller stepsize or problem" if log_risk < -700 else "A smaller problem"
             return f"{detail} Ball arithmetic reached its limit of work. {advice} avoids that."
         return detail

@@ -32,7 +32,7 @@ MOST_TRIALS = 10**9
 
 _LEAST_TRIALS = 6  # However short the time: the first cases are so simple that a sharp claim is an equality on them.
 _AFTER_A_FIND = 3  # Further trials, in which to find a worse one.
-_PROBE_TRIALS = {Kind.POINTWISE: 10, Kind.TRAJECTORY: 6}
+_BRIEF_TRIALS = {Kind.POINTWISE: 10, Kind.TRAJECTORY: 6}
 _THOROUGH = 10
 
 
@@ -62,14 +62,14 @@ def falsify(
     return report
 
 
-def probe(
+def search_briefly(
     claims: Sequence[Claim], *, thorough: bool = False, seed: int = 0, progress: Progress | None = None
 ) -> list[Result]:
     """A short, repeatable search of claims about descent, whose results are to be merged with those of runs."""
     with Campaign({}) as campaign:
         results = []
         for index, claim in enumerate(claims):
-            count = _PROBE_TRIALS[claim.kind] * (_THOROUGH if thorough else 1)
+            count = _BRIEF_TRIALS[claim.kind] * (_THOROUGH if thorough else 1)
             show = _share(progress, claim, index, len(claims))
             results.append(_hunt(campaign, claim, seed, count, math.inf, show))
         return results

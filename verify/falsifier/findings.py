@@ -8,23 +8,23 @@ from typing import Any
 import mpmath
 
 from bounds.claim import Claim
-from verify.checker.exact.decision import Outcome
+from verify.checker.exact.decision import Ruling
 from verify.falsifier.evolution import MOST_STEPS
 from verify.falsifier.trial import Finding
 from verify.results.result import Result, Verdict, Violation
 
 
 def refutes(finding: Finding) -> bool:
-    return finding.get("outcome") == Outcome.REFUTED.name
+    return finding.get("outcome") == Ruling.REFUTED.name
 
 
 def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] | None) -> Result:
     """Only the summit of a trial counts as a point, since only that is judged in Arb."""
-    outcomes = [Outcome[finding["outcome"]] for finding in findings if "outcome" in finding]
-    held, close = outcomes.count(Outcome.HOLDS), outcomes.count(Outcome.TOO_CLOSE)
+    outcomes = [Ruling[finding["outcome"]] for finding in findings if "outcome" in finding]
+    held, close = outcomes.count(Ruling.HOLDS), outcomes.count(Ruling.TOO_CLOSE)
     tried = sum(finding["tried"] for finding in findings)
     effort = f"{len(findings):,} trial{'s' * (len(findings) != 1)} ({tried:,} cases)"
-    counted = Result(claim, Verdict.HELD, "", points=held + close + outcomes.count(Outcome.REFUTED), borderline=close)
+    counted = Result(claim, Verdict.HELD, "", points=held + close + outcomes.count(Ruling.REFUTED), borderline=close)
     if any(map(refutes, findings)):
         return _refuted(counted, max(filter(refutes, findings), key=_score), smallest, effort)
     if measured := [finding for finding in findings if finding.get("tightness")]:
@@ -32,8 +32,8 @@ def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] 
         counted = replace(counted, tightness=tightest["tightness"], witness=f"search: {tightest['where']}")
     if suspects := [finding for finding in findings if "violation" in finding]:
         suspect = max(suspects, key=_score)
-        outcome = Outcome[suspect["outcome"]]
-        seen = "The premises hold" if outcome is Outcome.UNDEFINED else "Floats show a violation"
+        outcome = Ruling[suspect["outcome"]]
+        seen = "The premises hold" if outcome is Ruling.UNDEFINED else "Floats show a violation"
         detail = f"{seen} at {suspect['where']}, but {outcome.value}."
         return replace(
             counted, verdict=Verdict.UNRESOLVED, detail=detail, violations=(Violation(**suspect["violation"]),)

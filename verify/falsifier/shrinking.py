@@ -10,7 +10,7 @@ import numpy as np
 
 from bounds.arrays import Floats
 from bounds.claim import Claim
-from verify.checker.exact.decision import Outcome
+from verify.checker.exact.decision import Ruling
 from verify.falsifier.cases import Cases
 from verify.falsifier.evolution import climb
 from verify.falsifier.families import Family, Geometry
@@ -130,4 +130,4 @@ def _well_formed(cases: Cases) -> Any:
 
 
 def _refutes(claim: Claim, witness: Witness) -> bool:
-    return witness.decide(claim).outcome is Outcome.REFUTED
+    return witness.decide(claim).outcome is Ruling.REFUTED

@@ -9,7 +9,7 @@ import numpy as np
 from bounds.arithmetic import Missing
 from bounds.claim import Claim, Kind
 from bounds.symbols.operators import change
-from verify.checker.exact.decision import Outcome
+from verify.checker.exact.decision import Ruling
 from verify.falsifier.evolution import climb
 from verify.falsifier.families import Family
 from verify.falsifier.scoring import NO_RATIO, OUTSIDE, Aim, Scores
@@ -49,16 +49,16 @@ def attempt(claim: Claim, trial: Trial) -> Finding:
         return finding | {"miss": Scores(claim, trial.aim, summit.case, summit.steps).miss(0)}
     witness = Witness.shortest(claim, trial.aim, summit.case, summit.steps)
     decision = witness.decide(claim)
-    if decision.outcome is not Outcome.REFUTED and len(summit.undefined):
+    if decision.outcome is not Ruling.REFUTED and len(summit.undefined):
         odd = Witness.shortest(claim, trial.aim, summit.undefined, 0)
-        if (doubt := odd.decide(claim)).outcome in (Outcome.UNDEFINED, Outcome.REFUTED):
+        if (doubt := odd.decide(claim)).outcome in (Ruling.UNDEFINED, Ruling.REFUTED):
             witness, decision = odd, doubt
     finding |= {"score": witness.score, "outcome": decision.outcome.name, "witness": witness.written()}
     finding["where"] = f"{witness.inputs}, step {witness.step}"
-    unsettled = decision.outcome in (Outcome.TOO_CLOSE, Outcome.TOO_COSTLY) and witness.score > SUSPICIOUS
+    unsettled = decision.outcome in (Ruling.TOO_CLOSE, Ruling.TOO_COSTLY) and witness.score > SUSPICIOUS
     unsettled = unsettled and not witness.nearly_holds(claim)
-    if unsettled or decision.outcome in (Outcome.REFUTED, Outcome.UNDEFINED):
+    if unsettled or decision.outcome in (Ruling.REFUTED, Ruling.UNDEFINED):
         finding["violation"] = asdict(witness.violation(claim, decision, "search"))
-    elif decision.outcome in (Outcome.HOLDS, Outcome.TOO_CLOSE) and witness.score > NO_RATIO + 1:
+    elif decision.outcome in (Ruling.HOLDS, Ruling.TOO_CLOSE) and witness.score > NO_RATIO + 1:
         finding["tightness"] = witness.tightness(claim, trial.aim.link)
     return finding

@@ -19,7 +19,7 @@ from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
 from verify.checker.exact.certificate import run_violation
-from verify.checker.exact.decision import Decision, Outcome, decide
+from verify.checker.exact.decision import Decision, Ruling, decide
 from verify.checker.setting import Setting
 from verify.falsifier.cases import Cases, parameters_of
 from verify.falsifier.families import POOL, Geometry
@@ -77,7 +77,7 @@ class Witness:
 
     def decide(self, claim: Claim) -> Decision:
         if self.setting.obstacle(claim) or self.setting.assumed_by(claim):
-            return Decision(Outcome.UNMET)
+            return Decision(Ruling.UNMET)
         # No output is much larger than the weights, so neither is −log L.
         size = float(np.abs(self.case.start).sum()) * self.case.structure.b
         return decide(claim, self.setting, self.step, _BUDGET, log_risk=-min(size, 2000.0))
@@ -88,7 +88,7 @@ class Witness:
         for doubt in (1e-7, 1e-4, 1e-2):
             factor = rounded(math.exp(min(self.score, 0.0)) * (1 - doubt), 6, ROUND_DOWN)
             lowered = sympy.Le(small, exact(factor) * sympy.Abs(large, evaluate=False), evaluate=False)
-            if self.decide(replace(claim, then=lowered)).outcome is Outcome.REFUTED:
+            if self.decide(replace(claim, then=lowered)).outcome is Ruling.REFUTED:
                 return factor
         return None
 
@@ -97,10 +97,10 @@ class Witness:
         slack = sympy.Rational(1, 10**30)
         pairs = [sides for c in claim.conclusions for sides in ([c.args, c.args[::-1]] if c.is_Equality else [c.args])]
         then = [chain(small, large + slack * sympy.Abs(large, evaluate=False)) for small, large in pairs]
-        return self.decide(replace(claim, then=then)).outcome is Outcome.HOLDS
+        return self.decide(replace(claim, then=then)).outcome is Ruling.HOLDS
 
     def violation(self, claim: Claim, decision: Decision, scenario: str) -> Violation:
-        if decision.outcome is Outcome.REFUTED:
+        if decision.outcome is Ruling.REFUTED:
             return replace(run_violation(claim, self.setting, self.step, decision, scenario), where=self.inputs)
         return Violation(scenario, self.step, "", "", self.inputs)
 

@@ -37,9 +37,9 @@ def run(
     groups[1:1] = [results for results, _ in runs]
     summaries = tuple(summary for _, summary in runs)
     if about_runs and not stop():
-        from verify.falsifier.falsify import probe
+        from verify.falsifier.falsify import search_briefly
 
-        groups.append(probe(about_runs, thorough=thorough, seed=seed, progress=progress))
+        groups.append(search_briefly(about_runs, thorough=thorough, seed=seed, progress=progress))
     whole_paper = chosen == list(CLAIMS.values()) and not stop()
     return Report(
         in_order(chosen, [with_rate(result, summaries) for result in merge(groups)]),

@@ -9,7 +9,7 @@ import pytest
 from bounds.errors import InputError
 from verify.campaign import campaign, store
 from verify.campaign.campaign import Campaign
-from verify.campaign.worker import Outcome
+from verify.campaign.worker import Reply
 
 IDENTITY = {"command": "test", "seed": 0}
 
@@ -81,7 +81,7 @@ def test_time_already_spent_counts_after_a_resume(tmp_path, calls):
 
 def test_gaps_below_saved_work_are_filled_though_no_time_is_left(tmp_path, calls):
     with Campaign(IDENTITY, tmp_path, workers=1) as work:
-        work._store.save("", "2", 2, Outcome('"saved"', 1.0), clock=100)
+        work._store.save("", "2", 2, Reply('"saved"', 1.0), clock=100)
     assert values(tmp_path, calls, itertools.count(), seconds=5) == [0, 1, "saved"]
 
 

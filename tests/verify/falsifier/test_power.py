@@ -14,7 +14,7 @@ from bounds.symbols.operators import change
 from bounds.symbols.quantity import Observable
 from verify.falsifier import trial
 from verify.falsifier.evolution import Summit
-from verify.falsifier.falsify import falsify, probe
+from verify.falsifier.falsify import falsify, search_briefly
 from verify.falsifier.families import Geometry
 from verify.falsifier.scoring import Aim
 from verify.falsifier.structure import Structure
@@ -161,7 +161,7 @@ def test_the_probe_is_repeatable_and_merges_with_runs():
     from verify.results.merge import merge
 
     claims = [CLAIMS["lem-A.9/upper"]]
-    (one,), (again,) = probe(claims, seed=3), probe(claims, seed=3)
+    (one,), (again,) = search_briefly(claims, seed=3), search_briefly(claims, seed=3)
     assert one == again and one.tightness > 0.99
     run = verify.check(verify.problem("two-point", "linear", width=1, eta=20), 300, claims)
     (merged,) = merge([run, [one]])

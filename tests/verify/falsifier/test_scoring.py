@@ -11,7 +11,7 @@ from bounds.claim import Claim
 from bounds.descent.vocabulary import G, L, q, r, t
 from bounds.symbols.operators import always, change, first, reached, total
 from simulations.data.margin import has_margin
-from verify.checker.exact.decision import Outcome
+from verify.checker.exact.decision import Ruling
 from verify.falsifier.cases import decode, dimension
 from verify.falsifier.families import POOL, Geometry, families
 from verify.falsifier.scoring import OUTSIDE, Aim, Scores
@@ -49,10 +49,10 @@ def test_scores_have_the_sign_that_arb_finds(claim):
     for row in range(len(cases)):
         for step in (0, 3):
             score = scores[step, row]
-            expected = Outcome.UNMET if score <= OUTSIDE else Outcome.REFUTED if score > 0 else Outcome.HOLDS
-            assert Witness(cases[[row]], step, score).decide(claim).outcome in (expected, Outcome.TOO_CLOSE)
+            expected = Ruling.UNMET if score <= OUTSIDE else Ruling.REFUTED if score > 0 else Ruling.HOLDS
+            assert Witness(cases[[row]], step, score).decide(claim).outcome in (expected, Ruling.TOO_CLOSE)
             seen.add(expected)
-    assert {Outcome.HOLDS, Outcome.REFUTED} <= seen
+    assert {Ruling.HOLDS, Ruling.REFUTED} <= seen
 
 
 def test_floats_and_intervals_give_one_score():

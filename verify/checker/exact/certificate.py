@@ -17,7 +17,7 @@ from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin, has_margin
 from simulations.problem import Network, Problem
 from verify.certificates.format import Rejected, envelope
-from verify.checker.exact.decision import Decision, Outcome
+from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.setting import Setting
 from verify.results.result import Violation
 
@@ -25,7 +25,7 @@ from verify.results.result import Violation
 def run_violation(claim: Claim, setting: Setting, step: int, decision: Decision, scenario: str) -> Violation:
     """The violation, with its certificate, for a refutation that `decide` has reached."""
     problem = setting.problem
-    assert decision.outcome is Outcome.REFUTED and problem and not setting.assumed_by(claim)
+    assert decision.outcome is Ruling.REFUTED and problem and not setting.assumed_by(claim)
     inputs = _write_setting(claim, setting)
     certificate = envelope("run", claim, **inputs, step=step, bits=decision.bits, lhs=decision.lhs, rhs=decision.rhs)
     where = (

@@ -17,7 +17,7 @@ from verify.checker.setting import Setting
 FIRST_BITS, CHAOS_BITS, CEILING_BITS = 128, 2048, 2**17
 
 
-class Outcome(Enum):
+class Ruling(Enum):
     REFUTED = "every premise holds and a conclusion fails"
     HOLDS = "the conclusion holds"
     UNMET = "a premise fails"
@@ -33,7 +33,7 @@ class Decision:
     `is_lost` says that the balls around the weights had grown too wide to decide anything.
     """
 
-    outcome: Outcome
+    outcome: Ruling
     bits: int = 0
     lhs: str = ""
     rhs: str = ""
@@ -55,7 +55,7 @@ class ExactRun:
         The `budget` is in seconds of a cost model, not of a clock, so that verdicts are repeatable. `log_risk`
         is about log L there: the lower the risk, the more bits cancel.
         """
-        spent, decision, ladder = 0.0, Decision(Outcome.TOO_CLOSE), list(_precisions(step, log_risk))
+        spent, decision, ladder = 0.0, Decision(Ruling.TOO_CLOSE), list(_precisions(step, log_risk))
         for bits in ladder:
             if bits not in self._paths or self._paths[bits].step > step:
                 self._paths[bits] = ExactPath(self.claim, self.setting, bits)
@@ -63,10 +63,10 @@ class ExactRun:
             if path.accuracy <= 0 and bits < ladder[-1]:
                 continue
             if spent + (price := cost(self.setting, max(0, step - path.step - 1), bits)) > budget:
-                return Decision(Outcome.TOO_COSTLY, cost=spent)
+                return Decision(Ruling.TOO_COSTLY, cost=spent)
             spent += price
             decision = _judge(path, step)
-            if decision.outcome in (Outcome.REFUTED, Outcome.HOLDS, Outcome.UNMET):
+            if decision.outcome in (Ruling.REFUTED, Ruling.HOLDS, Ruling.UNMET):
                 break
         return replace(decision, cost=spent)
 
@@ -86,20 +86,20 @@ def _judge(path: ExactPath, step: int) -> Decision:
     is_sharp = 2 * path.accuracy >= bits
     assessment = Assessment(claim, setting, at, np.array([step]))
     if assessment.met.no.all():
-        return Decision(Outcome.UNMET, bits)
+        return Decision(Ruling.UNMET, bits)
     if assessment.met.yes.all():
         if assessment.holds.yes.all():
-            return Decision(Outcome.HOLDS, bits)
+            return Decision(Ruling.HOLDS, bits)
         for conclusion, link in zip(claim.conclusions, assessment.links, strict=True):
             if link.no.any():
                 small, large, fails = np.broadcast_arrays(at.value(conclusion.lhs), at.value(conclusion.rhs), link.no)
                 with at.arithmetic.active():
                     sides = max(zip(small[fails], large[fails], strict=True), key=lambda s: abs(s[0] - s[1]).mid())
-                    return Decision(Outcome.REFUTED, bits, *_decimals(*sides))
+                    return Decision(Ruling.REFUTED, bits, *_decimals(*sides))
         # A side is also NaN where the balls have grown too wide, or too few bits leave a divisor around 0.
         if assessment.undefined.all() or (not assessment.finite.all() and is_sharp and bits >= CHAOS_BITS):
-            return Decision(Outcome.UNDEFINED, bits)
-    return Decision(Outcome.TOO_CLOSE, bits, is_lost=not is_sharp)
+            return Decision(Ruling.UNDEFINED, bits)
+    return Decision(Ruling.TOO_CLOSE, bits, is_lost=not is_sharp)
 
 
 def cost(setting: Setting, step: int, bits: int) -> float:

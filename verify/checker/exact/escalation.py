@@ -13,8 +13,8 @@ from bounds.claim import Claim, Kind, formulas
 from bounds.descent.vocabulary import TIME
 from bounds.symbols.operators import FOLDS, first, reached
 from bounds.symbols.quantity import parts, unfold
-from verify.checker.doubts import Point
-from verify.checker.exact.decision import Decision, ExactRun, Outcome
+from verify.checker.doubts import DoubtfulStep
+from verify.checker.exact.decision import Decision, ExactRun, Ruling
 from verify.checker.setting import Setting
 
 SUSPECT_BUDGET = 60.0  # For each claim, in the seconds of the cost model.
@@ -39,7 +39,7 @@ class Escalation:
     _replayed: ExactRun | None = None
     """The latest run that has taken steps, which the next point of its claim may continue."""
 
-    def decide(self, claim: Claim, point: Point, budget: float) -> tuple[Decision, Setting, int]:
+    def decide(self, claim: Claim, point: DoubtfulStep, budget: float) -> tuple[Decision, Setting, int]:
         """The decision, with the setting and the step from its start at which it was reached.
 
         Claims hold from any start, so a stored iterate may serve as one, provided that the claim does not
@@ -52,7 +52,7 @@ class Escalation:
             restart, steps = self._restarts[origin], point.step - origin
             decision = self._run(claim, restart, steps).decide(steps, budget - spent, point.log_risk)
             spent += decision.cost
-            if decision.outcome is not Outcome.UNMET:
+            if decision.outcome is not Ruling.UNMET:
                 break
         return replace(decision, cost=spent), restart, steps
 
@@ -62,7 +62,7 @@ class Escalation:
         with suppress(Missing):  # An observable of a user's may ask for a past that its claim does not mention.
             for step in range(self.last + 1):
                 decision = run.decide(step, budget, log_risk)
-                if decision.outcome is Outcome.TOO_COSTLY:
+                if decision.outcome is Ruling.TOO_COSTLY:
                     return
                 budget -= decision.cost
                 yield step, decision
@@ -74,7 +74,7 @@ class Escalation:
             self._replayed = ExactRun(claim, restart)
         return self._replayed
 
-    def _starts(self, claim: Claim, point: Point) -> Iterator[tuple[int, Floats]]:
+    def _starts(self, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[int, Floats]]:
         assert point.w is not None and self.setting.problem is not None
         folds = [part for part in claim.parts if isinstance(part, FOLDS)]
         if claim.kind is Kind.POINTWISE or _only_waits(claim, folds):

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bounds.claim import Claim, Kind
-from verify.checker.doubts import Doubt, Doubts, Point
+from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
-from verify.checker.exact.decision import Decision, Outcome
+from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.exact.escalation import CHAOS_BUDGET, Escalation
 from verify.checker.setting import Setting
 from verify.results.result import Violation
 
-_CLEARED = (Outcome.HOLDS, Outcome.UNMET)
+_CLEARED = (Ruling.HOLDS, Ruling.UNMET)
 _FLAWS = {
     Doubt.UNDEFINED: "a side is undefined",
     Doubt.NOT_FINITE: "a side is undefined, or could not be enclosed",
@@ -32,13 +32,13 @@ class Pursuit:
 
     def __init__(self, claim: Claim, scenario: str, doubts: Doubts) -> None:
         self.claim, self.setting, self.scenario, self.doubts = claim, doubts.setting, scenario, doubts
-        self.overflow: Point | None = None
+        self.overflow: DoubtfulStep | None = None
         """The step at which the run's numbers stopped being finite."""
         self.refutation: Finding | None = None
         self.remarks: tuple[str, ...] = ()
         """What a pass should say about itself."""
-        self.outcomes: dict[int, Outcome] = {}
-        self.cleared: list[tuple[Point, bool]] = []
+        self.outcomes: dict[int, Ruling] = {}
+        self.cleared: list[tuple[DoubtfulStep, bool]] = []
         """The doubts that Arb has removed, each with whether the premises hold there."""
         self._suspicion: Finding | None = None
         self._flaws: dict[int, Finding] = {}
@@ -114,11 +114,11 @@ class Pursuit:
             )
         return None
 
-    def escalate(self, escalation: Escalation, points: Iterable[Point], budget: float) -> float:
+    def escalate(self, escalation: Escalation, points: Iterable[DoubtfulStep], budget: float) -> float:
         """Judge points in Arb, the earliest first, and return what that cost."""
         spent = 0.0
         for point in sorted(points, key=lambda point: point.step):
-            is_open = self.outcomes.get(point.step, Outcome.TOO_COSTLY) is Outcome.TOO_COSTLY
+            is_open = self.outcomes.get(point.step, Ruling.TOO_COSTLY) is Ruling.TOO_COSTLY
             if self.refutation or point.w is None or point.doubt is Doubt.UNDEFINED or not is_open:
                 continue
             decision, restart, steps = escalation.decide(self.claim, point, budget - spent)
@@ -126,7 +126,7 @@ class Pursuit:
             self.outcomes[point.step] = decision.outcome
             self._heed(point.step, decision, restart, steps)
             if decision.outcome in _CLEARED:
-                self.cleared.append((point, decision.outcome is Outcome.HOLDS))
+                self.cleared.append((point, decision.outcome is Ruling.HOLDS))
         return spent
 
     def _follow(self, escalation: Escalation, budget: float) -> set[int]:
@@ -146,11 +146,11 @@ class Pursuit:
 
     def _heed(self, step: int, decision: Decision, restart: Setting, steps: int) -> None:
         """Take note of a decision against the claim, which was reached `steps` after the start of `restart`."""
-        if decision.outcome is Outcome.UNDEFINED:
+        if decision.outcome is Ruling.UNDEFINED:
             # Around an overflow, a side may be too large even for Arb.
             if not (self.overflow and step >= self.overflow.step - 1):
-                self._flaw(Point(step, Doubt.NOT_FINITE, counted=True))
-        elif decision.outcome is Outcome.REFUTED:
+                self._flaw(DoubtfulStep(step, Doubt.NOT_FINITE, counted=True))
+        elif decision.outcome is Ruling.REFUTED:
             seen = f"At step {step:,} of {self.scenario}, {decision.lhs} stands against {decision.rhs}"
             if self.setting.assumed_by(self.claim):
                 violation = Violation(self.scenario, step, decision.lhs, decision.rhs)
@@ -164,7 +164,7 @@ class Pursuit:
         """The steps that Arb left open, and at which the claim may have no value or a strict inequality may fail."""
         uncleared = [point for point in self._kept if self.outcomes.get(point.step) not in _CLEARED]
         for point in uncleared:
-            was_tried = point in self.doubts.samples.values() or self.outcomes.get(point.step) is Outcome.TOO_CLOSE
+            was_tried = point in self.doubts.samples.values() or self.outcomes.get(point.step) is Ruling.TOO_CLOSE
             is_flaw = {
                 Doubt.UNDEFINED: True,
                 Doubt.NOT_FINITE: self.doubts.closely,
@@ -186,21 +186,21 @@ class Pursuit:
             detail = f"Whether it holds at step {point.step:,} could not be told."
             self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
 
-    def _flaw(self, point: Point) -> None:
+    def _flaw(self, point: DoubtfulStep) -> None:
         detail = (
             f"At step {point.step:,} the premises {'hold' if point.counted else 'may hold'}, but {_FLAWS[point.doubt]}."
         )
         self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
 
-    def _suspect(self, point: Point, sequel: str) -> None:
+    def _suspect(self, point: DoubtfulStep, sequel: str) -> None:
         seen = f"Floats show a violation at step {point.step:,} of {self.scenario} ({point.lhs} against {point.rhs})"
         self._suspicion = Finding(self._violation(point), seen + sequel)
 
-    def _violation(self, point: Point) -> Violation:
+    def _violation(self, point: DoubtfulStep) -> Violation:
         return Violation(self.scenario, point.step, point.lhs, point.rhs)
 
     @property
-    def _kept(self) -> list[Point]:
+    def _kept(self) -> list[DoubtfulStep]:
         return [*self.doubts.suspects.values(), *self.doubts.earliest.values(), *self.doubts.samples.values()]
 
     @property

@@ -13,7 +13,7 @@ from bounds.symbols.unevaluated import piecewise, replaced
 from bounds.threads import cached_property
 from verify.certificates.format import Rejected
 from verify.checker.exact.certificate import read_setting
-from verify.checker.exact.decision import CEILING_BITS, Outcome, cost, decide_at
+from verify.checker.exact.decision import CEILING_BITS, Ruling, cost, decide_at
 from verify.checker.setting import Setting
 from verify.prover.clock import Clock, OutOfTime
 from verify.results.result import Certificate
@@ -62,9 +62,9 @@ def _confirm(claim: Claim, setting: Setting, certificate: Certificate) -> list[s
     if obstacle := setting.obstacle(claim):
         raise Rejected(obstacle)
     decision = decide_at(claim, setting, step, bits)
-    if decision.outcome is Outcome.TOO_CLOSE:
+    if decision.outcome is Ruling.TOO_CLOSE:
         decision = decide_at(claim, setting, step, 2 * bits)  # Another version of Arb may round less tightly.
-    if decision.outcome is not Outcome.REFUTED:
+    if decision.outcome is not Ruling.REFUTED:
         raise Rejected(f"at step {step} of its run, {decision.outcome.value}")
     for name, side in (("lhs", decision.lhs), ("rhs", decision.rhs)):
         size = max(abs(mpmath.mpf(decision.lhs)), abs(mpmath.mpf(decision.rhs)))

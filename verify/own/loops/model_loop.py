@@ -19,7 +19,7 @@ from verify.own.declared import declared_setting, declared_values
 from verify.own.loops.audit import LoopAudit, Step
 from verify.own.loops.loop import Loop
 from verify.own.loops.model_record import PER_SAMPLE, Measured, ModuleRecord, measure, probe
-from verify.own.loops.predictor import Point, Predictor
+from verify.own.loops.predictor import Evaluation, Predictor
 from verify.own.reporting import unless_too_coarse
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
@@ -46,8 +46,8 @@ class ModelLoop(Loop):
         self._probes_all = any(claim.kind is Kind.TRAJECTORY or claim.provenance is Provenance.USER for claim in dear)
         self._held: list[tuple[int, Measured, Measured]] = []
         self._next_probe = self._steepness = 0.0
-        self._latest: tuple[int, Point, Point] | None = None
-        self.after: Point | None = None
+        self._latest: tuple[int, Evaluation, Evaluation] | None = None
+        self.after: Evaluation | None = None
         """The predictor one step of descent after the latest weights."""
         self.reached: dict[Quantity, tuple[float, int]] = {}
         """What each constant has to be at least, and the step that showed it."""
@@ -119,7 +119,7 @@ class ModelLoop(Loop):
         )
         return list(map(reviewed, results)), replace(run, description=description, notes=(*run.notes, *notes))
 
-    def _test_constants(self, step: int, here: Point, after: Point, measured: Measured) -> None:
+    def _test_constants(self, step: int, here: Evaluation, after: Evaluation, measured: Measured) -> None:
         output_error, length = measured.values[f][1], float(np.linalg.norm(after.w - here.w))
         if f_gradient in measured.values:
             least = {
@@ -139,7 +139,7 @@ class ModelLoop(Loop):
                 self.reached[constant] = max(value, 0.0), step
 
 
-def _is_finite(point: Point) -> bool:
+def _is_finite(point: Evaluation) -> bool:
     return bool(np.isfinite([np.linalg.norm(part) for part in vars(point).values()]).all())
 
 

@@ -15,7 +15,7 @@ from bounds.symbols.operators import OverSamples
 from bounds.symbols.quantity import Defined
 from verify.checker.record import Record, Recorded, Rows
 from verify.checker.setting import Setting
-from verify.own.loops.predictor import Point, Predictor
+from verify.own.loops.predictor import Evaluation, Predictor
 
 PER_SAMPLE = (symbols.f_gradient, symbols.f_gradient_shift, symbols.f_radial, symbols.f_along_step, symbols.f_shrunk)
 
@@ -39,7 +39,7 @@ class Measured:
         return float(np.max(np.abs(value))) - error
 
 
-def measure(point: Point, steepness: float) -> Measured:
+def measure(point: Evaluation, steepness: float) -> Measured:
     """`steepness` is about the largest ‖∇f‖."""
     norm = float(np.linalg.norm(point.w))
     output_error = _JUMP + _ROUNDING * (float(np.abs(point.outputs).max()) + steepness * norm)
@@ -53,7 +53,7 @@ def measure(point: Point, steepness: float) -> Measured:
     return Measured(values, point.log_potential)
 
 
-def probe(predictor: Predictor, point: Point, after: Point) -> Measured:
+def probe(predictor: Predictor, point: Evaluation, after: Evaluation) -> Measured:
     """The same, with what needs the gradient of each sample."""
     move, rows = after.w - point.w, []
     for x in predictor.batches():

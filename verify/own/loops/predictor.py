@@ -18,7 +18,7 @@ _BATCH_ENTRIES = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class Evaluation:
     """The predictor at the weights `w`. −∇L is G times `descent`, which is kept apart because G may underflow."""
 
     w: Floats
@@ -57,11 +57,11 @@ class Predictor:
             self._spare = None
 
     @torch.enable_grad()
-    def at(self, w: Floats) -> Point:
+    def at(self, w: Floats) -> Evaluation:
         outputs = self._outputs(w, self.x)
         shares = nn.functional.logsigmoid(-self.y * outputs.detach())
         descent = self._gradient(outputs, self.y * shares.softmax(0))
-        return Point(w, outputs.detach().numpy().copy(), float(shares.logsumexp(0)) - np.log(len(self.y)), descent)
+        return Evaluation(w, outputs.detach().numpy().copy(), float(shares.logsumexp(0)) - np.log(len(self.y)), descent)
 
     def batches(self) -> tuple[Tensor, ...]:
         """The points, in groups whose gradients fit in memory together."""
