@@ -14,7 +14,7 @@ from plain_descent import ACTIVATIONS, OutOfReach, Run, exp, sigmoid, softplus
 
 import verify
 from verify import vocabulary as v
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 
 LEAST_GAP = 1e-6  # Relative, between a threshold and the values on either side of it.
 MOST_BITS = 6000

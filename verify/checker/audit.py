@@ -5,7 +5,7 @@ import numpy as np
 from bounds.arithmetic import Wide
 from bounds.descent.iterate import Iterate
 from verify.checker.probes import Probe, joined
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 
 
 def audit(probes: list[Probe], at: Iterate, setting: Setting) -> str:

@@ -23,8 +23,8 @@ from verify.checker.engine_record import RECORDED, EngineRecord
 from verify.checker.exact.escalation import BORDERLINE_BUDGET, Escalation
 from verify.checker.exact.sensitivity import has_a_slope_in_doubt, parting_step
 from verify.checker.folds import History, by_step
+from verify.checker.problem_setting import Setting
 from verify.checker.record import Record, Recorded, Rows
-from verify.checker.setting import Setting
 from verify.checker.summary import Summary
 from verify.checker.tally import Tally
 from verify.results.result import Result

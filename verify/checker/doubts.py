@@ -12,7 +12,7 @@ from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.vocabulary import L
 from verify.checker.assessment import Assessment
 from verify.checker.closeness import decimal, ratios, sides
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 
 SUSPECTS_KEPT = 8
 _MOST_KEPT, _MOST_WEIGHTS_KEPT = 1000, 10**6

@@ -19,8 +19,8 @@ from bounds.descent.vocabulary import F, G, L, align, grad_norm, pull, q, r, ste
 from bounds.symbols.functions import expm1
 from bounds.threads import cached_property
 from simulations.engines.chunk import Chunk, Column
+from verify.checker.problem_setting import Setting
 from verify.checker.record import Record, Recorded, Rows
-from verify.checker.setting import Setting
 
 RECORDED = (L, G, F, q, r, v, grad_norm, align, pull)
 

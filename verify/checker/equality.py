@@ -17,7 +17,7 @@ from bounds.symbols.operators import Operator, OverSamples, always, change, reac
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts
 from bounds.symbols.unevaluated import with_args
 from simulations.data.dataset import Dataset
-from verify.checker.setting import Setting, surely
+from verify.checker.problem_setting import Setting, surely
 from verify.prover.kernel.algebra import is_zero
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.statement import Gap, Reader

@@ -7,7 +7,7 @@ from bounds.claim import Claim
 from simulations.engines import descend
 from simulations.engines.chunk import Chunk
 from verify.checker.checker import Checker
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.results.progress import Progress
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary

@@ -10,7 +10,7 @@ from bounds.arithmetic import Missing, Truth, Wide
 from bounds.arrays import Floats, Steps
 from bounds.descent.iterate import Iterate, Model
 from simulations.problem import Problem
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 
 _WORK = 400_000  # Neuron-sample pairs that one run's probes may cost.
 _BATCH = 12_000  # And that are held in memory at once.

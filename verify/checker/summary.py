@@ -17,9 +17,9 @@ from bounds.symbols.operators import change, first, total
 from verify.checker.curves import Buckets
 from verify.checker.exact.path import is_at_rest
 from verify.checker.folds import History
+from verify.checker.problem_setting import Setting
 from verify.checker.rates import fit_rates
 from verify.checker.record import Recorded
-from verify.checker.setting import Setting
 from verify.checker.tally import Tally
 from verify.results.run_summary import Curve, Fit, RunSummary
 

@@ -15,7 +15,7 @@ from verify.checker.doubts import Doubt, DoubtfulStep, Doubts, Weights
 from verify.checker.exact.decision import CEILING_BITS, Ruling, bits_needed
 from verify.checker.exact.escalation import BORDERLINE_BUDGET, SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation
 from verify.checker.exact.pursuit import Pursuit
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.results.merge import OVERFLOWED, held_at
 from verify.results.result import Result, Verdict
 

@@ -8,7 +8,7 @@ from simulations.engines.chunk import Chunk
 from simulations.training.history import Run
 from simulations.training.two_layer import TwoLayer
 from verify.checker.checker import Checker
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
 

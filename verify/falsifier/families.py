@@ -18,7 +18,7 @@ from simulations.data.built_in import two_point
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
-from verify.checker.setting import Setting, obstacles_of, values_of
+from verify.checker.problem_setting import Setting, obstacles_of, values_of
 
 
 class Geometry(StrEnum):

@@ -20,7 +20,7 @@ from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling, decide
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.falsifier.cases import Cases, parameters_of
 from verify.falsifier.families import POOL, Geometry
 from verify.falsifier.scoring import Aim, Scores

@@ -7,7 +7,7 @@ from simulations.engines import choose
 from simulations.problem import MOST_STEPS, Problem, describe
 from verify.checker.interrupt import deferred_interrupt
 from verify.checker.loop import judge_run
-from verify.checker.setting import ConstantsChoice, Setting
+from verify.checker.problem_setting import ConstantsChoice, Setting
 from verify.jobs.verdicts import in_order, prove_all, with_rate
 from verify.results.progress import Progress
 from verify.results.report import Report

@@ -22,7 +22,7 @@ from simulations.engines.chunk import Column
 from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe, problem
 from verify.campaign.fingerprint import fingerprint
 from verify.checker.checker import Checker
-from verify.checker.setting import ConstantsChoice, Setting
+from verify.checker.problem_setting import ConstantsChoice, Setting
 from verify.results.as_json import to_json
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary

@@ -13,7 +13,7 @@ from bounds.symbols.quantity import unfold
 from simulations.data.built_in import builtin, separable, two_point
 from simulations.data.dataset import Dataset
 from simulations.problem import problem
-from verify.checker.setting import ConstantsChoice, Setting
+from verify.checker.problem_setting import ConstantsChoice, Setting
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from bounds.formula.numbers import Number
 from simulations.data.dataset import Dataset
 from verify.campaign.campaign import Campaign
 from verify.campaign.local import local_workers
-from verify.checker.setting import ConstantsChoice
+from verify.checker.problem_setting import ConstantsChoice
 from verify.jobs.grid import Grid, Row
 from verify.jobs.verdicts import in_order, prove_all, with_rate
 from verify.report.files import save

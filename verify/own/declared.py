@@ -14,7 +14,7 @@ from bounds.paper import premises
 from bounds.symbols.quantity import Quantity
 from simulations.data.dataset import Dataset
 from simulations.problem import problem
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 
 _SEEN = (symbols.n, symbols.m, symbols.b, symbols.stepsize, symbols.eta)
 

@@ -10,7 +10,7 @@ from bounds.descent.iterate import Iterate
 from bounds.errors import InputError
 from bounds.symbols import quantity
 from simulations.problem import problem
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 
 _STEPS, _WIDTH = 7, 4  # Unlike n = 5 and d = 3, so that a shape tells its axes apart.
 _ADVICE = (

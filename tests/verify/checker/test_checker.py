@@ -18,7 +18,7 @@ from simulations.engines.chunk import Column
 from simulations.problem import problem
 from verify.checker import checker as checker_module
 from verify.checker.checker import Checker
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.jobs.check import check
 from verify.jobs.replay import replay
 from verify.results.merge import merge

@@ -19,7 +19,7 @@ from bounds.symbols.operators import always, change, first, reached, sample_max,
 from bounds.symbols.quantity import Defined, Observable
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import decide
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.prover.prove import judge
 from verify.report.scripts.script import script
 

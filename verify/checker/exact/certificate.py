@@ -18,7 +18,7 @@ from simulations.data.margin import Margin, has_margin
 from simulations.problem import Network, Problem
 from verify.certificates.format import Rejected, envelope
 from verify.checker.exact.decision import Decision, Ruling
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.results.result import Violation
 
 

@@ -12,7 +12,7 @@ from flint import arb
 from bounds.claim import Claim
 from verify.checker.assessment import Assessment
 from verify.checker.exact.path import ExactPath
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 
 FIRST_BITS, CHAOS_BITS, CEILING_BITS = 128, 2048, 2**17
 

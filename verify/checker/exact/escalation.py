@@ -15,7 +15,7 @@ from bounds.symbols.operators import FOLDS, first, reached
 from bounds.symbols.quantity import parts, unfold
 from verify.checker.doubts import DoubtfulStep
 from verify.checker.exact.decision import Decision, ExactRun, Ruling
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 
 SUSPECT_BUDGET = 60.0  # For each claim, in the seconds of the cost model.
 UNDECIDED_BUDGET = 20.0  # For each claim of which floats decided no point.

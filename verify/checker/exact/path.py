@@ -16,7 +16,7 @@ from bounds.symbols.quantity import parts
 from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
 from verify.checker.folds import History
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 
 
 class ExactPath:

@@ -9,7 +9,7 @@ from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.exact.escalation import CHAOS_BUDGET, Escalation
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.results.result import Violation
 
 _CLEARED = (Ruling.HOLDS, Ruling.UNMET)

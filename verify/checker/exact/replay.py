@@ -14,7 +14,7 @@ from bounds.threads import cached_property
 from verify.certificates.format import Rejected
 from verify.checker.exact.certificate import read_setting
 from verify.checker.exact.decision import CEILING_BITS, Ruling, cost, decide_at
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.prover.clock import Clock, OutOfTime
 from verify.results.result import Certificate
 

@@ -12,7 +12,7 @@ from simulations.engines.chunk import Column
 from simulations.problem import Problem
 from verify.checker.exact.decision import FIRST_BITS, cost
 from verify.checker.exact.escalation import CHAOS_BUDGET
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 
 _MOST_STEPS = 2000
 _NUDGE, _APART = 2.0**-50, 1e-9

@@ -18,7 +18,7 @@ from bounds.formula.numbers import Number, positive, whole
 from bounds.paper.vocabulary import QUANTITIES
 from simulations.problem import MOST_ENTRIES, MOST_STEPS
 from verify.checker.checker import Checker
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.own.declared import declared_setting, declared_values, two_layer_setting
 from verify.own.logs.gaps import Reading, reading
 from verify.own.logs.needs import LOGGABLE, is_measured, lacking, needs_of

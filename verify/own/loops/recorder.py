@@ -9,7 +9,7 @@ from bounds.catalog import Selection, about_descent
 from bounds.errors import InputError
 from bounds.formula.numbers import Number
 from simulations.problem import Problem
-from verify.checker.setting import ConstantsChoice, Setting
+from verify.checker.problem_setting import ConstantsChoice, Setting
 from verify.own.loops.loop import Loop
 from verify.own.loops.two_layer_loop import TwoLayerLoop
 from verify.results.report import Report

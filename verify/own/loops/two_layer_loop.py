@@ -15,8 +15,8 @@ from simulations.engines.chunk import Chunk, Column
 from simulations.problem import Problem, describe
 from verify.checker.checker import Checker
 from verify.checker.engine_record import EngineRecord
+from verify.checker.problem_setting import Setting
 from verify.checker.record import Rows
-from verify.checker.setting import Setting
 from verify.own.loops.audit import LoopAudit, Step
 from verify.own.loops.loop import Loop
 from verify.results.result import Result

@@ -13,7 +13,7 @@ from bounds.formula import parse, unparse
 from bounds.symbols.functions import Named, expm1, log1p, sigmoid
 from bounds.symbols.quantity import Defined, Observable, parts
 from verify.checker.exact.certificate import read_setting
-from verify.checker.setting import Setting
+from verify.checker.problem_setting import Setting
 from verify.report.scripts.python import OBSERVABLES, Writer, by_sample
 from verify.results.result import Certificate
 
