@@ -33,12 +33,9 @@ class TwoLayer:
             Problem(self.data, self.network, start, run.stepsize) for start, run in zip(starts, self.runs, strict=True)
         ]
 
-    def descend(
-        self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None, direction: Floats | None = None
-    ) -> Iterator[list[Chunk]]:
-        problems = self.problems(starts)
+    def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
         return engines.descend(
-            problems, steps, direction=direction, engine=self.engine, device=self.device, chunk_steps=chunk_steps
+            self.problems(starts), steps, engine=self.engine, device=self.device, chunk_steps=chunk_steps
         )
 
 

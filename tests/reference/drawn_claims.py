@@ -14,7 +14,7 @@ from plain_descent import ACTIVATIONS, OutOfReach, Run, exp, sigmoid, softplus
 
 import verify
 from verify import vocabulary as v
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 
 LEAST_GAP = 1e-6  # Relative, between a threshold and the values on either side of it.
 MOST_BITS = 6000
@@ -181,7 +181,7 @@ def runs(draw):
     start = tuple(draw(st.tuples(entries, entries)) for _ in signs)
     scale = Fraction(draw(st.sampled_from(["1", "1", "1", "2", "1/4"])))
     run = Run(phi, *(data or draw(ANY_DATA)), signs, start, Fraction(stepsize), scale)
-    direction = Setting.of(posed(run, phi.spellings[0])).direction
+    direction = ProblemSetting.of(posed(run, phi.spellings[0])).direction
     return replace(run, direction=None if direction is None else tuple(direction.tolist())), steps
 
 

@@ -16,7 +16,7 @@ from bounds.arrays import Mask, Steps
 from bounds.claim import Claim
 from bounds.threads import cached_property
 from verify.checker.equality import depends_on_time_alone, is_identity
-from verify.checker.problem_setting import Setting
+from verify.checker.setting import Setting
 
 _FEW = 4
 

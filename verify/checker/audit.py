@@ -5,10 +5,10 @@ import numpy as np
 from bounds.arithmetic import Wide
 from bounds.descent.iterate import Iterate
 from verify.checker.probes import Probe, joined
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 
 
-def audit(probes: list[Probe], at: Iterate, setting: Setting) -> str:
+def audit(probes: list[Probe], at: Iterate, setting: ProblemSetting) -> str:
     """The first disagreement between what was stored at these steps and what their weights imply, or ""."""
     for quantity in probes[0].recorded:
         recorded, true = joined(probe.recorded[quantity] for probe in probes), at.value(quantity)

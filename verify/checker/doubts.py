@@ -12,7 +12,8 @@ from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.vocabulary import L
 from verify.checker.assessment import Assessment
 from verify.checker.closeness import decimal, ratios, sides
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
+from verify.checker.setting import Setting
 
 SUSPECTS_KEPT = 8
 _MOST_KEPT, _MOST_WEIGHTS_KEPT = 1000, 10**6
@@ -84,7 +85,7 @@ class Doubts:
         for group, row in zip(groups.tolist(), rows[firsts], strict=True):
             if group not in self.samples or steps[row] < self.samples[group].step:
                 (self.samples[group],) = _points(assessment, row[None], kinds, weights)
-        if self.closely and self.setting.problem:
+        if self.closely and isinstance(self.setting, ProblemSetting):
             room = int(np.clip(_MOST_WEIGHTS_KEPT // self.setting.problem.start.size, 1, _MOST_KEPT))
             keep(self.earliest, rows[~assessment.holds.yes[rows]], room)
 
@@ -92,7 +93,7 @@ class Doubts:
         """The doubt at each step, or −1 for none."""
         met, holds = assessment.met, assessment.holds
         # Without a problem to replay, a premise that is in doubt can never be settled.
-        possible = ~met.no if self.setting.problem else met.yes
+        possible = ~met.no if isinstance(self.setting, ProblemSetting) else met.yes
         unenclosed = possible & holds.unknown & ~assessment.finite
         masks = {
             Doubt.FAILS: possible & holds.no,

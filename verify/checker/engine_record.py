@@ -19,7 +19,7 @@ from bounds.descent.vocabulary import F, G, L, align, grad_norm, pull, q, r, ste
 from bounds.symbols.functions import expm1
 from bounds.threads import cached_property
 from simulations.engines.chunk import Chunk, Column
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Recorded, Rows
 
 RECORDED = (L, G, F, q, r, v, grad_norm, align, pull)
@@ -44,8 +44,7 @@ class _Sizes:
 
 
 @lru_cache(maxsize=64)
-def _sizes(setting: Setting) -> _Sizes:
-    assert setting.problem is not None
+def _sizes(setting: ProblemSetting) -> _Sizes:
     data, network = setting.problem.data, setting.problem.network
     return _Sizes(
         terms=data.n + network.width + data.d + 32,
@@ -78,7 +77,7 @@ class _Errors:
 class EngineRecord(Record):
     """`roundoff` is the unit roundoff of the arithmetic that made the chunk."""
 
-    def __init__(self, chunk: Chunk, setting: Setting, roundoff: float = EPS) -> None:
+    def __init__(self, chunk: Chunk, setting: ProblemSetting, roundoff: float = EPS) -> None:
         self.chunk, self.setting, self.roundoff = chunk, setting, roundoff
         self.sizes = _sizes(setting)
         self.steps = np.arange(chunk.first, chunk.first + len(chunk))
@@ -154,7 +153,6 @@ class EngineRecord(Record):
 
     def _underflow(self, rows: Rows, ahead: bool) -> Floats | float:
         """What r may have lost. Nothing at a start of 0, which premises such as r₀ = 0 ask for."""
-        assert self.setting.problem is not None
         if ahead or self.steps[0] or self.setting.problem.start.any():
             return self.sizes.least_norm
         return np.where(rows.span(self.steps.astype(np.float64))[1] == 0, 0.0, self.sizes.least_norm)

@@ -17,7 +17,8 @@ from bounds.symbols.operators import Operator, OverSamples, always, change, reac
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts
 from bounds.symbols.unevaluated import with_args
 from simulations.data.dataset import Dataset
-from verify.checker.problem_setting import Setting, surely
+from verify.checker.problem_setting import ProblemSetting, surely
+from verify.checker.setting import Setting
 from verify.prover.kernel.algebra import is_zero
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.statement import Gap, Reader
@@ -78,7 +79,7 @@ class _Plain:
 @lru_cache(maxsize=16)
 def _is_one_sample(setting: Setting) -> bool:
     """Whether there is one sample, or copies of one."""
-    if setting.problem is None:
+    if not isinstance(setting, ProblemSetting):
         return bool(setting.values.get(symbols.n) == 1)
     data = setting.problem.data
     return bool((data.y == data.y[0]).all() and (data.x == data.x[0]).all() and len(set(data.exact or [()])) == 1)
@@ -95,7 +96,7 @@ def _homogeneous_facts(setting: Setting) -> dict[Quantity, Expr]:
 @lru_cache(maxsize=16)
 def _affine_facts(setting: Setting) -> dict[Quantity, Expr]:
     """What the observables reduce to when φ(z) = φ(0) + cz."""
-    if setting.problem is None:
+    if not isinstance(setting, ProblemSetting):
         return {}
     data, derivative = setting.problem.data, setting.problem.network.activation.derivative
     is_affine = setting.values.get(symbols.beta_tilde) == 0 and symbols.beta_tilde not in setting.assumed

@@ -12,7 +12,7 @@ from bounds.symbols.operators import FOLDS, always, first, reached, total
 from bounds.symbols.quantity import parts
 
 
-class History:
+class Folds:
     """Feed it every step in order. It works in any arithmetic, so the exact replay uses it too.
 
     Where rounding leaves open which step first met a condition, `first` encloses the values at all candidates.
@@ -21,7 +21,7 @@ class History:
     def __init__(self, arithmetic: Arithmetic, folds: Iterable[Basic]) -> None:
         self.arithmetic = arithmetic
         # A fold has more parts than any fold inside it, which therefore comes first.
-        self.folds = sorted(set(folds), key=lambda fold: (len(parts(fold)), str(fold)))
+        self.tracked = sorted(set(folds), key=lambda fold: (len(parts(fold)), str(fold)))
         self.values: dict[Basic, Value | Truth] = {}
         """At the latest steps, by step and sample. A first axis of length 1 stands for all of them."""
         self.anchors: dict[Basic, int] = {}
@@ -31,8 +31,8 @@ class History:
         self._missing: dict[Basic, Basic] = {}
 
     @staticmethod
-    def of(arithmetic: Arithmetic, claims: Iterable[Claim]) -> "History":
-        return History(arithmetic, (part for claim in claims for part in claim.parts if isinstance(part, FOLDS)))
+    def of(arithmetic: Arithmetic, claims: Iterable[Claim]) -> "Folds":
+        return Folds(arithmetic, (part for claim in claims for part in claim.parts if isinstance(part, FOLDS)))
 
     def __getitem__(self, fold: Basic) -> Value | Truth:
         if fold not in self.values:
@@ -41,7 +41,7 @@ class History:
 
     def absorb(self, scope: Scope, steps: Steps) -> None:
         rules = {first: self._first, reached: self._reached, total: self._total, always: self._always}
-        for fold in self.folds:
+        for fold in self.tracked:
             if fold in self._settled:
                 self.values[fold] = _in_columns(self._carried[fold])
             elif fold not in self._missing:

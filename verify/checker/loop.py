@@ -1,46 +1,84 @@
-"""Descends on one problem, and streams the run through the checker."""
+"""The one loop that descends and feeds the checker."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
+import numpy as np
+
+from bounds.arrays import Floats
 from bounds.claim import Claim
 from simulations.engines import descend
 from simulations.engines.chunk import Chunk
-from verify.checker.checker import Checker
-from verify.checker.problem_setting import Setting
+from verify.checker.engine_record import EngineRecord
+from verify.checker.problem_checker import ProblemChecker
+from verify.checker.problem_setting import ProblemSetting
 from verify.results.progress import Progress
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
 
 
-def judge_run(
-    claims: Sequence[Claim],
-    setting: Setting,
-    steps: int,
-    name: str,
-    description: str = "",
-    *,
-    engine: str = "auto",
-    device: str = "cpu",
-    progress: Progress | None = None,
-    stop: Callable[[], bool] = lambda: False,
-) -> tuple[list[Result], RunSummary]:
-    """`stop` is asked after each chunk. When it says so, the summary is marked partial."""
-    assert setting.problem is not None
-    checker, done = Checker(claims, setting, name, steps, description), 0
-    chunks = descend([setting.problem], steps, direction=setting.direction, engine=engine, device=device)
-    for (chunk,) in _one_ahead(chunks):
-        checker.feed(chunk)
-        done = chunk.first + len(chunk) - 1
-        if progress:
-            progress(name, done, steps)
-        if checker.diverged or stop():
-            break
-    return checker.finish(partial=done < steps and not checker.diverged)
+class EngineChecker(ProblemChecker):
+    """A checker for a run of so many `steps` that an engine makes."""
+
+    stands_for_the_exact_run = True
+
+    def __init__(
+        self, claims: Iterable[Claim], setting: ProblemSetting, name: str, steps: int, description: str = ""
+    ) -> None:
+        super().__init__(claims, setting, name, description, last=steps)
+        self.name, self.steps = name, steps
+        self.latest: Floats | None = None
+        """What the engine recorded at the latest step, by `Column`, unless the run has overflowed."""
+
+    def run(
+        self,
+        *,
+        engine: str = "auto",
+        device: str = "cpu",
+        progress: Progress | None = None,
+        stop: Callable[[], bool] = lambda: False,
+    ) -> tuple[list[Result], RunSummary]:
+        """Make the run and judge it. `stop` is asked after each chunk, and if it says so the summary is partial."""
+        done = 0
+        for (chunk,) in descend_checked([self], engine=engine, device=device):
+            done = chunk.first + len(chunk) - 1
+            if progress:
+                progress(self.name, done, self.steps)
+            if self.diverged or stop():
+                break
+        return self.finish(partial=done < self.steps and not self.diverged)
+
+    def feed(self, chunk: Chunk) -> None:
+        """Judge the next chunk, as far as its numbers are finite."""
+        if self.diverged:
+            return
+        if end := chunk.finite_rows:
+            self.judge(EngineRecord(replace(chunk, rows=chunk.rows[:, : end + 1]), self.setting))
+        # The last row of all only looks ahead.
+        if end <= len(chunk) and chunk.first + end <= self.steps:
+            before = max(end - 1, 0)
+            self.overflow(chunk.first + end, chunk.weights(np.array([before]))[0] if chunk.weights else None)
+        self.latest = None if self.diverged else chunk.rows[:, len(chunk) - 1].copy()
+
+
+def descend_checked(
+    checkers: Sequence[EngineChecker], *, engine: str, device: str, chunk_steps: int | None = None
+) -> Iterator[list[Chunk]]:
+    """Descend on the checkers' problems side by side, and yield each list of chunks once it has been judged.
+
+    The runs share their length, and what `descend` asks them to share.
+    """
+    problems, steps, direction = [c.setting.problem for c in checkers], checkers[0].steps, checkers[0].setting.direction
+    stream = descend(problems, steps, direction=direction, engine=engine, device=device, chunk_steps=chunk_steps)
+    for chunks in _one_ahead(stream):
+        for checker, chunk in zip(checkers, chunks, strict=True):
+            checker.feed(chunk)
+        yield chunks
 
 
 def _one_ahead(chunks: Iterator[list[Chunk]]) -> Iterator[list[Chunk]]:
-    """The engines release the GIL, so the next chunk is made while this one is judged."""
+    """The same chunks, each made while the one before it is judged. The engines release the GIL."""
     present = next(chunks, None)
     with ThreadPoolExecutor(1) as pool:
         while present is not None:

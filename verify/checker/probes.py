@@ -10,7 +10,8 @@ from bounds.arithmetic import Missing, Truth, Wide
 from bounds.arrays import Floats, Steps
 from bounds.descent.iterate import Iterate, Model
 from simulations.problem import Problem
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
+from verify.checker.tally import Tally
 
 _WORK = 400_000  # Neuron-sample pairs that one run's probes may cost.
 _BATCH = 12_000  # And that are held in memory at once.
@@ -39,7 +40,7 @@ class Schedule:
         if steady:
             spread = np.append(np.geomspace(count, 10**12, max(count, 64)), last or 0)
         else:
-            spread = np.geomspace(self.opening, last or 10**9, count // 2 * (self.opening < count))
+            spread = np.geomspace(self.opening, last or 10**9, count // 2 if self.opening < count else 0)
         self._steps = np.union1d(np.arange(self.opening), spread.round().astype(np.int64))
 
     def change_of_phase(self, step: int) -> None:
@@ -56,8 +57,8 @@ class Schedule:
 class Probe:
     """One step, kept until a batch of them is worth evaluating.
 
-    `past` holds t and the folds, `recorded` the record's own enclosures, and `open_claims` the ids of the
-    claims that are to be judged here.
+    `past` holds t and the folds, `recorded` the record's own enclosures, and `tallies` those of the claims
+    that are to be judged here.
     """
 
     step: int
@@ -66,7 +67,7 @@ class Probe:
     drift: float
     past: Mapping[Basic, Wide | Truth]
     recorded: Mapping[Basic, Wide]
-    open_claims: frozenset[str]
+    tallies: frozenset[Tally]
 
 
 def each_row(values: Mapping[Basic, Wide | Truth], count: int) -> Iterator[dict[Basic, Wide | Truth]]:
@@ -82,7 +83,7 @@ def joined(values: Iterable[Wide | Truth]) -> Wide | Truth:
     return Truth(*parts) if len(rows[0]) == 2 else Wide(*parts)
 
 
-def iterate_of(probes: list[Probe], setting: Setting, model: Model) -> Iterate:
+def iterate_of(probes: list[Probe], setting: ProblemSetting, model: Model) -> Iterate:
     def past(expr: Basic) -> Wide | Truth:
         if expr not in probes[0].past:
             raise Missing(expr)

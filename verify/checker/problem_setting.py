@@ -1,7 +1,7 @@
-"""What is known before a run: which assumptions a problem meets, and the values of the constants."""
+"""Examining a problem before its run: which assumptions it meets, and what its constants are."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -12,7 +12,7 @@ from sympy import Expr
 from bounds.activations import SIGMOID, Activation, Constants, z
 from bounds.arithmetic import Arithmetic, Balls, Scope, Value
 from bounds.arrays import Floats
-from bounds.claim import Assumption, Claim
+from bounds.claim import Assumption
 from bounds.descent import vocabulary as symbols
 from bounds.descent.iterate import Model
 from bounds.errors import InputError
@@ -25,6 +25,7 @@ from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin, max_margin, norm_bound
 from simulations.problem import Problem
+from verify.checker.setting import Setting
 from verify.constants.certify import certify, proved_derivative, unproved
 
 ConstantsChoice = Literal["sharp", "paper"] | Constants
@@ -37,21 +38,14 @@ _RESTING_ON = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Setting:
-    """`values` are exact. `obstacles` has every assumption that was examined: why it fails, or "" if it is met.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ProblemSetting(Setting):
+    """The setting of the paper's network on known data, from which a run can be taken again exactly."""
 
-    `assumed` holds the constants that were declared but not proved. A log or a user's own model has no
-    `problem`, and so can never give a certificate.
-    """
-
-    values: Mapping[Quantity, Expr]
-    obstacles: Mapping[Assumption, str]
-    assumed: frozenset[Quantity] = frozenset()
-    problem: Problem | None = None
-    constants: Constants | None = None
-    margin: Margin | None = None
-    facts: Mapping[str, object] = field(default_factory=dict)
+    problem: Problem
+    constants: Constants
+    """The activation's."""
+    margin: Margin | None
 
     @staticmethod
     def of(
@@ -60,12 +54,12 @@ class Setting:
         *,
         margin: Margin | Literal["solve"] | None = "solve",
         free: Mapping[Quantity, Expr] | None = None,
-    ) -> "Setting":
+    ) -> "ProblemSetting":
         """Examine a problem. A `margin` that is passed in must be verified already; `free` overrides "for any"s."""
         stated, unproved = _constants(problem.network.activation, constants)
         found = _max_margin(problem.data) if margin == "solve" else margin
         radius = _norm_bound(problem.data)
-        return Setting(
+        return ProblemSetting(
             values={**values_of(problem, stated, found, radius), **(free or {})},
             obstacles=obstacles_of(problem, stated, found, radius),
             assumed=frozenset(symbol for name in unproved for symbol in _RESTING_ON[name]),
@@ -75,43 +69,32 @@ class Setting:
             facts=_facts(problem, constants if isinstance(constants, str) else "declared", found),
         )
 
-    def obstacle(self, claim: Claim) -> str:
-        """Why the claim's assumptions are not met, or "" if they are."""
-        for assumption in claim.assumptions:
-            if reason := self.obstacles.get(assumption, "nothing here establishes it"):
-                return f"Premise {assumption.name} is not met: {reason}."
-        return ""
-
-    def assumed_by(self, claim: Claim) -> tuple[str, ...]:
-        used = {*claim.parts, *(constant for assumption in claim.assumptions for constant in assumption.constants)}
-        return tuple(sorted(constant.name for constant in self.assumed & used))
-
     @property
     def unproved(self) -> list[str]:
         """The activation's constants that are assumed, by their names in `Constants`."""
         return [name for name, resting in _RESTING_ON.items() if self.assumed.intersection(resting)]
 
-    def starting_at(self, w: Floats) -> "Setting":
-        return replace(self, problem=replace(self._problem, start=w))
+    def starting_at(self, w: Floats) -> "ProblemSetting":
+        return replace(self, problem=replace(self.problem, start=w))
 
     @property
     def direction(self) -> Floats | None:
         """w*. A decreasing φ is the same network with φ and the signs negated, which only negates w̄*."""
         if self.margin is None:
             return None
-        decreasing = symbols.alpha in self.values and surely(_slope_at_zero(self._problem.network.activation), "<", 0)
+        decreasing = symbols.alpha in self.values and surely(_slope_at_zero(self.problem.network.activation), "<", 0)
         return -self.margin.direction if decreasing else self.margin.direction
 
     @cached_property
     def activation(self) -> tuple[Expr, Expr]:
         """φ and φ′ of the unscaled network."""
-        given, b = self._problem.network.activation, self._problem.network.scale
+        given, b = self.problem.network.activation, self.problem.network.scale
         scaled = {} if b == 1 else {z: z / b}
         return b * replaced(given.phi, scaled), replaced(proved_derivative(given), scaled)
 
     def model(self, arithmetic: Arithmetic) -> Model:
         """The unscaled network that takes the same steps as the problem's."""
-        data, network = self._problem.data, self._problem.network
+        data, network = self.problem.data, self.problem.network
         constants, (phi, derivative), direction = Scope(arithmetic, self.values), self.activation, self.direction
         with arithmetic.active():
             unit = None if direction is None else _unit_column(arithmetic, direction)
@@ -127,14 +110,9 @@ class Setting:
 
     def weights(self, model: Model, w: Floats) -> Value:
         """The problem's weights (steps by m by d) as the model's."""
-        arithmetic, b = model.constants.arithmetic, self._problem.network.scale
+        arithmetic, b = model.constants.arithmetic, self.problem.network.scale
         with arithmetic.active():
             return arithmetic.array(w) if b == 1 else arithmetic.array(w) * model.constants.value(b)
-
-    @property
-    def _problem(self) -> Problem:
-        assert self.problem is not None
-        return self.problem
 
 
 def surely(left: Expr, relation: str, right: int) -> bool:

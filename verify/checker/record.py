@@ -21,7 +21,7 @@ from bounds.descent.vocabulary import TIME, grad_norm, r, stepsize, v
 from bounds.symbols.operators import FOLDS, OverSamples, change
 from bounds.symbols.quantity import Defined, Observable
 from bounds.threads import cached_property
-from verify.checker.folds import History
+from verify.checker.folds import Folds
 
 _NORM_SQUARED_STEP = 2 * stepsize * v + stepsize**2 * grad_norm**2
 
@@ -57,6 +57,10 @@ class Rows:
         return Wide.between(np.minimum.reduceat(lo, self.starts), np.maximum.reduceat(hi, self.starts), k)
 
 
+Unrecorded = Callable[[Basic, Rows], Wide]
+"""Gives, at some rows, a quantity that a record lacks."""
+
+
 class Record(ABC):
     """What is known about some steps of a run. Each enclosure includes its allowance for rounding."""
 
@@ -85,12 +89,12 @@ class Recorded(Moment):
         constants: Scope,
         record: Record,
         rows: Rows,
-        history: History,
-        unrecorded: Callable[[Basic, Rows], Wide] | None = None,
+        folds: Folds,
+        unrecorded: Unrecorded | None = None,
         ahead: bool = False,
     ) -> None:
         super().__init__(constants)
-        self.record, self.rows, self.history, self.unrecorded, self.ahead = record, rows, history, unrecorded, ahead
+        self.record, self.rows, self.folds, self.unrecorded, self.ahead = record, rows, folds, unrecorded, ahead
 
     @cached_property
     def steps(self) -> Steps:
@@ -102,7 +106,7 @@ class Recorded(Moment):
         """The scope over each single step of the chosen blocks."""
         assert self.rows.sizes is not None
         rows = Rows(np.flatnonzero(np.repeat(chosen, self.rows.sizes)))
-        return Recorded(self.constants, self.record, rows, self.history)
+        return Recorded(self.constants, self.record, rows, self.folds)
 
     def norm_increment(self, squared: bool) -> Wide:
         """The increment of r, or of r², from the gradient, so that nothing cancels."""
@@ -122,7 +126,7 @@ class Recorded(Moment):
         if expr == TIME:
             return Wide.between(*self.rows.span(self.record.steps.astype(np.float64) + self.ahead))
         if isinstance(expr, FOLDS):
-            return self.rows.of(self.history[expr])
+            return self.rows.of(self.folds[expr])
         if isinstance(expr, change):
             try:
                 return self._increments.of(expr.args[0])
@@ -135,5 +139,5 @@ class Recorded(Moment):
 
     @cached_property
     def _increments(self) -> Increments:
-        after = Recorded(self.constants, self.record, self.rows, self.history, ahead=True)
+        after = Recorded(self.constants, self.record, self.rows, self.folds, ahead=True)
         return Increments(self, after, partial(self.record.increment, at=weakref.proxy(self)))

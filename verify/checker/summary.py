@@ -14,12 +14,14 @@ from bounds.paper.claims.transition import tau
 from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
 from bounds.paper.vocabulary import margin_a, margin_b, margin_c, threshold_S4, threshold_S5
 from bounds.symbols.operators import change, first, total
+from bounds.text import listed
 from verify.checker.curves import Buckets
 from verify.checker.exact.path import is_at_rest
-from verify.checker.folds import History
-from verify.checker.problem_setting import Setting
+from verify.checker.folds import Folds
+from verify.checker.problem_setting import ProblemSetting
 from verify.checker.rates import fit_rates
 from verify.checker.record import Recorded
+from verify.checker.setting import Setting
 from verify.checker.tally import Tally
 from verify.results.run_summary import Curve, Fit, RunSummary
 
@@ -46,11 +48,7 @@ class Summary:
         self.setting, self.name, self.description = setting, name, description
         self.buckets = {name: Buckets(logarithmic=name in _LOGARITHMIC) for name in _LOGARITHMIC | _LINEAR}
         self.marks: dict[str, float] = {}
-        self.notes = list(setting.problem.data.notes) if setting.problem else []
-        if setting.problem and is_at_rest(setting):
-            self.notes.append(
-                "The gradient is 0 at the start, so exact descent stays there. Only rounding can move it."
-            )
+        self.notes = _opening_notes(setting) if isinstance(setting, ProblemSetting) else []
         self.last = 0
         self._samples: list[np.typing.NDArray[np.float64]] = []
 
@@ -81,13 +79,16 @@ class Summary:
             if len(rises := opened.steps[opened.truth(_RISES).yes.ravel()]):
                 self.marks["last rise"] = float(min(rises[-1] + 1, self.last))
 
-    def finish(self, history: History, constants: Scope, tallies: Iterable[Tally], partial: bool) -> RunSummary:
+    def finish(self, folds: Folds, constants: Scope, tallies: Iterable[Tally], partial: bool) -> RunSummary:
         marks, levels = dict(self.marks), {}
         for name, (premise, threshold) in _THRESHOLDS.items():
             with suppress(Missing):
                 levels[name] = _log10(constants.value(threshold))
-            if premise.condition in history.anchors:
-                marks[name] = float(history.anchors[premise.condition])
+            if premise.condition in folds.anchors:
+                marks[name] = float(folds.anchors[premise.condition])
+        notes = [*self.notes, *unmet_assumptions(self.setting)]
+        if assumed := sorted(constant.name for constant in self.setting.assumed):
+            notes.append(f"Assumed, not proved: {', '.join(assumed)}.")
         curves = {name: buckets.curve() for name, buckets in self.buckets.items()}
         return RunSummary(
             self.name,
@@ -99,7 +100,7 @@ class Summary:
             marks={name: step for name, step in marks.items() if np.isfinite(step)},
             levels={name: level for name, level in levels.items() if np.isfinite(level)},
             fits=self._fits(int(marks["S5"])) if "S5" in marks else (),
-            notes=(*self.notes, *self._premise_notes()),
+            notes=tuple(notes),
             partial=partial,
         )
 
@@ -107,18 +108,24 @@ class Summary:
         steps, log_risk, norm = np.concatenate(self._samples, axis=1)
         return fit_rates(steps, log_risk, norm, stable)
 
-    def _premise_notes(self) -> list[str]:
-        failing: dict[str, list[str]] = {}
-        for assumption in (*ASSUMPTION_1, *ASSUMPTION_2, SEPARABLE):
-            if reason := self.setting.obstacles.get(assumption):
-                failing.setdefault(reason, []).append(assumption.name)
-        notes = [
-            (f"Premises {', '.join(others)} and {last} are" if others else f"Premise {last} is")
-            + f" not met: {reason}."
-            for reason, (*others, last) in failing.items()
-        ]
-        assumed = ", ".join(sorted(constant.name for constant in self.setting.assumed))
-        return notes + [f"Assumed, not proved: {assumed}."] * bool(assumed)
+
+def _opening_notes(setting: ProblemSetting) -> list[str]:
+    notes = list(setting.problem.data.notes)
+    if is_at_rest(setting):
+        notes.append("The gradient is 0 at the start, so exact descent stays there. Only rounding can move it.")
+    return notes
+
+
+def unmet_assumptions(setting: Setting) -> list[str]:
+    """A sentence for each reason for which some of the paper's assumptions fail."""
+    failing: dict[str, list[str]] = {}
+    for assumption in (*ASSUMPTION_1, *ASSUMPTION_2, SEPARABLE):
+        if reason := setting.obstacles.get(assumption):
+            failing.setdefault(reason, []).append(assumption.name)
+    return [
+        f"Premises {listed(names)} are not met: {reason}." if names[1:] else f"Premise {names[0]} is not met: {reason}."
+        for reason, names in failing.items()
+    ]
 
 
 def _log10(value: Wide) -> float:

@@ -7,15 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from bounds.arithmetic import Missing
 from bounds.arrays import Floats, Mask
 from bounds.claim import Claim, Provenance
+from bounds.formula import unparse
 from verify.checker.assessment import Assessment
 from verify.checker.closeness import NearestMiss, Tightness
 from verify.checker.doubts import Doubt, DoubtfulStep, Doubts, Weights
 from verify.checker.exact.decision import CEILING_BITS, Ruling, bits_needed
 from verify.checker.exact.escalation import BORDERLINE_BUDGET, SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation
 from verify.checker.exact.pursuit import Pursuit
-from verify.checker.problem_setting import Setting
+from verify.checker.setting import Setting
 from verify.results.merge import OVERFLOWED, held_at
 from verify.results.result import Result, Verdict
 
@@ -27,6 +29,8 @@ class Tally:
         self.claim, self.setting, self.scenario = claim, setting, scenario
         self.obstacle = setting.obstacle(claim)
         """Why the claim cannot be tested here at all."""
+        self.not_descent = ""
+        """How the run failed its audit, if it did and that bears on this claim."""
         self.is_own = claim.provenance is Provenance.USER
         """Nobody has searched such a claim for counterexamples, so it is worth a closer look than the paper's."""
         self.points = self.borderline = 0
@@ -59,6 +63,10 @@ class Tally:
             self.decided |= [(met[:, None] & link.yes).any() for link in assessment.links]
             self.doubts.add(assessment, weights, among)
 
+    def lacks(self, missing: Missing) -> None:
+        """Give up on the claim, as the run does not have a quantity that it needs."""
+        self.obstacle = f"It needs {unparse(missing.quantity)}, which is not known here."
+
     def overflow(self, step: int, before: Floats | None, note: str) -> None:
         """The run ended at a step whose numbers are not finite, which only Arb can judge."""
         self.pursuit.overflow, self._overflow_note = (
@@ -66,26 +74,33 @@ class Tally:
             note,
         )
 
-    def settle(self, escalation: Escalation, shared_budget: float) -> float:
-        """Take the doubtful steps to Arb, and return how much of the budget that claims share was spent."""
+    def settle(self, escalation: Escalation | None, shared_budget: float) -> float:
+        """Take the doubtful steps to Arb, and return how much of the budget that claims share was spent.
+
+        A run with no `escalation` cannot be taken again exactly, so its doubts stand.
+        """
+        self.pursuit.settle_suspects(escalation, SUSPECT_BUDGET)
+        spent = self._settle_borderline(escalation, shared_budget) if escalation else 0.0
+        self.pursuit.find_flaws()
+        for point, holds in self.pursuit.cleared:
+            self.borderline -= point.counted and point.doubt is not Doubt.FAILS
+            self.points += holds - point.counted
+            self.decided |= holds
+        return 0.0 if self.is_own else spent
+
+    def _settle_borderline(self, escalation: Escalation, shared_budget: float) -> float:
         pursuit, samples = self.pursuit, self.doubts.samples.values()
-        pursuit.settle_suspects(escalation, SUSPECT_BUDGET)
         pursuit.escalate(escalation, self.doubts.earliest.values(), BORDERLINE_BUDGET)
         pursuit.escalate(escalation, (point for point in samples if point.doubt is Doubt.TIED), UNDECIDED_BUDGET)
         budget = BORDERLINE_BUDGET if self.is_own else shared_budget
         is_decided = self.decided.all() or any(holds for _, holds in pursuit.cleared)
         spent = pursuit.escalate(escalation, samples, budget if is_decided else UNDECIDED_BUDGET)
         pursuit.escalate(escalation, filter(None, [pursuit.overflow]), UNDECIDED_BUDGET)
-        pursuit.find_flaws()
-        for point, holds in pursuit.cleared:
-            self.borderline -= point.counted and point.doubt is not Doubt.FAILS
-            self.points += holds - point.counted
-            self.decided |= holds
-        return 0.0 if self.is_own else spent
+        return spent
 
-    def result(self, not_descent: str) -> Result:
-        """`not_descent` says how the run failed its audit, if it did and that bears on this claim."""
-        result = self._verdict(not_descent)
+    def result(self) -> Result:
+        """The verdict with its evidence. It only reads what has been counted and settled."""
+        result = self._verdict()
         assumed = () if self.obstacle else self.setting.assumed_by(self.claim)
         remarks = (*self.remarks, *self.pursuit.remarks) if result.verdict is Verdict.HELD else ()
         if result.verdict is Verdict.HELD and assumed:
@@ -101,14 +116,14 @@ class Tally:
             result, tightness=self.tightness.ratio, witness=witness, trace=self.tightness.trace(self.scenario)
         )
 
-    def _verdict(self, not_descent: str) -> Result:
+    def _verdict(self) -> Result:
         claim, counts = self.claim, (self.points, self.borderline)
         if self.obstacle:
             return Result(claim, Verdict.UNTESTED, self.obstacle)
         if refutation := self.pursuit.refutation:
             return Result(claim, Verdict.REFUTED, refutation.detail, *counts, violations=(refutation.violation,))
-        if not_descent:
-            return Result(claim, Verdict.UNRESOLVED, f"{not_descent} So this run says nothing about the claim.")
+        if self.not_descent:
+            return Result(claim, Verdict.UNRESOLVED, f"{self.not_descent} So this run says nothing about the claim.")
         if objection := self.pursuit.objection:
             return Result(claim, Verdict.UNRESOLVED, objection.detail, *counts, violations=(objection.violation,))
         if not self.points:

@@ -7,8 +7,8 @@ from bounds.catalog import CLAIMS
 from simulations.engines.chunk import Chunk
 from simulations.training.history import Run
 from simulations.training.two_layer import TwoLayer
-from verify.checker.checker import Checker
-from verify.checker.problem_setting import Setting
+from verify.checker.loop import EngineChecker, descend_checked
+from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
 
@@ -24,18 +24,20 @@ class Checked:
 
     def __init__(self, model: TwoLayer, name: str, first: int) -> None:
         self.model, self.runs = model, model.runs
-        self.names = [
-            f"{name}, {run.label}, seed {run.seed}" + f", from step {first}" * bool(first) for run in self.runs
-        ]
+        origin = f", from step {first}" if first else ""
+        self.names = [f"{name}, {run.label}, seed {run.seed}{origin}" for run in self.runs]
         self.verdicts: list[tuple[Run, Sequence[Result], RunSummary]] = []
 
     def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
         solves = self.model.data.n <= MOST_POINTS_FOR_MARGIN
-        settings = [Setting.of(problem, margin="solve" if solves else None) for problem in self.model.problems(starts)]
-        claims = list(CLAIMS.values())
-        checkers = [Checker(claims, setting, name, steps) for setting, name in zip(settings, self.names, strict=True)]
-        for chunks in self.model.descend(starts, steps, chunk_steps, settings[0].direction):
-            yield chunks
-            for checker, chunk in zip(checkers, chunks, strict=True):
-                checker.feed(chunk)
+        settings = [
+            ProblemSetting.of(problem, margin="solve" if solves else None) for problem in self.model.problems(starts)
+        ]
+        checkers = [
+            EngineChecker(CLAIMS.values(), setting, name, steps)
+            for setting, name in zip(settings, self.names, strict=True)
+        ]
+        yield from descend_checked(
+            checkers, engine=self.model.engine, device=self.model.device, chunk_steps=chunk_steps
+        )
         self.verdicts = [(run, *checker.finish()) for run, checker in zip(self.runs, checkers, strict=True)]

@@ -18,7 +18,7 @@ from simulations.data.built_in import two_point
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
-from verify.checker.problem_setting import Setting, obstacles_of, values_of
+from verify.checker.problem_setting import ProblemSetting, obstacles_of, values_of
 
 
 class Geometry(StrEnum):
@@ -79,18 +79,20 @@ def families(claim: Claim) -> tuple[Family, ...]:
     return tuple(family for family in settings if not lacking[family])
 
 
-def _lacking(claim: Claim, setting: Setting) -> list[str]:
+def _lacking(claim: Claim, setting: ProblemSetting) -> list[str]:
     needed = (gamma if part in (align, pull) else part for part in claim.parts if isinstance(part, sympy.Symbol))
     constants = {symbol for symbol in needed if isinstance(symbol, Constant) and symbol != TIME}
     return sorted(constant.name for constant in constants - set(setting.values))
 
 
 @cache
-def _example(family: Family) -> Setting:
+def _example(family: Family) -> ProblemSetting:
     return template(family, (1, 1), 2, (1,), sympy.S.One)
 
 
-def template(family: Family, labels: tuple[int, ...], d: int, signs: tuple[int, ...], scale: sympy.Expr) -> Setting:
+def template(
+    family: Family, labels: tuple[int, ...], d: int, signs: tuple[int, ...], scale: sympy.Expr
+) -> ProblemSetting:
     """The setting of one case of this shape. The others differ in their points, margin, start and stepsize alone.
 
     It takes the activation's constants on trust, since it only guides. A witness's own setting proves them.
@@ -106,4 +108,6 @@ def template(family: Family, labels: tuple[int, ...], d: int, signs: tuple[int, 
     problem = Problem(data, Network(phi, signs, scale), np.zeros((len(signs), d)), sympy.S.One)
     assert phi.sharp is not None
     facts = problem, phi.sharp, margin, radius
-    return Setting(values_of(*facts), obstacles_of(*facts), problem=problem, margin=margin)
+    return ProblemSetting(
+        values=values_of(*facts), obstacles=obstacles_of(*facts), problem=problem, constants=phi.sharp, margin=margin
+    )

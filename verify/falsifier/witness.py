@@ -20,7 +20,7 @@ from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling, decide
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 from verify.falsifier.cases import Cases, parameters_of
 from verify.falsifier.families import POOL, Geometry
 from verify.falsifier.scoring import Aim, Scores
@@ -60,7 +60,7 @@ class Witness:
         return {"structure": asdict(self.case.structure), "numbers": numbers, "step": self.step, "score": self.score}
 
     @cached_property
-    def setting(self) -> Setting:
+    def setting(self) -> ProblemSetting:
         case, s = self.case, self.case.structure
         if s.geometry is Geometry.TWO_POINT:
             data = two_point(float(case.x[0, 0, 0]))
@@ -69,7 +69,7 @@ class Witness:
             data = Dataset("search", case.x[0], np.array(s.labels), exact=points)
         network = Network(POOL[s.activation], s.signs, sympy.Rational(s.scale))
         gamma = exact(case.margin.item())
-        return Setting.of(
+        return ProblemSetting.of(
             Problem(data, network, case.start[0], exact(case.stepsize.item())),
             margin=Margin(np.eye(s.d)[0], gamma) if s.has_margin and gamma > 0 else None,
             free=dict(zip(case.parameters, map(exact, case.free[0].tolist()), strict=True)),

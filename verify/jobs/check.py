@@ -6,8 +6,8 @@ from bounds.formula.numbers import whole
 from simulations.engines import choose
 from simulations.problem import MOST_STEPS, Problem, describe
 from verify.checker.interrupt import deferred_interrupt
-from verify.checker.loop import judge_run
-from verify.checker.problem_setting import ConstantsChoice, Setting
+from verify.checker.loop import EngineChecker
+from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 from verify.jobs.verdicts import in_order, prove_all, with_rate
 from verify.results.progress import Progress
 from verify.results.report import Report
@@ -32,12 +32,11 @@ def check(
         raise InputError("The first argument is a Problem. Make one with verify.problem(data, activation, ...).")
     steps, chosen = whole(steps, "The number of steps", 1, MOST_STEPS), about_descent(claims)
     engine = choose([problem], steps, device, engine)
-    setting = Setting.of(problem, constants)
+    setting = ProblemSetting.of(problem, constants)
+    name = problem.data.name
     with deferred_interrupt() as stop:
-        name, description = problem.data.name, describe(problem, steps)
-        results, summary = judge_run(
-            chosen, setting, steps, name, description, engine=engine, device=device, progress=progress, stop=stop
-        )
+        checker = EngineChecker(chosen, setting, name, steps, describe(problem, steps))
+        results, summary = checker.run(engine=engine, device=device, progress=progress, stop=stop)
     return Report(
         in_order(chosen, [*(with_rate(result, [summary]) for result in results), *prove_all(chosen, progress)]),
         (summary,),

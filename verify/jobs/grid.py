@@ -17,12 +17,12 @@ from bounds.formula.numbers import Number, positive, whole
 from simulations.data.dataset import Dataset
 from simulations.data.load import load
 from simulations.data.margin import Margin
-from simulations.engines import choose, descend
+from simulations.engines import choose
 from simulations.engines.chunk import Column
 from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe, problem
 from verify.campaign.fingerprint import fingerprint
-from verify.checker.checker import Checker
-from verify.checker.problem_setting import ConstantsChoice, Setting
+from verify.checker.loop import EngineChecker
+from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 from verify.results.as_json import to_json
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
@@ -127,7 +127,7 @@ class Grid:
             *(data, network.activation, varies, rates, widths, seeds, steps, tuple(about_descent(claims))),
             *(start, network.scale, constants, engine, device),
         )
-        return replace(grid, margin=Setting.of(corner, constants).margin)
+        return replace(grid, margin=ProblemSetting.of(corner, constants).margin)
 
     def __len__(self) -> int:
         return len(self.rates) * len(self.widths) * len(self.seeds)
@@ -151,15 +151,10 @@ class Grid:
     def judge(self, run: Run) -> Any:
         """The row, the results and the summary of one run, as JSON."""
         posed = self.problem(run)
-        setting = Setting.of(posed, self.constants, margin=self.margin)
-        checker = Checker(self.claims, setting, self.name(run), self.steps, describe(posed, self.steps))
-        chunks = descend([posed], self.steps, direction=setting.direction, engine=self.engine, device=self.device)
-        for (chunk,) in chunks:
-            checker.feed(chunk)
-            if checker.diverged:
-                break
-        results, summary = checker.finish()
-        last = None if checker.diverged else chunk.rows[:, len(chunk) - 1].tolist()
+        setting = ProblemSetting.of(posed, self.constants, margin=self.margin)
+        checker = EngineChecker(self.claims, setting, self.name(run), self.steps, describe(posed, self.steps))
+        results, summary = checker.run(engine=self.engine, device=self.device)
+        last = None if checker.latest is None else checker.latest.tolist()
         return to_json([list(_row(posed, run.seed, results, summary, last)), results, summary])
 
 

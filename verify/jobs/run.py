@@ -7,7 +7,7 @@ from bounds.claim import Claim, Kind
 from simulations.engines import check_device
 from simulations.problem import describe
 from verify.checker.interrupt import deferred_interrupt
-from verify.checker.loop import judge_run
+from verify.checker.loop import EngineChecker
 from verify.experiments.run_experiment import small
 from verify.jobs.scenarios import SCENARIOS, THOROUGH, Scenario
 from verify.jobs.verdicts import in_order, prove_all, with_rate
@@ -62,9 +62,10 @@ def _descend(
 ) -> Iterator[tuple[list[Result], RunSummary]]:
     for scenario in scenarios if claims else ():
         setting, steps = scenario.prepare(seed)
-        assert setting.problem is not None
         if not all(map(setting.obstacle, claims)):
             name, description = scenario.name, f"{scenario.purpose}: {describe(setting.problem, steps)}"
-            yield judge_run(claims, setting, steps, name, description, device=device, progress=progress, stop=stop)
+            yield EngineChecker(claims, setting, name, steps, description).run(
+                device=device, progress=progress, stop=stop
+            )
         if stop():
             return

@@ -13,7 +13,7 @@ from bounds.symbols.quantity import unfold
 from simulations.data.built_in import builtin, separable, two_point
 from simulations.data.dataset import Dataset
 from simulations.problem import problem
-from verify.checker.problem_setting import ConstantsChoice, Setting
+from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 
 
 @dataclass(frozen=True)
@@ -35,18 +35,18 @@ class Scenario:
     start: Any = "random"
     scale: str = "1"
 
-    def prepare(self, seed: int) -> tuple[Setting, int]:
+    def prepare(self, seed: int) -> tuple[ProblemSetting, int]:
         data = builtin(self.data, seed) if isinstance(self.data, str) else self.data(seed)
         start = self.start if self.eta else "zero"
         made = problem(
             data, self.activation, width=self.width, eta=self.eta or 1, start=start, scale=self.scale, seed=seed
         )
-        setting = Setting.of(made, self.constants)
+        setting = ProblemSetting.of(made, self.constants)
         if self.eta and self.steps:
             return setting, self.steps
         steps = self.steps or int(unfold(least_T, {**setting.values, r_0: S.Zero}))
         stepsize = unfold(m * accelerated_eta / b**2, {**setting.values, t: Integer(steps)})
-        return Setting.of(replace(made, stepsize=stepsize), self.constants), steps
+        return ProblemSetting.of(replace(made, stepsize=stepsize), self.constants), steps
 
 
 def _two_points(gamma: str) -> Callable[[int], Dataset]:

@@ -14,7 +14,8 @@ from bounds.paper import premises
 from bounds.symbols.quantity import Quantity
 from simulations.data.dataset import Dataset
 from simulations.problem import problem
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
+from verify.checker.setting import Setting
 
 _SEEN = (symbols.n, symbols.m, symbols.b, symbols.stepsize, symbols.eta)
 
@@ -41,13 +42,13 @@ def declared_setting(values: dict[Quantity, Expr]) -> Setting:
         constant.name: int(value) if constant in (symbols.n, symbols.m) else float(value)
         for constant, value in values.items()
     }
-    return Setting(values, obstacles, assumed=frozenset(values).difference(_SEEN), facts=facts)
+    return Setting(values=values, obstacles=obstacles, assumed=frozenset(values).difference(_SEEN), facts=facts)
 
 
 def two_layer_setting(activation: Activation | Expr | str, width: int, values: dict[Quantity, Expr]) -> Setting:
     """A two-layer network on unseen data with ‖x‖ ≤ 1. Its constants are those that it has on one unit point."""
     stand_in = problem(Dataset("a unit point", np.ones((1, 1)), np.ones(1)), activation, width=width, eta=1)
-    known = Setting.of(stand_in, margin=None)
+    known = ProblemSetting.of(stand_in, margin=None)
     of_the_run = (symbols.n, symbols.stepsize, symbols.eta, symbols.f_zero)
     values = {constant: value for constant, value in known.values.items() if constant not in of_the_run} | values
     if symbols.stepsize in values:

@@ -10,7 +10,7 @@ from bounds.descent.iterate import Iterate
 from bounds.errors import InputError
 from bounds.symbols import quantity
 from simulations.problem import problem
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 
 _STEPS, _WIDTH = 7, 4  # Unlike n = 5 and d = 3, so that a shape tells its axes apart.
 _ADVICE = (
@@ -24,15 +24,16 @@ class Observable(quantity.Observable):
 
     def __new__(cls, name: str, measure: Callable[[Iterate], Any], latex: str = "", meaning: str = "") -> Self:
         self = super().__new__(cls, name, measure, latex, meaning)
-        setting = Setting.of(problem("fig-4", "linear", width=_WIDTH, stepsize=1))
+        setting = ProblemSetting.of(problem("fig-4", "linear", width=_WIDTH, stepsize=1))
         trials = [_try_out(name, measure, setting, arithmetic) for arithmetic in (Intervals(), Balls(64))]
         self.uses_step = any(at is None or "step" in vars(at) for at in trials)
         return self
 
 
-def _try_out(name: str, measure: Callable[[Iterate], Any], setting: Setting, arithmetic: Arithmetic) -> Iterate | None:
+def _try_out(
+    name: str, measure: Callable[[Iterate], Any], setting: ProblemSetting, arithmetic: Arithmetic
+) -> Iterate | None:
     """The iterate on which it was measured, which has kept what it computed. None if it could not be tried."""
-    assert setting.problem
     model, n = setting.model(arithmetic), setting.problem.data.n
     at = Iterate(model, setting.weights(model, np.stack([setting.problem.start] * _STEPS)))
     try:

@@ -17,8 +17,9 @@ from simulations.engines import descend
 from simulations.engines.chunk import Column
 from simulations.problem import problem
 from verify.checker import checker as checker_module
-from verify.checker.checker import Checker
-from verify.checker.problem_setting import Setting
+from verify.checker.loop import EngineChecker
+from verify.checker.problem_setting import ProblemSetting
+from verify.checker.record import Rows
 from verify.jobs.check import check
 from verify.jobs.replay import replay
 from verify.results.merge import merge
@@ -30,8 +31,8 @@ STABLE = problem(DATA, width=2, eta=20)
 
 def judged(claims, posed=STABLE, steps=400, *, run=None, tamper=lambda chunk: chunk, chunk_steps=None):
     """Judge a run, which may be that of another problem than the one declared."""
-    setting = Setting.of(posed)
-    checker = Checker(select(claims), setting, "test", steps)
+    setting = ProblemSetting.of(posed)
+    checker = EngineChecker(select(claims), setting, "test", steps)
     for (chunk,) in descend([run or posed], steps, direction=setting.direction, chunk_steps=chunk_steps):
         checker.feed(tamper(chunk))
     return {result.claim.id: result for result in checker.finish()[0]}
@@ -171,7 +172,7 @@ def test_a_violation_at_one_step_inside_a_block_is_found():
 def test_blocks_and_chunks_count_what_single_steps_would(monkeypatch):
     claims = [claim for claim in CLAIMS.values() if claim.kind is Kind.TRAJECTORY]
     in_blocks = judged(claims, steps=6000, chunk_steps=1700)
-    monkeypatch.setattr(checker_module, "_block_starts", lambda steps: np.arange(len(steps)))
+    monkeypatch.setattr(checker_module, "in_blocks", lambda steps: Rows(np.arange(len(steps)), np.ones_like(steps)))
     singly = judged(claims, steps=6000)
     assert in_blocks["thm-3.2"].points == 6000
     for name, result in singly.items():

@@ -19,7 +19,7 @@ from bounds.symbols.operators import always, change, first, reached, sample_max,
 from bounds.symbols.quantity import Defined, Observable
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import decide
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 from verify.prover.prove import judge
 from verify.report.scripts.script import script
 
@@ -29,7 +29,7 @@ OBSERVABLES = [quantity for quantity in QUANTITIES.values() if isinstance(quanti
 @pytest.fixture(scope="module")
 def setting():
     data = verify.Dataset("three", np.array([[0.6, 0.1], [-0.3, 0.7], [0.2, -0.9]]), np.array([1, -1, 1]))
-    return Setting.of(verify.problem(data, "leaky-softplus", width=2, eta=3, scale=2))
+    return ProblemSetting.of(verify.problem(data, "leaky-softplus", width=2, eta=3, scale=2))
 
 
 def printed(text, capsys):

@@ -18,14 +18,14 @@ from simulations.data.margin import Margin, has_margin
 from simulations.problem import Network, Problem
 from verify.certificates.format import Rejected, envelope
 from verify.checker.exact.decision import Decision, Ruling
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import Violation
 
 
-def run_violation(claim: Claim, setting: Setting, step: int, decision: Decision, scenario: str) -> Violation:
+def run_violation(claim: Claim, setting: ProblemSetting, step: int, decision: Decision, scenario: str) -> Violation:
     """The violation, with its certificate, for a refutation that `decide` has reached."""
     problem = setting.problem
-    assert decision.outcome is Ruling.REFUTED and problem and not setting.assumed_by(claim)
+    assert decision.outcome is Ruling.REFUTED and not setting.assumed_by(claim)
     inputs = _write_setting(claim, setting)
     certificate = envelope("run", claim, **inputs, step=step, bits=decision.bits, lhs=decision.lhs, rhs=decision.rhs)
     where = (
@@ -35,8 +35,7 @@ def run_violation(claim: Claim, setting: Setting, step: int, decision: Decision,
     return Violation(scenario, step, decision.lhs, decision.rhs, where, certificate)
 
 
-def _write_setting(claim: Claim, setting: Setting) -> dict[str, Any]:
-    assert setting.problem and setting.constants
+def _write_setting(claim: Claim, setting: ProblemSetting) -> dict[str, Any]:
     data, network, margin = setting.problem.data, setting.problem.network, setting.margin
     proved = replace(setting.constants, **dict.fromkeys(setting.unproved))
     return {
@@ -58,7 +57,7 @@ def _write_setting(claim: Claim, setting: Setting) -> dict[str, Any]:
     }
 
 
-def read_setting(claim: Claim, stored: Mapping[str, Any], kind: type[Activation] = Activation) -> Setting:
+def read_setting(claim: Claim, stored: Mapping[str, Any], kind: type[Activation] = Activation) -> ProblemSetting:
     data = _read_data(stored["data"])
     activation = kind(str(stored["activation"]["name"]), parse(stored["activation"]["expr"], {"z": z}))
     network = Network(activation, tuple(stored["signs"]), _number(stored["scale"]))
@@ -71,7 +70,7 @@ def read_setting(claim: Claim, stored: Mapping[str, Any], kind: type[Activation]
     )
     parameters = {part.name: part for part in claim.parts if isinstance(part, Free)}
     free = {parameters[name]: _number(text) for name, text in stored["free"].items()}
-    return Setting.of(problem, constants, margin=margin or None, free=free)
+    return ProblemSetting.of(problem, constants, margin=margin or None, free=free)
 
 
 def _read_data(stored: Mapping[str, Any]) -> Dataset:

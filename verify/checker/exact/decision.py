@@ -12,7 +12,7 @@ from flint import arb
 from bounds.claim import Claim
 from verify.checker.assessment import Assessment
 from verify.checker.exact.path import ExactPath
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 
 FIRST_BITS, CHAOS_BITS, CEILING_BITS = 128, 2048, 2**17
 
@@ -45,7 +45,7 @@ class Decision:
 class ExactRun:
     """Judges a claim along the exact trajectory. Asked about rising steps, it takes each step once per precision."""
 
-    def __init__(self, claim: Claim, setting: Setting) -> None:
+    def __init__(self, claim: Claim, setting: ProblemSetting) -> None:
         self.claim, self.setting = claim, setting
         self._paths: dict[int, ExactPath] = {}
 
@@ -71,12 +71,14 @@ class ExactRun:
         return replace(decision, cost=spent)
 
 
-def decide(claim: Claim, setting: Setting, step: int, budget: float = math.inf, log_risk: float = 0.0) -> Decision:
+def decide(
+    claim: Claim, setting: ProblemSetting, step: int, budget: float = math.inf, log_risk: float = 0.0
+) -> Decision:
     """Judge a claim at one step, as `ExactRun.decide` does."""
     return ExactRun(claim, setting).decide(step, budget, log_risk)
 
 
-def decide_at(claim: Claim, setting: Setting, step: int, bits: int) -> Decision:
+def decide_at(claim: Claim, setting: ProblemSetting, step: int, bits: int) -> Decision:
     """Judge a claim at one step and one precision, whatever it costs."""
     return _judge(ExactPath(claim, setting, bits), step)
 
@@ -102,9 +104,8 @@ def _judge(path: ExactPath, step: int) -> Decision:
     return Decision(Ruling.TOO_CLOSE, bits, is_lost=not is_sharp)
 
 
-def cost(setting: Setting, step: int, bits: int) -> float:
+def cost(setting: ProblemSetting, step: int, bits: int) -> float:
     """Roughly the seconds that `decide_at` takes."""
-    assert setting.problem is not None
     (n, d), m = setting.problem.data.x.shape, setting.problem.network.width
     per_step = 1e-3 + (20e-6 * (n + d / 4) * m + 5e-6 * n * d) * max(1.0, bits / 512) ** 1.5
     return float((step + 2) * per_step)

@@ -15,7 +15,7 @@ from bounds.symbols.operators import FOLDS, first, reached
 from bounds.symbols.quantity import parts, unfold
 from verify.checker.doubts import DoubtfulStep
 from verify.checker.exact.decision import Decision, ExactRun, Ruling
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 
 SUSPECT_BUDGET = 60.0  # For each claim, in the seconds of the cost model.
 UNDECIDED_BUDGET = 20.0  # For each claim of which floats decided no point.
@@ -30,16 +30,16 @@ class Escalation:
     `anchors` has, for each condition of a fold, the step that first met it and the iterate there.
     """
 
-    setting: Setting
+    setting: ProblemSetting
     anchors: Mapping[Basic, tuple[int, Floats]]
     last: int
     stands_for_the_exact_run: bool
     """True of an engine's run. A user's loop stands for itself, so other steps than its own cannot clear it."""
-    _restarts: dict[int, Setting] = field(default_factory=dict)
+    _restarts: dict[int, ProblemSetting] = field(default_factory=dict)
     _replayed: ExactRun | None = None
     """The latest run that has taken steps, which the next point of its claim may continue."""
 
-    def decide(self, claim: Claim, point: DoubtfulStep, budget: float) -> tuple[Decision, Setting, int]:
+    def decide(self, claim: Claim, point: DoubtfulStep, budget: float) -> tuple[Decision, ProblemSetting, int]:
         """The decision, with the setting and the step from its start at which it was reached.
 
         Claims hold from any start, so a stored iterate may serve as one, provided that the claim does not
@@ -67,7 +67,7 @@ class Escalation:
                 budget -= decision.cost
                 yield step, decision
 
-    def _run(self, claim: Claim, restart: Setting, steps: int) -> ExactRun:
+    def _run(self, claim: Claim, restart: ProblemSetting, steps: int) -> ExactRun:
         if not steps:
             return ExactRun(claim, restart)
         if not (self._replayed and self._replayed.claim is claim and self._replayed.setting is restart):
@@ -75,7 +75,7 @@ class Escalation:
         return self._replayed
 
     def _starts(self, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[int, Floats]]:
-        assert point.w is not None and self.setting.problem is not None
+        assert point.w is not None
         folds = [part for part in claim.parts if isinstance(part, FOLDS)]
         if claim.kind is Kind.POINTWISE or _only_waits(claim, folds):
             yield point.step - point.lag, point.w

@@ -15,29 +15,29 @@ from bounds.symbols.operators import change
 from bounds.symbols.quantity import parts
 from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
-from verify.checker.folds import History
-from verify.checker.problem_setting import Setting
+from verify.checker.folds import Folds
+from verify.checker.problem_setting import ProblemSetting
 
 
 class ExactPath:
     """Steps forward from the start of the setting's problem, and carries along the folds of one claim."""
 
-    def __init__(self, claim: Claim, setting: Setting, bits: int) -> None:
+    def __init__(self, claim: Claim, setting: ProblemSetting, bits: int) -> None:
         self.claim, self.setting, self.bits = claim, setting, bits
         self.step = -1
         self._at = _start(setting, bits)
-        self._history = History.of(self._at.arithmetic, [claim])
+        self._folds = Folds.of(self._at.arithmetic, [claim])
 
     def advance(self, step: int) -> Iterate:
         """The iterate at a step that is not behind the latest."""
-        arithmetic, history = self._at.arithmetic, self._history
-        if step == 0 and TIME not in self.claim.parts and not history.folds:
+        arithmetic, folds = self._at.arithmetic, self._folds
+        if step == 0 and TIME not in self.claim.parts and not folds.tracked:
             return self._at
         while self.step < step:
             self.step += 1
             w = self._at.next.w if self.step else self._at.w
-            self._at = type(self._at)(self._at.model, w, partial(_past, arithmetic, history, self.step))
-            history.absorb(self._at, np.array([self.step]))
+            self._at = type(self._at)(self._at.model, w, partial(_past, arithmetic, folds, self.step))
+            folds.absorb(self._at, np.array([self.step]))
         return self._at
 
     @property
@@ -46,14 +46,13 @@ class ExactPath:
         return min(int(ball.rel_one_accuracy_bits()) for ball in self._at.w.flat)
 
 
-def _past(arithmetic: Arithmetic, history: History, step: int, expr: Basic) -> Value | Truth:
-    return arithmetic.rational(step) if expr == TIME else history[expr]
+def _past(arithmetic: Arithmetic, folds: Folds, step: int, expr: Basic) -> Value | Truth:
+    return arithmetic.rational(step) if expr == TIME else folds[expr]
 
 
 @lru_cache(maxsize=4)
-def _start(setting: Setting, bits: int) -> Iterate:
+def _start(setting: ProblemSetting, bits: int) -> Iterate:
     """Shared between claims, since the network's values there are the dear part."""
-    assert setting.problem is not None
     model, kind = setting.model(Balls(bits)), _AtRest if is_at_rest(setting) else Iterate
     return kind(model, setting.weights(model, setting.problem.start[None]))
 
@@ -75,12 +74,11 @@ class _AtRest(Iterate):
         return super().leaf(expr)
 
 
-def is_at_rest(setting: Setting) -> bool:
+def is_at_rest(setting: ProblemSetting) -> bool:
     """Whether the start is w = 0 and the samples' pulls cancel there, as they do on XOR.
 
     Every output is f₀ there, so each neuron's gradient is a multiple of Σ y_i σ(−y_i f₀) x_i.
     """
-    assert setting.problem is not None
     data, slope = setting.problem.data, setting.values[slope_at_zero]
     if setting.problem.start.any() or not Scope(Balls(64)).value(slope)[0].is_finite():
         return False

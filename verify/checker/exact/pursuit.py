@@ -9,7 +9,7 @@ from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.exact.escalation import CHAOS_BUDGET, Escalation
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import Violation
 
 _CLEARED = (Ruling.HOLDS, Ruling.UNMET)
@@ -75,7 +75,7 @@ class Pursuit:
         elif len(cleared) <= escalation.last:
             self.remarks += (f"{changes}, and the exact one was decided at {len(cleared):,} of its steps.",)
 
-    def settle_suspects(self, escalation: Escalation, budget: float) -> None:
+    def settle_suspects(self, escalation: Escalation | None, budget: float) -> None:
         """Each step at which floats show a violation is certified, cleared, or left as a suspicion."""
         suspects = sorted(self.doubts.suspects.values(), key=lambda point: point.step)
         if not suspects:
@@ -83,7 +83,7 @@ class Pursuit:
         first, suspected = suspects[0], int(self.doubts.counts[Doubt.FAILS])
         if self.setting.assumed_by(self.claim):
             return self._suspect(first, f", but it {self.assumptions}.")
-        if first.w is None:
+        if escalation is None or first.w is None:
             return self._suspect(first, ", but without a two-layer network's weights it cannot be certified.")
         spent = self.escalate(escalation, suspects, budget)
         if self.refutation:
@@ -134,7 +134,7 @@ class Pursuit:
         self._met = set()
         log_risk = min((point.log_risk for point in self._kept), default=0.0)
         for step, decision in escalation.along_the_run(self.claim, budget, log_risk):
-            self._heed(step, decision, self.setting, step)
+            self._heed(step, decision, escalation.setting, step)
             if decision.is_lost:
                 detail = f"Rounding changes this run, and ball arithmetic loses the exact one before step {step:,}."
                 self._flaws.setdefault(step, Finding(Violation(self.scenario, step, "unknown", "unknown"), detail))
@@ -144,7 +144,7 @@ class Pursuit:
                 self._met.add(step)
         return self._met
 
-    def _heed(self, step: int, decision: Decision, restart: Setting, steps: int) -> None:
+    def _heed(self, step: int, decision: Decision, restart: ProblemSetting, steps: int) -> None:
         """Take note of a decision against the claim, which was reached `steps` after the start of `restart`."""
         if decision.outcome is Ruling.UNDEFINED:
             # Around an overflow, a side may be too large even for Arb.

@@ -14,7 +14,7 @@ from bounds.threads import cached_property
 from verify.certificates.format import Rejected
 from verify.checker.exact.certificate import read_setting
 from verify.checker.exact.decision import CEILING_BITS, Ruling, cost, decide_at
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 from verify.prover.clock import Clock, OutOfTime
 from verify.results.result import Certificate
 
@@ -51,7 +51,7 @@ def replay_run(claim: Claim, certificate: Certificate) -> list[str]:
         raise rejection
 
 
-def _confirm(claim: Claim, setting: Setting, certificate: Certificate) -> list[str]:
+def _confirm(claim: Claim, setting: ProblemSetting, certificate: Certificate) -> list[str]:
     step, bits = certificate["step"], certificate["bits"]
     if not (type(step) is int and type(bits) is int and step >= 0 and 2 <= bits <= CEILING_BITS):
         raise Rejected(f"its step must be a whole number, and its precision at most {CEILING_BITS} bits")

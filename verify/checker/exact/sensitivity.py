@@ -12,19 +12,18 @@ from simulations.engines.chunk import Column
 from simulations.problem import Problem
 from verify.checker.exact.decision import FIRST_BITS, cost
 from verify.checker.exact.escalation import CHAOS_BUDGET
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 
 _MOST_STEPS = 2000
 _NUDGE, _APART = 2.0**-50, 1e-9
 
 
 @np.errstate(all="ignore")
-def parting_step(setting: Setting, last: int) -> int | None:
+def parting_step(setting: ProblemSetting, last: int) -> int | None:
     """The first step at which rounding shows: a slope is in doubt, or the run differs from one on nudged data.
 
     It looks no further than an exact replay could follow.
     """
-    assert setting.problem is not None
     problem, data = setting.problem, setting.problem.data
     steps = min(last, _MOST_STEPS, int(CHAOS_BUDGET / cost(setting, 0, FIRST_BITS)))
     if not steps:

@@ -18,7 +18,8 @@ from bounds.formula.numbers import Number, positive, whole
 from bounds.paper.vocabulary import QUANTITIES
 from simulations.problem import MOST_ENTRIES, MOST_STEPS
 from verify.checker.checker import Checker
-from verify.checker.problem_setting import Setting
+from verify.checker.setting import Setting
+from verify.checker.summary import unmet_assumptions
 from verify.own.declared import declared_setting, declared_values, two_layer_setting
 from verify.own.logs.gaps import Reading, reading
 from verify.own.logs.needs import LOGGABLE, is_measured, lacking, needs_of
@@ -169,7 +170,8 @@ def _remarked(result: Result, remarks: tuple[str, ...]) -> Result:
 
 def _honest(run: RunSummary, steps: Steps, setting: Setting) -> RunSummary:
     """The summary, less what would need the missing steps. Undeclared premises are named on their claims instead."""
-    notes = [note for note in run.notes if symbols.m in setting.values or not note.startswith("Premise")]
+    unsaid = [] if symbols.m in setting.values else unmet_assumptions(setting)
+    notes = [note for note in run.notes if note not in unsaid]
     if steps[-1] + 1 == len(steps):
         return replace(run, notes=tuple(notes))
     notes.insert(0, f"The log has {len(steps):,} of the steps 0 to {steps[-1]:,}. Marks are among the logged steps.")

@@ -11,7 +11,7 @@ from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols.operators import OverSamples
 from bounds.symbols.quantity import Constant, Defined, Observable
 from bounds.text import listed
-from verify.checker.problem_setting import Setting
+from verify.checker.setting import Setting
 
 LOGGABLE = (L, r, q, grad_norm, G, F, v, align, pull)
 

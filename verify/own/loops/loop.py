@@ -7,7 +7,7 @@ from dataclasses import replace
 from bounds.arrays import Floats
 from bounds.claim import Claim
 from verify.checker.checker import Checker
-from verify.checker.problem_setting import Setting
+from verify.checker.setting import Setting
 from verify.own.loops.audit import LoopAudit
 from verify.own.reporting import report_of
 from verify.results.merge import OVERFLOWED

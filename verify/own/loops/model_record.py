@@ -13,8 +13,8 @@ from bounds.descent.iterate import over_samples
 from bounds.descent.vocabulary import f, grad_norm, r, v
 from bounds.symbols.operators import OverSamples
 from bounds.symbols.quantity import Defined
-from verify.checker.problem_setting import Setting
 from verify.checker.record import Record, Recorded, Rows
+from verify.checker.setting import Setting
 from verify.own.loops.predictor import Evaluation, Predictor
 
 PER_SAMPLE = (symbols.f_gradient, symbols.f_gradient_shift, symbols.f_radial, symbols.f_along_step, symbols.f_shrunk)

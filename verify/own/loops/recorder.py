@@ -9,7 +9,7 @@ from bounds.catalog import Selection, about_descent
 from bounds.errors import InputError
 from bounds.formula.numbers import Number
 from simulations.problem import Problem
-from verify.checker.problem_setting import ConstantsChoice, Setting
+from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 from verify.own.loops.loop import Loop
 from verify.own.loops.two_layer_loop import TwoLayerLoop
 from verify.results.report import Report
@@ -25,7 +25,7 @@ class Recorder:
     def __init__(self, problem: Problem, claims: Selection = (), *, constants: ConstantsChoice = "sharp") -> None:
         if not isinstance(problem, Problem):
             raise InputError("Recorder takes a verify.problem(...). For a torch module, use Recorder.for_model.")
-        self._begin(TwoLayerLoop(problem, about_descent(claims), Setting.of(problem, constants)))
+        self._begin(TwoLayerLoop(problem, about_descent(claims), ProblemSetting.of(problem, constants)))
 
     @classmethod
     def for_model(

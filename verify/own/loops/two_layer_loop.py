@@ -13,9 +13,9 @@ from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import gather
 from simulations.engines.chunk import Chunk, Column
 from simulations.problem import Problem, describe
-from verify.checker.checker import Checker
 from verify.checker.engine_record import EngineRecord
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_checker import ProblemChecker
+from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Rows
 from verify.own.loops.audit import LoopAudit, Step
 from verify.own.loops.loop import Loop
@@ -27,14 +27,15 @@ _HELD_STEPS, _HELD_ENTRIES = 4096, 10**6
 
 class TwoLayerLoop(Loop):
     command = "recorder"
+    setting: ProblemSetting
 
-    def __init__(self, problem: Problem, claims: Sequence[Claim], setting: Setting) -> None:
+    def __init__(self, problem: Problem, claims: Sequence[Claim], setting: ProblemSetting) -> None:
         data, network = problem.data, problem.network
         super().__init__(claims, setting, LoopAudit(float(problem.stepsize), data.n, network.width))
         self.problem, self.shape = problem, problem.start.shape
         self._batch = gather([problem], setting.direction)
         self._capacity = min(_HELD_STEPS, max(1, _HELD_ENTRIES // (network.width * max(data.n, data.d))))
-        slope = float(setting.constants.slope or 1) if setting.constants else 1.0
+        slope = float(setting.constants.slope or 1)
         self._steepness = float(network.scale) * slope * np.linalg.norm(data.x, axis=1).max() / network.width**0.5
         self._held: list[tuple[Floats, float]] = []
         self._last: Floats | None = None
@@ -43,7 +44,7 @@ class TwoLayerLoop(Loop):
     def add(self, w: Floats, roundoff: float) -> None:
         if not self.checkers:
             self.setting = self.setting.starting_at(w)
-            self.checkers = [Checker(self.claims, self.setting, self.problem.data.name)]
+            self.checkers = [ProblemChecker(self.claims, self.setting, self.problem.data.name)]
         self._held.append((w, roundoff))
         if len(self._held) == self._capacity:
             self.flush()
@@ -84,7 +85,7 @@ class TwoLayerLoop(Loop):
 class _LoopRecord(EngineRecord):
     """Looks ahead by a float64 step from each stored iterate, so that the loop's own rounding blurs no increment."""
 
-    def __init__(self, first: int, rows: Floats, iterates: Floats, setting: Setting) -> None:
+    def __init__(self, first: int, rows: Floats, iterates: Floats, setting: ProblemSetting) -> None:
         self.here, self.after = rows[..., 0].T, rows[..., 1].T
         weights = np.concatenate([iterates[:, 0], iterates[-1:, 1]])
         super().__init__(Chunk(first, np.hstack([self.here, self.after[:, -1:]]), weights.__getitem__), setting)

@@ -13,7 +13,7 @@ from bounds.formula import parse, unparse
 from bounds.symbols.functions import Named, expm1, log1p, sigmoid
 from bounds.symbols.quantity import Defined, Observable, parts
 from verify.checker.exact.certificate import read_setting
-from verify.checker.problem_setting import Setting
+from verify.checker.problem_setting import ProblemSetting
 from verify.report.scripts.python import OBSERVABLES, Writer, by_sample
 from verify.results.result import Certificate
 
@@ -70,7 +70,6 @@ def script(claim: Claim, certificate: Certificate) -> str | None:
         digits, formulas, body = _DIGITS_AT_A_POINT, list(values.values()), []
     else:
         setting = read_setting(claim, certificate)
-        assert setting.problem is not None
         if setting.problem.data.x.size + setting.problem.start.size > _MOST_NUMBERS:
             return None
         values, write = dict(setting.values), Writer(_TAKEN, setting.values)
@@ -105,8 +104,7 @@ def _functions(exprs: list[Basic]) -> Iterator[str]:
         yield f"def {function.__name__}(x):\n    return {Writer(())(body)}\n"
 
 
-def _problem(claim: Claim, setting: Setting) -> Iterator[str]:
-    assert setting.problem is not None
+def _problem(claim: Claim, setting: ProblemSetting) -> Iterator[str]:
     data, network, write = setting.problem.data, setting.problem.network, Writer(())
     b, (phi, derivative) = network.scale, setting.activation
     if b != 1:

@@ -1,0 +1,114 @@
+"""The probes of one run: which steps are kept, and what is learnt from their iterates."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from sympy import Basic
+
+from bounds.arithmetic import Missing, Scope, Wide
+from bounds.arrays import Floats, Steps
+from bounds.descent.iterate import Iterate
+from bounds.descent.vocabulary import TIME
+from verify.checker.assessment import Assessment
+from verify.checker.audit import audit
+from verify.checker.engine_record import RECORDED
+from verify.checker.exact.sensitivity import has_a_slope_in_doubt
+from verify.checker.folds import Folds, by_step
+from verify.checker.probes import Probe, Schedule, batch_size, each_row, iterate_of
+from verify.checker.problem_setting import ProblemSetting
+from verify.checker.record import Record, Recorded, Rows
+from verify.checker.tally import Tally
+
+
+class Prober:
+    """Keeps the probed steps of a run, and judges a batch of them at a time from their weights.
+
+    A user's claims have a schedule of their own, on which they are probed `closely`.
+    """
+
+    def __init__(self, setting: ProblemSetting, constants: Scope, tallies: Sequence[Tally], last: int | None) -> None:
+        self.setting, self.constants, self.tallies = setting, constants, tallies
+        self.anchors: dict[Basic, tuple[int, Floats]] = {}
+        """For each condition of a fold, the step that first met it and the iterate there."""
+        self.not_descent = ""
+        """How the run failed its audit, if it did."""
+        self.slope_in_doubt: int | None = None
+        """The first probed step at which rounding could change a slope."""
+        self._model = setting.model(constants.arithmetic)
+        self._schedules = {closely: Schedule(setting.problem, last, steady=closely) for closely in (False, True)}
+        self._batch_size = batch_size(setting.problem)
+        self._kept: list[Probe] = []
+
+    @property
+    def opening(self) -> int:
+        """How many steps from the start are all probed for a user's claim."""
+        return self._schedules[True].opening
+
+    def note_changes_of_phase(self, record: Record, folds: Folds) -> None:
+        """Keep the iterate at which a fold's condition was first met, and schedule the steps around it."""
+        for condition, step in folds.anchors.items():
+            if condition not in self.anchors:
+                self.anchors[condition] = step, _weights(record, step - record.steps[:1])[0]
+                for schedule in self._schedules.values():
+                    schedule.change_of_phase(step)
+
+    def scheduled(self, record: Record, closely: bool) -> Steps:
+        """The rows of a record that are due for a probe."""
+        return self._schedules[closely].rows(record.steps)
+
+    def probe(self, record: Record, folds: Folds, audited: Steps, wanted: Mapping[Tally, Steps]) -> None:
+        """Keep the rows that are to be `audited`, and those at which some claim is `wanted`."""
+        open_at = {tally: set(rows.tolist()) for tally, rows in wanted.items()}
+        for rows in self._batches(np.unique(np.concatenate([audited, *wanted.values()]))):
+            at = Recorded(self.constants, record, Rows(rows), folds)
+            with at.arithmetic.active():
+                past = {expr: at.leaf(expr) for expr in (TIME, *folds.values)}
+                recorded = {
+                    quantity: value for quantity in RECORDED if (value := record.enclose(quantity, at.rows, False))
+                }
+                drifts = record.drift(at.rows).ravel()
+            columns = (at.steps.tolist(), _weights(record, rows), _weights(record, rows + 1), drifts)
+            opens = (frozenset(tally for tally in open_at if row in open_at[tally]) for row in rows.tolist())
+            for fields in zip(*columns, each_row(past, len(rows)), each_row(recorded, len(rows)), opens, strict=True):
+                self._kept.append(Probe(*fields))
+                if len(self._kept) == self._batch_size:
+                    self.examine()
+
+    def examine(self) -> None:
+        """Audit the probes that have been kept, and count them into the tallies that want them."""
+        batch, self._kept = self._kept, []
+        if not batch:
+            return
+        at, steps = iterate_of(batch, self.setting, self._model), np.array([probe.step for probe in batch])
+        testable = [tally for tally in self.tallies if not tally.obstacle]
+        self.not_descent = self.not_descent or audit(batch, at, self.setting)
+        has_own = any(tally.is_own for tally in testable)
+        if has_own and self.slope_in_doubt is None and (in_doubt := has_a_slope_in_doubt(at)).any():
+            self.slope_in_doubt = int(steps[in_doubt.argmax()])
+        for tally in testable:
+            if (among := np.array([tally in probe.tallies for probe in batch])).any():
+                try:
+                    assessment = Assessment(tally.claim, self.setting, at, steps)
+                    tally.measure(assessment, among)
+                    tally.count(assessment, lambda row: batch[row].w.copy(), among)
+                except Missing as missing:
+                    tally.lacks(missing)
+
+    def measure(self, record: Record, expr: Basic, rows: Rows) -> Wide:
+        """Compute from the iterates something that is not recorded, and that a fold needs at every step."""
+        arithmetic, values = self.constants.arithmetic, []
+        for batch in self._batches(rows.starts):
+            past = Scope(arithmetic, {TIME: arithmetic.array(record.steps[batch, None])})
+            at = Iterate(self._model, self.setting.weights(self._model, _weights(record, batch)), past.value)
+            values.append(by_step(arithmetic, at.value(expr), len(batch)))
+        value: Wide = arithmetic.concatenate(values)
+        return value
+
+    def _batches(self, rows: Steps) -> list[Steps]:
+        return [rows[start : start + self._batch_size] for start in range(0, len(rows), self._batch_size)]
+
+
+def _weights(record: Record, rows: Steps) -> Floats:
+    """A copy of the iterates at some rows, which does not keep the whole chunk alive."""
+    assert record.weights is not None
+    return record.weights(rows).copy()
