@@ -1,4 +1,15 @@
 """The mathematics: claims, their vocabulary, activations, and the arithmetic that evaluates them.
 
-The public names are those that `verify` exports.
+The public names are those that `verify` exports. In reading order:
+
+- `symbols/`: what formulas are made of.
+- `arithmetic/`: their evaluation, in floats, intervals, mpmath or Arb.
+- `formula/`: formulas to and from text.
+- `activations`, `slopes`: the activations, and their derivatives.
+- `descent/`: the quantities of any run, and how they are measured.
+- `claim`, `hints`: what a claim is, and what it may suggest to the prover.
+- `paper/`: this paper's quantities, premises and claims.
+- `catalog`: those claims by id.
+- `values/`: a formula's value at a user's numbers.
+- `arrays`, `errors`, `text`, `threads`: small things that every layer may use.
 """

@@ -19,7 +19,7 @@ HALF = Rational(1, 2)
 
 @dataclass(frozen=True)
 class Constants:
-    """Exact bounds over all z, or None where there is none.
+    """The constants of an activation: exact bounds over all z, or None where there is none.
 
     0 < alpha ≤ |φ′| with φ monotone; |φ′| ≤ slope; φ′ is beta-Lipschitz; |φ − zφ′| ≤ kappa.
     """
@@ -37,7 +37,10 @@ class Constants:
 
 @dataclass(frozen=True)
 class Activation:
-    """`expr` is φ(z) as it was written. `paper` and `sharp` are statements about it, to be proved before use."""
+    """An activation function φ, with its derivative and the constants stated for it.
+
+    `expr` is φ(z) as it was written. `paper` and `sharp` are statements about it, to be proved before use.
+    """
 
     name: str
     expr: Expr
@@ -114,15 +117,20 @@ def leaky(base: Activation, c: Expr = HALF) -> Activation:
 
 
 def leaky_huber(c: Expr = HALF, h: Expr = sympy.S.One) -> Activation:
+    """Example 3.1's leaky Huberized ReLU."""
     return _leaky(huber(h), c, (1 - c) / 4, Constants(HALF, 1, 1 / (4 * h), h / 2))
 
 
 def leaky_tanh(c: Expr = HALF) -> Activation:
+    """Example 3.1's leaky tanh, cz + (1 − c) tanh(z)."""
     return _leaky(TANH, c, 1 - c, Constants(HALF, 1, 1, 1))
 
 
 def leaky_sigmoid(c: Expr = HALF) -> Activation:
-    """As printed. Its slope passes 1 when c > 4/5: see ex-3.1/leaky-sigmoid-slope."""
+    """Example 3.1's leaky sigmoid as it is printed, cz + cσ(z).
+
+    Its slope passes 1 when c > 4/5: see ex-3.1/leaky-sigmoid-slope.
+    """
     return _leaky(SIGMOID, c, c, Constants(HALF, sympy.Max(1, 5 * c / 4), 1, 1))
 
 

@@ -12,6 +12,7 @@ from bounds.paper import claims as parts
 
 
 def by_id(claims: Iterable[Claim]) -> dict[str, Claim]:
+    """The claims by id, each once. Two different claims with one id are refused."""
     found: dict[str, Claim] = {}
     for claim in claims:
         if found.setdefault(claim.id, claim) != claim:
@@ -20,6 +21,7 @@ def by_id(claims: Iterable[Claim]) -> dict[str, Claim]:
 
 
 def _position(claim: Claim) -> tuple[str, int]:
+    """The section and number of a claim's statement, to sort claims as the paper does."""
     section, _, number = claim.place.split()[-1].partition(".")
     return section, int(number or 0)
 

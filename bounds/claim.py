@@ -20,6 +20,18 @@ from bounds.symbols.quantity import Constant, Defined, Observable, Quantity, par
 from bounds.symbols.unevaluated import without_floats
 from bounds.threads import cached_property
 
+_OTHER_FUNCTIONS = (Named, Operator, sympy.Piecewise)
+_REAL = set(sympy.Symbol("x", real=True).assumptions0.items())
+_PLACES = {
+    "lem": "Lemma",
+    "thm": "Theorem",
+    "cor": "Corollary",
+    "ex": "Example",
+    "fact": "Fact",
+    "sec": "Section",
+    "app": "Appendix",
+}
+
 
 class Provenance(StrEnum):
     """Whose words a claim is in. Only a printed claim can be an erratum of the paper."""
@@ -31,6 +43,8 @@ class Provenance(StrEnum):
 
 
 class Kind(StrEnum):
+    """What a claim speaks of: free real variables, one iterate, or the run up to an iterate."""
+
     REAL = "real variables"
     POINTWISE = "at any point"
     TRAJECTORY = "along a trajectory"
@@ -185,21 +199,8 @@ class Claim:
             raise InputError(f"two different symbols are named {repeated[0]}, perhaps inside a definition. Rename one.")
 
 
-_OTHER_FUNCTIONS = (Named, Operator, sympy.Piecewise)
-_REAL = set(sympy.Symbol("x", real=True).assumptions0.items())
-_PLACES = {
-    "lem": "Lemma",
-    "thm": "Theorem",
-    "cor": "Corollary",
-    "ex": "Example",
-    "fact": "Fact",
-    "sec": "Section",
-    "app": "Appendix",
-}
-
-
 def formulas(claim: Claim) -> tuple[sympy.Basic, ...]:
-    """Its conclusions, and then the conditions of its premises."""
+    """A claim's conclusions, and then the conditions of its premises."""
     return (*claim.conclusions, *(premise.condition for premise in claim.premises))
 
 

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and says what to do."""
+    """An error in what the user gave. The message names the cause and says what to do."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

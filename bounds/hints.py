@@ -7,7 +7,7 @@ from sympy import Expr, Symbol
 
 @dataclass(frozen=True)
 class Substitute:
-    """Write `variable` as `by`: an expression in the other variables and one new one, which occurs once."""
+    """A hint to write `variable` as `by`: an expression in the other variables and one new one, which occurs once."""
 
     variable: Symbol
     by: Expr
@@ -15,7 +15,7 @@ class Substitute:
 
 @dataclass(frozen=True)
 class Split:
-    """Treat `variable` > `at` and `variable` ≤ `at` apart."""
+    """A hint to treat `variable` > `at` and `variable` ≤ `at` apart."""
 
     variable: Symbol
     at: Expr

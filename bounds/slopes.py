@@ -38,7 +38,10 @@ def in_cases(expr: Basic) -> Basic:
 
 
 def left_slope(expr: Expr) -> Expr:
-    """By the rules of differentiation, in the case that applies just left of z. See `limits` for what they miss."""
+    """The derivative by the rules of differentiation, in the case that applies just left of z.
+
+    See `limits` for what the rules miss.
+    """
 
     def leftward(part: Basic) -> Basic:
         if isinstance(part, Relational):

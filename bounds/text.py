@@ -24,7 +24,8 @@ def in_full(number: Fraction) -> str:
     with localcontext(prec=len(str(number)) + 10) as context, suppress(Inexact):
         context.traps[Inexact] = True
         digits = (Decimal(number.numerator) / number.denominator).normalize()
-        return min(f"{digits:f}", f"{digits:e}".replace("e+", "e"), key=lambda text: len(text) + 4 * ("e" in text))
+        plain, scientific = f"{digits:f}", f"{digits:e}".replace("e+", "e")
+        return plain if len(plain) <= len(scientific) + 4 else scientific
     return str(number)
 
 

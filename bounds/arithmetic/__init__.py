@@ -1,6 +1,14 @@
 """Four arithmetics behind one interface, and the evaluation of sympy expressions in any of them.
 
 `Float64` only guides, `Intervals` is fast and nominates, `Digits` gives values to any precision, and `Balls` decides.
+
+- `base`: the interface, and three-valued truth.
+- `scope`: the value of an expression.
+- `float64`: `Float64`.
+- `wide`, `intervals`: the numbers of `Intervals`, and its functions.
+- `precise`: `Balls` and `Digits`.
+- `increments`: differences in `Intervals` that do not cancel.
+- `domain`: where an expression surely has no value.
 """
 
 from bounds.arithmetic.base import Arithmetic, Truth, Value

@@ -24,6 +24,7 @@ class Truth:
 
     @staticmethod
     def of(known: ArrayLike) -> "Truth":
+        """Answers that are all known, from booleans."""
         yes = np.atleast_1d(np.asarray(known, dtype=bool))
         return Truth(yes, ~yes)
 
@@ -63,11 +64,11 @@ class Arithmetic(ABC):
 
     @abstractmethod
     def array(self, floats: ArrayLike) -> Value:
-        """Floats, taken as exact."""
+        """These floats, taken as exact, as a value of the arithmetic."""
 
     @abstractmethod
     def apply(self, function: str, x: Value) -> Value:
-        """One of exp, log, log1p, expm1, softplus, sigmoid, sqrt, abs, tanh, erf, sin, cos and atan."""
+        """Apply one of exp, log, log1p, expm1, softplus, sigmoid, sqrt, abs, tanh, erf, sin, cos and atan."""
 
     @abstractmethod
     def is_finite(self, x: Value) -> Mask: ...
@@ -118,9 +119,11 @@ class Arithmetic(ABC):
         return self.select(self.less_equal(b, a), a, b)
 
     def hull(self, a: Value, b: Value) -> Value:
+        """An enclosure of both a and b."""
         return self.select(Truth(np.zeros(1, bool), np.zeros(1, bool)), a, b)
 
     def mean(self, x: Value) -> Value:
+        """The mean over the last axis, which is dropped."""
         return self.sum(x) / self.rational(x.shape[-1])
 
     @staticmethod

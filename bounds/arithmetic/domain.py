@@ -40,6 +40,7 @@ def _in_cases(scope: Scope, expr: sympy.Piecewise) -> Mask:
 
 
 def _domain(expr: Basic) -> Basic:
+    """The condition on its arguments under which the outermost function has a value."""
     match expr:
         case sympy.log():
             return sympy.Gt(expr.args[0], 0, evaluate=False)

@@ -18,7 +18,10 @@ _FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
 
 
 class Float64(Arithmetic):
-    """Use it under `np.errstate(all="ignore")`: entering that for each operation would double its cost."""
+    """The arithmetic of plain numpy floats.
+
+    Use it under `np.errstate(all="ignore")`: entering that for each operation would double its cost.
+    """
 
     def rational(self, numerator: int, denominator: int = 1) -> Floats:
         try:

@@ -44,6 +44,7 @@ class Increments:
         self._known: dict[Basic, Wide] = {}
 
     def of(self, expr: Basic) -> Wide:
+        """An enclosure of the expression's value in `after` less its value in `before`."""
         if expr not in self._known:
             with self.before.arithmetic.active():
                 self._known[expr] = self._narrowest(expr)

@@ -20,6 +20,8 @@ _WIDEST_SPREAD = 400  # In bits, among sums that share an exponent and still kee
 
 
 class Intervals(Arithmetic):
+    """The arithmetic of `Wide` intervals, rounded outward so that each result encloses the true value."""
+
     def active(self) -> AbstractContextManager[object]:
         return np.errstate(all="ignore")
 
@@ -64,7 +66,10 @@ class Intervals(Arithmetic):
         return Wide.between(lo.sum(-1) - error * np.abs(lo).sum(-1), hi.sum(-1) + error * np.abs(hi).sum(-1), k)
 
     def cumsum(self, x: Wide) -> Wide:
-        """Each sum is as sharp as if the terms after it were not there."""
+        """Running sums along the first axis.
+
+        Each sum is as sharp as if the terms after it were not there.
+        """
         k, so_far = x.k.max(axis=0), np.maximum.accumulate(x.k)
         if ((so_far < k - _WIDEST_SPREAD) & (so_far > EXPONENT_OF_ZERO)).any():
             return self._cumsum_by_doubling(x)
@@ -73,7 +78,7 @@ class Intervals(Arithmetic):
         return Wide.between(lo.cumsum(axis=0) - error, hi.cumsum(axis=0) + error, k)
 
     def _cumsum_by_doubling(self, x: Wide) -> Wide:
-        """Slower, but each sum keeps an exponent of its own."""
+        """Running sums by adding shifted copies. It is slower, but each sum keeps an exponent of its own."""
         for reach in 1 << np.arange((x.shape[0] - 1).bit_length()):
             x = self.concatenate([x[:reach], x[reach:] + x[:-reach]])
         return x
@@ -89,6 +94,7 @@ class Intervals(Arithmetic):
 
 
 def _midpoints(x: Wide, axis: int) -> tuple[Floats, Floats, Exponents]:
+    """The midpoints and radii in units of 2^k, and that k, which is shared along the axis."""
     k = x.k.max(axis=axis, keepdims=True)
     lo, hi = x.ends(k)
     return (lo + hi) / 2, (hi - lo) / 2, k
@@ -109,12 +115,12 @@ def _nudged(x: Wide) -> Wide:
 
 
 def _near_identity(function: Callable[[Floats], Floats], x: Wide) -> Wide:
-    """An increasing function that is x(1 + O(x)) at 0."""
+    """Enclose an increasing function that is x(1 + O(x)) at 0."""
     return _patched(_increasing(function, x), x.k < -60, lambda: _nudged(x))
 
 
 def _near_exp(function: Callable[[Floats], Floats], x: Wide) -> Wide:
-    """An increasing function that is eˣ(1 + O(eˣ)) at −∞."""
+    """Enclose an increasing function that is eˣ(1 + O(eˣ)) at −∞."""
     return _patched(_increasing(function, x), x.ends()[1] < -600, lambda: _nudged(_exp(x)))
 
 
@@ -155,7 +161,7 @@ def _erf(x: Wide) -> Wide:
 
 
 def _wave(function: Callable[[Floats], Floats], x: Wide) -> Wide:
-    """Sine or cosine, which move no faster than their argument."""
+    """Enclose sine or cosine, which move no faster than their argument."""
     lo, hi = x.ends()
     value = function(lo)
     radius = (hi - lo + np.abs(value) * (_LIBRARY_ULPS * EPS)) * (1 + 4 * EPS)

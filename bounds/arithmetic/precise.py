@@ -24,6 +24,8 @@ def _each(function: Callable[..., Any], *arrays: Any) -> Objects:
 
 
 class _Precise(Arithmetic):
+    """What `Balls` and `Digits` share: operations on numpy arrays of Python objects."""
+
     @abstractmethod
     def _number(self, value: float | int) -> Any: ...
 

@@ -71,7 +71,10 @@ class Scope:
         return self.known[condition]
 
     def leaf(self, expr: Basic) -> Value | Truth:
-        """What arithmetic alone cannot evaluate. Scopes that hold an iterate or a run extend this."""
+        """The value of what arithmetic alone cannot evaluate.
+
+        Here there is none, so it raises Missing. Scopes that hold an iterate or a run extend this.
+        """
         raise Missing(expr)
 
     def _value(self, expr: Basic) -> Value:

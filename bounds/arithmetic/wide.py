@@ -20,6 +20,8 @@ _LEAST_SHIFT = -480  # The product of two numbers shifted this far is still a no
 
 @dataclass(frozen=True, eq=False)
 class Wide:
+    """An array of intervals [lo, hi]·2^k, the values of `Intervals`."""
+
     lo: Floats
     hi: Floats
     k: Exponents
@@ -39,7 +41,7 @@ class Wide:
 
     @staticmethod
     def around(lo: Floats, hi: Floats, k: Exponents | int = 0, ulps: float = 1) -> "Wide":
-        """The same, for ends that were rounded by at most this many units in the last place."""
+        """The intervals [lo, hi]·2^k, widened for ends that were rounded by at most `ulps` units in the last place."""
         return Wide.between(lo - np.abs(lo) * (ulps * EPS), hi + np.abs(hi) * (ulps * EPS), k)
 
     @staticmethod
@@ -57,11 +59,12 @@ class Wide:
         return lo, hi
 
     def aligned(self, other: "Wide") -> tuple[Floats, Floats, Floats, Floats, Exponents]:
+        """The ends of this and then of the other in common units of 2^k, and that k."""
         k = np.maximum(self.k, other.k)
         return *self.ends(k), *other.ends(k), k
 
     def log10(self) -> tuple[Floats, Floats]:
-        """Of both ends, for display. NaN where an end is not positive."""
+        """The decimal logarithms of both ends, for display. NaN where an end is not positive."""
         lo, hi = (np.log10(np.where(end > 0, end, np.nan)) + self.k * np.log10(2) for end in (self.lo, self.hi))
         return lo, hi
 

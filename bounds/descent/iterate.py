@@ -125,6 +125,7 @@ class Iterate(Moment):
 
     @cached_property
     def z_step(self) -> Value:
+        """The increment of the preactivations over the step."""
         return self.arithmetic.matmul(self.model.x, self.step.mT)
 
     @cached_property
@@ -157,10 +158,11 @@ class Iterate(Moment):
         return arithmetic.root_of_squares(squared) / arithmetic.rational(slopes.shape[-1])
 
     def norm(self, a: Value) -> Value:
-        """Of something shaped like the weights."""
+        """The Euclidean norm, at each step, of something shaped like the weights."""
         return self.arithmetic.root_of_squares(self._total(self.arithmetic.power(a, 2)))
 
     def inner(self, a: Value, b: Value) -> Value:
+        """The inner product, at each step, of two things shaped like the weights."""
         return self._total(a * b)
 
     @property
@@ -193,6 +195,9 @@ class Iterate(Moment):
 
 
 def _difference(before: Scope, after: Scope, increments: Increments, expr: Basic) -> Value:
-    """Floats need rules against cancellation. The precise arithmetics subtract, which leaves less to trust."""
+    """The increment of an expression over one step.
+
+    Floats need rules against cancellation. The precise arithmetics subtract, which leaves less to trust.
+    """
     arithmetic: Arithmetic = before.arithmetic
     return increments.of(expr) if isinstance(arithmetic, Intervals) else after.value(expr) - before.value(expr)

@@ -90,3 +90,4 @@ mean_L = Defined("mean_L", total(L) / t, r"\bar{L}", "the mean risk over steps 0
 mean_G = Defined("mean_G", total(G) / t, r"\bar{G}", "the mean gradient potential over steps 0 to t − 1")
 
 QUANTITIES = published(globals())
+"""The quantities above, by name."""

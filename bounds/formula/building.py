@@ -55,6 +55,7 @@ def sqrt(expr: Expr) -> Expr:
 
 
 def _gather(operation: type[Expr], operands: Iterable[Expr]) -> Expr:
+    """A flat sum or product, with its rationals folded into one and the rest in sympy's order."""
     number, rest = operation.identity, []
     for operand in operands:
         for part in operation.make_args(operand):

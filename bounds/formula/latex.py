@@ -24,6 +24,8 @@ _TEMPLATES = {
 
 
 class _Printer(LatexPrinter):
+    """sympy's LaTeX printer, with the notation of our quantities, functions and operators."""
+
     def _print(self, expr: Any, **options: Any) -> str:
         text = self._ours(expr)
         if text is None:
@@ -53,7 +55,10 @@ class _Printer(LatexPrinter):
         return None
 
     def _as_ordered_terms(self, expr: sympy.Add, order: object = None) -> list[Basic]:
-        """The paper writes 1 − η̃L where sympy would write −η̃L + 1."""
+        """The terms of a sum, with the negative ones last.
+
+        The paper writes 1 − η̃L where sympy would write −η̃L + 1.
+        """
         about_descent = any(isinstance(symbol, Quantity) for symbol in expr.free_symbols)
         terms = super()._as_ordered_terms(expr)
         return sorted(terms, key=lambda term: (term.could_extract_minus_sign(), about_descent and not term.is_number))

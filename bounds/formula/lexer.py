@@ -1,4 +1,4 @@
-"""From what people type or paste to plain Python source, remembering where each piece came from."""
+"""The lexer: from what people type or paste to plain Python source, remembering where each piece came from."""
 
 import ast
 import re
@@ -59,6 +59,7 @@ class Source:
         self._check_neighbours(pieces)
 
     def tree(self) -> ast.expr:
+        """Python's syntax tree of the formula, in which `word` reads the placeholders."""
         try:
             with _PARSER:
                 return ast.parse(self._python_text, mode="eval").body
@@ -78,6 +79,7 @@ class Source:
         return token[0].translate(_FROM_SUPERSCRIPT).replace("−", "-")
 
     def error(self, message: str, node: ast.expr) -> InputError:
+        """An error to raise, which quotes the formula and points at the node."""
         return self._error(message, self._token(node.col_offset).start())
 
     def _token(self, column: int) -> re.Match[str]:
@@ -114,7 +116,10 @@ class Source:
             raise self._error("This bracket is never closed.", opened[-1])
 
     def _check_neighbours(self, pieces: list[str]) -> None:
-        """Juxtaposition is refused, not read as a product, because 1/2x has two readings."""
+        """Refuse neighbouring tokens that have two readings.
+
+        Juxtaposition is not read as a product, because 1/2x could be x/2 or 1/(2x).
+        """
         for left, right, token in zip(pieces, pieces[1:], self._tokens[1:], strict=False):
             is_call = (left, right) == ("name ", "( ")
             if left in ("name ", "0 ", "**0 ", ") ") and right in ("name ", "0 ", "( ") and not is_call:

@@ -1,4 +1,4 @@
-"""Exact numbers: how what a user types becomes a sympy constant."""
+"""Exact numbers: how what a user types becomes a sympy constant or a whole number."""
 
 from decimal import Decimal
 from fractions import Fraction
@@ -34,6 +34,7 @@ def exact(value: Number, name: str = "a number") -> sympy.Expr:
 
 
 def positive(value: Number, name: str) -> sympy.Expr:
+    """The `exact` value of a number that must be positive. `name` is what an error calls it."""
     number = exact(value, name)
     if not number.is_positive:
         raise InputError(f"{name} must be positive, not {value}.")
@@ -41,6 +42,7 @@ def positive(value: Number, name: str) -> sympy.Expr:
 
 
 def whole(value: object, name: str, least: int, most: int) -> int:
+    """The value as an int, which must lie from `least` to `most`. `name` is what an error calls it."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:

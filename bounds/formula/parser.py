@@ -1,4 +1,4 @@
-"""Text to sympy. Only the kinds of syntax that are matched here mean anything."""
+"""The parser: text to sympy. Only the kinds of syntax that are matched here mean anything."""
 
 import ast
 import unicodedata
@@ -55,6 +55,8 @@ def parse(text: str, names: Mapping[str, Any] | None = None) -> Basic:
 
 
 class _Reader:
+    """Builds the sympy expression of a syntax tree, and checks the size of each part."""
+
     def __init__(self, source: Source, names: Mapping[str, Any] | None) -> None:
         self.source = source
         self.makes_variables = names is None
@@ -180,6 +182,7 @@ def _look_up(word: str, known: Mapping[str, Any]) -> Any:
 
 
 def letter_name(letter: str) -> str:
+    """The name of a small Greek letter, such as gamma for γ. Any other character stays as it is."""
     return unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda") if "α" <= letter <= "ω" else letter
 
 

@@ -1,4 +1,7 @@
-"""sympy to text. sympy's own printers evaluate as they go, and would print x/x or 0*log(x) as something else."""
+"""The printer: sympy to text.
+
+sympy's own printers evaluate as they go, and would print x/x or 0*log(x) as something else.
+"""
 
 from enum import IntEnum
 
@@ -29,6 +32,8 @@ def unparse(expr: Basic) -> str:
 
 
 class _Writer:
+    """Writes an expression as text, with brackets where a part binds too loosely. `euler` is how it spells e."""
+
     def __init__(self, euler: str) -> None:
         self.constants = {S.Exp1: euler, S.Pi: "pi", S.true: "True", S.false: "False"}
 
@@ -78,8 +83,8 @@ class _Writer:
 
     def _product(self, factors: tuple[Expr, ...]) -> str:
         number, rest = (factors[0], factors[1:]) if factors[0].is_Rational else (S.One, factors)
-        above = [str(abs(number.p))] * (abs(number.p) != 1)
-        below = [str(number.q)] * (number.q != 1)
+        above = [str(abs(number.p))] if abs(number.p) != 1 else []
+        below = [str(number.q)] if number.q != 1 else []
         for factor in rest:
             if not _is_divisor(factor):
                 above.append(self.text(factor, _Binds.POWER))
@@ -87,7 +92,8 @@ class _Writer:
                 below.append(self.text(factor.base, _Binds.POWER))
             else:
                 below.append(self._power(factor.base, -factor.exp)[0])
-        text = "-" * (number.p < 0) + ("*".join(above) or "1")
+        sign = "-" if number.p < 0 else ""
+        text = sign + ("*".join(above) or "1")
         return f"{text}/({'*'.join(below)})" if len(below) > 1 else "/".join([text, *below])
 
     def _power(self, base: Expr, exponent: Expr) -> tuple[str, _Binds]:

@@ -24,16 +24,17 @@ _ARGUMENT = sympy.Dummy(real=True)
 
 
 class TooLarge(Exception):
-    """Carries the message that names the limit."""
+    """A formula is beyond a limit. The message names that limit."""
 
 
 def check_power(base: sympy.Expr, exponent: sympy.Expr) -> None:
+    """Raise TooLarge if a power would have too many digits, before sympy computes it."""
     if _digits(base) * _reach(exponent) > MAX_DIGITS:
         raise TooLarge(TOO_MANY_DIGITS)
 
 
 def check(expr: sympy.Basic) -> None:
-    """Refuse an expression whose arguments have already passed."""
+    """Raise TooLarge if an expression is beyond a limit. Its arguments must have passed already."""
     if _digits(expr) > MAX_DIGITS:
         raise TooLarge(TOO_MANY_DIGITS)
     if isinstance(expr, sympy.exp | Named) and abs(_value(expr.args[0])) > MAX_EXPONENT:

@@ -28,6 +28,8 @@ class Primitive(Named):
 
 
 class softplus(Primitive):
+    """log(1 + eˣ)."""
+
     latex = r"\operatorname{softplus}"
 
     @staticmethod
@@ -42,6 +44,8 @@ class softplus(Primitive):
 
 
 class sigmoid(Primitive):
+    """σ(x) = 1/(1 + e⁻ˣ)."""
+
     latex = r"\sigma"
 
     @staticmethod
@@ -56,6 +60,8 @@ class sigmoid(Primitive):
 
 
 class log1p(Primitive):
+    """log(1 + x)."""
+
     latex = r"\operatorname{log1p}"
 
     @staticmethod
@@ -64,6 +70,8 @@ class log1p(Primitive):
 
 
 class expm1(Primitive):
+    """eˣ − 1."""
+
     latex = r"\operatorname{expm1}"
 
     @staticmethod
@@ -82,6 +90,8 @@ class loss(Named):
 
 
 class psi(Named):
+    """ψ = −log ℓ."""
+
     latex = r"\psi"
 
     @staticmethod
@@ -90,7 +100,7 @@ class psi(Named):
 
 
 class iota(Named):
-    """The inverse of ψ."""
+    """ι, the inverse of ψ."""
 
     latex = r"\iota"
 

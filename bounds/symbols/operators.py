@@ -5,6 +5,8 @@ from sympy.logic.boolalg import BooleanFunction
 
 
 class Operator(sympy.Function):
+    """A real function of quantities that sympy leaves alone, since only an iterate or a run gives it a value."""
+
     is_real = True
     is_commutative = True
     is_number = False
@@ -14,6 +16,8 @@ class Operator(sympy.Function):
 
 
 class OverSamples(Operator):
+    """An operator that reduces a per-sample quantity to one number for each step."""
+
     nargs = 1
 
 
@@ -60,6 +64,7 @@ class always(BooleanFunction):
 
 
 FOLDS = (first, total, reached, always)
+"""The operators whose value depends on the run so far, and not on one iterate alone."""
 
 
 def initial(expr: sympy.Expr) -> sympy.Expr:

@@ -22,6 +22,7 @@ def node(kind: type[Basic], args: Iterable[Basic]) -> Basic:
 
 
 def piecewise(cases: Iterable[tuple[Expr, Basic]]) -> Expr:
+    """A Piecewise of these (value, condition) pairs, as they stand."""
     return node(sympy.Piecewise, (node(ExprCondPair, case) for case in cases))
 
 
@@ -59,5 +60,8 @@ def without_floats(expr: sympy.Basic) -> sympy.Basic:
 
 
 def _decimal(number: sympy.Float) -> sympy.Rational:
-    """One of sympy's floats may have more digits, or a wider range, than Python's."""
+    """The decimal that prints a float, as a rational.
+
+    One of sympy's floats may have more digits, or a wider range, than Python's.
+    """
     return sympy.Rational(repr(float(number)) if number == sympy.Float(float(number)) else str(number))

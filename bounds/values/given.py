@@ -49,6 +49,7 @@ def stated_constants(phi: Activation | str, which: str) -> Constants:
 def prepared(
     expr: Expr | str, constants: Constants | None, values: Mapping[str, Number]
 ) -> tuple[Expr, dict[Basic, Expr]]:
+    """The formula as an expression, and the exact values of its quantities, given or implied. None may be lacking."""
     expr = (
         parse(expr, {**NAMED, "change": change})
         if isinstance(expr, str)
@@ -90,6 +91,7 @@ def _lacking(expr: Basic, given: Mapping[Basic, Expr]) -> list[str]:
 
 
 def value_in(arithmetic: Arithmetic, expr: Expr, given: Mapping[Basic, Expr]) -> Any:
+    """The value of a `prepared` formula, as one number of the arithmetic."""
     try:
         return Scope(arithmetic, given).value(expr)[0]
     except Missing as missing:
