@@ -17,10 +17,14 @@ from bounds.formula.numbers import Number, positive, whole
 from simulations.data.dataset import Dataset
 from simulations.data.load import load
 
+MOST_STEPS = 10**12
+MOST_ENTRIES = 2 * 10**7  # Of the weights (m by d), and of the preactivations (n by m).
+LEAST_FACTOR, GREATEST_FACTOR = 1e-100, 1e100  # Of the stepsize and the scale.
+
 
 @dataclass(frozen=True)
 class Network:
-    """f(w; x) = (b/m) Σ_j a_j φ(x·w_j), with fixed `signs` a_j = ±1 and `scale` b."""
+    """The two-layer network f(w; x) = (b/m) Σ_j a_j φ(x·w_j), with fixed `signs` a_j = ±1 and `scale` b."""
 
     activation: Activation
     signs: tuple[int, ...]
@@ -65,13 +69,6 @@ class Problem:
         return self.stepsize / self.network.width
 
 
-MOST_STEPS = 10**12
-
-MOST_ENTRIES = 2 * 10**7  # Of the weights (m by d), and of the preactivations (n by m).
-
-LEAST_FACTOR, GREATEST_FACTOR = 1e-100, 1e100  # Of the stepsize and the scale.
-
-
 def problem(
     data: Dataset | Any,
     activation: Activation | Expr | str = "leaky-softplus",
@@ -106,6 +103,7 @@ def problem(
 
 
 def describe(problem: Problem, steps: int) -> str:
+    """A run in one line: its data, network, η and length."""
     data, network = problem.data, problem.network
     scale = f", b = {float(network.scale):g}" if network.scale != 1 else ""
     return (

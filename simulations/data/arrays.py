@@ -41,6 +41,7 @@ def as_array(values: Any, what: str) -> NDArray[Any]:
 
 
 def label_array(values: Any, rows: int) -> NDArray[Any]:
+    """The labels as a flat array, which must have one for each row."""
     labels = as_array(values, "The array of labels")
     if labels.shape not in ((rows,), (rows, 1), (1, rows)):
         raise InputError(
@@ -50,6 +51,7 @@ def label_array(values: Any, rows: int) -> NDArray[Any]:
 
 
 def from_arrays(points: Any, labels: Any) -> Examples:
+    """The examples in an array of points and an array of labels. Each point is flattened."""
     x = as_array(points, "The array of points")
     if x.ndim == 0 or x.size == 0:
         raise InputError(f"The points must be an array with a row for each example, not one of shape {x.shape}.")
@@ -63,6 +65,7 @@ def from_arrays(points: Any, labels: Any) -> Examples:
 
 
 def from_npz(path: Path, label: str | int | None) -> Examples:
+    """The examples in an .npz file. `label` names the array of labels, which is otherwise found by its name."""
     try:
         with zipfile.ZipFile(path) as archive:
             names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
@@ -78,6 +81,7 @@ def from_npz(path: Path, label: str | int | None) -> Examples:
 
 
 def _array_names(names: list[str], label: str | int | None, file: str) -> tuple[str, str]:
+    """The names of the array of points and of the array of labels."""
     if not names:
         raise InputError(
             f"{file} is an archive, such as a workbook, with no numpy arrays. Save the data as CSV or .npz."
@@ -90,16 +94,19 @@ def _array_names(names: list[str], label: str | int | None, file: str) -> tuple[
     partner = re.sub(r"(?<![a-z])y(?![a-z])", "x", y.lower()).replace("labels", "images")
     unsplit = _FEATURE_NAMES if not re.search("test|val", y.lower()) else ()
     others = [name for name in names if name != y]
-    candidates = [lower[name] for name in (partner, *unsplit) if lower.get(name) in others] or others * (
-        len(others) == 1
-    )
+    candidates = [lower[name] for name in (partner, *unsplit) if lower.get(name) in others]
+    if not candidates and len(others) == 1:
+        candidates = others
     if not candidates:
         raise InputError(f"Save the points under the name x. {file} holds {listed(map(quoted, names))}.")
     return candidates[0], y
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
-    """The header is read first, since a small compressed file can declare a huge array."""
+    """One array of an .npz file, unless it is too large or pickled.
+
+    The header is read first, since a small compressed file can declare a huge array.
+    """
     npy = np.lib.format
     with archive.open(f"{name}.npy") as file:
         read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
@@ -115,10 +122,12 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
 
 
 def is_libsvm(text: str) -> bool:
+    """Whether a line near the start of the text is a label followed by index:value pairs."""
     return _LIBSVM_LINE.search(text, endpos=100_000) is not None
 
 
 def from_libsvm(text: str, name: str) -> Examples:
+    """The examples in LIBSVM text. `name` is what an error calls the file."""
     numbered = enumerate(io.StringIO(text, newline=None), 1)
     lines = {number: line for number, line in numbered if line.partition("#")[0].strip()}
     try:

@@ -28,6 +28,7 @@ def decimal_marks(cell: str) -> set[str]:
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell is a number as Python writes it, or under either decimal mark."""
     return not np.isnan(_number(cell)) or bool(decimal_marks(cell))
 
 
@@ -47,6 +48,7 @@ def as_numbers(cells: NDArray[Any]) -> Floats:
 
 
 def are_among(cells: Iterable[object], markers: frozenset[str]) -> NDArray[np.bool_]:
+    """Which cells are None or one of the markers, ignoring letter case and the space around them."""
     return np.array([cell is None or str(cell).strip().casefold() in markers for cell in cells], dtype=np.bool_)
 
 

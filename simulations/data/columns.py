@@ -27,6 +27,8 @@ _IDENTIFIER = re.compile(
 
 @dataclass(eq=False)
 class _Column:
+    """A column of a table, with its position from 1 and what its cells look like."""
+
     position: int
     name: str | None  # None in a file with no header
     cells: NDArray[Any]
@@ -46,6 +48,7 @@ class _Column:
 
     @cached_property
     def classes(self) -> int:
+        """How many different values it holds, leaving out the missing ones."""
         distinct = set(map(str, self.cells))
         return len(set(map(class_of, distinct)) - MISSING)
 
@@ -70,7 +73,10 @@ def from_frame(
     drop: Sequence[str | int],
     keep: Sequence[str | int],
 ) -> Examples:
-    """`unit` is "line" for a table from a file, whose index is its line numbers, and otherwise "row"."""
+    """The examples in a table, with notes on the columns that were left out.
+
+    `unit` is "line" for a table from a file, whose index is its line numbers, and otherwise "row".
+    """
     if frame.empty:
         raise InputError("The table is empty.")
     check_size("The table", frame.size)
@@ -115,7 +121,10 @@ def _columns(frame: pd.DataFrame, unit: str) -> list[_Column]:
 
 
 def _cells(series: "pd.Series[Any]") -> NDArray[Any]:
-    """Real numbers as they are, and the rest as text, since dates and complex numbers would pass for real ones."""
+    """The cells of a data frame's column: real numbers as they are, and the rest as text.
+
+    Dates and complex numbers would otherwise pass for real ones.
+    """
     cells = series.infer_objects().to_numpy()
     if cells.dtype.kind in "biuf":
         return cells
@@ -140,6 +149,7 @@ def _find(wanted: str | int, columns: list[_Column], option: str) -> _Column:
 
 
 def _not_a_feature(column: _Column) -> str | None:
+    """Why a column is to be left out, or None if it is not."""
     if column.is_named_as_label:
         return None
     if np.isnan(column.numbers).all() and column.classes == 0:
@@ -156,7 +166,10 @@ def _not_a_feature(column: _Column) -> str | None:
 
 
 def _label(columns: list[_Column]) -> _Column:
-    """The one column that the first applicable rule picks. The label decides every verdict, so a tie is refused."""
+    """The column of labels: the one that the first applicable rule picks.
+
+    The label decides every verdict, so a tie is refused.
+    """
     last, binary = columns[-1], [column for column in columns if column.classes == 2]
     rules = (
         [column for column in columns if column.is_named_as_label],

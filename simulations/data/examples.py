@@ -15,7 +15,10 @@ from simulations.data.cells import MISSING, are_among
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """`x` has NaN for a missing value. `places` number the rows as the user would: `unit` is "line" or "row"."""
+    """Points and their labels, before gaps are dealt with and the labels become ±1.
+
+    `x` has NaN for a missing value. `places` number the rows as the user would: `unit` is "line" or "row".
+    """
 
     x: Floats
     labels: NDArray[Any]
@@ -33,7 +36,8 @@ class Examples:
         if count == 0:
             return self
         if drop_missing and count < len(incomplete):
-            where = f"{self.unit}{'s' * (count > 1)} {listed(self.places[incomplete])}"
+            units = self.unit if count == 1 else f"{self.unit}s"
+            where = f"{units} {listed(self.places[incomplete])}"
             notes = (*self.notes, f"Left out {counted(count, 'row')} with missing values: {where}.")
             rows = ~incomplete
             return replace(self, x=self.x[rows], labels=self.labels[rows], places=self.places[rows], notes=notes)

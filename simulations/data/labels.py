@@ -18,7 +18,10 @@ _AFFIRMATIVE = frozenset({"+", "yes", "ja", "true", "positive", "pos"})
 
 
 def class_of(label: object) -> Class:
-    """1, 1.0 and +1 are one class, and so are Yes and YES."""
+    """The class that a label names, as a number or a word.
+
+    1, 1.0 and +1 are one class, and so are Yes and YES.
+    """
     text = unicodedata.normalize("NFC", str(label)).strip().casefold()
     try:
         return float(text) if math.isfinite(float(text)) else text
@@ -46,7 +49,10 @@ def _rank(label: Class) -> tuple[bool, bool, Class]:
 
 
 def _default(examples: Examples, classes: list[Class], names: dict[Class, str]) -> Class:
-    """Of two classes, the larger number, or a word for yes, or the word that is later in the alphabet."""
+    """The class that is +1 when the user names none.
+
+    Of two classes, it is the larger number, or a word for yes, or the word that is later in the alphabet.
+    """
     last = list(names)[-1]
     if len(names) == 2:
         return last

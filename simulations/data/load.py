@@ -23,6 +23,8 @@ Column = str | int
 
 @dataclass(frozen=True)
 class _Options:
+    """The options of `load` that say how a source is read."""
+
     label: Column | None
     positive: tuple[object, ...]
     drop: tuple[Column, ...]
@@ -32,7 +34,10 @@ class _Options:
     decimal: str | None
 
     def allow(self, kind: str, *allowed: str) -> None:
-        """An option that would have no effect is refused, so that nobody believes it had one."""
+        """Refuse any option that is set, but for those `allowed` for this kind of source.
+
+        An option that would have no effect is refused, so that nobody believes it had one.
+        """
         for name, value in vars(self).items():
             if name not in allowed and value not in (None, ()) and (value is not False or name == "header"):
                 raise InputError(f"--{name.replace('_', '-')} does not apply to {kind}. Leave it out.")

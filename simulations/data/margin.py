@@ -20,7 +20,7 @@ _EPSILON, _TINY = float(np.finfo(np.float64).eps), float(np.finfo(np.float64).ti
 
 @dataclass(frozen=True, eq=False)
 class Margin:
-    """y x·direction ≥ gamma·‖direction‖ > 0 for every point.
+    """A separating direction and its margin: y x·direction ≥ gamma·‖direction‖ > 0 for every point.
 
     The direction is not normalised, which would round it.
     """
@@ -49,7 +49,7 @@ def has_margin(data: Dataset, direction: Floats, gamma: sympy.Expr) -> bool:
 
 
 def norm_bound(data: Dataset) -> sympy.Rational:
-    """1 if every ‖x‖ ≤ 1, and otherwise the largest ‖x‖, rounded up."""
+    """A bound on every ‖x‖: 1 if that is one, and otherwise the largest ‖x‖, rounded up."""
     if data.exact is not None:
         square = max(_above(sum(x * x for x in row)) for row in data.exact)
     else:

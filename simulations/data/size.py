@@ -1,4 +1,4 @@
-"""How much data is read. All of CIFAR-10 is 184 million values."""
+"""The limits on how much data is read. All of CIFAR-10 is 184 million values."""
 
 from bounds.errors import InputError
 

@@ -25,11 +25,14 @@ _NOT_PLAIN = re.compile(r"[,−]|\d['’ \u00a0\u202f]\d")
 
 
 class _Row(NamedTuple):
+    """The cells of a row, and the number of the line on which it starts."""
+
     line: int
     cells: list[str]
 
 
 def read_text(path: Path) -> str:
+    """The text of a file, with its encoding guessed. An empty, binary or oversized file is refused."""
     try:
         check_size(path.name, path.stat().st_size, MAX_TEXT_BYTES, "bytes of text")
         with path.open("rb") as file:
@@ -53,6 +56,7 @@ def read_table(path: Path, header: bool | None = None, decimal: str | None = Non
 
 
 def parse_table(text: str, name: str, header: bool | None = None, decimal: str | None = None) -> pd.DataFrame:
+    """The table that `read_table` gives, from the text of the file called `name`."""
     separator = _separator(text)
     if separator != " ":
         check_size(name, text.count(separator) + text.count("\n"), MAX_TEXT_CELLS, "cells")
@@ -101,7 +105,7 @@ def _rows(text: str, separator: str, name: str) -> Iterator[_Row]:
 
 
 def _separator(text: str) -> str:
-    """The first one that splits most rows."""
+    """The character between cells: the first of `_SEPARATORS` that splits most rows, or else a comma."""
     lines = (re.sub(r'"[^"]*"', "cell", match[0]) for match in re.finditer(r"[^\r\n]+", text))
     sample = list(islice((line for line in lines if re.search(r"\w", line) and line[0] != "#"), _SAMPLE))
     for separator in _SEPARATORS:

@@ -1,4 +1,12 @@
-"""Full-batch gradient descent in float64, streamed in chunks by the engine that suits the problem."""
+"""Full-batch gradient descent in float64, streamed in chunks by the engine that suits the problem.
+
+- `stream`: `descend`, the way in.
+- `chunk`: what it yields.
+- `choice`, `costs`: which engine runs, and the model of time behind that.
+- `batch`, `program`: the runs and the activation, as an engine is given them.
+- `arrays`, `tensors`, `compiled/`: the numpy, torch and numba engines.
+- `gram`: the Gram form, which shrinks a batch for any of those.
+"""
 
 from simulations.engines.choice import ENGINES, check_device, choose
 from simulations.engines.stream import descend

@@ -1,4 +1,4 @@
-"""One step of gradient descent in whole-array operations, written once for numpy and torch."""
+"""The numpy engine, and its step of gradient descent in whole-array operations, which the torch engine shares."""
 
 from collections.abc import Callable
 from types import ModuleType
@@ -70,7 +70,10 @@ class ArrayStep:
 
 
 class NumpyEngine:
-    """Starts at once, and leaves the two matrix products of a step to BLAS."""
+    """The engine that runs `ArrayStep` in numpy.
+
+    It starts at once, and leaves the two matrix products of a step to BLAS.
+    """
 
     def __init__(self, batch: Batch) -> None:
         self.w = batch.start.copy()

@@ -16,6 +16,8 @@ from simulations.problem import Problem
 
 @dataclass(frozen=True, eq=False)
 class Batch:
+    """Problems that share their data, activation, width and scale, as arrays of floats."""
+
     x: Floats  # (n, d)
     labels: Floats  # (n,): y_i b/m
     program: Program
@@ -30,7 +32,7 @@ class Batch:
 
 
 class Engine(Protocol):
-    """Holds the current iterate of every run of a batch."""
+    """What takes the steps of a batch. It holds the current iterate of every run."""
 
     def advance(self, rows: Floats, iterates: Floats | None, begin: int) -> None:
         """For each i from `begin` on: record `rows[run, column, i]` and `iterates[run, i]`, then take a step."""
@@ -51,6 +53,7 @@ def normalise(rows: Floats, n: int) -> None:
 
 
 def check_shared(problems: Sequence[Problem]) -> None:
+    """Raise InputError unless there are problems, and they can run as one batch."""
     if len(problems) == 0:
         raise InputError("There is no problem to run. Give at least one.")
     data, network = problems[0].data, problems[0].network
@@ -71,6 +74,7 @@ def check_shared(problems: Sequence[Problem]) -> None:
 
 
 def gather(problems: Sequence[Problem], direction: Floats | None) -> Batch:
+    """The batch of problems that passed `check_shared`, with `direction` as a unit vector, or as 0 for None."""
     data, network = problems[0].data, problems[0].network
     return Batch(
         x=np.require(data.x, requirements=["C", "ALIGNED", "WRITEABLE"]),

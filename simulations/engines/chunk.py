@@ -10,7 +10,10 @@ from bounds.arrays import Floats, Steps
 
 
 class Column(IntEnum):
-    """The risk and its gradient underflow at large stepsizes, so they are kept as logarithms or divided by L."""
+    """The quantities that are recorded at every step, by their index in a chunk's `rows`.
+
+    The risk and its gradient underflow at large stepsizes, so they are kept as logarithms or divided by L.
+    """
 
     LOG_RISK = 0  # log L
     POTENTIAL = 1  # G / L

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 
 class Shape(NamedTuple):
+    """The size of a batch: its runs, neurons, samples and features."""
+
     runs: int
     m: int
     n: int
@@ -15,6 +17,8 @@ class Shape(NamedTuple):
 
 
 class Cost(NamedTuple):
+    """An engine's seconds: to start, for each step whatever its size, and for each value of the activation."""
+
     start: float
     step: float
     activation: float  # for each neuron and sample
@@ -37,6 +41,7 @@ def step_seconds(engine: str, shape: Shape) -> float:
 
 
 def quickest(shape: Shape, steps: int) -> str:
+    """Which of numpy and numba should finish first, start-up included."""
     return min(("numpy", "numba"), key=lambda engine: COSTS[engine].start + steps * step_seconds(engine, shape))
 
 

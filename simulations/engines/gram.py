@@ -16,7 +16,10 @@ from simulations.engines.chunk import Chunk, Column
 
 
 class Span:
-    """w = outside + v·basis, where `reduced` is the batch that moves v."""
+    """A batch in coordinates v of the span of its data.
+
+    The weights are w = outside + v·basis, and `reduced` is the batch that moves v.
+    """
 
     @np.errstate(all="ignore")
     def __init__(self, batch: Batch) -> None:

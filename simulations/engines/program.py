@@ -42,6 +42,8 @@ class Instruction(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
+    """Instructions that compute φ and φ′ from z. `value` and `slope` are the numbers of those two results."""
+
     instructions: tuple[Instruction, ...]
     value: int
     slope: int
@@ -62,6 +64,7 @@ class Program:
 
 @lru_cache(maxsize=256)
 def translate(activation: Activation) -> Program:
+    """The program for an activation and its derivative, with the sums that cancel rewritten."""
     writer = _Writer(activation.name)
     value, slope = (writer.write(_without_cancellation(e)) for e in (activation.phi, activation.derivative))
     return Program(tuple(writer.numbers), value, slope)
@@ -86,7 +89,10 @@ def _stable_sum(total: Expr) -> Expr:
 
 
 class _Writer:
-    """Equal instructions get one number, which is how φ and φ′ come to share an exponential."""
+    """Writes expressions as numbered instructions.
+
+    Equal instructions get one number, which is how φ and φ′ come to share an exponential.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -1,4 +1,4 @@
-"""Cuts a run into chunks, so that memory does not grow with its length."""
+"""`descend`: starts an engine and cuts its run into chunks, so that memory does not grow with the run's length."""
 
 from collections.abc import Iterator, Sequence
 from numbers import Integral

@@ -13,7 +13,10 @@ WARM_UP_STEPS = 3
 
 
 class TorchEngine:
-    """Every tensor is float64, to which TF32 never applies. The host waits for the device once a chunk."""
+    """The engine that runs `ArrayStep` in torch, on the CPU or a GPU.
+
+    Every tensor is float64, to which TF32 never applies. The host waits for the device once a chunk.
+    """
 
     def __init__(self, batch: Batch, device: str) -> None:
         convert = partial(torch.asarray, dtype=torch.float64, device=device, copy=True)

@@ -33,6 +33,7 @@ class Checkpoint:
         return runs[0].next_step if runs else 0
 
     def load(self) -> list[Progress] | None:
+        """The progress of each run, or None if there is no file yet."""
         if not self.path.exists():
             return None
         try:

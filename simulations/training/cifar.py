@@ -42,7 +42,10 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Images:
-    """`name` says CIFAR-10 only if the archive's checksum or the images' `fingerprint` shows that they are."""
+    """The training and test images of classes 0 and 1.
+
+    `name` says CIFAR-10 only if the archive's checksum or the images' `fingerprint` shows that they are.
+    """
 
     name: str
     is_cifar: bool

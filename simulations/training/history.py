@@ -18,6 +18,7 @@ class Probe:
     ratio: float
 
     def schedule(self, steps: int) -> list[int]:
+        """The steps at which a run of this length is measured."""
         powers = (round(self.ratio**k) for k in range(int(log(steps + 1, self.ratio)) + 1))
         return sorted({0, steps, *(power for power in powers if power < steps)})
 
@@ -43,6 +44,7 @@ class Progress:
 
     @classmethod
     def before(cls, run: Run) -> "Progress":
+        """The progress of a run that has not begun."""
         return cls(np.full((len(Column), 1), np.nan), run.start, {})
 
     @property
@@ -50,6 +52,7 @@ class Progress:
         return int(self.rows.shape[1]) - 1
 
     def after(self, chunk: Chunk, run: Run, steps: int) -> "Progress":
+        """The progress with the next chunk added, and with the probes that fall in it for a run of `steps` steps."""
         iterates = chunk.weights
         assert iterates is not None and chunk.first == self.next_step
         probed = {name: dict(self.probed.get(name, {})) for name in {*self.probed, *run.probes}}

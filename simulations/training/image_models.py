@@ -26,6 +26,7 @@ _DESCRIPTIONS = {
 
 
 def mlp(images: Images, n: int, seed: int, sharpness: bool, device: str) -> Model:
+    """Figure 1's MLP on n standardised images, with a run for each of MLP_STEPSIZES."""
     from simulations.training.mlp import Mlp
 
     rng = np.random.default_rng(seed)
@@ -34,6 +35,7 @@ def mlp(images: Images, n: int, seed: int, sharpness: bool, device: str) -> Mode
 
 
 def network(images: Images, n: int, seed: int, sharpness: bool, device: str) -> two_layer.TwoLayer:
+    """The two-layer network on n images in the unit ball, with a run for each of ETAS."""
     rng = np.random.default_rng(seed)
     sample = Sample.draw(images, n, rng).in_unit_ball()
     data, test = Dataset(images.name, sample.x, sample.y), Dataset(images.name, sample.test_x, sample.test_y)

@@ -20,10 +20,12 @@ ACCURACY_RATIO, SHARPNESS_RATIO = 1.15, 1.6
 
 
 class Mlp:
-    """Its weights are one vector: each layer's matrix, then its biases.
+    """A GELU network with biases, as a `Model` with a run for each stepsize.
 
-    Descent moves the first layer only within the span of the training images. With fewer images than pixels,
-    the vector holds that layer in an orthonormal basis of the span, and its fixed remainder is kept apart.
+    Its weights are one vector: each layer's matrix, then its biases.
+
+    Descent moves the first layer only within the span of the training images. With fewer images than pixels, the vector
+    holds that layer in an orthonormal basis of the span, and its fixed remainder is kept apart.
     """
 
     def __init__(
@@ -112,7 +114,10 @@ class Mlp:
 
 
 def initial_layers(widths: Sequence[int], rng: np.random.Generator) -> list[Floats]:
-    """torch's default, uniform within ±1/√(inputs), but drawn by numpy so that it is the same on every device."""
+    """The random start of each layer: its matrix, then its biases.
+
+    It is torch's default, uniform within ±1/√(inputs), but drawn by numpy so that it is the same on every device.
+    """
     return [
         rng.uniform(-1, 1, shape) / np.sqrt(inputs)
         for inputs, outputs in pairwise(widths)

@@ -13,7 +13,10 @@ RESTARTS = 50
 
 
 def top_eigenvalue(product: Callable[[Floats], Floats], size: int) -> float:
-    """By ARPACK's Lanczos method: the largest with its sign, not the largest in size. NaN if it does not converge."""
+    """The largest eigenvalue of the symmetric matrix that `product` multiplies by, by ARPACK's Lanczos method.
+
+    It is the largest with its sign, not the largest in size, and NaN if the method does not converge.
+    """
     start = np.random.default_rng(0).standard_normal(size)
     image = product(start)
     # ARPACK's tolerance turns absolute for tiny eigenvalues, and the Hessian shrinks with the risk.

@@ -31,7 +31,10 @@ def train(
     checkpoint: Checkpoint | None = None,
     reached: Callable[[int], None] = lambda step: None,
 ) -> list[History]:
-    """`reached` is told the step after every chunk. An interruption loses no more than the chunk in hand."""
+    """Take the model's runs to step `steps`, resuming from the checkpoint and saving to it if there is one.
+
+    `reached` is told the step after every chunk. An interruption loses no more than the chunk in hand.
+    """
     progress = (checkpoint and checkpoint.load()) or [Progress.before(run) for run in model.runs]
     if checkpoint and [part.weights.shape for part in progress] != [run.start.shape for run in model.runs]:
         raise InputError(f"{checkpoint.path} holds weights of the wrong shape. Delete it to start again.")
@@ -53,7 +56,10 @@ def train(
 
 
 def seconds_per_step(model: Model) -> float:
-    """Timed on a second chunk, since the first pays for starting up."""
+    """The seconds that one step of all the model's runs takes.
+
+    It is timed on a second chunk, since the first pays for starting up.
+    """
     stream = model.descend([run.start for run in model.runs], 2 * TIMED_STEPS - 1, TIMED_STEPS)
     next(stream)
     began = monotonic()

@@ -43,7 +43,10 @@ def _bits(x: float) -> int:
 
 
 def _polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
-    """Estrin's scheme, whose chain of dependent operations is short: small problems wait on it at every step."""
+    """A polynomial's value, by Estrin's scheme.
+
+    Its chain of dependent operations is short, and small problems wait on that chain at every step.
+    """
     terms = [x.like(coefficient) for coefficient in coefficients]
     while len(terms) > 1:
         terms = [fma(terms[i + 1], x, terms[i]) if i + 1 < len(terms) else terms[i] for i in range(0, len(terms), 2)]
@@ -52,7 +55,7 @@ def _polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
 
 
 def _reduce(x: Vector) -> tuple[Vector, Vector]:
-    """p and the bits of k + ROUNDER, with e^x = 2^k (1 + p)."""
+    """The range reduction e^x = 2^k (1 + p), as p and the bits of k + ROUNDER."""
     rounded = fma(x, 1 / math.log(2), ROUNDER)
     k = rounded - ROUNDER
     r = fma(k, -LOG2_LOW, fma(k, -LOG2_HIGH, x))
@@ -60,6 +63,7 @@ def _reduce(x: Vector) -> tuple[Vector, Vector]:
 
 
 def exp_below_overflow(x: Vector) -> Vector:
+    """e^x for x ≤ OVERFLOW."""
     vanishes = x < UNDERFLOW  # Set aside, as arithmetic that underflows is many times slower.
     p, k = _reduce(where(vanishes, 0.0, x))
     # Two factors, as 2^k alone can lie outside the normal range.
@@ -72,6 +76,7 @@ def exp(x: Vector) -> Vector:
 
 
 def decay(x: Vector) -> Vector:
+    """e^(−|x|)."""
     return exp_below_overflow(-abs(x))
 
 
@@ -93,7 +98,7 @@ def _atanh_tail(s: Vector) -> Vector:
 
 
 def log1p_small(f: Vector) -> Vector:
-    """For −1/2 ≤ f ≤ 1, as 2 atanh(s) with s = f/(2 + f)."""
+    """log(1 + f) for −1/2 ≤ f ≤ 1, as 2 atanh(s) with s = f/(2 + f)."""
     s = f / (2.0 + f)
     return fma(s, _atanh_tail(s) - f, f)
 

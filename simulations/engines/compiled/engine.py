@@ -30,6 +30,8 @@ def _advance() -> Any:
 
 
 class CompiledEngine:
+    """The engine that runs the compiled time loop on each block of a batch."""
+
     def __init__(self, batch: Batch) -> None:
         self.batch, self.kernel, self.activation = batch, _advance(), routine(batch.program).address
         runs, m, _ = batch.start.shape
@@ -73,7 +75,10 @@ class CompiledEngine:
 
 
 class _Block:
-    """Spare lanes repeat the last run, or the last neuron with sign 0, so that they stay where φ is defined."""
+    """The weights, signs and rates of one run, or of up to LANES runs, laid out for the time loop.
+
+    Spare lanes repeat the last run, or the last neuron with sign 0, so that they stay where φ is defined.
+    """
 
     def __init__(self, batch: Batch, runs: slice, alone: bool) -> None:
         self.runs = runs

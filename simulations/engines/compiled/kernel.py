@@ -68,7 +68,7 @@ def advance(
     begin: int,
     alone: bool,
 ) -> None:
-    """`Engine.advance` for one block, but for `normalise`."""
+    """Take and record the steps of one block, as `Engine.advance` does. The caller applies `normalise`."""
     (n, d), columns = x.shape, w.shape[1]
     (runs, _, steps), m = rows.shape, iterates.shape[2]
     (x_panels, x_ranges), (xt_panels, xt_ranges) = forward, backward

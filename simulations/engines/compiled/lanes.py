@@ -51,6 +51,7 @@ fma, minimum = inlined(vector.fma), inlined(vector.minimum)
 
 
 def vector_at(builder: Any, pointer: Any, offset: Any, width: int = LANES) -> Any:
+    """A pointer to the vector that starts `offset` floats after `pointer`."""
     return builder.bitcast(builder.gep(pointer, [offset]), ir.VectorType(DOUBLE, width).as_pointer())
 
 
@@ -71,27 +72,33 @@ def _on_floats(signature: Any, write: Callable[..., Any]) -> Any:
 
 @_intrinsic
 def peek(typing: Any, array: Any, offset: Any) -> Any:
+    """The float at a flat offset of an array."""
     return _on_floats(types.float64(array, types.int64), lambda b, data, at: b.load(b.gep(data, [at])))
 
 
 @_intrinsic
 def poke(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Write a float at a flat offset of an array."""
     return _on_floats(types.void(array, types.int64, value), lambda b, data, at, x: b.store(x, b.gep(data, [at])))
 
 
 @_intrinsic
 def load(typing: Any, array: Any, offset: Any) -> Any:
+    """The lanes that start at a flat offset of an array."""
     return _on_floats(lanes(array, types.int64), lambda b, data, at: b.load(vector_at(b, data, at), align=8))
 
 
 @_intrinsic
 def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Write lanes from a flat offset of an array on."""
     signature = types.void(array, types.int64, lanes)
     return _on_floats(signature, lambda b, data, at, x: b.store(x, vector_at(b, data, at), align=8))
 
 
 @_intrinsic
 def store_all(typing: Any, array: Any, offset: Any, stride: Any, values: Any) -> Any:
+    """Write a tuple of lanes, the first at a flat offset and each next one `stride` floats further on."""
+
     def write(builder: Any, data: Any, at: Any, stride: Any, values: Any) -> None:
         for value in unpack_tuple(builder, values):
             builder.store(value, vector_at(builder, data, at), align=8)
@@ -102,11 +109,13 @@ def store_all(typing: Any, array: Any, offset: Any, stride: Any, values: Any) ->
 
 @_intrinsic
 def spread(typing: Any, scalar: Any) -> Any:
+    """A float in every lane."""
     return lanes(types.float64), lambda context, builder, signature, a: broadcast(builder, a[0], LANES).value
 
 
 @_intrinsic
 def first(typing: Any, value: Any) -> Any:
+    """The float in the first lane."""
     return types.float64(lanes), lambda context, builder, signature, a: builder.extract_element(a[0], INT32(0))
 
 

@@ -66,9 +66,11 @@ class Vector:
         return Vector(self.builder, ir.Constant(self.value.type, [other] * self.width))
 
     def bits(self) -> "Vector":
+        """The same bits, read as 64-bit integers."""
         return Vector(self.builder, self.builder.bitcast(self.value, ir.VectorType(INT64, self.width)))
 
     def floats(self) -> "Vector":
+        """The same bits, read as floats."""
         return Vector(self.builder, self.builder.bitcast(self.value, ir.VectorType(DOUBLE, self.width)))
 
     def shuffled(self, lanes: list[int]) -> "Vector":
@@ -76,6 +78,7 @@ class Vector:
         return Vector(self.builder, self.builder.shuffle_vector(self.value, self.value, order))
 
     def intrinsic(self, name: str, *others: "Vector | float") -> "Vector":
+        """LLVM's intrinsic of this name, applied to this vector and the others."""
         operands = [self.value, *(self.like(other).value for other in others)]
         signature = ir.FunctionType(self.value.type, [self.value.type] * len(operands))
         function = get_or_insert_function(self.builder.module, signature, f"llvm.{name}.v{self.width}f64")
@@ -83,6 +86,7 @@ class Vector:
 
 
 def broadcast(builder: Any, scalar: Any, width: int) -> Vector:
+    """An LLVM float in each of `width` lanes."""
     single = builder.insert_element(ir.Constant(ir.VectorType(DOUBLE, 1), None), scalar, INT32(0))
     return Vector(builder, single).shuffled([0] * width)
 
@@ -98,12 +102,12 @@ def where(condition: Vector, a: Vector | float, b: Vector | float) -> Vector:
 
 
 def maximum(a: Vector, b: Vector | float) -> Vector:
-    """NaN where `a` is."""
+    """The greater of a and b in each lane. It is NaN where `a` is."""
     return where(a < b, b, a)
 
 
 def minimum(a: Vector, b: Vector | float) -> Vector:
-    """NaN where `a` is."""
+    """The lesser of a and b in each lane. It is NaN where `a` is."""
     return where(a > b, b, a)
 
 
