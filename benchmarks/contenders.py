@@ -14,7 +14,7 @@ LONG_RUN = 10**6
 
 
 def engine(problems, direction, device):
-    """The engine that a long run gets, since compilation is reported apart."""
+    """Our own descent, on the engine that a long run gets, since compilation is reported apart."""
     name = choose(problems, LONG_RUN, device)
 
     def run(steps):
@@ -28,7 +28,7 @@ def engine(problems, direction, device):
 
 
 def _arrays(problems, direction):
-    """x, y and w*, then each run's start, signs and stepsize."""
+    """The problems as arrays: x, y and w*, then each run's start, signs and stepsize."""
     data = problems[0].data
     return (
         *(data.x, data.y, direction),
@@ -66,7 +66,7 @@ def _row(xp, log_risk, potential, exp_risk, least, w, descent, signs, direction)
 
 
 def jax_scan(problems, direction):
-    """jit and scan, and vmap over several runs. It compiles again for each number of steps."""
+    """The step through JAX's jit and scan, and vmap over several runs. It compiles again for each number of steps."""
     import jax
 
     jax.config.update("jax_enable_x64", True)
@@ -102,7 +102,7 @@ def torch_compile(problems, direction):
 
 
 def autograd(problems, direction):
-    """The usual loop, for one run. It takes no care over underflow, which spares it work."""
+    """The usual torch loop with autograd, for one run. It takes no care over underflow, which spares it work."""
     x, y, direction, (start,), (signs,), (stepsize,) = map(torch.tensor, _arrays(problems, direction))
     softplus = torch.nn.functional.softplus
 
@@ -139,7 +139,7 @@ def products(problems, direction):
 
 
 def transposed_products(problems, direction):
-    """The same products with a column for each neuron. Which way round is quicker depends on the BLAS."""
+    """The bare `products` with a column for each neuron. Which way round is quicker depends on the BLAS."""
     x, w = problems[0].data.x, problems[0].start.T.copy()
     inputs, gradient = np.empty((len(x), w.shape[1])), np.empty_like(w)
 

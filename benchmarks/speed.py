@@ -21,6 +21,7 @@ import numpy as np
 
 from bounds.activations import activation
 from bounds.errors import InputError
+from bounds.text import counted
 from simulations.data.dataset import Dataset
 from simulations.engines import check_device
 from simulations.problem import Network, Problem, balanced
@@ -37,6 +38,8 @@ RIVALS = {
 
 
 class Workload(NamedTuple):
+    """A size of problem, with the contenders that are timed on it and the engine's targets."""
+
     runs: int
     n: int
     d: int
@@ -45,7 +48,7 @@ class Workload(NamedTuple):
     targets: tuple  # (rivals, how many times as fast as the best of them the engine should be)
 
     def __str__(self):
-        return f"{self.runs:,} run{'s' * (self.runs > 1)}: n = {self.n:,}, d = {self.d:,}, m = {self.m}"
+        return f"{counted(self.runs, 'run')}: n = {self.n:,}, d = {self.d:,}, m = {self.m}"
 
     def problems(self):
         """Points in the unit ball, separable along w* = e₁, and a random start for each run."""
