@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from bounds.errors import InputError
-from simulations.training.history import Progress
+from simulations.training.history import RunSoFar
 
 FORMAT = 1
 
@@ -32,7 +32,7 @@ class Checkpoint:
         runs = self.load()
         return runs[0].next_step if runs else 0
 
-    def load(self) -> list[Progress] | None:
+    def load(self) -> list[RunSoFar] | None:
         """The progress of each run, or None if there is no file yet."""
         if not self.path.exists():
             return None
@@ -41,7 +41,7 @@ class Checkpoint:
                 header = json.loads(str(arrays["header"]))
                 self._check(header["format"], header["setup"])
                 return [
-                    Progress(
+                    RunSoFar(
                         arrays[f"{i}/rows"],
                         arrays[f"{i}/weights"],
                         {
@@ -58,7 +58,7 @@ class Checkpoint:
                 f"{self.path} is not a readable checkpoint. Delete it to start again, or use another folder."
             ) from error
 
-    def save(self, runs: Sequence[Progress]) -> None:
+    def save(self, runs: Sequence[RunSoFar]) -> None:
         probed = [{name: list(values) for name, values in run.probed.items()} for run in runs]
         arrays = {"header": np.array(json.dumps({"format": FORMAT, "setup": self.setup, "probed": probed}))}
         for i, run in enumerate(runs):

@@ -35,7 +35,7 @@ class Run:
 
 
 @dataclass(frozen=True, eq=False)
-class Progress:
+class RunSoFar:
     """A run so far. Like a chunk, `rows` looks one step ahead, and `weights` is the iterate at that step."""
 
     rows: Floats
@@ -43,7 +43,7 @@ class Progress:
     probed: Mapping[str, Mapping[int, Floats]]
 
     @classmethod
-    def before(cls, run: Run) -> "Progress":
+    def before(cls, run: Run) -> "RunSoFar":
         """The progress of a run that has not begun."""
         return cls(np.full((len(Column), 1), np.nan), run.start, {})
 
@@ -51,7 +51,7 @@ class Progress:
     def next_step(self) -> int:
         return int(self.rows.shape[1]) - 1
 
-    def after(self, chunk: Chunk, run: Run, steps: int) -> "Progress":
+    def after(self, chunk: Chunk, run: Run, steps: int) -> "RunSoFar":
         """The progress with the next chunk added, and with the probes that fall in it for a run of `steps` steps."""
         iterates = chunk.weights
         assert iterates is not None and chunk.first == self.next_step
@@ -62,7 +62,7 @@ class Progress:
                     w = iterates(np.array([step - chunk.first]))[0]
                     if np.isfinite(w).all():
                         probed[name][step] = np.atleast_1d(probe.measure(w))
-        return Progress(np.hstack([self.rows[:, :-1], chunk.rows]), iterates(np.array([len(chunk)]))[0].copy(), probed)
+        return RunSoFar(np.hstack([self.rows[:, :-1], chunk.rows]), iterates(np.array([len(chunk)]))[0].copy(), probed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class History:
     probed: Mapping[str, tuple[Floats, Floats]]
 
     @classmethod
-    def of(cls, run: Run, progress: Progress, steps: int) -> "History":
+    def of(cls, run: Run, progress: RunSoFar, steps: int) -> "History":
         rows, probed = progress.rows[:, : steps + 1], {}
         for name, probe in run.probes.items():
             values = progress.probed.get(name, {})

@@ -9,7 +9,7 @@ from bounds.arrays import Floats
 from bounds.errors import InputError
 from simulations.engines.chunk import Chunk
 from simulations.training.checkpoint import Checkpoint
-from simulations.training.history import History, Progress, Run
+from simulations.training.history import History, Run, RunSoFar
 
 SAVE_EVERY_SECONDS = 60
 TIMED_STEPS = 2
@@ -35,7 +35,7 @@ def train(
 
     `reached` is told the step after every chunk. An interruption loses no more than the chunk in hand.
     """
-    progress = (checkpoint and checkpoint.load()) or [Progress.before(run) for run in model.runs]
+    progress = (checkpoint and checkpoint.load()) or [RunSoFar.before(run) for run in model.runs]
     if checkpoint and [part.weights.shape for part in progress] != [run.start.shape for run in model.runs]:
         raise InputError(f"{checkpoint.path} holds weights of the wrong shape. Delete it to start again.")
     first = progress[0].next_step
