@@ -16,6 +16,7 @@ from simulations.training.checkpoint import Checkpoint
 from verify.campaign import worker
 from verify.campaign.fingerprint import fingerprint
 from verify.jobs.grid import Grid
+from verify.results.as_json import from_json
 
 STORED = Path(__file__).parent / "stored"
 CERTIFICATES = sorted(STORED.glob("certificates-*/*.json"))
@@ -45,6 +46,15 @@ def test_a_sweep_of_format_1_resumes(tmp_path, monkeypatch):
     verify.sweep("two-point", eta=[1, 30], width=2, steps=3, claims="lem-A.3/upper", workers=1, out=tmp_path)
     with (tmp_path / "sweep.csv").open(encoding="utf-8") as table:
         assert [float(row["eta"]) for row in csv.DictReader(table)] == [1, 30]
+
+
+def test_a_stored_result_without_a_topic_gets_that_of_a_fresh_one(tmp_path):
+    restore("campaign-1.sql", tmp_path)
+    grid = {"eta": [1, 30], "width": 2, "steps": 3, "claims": "lem-A.3/upper", "workers": 1}
+    with closing(sqlite3.connect(tmp_path / "campaign.sqlite")) as database:
+        saved = [json.loads(text)[1][0] for (text,) in database.execute("SELECT result FROM tasks ORDER BY place")]
+    fresh = [verify.sweep("two-point", **grid | {"eta": eta}).results[0].topic for eta in grid["eta"]]
+    assert [from_json(result, verify.CLAIMS).topic for result in saved] == fresh == ["points", "nearest miss"]
 
 
 def test_a_search_of_format_1_resumes(tmp_path, monkeypatch):

@@ -81,10 +81,17 @@ class NearestMiss:
                 found = _nearest(premise.condition, assessment)
                 self.misses[premise.name] = min(self.misses[premise.name], found, key=lambda miss: miss[0])
 
-    def __str__(self) -> str:
-        for name, (_, how) in self.misses.items():
-            return f"Premise {name} was never met{how}."
-        return "Each premise was met at some step, but never all at the same one."
+    @property
+    def how(self) -> str:
+        """How near the first of those premises came, or "" if that could not be measured."""
+        return next((how for _, how in self.misses.values()), "")
+
+    @property
+    def detail(self) -> str:
+        """Why no step met the premises."""
+        if not self.misses:
+            return "Each premise was met at some step, but never all at the same one."
+        return f"Premise {next(iter(self.misses))} was never met{self.how}."
 
 
 def _nearest(condition: Basic, assessment: Assessment) -> tuple[float, str]:

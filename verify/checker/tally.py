@@ -127,10 +127,10 @@ class Tally:
         if objection := self.pursuit.objection:
             return Result(claim, Verdict.UNRESOLVED, objection.detail, *counts, violations=(objection.violation,))
         if not self.points:
-            return Result(claim, Verdict.UNTESTED, str(self.miss))
+            return Result(claim, Verdict.UNTESTED, self.miss.detail, topic="nearest miss" if self.miss.how else "")
         if not self.decided.all():
-            return Result(claim, Verdict.UNRESOLVED, self._too_close(), self.points, self.points)
-        return Result(claim, Verdict.HELD, held_at(*counts), *counts)
+            return Result(claim, Verdict.UNRESOLVED, self._too_close(), self.points, self.points, topic="points")
+        return Result(claim, Verdict.HELD, held_at(*counts), *counts, topic="points")
 
     def _too_close(self) -> str:
         detail = f"The two sides were too close to tell apart at all {self.points:,} points that met the premises."

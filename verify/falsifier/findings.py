@@ -8,6 +8,7 @@ from typing import Any
 import mpmath
 
 from bounds.claim import Claim
+from bounds.text import counted
 from verify.checker.exact.decision import Ruling
 from verify.falsifier.evolution import MOST_STEPS
 from verify.falsifier.trial import Finding
@@ -23,40 +24,41 @@ def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] 
     outcomes = [Ruling[finding["outcome"]] for finding in findings if "outcome" in finding]
     held, close = outcomes.count(Ruling.HOLDS), outcomes.count(Ruling.TOO_CLOSE)
     tried = sum(finding["tried"] for finding in findings)
-    effort = f"{len(findings):,} trial{'s' * (len(findings) != 1)} ({tried:,} cases)"
-    counted = Result(claim, Verdict.HELD, "", points=held + close + outcomes.count(Ruling.REFUTED), borderline=close)
+    effort = f"{counted(len(findings), 'trial')} ({tried:,} cases)"
+    counts = Result(claim, Verdict.HELD, "", points=held + close + outcomes.count(Ruling.REFUTED), borderline=close)
     if any(map(refutes, findings)):
-        return _refuted(counted, max(filter(refutes, findings), key=_score), smallest, effort)
+        return _refuted(counts, max(filter(refutes, findings), key=_score), smallest, effort)
     if measured := [finding for finding in findings if finding.get("tightness")]:
         tightest = max(measured, key=lambda finding: finding["tightness"])
-        counted = replace(counted, tightness=tightest["tightness"], witness=f"search: {tightest['where']}")
+        counts = replace(counts, tightness=tightest["tightness"], witness=f"search: {tightest['where']}")
     if suspects := [finding for finding in findings if "violation" in finding]:
         suspect = max(suspects, key=_score)
         outcome = Ruling[suspect["outcome"]]
         seen = "The premises hold" if outcome is Ruling.UNDEFINED else "Floats show a violation"
         detail = f"{seen} at {suspect['where']}, but {outcome.value}."
         return replace(
-            counted, verdict=Verdict.UNRESOLVED, detail=detail, violations=(Violation(**suspect["violation"]),)
+            counts, verdict=Verdict.UNRESOLVED, detail=detail, violations=(Violation(**suspect["violation"]),)
         )
     if held:
         remark = f"A search of {effort} found no counterexample."
-        return replace(counted, detail=remark, remarks=(remark,))
+        return replace(counts, detail=remark, remarks=(remark,))
     if close:
         detail = f"In each case that {effort} ended on, the two sides were too close to tell apart."
-        return replace(counted, verdict=Verdict.UNRESOLVED, detail=detail)
-    miss = max(findings, key=_score).get("miss", "In exact arithmetic its best cases missed the premises.")
+        return replace(counts, verdict=Verdict.UNRESOLVED, detail=detail)
+    nearest = max(findings, key=_score)
+    miss = nearest.get("miss", "In exact arithmetic its best cases missed the premises.")
     reach = f"A search of {effort}, with runs of up to {MOST_STEPS} steps, tested nothing."
-    return Result(claim, Verdict.UNTESTED, f"{reach} {miss}")
+    return Result(claim, Verdict.UNTESTED, f"{reach} {miss}", topic=nearest.get("topic", ""))
 
 
-def _refuted(counted: Result, worst: Finding, smallest: dict[str, Any] | None, effort: str) -> Result:
+def _refuted(counts: Result, worst: Finding, smallest: dict[str, Any] | None, effort: str) -> Result:
     violations = [replace(Violation(**worst["violation"]), scenario="search, worst")]
     if smallest:
         violations.append(Violation(**smallest))
     shown, small, large = violations[-1], mpmath.mpf(violations[0].lhs), mpmath.mpf(violations[0].rhs)
     ratio = float(small / large) if small > 0 and large > 0 else math.inf
     result = replace(
-        counted,
+        counts,
         verdict=Verdict.REFUTED,
         detail=f"A search of {effort} found a case in which {shown.lhs} stands against {shown.rhs}.",
         violations=tuple(violations),

@@ -23,6 +23,7 @@ from bounds.formula import unparse
 from bounds.symbols.operators import always, reached
 from verify.falsifier.cases import LEAST_RISK, Cases
 from verify.falsifier.population import Runs
+from verify.results.result import Topic
 
 NO_RATIO = -700.0  # The scores of cases inside the premises whose sides are not both positive lie below this.
 OUTSIDE = -1e4
@@ -65,13 +66,14 @@ class Scores:
         """The cases that meet the premises at their start, where floats cannot tell the value of a side."""
         return np.asarray(self.by_step[0] == _UNDEFINED)
 
-    def miss(self, case: int) -> str:
-        """A sentence on the premise that a case is farthest from meeting."""
+    def miss(self, case: int) -> tuple[str, Topic]:
+        """A sentence on the premise that a case is farthest from meeting, and its topic."""
         step = self.step[case]
         for premise, miss in zip(self.claim.premises, self.misses, strict=True):
             if miss[step, case] > 0:
-                return f"Premise {premise.name} was never met{self._how(premise.condition, step, case)}."
-        return "Every case left the range of a float."
+                how = self._how(premise.condition, step, case)
+                return f"Premise {premise.name} was never met{how}.", "nearest miss" if how else ""
+        return "Every case left the range of a float.", ""
 
     def _how(self, condition: Basic, step: int, case: int) -> str:
         if isinstance(condition, Relational):

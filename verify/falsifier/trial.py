@@ -46,7 +46,8 @@ def attempt(claim: Claim, trial: Trial) -> Finding:
         return {"tried": 0, "score": 2 * OUTSIDE, "miss": str(missing)}
     finding: Finding = {"tried": summit.tried, "score": summit.score}
     if summit.score <= OUTSIDE:
-        return finding | {"miss": Scores(claim, trial.aim, summit.case, summit.steps).miss(0)}
+        miss, topic = Scores(claim, trial.aim, summit.case, summit.steps).miss(0)
+        return finding | {"miss": miss, "topic": topic}
     witness = Witness.shortest(claim, trial.aim, summit.case, summit.steps)
     decision = witness.decide(claim)
     if decision.outcome is not Ruling.REFUTED and len(summit.undefined):

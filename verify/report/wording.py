@@ -111,7 +111,7 @@ def is_weak(result: Result) -> bool:
 def measures(result: Result) -> str:
     """The tightness in a line, with the points unless the detail gives them already."""
     said = []
-    if result.points and f"{result.points:,} point" not in result.detail:
+    if result.points and result.topic != "points":
         close = f", {result.borderline:,} of them too close to call" if result.borderline else ""
         said.append(f"{counted(result.points, 'point')} met the premises{close}.")
     if tightness(result) is not None:

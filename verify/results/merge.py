@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from verify.results.result import Result, Verdict
+from bounds.text import counted
+from verify.results.result import Result, Topic, Verdict
+
+OVERFLOWED = "A run overflowed, and was judged only up to there."
 
 
 def merely_close(result: Result) -> bool:
@@ -23,8 +26,9 @@ def merge(groups: Iterable[Iterable[Result]]) -> list[Result]:
 def _merged(results: list[Result]) -> Result:
     def weight(result: Result) -> tuple[int, bool]:
         # A run that was merely too close to call everywhere does not outweigh one that decided.
+        # Of two runs that tested nothing, the one that says how near it came is the more telling.
         order = (Verdict.UNTESTED, None, Verdict.HELD, Verdict.PROVED, Verdict.UNRESOLVED, Verdict.REFUTED)
-        return order.index(None if merely_close(result) else result.verdict), "came nearest" in result.detail
+        return order.index(None if merely_close(result) else result.verdict), result.topic == "nearest miss"
 
     lead = max(results, key=weight)
     if len(results) == 1:
@@ -37,8 +41,10 @@ def _merged(results: list[Result]) -> Result:
     remarks = tuple(dict.fromkeys(remark for result in results for remark in result.remarks))
     if lead.verdict is Verdict.HELD:
         sentences = [held_at(points, borderline, len(tested)), *remarks]
+        topic: Topic = "points"
     else:
         sentences = [lead.detail, *({OVERFLOWED} & set(remarks) - set(lead.remarks))]
+        topic = lead.topic if points == lead.points else ""
     return replace(
         lead,
         detail=" ".join(sentences),
@@ -50,13 +56,11 @@ def _merged(results: list[Result]) -> Result:
         violations=tuple(violation for result in results for violation in result.violations),
         trace=traced.trace,
         remarks=remarks,
+        topic=topic,
     )
-
-
-OVERFLOWED = "A run overflowed, and was judged only up to there."
 
 
 def held_at(points: int, borderline: int, runs: int = 1) -> str:
     """The detail of a claim that held."""
-    where = f"{points:,} point{'s' * (points != 1)}" + (f" in {runs} runs" if runs > 1 else "")
+    where = counted(points, "point") + (f" in {runs} runs" if runs > 1 else "")
     return f"No violation at {where}" + (f", of which {borderline:,} too close to call." if borderline else ".")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from bounds.claim import Claim
 from verify.results.run_summary import Trace
@@ -24,6 +24,10 @@ class Verdict(StrEnum):
 
 Certificate = Mapping[str, Any]
 """The JSON object of a proof or a counterexample, as `verify.certificates` builds and replays it."""
+
+
+Topic = Literal["", "points", "nearest miss"]
+"""What a detail tells: how many points there were, how near an unmet premise came, or something else."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Result:
     `points` counts the checked points at which the premises were met, and `borderline` those of them that
     stayed too close to call. `tightness` is the largest ratio of the small side to the large one, and `witness`
     says where it was seen. `assumed` names the premises that were declared but not proved. `remarks` are
-    those sentences of `detail` that still apply when results are merged.
+    those sentences of `detail` that still apply when results are merged, and `topic` is what it is about.
     """
 
     claim: Claim
@@ -65,6 +69,7 @@ class Result:
     proof_steps: tuple[str, ...] = ()
     trace: Trace | None = None
     remarks: tuple[str, ...] = ()
+    topic: Topic = ""
 
     @property
     def expected(self) -> bool:

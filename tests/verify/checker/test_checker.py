@@ -227,6 +227,15 @@ def test_merging_keeps_the_worst_verdict_and_adds_the_points():
     assert merge([calm.values(), wild.values(), calm.values()])[0].verdict is Verdict.REFUTED
 
 
+def test_of_two_runs_that_tested_nothing_the_one_with_a_nearest_miss_is_quoted_whatever_its_words():
+    barred, missed = (
+        check(problem("xor", phi, width=2, eta=0.1), 5, "thm-2.2/norm")["thm-2.2/norm"] for phi in ("z^2", "softplus")
+    )
+    assert (barred.verdict, missed.verdict) == (Verdict.UNTESTED, Verdict.UNTESTED)
+    barred, missed = replace(barred, detail="It came nearest."), replace(missed, detail="So near.")
+    assert merge([[barred], [missed]])[0].detail == merge([[missed], [barred]])[0].detail == "So near."
+
+
 def test_the_fit_finds_one_over_t_or_says_that_the_run_is_too_short():
     assert check(STABLE, 20_000, "thm-2.2/risk-rate").runs[0].fits[0].value == pytest.approx(-1, abs=0.03)
     assert "too short to tell" in check(STABLE, 300, "thm-2.2/risk-rate")["thm-2.2/risk-rate"].detail
