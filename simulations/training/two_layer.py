@@ -1,15 +1,19 @@
 """Two-layer networks as an experiment sees them: their runs, and what is measured at an iterate."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import sympy
 from scipy.special import expit
+from sympy import Expr
 
 from bounds.activations import Activation, z
+from bounds.arithmetic import Scope
+from bounds.arithmetic.float64 import FLOAT64
 from bounds.arrays import Floats
+from bounds.descent.iterate import Iterate, Model
+from bounds.descent.vocabulary import q_i
 from simulations import engines
 from simulations.data.dataset import Dataset
 from simulations.engines.chunk import Chunk
@@ -39,8 +43,10 @@ class TwoLayer:
         )
 
 
+@np.errstate(all="ignore")
 def accuracy(network: Network, data: Dataset, w: Floats) -> float:
-    return float(np.mean(_margins(network, data, w @ data.x.T) > 0))
+    """The share of the points that the network classifies correctly."""
+    return float(np.mean(_at(network, data, w).value(q_i) > 0))
 
 
 def neuron_margins(network: Network, data: Dataset, w: Floats) -> Floats:
@@ -49,11 +55,14 @@ def neuron_margins(network: Network, data: Dataset, w: Floats) -> Floats:
     return margins
 
 
+@np.errstate(all="ignore")
 def sharpness(network: Network, data: Dataset, w: Floats) -> float:
     """The top eigenvalue of ∇²L = mean of ℓ″(q_i) ∇q_i ∇q_iᵀ + ℓ′(q_i) ∇²q_i."""
-    inputs = w @ data.x.T
-    margins = _margins(network, data, inputs)
-    slopes, bends = (_gains(network, data) * _derivative(network.activation, order)(inputs) for order in (1, 2))
+    at, b = _at(network, data, w), float(network.scale)
+    margins = b * at.value(q_i)[0]
+    gains = b / network.width * np.outer(network.signs, data.y)  # The weight of φ(x_i·w_j) in q_i.
+    slopes = gains * at.slopes[0].T
+    bends = gains * Scope(FLOAT64, {z: at.z[0].T}).value(_second_derivative(network.activation))
     pull = expit(-margins) / data.n
 
     def product(vector: Floats) -> Floats:
@@ -64,18 +73,12 @@ def sharpness(network: Network, data: Dataset, w: Floats) -> float:
     return top_eigenvalue(product, w.size)
 
 
-def _margins(network: Network, data: Dataset, inputs: Floats) -> Floats:
-    margins: Floats = (_gains(network, data) * _derivative(network.activation, 0)(inputs)).sum(axis=0)
-    return margins
-
-
-def _gains(network: Network, data: Dataset) -> Floats:
-    """The weight of φ(x_i·w_j) in q_i."""
-    return float(network.scale / network.width) * np.outer(network.signs, data.y)
+def _at(network: Network, data: Dataset, w: Floats) -> Iterate:
+    """The network at these weights in plain floats, without its scale."""
+    phi, signs = network.activation, FLOAT64.array([network.signs])
+    return Iterate(Model(Scope(FLOAT64), data.x, data.y, signs, phi.phi, phi.derivative), w[None])
 
 
 @cache
-def _derivative(activation: Activation, order: int) -> Callable[[Floats], Floats]:
-    primitives = {"softplus": lambda x: np.logaddexp(0, x), "sigmoid": expit}
-    function: Callable[[Floats], Floats] = sympy.lambdify(z, activation.phi.diff(z, order), [primitives, "numpy"])
-    return function
+def _second_derivative(activation: Activation) -> Expr:
+    return activation.phi.diff(z, 2)
