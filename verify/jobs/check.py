@@ -8,9 +8,11 @@ from simulations.problem import MOST_STEPS, Problem, describe
 from verify.checker.interrupt import deferred_interrupt
 from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
-from verify.jobs.verdicts import in_order, prove_all, with_rate
+from verify.jobs.verdicts import in_order, prove_all
 from verify.results.progress import Progress
 from verify.results.report import Report
+
+_DATA_FACTS = ("n", "d", "scale", "gamma")
 
 
 def check(
@@ -38,7 +40,7 @@ def check(
         checker = EngineChecker(chosen, setting, name, steps, describe(problem, steps))
         results, summary = checker.run(engine=engine, device=device, progress=progress, stop=stop)
     return Report(
-        in_order(chosen, [*(with_rate(result, [summary]) for result in results), *prove_all(chosen, progress)]),
+        in_order(chosen, [*results, *prove_all(chosen, progress)], [summary]),
         (summary,),
         command="check",
         options={"steps": steps, "engine": engine, "device": device},
@@ -46,6 +48,3 @@ def check(
         partial=summary.partial,
         reproduce="",
     )
-
-
-_DATA_FACTS = ("n", "d", "scale", "gamma")

@@ -9,8 +9,9 @@ from simulations.problem import describe
 from verify.checker.interrupt import deferred_interrupt
 from verify.checker.loop import EngineChecker
 from verify.experiments.run_experiment import small
+from verify.falsifier import falsify
 from verify.jobs.scenarios import SCENARIOS, THOROUGH, Scenario
-from verify.jobs.verdicts import in_order, prove_all, with_rate
+from verify.jobs.verdicts import in_order, prove_all
 from verify.results.merge import merge
 from verify.results.progress import Progress
 from verify.results.report import Report
@@ -37,12 +38,10 @@ def run(
     groups[1:1] = [results for results, _ in runs]
     summaries = tuple(summary for _, summary in runs)
     if about_runs and not stop():
-        from verify.falsifier.falsify import search_briefly
-
-        groups.append(search_briefly(about_runs, thorough=thorough, seed=seed, progress=progress))
+        groups.append(falsify.search_briefly(about_runs, thorough=thorough, seed=seed, progress=progress))
     whole_paper = chosen == list(CLAIMS.values()) and not stop()
     return Report(
-        in_order(chosen, [with_rate(result, summaries) for result in merge(groups)]),
+        in_order(chosen, merge(groups), summaries),
         summaries,
         options={"thorough": thorough, "device": device},
         seed=seed,

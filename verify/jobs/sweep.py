@@ -18,7 +18,7 @@ from verify.campaign.campaign import Campaign
 from verify.campaign.local import local_workers
 from verify.checker.problem_setting import ConstantsChoice
 from verify.jobs.grid import Grid, Row
-from verify.jobs.verdicts import in_order, prove_all, with_rate
+from verify.jobs.verdicts import in_order, prove_all
 from verify.report.files import save
 from verify.report.folder import destination, prepare
 from verify.report.tables import csv_text
@@ -127,10 +127,9 @@ class _Found:
             Result(claim, Verdict.UNTESTED, "No run finished.") for claim in grid.claims if claim.kind is not Kind.REAL
         ]
         traced = [replace(result, trace=self.traced.get(result.claim.id, result).trace) for result in merged]
-        results = [*(with_rate(result, summaries) for result in traced), *prove_all(grid.claims, progress)]
         gamma = float(grid.margin.gamma) if grid.margin else None
         return SweepReport(
-            in_order(grid.claims, results),
+            in_order(grid.claims, [*traced, *prove_all(grid.claims, progress)], summaries),
             summaries,
             command="sweep",
             options={

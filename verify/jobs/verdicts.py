@@ -1,6 +1,6 @@
 """From the results of runs to a verdict on every claim that was asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from bounds.claim import Claim, Kind
@@ -8,6 +8,14 @@ from verify.prover.prove import judge
 from verify.results.progress import Progress
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
+
+_RATES = {"thm-2.2/risk-rate": ("risk", "exponent of L"), "thm-2.2/norm-rate": ("norm", "slope of r against log t")}
+
+
+def in_order(claims: Sequence[Claim], results: Iterable[Result], runs: Sequence[RunSummary]) -> tuple[Result, ...]:
+    """The results in the order of the claims, with a fitted rate beside each verdict on a rate."""
+    by_id = {result.claim.id: result for result in results}
+    return tuple(_with_rate(by_id[claim.id], runs) for claim in claims)
 
 
 def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list[Result]:
@@ -20,15 +28,7 @@ def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list
     return results
 
 
-def in_order(claims: Sequence[Claim], results: Sequence[Result]) -> tuple[Result, ...]:
-    by_id = {result.claim.id: result for result in results}
-    return tuple(by_id[claim.id] for claim in claims)
-
-
-_RATES = {"thm-2.2/risk-rate": ("risk", "exponent of L"), "thm-2.2/norm-rate": ("norm", "slope of r against log t")}
-
-
-def with_rate(result: Result, runs: Sequence[RunSummary]) -> Result:
+def _with_rate(result: Result, runs: Sequence[RunSummary]) -> Result:
     """Put the fit with the longest window beside the verdict on a rate."""
     if result.claim.id not in _RATES or result.verdict is not Verdict.HELD:
         return result

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from bounds.claim import Claim
-from verify.jobs.verdicts import in_order, prove_all, with_rate
+from verify.jobs.verdicts import in_order, prove_all
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
@@ -12,8 +12,14 @@ from verify.results.run_summary import RunSummary
 def report_of(
     command: str, claims: Sequence[Claim], results: Iterable[Result], run: RunSummary, options: Mapping[str, object]
 ) -> Report:
-    judged = [*(with_rate(result, [run]) for result in results), *prove_all(claims)]
-    return Report(in_order(claims, judged), (run,), command, options, partial=run.partial, reproduce="")
+    return Report(
+        in_order(claims, [*results, *prove_all(claims)], [run]),
+        (run,),
+        command,
+        options,
+        partial=run.partial,
+        reproduce="",
+    )
 
 
 def unless_too_coarse(result: Result, source: str) -> Result:
