@@ -1,1 +1,11 @@
-"""Proofs and counterexamples for inequalities in real variables. `kernel` is trusted; `tactics` only propose."""
+"""Proofs and counterexamples for inequalities in real variables. `kernel` is trusted; `tactics` only propose.
+
+prove          the verdict on a claim
+kernel/        terms, goals and rules, and the check of a proof
+tactics/       the search for a proof or a point
+storage        steps and points as JSON
+replay         the check of a certificate
+narration      proofs, points and regions in words
+best_constant  the best value of a constant in an inequality
+clock          the time limit
+"""

@@ -65,7 +65,10 @@ def best_constant(
 
 
 class _Bracket:
-    """Works in sign·constant, so that the inequality fails for small values and the least good one is wanted."""
+    """The search for both ends of a best constant, from a first counterexample.
+
+    It works in sign·constant, so that the inequality fails for small values and the least good one is wanted.
+    """
 
     def __init__(
         self, claim: Claim, read: Statement, name: str, cases: list[Facts], first: Found, clock: Clock
@@ -110,7 +113,7 @@ class _Bracket:
         return BestConstant(self.name, self.sign > 0, low, high, detail, result)
 
     def _none_works(self, case: Facts, point: ExactPoint) -> BestConstant | None:
-        """The answer, if this point or a simpler one beside it defeats every allowed value."""
+        """The answer that no value works, if this point or a simpler one beside it defeats every allowed value."""
         for digits, side in (*product((1, 3), (1, -1)), (0, 0)):
             at = {
                 x: number(rounded(v.rational, digits, side)) if digits and v.rational else v for x, v in point.items()
@@ -160,7 +163,7 @@ class _Bracket:
         raise Declined("no failing value of the constant could be followed")
 
     def _threshold(self, case: Facts) -> Callable[[Point], arb]:
-        """Nearly the highest value of the constant at which a point falls into the case."""
+        """A function that gives nearly the highest value of the constant at which a point falls into the case."""
         borders = [root for fact in case for root in roots(fact.term, self.name)]
         is_solved = self.name not in case[-1].term.variables or bool(roots(case[-1].term, self.name))
 

@@ -16,10 +16,15 @@ _TICK = 0.05
 
 
 class OutOfTime(BaseException):
-    """It may interrupt a library, which must not take it for an error of its own."""
+    """Raised when a clock's time is up.
+
+    It is not an Exception, since it may interrupt a library, which must not take it for an error of its own.
+    """
 
 
 class Clock:
+    """An allowance of this thread's processor time, counted from when the clock is made."""
+
     def __init__(self, seconds: float) -> None:
         if not (isinstance(seconds, int | float) and isfinite(seconds) and seconds > 0):
             raise InputError(f"The timeout must be a positive number of seconds, not {seconds!r}.")
@@ -31,6 +36,7 @@ class Clock:
         return thread_time() - self._start
 
     def check(self) -> None:
+        """Raise OutOfTime if the time is up."""
         if self.used > self.seconds:
             raise OutOfTime
 
@@ -70,5 +76,8 @@ class Clock:
 
 
 def _imports_under_way(frame: FrameType | None) -> int:
-    """An import that is interrupted leaves its package broken."""
+    """How many imports are in progress at the frame.
+
+    An import that is interrupted leaves its package broken.
+    """
     return sum(caller.f_code.co_name == "_find_and_load" for caller, _ in walk_stack(frame))

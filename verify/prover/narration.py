@@ -23,7 +23,10 @@ _SUBSTITUTIONS = (rules.Affine, rules.Between, rules.Warp)
 
 
 def proof(steps: list[Checked]) -> list[str]:
-    """The steps nearest the top of the proof, in order. A goal is spelled out where it is new and short."""
+    """An outline of a proof: the steps nearest its top, in order.
+
+    A goal is spelled out where it is new and short.
+    """
     told = _told(steps)
     if not told:
         return ["By exact algebra and the signs of the parts, no point of the domain can break the conclusion."]
@@ -35,27 +38,32 @@ def proof(steps: list[Checked]) -> list[str]:
     lines, previous = [], None
     for step, action in (told[i] for i in shown):
         wanted, given = _wanted(step.goal), _given(step.goal)
-        if uses[step.rule] > (wanted is not None):
+        if uses[step.rule] > (0 if wanted is None else 1):
             lines.append(f"{action[0].upper()}{action[1:]}.")
             wanted = None
         elif wanted and wanted == previous and given:
             lines.append(f"For {given}: {action}.")
         else:
-            lines.append(f"To show {wanted or 'a longer inequality'}{' for ' * bool(given)}{given}: {action}.")
+            where = f" for {given}" if given else ""
+            lines.append(f"To show {wanted or 'a longer inequality'}{where}: {action}.")
         previous = wanted
     more = f"The certificate has all {len(steps)} steps. " if len(told) > _LINES else ""
     return [*dict.fromkeys(lines), f"{more}What remains follows by exact algebra and the signs of the parts."]
 
 
 def _told(steps: list[Checked]) -> list[tuple[Checked, str]]:
-    """Bookkeeping is left out, and a run of squares is one step."""
+    """The steps worth telling, each with its action in words.
+
+    Bookkeeping is left out, and a run of squares is one step.
+    """
     told = []
     for is_square, group in groupby(steps, key=lambda step: isinstance(step.rule, rules.Square)):
         run = [step for step in group if not _is_bookkeeping(step)]
         if is_square:
             squares = [_square(step.rule) for step in run if isinstance(step.rule, rules.Square)]
-            listed = ", ".join(squares[:6]) + f" and {len(squares) - 6} more" * (len(squares) > 6)
-            told.append((run[0], f"take away the square{'s' * (len(squares) > 1)} {listed}"))
+            noun = "squares" if len(squares) > 1 else "square"
+            more = f" and {len(squares) - 6} more" if len(squares) > 6 else ""
+            told.append((run[0], f"take away the {noun} {', '.join(squares[:6])}{more}"))
         else:
             told += [(step, _step(step.goal, step.rule)) for step in run]
     return told
@@ -93,7 +101,7 @@ def _wanted(goal: Goal) -> str | None:
 def _given(goal: Goal) -> str:
     ranges = (_range(x, *(goal.bound(x, side) for side in (LOWER, UPPER))) for x in goal.variables)
     given = [*filter(None, ranges), *(_fact(f) for f in goal.facts[:-1] if f != (-goal.target.term, False))]
-    return ", ".join(given[:6] + ["…"] * (len(given) > 6))
+    return ", ".join([*given[:6], "…"] if len(given) > 6 else given)
 
 
 def _fact(fact: Fact) -> str:
@@ -138,11 +146,12 @@ def _step(goal: Goal, rule: rules.Rule) -> str:
         case rules.Circle(x, unit, new):
             return f"write sines and cosines in {new} = tan({_short(unit * variable(x) / 2)})"
         case rules.Cover(cuts):
-            return f"ball arithmetic settles it on {cuts.count('.')} cell{'s' * (len(cuts) > 1)}"
+            return f"ball arithmetic settles it on {cuts.count('.')} {'cells' if len(cuts) > 1 else 'cell'}"
     raise AssertionError(f"{rule} has no description")
 
 
 def point(values: Mapping[str, Term]) -> str:
+    """An exact point as text: "x = 1, y = 0.5"."""
     return ", ".join(f"{x} = {exact(values[x])}" for x in sorted(values))
 
 
@@ -166,6 +175,7 @@ def sides(values: Mapping[str, Term], terms: tuple[Term, Term]) -> tuple[str, st
 
 
 def decimal(x: arb, digits: int = 6) -> str:
+    """A ball's midpoint as text, to that many significant digits and without trailing zeros."""
     if not x.is_finite():
         return "∞" if x > 0 else "−∞"
     mantissa, marker, exponent = x.mid().str(digits, radius=False).partition("e")
@@ -173,6 +183,7 @@ def decimal(x: arb, digits: int = 6) -> str:
 
 
 def counterexample(values: Mapping[str, Term], terms: tuple[Term, Term]) -> str:
+    """A sentence that gives the point, and the values of the conclusion's two sides there."""
     small, large = sides(values, terms)
     where = f"At {point(values)} the premises hold, and the" if values else "The"
     if small == large:
@@ -184,6 +195,8 @@ def counterexample(values: Mapping[str, Term], terms: tuple[Term, Term]) -> str:
 
 
 def region(ranges: Mapping[str, Interval]) -> str:
+    """The range of each variable as text: "0 < x ≤ 1, -2 ≤ y ≤ 2"."""
+
     def sign(end: arb, is_open: bool) -> str:
         return "<" if is_open or not end.is_finite() else "≤"
 

@@ -59,6 +59,7 @@ def prove(
 
 
 def claim_of(statement: Formula, where: Formula | Sequence[Formula], variables: str | Iterable[str] = ()) -> Claim:
+    """The claim that a statement holds under the conditions, each given as text or in sympy."""
     formulas = (statement, *(where if isinstance(where, list | tuple) else [where]))
     then, *given = (parse(part) if isinstance(part, str) else part for part in formulas)
     # A sympy symbol was named on purpose.
@@ -79,7 +80,10 @@ def _names(formulas: Iterable[Formula]) -> set[str]:
 
 
 def judge(claim: Claim, timeout: float = 30.0) -> Result:
-    """A proved or refuted result has a certificate, which has been replayed."""
+    """The verdict on a claim in real variables.
+
+    A proved or refuted result has a certificate, which has been replayed.
+    """
     clock = Clock(timeout)
     if claim.kind is not Kind.REAL:
         raise InputError(f"{claim.id} is about gradient descent, and the prover takes only claims in real variables.")
@@ -114,7 +118,10 @@ def _judge(claim: Claim, statement: Statement, clock: Clock) -> Result:
 
 
 def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: Found, clock: Clock) -> Result:
-    """A point may show the conclusion false or undefined. Either way, look briefly for one of the other kind."""
+    """The result once a point is found at which the conclusion is false or undefined.
+
+    Either way, it looks briefly for a point of the other kind.
+    """
     is_gap = isinstance(failures[found.case].outcome, Gap)
     others = [failure for failure in failures if isinstance(failure.outcome, Gap) != is_gap]
     brief = Clock(min(2.0, clock.share(1).seconds))

@@ -17,7 +17,10 @@ def statement_of(claim: Claim) -> Statement:
 
 
 def replay(claim: Claim, certificate: Certificate) -> list[str]:
-    """The argument in a few lines. Raises Rejected unless the certificate settles the claim."""
+    """Check a certificate against the claim, and give the argument in a few lines.
+
+    It raises Rejected unless the certificate settles the claim.
+    """
     derivations = {"proof": _proof, "point": _counterexample}
     try:
         if certificate.get("kind") not in list(derivations):

@@ -14,6 +14,7 @@ from verify.prover.kernel.terms import Declined, Term
 
 
 def write_step(rule: Rule) -> dict[str, Any]:
+    """A step as JSON: the name of its rule in lower case, and each of its fields."""
     values = {
         k: str(v) if isinstance(v, Term) else list(v) if isinstance(v, tuple) else v for k, v in vars(rule).items()
     }
@@ -21,6 +22,7 @@ def write_step(rule: Rule) -> dict[str, Any]:
 
 
 def read_step(stored: Any) -> Rule:
+    """The step that `write_step` stored. Raises Declined unless it has just its rule's fields, of the right types."""
     if not (isinstance(stored, Mapping) and isinstance(stored.get("rule"), str) and stored["rule"] in RULES):
         raise Declined("a step names no known rule")
     rule: Any = RULES[stored["rule"]]
@@ -52,6 +54,9 @@ def _read(value: Any, kind: Any) -> Any:
 
 
 def _with_own_e(text: str) -> sympy.Basic:
-    """A term writes Euler's number as exp(1), so in its text e is a variable like any other."""
+    """Parse the text of a term, in which e is a variable like any other.
+
+    A term writes Euler's number as exp(1).
+    """
     names = {word: sympy.Symbol(word, real=True) for word in re.findall(r"[^\W\d][^-+*/() ]*", text) if word != "pi"}
     return parse(text, names)

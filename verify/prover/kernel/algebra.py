@@ -31,7 +31,7 @@ SignsOf = Callable[[Term], Signs]
 
 @lru_cache(maxsize=1 << 12)
 def over_one_denominator(term: Term) -> tuple[Term, Monomial]:
-    """A sum with no negative exponent and no common atom, and the monomial that multiplies it."""
+    """The term as a sum with no negative exponent and no common atom, and the monomial that multiplies it."""
     outside: list[tuple[Atom, Exponent]] = []
     for _ in range(8):  # Multiplying out a base can bring up denominators from inside it.
         exponents = [dict(monomial) for monomial in term.parts]
@@ -94,11 +94,12 @@ def _unit(exponents: list[Exponent]) -> Fraction:
 
 
 def is_zero(term: Term) -> bool:
-    """True only if the term vanishes wherever it is defined."""
+    """Whether factoring shows that the term vanishes wherever it is defined. False proves nothing."""
     return not factors(term)[0]
 
 
 def recombined(c: fmpq, powers: Factors) -> Term:
+    """The product of a rational and powers of terms, as `factors` gives them."""
     return multiply([number(c), *(f**k for f, k in powers)])
 
 
@@ -111,7 +112,10 @@ def cancelled(term: Term) -> Term:
 
 
 def simplified(term: Term, signs: SignsOf) -> Term:
-    """An equal term, wherever `signs` tells the truth. It takes apart what known signs allow."""
+    """The term with its logarithms and roots of products taken apart, as far as known signs allow.
+
+    It is equal to the term wherever `signs` tells the truth.
+    """
 
     def visit(a: Atom, e: Exponent) -> Term:
         if not a.argument.atoms:

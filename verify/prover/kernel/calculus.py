@@ -20,11 +20,21 @@ from verify.prover.kernel.terms import (
     total,
 )
 
+Signs = frozenset[int]
+POSITIVE, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, ANY_SIGN = (
+    frozenset(signs) for signs in ({1}, {-1}, {0, 1}, {-1, 0}, {-1, 1}, {-1, 0, 1})
+)
+
 HALF = Fraction(1, 2)
+
+_SINES = {Fraction(twelfths, 12): number(k) ** HALF / 2 for k, twelfths in enumerate((0, 2, 3, 4, 6))}
 
 
 def exp(u: Term) -> Term:
-    """One atom for each monomial of the exponent, so that exp(a + b) and exp(a)·exp(b) are the same term."""
+    """The exponential of a term.
+
+    It has one atom for each monomial of the exponent, so that exp(a + b) and exp(a)·exp(b) are the same term.
+    """
     factors = []
     for monomial, c in u.parts.items():
         part, k = product(monomial), Fraction(int(c.p), int(c.q))
@@ -57,8 +67,6 @@ def erf(u: Term) -> Term:
 
 
 FUNCTIONS: dict[str, Callable[[Term], Term]] = {f.__name__: f for f in (exp, log, sin, cos, atan, erf)}
-
-_SINES = {Fraction(twelfths, 12): number(k) ** HALF / 2 for k, twelfths in enumerate((0, 2, 3, 4, 6))}
 
 
 def _call(kind: str, u: Term) -> Term:
@@ -111,7 +119,7 @@ def substitute(term: Term, values: Mapping[str, Term]) -> Term:
 
 @lru_cache(maxsize=1 << 12)
 def derivative(term: Term, x: str) -> Term:
-    """Valid wherever the term's conditions hold strictly."""
+    """The derivative of a term in x. It is valid wherever the term's conditions hold strictly."""
     return total(
         product((*monomial, (a, -1))) * _atom_derivative(a, x) * (number(c) * e)
         for monomial, c in term.parts.items()
@@ -135,12 +143,6 @@ def _atom_derivative(a: Atom, x: str) -> Term:
         "erf": lambda: 2 * exp(-u * u) * PI**-HALF,
     }
     return outer[a.kind]() * derivative(u, x)
-
-
-Signs = frozenset[int]
-POSITIVE, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, ANY_SIGN = (
-    frozenset(signs) for signs in ({1}, {-1}, {0, 1}, {-1, 0}, {-1, 1}, {-1, 0, 1})
-)
 
 
 def allowed_signs(e: Exponent) -> Signs:

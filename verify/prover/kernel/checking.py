@@ -9,17 +9,20 @@ from verify.prover.kernel.terms import Declined
 
 
 class Checked(NamedTuple):
+    """A step that has been checked: the rule, the goal that it applied to, and that goal's depth in the proof."""
+
     depth: int
     goal: Goal
     rule: Rule
 
 
 def open_goals(cases: Iterable[Sequence[Fact]]) -> list[Goal]:
+    """The distinct goals of the cases whose facts do not evidently contradict each other."""
     return list(dict.fromkeys(goal for goal in map(settle, cases) if goal is not None))
 
 
 def check(cases: Iterable[Sequence[Fact]], steps: Iterable[Rule]) -> list[Checked]:
-    """Returns only if the steps show that no point satisfies any of the cases."""
+    """Apply the steps in turn, and raise Declined unless they show that no point satisfies any of the cases."""
     stack = [(0, goal) for goal in reversed(open_goals(cases))]
     done = []
     for number, rule in enumerate(steps, start=1):

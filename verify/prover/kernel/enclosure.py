@@ -14,7 +14,10 @@ MAX_BITS = 1 << 14
 
 
 class Cell:
-    """A variable that is not given a range takes any value. A careful cell costs more, and encloses more tightly."""
+    """A range for each variable, on which terms are enclosed.
+
+    A variable that is not given a range takes any value. A careful cell costs more, and encloses more tightly.
+    """
 
     def __init__(self, ranges: Mapping[str, Interval], careful: bool = False) -> None:
         self.ranges, self.careful = ranges, careful
@@ -24,6 +27,7 @@ class Cell:
         self._centre: Cell | None = None
 
     def enclose(self, term: Term) -> Interval:
+        """An interval that holds the term's values. A careful cell narrows it by mean values and dominant monomials."""
         result = self.plain(term)
         if self.careful and sum(any(a.variables for a, _ in monomial) for monomial in term.parts) > 1:
             result = result.meet(self._mean_value(term, 2 if len(term.variables) == 1 else 1))
@@ -32,11 +36,13 @@ class Cell:
         return result
 
     def plain(self, term: Term) -> Interval:
+        """An interval that holds the term's values: the sum of its monomials' enclosures."""
         if term not in self._terms:
             self._terms[term] = Interval.combination((c, self._monomial(m)) for m, c in term.parts.items())
         return self._terms[term]
 
     def is_smooth(self, term: Term) -> bool:
+        """Whether the term is certainly defined and smooth throughout the cell."""
         return all(self.plain(u).signs <= signs - {0} for u, signs in conditions(term))
 
     def _monomial(self, monomial: Monomial) -> Interval:
@@ -66,7 +72,7 @@ class Cell:
         return inner if a.kind == "base" else inner.apply(a.kind)
 
     def _mean_value(self, term: Term, order: int) -> Interval:
-        """f(x) = f(m) + ∇f(ξ)·(x − m), in the bounded variables."""
+        """Enclose the term by f(x) = f(m) + ∇f(ξ)·(x − m), in the bounded variables."""
         bounded = {x: r for x, r in self.ranges.items() if r.is_bounded and r.low < r.high}
         if term.variables.isdisjoint(bounded) or not self.is_smooth(term):
             return REALS
@@ -85,7 +91,10 @@ class Cell:
         return any(not r.is_bounded or (0 not in r.signs and (r.low == 0 or r.high == 0)) for r in ranges)
 
     def _by_dominance(self, term: Term, refine: bool) -> Interval:
-        """Divide the numerator and the denominator each by its largest monomial, so that ∞ − ∞ does not arise."""
+        """Enclose the term after dividing its numerator and its denominator each by its largest monomial.
+
+        That way ∞ − ∞ does not arise.
+        """
         try:
             numerator, outside = over_one_denominator(term)
             monomial, result = self._scaled(numerator, refine)
@@ -111,7 +120,10 @@ class Cell:
         return largest, Interval.combination(ratios)
 
     def _ratio(self, above: Monomial, below: Monomial, refine: bool) -> Interval:
-        """A product such as x·exp(−x) is 0·∞ on a tail. Where it is monotone, its value on a face bounds it."""
+        """Enclose the quotient of two monomials.
+
+        A product such as x·exp(−x) is 0·∞ on a tail. Where it is monotone, its value on a face bounds it.
+        """
         term = _quotient(above, below)
         result = self.plain(term)
         contested = [x for x in sorted(self.ranges) if sum(x in a.variables for a in term.atoms) > 1]

@@ -27,7 +27,7 @@ LOWER, UPPER = -1, 1
 
 
 class Fact(NamedTuple):
-    """term > 0 if strict, and otherwise term ≥ 0."""
+    """The inequality term > 0 if strict, and otherwise term ≥ 0."""
 
     term: Term
     strict: bool
@@ -55,7 +55,10 @@ class Bound(NamedTuple):
 
 @dataclass(frozen=True)
 class Goal:
-    """No point within the bounds satisfies all the facts. The last fact, the target, is the denied conclusion."""
+    """What is to be shown: that no point within the bounds satisfies all the facts.
+
+    The last fact, the target, is the denied conclusion.
+    """
 
     bounds: tuple[Bound, ...]
     facts: tuple[Fact, ...]
@@ -68,6 +71,7 @@ class Goal:
 
     @cached_property
     def everything(self) -> tuple[Fact, ...]:
+        """The bounds as facts, and then the facts."""
         return (*(bound.fact for bound in self.bounds), *self.facts)
 
     @cached_property
@@ -79,6 +83,7 @@ class Goal:
 
     @property
     def cell(self) -> Cell:
+        """A cell that contains every point within the bounds."""
         return _cell(self.bounds)
 
     def signs(self, term: Term) -> Signs:

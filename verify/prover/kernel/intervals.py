@@ -28,6 +28,8 @@ def _up(x: arb) -> arb:
 
 
 class Interval(NamedTuple):
+    """The reals between two ends. Its arithmetic rounds outward, so a result encloses every true value."""
+
     low: arb
     high: arb
     low_open: bool = False
@@ -82,6 +84,7 @@ class Interval(NamedTuple):
         return below.hull(self.times(Interval(_ZERO, other.high, False, other.high_open)))
 
     def hull(self, other: "Interval") -> "Interval":
+        """The least interval that contains both."""
         low, low_open = min((self.low, self.low_open), (other.low, other.low_open))
         high, high_closed = max((self.high, not self.high_open), (other.high, not other.high_open))
         return Interval(low, high, low_open, not high_closed)
@@ -166,6 +169,7 @@ class Interval(NamedTuple):
         return short if low < short < high and abs(short - guess) < (high - low) / 16 else guess.mid()
 
     def halves(self) -> tuple["Interval", "Interval"]:
+        """The parts up to and beyond `middle`, or the whole interval twice if it cannot be cut there."""
         middle = self.middle()
         if not self.low < middle < self.high:
             return self, self

@@ -37,7 +37,10 @@ class Limit(NamedTuple):
 
 
 def limit(term: Term, x: str, end: Term | None, side: int, signs: SignsOf) -> Limit:
-    """As x tends to the lower (side −1) or upper (side 1) end of its range. An end of None is infinite."""
+    """The limit of a term as x tends to the lower (side −1) or upper (side 1) end of its range.
+
+    An end of None is infinite.
+    """
     position = variable(LARGE) * side if end is None else end - variable(LARGE) ** -1 * side
     for length in (3, 6):
         try:
@@ -48,10 +51,12 @@ def limit(term: Term, x: str, end: Term | None, side: int, signs: SignsOf) -> Li
 
 
 class _TooShort(Declined):
-    pass
+    """Raised when a series has too few parts to decide the limit."""
 
 
 class _Series(NamedTuple):
+    """An asymptotic series in s: Σ coefficient·exp(scale) + O(exp(error)). With no error it is exact."""
+
     parts: tuple[tuple[Term, Term], ...]  # (scale, coefficient), the largest scale first
     error: Term | None = None
 
@@ -80,6 +85,8 @@ def _log_depth(monomial: Monomial) -> int | None:
 
 
 class _Expansion:
+    """Arithmetic on series of at most `length` parts, in which x stands for `position`, a term in s."""
+
     def __init__(self, x: str, position: Term, signs: SignsOf, length: int) -> None:
         self.x, self.signs, self.length = x, signs, length
         self._growths: dict[Term, int] = {ZERO: 0}
@@ -155,7 +162,7 @@ class _Expansion:
         return _Series(large), dict(u.parts).get(ZERO, ZERO), _Series(small, u.error)
 
     def _relative(self, u: _Series) -> tuple[Term, Term, _Series]:
-        """u = coefficient·exp(scale)·(1 + small)."""
+        """The scale, coefficient and small series for which u = coefficient·exp(scale)·(1 + small)."""
         if not u.parts:
             raise _TooShort
         scale, c = u.parts[0]
@@ -164,7 +171,7 @@ class _Expansion:
         return scale, c, self._times(_Series(u.parts[1:], u.error), _Series(((-scale, c**-1),)))
 
     def _taylor(self, function: Callable[[Term], Term], centre: Term, small: _Series) -> _Series:
-        """For a function that is smooth at the centre."""
+        """The series of function(centre + small), for a function that is smooth at the centre."""
         body, power, terms = function(variable(LARGE)), _constant(ONE), []
         for k in range(self.length):
             terms.append(self._times(power, _constant(substitute(body, {LARGE: centre}) / factorial(k))))

@@ -31,13 +31,16 @@ _ARGUMENT = sympy.Dummy(real=True)
 
 
 class Gap(NamedTuple):
-    """Stands for the value of an expression that has none."""
+    """What stands for the value of an expression where it has none."""
 
     expr: Basic
 
 
 class Failure(NamedTuple):
-    """Where these facts hold, so do the premises, and the conclusion is false between these sides, or undefined."""
+    """One way in which a statement could fail.
+
+    Where these facts hold, so do the premises, and the conclusion is false between these sides, or undefined.
+    """
 
     facts: Facts
     conclusion: Basic
@@ -45,6 +48,8 @@ class Failure(NamedTuple):
 
 
 class Statement:
+    """Premises and conclusions, read as cases: the parts of the domain, and the ways to fail in each."""
+
     def __init__(self, premises: Sequence[Basic], conclusions: Sequence[Basic]) -> None:
         symbols = [part for part in parts(*premises, *conclusions) if isinstance(part, sympy.Symbol)]
         _check_symbols(symbols)
@@ -60,6 +65,7 @@ class Statement:
         return cases
 
     def failures(self) -> list[Failure]:
+        """The cases in which the premises hold and a conclusion is false or undefined."""
         found = []
         for part in self.domain():
             for conclusion in self.conclusions:
@@ -90,7 +96,7 @@ def satisfies(point: Mapping[str, Term], facts: Facts) -> bool:
 
 
 def _read_back(expr: Basic) -> Basic:
-    """As a certificate would give it, so that a proof and its replay meet the same goals.
+    """The expression as a certificate would give it, so that a proof and its replay meet the same goals.
 
     The parser writes out the definitions, because sympy's substitution evaluates. A "for any" parameter is a variable.
     """
@@ -127,13 +133,16 @@ def _facts(term: Term, signs: Signs) -> Facts:
 
 
 class Reader:
-    """Each method yields cases that together exhaust the facts it was given, and adds to them what marks the case."""
+    """Turns sympy expressions into terms, and conditions into truth values, case by case.
+
+    Each method yields cases that together exhaust the facts it was given, and adds to them what marks the case.
+    """
 
     def __init__(self) -> None:
         self._forks = 0
 
     def _fork(self, term: Term, signs: Signs, facts: Facts) -> Iterator[tuple[Facts, bool]]:
-        """Whether the term has one of the signs."""
+        """The cases of the term's sign, each with whether that sign is one of these."""
         self._forks += 1
         if self._forks > MAX_FORKS:
             raise Declined(f"the statement has more than the limit of {MAX_FORKS:,} cases")
@@ -156,6 +165,7 @@ class Reader:
         yield from cases
 
     def value(self, expr: Basic, facts: Facts, argument: Term = ZERO) -> Iterator[tuple[Facts, Term | Gap]]:
+        """The expression's term, or a Gap, in each case. `argument` is for reading the body of a named function."""
         if expr.is_Atom:
             yield facts, argument if expr == _ARGUMENT else _leaf(expr)
         elif isinstance(expr, sympy.Piecewise):
@@ -208,7 +218,10 @@ class Reader:
                     )
 
     def _power_of_negative(self, expr: Basic, base: Term, k: Term, facts: Facts) -> Iterator[tuple[Facts, Term | Gap]]:
-        """It has a value where k is whole, which is where sin(πk) = 0. A premise such as x**n > 0 can hold there."""
+        """A negative base to a power k that is not a rational constant, case by case.
+
+        It has a value where k is whole, which is where sin(πk) = 0. A premise such as x**n > 0 can hold there.
+        """
 
         def build() -> Term:
             return calculus.cos(PI * k) * calculus.exp(k * calculus.log(-base))
@@ -254,7 +267,10 @@ class Reader:
             raise InputError(f"The prover does not know the condition {condition}.")
 
     def _joined(self, conditions: Sequence[Basic], decisive: bool, facts: Facts) -> Iterator[tuple[Facts, bool | Gap]]:
-        """`or` if True is decisive, and `and` if False is. A decisive part outweighs an undefined one."""
+        """The truth of the conditions joined by `or` if True is decisive, and by `and` if False is.
+
+        A decisive part outweighs an undefined one.
+        """
         undecided: list[tuple[Facts, bool | Gap]] = [(facts, not decisive)]
         for condition in conditions:
             undecided, earlier = [], undecided

@@ -24,11 +24,11 @@ Exponent = int | Fraction
 
 
 class Declined(Exception):
-    """The kernel cannot take this step. That says nothing about the statement."""
+    """Raised when the kernel cannot take a step. That says nothing about the statement."""
 
 
 class Undefined(Declined):
-    """The term has no value anywhere, like 1/0."""
+    """Raised for a term that has no value anywhere, like 1/0."""
 
 
 class Atom(str):
@@ -44,6 +44,7 @@ Monomial = tuple[tuple[Atom, Exponent], ...]
 
 @lru_cache(maxsize=1 << 14)
 def atom(kind: str, argument: "Term") -> Atom:
+    """The atom that applies the function `kind` to the argument, or keeps it whole if `kind` is "base"."""
     made = Atom(f"({argument})" if kind == "base" else f"{kind}({argument})")
     if len(made) > MAX_ATOM_LENGTH:
         raise Declined(f"a subexpression grew past the limit of {MAX_ATOM_LENGTH:,} characters")
@@ -52,7 +53,10 @@ def atom(kind: str, argument: "Term") -> Atom:
 
 
 class Term:
-    """Immutable. Equal terms have equal values; terms that differ may have equal values too."""
+    """An immutable sum of monomials with rational coefficients.
+
+    Equal terms have equal values; terms that differ may have equal values too.
+    """
 
     def __init__(self, parts: Mapping[Monomial, fmpq]) -> None:
         self.parts = {monomial: parts[monomial] for monomial in sorted(parts) if parts[monomial]}
@@ -102,7 +106,7 @@ class Term:
         return product((a, e * k) for a, e in positive + rest)
 
     def positive_part(self) -> tuple[Monomial, Monomial]:
-        """For a term that is not negative: its evidently positive factors, and at most one more, not negative."""
+        """Split a term that is not negative into its evidently positive factors, and at most one more, not negative."""
         monomial = next(iter(self.parts)) if len(self.parts) == 1 else ()
         positive = tuple((a, e) for a, e in monomial if a.kind in ("exp", "pi") or _is_integer_base(a))
         rest = self * (1 / abs(self.lead)) * product((a, -e) for a, e in positive)
@@ -122,6 +126,7 @@ class Term:
 
     @property
     def rational(self) -> Fraction | None:
+        """The term's value, if it has no atoms."""
         return None if any(self.parts) else Fraction(int(self.lead.p), int(self.lead.q))
 
     @property
@@ -161,6 +166,7 @@ class Term:
 
     @cached_property
     def text(self) -> str:
+        """The term as a formula, which is how a certificate stores it."""
         ordered = sorted(self.parts.items(), key=lambda part: (part[1] < 0, not part[0]))
         text = "".join(f" {'-' if c < 0 else '+'} {_spell(monomial, abs(c))}" for monomial, c in ordered)
         return ("-" if text.startswith(" -") else "") + text[3:] or "0"
@@ -213,7 +219,7 @@ def product(powers: Iterable[tuple[Atom, Exponent]]) -> Term:
     for a, e in exponents.items():
         if a.kind == "base" and (e >= 1 or _is_integer_base(a)):
             expanded += _expansion(a.argument, floor(e))
-            exponents[a] = e - floor(e) * _is_small(a.argument, floor(e))
+            exponents[a] = e - floor(e) if _is_small(a.argument, floor(e)) else e
         elif a.kind == "cos" and 2 <= e < MAX_EXPANSION:
             expanded += [1 - product([(atom("sin", a.argument), 2)])] * floor(e / 2)
             exponents[a] = e % 2
@@ -285,8 +291,10 @@ def _leaf(name: str, kind: str, variables: frozenset[str]) -> Term:
 
 
 def _spell(monomial: Monomial, size: fmpq) -> str:
-    above = [str(size.p)] * (size.p != 1) + [_spell_power(a, e) for a, e in monomial if e > 0 or a.kind == "exp"]
-    below = [str(size.q)] * (size.q != 1) + [_spell_power(a, -e) for a, e in monomial if e < 0 and a.kind != "exp"]
+    above = [] if size.p == 1 else [str(size.p)]
+    above += [_spell_power(a, e) for a, e in monomial if e > 0 or a.kind == "exp"]
+    below = [] if size.q == 1 else [str(size.q)]
+    below += [_spell_power(a, -e) for a, e in monomial if e < 0 and a.kind != "exp"]
     text = "*".join(above) or "1"
     return f"{text}/({'*'.join(below)})" if len(below) > 1 else "/".join([text, *below])
 

@@ -16,7 +16,10 @@ Ranges = dict[str, Interval]
 
 
 def find_cover(goal: Goal, cells: int, depth: int, clock: Clock) -> Cover | None:
-    """Gives up after that many cells, or that many halvings of one variable, as happens at a point of equality."""
+    """A cover that closes the goal, if one is found.
+
+    It gives up after that many cells, or that many halvings of one variable, as happens at a point of equality.
+    """
     cuts = ""
     stack: list[tuple[Ranges, Counter[str]]] = [(whole_range(goal), Counter())]
     while stack:
@@ -40,12 +43,13 @@ def centre(ranges: Ranges) -> Point:
 
 
 def is_remote(values: Interval) -> bool:
+    """Whether an interval lies so far out, or so near 0, that it is not worth halving."""
     size = abs(values.middle())
     return bool(size > arb(2) ** 3000 or 0 < size < arb(2) ** -3000)
 
 
 def variable_to_halve(goal: Goal, ranges: Ranges, counts: Counter[str]) -> str:
-    """The one along which the target varies most, but no variable is left far behind."""
+    """The variable along which the target varies most, though no variable is left far behind in halvings."""
     names = sorted(ranges, key=counts.__getitem__)
     if len(names) == 1 or counts[names[-1]] > 2 * counts[names[0]] + 6 or len(goal.facts) > 1:
         return names[0]

@@ -15,12 +15,14 @@ from verify.prover.tactics.moves import Move, fresh_names
 
 
 def check_hints(hints: Any) -> None:
+    """Raise InputError unless each hint is a Substitute or a Split of a symbol."""
     for hint in hints:
         if not (isinstance(hint, Split | Substitute) and isinstance(hint.variable, sympy.Symbol)):
             raise InputError(f"A hint is Substitute(symbol, expression) or Split(symbol, point), not {hint!r}.")
 
 
 def hinted_move(goal: Goal, hint: Split | Substitute) -> Move | None:
+    """The move that a hint asks for, or None if it does not fit the goal."""
     x = hint.variable.name
     try:
         if isinstance(hint, Split):

@@ -13,9 +13,10 @@ from verify.prover.tactics.sampling import Point, samples, seen_signs
 
 
 class Move(NamedTuple):
-    """Rules to apply in turn, each to the last subgoal of the one before. With none, the move only defers the rest.
+    """A tactic's proposal: rules to apply in turn, each to the last subgoal of the one before.
 
-    `equivalent` counts the last subgoals that are no stronger than the goal, so that it falls if one of them does.
+    With no rules, the move only defers the rest. `equivalent` counts the last subgoals that are no stronger than the
+    goal, so that it falls if one of them does.
     """
 
     rules: tuple[Rule, ...]
@@ -24,14 +25,17 @@ class Move(NamedTuple):
     is_hinted: bool = False
 
     def after(self, *rules: Rule) -> "Move":
+        """The same move, with these rules applied first."""
         return self._replace(rules=(*rules, *self.rules)) if self.rules else self
 
 
 def cases(term: Term, penalty: float = 1) -> Move:
+    """The move that splits on whether the term is positive."""
     return Move((Cases(term),), penalty, equivalent=2)
 
 
 def fresh_names(goal: Goal, stem: str = "u") -> Iterator[str]:
+    """Names that the goal does not use: u, u1, u2 and so on."""
     names = (f"{stem}{number or ''}" for number in count())
     return (name for name in names if name not in goal.variables)
 

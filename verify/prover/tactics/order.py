@@ -19,6 +19,7 @@ from verify.prover.tactics.slopes import slopes
 
 
 def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
+    """The moves that the tactics propose for a goal, each worked out only when it is asked for."""
     try:
         (reduced,) = Reduce().apply(goal)
     except Declined:
@@ -92,7 +93,7 @@ def _simpler(goal: Goal, reduced: Goal) -> Iterator[Move]:
 
 
 def _factors(reduced: Goal, prefix: tuple[Reduce, ...]) -> Iterator[Move]:
-    """Settle the sign of the simplest factor, and the target loses it."""
+    """Split on the sign of the target's simplest factor, so that the target loses it."""
     term, strict = reduced.target
     unsigned = unsigned_factors(reduced, term)
     if unsigned and (len(unsigned) > 1 or len(unsigned[0].text) < len(term.text) - 8):
@@ -106,7 +107,10 @@ def _weakly_signed(goal: Goal) -> list[Term]:
 
 
 def _open_signs(goal: Goal) -> Iterator[Move]:
-    """A root or a logarithm of a product comes apart once the signs of the factors are known."""
+    """Split on the sign of a factor under a root or a logarithm.
+
+    A root or a logarithm of a product comes apart once the signs of the factors are known.
+    """
     for a, e in goal.target.term.powers:
         if a.variables and (a.kind == "log" or (a.kind == "base" and e.denominator > 1)):
             unsigned = unsigned_factors(goal, a.argument)

@@ -29,7 +29,10 @@ _ROUNDS = 1500
 
 
 def hunt(facts: Sequence[Fact], variables: Sequence[str]) -> Iterator[ExactPoint | None]:
-    """Yields None after each small piece of work, and ends with a simple, certified point if it finds one."""
+    """Search for an exact point that satisfies the facts.
+
+    It yields None after each small piece of work, and ends with a simple, certified point if it finds one.
+    """
     facts = tuple(facts)
     sources = (_constructed(facts, variables), _cornered(facts, variables), _climbed(facts, variables))
     for turn in range(_ROUNDS if variables else 1):
@@ -81,7 +84,8 @@ def _candidates(marks: list[Term], point: ExactPoint, draw: random.Random, attem
     for mark in marks:
         with suppress(Declined):
             place = substitute(mark, point)
-            places += [place] * (value_of(place).is_finite() and len(place.text) < 300)
+            if value_of(place).is_finite() and len(place.text) < 300:
+                places.append(place)
     places.sort(key=lambda place: value_of(place).mid())
     gaps = [(a, b) for a, b in pairwise(map(value_of, places)) if a < b]
     while True:
@@ -107,7 +111,10 @@ def _exact(point: Point, variables: Sequence[str]) -> ExactPoint | None:
 
 
 def _completed(point: Point, facts: tuple[Fact, ...], variables: Sequence[str]) -> ExactPoint | None:
-    """A goal forgets the variables that it has no use for, so find values for those."""
+    """The point made exact, with values found for the variables that it lacks.
+
+    A goal forgets the variables that it has no use for.
+    """
     known = _exact(point, list(point.coordinates))
     if known is None or not (missing := [x for x in variables if x not in known]):
         return known
@@ -177,7 +184,10 @@ def _simplest(point: ExactPoint, facts: tuple[Fact, ...]) -> ExactPoint:
 
 
 def _simpler_together(point: ExactPoint) -> Iterator[ExactPoint]:
-    """Near a point of equality, or on an equation, no coordinate can move alone."""
+    """Points to try in place of this one, with all coordinates made simpler at once.
+
+    Near a point of equality, or on an equation, no coordinate can move alone.
+    """
     if len(point) < 2:
         return
     for plain in _PLAIN[:3]:

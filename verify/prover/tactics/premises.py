@@ -16,7 +16,7 @@ from verify.prover.tactics.solving import linear_in
 
 
 def forgetting(goal: Goal) -> Iterator[Move]:
-    """One fact may be contradictory alone. Failing that, drop each that the samples do not need."""
+    """Keep one fact that seems contradictory alone. Failing that, drop each that the samples do not need."""
     indices = range(len(goal.facts))
     for i in sorted(indices, key=lambda i: len(goal.facts[i].term.text)):
         if not is_met([goal.facts[i]], goal):
@@ -35,7 +35,7 @@ def _is_half_of_equation(goal: Goal, i: int) -> bool:
 
 
 def implied_signs(goal: Goal) -> Iterator[Move]:
-    """A premise may give a variable a sign that its bounds do not."""
+    """Split on the sign of a variable to which the premises seem to give a sign that its bounds do not."""
     points = feasible(goal)
     for x in map(variable, sorted(goal.target.term.variables)):
         if len(points) > 5 and goal.signs(x) >= NONZERO and len(seen_signs(x, points)) == 1:
@@ -61,8 +61,8 @@ def eliminations(goal: Goal) -> Iterator[Move]:
                 continue
             for other in opposite:
                 low, high = (value, other) if side == LOWER else (other, value)
-                found.append((rank - 2 * bool(other.variables), Move((Between(x, new, low, high),), equivalent=1)))
-            found.append((rank + 2 * bool(opposite), Move((Affine(x, new, value, ONE * -side),), equivalent=1)))
+                found.append((rank - 2 if other.variables else rank, Move((Between(x, new, low, high),), equivalent=1)))
+            found.append((rank + 2 if opposite else rank, Move((Affine(x, new, value, ONE * -side),), equivalent=1)))
             if inside and goal.signs(value) == POSITIVE:
                 found.append((rank + 1, Move((Affine(x, new, ZERO, value),), equivalent=1)))
     yield from (move for _, move in sorted(found, key=lambda ranked: ranked[0])[:6])
@@ -119,6 +119,7 @@ def clashes(goal: Goal) -> Iterator[Move]:
 
 
 def contrapositives(goal: Goal) -> Iterator[Move]:
+    """Make each premise the target in turn."""
     last = len(goal.facts) - 1
     for i in range(last):
         yield Move((Focus((*(j for j in range(last + 1) if j != i), i)),), 2, equivalent=1)

@@ -1,4 +1,4 @@
-"""Settling whether any point satisfies given cases, by sharing the time between a proof and a point."""
+"""The race between a proof that no point satisfies given cases and a hunt for one that does."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -14,11 +14,15 @@ _Hunts = dict[int, Iterator[ExactPoint | None]]
 
 
 class Found(NamedTuple):
+    """An exact point that satisfies the case with this index."""
+
     case: int
     point: ExactPoint
 
 
 class Resisted(NamedTuple):
+    """The index and goal of a case for which neither a proof nor a point was found."""
+
     case: int
     goal: Goal
     is_out_of_time: bool
@@ -31,7 +35,11 @@ def prove_or_find(
     hints: Sequence[Any] = (),
     eager: bool = False,
 ) -> Proof | Found | Resisted:
-    """Neither the proof nor the point of a case depends on how the time was shared. `eager` expects a point."""
+    """Look by turns for a proof that no point satisfies any case, and for a point that satisfies one.
+
+    Neither the proof nor the point of a case depends on how the time was shared. `eager` expects a point. The caller
+    must still have the kernel check a proof.
+    """
     known: dict[Goal, Proof] = {}
     is_out_of_time, searches = False, None
     try:
@@ -85,11 +93,12 @@ def _hunt_each(hunts: _Hunts, clock: Clock) -> Found | None:
 
 
 def is_impossible(cases: Sequence[Sequence[Fact]], variables: Sequence[str], clock: Clock) -> bool:
-    """True only after the kernel has checked a proof that no point satisfies any case."""
+    """Whether a proof is found, and checked by the kernel, that no point satisfies any case."""
     return is_checked(cases, prove_or_find(cases, variables, clock))
 
 
 def is_checked(cases: Sequence[Sequence[Fact]], outcome: Proof | Found | Resisted) -> bool:
+    """Whether the outcome is a proof. If so the kernel checks it, and raises Declined if it is wrong."""
     if isinstance(outcome, Found | Resisted):
         return False
     check(cases, outcome)

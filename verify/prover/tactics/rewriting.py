@@ -97,7 +97,7 @@ def shifts(goal: Goal) -> Iterator[Move]:
 
 
 def ratios(goal: Goal) -> Iterator[Move]:
-    """x = y·u removes y from a homogeneous target, and x = y + u from one that depends on x − y."""
+    """Put x = y·u to remove y from a homogeneous target, or x = y + u from one that depends on x − y."""
     term, new = goal.target.term, next(fresh_names(goal))
     for x, y in combinations(goal.variables, 2):
         if goal.signs(variable(y)) == POSITIVE and _is_homogeneous(goal):
@@ -124,7 +124,11 @@ def orderings(goal: Goal, symmetric: bool) -> Iterator[Move]:
 
 
 def circles(goal: Goal, periodic: bool) -> Iterator[Move]:
-    """For the unbounded variables that occur in sines and cosines alone, or for the others."""
+    """Write sines and cosines in the tangent of the half angle.
+
+    If `periodic`, this is for the unbounded variables that occur in sines and cosines alone, and otherwise for the
+    others.
+    """
     for x in goal.variables:
         is_periodic = all(a.kind in ("sin", "cos") for a in goal.target.term.atoms if x in a.variables)
         if (is_periodic and not (goal.bound(x, LOWER) or goal.bound(x, UPPER))) != periodic:

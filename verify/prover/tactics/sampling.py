@@ -17,18 +17,21 @@ _FAR = (4.2, 5, 6.5, 9, 14, 25, 60, 1e3, 1e6, 1e20)
 
 
 class Point:
+    """A ball for each variable, at which terms are evaluated."""
+
     def __init__(self, coordinates: Mapping[str, arb]) -> None:
         self.coordinates = coordinates
         self._powers: dict[str, arb] = {}
         self._values: dict[str, arb] = {}
 
     def value(self, term: Term) -> arb:
-        """Not finite where the term is undefined."""
+        """The term's value, which is not finite where the term is undefined."""
         if term.text not in self._values:
             self._values[term.text] = sum(self.parts(term), _ZERO)
         return self._values[term.text]
 
     def parts(self, term: Term) -> list[arb]:
+        """The value of each summand of the term."""
         values = []
         for value, powers in _recipe(term, ctx.prec):
             for key, a, e in powers:
@@ -42,14 +45,16 @@ class Point:
         return share.mid() if share.is_finite() else share
 
     def sign(self, term: Term) -> int:
-        """0 also when in doubt."""
+        """The sign of the term's value, or 0 when in doubt."""
         value = self.value(term)
         return 1 if value > _ZERO else -1 if value < _ZERO else 0
 
     def meets(self, facts: Iterable[Fact]) -> bool:
+        """Whether every fact certainly holds here."""
         return all(self.sign(term) > 0 or (not strict and self.value(term) == 0) for term, strict in facts)
 
     def may_meet(self, facts: Iterable[Fact]) -> bool:
+        """Whether no fact certainly fails here."""
         return not any(self.value(term) <= 0 if strict else self.value(term) < 0 for term, strict in facts)
 
     def _power(self, key: str, a: Atom, e: Exponent) -> arb:
@@ -125,6 +130,7 @@ def _samples(variables: tuple[str, ...], bounds: tuple[Bound, ...], multiple: in
 
 
 def is_plausible(goal: Goal) -> bool:
+    """Whether the goal may be provable: it has facts, and sampling finds no point that meets them all."""
     return bool(goal.facts) and not is_met(goal.facts, goal)
 
 
@@ -161,6 +167,7 @@ def closeness(facts: Sequence[Fact]) -> Callable[[Point], arb]:
 
 
 def seen_signs(term: Term, points: Iterable[Point]) -> set[int]:
+    """Which of the signs 1 and −1 the term certainly takes at the points."""
     return {point.sign(term) for point in points} - {0}
 
 

@@ -30,6 +30,7 @@ class _Form(NamedTuple):
 
 
 def slopes(goal: Goal, reduced: Goal) -> Iterator[Move]:
+    """Moves that use a derivative of the target: to go to an end of a range, or else to split the range."""
     points = samples(goal)
     forms = sorted(_forms(goal, reduced), key=lambda form: form.effort)
     later: list[Move] = []
@@ -55,14 +56,15 @@ def _forms(goal: Goal, reduced: Goal) -> Iterator[_Form]:
     for x in sorted(term.variables):
         candidates: list[tuple[tuple[Rule, ...], Term, Term]] = [((), ONE, goal.target.term)]
         prefix = () if reduced == goal else (Reduce(),)
-        candidates += [(prefix, ONE, term)] * bool(prefix)
+        if prefix:
+            candidates.append((prefix, ONE, term))
         for divisor in _divisors(term, x):
             divisor *= -1 if seen_signs(divisor, samples(goal)) == {-1} else 1
             candidates.append(((*prefix, Divide(divisor)), divisor, term / divisor))
         for rules, divisor, quotient in candidates:
             try:
                 slope = derivative(quotient, x)
-                effort = _effort(goal, slope, x) + len(rules) / 4 + 10 * (x in tied)
+                effort = _effort(goal, slope, x) + len(rules) / 4 + (10 if x in tied else 0)
             except Declined:
                 continue
             yield _Form(rules, divisor, quotient, x, slope, effort)
@@ -82,7 +84,8 @@ def _divisors(term: Term, x: str) -> list[Term]:
     own = []
     for divisor in found:
         powers = tuple((f, k) for f, k in factors(divisor)[1] if x in f.variables)
-        own += [recombined(ONE.lead, powers)] * bool(powers)
+        if powers:
+            own.append(recombined(ONE.lead, powers))
     return list(dict.fromkeys(own))
 
 
@@ -90,9 +93,8 @@ def _effort(goal: Goal, slope: Term, x: str) -> float:
     unsigned = unsigned_factors(goal, slope)
     functions = {a for f in unsigned for a, _ in f.powers if x in a.variables and a != x}
     size = sqrt(sum(len(f.parts) for f in unsigned))
-    return (
-        sum(1 if a.kind in ("exp", "base") else 3 for a in functions) + size + any(x in f.variables for f in unsigned)
-    )
+    varies = any(x in f.variables for f in unsigned)
+    return sum(1 if a.kind in ("exp", "base") else 3 for a in functions) + size + (1 if varies else 0)
 
 
 def _monotone(goal: Goal, form: _Form, sides: set[int]) -> Iterator[Move]:
@@ -118,9 +120,8 @@ def _splits(goal: Goal, form: _Form, points: list[Point]) -> Iterator[Move]:
             yield cases(f, 2)
         for root in roots(f, form.x) or _plain_roots(goal, f, form.x):
             if len(seen_signs(x - root, points)) == 2:
-                yield cases(
-                    (x - root) * (1 if (x - root).lead > 0 else -1), 1 + len(root.text) / 30 + 8 * _has_radical(root)
-                )
+                penalty = 1 + len(root.text) / 30 + (8 if _has_radical(root) else 0)
+                yield cases((x - root) * (1 if (x - root).lead > 0 else -1), penalty)
     if len(goal.variables) == 1:
         yield from _near_ends(goal, form, points)
     elif len(changing) == 1 and goal.signs(changing[0]) >= NONZERO and not roots(changing[0], form.x):
@@ -135,7 +136,8 @@ def _plain_roots(goal: Goal, f: Term, x: str) -> list[Term]:
     found = []
     for guess in (ZERO, ONE, *(variable(y) * sign for y in goal.variables if y != x for sign in (1, -1))):
         with suppress(Declined):
-            found += [guess] * is_zero(simplified(substitute(f, {x: guess}), goal.signs))
+            if is_zero(simplified(substitute(f, {x: guess}), goal.signs)):
+                found.append(guess)
     return found
 
 

@@ -29,7 +29,10 @@ def linear_in(term: Term, x: str) -> tuple[Term, Term] | None:
 
 @lru_cache(maxsize=1 << 10)
 def roots(term: Term, x: str) -> tuple[Term, ...]:
-    """Those of factors that are linear or quadratic in one function of x. Some may be spurious or undefined."""
+    """Candidate roots in x, from the factors that are linear or quadratic in one function of x.
+
+    Some may be spurious or undefined.
+    """
     found: list[Term] = []
     for f, _ in factors(term)[1]:
         with suppress(Declined):
@@ -58,7 +61,7 @@ def _roots(f: Term, x: str) -> Iterator[Term]:
 
 
 def _inverted(a: Atom, e: Fraction, value: Term, x: str) -> Iterator[Term]:
-    """Where aᵉ has the value."""
+    """Candidates for the x at which aᵉ has the value."""
     if a.kind == "exp":
         yield from roots(a.argument * e - log(value), x)
     elif e != 1:
@@ -72,7 +75,7 @@ def _inverted(a: Atom, e: Fraction, value: Term, x: str) -> Iterator[Term]:
     elif a.kind in ("sin", "cos") and value.rational in (0, 1, -1, HALF, -HALF):
         first = _ARCSINES[abs(value.rational)] * (1 if value.lead > 0 else -1)
         for turn in (first, 1 - first, first + 2, -1 - first):
-            yield from roots(a.argument - PI * (turn - HALF * (a.kind == "cos")), x)
+            yield from roots(a.argument - PI * (turn - HALF if a.kind == "cos" else turn), x)
     elif value == ZERO:
         yield from roots(a.argument, x)
 
@@ -94,7 +97,7 @@ def decimal_exponent(x: Fraction) -> int:
 
 
 def rounded(x: Fraction, digits: int, direction: int) -> Fraction:
-    """To that many significant digits, up (1) or down (−1)."""
+    """x to that many significant digits, up (1) or down (−1)."""
     unit = -direction * Fraction(10) ** (decimal_exponent(x) + 1 - digits)
     return x // unit * unit
 
@@ -106,12 +109,16 @@ def roundings(x: Fraction) -> Iterator[Fraction]:
 
 
 def short_between(low: arb, high: arb) -> Term:
+    """A number with few digits between the two."""
     a, b = as_fraction(low), as_fraction(high)
     return ZERO if a < 0 < b else number(next((x for x in roundings((a + b) / 2) if a < x < b), (a + b) / 2))
 
 
 def without_equations(case: Facts, constant: str = "") -> tuple[Facts, dict[str, Term]]:
-    """The other facts, and each equation solved for a variable in which it is linear. No sample would meet it."""
+    """The other facts, and each equation solved for a variable in which it is linear.
+
+    No sample would meet an equation. One that mentions `constant` is left as it is.
+    """
     for term, _ in case:
         if Fact(-term, False) in case and constant not in term.variables:
             for x in sorted(term.variables):

@@ -22,7 +22,7 @@ _MAX_SQUARES = 60
 Row = tuple[int, ...]
 """A monomial, by its exponents."""
 Binomial = tuple[Row, Row, int]
-"""p, q and s stand for p + 2s√(pq) + q."""
+"""The square p + 2s√(pq) + q, by its monomials p and q and its sign s."""
 
 
 def completions(goal: Goal) -> Iterator[Move]:
@@ -41,9 +41,9 @@ def _completed(goal: Goal, x: str) -> Square | None:
 
 
 def binomial_squares(goal: Goal) -> Iterator[Move]:
-    """Squares w·(m ± n)² of monomials suffice for AM-GM, Cauchy–Schwarz and their kin.
+    """Write the negated target with squares w·(m ± n)² of monomials and constant multiples of the premises.
 
-    A linear program finds them, together with constant multiples of the premises.
+    A linear program finds them. Such squares suffice for AM-GM, Cauchy–Schwarz and their kin.
     """
     if len(goal.variables) < 2 or not _is_polynomial(goal.target.term):
         return
@@ -90,7 +90,7 @@ class _Lattice:
         return {row(dict(monomial)): Fraction(int(c.p), int(c.q)) for monomial, c in term.parts.items()}
 
     def points(self) -> Iterator[Row]:
-        """Those within the polynomials' degrees."""
+        """The monomials within the polynomials' degrees, or none if there are too many to go through."""
         rows = [*self.coefficients, *(row for premise in self.premises.values() for row in premise)]
         ranges = [range(max(0, min(column)), max(column) + 1) for column in zip(*rows, strict=True)]
         low, high = (end(map(sum, rows)) for end in (min, max))
@@ -131,7 +131,7 @@ def _solve(lattice: _Lattice, monomials: list[Row], binomials: list[Binomial]) -
         matrix[[rows[row] for row in column], j] = list(column.values())
     scale = max(map(abs, lattice.coefficients.values()))
     solution = linprog(
-        [1.0] * len(sizes) + [-1e3 * (lattice.is_strict and lattice.is_positive(m)) for m in monomials],
+        [1.0] * len(sizes) + [-1e3 if lattice.is_strict and lattice.is_positive(m) else 0.0 for m in monomials],
         A_eq=matrix,
         b_eq=[float(lattice.coefficients.get(row, 0) / scale) for row in rows],
     )

@@ -21,7 +21,10 @@ _IMPATIENCE = 0.5
 
 
 class Search:
-    """Goals that one search has proved are reused by every other that shares `known`."""
+    """The search for a proof of one goal, advanced a step at a time.
+
+    Goals that one search has proved are reused by every other that shares `known`.
+    """
 
     def __init__(self, goal: Goal, clock: Clock, known: dict[Goal, Proof], hints: Sequence[Any] = ()) -> None:
         self.clock, self.known = clock, known
@@ -42,6 +45,8 @@ class Search:
 
 
 class _Node:
+    """A goal in the search tree, with the moves that are being tried on it. Any one of them may prove it."""
+
     def __init__(self, goal: Goal, search: Search, above: tuple[Goal, ...], hints: tuple[Any, ...]) -> None:
         self.goal, self.search, self.above, self.hints = goal, search, above, hints
         self.proof = search.known.get(goal)

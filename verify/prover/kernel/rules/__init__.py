@@ -31,3 +31,4 @@ __all__ = [
 ]
 
 RULES: dict[str, type[Rule]] = {rule.__name__.lower(): rule for rule in Rule.__subclasses__()}
+"""Each rule imported above, by the name that a certificate gives it."""

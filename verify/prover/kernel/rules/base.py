@@ -12,8 +12,15 @@ Subgoals = list[Sequence[Fact]]
 
 
 class Rule(ABC):
+    """A step of a proof, which replaces a goal by subgoals.
+
+    If a point satisfies the goal, then some point must satisfy a subgoal. A rule is a frozen dataclass that derives
+    directly from this class. Certificates store its name and its fields, so neither may be renamed.
+    """
+
     @abstractmethod
-    def _subgoals(self, goal: Goal) -> Subgoals: ...
+    def _subgoals(self, goal: Goal) -> Subgoals:
+        """The facts of each subgoal, side conditions first. Raises Declined if the rule does not apply."""
 
     def apply(self, goal: Goal) -> list[Goal | None]:
         """The subgoals, with None for each that is evident. The main ones come last."""
@@ -21,6 +28,7 @@ class Rule(ABC):
 
 
 def require(condition: object, reason: str) -> None:
+    """Raise Declined, with the reason, unless the condition holds."""
     if not condition:
         raise Declined(reason)
 
@@ -33,10 +41,12 @@ def having(facts: Sequence[Fact], term: Term, signs: Signs) -> Subgoals:
 
 
 def defined(facts: Sequence[Fact], *terms: Term) -> Subgoals:
+    """Subgoals that show that the terms are defined wherever the facts hold."""
     return [subgoal for term in terms for u, signs in conditions(term) for subgoal in having(facts, u, signs)]
 
 
 def fresh(goal: Goal, name: str, *terms: Term) -> Term:
+    """A new variable of this name, which must occur in neither the goal nor the terms."""
     taken = {*goal.variables, *(x for term in terms for x in term.variables)}
     require(name.isidentifier() and name not in taken, f"{name} is not a new variable")
     return variable(name)
@@ -50,15 +60,17 @@ def existing(goal: Goal, name: str, *terms: Term) -> Term:
 
 
 def mapped(facts: Iterable[Fact], change: Callable[[Term], Term]) -> list[Fact]:
+    """The facts, with the change made to each term."""
     return [Fact(change(fact.term), fact.strict) for fact in facts]
 
 
 def with_target(goal: Goal, target: Fact) -> list[Fact]:
+    """The goal's bounds and facts, with another target in place of its own."""
     return [*goal.everything[:-1], target]
 
 
 def named_function(name: str) -> tuple[Callable[[Term], Term], Exponent | None]:
-    """exp, log, or the power with this exponent."""
+    """The function that a step names: exp, log, or a power such as "3/2". With it comes the exponent, if any."""
     if name in ("exp", "log"):
         return (exp if name == "exp" else log), None
     above, _, below = name.partition("/")

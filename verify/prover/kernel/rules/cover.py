@@ -33,9 +33,11 @@ class Cover(Rule):
 
 
 def whole_range(goal: Goal) -> dict[str, Interval]:
+    """An interval for each of the goal's variables, which contains all that its bounds allow."""
     return {x: goal.cell.ranges.get(x, REALS) for x in goal.variables}
 
 
 def is_excluded(goal: Goal, ranges: dict[str, Interval]) -> bool:
+    """Whether enclosures show that some fact of the goal fails throughout the ranges."""
     cells = (Cell(ranges), Cell(ranges, careful=True))
     return any(cell.enclose(fact.term).signs.isdisjoint(fact.signs) for cell in cells for fact in reversed(goal.facts))

@@ -11,7 +11,7 @@ from verify.prover.kernel.terms import Term, product, total
 
 @dataclass(frozen=True)
 class Cases(Rule):
-    """The term is positive, or it is not."""
+    """Split into two cases: the term is positive, or it is not."""
 
     term: Term
 

@@ -1,4 +1,4 @@
-"""The sign of a derivative moves a goal to the end of a range."""
+"""The rule that moves a goal to the end of a range, by the sign of a derivative."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,10 @@ from verify.prover.kernel.terms import Term, Undefined
 
 @dataclass(frozen=True)
 class Monotone(Rule):
-    """Along one variable the target is greatest at the given end of the range, or, being convex, at one of both.
+    """Replace the target by its value or limit at an end of one variable's range.
 
-    Side 0 means both ends. With `strictly`, the derivative never vanishes, so that no inner point ties with an end.
+    Along that variable the target is greatest at the given end, or, being convex, at one of both. Side 0 means both
+    ends. With `strictly`, the derivative never vanishes, so that no inner point ties with an end.
     """
 
     variable: str

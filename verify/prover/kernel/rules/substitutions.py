@@ -20,7 +20,7 @@ from verify.prover.kernel.terms import ONE, ZERO, Atom, Exponent, Term, variable
 
 @dataclass(frozen=True)
 class Affine(Rule):
-    """variable = offset + scale·new."""
+    """Substitute variable = offset + scale·new."""
 
     variable: str
     new: str
@@ -36,7 +36,7 @@ class Affine(Rule):
 
 @dataclass(frozen=True)
 class Between(Rule):
-    """variable = low + (high − low)·new, with new in [0, 1]."""
+    """Substitute variable = low + (high − low)·new, with new in [0, 1]."""
 
     variable: str
     new: str
@@ -55,7 +55,7 @@ class Between(Rule):
 
 @dataclass(frozen=True)
 class Warp(Rule):
-    """variable = exp(new), log(new), or a power of new ≥ 0."""
+    """Substitute variable = exp(new), log(new), or a power of new ≥ 0."""
 
     variable: str
     new: str
