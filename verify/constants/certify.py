@@ -1,4 +1,4 @@
-"""An activation's constants, certified over all real z."""
+"""`certify`, which encloses an activation's constants, and proofs of the constants that are stated for one."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,6 +27,12 @@ from verify.results.constants import MEANINGS, CertifiedConstants, Enclosure
 
 _SECONDS = 30.0
 _GRACE = 0.25
+
+_QUANTITIES: dict[str, Callable[[Piece], Piece]] = {
+    "slope": lambda piece: piece.derivative(),
+    "beta": lambda piece: piece.derivative().derivative(),
+    "kappa": lambda piece: piece._replace(term=piece.term - variable(Z) * piece.derivative().term),
+}
 
 
 def certify(activation: str | sympy.Expr | Activation, timeout: float = _SECONDS) -> CertifiedConstants:
@@ -110,13 +116,6 @@ def _pieces(expr: sympy.Expr, timeout: float) -> list[Piece]:
     clock = Clock(timeout / 4)
     with clock.enforced(_GRACE):
         return smooth_pieces(without_floats(expr), clock)
-
-
-_QUANTITIES: dict[str, Callable[[Piece], Piece]] = {
-    "slope": lambda piece: piece.derivative(),
-    "beta": lambda piece: piece.derivative().derivative(),
-    "kappa": lambda piece: piece._replace(term=piece.term - variable(Z) * piece.derivative().term),
-}
 
 
 def _size(name: str, pieces: list[Piece]) -> list[Piece]:

@@ -33,6 +33,7 @@ class Piece(NamedTuple):
 
     @property
     def range(self) -> Goal:
+        """The interval, as a goal with bounds on z and no facts."""
         ends = ((LOWER, self.low), (UPPER, self.high))
         return Goal(tuple(Bound(Z, side, end, True) for side, end in ends if end is not None), ())
 
@@ -53,7 +54,10 @@ class Piece(NamedTuple):
 
 
 def smooth_pieces(expr: sympy.Expr, clock: Clock) -> list[Piece]:
-    """Raises InputError if the function is undefined somewhere or jumps, and Declined if that stays open."""
+    """The smooth pieces of a continuous function of z, from left to right.
+
+    It raises InputError if the function is undefined somewhere or jumps, and Declined if that stays open.
+    """
     cases = list(Reader().value(expr, ()))
     for facts, value in cases:
         if isinstance(value, Gap) and not is_impossible([facts], [Z], clock):
@@ -83,7 +87,10 @@ def agree(left: Limit, right: Limit) -> bool:
 
 
 def _joins(cases: list[tuple[Facts, Term]]) -> list[Term]:
-    """Guesses: a missing join only makes `_piece` fail."""
+    """Guesses at the points where the cases meet or a term is not smooth, in order.
+
+    A missing join only makes `_piece` fail.
+    """
     borders = [fact.term for facts, _ in cases for fact in facts] + [u for _, t in cases for u, _ in conditions(t)]
     joins: list[Term] = []
     for border in dict.fromkeys(borders):

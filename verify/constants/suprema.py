@@ -28,7 +28,10 @@ _JOIN = -0.5
 
 
 class Supremum(NamedTuple):
-    """low ≤ sup ≤ high. With no `low` it is infinite, and with no `high` no bound was proved."""
+    """An enclosure low ≤ sup ≤ high, and where the highest value was found.
+
+    With no `low` the supremum is infinite, and with no `high` no bound was proved.
+    """
 
     low: Fraction | None
     high: Fraction | None
@@ -54,6 +57,7 @@ class _Reached(NamedTuple):
 
 
 def is_bounded_by(pieces: Sequence[Piece], bound: Term, clock: Clock) -> bool:
+    """Whether it is proved that no piece exceeds the bound."""
     return is_impossible(_above(pieces, bound), [Z], clock)
 
 
@@ -62,7 +66,10 @@ def _above(pieces: Sequence[Piece], bound: Term) -> list[Facts]:
 
 
 def supremum(pieces: Sequence[Piece], clock: Clock, ceiling: Fraction | None = None) -> Supremum:
-    """Nothing is proved from above once the supremum is seen to reach the ceiling."""
+    """Enclose the supremum over all the pieces.
+
+    Nothing is proved from above once the supremum is seen to reach the ceiling.
+    """
     reached: list[_Reached] = []
     for piece in pieces:
         for end, is_infinite in _limits(piece):
