@@ -1,1 +1,1 @@
-"""Certificates: JSON objects from which a proof or a counterexample can be derived again, by anyone."""
+"""What all certificates share: the JSON envelope, and the claim's statement inside it."""

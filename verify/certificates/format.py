@@ -16,17 +16,20 @@ from verify.results.result import Certificate
 FORMAT = 1
 
 _OPERATORS = ("change", "first", "total", "reached", "always", "sample_mean", "sample_min", "sample_max")
+_BUILT_IN = {symbol for symbol in QUANTITIES.values() if isinstance(symbol, Constant | Observable)}
 
 
 class Rejected(Exception):
-    """A certificate does not show what it says. The message gives the reason."""
+    """Raised when a certificate does not show what it says. The message gives the reason."""
 
 
 def envelope(kind: str, claim: Claim, **content: Any) -> Certificate:
+    """A certificate of this kind for the claim, around the content that is particular to the kind."""
     return {"format": FORMAT, "kind": kind, "claim": write_claim(claim), **content}
 
 
 def write_claim(claim: Claim) -> dict[str, Any]:
+    """A claim's statement as JSON, with its formulas as text."""
     symbols = [part for part in claim.parts if isinstance(part, sympy.Symbol)]
     # A definition has more parts than any that it mentions, so this order puts it after them.
     defined = sorted((s for s in symbols if isinstance(s, Defined)), key=lambda s: (len(parts(s)), s.name))
@@ -62,9 +65,6 @@ def read_claim(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim:
     if stored != expected and _meaning(stored, observables) != _meaning(expected, observables):
         raise Rejected(f"its statement is not that of {claim.id}")
     return claim
-
-
-_BUILT_IN = {symbol for symbol in QUANTITIES.values() if isinstance(symbol, Constant | Observable)}
 
 
 def _parse_claim(stored: Mapping[str, Any], observables: Mapping[str, Observable]) -> Claim:
