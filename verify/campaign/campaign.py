@@ -33,10 +33,12 @@ class Finished(NamedTuple):
 
 
 class Campaign:
-    """`with Campaign(identity, folder) as campaign`, then any number of `campaign.map(...)`, one after another.
+    """Work in keyed tasks, which runs on a pool of workers, is saved as it arrives, and can be resumed.
 
-    `identity` names in JSON all that the results depend on; `fingerprint` turns claims and data into JSON. Without
-    a `folder` nothing is saved. `workers=1` stays in this process, and None takes every core. Leaving the block, for
+    Write `with Campaign(identity, folder) as campaign`, then any number of `campaign.map(...)`, one after another.
+
+    `identity` names in JSON all that the results depend on; `fingerprint` turns claims and data into JSON. Without a
+    `folder` nothing is saved. `workers=1` stays in this process, and None takes every core. Leaving the block, for
     whatever reason, ends the work.
     """
 
@@ -106,7 +108,21 @@ class Campaign:
             running.cancel()
 
 
+def open_pool(workers: int | None, scheduler: str | None) -> Pool:
+    """The scheduler's cluster if there is one, and otherwise this process or several local ones."""
+    if scheduler is not None:
+        from verify.campaign.cluster import Cluster
+
+        if workers is not None:
+            raise InputError("Give --workers or --scheduler, not both: a cluster has its own number of workers.")
+        return Cluster(scheduler)
+    count = local_workers(workers)
+    return ThisProcess() if count == 1 else Processes(count)
+
+
 class _Task(NamedTuple):
+    """A task, with its place in the order of its stage and the number of this attempt at it."""
+
     place: int
     key: str
     argument: Any
@@ -145,14 +161,3 @@ class _Running:
 
     def cancel(self) -> None:
         self.pool.abandon(self.tasks)
-
-
-def open_pool(workers: int | None, scheduler: str | None) -> Pool:
-    if scheduler is not None:
-        from verify.campaign.cluster import Cluster
-
-        if workers is not None:
-            raise InputError("Give --workers or --scheduler, not both: a cluster has its own number of workers.")
-        return Cluster(scheduler)
-    count = local_workers(workers)
-    return ThisProcess() if count == 1 else Processes(count)

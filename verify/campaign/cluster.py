@@ -17,6 +17,8 @@ CONNECT_SECONDS = 10
 
 
 class Cluster(Pool):
+    """The pool of the Dask scheduler at an address. Its size follows the workers as they come and go."""
+
     def __init__(self, address: str) -> None:
         self.address, self.client = address, _connect(address)
         self.latest: dict[str, Future[Reply] | None] = {}  # Each worker's last task.

@@ -1,4 +1,4 @@
-"""Where tasks run: in this process, or on a process for each core."""
+"""The pools of one machine: this process, or a process for each core."""
 
 import os
 from collections.abc import Callable
@@ -15,7 +15,7 @@ _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VE
 
 
 def local_workers(workers: int | None) -> int:
-    """The number asked for, or else that of the cores which this process may use."""
+    """The number of workers asked for, or else that of the cores which this process may use."""
     from joblib import cpu_count
 
     if workers is None:
@@ -26,6 +26,8 @@ def local_workers(workers: int | None) -> int:
 
 
 class ThisProcess(Pool):
+    """The pool that runs each task here, as soon as it is submitted."""
+
     size = 1
 
     def bind(self, function: Callable[[Any], Any]) -> Submit:
@@ -38,7 +40,10 @@ class ThisProcess(Pool):
 
 
 class Processes(Pool):
-    """loky's workers never run the user's script again, so it needs no `if __name__ == "__main__"`."""
+    """A pool of local processes, run by loky.
+
+    loky's workers never run the user's script again, so it needs no `if __name__ == "__main__"`.
+    """
 
     def __init__(self, count: int) -> None:
         self.count = count

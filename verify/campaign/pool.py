@@ -12,10 +12,12 @@ Submit = Callable[[Any], Future[Reply]]
 
 
 class WorkerDied(RuntimeError):
-    """A process ended while it had a task."""
+    """Raised when a process ended while it had a task."""
 
 
 class Pool(ABC):
+    """A place where tasks run: this process, local processes or a cluster."""
+
     @property
     @abstractmethod
     def size(self) -> int:
@@ -23,9 +25,10 @@ class Pool(ABC):
 
     @abstractmethod
     def bind(self, function: Callable[[Any], Any]) -> Submit:
-        """What starts the function on an argument."""
+        """A callable that starts the function on an argument, and returns the future of its reply."""
 
     def reply(self, future: Future[Reply]) -> Reply:
+        """The reply of a finished task. Raises if the task failed, and WorkerDied if its process ended."""
         try:
             return future.result()
         except ImportError as error:
@@ -34,7 +37,7 @@ class Pool(ABC):
             ) from error
 
     def abandon(self, futures: Iterable[Future[Reply]]) -> None:  # noqa: B027
-        """Nobody will ask for these replies."""
+        """Tell the pool that nobody will ask for these replies."""
 
     def close(self) -> None:  # noqa: B027
         """End all work."""

@@ -48,7 +48,10 @@ def _digest(result: bytes) -> str:
 
 
 class Store:
-    """Holds the file's lock until it is closed, or its process ends. Without a folder it lives in memory."""
+    """The saved tasks of one campaign, and the time that each stage has run.
+
+    It holds the file's lock until it is closed, or its process ends. Without a folder it lives in memory.
+    """
 
     def __init__(self, folder: Path | None, identity: Mapping[str, Any]) -> None:
         self.folder = folder
@@ -97,9 +100,11 @@ class Store:
         )
 
     def seconds(self, stage: str) -> float:
+        """How long the stage had run when it was last saved."""
         return float(self._row("SELECT total(seconds) FROM stages WHERE stage = ?", stage)[0])
 
     def save(self, stage: str, key: str, place: int, reply: Reply, clock: float) -> None:
+        """Save a task's reply together with `clock`, the time that its stage has run."""
         with self._explained():
             self.database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", (stage, key, place, *reply))
             self.database.execute("REPLACE INTO digests VALUES (?, ?, ?)", (stage, key, _digest(reply.json.encode())))

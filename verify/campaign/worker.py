@@ -25,14 +25,21 @@ from verify.campaign.fingerprint import package_files, program
 # The limit on BLAS threads belongs to the process, so a Dask worker with several threads runs one task at a time.
 _ONE_AT_A_TIME = threading.RLock()
 
+_unpack_function = lru_cache(maxsize=1)(pickle.loads)
+
 
 class Reply(NamedTuple):
+    """What a worker sends back: a task's result as JSON text, and the time that it took."""
+
     json: str
     seconds: float
 
 
 def perform(function: Callable[[Any], Any], argument: Any) -> Reply:
-    """One thread, wherever it runs: the order of a sum, and so its last bits, can depend on their number."""
+    """Run one task and time it, with the numerical libraries held to one thread.
+
+    That holds wherever it runs: the order of a sum, and so its last bits, can depend on the number of threads.
+    """
     import scipy.linalg  # noqa: F401  # The limit reaches only what is loaded, and scipy has a BLAS of its own.
 
     with _ONE_AT_A_TIME, threadpool_limits(1):
@@ -41,6 +48,7 @@ def perform(function: Callable[[Any], Any], argument: Any) -> Reply:
 
 
 def pack(value: Any) -> bytes:
+    """A value pickled for another process. Raises InputError if it cannot be."""
     stream = io.BytesIO()
     try:
         _Packer(stream).dump(value)
@@ -50,6 +58,7 @@ def pack(value: Any) -> bytes:
 
 
 def serve(sender: str, function: bytes, argument: bytes) -> Reply:
+    """Unpack and perform a task on a worker, unless the sender has a different gd-verify."""
     if sender != program():
         raise InputError(
             f"A worker has gd-verify {program()}, and this process has {sender}. "
@@ -59,7 +68,10 @@ def serve(sender: str, function: bytes, argument: bytes) -> Reply:
 
 
 def entry() -> Callable[[bytes, bytes], Reply]:
-    """`serve`, as a closure: that travels by value, so it runs before anything of this product is imported."""
+    """What a pool submits for each task: `serve`, wrapped in a closure.
+
+    A closure travels by value, so it runs before anything of this product is imported.
+    """
     files, sender = package_files(), program()
 
     def task(function: bytes, argument: bytes) -> Any:
@@ -78,7 +90,10 @@ def entry() -> Callable[[bytes, bytes], Reply]:
 
 
 def follower(parent: int) -> Callable[[], None]:
-    """Makes a local worker leave Ctrl-C to its parent, and end when that does. A closure, as `entry` is."""
+    """An initialiser that makes a local worker leave Ctrl-C to its parent, and end when that does.
+
+    It is a closure, as `entry` is.
+    """
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -92,10 +107,9 @@ def follower(parent: int) -> Callable[[], None]:
     return follow
 
 
-_unpack_function = lru_cache(maxsize=1)(pickle.loads)
-
-
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """A pickler that keeps sympy expressions as they were written."""
+
     def reducer_override(self, value: Any) -> Any:
         # sympy would evaluate the copy, which turns x/x into 1 and 0 ≤ 1 into True.
         if isinstance(value, sympy.Basic) and value.args:
