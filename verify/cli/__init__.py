@@ -1,4 +1,8 @@
-"""The `gdverify` command. Each subcommand is the `command` of the module of its name, loaded when it is used."""
+"""The `gdverify` command. Each subcommand is the `command` of the module of its name, loaded when it is used.
+
+Here heavy imports are made inside functions, as a rule, so that a command line waits only for what it uses.
+What several subcommands share is in `options`, the `*_options` modules and `output`.
+"""
 
 import gc
 import sys
@@ -17,6 +21,8 @@ _COMMANDS = ("run", "list", "show", "check", "log", "prove", "constants", "falsi
 
 
 class _Commands(click.Group):
+    """The group of subcommands, which imports each only when it is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -51,5 +57,6 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
+    """The entry point: run the process's command line, and exit with its status."""
     gc.set_threshold(50_000)  # Importing sympy makes many objects and no garbage: this saves a fifth of the start-up.
     sys.exit(execute())

@@ -1,3 +1,5 @@
+"""`gdverify check`: the claims, judged on one problem of the user's."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 

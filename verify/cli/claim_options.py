@@ -18,7 +18,7 @@ claims_file = click.option(
 
 
 def chosen(ids: tuple[str, ...], file: Path | None) -> list["Claim"]:
-    """The claims named, or else the file's. None at all stands for the command's default."""
+    """The claims named, or else the file's. An empty list stands for the command's default."""
     from bounds.catalog import CLAIMS, select
     from verify.own.claims_file import read_claims
 

@@ -1,3 +1,5 @@
+"""`gdverify list`: a line for each claim."""
+
 from pathlib import Path
 
 import click
@@ -14,4 +16,5 @@ def command(claims_file: Path | None) -> None:
     claims = select(chosen((), claims_file))
     width = max(len(claim.id) for claim in claims)
     for claim in claims:
-        click.echo(f"{claim.id:<{width}}  {claim.provenance:<8}  {claim.title}{' (erratum)' * claim.is_erratum}")
+        title = f"{claim.title} (erratum)" if claim.is_erratum else claim.title
+        click.echo(f"{claim.id:<{width}}  {claim.provenance:<8}  {title}")

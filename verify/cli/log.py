@@ -1,3 +1,5 @@
+"""`gdverify log`: the claims, judged on a training log."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 

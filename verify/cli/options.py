@@ -10,6 +10,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 def out(name: str) -> Callable[[_Command], _Command]:
+    """The `--out` option, whose default is reports/`name`."""
     return click.option(
         "--out", type=click.Path(path_type=Path), default=Path("reports") / name, help="The folder to write."
     )

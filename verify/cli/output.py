@@ -1,4 +1,4 @@
-"""What every command that writes a report does last."""
+"""The output of a command that judges claims: its saved report, its summary and its exit status."""
 
 import shlex
 from dataclasses import replace

@@ -18,7 +18,7 @@ timeout = click.option("--timeout", type=float, default=30.0, help="The limit, i
 
 
 class FormulaCommand(click.Command):
-    """A formula may start with a minus sign, and is not an option for that."""
+    """A command that reads a word with one leading minus sign, other than -h, as a formula and not as an option."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         def is_formula(word: str) -> bool:

@@ -1,3 +1,5 @@
+"""`gdverify replay`: a certificate, derived again."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`gdverify run`: the paper's claims, judged by proof, on built-in runs and by search."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -1,3 +1,5 @@
+"""`gdverify show`: a claim or a quantity, written out and evaluated."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,7 +55,10 @@ def _sides(claims: list["Claim"]) -> list["Basic"]:
 
 
 def _values(expressions: list["Basic"], values: dict[str, Any]) -> str:
-    """A bound can be asked for without the measurement that it bounds, so one side may go without a value."""
+    """A line with the value of each expression, then the reason for each that has none.
+
+    A bound can be asked for without the measurement that it bounds, so one side may go without a value.
+    """
     from bounds.formula import unparse
     from bounds.symbols.quantity import parts
     from bounds.values.evaluate import evaluate
