@@ -39,7 +39,10 @@ def _growing_slope(comparison: Comparison) -> float:
 
 
 def _monotone_slope(comparison: Comparison) -> float:
-    """NaN if the stepsize that the search found did not stay monotone."""
+    """The slope of log L against log T on the monotone run.
+
+    It is NaN if the stepsize that the search found did not stay monotone.
+    """
     if phases.last_rise(comparison.monotone):
         return np.nan
     return _slope(comparison.budgets, comparison.monotone_log_risks)
@@ -50,7 +53,10 @@ def _settled(runs: Iterable[History]) -> bool:
 
 
 def _fast(comparisons: Sequence[Comparison]) -> Finding:
-    """One-sided, since O(1/T²) allows any steeper fall."""
+    """The greatest slope of the runs whose stepsize grows with T, and whether it supports O(1/T²).
+
+    The test is one-sided, since O(1/T²) allows any steeper fall.
+    """
     slope = np.max([_growing_slope(comparison) for comparison in comparisons])
     settled = _settled(run for comparison in comparisons for run in comparison.growing)
     return slope, vote(slope <= -1.8, slope > -1.5) if settled else None
@@ -109,6 +115,7 @@ SLOW_WHEN_SCALED: Rule[ByScale] = Rule(
 
 
 def acceleration(bench: Bench) -> ExperimentResult:
+    """Measure how the final risk falls with the budget T, for a growing stepsize and for a monotone one."""
     lengths = budgets(bench.steps or LARGEST_BUDGET, 5)
     bench.expect(SEEDS * (sum(lengths) + lengths[-1]))
     found = {seed: compare(bench, seed, lengths) for seed in bench.seeds(SEEDS)}
@@ -129,6 +136,7 @@ def acceleration(bench: Bench) -> ExperimentResult:
 
 
 def rescaling(bench: Bench) -> ExperimentResult:
+    """Repeat the comparison of `acceleration` with the network multiplied by each of `SCALES`."""
     lengths = budgets(bench.steps or LARGEST_BUDGET, 3)
     bench.expect(SEEDS * len(SCALES) * (sum(lengths) + lengths[-1]))
     found: dict[int, ByScale] = {

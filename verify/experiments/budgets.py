@@ -41,22 +41,26 @@ class Comparison:
 
 
 def budgets(largest: int, count: int) -> list[int]:
-    """Evenly spaced in log T, over the two decades below `largest`."""
+    """Up to `count` budgets, evenly spaced in log T over the two decades that end at `largest`."""
     return sorted({max(1, round(budget)) for budget in np.geomspace(largest / 100, largest, count)})
 
 
 def draw_data(seed: int) -> Dataset:
-    """Theorem 4.3 fixes the start at 0, so a seed draws the margin instead: 0.050 to 0.099."""
+    """The two-point data of Theorem 4.3, with a margin from 0.050 to 0.099 that the seed draws.
+
+    The theorem fixes the start at 0, so a seed cannot draw that.
+    """
     return two_point(sympy.Rational(int(np.random.default_rng(seed).integers(50, 100)), 1000))
 
 
 def compare(bench: Bench, seed: int, lengths: Sequence[int], b: sympy.Expr = sympy.S.One) -> Comparison:
+    """Make one seed's runs for the budgets in `lengths`, with the network multiplied by `b`."""
     data, network = draw_data(seed), Network(ACTIVATION, SIGNS, b)
     with_sharpness = {"sharpness": Probe(partial(two_layer.sharpness, network, data), 1.2)}
 
     def run(eta: float, steps: int) -> History:
         probes = with_sharpness if (seed, steps, b) == (bench.seed, lengths[-1], 1) else {}
-        label = f"η = {eta:.4g}" + f", b = {b}" * (b != 1)
+        label = f"η = {eta:.4g}" if b == 1 else f"η = {eta:.4g}, b = {b}"
         return bench.train(_model(data, network, [_run(label, seed, eta, probes)], bench.device), steps)[0]
 
     growing = [run(steps / STEPS_PER_ETA * _relative_eta(b), steps) for steps in lengths]
@@ -87,7 +91,10 @@ def _relative_eta(b: sympy.Expr) -> float:
 
 
 def _model(data: Dataset, network: Network, runs: Sequence[Run], device: str) -> two_layer.TwoLayer:
-    """Compiling would not pay for one short run, but here many share it."""
+    """The model of these runs, on the numba engine if the device is the CPU.
+
+    Compiling would not pay for one short run, but here many share it.
+    """
     return two_layer.TwoLayer(data, network, runs, device, "numba" if device == "cpu" else "auto")
 
 

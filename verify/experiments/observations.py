@@ -14,11 +14,17 @@ from verify.results.experiment import Measurement, Observation
 Evidence = TypeVar("Evidence")
 Runs = Sequence[History]
 Finding = tuple[float | None, bool | None]
-"""A value, and whether it supports the observation."""
+"""A seed's value, and whether it supports the observation. None means that the run cannot tell."""
 
 
 @dataclass(frozen=True)
 class Rule(Generic[Evidence]):
+    """An observation of the paper's, with the function that judges one seed's evidence for it.
+
+    `quantity` and `rule` say in words what `judge` measures and how it decides. Called with the evidence of every seed,
+    it gives the `Observation`.
+    """
+
     id: str
     statement: str
     quantity: str
@@ -37,6 +43,7 @@ class Rule(Generic[Evidence]):
 
 
 def vote(supported: object, contradicted: object) -> bool | None:
+    """True if supported, else False if contradicted, else None for undecided."""
     return True if supported else False if contradicted else None
 
 

@@ -20,7 +20,10 @@ IMAGES, FULL_IMAGES = 500, 6000
 
 @dataclass(frozen=True)
 class _Kind:
-    """At full size, the sharpness, the test accuracy and the checks take about as long as `overhead_steps` steps."""
+    """A kind of model to train on images, with the length of its runs.
+
+    At full size, the sharpness, the test accuracy and the checks take about as long as `overhead_steps` steps.
+    """
 
     name: str
     build: Callable[[cifar.Images, int, int, bool, str], Model]
@@ -51,6 +54,7 @@ _TWO_LAYER = _Kind(
 
 
 def fig_1(bench: Bench) -> ExperimentResult:
+    """Figure 1: an MLP's risk, margin and test accuracy, with a small stepsize and a large one."""
     runs, name, setup = _train(bench, _MLP)
     every = [*chain(*runs.values())]
     bench.notes.append("No claim is checked here: the MLP does not meet Assumption 1.")
@@ -67,6 +71,7 @@ def fig_1(bench: Bench) -> ExperimentResult:
 
 
 def fig_2_cifar(bench: Bench) -> ExperimentResult:
+    """Figure 2(d–f): a two-layer network's risk, rate and margin, at three stepsizes."""
     runs, name, setup = _train(bench, _TWO_LAYER)
     every = [*chain(*runs.values())]
     judged = [rule(runs) for rule in observations.FIGURE_2]
@@ -74,6 +79,7 @@ def fig_2_cifar(bench: Bench) -> ExperimentResult:
 
 
 def fig_3(bench: Bench) -> ExperimentResult:
+    """Figure 3: a two-layer network's test accuracy, at three stepsizes."""
     runs, name, setup = _train(bench, _TWO_LAYER)
     every = [*chain(*runs.values())]
     plots = (panels.accuracy(every), panels.risk(every), panels.sharpness(every))
@@ -104,7 +110,9 @@ def _train(bench: Bench, kind: _Kind) -> tuple[dict[int, observations.Runs], str
         bench.notes.append("The data's margin is not sought at this size, so claims that need it stay untested.")
     if any(done):
         note = f"{1 - left / (SEEDS * steps):.0%} of the steps came from checkpoints."
-        bench.notes.append(note + " No claim is checked on saved steps." * (kind is _TWO_LAYER))
+        if kind is _TWO_LAYER:
+            note += " No claim is checked on saved steps."
+        bench.notes.append(note)
     bench.notes += _unsettled([*chain(*runs.values())])
     setup = (
         f"{n:,} training and {len(images.test.classes):,} test images from {images.name}, {kind.description} "

@@ -20,6 +20,7 @@ _SEEDS_TEXT = f"Each of {SEEDS} seeds draws an N(0, 1) start. {phases.SETTLED}"
 
 
 def fig_2_xor(bench: Bench) -> ExperimentResult:
+    """Figure 2(a–c): a two-layer network's risk, rate and margin on XOR, at three stepsizes."""
     network, steps = Network(leaky(SOFTPLUS), balanced(20)), bench.steps or 10_000
     stepsizes = {f"η = {eta}": network.width * eta for eta in (10, 30, 100)}
     every = _train(bench, built_in.xor(), network, stepsizes, steps, {})
@@ -32,6 +33,7 @@ def fig_2_xor(bench: Bench) -> ExperimentResult:
 
 
 def fig_4(bench: Bench) -> ExperimentResult:
+    """Figure 4: a network's margin, against the margin of each of its two neurons."""
     data, steps = built_in.fig4(), bench.steps or 20_000
     network = Network(Activation("(z + softplus(z))/2", (z + SOFTPLUS.expr) / 2), (1, -1))
     probes = {"neurons": Probe(partial(two_layer.neuron_margins, network, data), 1.01)}

@@ -24,6 +24,7 @@ def thinned(label: str, seed: int, values: Floats, first: int = 0) -> Line:
 def points(
     label: str, seed: int, x: Sequence[float] | Floats, y: Sequence[float] | Floats, guide: bool = False
 ) -> Line:
+    """A line through the given points, with no thinning."""
     values = np.array(y, dtype=np.float64)
     return Line(label, seed, np.array(x, dtype=np.float64), values, values, guide)
 
@@ -33,11 +34,13 @@ def risk(histories: Sequence[History]) -> Panel:
 
 
 def scaled_risk(histories: Sequence[History]) -> Panel:
+    """The panel of η̃·t·L, which is level where the risk falls as 1/t."""
     lines = _every_step(histories, lambda h: h.run.stepsize * np.arange(h.steps + 1) * np.exp(h.log_risk))
     return Panel("Rate", "step t", "η̃·t·L", lines)
 
 
 def margin(histories: Sequence[History], degree: int = 1) -> Panel:
+    """The panel of the normalised margin q/r^degree."""
     lines = _every_step(histories, lambda h: h.margin(degree))
     return Panel("Normalised margin", "step t", _margin_name(degree), lines, y_scale="symlog")
 
@@ -69,6 +72,7 @@ def neuron_margins(histories: Sequence[History]) -> Panel:
 
 
 def sharpness(histories: Sequence[History]) -> Panel:
+    """The panel of the Hessian's top eigenvalue, with 2/η̃ as a guide for each run that measured it."""
     limits = tuple(
         points(f"2/η̃ for {h.run.label}", h.run.seed, [1, h.steps], [2 / h.run.stepsize] * 2, guide=True)
         for h in histories

@@ -19,10 +19,12 @@ def rises(history: History) -> Steps:
 
 
 def last_rise(history: History) -> int:
+    """The last step at which the risk rises, or 0 if it never does."""
     return int(rises(history).max(initial=0))
 
 
 def descends_at_last(history: History) -> bool:
+    """Whether the risk never rises in the last quarter of the run."""
     return _by_last_quarter(last_rise(history), history)
 
 

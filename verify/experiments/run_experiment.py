@@ -1,4 +1,7 @@
-"""The experiments by id, and the two ways of running them."""
+"""The experiments by id, and the two ways of running them.
+
+The command line imports this module for `IDS`, so whatever trains is imported only when an experiment is run.
+"""
 
 from importlib import import_module
 from numbers import Integral
@@ -59,7 +62,7 @@ def run_experiment(
 
 
 def small(seed: int = 0, device: str = "cpu", progress: Progress | None = None) -> tuple[ExperimentResult, ...]:
-    """The experiments that need no images, without checking any claim on them."""
+    """Run the experiments that need no images, without checking any claim on them."""
     return tuple(_run(_bench(name, seed, device, progress, checks=False)) for name in IDS if name not in ON_IMAGES)
 
 
