@@ -1,15 +1,15 @@
-"""The hunt for counterexamples. Floats climb toward the least slack, and Arb judges what they find.
+"""The search for counterexamples. Floats climb toward the least slack, and Arb judges what they find.
 
-families    the activations and kinds of data that meet a claim's assumptions
-structure   the discrete part of a case, drawn by Hypothesis
-cases       the numbers of many cases at once, and how a point of the optimiser's box becomes them
-floats      plain float64 runs of a whole population
-scoring     how far each case is from the premises, or how near to failing
-climbing    differential evolution on that score
-witness     one exact case, and what Arb says of it
-trial       one climb and its judgement: the unit of work
-shrinking   from a counterexample to a small one
-findings    from trials to a verdict
-altering    tightening claims, and dropping premises by the names that users type
-hunt        `falsify` and `probe`
+families     the activations and kinds of data that meet a claim's assumptions
+structure    the discrete part of a case, drawn by Hypothesis
+cases        the numbers of many cases at once, and how a point of the optimiser's box becomes them
+population   plain float64 runs of a whole population
+scoring      how far each case is from the premises, or how near to failing
+evolution    differential evolution on that score
+witness      one exact case, and what Arb says of it
+trial        one climb and its judgement: the unit of work
+shrinking    from a counterexample to a small one
+findings     from trials to a verdict
+alterations  tightening claims, and dropping premises by the names that users type
+falsify      `falsify` and `search_briefly`
 """

@@ -24,7 +24,10 @@ _SPELLINGS = {
 
 
 def altered(claims: Sequence[Claim], tighten: Number | None, drop: Iterable[str]) -> list[Claim]:
-    """Premises are dropped first. A claim that has none of those named is left out."""
+    """The claims without the premises in `drop`, and then tightened.
+
+    If `drop` names any premises, a claim that has none of them is left out.
+    """
     wanted = [drop] if isinstance(drop, str) else list(drop)
     for text in wanted:
         if not any(_matches(text, claim) for claim in claims):

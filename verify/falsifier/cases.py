@@ -25,7 +25,10 @@ LEAST_RISK = 1e-130  # Below this, ‖∇L‖² underflows in float64.
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Each array has a first axis for the case. `free` has a column for each of `parameters`."""
+    """The points, starts, stepsizes and free parameters of many cases of one structure.
+
+    Each array has a first axis for the case. `free` has a column for each of `parameters`.
+    """
 
     structure: Structure
     parameters: tuple[Free, ...]
@@ -42,15 +45,16 @@ class Cases:
 
     @property
     def margin(self) -> Floats:
-        """Along the first axis."""
+        """The margin of each case's data along the first axis."""
         return np.asarray((self.x[..., 0] * self.structure.labels).min(axis=-1, keepdims=True))
 
     @property
     def numbers(self) -> Floats:
-        """A row for each case."""
+        """All the numbers, in a row for each case: its points, start, stepsize and free parameters."""
         return np.concatenate([a.reshape(len(self), -1) for a in (self.x, self.start, self.stepsize, self.free)], 1)
 
     def with_numbers(self, numbers: Floats) -> "Cases":
+        """Cases of the same structure, from rows laid out as in `numbers`."""
         s = self.structure
         x, start, step, free = np.split(numbers, np.cumsum([s.n * s.d, s.m * s.d, 1]), axis=1)
         x = _two_points(x[:, 0]) if s.geometry is Geometry.TWO_POINT else x.reshape(-1, s.n, s.d)
@@ -71,14 +75,17 @@ class Cases:
 
 
 def parameters_of(claim: Claim, structure: Structure) -> tuple[Free, ...]:
+    """The claim's "for any" parameters that the optimiser moves: none, unless the structure sets them."""
     return tuple(part for part in claim.parts if isinstance(part, Free) and structure.sets_free)
 
 
 def dimension(claim: Claim, structure: Structure) -> int:
+    """The number of coordinates of the optimiser's box."""
     return (structure.n + structure.m) * structure.d + 4 + 2 * len(parameters_of(claim, structure))
 
 
 def decode(claim: Claim, structure: Structure, box: Floats) -> Cases:
+    """The cases that points of the optimiser's box stand for, one for each row of `box`."""
     s, parameters, fixed = structure, parameters_of(claim, structure), fixed_by(claim)
     points, weights, knobs, free = np.split(box, np.cumsum([s.n * s.d, s.m * s.d, 4]), axis=1)
     size, along, spread, step = knobs.T[..., None]
@@ -86,7 +93,9 @@ def decode(claim: Claim, structure: Structure, box: Floats) -> Cases:
     if s.has_margin:
         start = start * spread[..., None] ** 2
         start[..., 0] += np.clip(2 * along + 1, -1, 1) * s.signs
-    start = start * np.exp(2 + 4 * size + 5 * size**5)[..., None] / s.b * (not s.zero_start) + 0.0
+    start = start * np.exp(2 + 4 * size + 5 * size**5)[..., None] / s.b + 0.0  # Adding 0.0 turns −0.0 into 0.0.
+    if s.zero_start:
+        start = np.zeros_like(start)
     values = np.exp(3 * free[:, ::2] + 37 * free[:, ::2] ** 5) * np.where(free[:, 1::2] < -0.7, -1, 1)
     cases = Cases(s, parameters, _points(s, points.reshape(-1, s.n, s.d)), start, np.ones_like(step), values)
     if given := fixed.get(stepsize, fixed.get(eta, 0) * s.m):
@@ -111,7 +120,10 @@ def _points(structure: Structure, box: Floats) -> Floats:
 
 
 def _in_ball(box: Floats) -> Floats:
-    """A good share lands on the sphere, where bounds tend to be attained."""
+    """Points of the box, scaled into the unit ball.
+
+    A good share lands on the sphere, where bounds tend to be attained.
+    """
     return np.asarray(box / np.maximum(np.linalg.norm(box, axis=-1, keepdims=True), 0.8))
 
 

@@ -33,7 +33,10 @@ class Summit:
 
 
 def climb(claim: Claim, structure: Structure, aim: Aim, seed: tuple[int, ...], merit: Merit | None = None) -> Summit:
-    """`merit` ranks the cases in place of their scores."""
+    """Evolve the cases of one structure toward a violation, and return the best.
+
+    The runs grow longer while that pays. `merit`, if given, ranks the cases in place of their scores.
+    """
     rng, steps, tried = np.random.default_rng(seed), structure.steps, 0
 
     def rate(box: Floats) -> tuple[Floats, Scores]:
@@ -59,7 +62,7 @@ def climb(claim: Claim, structure: Structure, aim: Aim, seed: tuple[int, ...], m
 
 
 def _worth_longer(score: float, before: float) -> bool:
-    """Of a case that was at its best at the last step: whether it is still closing in on the premises or the bound."""
+    """Whether a case that was at its best at the last step is still closing in on the premises or the bound."""
     return (score <= OUTSIDE or NO_RATIO < score < _NEARLY_TIGHT) and score - before > _WORTHWHILE
 
 

@@ -1,4 +1,4 @@
-"""Searching for counterexamples to many claims."""
+"""`falsify` and `search_briefly`: each claim's trials, run as a campaign and turned into a result."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -104,6 +104,7 @@ class Search:
     def run(
         self, workers: int | None, scheduler: str | None, out: str | PathLike[str] | None, progress: Progress | None
     ) -> Report:
+        """Search each claim in turn. After Ctrl-C the report is partial, with the remaining claims untested."""
         if out is not None:
             prepare(out)
         results: list[Result] = []
@@ -123,6 +124,10 @@ class Search:
 def _hunt(
     campaign: Campaign, claim: Claim, seed: int, count: int | None, seconds: float, show: Callable[[float], None]
 ) -> Result:
+    """Search one claim for `count` trials or for `seconds`, and shrink the first counterexample.
+
+    A claim in real variables goes to the prover instead.
+    """
     show(0)
     if claim.kind is Kind.REAL:
         return judge(claim)
@@ -163,5 +168,5 @@ def _hunt(
 
 
 def _share(progress: Progress | None, claim: Claim, index: int, total: int) -> Callable[[float], None]:
-    """Shows how far the search of one claim is, as a part of the whole."""
+    """A function that shows how far the search of one claim is, as a part of the whole."""
     return lambda done: progress(f"searching {claim.id}", index + done, total) if progress else None

@@ -1,4 +1,4 @@
-"""Plain float64, for scoring a population quickly. It guides the search and decides nothing."""
+"""The runs of a whole population in plain float64, for quick scoring. They guide the search and decide nothing."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ class Runs(Iterate):
         self.count = count
 
     def by_step(self, rows: Any) -> Any:
-        """Steps by runs by samples."""
+        """The rows, reshaped to steps by runs by samples."""
         return np.broadcast_to(rows, (len(self.w), rows.shape[-1])).reshape(-1, self.count, rows.shape[-1])
 
     def leaf(self, expr: Basic) -> Value | Truth:

@@ -47,7 +47,11 @@ class Aim:
 
 
 class Scores:
-    """Of some cases, over runs of `steps` steps. Use it under `np.errstate(all="ignore")`."""
+    """The scores of some cases over runs of `steps` steps.
+
+    `by_step` is steps by cases. `best` is each case's highest score, and `step` is where it has it. Use the class under
+    `np.errstate(all="ignore")`.
+    """
 
     def __init__(self, claim: Claim, aim: Aim, cases: Cases, steps: int) -> None:
         self.claim, self.aim, self.count = claim, aim, len(cases)
@@ -67,7 +71,7 @@ class Scores:
         return np.asarray(self.by_step[0] == _UNDEFINED)
 
     def miss(self, case: int) -> tuple[str, Topic]:
-        """A sentence on the premise that a case is farthest from meeting, and its topic."""
+        """A sentence on the first premise that a case fails at its best step, and its topic."""
         step = self.step[case]
         for premise, miss in zip(self.claim.premises, self.misses, strict=True):
             if miss[step, case] > 0:
@@ -99,7 +103,10 @@ class Scores:
         return self._by_step(np.where(np.isfinite(score), score, _UNDEFINED)).max(axis=-1)
 
     def _shortfall(self, condition: Basic) -> Any:
-        """Steps by cases: 0 where the condition holds, and elsewhere about the logarithm of the factor it misses by."""
+        """How far a condition is from holding, as steps by cases.
+
+        It is 0 where the condition holds, and elsewhere about the logarithm of the factor it misses by.
+        """
         match condition:
             case sympy.And():
                 return sum(map(self._shortfall, condition.args))
@@ -134,7 +141,10 @@ class Scores:
 
 
 def _gap(small: Floats, large: Floats) -> Any:
-    """It has the sign of small − large, and is the logarithm of their ratio if they have one sign."""
+    """A signed measure of how far `small` exceeds `large`.
+
+    It has the sign of small − large, and is the logarithm of their ratio if they have one sign.
+    """
     ratio = small / large
     return np.where((ratio > 0) & (large != 0), np.log(ratio) * np.sign(large), np.arcsinh(small - large))
 

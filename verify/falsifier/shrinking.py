@@ -37,7 +37,10 @@ def shrink(claim: Claim, families: tuple[Family, ...], found: tuple[Trial, Findi
 
 
 def _simplest(claim: Claim, families: tuple[Family, ...], trial: Trial, witness: Witness, least: float) -> Witness:
-    """Removing a sample seldom leaves a violation standing, so each smaller structure gets a climb of its own."""
+    """A witness in as small a structure as a few climbs can find a violation in.
+
+    Removing a sample seldom leaves a violation standing, so each smaller structure gets a climb of its own.
+    """
 
     def tamed(structure: Structure) -> Witness | None:
         summit = climb(claim, structure, trial.aim, trial.seed, partial(_tameness, least))
@@ -61,7 +64,7 @@ def _simplest(claim: Claim, families: tuple[Family, ...], trial: Trial, witness:
 
 
 def _smaller(s: Structure, families: tuple[Family, ...]) -> Iterator[Structure]:
-    """The boldest first."""
+    """The structures that are simpler than `s`, the boldest simplification first."""
     plainest = next(family.activation for family in families if family.geometry is s.geometry)
     fixed_data = s.geometry is Geometry.TWO_POINT
     one_point = s if fixed_data else replace(s, labels=(1,), d=1)
@@ -81,7 +84,7 @@ def _smaller(s: Structure, families: tuple[Family, ...]) -> Iterator[Structure]:
 
 
 def _tameness(least: float, cases: Cases, scores: Scores) -> Floats:
-    """Among clear violations, prefer the early one whose numbers lie near 1."""
+    """The merit of each case: among clear violations, it prefers the early one whose numbers lie near 1."""
     clear = scores.by_step >= least
     sizes = np.abs(np.concatenate([cases.stepsize, cases.free, np.abs(cases.x).max(axis=-1)], axis=1))
     awkward = np.abs(np.log(sizes)).sum(axis=1) + np.log1p(np.abs(cases.start)).sum(axis=(1, 2))
@@ -95,7 +98,7 @@ def _earliest(claim: Claim, aim: Aim, witness: Witness, least: float) -> Witness
 
 
 def _shortened(claim: Claim, aim: Aim, witness: Witness, least: float) -> Witness:
-    """Each number in turn becomes the shortest that still refutes."""
+    """The witness with each number in turn replaced by the shortest that still refutes."""
     for place in range(witness.case.numbers.shape[1]):
         numbers = witness.case.numbers
         shorter = list(_shorter(float(numbers[0, place])))
@@ -123,7 +126,7 @@ def _shorter(number: float) -> Iterator[float]:
 
 
 def _well_formed(cases: Cases) -> Any:
-    """Whether they can be built at all. Whether they meet the assumptions is for their setting to say."""
+    """Whether each case can be built at all. Whether it meets the assumptions is for its setting to say."""
     margin, s = cases.margin[:, 0], cases.structure
     in_range = (margin > 0) & (margin < (1 if s.geometry is Geometry.TWO_POINT else np.inf))
     return (cases.stepsize[:, 0] > 0) & (in_range | (not s.has_margin))

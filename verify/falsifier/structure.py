@@ -28,7 +28,9 @@ _FIRST_STEPS = (4, 1, 16)
 
 @dataclass(frozen=True)
 class Structure:
-    """`steps` is the length of the first runs, which grow while that pays.
+    """What the cases of one climb share: the activation, the kind of data, the sizes and the signs.
+
+    `steps` is the length of the first runs, which grow while that pays.
 
     With `step_by_risk`, the optimiser moves η̃·L₀ in place of η̃, since the stable phase bounds that product. With
     `sets_free` it also moves the claim's "for any" parameters, which otherwise take their definitions.
@@ -47,6 +49,7 @@ class Structure:
 
     @staticmethod
     def read(stored: Mapping[str, Any]) -> "Structure":
+        """The structure that was stored as JSON."""
         tuples = {name: tuple(stored[name]) for name in ("labels", "signs")}
         return Structure(**{**stored, **tuples, "geometry": Geometry(stored["geometry"])})
 
@@ -68,6 +71,7 @@ class Structure:
 
     @property
     def b(self) -> float:
+        """The network's scale, as a float."""
         return float(Fraction(self.scale))
 
     def model(self, arithmetic: Arithmetic) -> Model:
@@ -84,7 +88,7 @@ def _model(s: Structure, arithmetic: Arithmetic) -> Model:
 
 
 def structures(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Structure]:
-    """An endless sequence that depends on its arguments alone. It begins with the simplest."""
+    """An endless sequence of structures that depends on the arguments alone. It begins with the simplest."""
     fixed = fixed_by(claim)
     at_zero = fixed.get(r, fixed.get(r_0)) == 0
     for block in count():
@@ -126,11 +130,15 @@ def _drawn(families: tuple[Family, ...], moves: bool, at_zero: bool, seed: int, 
 
     collect()
     # Its first draws are all small, and later ones come in runs of near copies.
-    return drawn[: block == 0] + Random(f"{seed}/{block}").sample(drawn[1:], len(drawn) - 1)
+    simplest = drawn[:1] if block == 0 else []
+    return simplest + Random(f"{seed}/{block}").sample(drawn[1:], len(drawn) - 1)
 
 
 def _structure(coin: _Coin, families: tuple[Family, ...], moves: bool, at_zero: bool) -> Structure:
-    """Bounds are mostly attained by the simplest cases, so those are drawn most often."""
+    """Draw one structure by tossing `coin`.
+
+    Bounds are mostly attained by the simplest cases, so those are drawn most often.
+    """
     geometry = _early(coin, [g for g in Geometry if any(family.geometry is g for family in families)])
     names = [family.activation for family in families if family.geometry is geometry]
     activation = _any(coin, names) if coin() else _early(coin, names[:2])
@@ -160,7 +168,7 @@ def _signs(coin: _Coin, most: int) -> tuple[int, ...]:
 
 
 def _early(coin: _Coin, items: Sequence[_Item]) -> _Item:
-    """Each item half as often as the one before."""
+    """Draw an item, each half as often as the one before. The last takes the share that is left."""
     return next((item for item in items[:-1] if not coin()), items[-1])
 
 

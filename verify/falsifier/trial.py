@@ -17,19 +17,28 @@ from verify.falsifier.structure import Structure, structures
 from verify.falsifier.witness import Witness
 
 Finding = dict[str, Any]
-"""`tried` cases, the best `score`, and then either the premise's `miss`, or Arb's `outcome` on the `witness`."""
+"""What a trial found, as JSON.
+
+It has the number of cases `tried`, the best `score`, and then either the premise's `miss`, or Arb's `outcome` on the
+`witness`, which is the name of a `Ruling`.
+"""
 
 SUSPICIOUS = 1e-4  # A score that rounding does not explain.
 
 
 class Trial(NamedTuple):
+    """One climb to be made: the arguments of `climb` that follow the claim."""
+
     structure: Structure
     aim: Aim
     seed: tuple[int, int]
 
 
 def trials(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Trial]:
-    """An endless sequence. The conclusions take turns, so that one that is always tight does not hide another."""
+    """An endless sequence of trials of a claim.
+
+    The conclusions take turns, so that one that is always tight does not hide another.
+    """
     # A claim about one step may be sharp only where the step is too small for floats to subtract.
     period = 3 if any(isinstance(part, change) for part in claim.parts) else 5
     for index, structure in enumerate(structures(claim, families, seed)):
@@ -40,6 +49,7 @@ def trials(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Tr
 
 @np.errstate(all="ignore")
 def attempt(claim: Claim, trial: Trial) -> Finding:
+    """Make a trial's climb, and have Arb judge its best case."""
     try:
         summit = climb(claim, *trial)
     except Missing as missing:
