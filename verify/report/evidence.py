@@ -29,6 +29,7 @@ class Evidence(NamedTuple):
 
     @classmethod
     def unsaved(cls, result: Result) -> "Evidence":
+        """The evidence of a result that has no files, as in a notebook."""
         return cls(result, "", tuple(map(Witness, result.violations)))
 
 

@@ -42,6 +42,7 @@ def save(report: Report, folder: str | PathLike[str]) -> Path:
 
 
 def to_frame(result: ExperimentResult) -> "pandas.DataFrame":
+    """The rows of observations.csv as a data frame."""
     import pandas
 
     return pandas.DataFrame(_observation_rows(result), columns=_OBSERVATIONS)

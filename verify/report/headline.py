@@ -11,7 +11,10 @@ from verify.results.result import Verdict
 
 
 class Headline(NamedTuple):
-    """`lead` answers `title` in a sentence, and `body` backs it. `scope` says what was not judged."""
+    """The opening of a report: a question and its answer.
+
+    `lead` answers `title` in a sentence, and `body` backs it. `scope` says what was not judged.
+    """
 
     title: str
     lead: str

@@ -25,6 +25,7 @@ PROVENANCES = {
 
 
 def describe_claim(claim: Claim, typeset: bool = False) -> str:
+    """A claim as `gdverify show` prints it. With `typeset`, its formulas are LaTeX."""
     write = latex if typeset else unparse
     given = [
         f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p.name, write(p.condition))
@@ -43,17 +44,18 @@ def describe_claim(claim: Claim, typeset: bool = False) -> str:
 
 
 def describe_quantity(quantity: Quantity, typeset: bool = False) -> str:
+    """A quantity and those in its definition, as `gdverify show` prints them. With `typeset`, in LaTeX."""
     first, *rest = _glossary(parts(quantity), latex if typeset else unparse)
     return "\n".join([first, *_labelled("where", rest)])
 
 
 def _named(name: str, formula: str) -> str:
-    """A premise whose name is only its formula again is shown once."""
+    """A premise as "name: formula". One whose name is only its formula again is shown once."""
     return formula if any(sign in name for sign in "<>=") else f"{name}: {formula}"
 
 
 def _labelled(label: str, lines: Iterable[str]) -> Iterator[str]:
-    return (f"  {label * (index == 0):<8} {line}" for index, line in enumerate(lines))
+    return (f"  {label if index == 0 else '':<8} {line}" for index, line in enumerate(lines))
 
 
 def _glossary(found: Iterable[Basic], write: Callable[[Basic], str]) -> Iterator[str]:
@@ -65,6 +67,7 @@ def _glossary(found: Iterable[Basic], write: Callable[[Basic], str]) -> Iterator
 
 
 def reference() -> str:
+    """The Markdown of docs/claims.md."""
     lines = [
         "# Claim reference",
         "",

@@ -13,7 +13,10 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 def progress() -> AbstractContextManager[Progress]:
-    """`with progress() as show: show(label, done, total)`."""
+    """A context that gives the function through which a job shows its progress.
+
+    Use it as `with progress() as show: show(label, done, total)`.
+    """
     return _bar() if sys.stderr.isatty() else nullcontext(_Lines())
 
 
@@ -29,6 +32,8 @@ class _Task:
 
 
 class _Lines:
+    """Progress as a plain line now and then, with an estimate of the time left."""
+
     def __init__(self) -> None:
         self.task = _Task()
         self.printed = -float("inf")

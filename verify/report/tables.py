@@ -17,6 +17,8 @@ _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
 
 
 class ClaimRow(NamedTuple):
+    """A row of claims.csv. The names of the fields are its header."""
+
     claim: str
     verdict: str
     provenance: str
@@ -33,6 +35,8 @@ class ClaimRow(NamedTuple):
 
 
 class ViolationRow(NamedTuple):
+    """A row of violations.csv. The names of the fields are its header."""
+
     claim: str
     scenario: str
     step: int | None
@@ -44,6 +48,7 @@ class ViolationRow(NamedTuple):
 
 
 def claim_row(result: Result, proof: str = "") -> ClaimRow:
+    """A result's row. `proof` is the relative path of its proof's certificate, if one is saved."""
     claim = result.claim
     return ClaimRow(
         claim.id,
@@ -70,6 +75,7 @@ def claims_frame(results: Iterable[Result]) -> "pandas.DataFrame":
 
 
 def violation_row(result: Result, violation: Violation, certificate: str, script: str) -> ViolationRow:
+    """A violation's row. `certificate` and `script` are the relative paths of its files, or empty."""
     lhs, rhs = sides(violation)
     return ViolationRow(
         result.claim.id, violation.scenario, violation.step, lhs, rhs, certificate, script, violation.where
@@ -87,13 +93,17 @@ def sides(violation: Violation) -> list[str]:
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A table as CSV with a header, in which no cell can run as a spreadsheet's formula."""
     text = io.StringIO()
     csv.writer(text).writerows([_inert(cell) for cell in row] for row in (columns, *rows))
     return text.getvalue()
 
 
 def _inert(cell: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    """The cell, with an apostrophe before it if it starts like a formula.
+
+    A spreadsheet runs such a cell, unless an apostrophe comes first.
+    """
     if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _DECIMAL.fullmatch(cell):
         return f"'{cell}"
     return cell

@@ -62,11 +62,10 @@ def result_text(result: Result) -> str:
 
 def _heading(result: Result, rest: str) -> _Line:
     tag = wording.tag(result)
-    return [
-        (f"{result.verdict:<11}", _STYLES[result.verdict]),
-        (result.claim.id, "bold"),
-        (f" ({tag})" * bool(tag) + f": {rest}" * bool(rest), ""),
-    ]
+    after_id = f" ({tag})" if tag else ""
+    if rest:
+        after_id += f": {rest}"
+    return [(f"{result.verdict:<11}", _STYLES[result.verdict]), (result.claim.id, "bold"), (after_id, "")]
 
 
 def _indented(*texts: str) -> list[_Line]:
@@ -74,7 +73,7 @@ def _indented(*texts: str) -> list[_Line]:
 
 
 def _alike(found: list[Result]) -> list[list[Result]]:
-    """Unresolved claims that have one cause and no violation of their own go together."""
+    """The findings in groups: unresolved claims that have one cause and no violation of their own go together."""
     groups: dict[object, list[Result]] = {}
     for result in found:
         shared = result.verdict is Verdict.UNRESOLVED and not (result.violations or result.claim.repair)

@@ -40,7 +40,10 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def is_erratum(claim: Claim) -> bool:
-    """Only what the paper prints can be its error."""
+    """Whether a claim is an erratum of the paper.
+
+    Only what the paper prints can be its error.
+    """
     return claim.is_erratum and claim.provenance is Provenance.PRINTED
 
 
@@ -50,6 +53,7 @@ def source(claim: Claim) -> str:
 
 
 def stands(result: Result) -> bool:
+    """Whether a claim was proved or held."""
     return result.verdict in (Verdict.PROVED, Verdict.HELD)
 
 
@@ -104,6 +108,7 @@ def whether_repair_serves(repair: Result | None, leaning: Sequence[Result]) -> s
 
 
 def is_weak(result: Result) -> bool:
+    """Whether a claim held with its sides so far apart that the check had little power."""
     ratio = tightness(result)
     return result.verdict is Verdict.HELD and ratio is not None and ratio < WEAK_BELOW
 
@@ -148,10 +153,12 @@ def violation_words(violation: Violation) -> str:
 
 
 def violation_kind(violation: Violation) -> str:
+    """The words that open a violation's line, and say whether it is certified."""
     return "Counterexample." if violation.certificate else "Suspected, not certified."
 
 
 def facts(run: RunSummary) -> dict[str, str]:
+    """A run's steps and facts as text for reading, each under its symbol or its name."""
     named = {_SYMBOLS.get(name, name.replace("_", " ")): fact(value) for name, value in run.facts.items()}
     return {"steps": number(run.steps), **named}
 
@@ -162,11 +169,12 @@ def fact(value: object, digits: int = 4) -> str:
         return ", ".join(f"{_SYMBOLS.get(name, name)} = {fact(item, digits)}" for name, item in value.items()) or "none"
     if isinstance(value, list | tuple):
         shown = ", ".join(fact(item, digits) for item in value[:_MOST_ITEMS]) or "none"
-        return shown + f" and {len(value) - _MOST_ITEMS:,} more" * (len(value) > _MOST_ITEMS)
+        return f"{shown} and {len(value) - _MOST_ITEMS:,} more" if len(value) > _MOST_ITEMS else shown
     return number(value, digits)
 
 
 def tally(results: Sequence[Result]) -> str:
+    """The verdicts counted in a line: "3 claims: 2 proved, 1 held"."""
     counts = Counter(result.verdict for result in results)
     parts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
     return f"{counted(len(results), 'claim')}: {parts}" if results else "no claims"

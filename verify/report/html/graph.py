@@ -12,12 +12,15 @@ _COLUMN, _ROW = 134, 39
 
 
 class Node(NamedTuple):
+    """A claim's box on the map, placed by its top left corner."""
+
     id: str
     x: int
     y: int
 
     @property
     def name(self) -> str:
+        """The part of the id before the slash, cut to fit the box."""
         name = self.id.partition("/")[0]
         return name if len(name) <= 10 else f"{name[:9]}…"
 
@@ -29,7 +32,10 @@ class Node(NamedTuple):
 
 
 class Arrow(NamedTuple):
-    """`kind` is "uses", "repair" from a false claim to its repair, or "leans" from a false claim to a user of it."""
+    """An edge of the map, with its SVG path.
+
+    `kind` is "uses", "repair" from a false claim to its repair, or "leans" from a false claim to a user of it.
+    """
 
     start: str
     end: str
@@ -38,6 +44,8 @@ class Arrow(NamedTuple):
 
 
 class Drawing(NamedTuple):
+    """The map, laid out in pixels for the template."""
+
     width: int
     height: int
     nodes: list[Node]
@@ -61,6 +69,7 @@ class Graph:
         return [row for name in names for row in rows[name] or [name]]
 
     def used_by(self, claim_id: str) -> list[str]:
+        """The claims that use this one directly."""
         return [user for used, user in self.uses if used == claim_id]
 
     def leaning_on(self, claim_id: str) -> list[str]:
@@ -70,6 +79,7 @@ class Graph:
         return [name for name in self.claims if name in found]
 
     def draw(self) -> Drawing | None:
+        """The map of the claims that have an edge, or None if none has."""
         edges = self._drawn_edges()
         if not edges:
             return None
@@ -80,7 +90,7 @@ class Graph:
         return Drawing(max(node.x for node in nodes) + NODE_WIDTH, bottom + NODE_HEIGHT, nodes, arrows)
 
     def _drawn_edges(self) -> list[Edge]:
-        """Leave out an edge that would close a cycle, and one that a longer path implies."""
+        """The repairs and the uses, less any edge that would close a cycle and any use that a longer path implies."""
         edges: list[Edge] = []
         for a, b in dict.fromkeys([*self.repairs.items(), *self.uses]):
             if a != b and a not in reachable(b, edges):
@@ -102,7 +112,7 @@ def _y(height: float) -> int:
 
 
 def _path(column: int, route: list[float]) -> str:
-    """Curves in the gaps between columns, and straight lines through the columns that are crossed."""
+    """An edge's SVG path: curves in the gaps between columns, and straight lines through the columns it crosses."""
     gap = _COLUMN - NODE_WIDTH
     heights = [_y(height) + NODE_HEIGHT // 2 for height in route]
     curves = (f"c{gap // 2} 0 {gap // 2 - 5} {b - a} {gap - 5} {b - a}h5" for a, b in pairwise(heights))

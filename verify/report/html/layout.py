@@ -23,7 +23,10 @@ class Layout(NamedTuple):
 
 
 def lay_out(edges: Sequence[Edge]) -> Layout:
-    """The graph must have no cycle. Its connected parts are stacked, the largest first."""
+    """Place the nodes and route the edges of a graph.
+
+    The graph must have no cycle. Its connected parts are stacked, the largest first.
+    """
     whole, top = Layout({}, {}), 0.0
     for part in sorted(_connected_parts(edges), key=len, reverse=True):
         columns = _columns(part)
@@ -64,7 +67,10 @@ def _connected_parts(edges: Sequence[Edge]) -> list[list[Edge]]:
 
 
 def _columns(edges: Sequence[Edge]) -> dict[str, int]:
-    """Each node follows all that it uses, and then moves right wherever that shortens its edges."""
+    """The column of each node.
+
+    A node follows all that it uses, and then moves right wherever that shortens its edges.
+    """
     columns = {node: 0 for edge in edges for node in edge}
     while late := [(a, b) for a, b in edges if columns[b] <= columns[a]]:
         for a, b in late:

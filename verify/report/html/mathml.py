@@ -110,7 +110,8 @@ def _width(element: Element) -> float:
     widths = [_width(child) for child in element]
     if element.tag in ("mfrac", "mover", "mtable"):
         return max(widths, default=0)
-    return sum(widths) + 0.62 * len(element.text or "") + 0.8 * (element.tag == "mtd")
+    padding = 0.8 if element.tag == "mtd" else 0
+    return sum(widths) + 0.62 * len(element.text or "") + padding
 
 
 def _xml(element: Element) -> str:

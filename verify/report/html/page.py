@@ -44,10 +44,12 @@ class Index:
         return self._anchors[id(result)]
 
     def select(self, ids: Sequence[str]) -> list[Result]:
+        """The results of the claims with these ids."""
         return [self.results[name] for name in ids]
 
 
 def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str, Any]) -> str:
+    """The whole of index.html. `record` is what run.json says of the report."""
     entries = {id(entry.result): entry for entry in evidence}
     return _render(
         "page.html",
@@ -62,6 +64,7 @@ def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str,
 
 
 def summary_html(report: Report) -> str:
+    """A report in brief, as a fragment of HTML that carries its own style."""
     findings = [Evidence.unsaved(result) for result in wording.findings(report)]
     return _render("summary.html", report=report, headline=headline(report), findings=findings, index=Index())
 

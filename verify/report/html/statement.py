@@ -38,7 +38,10 @@ def conclusions(claim: Claim) -> list[Markup]:
 
 
 def premises(claim: Claim) -> list[Term]:
-    """A name that only spells out the condition, such as t>=1, is left off."""
+    """A claim's premises, typeset, each with its name.
+
+    A name that only spells out the condition, such as t>=1, is left off.
+    """
     return [Term(formula(latex(p.condition)), "" if re.search("[<=>]", p.name) else p.name) for p in claim.premises]
 
 

@@ -1,1 +1,7 @@
-"""The plots of a page, and the figure of an experiment."""
+"""The plots of a page, and the figure of an experiment.
+
+figures     which plots the page shows, and their captions
+plot        curves laid out for the page's SVG template
+axes        the scales and ticks of those plots
+experiment  an experiment's figure, which alone is drawn with matplotlib
+"""

@@ -13,16 +13,21 @@ from verify.report.wording import number
 
 
 class Tick(NamedTuple):
+    """A label at a place from 0 to 1 along an axis. `exponent` is set as a superscript."""
+
     at: float
     text: str
     exponent: str = ""
 
     @property
     def width(self) -> int:
+        """The length of the label in characters."""
         return len(self.text) + len(self.exponent)
 
 
 class Axis(Protocol):
+    """What a plot needs of an axis: the place of each value, from 0 to 1, and the ticks."""
+
     def place(self, values: ArrayLike) -> Floats: ...
 
     def ticks(self) -> list[Tick]: ...
@@ -30,6 +35,8 @@ class Axis(Protocol):
 
 @dataclass(frozen=True)
 class Linear:
+    """An axis that spaces the values from `low` to `high` evenly."""
+
     low: float
     high: float
 
@@ -63,7 +70,8 @@ class Steps:
         self.least = float(values[values > 1e-300].min(initial=1))
         self.has_zero = bool(values.min() < self.least)
         low, high = self._decades([values.min(), values.max()])
-        self.decades = Decades(low, high) if high > low else Decades(low - 0.5 * (not self.has_zero), high + 0.5)
+        room_below = 0 if self.has_zero else 0.5
+        self.decades = Decades(low, high) if high > low else Decades(low - room_below, high + 0.5)
 
     def place(self, values: ArrayLike) -> Floats:
         return self.decades.place(self._decades(values))
@@ -95,7 +103,7 @@ class Signed:
             at = float(self.place(math.copysign(10.0 ** min(exponent, 300), decade)))
             if decade and 0 <= at <= 1:
                 tick = _power(at, exponent)
-                ticks.append(tick._replace(text="−" * (decade < 0) + tick.text))
+                ticks.append(tick._replace(text=f"−{tick.text}") if decade < 0 else tick)
         return ticks
 
     def _decades(self, values: ArrayLike) -> Floats:

@@ -1,4 +1,4 @@
-"""Draws an experiment's panels. Lines differ in dashes and markers as well as in colour."""
+"""An experiment's panels as a matplotlib figure. Lines differ in dashes and markers as well as in colour."""
 
 from math import ceil
 from typing import Any
@@ -24,6 +24,7 @@ BELOW_THE_AXES: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5,
 
 
 def draw(result: ExperimentResult, columns: int) -> Figure:
+    """The figure of the first seed's lines, with at most `columns` panels to a row."""
     rows = ceil(len(result.panels) / columns)
     columns = ceil(len(result.panels) / rows)
     figure = Figure(figsize=(PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows), layout="constrained")
@@ -55,7 +56,10 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
 
 
 def _draw_line(axes: Axes, line: Line, index: int) -> None:
-    """A guide takes the colour and the hollowed marker of the measured line in the same position."""
+    """Draw a line, with the band between its least and greatest values.
+
+    A guide takes the colour and the hollowed marker of the measured line in the same position.
+    """
     colour, dashes, marker = STYLES[index % len(STYLES)]
     shown = line.x > 0 if axes.get_xscale() == "log" else np.isfinite(line.x)
     x, low, high = line.x[shown], line.low[shown], line.high[shown]

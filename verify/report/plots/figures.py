@@ -19,6 +19,7 @@ _MARGINS = {"margin": "γ̄", "margin a": "γᵃ", "margin b": "γᵇ", "margin 
 
 
 def trace_plot(trace: Trace | None) -> Plot | None:
+    """The two sides of a claim along the run of its trace."""
     if trace is None:
         return None
     series = [Series("smaller side", trace.small), Series("larger side", trace.large, 1)]
@@ -26,10 +27,11 @@ def trace_plot(trace: Trace | None) -> Plot | None:
 
 
 def risk_plot(run: RunSummary) -> Plot | None:
+    """A run's risk against its bounds, with the thresholds and the steps at which its phases change."""
     series = _series(run, {"risk": "risk L", "mean risk": "mean risk so far"})
     marks = {label: run.marks[name] for name, label in _MARKS.items() if np.isfinite(run.marks.get(name, np.nan))}
     said = [f"{label} at step {number(round(step) if step < 1e9 else step, 2)}" for label, step in marks.items()]
-    caption = [f"Marked: {listed(said)}."] * bool(said)
+    caption = [f"Marked: {listed(said)}."] if said else []
     if run.levels:
         caption.append(f"The level lines are the thresholds of {listed(list(run.levels))}.")
     # A bound can be as large as 10^5000, which would flatten all else.
@@ -44,6 +46,7 @@ def risk_plot(run: RunSummary) -> Plot | None:
 
 
 def small_plots(run: RunSummary) -> list[Plot]:
+    """The plots beside that of the risk: η̃·t·L, the fitted rate, the norm and the margins, where the run has them."""
     fits = {fit.quantity: fit for fit in run.fits}
     plots = (
         plot("η̃·t·L", _series(run, {"scaled risk": "η̃·t·L"}), "A risk that falls as 1/t would make this level."),
@@ -59,7 +62,10 @@ def experiment_plots(experiment: ExperimentResult) -> list[Plot]:
 
 
 def _panel_plot(panel: Panel) -> Plot | None:
-    """A guide takes the pen of the measured line in the same position."""
+    """The plot of the first seed's lines in an experiment's panel.
+
+    A guide takes the pen of the measured line in the same position.
+    """
     series = [
         Series(
             line.label,
@@ -108,7 +114,10 @@ def _with_uncertainty(value: float, uncertainty: float) -> str:
 
 
 def _margins(run: RunSummary) -> Plot | None:
-    """From S5 on where it is met, since the swings before it would flatten the rest."""
+    """The plot of a run's margins.
+
+    It starts from S5 where that is met, since the swings before it would flatten the rest.
+    """
     series = _series(run, _MARGINS)
     stable = [s._replace(curve=_from(run.marks.get("S5", np.inf), s.curve)) for s in series]
     caption = "From S5 on. By the theory all four tend to one limit."

@@ -26,9 +26,10 @@ _ROOM_FOR_TICKS = 26
 
 
 class Series(NamedTuple):
-    """`pen` 0 is the solid line of a measurement. Each other pen has its own dashes and colour.
+    """A curve to be plotted, with its label and its style.
 
-    A `faint` series is a guide to the eye. A `marked` one has a dot at each point.
+    `pen` 0 is the solid line of a measurement. Each other pen has its own dashes and colour. A `faint` series is a
+    guide to the eye. A `marked` one has a dot at each point.
     """
 
     label: str
@@ -60,6 +61,8 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Plot:
+    """All that the template needs to draw one plot. `window` is the shaded part of the x axis, from 0 to 1."""
+
     title: str
     caption: str
     x_label: str

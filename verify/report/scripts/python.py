@@ -64,6 +64,7 @@ _OPERATORS = {
 
 @cache
 def by_sample(expr: Basic) -> bool:
+    """Whether an expression's value differs between samples, so that its source needs the index i."""
     if isinstance(expr, Defined):
         return by_sample(expr.definition)
     inner = expr.args[1:] if isinstance(expr, first) else expr.args
@@ -71,7 +72,10 @@ def by_sample(expr: Basic) -> bool:
 
 
 class Writer:
-    """`taken` are the names that the program around the expressions uses. `fixed` symbols have one value."""
+    """Writes expressions as Python source, and gives each symbol a name that nothing else has.
+
+    `taken` are the names that the program around the expressions uses. `fixed` symbols have one value.
+    """
 
     def __init__(self, taken: Iterable[str], fixed: Iterable[Basic] = ()) -> None:
         self.taken, self.fixed = {*taken, *keyword.kwlist}, set(fixed)
@@ -84,12 +88,13 @@ class Writer:
             while name in self.taken:
                 name += "_"
             self.taken.add(name)
-            moves = not (symbol in self.fixed or is_constant(symbol))
-            self.names[symbol] = name + moves * ("(t, i)" if by_sample(symbol) else "(t)")
+            if not (symbol in self.fixed or is_constant(symbol)):
+                name += "(t, i)" if by_sample(symbol) else "(t)"
+            self.names[symbol] = name
         return self.names[symbol]
 
     def condition(self, condition: Basic) -> str:
-        """It must hold for every sample."""
+        """The source of a condition, which must hold for every sample."""
         return f"all({self(condition)} for i in SAMPLES)" if by_sample(condition) else self(condition)
 
     def __call__(self, expr: Basic, at_least: int = _SUM) -> str:
@@ -125,7 +130,8 @@ class Writer:
     def _logic(self, expr: Basic) -> str:
         match expr:
             case sympy.Eq() | sympy.Ne():
-                return f"({'not ' * isinstance(expr, sympy.Ne)}almosteq({self(expr.lhs)}, {self(expr.rhs)}, EPS, 0))"
+                equal = f"almosteq({self(expr.lhs)}, {self(expr.rhs)}, EPS, 0)"
+                return f"(not {equal})" if isinstance(expr, sympy.Ne) else f"({equal})"
             case Relational():
                 return f"{self(expr.lhs)} {expr.rel_op} {self(expr.rhs)}"
             case sympy.And() | sympy.Or():
@@ -153,7 +159,10 @@ class Writer:
         return f"{self._inexact(expr.base, _ATOM)}**{self(expr.exp, _ATOM)}", _POWER
 
     def _inexact(self, expr: Basic, at_least: int = _POWER) -> str:
-        """Python would divide whole numbers in floats."""
+        """The source of a divisor or a base, made an mpf if it may be a whole number.
+
+        Python would divide whole numbers in floats.
+        """
         whole = not expr.free_symbols or expr.has(sympy.Piecewise, sympy.Min, sympy.Max)
         return f"mpf({self(expr)})" if whole else self(expr, at_least)
 
