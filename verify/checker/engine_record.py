@@ -1,7 +1,7 @@
 """The record that an engine makes, with a bound on its rounding errors.
 
-The bounds are first-order and generous. They are not trusted blindly: `audit` compares the record with
-rigorous enclosures at every probed step, and no bound here can make a claim refuted.
+The bounds are first-order and generous, and `EngineRecord.errors` derives them. They are not trusted blindly: `audit`
+compares the record with rigorous enclosures at every probed step, and no bound here can make a claim refuted.
 """
 
 from dataclasses import dataclass
@@ -32,13 +32,16 @@ class _Sizes:
     """The setting's numbers that the rounding errors scale with."""
 
     terms: int
+    """How many roundings may add up in one number."""
     weights: int
+    """How many add up in r²."""
     root_m: float
     b: float
     stepsize: float
     rho: float
     beta: float
     offset: float
+    """1 + |φ(0)|."""
     least_norm: float
     """What r may lose to underflow, since it is recorded as its square."""
 
@@ -75,7 +78,10 @@ class _Errors:
 
 
 class EngineRecord(Record):
-    """`roundoff` is the unit roundoff of the arithmetic that made the chunk."""
+    """A chunk as a record: each number widened to an interval by its rounding error.
+
+    `roundoff` is the unit roundoff of the arithmetic that made the chunk.
+    """
 
     def __init__(self, chunk: Chunk, setting: ProblemSetting, roundoff: float = EPS) -> None:
         self.chunk, self.setting, self.roundoff = chunk, setting, roundoff
@@ -112,6 +118,7 @@ class EngineRecord(Record):
         if (rows, ahead) not in self._risks:
             self._risks[rows, ahead] = _INTERVALS.apply("exp", column(Column.LOG_RISK, errors.margin))
         risk = self._risks[rows, ahead]
+        # The rest are recorded as shares of L. G/L is a ratio, and v and pull are inner products with ∇L/L.
         if quantity == G:
             return risk * column(Column.POTENTIAL, 2 * errors.margin * self._span(Column.POTENTIAL, rows, ahead)[1])
         if quantity == v:
@@ -138,26 +145,49 @@ class EngineRecord(Record):
         return self.errors(rows, ahead=True).weights
 
     def errors(self, rows: Rows, ahead: bool) -> _Errors:
+        """First-order bounds on the rounding errors at these rows or, if `ahead`, one exact step after them.
+
+        A sum of k terms is off by at most k·u times the sum of their sizes, where u is the roundoff. A step sums over
+        d features, m neurons and n samples, and 32 more roundings are allowed for φ, φ′ and the loss. So
+        ε = 4u(n + m + d + 32) covers every such sum, with a factor of 4 to spare. In the unscaled network:
+
+        1. Weights, δ. A stored iterate is taken as exact, so δ = 0 there. The row ahead was recorded at the next
+           stored iterate, which misses the exact step by the error of η̃∇L and by the rounding of the update:
+           δ = η̃·L·(the gradient's error here) + ε·max(r here, r ahead).
+        2. A margin q_i. The rounding of x_i·w_j is that of a move of w by at most εr, and f is ρ-Lipschitz, so this
+           and δ cost ρ(εr + δ). The terms of f have a mean size of at most |φ(0)| + ρr, so their sum costs ε times
+           that. Since −ℓ′ ≤ ℓ, log L moves by no more than the margins do, and the same holds of log F and log G.
+           Their sums of positive terms add ε, and taking the logarithm adds ε|log L|. So one bound serves for all:
+           ε(1 + |φ(0)| + ρr + |log L|) + ρδ.
+        3. ∇L/L = −Σ p_i y_i ∇f_i, where p_i = −ℓ′(q_i)/(nL) and Σ p_i ≤ 1. Each p_i has a relative error of twice the
+           margin's, one for its numerator and one for L. Evaluating φ′ and summing add a relative ε each, which is
+           less than the margin's error. As ‖∇f_i‖ ≤ ρ, that makes 4ρ times the margin's error. Lastly ∇f_i is
+           β-Lipschitz, so the move of w in 2 costs β(εr + δ).
+
+        `enclose` builds each quantity's error from these. They assume that the formulas for φ and φ′ do not cancel,
+        and where ρ or β does not exist 1 stands in for it. The audit is what guards those cases.
+        """
         if (rows, ahead) not in self._errors:
-            sizes, unit = self.sizes, 4 * self.roundoff * self.sizes.terms
+            sizes, epsilon = self.sizes, 4 * self.roundoff * self.sizes.terms
             norm = sizes.b * np.sqrt(self._span(Column.NORM_SQUARED, rows, ahead)[1]) + self._underflow(rows, ahead)
             weights = np.zeros_like(norm)
             if ahead:
                 here, risk = self.errors(rows, False), np.exp(self._span(Column.LOG_RISK, rows, False)[1])
-                weights = sizes.stepsize * risk * here.gradient + unit * np.maximum(norm, here.norm)
+                weights = sizes.stepsize * risk * here.gradient + epsilon * np.maximum(norm, here.norm)
             log_risk = np.maximum(*np.abs(self._span(Column.LOG_RISK, rows, ahead)))
-            margin = unit * (sizes.offset + sizes.rho * norm + log_risk) + sizes.rho * weights
-            gradient = 4 * sizes.rho * margin + sizes.beta * (unit * norm + weights)
+            margin = epsilon * (sizes.offset + sizes.rho * norm + log_risk) + sizes.rho * weights
+            gradient = 4 * sizes.rho * margin + sizes.beta * (epsilon * norm + weights)
             self._errors[rows, ahead] = _Errors(margin, gradient, weights, norm)
         return self._errors[rows, ahead]
 
     def _underflow(self, rows: Rows, ahead: bool) -> Floats | float:
-        """What r may have lost. Nothing at a start of 0, which premises such as r₀ = 0 ask for."""
+        """What r may have lost to underflow. Nothing at a start of 0, which premises such as r₀ = 0 ask for."""
         if ahead or self.steps[0] or self.setting.problem.start.any():
             return self.sizes.least_norm
         return np.where(rows.span(self.steps.astype(np.float64))[1] == 0, 0.0, self.sizes.least_norm)
 
     def _span(self, column: Column, rows: Rows, ahead: bool) -> tuple[Floats, Floats]:
+        """The least and greatest recorded entry of a column, for each row or block."""
         return rows.span(self.chunk.rows[column, 1:] if ahead else self.chunk.rows[column, :-1])
 
     @cached_property
