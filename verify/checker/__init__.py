@@ -1,12 +1,17 @@
-"""Holds claims against a run, chunk by chunk. Floats nominate, and Arb decides.
+"""Holds claims against a run, chunk by chunk. Floats nominate the doubtful steps, and Arb decides them.
 
-assessment   one claim at some steps, in any arithmetic
-record       the recorded numbers of a run, with their rounding allowance
-history      the folds, carried from chunk to chunk
-probes       the steps at which the iterate itself is examined
-doubts       the steps that floats leave open
-tally        the evidence on one claim, and its verdict
-pursuit      what Arb makes of those doubts
-escalation   a doubtful step again, in Arb, from the nearest start that will do
-sensitivity  whether rounding changes the run, so that the exact one must be followed
+loop              descends, and feeds each chunk to a checker
+checker           judges claims on recorded numbers, for any predictor
+problem_checker   adds probes and Arb, where the weights are known
+setting           the constants and assumptions of a run; problem_setting finds them for a problem
+record            the recorded numbers as intervals; engine_record bounds an engine's rounding
+folds             first, reached, total and always, carried from chunk to chunk
+screening         one claim at every step of a record, in blocks
+prober            the steps judged from their weights; probes has their schedule, and audit their check
+assessment        one claim at some steps, in any arithmetic; equality recognises identities
+tally             the evidence on one claim, and its verdict; closeness measures how near it came
+doubts            the steps that floats leave open
+exact/            what Arb makes of those doubts
+summary           the picture of the run, with its curves and rates
+interrupt         Ctrl-C, put off until a chunk ends
 """

@@ -23,7 +23,10 @@ _FEW = 4
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """`scope` gives the values at `steps`. A step of −1 stands for a block of several."""
+    """Whether a claim's premises and conclusions are true at some steps.
+
+    `scope` gives the values at `steps`. A step of −1 stands for a block of several.
+    """
 
     claim: Claim
     setting: Setting
@@ -32,19 +35,22 @@ class Assessment:
 
     @cached_property
     def premises(self) -> list[Truth]:
+        """The truth of each premise, by step."""
         return [self._all(sympy.And.make_args(premise.condition)) for premise in self.claim.premises]
 
     @cached_property
     def met(self) -> Truth:
+        """Whether all the premises hold, by step."""
         return reduce(operator.and_, self.premises, Truth.of(np.ones(len(self.steps))))
 
     @cached_property
     def links(self) -> list[Truth]:
-        """Each conclusion, by step and sample."""
+        """The truth of each conclusion, by step and sample."""
         return [self._truth(conclusion) for conclusion in self.claim.conclusions]
 
     @cached_property
     def holds(self) -> Truth:
+        """Whether all the conclusions hold at every sample, by step."""
         return reduce(operator.and_, (link.at_each(len(self.steps)) for link in self.links))
 
     @cached_property
@@ -74,7 +80,10 @@ class Assessment:
         return reduce(operator.and_, (self._truth(condition).at_each(len(self.steps)) for condition in conditions))
 
     def _truth(self, condition: Basic) -> Truth:
-        """No rounded arithmetic can settle an exact equality, so algebra is asked where one is possible."""
+        """The truth of a condition, by step and sample.
+
+        No rounded arithmetic can settle an exact equality, so algebra is asked where one is possible.
+        """
         truth = self.scope.truth(condition)
         if not isinstance(condition, Relational) or not truth.unknown.any():
             return truth

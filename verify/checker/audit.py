@@ -1,4 +1,7 @@
-"""Is this run gradient descent at all? A claim about trajectories says nothing about any other sequence."""
+"""The audit of a run: whether it is gradient descent at all.
+
+A claim about trajectories says nothing about any other sequence.
+"""
 
 import numpy as np
 
@@ -28,6 +31,7 @@ def audit(probes: list[Probe], at: Iterate, setting: ProblemSetting) -> str:
 
 
 def _compared(taken: np.typing.NDArray[np.float64], exact: np.typing.NDArray[np.float64]) -> str:
+    """How a step that was taken differs from the exact one, in words."""
     factor = taken @ exact / (exact @ exact)
     if not np.isfinite(factor):
         return "the weights moved where the gradient is 0"

@@ -16,7 +16,7 @@ from verify.results.run_summary import Trace
 
 
 def sides(scope: Scope, relation: Relational, count: int) -> tuple[Wide, Wide]:
-    """Both sides, with the same shape: `count` steps by samples."""
+    """Both sides of a relation, with the same shape: `count` steps by samples."""
     values = [scope.value(side) for side in relation.args]
     shape = np.broadcast_shapes((count, 1), *(value.shape for value in values))
     small, large = (Wide(*(np.broadcast_to(part, shape) for part in vars(value).values())) for value in values)
@@ -60,9 +60,11 @@ class Tightness:
 
     @property
     def ratio(self) -> float | None:
+        """The tightness, or None if the sides were never both positive."""
         return None if self.logs.max() == -np.inf else float(10 ** min(self.logs.max(), 300))
 
     def trace(self, scenario: str) -> Trace | None:
+        """The curves of the conclusion that came closest to failing."""
         small, large = self.curves[self.logs.argmax()]
         return None if self.ratio is None else Trace(scenario, small.curve(), large.curve())
 

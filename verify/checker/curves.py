@@ -10,6 +10,8 @@ _EDGES = np.unique(np.append(0, np.ceil(10 ** (np.arange(18 * _PER_DECADE) / _PE
 
 
 class Buckets:
+    """A curve that is being gathered, with a fixed number of buckets in each decade of t."""
+
     def __init__(self, logarithmic: bool) -> None:
         self.logarithmic = logarithmic
         self.low, self.high = np.full((2, len(_EDGES)), np.nan)

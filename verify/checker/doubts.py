@@ -51,8 +51,9 @@ class DoubtfulStep:
 
 
 class Doubts:
-    """Each group keeps the earliest steps, in whatever order they come, so a longer run keeps what a shorter one does.
+    """The doubtful steps of one claim, a bounded number of each kind.
 
+    Each group keeps the earliest steps, in whatever order they come, so a longer run keeps what a shorter one does.
     `suspects` fail in floats. `samples` has a step of each other kind or, with `closely`, of each kind in each octave
     of t. Then `earliest` has many more of them too.
     """
@@ -63,9 +64,10 @@ class Doubts:
         self.samples: dict[int, DoubtfulStep] = {}
         self.earliest: dict[int, DoubtfulStep] = {}
         self.counts = np.zeros(len(Doubt), dtype=np.int64)
-        """Of all the steps of each kind, whether they were kept or not."""
+        """How many steps there were of each kind, whether they were kept or not."""
 
     def add(self, assessment: Assessment, weights: Weights, among: Mask | bool) -> None:
+        """Count the doubtful ones `among` some single steps, and keep those that are wanted."""
         kinds = self._kinds(assessment)
         rows = np.flatnonzero((kinds >= 0) & among)
         if not len(rows):
@@ -81,7 +83,8 @@ class Doubts:
 
         keep(self.suspects, rows[fails], SUSPECTS_KEPT)
         rows = rows[~fails]
-        groups, firsts = np.unique(kinds[rows] + len(Doubt) * np.frexp(steps[rows])[1] * self.closely, True)
+        octaves = np.frexp(steps[rows])[1] if self.closely else 0
+        groups, firsts = np.unique(kinds[rows] + len(Doubt) * octaves, return_index=True)
         for group, row in zip(groups.tolist(), rows[firsts], strict=True):
             if group not in self.samples or steps[row] < self.samples[group].step:
                 (self.samples[group],) = _points(assessment, row[None], kinds, weights)
@@ -107,7 +110,7 @@ class Doubts:
 
 
 def _points(assessment: Assessment, rows: Steps, kinds: Steps, weights: Weights) -> list[DoubtfulStep]:
-    """Each with the sides of the conclusion that fares worst there, at its worst sample."""
+    """The doubtful steps at some rows, each with the sides of its worst conclusion at its worst sample."""
     if not len(rows):
         return []
     count, links, points = len(assessment.steps), assessment.links, []

@@ -30,6 +30,7 @@ _COMMON_MARGIN = sympy.Symbol("common_margin", real=True)  # Of the points x and
 
 @lru_cache(maxsize=1024)
 def depends_on_time_alone(relation: Relational) -> bool:
+    """Whether a relation speaks of nothing but t and the constants."""
     return not any(isinstance(part, Observable | Operator) for part in parts(relation))
 
 

@@ -13,9 +13,10 @@ from bounds.symbols.quantity import parts
 
 
 class Folds:
-    """Feed it every step in order. It works in any arithmetic, so the exact replay uses it too.
+    """The values of some folds at the latest steps of a run.
 
-    Where rounding leaves open which step first met a condition, `first` encloses the values at all candidates.
+    Feed it every step in order. It works in any arithmetic, so the exact replay uses it too. Where rounding leaves open
+    which step first met a condition, `first` encloses the values at all candidates.
     """
 
     def __init__(self, arithmetic: Arithmetic, folds: Iterable[Basic]) -> None:
@@ -23,7 +24,7 @@ class Folds:
         # A fold has more parts than any fold inside it, which therefore comes first.
         self.tracked = sorted(set(folds), key=lambda fold: (len(parts(fold)), str(fold)))
         self.values: dict[Basic, Value | Truth] = {}
-        """At the latest steps, by step and sample. A first axis of length 1 stands for all of them."""
+        """Each fold at the latest steps, by step and sample. A first axis of length 1 stands for all of them."""
         self.anchors: dict[Basic, int] = {}
         """For each condition, the first step at which it may have held."""
         self._carried: dict[Basic, Value | Truth] = {}
@@ -40,6 +41,7 @@ class Folds:
         return self.values[fold]
 
     def absorb(self, scope: Scope, steps: Steps) -> None:
+        """Carry each fold through the next steps, whose values `scope` gives."""
         rules = {first: self._first, reached: self._reached, total: self._total, always: self._always}
         for fold in self.tracked:
             if fold in self._settled:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def deferred_interrupt() -> Iterator[Callable[[], bool]]:
-    """Turns a first Ctrl-C into a question that the work asks when it can stop cleanly. A second acts at once."""
+    """Turn a first Ctrl-C into a question that the work asks when it can stop cleanly. A second acts at once."""
     pressed = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield pressed.is_set

@@ -23,14 +23,16 @@ def _size(problem: Problem) -> int:
 
 
 def batch_size(problem: Problem) -> int:
+    """How many probes are evaluated together."""
     return max(1, _BATCH // _size(problem))
 
 
 class Schedule:
-    """Every step of a short run. Of a long one: the opening steps, a geometric progression to the last step,
-    and the steps that follow each change of phase. The first `opening` steps are all there.
+    """The steps of a run that are to be probed.
 
-    A `steady` one has every step that it would have in a shorter run, but for that run's last.
+    They are every step of a short run. Of a long one they are the first `opening` steps, a geometric progression to the
+    last step, and the steps that follow each change of phase. A `steady` schedule has every step that it would have in
+    a shorter run, but for that run's last.
     """
 
     def __init__(self, problem: Problem, last: int | None, steady: bool = False) -> None:
@@ -78,12 +80,15 @@ def each_row(values: Mapping[Basic, Wide | Truth], count: int) -> Iterator[dict[
 
 
 def joined(values: Iterable[Wide | Truth]) -> Wide | Truth:
+    """Rows that `each_row` split, as one value again."""
     rows = [list(vars(value).values()) for value in values]
     parts = (np.concatenate(np.broadcast_arrays(*part)) for part in zip(*rows, strict=True))
     return Truth(*parts) if len(rows[0]) == 2 else Wide(*parts)
 
 
 def iterate_of(probes: list[Probe], setting: ProblemSetting, model: Model) -> Iterate:
+    """The network at some probes, with their past."""
+
     def past(expr: Basic) -> Wide | Truth:
         if expr not in probes[0].past:
             raise Missing(expr)

@@ -75,11 +75,15 @@ class ProblemSetting(Setting):
         return [name for name, resting in _RESTING_ON.items() if self.assumed.intersection(resting)]
 
     def starting_at(self, w: Floats) -> "ProblemSetting":
+        """The setting of the same problem from another start."""
         return replace(self, problem=replace(self.problem, start=w))
 
     @property
     def direction(self) -> Floats | None:
-        """w*. A decreasing φ is the same network with φ and the signs negated, which only negates w̄*."""
+        """The direction w* along which the data have their margin, if one is known.
+
+        A decreasing φ is the same network with φ and the signs negated, which only negates w̄*.
+        """
         if self.margin is None:
             return None
         decreasing = symbols.alpha in self.values and surely(_slope_at_zero(self.problem.network.activation), "<", 0)
@@ -137,6 +141,7 @@ def _constants(activation: Activation, choice: ConstantsChoice) -> tuple[Constan
 
 
 def values_of(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Quantity, Expr]:
+    """The constants of the vocabulary, for a problem whose points are no longer than `radius`."""
     data, network = problem.data, problem.network
     m, b = sympy.Integer(network.width), network.scale
     values = {
@@ -165,6 +170,8 @@ def values_of(problem: Problem, constants: Constants, margin: Margin | None, rad
 
 
 def obstacles_of(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Assumption, str]:
+    """For each assumption, why the problem does not meet it, or "" if it does."""
+
     def unless(met: bool, reason: str) -> str:
         return "" if met else reason
 

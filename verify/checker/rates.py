@@ -10,10 +10,10 @@ _POINTS = 200
 
 
 def fit_rates(steps: Floats, log_risk: Floats, norm: Floats, stable: int) -> tuple[Fit, Fit]:
-    """Fit from step `stable` on. `log_risk` is log10 L.
+    """The rates of the risk and of the norm, fitted from step `stable` on. `log_risk` is log10 L.
 
-    1/L is about affine in t, with an intercept that the oscillating phase sets, so the risk is fitted as a
-    power of t plus an offset. A plain log-log slope would be far from −1 on a true 1/t run.
+    1/L is about affine in t, with an intercept that the oscillating phase sets, so the risk is fitted as a power of t
+    plus an offset. A plain log-log slope would be far from −1 on a true 1/t run.
     """
     rows = _spread(steps, max(stable + 1, steps[-1] / 10**_DECADES))
     t, log_risk = steps[rows], log_risk[rows]
@@ -40,6 +40,7 @@ def _spread(steps: Floats, start: float) -> np.typing.NDArray[np.intp]:
 
 
 def _best_offset(t: Floats, log_risk: Floats) -> float:
+    """The t₀ for which log L is most nearly affine in log(t + t₀)."""
     lo, hi = t[0] / 1000, t[-1] * 10
     for _ in range(3):
         origins = np.geomspace(lo, hi, 60)
@@ -50,8 +51,10 @@ def _best_offset(t: Floats, log_risk: Floats) -> float:
 
 
 def _line(x: Floats, y: Floats) -> tuple[float, float, float]:
-    """Slope, intercept and uncertainty. The residuals are smooth, not noise, so the uncertainty is how far the
-    slope of any third of the window strays from the whole.
+    """The slope of a fitted line, its intercept, and the slope's uncertainty.
+
+    The residuals are smooth, not noise, so the uncertainty is how far the slope of any third of the window strays from
+    the whole.
     """
     slope, intercept = np.polyfit(x, y, 1)
     thirds = (np.polyfit(*part, 1)[0] for part in zip(np.array_split(x, 3), np.array_split(y, 3), strict=True))

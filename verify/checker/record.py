@@ -38,14 +38,14 @@ class Rows:
         return int(chosen.sum() if self.sizes is None else self.sizes[chosen].sum())
 
     def span(self, column: Floats) -> tuple[Floats, Floats]:
-        """The least and greatest entry of each, as columns."""
+        """The least and greatest entry of a column in each row or block."""
         if self.sizes is None:
             entries = column[:, None] if len(self.starts) == len(column) else column[self.starts, None]
             return entries, entries
         return np.minimum.reduceat(column, self.starts)[:, None], np.maximum.reduceat(column, self.starts)[:, None]
 
     def of(self, value: Wide | Truth) -> Wide | Truth:
-        """From a value at every row. A first axis of length 1 stands for all rows."""
+        """A value at these rows or blocks, from the value at every row. A first axis of length 1 stands for all."""
         if len(value.yes if isinstance(value, Truth) else value.lo) == 1:
             return value
         if self.sizes is None:

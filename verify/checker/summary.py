@@ -38,6 +38,8 @@ _RISES = change(L) > 0
 
 
 class Summary:
+    """Gathers the `RunSummary` of one run, record by record."""
+
     folds = (
         total(L),
         *symbols.r_0.definition.atoms(first),

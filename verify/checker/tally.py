@@ -23,7 +23,7 @@ from verify.results.result import Result, Verdict
 
 
 class Tally:
-    """Count the steps of a run, then `settle`, and then ask for the `result`."""
+    """The evidence on one claim in one run. Count the steps, then `settle`, and then ask for the `result`."""
 
     def __init__(self, claim: Claim, setting: Setting, scenario: str) -> None:
         self.claim, self.setting, self.scenario = claim, setting, scenario
@@ -32,7 +32,7 @@ class Tally:
         self.not_descent = ""
         """How the run failed its audit, if it did and that bears on this claim."""
         self.is_own = claim.provenance is Provenance.USER
-        """Nobody has searched such a claim for counterexamples, so it is worth a closer look than the paper's."""
+        """Whether the claim is a user's. Nobody has searched it for counterexamples, so it gets a closer look."""
         self.points = self.borderline = 0
         self.decided = np.zeros(len(claim.conclusions), dtype=bool)
         """For each conclusion, whether it was seen to hold at some step and sample that met the premises."""
@@ -44,13 +44,14 @@ class Tally:
         self._overflow_note = ""
 
     def measure(self, assessment: Assessment, among: Mask | bool = True) -> None:
+        """Note how close some single steps came to failing or, while none has met the premises, to meeting them."""
         if (met := assessment.met.yes & among).any():
             self.tightness.add(assessment, met)
         elif not self.points:
             self.miss.add(assessment)
 
     def count_clear(self, steps: int) -> None:
-        """Steps at which the premises and every conclusion surely held."""
+        """Count steps at which the premises and every conclusion surely held."""
         self.points += steps
         self.decided |= steps > 0
 
@@ -68,7 +69,7 @@ class Tally:
         self.obstacle = f"It needs {unparse(missing.quantity)}, which is not known here."
 
     def overflow(self, step: int, before: Floats | None, note: str) -> None:
-        """The run ended at a step whose numbers are not finite, which only Arb can judge."""
+        """Note that the run ended at a step whose numbers are not finite, which only Arb can judge."""
         self.pursuit.overflow, self._overflow_note = (
             DoubtfulStep(step, Doubt.NOT_FINITE, before, lag=min(step, 1)),
             note,
@@ -133,6 +134,7 @@ class Tally:
         return Result(claim, Verdict.HELD, held_at(*counts), *counts, topic="points")
 
     def _too_close(self) -> str:
+        """The detail of a claim whose sides were never told apart, with the limit that is to blame."""
         detail = f"The two sides were too close to tell apart at all {self.points:,} points that met the premises."
         log_risk = max((point.log_risk for point in self.doubts.samples.values()), default=0)
         depth = f"The risk there is below 1e{int(log_risk / np.log(10))}"

@@ -18,7 +18,10 @@ from verify.results.run_summary import RunSummary
 
 @dataclass
 class Bench:
-    """`steps` replaces the experiment's own length. With `checks`, the claims are checked on two-layer runs."""
+    """The choices that an experiment runs under, and what it has found so far.
+
+    `steps` replaces the experiment's own length. With `checks`, the claims are checked on two-layer runs.
+    """
 
     id: str
     seed: int = 0
@@ -45,6 +48,7 @@ class Bench:
         self._show(0)
 
     def train(self, model: Model, steps: int, checkpoint: Checkpoint | None = None) -> list[History]:
+        """Take a model's runs to a step, checking the claims on the way where that is asked for."""
         first = checkpoint.next_step() if checkpoint else 0
         checked = Checked(model, self.id, first) if self.checks and isinstance(model, TwoLayer) else None
         histories = train(checked or model, steps, checkpoint, lambda step: self._show(step - first))

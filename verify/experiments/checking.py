@@ -18,8 +18,8 @@ MOST_POINTS_FOR_MARGIN = 1000  # Beyond it, solving for the largest margin would
 class Checked:
     """A model whose steps pass through the checker.
 
-    Runs resumed at step `first` are checked as new runs from there, since every claim allows any start.
-    A checkpoint's own steps are never taken as evidence.
+    Runs resumed at step `first` are checked as new runs from there, since every claim allows any start. A checkpoint's
+    own steps are never taken as evidence.
     """
 
     def __init__(self, model: TwoLayer, name: str, first: int) -> None:

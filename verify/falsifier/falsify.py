@@ -71,7 +71,7 @@ def search_briefly(
         for index, claim in enumerate(claims):
             count = _BRIEF_TRIALS[claim.kind] * (_THOROUGH if thorough else 1)
             show = _share(progress, claim, index, len(claims))
-            results.append(_hunt(campaign, claim, seed, count, math.inf, show))
+            results.append(_search(campaign, claim, seed, count, math.inf, show))
         return results
 
 
@@ -114,14 +114,14 @@ class Search:
         ):
             for index, claim in enumerate(self.claims):
                 show = _share(progress, claim, index, len(self.claims))
-                results.append(_hunt(campaign, claim, self.seed, self.trials, self.budget or math.inf, show))
+                results.append(_search(campaign, claim, self.seed, self.trials, self.budget or math.inf, show))
         rest = [Result(c, Verdict.UNTESTED, "The search was interrupted.") for c in self.claims[len(results) :]]
         return Report(
             (*results, *rest), command="falsify", options=self.options, seed=self.seed, partial=bool(rest), reproduce=""
         )
 
 
-def _hunt(
+def _search(
     campaign: Campaign, claim: Claim, seed: int, count: int | None, seconds: float, show: Callable[[float], None]
 ) -> Result:
     """Search one claim for `count` trials or for `seconds`, and shrink the first counterexample.

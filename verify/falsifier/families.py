@@ -22,6 +22,8 @@ from verify.checker.problem_setting import ProblemSetting, obstacles_of, values_
 
 
 class Geometry(StrEnum):
+    """A kind of data."""
+
     SEPARABLE = "separable"  # In the unit ball, and separated along the first axis.
     ANY = "any"  # In the unit ball.
     LONG = "long"  # The longest point has norm LONG_NORM.
@@ -32,6 +34,8 @@ LONG_NORM = 2
 
 
 class Family(NamedTuple):
+    """An activation of the pool, with a kind of data."""
+
     activation: str
     geometry: Geometry
 
@@ -60,7 +64,10 @@ class Unsearchable(Exception):
 
 
 def families(claim: Claim) -> tuple[Family, ...]:
-    """Those that meet the claim's assumptions, give its constants values, and break any assumption it has lost."""
+    """The families in which to search a claim.
+
+    They meet its assumptions, give its constants values, and break any assumption that it has lost.
+    """
     geometries = [g for g in Geometry if g is not Geometry.TWO_POINT or TWO_POINTS in claim.assumptions]
     settings = {family: _example(family) for family in map(Family._make, product(POOL, geometries))}
     settings = {family: setting for family, setting in settings.items() if not setting.obstacle(claim)}

@@ -16,11 +16,15 @@ from verify.results.result import Result, Verdict, Violation
 
 
 def refutes(finding: Finding) -> bool:
+    """Whether Arb found the claim false at a trial's summit."""
     return finding.get("outcome") == Ruling.REFUTED.name
 
 
 def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] | None) -> Result:
-    """Only the summit of a trial counts as a point, since only that is judged in Arb."""
+    """The result of a search, from its findings and the `smallest` counterexample if there is one.
+
+    Only the summit of a trial counts as a point, since only that is judged in Arb.
+    """
     outcomes = [Ruling[finding["outcome"]] for finding in findings if "outcome" in finding]
     held, close = outcomes.count(Ruling.HOLDS), outcomes.count(Ruling.TOO_CLOSE)
     tried = sum(finding["tried"] for finding in findings)

@@ -34,7 +34,10 @@ _BUDGET = 30.0  # In the seconds of the exact checker's cost model.
 
 @dataclass(frozen=True, eq=False)
 class Witness:
-    """The points, the stepsize and the free parameters are the decimals that print them. The start is its floats."""
+    """One case at one step, in a form that Arb can judge.
+
+    The points, the stepsize and the free parameters are the decimals that print them. The start is its floats.
+    """
 
     case: Cases
     step: int
@@ -76,6 +79,7 @@ class Witness:
         )
 
     def decide(self, claim: Claim) -> Decision:
+        """What Arb finds of a claim here. Unmet or unproved assumptions count as a premise that fails."""
         if self.setting.obstacle(claim) or self.setting.assumed_by(claim):
             return Decision(Ruling.UNMET)
         # No output is much larger than the weights, so neither is −log L.
@@ -112,9 +116,11 @@ class Witness:
             data = f"the two-point data with γ = {_text(case.x[0, 0, 0])}"
         else:
             data = f"x = {_text(case.x[0])}, y = {_text(s.labels)}"
-            data += f", γ = {_text(case.margin.item())} along the first axis" * s.has_margin
+            if s.has_margin:
+                data += f", γ = {_text(case.margin.item())} along the first axis"
         items = [f"φ = {s.activation}"]
-        items += [f"b = {s.scale}"] * (s.scale != "1")
+        if s.scale != "1":
+            items.append(f"b = {s.scale}")
         items += [data, f"a = {_text(s.signs)}", f"w₀ = {_text(case.start[0])}", f"η̃ = {_text(case.stepsize.item())}"]
         items += [f"{p.name} = {_text(value)}" for p, value in zip(case.parameters, case.free[0], strict=True)]
         return ", ".join(items)
@@ -129,7 +135,7 @@ def in_unit_ball(point: Floats) -> bool:
 
 
 def _rounded_case(case: Cases, digits: int) -> Floats:
-    """Its numbers to so many digits. A point that would leave the unit ball is rounded toward 0."""
+    """A case's numbers to so many digits. A point that would leave the unit ball is rounded toward 0."""
     each, d = np.vectorize(rounded, otypes=[float]), case.structure.d
     numbers = each(case.numbers, digits)
     for i, point in enumerate(case.x[0]):

@@ -1,1 +1,4 @@
-"""The verbs that join the layers below into a report: a file for each."""
+"""The verbs that join the layers below: `check`, `run`, `sweep` and `replay`, each in a file of its name.
+
+`scenarios` has the runs of `run`, `grid` those of `sweep`, and `verdicts` what all of them do last.
+"""

@@ -1,4 +1,4 @@
-"""Judging claims on one problem of the user's."""
+"""`check`: judging claims on one problem of the user's."""
 
 from bounds.catalog import Selection, about_descent
 from bounds.errors import InputError

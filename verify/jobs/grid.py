@@ -33,7 +33,10 @@ _Value = TypeVar("_Value")
 
 
 class Run(NamedTuple):
-    """`rate` is η or η̃, whichever the grid varies."""
+    """One point of a grid.
+
+    `rate` is η or η̃, whichever the grid varies.
+    """
 
     rate: Expr
     width: int
@@ -71,7 +74,10 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Make one with `of`, which checks it. `varies` says what the `rates` are."""
+    """The runs of a sweep, and all that they share.
+
+    Make one with `of`, which checks it. `varies` says what the `rates` are.
+    """
 
     data: Dataset
     activation: Activation
@@ -137,6 +143,7 @@ class Grid:
 
     @property
     def identity(self) -> dict[str, Any]:
+        """All that the results depend on, by which a saved campaign is known."""
         given = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "margin"}
         given["values of " + given.pop("varies")] = [str(rate) for rate in given.pop("rates")]
         return {"command": "sweep"} | {name: _readable(value) for name, value in given.items()}
@@ -159,7 +166,7 @@ class Grid:
 
 
 def _axis(given: Any, name: str, checked: Callable[[Any], _Value]) -> tuple[_Value, ...]:
-    """A value that is repeated counts once."""
+    """The checked values of one axis. A value that is repeated counts once."""
     several = isinstance(given, Iterable) and not isinstance(given, str)
     values = list(islice(given, MOST_RUNS + 1)) if several else [given]
     if not 1 <= len(values) <= MOST_RUNS:

@@ -1,4 +1,4 @@
-"""Deriving a certificate again from its own contents."""
+"""`replay`: deriving a certificate again from its own contents."""
 
 import json
 import os
@@ -69,6 +69,7 @@ def _load(path: Path) -> object:
 
 
 def _derive(claim: Claim, certificate: Certificate) -> list[str]:
+    """The argument, by the replay for the certificate's kind. Only that one is loaded, so a proof needs no tactics."""
     if certificate["kind"] == "run" and claim.kind is not Kind.REAL:
         from verify.checker.exact.replay import replay_run
 

@@ -1,4 +1,4 @@
-"""The main job: proofs, the built-in scenarios, a search, and the small experiments."""
+"""`run`, the main job: proofs, the built-in scenarios, a search, and the small experiments."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -59,6 +59,7 @@ def _descend(
     progress: Progress | None,
     stop: Callable[[], bool],
 ) -> Iterator[tuple[list[Result], RunSummary]]:
+    """The results and the summary of each scenario that can test one of the claims."""
     for scenario in scenarios if claims else ():
         setting, steps = scenario.prepare(seed)
         if not all(map(setting.obstacle, claims)):

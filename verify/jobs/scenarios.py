@@ -18,10 +18,12 @@ from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 
 @dataclass(frozen=True)
 class Scenario:
-    """`data` is a built-in name, or makes the data from a seed.
+    """One built-in run.
 
-    Without `eta`, the stepsize is Corollary 4.2's for the number of steps, and without `steps` too, they are
-    its least budget. Such a run starts from 0.
+    `data` is a built-in name, or makes the data from a seed.
+
+    Without `eta`, the stepsize is Corollary 4.2's for the number of steps, and without `steps` too, they are its least
+    budget. Such a run starts from 0.
     """
 
     name: str
@@ -36,6 +38,7 @@ class Scenario:
     scale: str = "1"
 
     def prepare(self, seed: int) -> tuple[ProblemSetting, int]:
+        """The setting of the run, and its number of steps."""
         data = builtin(self.data, seed) if isinstance(self.data, str) else self.data(seed)
         start = self.start if self.eta else "zero"
         made = problem(

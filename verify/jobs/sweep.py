@@ -1,4 +1,4 @@
-"""Judging claims on a grid of stepsizes, widths and seeds."""
+"""`sweep`: judging claims on a grid of stepsizes, widths and seeds."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -91,6 +91,7 @@ def sweep(
 def run_grid(
     grid: Grid, out: str | PathLike[str] | None, workers: int | None, scheduler: str | None, progress: Progress | None
 ) -> SweepReport:
+    """Judge each run of a grid as a task of a campaign, and merge the results."""
     if out is not None:
         prepare(out)
     if scheduler is None:

@@ -1,8 +1,9 @@
 """Judging what users made themselves.
 
-observable                   a quantity written in Python
-log, log_*, gaps             a table of logged numbers
-recorder, loop, loop_audit   a training loop, by the weights at each step
-two_layer                    the paper's network in such a loop
-model, module*, declared     any torch module, with constants that are only declared
+claims_file   a Python file of claims
+observable    a quantity written in Python
+logs/         a table of logged numbers
+loops/        a training loop or a torch module, by the weights at each step
+declared      the setting of a predictor whose constants are only declared
+reporting     from the results on such a run to its report
 """

@@ -43,7 +43,10 @@ def _cause(error: BaseException) -> str:
 
 @contextmanager
 def _neighbours_importable(folder: Path) -> Iterator[None]:
-    """As for a script, but none of them can take the place of one of our packages, here or in a worker."""
+    """Let the file import its neighbours, as a script can.
+
+    None of them can take the place of one of our packages, here or in a worker.
+    """
     import cloudpickle
 
     import simulations  # noqa: F401

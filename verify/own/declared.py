@@ -33,7 +33,7 @@ def declared_values(**numbers: Number | None) -> dict[Quantity, Expr]:
 
 
 def declared_setting(values: dict[Quantity, Expr]) -> Setting:
-    """Each part of Assumption 1 is taken as met if its constant is declared."""
+    """The setting of an unseen predictor. Each part of Assumption 1 is taken as met if its constant is declared."""
     obstacles = dict.fromkeys(premises.ASSUMPTIONS.values(), "the predictor is not known to be a two-layer network")
     for assumption in premises.ASSUMPTION_1:
         (constant,) = assumption.constants
@@ -46,7 +46,10 @@ def declared_setting(values: dict[Quantity, Expr]) -> Setting:
 
 
 def two_layer_setting(activation: Activation | Expr | str, width: int, values: dict[Quantity, Expr]) -> Setting:
-    """A two-layer network on unseen data with ‖x‖ ≤ 1. Its constants are those that it has on one unit point."""
+    """The setting of a two-layer network on unseen data with ‖x‖ ≤ 1.
+
+    Its constants are those that it has on one unit point.
+    """
     stand_in = problem(Dataset("a unit point", np.ones((1, 1)), np.ones(1)), activation, width=width, eta=1)
     known = ProblemSetting.of(stand_in, margin=None)
     of_the_run = (symbols.n, symbols.stepsize, symbols.eta, symbols.f_zero)

@@ -12,6 +12,7 @@ from verify.results.run_summary import RunSummary
 def report_of(
     command: str, claims: Sequence[Claim], results: Iterable[Result], run: RunSummary, options: Mapping[str, object]
 ) -> Report:
+    """The report on one run, with the claims in real variables proved as well."""
     return Report(
         in_order(claims, [*results, *prove_all(claims)], [run]),
         (run,),
@@ -23,7 +24,7 @@ def report_of(
 
 
 def unless_too_coarse(result: Result, source: str) -> Result:
-    """Where no exact arithmetic stands behind the floats, sides that they never told apart were not tested."""
+    """The result, or `untested` if floats never told its sides apart and no exact arithmetic stands behind them."""
     if result.verdict is not Verdict.UNRESOLVED or result.violations:
         return result
     detail = f"{source} cannot tell the two sides apart at any of the {result.points:,} points that met the premises."

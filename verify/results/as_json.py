@@ -14,7 +14,10 @@ _RECORDS = {kind.__name__: kind for kind in (Curve, Fit, Result, RunSummary, Tra
 
 
 def to_json(value: Any) -> Any:
-    """Whatever is not plain becomes {kind: content}. A claim is written as its id."""
+    """A value in JSON's own types.
+
+    Whatever is not plain becomes {kind: content}. A claim is written as its id.
+    """
     match value:
         case Claim():
             return {"claim": value.id}
@@ -36,6 +39,7 @@ def to_json(value: Any) -> Any:
 
 
 def from_json(value: Any, claims: Mapping[str, Claim]) -> Any:
+    """The value that `to_json` wrote, with each claim looked up in `claims`."""
     if isinstance(value, list):
         return [from_json(item, claims) for item in value]
     if not isinstance(value, dict):

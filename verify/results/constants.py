@@ -47,7 +47,10 @@ class Enclosure:
 
 @dataclass(frozen=True, repr=False)
 class CertifiedConstants:
-    """alpha = inf |φ′| for a monotone φ, slope = sup |φ′|, beta = sup |φ″| and kappa = sup |φ − zφ′|."""
+    """The enclosures of an activation's four best constants.
+
+    alpha = inf |φ′| for a monotone φ, slope = sup |φ′|, beta = sup |φ″| and kappa = sup |φ − zφ′|.
+    """
 
     activation: Activation
     alpha: Enclosure
@@ -61,7 +64,7 @@ class CertifiedConstants:
 
     @property
     def constants(self) -> Constants:
-        """Rounded to the safe side. None stands both for no constant and for none certified."""
+        """The constants, rounded to the safe side. None stands both for no constant and for none certified."""
         uppers = (bound.high if bound.exists else None for bound in (self.slope, self.beta, self.kappa))
         return Constants(self.alpha.low if self.alpha.exists else None, *uppers)
 
@@ -114,11 +117,13 @@ def _all(*truths: bool | None) -> bool | None:
 
 @dataclass(frozen=True)
 class BestConstant:
-    """The best value lies in [low, high], where a missing end means that none was proved.
+    """An enclosure of the best value of a constant in an inequality.
+
+    The best value lies in [low, high], where a missing end means that none was proved.
 
     It is the least value that makes the inequality true, or the greatest if `is_least` is False. `result` is the
-    verdict on the inequality with the constant at the safe end, or else the last verdict that was reached.
-    `none_works` says that one point defeats every value that the premises allow.
+    verdict on the inequality with the constant at the safe end, or else the last verdict that was reached. `none_works`
+    says that one point defeats every value that the premises allow.
     """
 
     name: str
@@ -166,6 +171,7 @@ class BestConstant:
 
 
 def outward(low: Fraction | None, high: Fraction | None) -> tuple[float | None, float | None]:
+    """The ends of an interval as floats, rounded away from each other."""
     return _float(low, -math.inf), _float(high, math.inf)
 
 

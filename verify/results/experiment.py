@@ -1,4 +1,4 @@
-"""What an experiment produces. Importing it loads no plotting library."""
+"""What an experiment produces: its observations, judged, and its curves."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -23,6 +23,8 @@ AGREEMENT = (
 
 
 class Outcome(StrEnum):
+    """Whether the seeds bear out one of the paper's observations."""
+
     REPRODUCED = "reproduced"
     NOT_REPRODUCED = "not reproduced"
     INCONCLUSIVE = "inconclusive"

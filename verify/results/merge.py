@@ -10,7 +10,7 @@ OVERFLOWED = "A run overflowed, and was judged only up to there."
 
 
 def merely_close(result: Result) -> bool:
-    """Whether it is unresolved only because its points were too close to call."""
+    """Whether a result is unresolved only because its points were too close to call."""
     return result.verdict is Verdict.UNRESOLVED and result.points > 0 and not result.violations
 
 

@@ -54,7 +54,7 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        """1 if a verdict is unexpected; else 3 if one is unresolved or nothing was tested; else 0."""
+        """The command's status: 1 if a verdict is unexpected, else 3 if one is unresolved or none tested, else 0."""
         if not all(result.expected for result in self):
             return 1
         verdicts = {result.verdict for result in self}

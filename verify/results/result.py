@@ -1,4 +1,4 @@
-"""What judging produces: a verdict on each claim, and a summary of each run."""
+"""The verdict on one claim, with its evidence."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Verdict(StrEnum):
+    """What is known of a claim. docs/verdicts.md says what each one takes."""
+
     PROVED = "proved"
     HELD = "held"
     REFUTED = "refuted"
@@ -73,7 +75,7 @@ class Result:
 
     @property
     def expected(self) -> bool:
-        """False for a refutation that nobody foresaw, and for an erratum that was not refuted."""
+        """Whether the verdict is no surprise. An unforeseen refutation is one, and so is an erratum that stands."""
         if self.claim.is_erratum:
             return self.verdict is Verdict.REFUTED
         return self.verdict is not Verdict.REFUTED or self.claim.is_altered

@@ -1,1 +1,10 @@
-"""The exact trajectory in ball arithmetic, which alone can refute a claim about descent."""
+"""The exact trajectory in ball arithmetic, which alone can refute a claim about descent.
+
+path          the exact steps, at one precision
+decision      a claim at one of them, at rising precision
+escalation    a doubtful step of a float run, from the nearest start that will do
+pursuit       what all the doubts about one claim come to
+sensitivity   whether rounding changes a run, so that the exact one must be followed
+certificate   a counterexample as JSON
+replay        confirming that JSON
+"""

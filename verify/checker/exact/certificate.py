@@ -58,6 +58,7 @@ def _write_setting(claim: Claim, setting: ProblemSetting) -> dict[str, Any]:
 
 
 def read_setting(claim: Claim, stored: Mapping[str, Any], kind: type[Activation] = Activation) -> ProblemSetting:
+    """The setting that a certificate stores. Its margin is checked, and its constants are proved again."""
     data = _read_data(stored["data"])
     activation = kind(str(stored["activation"]["name"]), parse(stored["activation"]["expr"], {"z": z}))
     network = Network(activation, tuple(stored["signs"]), _number(stored["scale"]))

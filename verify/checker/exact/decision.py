@@ -18,6 +18,8 @@ FIRST_BITS, CHAOS_BITS, CEILING_BITS = 128, 2048, 2**17
 
 
 class Ruling(Enum):
+    """What ball arithmetic finds at one step. Each value is a phrase for messages."""
+
     REFUTED = "every premise holds and a conclusion fails"
     HOLDS = "the conclusion holds"
     UNMET = "a premise fails"
@@ -28,7 +30,9 @@ class Ruling(Enum):
 
 @dataclass(frozen=True)
 class Decision:
-    """`lhs` and `rhs` are the sides of the conclusion that fails, at its worst sample, good to `digits` digits.
+    """A ruling, with the precision and the work that it took.
+
+    `lhs` and `rhs` are the sides of the conclusion that fails, at its worst sample, good to `digits` digits.
 
     `is_lost` says that the balls around the weights had grown too wide to decide anything.
     """
@@ -112,11 +116,12 @@ def cost(setting: ProblemSetting, step: int, bits: int) -> float:
 
 
 def bits_needed(log_risk: float) -> int:
-    """Enough to see a second-order term in one step, which is L² of the whole."""
+    """The precision that shows a second-order term in one step, which is L² of the whole."""
     return _rounded_up(int(3 * max(0.0, -log_risk)) + 256)
 
 
 def _precisions(step: int, log_risk: float) -> Iterator[int]:
+    """The precisions to try in turn, in bits."""
     # Balls lose up to 1.6 bits a step in chaos.
     needed = bits_needed(log_risk)
     cap = min(CEILING_BITS, max(CHAOS_BITS, _rounded_up(2 * step), needed))
@@ -130,7 +135,7 @@ def _precisions(step: int, log_risk: float) -> Iterator[int]:
 
 
 def _rounded_up(bits: int) -> int:
-    """To three binary digits, so that neighbouring steps share a precision."""
+    """A precision rounded up to three binary digits, so that neighbouring steps share one."""
     unit = 1 << max(0, bits.bit_length() - 3)
     return -(-bits // unit) * unit
 

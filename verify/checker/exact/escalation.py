@@ -34,7 +34,7 @@ class Escalation:
     anchors: Mapping[Basic, tuple[int, Floats]]
     last: int
     stands_for_the_exact_run: bool
-    """True of an engine's run. A user's loop stands for itself, so other steps than its own cannot clear it."""
+    """Whether an engine made the run. A user's loop stands for itself, so other steps than its own cannot clear it."""
     _restarts: dict[int, ProblemSetting] = field(default_factory=dict)
     _replayed: ExactRun | None = None
     """The latest run that has taken steps, which the next point of its claim may continue."""
@@ -75,6 +75,7 @@ class Escalation:
         return self._replayed
 
     def _starts(self, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[int, Floats]]:
+        """The steps from which the exact run may start, with their iterates, the nearest first."""
         assert point.w is not None
         folds = [part for part in claim.parts if isinstance(part, FOLDS)]
         if claim.kind is Kind.POINTWISE or _only_waits(claim, folds):
@@ -90,14 +91,14 @@ class Escalation:
 
 
 def _only_waits(claim: Claim, folds: list[Basic]) -> bool:
-    """Whether its only link to the past is a premise that some condition has been reached."""
+    """Whether a claim's only link to the past is a premise that some condition has been reached."""
     waits = {premise.condition for premise in claim.premises if isinstance(premise.condition, reached)}
     others = parts(*claim.conclusions, *(p.condition for p in claim.premises if p.condition not in waits))
     return TIME not in claim.parts and set(folds) <= waits and not any(isinstance(part, FOLDS) for part in others)
 
 
 def counts_from_its_anchors(claim: Claim, folds: list[Basic]) -> bool:
-    """Whether it reads the same when the steps before its first anchor are cut off."""
+    """Whether a claim reads the same when the steps before its first anchor are cut off."""
     if not all(isinstance(fold, first | reached) and TIME not in parts(fold.args[0]) for fold in folds):
         return False
     shift = sympy.Dummy(real=True)

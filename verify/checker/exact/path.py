@@ -52,7 +52,7 @@ def _past(arithmetic: Arithmetic, folds: Folds, step: int, expr: Basic) -> Value
 
 @lru_cache(maxsize=4)
 def _start(setting: ProblemSetting, bits: int) -> Iterate:
-    """Shared between claims, since the network's values there are the dear part."""
+    """The iterate at step 0. It is shared between claims, since the network's values there are the dear part."""
     model, kind = setting.model(Balls(bits)), _AtRest if is_at_rest(setting) else Iterate
     return kind(model, setting.weights(model, setting.problem.start[None]))
 

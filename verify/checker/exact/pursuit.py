@@ -28,7 +28,10 @@ class Finding(NamedTuple):
 
 
 class Pursuit:
-    """Budgets are in the seconds of the exact replay's cost model."""
+    """Takes the doubts about one claim to Arb, and keeps what speaks against the claim.
+
+    Budgets are in the seconds of the exact replay's cost model.
+    """
 
     def __init__(self, claim: Claim, scenario: str, doubts: Doubts) -> None:
         self.claim, self.setting, self.scenario, self.doubts = claim, doubts.setting, scenario, doubts
@@ -76,7 +79,7 @@ class Pursuit:
             self.remarks += (f"{changes}, and the exact one was decided at {len(cleared):,} of its steps.",)
 
     def settle_suspects(self, escalation: Escalation | None, budget: float) -> None:
-        """Each step at which floats show a violation is certified, cleared, or left as a suspicion."""
+        """Certify, clear or leave as a suspicion each step at which floats show a violation."""
         suspects = sorted(self.doubts.suspects.values(), key=lambda point: point.step)
         if not suspects:
             return None
@@ -161,7 +164,7 @@ class Pursuit:
                 self._is_from_a_restart = steps < step
 
     def find_flaws(self) -> None:
-        """The steps that Arb left open, and at which the claim may have no value or a strict inequality may fail."""
+        """Note the steps left open at which the claim may have no value, or a strict inequality may fail."""
         uncleared = [point for point in self._kept if self.outcomes.get(point.step) not in _CLEARED]
         for point in uncleared:
             was_tried = point in self.doubts.samples.values() or self.outcomes.get(point.step) is Ruling.TOO_CLOSE
@@ -205,4 +208,5 @@ class Pursuit:
 
     @property
     def assumptions(self) -> str:
+        """A phrase that names the unproved constants on which the claim rests."""
         return f"rests on constants that are assumed, not proved: {', '.join(self.setting.assumed_by(self.claim))}"

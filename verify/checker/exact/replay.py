@@ -23,9 +23,10 @@ _REWRITING_SECONDS = 10.0  # sympy takes exponential time on nested cases.
 
 
 class _AsSpelled(Activation):
-    """At a kink it takes the slope of the side that its formula includes, as the first release's certificates did.
+    """An activation whose slope at a kink is that of the side which its formula includes.
 
-    sympy only chooses between the two one-sided slopes, so a value that is neither is never used.
+    The first release's certificates took that slope. sympy only chooses between the two one-sided slopes, so a value
+    that is neither is never used.
     """
 
     @cached_property
@@ -39,7 +40,10 @@ class _AsSpelled(Activation):
 
 
 def replay_run(claim: Claim, certificate: Certificate) -> list[str]:
-    """Nothing stored is trusted: the constants are proved again, and the margin and norms are checked."""
+    """Confirm a counterexample and return the argument in a few lines, or raise Rejected.
+
+    Nothing stored is trusted: the constants are proved again, and the margin and norms are checked.
+    """
     setting = read_setting(claim, certificate)
     try:
         return _confirm(claim, setting, certificate)

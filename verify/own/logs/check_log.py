@@ -1,4 +1,4 @@
-"""Judging claims on a training log. It has no weights, so it can raise a suspicion but never refute."""
+"""`check_log`: judging claims on a training log."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -100,12 +100,16 @@ def _stepsize(log: Log, given: Number | None) -> tuple[Number | None, list[str]]
     if given is None:
         return float(logged[0]), [f"The logged stepsize, {logged[0]:g}, is taken as η̃."]
     stated = float(positive(given, "The stepsize"))
-    note = f"The logged stepsize is {logged[0]:g}, but η̃ = {stated:g} is used, as stated."
-    return given, [note] * (not np.isclose(logged[0], stated, rtol=1e-5, atol=0))
+    if np.isclose(logged[0], stated, rtol=1e-5, atol=0):
+        return given, []
+    return given, [f"The logged stepsize is {logged[0]:g}, but η̃ = {stated:g} is used, as stated."]
 
 
 def _judge(claims: Sequence[Claim], setting: Setting, log: Log, known: Enclosures) -> tuple[list[Result], RunSummary]:
-    """Each claim has the steps at which all its columns are filled in. Claims with the same steps share a checker."""
+    """The results on a log's enclosures, and its summary.
+
+    Each claim has the steps at which all its columns are filled in. Claims with the same steps share a checker.
+    """
 
     def run(rows: Steps, across_gaps: bool, claims: Sequence[Claim]) -> tuple[list[Result], RunSummary]:
         checker = Checker(claims, setting, log.name, description=f"Your log, {log.name}")
@@ -130,7 +134,10 @@ def _judge(claims: Sequence[Claim], setting: Setting, log: Log, known: Enclosure
 
 
 def _reconsidered(results: list[Result], setting: Setting, log: Log, wider: Enclosures, error: float) -> list[Result]:
-    """A suspicion that the usual ways of computing a small loss would explain is reported as that, and no alarm."""
+    """The results, with each suspicion judged again on `wider` enclosures.
+
+    One that the usual ways of computing a small loss would explain is reported as that, and is no alarm.
+    """
     suspected = {result.claim.id: result for result in results if result.violations}
     again = _judge([result.claim for result in suspected.values()], setting, log, wider)[0] if suspected else []
     # What stands is shown where even those errors do not explain it.
@@ -146,7 +153,10 @@ def _reconsidered(results: list[Result], setting: Setting, log: Log, wider: Encl
 
 
 def _unless_broken_down(result: Result, log: Log) -> Result:
-    """A number that is not finite speaks against a claim that needs it, and nothing in a log can clear that."""
+    """The result, or `unresolved` in place of `held` if a column that the claim needs stops being finite.
+
+    A number that is not finite speaks against a claim that needs it, and nothing in a log can clear that.
+    """
     needed = {"L", *(str(need) for need in needs_of(result.claim))}
     if not (reasons := tuple(reason for name, reason in log.breakdowns.items() if name in needed)):
         return result

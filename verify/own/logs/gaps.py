@@ -20,7 +20,10 @@ HAS_NEXT = Observable("has_next", lambda at: None, meaning="1 where the log has 
 
 @dataclass(frozen=True)
 class Reading:
-    """Judge `claim` on the first `rows` logged steps. With `across_gaps`, an increment runs to the next of them."""
+    """How a claim is to be judged on a log.
+
+    Judge `claim` on the first `rows` logged steps. With `across_gaps`, an increment runs to the next of them.
+    """
 
     claim: Claim
     rows: int

@@ -58,7 +58,7 @@ def _recognised(headers: list[Column], key: str, name: str) -> Column | None:
 
 
 def _plain(header: Column) -> str:
-    """Its letters and digits, less the "run - " that W&B puts first, and less the word "train"."""
+    """A header's letters and digits, less the "run - " that W&B puts first, and less the word "train"."""
     if header == "_step":
         return "_step"
     letters = re.sub(r"[\W_]", "", str(header).rpartition(" - ")[2]).casefold()

@@ -24,6 +24,8 @@ def is_measured(expr: Basic) -> bool:
 
 
 def needs_of(claim: Claim) -> list[Basic]:
+    """The measured quantities and the constants that it takes to judge a claim."""
+
     def leaves(expr: Basic) -> Iterator[Basic]:
         if is_measured(expr) or isinstance(expr, Constant | OverSamples):
             yield expr
@@ -52,8 +54,7 @@ def lacking(claim: Claim, setting: Setting, columns: Container[Basic]) -> str:
     wanted = [name for name in constants if name in _DECLARABLE]
     if undeclarable:
         wanted += undeclarable if m in setting.values else ["the activation with its width"]
-    said = [
-        f"The log has no column {' or '.join(map(str, measured))}." * bool(measured),
-        f"Declare {listed(wanted)}." * bool(wanted),
-    ]
-    return " ".join(filter(None, said)) or setting.obstacle(claim)
+    said = [f"The log has no column {' or '.join(map(str, measured))}."] if measured else []
+    if wanted:
+        said.append(f"Declare {listed(wanted)}.")
+    return " ".join(said) or setting.obstacle(claim)

@@ -22,7 +22,10 @@ _POSITIVE = (L, G, F, grad_norm, r)
 
 
 class LogRecord(Record):
-    """A step ahead lies the next row: if it is the next step or, with `across_gaps`, whatever step it is."""
+    """The rows of a log as a record.
+
+    A step ahead lies the next row: if it is the next step or, with `across_gaps`, whatever step it is.
+    """
 
     def __init__(self, steps: Steps, enclosures: Enclosures, across_gaps: bool) -> None:
         self.steps, self.enclosures = steps, enclosures
@@ -75,7 +78,7 @@ def with_loss_errors(enclosures: Enclosures, precision: str) -> tuple[Enclosures
     errors = dict.fromkeys((L, G, grad_norm, pull), roundoff * margin / 2) | {v: roundoff * margin**2}
     wider = {}
     for quantity, (lo, hi) in enclosures.items():
-        error = errors.get(quantity, 0) + SOFTPLUS_JUMP * np.abs(hi) * (quantity != r)
+        error = 0 if quantity == r else errors.get(quantity, 0) + SOFTPLUS_JUMP * np.abs(hi)
         wider[quantity] = np.maximum(lo - error, 0 if quantity in _POSITIVE else -np.inf), hi + error
     return wider, errors[L]
 
@@ -103,6 +106,6 @@ def _fits_float32(values: Floats, unit: Floats) -> bool:
 
 
 def _underflow(quantity: Quantity, precision: str) -> float:
-    """A norm is lost as soon as its square is."""
+    """The error that underflow can cause in a quantity. A norm is lost as soon as its square is."""
     least = float(np.finfo(precision).smallest_normal)
     return float(_ROUNDINGS * (least**0.5 if quantity in (grad_norm, r) else least))

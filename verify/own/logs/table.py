@@ -25,7 +25,9 @@ _NEVER_NEGATIVE = ("step", "L", "G", "F", "r", "grad_norm", "stepsize")
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """`columns` are by the names of their quantities, with NaN at the steps that have no finite value.
+    """A log's numbers, by step.
+
+    `columns` are by the names of their quantities, with NaN at the steps that have no finite value.
 
     `breakdowns` says, for each column whose numbers stop being finite, where they do.
     """
@@ -40,7 +42,10 @@ class Log:
 def read_log(
     source: Any, wanted: list[str], chosen: Mapping[str, Column], first_step: int, decimal: str | None = None
 ) -> Log:
-    """`wanted` names the quantities to look for, and `chosen` gives the columns that the user picked."""
+    """Read a log from a file, a frame, a dict of columns or a list of rows.
+
+    `wanted` names the quantities to look for, and `chosen` gives the columns that the user picked.
+    """
     name, table = _table(source, decimal)
     headers = match(list(table.columns), ["step", *wanted, "stepsize"], chosen, name)
     numbers = pd.DataFrame({key: _numbers(table, header, key, name) for key, header in headers.items()}, table.index)

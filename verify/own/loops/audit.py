@@ -1,4 +1,4 @@
-"""Is a user's loop plain full-batch gradient descent at the stated stepsize? If not, what is it?"""
+"""The audit of a user's loop: whether it is plain descent at the stated stepsize, and if not, what it is."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -13,7 +13,9 @@ _EVIDENCE = 12  # Steps from which a departure is explained.
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """The flat weights `w`, and the `move` −η̃∇L that descent makes from them.
+    """One iterate of a loop.
+
+    The flat weights `w`, and the `move` −η̃∇L that descent makes from them.
 
     `steepness` is about the largest ‖∇f‖, and `potential` is G.
     """
@@ -26,6 +28,8 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class _Departure:
+    """A step that was taken after the loop left plain descent."""
+
     taken: Floats
     allowance: float
     suspects: dict[str, Floats]
@@ -33,7 +37,10 @@ class _Departure:
 
 
 class LoopAudit:
-    """Feed it every step in order. `width` is that of a two-layer network."""
+    """Holds each step of a loop against that of plain descent.
+
+    Feed it every step in order. `width` is that of a two-layer network.
+    """
 
     def __init__(self, stepsize: float, samples: int, width: int | None = None) -> None:
         self.stepsize, self.samples, self.width = stepsize, samples, width
@@ -53,18 +60,21 @@ class LoopAudit:
                     "gradient": last.move,
                     "momentum": last.w - before.w,
                     "decay": -self.stepsize * last.w,
-                    "look-ahead": before.move * (before is not last),
+                    "look-ahead": np.zeros_like(last.move) if before is last else before.move,
                 }
                 self._departures.append(_Departure(taken, allowance, suspects))
         self._latest, self._count = [*self._latest[-1:], step], self._count + 1
 
     def break_down(self) -> None:
-        """The loop's next weights are not finite, although plain descent's are."""
+        """Note that the loop's next weights are not finite, although plain descent's are."""
         if self.failed_at is None:
             self.failed_at = self._count - 1
 
     def _allowance(self, step: Step, roundoff: float) -> float:
-        """The weights are rounded, and so is σ(q) − 1. The gradient need be right to single precision only."""
+        """How far rounding may take a step from the exact one.
+
+        The weights are rounded, and so is σ(q) − 1. The gradient need be right to single precision only.
+        """
         norm, longest = float(np.linalg.norm(step.w)), self.stepsize * step.steepness
         gradient_error = 8 * _SINGLE * (self.samples**0.5 + step.steepness * norm)
         return float(2 * roundoff * (norm + longest) + longest * step.potential * gradient_error + 1e-300)
@@ -118,7 +128,8 @@ class LoopAudit:
         if _near(momentum := shares.get("momentum", 0), 1):
             causes.append("gradients that are never zeroed")
         elif momentum:
-            causes.append(f"{'Nesterov ' * ('look-ahead' in shares)}momentum {momentum:.3g}")
+            kind = "Nesterov momentum" if "look-ahead" in shares else "momentum"
+            causes.append(f"{kind} {momentum:.3g}")
         if "decay" in shares:
             causes.append(f"weight decay {shares['decay']:.3g}")
         return causes
@@ -135,7 +146,10 @@ class LoopAudit:
 
 
 def _is_an_optimiser(shares: dict[str, float]) -> bool:
-    """Successive gradients are nearly parallel, so shares that no optimiser has may fit as well."""
+    """Whether some optimiser has these shares.
+
+    Successive gradients are nearly parallel, so shares that no optimiser has may fit as well.
+    """
     momentum, ahead = shares.get("momentum", 0), shares.get("look-ahead", 0)
     is_nesterov = _near(-ahead, momentum * (shares["gradient"] + ahead))
     in_range = shares["gradient"] + ahead > 0 and 0 <= momentum <= 1.001 and shares.get("decay", 0) >= 0

@@ -17,11 +17,14 @@ from verify.results.run_summary import RunSummary
 
 
 class Loop(ABC):
-    """Takes the weights at steps 0, 1, 2 and so on, in float64, and holds only a bounded number of them."""
+    """A user's training loop, as it is being judged.
+
+    Takes the weights at steps 0, 1, 2 and so on, in float64, and holds only a bounded number of them.
+    """
 
     command: str
     shape: tuple[int, ...]
-    """Of the weights."""
+    """The shape of the weights."""
 
     def __init__(self, claims: Sequence[Claim], setting: Setting, audit: LoopAudit) -> None:
         self.claims, self.setting, self.audit = claims, setting, audit
@@ -31,7 +34,10 @@ class Loop(ABC):
 
     @abstractmethod
     def add(self, w: Floats, roundoff: float) -> None:
-        """`roundoff` is that of the arithmetic in which the loop keeps its weights."""
+        """Take the weights at the next step.
+
+        `roundoff` is that of the arithmetic in which the loop keeps its weights.
+        """
 
     @abstractmethod
     def flush(self) -> None:
@@ -47,6 +53,7 @@ class Loop(ABC):
         return [result for results, _ in parts for result in results], parts[0][1]
 
     def report(self, partial: bool = False) -> Report:
+        """End the run, and report on it. If the loop failed its audit, the claims about its steps are voided."""
         results, run = self.finish()
         if finding := self.audit.finding():
             # Increments are those of plain descent, so they say nothing of the steps that this loop took.

@@ -1,4 +1,4 @@
-"""Any torch module with one output. Its ρ, β and κ are declared, so they are tested along the run."""
+"""A loop on any torch module with one output. Its ρ, β and κ are declared, so they are tested along the run."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -30,6 +30,8 @@ _BOUNDED = {rho: ("ρ", "‖∇f‖"), beta: ("β", "‖Δ∇f‖/‖Δw‖"), k
 
 
 class ModelLoop(Loop):
+    """A loop on a torch module. Claims that need each sample's gradient have a checker of their own."""
+
     command = "model"
 
     def __init__(
@@ -120,6 +122,7 @@ class ModelLoop(Loop):
         return list(map(reviewed, results)), replace(run, description=description, notes=(*run.notes, *notes))
 
     def _test_constants(self, step: int, here: Evaluation, after: Evaluation, measured: Measured) -> None:
+        """Note how large one step shows ρ, β and κ to be at least."""
         output_error, length = measured.values[f][1], float(np.linalg.norm(after.w - here.w))
         if f_gradient in measured.values:
             least = {

@@ -28,7 +28,10 @@ _INTERVALS = Intervals()
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """Values, each with its error. Those of `v` and `grad_norm` are divided by G."""
+    """The quantities of one iterate.
+
+    Values, each with its error. Those of `v` and `grad_norm` are divided by G.
+    """
 
     values: Mapping[Basic, tuple[Floats | float, float]]
     log_potential: float
@@ -40,7 +43,10 @@ class Measured:
 
 
 def measure(point: Evaluation, steepness: float) -> Measured:
-    """`steepness` is about the largest ‖∇f‖."""
+    """The quantities that one backward pass gives.
+
+    `steepness` is about the largest ‖∇f‖.
+    """
     norm = float(np.linalg.norm(point.w))
     output_error = _JUMP + _ROUNDING * (float(np.abs(point.outputs).max()) + steepness * norm)
     gradient_error = 4 * steepness * output_error
@@ -54,7 +60,7 @@ def measure(point: Evaluation, steepness: float) -> Measured:
 
 
 def probe(predictor: Predictor, point: Evaluation, after: Evaluation) -> Measured:
-    """The same, with what needs the gradient of each sample."""
+    """The quantities of `measure`, and those that need the gradient of each sample."""
     move, rows = after.w - point.w, []
     for x in predictor.batches():
         now, later = (predictor.sample_gradients(w, x) for w in (point.w, after.w))
@@ -69,7 +75,7 @@ def probe(predictor: Predictor, point: Evaluation, after: Evaluation) -> Measure
 
 
 class ModuleRecord(Record):
-    """Some steps, each as measured there and one step of descent later."""
+    """The record of some steps, each as measured there and one step of descent later."""
 
     def __init__(self, steps: Sequence[tuple[int, Measured, Measured]], labels: Floats, setting: Setting) -> None:
         numbers, here, after = zip(*steps, strict=True)
@@ -95,6 +101,8 @@ class ModuleRecord(Record):
 
 
 class _Samples(Scope):
+    """A scope over measured steps, which can take means and extremes over the samples."""
+
     def __init__(self, steps: Sequence[Measured], labels: Floats, setting: Setting) -> None:
         self.measured: dict[Basic, Wide] = {symbols.y: _INTERVALS.array(labels[None])}
         with _INTERVALS.active():

@@ -15,6 +15,7 @@ from bounds.arrays import Floats
 from bounds.errors import InputError
 
 _BATCH_ENTRIES = 4_000_000
+_NOT_FLOATS = " They are whole numbers: if it does not take indices, make them floats."
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,10 @@ class Evaluation:
 
 
 class Predictor:
-    """The weights are the parameters that require a gradient. The copy is in evaluation mode, on the CPU."""
+    """A copy of a module, with the data on which it is evaluated.
+
+    The weights are the parameters that require a gradient. The copy is in evaluation mode, on the CPU.
+    """
 
     def __init__(self, module: Any, x: Any, y: Any) -> None:
         if not isinstance(module, nn.Module):
@@ -83,7 +87,10 @@ class Predictor:
         return np.stack([self._gradient(self._outputs(w, point[None]), one) for point in x])
 
     def _all_at_once(self, module: nn.Module, w: Floats, x: Tensor) -> Floats:
-        """Each point gets weights of its own, so one backward pass keeps their gradients apart."""
+        """The samples' gradients from one backward pass.
+
+        Each point gets weights of its own, so one backward pass keeps their gradients apart.
+        """
         copies = torch.tensor(w).expand(len(x), -1).requires_grad_()
         parts = torch.split(copies, [shape.numel() for shape in self._shapes.values()], dim=1)
         named = {
@@ -128,9 +135,7 @@ class Predictor:
         except InputError:
             raise
         except (RuntimeError, ValueError, TypeError, IndexError) as error:
-            whole = " They are whole numbers: if it does not take indices, make them floats." * (
-                not x.is_floating_point()
-            )
+            whole = "" if x.is_floating_point() else _NOT_FLOATS
             raise InputError(
                 f"A float64 copy of the model fails on {points}: {str(error).rstrip('.')}.{whole}"
             ) from error

@@ -1,4 +1,4 @@
-"""The ways in for a user's own training loop and own torch module."""
+"""`Recorder`: the way in for a user's own training loop."""
 
 from typing import Any, Self
 

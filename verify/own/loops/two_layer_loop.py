@@ -26,6 +26,8 @@ _HELD_STEPS, _HELD_ENTRIES = 4096, 10**6
 
 
 class TwoLayerLoop(Loop):
+    """A loop on the paper's network, whose steps are measured by the numpy engine."""
+
     command = "recorder"
     setting: ProblemSetting
 
@@ -83,7 +85,10 @@ class TwoLayerLoop(Loop):
 
 
 class _LoopRecord(EngineRecord):
-    """Looks ahead by a float64 step from each stored iterate, so that the loop's own rounding blurs no increment."""
+    """The record of a loop's iterates.
+
+    It looks ahead by a float64 step from each, so that the loop's own rounding blurs no increment.
+    """
 
     def __init__(self, first: int, rows: Floats, iterates: Floats, setting: ProblemSetting) -> None:
         self.here, self.after = rows[..., 0].T, rows[..., 1].T
@@ -91,7 +96,7 @@ class _LoopRecord(EngineRecord):
         super().__init__(Chunk(first, np.hstack([self.here, self.after[:, -1:]]), weights.__getitem__), setting)
 
     def drift(self, rows: Rows) -> Floats:
-        """Unknown: the loop's own audit has held every stored step against the exact one."""
+        """NaN, for a drift that is not checked here: the loop's own audit has held each step against the exact one."""
         return np.full((len(rows.starts), 1), np.nan)
 
     def _span(self, column: Column, rows: Rows, ahead: bool) -> tuple[Floats, Floats]:

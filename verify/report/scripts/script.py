@@ -75,17 +75,16 @@ def script(claim: Claim, certificate: Certificate) -> str | None:
         values, write = dict(setting.values), Writer(_TAKEN, setting.values)
         digits, formulas = max(50, certificate["bits"] // 2), list(setting.activation)
         body = [*_problem(claim, setting), _DESCENT, f"t = {int(certificate['step'])}  # the step"]
-    used = parts(*claim.parts, *[symbols.theta] * (symbols.f_shrunk in claim.parts))
+    used = parts(*claim.parts, symbols.theta) if symbols.f_shrunk in claim.parts else claim.parts
     text = "\n".join([*_functions([*used, *formulas]), *body, *_definitions(used, values, write), _SHOW])
     text += "\n" + "\n".join(_statements(claim, write))
     imports = sorted({"mp", "mpf", *re.findall(r"\w+", text)} & set(_MPMATH.split()))
-    header = [
-        f"# A counterexample to {claim.id!a}. It needs only mpmath.",
-        *["from functools import cache"] * ("@cache" in text),
-        f"from mpmath import {', '.join(imports)}",
-        f"\nmp.dps = {digits}",
-        *[f'EPS = mpf("1e-{digits - 10}")'] * (", EPS, " in text),
-    ]
+    header = [f"# A counterexample to {claim.id!a}. It needs only mpmath."]
+    if "@cache" in text:
+        header.append("from functools import cache")
+    header += [f"from mpmath import {', '.join(imports)}", f"\nmp.dps = {digits}"]
+    if ", EPS, " in text:
+        header.append(f'EPS = mpf("1e-{digits - 10}")')
     return re.sub(r"\n{3,}", "\n\n", "\n".join([*header, "", text, ""]))
 
 
@@ -116,7 +115,7 @@ def _problem(claim: Claim, setting: ProblemSetting) -> Iterator[str]:
     yield "POINTS = [" + ", ".join(f"[{row}]" for row in rows) + "]"
     yield f"LABELS = {[int(label) for label in data.y]}"
     yield f"SIGNS = {list(network.signs)}"
-    yield f"START = matrix({setting.problem.start.tolist()})" + f" * {write(b, 2)}" * (b != 1)
+    yield f"START = matrix({setting.problem.start.tolist()})" + ("" if b == 1 else f" * {write(b, 2)}")
     yield f"STEPSIZE = {write(setting.values[symbols.stepsize])}"
     if setting.direction is not None and {symbols.align, symbols.pull} & set(claim.parts):
         direction = setting.direction.tolist()
@@ -124,7 +123,7 @@ def _problem(claim: Claim, setting: ProblemSetting) -> Iterator[str]:
 
 
 def _definitions(used: list[Basic], values: Mapping[Basic, Basic], write: Writer) -> Iterator[str]:
-    """A definition has more parts than any that it mentions, so it comes after them."""
+    """The source of each symbol. A definition has more parts than any that it mentions, so it comes after them."""
     for symbol in sorted((s for s in used if isinstance(s, sympy.Symbol) and s != TIME), key=lambda s: len(parts(s))):
         name = write.name(symbol)
         if isinstance(symbol, Observable):
