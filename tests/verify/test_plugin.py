@@ -191,7 +191,8 @@ def test_an_unrelated_run_loads_nothing_but_the_plugin(tmp_path):
         "import sys\n"
         "def test_it():\n"
         "    heavy = ('verify', 'bounds', 'simulations', 'sympy', 'numpy', 'torch')\n"
-        "    assert {name for name in sys.modules if name.startswith(heavy)} == {'verify', 'verify.pytest_plugin'}\n"
+        "    plugin = {'verify', 'verify.pytest_plugin', 'verify.testing', 'verify.testing.watch'}\n"
+        "    assert {name for name in sys.modules if name.startswith(heavy)} == plugin\n"
     )
     done = shell(tmp_path, shlex.join([sys.executable, "-m", "pytest"]))
     assert done.returncode == 0 and "gd-verify report" not in done.stdout, done.stdout

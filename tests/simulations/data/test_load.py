@@ -105,7 +105,7 @@ SERIAL = "\n".join(f"{100_000 + 37 * i},0.{i},{i % 2}" for i in range(6))
         (csv().replace("0.1,", "red,"), "line 4, column 'a' holds 'red'.*--drop 'a'", {"drop": "a"}),
         (csv(labels="abca"), "3 classes.*line 4.*--positive 'a'", {"positive": "a"}),
         (csv(labels="aaaa"), "one class.*--positive 'a'", {"positive": "a"}),
-        ("p,q,r\n0,1,0.5\n1,0,0.6\n1,1,0.7", "--label one of: 'p', 'q'", {"label": "q"}),
+        ("p,q,r\n0,1,0.5\n1,0,0.6\n1,1,0.7", "--label one of: 'p' or 'q'", {"label": "q"}),
         (SERIAL, "Column 1.*--drop 1.*--keep 1", {"keep": 1}),
     ],
 )
@@ -120,8 +120,8 @@ def test_a_refusal_names_the_place_and_the_option_that_settles_it(read, text, wo
     [
         ("a,kind\nred,u\n1,v\n2,u\n3,v\n4,u", {}, "line 2, column 'a' holds 'red'"),
         (csv(), {"label": "knd"}, "Did you mean kind"),
-        (csv(), {"positive": "maybe"}, "classes are: 'no', 'yes'"),
-        (csv("a,a,kind"), {"drop": "a"}, "Columns 1, 2"),
+        (csv(), {"positive": "maybe"}, "classes are: 'no' and 'yes'"),
+        (csv("a,a,kind"), {"drop": "a"}, "Columns 1 and 2"),
         (csv(), {"drop": ["a", "b"]}, "No column is left"),
         (csv(), {"drop": "kind", "label": "kind"}, "both"),
         (csv("a,b,label", labels=[""] * 4), {"drop_missing": True}, "label is missing"),
@@ -189,13 +189,13 @@ def test_an_npz_of_images(tmp_path):
     data = load(tmp_path / "i.npz")
     assert (data.x == images.reshape(4, 12) * data.scale).all()
     assert data.y.tolist() == Y
-    assert "Left out 'x_test', 'y_test'." in data.notes[1]
+    assert "Left out 'x_test' and 'y_test'." in data.notes[1]
     assert load(tmp_path / "i.npz", label="y_test").n == 2
 
 
 def test_an_npz_with_other_names(tmp_path):
     np.savez(tmp_path / "o.npz", points=X, kinds=Y)
-    with pytest.raises(InputError, match=r"--label.*'points', 'kinds'"):
+    with pytest.raises(InputError, match=r"--label.*'points' and 'kinds'"):
         load(tmp_path / "o.npz")
     assert is_the_sample(load(tmp_path / "o.npz", label="kinds"))
 

@@ -14,12 +14,12 @@ import pytest
 from bounds.errors import InputError
 from verify.campaign import campaign, worker
 from verify.campaign import local as pools
-from verify.campaign.campaign import Campaign
+from verify.campaign.campaign import Campaign, open_pool
 from verify.cli import execute
 
 UNGUARDED_SCRIPT = """
 import os, sys
-from verify.campaign import Campaign
+from verify.campaign.campaign import Campaign
 
 sys.path.insert(0, os.getcwd())
 
@@ -33,7 +33,7 @@ with Campaign({}, workers=2) as work:
 
 
 def test_every_core_is_the_default():
-    assert pools.open_pool(None, None).size == joblib.cpu_count()
+    assert open_pool(None, None).size == joblib.cpu_count()
 
 
 def test_a_script_needs_no_guard_and_workers_import_our_packages(start, tmp_path, monkeypatch):

@@ -16,7 +16,7 @@ from verify.cli import execute
 from verify.report.scripts.script import script
 from verify.vocabulary import Rational, f_gradient, grad_norm, t
 
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[2] / "stored"
 
 SLOPES = [
     ("max(z,0)+min(z,0)", 0, 1),

@@ -20,6 +20,7 @@ from verify.falsifier.scoring import Aim
 from verify.falsifier.structure import Structure
 from verify.falsifier.witness import Witness
 from verify.report.scripts.script import script
+from verify.results.merge import merge
 
 
 def search(claim, trials=12, **options):
@@ -158,8 +159,6 @@ def test_tightness_is_the_ratio_at_the_witness():
 
 
 def test_the_probe_is_repeatable_and_merges_with_runs():
-    from verify.results.merge import merge
-
     claims = [CLAIMS["lem-A.9/upper"]]
     (one,), (again,) = search_briefly(claims, seed=3), search_briefly(claims, seed=3)
     assert one == again and one.tightness > 0.99

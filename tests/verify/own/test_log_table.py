@@ -73,9 +73,9 @@ def test_a_column_can_be_chosen_by_name_or_position(saved):
     [
         ("step,val_loss\n0,1\n", {}, "no column of the loss .* --column L=COL"),
         ("loss,accuracy\n0.5,1\n", {}, "no column of steps"),
-        ("Step,run-1 - loss,run-2 - loss\n0,1,2\n", {}, "could be 'run-1 - loss', 'run-2 - loss'"),
+        ("Step,run-1 - loss,run-2 - loss\n0,1,2\n", {}, "could be 'run-1 - loss' or 'run-2 - loss'"),
         ("step,loss,loss\n0,1,2\n", {}, "two columns called 'loss'"),
-        ("step,loss\n0,0.7\n1,0.6\n0,0.9\n", {}, r"different values for step 0 \(line 2, line 4\)"),
+        ("step,loss\n0,0.7\n1,0.6\n0,0.9\n", {}, r"different values for step 0 \(line 2 and line 4\)"),
         ("step,loss\n0,0.7\n1,0.6\n2,tensor(0.5)\n", {}, "line 4, column 'loss': .* not a number"),
         ("step,loss\n0,0.7\n1,-0.6\n", {}, "line 3, .* negative"),
         ("epoch,loss\n0,0.7\n0.5,0.6\n", {}, "line 3: the step must be a whole number"),

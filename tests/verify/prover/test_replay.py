@@ -43,7 +43,7 @@ NEIGHBOURS = {
 WITHOUT_SEARCH = """
 import json, sys
 sys.modules["verify.prover.tactics"] = None
-from verify.certificates import replay
+from verify import replay
 print(*(replay(certificate).confirmed for certificate in json.load(open("all.json"))))
 """
 
