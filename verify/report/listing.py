@@ -71,7 +71,7 @@ def reference() -> str:
     lines = [
         "# Claim reference",
         "",
-        "`make docs` generates this page from `bounds/paper/`. `gdverify show ID` prints one claim.",
+        "`make docs` generates this page from `bounds/paper/claims/`. `gdverify show ID` prints one claim.",
         "",
         *_table(
             ("provenance", "meaning"), ((f"`{p}`", text) for p, text in PROVENANCES.items() if p != Provenance.USER)

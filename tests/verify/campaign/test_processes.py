@@ -13,8 +13,8 @@ import pytest
 
 from bounds.errors import InputError
 from verify.campaign import campaign, worker
-from verify.campaign import local as pools
 from verify.campaign.campaign import Campaign, open_pool
+from verify.campaign.pool import WorkerDied
 from verify.cli import execute
 
 UNGUARDED_SCRIPT = """
@@ -68,7 +68,7 @@ def test_order_errors_and_deaths_on_two_workers(tmp_path, monkeypatch, saved):
             run("bad")
         pids |= run("fragile")
         monkeypatch.setattr(campaign, "_ATTEMPTS", 1)
-        with pytest.raises(pools.WorkerDied, match="task fatal"):
+        with pytest.raises(WorkerDied, match="task fatal"):
             run("fatal")
     assert not any(map(psutil.pid_exists, pids.values()))
     keys = [key for _, key, *_ in saved(tmp_path)]
