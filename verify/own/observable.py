@@ -1,4 +1,9 @@
-"""A user's observable, tried out when it is declared, so that a mistake in it does not surface deep inside a run."""
+"""`verify.Observable`: a user's observable, tried out when it is declared.
+
+A mistake in it would otherwise surface deep inside a run. Trying it takes a whole network, so it cannot be done in the
+base class, of which the vocabulary's own observables are made. The two classes share their name because sympy orders
+the terms of a formula by it, and stored fingerprints depend on that order.
+"""
 
 from collections.abc import Callable
 from typing import Any, Self
