@@ -36,12 +36,13 @@ class EngineChecker(ProblemChecker):
         *,
         engine: str = "auto",
         device: str = "cpu",
+        overlap: bool = True,
         progress: Progress | None = None,
         stop: Callable[[], bool] = lambda: False,
     ) -> tuple[list[Result], RunSummary]:
         """Make the run and judge it. `stop` is asked after each chunk, and if it says so the summary is partial."""
         done = 0
-        for (chunk,) in descend_checked([self], engine=engine, device=device):
+        for (chunk,) in descend_checked([self], engine=engine, device=device, overlap=overlap):
             done = chunk.first + len(chunk) - 1
             if progress:
                 progress(self.name, done, self.steps)
@@ -63,15 +64,16 @@ class EngineChecker(ProblemChecker):
 
 
 def descend_checked(
-    checkers: Sequence[EngineChecker], *, engine: str, device: str, chunk_steps: int | None = None
+    checkers: Sequence[EngineChecker], *, engine: str, device: str, overlap: bool, chunk_steps: int | None = None
 ) -> Iterator[list[Chunk]]:
     """Descend on the checkers' problems side by side, and yield each list of chunks once it has been judged.
 
-    The runs share their length, and what `descend` asks them to share.
+    The runs share their length, and what `descend` asks them to share. With `overlap`, a second thread makes the next
+    chunks while these are judged. That is for a caller which has no other use for a core, and no limit on threads.
     """
     problems, steps, direction = [c.setting.problem for c in checkers], checkers[0].steps, checkers[0].setting.direction
     stream = descend(problems, steps, direction=direction, engine=engine, device=device, chunk_steps=chunk_steps)
-    for chunks in _one_ahead(stream):
+    for chunks in _one_ahead(stream) if overlap else stream:
         for checker, chunk in zip(checkers, chunks, strict=True):
             checker.feed(chunk)
         yield chunks

@@ -38,6 +38,6 @@ class Checked:
             for setting, name in zip(settings, self.names, strict=True)
         ]
         yield from descend_checked(
-            checkers, engine=self.model.engine, device=self.model.device, chunk_steps=chunk_steps
+            checkers, engine=self.model.engine, device=self.model.device, overlap=False, chunk_steps=chunk_steps
         )
         self.verdicts = [(run, *checker.finish()) for run, checker in zip(self.runs, checkers, strict=True)]

@@ -160,7 +160,7 @@ class Grid:
         posed = self.problem(run)
         setting = ProblemSetting.of(posed, self.constants, margin=self.margin)
         checker = EngineChecker(self.claims, setting, self.name(run), self.steps, describe(posed, self.steps))
-        results, summary = checker.run(engine=self.engine, device=self.device)
+        results, summary = checker.run(engine=self.engine, device=self.device, overlap=False)
         last = None if checker.latest is None else checker.latest.tolist()
         return to_json([list(_row(posed, run.seed, results, summary, last)), results, summary])
 

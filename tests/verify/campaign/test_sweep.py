@@ -4,12 +4,14 @@ import json
 import sqlite3
 from contextlib import closing
 from resource import RLIMIT_FSIZE, getrlimit, setrlimit
+from threading import get_ident
 
 import numpy as np
 import pytest
 
 import verify
 from simulations.data.built_in import two_point
+from simulations.engines.arrays import NumpyEngine
 from verify.campaign.campaign import Campaign
 from verify.cli import execute
 from verify.jobs.grid import Grid
@@ -187,3 +189,11 @@ def test_no_command_writes_into_the_folder_of_a_running_campaign(tmp_path, capsy
         assert execute(line) == 2
         assert "still running" in capsys.readouterr().err and not (tmp_path / "run.json").exists()
     assert execute(line) == 0
+
+
+def test_a_run_stays_on_the_thread_whose_limit_a_worker_set(monkeypatch):
+    threads, advance = [], NumpyEngine.advance
+    monkeypatch.setattr("simulations.engines.stream.CHUNK_STEPS", 10)
+    monkeypatch.setattr(NumpyEngine, "advance", lambda *a, **k: (threads.append(get_ident()), advance(*a, **k)))
+    verify.sweep("two-point", width=2, eta=1, steps=25, claims="thm-3.2", engine="numpy", workers=1)
+    assert threads == [get_ident()] * 3
