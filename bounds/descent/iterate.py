@@ -16,6 +16,9 @@ from bounds.symbols.operators import Operator, OverSamples, always, change, reac
 from bounds.symbols.quantity import Observable, parts
 from bounds.threads import cached_property
 
+Past = Callable[[Basic], Value | Truth]
+"""Gives t and the folds at the steps of an iterate, or raises Missing."""
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -64,18 +67,19 @@ def over_samples(scope: Scope, expr: OverSamples) -> Value:
     return arithmetic.reduce(arithmetic.minimum if isinstance(expr, sample_min) else arithmetic.maximum, values)
 
 
-def _no_past(expr: Basic) -> Value | Truth:
+def no_past(expr: Basic) -> Value | Truth:
+    """The past of weights that belong to no run."""
     raise Missing(expr)
 
 
-def _a_step_later(arithmetic: Arithmetic, past: Callable[[Basic], Value | Truth], expr: Basic) -> Value | Truth:
-    return past(TIME) + arithmetic.rational(1) if expr == TIME else _no_past(expr)
+def _a_step_later(arithmetic: Arithmetic, past: Past, expr: Basic) -> Value | Truth:
+    return past(TIME) + arithmetic.rational(1) if expr == TIME else no_past(expr)
 
 
 class Iterate(Moment):
     """The network at the weights `w` (steps by m by d). `past` gives t and the folds, where they are known."""
 
-    def __init__(self, model: Model, w: Value, past: Callable[[Basic], Value | Truth] = _no_past) -> None:
+    def __init__(self, model: Model, w: Value, past: Past = no_past) -> None:
         super().__init__(model.constants)
         self.model: Model = model
         self.w: Value = w

@@ -5,6 +5,7 @@ checker           judges claims on recorded numbers, for any predictor
 problem_checker   adds probes and Arb, where the weights are known
 setting           the constants and assumptions of a run; problem_setting finds them for a problem
 record            the recorded numbers as intervals; engine_record bounds an engine's rounding
+cancellation      what a user's formula for φ adds to that rounding
 folds             first, reached, total and always, carried from chunk to chunk
 screening         one claim at every step of a record, in blocks
 prober            the steps judged from their weights; probes has their schedule, and audit their check

@@ -19,6 +19,7 @@ from bounds.descent.vocabulary import F, G, L, align, grad_norm, pull, q, r, ste
 from bounds.symbols.functions import expm1
 from bounds.threads import cached_property
 from simulations.engines.chunk import Chunk, Column
+from verify.checker.cancellation import Losses
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Recorded, Rows
 
@@ -36,6 +37,8 @@ class _Sizes:
     weights: int
     """How many add up in r²."""
     root_m: float
+    reach: float
+    """A bound on ‖x‖/√m, by which an error of the slopes becomes one of ∇f."""
     b: float
     stepsize: float
     rho: float
@@ -50,9 +53,10 @@ class _Sizes:
 def _sizes(setting: ProblemSetting) -> _Sizes:
     data, network = setting.problem.data, setting.problem.network
     return _Sizes(
-        terms=data.n + network.width + data.d + 32,
+        terms=max(data.n + network.width + data.d + 32, network.width * data.d // 16),
         weights=network.width * data.d + 8,
         root_m=network.width**0.5,
+        reach=float(np.abs(data.x).max()) * (data.d / network.width) ** 0.5,
         b=float(network.scale),
         stepsize=float(setting.values[stepsize]),
         rho=float(setting.values.get(symbols.rho, 1)),
@@ -88,6 +92,8 @@ class EngineRecord(Record):
         self.sizes = _sizes(setting)
         self.steps = np.arange(chunk.first, chunk.first + len(chunk))
         self.weights = chunk.weights
+        self.losses: Losses | None = None
+        """What a user's formula for φ loses, at each row of the chunk. It is set before anything is enclosed."""
         self._errors: dict[tuple[Rows, bool], _Errors] = {}
         self._risks: dict[tuple[Rows, bool], Wide] = {}
 
@@ -110,8 +116,8 @@ class EngineRecord(Record):
             error = self.roundoff * sizes.weights * errors.norm + errors.weights + self._underflow(rows, ahead)
             return column(Column.NORM_SQUARED, error, sizes.b, root=True)
         if quantity == align:
-            # The rounding of every earlier update adds up in ⟨w − w₀, w̄*⟩.
-            roundings = sizes.terms + rows.span(self.steps.astype(np.float64))[1]
+            # The rounding of every earlier update adds up in ⟨w − w₀, w̄*⟩, and the sum itself has md terms.
+            roundings = np.maximum(sizes.terms + rows.span(self.steps.astype(np.float64))[1], sizes.weights / 2)
             return column(
                 Column.ALIGN, sizes.root_m * (self.roundoff * roundings * errors.norm + errors.weights), sizes.b
             )
@@ -148,24 +154,28 @@ class EngineRecord(Record):
         """First-order bounds on the rounding errors at these rows or, if `ahead`, one exact step after them.
 
         A sum of k terms is off by at most k·u times the sum of their sizes, where u is the roundoff. A step sums over
-        d features, m neurons and n samples, and 32 more roundings are allowed for φ, φ′ and the loss. So
-        ε = 4u(n + m + d + 32) covers every such sum, with a factor of 4 to spare. In the unscaled network:
+        d features, m neurons and n samples, and 32 more roundings are allowed for φ, φ′ and the loss. Let
+        ε = 4u(n + m + d + 32), so that each of those sums is within ε/4. In the unscaled network:
 
-        1. Weights, δ. A stored iterate is taken as exact, so δ = 0 there. The row ahead was recorded at the next
+        1. The weights, δ. A stored iterate is taken as exact, so δ = 0 there. The row ahead was recorded at the next
            stored iterate, which misses the exact step by the error of η̃∇L and by the rounding of the update:
            δ = η̃·L·(the gradient's error here) + ε·max(r here, r ahead).
-        2. A margin q_i. The rounding of x_i·w_j is that of a move of w by at most εr, and f is ρ-Lipschitz, so this
-           and δ cost ρ(εr + δ). The terms of f have a mean size of at most |φ(0)| + ρr, so their sum costs ε times
-           that. Since −ℓ′ ≤ ℓ, log L moves by no more than the margins do, and the same holds of log F and log G.
-           Their sums of positive terms add ε, and taking the logarithm adds ε|log L|. So one bound serves for all:
-           ε(1 + |φ(0)| + ρr + |log L|) + ρδ.
+        2. A margin q_i. The rounding of x_i·w_j is that of a move of w by at most εr/4, and f is ρ-Lipschitz, so this
+           and δ cost ρ(εr/4 + δ). The terms of f have a mean size of at most Q = |φ(0)| + ρr, so their sum costs εQ/4.
+           Since −ℓ′ ≤ ℓ, log L moves by no more than the margins do, and the same holds of log G and log F. Their
+           sums of positive terms add ε/4. Taking a logarithm adds u times its size, and |log F| ≤ Q. So one bound
+           serves for all four: ε(1 + Q + |log L|) + ρδ.
         3. ∇L/L = −Σ p_i y_i ∇f_i, where p_i = −ℓ′(q_i)/(nL) and Σ p_i ≤ 1. Each p_i has a relative error of twice the
            margin's, one for its numerator and one for L. Evaluating φ′ and summing add a relative ε each, which is
            less than the margin's error. As ‖∇f_i‖ ≤ ρ, that makes 4ρ times the margin's error. Lastly ∇f_i is
-           β-Lipschitz, so the move of w in 2 costs β(εr + δ).
+           β-Lipschitz, so the move of w in 2 costs at most β(εr + δ).
 
-        `enclose` builds each quantity's error from these. They assume that the formulas for φ and φ′ do not cancel,
-        and where ρ or β does not exist 1 stands in for it. The audit is what guards those cases.
+        `enclose` builds each quantity's error from these. An inner product of weights has md terms, which the error in
+        3 covers because the count in ε is never less than md/16.
+
+        The built-in activations do not cancel. A user's formula may, or may have no ρ or β, for which 1 then stands
+        in. So its measured `losses` are added to the errors of f and ∇f. Underflow within a step and the change of
+        basis of the Gram form are not derived here: the audit tests the record against them.
         """
         if (rows, ahead) not in self._errors:
             sizes, epsilon = self.sizes, 4 * self.roundoff * self.sizes.terms
@@ -176,9 +186,17 @@ class EngineRecord(Record):
                 weights = sizes.stepsize * risk * here.gradient + epsilon * np.maximum(norm, here.norm)
             log_risk = np.maximum(*np.abs(self._span(Column.LOG_RISK, rows, ahead)))
             margin = epsilon * (sizes.offset + sizes.rho * norm + log_risk) + sizes.rho * weights
-            gradient = 4 * sizes.rho * margin + sizes.beta * (epsilon * norm + weights)
+            of_outputs, of_slopes = self._lost(rows, ahead)
+            margin = margin + of_outputs
+            gradient = 4 * sizes.rho * margin + sizes.beta * (epsilon * norm + weights) + sizes.reach * of_slopes
             self._errors[rows, ahead] = _Errors(margin, gradient, weights, norm)
         return self._errors[rows, ahead]
+
+    def _lost(self, rows: Rows, ahead: bool) -> list[Floats | float]:
+        """The greatest loss of the outputs, and of the slopes, in each row or block."""
+        if self.losses is None:
+            return [0.0, 0.0]
+        return [rows.span(loss[1:] if ahead else loss[:-1])[1] for loss in self.losses]
 
     def _underflow(self, rows: Rows, ahead: bool) -> Floats | float:
         """What r may have lost to underflow. Nothing at a start of 0, which premises such as r₀ = 0 ask for."""

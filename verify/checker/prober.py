@@ -7,10 +7,11 @@ from sympy import Basic
 
 from bounds.arithmetic import Missing, Scope, Wide
 from bounds.arrays import Floats, Steps
-from bounds.descent.iterate import Iterate
+from bounds.descent.iterate import Iterate, Past, no_past
 from bounds.descent.vocabulary import TIME
 from verify.checker.assessment import Assessment
 from verify.checker.audit import audit
+from verify.checker.cancellation import Losses, between_probes, measured
 from verify.checker.engine_record import RECORDED
 from verify.checker.exact.sensitivity import has_a_slope_in_doubt
 from verify.checker.folds import Folds, by_step
@@ -38,6 +39,7 @@ class Prober:
         self._schedules = {closely: Schedule(setting.problem, last, steady=closely) for closely in (False, True)}
         self._batch_size = batch_size(setting.problem)
         self._kept: list[Probe] = []
+        self._latest_losses = Losses(np.zeros(1), np.zeros(1))
 
     @property
     def opening(self) -> int:
@@ -55,6 +57,15 @@ class Prober:
     def scheduled(self, record: Record, closely: bool) -> Steps:
         """The rows of a record that are due for a probe."""
         return self._schedules[closely].rows(record.steps)
+
+    def losses(self, record: Record) -> Losses:
+        """What the formula for φ loses to rounding at each row of a record, and at the row after the last."""
+        count, rows = len(record.steps), self.scheduled(record, closely=True)
+        rows = np.append(rows, count) if count - 1 in rows else rows
+        found = [measured(self._iterate(record, batch)) for batch in self._batches(rows)]
+        known = [np.concatenate(parts) for parts in zip(self._latest_losses, *found, strict=True)]
+        self._latest_losses = Losses(*(part[-1:] for part in known))
+        return Losses(*(between_probes(part, rows, count + 1) for part in known))
 
     def probe(self, record: Record, folds: Folds, audited: Steps, wanted: Mapping[Tally, Steps]) -> None:
         """Keep the rows that are to be `audited`, and those at which some claim is `wanted`."""
@@ -99,10 +110,13 @@ class Prober:
         arithmetic, values = self.constants.arithmetic, []
         for batch in self._batches(rows.starts):
             past = Scope(arithmetic, {TIME: arithmetic.array(record.steps[batch, None])})
-            at = Iterate(self._model, self.setting.weights(self._model, _weights(record, batch)), past.value)
+            at = self._iterate(record, batch, past.value)
             values.append(by_step(arithmetic, at.value(expr), len(batch)))
         value: Wide = arithmetic.concatenate(values)
         return value
+
+    def _iterate(self, record: Record, rows: Steps, past: Past = no_past) -> Iterate:
+        return Iterate(self._model, self.setting.weights(self._model, _weights(record, rows)), past)
 
     def _batches(self, rows: Steps) -> list[Steps]:
         return [rows[start : start + self._batch_size] for start in range(0, len(rows), self._batch_size)]

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from functools import partial
 
+from bounds.activations import ACTIVATIONS
 from bounds.arithmetic import Missing
 from bounds.arrays import Steps
 from bounds.claim import Claim, Kind
 from bounds.formula import unparse
 from verify.checker.checker import Checker
+from verify.checker.engine_record import EngineRecord
 from verify.checker.exact.escalation import BORDERLINE_BUDGET, Escalation
 from verify.checker.exact.sensitivity import parting_step
 from verify.checker.prober import Prober
@@ -41,6 +43,8 @@ class ProblemChecker(Checker):
         """The tallies that are judged at probes alone, with the quantity that the record lacks if that is why."""
 
     def judge(self, record: Record) -> None:
+        if isinstance(record, EngineRecord) and self.setting.problem.network.activation not in ACTIVATIONS.values():
+            record.losses = self.prober.losses(record)
         blocks = self._absorb(record, partial(self.prober.measure, record))
         self.prober.note_changes_of_phase(record, self.folds)
         usual, close = (self.prober.scheduled(record, closely) for closely in (False, True))
