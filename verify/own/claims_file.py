@@ -49,7 +49,7 @@ def _neighbours_importable(folder: Path) -> Iterator[None]:
     """
     import cloudpickle
 
-    import simulations  # noqa: F401
+    import simulations  # noqa: F401  # Loaded first, so that a neighbour of that name cannot stand in for it.
 
     before = set(sys.modules)
     sys.path.append(str(folder))

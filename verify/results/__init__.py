@@ -1,5 +1,12 @@
-"""What judging produces: the types that hold verdicts, runs, experiments and constants.
+"""What judging produces. `verify.report` shows and saves these types.
 
-`verify.report` shows and saves them. A result's own methods for that import it when they are called, which is the one
-import in the project that points up.
+result        the verdict on one claim; merge joins those of several runs
+run_summary   what is kept of a run
+report        everything that one command found
+experiment    an experiment's observations and curves
+constants     enclosures of best constants
+as_json       results as a campaign stores them
+progress      how long work says how far it is
+
+A result's own methods import `verify.report` when they are called. That is the one import that points up.
 """

@@ -1,1 +1,8 @@
-"""A training loop or a torch module of the user's, whose weights are seen at every step."""
+"""A training loop or a torch module of the user's, whose weights are seen at every step.
+
+recorder, check_model   the two ways in
+loop                    what judging any loop takes
+audit                   whether its steps are plain descent
+two_layer_loop          the paper's network, on which a violation can be certified
+model_loop              any torch module; predictor copies it, and model_record measures it
+"""
