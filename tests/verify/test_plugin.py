@@ -144,7 +144,9 @@ def test_the_replay_command_works_from_any_folder(suite, tmp_path, test, status,
 
 def assert_reported(suite):
     report = suite.folder / "my report"
-    assert pd.read_csv(report / "claims.csv", index_col="claim").verdict.to_dict() == VERDICTS
+    verdicts = pd.read_csv(report / "claims.csv", index_col="claim").verdict.to_dict()
+    assert verdicts == VERDICTS
+    assert list(verdicts)[:-2] == [name for name in verify.CLAIMS if name in VERDICTS]  # The user's two come last.
     assert "own-observable" in (report / "index.html").read_text(encoding="utf-8")
     assert f"gd-verify report: {report / 'index.html'}" in suite.output
     violations = pd.read_csv(report / "violations.csv").set_index("claim")

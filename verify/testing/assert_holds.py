@@ -65,7 +65,11 @@ def worth_reporting(watch: Watch) -> list[Result]:
 
 
 def report_of(results: Iterable[Result], partial: bool) -> Report:
-    """A row for each claim. Different claims that share an id are numbered."""
+    """A row for each claim: the paper's in its order, then the others. Different claims with one id are numbered."""
+    from bounds.catalog import CLAIMS
+
+    places = {name: place for place, name in enumerate(CLAIMS)}
+    results = sorted(results, key=lambda result: places.get(result.claim.id, len(places)))
     rows, seen = [], Counter[str]()
     for result in map(_merged, _by_statement({id(result): result for result in results}.values())):
         seen[name := result.claim.id] += 1
