@@ -1,0 +1,34 @@
+"""Appendix B: the split optimization bound behind Theorem 3.2.
+
+w̄* stacks a_j w*, and Z = γ²ηt. The comparator is u = u₁ + u₂, with u₁ = (log Z + κ)/(αγ)·w̄* and u₂ = η/(2γ)·w̄*.
+"""
+
+import pytest
+from harness import assert_held
+from wedges import wedges
+
+from verify.strategies import activations, datasets, problems, stepsizes
+
+# Margins down to 0.01, and η̃ from 0.001 to 10⁶.
+SEPARABLE = problems(data=datasets(separable=True), activation=activations(leaky=True))
+# Steps that are large enough for Z to pass e^(−κ).
+LARGE_STEPS = problems(data=datasets(separable=True), activation=activations(leaky=True), stepsize=stepsizes(1, 1e6))
+# A narrow margin and large steps make the risk rise and fall.
+OSCILLATING = problems(data=wedges(1 / 16, 1 / 4), activation=activations(leaky=True), stepsize=stepsizes(100, 1e6))
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "lem-B.1",  # ⟨∇L, u₁ − w⟩ ≤ 1/Z − L, at the least favourable Z ≥ e^(−κ)
+        "lem-B.2",  # 2⟨∇L, u₂⟩ + mη‖∇L‖² ≤ 0
+    ],
+)
+def test_at_any_weights(claim):
+    assert_held(claim, SEPARABLE | OSCILLATING)
+
+
+@pytest.mark.parametrize("claim", ["thm-B.3"])
+def test_the_split_optimization_bound(claim):
+    """‖w_t − u‖²/(2mηt) + the mean of L ≤ 1/Z + ‖w₀ − u‖²/(2mηt), once Z ≥ e^(−κ)."""
+    assert_held(claim, LARGE_STEPS | OSCILLATING)

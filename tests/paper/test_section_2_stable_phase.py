@@ -1,0 +1,125 @@
+"""Theorem 2.2: the stable phase, which begins once the risk is below a threshold.
+
+S4 is L ≤ 1/(η̃(2ρ² + β)). S5 is L ≤ min(1/(2n e^(κ+2)), 1/(η̃(4ρ² + 2β))). Step s is the first that meets S5, and
+k = t − s. γ̄ is the normalized margin, γᶜ the modified one, and r = ‖w‖.
+"""
+
+import re
+
+import pytest
+from harness import all_held, assert_held, search
+from hypothesis import strategies as st
+from wedges import wedges
+
+import verify
+from verify.strategies import activations, datasets, problems, stepsizes, widths
+from verify.vocabulary import S4, S5, L, threshold_S4, threshold_S5
+
+SEPARABLE = datasets(separable=True, margin=0.3)
+NOT_LEAKY = st.sampled_from(["softplus", "gelu", "silu", "huber"])  # A bounded φ seldom meets S5, or never.
+
+# Any data, activation and stepsize. Small steps meet S4 at once, and large ones if the risk falls far enough.
+ANY = problems()
+# Large steps on separable data meet S5 soon.
+STABLE = problems(data=SEPARABLE, activation=activations(leaky=True), stepsize=stepsizes(30, 1e6))
+# The risk rises and falls for a while, and then settles.
+OSCILLATING = problems(data=wedges(1 / 8, 1 / 4), activation=activations(leaky=True), stepsize=stepsizes(1e3, 1e6))
+# γᶜ shrinks like exp(−η̃), so a bound with γᶜ in it is tight only for gentle steps. They need easy data.
+GENTLE = problems(
+    data=datasets(separable=True, margin=0.7, max_points=2),
+    activation=activations(leaky=True),
+    width=widths(2),
+    stepsize=stepsizes(1, 30),
+)
+# The theorem itself asks for neither a leaky activation nor separable data.
+FLAT = problems(data=SEPARABLE, activation=NOT_LEAKY, stepsize=stepsizes(30, 1e6))
+XOR = st.builds(
+    verify.problem,
+    st.just("xor"),
+    NOT_LEAKY,
+    width=st.integers(12, 20),
+    eta=stepsizes(30, 300),
+    seed=st.integers(0, 99),
+)
+# Moderate steps leave the risk several decades to fall through. While w turns, t·L drifts by a factor of up to about
+# 1/γ². That is within the Θ but bends a fitted exponent, to −0.85 at γ = 0.33, so the margin here is wide.
+STEADY = problems(data=datasets(separable=True, margin=0.9), activation="leaky-softplus", stepsize=stepsizes(1, 100))
+
+THEOREM_AND_RATES = ["thm-2.2", "lem-A.14", "lem-A.15/upper", "lem-A.15/lower"]
+
+# These only steer. They are tight when the risk lies just below a threshold.
+JUST_BELOW_S4 = verify.Claim("just-below-S4", given=[S4], then=L <= threshold_S4)
+JUST_BELOW_S5 = verify.Claim("just-below-S5", given=[S5], then=L <= threshold_S5)
+
+
+@pytest.mark.parametrize("claim", ["thm-2.2/descent"])
+def test_from_s4_on_the_risk_never_rises(claim):
+    """ΔL ≤ 0."""
+    assert_held(claim, ANY | STABLE | OSCILLATING, towards=JUST_BELOW_S4)
+
+
+@pytest.mark.parametrize("claim", ["thm-2.2/norm"])
+def test_from_s5_on_the_norm_never_falls(claim):
+    """Δr² ≥ 0."""
+    assert_held(claim, STABLE | OSCILLATING, towards=JUST_BELOW_S5)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "thm-2.2/margin",  # γᶜ never falls
+        "thm-2.2/approximation",  # γᶜ ≤ γ̄ ≤ γᶜ(1 + c/log(1/L))
+        "thm-2.2/risk-rate",  # L = Θ(1/t): 1/(1/L_s + 3η̃ρ²k) ≤ L ≤ 2/(η̃(γᶜ_s)²k)
+        "thm-2.2/norm-rate",  # r = Θ(log t): log((1/L_s + η̃(γᶜ_s)²k/2)/n)/(2B₀) ≤ r ≤ log(1/L_s + 3η̃ρ²k)/γᶜ_s
+    ],
+)
+def test_from_s5_on(claim):
+    assert_held(claim, GENTLE | STABLE | OSCILLATING, steps=40)
+
+
+@pytest.mark.parametrize("drawn", [FLAT, XOR], ids=["flat", "xor"])
+def test_the_stable_phase_needs_neither_a_leaky_activation_nor_separable_data(drawn):
+    """Steered by the tightness of the claim that γᶜ never falls."""
+
+    def score(problem):
+        report = verify.check(problem, 100, THEOREM_AND_RATES)
+        return report["thm-2.2/margin"].tightness if all_held(report) else None
+
+    search(drawn, score, name="the stable phase", examples=16)
+
+
+def test_the_phases_come_in_order():
+    """The risk rises for the last time, then it meets S4, and then S5. Steered towards a late last rise."""
+
+    def last_rise(problem):
+        report = verify.check(problem, 50, "thm-2.2/descent")
+        marks = report.runs[0].marks
+        assert all_held(report) == ("S4" in marks)
+        if "last rise" not in marks or "S5" not in marks:
+            return None
+        assert marks["last rise"] <= marks["S4"] <= marks["S5"] <= marks["tau"]
+        return marks["last rise"]
+
+    search(OSCILLATING, last_rise, name="the thresholds", examples=20)
+
+
+def test_the_fitted_rates_are_one_over_t_and_log_t():
+    """Over 10,000 steps L is a power of t with exponent −1, and r is affine in log t. Steered away from −1."""
+
+    def error(problem):
+        report = verify.check(problem, 10_000, THEOREM_AND_RATES, engine="numba")
+        risk, norm = fitted(report["thm-2.2/risk-rate"]), fitted(report["thm-2.2/norm-rate"])
+        if not (all_held(report) and risk and norm):
+            return None
+        (exponent, _), (slope, uncertainty) = risk, norm
+        assert exponent == pytest.approx(-1, abs=0.1)
+        assert 0 < uncertainty < slope / 2
+        return abs(exponent + 1)
+
+    search(STEADY, error, name="the fitted rates", examples=14)
+
+
+def fitted(result):
+    """The fitted value and its uncertainty, as they stand beside the verdict. None if the run was too short."""
+    found = re.search(r"The fitted .* is (\S+) ± (\S+) over", result.detail)
+    return (float(found[1]), float(found[2])) if found else None
