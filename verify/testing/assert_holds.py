@@ -13,6 +13,7 @@ from unittest import SkipTest
 import hypothesis
 import pytest
 
+from bounds.catalog import CLAIMS
 from bounds.claim import Claim, original_id, own_observables
 from bounds.errors import InputError
 from verify.certificates.format import write_claim
@@ -66,8 +67,6 @@ def worth_reporting(watch: Watch) -> list[Result]:
 
 def report_of(results: Iterable[Result], partial: bool) -> Report:
     """A row for each claim: the paper's in its order, then the others. Different claims with one id are numbered."""
-    from bounds.catalog import CLAIMS
-
     places = {name: place for place, name in enumerate(CLAIMS)}
     results = sorted(results, key=lambda result: places.get(result.claim.id, len(places)))
     rows, seen = [], Counter[str]()
