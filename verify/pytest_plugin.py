@@ -44,14 +44,14 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
     finally:
         running.pop()
         if _folder(item.config) and (watch.results or watch.drawn):
-            from verify.testing.assert_holds import worth_reporting
+            from verify.testing.reporting import worth_reporting
 
             item.config.stash[_KEPT] += worth_reporting(watch)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call() -> Generator[None, None, None]:
-    """The skip for an untested claim waits until the test ends, so that it hides no later failure."""
+    """Conclude a test. The skip for an untested claim waits until here, so that it hides no later failure."""
     __tracebackhide__ = True
     yield
     if running and (running[-1].results or running[-1].drawn):
@@ -62,7 +62,7 @@ def pytest_runtest_call() -> Generator[None, None, None]:
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node: Any) -> None:
-    """Under xdist, a worker of this session hands over its results."""
+    """Collect the results of an xdist worker."""
     if packed := getattr(node, "workeroutput", {}).get(_FROM_WORKER):
         node.config.stash[_KEPT] += pickle.loads(packed)
 
@@ -77,7 +77,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         config.workeroutput[_FROM_WORKER] = pack(config.stash[_KEPT])
     else:
         from verify.report.folder import destination
-        from verify.testing.assert_holds import report_of
+        from verify.testing.reporting import report_of
 
         report = report_of(config.stash[_KEPT], partial=session.exitstatus == pytest.ExitCode.INTERRUPTED)
         config.stash[_SAVED_IN] = report.save(destination(folder, report.partial))

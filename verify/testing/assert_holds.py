@@ -1,11 +1,9 @@
-"""One assertion for each claim, for users' test suites."""
+"""`assert_holds`: one assertion for each claim, for users' test suites."""
 
 import hashlib
 import shlex
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from unittest import SkipTest
@@ -13,15 +11,13 @@ from unittest import SkipTest
 import hypothesis
 import pytest
 
-from bounds.catalog import CLAIMS
 from bounds.claim import Claim, original_id, own_observables
 from bounds.errors import InputError
-from verify.certificates.format import write_claim
 from verify.report import wording
 from verify.report.evidence import locate
-from verify.results.merge import merely_close, merge
-from verify.results.report import Report
+from verify.results.merge import merely_close
 from verify.results.result import Result, Verdict
+from verify.testing.reporting import by_statement, merged
 from verify.testing.watch import Watch, running
 
 
@@ -49,7 +45,7 @@ def assert_holds(result: Result) -> None:
 def conclude(watch: Watch) -> None:
     """End a test that raised nothing: it passes only if it has decided every claim that it asserted."""
     __tracebackhide__ = True
-    outcomes = [*watch.results, *(_merged(group) for group in _by_statement(watch.drawn))]
+    outcomes = [*watch.results, *(merged(group) for group in by_statement(watch.drawn))]
     for result in outcomes[len(watch.results) :]:
         if merely_close(result):
             raise AssertionError(_failure(result))
@@ -59,45 +55,12 @@ def conclude(watch: Watch) -> None:
         raise skip
 
 
-def worth_reporting(watch: Watch) -> list[Result]:
-    """Of the many failures that shrinking makes, only the last and smallest."""
-    failures = _by_statement(result for result in watch.drawn if result.violations)
-    return [*watch.results, *(r for r in watch.drawn if not r.violations), *(group[-1] for group in failures)]
-
-
-def report_of(results: Iterable[Result], partial: bool) -> Report:
-    """A row for each claim: the paper's in its order, then the others. Different claims with one id are numbered."""
-    places = {name: place for place, name in enumerate(CLAIMS)}
-    results = sorted(results, key=lambda result: places.get(result.claim.id, len(places)))
-    rows, seen = [], Counter[str]()
-    for result in map(_merged, _by_statement({id(result): result for result in results}.values())):
-        seen[name := result.claim.id] += 1
-        rows.append(
-            replace(result, claim=replace(result.claim, id=f"{name} ({seen[name]})")) if seen[name] > 1 else result
-        )
-    return Report(tuple(rows), command="pytest", partial=partial, reproduce="")
-
-
-def _by_statement(results: Iterable[Result]) -> list[list[Result]]:
-    # Claims are compared as text, since one from another process is not equal to its twin.
-    texts: dict[int, str] = {}
-    groups: dict[str, list[Result]] = {}
-    for result in results:
-        if id(result.claim) not in texts:
-            texts[id(result.claim)] = repr(write_claim(result.claim))
-        groups.setdefault(texts[id(result.claim)], []).append(result)
-    return list(groups.values())
-
-
-def _merged(results: list[Result]) -> Result:
-    return merge([results])[0]
-
-
 def _reason(untested: list[Result]) -> str:
     return " ".join(dict.fromkeys(f"{result.claim.id} is untested: {result.detail}" for result in untested))
 
 
 def _failure(result: Result) -> str:
+    """The message of a failed assertion, with a command that repeats it."""
     example = wording.example(result)
     if example and example.certificate and (claims := _claims_option(result.claim)) is not None:
         shown = replace(result, violations=(example,))
@@ -112,7 +75,10 @@ def _failure(result: Result) -> str:
 
 
 def _folder(claim: Claim) -> Path:
-    """One for each test and claim, so that Hypothesis's last and smallest failure replaces the others."""
+    """The folder for a failure's certificate.
+
+    There is one for each test and claim, so that Hypothesis's last and smallest failure replaces the others.
+    """
     if not (running and (cache := getattr(running[-1].item.config, "cache", None))):
         return Path(tempfile.mkdtemp(prefix="gd-verify-"))
     name = hashlib.sha256(f"{running[-1].item.nodeid} {claim.id}".encode(errors="replace")).hexdigest()[:12]
@@ -120,7 +86,10 @@ def _folder(claim: Claim) -> Path:
 
 
 def _claims_option(claim: Claim) -> list[str] | None:
-    """A certificate cannot hold an observable written in Python. None if no file that declares the claim is known."""
+    """The `--claims` that `replay` needs for a claim, or None if no file that declares it is known.
+
+    It needs one only for an observable written in Python, which a certificate cannot hold.
+    """
     if not own_observables(claim):
         return []
     for module in list(sys.modules.values()):

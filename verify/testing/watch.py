@@ -15,7 +15,7 @@ class Watch:
         self.item = item
         self.results: list[Result] = []
         self.drawn: list[Result] = []
-        """Those on examples that Hypothesis drew."""
+        """The results on examples that Hypothesis drew."""
 
 
 running: list[Watch] = []
