@@ -127,10 +127,11 @@ def test_the_harness_fails_what_it_should(tmp_path):
     assert {name: failures[name] for name, words in expected.items() if words not in failures[name]} == {}
 
 
-def test_ctrl_c_during_a_run_stops_the_suite():
+@pytest.mark.parametrize("steps", [5, 10**9], ids=["in the last chunk", "before it"])
+def test_ctrl_c_during_a_run_stops_the_suite(steps):
     problem = verify.problem("two-point", "linear", width=1, eta=1)
     report = verify.check(
-        problem, 10**9, "thm-3.2", engine="numpy", progress=lambda *_: signal.raise_signal(signal.SIGINT)
+        problem, steps, "thm-3.2", engine="numpy", progress=lambda *_: signal.raise_signal(signal.SIGINT)
     )
     with pytest.raises(KeyboardInterrupt):
         all_held(report)

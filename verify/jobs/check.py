@@ -45,6 +45,6 @@ def check(
         command="check",
         options={"steps": steps, "engine": engine, "device": device},
         data={"name": name, "notes": list(problem.data.notes), **{key: setting.facts[key] for key in _DATA_FACTS}},
-        partial=summary.partial,
+        partial=stop(),
         reproduce="",
     )
