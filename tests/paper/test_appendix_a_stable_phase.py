@@ -6,31 +6,15 @@ one step, s is the first step that meets S5, and k = t − s.
 """
 
 import pytest
+from drawn import ANY, GENTLE, JUST_BELOW_S4, SETTLING
 from harness import assert_held, assert_proved
 from hypothesis import strategies as st
-from wedges import wedges
 
-import verify
-from verify.strategies import activations, datasets, problems, stepsizes, widths
-from verify.vocabulary import S4, L, threshold_S4
+from verify.strategies import activations, datasets, problems, stepsizes
 
-# Up to 8 points, separable or not, any built-in activation, up to 6 neurons, and η̃ from 0.001 to 10⁶.
-ANY = problems()
 # Large steps on separable data soon bring the risk low, if φ is unbounded.
 UNBOUNDED = activations(leaky=True) | st.sampled_from(["softplus", "gelu", "silu", "huber"])
 LOW_RISK = problems(data=datasets(separable=True, margin=0.3), activation=UNBOUNDED, stepsize=stepsizes(30, 1e6))
-# The risk rises and falls for a while, and then settles.
-OSCILLATING = problems(data=wedges(1 / 8, 1 / 4), activation=activations(leaky=True), stepsize=stepsizes(1e3, 1e6))
-# γᶜ shrinks like exp(−η̃), so a bound with γᶜ in it is tight only for gentle steps. They need easy data.
-GENTLE = problems(
-    data=datasets(separable=True, margin=0.7, max_points=2),
-    activation=activations(leaky=True),
-    width=widths(2),
-    stepsize=stepsizes(1, 30),
-)
-
-# This only steers. It is tight when the risk lies just below S4.
-JUST_BELOW_S4 = verify.Claim("just-below-S4", given=[S4], then=L <= threshold_S4)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +79,7 @@ def test_below_s4_a_step_does_not_raise_the_risk(claim):
     ],
 )
 def test_at_low_risk(claim):
-    assert_held(claim, GENTLE | LOW_RISK | OSCILLATING)
+    assert_held(claim, GENTLE | LOW_RISK | SETTLING)
 
 
 @pytest.mark.parametrize(
@@ -109,4 +93,4 @@ def test_at_low_risk(claim):
     ],
 )
 def test_from_s5_on(claim):
-    assert_held(claim, GENTLE | LOW_RISK | OSCILLATING, steps=40)
+    assert_held(claim, GENTLE | LOW_RISK | SETTLING, steps=40)

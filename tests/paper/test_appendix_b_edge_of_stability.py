@@ -4,17 +4,8 @@ w̄* stacks a_j w*, and Z = γ²ηt. The comparator is u = u₁ + u₂, with u�
 """
 
 import pytest
+from drawn import LARGE_STEPS, OSCILLATING, SEPARABLE
 from harness import assert_held
-from wedges import wedges
-
-from verify.strategies import activations, datasets, problems, stepsizes
-
-# Margins down to 0.01, and η̃ from 0.001 to 10⁶.
-SEPARABLE = problems(data=datasets(separable=True), activation=activations(leaky=True))
-# Steps that are large enough for Z to pass e^(−κ).
-LARGE_STEPS = problems(data=datasets(separable=True), activation=activations(leaky=True), stepsize=stepsizes(1, 1e6))
-# A narrow margin and large steps make the risk rise and fall.
-OSCILLATING = problems(data=wedges(1 / 16, 1 / 4), activation=activations(leaky=True), stepsize=stepsizes(100, 1e6))
 
 
 @pytest.mark.parametrize(

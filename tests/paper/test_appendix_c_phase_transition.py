@@ -4,23 +4,13 @@ G and F are the means of −ℓ′(q_i) and of exp(−q_i). w̄* stacks a_j w*, 
 """
 
 import pytest
+from drawn import ANY, LARGE_STEPS, LEAKY, SEPARABLE, SETTLING
 from harness import assert_held
-from wedges import wedges
 
-from verify.strategies import activations, datasets, problems, stepsizes
+from verify.strategies import datasets, problems, stepsizes
 
-LEAKY = activations(leaky=True)
-
-# Up to 8 points, separable or not, any built-in activation, up to 6 neurons, and η̃ from 0.001 to 10⁶.
-ANY = problems()
-# Margins down to 0.01.
-SEPARABLE = problems(data=datasets(separable=True), activation=LEAKY)
-# Steps that are large enough for Z to pass 1.
-LARGE_STEPS = problems(data=datasets(separable=True), activation=LEAKY, stepsize=stepsizes(1, 1e6))
 # Larger steps and a wider margin soon bring the risk low.
 LOW_RISK = problems(data=datasets(separable=True, margin=0.3), activation=LEAKY, stepsize=stepsizes(10, 1e6))
-# The risk rises and falls for a while, and then settles.
-OSCILLATING = problems(data=wedges(1 / 8, 1 / 4), activation=LEAKY, stepsize=stepsizes(1e3, 1e6))
 
 
 @pytest.mark.parametrize("claim", ["lem-C.1/order"])
@@ -37,7 +27,7 @@ def test_on_any_problem(claim):
     ],
 )
 def test_on_separable_data(claim):
-    assert_held(claim, SEPARABLE | OSCILLATING)
+    assert_held(claim, SEPARABLE | SETTLING)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +38,7 @@ def test_on_separable_data(claim):
     ],
 )
 def test_once_z_reaches_1(claim):
-    assert_held(claim, LARGE_STEPS | OSCILLATING)
+    assert_held(claim, LARGE_STEPS | SETTLING)
 
 
 @pytest.mark.parametrize(
@@ -59,4 +49,4 @@ def test_once_z_reaches_1(claim):
     ],
 )
 def test_at_low_risk(claim):
-    assert_held(claim, LOW_RISK | OSCILLATING)
+    assert_held(claim, LOW_RISK | SETTLING)

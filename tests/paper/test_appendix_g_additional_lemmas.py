@@ -1,12 +1,8 @@
 """Appendix G: the additional lemmas. ℓ is the logistic loss."""
 
 import pytest
+from drawn import ANY
 from harness import assert_held, assert_proved, assert_refuted
-
-from verify.strategies import problems
-
-# Up to 8 points, separable or not, any built-in activation, up to 6 neurons, and η̃ from 0.001 to 10⁶.
-ANY = problems()
 
 
 @pytest.mark.parametrize(

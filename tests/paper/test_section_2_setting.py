@@ -4,12 +4,11 @@ The assumption is that ‖∇f‖ ≤ ρ, that ∇f is β-Lipschitz, and that |f
 """
 
 import pytest
+from drawn import ANY
 from harness import assert_held, assert_proved, assert_refuted
 
 from verify.strategies import problems
 
-# Up to 8 points, separable or not, any built-in activation, up to 6 neurons, and η̃ from 0.001 to 10⁶.
-ANY = problems()
 SIGMOID = problems(activation="sigmoid")
 
 

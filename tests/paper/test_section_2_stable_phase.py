@@ -7,32 +7,20 @@ k = t − s. γ̄ is the normalized margin, γᶜ the modified one, and r = ‖w
 import re
 
 import pytest
+from drawn import ANY, GENTLE, JUST_BELOW_S4, JUST_BELOW_S5, SETTLING
 from harness import all_held, assert_held, search
 from hypothesis import strategies as st
-from wedges import wedges
 
 import verify
-from verify.strategies import activations, datasets, problems, stepsizes, widths
-from verify.vocabulary import S4, S5, L, threshold_S4, threshold_S5
+from verify.strategies import activations, datasets, problems, stepsizes
 
-SEPARABLE = datasets(separable=True, margin=0.3)
+WIDE_DATA = datasets(separable=True, margin=0.3)
 NOT_LEAKY = st.sampled_from(["softplus", "gelu", "silu", "huber"])  # A bounded φ seldom meets S5, or never.
 
-# Any data, activation and stepsize. Small steps meet S4 at once, and large ones if the risk falls far enough.
-ANY = problems()
 # Large steps on separable data meet S5 soon.
-STABLE = problems(data=SEPARABLE, activation=activations(leaky=True), stepsize=stepsizes(30, 1e6))
-# The risk rises and falls for a while, and then settles.
-OSCILLATING = problems(data=wedges(1 / 8, 1 / 4), activation=activations(leaky=True), stepsize=stepsizes(1e3, 1e6))
-# γᶜ shrinks like exp(−η̃), so a bound with γᶜ in it is tight only for gentle steps. They need easy data.
-GENTLE = problems(
-    data=datasets(separable=True, margin=0.7, max_points=2),
-    activation=activations(leaky=True),
-    width=widths(2),
-    stepsize=stepsizes(1, 30),
-)
+STABLE = problems(data=WIDE_DATA, activation=activations(leaky=True), stepsize=stepsizes(30, 1e6))
 # The theorem itself asks for neither a leaky activation nor separable data.
-FLAT = problems(data=SEPARABLE, activation=NOT_LEAKY, stepsize=stepsizes(30, 1e6))
+FLAT = problems(data=WIDE_DATA, activation=NOT_LEAKY, stepsize=stepsizes(30, 1e6))
 XOR = st.builds(
     verify.problem,
     st.just("xor"),
@@ -47,21 +35,17 @@ STEADY = problems(data=datasets(separable=True, margin=0.9), activation="leaky-s
 
 THEOREM_AND_RATES = ["thm-2.2", "lem-A.14", "lem-A.15/upper", "lem-A.15/lower"]
 
-# These only steer. They are tight when the risk lies just below a threshold.
-JUST_BELOW_S4 = verify.Claim("just-below-S4", given=[S4], then=L <= threshold_S4)
-JUST_BELOW_S5 = verify.Claim("just-below-S5", given=[S5], then=L <= threshold_S5)
-
 
 @pytest.mark.parametrize("claim", ["thm-2.2/descent"])
 def test_from_s4_on_the_risk_never_rises(claim):
     """ΔL ≤ 0."""
-    assert_held(claim, ANY | STABLE | OSCILLATING, towards=JUST_BELOW_S4)
+    assert_held(claim, ANY | STABLE | SETTLING, towards=JUST_BELOW_S4)
 
 
 @pytest.mark.parametrize("claim", ["thm-2.2/norm"])
 def test_from_s5_on_the_norm_never_falls(claim):
     """Δr² ≥ 0."""
-    assert_held(claim, STABLE | OSCILLATING, towards=JUST_BELOW_S5)
+    assert_held(claim, STABLE | SETTLING, towards=JUST_BELOW_S5)
 
 
 @pytest.mark.parametrize(
@@ -74,18 +58,18 @@ def test_from_s5_on_the_norm_never_falls(claim):
     ],
 )
 def test_from_s5_on(claim):
-    assert_held(claim, GENTLE | STABLE | OSCILLATING, steps=40)
+    assert_held(claim, GENTLE | STABLE | SETTLING, steps=40)
 
 
-@pytest.mark.parametrize("drawn", [FLAT, XOR], ids=["flat", "xor"])
-def test_the_stable_phase_needs_neither_a_leaky_activation_nor_separable_data(drawn):
+@pytest.mark.parametrize("strategy", [FLAT, XOR], ids=["flat", "xor"])
+def test_the_stable_phase_needs_neither_a_leaky_activation_nor_separable_data(strategy):
     """Steered by the tightness of the claim that γᶜ never falls."""
 
     def score(problem):
         report = verify.check(problem, 100, THEOREM_AND_RATES)
         return report["thm-2.2/margin"].tightness if all_held(report) else None
 
-    search(drawn, score, name="the stable phase", examples=16)
+    search(strategy, score, name="the stable phase", examples=16)
 
 
 def test_the_phases_come_in_order():
@@ -100,7 +84,7 @@ def test_the_phases_come_in_order():
         assert marks["last rise"] <= marks["S4"] <= marks["S5"] <= marks["tau"]
         return marks["last rise"]
 
-    search(OSCILLATING, last_rise, name="the thresholds", examples=20)
+    search(SETTLING, last_rise, name="the thresholds", examples=20)
 
 
 def test_the_fitted_rates_are_one_over_t_and_log_t():

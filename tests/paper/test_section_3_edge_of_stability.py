@@ -5,15 +5,8 @@ through 0 separates the data by γ. Z = γ²ηt.
 """
 
 import pytest
+from drawn import OSCILLATING, SEPARABLE
 from harness import assert_held, assert_proved, assert_refuted
-from wedges import wedges
-
-from verify.strategies import activations, datasets, problems, stepsizes
-
-# Margins down to 0.01, and η̃ from 0.001 to 10⁶.
-SEPARABLE = problems(data=datasets(separable=True), activation=activations(leaky=True))
-# A narrow margin and large steps make the risk rise and fall.
-OSCILLATING = problems(data=wedges(1 / 16, 1 / 4), activation=activations(leaky=True), stepsize=stepsizes(100, 1e6))
 
 
 @pytest.mark.parametrize("claim", ["thm-3.2"])

@@ -7,10 +7,10 @@ is at least K·max(c₁n, 4c₂², 2c₂‖w₀‖/√m). Appendix D trains b·f
 import numpy as np
 import pytest
 import sympy
+from drawn import wedges
 from harness import assert_held, assert_proved, judge, search
 from hypothesis import strategies as st
 from sympy import Rational
-from wedges import wedges
 
 import verify
 from verify.strategies import activations, starts, stepsizes, widths

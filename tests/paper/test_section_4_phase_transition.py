@@ -4,16 +4,16 @@ It takes Assumptions 2 and 3: a leaky activation, and data that a plane separate
 """
 
 import pytest
+from drawn import wedges
 from harness import all_held, assert_held, search
-from wedges import wedges
 
 import verify
 from verify.strategies import activations, datasets, problems, stepsizes
 
-# The risk rises and falls for a while, and then settles.
-OSCILLATING = problems(data=wedges(1 / 16, 1 / 4), activation=activations(leaky=True), stepsize=stepsizes(1e3, 1e6))
+# The risk rises and falls, and then settles. The margin goes down to 1/16, which delays that.
+SETTLING_LATE = problems(data=wedges(1 / 16, 1 / 4), activation=activations(leaky=True), stepsize=stepsizes(1e3, 1e6))
 # A wide margin and any stepsize. The risk seldom rises.
-SEPARABLE = problems(data=datasets(separable=True, margin=0.3), activation=activations(leaky=True))
+WIDE_MARGIN = problems(data=datasets(separable=True, margin=0.3), activation=activations(leaky=True))
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ SEPARABLE = problems(data=datasets(separable=True, margin=0.3), activation=activ
     ],
 )
 def test_the_transition(claim):
-    assert_held(claim, OSCILLATING | SEPARABLE, steps=60)
+    assert_held(claim, SETTLING_LATE | WIDE_MARGIN, steps=60)
 
 
 def test_a_longer_run_meets_every_bound_of_both_phases():
@@ -36,4 +36,4 @@ def test_a_longer_run_meets_every_bound_of_both_phases():
         report = verify.check(problem, 300, statements)
         return report.runs[0].marks["S5"] if all_held(report) else None
 
-    search(OSCILLATING | SEPARABLE, transition, name="both phases", examples=16)
+    search(SETTLING_LATE | WIDE_MARGIN, transition, name="both phases", examples=16)
