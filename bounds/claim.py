@@ -82,7 +82,8 @@ class Claim:
 
     `given` takes assumptions, named premises, bare conditions, and tuples of them. `then` takes one relation or
     several. `repair` is set on an erratum alone: it marks the claim as expected to be refuted, and names the
-    claim that mends it. `hints` are suggestions to the prover, which checks them.
+    claim that mends it. `hints` are suggestions to the prover, which checks them. `uses` names the claims from which
+    it is derived, and `cites` those that its source's own proof names.
     """
 
     id: str
@@ -97,6 +98,7 @@ class Claim:
     hints: Sequence[Any] = ()
     tightened_by: sympy.Rational | None = None
     dropped: tuple[str, ...] = ()
+    cites: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not (isinstance(self.id, str) and self.id.strip() and self.id.isprintable()):
@@ -104,8 +106,8 @@ class Claim:
         try:
             relations = tuple(map(_small_to_large, _flatten(self.then)))
             premises = tuple(dict.fromkeys(map(_premise, _flatten(self.given))))
-            settled = {"then": relations, "given": premises, "uses": tuple(self.uses), "hints": tuple(self.hints)}
-            for name, value in settled.items():
+            lists = {name: tuple(getattr(self, name)) for name in ("uses", "cites", "hints")}
+            for name, value in {"then": relations, "given": premises, **lists}.items():
                 object.__setattr__(self, name, value)
             self._check_vocabulary()
         except InputError as error:

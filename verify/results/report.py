@@ -54,7 +54,13 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        """The command's status: 1 if a verdict is unexpected, else 3 if one is unresolved or none tested, else 0."""
+        """The command's status.
+
+        It is 4 if a run contradicts a proof, else 1 if a verdict is unexpected, else 3 if one is unresolved or none
+        tested, else 0.
+        """
+        if any(result.is_contradictory for result in self):
+            return 4
         if not all(result.expected for result in self):
             return 1
         verdicts = {result.verdict for result in self}

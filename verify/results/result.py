@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from bounds.claim import Claim
+from verify.results.argument import Argument
 from verify.results.run_summary import Trace
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ class Result:
     stayed too close to call. `tightness` is the largest ratio of the small side to the large one, and `witness`
     says where it was seen. `assumed` names the premises that were declared but not proved. `remarks` are
     those sentences of `detail` that still apply when results are merged, and `topic` is what it is about.
+    `argument` is the proof as it is read, and `unneeded` names the premises that a derivation did without.
     """
 
     claim: Claim
@@ -72,6 +74,13 @@ class Result:
     trace: Trace | None = None
     remarks: tuple[str, ...] = ()
     topic: Topic = ""
+    argument: Argument | None = None
+    unneeded: tuple[str, ...] = ()
+
+    @property
+    def is_contradictory(self) -> bool:
+        """Whether it has both a proof and a certified counterexample, which shows a fault in this product."""
+        return self.proof is not None and any(violation.certificate for violation in self.violations)
 
     @property
     def expected(self) -> bool:

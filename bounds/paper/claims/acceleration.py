@@ -65,7 +65,7 @@ CLAIMS = (
         given=[ASSUMPTION_2, SEPARABLE, Premise("stepsize", Eq(eta, accelerated_eta)), _enough(K, _budgets)],
         then=L <= 4 * K * c2 / (alpha**2 * gamma**2 * t**2),
         provenance=Provenance.RESTATED,
-        uses=["cor-4.2/budget", "thm-4.1/transition", "thm-4.1/risk"],
+        cites=["cor-4.2/budget", "thm-4.1/transition", "thm-4.1/risk"],
         note="The budget T is the step t at which the stepsize premise holds, so a run has at most one such point.",
     ),
     Claim(
@@ -74,7 +74,7 @@ CLAIMS = (
         given=[ASSUMPTION_2, TWO_POINTS, Premise("w=0", Eq(r, 0)), Premise("descends", change(L) <= 0)],
         then=eta <= c3,
         provenance=Provenance.EXPLICIT,
-        uses=["lem-G.7/printed"],
+        cites=["lem-G.7/printed"],
         note="This c₃ is ours, not the paper's.",
     ),
     Claim(
@@ -89,7 +89,7 @@ CLAIMS = (
         ],
         then=L_0 / (1 + t * expm1(eta * L_0)) <= L,
         provenance=Provenance.EXPLICIT,
-        uses=["thm-4.3/stepsize", "lem-A.14/lower", "lem-G.6"],
+        cites=["thm-4.3/stepsize", "lem-A.14/lower", "lem-G.6"],
         note="With η ≤ c₃ this gives L ≥ c₀/t for c₀ = L₀ exp(−c₃L₀), whatever the stepsize.",
     ),
     Claim(
@@ -103,7 +103,7 @@ CLAIMS = (
         ],
         then=L <= 4 * K_b * c2_b / (alpha**2 * gamma**2 * t**2),
         provenance=Provenance.EXPLICIT,
-        uses=["cor-4.2/risk"],
+        cites=["cor-4.2/risk"],
         note="For b < 1 this is O(1/(bT²)), within the paper's O(1/(b³T²)). For b > 1 it is O(b/T²), "
         "once T is of order exp(bκ).",
     ),

@@ -25,7 +25,7 @@ CLAIMS = (
         given=[LIPSCHITZ, SMOOTH, SMALL_STEP],
         then=-change(L) <= stepsize * (1 + beta * stepsize * L) * grad_norm**2,
         provenance=Provenance.RESTATED,
-        uses=["fact-A.1", "lem-A.2/lower"],
+        cites=["fact-A.1", "lem-A.2/lower"],
     ),
     Claim(
         "lem-A.3/upper",
@@ -33,7 +33,7 @@ CLAIMS = (
         given=[LIPSCHITZ, SMOOTH, SMALL_STEP],
         then=stepsize * (1 - (2 * rho**2 + beta) * stepsize * L) * grad_norm**2 <= -change(L),
         provenance=Provenance.RESTATED,
-        uses=["fact-A.1", "lem-A.2/upper", "lem-A.3/gradient"],
+        cites=["fact-A.1", "lem-A.2/upper", "lem-A.3/gradient"],
     ),
     Claim(
         "lem-A.3/descent",
@@ -41,14 +41,14 @@ CLAIMS = (
         given=[LIPSCHITZ, SMOOTH, S4],
         then=change(L) <= 0,
         provenance=Provenance.PRINTED,
-        uses=["lem-A.3/upper"],
+        cites=["lem-A.3/upper"],
     ),
     Claim(
         "lem-A.6",
         "The risk bounds the least margin from below",
         then=iota(log(1 / L) - log(n)) <= q,
         provenance=Provenance.RESTATED,
-        uses=["lem-A.4/inverse", "lem-A.4/monotone"],
+        cites=["lem-A.4/inverse", "lem-A.4/monotone"],
     ),
     Claim(
         "lem-A.7",
@@ -56,7 +56,7 @@ CLAIMS = (
         given=[NEAR_HOMOGENEOUS, Premise("D>=0", D >= 0)],
         then=L * D <= v,
         provenance=Provenance.PRINTED,
-        uses=["lem-A.4/inverse", "lem-A.4/growth", "lem-A.5", "lem-A.6"],
+        cites=["lem-A.4/inverse", "lem-A.4/growth", "lem-A.5", "lem-A.6"],
     ),
     Claim(
         "lem-A.8/lower",
@@ -64,7 +64,7 @@ CLAIMS = (
         given=[LIPSCHITZ, NEAR_HOMOGENEOUS, Premise("D>0", D > 0), SMALL_STEP],
         then=chain(0, 2 * stepsize * v, change(r**2)),
         provenance=Provenance.RESTATED,
-        uses=["lem-A.7"],
+        cites=["lem-A.7"],
     ),
     Claim(
         "lem-A.8/upper",
@@ -72,6 +72,6 @@ CLAIMS = (
         given=[LIPSCHITZ, NEAR_HOMOGENEOUS, Premise("D>0", D > 0), SMALL_STEP],
         then=change(r**2) <= 2 * stepsize * v * (1 + 1 / (2 * D)),
         provenance=Provenance.RESTATED,
-        uses=["lem-A.3/gradient", "lem-A.7"],
+        cites=["lem-A.3/gradient", "lem-A.7"],
     ),
 )

@@ -38,7 +38,7 @@ CLAIMS = (
         given=[SETTING, STARTED, Premise("Z-floor", Z >= exp(-kappa))],
         then=r**2 / (2 * m * eta * t) + mean_L <= 1 / Z + (r_0**2 + 2 * U * progress) / (2 * m * eta * t),
         provenance=Provenance.RESTATED,
-        uses=["lem-B.1", "lem-B.2"],
+        cites=["lem-B.1", "lem-B.2"],
         note="The squares ‖w_t − u‖² and ‖w₀ − u‖² are expanded, and ‖u‖² is cancelled from both sides.",
     ),
     Claim(
@@ -47,6 +47,6 @@ CLAIMS = (
         given=[SETTING, STARTED],
         then=mean_L <= (1 + 8 * log(Z) ** 2 / alpha**2 + 8 * kappa**2 / alpha**2 + eta**2) / Z + r_0**2 / (m * eta * t),
         provenance=Provenance.RESTATED,
-        uses=["thm-B.3"],
+        cites=["thm-B.3"],
     ),
 )

@@ -23,7 +23,7 @@ CLAIMS = (
         given=ALL_CORRECT,
         then=margin <= margin_a,
         provenance=Provenance.RESTATED,
-        uses=["lem-A.4/monotone"],
+        cites=["lem-A.4/monotone"],
     ),
     Claim(
         "lem-A.9/upper",
@@ -31,7 +31,7 @@ CLAIMS = (
         given=ALL_CORRECT,
         then=margin_a <= margin + log(2 * n) / r,
         provenance=Provenance.RESTATED,
-        uses=["lem-A.4/monotone"],
+        cites=["lem-A.4/monotone"],
     ),
     Claim(
         "lem-A.10/order",
@@ -39,7 +39,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, DEEP],
         then=chain(margin_c, margin_b, margin),
         provenance=Provenance.RESTATED,
-        uses=["lem-A.6"],
+        cites=["lem-A.6"],
     ),
     Claim(
         "lem-A.10/ratio",
@@ -47,7 +47,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, DEEP],
         then=margin <= (1 + c / log(1 / L)) * margin_c,
         provenance=Provenance.EXPLICIT,
-        uses=["lem-A.9/lower"],
+        cites=["lem-A.9/lower"],
     ),
     Claim(
         "lem-A.12",
@@ -55,7 +55,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, SINCE_S5],
         then=chain(margin_c, margin_b, margin_a, B0),
         provenance=Provenance.EXPLICIT,
-        uses=["lem-A.8/lower", "lem-A.9/lower", "lem-A.9/upper", "lem-A.10/order", "lem-G.2"],
+        cites=["lem-A.8/lower", "lem-A.9/lower", "lem-A.9/upper", "lem-A.10/order", "lem-G.2"],
     ),
     Claim(
         "lem-A.13/margin",
@@ -63,6 +63,6 @@ CLAIMS = (
         given=[ASSUMPTION_1, S5],
         then=r**2 * mu_squared / v**2 * change(log(r)) <= change(log(margin_c)),
         provenance=Provenance.RESTATED,
-        uses=["lem-A.3/upper", "lem-A.7", "lem-A.8/lower", "lem-A.8/upper", "lem-A.11", "lem-A.13/potential"],
+        cites=["lem-A.3/upper", "lem-A.7", "lem-A.8/lower", "lem-A.8/upper", "lem-A.11", "lem-A.13/potential"],
     ),
 )

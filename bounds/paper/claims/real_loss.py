@@ -82,7 +82,7 @@ CLAIMS = (
             -d_Phi.xreplace({k1: 1 + (4 * rho**2 + 2 * beta) * stepsize}),
         ),
         provenance=Provenance.RESTATED,
-        uses=["lem-G.3", "lem-G.4"],
+        cites=["lem-G.3", "lem-G.4"],
         note="x is a risk that meets S5, and the right side is −Φ′(x).",
         hints=[Substitute(beta, b / (stepsize * x) - 2 * rho**2), x_from_D],
     ),

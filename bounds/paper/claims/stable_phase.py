@@ -23,7 +23,7 @@ CLAIMS = (
         given=[LIPSCHITZ, SMOOTH, SINCE_S4],
         then=change(L) <= 0,
         provenance=Provenance.RESTATED,
-        uses=["lem-A.3/descent"],
+        cites=["lem-A.3/descent"],
     ),
     Claim(
         "thm-2.2/norm",
@@ -31,7 +31,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, SINCE_S5],
         then=0 <= change(r**2),
         provenance=Provenance.RESTATED,
-        uses=["lem-A.3/descent", "lem-A.8/lower"],
+        cites=["lem-A.3/descent", "lem-A.8/lower"],
     ),
     Claim(
         "thm-2.2/margin",
@@ -39,7 +39,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, SINCE_S5],
         then=change(log(r)) <= change(Phi),
         provenance=Provenance.RESTATED,
-        uses=["lem-A.3/descent", "lem-A.13/margin"],
+        cites=["lem-A.3/descent", "lem-A.13/margin"],
         note="log γᶜ = Φ(L) − log r, so this says that γᶜ does not fall.",
     ),
     Claim(
@@ -48,7 +48,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, SINCE_S5],
         then=chain(margin_c, margin, (1 + c / log(1 / L)) * margin_c),
         provenance=Provenance.EXPLICIT,
-        uses=["lem-A.3/descent", "lem-A.10/order", "lem-A.10/ratio"],
+        cites=["lem-A.3/descent", "lem-A.10/order", "lem-A.10/ratio"],
     ),
     Claim(
         "thm-2.2/risk-rate",
@@ -56,7 +56,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, AFTER_S5],
         then=[risk_floor, risk_ceiling],
         provenance=Provenance.EXPLICIT,
-        uses=["lem-A.14/lower", "lem-A.14/upper"],
+        cites=["lem-A.14/lower", "lem-A.14/upper"],
         note=_FINITE_RUN,
     ),
     Claim(
@@ -65,7 +65,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, AFTER_S5],
         then=[norm_floor, norm_ceiling],
         provenance=Provenance.EXPLICIT,
-        uses=["lem-A.15/lower", "lem-A.15/upper"],
+        cites=["lem-A.15/lower", "lem-A.15/upper"],
         note=_FINITE_RUN,
     ),
     Claim(
@@ -74,7 +74,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, AFTER_S5],
         then=risk_floor,
         provenance=Provenance.RESTATED,
-        uses=["lem-A.3/gradient", "lem-A.3/lower", "lem-G.1"],
+        cites=["lem-A.3/gradient", "lem-A.3/lower", "lem-G.1"],
     ),
     Claim(
         "lem-A.14/upper",
@@ -82,7 +82,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, AFTER_S5],
         then=risk_ceiling,
         provenance=Provenance.RESTATED,
-        uses=["lem-A.3/upper", "lem-A.7", "lem-A.10/order", "lem-A.13/margin"],
+        cites=["lem-A.3/upper", "lem-A.7", "lem-A.10/order", "lem-A.13/margin"],
     ),
     Claim(
         "lem-A.15/upper",
@@ -90,7 +90,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, AFTER_S5],
         then=norm_ceiling,
         provenance=Provenance.EXPLICIT,
-        uses=["lem-A.10/order", "lem-A.13/margin", "lem-A.14/lower"],
+        cites=["lem-A.10/order", "lem-A.13/margin", "lem-A.14/lower"],
     ),
     Claim(
         "lem-A.15/lower",
@@ -98,6 +98,6 @@ CLAIMS = (
         given=[ASSUMPTION_1, AFTER_S5],
         then=norm_floor,
         provenance=Provenance.EXPLICIT,
-        uses=["lem-A.6", "lem-A.12", "lem-A.14/upper", "lem-A.15/iota"],
+        cites=["lem-A.6", "lem-A.12", "lem-A.14/upper", "lem-A.15/iota"],
     ),
 )

@@ -81,7 +81,7 @@ CLAIMS = (
         given=[SETTING, LATE],
         then=r <= sqrt(m) * B + r_0,
         provenance=Provenance.RESTATED,
-        uses=["thm-B.3"],
+        cites=["thm-B.3"],
     ),
     Claim(
         "lem-C.3/perceptron",
@@ -96,7 +96,7 @@ CLAIMS = (
         given=[SETTING, LATE],
         then=mean_G <= (B + 2 * r_0 / sqrt(m)) / (alpha * gamma * eta * t),
         provenance=Provenance.RESTATED,
-        uses=["lem-C.2", "lem-C.3/perceptron"],
+        cites=["lem-C.2", "lem-C.3/perceptron"],
     ),
     Claim(
         "lem-C.4",
@@ -104,7 +104,7 @@ CLAIMS = (
         given=[ASSUMPTION_2, SEPARABLE, AFTER_S5_TWO_LAYER],
         then=L <= 2 / (alpha**2 * gamma**2 * eta * k_two_layer),
         provenance=Provenance.RESTATED,
-        uses=["sec-2/two-layer", "lem-A.3/upper", "lem-C.1/gradient", "lem-C.1/order", "lem-C.1/reverse"],
+        cites=["sec-2/two-layer", "lem-A.3/upper", "lem-C.1/gradient", "lem-C.1/order", "lem-C.1/reverse"],
         note="Chaining Lemmas A.3 and C.1 gives the constant 8. The 2 comes from G ≥ 0.966 L under S5.",
     ),
     Claim(
@@ -113,7 +113,7 @@ CLAIMS = (
         given=[ASSUMPTION_2, SEPARABLE, Premise("S5-or-t>=tau", _met | (t >= tau))],
         then=waited <= tau,
         provenance=Provenance.RESTATED,
-        uses=["lem-C.1/order", "lem-C.1/reverse", "lem-C.3/bound", "lem-G.5"],
+        cites=["lem-C.1/order", "lem-C.1/reverse", "lem-C.3/bound", "lem-G.5"],
         note="A run shorter than τ that has not met S5 decides nothing.",
     ),
     Claim(
@@ -122,7 +122,7 @@ CLAIMS = (
         given=[ASSUMPTION_2, SEPARABLE, SINCE_S5_TWO_LAYER],
         then=[change(L) <= 0, k_two_layer * L <= 2 / (alpha**2 * gamma**2 * eta)],
         provenance=Provenance.RESTATED,
-        uses=["thm-2.2/descent", "lem-C.4"],
+        cites=["thm-2.2/descent", "lem-C.4"],
         note="The bound on L is multiplied by k, so that both parts can be checked from step s itself.",
     ),
 )
