@@ -14,6 +14,7 @@ NEAR_HOMOGENEOUS = Assumption("1C", "|f − ⟨∇f, w⟩| ≤ κ for all w and 
 ASSUMPTION_1 = (LIPSCHITZ, SMOOTH, NEAR_HOMOGENEOUS)
 
 TWO_LAYER = Assumption("two-layer", "f is a two-layer network, and ‖x_i‖ ≤ 1")
+BOUNDED_SLOPE = Assumption("slope", "a two-layer network with |φ′| ≤ C", (slope,))
 LEAKY = Assumption("2A", "a two-layer network with 0 < α ≤ φ′ ≤ 1, and ‖x_i‖ ≤ 1", (alpha, slope))
 SMOOTH_ACTIVATION = Assumption("2B", "a two-layer network whose φ′ is β̃-Lipschitz", (beta_tilde,))
 NEAR_HOMOGENEOUS_ACTIVATION = Assumption("2C", "a two-layer network with |φ(z) − zφ′(z)| ≤ κ for all z", (kappa,))
@@ -48,5 +49,5 @@ AFTER_S5_TWO_LAYER = (SINCE_S5_TWO_LAYER, Premise("k>=1", k_two_layer >= 1))
 
 ASSUMPTIONS = {
     assumption.name: assumption
-    for assumption in (*ASSUMPTION_1, TWO_LAYER, *ASSUMPTION_2, SEPARABLE, SIGMOID_NETWORK, TWO_POINTS)
+    for assumption in (*ASSUMPTION_1, TWO_LAYER, BOUNDED_SLOPE, *ASSUMPTION_2, SEPARABLE, SIGMOID_NETWORK, TWO_POINTS)
 }
