@@ -21,7 +21,15 @@ from bounds.descent.vocabulary import (
     stepsize,
     theta,
 )
-from bounds.paper.premises import ASSUMPTION_1, NEAR_HOMOGENEOUS, SIGMOID_NETWORK, SMOOTH, TWO_LAYER
+from bounds.paper.premises import (
+    BOUNDED_SLOPE,
+    NEAR_HOMOGENEOUS,
+    NEAR_HOMOGENEOUS_ACTIVATION,
+    SIGMOID_NETWORK,
+    SMOOTH,
+    SMOOTH_ACTIVATION,
+    TWO_LAYER,
+)
 from bounds.symbols.functions import loss
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined
@@ -32,7 +40,7 @@ CLAIMS = (
     Claim(
         "sec-2/two-layer",
         "A two-layer network meets Assumption 1 with ρ = C/√m, β = β̃/m and the activation's κ",
-        given=[TWO_LAYER, ASSUMPTION_1],
+        given=[TWO_LAYER, BOUNDED_SLOPE, SMOOTH_ACTIVATION, NEAR_HOMOGENEOUS_ACTIVATION],
         then=[
             f_gradient <= slope / sqrt(m),
             f_gradient_shift <= beta_tilde / m * step_length,
