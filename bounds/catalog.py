@@ -9,6 +9,7 @@ from types import MappingProxyType
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError, did_you_mean
 from bounds.paper import claims as parts
+from bounds.paper.revised import droppable
 
 
 def by_id(claims: Iterable[Claim]) -> dict[str, Claim]:
@@ -73,7 +74,7 @@ def _altered(claim: Claim, name: str) -> Claim | None:
         if rest == factor[0]:
             return tightened
         return None if tightened is claim else _altered(tightened, name)
-    lesser = (claim.without(premise.name) for premise in claim.given if rest.startswith(f"~{premise.name}"))
+    lesser = (claim.without(premise) for premise in droppable(claim) if rest.startswith(f"~{premise}"))
     return next(filter(None, (_altered(each, name) for each in lesser)), None)
 
 

@@ -22,6 +22,7 @@ from bounds.descent.vocabulary import (
     theta,
 )
 from bounds.paper.premises import (
+    ASSUMPTION_1,
     BOUNDED_SLOPE,
     NEAR_HOMOGENEOUS,
     NEAR_HOMOGENEOUS_ACTIVATION,
@@ -30,6 +31,7 @@ from bounds.paper.premises import (
     SMOOTH_ACTIVATION,
     TWO_LAYER,
 )
+from bounds.paper.revised import Revised
 from bounds.symbols.functions import loss
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined
@@ -37,10 +39,11 @@ from bounds.symbols.quantity import Defined
 step_length = Defined("step_length", stepsize * grad_norm, r"\|\Delta w\|", "the length of the step")
 
 CLAIMS = (
-    Claim(
+    Revised(
         "sec-2/two-layer",
         "A two-layer network meets Assumption 1 with ρ = C/√m, β = β̃/m and the activation's κ",
         given=[TWO_LAYER, BOUNDED_SLOPE, SMOOTH_ACTIVATION, NEAR_HOMOGENEOUS_ACTIVATION],
+        released_with=(TWO_LAYER, *ASSUMPTION_1),
         then=[
             f_gradient <= slope / sqrt(m),
             f_gradient_shift <= beta_tilde / m * step_length,
