@@ -65,6 +65,37 @@ def test_a_search_of_format_1_resumes(tmp_path, monkeypatch):
     assert verify.replay(result.violations[-1].certificate).confirmed
 
 
+def test_a_sweep_of_all_the_claims_resumes(tmp_path, monkeypatch):
+    restore("campaign-1-sweep-all.sql", tmp_path)
+    monkeypatch.setattr(Grid, "judge", lambda *_: pytest.fail("a saved run was made again"))
+    result = verify.sweep("two-point", eta=1, width=2, steps=2, workers=1, out=tmp_path)["sec-2/two-layer"]
+    assert (result.claim, result.verdict) == (verify.CLAIMS["sec-2/two-layer"], "held")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "claim", "verdict"),
+    [
+        ("falsify-all", {"trials": 1}, "", "held"),
+        ("falsify-all-dropped", {"trials": 1, "drop": ["1B", "2B"]}, "~1B", "untested"),
+        ("two-layer-tightened", {"claims": "sec-2/two-layer", "trials": 6, "tighten": "0.9"}, "@0.9", "refuted"),
+        ("two-layer-dropped", {"claims": "sec-2/two-layer", "trials": 6, "drop": "two-layer"}, "~two-layer", "refuted"),
+    ],
+)
+def test_a_search_with_a_claim_that_was_revised_since_resumes(name, options, claim, verdict, tmp_path, monkeypatch):
+    restore(f"campaign-1-{name}.sql", tmp_path)
+    monkeypatch.setattr(worker, "perform", lambda *_: pytest.fail("a saved trial was made again"))
+    result = verify.falsify(**options, workers=1, out=tmp_path)[f"sec-2/two-layer{claim}"]
+    assert result.verdict == verdict
+    assert all(verify.replay(violation.certificate).confirmed for violation in result.violations)
+
+
+def test_a_certificate_of_a_revised_claim_is_replayed_with_the_assumptions_that_it_lists():
+    certificate = json.loads((STORED / "certificates-1/sec-2_two-layer@0.9.json").read_bytes())
+    assert "given: two-layer; 1A; 1B; 1C" in verify.replay(certificate).lines
+    certificate["claim"]["assumptions"] = ["two-layer", "1A", "2B", "2C"]
+    assert str(verify.replay(certificate)) == "rejected: its statement is not that of sec-2/two-layer@0.9"
+
+
 def test_each_public_name_has_the_fingerprint_that_it_was_released_with():
     """A campaign is known by its claims, and a user's observable may mention any of these names."""
     released = json.loads((STORED / "fingerprints-1.json").read_bytes())

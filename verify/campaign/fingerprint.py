@@ -15,6 +15,7 @@ import numpy as np
 import sympy
 
 from bounds.claim import Claim
+from bounds.paper.revised import forms
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.dataset import Dataset
 
@@ -92,7 +93,8 @@ def _content(value: Any, inside: tuple[int, ...]) -> Any:
             return [of(item) for item in value.items()]
         # Wording, and this product's own way of measuring, may change between releases.
         case Claim():
-            return of((value.id, [a.name for a in value.assumptions], value.premises, value.conclusions))
+            released = forms(value)[0]
+            return of((value.id, [a.name for a in released.assumptions], value.premises, value.conclusions))
         case Dataset():
             return of((value.name, value.x, value.y, value.exact))
         case np.ndarray() if value.dtype == np.float64:

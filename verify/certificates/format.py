@@ -8,6 +8,7 @@ import sympy
 from bounds.claim import Claim, Premise, Provenance, formulas, original_id, own_observables
 from bounds.formula import parse, unparse
 from bounds.paper.premises import ASSUMPTIONS
+from bounds.paper.revised import forms
 from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols import operators
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
@@ -50,7 +51,7 @@ def write_claim(claim: Claim) -> dict[str, Any]:
 
 
 def read_claim(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim:
-    """The stored claim. One that bears the id of a known claim must make that claim's statement."""
+    """The stored claim. One that bears a known claim's id must make its statement, as it is or as it was released."""
     original = known.get(stored["id"]) or known.get(original_id(stored["id"]))
     if original is None or (stored["provenance"] == Provenance.USER and original.provenance is not Provenance.USER):
         return _parse_claim(stored, {})
@@ -60,11 +61,12 @@ def read_claim(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim:
     if stored["tightened_by"] is not None and original.tightened_by is None:
         claim = claim.tightened(stored["tightened_by"])
     observables = {part.name: part for part in claim.parts if isinstance(part, Observable)}
-    expected = write_claim(claim)
-    # The texts may differ in the order of terms, between versions of sympy.
-    if stored != expected and _meaning(stored, observables) != _meaning(expected, observables):
-        raise Rejected(f"its statement is not that of {claim.id}")
-    return claim
+    for form in (claim, *forms(claim)):
+        expected = write_claim(form)
+        # The texts may differ in the order of terms, between versions of sympy.
+        if stored == expected or _meaning(stored, observables) == _meaning(expected, observables):
+            return form
+    raise Rejected(f"its statement is not that of {claim.id}")
 
 
 def _parse_claim(stored: Mapping[str, Any], observables: Mapping[str, Observable]) -> Claim:

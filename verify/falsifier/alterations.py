@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import reduce
 
 from sympy import Basic
 
@@ -9,6 +10,7 @@ from bounds.claim import Claim
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import unparse
 from bounds.formula.numbers import Number
+from bounds.paper.revised import forms
 
 _SPELLINGS = {
     "≥": ">=",
@@ -30,7 +32,7 @@ def altered(claims: Sequence[Claim], tighten: Number | None, drop: Iterable[str]
     """
     wanted = [drop] if isinstance(drop, str) else list(drop)
     for text in wanted:
-        if not any(_matches(text, claim) for claim in claims):
+        if not any(_matches(text, form) for claim in claims for form in forms(claim)):
             names = list(dict.fromkeys(premise.name for claim in claims for premise in claim.given))
             owner = f"{claims[0].id} has no" if len(claims) == 1 else "None of these claims has a"
             raise InputError(
@@ -39,12 +41,17 @@ def altered(claims: Sequence[Claim], tighten: Number | None, drop: Iterable[str]
             )
     result = []
     for claim in claims:
-        lost = {name for text in wanted for name in _matches(text, claim)}
-        for name in dict.fromkeys(premise.name for premise in claim.given if premise.name in lost):
-            claim = claim.without(name)
-        if lost or not wanted:
-            result.append(claim if tighten is None else claim.tightened(tighten))
+        for lost in dict.fromkeys(_lost(form, wanted) for form in forms(claim)):
+            if lost or not wanted:
+                lesser = reduce(lambda each, name: each.without(name), lost, claim)
+                result.append(lesser if tighten is None else lesser.tightened(tighten))
     return result
+
+
+def _lost(claim: Claim, wanted: Sequence[str]) -> tuple[str, ...]:
+    """The premises that any of the texts names, in the claim's order."""
+    named = {name for text in wanted for name in _matches(text, claim)}
+    return tuple(dict.fromkeys(premise.name for premise in claim.given if premise.name in named))
 
 
 def _matches(text: str, claim: Claim) -> list[str]:

@@ -14,6 +14,7 @@ from bounds.catalog import Selection, about_descent
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, whole
+from bounds.paper.revised import lacks_a_new_assumption
 from verify.campaign.campaign import Campaign
 from verify.campaign.fingerprint import fingerprint
 from verify.falsifier.alterations import altered
@@ -99,7 +100,9 @@ class Search:
 
     @property
     def identity(self) -> dict[str, Any]:
-        return {"command": "falsify", "claims": fingerprint(self.claims), "seed": self.seed, **self.options}
+        # `drop` may reach a claim that it did not in the release. Trials are saved by claim, so that one can join in.
+        claims = [claim for claim in self.claims if not lacks_a_new_assumption(claim)] or self.claims
+        return {"command": "falsify", "claims": fingerprint(claims), "seed": self.seed, **self.options}
 
     def run(
         self, workers: int | None, scheduler: str | None, out: str | PathLike[str] | None, progress: Progress | None

@@ -1,0 +1,10 @@
+BEGIN TRANSACTION;
+CREATE TABLE campaign (format INTEGER, identity TEXT, program TEXT);
+INSERT INTO "campaign" VALUES(1,'{"command": "falsify", "claims": "c86bde6ab33d83b3", "seed": 0, "budget": null, "trials": 1}','0.1.0+19c28860');
+CREATE TABLE stages (stage TEXT PRIMARY KEY, seconds REAL);
+INSERT INTO "stages" VALUES('thm-4.3/stepsize~2B',1.49989288999961445369e-01);
+INSERT INTO "stages" VALUES('thm-4.3/risk~2B',2.35929370000008020724e-01);
+CREATE TABLE tasks (stage TEXT, key TEXT, place INTEGER, result TEXT, seconds REAL, PRIMARY KEY (stage, key));
+INSERT INTO "tasks" VALUES('thm-4.3/stepsize~2B','0',0,'{"tried": 1985, "score": -0.009472123709045427, "outcome": "HOLDS", "witness": {"structure": {"activation": "max(z, z/2)", "geometry": "two-point", "labels": [1, 1], "d": 2, "signs": [1], "scale": "1", "zero_start": true, "steps": 0, "step_by_risk": false, "sets_free": false}, "numbers": [[0.0998199, 0.9950055213736203, 0.0998199, -0.49750276068681015, 0.0, 0.0, 38.2547]], "step": 0, "score": -0.009472123709045427}, "where": "\u03c6 = max(z, z/2), the two-point data with \u03b3 = 0.0998199, a = [1], w\u2080 = [[0, 0]], \u03b7\u0303 = 38.2547, step 0", "tightness": 0.990572}',0.0699414300000285);
+INSERT INTO "tasks" VALUES('thm-4.3/risk~2B','0',0,'{"tried": 1281, "score": -1.9722504355183215e-06, "outcome": "HOLDS", "witness": {"structure": {"activation": "max(z, z/2)", "geometry": "two-point", "labels": [1, 1], "d": 2, "signs": [1], "scale": "1", "zero_start": true, "steps": 4, "step_by_risk": false, "sets_free": false}, "numbers": [[0.09, 0.995941765365827, 0.09, -0.4979708826829135, 0.0, 0.0, 3e-06]], "step": 1, "score": -1.9722504355183215e-06}, "where": "\u03c6 = max(z, z/2), the two-point data with \u03b3 = 0.09, a = [1], w\u2080 = [[0, 0]], \u03b7\u0303 = 3e-06, step 1", "tightness": 0.999997}',0.130110650000006);
+COMMIT;
