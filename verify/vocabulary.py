@@ -51,6 +51,7 @@ from bounds.paper.premises import (
     AFTER_S5_TWO_LAYER,
     ASSUMPTION_1,
     ASSUMPTION_2,
+    BOUNDED_SLOPE,
     LEAKY,
     LIPSCHITZ,
     NEAR_HOMOGENEOUS,
@@ -102,7 +103,7 @@ __all__ = [  # noqa: RUF022 - by topic
     # The paper's thresholds
     "threshold_S4", "threshold_S5", "tau", "accelerated_eta",
     # Assumptions
-    "LIPSCHITZ", "SMOOTH", "NEAR_HOMOGENEOUS", "ASSUMPTION_1", "TWO_LAYER",
+    "LIPSCHITZ", "SMOOTH", "NEAR_HOMOGENEOUS", "ASSUMPTION_1", "TWO_LAYER", "BOUNDED_SLOPE",
     "LEAKY", "SMOOTH_ACTIVATION", "NEAR_HOMOGENEOUS_ACTIVATION", "ASSUMPTION_2", "SEPARABLE",
     # Premises
     "STARTED", "S4", "S5", "SINCE_S4", "SINCE_S5", "AFTER_S5",
