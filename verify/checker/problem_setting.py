@@ -134,10 +134,19 @@ def _constants(activation: Activation, choice: ConstantsChoice) -> tuple[Constan
         raise InputError(f"The constants are 'sharp', 'paper' or a Constants of your own, not {choice!r}.")
     stated = choice if isinstance(choice, Constants) else getattr(activation, choice)
     if stated is not None:
+        stated = _signed(stated)
         return stated, unproved(activation, stated)
     if choice == "paper":
         raise InputError(f"The paper gives no constants for the activation {activation.name}. Use the sharp ones.")
     return certify(activation).constants, frozenset()
+
+
+def _signed(stated: Constants) -> Constants:
+    """Stated constants with the signs that every claim takes for granted. An α of 0 or less bounds nothing."""
+    for name in ("slope", "beta", "kappa"):
+        if (bound := getattr(stated, name)) is not None and not surely(bound, ">=", 0):
+            raise InputError(f"{name} bounds an absolute value, so it must be 0 or more, not {bound}.")
+    return stated if stated.alpha is None or surely(stated.alpha, ">", 0) else replace(stated, alpha=None)
 
 
 def values_of(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Quantity, Expr]:
@@ -180,7 +189,7 @@ def obstacles_of(problem: Problem, constants: Constants, margin: Margin | None, 
     steep = unless(constants.slope is not None, "no finite bound on |φ′| is certified")
     rough = unless(constants.beta is not None, "no Lipschitz constant of φ′ is certified")
     skew = unless(constants.kappa is not None, "no finite bound on |φ(z) − zφ′(z)| is certified")
-    flat = unless(constants.alpha is not None and surely(constants.alpha, ">", 0), "φ′ is not bounded away from 0")
+    flat = unless(constants.alpha is not None, "φ′ is not bounded away from 0")
     slope = constants.slope
     above_one = (
         steep if slope is None else unless(surely(slope, "<=", 1), f"|φ′| is bounded only by {float(slope):.6g}")
