@@ -23,7 +23,7 @@ from verify.prover.kernel.intervals import Interval, precision
 from verify.prover.kernel.rules import is_excluded, whole_range
 from verify.prover.kernel.statement import ExactPoint, Facts, Failure, Gap, Statement
 from verify.prover.kernel.terms import Declined
-from verify.prover.replay import replay, statement_of
+from verify.prover.replay import replay, replay_proof, statement_of
 from verify.prover.storage import write_point, write_step
 from verify.prover.tactics.hints import check_hints
 from verify.prover.tactics.points import margin
@@ -113,8 +113,8 @@ def _judge(claim: Claim, statement: Statement, clock: Clock) -> Result:
         detail = "It holds wherever the premises do, but no such point was found, so the domain may be empty."
         return Result(claim, Verdict.UNRESOLVED, detail)
     proof = envelope("proof", claim, inside=write_point(inside.point), steps=[write_step(step) for step in outcome])
-    steps = tuple(replay(claim, proof))
-    return Result(claim, Verdict.PROVED, "True on the whole domain.", proof=proof, proof_steps=steps)
+    argument, detail = replay_proof(claim, proof), "True on the whole domain."
+    return Result(claim, Verdict.PROVED, detail, proof=proof, proof_steps=argument.as_text(), argument=argument)
 
 
 def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: Found, clock: Clock) -> Result:

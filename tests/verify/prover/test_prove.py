@@ -20,7 +20,7 @@ REPAIRS = {claim.repair for claim in CLAIMS.values()}
 def test_the_papers_inequalities_are_proved(claim):
     result = judge(claim)
     assert result.verdict is Verdict.PROVED, result.detail
-    assert 1 <= len(result.proof_steps) <= 9
+    assert result.proof_steps == result.argument.as_text()
 
 
 def test_a_proof_about_a_named_activation_replays():

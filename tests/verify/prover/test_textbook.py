@@ -13,6 +13,6 @@ ENTRIES = [entry for entry in TEXTBOOK["entries"]() if entry.section == "develop
 def test_a_textbook_case_is_decided_unaided(entry):
     result = prove(entry.statement, entry.premises)
     assert TEXTBOOK["answer"](result) == entry.truth, result.detail
-    assert len(result.proof_steps) <= 9
+    assert bool(result.argument) == (entry.truth == "true")
     if entry.truth == "false":
         assert replay(result.violations[0].certificate).confirmed

@@ -1,0 +1,98 @@
+"""A proof as it is read says what was checked: every step, and nothing false."""
+
+import re
+from functools import cache
+
+import pytest
+import sympy
+
+from bounds.catalog import CLAIMS
+from bounds.formula import parse
+from verify.prover.kernel.statement import term_of
+from verify.prover.prove import judge, prove
+from verify.prover.typesetting import Typesetter
+from verify.results.argument import Formula, Reference, plain
+
+PROVED = ["lem-A.2/upper", "lem-G.5", "lem-G.7/repaired", "ex-2.1/huber-beta", "ex-3.1/leaky-gelu-kappa"]
+
+
+@cache
+def proved(claim_id):
+    return judge(CLAIMS[claim_id])
+
+
+def steps(lines):
+    for line in lines:
+        yield from [line] * (line.number is not None)
+        yield from steps(line.inner)
+
+
+def goals(argument):
+    """What each step asserts and what it assumes, as text."""
+    given = []
+    for line in steps(argument.lines):
+        if formulas := [piece.text for piece in line.says if isinstance(piece, Formula)]:
+            given = given if line.says[0] == "There, " else formulas[:-1]
+            yield formulas[-1], given
+
+
+@pytest.mark.parametrize("claim_id", PROVED)
+def test_every_step_is_told_and_called_for_once(claim_id):
+    result = proved(claim_id)
+    lines = list(steps(result.argument.lines))
+    assert len(list(goals(result.argument))) == len(result.proof["steps"])
+    assert [line.number for line in lines] == list(range(1, len(lines) + 1))
+    called = [int(piece.name) for line in lines for piece in line.reason if isinstance(piece, Reference)]
+    assert sorted(called) == list(range(2, len(lines) + 1))
+    covers = sum(step["rule"] == "cover" for step in result.proof["steps"])
+    assert sum("ball arithmetic" in plain(line.reason) for line in lines) == covers
+
+
+@pytest.mark.parametrize("claim_id", PROVED[1:4])
+def test_each_line_is_true_on_its_own(claim_id):
+    for wanted, given in goals(proved(claim_id).argument):
+        assert prove(wanted, given).verdict in ("proved", "untested"), (wanted, given)
+
+
+def test_cases_are_nested_and_each_goes_its_own_way():
+    assert prove("log(1 + x) <= x", "x > -1").proof_steps == (
+        "(1) For x > -1: x - log(x + 1) ≥ 0  [take cases on the sign of x, which leaves (2) and (3)]",
+        "  The case x > 0.",
+        "    (2) For x > 0: x - log(x + 1) ≥ 0  "
+        "[the left side never falls with x, so check x → 0; algebra settles the rest]",
+        "  The case x ≤ 0.",
+        "    (3) For -1 < x ≤ 0: x - log(x + 1) ≥ 0  "
+        "[the left side never rises with x, so check x → 0; algebra settles the rest]",
+    )
+
+
+def spelled_out(latex):
+    """The LaTeX of a term in the parser's syntax."""
+    text = re.sub(r"\\left|\\right|\\operatorname|(?<=name)\{|(?<=erf)\}", "", latex).replace(r"\arctan", "atan")
+    text = text.replace(r"\frac", "").replace("}{", ")/(").replace("{", "(").replace("}", ")").replace("\\", "")
+    return re.sub(r"(?<![-+]) (?![-+])", "*", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "8*exp(y)*exp(x)*log(exp(-x) + 1) - exp(1)*exp(x)/(exp(1) + exp(x))**2",
+        "-x/(y + 1) - 3/(2*(x + y)) + 1/x + y/(2*x**2)",
+        "sqrt(2)*exp(-x**2/2)*x/sqrt(pi) - erf(x*sqrt(2)/2)/2 + 2**(1/3)",
+        "exp(x/(2*y)) + exp(1/2) + exp(x/2 + y/3) - exp(-exp(x)/3)",
+        "log(x)**2/log(y) + sqrt(log(y + 1)) + (x + y)**(-3/2) + sqrt(x**2)",
+        "sin(x)**3*cos(2*y) - atan(x/3)/7 - 1",
+    ],
+)
+def test_a_term_has_the_same_value_in_latex_and_as_text(text):
+    formula = Typesetter(())(term_of(parse(text)))
+    values = [parse(form) for form in (text, formula.text, spelled_out(formula.latex))]
+    first, *others = (
+        float(value.subs({s: {"x": 0.7, "y": 1.9}[s.name] for s in value.free_symbols})) for value in values
+    )
+    assert others == pytest.approx([first, first], rel=1e-12), formula.latex
+
+
+def test_exponentials_are_joined_and_names_are_symbols():
+    eta = sympy.Symbol("eta", real=True)
+    assert Typesetter([eta])(term_of(2 * eta * sympy.exp(eta + 1))).latex == r"2 \eta e^{\eta + 1}"

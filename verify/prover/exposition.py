@@ -1,0 +1,215 @@
+"""A checked proof in real variables, as an argument to be read.
+
+Each line states a goal. Its reason gives the step taken on it, and the lines that prove what that step leaves. What
+"algebra settles" is what the kernel finds evident: from exact algebra, and the signs of the parts.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from bounds.claim import Claim
+from verify.prover.kernel import rules
+from verify.prover.kernel.checking import Checked
+from verify.prover.kernel.goals import LOWER, UPPER, Fact, Goal
+from verify.prover.kernel.rules.base import named_function
+from verify.prover.kernel.terms import ONE, ZERO, Term, variable
+from verify.prover.typesetting import Typesetter
+from verify.results.argument import Argument, Formula, Line, Reference, Words
+
+_CLAIM = ("The claim holds on its whole domain.",)
+_CONDITION = ("a condition of the step",)
+
+
+class _Part(NamedTuple):
+    """A subgoal of a step: what it is called, if anything, and whether it needs steps of its own."""
+
+    name: Words
+    is_open: bool
+
+
+def argument(claim: Claim, steps: Sequence[Checked], cases: int) -> Argument:
+    """Every step of a proof, in order. `cases` counts the ways in which the claim could have failed."""
+    if not steps:
+        return Argument((Line(1, _CLAIM, ("by exact algebra and the signs of the parts",)),))
+    telling = _Telling(Typesetter(claim.parts), steps)
+    return Argument(tuple(telling.chain()) if cases == 1 else (telling.cases(cases),))
+
+
+class _Telling:
+    """The steps that are still to be told, which come depth first."""
+
+    def __init__(self, write: Typesetter, steps: Sequence[Checked]) -> None:
+        self.write, self.steps, self.numbers = write, deque(steps), count(1)
+
+    def cases(self, total: int) -> Line:
+        """The line for the whole claim, above the proof of each case that needs one."""
+        number, roots = next(self.numbers), sum(step.depth == 0 for step in self.steps)
+        chains = [tuple(self.chain()) for _ in range(roots)]
+        settled = "algebra settles all but " if roots < total else "these are "
+        reason = ("split it into cases; ", settled, *_listed((_pointer(chain[0].number),) for chain in chains))
+        inner = (Line(None, (f"Case {i}.",), inner=chain) for i, chain in enumerate(chains, start=1))
+        return Line(number, _CLAIM, reason, tuple(inner) if roots > 1 else chains[0])
+
+    def chain(self) -> Iterator[Line]:
+        """The proof of the next goal. It runs on while a step leaves one subgoal, and nests where it leaves more."""
+        before, left = None, 1
+        while left == 1:
+            number, goal = next(self.numbers), self.steps[0].goal
+            action, parts = self._take()
+            names = [part.name for part in parts if part.is_open]
+            left, given = len(names), _given(self.write, goal)
+            opening = ("There, ",) if given and given == before else ("For ", *given, ": ") if given else ()
+            chains = [tuple(self.chain()) for _ in names if left > 1]
+            firsts = [chain[0].number for chain in chains] or [number + 1] * left
+            inner = (Line(None, _heading(name), inner=chain) for name, chain in zip(names, chains, strict=False))
+            says = (*opening, _wanted(self.write, goal))
+            yield Line(number, says, (*action, *_outcome(parts, firsts)), tuple(inner))
+            before = given
+
+    def _take(self) -> tuple[Words, list[_Part]]:
+        """The next step in words, and its subgoals. A run of squares is told as one step."""
+        _, goal, rule = self.steps.popleft()
+        parts = _parts(self.write, goal, rule)
+        if not isinstance(rule, rules.Square):
+            return _action(self.write, goal, rule), parts
+        squares = [rule]
+        while [p for p in parts if p.is_open] == parts[-1:] and isinstance(more := self.steps[0].rule, rules.Square):
+            squares.append(more)
+            parts = _parts(self.write, self.steps.popleft().goal, more)
+        noun = "squares" if len(squares) > 1 else "square"
+        return (f"take away the {noun} ", *_listed((self.write.square(s.weight, s.root),) for s in squares)), parts
+
+
+def _parts(write: Typesetter, goal: Goal, rule: rules.Rule) -> list[_Part]:
+    """A step's subgoals. The kernel puts the main ones last, in the order in which they are named here."""
+    names: list[Words]
+    match rule:
+        case rules.Cover():
+            return []
+        case rules.Cases(term):
+            names = [("the case ", _relation(write, fact)) for fact in (Fact(term, True), Fact(-term, False))]
+        case rules.Monotone(_, 0, _):
+            names = [("the upper end",), ("the second derivative",)]
+        case rules.Monotone():
+            names = [("the end",), ("the derivative",)]
+        case rules.Circle():
+            names = [("the case of no such tangent",), ("the other case",)]
+        case _:
+            names = [()]
+    subgoals = rule.apply(goal)
+    names[:0] = [_CONDITION] * (len(subgoals) - len(names))
+    return [_Part(name, subgoal is not None) for name, subgoal in zip(names, subgoals, strict=True)]
+
+
+def _outcome(parts: list[_Part], firsts: Sequence[int | None]) -> Words:
+    """What becomes of a step's subgoals. The open ones are proved from the lines `firsts` on."""
+    names = [part.name for part in parts if part.is_open]
+    if not names:
+        return ("; algebra settles the rest",) if parts else ()
+    if all(part.is_open for part in parts if part.name != _CONDITION):
+        return (", which leaves ", *_listed((_pointer(first),) for first in firsts))
+    left = ((*name, " ", _pointer(first)) for name, first in zip(names, firsts, strict=True))
+    return ("; algebra settles all but ", *_listed(left))
+
+
+def _action(write: Typesetter, goal: Goal, rule: rules.Rule) -> Words:
+    target = len(goal.facts) - 1
+    match rule:
+        case rules.Cases(term):
+            return ("take cases on the sign of ", write(min(term, -term, key=lambda t: len(t.text))))
+        case rules.Focus(keep) if target not in keep:
+            return ("show instead that the premises contradict each other",)
+        case rules.Focus(keep):
+            fewer = len({*keep}) <= target
+            if keep[-1] == target:
+                return ("forget some premises" if fewer else "reorder the premises",)
+            return ("take the contrapositive" + ", with fewer premises" * fewer,)
+        case rules.Reduce():
+            return ("clear denominators and factors of known sign",)
+        case rules.Divide(by):
+            return ("divide by ", write(by, ">", ZERO))
+        case rules.Combine(index, factor):
+            times = () if factor == ONE else (write.factor(factor), " times ")
+            return ("take away ", *times, write(goal.facts[index].term), ", which is assumed not to be negative")
+        case rules.Apply(index, function, small):
+            what = function if function in ("exp", "log") else f"the power {function}"
+            (term, strict), is_goal = goal.facts[index], index == target
+            sign = ("≥" if strict else ">") if is_goal else ("<" if strict else "≤")
+            premise = "" if is_goal else "the premise "
+            return (f"apply {what} to both sides of {premise}", write(small, sign, term + small))
+        case rules.Affine(x, new, offset, scale):
+            return ("put ", write(variable(x), "=", offset + scale * variable(new)))
+        case rules.Between(x, new, low, high):
+            share = (", with ", write(ZERO, "≤", variable(new), "≤", ONE)) if low != high else ()
+            return ("put ", write(variable(x), "=", low + (high - low) * variable(new)), *share)
+        case rules.Warp(x, new, function):
+            return ("put ", write(variable(x), "=", named_function(function)[0](variable(new))))
+        case rules.Monotone(x, 0, _):
+            return ("the left side is concave in ", write(variable(x)), ", so check both ends")
+        case rules.Monotone(x, side, strictly):
+            trend = (("never falls", "rises"), ("never rises", "falls"))[side == UPPER][strictly]
+            end = bound.value if (bound := goal.bound(x, side)) else "+∞" if side == UPPER else "−∞"
+            return (f"the left side {trend} with ", write(variable(x)), ", so check ", write(variable(x), "→", end))
+        case rules.Taylor(value, centre, order, new):
+            remainder = (f", with a remainder of order {order} for some ", _share(write, new))
+            return ("expand ", write(value), " about the argument ", write(centre), *remainder)
+        case rules.Tail(value, _, new):
+            return ("write ", write(value), " by its two-sided tail bound, for some ", _share(write, new))
+        case rules.Circle(x, unit, new):
+            return ("write sines and cosines in ", write(variable(new), "=", write.tangent(unit * variable(x) / 2)))
+        case rules.Cover(cuts):
+            return (f"by ball arithmetic on {cuts.count('.'):,} {'cells' if len(cuts) > 1 else 'cell'}",)
+    raise AssertionError(f"{rule} has no description")
+
+
+def _wanted(write: Typesetter, goal: Goal) -> Formula:
+    """What a goal asserts: the opposite of its target."""
+    term, strict = goal.target
+    return write(-term, "≥" if strict else "≠" if Fact(-term, False) in goal.facts else ">", ZERO)
+
+
+def _given(write: Typesetter, goal: Goal) -> Words:
+    """What a goal assumes: the range of each variable, and every fact but the target."""
+    ranges = (_range(write, goal, x) for x in goal.variables)
+    # The target and its mirror image deny a ≠, which `_wanted` states.
+    mirror = None if goal.target.strict else Fact(-goal.target.term, False)
+    facts = (_relation(write, fact) for fact in goal.facts[:-1] if fact != mirror)
+    return _listed((formula,) for formula in (*ranges, *facts) if formula)
+
+
+def _range(write: Typesetter, goal: Goal, x: str) -> Formula | None:
+    low, high = goal.bound(x, LOWER), goal.bound(x, UPPER)
+    if not high:
+        return low and write(variable(x), ">" if low.strict else "≥", low.value)
+    start: tuple[Term | str, ...] = (low.value, "<" if low.strict else "≤") if low else ()
+    return write(*start, variable(x), "<" if high.strict else "≤", high.value)
+
+
+def _relation(write: Typesetter, fact: Fact) -> Formula:
+    """A fact with no negative terms on either side, and a constant side on the right."""
+    large = Term({monomial: c for monomial, c in fact.term.parts.items() if c > 0})
+    if large.variables:
+        return write(large, ">" if fact.strict else "≥", large - fact.term)
+    return write(large - fact.term, "<" if fact.strict else "≤", large)
+
+
+def _share(write: Typesetter, name: str) -> Formula:
+    return write(ZERO, "<", variable(name), "<", ONE)
+
+
+def _pointer(number: int | None) -> Reference:
+    return Reference("step", str(number))
+
+
+def _heading(name: Words) -> Words:
+    first, *rest = name or ("what the step leaves",)
+    return (str(first).capitalize(), *rest, ".")
+
+
+def _listed(phrases: Iterable[Words]) -> Words:
+    """Phrases in a sentence: "a, b and c"."""
+    *others, last = list(phrases) or [()]
+    separators = [", "] * (len(others) - 1) + [" and "]
+    return (*(piece for phrase, after in zip(others, separators, strict=False) for piece in (*phrase, after)), *last)
