@@ -5,7 +5,7 @@ from typing import NamedTuple
 from bounds.catalog import CLAIMS
 from bounds.claim import Provenance
 from bounds.text import counted, listed
-from verify.report.wording import is_erratum, is_weak, stands
+from verify.report.wording import is_erratum, is_weak, own_fault, stands
 from verify.results.report import Report
 from verify.results.result import Verdict
 
@@ -29,21 +29,22 @@ def headline(report: Report) -> Headline:
     if _judges_whole_paper(report):
         ours = sum(result.claim.provenance is not Provenance.PRINTED for result in papers)
         scope = (
-            f"The paper’s proofs were not checked. {ours} of the claims are rebuilt from them or carry constants of "
-            "ours, and so may differ from what it prints."
+            f"The proofs here are ours, and the paper’s were not checked. {ours} of the claims are rebuilt from its "
+            "proofs or carry constants of ours, and so may differ from what it prints."
         )
-        return Headline("Can I trust this paper?", _verdict_on_paper(report), _counts(report), scope, True)
+        lead = own_fault(report) or _verdict_on_paper(report)
+        return Headline("Can I trust this paper?", lead, _counts(report), scope, True)
     if report.command == "experiment":
         title, scope = "The paper’s experiments, repeated", "An experiment is an observation, not a theorem."
     elif report.command == "falsify":
         title, scope = "A search for counterexamples", "A search that finds nothing has proved nothing."
-    elif report.command == "check" or len(report.runs) == 1:
+    elif report.command == "check" or (len(report.runs) == 1 and report.command != "run"):
         title, scope = "Do the claims hold on this problem?", "One problem can refute a claim, but cannot prove it."
     else:
         title, scope = "Do these claims hold?", ""
     if papers:
         scope += " This is not a verdict on the paper as a whole."
-    return Headline(title, _lead(report), _counts(report), scope.strip(), cites_paper)
+    return Headline(title, own_fault(report) or _lead(report), _counts(report), scope.strip(), cites_paper)
 
 
 def _judges_whole_paper(report: Report) -> bool:
@@ -72,6 +73,8 @@ def _lead(report: Report) -> str:
         return f"{_are(unresolved)} unresolved."
     if refuted:
         return f"{_are(len(refuted))} refuted, as expected."
+    if {result.verdict for result in report} == {Verdict.PROVED}:
+        return f"{'Every' if len(report) > 1 else 'The'} claim is proved."
     if any(map(stands, report)):
         return "No violation was found."
     return "No claim was tested."

@@ -37,6 +37,7 @@ def describe_claim(claim: Claim, typeset: bool = False) -> str:
         "then": map(write, claim.conclusions),
         "where": _glossary(claim.parts, write),
         "uses": [", ".join(claim.uses)] if claim.uses else [],
+        "cites": [f"{', '.join(claim.cites)}, in the proof that its source gives"] if claim.cites else [],
         "note": [claim.note] if claim.note else [],
         "erratum": [f"expected to be refuted; {claim.repair} repairs it"] if claim.repair else [],
     }
@@ -102,8 +103,14 @@ def reference() -> str:
 def _claim_row(claim: Claim) -> tuple[str, ...]:
     given = [p.name if isinstance(p, Assumption) else _named(p.name, _math(p.condition)) for p in claim.given]
     erratum = f"**False.** `{claim.repair}` repairs it." if claim.repair else ""
-    remarks = " ".join(filter(None, (f"{claim.title}.", erratum, claim.note)))
+    uses = f"Our derivation uses {_ids(claim.uses)}." if claim.uses else ""
+    cites = f"The paper's proof cites {_ids(claim.cites)}." if claim.cites else ""
+    remarks = " ".join(filter(None, (f"{claim.title}.", erratum, claim.note, uses, cites)))
     return f"`{claim.id}`", "; ".join(given), "<br>".join(map(_math, claim.conclusions)), claim.provenance, remarks
+
+
+def _ids(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def _symbol_row(quantity: Quantity) -> tuple[str, ...]:

@@ -32,6 +32,7 @@ class ClaimRow(NamedTuple):
     witness: str
     assumed: str
     proof: str
+    unneeded: str
 
 
 class ViolationRow(NamedTuple):
@@ -64,6 +65,7 @@ def claim_row(result: Result, proof: str = "") -> ClaimRow:
         result.witness,
         "; ".join(result.assumed),
         proof,
+        "; ".join(result.unneeded),
     )
 
 

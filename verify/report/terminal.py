@@ -8,6 +8,7 @@ from bounds.formula import unparse
 from bounds.text import counted, listed, printable
 from verify.report import wording
 from verify.report.folder import PAGE
+from verify.report.main_results import CAVEAT, main_results
 from verify.results.report import Report
 from verify.results.result import Result, Verdict, Violation
 
@@ -46,6 +47,7 @@ def summary(report: Report) -> "Text":
         _notes(report),
         _one_by_one(others) if len(others) <= _MOST_LISTED else _untested(others),
         _observations(report),
+        _main_results(report) if len(others) > _MOST_LISTED and report.command == "run" else [],
         _totals(report),
     ]
     return _text([line for block in blocks if block for line in (*block, [])][:-1])
@@ -57,7 +59,12 @@ def result_text(result: Result) -> str:
     given = [*(a.name for a in claim.assumptions), *(unparse(premise.condition) for premise in claim.premises)]
     statement = [f"given {'; '.join(given)}" if given else "", *(f"then {unparse(c)}" for c in claim.conclusions)]
     evidence = [result.detail, wording.measures(result), *map(_violation_line, result.violations)]
-    return _text([_heading(result, claim.title), *_indented(*statement, *evidence, *wording.cautions(result))]).plain
+    return _text([_heading(result, claim.title), *_indented(*statement, *evidence, *_remarks(result))]).plain
+
+
+def _remarks(result: Result) -> list[str]:
+    spare = wording.unneeded(result)
+    return [*wording.cautions(result), f"Its proof does without: {', '.join(spare)}." if spare else ""]
 
 
 def _heading(result: Result, rest: str) -> _Line:
@@ -84,7 +91,7 @@ def _alike(found: list[Result]) -> list[list[Result]]:
 def _finding(result: Result, *alike: Result) -> list[_Line]:
     example = wording.example(result)
     evidence = _violation_line(example) if example else ""
-    detail = "" if example and example.certificate else result.detail
+    detail = "" if example and example.certificate and not result.is_contradictory else result.detail
     repair = f"Repaired by {result.claim.repair}." if result.claim.repair else ""
     likewise = f"Likewise: {', '.join(other.claim.id for other in alike)}." if alike else ""
     said = (detail, evidence, *wording.cautions(result), repair, likewise)
@@ -101,7 +108,7 @@ def _one_by_one(results: list[Result]) -> list[_Line]:
         for result in results
         for line in (
             _heading(result, f"{result.detail} {wording.measures(result)}".strip()),
-            *_indented(*wording.cautions(result)),
+            *_indented(*_remarks(result)),
         )
     ]
 
@@ -145,6 +152,15 @@ def _observations(report: Report) -> list[_Line]:
     return lines
 
 
+def _main_results(report: Report) -> list[_Line]:
+    lines: list[_Line] = []
+    for main in main_results(report):
+        for verdict, share in main.verdicts.items():
+            rest = f" ({share} claims)" * bool(share) + f": {main.says}"
+            lines.append([(f"{verdict:<11}", _STYLES[verdict]), (main.place, "bold"), (rest, "")])
+    return [*lines, [(CAVEAT, "")]] if lines else []
+
+
 def _totals(report: Report) -> list[_Line]:
     lines: list[_Line] = []
     if report.partial:
@@ -153,6 +169,8 @@ def _totals(report: Report) -> list[_Line]:
         lines.append([(f"{wording.tally(report.results).capitalize()}.", "bold")])
         if not any(result.verdict is not Verdict.UNTESTED for result in report):
             lines[-1].append((" Nothing was tested, so this is not a pass.", ""))
+    if fault := wording.own_fault(report):
+        lines.append([(fault, "bold red")])
     return lines
 
 

@@ -14,11 +14,11 @@ from verify.results.run_summary import RunSummary
 WEAK_BELOW = 0.1
 
 MEANINGS = {
-    Verdict.PROVED: "True on its whole domain, by exact algebra and ball arithmetic.",
+    Verdict.PROVED: "True wherever its premises hold, by a proof that anyone can replay.",
     Verdict.HELD: "No violation at any point that met the premises. Evidence, not proof.",
     Verdict.REFUTED: "False at exact inputs, with a certificate that anyone can replay.",
     Verdict.UNRESOLVED: "A suspected violation, or a proof, could not be settled either way.",
-    Verdict.UNTESTED: "The premises were never met, so nothing is known. Not a pass.",
+    Verdict.UNTESTED: "The premises were never seen to be met. Not a pass.",
 }
 
 SIGNS = {Verdict.PROVED: "✓", Verdict.HELD: "◐", Verdict.REFUTED: "✕", Verdict.UNRESOLVED: "?", Verdict.UNTESTED: "○"}
@@ -58,13 +58,28 @@ def stands(result: Result) -> bool:
 
 
 def findings(results: Iterable[Result]) -> list[Result]:
-    """The results that need a reader's attention: the unexpected, the other refutations, then the unresolved."""
+    """The results that need a reader's attention.
+
+    They come in this order: faults of our own, the unexpected, the other refutations, and the unresolved.
+    """
     found = [r for r in results if not r.expected or r.verdict in (Verdict.REFUTED, Verdict.UNRESOLVED)]
-    return sorted(found, key=lambda r: (r.expected, r.claim.is_altered, r.verdict is not Verdict.REFUTED))
+    return sorted(
+        found, key=lambda r: (not r.is_contradictory, r.expected, r.claim.is_altered, r.verdict is not Verdict.REFUTED)
+    )
+
+
+def own_fault(results: Iterable[Result]) -> str:
+    """The admission that some claims were both proved and refuted, or nothing if none was."""
+    faulty = [result.claim for result in results if result.is_contradictory]
+    whose = "the claim" if all(claim.provenance is Provenance.USER for claim in faulty) else "the paper"
+    ids = listed((claim.id for claim in faulty), most=3)
+    return f"gd-verify is wrong here, and not {whose}: it both proved and refuted {ids}." if faulty else ""
 
 
 def tag(result: Result) -> str:
     """A word or two that qualify the verdict, if any are needed."""
+    if result.is_contradictory:
+        return "fault in gd-verify"
     if not result.expected:
         return "unexpected"
     if result.claim.is_altered:
@@ -77,7 +92,12 @@ def tag(result: Result) -> str:
 def cautions(result: Result) -> list[str]:
     """What a reader must know before quoting the verdict."""
     claim, said = result.claim, []
-    if claim.is_altered:
+    if result.is_contradictory:
+        said.append(
+            "A proof and a counterexample cannot both be right, so gd-verify has a fault. Quote neither, and report "
+            "the fault with both certificates."
+        )
+    elif claim.is_altered:
         changes = (
             [f"its larger side is cut to {number(claim.tightened_by, 15)} of its size"] if claim.tightened_by else []
         )
@@ -93,18 +113,31 @@ def cautions(result: Result) -> list[str]:
             "smaller, so a constant that is wrong by less than that would have passed."
         )
     if result.assumed:
-        said.append(f"Assumed, not proved: {listed(result.assumed)}.")
+        who = "Assumed by the runs, but not by the proof" if result.verdict is Verdict.PROVED else "Assumed, not proved"
+        said.append(f"{who}: {listed(result.assumed)}.")
     return said
+
+
+def unneeded(result: Result) -> tuple[str, ...]:
+    """The premises that a result's proof did without. A proof that a counterexample contradicts shows nothing."""
+    return () if result.is_contradictory else result.unneeded
+
+
+def proof_caveat(result: Result) -> str:
+    """Why a result shows a proof, and yet is not proved."""
+    if result.is_contradictory:
+        return "A certified counterexample contradicts this proof."
+    return "" if result.verdict is Verdict.PROVED else f"This proof was checked, but the verdict is {result.verdict}."
 
 
 def whether_repair_serves(repair: Result | None, leaning: Sequence[Result]) -> str:
     """What becomes of the claims that rest on a refuted one."""
     own = listed(sorted({result.verdict for result in leaning}))
     if repair is None:
-        return f"This report holds no repair. Judged on their own: {own}."
+        return f"This report holds no repair. Their own verdicts: {own}."
     if stands(repair) and all(map(stands, leaning)):
-        return f"The repair serves: it is {repair.verdict}, and each of these has the verdict {own} on its own."
-    return f"The repair is {repair.verdict}. Judged on their own: {own}."
+        return f"The repair serves: it is {repair.verdict}, and each of these has the verdict {own}."
+    return f"The repair is {repair.verdict}. Their own verdicts: {own}."
 
 
 def is_weak(result: Result) -> bool:
@@ -118,7 +151,9 @@ def measures(result: Result) -> str:
     said = []
     if result.points and result.topic != "points":
         close = f", {result.borderline:,} of them too close to call" if result.borderline else ""
-        said.append(f"{counted(result.points, 'point')} met the premises{close}.")
+        # A proof covers every point, and must not seem to cover only these.
+        where = " of the runs" if result.proof is not None else ""
+        said.append(f"{counted(result.points, 'point')}{where} met the premises{close}.")
     if tightness(result) is not None:
         said.append(f"Tightness {ratio(result)}{f' ({result.witness})' if result.witness else ''}.")
     return " ".join(said)

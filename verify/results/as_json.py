@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from bounds.claim import Claim
+from verify.results.argument import Argument, Formula, Lemma, Line, Reference
 from verify.results.result import Result, Topic, Verdict, Violation
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
-_RECORDS = {kind.__name__: kind for kind in (Curve, Fit, Result, RunSummary, Trace, Violation)}
+_KINDS = (Argument, Curve, Fit, Formula, Lemma, Line, Reference, Result, RunSummary, Trace, Violation)
+_RECORDS = {kind.__name__: kind for kind in _KINDS}
 
 
 def to_json(value: Any) -> Any:
@@ -29,11 +31,13 @@ def to_json(value: Any) -> Any:
             return value.item()
         case list():
             return [to_json(item) for item in value]
+        case Formula() | Reference():
+            return {type(value).__name__: value._asdict()}
         case tuple():
             return {"tuple": to_json(list(value))}
         case Mapping():
             return {"mapping": {key: to_json(item) for key, item in value.items()}}
-        case _ if type(value) in _RECORDS.values():
+        case _ if type(value) in _KINDS:
             return {type(value).__name__: {field.name: to_json(getattr(value, field.name)) for field in fields(value)}}
     return value
 

@@ -1,11 +1,15 @@
 """A made-up report that has one of everything. Its verdicts are inputs to the writers, not findings."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import sympy
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim, Kind
+from verify.results.argument import Argument, Formula, Lemma, Reference
+from verify.results.argument import Line as Step
 from verify.results.experiment import ExperimentResult, Line, Measurement, Observation, Panel
 from verify.results.report import Report
 from verify.results.result import Result, Verdict, Violation
@@ -56,15 +60,35 @@ def made_up_experiment():
     return ExperimentResult("fig-4", "Margins of single neurons", "Five points.", (observation,), panels)
 
 
+def made_up_argument():
+    """Twenty-five steps, the second of which has a short case and a long one, and the last a long formula."""
+
+    def step(number, **more):
+        reason = ("by ", Reference("step", "1"), ", ", Reference("claim", "lem-A.7"), ", ", Reference("lemma", "mean"))
+        return Step(number, (Formula(f"L/2 <= {number}", rf"\frac{{L}}{{2}} \le {number}"),), reason, **more)
+
+    first = Lemma("sum", "A sum", (Formula("0 <= L", r"0 \le L"),), Argument((Step(1, ("It is so.",)),)))
+    proof = Argument((Step(1, ("It is so.",), ("by ", Reference("lemma", "sum"))),), lemmas=(first,))
+    second = Lemma("mean", "A mean", (Formula("0 <= G", r"0 \le G"),), proof)
+    cases = (Step(None, ("Case A.",), inner=(step(3),)), Step(None, ("Case B.",), inner=tuple(map(step, range(4, 12)))))
+    long = " + ".join(["L"] * 200)
+    lines = (step(1), step(2, inner=cases), *map(step, range(12, 25)), Step(25, (Formula(long, long),)))
+    return Argument(lines, (Formula("u = 2*L", "u = 2 L"),), (first, second))
+
+
 def made_up_result(claim):
     if claim.is_erratum:
         violation = Violation("prover", None, "2", "1.0986", "x = 0, c = 2", {"format": 1})
         return Result(claim, Verdict.REFUTED, "False at x = 0, c = 2.", violations=(violation,))
     if claim.kind is Kind.REAL:
-        return Result(claim, Verdict.PROVED, "Proved.", proof={"format": 1}, proof_steps=("Split at 0.", "Cover."))
+        return Result(claim, Verdict.PROVED, "Proved.", proof={"format": 1}, argument=Argument((Step(1, ("So.",)),)))
     run, tightness = made_up_run(), 0.001 if claim.id == "thm-4.1/transition" else 1 - 0.8 ** len(claim.id)
     trace = Trace("xor", run.curves["risk"], run.bounds["thm-3.2"])
-    return Result(claim, Verdict.HELD, "No violation.", 1000 * len(claim.id), 2, tightness, "xor, step 7", trace=trace)
+    held = Result(claim, Verdict.HELD, "No violation.", 1000 * len(claim.id), 2, tightness, "xor, step 7", trace=trace)
+    if not claim.id.startswith(("thm-2.2/norm", "thm-3.2")):
+        return held
+    derived = {"proof": {"kind": "derivation"}, "argument": made_up_argument(), "unneeded": (claim.given[0].name,)}
+    return replace(held, claim=replace(claim, uses=["lem-A.7"]), verdict=Verdict.PROVED, detail="Derived.", **derived)
 
 
 @pytest.fixture(scope="session")

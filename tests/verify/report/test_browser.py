@@ -10,6 +10,7 @@ from bounds.claim import Assumption, Premise
 from bounds.descent.vocabulary import L
 from bounds.symbols.quantity import Defined
 from verify.report.html.page import result_html
+from verify.results.argument import Argument, Formula, Lemma, Line, Reference
 from verify.results.report import Report
 from verify.results.result import Violation
 from verify.results.run_summary import Trace
@@ -62,18 +63,47 @@ def test_an_experiment_shows_its_outcomes_and_panels(page):
     assert page.locator("[id=':experiments'] .plot:has(.frame .line)").count() == 2
 
 
-def test_the_first_screen_has_the_counts_and_the_errata(page):
+def test_the_first_screen_has_the_main_results_the_counts_and_the_errata(page):
+    assert [text[-3:] for text in page.locator(".main th").all_text_contents()] == ["2.2", "3.2", "4.1", "4.2", "4.3"]
+    verdicts = [" ".join(text.split()) for text in page.locator(".main td:last-child").all_text_contents()]
+    assert verdicts[:3] == ["held 4 of 6 proved 2 of 6", "proved", "held"]
+    assert "constants may differ" in page.locator(".main caption").text_content()
     assert page.locator(".tally .refuted b").text_content() == "3"
     assert page.locator(".finding").count() == 3
-    assert page.locator(".finding").last.evaluate("e => e.getBoundingClientRect().bottom + scrollY") < 900
+    assert page.locator(".finding h3").last.evaluate("e => e.getBoundingClientRect().bottom + scrollY") < 900
 
 
 def test_every_formula_is_typeset(page, paper):
     assert page.locator(".claim:has(.display math)").count() == len(paper)
     assert not [text for text in page.locator("math").all_text_contents() if "\\" in text]
-    assert page.locator(":is(.display, .terms) code").count() == 0
+    assert page.locator(":is(.display, .terms, .steps) code").count() == 0
     top, bottom = (part.bounding_box() for part in page.locator(".display mfrac").first.locator("> *").all())
     assert top["y"] + top["height"] <= bottom["y"]
+
+
+def test_a_proof_is_as_wide_as_the_page_and_folds_but_keeps_every_step(page):
+    claim = page.locator("[id='thm-3.2']")
+    assert claim.locator(".proof").bounding_box()["width"] == claim.bounding_box()["width"]
+    assert claim.locator(".number").all_text_contents() == [f"({n})" for n in range(1, 26)]
+    assert claim.locator(".number:visible").all_text_contents() == [f"({n})" for n in (1, 2, 3, 4, 12, 13, 23, 24, 25)]
+    assert claim.locator(".fold > summary").all_text_contents() == [
+        "Steps 5 to 11",
+        "Steps 14 to 22",
+        "A long statement",
+    ]
+    outer, inner = (claim.locator(f"[id$=':step-{n}'] > .number").bounding_box() for n in (2, 3))
+    assert outer["x"] < inner["x"]
+
+
+def test_a_link_to_a_folded_step_unfolds_it(page):
+    page.evaluate("location.hash = 'thm-2.2/norm:step-7'")
+    page.wait_for_selector("[id='thm-2.2/norm:step-7']", state="visible", timeout=20_000)
+
+
+def test_a_lemma_is_shown_once_and_linked(page):
+    assert page.locator(".lemma h3 .id").all_text_contents() == ["sum", "mean"]
+    page.locator("[id='thm-3.2'] .reason a:text('mean')").first.click()
+    assert page.locator(":target h3").text_content() == "mean A mean"
 
 
 def test_every_link_leads_somewhere(page, saved):
@@ -105,7 +135,7 @@ def test_the_table_sorts_both_ways_with_blanks_last(page, paper):
 
 def test_the_map_traces_a_claim_and_leads_to_it(page):
     page.hover(".node[data-claim='lem-G.7/printed']")
-    lit = page.eval_on_selector_all(".node:not(.faded)", "all => all.map(e => e.dataset.claim)")
+    lit = page.eval_on_selector_all(".cites .node:not(.faded)", "all => all.map(e => e.dataset.claim)")
     assert {"lem-G.7/repaired", "thm-4.3/risk"} < set(lit) and "lem-A.7" not in lit
     page.click(".node[data-claim='lem-G.7/printed']")
     assert page.locator(":target h3 .id").text_content() == "lem-G.7/printed"
@@ -138,12 +168,16 @@ def test_users_text_stays_text(browser, result, run, tmp_path):
     symbol = Defined("mine", 2 * L, rf"\text{{{text[:30]}}}", text)
     given = [Assumption(text, text), Premise(text, L <= 1)]
     claim = {"then": sympy.Le(L, symbol), "given": given, "title": text, "note": text, "uses": ["b", text + "!"]}
-    evidence = {"witness": text, "tightness": 2, "assumed": (text,), "proof_steps": (text,)}
+    words = (text, Formula(text, text), *(Reference(kind, text) for kind in ("step", "claim", "lemma")))
+    lines = (Line(1, words, words, (Line(None, words),)),)
+    argument = Argument(lines, words[1:2], (Lemma(text, text, words, Argument(lines)),))
+    evidence = {"witness": text, "tightness": 2, "assumed": (text,), "argument": argument, "unneeded": (text,)}
     trace, violation = (
         Trace(text, run.curves["risk"], run.curves["norm"]),
         Violation(text, 1, text, text, text, {"a": 1}),
     )
-    results = (result(text, "refuted", text, claim, trace=trace, violations=(violation,), **evidence), result("b"))
+    results = (result(text, "refuted", text, claim, trace=trace, violations=(violation,), **evidence),)
+    results += (result("b", proof_steps=(text,)),)
     bounds = {text: run.curves["risk"]}
     run = replace(run, name=text, description=text, notes=(text,), facts={text: text}, bounds=bounds, levels={text: 0})
     report = Report(results, (run,), text, {text: text}, data={text: [text]}, reproduce=text)

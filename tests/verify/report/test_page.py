@@ -7,8 +7,10 @@ from bounds.catalog import CLAIMS
 from bounds.claim import Provenance
 from verify.report.headline import headline
 from verify.report.html import statement
+from verify.report.html.index import Index
 from verify.report.html.mathml import formula
 from verify.report.html.page import result_html
+from verify.report.main_results import main_results
 from verify.results.report import Report
 from verify.results.result import Result, Verdict, Violation
 
@@ -76,6 +78,68 @@ def test_a_loose_bound_is_called_a_weak_check(result):
     assert "about 1,000 times" in result_html(result(tightness=0.00099))
     assert "1 check is weak." in headline(Report((result(tightness=0.00099), result("b", tightness=0.5)))).body
     assert "weak" not in result_html(result(tightness=0.5)).lower()
+
+
+def test_a_proved_claim_keeps_its_runs_but_is_no_weak_check(result):
+    html = result_html(result(verdict="proved", proof={}, points=40, tightness=0.01))
+    assert "40 points of the runs met the premises. Tightness 0.01." in html and "a weak check" not in html.lower()
+
+
+def test_a_run_that_proves_is_not_called_one_problem(paper):
+    opening = headline(Report((paper["thm-3.2"],), paper.runs[:1]))
+    assert opening.lead == "The claim is proved." and "cannot prove" not in opening.scope
+
+
+def test_a_main_result_is_proved_only_if_all_its_claims_are(paper, result):
+    assert [main.verdicts for main in main_results([paper["thm-2.2/norm"], paper["thm-3.2"]])] == [
+        {Verdict.PROVED: "1 of 6"},
+        {Verdict.PROVED: ""},
+    ]
+    altered = Result(CLAIMS["thm-3.2"].tightened("0.9"), Verdict.REFUTED, "")
+    assert main_results([altered, result("thm-3.2", "proved")]) == []
+
+
+def test_a_proof_with_a_counterexample_is_our_fault_and_not_the_papers(paper, tmp_path):
+    violations = (Violation("xor", 3, "2", "1", certificate={"format": 1}),)
+    faulty = replace(paper["thm-3.2"], verdict=Verdict.UNRESOLVED, violations=violations)
+    whole = replace(paper, results=tuple(faulty if r.claim.id == "thm-3.2" else r for r in paper), runs=())
+    admission = "gd-verify is wrong here, and not the paper: it both proved and refuted thm-3.2."
+    for report in (whole, Report((faulty,))):
+        assert headline(report).lead == admission
+        assert str(report).startswith("unresolved thm-3.2 (fault in gd-verify)") and str(report).endswith(admission)
+    text = words(Report((faulty,)), tmp_path)
+    assert "counterexample contradicts this proof" in text and "Not needed" not in text
+
+
+def test_a_derivation_does_not_pass_for_the_verdict(paper):
+    assert "but the verdict is" not in result_html(paper["thm-3.2"])
+    assert "but the verdict is untested" in result_html(replace(paper["thm-3.2"], verdict=Verdict.UNTESTED))
+
+
+def test_unneeded_premises_are_listed_and_are_no_errata(paper, tmp_path):
+    (name,) = paper["thm-3.2"].unneeded
+    text = words(Report((paper["thm-3.2"], paper["lem-A.7"])), tmp_path)
+    assert f"Claim Not needed thm-3.2 {name} " in text and "and no erratum" in text
+    assert f"does without: {name}." in str(paper["thm-3.2"])
+    assert paper["thm-3.2"].to_frame()["unneeded"].tolist() == [name]
+
+
+def test_a_proof_may_name_a_claim_that_the_report_lacks(paper, tmp_path):
+    html = (Report((paper["thm-3.2"],)).save(tmp_path) / "index.html").read_text(encoding="utf-8")
+    assert '<span class="id">lem-A.7</span>' in html and "#lem-A.7" not in html
+
+
+def test_different_lemmas_of_one_name_are_both_shown(paper):
+    first, second = paper["thm-3.2"], paper["thm-2.2/norm"]
+    shared, own = first.argument.lemmas
+    second = replace(second, argument=replace(first.argument, lemmas=(shared, replace(own, says=("Another.",)))))
+    index = Index([first, second])
+    assert [len(shown.users) for shown in index.lemmas] == [2, 1, 1]
+    assert index.lemmas_of(first)["mean"] != index.lemmas_of(second)["mean"]
+
+
+def test_a_notebook_shows_the_lemmas_with_the_proof(paper):
+    assert result_html(paper["thm-3.2"]).count('<article class="lemma"') == 2
 
 
 def test_a_suspicion_is_not_called_a_counterexample(result):

@@ -15,7 +15,9 @@ def test_the_papers_summary_is_short_with_findings_first(paper):
     lines = str(paper).splitlines()
     assert lines[0].startswith("refuted") and "erratum" in lines[0]
     assert lines[-1].startswith(f"{len(paper)} claims:") and lines[-1].endswith("3 refuted.")
-    assert len(lines) < 20
+    assert any(line.startswith("proved     Theorem 3.2: ") for line in lines)
+    assert any(line.startswith("held       Theorem 2.2 (4 of 6 claims): ") for line in lines)
+    assert len(lines) < 25
 
 
 def test_an_unexpected_refutation_comes_before_the_errata(paper, result):

@@ -1,9 +1,11 @@
 """The page of a report, and the fragments that a notebook shows.
 
 page        renders the Jinja templates in templates/, and gives them the modules that they call
+index       where each claim and each auxiliary lemma is on the page
 statement   a claim, typeset
+folding     what of a long proof is folded
 mathml      LaTeX as MathML
-graph       the map of which claim uses which
-layout      where that map's nodes and edges go
+graph       the maps of which claim uses which, and which cites which
+layout      where a map's nodes and edges go
 commands    the command that judges one claim again
 """

@@ -1,10 +1,10 @@
-"""The map of the paper: which claim uses which."""
+"""The maps of a report: which claims our derivation of each uses, and which the paper's own proof cites."""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from bounds.claim import Claim
+from bounds.claim import Claim, Provenance
 from verify.report.html.layout import Edge, lay_out, reachable
 
 NODE_WIDTH, NODE_HEIGHT = 92, 32
@@ -34,7 +34,8 @@ class Node(NamedTuple):
 class Arrow(NamedTuple):
     """An edge of the map, with its SVG path.
 
-    `kind` is "uses", "repair" from a false claim to its repair, or "leans" from a false claim to a user of it.
+    `kind` is "uses", "repair" from a false claim to its repair, "leans" from a false claim to one that names it, or
+    "instead" from the repair to that one.
     """
 
     start: str
@@ -53,14 +54,16 @@ class Drawing(NamedTuple):
 
 
 class Graph:
-    """The uses among some claims. Whatever uses a false claim is taken to use its repair too."""
+    """Which of some claims name which, in `uses` or in `cites`. A false claim's repair is offered in its place."""
 
-    def __init__(self, claims: Sequence[Claim]) -> None:
+    def __init__(self, claims: Sequence[Claim], relation: Literal["uses", "cites"]) -> None:
         self.claims = {claim.id: claim for claim in claims}
-        self.repairs = {c.id: c.repair for c in claims if c.repair and c.repair in self.claims}
-        uses = [(used, c.id) for c in claims if not c.is_altered for used in self.expand(c.uses) if used in self.claims]
-        uses += [(self.repairs[used], user) for used, user in uses if used in self.repairs]
-        self.uses = [(used, user) for used, user in dict.fromkeys(uses) if used != user]
+        named = ((name, c.id) for c in claims if not c.is_altered for name in self.expand(getattr(c, relation)))
+        self.named = [(name, user) for name, user in dict.fromkeys(named) if name in self.claims and name != user]
+        # The paper's errata belong with what the paper cites, unless a derivation names one.
+        own = (c for c in claims if (c.provenance is Provenance.USER) == (relation == "uses") or self.named_by(c.id))
+        self.repairs = {c.id: c.repair for c in own if c.repair and c.repair in self.claims}
+        self.edges = [*self.named, *((self.repairs[name], user) for name, user in self.named if name in self.repairs)]
 
     def expand(self, names: Sequence[str]) -> list[str]:
         """Replace the part of an id before its slash by all the rows of that statement."""
@@ -68,14 +71,13 @@ class Graph:
         rows = {name: [row for row in originals if name in (row, row.split("/")[0])] for name in names}
         return [row for name in names for row in rows[name] or [name]]
 
-    def used_by(self, claim_id: str) -> list[str]:
-        """The claims that use this one directly."""
-        return [user for used, user in self.uses if used == claim_id]
+    def named_by(self, claim_id: str) -> list[str]:
+        """The claims that name this one."""
+        return [user for name, user in self.named if name == claim_id]
 
     def leaning_on(self, claim_id: str) -> list[str]:
-        """The claims that use this one or its repair, directly or not."""
-        repair = self.repairs.get(claim_id, claim_id)
-        found = (reachable(claim_id, self.uses) | reachable(repair, self.uses)) - {claim_id, repair}
+        """The claims that rest on this one, directly or not."""
+        found = reachable(claim_id, self.named) - {claim_id, self.repairs.get(claim_id)}
         return [name for name in self.claims if name in found]
 
     def draw(self) -> Drawing | None:
@@ -92,7 +94,7 @@ class Graph:
     def _drawn_edges(self) -> list[Edge]:
         """The repairs and the uses, less any edge that would close a cycle and any use that a longer path implies."""
         edges: list[Edge] = []
-        for a, b in dict.fromkeys([*self.repairs.items(), *self.uses]):
+        for a, b in dict.fromkeys([*self.repairs.items(), *self.edges]):
             if a != b and a not in reachable(b, edges):
                 edges.append((a, b))
         return [
@@ -104,6 +106,8 @@ class Graph:
     def _kind(self, start: str, end: str) -> str:
         if self.repairs.get(start) == end:
             return "repair"
+        if (start, end) not in self.named:
+            return "instead"
         return "leans" if self.claims[start].is_erratum else "uses"
 
 

@@ -12,23 +12,25 @@ from markupsafe import Markup
 # The converter passes on \href, \style and raw text, none of which may reach the page from a user's symbol.
 _SAFE_ATTRIBUTES = {"accent", "depth", "form", "linethickness", "lspace", "mathvariant", "rspace", "stretchy", "width"}
 _BREAKS = set("<≤=≥>+−")
-_TIGHT = set("()[]{}|‖⟨⟩∇′*/")
-_CLOSING = set(")]}|‖⟩")
+_TIGHT = set("()[]{}|‖⟨⟩∇′*/∞")
+_CLOSING = set(")]}|‖⟩∞")
 _GREEK_CAPITALS = set("ΓΔΘΛΞΠΣΦΨΩ")
 _ACCENTS = {"~": "˜", "¯": "¯", "^": "ˆ"}
 _FUNCTIONS = {"log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arctan"}
+_KEPT_WHOLE = 12
+"""The width in ems up to which a formula is never wrapped."""
 _TALL = {"mfrac", "mtable", "munder", "munderover"}
 
 
 @lru_cache(maxsize=4096)
 def formula(latex: str) -> Markup:
-    """The formula in pieces, cut before each relation and each term, so that a narrow screen can wrap it."""
+    """A formula, typeset. A long one is cut before each relation and each term, so that a narrow screen can wrap it."""
     try:
         row = convert_to_element(latex)[0]
     except Exception:  # The converter's errors share no base class, and a user's symbol may hold any LaTeX.
         return Markup("<code>{}</code>").format(latex)
     _polish(row)
-    pieces = list(_cut(row))
+    pieces = list(_cut(row)) if _width(row) > _KEPT_WHOLE else [list(row)]
     ems = max(sum(map(_width, piece)) for piece in pieces)
     maths = (f'<math displaystyle="true">{"".join(map(_xml, piece))}</math>' for piece in pieces)
     return Markup(f'<span class="formula" style="--ems:{ems:.0f}">{"<wbr>".join(maths)}</span>')
@@ -90,7 +92,7 @@ def _polish_row(row: Element) -> None:
             fence.set("stretchy", "false")
     for before, element in pairwise(row):
         follows_operator = before.tag == "mo" and before.text not in _CLOSING
-        if element.text == "−" and follows_operator:
+        if element.text in ("−", "+") and follows_operator:
             element.attrib = {"lspace": "0", "rspace": "0"}
         elif element.get("form") == "prefix" and not follows_operator:
             element.set("lspace", "0.17em")

@@ -1,18 +1,17 @@
 """Results as HTML: the page of a report, and fragments for a notebook. The templates escape all text."""
 
 import shlex
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
 from bounds.claim import Provenance, own_observables
 from bounds.text import counted
-from verify.report import tables, wording
+from verify.report import main_results, tables, wording
 from verify.report.evidence import Evidence
 from verify.report.headline import headline
-from verify.report.html import commands, graph
+from verify.report.html import commands, folding, graph
+from verify.report.html.index import Index
 from verify.report.plots import figures, plot
 from verify.results.experiment import AGREEMENT
 from verify.results.report import Report
@@ -22,30 +21,6 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 _MOST_RUNS_PLOTTED = 40
-
-
-class Index:
-    """Where each claim is on the page. A fragment has an empty index, and so no links."""
-
-    def __init__(self, results: Sequence[Result] = ()) -> None:
-        self.results: dict[str, Result] = {}
-        self._anchors = {}
-        seen: Counter[str] = Counter()
-        for result in results:
-            self.results.setdefault(result.claim.id, result)
-            seen[result.claim.id] += 1
-            repeat = seen[result.claim.id]
-            # The page's other anchors start with a colon, which `quote` never leaves in place.
-            name = quote(result.claim.id, safe="/@~", errors="backslashreplace")
-            self._anchors[id(result)] = name if repeat == 1 else f"{name}:{repeat}"
-        self.graph = graph.Graph([result.claim for result in self.results.values()])
-
-    def anchor(self, result: Result) -> str:
-        return self._anchors[id(result)]
-
-    def select(self, ids: Sequence[str]) -> list[Result]:
-        """The results of the claims with these ids."""
-        return [self.results[name] for name in ids]
 
 
 def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str, Any]) -> str:
@@ -82,7 +57,7 @@ def _render(template: str, **context: Any) -> str:
 def _environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    from verify.report.html import statement
+    from verify.report.html import mathml, statement
 
     environment = Environment(
         loader=PackageLoader("verify.report.html"),
@@ -95,6 +70,9 @@ def _environment() -> "Environment":
     environment.globals.update(
         modules,
         commands=commands,
+        folding=folding,
+        formula=mathml.formula,
+        main_results=main_results,
         counted=counted,
         own_observables=own_observables,
         Verdict=Verdict,

@@ -1,6 +1,7 @@
 """A claim, typeset."""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -37,12 +38,13 @@ def conclusions(claim: Claim) -> list[Markup]:
     return [formula(chain) for chain in chains]
 
 
-def premises(claim: Claim) -> list[Term]:
-    """A claim's premises, typeset, each with its name.
+def premises(claim: Claim, named: Container[str] | None = None) -> list[Term]:
+    """A claim's premises, or only those `named`, typeset, each with its name.
 
     A name that only spells out the condition, such as t>=1, is left off.
     """
-    return [Term(formula(latex(p.condition)), "" if re.search("[<=>]", p.name) else p.name) for p in claim.premises]
+    chosen = (p for p in claim.premises if named is None or p.name in named)
+    return [Term(formula(latex(p.condition)), "" if re.search("[<=>]", p.name) else p.name) for p in chosen]
 
 
 def symbols(claim: Claim) -> tuple[list[Term], list[Term]]:

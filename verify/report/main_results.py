@@ -1,0 +1,49 @@
+"""What a report found about the paper's main results, each of which is one claim or several."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bounds.catalog import select
+from bounds.claim import Provenance
+from bounds.paper.results import MAIN_RESULTS
+from bounds.text import counted
+from verify.report.wording import GRAVEST_FIRST
+from verify.results.result import Result, Verdict
+
+CAVEAT = "These are verdicts on our statements of the results, whose constants may differ from the paper’s."
+
+
+class MainResult(NamedTuple):
+    """A main result, with the results of those of its claims that were judged. `size` counts all its claims."""
+
+    says: str
+    results: tuple[Result, ...]
+    size: int
+
+    @property
+    def place(self) -> str:
+        return self.results[0].claim.place
+
+    @property
+    def verdicts(self) -> dict[Verdict, str]:
+        """Each verdict, the gravest first, with how many claims have it. None is counted if it holds for them all."""
+        counts = Counter(result.verdict for result in self.results)
+        return {v: "" if counts[v] == self.size else f"{counts[v]} of {self.size}" for v in GRAVEST_FIRST if counts[v]}
+
+    @property
+    def form(self) -> str:
+        """How many claims it is, and in whose words: "2 claims, restated"."""
+        kinds = (kind for kind in Provenance if any(result.claim.provenance is kind for result in self.results))
+        return f"{counted(self.size, 'claim')}, {' or '.join(kinds)}"
+
+
+def main_results(results: Iterable[Result]) -> list[MainResult]:
+    """The main results of which some claim was judged. An altered claim, or a user's of the same id, is not one."""
+    papers = {r.claim.id: r for r in results if r.claim.provenance is not Provenance.USER}
+    found = []
+    for name, says in MAIN_RESULTS.items():
+        claims = select(name)
+        if judged := tuple(papers[claim.id] for claim in claims if claim.id in papers):
+            found.append(MainResult(says, judged, len(claims)))
+    return found
