@@ -11,7 +11,9 @@ from bounds.text import counted
 from verify.report.wording import GRAVEST_FIRST
 from verify.results.result import Result, Verdict
 
-CAVEAT = "These are verdicts on our statements of the results, whose constants may differ from the paper’s."
+CAVEAT = (
+    "Each verdict is on our statement of the result, under its premises. Our constants may differ from the paper’s."
+)
 
 
 class MainResult(NamedTuple):
@@ -33,9 +35,10 @@ class MainResult(NamedTuple):
 
     @property
     def form(self) -> str:
-        """How many claims it is, and in whose words: "2 claims, restated"."""
+        """How many claims it is, and in whose words: "2 claims, restated; 1 not judged here"."""
         kinds = (kind for kind in Provenance if any(result.claim.provenance is kind for result in self.results))
-        return f"{counted(self.size, 'claim')}, {' or '.join(kinds)}"
+        absent = f"; {self.size - len(self.results)} not judged here" if len(self.results) < self.size else ""
+        return f"{counted(self.size, 'claim')}, {' or '.join(kinds)}{absent}"
 
 
 def main_results(results: Iterable[Result]) -> list[MainResult]:

@@ -95,6 +95,7 @@ def test_a_main_result_is_proved_only_if_all_its_claims_are(paper, result):
         {Verdict.PROVED: "1 of 6"},
         {Verdict.PROVED: ""},
     ]
+    assert main_results([paper["thm-2.2/norm"]])[0].form == "6 claims, restated; 5 not judged here"
     altered = Result(CLAIMS["thm-3.2"].tightened("0.9"), Verdict.REFUTED, "")
     assert main_results([altered, result("thm-3.2", "proved")]) == []
 
