@@ -6,9 +6,10 @@ The public names are those that `verify` exports. In reading order:
 - `arithmetic/`: their evaluation, in floats, intervals, mpmath or Arb.
 - `formula/`: formulas to and from text.
 - `activations`, `slopes`: the activations, and their derivatives.
-- `descent/`: the quantities of any run, and how they are measured.
+- `descent/`: the quantities of any run, how they are measured, and how they are defined.
+- `derivation`: the steps in which a proof about descent is written.
 - `claim`, `hints`: what a claim is, and what it may suggest to the prover.
-- `paper/`: this paper's quantities, premises and claims.
+- `paper/`: this paper's quantities, premises, claims and derivations.
 - `catalog`: those claims by id.
 - `values/`: a formula's value at a user's numbers.
 - `arrays`, `errors`, `text`, `threads`: small things that every layer may use.

@@ -1,22 +1,24 @@
 """What a claim is: named premises and a conclusion in sympy, with its place in the paper."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import sympy
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from bounds.arithmetic.scope import function_name
+from bounds.derivation import Derivation, Step, cited_claims
 from bounds.descent.vocabulary import QUANTITIES, TIME
 from bounds.errors import InputError, did_you_mean
 from bounds.formula.numbers import Number, exact
 from bounds.symbols.functions import Named
 from bounds.symbols.operators import FOLDS, Operator, change, total
 from bounds.symbols.quantity import Constant, Defined, Observable, Quantity, parts
+from bounds.symbols.symbolic import Symbolic, SymbolicOperator
 from bounds.symbols.unevaluated import without_floats
 from bounds.threads import cached_property
 
@@ -52,11 +54,16 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Assumption:
-    """A premise on the whole problem, such as smoothness or separability. It is settled before the run."""
+    """A premise on the whole problem, such as smoothness or separability. It is settled before the run.
+
+    `body` is what derivations take it to say: other assumptions, and conditions that hold for all weights, samples and
+    values of their variables.
+    """
 
     name: str
     meaning: str
     constants: tuple[Constant, ...] = ()
+    body: tuple["Boolean | Assumption", ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -76,14 +83,30 @@ def chain(*sides: sympy.Expr | int) -> list[Relational]:
     return [sympy.Le(small, large, evaluate=False) for small, large in pairwise(sides)]
 
 
+class _Uses:
+    """A claim's `uses`: the ids that were given, and those that its derivation cites.
+
+    They are found when they are asked for, because writing out every derivation would slow each start.
+    """
+
+    def __get__(self, claim: "Claim | None", owner: type) -> Sequence[str]:
+        if claim is None:
+            return ()
+        cited = cited_claims(claim.derivation) if claim.derivation else ()
+        return tuple(dict.fromkeys([*vars(claim)["uses"], *cited]))
+
+    def __set__(self, claim: "Claim", ids: Any) -> None:
+        vars(claim)["uses"] = () if ids is self else (ids,) if isinstance(ids, str) else tuple(ids)
+
+
 @dataclass(frozen=True)
 class Claim:
     """A statement "given these premises, then these inequalities".
 
     `given` takes assumptions, named premises, bare conditions, and tuples of them. `then` takes one relation or
     several. `repair` is set on an erratum alone: it marks the claim as expected to be refuted, and names the
-    claim that mends it. `hints` are suggestions to the prover, which checks them. `uses` names the claims from which
-    it is derived, and `cites` those that its source's own proof names.
+    claim that mends it. `hints` are suggestions to the prover, which checks them. `derivation` is the last step of its
+    proof. `uses` names the claims from which it is derived, and `cites` those that its source's own proof names.
     """
 
     id: str
@@ -92,13 +115,14 @@ class Claim:
     then: Relational | Sequence[Relational]
     given: Sequence[Any] = ()
     provenance: Provenance = Provenance.USER
-    uses: Sequence[str] = ()
+    uses: Sequence[str] = field(default=cast(Sequence[str], _Uses()), compare=False, repr=False)
     note: str = ""
     repair: str | None = None
     hints: Sequence[Any] = ()
     tightened_by: sympy.Rational | None = None
     dropped: tuple[str, ...] = ()
     cites: Sequence[str] = ()
+    derivation: Derivation | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not (isinstance(self.id, str) and self.id.strip() and self.id.isprintable()):
@@ -106,10 +130,11 @@ class Claim:
         try:
             relations = tuple(map(_small_to_large, _flatten(self.then)))
             premises = tuple(dict.fromkeys(map(_premise, _flatten(self.given))))
-            lists = {name: tuple(getattr(self, name)) for name in ("uses", "cites", "hints")}
+            lists = {name: tuple(getattr(self, name)) for name in ("cites", "hints")}
             for name, value in {"then": relations, "given": premises, **lists}.items():
                 object.__setattr__(self, name, value)
             self._check_vocabulary()
+            self._check_derivation()
         except InputError as error:
             raise InputError(f"Claim {self.id}: {error}") from None
 
@@ -179,6 +204,12 @@ class Claim:
         given = [p for p in self.given if p.name != name]
         return replace(self, id=f"{self.id}~{name}", given=given, dropped=(*self.dropped, name), repair=None)
 
+    def _check_derivation(self) -> None:
+        if not (self.derivation is None or isinstance(self.derivation, Step) or callable(self.derivation)):
+            raise InputError(f"its derivation must be a step, such as conclude(...), not {self.derivation!r}.")
+        if self.derivation and self.kind is Kind.REAL:
+            raise InputError("it is in real variables, so the prover decides it. Give it hints, and no derivation.")
+
     def _check_vocabulary(self) -> None:
         if not self.conclusions:
             raise InputError("it concludes nothing. Give `then` an inequality.")
@@ -186,6 +217,8 @@ class Claim:
         for part in self.parts:
             if type(part) is sympy.Symbol and not set(part.assumptions0.items()) <= _REAL:
                 raise InputError(f"declare {part} as real and no more, and put what is known of it in `given`.")
+            if isinstance(part, Symbolic | SymbolicOperator):
+                raise InputError(f"no run measures {part}, so it may stand in a derivation but not in a claim.")
             if isinstance(part, sympy.Function) and not (function_name(part) or isinstance(part, _OTHER_FUNCTIONS)):
                 raise InputError(f"the function {part.func} is unknown. Take functions from verify.vocabulary.")
             if isinstance(part, FOLDS) and not isinstance(part, total) and not _is_condition(part.args[0]):

@@ -10,6 +10,7 @@ from sympy.printing.precedence import PRECEDENCE
 from bounds.symbols.functions import Named, expm1, log1p
 from bounds.symbols.operators import always, change, first, reached, sample_max, sample_mean, sample_min, total
 from bounds.symbols.quantity import Quantity
+from bounds.symbols.symbolic import SymbolicOperator, after, block
 
 _TEMPLATES = {
     sample_mean: r"\operatorname{mean}_i\left[%s\right]",
@@ -37,6 +38,10 @@ class _Printer(LatexPrinter):
             return expr.latex
         if type(expr) in _TEMPLATES:
             return _TEMPLATES[type(expr)] % self._print(expr.args[0])
+        if isinstance(expr, after | block) and expr.args[0].is_Symbol:
+            return "{" + self._print(expr.args[0]) + ("}^{+}" if isinstance(expr, after) else "}_j")
+        if isinstance(expr, SymbolicOperator):
+            return expr.template % tuple(map(self._print, expr.args))
         if isinstance(expr, Named):
             return rf"{expr.latex}\left({self._print(expr.args[0])}\right)"
         if isinstance(expr, change):

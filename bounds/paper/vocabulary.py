@@ -2,11 +2,14 @@
 
 from sympy import Expr, Min, exp, log
 
+from bounds.descent import definitions
 from bounds.descent import vocabulary as of_any_run
+from bounds.descent.definitions import x_i
 from bounds.descent.vocabulary import L, beta, eta, gamma, kappa, n, r, rho, stepsize, t
 from bounds.symbols.functions import iota
-from bounds.symbols.operators import first
+from bounds.symbols.operators import first, sample_mean
 from bounds.symbols.quantity import Constant, Defined, Quantity, published
+from bounds.symbols.symbolic import at_sample, inner
 
 overlap = Constant("overlap", r"x_2 \cdot \bar{x}", "the second point's inner product with the mean of the two")
 Z = Defined("Z", gamma**2 * eta * t, "Z")
@@ -43,3 +46,7 @@ L_s, r_s, margin_c_s = at_s(L), at_s(r), at_s(margin_c)
 
 QUANTITIES = of_any_run.QUANTITIES | published(globals())
 """The whole vocabulary, by name."""
+
+x_1, x_2 = (Defined(f"x_{number}", at_sample(x_i, number), f"x_{number}") for number in (1, 2))
+MEANINGS = {**definitions.MEANINGS, overlap: sample_mean(inner(x_i, x_2))}
+"""The definition of each measured quantity."""

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from bounds.claim import Claim
+from bounds.claim import Assumption, Claim
 from bounds.paper.revised import forms
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.dataset import Dataset
@@ -95,6 +95,8 @@ def _content(value: Any, inside: tuple[int, ...]) -> Any:
         case Claim():
             released = forms(value)[0]
             return of((value.id, [a.name for a in released.assumptions], value.premises, value.conclusions))
+        case Assumption():  # Its body is for derivations alone, and no run reads it.
+            return of(("Assumption", value.name, value.meaning, value.constants))
         case Dataset():
             return of((value.name, value.x, value.y, value.exact))
         case np.ndarray() if value.dtype == np.float64:

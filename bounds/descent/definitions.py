@@ -1,0 +1,83 @@
+"""What the quantities of a run are, in terms of its weights and data. Every derivation trusts this file.
+
+`vocabulary` says how each quantity is measured, and the tests hold the two against each other.
+"""
+
+from collections.abc import Mapping
+
+from sympy import Abs, Eq, Expr
+
+from bounds.descent import vocabulary as measured
+from bounds.descent.vocabulary import eta, f, m, q_i, stepsize, theta, y
+from bounds.symbols.functions import loss, sigmoid
+from bounds.symbols.operators import sample_mean
+from bounds.symbols.quantity import Defined, Quantity, published
+from bounds.symbols.symbolic import (
+    DataVector,
+    Symbolic,
+    WeightVector,
+    after,
+    block,
+    d_phi,
+    f_at,
+    grad_f_at,
+    grad_L_at,
+    inner,
+    neuron_mean,
+    norm,
+    phi,
+)
+
+w = WeightVector("w", "w", "the weights")
+w_0 = WeightVector("w_0", "w_0", "the start")
+origin = WeightVector("origin", "0", "the weights that are all 0")
+comparator = WeightVector("comparator", r"\bar{w}_*", "the weights that stack a_j w*")
+direction = DataVector("direction", "w_*", "the direction along which the data have their margin")
+x_i = DataVector("x_i", "x_i", "the point of a sample")
+a_j = Symbolic("a_j", "a_j", "the sign of a neuron")
+
+grad_L = Defined("grad_L", grad_L_at(w), r"\nabla L", "the gradient of the risk")
+grad_f = Defined("grad_f", grad_f_at(w), r"\nabla f_i", "the gradient of the output")
+step = Defined("step", -stepsize * grad_L, r"\Delta w", "the step of gradient descent")
+z_ij = Defined("z_ij", inner(x_i, block(w)), "z_{ij}", "the input of neuron j on sample i")
+loss_i = Defined("loss_i", loss(q_i), r"\ell_i", "the loss of a sample")
+sigma_i = Defined("sigma_i", sigmoid(-q_i), r"\sigma_i", "−ℓ′ at the margin of a sample")
+
+QUANTITIES = published(globals())
+"""The quantities above, by name."""
+
+MEANINGS: Mapping[Quantity, Expr] = {
+    measured.f: f_at(w),
+    measured.f_shrunk: f_at(theta * w),
+    measured.f_gradient: norm(grad_f),
+    measured.f_gradient_shift: norm(after(grad_f) - grad_f),
+    measured.f_radial: inner(grad_f, w),
+    measured.f_along_step: inner(grad_f, step),
+    measured.r: norm(w),
+    measured.grad_norm: norm(grad_L),
+    measured.align: inner(w, comparator),
+    measured.pull: -inner(grad_L, comparator),
+    measured.slope_at_zero: Abs(d_phi(0)),
+    measured.f_zero: phi(0) * neuron_mean(a_j),
+}
+"""The definition of each measured quantity."""
+
+u = WeightVector("u", "u", "any weights")
+p = DataVector("p", "p", "any point")
+
+EQUATIONS: Mapping[str, Eq] = {
+    "stepsize": Eq(stepsize, m * eta),
+    "gradient": Eq(inner(grad_L, u), -sample_mean(sigma_i * y * inner(grad_f, u))),
+}
+"""The definitions that hold for every predictor."""
+
+# A two-layer network
+
+BLOCKS: Mapping[Expr, Expr] = {grad_f: a_j * d_phi(z_ij) * x_i / m, comparator: a_j * direction}
+"""The part of each of these vectors that belongs to neuron j."""
+
+NETWORK_EQUATIONS: Mapping[str, Eq] = {
+    "network": Eq(f, neuron_mean(a_j * phi(z_ij))),
+    "neuron's gradient": Eq(inner(block(grad_L), p), -sample_mean(sigma_i * y * inner(BLOCKS[grad_f], p))),
+}
+"""The definitions that hold for a two-layer network."""
