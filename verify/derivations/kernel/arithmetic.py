@@ -1,0 +1,99 @@
+"""A step of arithmetic as a goal in real variables, which the prover's kernel can check.
+
+Some subterms, the atoms, become unknowns of which only the sign is kept. What then follows for all real values of the
+unknowns follows for the values that the atoms have.
+"""
+
+from collections.abc import Sequence
+
+import sympy
+from sympy import Basic
+
+from bounds.formula import building
+from bounds.symbols.unevaluated import node, piecewise
+from verify.derivations.kernel.domains import ANY, needs, signs
+from verify.derivations.kernel.reading import FUNCTIONS, HEADS
+from verify.derivations.kernel.terms import RELATIONS, Sort, Term, constant, require
+from verify.prover.kernel.statement import Facts, Reader, Statement
+
+ARITHMETIC = ("number", "pi", "add", "mul", "power", "call", "min", "max", "if", *RELATIONS, "and", "or", "not")
+"""The heads that the prover knows."""
+
+_FUNCTIONS = {label: function for function, label in FUNCTIONS.items()}
+_OPERATIONS = {head: kind for kind, head in HEADS.items()}
+_SIGN_RELATIONS = {(1,): sympy.Gt, (0, 1): sympy.Ge, (-1,): sympy.Lt, (-1, 0): sympy.Le}
+
+
+def obligations(given: Sequence[Term], then: Sequence[Term]) -> list[Term]:
+    """What is left to show: the conclusions, and that they have values. The sides of a given relation have values."""
+    known = {*given, *(need for condition in given if condition.head in RELATIONS for need in needs(condition))}
+    wanted = [part for condition in then if condition not in known for part in (condition, *sorted(needs(condition)))]
+    return [condition for condition in dict.fromkeys(wanted) if condition not in known]
+
+
+def unknown(position: int) -> sympy.Symbol:
+    """The real variable for the atom at this position. No name of a user's reaches the prover."""
+    return sympy.Symbol(f"x{position:02}", real=True)
+
+
+def failures(given: Sequence[Term], then: Sequence[Term], atoms: Sequence[Term]) -> list[tuple[Term, Facts]]:
+    """Each obligation with each case in which it fails though what is given holds. No such case may have a point."""
+    require(all(atom.sort in (Sort.REAL, Sort.TRUTH) for atom in atoms), "an atom is a number or a condition")
+    unknowns = {atom: unknown(position) for position, atom in enumerate(atoms)}
+    usable = [condition for condition in given if _is_translatable(condition, unknowns)]
+    goals = obligations(given, then)
+    require(all(_is_translatable(goal, unknowns) for goal in goals), "a part of the goal is not among the atoms")
+    premises = [
+        *(sign for atom, symbol in unknowns.items() for sign in _sign_of(atom, symbol)),
+        *(_translated(condition, unknowns) for condition in usable),
+    ]
+    statement, reader = Statement(premises, [_translated(goal, unknowns) for goal in goals]), Reader()
+    return [
+        (goal, facts)
+        for part in statement.domain()
+        for goal, conclusion in zip(goals, statement.conclusions, strict=True)
+        for facts, truth in reader.truth(conclusion, part)
+        if truth is not True
+    ]
+
+
+def _is_translatable(term: Term, unknowns: dict[Term, sympy.Symbol]) -> bool:
+    return term in unknowns or (term.head in ARITHMETIC and all(_is_translatable(arg, unknowns) for arg in term.args))
+
+
+def _translated(term: Term, unknowns: dict[Term, sympy.Symbol]) -> Basic:
+    if term in unknowns:
+        return node(sympy.Gt, [unknowns[term], sympy.S.Zero]) if term.sort is Sort.TRUTH else unknowns[term]
+    return in_sympy(term, [_translated(arg, unknowns) for arg in term.args])
+
+
+def in_sympy(term: Term, args: list[Basic]) -> Basic:
+    """The operation at the head of an arithmetic term, on these arguments and unevaluated."""
+    match term.head:
+        case "number":
+            return sympy.Rational(term.label)
+        case "pi":
+            return sympy.pi
+        case "add":
+            return building.add(args)
+        case "mul":
+            return building.multiply(args)
+        case "power":
+            require(args[0] != 0 or term.rational >= 0, "a term divides by 0")
+            return building.power(args[0], sympy.Rational(term.label))
+        case "call":
+            return building.exp(*args) if term.label == "exp" else node(_FUNCTIONS[term.label], args)
+        case "if":
+            return piecewise([(args[1], args[0]), (args[2], sympy.true)])
+        case "and" | "or" if not args:
+            return sympy.true if term.head == "and" else sympy.false
+    return node(_OPERATIONS[term.head], args)
+
+
+def _sign_of(atom: Term, symbol: sympy.Symbol) -> list[Basic]:
+    if atom.head in ("y", "a"):
+        return [node(sympy.Or, [node(sympy.Eq, [symbol, sympy.Integer(side)]) for side in (1, -1)])]
+    if atom in (constant("n"), constant("m")):
+        return [node(sympy.Ge, [symbol, sympy.S.One])]
+    relation = _SIGN_RELATIONS.get(tuple(sorted(signs(atom) if atom.sort is Sort.REAL else ANY)))
+    return [node(relation, [symbol, sympy.S.Zero])] if relation else []

@@ -1,0 +1,151 @@
+"""The normal form, which lets equal inner products and equal means be seen to be equal.
+
+Vectors are linear combinations, and inner products and blocks are multiplied out. A mean is split over sums, and the
+factors that lack its index leave it. The square of a label or of a neuron's sign is 1, and + 0 and × 1 are left out.
+Nothing else is simplified.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import lru_cache, reduce
+
+from verify.derivations.kernel.domains import NONNEGATIVE, needs, signs
+from verify.derivations.kernel.terms import BOUND, Sort, Term, gathered, negation, number, require
+
+MAX_MONOMIALS = 1_000
+MAX_DEGREE = 8
+
+_Polynomial = dict[tuple[Term, ...], Fraction]
+"""The coefficient of each product of factors. The factors are sorted, and repeated for a power."""
+
+_ORIGINS = {Sort.WEIGHTS: Term("origin"), Sort.DATA: Term("data_origin")}
+
+
+@lru_cache(maxsize=1 << 16)
+def make(head: str, *args: Term, label: str = "") -> Term:
+    """The term with this head in normal form, given arguments that are. It has a value just where that term has."""
+    if head in ("add", "mul") and len(args) < 2:
+        return gathered(head, *args)
+    if head == "not" and len(args) == 1 and args[0].sort is Sort.TRUTH:
+        return negation(args[0])
+    written = Term(head, *args, label=label)
+    normal = _normal(written)
+    require(needs(normal) == needs(written), "a part that may lack a value cancels out")
+    return normal
+
+
+def minus(left: Term, right: Term) -> Term:
+    return make("add", left, make("mul", number(-1), right))
+
+
+def combination(vector: Term) -> list[tuple[Term, Term]]:
+    """The coefficients and the plain vectors of which a vector in normal form is the sum."""
+    coefficients: dict[Term, _Polynomial] = defaultdict(dict)
+    for factors, coefficient in _linear(vector).items():
+        (plain,) = (factor for factor in factors if factor.sort is not Sort.REAL)
+        coefficients[plain][tuple(factor for factor in factors if factor != plain)] = coefficient
+    return [(_written(coefficient), plain) for plain, coefficient in sorted(coefficients.items())]
+
+
+def _normal(term: Term) -> Term:
+    match term.head:
+        case "add" | "mul" if term.sort is Sort.REAL:
+            return gathered(term.head, *(arg for arg in term.args if arg != gathered(term.head)))
+        case "add" | "mul":
+            return _written(_linear(term), term.sort)
+        case "block":
+            return _written(_sum(_each(_linear(term.args[0]), _block)), Sort.DATA)
+        case "inner":
+            return _written(_sum(_each(_product(*map(_linear, term.args)), _inner)))
+        case "norm":
+            return _norm(term)
+        case "mean" | "neuron_mean":
+            return _mean(term)
+        case "phi" | "d_phi" | "call" if term.label in ("", "loss", "sigmoid"):
+            return Term(term.head, _written(_expanded(term.args[0], lambda _: False)), label=term.label)
+    return term
+
+
+def _block(factors: tuple[Term, ...]) -> Iterable[Term]:
+    return (factor if factor.sort is Sort.REAL else Term("block", factor) for factor in factors)
+
+
+def _inner(factors: tuple[Term, ...]) -> Iterable[Term]:
+    left, right = (factor for factor in factors if factor.sort is not Sort.REAL)
+    pair = [Term("norm", left)] * 2 if left == right else [Term("inner", left, right)]
+    return [*(factor for factor in factors if factor.sort is Sort.REAL), *pair]
+
+
+def _norm(norm: Term) -> Term:
+    parts = combination(norm.args[0])
+    if len(parts) != 1:
+        return norm if parts else number(0)
+    ((coefficient, plain),) = parts
+    negated = _sum(({factors: -c} for factors, c in _linear(coefficient).items()))
+    evident = (size for size in (coefficient, _written(negated)) if signs(size) <= NONNEGATIVE)
+    size = next(evident, Term("call", coefficient, label="abs"))
+    return _written(_product(_linear(size), {(Term("norm", plain),): Fraction(1)}))
+
+
+def _mean(mean: Term) -> Term:
+    def is_fixed(term: Term) -> bool:
+        return not term.depends & BOUND[mean.head]
+
+    def averaged(factors: tuple[Term, ...]) -> Iterable[Term]:
+        varying = tuple(factor for factor in factors if not is_fixed(factor))
+        inside = [Term(mean.head, _written({varying: Fraction(1)}))] if varying else []
+        return [*filter(is_fixed, factors), *inside]
+
+    return _written(_sum(_each(_expanded(mean.args[0], is_fixed), averaged)))
+
+
+def _linear(term: Term) -> _Polynomial:
+    """A term multiplied out, but for its sums of numbers, which a derivation may want to keep whole."""
+    return _expanded(term, lambda part: part.head == "add" and part.sort is Sort.REAL)
+
+
+def _expanded(term: Term, is_kept: Callable[[Term], bool]) -> _Polynomial:
+    """A term multiplied out. A quotient is a factor like any other, so that x/x does not cancel."""
+    if term.head == "number":
+        return _sum([{(): term.rational}])
+    if term in _ORIGINS.values():
+        return {}
+    is_whole_power = term.head == "power" and term.rational in range(1, MAX_DEGREE + 1)
+    if is_kept(term) or not (term.head in ("add", "mul") or is_whole_power):
+        return {(term,): Fraction(1)}
+    parts = [_expanded(arg, is_kept) for arg in term.args]
+    repeats = int(term.rational) if is_whole_power else 1
+    return _sum(parts) if term.head == "add" else reduce(_product, parts * repeats)
+
+
+def _each(polynomial: _Polynomial, image: Callable[[tuple[Term, ...]], Iterable[Term]]) -> Iterable[_Polynomial]:
+    return ({_monomial(image(factors)): coefficient} for factors, coefficient in polynomial.items())
+
+
+def _sum(polynomials: Iterable[_Polynomial]) -> _Polynomial:
+    total: _Polynomial = defaultdict(Fraction)
+    for polynomial in polynomials:
+        for factors, coefficient in polynomial.items():
+            total[factors] += coefficient
+    return {factors: coefficient for factors, coefficient in total.items() if coefficient}
+
+
+def _product(left: _Polynomial, right: _Polynomial) -> _Polynomial:
+    require(len(left) * len(right) <= MAX_MONOMIALS, f"a product has more than the limit of {MAX_MONOMIALS:,} terms")
+    return _sum({_monomial(a + b): c * d} for a, c in left.items() for b, d in right.items())
+
+
+def _monomial(factors: Iterable[Term]) -> tuple[Term, ...]:
+    powers = {factor: k % 2 if factor.head in ("y", "a") else k for factor, k in Counter(factors).items()}
+    return tuple(sorted(Counter(powers).elements()))
+
+
+def _written(polynomial: _Polynomial, sort: Sort = Sort.REAL) -> Term:
+    def product(factors: tuple[Term, ...], coefficient: Fraction) -> Term:
+        powers = (factor if k == 1 else Term("power", factor, label=str(k)) for factor, k in Counter(factors).items())
+        return gathered("mul", *([] if coefficient == 1 else [number(coefficient)]), *powers)
+
+    if not polynomial and sort in _ORIGINS:
+        return _ORIGINS[sort]
+    return gathered("add", *(product(*item) for item in polynomial.items()))

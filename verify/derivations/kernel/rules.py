@@ -1,0 +1,367 @@
+"""Facts, and the rules that give them. docs/derivations.md lists the rules with their side conditions.
+
+A certificate stores the name of a rule and those of its arguments, so neither may be renamed.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from bounds.descent import definitions
+from bounds.errors import InputError
+from bounds.formula.size import TooLarge
+from bounds.paper.premises import ASSUMPTIONS, NETWORK
+from verify.derivations.kernel import substitution
+from verify.derivations.kernel.arithmetic import failures
+from verify.derivations.kernel.domains import CONSTANT_SIGNS, POSITIVE, needs, unless_evident
+from verify.derivations.kernel.normal import combination, make
+from verify.derivations.kernel.reading import read, read_body, read_premise
+from verify.derivations.kernel.substitution import at_first, at_start, derivative, substitute
+from verify.derivations.kernel.terms import (
+    BOUND,
+    INDEX,
+    MOVING,
+    NEURON,
+    PAST,
+    RELATIONS,
+    SAMPLE,
+    START,
+    STEP,
+    VARIABLES,
+    ZERO,
+    Refused,
+    Term,
+    W,
+    conjuncts,
+    constant,
+    negation,
+    number,
+    require,
+)
+from verify.prover.kernel.checking import check
+from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.rules import Rule as ProverStep
+from verify.prover.kernel.terms import Declined
+
+Terms = tuple[Term, ...]
+
+REPLACEABLE = frozenset(map(constant, ("rho", "beta", "kappa", "alpha", "gamma", "beta_tilde", "slope")))
+"""The constants that only assumptions speak of, so that a fact is true for each value of the right sign."""
+
+KNOWN_ASSUMPTIONS = {**ASSUMPTIONS, NETWORK.name: NETWORK}
+
+
+@dataclass(frozen=True)
+class Fact:
+    """The fact that wherever all of `given` hold, each of `then` has a value and is true.
+
+    "Wherever" is at each step of each run, for each sample and neuron, and for all values of the variables.
+    """
+
+    given: frozenset[Term]
+    then: Terms
+
+    @staticmethod
+    def of(given: Iterable[Term], then: Iterable[Term]) -> "Fact":
+        return Fact(frozenset(conjuncts(*given)), tuple(dict.fromkeys(conjuncts(*then))))
+
+
+Facts = tuple[Fact, ...]
+
+RULES: dict[str, Callable[..., Fact]] = {}
+_Rule = TypeVar("_Rule", bound=Callable[..., Fact])
+
+
+def rule(function: _Rule) -> _Rule:
+    RULES[function.__name__] = function
+    return function
+
+
+def _depends(terms: Iterable[Term]) -> frozenset[str]:
+    return frozenset().union(*(term.depends for term in terms))
+
+
+def _valued(*then: Term, given: Iterable[Term] = ()) -> Fact:
+    """The fact that these conclusions hold wherever they have values."""
+    return Fact.of([*given, *(need for conclusion in then for need in needs(conclusion))], then)
+
+
+def _require_shown(fact: Fact, wanted: Iterable[Term], reason: str) -> None:
+    require(set(conjuncts(*wanted)) <= set(fact.then), reason)
+
+
+# Logic
+
+
+@rule
+def assume(then: Terms) -> Fact:
+    """P, given P."""
+    return Fact.of(then, then)
+
+
+@rule
+def gather(then: Terms, by: Facts) -> Fact:
+    """Some of the conclusions of several facts."""
+    joined = Fact.of((P for fact in by for P in fact.given), (P for fact in by for P in fact.then))
+    _require_shown(joined, then, "a conclusion is not among those cited")
+    return Fact.of(joined.given, then)
+
+
+@rule
+def cut(fact: Fact, by: Facts) -> Fact:
+    """A fact, with each condition that other facts show replaced by their conditions."""
+    shown = {P for other in by for P in other.then}
+    return Fact.of([*(fact.given - shown), *(P for other in by for P in other.given)], fact.then)
+
+
+@rule
+def arithmetic(then: Terms, by: Facts, atoms: Terms, proof: tuple[ProverStep, ...]) -> Fact:
+    """What follows from other facts in real arithmetic, with the atoms as unknowns."""
+    cited = gather(tuple(P for fact in by for P in fact.then), by)
+    try:
+        with precision():
+            check((case for _, case in failures(cited.then, conjuncts(*then), atoms)), proof)
+    except (Declined, InputError, TooLarge) as reason:
+        raise Refused(f"its arithmetic is not shown: {reason}") from None
+    return Fact.of(cited.given, then)
+
+
+@rule
+def cases(condition: Term, yes: Fact, no: Fact) -> Fact:
+    """What follows both from a condition and from its negation."""
+    _require_shown(no, yes.then, "the two cases conclude different things")
+    left = (yes.given - set(conjuncts(condition))) | (no.given - set(conjuncts(negation(condition))))
+    return Fact.of(left | needs(condition), yes.then)
+
+
+@rule
+def instance(fact: Fact, variables: Terms, values: Terms) -> Fact:
+    """A fact with values for its variables, for constants of assumptions, for the sample i or for the weights w."""
+    require(len(variables) == len(values), "each variable needs one value")
+    chosen, conditions = dict(zip(variables, values, strict=True)), []
+    for variable, value in chosen.items():
+        is_free = variable.head in VARIABLES or variable in (*REPLACEABLE, INDEX, W)
+        require(is_free, f"{variable.label or variable.head} is fixed, and takes no other value")
+        if variable in REPLACEABLE:
+            conditions.append(Term("lt" if CONSTANT_SIGNS[variable.label] == POSITIVE else "le", ZERO, value))
+    # Any weights are the start of some run, so a fact that knows nothing of the run is true of any weights.
+    is_tied = _depends([*fact.given, *fact.then]) & {STEP, START, PAST}
+    require(W not in chosen or not is_tied, "w is tied to the run, as the fact speaks of t, the start or the past")
+    given = [*(substitute(P, chosen) for P in fact.given), *(need for value in values for need in needs(value))]
+    return Fact.of([*given, *unless_evident(conditions)], (substitute(P, chosen) for P in fact.then))
+
+
+# Samples and neurons
+
+
+def _averaged(fact: Fact, head: str) -> Fact:
+    require(not _depends(fact.given) & BOUND[head], "a condition depends on the index that is averaged over")
+    require(all(P.head in RELATIONS for P in fact.then), "only inequalities and equations have means")
+    return Fact.of(fact.given, (make(P.head, *(make(head, side) for side in P.args)) for P in fact.then))
+
+
+@rule
+def mean(fact: Fact) -> Fact:
+    """The mean of a relation over the samples."""
+    return _averaged(fact, "mean")
+
+
+@rule
+def neuron_mean(fact: Fact) -> Fact:
+    """The mean of a relation over the neurons."""
+    return _averaged(fact, "neuron_mean")
+
+
+@rule
+def term(fact: Fact) -> Fact:
+    """e ≤ n·mean e, from 0 ≤ e at each sample."""
+    require(all(P.head in ("le", "lt") and P.args[0] == ZERO for P in fact.then), "the fact must read 0 <= e")
+    sides = [P.args[1] for P in fact.then]
+    return Fact.of(mean(fact).given, (make("le", e, make("mul", constant("n"), make("mean", e))) for e in sides))
+
+
+@rule
+def every(fact: Fact) -> Fact:
+    """A fact about any one sample holds at every sample."""
+    require(SAMPLE not in _depends(fact.given), "a condition depends on the sample")
+    return Fact.of(fact.given, (make("every", P) for P in fact.then))
+
+
+@rule
+def each(condition: Term) -> Fact:
+    """What holds at every sample holds at sample i."""
+    return Fact.of([make("every", condition)], [condition])
+
+
+@rule
+def least(quantity: Term) -> Fact:
+    """min e ≤ e, if e has a value at every sample."""
+    smallest = make("least", quantity)
+    return Fact.of(needs(smallest), [make("le", smallest, quantity)])
+
+
+@rule
+def attained(quantity: Term) -> Fact:
+    """min e is e at the worst sample, if e has a value at every sample."""
+    smallest = make("least", quantity)
+    return Fact.of(needs(smallest), [make("eq", smallest, substitute(quantity, {INDEX: make("worst", quantity)}))])
+
+
+@rule
+def two_samples(quantity: Term) -> Fact:
+    """2·mean e = e₁ + e₂, if n = 2."""
+    both = (substitute(quantity, {INDEX: Term("sample", label=k)}) for k in "12")
+    equation = make("eq", make("mul", number(2), make("mean", quantity)), make("add", *both))
+    return _valued(equation, given=[make("eq", constant("n"), number(2))])
+
+
+# Vectors
+
+
+def _squared(side: Term) -> Term:
+    return make("power", side, label="2")
+
+
+@rule
+def square(vector: Term) -> Fact:
+    """‖V‖² = ⟨V, V⟩ ≥ 0."""
+    product = make("inner", vector, vector)
+    return _valued(make("eq", _squared(make("norm", vector)), product), make("le", ZERO, product))
+
+
+@rule
+def cauchy(left: Term, right: Term) -> Fact:
+    """|⟨U, V⟩| ≤ ‖U‖‖V‖."""
+    size = make("call", make("inner", left, right), label="abs")
+    return _valued(make("le", size, make("mul", make("norm", left), make("norm", right))))
+
+
+@rule
+def at_origin(quantity: Term) -> Fact:
+    """e is its value at the weights 0, if ‖w‖ = 0."""
+    require(PAST not in quantity.depends, "the quantity speaks of earlier steps")
+    equation = make("eq", quantity, substitute(quantity, {W: Term("origin")}))
+    return _valued(equation, given=[make("eq", make("norm", W), ZERO)])
+
+
+@rule
+def falls(quantity: Term, variable: Term, low: Term, high: Term, slope: Fact) -> Fact:
+    """e(high) ≤ e(low), if between the two e has a value and its derivative is at most 0."""
+    require(variable.head == "variable" and variable.name in quantity.depends, "it needs a variable of the quantity")
+    wanted = [make("le", derivative(quantity, variable), ZERO), *needs(quantity)]
+    _require_shown(slope, wanted, "the quantity is not shown to have a value and a derivative of at most 0")
+    given = slope.given - {make("le", low, variable), make("le", variable, high)}
+    require(variable.name not in _depends([*given, low, high]), f"a condition or an end depends on {variable.label}")
+    at_high, at_low = (substitute(quantity, {variable: end}) for end in (high, low))
+    order = [*unless_evident([make("le", low, high)]), *needs(low), *needs(high)]
+    return Fact.of([*given, *order], [make("le", at_high, at_low)])
+
+
+# Steps
+
+
+def _induction(then: Terms, base: frozenset[Term], step: frozenset[Term], scope: Iterable[Term]) -> Fact:
+    """The result of an induction whose base and step have these conditions left, beside what they may assume."""
+    given = base | (step - set(conjuncts(*then)))
+    require(not _depends(given) & MOVING, "a condition of the base or of the step changes along the run")
+    return Fact.of([*given, *scope], then)
+
+
+@rule
+def induct(then: Terms, base: Fact, step: Fact, during: Terms) -> Fact:
+    """Q at each step before which `during` always held, from Q at the start and from one step to the next."""
+    _require_shown(base, map(at_start, then), "the base is not the statement at the start")
+    _require_shown(step, map(substitution.later, then), "the step is not the statement one step later")
+    so_far = [make("always", condition) for condition in during]
+    return _induction(then, base.given, step.given - {*so_far, *conjuncts(*during)}, so_far)
+
+
+@rule
+def induct_since(then: Terms, base: Fact, step: Fact, since: Term) -> Fact:
+    """Q from the first step that meets a condition on, from Q at that step and from one step to the next."""
+    _require_shown(base, (at_first(P, since) for P in then), "the base is not the statement at the first step")
+    _require_shown(step, (substitution.later(P, since) for P in then), "the step is not the statement one step later")
+    reached = make("reached", since)
+    not_before = [] if needs(since) else [make("always", negation(since))]
+    return _induction(then, base.given - {reached, *conjuncts(since), *not_before}, step.given - {reached}, [reached])
+
+
+@rule
+def later(fact: Fact) -> Fact:
+    """A fact one step later."""
+    return Fact.of(map(substitution.later, fact.given), map(substitution.later, fact.then))
+
+
+@rule
+def reaches(condition: Term) -> Fact:
+    """A condition that holds has been reached."""
+    return Fact.of([condition], [make("reached", condition)])
+
+
+@rule
+def unreached(condition: Term) -> Fact:
+    """A condition that has not been reached was false at every earlier step, and is false now."""
+    require(not needs(condition), "the condition may lack a value at some step")
+    return Fact.of([negation(make("reached", condition))], [make("always", negation(condition)), negation(condition)])
+
+
+# Definitions
+
+
+def _named(name: str, known: Any, kind: str) -> Any:
+    require(name in known, f"there is no {kind} {name!r:.40}")
+    return known[name]
+
+
+@rule
+def holds(name: str) -> Fact:
+    """What an assumption says, given the assumption."""
+    assumption = _named(name, KNOWN_ASSUMPTIONS, "assumption")
+    return Fact.of(read_premise(assumption), read_body(assumption))
+
+
+@rule
+def establish(name: str, constants: Terms, fact: Fact) -> Fact:
+    """An assumption with these values for its constants, from a fact that shows what it says for all it speaks of."""
+    stated = holds(name)
+    (assumed,) = stated.given
+    require(stated.then, f"{name} is not defined by what it says")
+    require(len(constants) == len(assumed.args), f"{name} has {len(assumed.args)} constants")
+    values = dict(zip(assumed.args, constants, strict=True))
+    established = substitute(assumed, values)
+    included = [substitute(P, values) for P in stated.then if P.head == "holds"]
+    said = (substitute(P, values) for P in stated.then if P.head != "holds")
+    _require_shown(fact, said, f"the fact is not what {name} says")
+    is_fixed = all(each.startswith("constant ") for each in _depends(fact.given))
+    require(is_fixed, "a condition of the fact depends on more than the constants of the problem")
+    return Fact.of([*fact.given, *included], [established])
+
+
+@rule
+def definition(name: str) -> Fact:
+    """One of the defining equations."""
+    equation = _named(name, {**definitions.EQUATIONS, **definitions.NETWORK_EQUATIONS}, "definition")
+    return _valued(read(equation), given=read_premise(NETWORK) if name in definitions.NETWORK_EQUATIONS else ())
+
+
+@rule
+def blocks(left: Term, right: Term) -> Fact:
+    """⟨U, V⟩ = m·mean ⟨U_j, V_j⟩ in a two-layer network."""
+    require(NEURON not in left.depends | right.depends, "a vector depends on the neuron")
+    by_neuron = make("neuron_mean", make("inner", _block(left), _block(right)))
+    equation = make("eq", make("inner", left, right), make("mul", constant("m"), by_neuron))
+    return _valued(equation, given=read_premise(NETWORK))
+
+
+def _block(vector: Term) -> Term:
+    """Neuron j's part of a weight vector, by the definitions where they give it."""
+
+    def of_plain(plain: Term) -> Term:
+        if plain.head == "output_gradient":
+            return substitute(read(definitions.BLOCKS[definitions.grad_f]), {INDEX: plain.args[0], W: plain.args[1]})
+        if plain.head == "comparator":
+            return read(definitions.BLOCKS[definitions.comparator])
+        return make("block", plain)
+
+    require(vector.sort is W.sort, "only a weight vector has blocks")
+    return make("add", Term("data_origin"), *(make("mul", c, of_plain(plain)) for c, plain in combination(vector)))
