@@ -3,12 +3,14 @@
 import pkgutil
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from importlib import import_module
 from types import MappingProxyType
 
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError, did_you_mean
 from bounds.paper import claims as parts
+from bounds.paper.derivations import DERIVATIONS
 from bounds.paper.revised import droppable
 
 
@@ -29,7 +31,8 @@ def _position(claim: Claim) -> tuple[str, int]:
 
 def _collect() -> dict[str, Claim]:
     modules = (import_module(f"{parts.__name__}.{found.name}") for found in pkgutil.iter_modules(parts.__path__))
-    return by_id(sorted((claim for module in modules for claim in module.CLAIMS), key=_position))
+    claims = by_id(sorted((claim for module in modules for claim in module.CLAIMS), key=_position))
+    return claims | {name: replace(claims[name], derivation=derivation) for name, derivation in DERIVATIONS.items()}
 
 
 CLAIMS: Mapping[str, Claim] = MappingProxyType(_collect())

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from simulations.data.dataset import Dataset
     from simulations.data.load import load
     from simulations.problem import Problem, problem
-    from verify import strategies, vocabulary
+    from verify import rules, strategies, vocabulary
     from verify.constants.certify import certify
     from verify.experiments.run_experiment import run_experiment
     from verify.falsifier.falsify import falsify
@@ -65,6 +65,7 @@ __all__ = [
     "problem",
     "prove",
     "replay",
+    "rules",
     "run",
     "run_experiment",
     "strategies",

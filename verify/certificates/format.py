@@ -14,7 +14,8 @@ from bounds.symbols import operators
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
 from verify.results.result import Certificate
 
-FORMAT = 1
+FORMATS = {"proof": 1, "point": 1, "run": 1, "derivation": 2}
+"""The version of the format that brought each kind. A certificate bears that, so older releases read what they can."""
 
 _OPERATORS = ("change", "first", "total", "reached", "always", "sample_mean", "sample_min", "sample_max")
 _BUILT_IN = {symbol for symbol in QUANTITIES.values() if isinstance(symbol, Constant | Observable)}
@@ -26,7 +27,7 @@ class Rejected(Exception):
 
 def envelope(kind: str, claim: Claim, **content: Any) -> Certificate:
     """A certificate of this kind for the claim, around the content that is particular to the kind."""
-    return {"format": FORMAT, "kind": kind, "claim": write_claim(claim), **content}
+    return {"format": FORMATS[kind], "kind": kind, "claim": write_claim(claim), **content}
 
 
 def write_claim(claim: Claim) -> dict[str, Any]:

@@ -104,7 +104,8 @@ CLAIMS = (
         then=L <= 4 * K_b * c2_b / (alpha**2 * gamma**2 * t**2),
         provenance=Provenance.EXPLICIT,
         cites=["cor-4.2/risk"],
-        note="For b < 1 this is O(1/(bT²)), within the paper's O(1/(b³T²)). For b > 1 it is O(b/T²), "
-        "once T is of order exp(bκ).",
+        note="That descent on b·f is descent on a rescaled network is a convention of our vocabulary, and is not "
+        "derived. With it b cancels, and this is Corollary 4.2 again. For b < 1 it is O(1/(bT²)), within the paper's "
+        "O(1/(b³T²)). For b > 1 it is O(b/T²), once T is of order exp(bκ).",
     ),
 )

@@ -14,7 +14,7 @@ risk_ceiling = L <= 2 / (stepsize * margin_c_s**2 * k)
 norm_floor = log((1 / L_s + stepsize * margin_c_s**2 * k / 2) / n) / (2 * B0) <= r
 norm_ceiling = r <= log(1 / L_s + 3 * stepsize * rho**2 * k) / margin_c_s
 
-_FINITE_RUN = "No finite run proves or refutes a Θ. The verdict is on these two bounds; the fit stands beside it."
+_THETA = "The verdict is on these two bounds, which give the Θ. The rate fitted to a run only stands beside it."
 
 CLAIMS = (
     Claim(
@@ -57,7 +57,7 @@ CLAIMS = (
         then=[risk_floor, risk_ceiling],
         provenance=Provenance.EXPLICIT,
         cites=["lem-A.14/lower", "lem-A.14/upper"],
-        note=_FINITE_RUN,
+        note=_THETA,
     ),
     Claim(
         "thm-2.2/norm-rate",
@@ -66,7 +66,7 @@ CLAIMS = (
         then=[norm_floor, norm_ceiling],
         provenance=Provenance.EXPLICIT,
         cites=["lem-A.15/lower", "lem-A.15/upper"],
-        note=_FINITE_RUN,
+        note=_THETA,
     ),
     Claim(
         "lem-A.14/lower",

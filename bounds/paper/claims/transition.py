@@ -105,7 +105,8 @@ CLAIMS = (
         then=L <= 2 / (alpha**2 * gamma**2 * eta * k_two_layer),
         provenance=Provenance.RESTATED,
         cites=["sec-2/two-layer", "lem-A.3/upper", "lem-C.1/gradient", "lem-C.1/order", "lem-C.1/reverse"],
-        note="Chaining Lemmas A.3 and C.1 gives the constant 8. The 2 comes from G ≥ 0.966 L under S5.",
+        note="Chaining Lemmas A.3 and C.1 as they stand gives the constant 8. The 2 takes two sharper facts below S5: "
+        "G ≥ 0.9 L, and that a step lowers the risk by three quarters of the gradient-flow amount.",
     ),
     Claim(
         "thm-4.1/transition",
@@ -114,7 +115,9 @@ CLAIMS = (
         then=waited <= tau,
         provenance=Provenance.RESTATED,
         cites=["lem-C.1/order", "lem-C.1/reverse", "lem-C.3/bound", "lem-G.5"],
-        note="A run shorter than τ that has not met S5 decides nothing.",
+        note="A run shorter than τ that has not met S5 decides nothing. Our lem-C.3/bound is too weak for this when α "
+        "is small, as its log Z holds a log(1/α²) at step τ. So our derivation leaves Z free, and takes α²γ²ηt for it. "
+        "That is a matter of our route, and no erratum.",
     ),
     Claim(
         "thm-4.1/risk",

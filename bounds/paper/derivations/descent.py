@@ -1,0 +1,131 @@
+"""Appendices A.1 and A.2: how one step changes the risk and the norm."""
+
+from sympy import Eq, log, symbols
+
+from bounds.derivation import Step, cauchy, cite, conclude, gradient_along, have, lemma, square
+from bounds.descent.definitions import grad_f, grad_L, loss_i, sigma_i, step, w
+from bounds.descent.vocabulary import (
+    G,
+    L,
+    beta,
+    f_along_step,
+    f_radial,
+    grad_norm,
+    kappa,
+    q_i,
+    r,
+    rho,
+    stepsize,
+    v,
+    y,
+)
+from bounds.paper.claims.descent import SMALL_STEP
+from bounds.paper.derivations.logistic import ordered, share, worst_sample
+from bounds.paper.derivations.networks import output_moves
+from bounds.paper.derivations.registry import derives
+from bounds.paper.premises import LIPSCHITZ, NEAR_HOMOGENEOUS, S4
+from bounds.paper.vocabulary import D
+from bounds.symbols.functions import loss, sigmoid
+from bounds.symbols.operators import change
+from bounds.symbols.symbolic import after, inner
+
+x, z, d = symbols("x z d", real=True)
+
+# The risk
+
+
+@lemma("The gradient potential bounds the gradient")
+def gradient_bound() -> Step:
+    each = have(-sigma_i * y * inner(grad_f, grad_L) <= rho * sigma_i * grad_norm, cauchy(grad_f, grad_L), LIPSCHITZ)
+    return have(grad_norm <= rho * G, each.mean(), gradient_along(grad_L))
+
+
+@derives("lem-A.3/gradient")
+def gradient_and_risk() -> Step:
+    return conclude(gradient_bound, cite("lem-C.1/order")[0])
+
+
+@lemma("The linearization's error, as the loss weighs it")
+def weighted_error() -> Step:
+    error = sigma_i * (change(q_i) - y * f_along_step)
+    return have(abs(error) <= loss_i * beta * stepsize**2 * grad_norm**2 / 2, cite("fact-A.1"), ordered[0])
+
+
+@derives("lem-A.3/lower")
+def largest_drop() -> Step:
+    convex = have(loss(x) - loss(z) <= sigmoid(-x) * (z - x), cite("lem-A.2/lower"), loss)
+    each = have(
+        -change(loss_i) <= sigma_i * y * f_along_step + loss_i * beta * stepsize**2 * grad_norm**2,
+        convex.at(x=q_i, z=after(q_i)),
+        weighted_error,
+    )
+    return conclude(each.mean(), gradient_along(grad_L))
+
+
+@lemma("A small step lowers the risk by nearly the gradient-flow amount")
+def drop() -> Step:
+    # This is Lemma A.2 with |d| = 1 allowed, which a small step can reach, and with the constant 1.
+    curvature = have(loss(x + d) - loss(x) + sigmoid(-x) * d <= loss(x) * d**2, abs(d) <= 1, loss)
+    short = have(abs(change(q_i)) <= 1, output_moves, cite("lem-A.3/gradient"), stepsize * rho**2 * L <= 1)
+    scale = loss_i * stepsize**2 * grad_norm**2
+    first_order = have(-sigma_i * change(q_i) <= -sigma_i * y * f_along_step + beta * scale / 2, weighted_error)
+    second_order = have(loss_i * change(q_i) ** 2 <= rho**2 * scale, output_moves)
+    each = have(
+        change(loss_i) <= -sigma_i * y * f_along_step + (rho**2 + beta / 2) * scale,
+        curvature.at(x=q_i, d=change(q_i)).using(short),
+        first_order,
+        second_order,
+        hide=[change(q_i), f_along_step],
+    )
+    gain = stepsize * (1 - (rho**2 + beta / 2) * stepsize * L) * grad_norm**2
+    return have(gain <= -change(L), each.mean(), gradient_along(grad_L))
+
+
+@derives("lem-A.3/upper")
+def least_drop() -> Step:
+    return conclude(drop.using(SMALL_STEP))
+
+
+@derives("lem-A.3/descent")
+def descent_below_s4() -> Step:
+    # At ρ = 0 the premise of lem-A.3/upper has no value, though S4 may hold. That of `drop` has one.
+    return conclude(drop.using(S4), S4)
+
+
+@derives("lem-A.6")
+def least_margin() -> Step:
+    return conclude(worst_sample[1], loss)
+
+
+# The norm
+
+
+@derives("lem-A.7")
+def outward() -> Step:
+    entropy = have(-loss(x) * log(2 * loss(x)) <= sigmoid(-x) * x, loss).at(x=q_i)
+    deep = have(D <= -log(2 * loss_i) - kappa, share, D)
+    each = have(
+        loss_i * D <= sigma_i * y * f_radial, entropy, deep, ordered[0], NEAR_HOMOGENEOUS, hide=[log(2 * loss_i)]
+    )
+    return each.mean()
+
+
+@lemma("The change of the squared norm")
+def norm_step() -> Step:
+    return have(Eq(change(r**2), 2 * stepsize * v + stepsize**2 * grad_norm**2), square(w + step)[0], gradient_along(w))
+
+
+@lemma("The radial part of the gradient is at most the whole")
+def radial_part() -> Step:
+    return have(v <= grad_norm * r, gradient_along(w), cauchy(grad_L, w))
+
+
+@derives("lem-A.8/lower")
+def norm_rises() -> Step:
+    return conclude(norm_step, cite("lem-A.7"), D > 0)
+
+
+@derives("lem-A.8/upper")
+def norm_rises_slowly() -> Step:
+    second_order = have(stepsize * grad_norm**2 <= L, cite("lem-A.3/gradient"), SMALL_STEP)
+    return conclude(norm_step, second_order, cite("lem-A.7"), D > 0)

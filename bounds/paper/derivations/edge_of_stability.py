@@ -1,0 +1,110 @@
+"""Theorem 3.2 and Appendix B: the weights are compared with a multiple of w̄* that is split in two parts."""
+
+from sympy import Symbol, exp, log, symbols
+
+from bounds.derivation import Step, cases, cite, conclude, gradient_along, have, induct, lemma, square
+from bounds.descent.definitions import comparator, grad_f, grad_L, loss_i, sigma_i, w, w_0
+from bounds.descent.vocabulary import (
+    L,
+    align,
+    alpha,
+    eta,
+    f_radial,
+    gamma,
+    grad_norm,
+    kappa,
+    m,
+    mean_L,
+    progress,
+    pull,
+    q_i,
+    r,
+    r_0,
+    stepsize,
+    t,
+    y,
+)
+from bounds.paper.claims.edge_of_stability import U, any_Z
+from bounds.paper.derivations.descent import norm_step
+from bounds.paper.derivations.logistic import gentle
+from bounds.paper.derivations.networks import homogeneity_error
+from bounds.paper.derivations.registry import derives
+from bounds.paper.derivations.two_layer import aligned, alignment, comparator_length
+from bounds.paper.premises import STARTED
+from bounds.paper.vocabulary import Z
+from bounds.symbols.functions import loss, sigmoid
+from bounds.symbols.operators import change, initial, total
+from bounds.symbols.quantity import Defined
+from bounds.symbols.symbolic import inner
+
+x = Symbol("x", real=True)
+
+# Z = γ²ηt moves with t, so an induction cannot have it. It runs with any fixed ζ in its place, which is set afterwards.
+zeta = symbols("zeta", real=True)
+U_zeta = Defined("U_zeta", (log(zeta) + kappa) / (alpha * gamma) + eta / (2 * gamma), r"U_\zeta")
+
+
+@derives("lem-B.1")
+def first_part() -> Step:
+    signs = have([0 < any_Z, 0 <= log(any_Z) + kappa], any_Z >= exp(-kappa))
+    # The tangent of ℓ at x, read at log Z, lies below ℓ(log Z) ≤ 1/Z.
+    tangent = have(loss(x) + sigmoid(-x) * (x - log(any_Z)) <= 1 / any_Z, signs[0], loss).at(x=q_i)
+    height = log(any_Z) + kappa
+    radial = have(sigma_i * y * f_radial <= sigma_i * (q_i + kappa), homogeneity_error)
+    weighted = sigma_i * height / (alpha * gamma) * alignment
+    scaled = have(sigma_i * height <= weighted, signs[1], aligned[0], hide=[height, alignment])
+    each = have(loss_i + sigma_i * y * f_radial <= 1 / any_Z + weighted, tangent, radial, scaled, hide=[weighted])
+    return conclude(each.mean(), gradient_along(comparator), hide=[log(any_Z)])
+
+
+@derives("lem-B.2")
+def second_part() -> Step:
+    # ∇L is the mean of −σ_i y_i ∇f_i, and this square is each sample's share of Jensen's inequality.
+    jensen = square(sigma_i * y * grad_f + grad_L)[1]
+    each = have(
+        m * gamma * (-2 * sigma_i * y * inner(grad_f, grad_L) - grad_norm**2) <= sigma_i * alignment,
+        jensen,
+        aligned[1],
+        gentle,
+    )
+    return conclude(each.mean(), gradient_along(grad_L), gradient_along(comparator))
+
+
+@lemma("The split optimization bound, for any ζ")
+def split() -> Step:
+    one_step = have(
+        change(r**2) - 2 * U_zeta * stepsize * pull <= 2 * stepsize * (1 / zeta - L),
+        norm_step,
+        cite("lem-B.1").at(any_Z=zeta),
+        cite("lem-B.2"),
+        U_zeta,
+        hide=[log(zeta)],
+    )
+    summed = r**2 - r_0**2 - 2 * U_zeta * progress <= 2 * stepsize * (t / zeta - total(L))
+    return induct(summed, one_step, base=[have(0 < zeta, zeta >= exp(-kappa))])
+
+
+@derives("thm-B.3")
+def split_bound() -> Step:
+    return conclude(split.at(zeta=Z), STARTED, hide=[U])
+
+
+@lemma("The mean risk, for any ζ")
+def mean_risk() -> Step:
+    # Two squares bound the progress along the comparator by the lengths of w, the start and the comparator.
+    floor, target = zeta >= exp(-kappa), U_zeta * comparator
+    now = have(2 * U_zeta * align <= r**2 + m * U_zeta**2, square(w - target)[1].using(floor), comparator_length)
+    then = have(
+        -2 * U_zeta * initial(align) <= r_0**2 + m * U_zeta**2, square(w_0 + target)[1].using(floor), comparator_length
+    )
+    summed = have(stepsize * (total(L) - t / zeta) <= m * U_zeta**2 + r_0**2, split, now, then)
+    return have(mean_L <= 1 / zeta + U_zeta**2 / (eta * t) + r_0**2 / (m * eta * t), summed, STARTED)
+
+
+@derives("thm-3.2")
+def mean_risk_falls() -> Step:
+    # Theorem B.3 has a floor on Z and this one has none, so early on ζ is the floor itself.
+    floor = exp(-kappa)
+    late = conclude(mean_risk.at(zeta=Z).using(STARTED, Z >= floor), STARTED, U_zeta, hide=[log(Z)])
+    early = conclude(mean_risk.at(zeta=floor).using(STARTED), Z < floor, STARTED, U_zeta, hide=[log(Z)])
+    return cases(Z >= floor, late, early)

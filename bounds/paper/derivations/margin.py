@@ -1,0 +1,118 @@
+"""Appendix A.3: the four margins, and why the modified one rises."""
+
+from sympy import Eq, exp, log
+
+from bounds.derivation import Step, cite, conclude, have, lemma
+from bounds.descent.vocabulary import L, beta, grad_norm, margin, n, q, r, rho, stepsize, v
+from bounds.paper.claims.descent import SMALL_STEP
+from bounds.paper.claims.margin import DEEP, c, k2
+from bounds.paper.derivations.descent import drop, radial_part
+from bounds.paper.derivations.logistic import worst_sample
+from bounds.paper.derivations.registry import derives
+from bounds.paper.premises import S5
+from bounds.paper.vocabulary import D, Phi, k1, margin_a, margin_b, margin_c, threshold_S5
+from bounds.symbols.functions import loss
+from bounds.symbols.operators import change
+from bounds.symbols.symbolic import after
+
+# The margins at one point
+
+
+@lemma("At low risk the risk bounds the least margin")
+def margin_floor() -> Step:
+    return have(-log(2 * n * L) <= q, worst_sample[1], L <= 1 / (2 * n), loss)
+
+
+@derives("lem-A.9/lower")
+def smoothed_above() -> Step:
+    return conclude(worst_sample[0], r > 0, margin_a, loss)
+
+
+@derives("lem-A.9/upper")
+def smoothed_below() -> Step:
+    return conclude(margin_floor, r > 0, margin_a)
+
+
+@lemma("Nothing degenerates at low risk")
+def positive() -> Step:
+    # 0 < LD ≤ v ≤ ‖∇L‖r ≤ ρLr.
+    return have([0 < r, 0 < v, 0 < rho], cite("lem-A.7"), radial_part, cite("lem-A.3/gradient"), DEEP)
+
+
+@lemma("At low risk every sample is classified")
+def all_correct() -> Step:
+    return have(L <= 1 / (2 * n), DEEP, D)
+
+
+@derives("lem-A.10/order")
+def margins_in_order() -> Step:
+    modified = have(margin_c <= margin_b, DEEP, positive[0], have(1 <= k1), margin_c, Phi, hide=[k1])
+    auxiliary = have(margin_b <= margin, margin_floor.using(all_correct), positive[0], D)
+    return conclude(modified, auxiliary)
+
+
+@derives("lem-A.10/ratio")
+def margins_close() -> Step:
+    constants = have([1 <= k1, 0 <= k2], k2)
+    split = have(Eq(log(1 / L), D + k2), D, k2)
+    ceiling = have(q <= log(1 / L), worst_sample[0], loss)
+    ratio = have(D + k2 <= (1 + c / (D + k2)) * exp(Phi), DEEP, constants, c, Phi, hide=[k1])
+    return conclude(ceiling, split, ratio, constants[1], DEEP, positive[0], margin_c, hide=[log(1 / L), exp(Phi)])
+
+
+# One step below S5
+
+
+@lemma("What S5 says")
+def below_s5() -> Step:
+    return have([DEEP, stepsize * (4 * rho**2 + 2 * beta) * L <= 1], S5, threshold_S5, D)
+
+
+deep, slow = below_s5[0], below_s5[1]
+
+
+@lemma("Below S5 a step does not raise the risk")
+def risk_falls() -> Step:
+    return cite("lem-A.3/descent").using(slow, positive[2].using(deep))
+
+
+@lemma("Below S5 a step does not lower the norm")
+def norm_grows() -> Step:
+    return have([0 < r, r <= after(r)], positive[0].using(deep), cite("lem-A.8/lower").using(deep))
+
+
+@lemma("Below S5 the potential pays for the growth of the norm")
+def potential_pays() -> Step:
+    surplus = 1 + 1 / (2 * D)
+    radius, radial, steep = (positive[k].using(deep) for k in range(3))
+    squared_norm = cite("lem-A.8/upper").using(deep, have(SMALL_STEP, slow, steep))
+    log_norm = have(change(log(r)) <= stepsize * v * surplus / r**2, squared_norm, norm_grows, deep)
+
+    # The claim is a chain of three inequalities.
+    cost = r**2 * grad_norm**2 / v**2 * change(log(r))
+    by_gradient = stepsize * grad_norm**2 * surplus / (L * D)
+    by_risk = (1 / D + k1 / D**2) * -change(L) / L
+
+    first = have(cost <= by_gradient, log_norm, cite("lem-A.7"), deep, radius, radial, hide=[change(log(r))])
+
+    slack = 1 - (rho**2 + beta / 2) * stepsize * L
+    covered = have(surplus <= slack * (1 + k1 / D), have(L * D <= 1, D), deep, slow)
+    second = have(by_gradient <= by_risk, covered, drop.using(slow), deep, have(1 <= k1), hide=[k1])
+
+    # The last is the convexity of Φ: by_risk is Φ′(L)·ΔL.
+    third = have(by_risk <= change(Phi), depth_step, deep, have(1 <= k1), risk_falls, Phi, hide=[k1])
+    return have(cost <= change(Phi), first, second, third, hide=[cost, by_gradient, by_risk])
+
+
+@lemma("The depth D moves as −log L does")
+def depth_step() -> Step:
+    return have(Eq(after(D), D + log(L) - log(after(L))), D)
+
+
+@derives("lem-A.13/margin")
+def margin_rises() -> Step:
+    still_deep = have(2 <= after(D), depth_step, deep, risk_falls)
+    split = have(Eq(change(log(margin_c)), change(Phi) - change(log(r))), deep, still_deep, norm_grows, margin_c)
+    return conclude(
+        potential_pays, split, positive[:2].using(deep), hide=[change(log(r)), change(log(margin_c)), change(Phi)]
+    )

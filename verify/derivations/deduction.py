@@ -1,0 +1,215 @@
+"""Applications of the kernel's rules, and the search for the proof of each step of arithmetic.
+
+Nothing here is trusted: a verdict waits for the replay of the certificate.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy
+
+from bounds.errors import InputError
+from bounds.formula.size import TooLarge
+from bounds.symbols.operators import Operator
+from bounds.symbols.quantity import Defined, Free, parts
+from bounds.symbols.unevaluated import replaced
+from bounds.text import listed
+from verify.derivations.kernel.arithmetic import ARITHMETIC, failures, obligations, unknown
+from verify.derivations.kernel.reading import read
+from verify.derivations.kernel.rules import RULES, Fact
+from verify.derivations.kernel.substitution import at_start, later
+from verify.derivations.kernel.terms import RELATIONS, Refused, Sort, Term, conjuncts, constant, subterms
+from verify.derivations.notation import Notation
+from verify.prover import narration
+from verify.prover.clock import Clock, OutOfTime
+from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.rules import Rule
+from verify.prover.kernel.terms import Declined
+from verify.prover.tactics.race import Found, Resisted, prove_or_find
+from verify.results.argument import plain
+
+Names = Mapping[Term, Defined]
+"""The named quantity for which a term stands, or stood before values were put into it."""
+
+SECONDS = 30.0
+"""The processor time that one step of arithmetic may take."""
+
+
+@dataclass(frozen=True, eq=False)
+class Deduction:
+    """A rule with its arguments, among which are earlier deductions, and the fact that it gives."""
+
+    rule: str
+    arguments: Mapping[str, Any]
+    fact: Fact
+    names: Names = field(default_factory=dict)
+
+    def naming(self, names: Names) -> "Deduction":
+        return replace(self, names={**self.names, **names})
+
+
+@dataclass(frozen=True)
+class Support:
+    """What a step of arithmetic is told: the facts that it cites, and what to open or to hide.
+
+    A name whose definition applies a function stays closed, as one unknown, until it is opened. So do ℓ and σ.
+    """
+
+    facts: tuple[Deduction, ...] = ()
+    opened: frozenset[Defined] = frozenset()
+    opens_loss: bool = False
+    opens_names: bool = False
+    hidden: frozenset[Term] = frozenset()
+    names: Names = field(default_factory=dict)
+    hints: Sequence[Any] = ()
+    seconds: float = SECONDS
+
+    def citing(self, *facts: Deduction) -> "Support":
+        return replace(self, facts=(*self.facts, *facts))
+
+
+def apply(rule: str, **arguments: Any) -> Deduction:
+    """Apply one of the kernel's rules."""
+
+    def fact_of(value: Any) -> Any:
+        return tuple(map(fact_of, value)) if isinstance(value, tuple) else getattr(value, "fact", value)
+
+    fact = RULES[rule](**{name: fact_of(value) for name, value in arguments.items()})
+    return Deduction(rule, arguments, fact, _names_of(cited(arguments)))
+
+
+def cited(arguments: Mapping[str, Any]) -> list[Deduction]:
+    """The deductions among a rule's arguments."""
+    values = (item for value in arguments.values() for item in (value if isinstance(value, tuple) else [value]))
+    return [value for value in values if isinstance(value, Deduction)]
+
+
+def names_in(*exprs: sympy.Basic) -> dict[Term, Defined]:
+    """The named quantities of some expressions, those inside definitions included."""
+    return {read(part): part for part in parts(*exprs) if isinstance(part, Defined)}
+
+
+def _names_of(deductions: Iterable[Deduction]) -> dict[Term, Defined]:
+    return {term: name for deduction in deductions for term, name in deduction.names.items()}
+
+
+def is_relation(condition: Term) -> bool:
+    """Whether arithmetic can speak of a condition, as it cannot of an assumption or of `reached(…)`."""
+    return condition.head in (*RELATIONS, "and", "or")
+
+
+def assume(*conditions: Term) -> Deduction:
+    return apply("assume", then=conditions)
+
+
+def cut(fact: Deduction, by: Iterable[Deduction]) -> Deduction:
+    """A fact, with those of its conditions replaced that the first of these to show one shows."""
+    showing = {P: other for other in reversed(list(by)) for P in other.fact.then if P not in other.fact.given}
+    useful = tuple(dict.fromkeys(showing[P] for P in sorted(fact.fact.given) if P in showing))
+    return apply("cut", fact=fact, by=useful) if useful else fact
+
+
+def using(fact: Deduction, support: Support) -> Deduction:
+    """A fact, with its conditions shown from the support. Assumptions that the support lacks are left."""
+    shown = {P for other in support.facts for P in other.fact.then}
+    left = [P for P in sorted(fact.fact.given - shown) if is_relation(P)]
+    support = replace(support, names={**fact.names, **support.names})
+    return cut(fact, [*support.facts, *([have(left, support)] if left else [])])
+
+
+def have(goals: Sequence[Term], support: Support) -> Deduction:
+    """The goals by arithmetic. Raises Refused with the goal and a counterexample, or with what resisted."""
+    then, facts = conjuncts(*goals), list(dict.fromkeys(support.facts))
+    names = {**_names_of(facts), **support.names}
+    # What a term needs of the run, such as that step s has come, becomes a condition.
+    facts += [assume(P) for P in obligations(_shown(facts), then) if not is_relation(P) and P not in then]
+    if not (left := obligations(_shown(facts), then)) and set(then) <= set(_shown(facts)):
+        useful = tuple(fact for fact in facts if set(fact.fact.then) & set(then))
+        is_same = len(useful) == 1 and useful[0].fact.then == then
+        return useful[0] if is_same else apply("gather", then=then, by=useful).naming(names)
+    closed = _closed(names, support)
+    atoms = list(dict.fromkeys(_atoms([*left, *filter(is_relation, _shown(facts))], closed, support)))
+    if {constant("stepsize"), constant("eta")} <= set(atoms):
+        facts.append(apply("definition", name="stepsize"))
+        atoms = list(dict.fromkeys([*atoms, constant("m")]))
+    wanted = set(subterms(*then, *atoms)) | set(obligations((), then))
+    by = tuple(fact for fact in facts if any(is_relation(P) or wanted & {P, *P.args[:1]} for P in fact.fact.then))
+    proof = _proof(_shown(by), then, atoms, support, Notation(own_names(names)))
+    fact = Fact.of((P for fact in by for P in fact.fact.given), then)
+    return Deduction("arithmetic", {"then": then, "by": by, "atoms": tuple(atoms), "proof": proof}, fact, names)
+
+
+def own_names(names: Names) -> list[tuple[Term, Defined]]:
+    """Each name with the term that it stands for as it was defined."""
+    return [(read(name), name) for name in dict.fromkeys(names.values())]
+
+
+def _shown(facts: Iterable[Deduction]) -> list[Term]:
+    return list(dict.fromkeys(P for fact in facts for P in fact.fact.then))
+
+
+def _closed(names: Names, support: Support) -> set[Term]:
+    """The terms that stand for closed names, at this step, the next or the start."""
+    closed = set(support.hidden)
+    for term, name in names.items():
+        if not (support.opens_names or name in support.opened or _is_loss(term)) and _applies_a_function(name):
+            closed.add(term)
+            for elsewhere in (later, at_start):
+                with suppress(Refused):
+                    closed.add(elsewhere(term))
+    return {term for term in closed if term.head != "number"}
+
+
+def _applies_a_function(name: Defined) -> bool:
+    functions = name.definition.atoms(sympy.Function, sympy.Min, sympy.Max)
+    return not isinstance(name, Free) and any(not isinstance(function, Operator) for function in functions)
+
+
+def _is_loss(term: Term) -> bool:
+    return term.head == "call" and term.label in ("loss", "sigmoid")
+
+
+def _atoms(terms: Iterable[Term], closed: set[Term], support: Support) -> Iterator[Term]:
+    for term in terms:
+        is_closed = (term in closed and term.sort is Sort.REAL) or (_is_loss(term) and not support.opens_loss)
+        yield from [term] if is_closed or term.head not in ARITHMETIC else _atoms(term.args, closed, support)
+
+
+def _proof(
+    given: list[Term], then: Sequence[Term], atoms: list[Term], support: Support, notation: Notation
+) -> tuple[Rule, ...]:
+    def spelled(*conditions: Term) -> str:
+        return " and ".join(plain(notation.condition(condition)) for condition in conditions)
+
+    unknowns = {atom: unknown(position) for position, atom in enumerate(atoms)}
+    clock = Clock(support.seconds)
+    try:
+        with precision():
+            with clock.enforced():
+                cases = failures(given, then, atoms)
+            variables, hints = [x.name for x in unknowns.values()], [_hint(hint, unknowns) for hint in support.hints]
+            outcome = prove_or_find([case for _, case in cases], variables, clock, hints)
+    except (Declined, InputError, TooLarge, OutOfTime) as reason:
+        raise Refused(f"the prover gave up on {spelled(*then)}: {reason or 'it has too many cases'}") from None
+    if not isinstance(outcome, Found | Resisted):
+        return outcome
+    goal = cases[outcome.case][0]
+    what = spelled(goal) if goal in then else f"{spelled(goal)}, which {spelled(*then)} needs to have a value,"
+    if isinstance(outcome, Resisted):
+        why = f"within {support.seconds:g} s" if outcome.is_out_of_time else "by any tactic"
+        raise Refused(f"{what} was neither shown nor refuted {why}")
+    values = (
+        f"{notation.formula(atom).text} = {narration.exact(outcome.point[x.name])}"
+        for atom, x in unknowns.items()
+        if x.name in outcome.point and atom.sort is Sort.REAL
+    )
+    where = listed(values, most=30)
+    raise Refused(f"{what} does not follow from what is cited" + (f", which allows {where}" if where else ""))
+
+
+def _hint(hint: Any, unknowns: Mapping[Term, sympy.Symbol]) -> Any:
+    """A claim's hint in the prover's names for its variables."""
+    renamed = {sympy.Symbol(atom.label, real=True): x for atom, x in unknowns.items() if atom.head == "variable"}
+    return replace(hint, **{name: replaced(sympy.sympify(value), renamed) for name, value in vars(hint).items()})

@@ -1,0 +1,167 @@
+"""From a claim about gradient descent to a replayed certificate, or to the reason why there is none."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bounds.catalog import CLAIMS, select
+from bounds.claim import Claim, Kind, formulas
+from bounds.derivation import Lemma, conclude, last_step
+from bounds.descent.vocabulary import b
+from bounds.errors import InputError
+from bounds.paper.derivations import CONSEQUENCES
+from verify.certificates.format import Rejected, envelope, write_claim
+from verify.derivations.automatic import automatic
+from verify.derivations.deduction import Deduction, Support, assume, cited, have, names_in, own_names
+from verify.derivations.discharge import discharged
+from verify.derivations.elaboration import Elaboration, Underived
+from verify.derivations.kernel.reading import read_claim
+from verify.derivations.kernel.terms import Refused, subterms
+from verify.derivations.notation import STANDARD
+from verify.derivations.replay import replay
+from verify.derivations.storage import write_part
+from verify.results.result import Result, Verdict
+
+_SCALE = " That the scale b is a change of activation, start and stepsize is a convention, and is not derived."
+_NOT_EVIDENT = "it was not found to hold by arithmetic alone, or sample by sample."
+
+
+class _Waiting(Exception):
+    """Raised when a derivation cites a claim that is not proved. It is no `Underived`, which another way could mend."""
+
+
+@dataclass(frozen=True)
+class _Derived:
+    """A lemma's or a claim's part of a certificate, the parts that it needs before it, and the way to cite it."""
+
+    part: dict[str, Any]
+    lemmas: Mapping[str, dict[str, Any]]
+    citation: Deduction
+
+
+class Deriver:
+    """What derives claims, and keeps each lemma for the next. `claims` may be cited beside the paper's."""
+
+    def __init__(self, claims: Iterable[Claim] = ()) -> None:
+        self._known = {**CLAIMS, **{claim.id: claim for claim in claims}}
+        self._derived: dict[str, _Derived | Underived | _Waiting] = {}
+        self._sources: dict[str, Claim | Lemma] = dict(self._known)
+
+    def judge(self, claim: Claim) -> Result:
+        """`proved`, with a certificate that has been replayed, or else `unresolved`, with the reason."""
+        try:
+            derived = self._of(claim)
+            certificate = envelope("derivation", claim, lemmas=list(derived.lemmas.values()), **derived.part)
+            argument, unneeded, _ = replay(claim, certificate, self._known)
+        except (Underived, _Waiting) as reason:
+            return Result(claim, Verdict.UNRESOLVED, str(reason))
+        except Rejected as reason:
+            return Result(claim, Verdict.UNRESOLVED, f"The kernel rejects its derivation: {reason}.")
+        detail = "Derived for every problem that meets its premises." + (_SCALE if b in claim.parts else "")
+        proved = Result(claim, Verdict.PROVED, detail, proof=certificate, argument=argument, unneeded=unneeded)
+        return replace(proved, proof_steps=argument.as_text())
+
+    def _of(self, source: Claim | Lemma) -> _Derived:
+        name = self._name(source)
+        if name not in self._derived:
+            self._derived[name] = _Waiting(f"Its derivation is circular: it comes back to {name}.")
+            try:
+                self._derived[name] = self._derive(name, source)
+            except (Underived, _Waiting) as reason:
+                self._derived[name] = reason
+        if isinstance(found := self._derived[name], Exception):
+            raise found
+        return found
+
+    def _name(self, source: Claim | Lemma) -> str:
+        """The name by which certificates cite it, with a prime for each other one that had that name first."""
+        name = source.id if isinstance(source, Claim) else source.name
+        while self._sources.setdefault(name, source) != source:
+            name += "′"
+        return name
+
+    def _derive(self, name: str, source: Claim | Lemma) -> _Derived:
+        elaboration = Elaboration(self._cite, source if isinstance(source, Claim) else None)
+        try:
+            last = (
+                self._last(source, elaboration) if isinstance(source, Claim) else elaboration.deduce(source.derivation)
+            )
+        except Refused as reason:
+            raise Underived(f"It cannot be derived: {reason}.") from None
+        names = {**elaboration.names, **last.names}
+        own = [(term, symbol) for term, symbol in own_names(names) if STANDARD.get(symbol.name) != symbol]
+        lemmas: dict[str, dict[str, Any]] = {}
+        for lemma in _lemmas_under(last):
+            lemmas |= {**self._of(self._sources[lemma]).lemmas, lemma: self._as_lemma(lemma)}
+        present = set(subterms(*last.fact.given, *last.fact.then))
+        kept = {term: symbol for term, symbol in names.items() if term in present}
+        return _Derived(write_part(last, own), lemmas, Deduction("cite", {"lemma": name}, last.fact, kept))
+
+    def _as_lemma(self, name: str) -> dict[str, Any]:
+        source = self._sources[name]
+        heading = {"claim": write_claim(source)} if isinstance(source, Claim) else {"title": source.title}
+        return {"name": name, **heading, **self._of(source).part}
+
+    def _last(self, claim: Claim, elaboration: Elaboration) -> Deduction:
+        """The deduction of a claim's conclusions from its premises."""
+        granted, conclusions = read_claim(claim)
+        names = names_in(*formulas(claim))
+        elaboration.names |= names
+        if claim.kind is Kind.REAL:
+            premises = tuple(map(assume, sorted(granted)))
+            return have(conclusions, Support(premises, opens_loss=True, opens_names=True, hints=claim.hints))
+        used = [each for claim_id in claim.uses for each in self._named(claim_id)]
+        for each in used:
+            self._cite(each.id)
+        last = self._written(claim, elaboration) if claim.derivation else self._found(claim, used, elaboration)
+        try:
+            return discharged(last.naming(names), granted, self._consequences)
+        except Refused as reason:
+            raise Underived(f"Its derivation needs {reason}.") from None
+
+    def _written(self, claim: Claim, elaboration: Elaboration) -> Deduction:
+        assert claim.derivation
+        last = last_step(claim.derivation)
+        return elaboration.deduce(replace(conclude(last), place=getattr(last, "place", "its end")))
+
+    def _found(self, claim: Claim, used: list[Claim], elaboration: Elaboration) -> Deduction:
+        # A claim in real variables says nothing of a run until a written step gives its variables values.
+        usable = [each.id for each in used if each.kind is not Kind.REAL]
+        try:
+            return elaboration.deduce(automatic(claim, usable))
+        except Underived as reason:
+            why = f"the claims that it uses do not suffice: {reason}" if used else _NOT_EVIDENT
+            raise Underived(f"It has no derivation, and {why}") from None
+
+    def _named(self, claim_id: str) -> list[Claim]:
+        try:
+            return select(claim_id, self._known)
+        except InputError:
+            raise _Waiting(f"It waits for {claim_id}, which is no claim of the paper and none of yours.") from None
+
+    def _cite(self, source: str | Lemma) -> Deduction:
+        if isinstance(source, Lemma):
+            return self._of(source).citation
+        claim, *others = self._named(source)
+        if others:
+            raise Refused(f"{source} has several parts. Cite one, such as {claim.id}")
+        try:
+            return self._of(claim).citation
+        except (Underived, _Waiting) as reason:
+            raise _Waiting(f"It waits for {claim.id}, which is not proved. {claim.id}: {reason}") from None
+
+    def _consequences(self) -> Iterator[Deduction]:
+        for step in CONSEQUENCES:
+            with suppress(Underived, _Waiting):
+                yield Elaboration(self._cite).deduce(step)
+
+
+def _lemmas_under(last: Deduction) -> list[str]:
+    """The names of the lemmas and claims that a deduction cites."""
+    seen, waiting = {last: None}, [last]
+    while waiting:
+        new = [each for each in cited(waiting.pop().arguments) if each not in seen]
+        seen |= dict.fromkeys(new)
+        waiting += new
+    return list(dict.fromkeys(each.arguments["lemma"] for each in seen if each.rule == "cite"))

@@ -1,0 +1,205 @@
+"""The checked steps of a derivation as numbered lines, with cases and inductions nested.
+
+A step that only selects from a fact, gives it values or shows its conditions shares a line with the fact it cites.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Set
+from typing import NamedTuple
+
+from bounds.text import counted
+from verify.derivations.kernel.checking import Checked, Part
+from verify.derivations.kernel.rules import Fact
+from verify.derivations.kernel.terms import Term, conjuncts, negation
+from verify.derivations.notation import Notation
+from verify.results.argument import Line, Reference, Words
+
+_REASONS = {
+    "assume": "a premise",
+    "mean": "the mean over the samples of ",
+    "neuron_mean": "the mean over the neurons of ",
+    "term": "one term is at most the sum, by ",
+    "every": "the sample is any in ",
+    "each": "it holds at every sample",
+    "least": "the minimum is a lower bound",
+    "attained": "the minimum is attained",
+    "two_samples": "the mean of two",
+    "square": "the square, multiplied out",
+    "cauchy": "Cauchy–Schwarz",
+    "at_origin": "the weights are 0",
+    "falls": "integrating the derivative in ",
+    "later": "one step on from ",
+    "reaches": "it holds now",
+    "unreached": "it has not held yet",
+    "blocks": "neuron by neuron",
+    "establish": "what the assumption says is ",
+    "cases": "by cases",
+    "induct": "by induction over the steps",
+    "induct_since": "by induction over the steps",
+}
+_DEFINITIONS = {
+    "stepsize": "the definition of η",
+    "gradient": "the definition of the gradient",
+    "network": "the definition of the network",
+    "neuron's gradient": "the definition of a neuron's gradient",
+}
+
+
+class _Branch(NamedTuple):
+    """A case, a base or an inductive step: its heading, what it may assume, and the position of its last step."""
+
+    heading: Words
+    assumed: tuple[Term, ...]
+    last: int
+
+
+class Narration:
+    """The telling of one part of a certificate. `auxiliary` names those of the cited lemmas that are no claims."""
+
+    def __init__(self, part: Part, notation: Notation, auxiliary: Set[str]) -> None:
+        self._steps, self._notation, self._auxiliary = part.steps, notation, auxiliary
+        self._uses = Counter(position for step in part.steps for position in _cited(step))
+        self._numbers: dict[int, int] = {}
+        self._hypotheses: set[Term] = set()
+
+    def lines(self) -> tuple[Line, ...]:
+        return tuple(self._lines(len(self._steps) - 1, set(self._steps[-1].fact.given)))
+
+    def statement(self, fact: Fact, known: Set[Term]) -> Words:
+        """A fact, with those of its conditions that are not known where it stands."""
+        given = sorted(fact.given - known, key=lambda condition: (condition.head != "holds", condition))
+        then = self._conditions(fact.then)
+        return ("If ", *self._conditions(given), ", then ", *then) if given else then
+
+    def _lines(self, position: int, known: set[Term]) -> Iterator[Line]:
+        """The lines that a step needs and that have not been told, then its own. What they show becomes known."""
+        if position in self._numbers:
+            return
+        step, branches = self._steps[position], self._branches(position)
+        nested = [self._only_under(position, branch.last) for branch in branches]
+        for other in self._references(position):
+            shared = sorted(self._under(other).difference(*nested)) if branches else [other]
+            for earlier in shared:
+                yield from self._lines(earlier, known)
+        number = self._numbers[position] = len(self._numbers) + 1
+        inner = tuple(self._nested(branch, step, known) for branch in branches)
+        yield Line(number, self.statement(step.fact, known), self._reason(position), inner)
+        known.update(step.fact.then if step.fact.given <= known else ())
+
+    def _nested(self, branch: _Branch, step: Checked, known: set[Term]) -> Line:
+        if branch.last in self._numbers or self._is_assumed(branch.last):
+            return Line(None, branch.heading, ("by ", *self._pointer(branch.last)))
+        outer, self._hypotheses = self._hypotheses, set(step.arguments.get("then", ())) & set(branch.assumed)
+        lines = tuple(self._lines(branch.last, known | set(conjuncts(*branch.assumed))))
+        self._hypotheses = outer
+        return Line(None, branch.heading, inner=lines)
+
+    def _branches(self, position: int) -> list[_Branch]:
+        rule, arguments, _ = self._steps[position]
+        if rule == "cases":
+            sides = ((arguments["condition"], arguments["yes"]), (negation(arguments["condition"]), arguments["no"]))
+            return [_Branch(("Case ", *self._conditions([P]), ":"), (P,), last) for P, last in sides]
+        if rule not in ("induct", "induct_since"):
+            return []
+        since, during = [arguments["since"]] if "since" in arguments else [], arguments.get("during", ())
+        start = ("At the first step with ", *self._conditions(since), ":") if since else ("At step 0:",)
+        meanwhile = (", and ", *self._conditions(during)) if during else ()
+        onward = ("Suppose that it holds at step t", *meanwhile, ". Then at step t + 1:")
+        return [
+            _Branch(start, tuple(since), arguments["base"]),
+            _Branch(onward, (*arguments["then"], *during), arguments["step"]),
+        ]
+
+    # Which steps have lines
+
+    def _is_assumed(self, position: int) -> bool:
+        step = self._steps[position]
+        return step.rule == "assume" or (step.rule == "gather" and all(map(self._is_assumed, _cited(step))))
+
+    def _shares_line(self, position: int) -> int | None:
+        """The step whose reason this step's line takes over."""
+        step = self._steps[position]
+        if (source := _reworked(step)) is None or self._is_assumed(source):
+            return None
+        earlier = self._steps[source]
+        is_quoted = earlier.rule in ("cite", "holds", "definition") or (step.rule != "instance" and not _cited(earlier))
+        is_passing = self._uses[source] == 1 and _reworked(earlier) is not None
+        return source if earlier.rule != "arithmetic" and (is_quoted or is_passing) else None
+
+    def _references(self, position: int) -> list[int]:
+        """The steps to whose lines this step's line points. The conditions that a cut shows come first."""
+        source, cited = self._shares_line(position), _cited(self._steps[position])
+        cited = cited[::-1] if self._steps[position].rule == "cut" else cited
+        pointed = (p for each in cited for p in (self._references(each) if each == source else [each]))
+        return [each for each in pointed if not self._is_assumed(each)]
+
+    def _under(self, position: int, without: tuple[int, int] | None = None) -> set[int]:
+        """A step and all to which its line leads, if need be without one pointer."""
+        found, waiting = {position}, [position]
+        while waiting:
+            user = waiting.pop()
+            new = {each for each in self._references(user) if (user, each) != without} - found
+            found |= new
+            waiting += new
+        return found
+
+    def _only_under(self, position: int, last: int) -> set[int]:
+        return self._under(last) - self._under(len(self._steps) - 1, without=(position, last))
+
+    # Words
+
+    def _reason(self, position: int) -> Words:
+        step = self._steps[position]
+        rule, arguments, cited = step.rule, step.arguments, _cited(step)
+        source = self._shares_line(position)
+        origin = () if not cited else self._pointer(cited[0]) if source is None else self._reason(source)
+        match rule:
+            case "cite":
+                return (Reference("lemma" if arguments["lemma"] in self._auxiliary else "claim", arguments["lemma"]),)
+            case "holds":
+                return (f"assumption {arguments['name']}",)
+            case "definition":
+                return (_DEFINITIONS[arguments["name"]],)
+            case "instance":
+                pairs = zip(arguments["variables"], arguments["values"], strict=True)
+                return (*origin, " at ", *_joined((self._notation.equation(*pair),) for pair in pairs))
+            case "cut":
+                return (*origin, ", with ", *self._pointers(cited[1:]))
+            case "gather":
+                return origin if len(cited) == 1 else self._pointers(cited)
+            case "arithmetic":
+                effort = f", in {counted(len(arguments['proof']), 'step')} of the prover" if arguments["proof"] else ""
+                return ("arithmetic", *((" from ", *self._pointers(cited)) if cited else ()), effort)
+        return (_REASONS[rule], *(() if self._branches(position) else origin))
+
+    def _pointer(self, position: int) -> Words:
+        if not self._is_assumed(position):
+            return (Reference("step", str(self._numbers[position])),)
+        then = self._steps[position].fact.then
+        return ("the hypothesis at step t",) if then and set(then) <= self._hypotheses else self._conditions(then)
+
+    def _pointers(self, positions: Iterable[int]) -> Words:
+        in_order = sorted(set(positions), key=lambda each: self._numbers.get(each, len(self._steps) + each))
+        return _joined(map(self._pointer, in_order))
+
+    def _conditions(self, conditions: Iterable[Term]) -> Words:
+        return _joined(map(self._notation.condition, conditions))
+
+
+def _cited(step: Checked) -> list[int]:
+    """The positions of the steps that a step cites. That of a reworked fact is first."""
+    values = (item for value in step.arguments.values() for item in (value if isinstance(value, tuple) else [value]))
+    return [value for value in values if isinstance(value, int)]
+
+
+def _reworked(step: Checked) -> int | None:
+    """The position of the one fact that a step selects from, gives values or shows the conditions of."""
+    is_reworking = step.rule in ("instance", "cut") or (step.rule == "gather" and len(_cited(step)) == 1)
+    return _cited(step)[0] if is_reworking else None
+
+
+def _joined(phrases: Iterable[Words]) -> Words:
+    """The phrases as a list in a sentence: a, b and c."""
+    *others, last = list(phrases) or [()]
+    commas = [piece for phrase in others for piece in (*phrase, ", ")]
+    return (*commas[:-1], " and ", *last) if others else last

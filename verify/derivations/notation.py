@@ -1,0 +1,133 @@
+"""Terms in a claim's own symbols, as text and in LaTeX."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, lru_cache
+
+import sympy
+from sympy import Basic
+
+from bounds.descent import definitions
+from bounds.formula import unparse
+from bounds.formula.latex import latex
+from bounds.paper import premises, vocabulary
+from bounds.symbols import operators, symbolic
+from bounds.symbols.quantity import Quantity
+from bounds.symbols.unevaluated import node
+from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy
+from verify.derivations.kernel.reading import HEADS, LEAVES, read, read_premise
+from verify.derivations.kernel.rules import KNOWN_ASSUMPTIONS
+from verify.derivations.kernel.substitution import later
+from verify.derivations.kernel.terms import INDEX, MOVING, VARIABLES, Refused, T, Term, number
+from verify.results.argument import Formula, Words
+
+STANDARD: Mapping[str, Quantity] = {**vocabulary.QUANTITIES, **definitions.QUANTITIES}
+"""The names that need no introduction."""
+
+
+class every_sample(symbolic.SymbolicOperator):
+    template = r"\left(%s\right) \text{ for every } i"
+
+
+class every_neuron(symbolic.SymbolicOperator):
+    template = r"\left(%s\right) \text{ for every } j"
+
+
+class it_is_false_that(symbolic.SymbolicOperator):
+    template = r"\text{not } \left[%s\right]"
+
+
+_OPERATIONS = {head: kind for kind, head in HEADS.items()} | {
+    "every": every_sample,
+    "every_neuron": every_neuron,
+    "not": it_is_false_that,
+    **{fold.__name__: fold for fold in operators.FOLDS},
+}
+
+
+class Notation:
+    """A way to write terms, which gives each named quantity its name."""
+
+    def __init__(self, names: Iterable[tuple[Term, Quantity]]) -> None:
+        self._names = {**_with_next(names), **_standard()}
+
+    def formula(self, term: Term) -> Formula:
+        return _formula(self._expr(term))
+
+    def condition(self, term: Term) -> Words:
+        """A condition in words and formulas."""
+        if term.head != "holds" or term.label not in KNOWN_ASSUMPTIONS:
+            return (self.formula(term),)
+        (usual,) = read_premise(KNOWN_ASSUMPTIONS[term.label])
+        changed = [(symbol, value) for symbol, value in zip(usual.args, term.args, strict=False) if symbol != value]
+        name = premises.NETWORK.meaning if term.label == premises.NETWORK.name else f"assumption {term.label}"
+        return (name, *(piece for pair in changed for piece in (" with ", self.equation(*pair))))
+
+    def equation(self, left: Term, right: Term) -> Formula:
+        """left = right, as in giving a variable its value."""
+        return _equated(self.formula(left), self.formula(right))
+
+    def definition(self, term: Term, name: Quantity) -> Formula:
+        """A name, and the term that it stands for."""
+        return _equated(_formula(name), _formula(self._written_out(term)))
+
+    def _expr(self, term: Term) -> Basic:
+        return self._names[term] if term in self._names else self._written_out(term)
+
+    def _written_out(self, term: Term) -> Basic:
+        if (changing := _changing(term)) is not None:
+            return node(operators.change, [self._expr(changing)])
+        args = [self._expr(arg) for arg in term.args]
+        if term.head in _OPERATIONS and (term.head == "not" or term.head not in ARITHMETIC):
+            return Basic.__new__(_OPERATIONS[term.head], *args)
+        if term.head in ARITHMETIC:
+            return in_sympy(term, args)
+        if term.head in ("x", "y", "output", "output_gradient"):
+            kind = symbolic.f_at if term.head == "output" else symbolic.grad_f_at
+            at_i = node(kind, args[1:]) if args[1:] else self._expr(Term(term.head, INDEX))
+            return at_i if term.args[0] == INDEX else node(symbolic.at_sample, [at_i, args[0]])
+        if term.head in ("sample", "data_origin"):
+            return sympy.Integer(term.label or 0)
+        return sympy.Symbol(term.label if term.head in (*VARIABLES, "constant") else term.name)
+
+
+def _changing(term: Term) -> Term | None:
+    """The e of which this term is the change over a step."""
+    if term.head != "add" or len(term.args) != 2 or not term.depends & MOVING:
+        return None
+    for after, negated in (term.args, term.args[::-1]):
+        if negated.head == "mul" and len(negated.args) == 2 and number(-1) in negated.args:
+            before = negated.args[negated.args[0] == number(-1)]
+            with suppress(Refused):
+                if later(before) == after:
+                    return before
+    return None
+
+
+@cache
+def _standard() -> dict[Term, Basic]:
+    others = (premises.gamma_two, vocabulary.x_1, vocabulary.x_2)
+    leaves = {term: expr for expr, term in LEAVES.items() if expr.is_Symbol}
+    return {**_with_next((read(name), name) for name in (*STANDARD.values(), *others)), **leaves}
+
+
+def _with_next(names: Iterable[tuple[Term, Quantity]]) -> dict[Term, Basic]:
+    """The names by their terms, and with them a name for each one's value a step later."""
+    named: dict[Term, Basic] = dict(names)
+
+    def next_values() -> Iterator[tuple[Term, Basic]]:
+        for term, name in named.items():
+            with suppress(Refused):
+                if term != T:
+                    yield later(term), node(symbolic.after, [name])
+
+    return {**dict(next_values()), **named}
+
+
+@lru_cache(maxsize=4096)
+def _formula(expr: Basic) -> Formula:
+    return Formula(unparse(expr), latex(expr))
+
+
+def _equated(left: Formula, right: Formula) -> Formula:
+    return Formula(f"{left.text} = {right.text}", f"{left.latex} = {right.latex}")

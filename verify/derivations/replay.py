@@ -1,0 +1,108 @@
+"""Checking a derivation from its certificate, with every lemma that it cites. Nothing here searches."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from bounds.catalog import CLAIMS
+from bounds.claim import Claim
+from bounds.errors import InputError
+from bounds.symbols.quantity import Quantity
+from verify.certificates.format import Rejected, read_claim
+from verify.derivations.kernel.checking import Part, check_claim, check_part
+from verify.derivations.kernel.reading import read_premise
+from verify.derivations.kernel.terms import VARIABLES, Refused, require
+from verify.derivations.narration import Narration
+from verify.derivations.notation import Notation
+from verify.results.argument import Argument, Lemma, Words, plain
+from verify.results.result import Certificate
+
+
+class Replayed(NamedTuple):
+    """A confirmed derivation as it is read, the premises that it does without, and the claims checked with it."""
+
+    argument: Argument
+    unneeded: tuple[str, ...]
+    cited: tuple[Claim, ...]
+
+    def as_text(self) -> list[str]:
+        lines = list(self.argument.as_text())
+        for lemma in self.argument.lemmas:
+            lines += [f"{lemma.name}: {plain(lemma.says)}", *(f"  {line}" for line in lemma.argument.as_text())]
+        names = [
+            each.id + ("" if each is CLAIMS.get(each.id) else " (not a claim of the paper)") for each in self.cited
+        ]
+        if names:
+            lines.append(f"Checked with it: {', '.join(names)}.")
+        if self.unneeded:
+            lines.append(f"It does not need: {', '.join(self.unneeded)}.")
+        return lines
+
+
+def replay(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -> Replayed:
+    """Check a certificate against the claim. It raises Rejected unless the certificate derives it.
+
+    A cited claim that bears the id of a `known` one must make that one's statement.
+    """
+    parts: dict[str, Part] = {}
+    claims: list[Claim] = []
+    for lemma in certificate["lemmas"]:
+        cited = read_claim(lemma["claim"], known) if "claim" in lemma else None
+        if lemma["name"] in parts or (cited and cited.id != lemma["name"]):
+            raise Rejected(f"the name {lemma['name']:.60} is not that of one lemma")
+        parts[lemma["name"]] = _checked(lemma, parts, cited, f"in {lemma['name']:.60}, ")
+        claims += [cited] if cited else []
+    part = _checked(certificate, parts, claim)
+    unneeded = tuple(premise.name for premise in claim.given if not part.fact.given.intersection(read_premise(premise)))
+    return Replayed(_argument(claim, certificate, part, parts), unneeded, tuple(claims))
+
+
+def _checked(stored: Mapping[str, Any], lemmas: Mapping[str, Part], claim: Claim | None, where: str = "") -> Part:
+    try:
+        part = check_part(stored, lemmas)
+        if claim:
+            check_claim(claim, part.fact)
+    except (Refused, InputError) as reason:
+        raise Rejected(f"{where}{reason}") from None
+    return part
+
+
+def _argument(claim: Claim, certificate: Certificate, part: Part, parts: Mapping[str, Part]) -> Argument:
+    """The claim's own steps, with those of the auxiliary lemmas under them. A cited claim has its own argument."""
+    auxiliary = {lemma["name"]: lemma for lemma in certificate["lemmas"] if "claim" not in lemma}
+    used = set(_cited_by(part))
+    for name in reversed(auxiliary):
+        used.update(_cited_by(parts[name]) if name in used else ())
+
+    def told(stored: Mapping[str, Any], part: Part, familiar: frozenset[str]) -> tuple[Words, Argument]:
+        names = tuple(map(tuple, stored["names"]))
+        return _told(part, names, frozenset(_cited_by(part)).intersection(auxiliary), familiar)
+
+    try:
+        lemmas = tuple(
+            Lemma(name, str(stored["title"]), *told(stored, parts[name], frozenset()))
+            for name, stored in auxiliary.items()
+            if name in used
+        )
+        _, own = told(certificate, part, frozenset(each.name for each in claim.parts if isinstance(each, Quantity)))
+    except (Refused, InputError) as reason:
+        raise Rejected(f"it cannot be written out: {reason}") from None
+    return Argument(own.lines, own.notation, lemmas)
+
+
+@lru_cache(maxsize=512)
+def _told(
+    part: Part, names: tuple[tuple[str, str, int], ...], auxiliary: frozenset[str], familiar: frozenset[str]
+) -> tuple[Words, Argument]:
+    """What a part shows, and its argument. The `familiar` names are the claim's, which need no introduction."""
+    require(all(isinstance(latex, str) for _, latex, _ in names), "a name's LaTeX must be text")
+    named = [(part.terms[position], Quantity(name, latex)) for name, latex, position in names]
+    notation = Notation(named)
+    narration = Narration(part, notation, auxiliary)
+    new = [(term, name) for term, name in named if name.name not in familiar and term.head not in VARIABLES]
+    definitions = tuple(notation.definition(*pair) for pair in sorted(new, key=lambda pair: pair[0].size))
+    return narration.statement(part.fact, frozenset()), Argument(narration.lines(), definitions)
+
+
+def _cited_by(part: Part) -> list[str]:
+    return [step.arguments["lemma"] for step in part.steps if step.rule == "cite"]
