@@ -23,6 +23,7 @@ def chosen(ids: tuple[str, ...], file: Path | None) -> list["Claim"]:
     from verify.own.claims_file import read_claims
 
     own = read_claims(file) if file else []
+    click.get_current_context().meta[__name__] = own
     among = {**CLAIMS, **{claim.id: claim for claim in own}}
 
     def named(text: str) -> list[str]:
@@ -33,6 +34,12 @@ def chosen(ids: tuple[str, ...], file: Path | None) -> list["Claim"]:
         return [text]
 
     return select([name for text in ids for name in named(text)], among) if ids else own
+
+
+def declared() -> list["Claim"]:
+    """All the claims of the file, whichever of them were chosen."""
+    own: list[Claim] = click.get_current_context().meta[__name__]
+    return own
 
 
 def claim_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -4,16 +4,20 @@ from pathlib import Path
 
 import click
 
+from bounds.text import printable
 from verify.cli.claim_options import chosen, claims_file
 
 
 @click.command("replay")
-@click.argument("certificate", type=click.Path(path_type=Path))
+@click.argument("certificates", metavar="CERTIFICATE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @claims_file
-def command(certificate: Path, claims_file: Path | None) -> int:
-    """Derive a certificate again from its own contents."""
+def command(certificates: tuple[Path, ...], claims_file: Path | None) -> int:
+    """Derive certificates again from their own contents."""
     from verify.jobs.replay import replay
 
-    outcome = replay(certificate, chosen((), claims_file))
-    click.echo(str(outcome))
-    return 0 if outcome.confirmed else 1
+    claims, status = chosen((), claims_file), 0
+    for certificate in certificates:
+        outcome = replay(certificate, claims)
+        click.echo(printable(f"{certificate}: {outcome}" if len(certificates) > 1 else str(outcome)))
+        status = status if outcome.confirmed else 1
+    return status

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from verify.cli import options
-from verify.cli.claim_options import claim_options
+from verify.cli.claim_options import claim_options, declared
 from verify.cli.output import finish
 
 if TYPE_CHECKING:
@@ -27,5 +27,5 @@ def command(claims: list["Claim"], thorough: bool, seed: int, device: str, out: 
 
     prepare(out)
     with progress() as show:
-        report = run(claims, thorough=thorough, seed=seed, device=device, progress=show)
+        report = run(claims, lemmas=declared(), thorough=thorough, seed=seed, device=device, progress=show)
     return finish(report, out)

@@ -17,6 +17,7 @@ from bounds.formula.numbers import Number, whole
 from bounds.paper.revised import lacks_a_new_assumption
 from verify.campaign.campaign import Campaign
 from verify.campaign.fingerprint import fingerprint
+from verify.derivations.opinions import cross_checked
 from verify.falsifier.alterations import altered
 from verify.falsifier.families import Unsearchable, families
 from verify.falsifier.findings import refutes, verdict
@@ -120,7 +121,12 @@ class Search:
                 results.append(_search(campaign, claim, self.seed, self.trials, self.budget or math.inf, show))
         rest = [Result(c, Verdict.UNTESTED, "The search was interrupted.") for c in self.claims[len(results) :]]
         return Report(
-            (*results, *rest), command="falsify", options=self.options, seed=self.seed, partial=bool(rest), reproduce=""
+            (*cross_checked(results), *rest),
+            command="falsify",
+            options=self.options,
+            seed=self.seed,
+            partial=bool(rest),
+            reproduce="",
         )
 
 

@@ -11,7 +11,8 @@ from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula import unparse
 from bounds.symbols.quantity import Defined
-from verify.certificates.format import FORMAT, Rejected, read_claim
+from bounds.text import listed
+from verify.certificates.format import FORMATS, Rejected, read_claim
 from verify.results.result import Certificate
 
 LARGEST_FILE = 2**29
@@ -36,21 +37,24 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     content = certificate if isinstance(certificate, Mapping) else _load(Path(certificate))
     if not (isinstance(content, Mapping) and {"format", "kind", "claim"} <= content.keys()):
         raise InputError("This is not a certificate. Certificates lie in the certificates folder of a report.")
-    if content["format"] != FORMAT:
-        raise InputError(f"This release reads certificates of format {FORMAT}, not {content['format']!r}. Upgrade it.")
+    if content["format"] not in (readable := sorted(set(FORMATS.values()))):
+        raise InputError(
+            f"This release reads certificates of format {listed(readable)}, not {content['format']!r}. Upgrade it."
+        )
     own = {claim.id: claim for claim in claims}
     if isinstance(content["claim"], Mapping) and content["claim"].get("in_python") and not own:
         raise InputError("Its claim has an observable written in Python. Give the file that declares it with --claims.")
     try:
-        claim = read_claim(content["claim"], {**CLAIMS, **own})
-        lines = _derive(claim, content)
+        known = {**CLAIMS, **own}
+        claim = read_claim(content["claim"], known)
+        lines = _derive(claim, content, known)
     except (Rejected, InputError) as error:
         return Replay(False, (str(error),))
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         return Replay(False, (f"it is malformed ({type(error).__name__}: {error})",))
     owner = "" if claim is CLAIMS.get(claim.id) else " (not a claim of the paper)"
     given = [assumption.name for assumption in claim.assumptions] + [unparse(p.condition) for p in claim.premises]
-    heading = f"{claim.id}{owner} is {'proved' if content['kind'] == 'proof' else 'refuted'}"
+    heading = f"{claim.id}{owner} is {'proved' if content['kind'] in ('proof', 'derivation') else 'refuted'}"
     statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(map(unparse, claim.conclusions))}"]
     # Nothing vouches for the names in a claim that is not the paper's, so they are spelled out.
     where = [f"where: {p.name} = {unparse(p.definition)}" for p in claim.parts if owner and isinstance(p, Defined)]
@@ -68,12 +72,16 @@ def _load(path: Path) -> object:
         raise InputError(f"{path} is not a certificate, which is JSON: {error}.") from None
 
 
-def _derive(claim: Claim, certificate: Certificate) -> list[str]:
+def _derive(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -> list[str]:
     """The argument, by the replay for the certificate's kind. Only that one is loaded, so a proof needs no tactics."""
     if certificate["kind"] == "run" and claim.kind is not Kind.REAL:
         from verify.checker.exact.replay import replay_run
 
         return replay_run(claim, certificate)
+    if certificate["kind"] == "derivation" and claim.kind is not Kind.REAL:
+        from verify.derivations.replay import replay as replay_derivation
+
+        return replay_derivation(claim, certificate, known).as_text()
     if certificate["kind"] in ("proof", "point") and claim.kind is Kind.REAL:
         from verify.prover.replay import replay as replay_real
 

@@ -1,6 +1,6 @@
-"""`run`, the main job: proofs, the built-in scenarios, a search, and the small experiments."""
+"""`run`, the main job: proofs and derivations, the built-in scenarios, a search, and the small experiments."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from bounds.catalog import CLAIMS, Selection, select
 from bounds.claim import Claim, Kind
@@ -8,8 +8,10 @@ from simulations.engines import check_device
 from simulations.problem import describe
 from verify.checker.interrupt import deferred_interrupt
 from verify.checker.loop import EngineChecker
+from verify.derivations.opinions import joined
 from verify.experiments.run_experiment import small
 from verify.falsifier import falsify
+from verify.jobs.deriving import deriving
 from verify.jobs.scenarios import SCENARIOS, THOROUGH, Scenario
 from verify.jobs.verdicts import in_order, prove_all
 from verify.results.merge import merge
@@ -22,30 +24,39 @@ from verify.results.run_summary import RunSummary
 def run(
     claims: Selection = (),
     *,
+    lemmas: Iterable[Claim] = (),
     thorough: bool = False,
     seed: int = 0,
     device: str = "cpu",
     progress: Progress | None = None,
 ) -> Report:
-    """Judge the claims, by default all of the paper's. Ctrl-C during descent gives a partial report."""
+    """Judge the claims, by default all of the paper's. Ctrl-C during descent gives a partial report.
+
+    `lemmas` are further claims of your own that these may cite. They are not reported.
+    """
     chosen = select(claims)
     check_device(device)
     about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL]
-    groups = [prove_all(chosen, progress), [Result(c, Verdict.UNTESTED, "No run reached it.") for c in about_runs]]
-    with deferred_interrupt() as stop:
-        scenarios = (*SCENARIOS, *THOROUGH) if thorough else SCENARIOS
-        runs = list(_descend(about_runs, scenarios, seed, device, progress, stop))
-    groups[1:1] = [results for results, _ in runs]
+    with deriving(about_runs, lemmas, progress) as derivations:
+        unreached = [Result(claim, Verdict.UNTESTED, "No run reached it.") for claim in about_runs]
+        proofs = prove_all(chosen, progress)
+        with deferred_interrupt() as stop:
+            scenarios = (*SCENARIOS, *THOROUGH) if thorough else SCENARIOS
+            runs = list(_descend(about_runs, scenarios, seed, device, progress, stop))
+        groups = [proofs, *(results for results, _ in runs), unreached]
+        if about_runs and not stop():
+            groups.append(falsify.search_briefly(about_runs, thorough=thorough, seed=seed, progress=progress))
+        whole_paper = chosen == list(CLAIMS.values()) and not stop()
+        experiments = small(seed=seed, device=device, progress=progress) if whole_paper else ()
+        derived = {} if stop() else {result.claim.id: result for result in derivations()}
+    results = [joined(ran, derived[ran.claim.id]) if ran.claim.id in derived else ran for ran in merge(groups)]
     summaries = tuple(summary for _, summary in runs)
-    if about_runs and not stop():
-        groups.append(falsify.search_briefly(about_runs, thorough=thorough, seed=seed, progress=progress))
-    whole_paper = chosen == list(CLAIMS.values()) and not stop()
     return Report(
-        in_order(chosen, merge(groups), summaries),
+        in_order(chosen, results, summaries),
         summaries,
         options={"thorough": thorough, "device": device},
         seed=seed,
-        experiments=small(seed=seed, device=device, progress=progress) if whole_paper else (),
+        experiments=experiments,
         partial=stop(),
         reproduce="",
     )

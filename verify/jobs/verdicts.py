@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from bounds.claim import Claim, Kind
+from verify.derivations.opinions import cross_checked
 from verify.prover.prove import judge
 from verify.results.progress import Progress
 from verify.results.result import Result, Verdict
@@ -13,8 +14,11 @@ _RATES = {"thm-2.2/risk-rate": ("risk", "exponent of L"), "thm-2.2/norm-rate": (
 
 
 def in_order(claims: Sequence[Claim], results: Iterable[Result], runs: Sequence[RunSummary]) -> tuple[Result, ...]:
-    """The results in the order of the claims, with a fitted rate beside each verdict on a rate."""
-    by_id = {result.claim.id: result for result in results}
+    """The results in the order of the claims, with a fitted rate beside each verdict on a rate.
+
+    A refutation of a claim that is derived does not pass as one.
+    """
+    by_id = {result.claim.id: result for result in cross_checked(list(results))}
     return tuple(_with_rate(by_id[claim.id], runs) for claim in claims)
 
 
@@ -30,7 +34,7 @@ def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list
 
 def _with_rate(result: Result, runs: Sequence[RunSummary]) -> Result:
     """Put the fit with the longest window beside the verdict on a rate."""
-    if result.claim.id not in _RATES or result.verdict is not Verdict.HELD:
+    if result.claim.id not in _RATES or result.verdict not in (Verdict.HELD, Verdict.PROVED):
         return result
     quantity, words = _RATES[result.claim.id]
     fits = [(fit, run) for run in runs for fit in run.fits if fit.quantity == quantity and fit.value is not None]

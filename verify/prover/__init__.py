@@ -5,7 +5,9 @@ kernel/        terms, goals and rules, and the check of a proof
 tactics/       the search for a proof or a point
 storage        steps and points as JSON
 replay         the check of a certificate
-narration      proofs, points and regions in words
+exposition     a checked proof as numbered lines
+typesetting    terms as formulas
+narration      points and regions in words
 best_constant  the best value of a constant in an inequality
 clock          the time limit
 """

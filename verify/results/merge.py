@@ -7,7 +7,6 @@ from bounds.text import counted
 from verify.results.result import Result, Topic, Verdict
 
 OVERFLOWED = "A run overflowed, and was judged only up to there."
-CONTRADICTED = "It has both a proof and a certified counterexample."
 
 
 def merely_close(result: Result) -> bool:
@@ -16,10 +15,7 @@ def merely_close(result: Result) -> bool:
 
 
 def merge(groups: Iterable[Iterable[Result]]) -> list[Result]:
-    """One result for each claim, from its results in several runs.
-
-    A proof is kept whatever the verdict. If another result refutes it, neither is believed: the claim is unresolved.
-    """
+    """One result for each claim, from its results in several runs."""
     by_claim: dict[str, list[Result]] = {}
     for group in groups:
         for result in group:
@@ -49,8 +45,7 @@ def _merged(results: list[Result]) -> Result:
     else:
         sentences = [lead.detail, *({OVERFLOWED} & set(remarks) - set(lead.remarks))]
         topic = lead.topic if points == lead.points else ""
-    proven = next((result for result in (lead, *results) if result.proof is not None), lead)
-    merged = replace(
+    return replace(
         lead,
         detail=" ".join(sentences),
         points=points,
@@ -62,14 +57,7 @@ def _merged(results: list[Result]) -> Result:
         trace=traced.trace,
         remarks=remarks,
         topic=topic,
-        proof=proven.proof,
-        proof_steps=proven.proof_steps,
-        argument=proven.argument,
-        unneeded=proven.unneeded,
     )
-    if merged.is_contradictory:
-        return replace(merged, verdict=Verdict.UNRESOLVED, detail=CONTRADICTED, topic="")
-    return merged
 
 
 def held_at(points: int, borderline: int, runs: int = 1) -> str:

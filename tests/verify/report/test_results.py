@@ -1,13 +1,13 @@
-"""What becomes of a proof when results are stored or merged."""
+"""What becomes of a proof when results are stored, or joined with those of runs."""
 
 import json
 from dataclasses import replace
 
 import pytest
 
+from verify.derivations.opinions import joined
 from verify.results.argument import Formula, Reference
 from verify.results.as_json import from_json, to_json
-from verify.results.merge import merge
 from verify.results.report import Report
 from verify.results.result import Verdict, Violation
 
@@ -30,19 +30,18 @@ def test_a_proof_is_read_back_as_it_was_stored(proved):
 
 
 def test_a_proved_claim_keeps_the_measures_of_its_runs(proved):
-    (merged,) = merge([[from_a_run(proved, Verdict.HELD, points=7, tightness=0.5)], [proved]])
+    merged = joined(from_a_run(proved, Verdict.HELD, points=7, tightness=0.5), proved)
     assert (merged.verdict, merged.points, merged.tightness) == (Verdict.PROVED, 7, 0.5)
     assert (merged.proof, merged.argument, merged.unneeded) == (proved.proof, proved.argument, proved.unneeded)
 
 
 def test_a_proof_outlasts_a_graver_verdict(proved):
     suspected = from_a_run(proved, Verdict.UNRESOLVED, violations=(Violation("log", 1, "2", "1"),))
-    (merged,) = merge([[suspected], [proved]])
+    merged = joined(suspected, proved)
     assert (merged.verdict, merged.argument, merged.is_contradictory) == (Verdict.UNRESOLVED, proved.argument, False)
 
 
 def test_a_proof_and_a_counterexample_leave_the_claim_unresolved(proved):
     refuted = from_a_run(proved, Verdict.REFUTED, violations=(Violation("xor", 1, "2", "1", "", {"format": 1}),))
-    (merged,) = merge([[proved], [refuted]])
+    merged = joined(refuted, proved)
     assert (merged.verdict, Report((merged,)).exit_status) == (Verdict.UNRESOLVED, 4)
-    assert merge([[merged], [refuted]])[0].verdict is Verdict.UNRESOLVED
