@@ -19,6 +19,7 @@ _TEMPLATES = {
     total: r"\sum_{\text{earlier steps}}\left[%s\right]",
     reached: r"\left(%s\right) \text{ at some step so far}",
     always: r"\left(%s\right) \text{ at every earlier step}",
+    sympy.Not: r"\text{not } \left[%s\right]",
     expm1: r"\left(e^{%s} - 1\right)",
     log1p: r"\log\left(1 + %s\right)",
 }

@@ -118,7 +118,7 @@ class Deriver:
         try:
             return discharged(last.naming(names), granted, self._consequences)
         except Refused as reason:
-            raise Underived(f"Its derivation needs {reason}.") from None
+            raise Underived(f"What it cites or assumes needs {reason}.") from None
 
     def _written(self, claim: Claim, elaboration: Elaboration) -> Deduction:
         assert claim.derivation

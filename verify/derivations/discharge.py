@@ -71,4 +71,4 @@ def _shown(condition: Term, granted: frozenset[Term], support: Support) -> Deduc
             if found.fact.given <= granted:
                 return found
     spelled = plain(Notation(own_names(support.names)).condition(condition))
-    raise Refused(f"{spelled}, which was not found to follow from the claim's premises")
+    raise Refused(f"{spelled}, which was not found to follow from its premises")

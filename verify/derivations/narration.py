@@ -7,9 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
-from bounds.text import counted
 from verify.derivations.kernel.checking import Checked, Part
-from verify.derivations.kernel.rules import Fact
+from verify.derivations.kernel.rules import KNOWN_ASSUMPTIONS, Fact, holds
 from verify.derivations.kernel.terms import Term, conjuncts, negation
 from verify.derivations.notation import Notation
 from verify.results.argument import Line, Reference, Words
@@ -51,6 +50,8 @@ class _Branch(NamedTuple):
     heading: Words
     assumed: tuple[Term, ...]
     last: int
+    hypotheses: tuple[Term, ...] = ()
+    """What an inductive step assumes of step t."""
 
 
 class Narration:
@@ -67,8 +68,9 @@ class Narration:
 
     def statement(self, fact: Fact, known: Set[Term]) -> Words:
         """A fact, with those of its conditions that are not known where it stands."""
-        given = sorted(fact.given - known, key=lambda condition: (condition.head != "holds", condition))
-        then = self._conditions(fact.then)
+        unknown = fact.given - known - _included([*fact.given, *known])
+        given = sorted(unknown, key=lambda condition: (condition.head != "holds", condition))
+        then = self._conditions([P for P in fact.then if P not in _included(fact.given)] or fact.then)
         return ("If ", *self._conditions(given), ", then ", *then) if given else then
 
     def _lines(self, position: int, known: set[Term]) -> Iterator[Line]:
@@ -82,19 +84,23 @@ class Narration:
             for earlier in shared:
                 yield from self._lines(earlier, known)
         number = self._numbers[position] = len(self._numbers) + 1
-        inner = tuple(self._nested(branch, step, known) for branch in branches)
-        yield Line(number, self.statement(step.fact, known), self._reason(position), inner)
+        inner = tuple(self._nested(branch, known) for branch in branches)
+        yield Line(number, self.statement(step.fact, known), self._reason(position, known), inner)
         known.update(step.fact.then if step.fact.given <= known else ())
 
-    def _nested(self, branch: _Branch, step: Checked, known: set[Term]) -> Line:
+    def _nested(self, branch: _Branch, known: set[Term]) -> Line:
+        outer, self._hypotheses = self._hypotheses, set(branch.hypotheses)
         if branch.last in self._numbers or self._is_assumed(branch.last):
-            return Line(None, branch.heading, ("by ", *self._pointer(branch.last)))
-        outer, self._hypotheses = self._hypotheses, set(step.arguments.get("then", ())) & set(branch.assumed)
-        lines = tuple(self._lines(branch.last, known | set(conjuncts(*branch.assumed))))
+            line = Line(None, branch.heading, self._pointer(branch.last))
+        else:
+            assumed = conjuncts(*branch.assumed, *branch.hypotheses)
+            line = Line(None, branch.heading, inner=tuple(self._lines(branch.last, known.union(assumed))))
         self._hypotheses = outer
-        return Line(None, branch.heading, inner=lines)
+        return line
 
     def _branches(self, position: int) -> list[_Branch]:
+        if (source := self._shares_line(position)) is not None:
+            return self._branches(source)
         rule, arguments, _ = self._steps[position]
         if rule == "cases":
             sides = ((arguments["condition"], arguments["yes"]), (negation(arguments["condition"]), arguments["no"]))
@@ -107,13 +113,16 @@ class Narration:
         onward = ("Suppose that it holds at step t", *meanwhile, ". Then at step t + 1:")
         return [
             _Branch(start, tuple(since), arguments["base"]),
-            _Branch(onward, (*arguments["then"], *during), arguments["step"]),
+            _Branch(onward, during, arguments["step"], arguments["then"]),
         ]
 
     # Which steps have lines
 
     def _is_assumed(self, position: int) -> bool:
+        """Whether a step only repeats conditions, or takes from an assumption one that it includes."""
         step = self._steps[position]
+        if step.fact.then and _included(step.fact.given).issuperset(step.fact.then):
+            return True
         return step.rule == "assume" or (step.rule == "gather" and all(map(self._is_assumed, _cited(step))))
 
     def _shares_line(self, position: int) -> int | None:
@@ -123,8 +132,8 @@ class Narration:
             return None
         earlier = self._steps[source]
         is_quoted = earlier.rule in ("cite", "holds", "definition") or (step.rule != "instance" and not _cited(earlier))
-        is_passing = self._uses[source] == 1 and _reworked(earlier) is not None
-        return source if earlier.rule != "arithmetic" and (is_quoted or is_passing) else None
+        is_passing = self._uses[source] == 1 and (step.rule == "cut" or _reworked(earlier) is not None)
+        return source if (is_quoted and earlier.rule != "arithmetic") or is_passing else None
 
     def _references(self, position: int) -> list[int]:
         """The steps to whose lines this step's line points. The conditions that a cut shows come first."""
@@ -148,11 +157,11 @@ class Narration:
 
     # Words
 
-    def _reason(self, position: int) -> Words:
+    def _reason(self, position: int, known: Set[Term]) -> Words:
         step = self._steps[position]
         rule, arguments, cited = step.rule, step.arguments, _cited(step)
         source = self._shares_line(position)
-        origin = () if not cited else self._pointer(cited[0]) if source is None else self._reason(source)
+        origin = () if not cited else self._pointer(cited[0]) if source is None else self._reason(source, known)
         match rule:
             case "cite":
                 return (Reference("lemma" if arguments["lemma"] in self._auxiliary else "claim", arguments["lemma"]),)
@@ -164,12 +173,15 @@ class Narration:
                 pairs = zip(arguments["variables"], arguments["values"], strict=True)
                 return (*origin, " at ", *_joined((self._notation.equation(*pair),) for pair in pairs))
             case "cut":
-                return (*origin, ", with ", *self._pointers(cited[1:]))
+                shown = [each for each in cited[1:] if not self._is_assumed(each)]
+                return (*origin, ", with ", *self._pointers(shown)) if shown else origin
             case "gather":
                 return origin if len(cited) == 1 else self._pointers(cited)
             case "arithmetic":
-                effort = f", in {counted(len(arguments['proof']), 'step')} of the prover" if arguments["proof"] else ""
-                return ("arithmetic", *((" from ", *self._pointers(cited)) if cited else ()), effort)
+                # The line itself begins with the conditions that are not known where it stands.
+                stated = [p for p in cited if self._is_assumed(p) and not self._steps[p].fact.given <= known]
+                others = [p for p in cited if p not in stated]
+                return ("arithmetic", *((" from ", *self._pointers(others)) if others else ()))
         return (_REASONS[rule], *(() if self._branches(position) else origin))
 
     def _pointer(self, position: int) -> Words:
@@ -184,6 +196,13 @@ class Narration:
 
     def _conditions(self, conditions: Iterable[Term]) -> Words:
         return _joined(map(self._notation.condition, conditions))
+
+
+def _included(conditions: Iterable[Term]) -> set[Term]:
+    """The assumptions that those among the conditions include, as 2A includes that the network has two layers."""
+    bodies = (holds(P.label).then for P in conditions if P.head == "holds" and P.label in KNOWN_ASSUMPTIONS)
+    found = {P for body in bodies for P in body if P.head == "holds" and not P.args}
+    return found | _included(found) if found else found
 
 
 def _cited(step: Checked) -> list[int]:

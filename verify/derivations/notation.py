@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache, lru_cache
 
 import sympy
@@ -18,7 +19,7 @@ from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy
 from verify.derivations.kernel.reading import HEADS, LEAVES, read, read_premise
 from verify.derivations.kernel.rules import KNOWN_ASSUMPTIONS
 from verify.derivations.kernel.substitution import later
-from verify.derivations.kernel.terms import INDEX, MOVING, VARIABLES, Refused, T, Term, number
+from verify.derivations.kernel.terms import INDEX, MOVING, VARIABLES, Refused, T, Term, constant, number
 from verify.results.argument import Formula, Words
 
 STANDARD: Mapping[str, Quantity] = {**vocabulary.QUANTITIES, **definitions.QUANTITIES}
@@ -33,14 +34,9 @@ class every_neuron(symbolic.SymbolicOperator):
     template = r"\left(%s\right) \text{ for every } j"
 
 
-class it_is_false_that(symbolic.SymbolicOperator):
-    template = r"\text{not } \left[%s\right]"
-
-
 _OPERATIONS = {head: kind for kind, head in HEADS.items()} | {
     "every": every_sample,
     "every_neuron": every_neuron,
-    "not": it_is_false_that,
     **{fold.__name__: fold for fold in operators.FOLDS},
 }
 
@@ -77,7 +73,7 @@ class Notation:
     def _written_out(self, term: Term) -> Basic:
         if (changing := _changing(term)) is not None:
             return node(operators.change, [self._expr(changing)])
-        args = [self._expr(arg) for arg in term.args]
+        args = [self._expr(arg) for arg in (_tidied(term.args) if term.head == "mul" else term.args)]
         if term.head in _OPERATIONS and (term.head == "not" or term.head not in ARITHMETIC):
             return Basic.__new__(_OPERATIONS[term.head], *args)
         if term.head in ARITHMETIC:
@@ -89,6 +85,21 @@ class Notation:
         if term.head in ("sample", "data_origin"):
             return sympy.Integer(term.label or 0)
         return sympy.Symbol(term.label if term.head in (*VARIABLES, "constant") else term.name)
+
+
+def _tidied(factors: tuple[Term, ...]) -> list[Term]:
+    """The factors of a product, with the powers of the width joined, and with q_i and f₀ put together again."""
+
+    def exponent(factor: Term) -> Fraction:
+        return factor.rational * exponent(*factor.args) if factor.head == "power" else Fraction(factor == width)
+
+    width = constant("m")
+    total = sum(map(exponent, factors))
+    others = [factor for factor in factors if not exponent(factor)]
+    for whole in (read(STANDARD["q_i"]), read(STANDARD["f_zero"])):
+        if all(others.count(part) == 1 for part in whole.args) and whole.args != factors:
+            others = [whole, *(factor for factor in others if factor not in whole.args)]
+    return [*others, Term("power", width, label=str(total))] if total else others
 
 
 def _changing(term: Term) -> Term | None:

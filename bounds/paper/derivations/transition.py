@@ -41,7 +41,7 @@ from bounds.symbols.functions import loss
 from bounds.symbols.operators import change, reached, total
 from bounds.symbols.quantity import Defined
 
-X, a, b = symbols("X a b", real=True)
+X, xi, chi = symbols("X xi chi", real=True)
 
 # The gradient potential
 
@@ -77,8 +77,8 @@ def ball() -> Step:
     length = have(0 <= U_zeta, zeta >= 1, U_zeta)
     spent = have(r**2 - r_0**2 - 2 * U_zeta * progress <= m * X**2, split.using(zeta >= 1), LARGE_ENOUGH)
     quadratic = have(r**2 - r_0**2 - 2 * U_zeta * sqrt(m) * (r + r_0) <= m * X**2, spent, reach, length)
-    root = have(r <= 2 * a + b + r_0, r**2 - r_0**2 - 2 * a * (r + r_0) <= b**2, a >= 0, b >= 0)
-    return root.at(a=sqrt(m) * U_zeta, b=sqrt(m) * X).using(quadratic, length, X >= 0)
+    root = have(r <= 2 * xi + chi + r_0, r**2 - r_0**2 - 2 * xi * (r + r_0) <= chi**2, xi >= 0, chi >= 0)
+    return root.at(xi=sqrt(m) * U_zeta, chi=sqrt(m) * X).using(quadratic, length, X >= 0)
 
 
 @derives("lem-C.2")
