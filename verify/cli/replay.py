@@ -18,6 +18,6 @@ def command(certificates: tuple[Path, ...], claims_file: Path | None) -> int:
     claims, status = chosen((), claims_file), 0
     for certificate in certificates:
         outcome = replay(certificate, claims)
-        click.echo(printable(f"{certificate}: {outcome}" if len(certificates) > 1 else str(outcome)))
+        click.echo(f"{printable(str(certificate))}: {outcome}" if len(certificates) > 1 else str(outcome))
         status = status if outcome.confirmed else 1
     return status

@@ -21,6 +21,7 @@ from verify.derivations.kernel.terms import Refused, subterms
 from verify.derivations.notation import STANDARD
 from verify.derivations.replay import replay
 from verify.derivations.storage import write_part
+from verify.prover import prove
 from verify.results.result import Result, Verdict
 
 _SCALE = " That the scale b is a change of activation, start and stepsize is a convention, and is not derived."
@@ -113,7 +114,10 @@ class Deriver:
             return have(conclusions, Support(premises, opens_loss=True, opens_names=True, hints=claim.hints))
         used = [each for claim_id in claim.uses for each in self._named(claim_id)]
         for each in used:
-            self._cite(each.id)
+            if each.kind is not Kind.REAL:
+                self._cite(each.id)
+            elif (verdict := prove.judge(each).verdict) is not Verdict.PROVED:
+                raise _Waiting(f"It waits for {each.id}, which is {verdict}.")
         last = self._written(claim, elaboration) if claim.derivation else self._found(claim, used, elaboration)
         try:
             return discharged(last.naming(names), granted, self._consequences)
@@ -149,7 +153,7 @@ class Deriver:
         try:
             return self._of(claim).citation
         except (Underived, _Waiting) as reason:
-            raise _Waiting(f"It waits for {claim.id}, which is not proved. {claim.id}: {reason}") from None
+            raise _Waiting(f"It waits for {claim.id}, which is not derived. {claim.id}: {reason}") from None
 
     def _consequences(self) -> Iterator[Deduction]:
         for step in CONSEQUENCES:

@@ -5,17 +5,19 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from bounds.catalog import CLAIMS
-from bounds.claim import Claim
+from bounds.claim import Claim, original_id
 from bounds.errors import InputError
-from bounds.symbols.quantity import Quantity
+from bounds.symbols.quantity import Defined, Quantity
 from verify.certificates.format import Rejected, read_claim
 from verify.derivations.kernel.checking import Part, check_claim, check_part
-from verify.derivations.kernel.reading import read_premise
-from verify.derivations.kernel.terms import VARIABLES, Refused, require
+from verify.derivations.kernel.reading import read, read_premise
+from verify.derivations.kernel.terms import VARIABLES, Refused, Term
 from verify.derivations.narration import Narration
-from verify.derivations.notation import Notation
+from verify.derivations.notation import STANDARD, Notation
 from verify.results.argument import Argument, Lemma, Words, plain
 from verify.results.result import Certificate
+
+_Name = tuple[str, Term]
 
 
 class Replayed(NamedTuple):
@@ -48,8 +50,9 @@ def replay(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -
     claims: list[Claim] = []
     for lemma in certificate["lemmas"]:
         cited = read_claim(lemma["claim"], known) if "claim" in lemma else None
-        if lemma["name"] in parts or (cited and cited.id != lemma["name"]):
-            raise Rejected(f"the name {lemma['name']:.60} is not that of one lemma")
+        is_own_name = lemma["name"] == cited.id if cited else original_id(lemma["name"]) not in known
+        if lemma["name"] in parts or not is_own_name:
+            raise Rejected(f"a lemma bears the name {lemma['name']:.60}, which is another's")
         parts[lemma["name"]] = _checked(lemma, parts, cited, f"in {lemma['name']:.60}, ")
         claims += [cited] if cited else []
     part = _checked(certificate, parts, claim)
@@ -74,7 +77,7 @@ def _argument(claim: Claim, certificate: Certificate, part: Part, parts: Mapping
     for name in reversed(auxiliary):
         used.update(_cited_by(parts[name]) if name in used else ())
 
-    def told(stored: Mapping[str, Any], part: Part, familiar: frozenset[str]) -> tuple[Words, Argument]:
+    def told(stored: Mapping[str, Any], part: Part, familiar: frozenset[_Name]) -> tuple[Words, Argument]:
         names = tuple(map(tuple, stored["names"]))
         return _told(part, names, frozenset(_cited_by(part)).intersection(auxiliary), familiar)
 
@@ -84,7 +87,9 @@ def _argument(claim: Claim, certificate: Certificate, part: Part, parts: Mapping
             for name, stored in auxiliary.items()
             if name in used
         )
-        _, own = told(certificate, part, frozenset(each.name for each in claim.parts if isinstance(each, Quantity)))
+        _, own = told(
+            certificate, part, frozenset((each.name, read(each)) for each in claim.parts if isinstance(each, Defined))
+        )
     except (Refused, InputError) as reason:
         raise Rejected(f"it cannot be written out: {reason}") from None
     return Argument(own.lines, own.notation, lemmas)
@@ -92,14 +97,17 @@ def _argument(claim: Claim, certificate: Certificate, part: Part, parts: Mapping
 
 @lru_cache(maxsize=512)
 def _told(
-    part: Part, names: tuple[tuple[str, str, int], ...], auxiliary: frozenset[str], familiar: frozenset[str]
+    part: Part, names: tuple[tuple[str, str, int], ...], auxiliary: frozenset[str], familiar: frozenset[_Name]
 ) -> tuple[Words, Argument]:
     """What a part shows, and its argument. The `familiar` names are the claim's, which need no introduction."""
-    require(all(isinstance(latex, str) for _, latex, _ in names), "a name's LaTeX must be text")
-    named = [(part.terms[position], Quantity(name, latex)) for name, latex, position in names]
+    # Names are only for show, and nothing vouches for them. So one that is taken is not used.
+    meanings, named = dict(familiar), []
+    for name, latex, position in names:
+        if name not in STANDARD and meanings.setdefault(name, part.terms[position]) == part.terms[position]:
+            named.append((part.terms[position], Quantity(name, str(latex))))
     notation = Notation(named)
     narration = Narration(part, notation, auxiliary)
-    new = [(term, name) for term, name in named if name.name not in familiar and term.head not in VARIABLES]
+    new = [(term, name) for term, name in named if (name.name, term) not in familiar and term.head not in VARIABLES]
     definitions = tuple(notation.definition(*pair) for pair in sorted(new, key=lambda pair: pair[0].size))
     return narration.statement(part.fact, frozenset()), Argument(narration.lines(), definitions)
 

@@ -11,7 +11,7 @@ from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula import unparse
 from bounds.symbols.quantity import Defined
-from bounds.text import listed
+from bounds.text import listed, printable
 from verify.certificates.format import FORMATS, Rejected, read_claim
 from verify.results.result import Certificate
 
@@ -29,7 +29,9 @@ class Replay:
         return self.confirmed
 
     def __str__(self) -> str:
-        return ("confirmed: " if self.confirmed else "rejected: ") + "\n  ".join(self.lines)
+        # A name in a certificate must not start a line of its own, or steer the terminal.
+        lines = (printable(line).replace("\n", "\\n") for line in self.lines)
+        return ("confirmed: " if self.confirmed else "rejected: ") + "\n  ".join(lines)
 
 
 def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[Claim] = ()) -> Replay:
@@ -50,11 +52,12 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
         lines = _derive(claim, content, known)
     except (Rejected, InputError) as error:
         return Replay(False, (str(error),))
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
         return Replay(False, (f"it is malformed ({type(error).__name__}: {error})",))
     owner = "" if claim is CLAIMS.get(claim.id) else " (not a claim of the paper)"
     given = [assumption.name for assumption in claim.assumptions] + [unparse(p.condition) for p in claim.premises]
-    heading = f"{claim.id}{owner} is {'proved' if content['kind'] in ('proof', 'derivation') else 'refuted'}"
+    name = repr(claim.id) if " " in claim.id and owner else claim.id
+    heading = f"{name}{owner} is {'proved' if content['kind'] in ('proof', 'derivation') else 'refuted'}"
     statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(map(unparse, claim.conclusions))}"]
     # Nothing vouches for the names in a claim that is not the paper's, so they are spelled out.
     where = [f"where: {p.name} = {unparse(p.definition)}" for p in claim.parts if owner and isinstance(p, Defined)]

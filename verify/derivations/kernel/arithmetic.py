@@ -13,7 +13,7 @@ from bounds.formula import building
 from bounds.symbols.unevaluated import node, piecewise
 from verify.derivations.kernel.domains import ANY, needs, signs
 from verify.derivations.kernel.reading import FUNCTIONS, HEADS
-from verify.derivations.kernel.terms import RELATIONS, Sort, Term, constant, require
+from verify.derivations.kernel.terms import RELATIONS, Refused, Sort, Term, constant, require
 from verify.prover.kernel.statement import Facts, Reader, Statement
 
 ARITHMETIC = ("number", "pi", "add", "mul", "power", "call", "min", "max", "if", *RELATIONS, "and", "or", "not")
@@ -79,8 +79,10 @@ def in_sympy(term: Term, args: list[Basic]) -> Basic:
         case "mul":
             return building.multiply(args)
         case "power":
-            require(args[0] != 0 or term.rational >= 0, "a term divides by 0")
-            return building.power(args[0], sympy.Rational(term.label))
+            try:
+                return building.power(args[0], sympy.Rational(term.label))
+            except ZeroDivisionError:
+                raise Refused("a term divides by 0") from None
         case "call":
             return building.exp(*args) if term.label == "exp" else node(_FUNCTIONS[term.label], args)
         case "if":

@@ -19,6 +19,8 @@ from verify.prover.kernel.rules import Rule as ProverStep
 from verify.prover.kernel.terms import Declined
 from verify.prover.storage import read_step
 
+MAX_ENTRIES = 20_000
+
 _Item = TypeVar("_Item")
 
 
@@ -44,6 +46,8 @@ class Part:
 
 def check_part(stored: Mapping[str, Any], lemmas: Mapping[str, Part]) -> Part:
     """Apply the steps of a part, which may cite these lemmas. Raises Refused if one does not apply."""
+    entries = len(stored["terms"]) + len(stored["steps"])
+    require(entries <= MAX_ENTRIES, f"it has more than the limit of {MAX_ENTRIES:,} terms and steps")
     cited = sorted({step["lemma"] for step in stored["steps"] if step["rule"] == "cite"})
     for name in cited:
         require(name in lemmas, f"it cites {name:.60}, which is not derived before it")
@@ -65,9 +69,11 @@ def _checked(text: str, cited: tuple[tuple[str, Fact], ...]) -> Part:
     for head, label, *args in stored_terms:
         terms.append(make(head, *(_earlier(terms, position) for position in args), label=label))
     steps: list[Checked] = []
+    facts, lemmas = list[Fact](), dict(cited)
     for number, stored in enumerate(stored_steps):
         try:
-            steps.append(_apply(stored, terms, [step.fact for step in steps], dict(cited)))
+            steps.append(_apply(stored, terms, facts, lemmas))
+            facts.append(steps[-1].fact)
         except (Refused, Declined) as reason:
             raise Refused(f"step {number} fails: {reason}") from None
     require(steps, "it has no steps")

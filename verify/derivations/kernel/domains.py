@@ -83,11 +83,8 @@ def needs(term: Term) -> frozenset[Term]:
         case "if":
             test, yes, no = term.args
             require(test.head not in ("and", "or") or not needs(test), "the condition of a case may lack a value")
-            return (
-                needs(test)
-                | {Term("or", negation(test), c) for c in needs(yes)}
-                | {Term("or", test, c) for c in needs(no)}
-            )
+            unless = ((negation(test), yes), (test, no))
+            return needs(test) | {Term("or", other, c) for other, branch in unless for c in needs(branch)}
         case "sample" if term.label != "1":
             return frozenset({Term("le", number(int(term.label)), constant("n"))})
         case "call" if term.label == "log":

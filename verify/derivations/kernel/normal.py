@@ -14,7 +14,10 @@ from verify.derivations.kernel.domains import NONNEGATIVE, needs, signs
 from verify.derivations.kernel.terms import BOUND, Sort, Term, gathered, negation, number, require
 
 MAX_MONOMIALS = 1_000
-MAX_DEGREE = 8
+MAX_DEGREE = 64
+MAX_DIGITS = 1_000
+MAX_POWER = 8
+"""A higher power is one factor, and is not multiplied out."""
 
 _Polynomial = dict[tuple[Term, ...], Fraction]
 """The coefficient of each product of factors. The factors are sorted, and repeated for a power."""
@@ -111,7 +114,7 @@ def _expanded(term: Term, is_kept: Callable[[Term], bool]) -> _Polynomial:
         return _sum([{(): term.rational}])
     if term in _ORIGINS.values():
         return {}
-    is_whole_power = term.head == "power" and term.rational in range(1, MAX_DEGREE + 1)
+    is_whole_power = term.head == "power" and term.rational in range(1, MAX_POWER + 1)
     if is_kept(term) or not (term.head in ("add", "mul") or is_whole_power):
         return {(term,): Fraction(1)}
     parts = [_expanded(arg, is_kept) for arg in term.args]
@@ -133,6 +136,9 @@ def _sum(polynomials: Iterable[_Polynomial]) -> _Polynomial:
 
 def _product(left: _Polynomial, right: _Polynomial) -> _Polynomial:
     require(len(left) * len(right) <= MAX_MONOMIALS, f"a product has more than the limit of {MAX_MONOMIALS:,} terms")
+    degree = sum(max(map(len, side), default=0) for side in (left, right))
+    require(degree <= MAX_DEGREE, f"a product has more than the limit of {MAX_DEGREE} factors")
+    require(all(len(str(c)) <= MAX_DIGITS for c in (*left.values(), *right.values())), "a number is beyond the limit")
     return _sum({_monomial(a + b): c * d} for a, c in left.items() for b, d in right.items())
 
 

@@ -6,9 +6,10 @@ from functools import lru_cache
 import sympy
 from sympy import Basic
 
-from bounds.claim import Assumption, Claim, Premise, formulas
+from bounds.claim import Assumption, Claim, Kind, Premise, formulas
 from bounds.descent import definitions
 from bounds.descent.vocabulary import t, y
+from bounds.paper.premises import ASSUMPTIONS
 from bounds.paper.vocabulary import MEANINGS
 from bounds.symbols import functions, operators, symbolic
 from bounds.symbols.quantity import Constant, Defined, Free, Quantity, parts
@@ -104,6 +105,8 @@ def read(expr: Basic) -> Term:
         for value, test in reversed(cases):
             term = make("if", read(test), read(value), term)
         return term
+    if isinstance(expr, sympy.Pow) and isinstance(expr.exp, sympy.Rational):
+        return make("power", read(expr.base), label=str(expr.exp))
     if isinstance(expr, symbolic.at_sample):
         return substitute(read(expr.args[0]), {INDEX: read_sample(expr.args[1])})
     return _operation(type(expr), [read(arg) for arg in expr.args])
@@ -115,8 +118,6 @@ def _operation(kind: type, args: list[Term]) -> Term:
     if kind in FUNCTIONS:
         return make("call", *args, label=FUNCTIONS[kind])
     match kind:
-        case sympy.Pow if args[1].head == "number":
-            return make("power", args[0], label=args[1].label)
         case sympy.Pow:
             require(signs(args[0]) <= POSITIVE, "a power whose exponent is no number needs an evidently positive base")
             return make("call", make("mul", args[1], make("call", args[0], label="log")), label="exp")
@@ -175,6 +176,10 @@ def read_body(assumption: Assumption) -> tuple[Term, ...]:
 def read_claim(claim: Claim) -> tuple[frozenset[Term], tuple[Term, ...]]:
     """What a claim grants, and what it concludes."""
     _check_parameters(claim)
+    require(all(ASSUMPTIONS.get(each.name) == each for each in claim.assumptions), "an assumption is not a known one")
+    # The prover reads a constant in such a claim as any real number, and here it would have a sign.
+    is_mixed = claim.kind is Kind.REAL and any(isinstance(part, Constant) for part in claim.parts)
+    require(not is_mixed, "a claim in real variables has a constant of the problem")
     granted = frozenset(condition for premise in claim.given for condition in read_premise(premise))
     return granted, conjuncts(*map(read, claim.conclusions))
 

@@ -15,6 +15,7 @@ from verify.derivations.kernel.terms import (
     VARIABLES,
     ZERO,
     Refused,
+    Sort,
     T,
     Term,
     W,
@@ -79,7 +80,13 @@ def at_start(term: Term) -> Term:
 
 def at_first(term: Term, condition: Term) -> Term:
     """A term whose value is this one's at the first step that meets the condition."""
-    return _moved(term, W, T, lambda fold: fold.args[1] if fold.head == "first" and fold.args[0] == condition else fold)
+
+    def of_history(fold: Term) -> Term:
+        # `first` of a condition is false where the condition itself has no value, so only a number is taken out.
+        is_now = fold.head == "first" and fold.sort is Sort.REAL and fold.args[0] == condition
+        return fold.args[1] if is_now else fold
+
+    return _moved(term, W, T, of_history)
 
 
 def _moved(term: Term, weights: Term, step: Term, of_history: Callable[[Term], Term]) -> Term:
