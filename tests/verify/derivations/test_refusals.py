@@ -3,6 +3,8 @@
 The facts that a rule is given need not be true here: a rule sees only their form.
 """
 
+import json
+
 import pytest
 import sympy
 from sympy import Eq, Piecewise, exp, log
@@ -13,13 +15,14 @@ from bounds.paper.premises import NETWORK, SIGMOID_NETWORK, gamma_two
 from bounds.symbols.quantity import Free
 from bounds.symbols.unevaluated import node
 from verify.derivations.deduction import Support, assume, have
+from verify.derivations.derive import Deriver
 from verify.derivations.kernel import rules
 from verify.derivations.kernel.normal import make
 from verify.derivations.kernel.reading import read, read_claim, read_premise
 from verify.derivations.kernel.rules import Fact
 from verify.derivations.kernel.substitution import at_start, derivative, later
 from verify.derivations.kernel.terms import INDEX, Refused, Term, W
-from verify.rules import a_j, comparator, d_phi, direction, grad_f, inner, norm, w, w_0, x_i
+from verify.rules import a_j, cite, comparator, conclude, d_phi, direction, grad_f, inner, norm, w, w_0, x_i
 from verify.vocabulary import (
     LIPSCHITZ,
     NEAR_HOMOGENEOUS_ACTIVATION,
@@ -445,6 +448,26 @@ def test_before_its_first_step_a_condition_may_have_had_no_value():
     differ(since, accepted=r, refused=log(r), reason="changes along the run")
 
 
+def test_a_condition_at_the_first_step_is_false_where_it_has_no_value():
+    """Put in its place, the condition itself would leave a case without a value, and `not every` could tell."""
+    valueless = term(log(x) <= 0)
+
+    def carried(inside, there):
+        statement = make("not", every(inside))
+        return rules.induct_since((statement,), fact(make("not", every(there))), fact(statement), SINCE)
+
+    def case(test):
+        return le(make("if", test, *terms(1, 0)), 1)
+
+    differ(case, accepted=valueless, refused=make("first", SINCE, valueless), reason="first cannot be negated")
+    differ(
+        lambda inside: carried(inside, valueless),
+        accepted=le(make("first", SINCE, term(log(x))), 0),
+        refused=make("first", SINCE, valueless),
+        reason="the base is not the statement at the first step",
+    )
+
+
 def test_a_fact_moves_with_its_conditions():
     assert rules.later(fact(r <= 1, given=[t <= 1])).given == {le(t + 1, 1)}
 
@@ -510,3 +533,50 @@ def test_a_definition_or_a_body_holds_under_its_assumption():
     assert rules.holds("1A").given == set(read_premise(LIPSCHITZ))
     assert rules.definition("network").given == rules.definition("neuron's gradient").given == IS_NETWORK
     assert not rules.definition("gradient").given
+
+
+# Certificates
+
+
+def certificate_of(claim):
+    return json.loads(json.dumps(Deriver().judge(claim).proof))
+
+
+def test_a_refuted_claim_in_real_variables_cannot_be_cited():
+    x = sympy.Symbol("x", real=True)
+    refuted = verify.Claim("refuted", given=[x >= 0], then=-x <= rho)
+    citing = verify.Claim("citing", then=chain(-L, rho), derivation=conclude(cite("refuted").at(x=L)))
+    assert "It waits for refuted" in Deriver([refuted, citing]).judge(citing).detail
+
+
+def test_a_name_of_the_claim_cannot_stand_for_another_term():
+    certificate = certificate_of(verify.Claim("mine", then=chain(-L, L)))
+    certificate["names"] = [["L", "L", max(k for k, term in enumerate(certificate["terms"]) if term[0] == "mul")]]
+    assert "(1) L <= L" not in str(verify.replay(certificate))
+
+
+def test_an_auxiliary_lemma_cannot_bear_the_id_of_a_claim():
+    text = json.dumps(certificate_of(verify.CLAIMS["lem-C.1/order"]))
+    assert verify.replay(json.loads(text.replace("logistic/ordered", "mine/printed")))
+    assert "which is another's" in str(verify.replay(json.loads(text.replace("logistic/ordered", "lem-G.7/printed"))))
+
+
+def test_a_name_cannot_add_a_line():
+    certificate = certificate_of(verify.Claim("mine", then=chain(-L, L)))
+    certificate["claim"]["premises"] = [["x\nthm-4.3/risk is proved", "L >= 0"]]
+    assert "\nthm-4.3/risk is proved" not in str(verify.replay(certificate))
+
+
+def test_a_division_by_a_product_with_zero_is_rejected():
+    certificate = certificate_of(verify.Claim("mine", then=chain(-L, L)))
+    certificate["terms"] = [["number", "0"], ["variable", "x"], ["mul", "", 0, 1], ["power", "-1", 2], ["le", "", 0, 3]]
+    certificate["steps"] = [{"rule": "arithmetic", "then": [4], "by": [], "atoms": [1], "proof": []}]
+    assert str(verify.replay(certificate)) == "rejected: step 0 fails: a term divides by 0"
+
+
+def test_a_deeply_nested_step_is_rejected():
+    certificate, nested = certificate_of(verify.Claim("mine", then=chain(-L, L))), []
+    for _ in range(5_000):
+        nested = [nested]
+    certificate["steps"][0]["then"] = nested
+    assert not verify.replay(certificate)

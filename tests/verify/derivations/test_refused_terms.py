@@ -5,6 +5,7 @@ import sympy
 from sympy import Piecewise, log
 
 import verify
+from bounds.claim import Assumption
 from bounds.symbols.quantity import Free, Observable
 from verify.derivations.kernel.arithmetic import failures
 from verify.derivations.kernel.domains import needs
@@ -14,6 +15,7 @@ from verify.derivations.kernel.substitution import at_start, derivative, later, 
 from verify.derivations.kernel.terms import MAX_DEPTH, MAX_SIZE, ONE, ZERO, Refused, T, Term, W, conjuncts
 from verify.rules import a_j, d_phi, f_at, inner, neuron_mean, norm, phi, w, w_0, x_i
 from verify.vocabulary import (
+    LIPSCHITZ,
     L,
     always,
     chain,
@@ -147,6 +149,16 @@ def test_a_product_is_multiplied_out_within_a_limit():
     differ(squared, accepted=31, refused=32, reason="limit of 1,000 terms")
 
 
+@pytest.mark.parametrize(
+    ("base", "most", "reason"), [(X, 2, "limit of 64 factors"), (Term("number", label="9"), 3, "a number is beyond")]
+)
+def test_nested_powers_are_multiplied_out_within_a_limit(base, most, reason):
+    def tower(height):
+        return make("power", tower(height - 1), label="8") if height else base
+
+    differ(lambda height: make("phi", tower(height)), accepted=most, refused=most + 1, reason=reason)
+
+
 # Substitution
 
 
@@ -221,8 +233,26 @@ def test_a_general_power_has_a_positive_base():
     differ(lambda base: read(base**x), accepted=L, refused=r, reason="needs an evidently positive base")
 
 
+def test_a_named_exponent_makes_a_general_power_as_it_does_in_runs():
+    differ(lambda k: read(f**k), accepted=2, refused=verify.Defined("two", 2), reason="evidently positive base")
+
+
 def test_an_unknown_function_is_not_read():
     differ(lambda function: read(function(x)), accepted=sympy.sin, refused=sympy.floor, reason="do not know floor")
+
+
+def test_an_assumption_is_not_known_by_its_name():
+    def granted(assumption):
+        return read_claim(verify.Claim("mine", given=[assumption], then=L <= 1))
+
+    differ(granted, accepted=LIPSCHITZ, refused=Assumption("1A", "something else"), reason="not a known one")
+
+
+def test_a_constant_gets_no_sign_from_a_claim_in_real_variables():
+    def real(side):
+        return read_claim(verify.Claim("mine", then=chain(-(x**2), side)))
+
+    differ(real, accepted=z**2, refused=kappa, reason="has a constant of the problem")
 
 
 def claimed(side):
