@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from verify.experiments.run_experiment import run_experiment
     from verify.falsifier.falsify import falsify
     from verify.jobs.check import check
+    from verify.jobs.derive import derive
     from verify.jobs.replay import replay
     from verify.jobs.run import run
     from verify.jobs.sweep import sweep
@@ -58,6 +59,7 @@ __all__ = [
     "check",
     "check_log",
     "check_model",
+    "derive",
     "enclose",
     "evaluate",
     "falsify",
@@ -87,6 +89,7 @@ _NAMES_IN = {
     "simulations.problem": "Problem problem",
     "verify.jobs.check": "check",
     "verify.testing.assert_holds": "assert_holds",
+    "verify.jobs.derive": "derive",
     "verify.jobs.replay": "replay",
     "verify.constants.certify": "certify",
     "verify.experiments.run_experiment": "run_experiment",

@@ -12,7 +12,7 @@ from bounds.derivation import Lemma, Step
 from bounds.symbols.functions import loss, sigmoid
 from bounds.symbols.quantity import Defined
 from bounds.symbols.unevaluated import without_floats
-from bounds.text import listed
+from bounds.text import counted, listed
 from verify.derivations import deduction
 from verify.derivations.deduction import Deduction, Support, apply, names_in
 from verify.derivations.kernel.domains import needs
@@ -104,7 +104,7 @@ class Elaboration:
         whole = self.deduce(fact)
         then = whole.fact.then
         chosen = then[position] if isinstance(position, slice) else then[position:][:1]
-        require(chosen, f"the fact has only {len(then)} conclusions")
+        require(chosen, f"the fact has only {counted(len(then), 'conclusion')}")
         return apply("gather", then=chosen, by=(whole,))
 
     def at(self, fact: Step, values: Mapping[str, Any]) -> Deduction:

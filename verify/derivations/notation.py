@@ -70,10 +70,15 @@ class Notation:
     def _expr(self, term: Term) -> Basic:
         return self._names[term] if term in self._names else self._written_out(term)
 
+    def _factors(self, product: Term) -> tuple[Term, ...]:
+        """The factors of a product, with those of each inner one that has no name."""
+        inner = (self._factors(arg) if arg.head == "mul" and arg not in self._names else (arg,) for arg in product.args)
+        return tuple(factor for factors in inner for factor in factors)
+
     def _written_out(self, term: Term) -> Basic:
         if (changing := _changing(term)) is not None:
             return node(operators.change, [self._expr(changing)])
-        args = [self._expr(arg) for arg in (_tidied(term.args) if term.head == "mul" else term.args)]
+        args = [self._expr(arg) for arg in (_tidied(self._factors(term)) if term.head == "mul" else term.args)]
         if term.head in _OPERATIONS and (term.head == "not" or term.head not in ARITHMETIC):
             return Basic.__new__(_OPERATIONS[term.head], *args)
         if term.head in ARITHMETIC:

@@ -459,7 +459,7 @@ def test_a_condition_at_the_first_step_is_false_where_it_has_no_value():
     def case(test):
         return le(make("if", test, *terms(1, 0)), 1)
 
-    differ(case, accepted=valueless, refused=make("first", SINCE, valueless), reason="first cannot be negated")
+    differ(case, accepted=SINCE, refused=make("first", SINCE, valueless), reason="first cannot be negated")
     differ(
         lambda inside: carried(inside, valueless),
         accepted=le(make("first", SINCE, term(log(x))), 0),

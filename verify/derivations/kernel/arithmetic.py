@@ -27,7 +27,7 @@ _SIGN_RELATIONS = {(1,): sympy.Gt, (0, 1): sympy.Ge, (-1,): sympy.Lt, (-1, 0): s
 def obligations(given: Sequence[Term], then: Sequence[Term]) -> list[Term]:
     """What is left to show: the conclusions, and that they have values. The sides of a given relation have values."""
     known = {*given, *(need for condition in given if condition.head in RELATIONS for need in needs(condition))}
-    wanted = [part for condition in then if condition not in known for part in (condition, *sorted(needs(condition)))]
+    wanted = [part for condition in then if condition not in known for part in (*sorted(needs(condition)), condition)]
     return [condition for condition in dict.fromkeys(wanted) if condition not in known]
 
 

@@ -82,9 +82,10 @@ def needs(term: Term) -> frozenset[Term]:
             return frozenset(Term(every, c) if c.depends & BOUND[every] else c for c in inner)
         case "if":
             test, yes, no = term.args
-            require(test.head not in ("and", "or") or not needs(test), "the condition of a case may lack a value")
+            require(not needs(test), "the condition of a case may lack a value")
+            # Only a test with a negation can be told to be false, and `negation` refuses any other.
             unless = ((negation(test), yes), (test, no))
-            return needs(test) | {Term("or", other, c) for other, branch in unless for c in needs(branch)}
+            return frozenset(Term("or", other, c) for other, branch in unless for c in needs(branch))
         case "sample" if term.label != "1":
             return frozenset({Term("le", number(int(term.label)), constant("n"))})
         case "call" if term.label == "log":

@@ -1,0 +1,89 @@
+"""The paper's 45 claims about descent are derived, and claims that are known to be false are not."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from bounds.catalog import CLAIMS, select
+from bounds.claim import Kind
+from verify.certificates.format import Rejected
+from verify.derivations.replay import replay
+from verify.results.argument import Reference
+
+ABOUT_DESCENT = [name for name, claim in CLAIMS.items() if claim.kind is not Kind.REAL]
+SEARCH = (Path(__file__).parents[3] / "docs" / "search.md").read_text(encoding="utf-8")
+
+UNNEEDED = {
+    "thm-4.1/transition": ("2B", "S5-or-t>=tau"),
+    "thm-4.1/risk": ("2C",),
+    "thm-4.3/stepsize": ("2B", "2C"),
+    "thm-4.3/risk": ("2B", "2C", "two-point", "t>=1", "w0=0"),
+    "lem-A.3/lower": ("1A", "small-step"),
+    "lem-A.7": ("D>=0",),
+    "lem-A.8/lower": ("1A", "small-step"),
+    "lem-A.9/lower": ("L<=1/2n",),
+    "lem-A.10/order": ("1B",),
+    "lem-A.10/ratio": ("1B",),
+    "lem-A.14/lower": ("k>=1",),
+    "lem-A.15/upper": ("k>=1",),
+    "lem-C.4": ("2C",),
+    "lem-G.2": ("r>0",),
+}
+
+
+def refuted_by_the_search():
+    """The ids of the tightened claims, and of those without a premise, that the search's page shows to be false."""
+    rows = re.findall(r"^\| `--tighten ([\d.]+)` \| (.*?) \|", SEARCH, re.MULTILINE)
+    tightened = [f"{name}@{factor}" for factor, names in rows for name in re.findall(r"`(.*?)`", names)]
+    dropped = re.findall(r"^\| `([\w./-]+)` \| `([\w-]+)`.* \| .* \| .* \|$", SEARCH, re.MULTILINE)
+    return tightened + [f"{name}~{premise}" for name, premise in dropped]
+
+
+def lines_of(lines):
+    for line in lines:
+        yield line
+        yield from lines_of(line.inner)
+
+
+@pytest.mark.parametrize("name", ABOUT_DESCENT)
+def test_a_claim_is_derived(name, deriver):
+    result = deriver.judge(CLAIMS[name])
+    assert (result.verdict, result.unneeded) == ("proved", UNNEEDED.get(name, ())), result.detail
+
+
+@pytest.mark.parametrize("name", ABOUT_DESCENT)
+def test_an_argument_points_to_what_it_shows_and_uses(name, deriver):
+    argument, used = deriver.judge(CLAIMS[name]).argument, set()
+    for proof in (argument, *(lemma.argument for lemma in argument.lemmas)):
+        lines = list(lines_of(proof.lines))
+        numbers = [line.number for line in lines if line.number]
+        assert numbers == list(range(1, len(numbers) + 1))
+        pointers = [piece for line in lines for piece in line.reason if isinstance(piece, Reference)]
+        assert all(int(p.name) in numbers for p in pointers if p.kind == "step")
+        assert {p.name for p in pointers if p.kind == "lemma"} <= {lemma.name for lemma in argument.lemmas}
+        used |= {p.name for p in pointers if p.kind == "claim"}
+    assert used == set(CLAIMS[name].uses)
+
+
+def test_what_the_paper_cites_is_kept_apart():
+    claim = CLAIMS["thm-4.3/stepsize"]
+    assert (claim.cites, claim.uses) == (("lem-G.7/printed",), ("lem-G.7/repaired",))
+
+
+def test_only_the_rescaled_claim_rests_on_a_convention(deriver):
+    assert [name for name in ABOUT_DESCENT if "convention" in deriver.judge(CLAIMS[name]).detail] == ["app-D/rescaling"]
+
+
+def test_the_page_lists_the_false_claims():
+    names = refuted_by_the_search()
+    assert [sum(mark in name for name in names) for mark in ("@0.9", "@0.45", "~")] == [20, 5, 4]
+
+
+@pytest.mark.parametrize("name", refuted_by_the_search())
+def test_a_false_claim_is_not_derived(name, deriver, certificates):
+    (claim,) = select(name)
+    result = deriver.judge(claim)
+    assert result.proof is None and re.search("does not follow|not found to follow", result.detail), result.detail
+    with pytest.raises(Rejected, match=r"is not the conclusion|assumes more"):
+        replay(claim, certificates[re.split("[@~]", name)[0]], CLAIMS)
