@@ -10,7 +10,7 @@ from sympy.printing.precedence import PRECEDENCE
 from bounds.symbols.functions import Named, expm1, log1p
 from bounds.symbols.operators import always, change, first, reached, sample_max, sample_mean, sample_min, total
 from bounds.symbols.quantity import Quantity
-from bounds.symbols.symbolic import SymbolicOperator, after, block
+from bounds.symbols.symbolic import SymbolicOperator, after, block, norm
 
 _TEMPLATES = {
     sample_mean: r"\operatorname{mean}_i\left[%s\right]",
@@ -32,7 +32,8 @@ class _Printer(LatexPrinter):
         text = self._ours(expr)
         if text is None:
             return str(super()._print(expr, **options))
-        return rf"\left({text}\right)^{{{options['exp']}}}" if options.get("exp") else text
+        base = text if isinstance(expr, norm) else rf"\left({text}\right)"
+        return f"{base}^{{{options['exp']}}}" if options.get("exp") else text
 
     def _ours(self, expr: Any) -> str | None:
         if isinstance(expr, Quantity):

@@ -11,7 +11,7 @@ from bounds.symbols.operators import first, sample_mean
 from bounds.symbols.quantity import Constant, Defined, Quantity, published
 from bounds.symbols.symbolic import at_sample, inner
 
-overlap = Constant("overlap", r"x_2 \cdot \bar{x}", "the second point's inner product with the mean of the two")
+overlap = Constant("overlap", r"\langle x_2, \bar{x} \rangle", "x₂ times the mean of the two points")
 Z = Defined("Z", gamma**2 * eta * t, "Z")
 
 # Margins

@@ -4,8 +4,8 @@ A step that only selects from a fact, gives it values or shows its conditions sh
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Set
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence, Set
+from typing import Any, NamedTuple
 
 from verify.derivations.kernel.checking import Checked, Part
 from verify.derivations.kernel.rules import KNOWN_ASSUMPTIONS, Fact, holds
@@ -58,8 +58,9 @@ class Narration:
     """The telling of one part of a certificate. `auxiliary` names those of the cited lemmas that are no claims."""
 
     def __init__(self, part: Part, notation: Notation, auxiliary: Set[str]) -> None:
-        self._steps, self._notation, self._auxiliary = part.steps, notation, auxiliary
-        self._uses = Counter(position for step in part.steps for position in _cited(step))
+        self._steps, self._notation, self._auxiliary = _without_selections(part.steps), notation, auxiliary
+        reached = _reached(self._steps)
+        self._uses = Counter(position for user in reached for position in _cited(self._steps[user]))
         self._numbers: dict[int, int] = {}
         self._hypotheses: set[Term] = set()
 
@@ -196,6 +197,32 @@ class Narration:
 
     def _conditions(self, conditions: Iterable[Term]) -> Words:
         return _joined(map(self._notation.condition, conditions))
+
+
+def _without_selections(steps: Sequence[Checked]) -> list[Checked]:
+    """The steps, with each pointer to some conclusions of an argued step made a pointer to that step."""
+    whole: dict[int, int] = {}
+
+    def redirected(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(redirected, value))
+        return whole.get(value, value) if isinstance(value, int) else value
+
+    found: list[Checked] = []
+    for position, step in enumerate(steps):
+        found.append(step._replace(arguments={name: redirected(value) for name, value in step.arguments.items()}))
+        source = _reworked(found[-1])
+        if step.rule == "gather" and source is not None and _cited(steps[source]):
+            whole[position] = source
+    return found
+
+
+def _reached(steps: Sequence[Checked]) -> set[int]:
+    """The positions of the last step and of all that it rests on."""
+    reached = {len(steps) - 1}
+    for position in reversed(range(len(steps))):
+        reached.update(_cited(steps[position]) if position in reached else ())
+    return reached
 
 
 def _included(conditions: Iterable[Term]) -> set[Term]:

@@ -1,6 +1,6 @@
 """Terms in a claim's own symbols, as text and in LaTeX."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -13,17 +13,23 @@ from bounds.formula import unparse
 from bounds.formula.latex import latex
 from bounds.paper import premises, vocabulary
 from bounds.symbols import operators, symbolic
-from bounds.symbols.quantity import Quantity
+from bounds.symbols.quantity import Defined, Quantity
 from bounds.symbols.unevaluated import node
 from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy
+from verify.derivations.kernel.domains import needs
 from verify.derivations.kernel.reading import HEADS, LEAVES, read, read_premise
 from verify.derivations.kernel.rules import KNOWN_ASSUMPTIONS
 from verify.derivations.kernel.substitution import later
-from verify.derivations.kernel.terms import INDEX, MOVING, VARIABLES, Refused, T, Term, constant, number
+from verify.derivations.kernel.terms import INDEX, MOVING, VARIABLES, ZERO, Refused, T, Term, constant, number
 from verify.results.argument import Formula, Words
 
 STANDARD: Mapping[str, Quantity] = {**vocabulary.QUANTITIES, **definitions.QUANTITIES}
-"""The names that need no introduction."""
+"""The names of the vocabulary, which mean the same in every derivation."""
+
+_EVIDENT = ("L", "q_i", "r_0", "progress", "grad_L", "grad_f", "step", "x_1", "x_2")
+"""The names whose definitions need not be given: every reader knows them, or they are typeset as those."""
+
+_NEXT = Formula("after(X) be X one step later", r"X^{+} \text{ be } X \text{ one step later}")
 
 
 class every_sample(symbolic.SymbolicOperator):
@@ -46,6 +52,7 @@ class Notation:
 
     def __init__(self, names: Iterable[tuple[Term, Quantity]]) -> None:
         self._names = {**_with_next(names), **_standard()}
+        self._used: set[Basic] = set()
 
     def formula(self, term: Term) -> Formula:
         return _formula(self._expr(term))
@@ -63,12 +70,24 @@ class Notation:
         """left = right, as in giving a variable its value."""
         return _equated(self.formula(left), self.formula(right))
 
-    def definition(self, term: Term, name: Quantity) -> Formula:
-        """A name, and the term that it stands for."""
-        return _equated(_formula(name), _formula(self._written_out(term)))
+    def introductions(self, familiar: Set[tuple[str, Term]]) -> tuple[Formula, ...]:
+        """The definitions of the names that have been written so far, and of those in them, but for familiar ones."""
+        terms = {name: term for term, name in self._names.items() if _is_abbreviation(name)}
+        told: dict[Term, Formula] = {}
+        while new := [name for name in self._used & terms.keys() if terms[name] not in told]:
+            self._used -= set(new)
+            for name in new:
+                term = terms[name]
+                if name.name not in _EVIDENT and (name.name, term) not in familiar and term.head not in VARIABLES:
+                    told[term] = _equated(_formula(name), _formula(self._written_out(term)))
+        definitions = tuple(told[term] for term in sorted(told, key=lambda term: (term.size, term)))
+        return (*definitions, _NEXT) if any(isinstance(name, symbolic.after) for name in self._used) else definitions
 
     def _expr(self, term: Term) -> Basic:
-        return self._names[term] if term in self._names else self._written_out(term)
+        if term not in self._names:
+            return self._written_out(term)
+        self._used |= {self._names[term], *self._names[term].args}
+        return self._names[term]
 
     def _factors(self, product: Term) -> tuple[Term, ...]:
         """The factors of a product, with those of each inner one that has no name."""
@@ -78,6 +97,8 @@ class Notation:
     def _written_out(self, term: Term) -> Basic:
         if (changing := _changing(term)) is not None:
             return node(operators.change, [self._expr(changing)])
+        if term.head == "mul" and ZERO in term.args and not needs(term):
+            return sympy.S.Zero
         args = [self._expr(arg) for arg in (_tidied(self._factors(term)) if term.head == "mul" else term.args)]
         if term.head in _OPERATIONS and (term.head == "not" or term.head not in ARITHMETIC):
             return Basic.__new__(_OPERATIONS[term.head], *args)
@@ -90,6 +111,11 @@ class Notation:
         if term.head in ("sample", "data_origin"):
             return sympy.Integer(term.label or 0)
         return sympy.Symbol(term.label if term.head in (*VARIABLES, "constant") else term.name)
+
+
+def _is_abbreviation(name: Basic) -> bool:
+    """Whether a name is defined, in the vocabulary or by a certificate, and is not measured."""
+    return isinstance(name, Defined) or type(name) is Quantity
 
 
 def _tidied(factors: tuple[Term, ...]) -> list[Term]:

@@ -11,7 +11,7 @@ from bounds.symbols.quantity import Defined, Quantity
 from verify.certificates.format import Rejected, read_claim
 from verify.derivations.kernel.checking import Part, check_claim, check_part
 from verify.derivations.kernel.reading import read, read_premise
-from verify.derivations.kernel.terms import VARIABLES, Refused, Term
+from verify.derivations.kernel.terms import Refused, Term
 from verify.derivations.narration import Narration
 from verify.derivations.notation import STANDARD, Notation
 from verify.results.argument import Argument, Lemma, Words, plain
@@ -107,9 +107,8 @@ def _told(
             named.append((part.terms[position], Quantity(name, str(latex))))
     notation = Notation(named)
     narration = Narration(part, notation, auxiliary)
-    new = [(term, name) for term, name in named if (name.name, term) not in familiar and term.head not in VARIABLES]
-    definitions = tuple(notation.definition(*pair) for pair in sorted(new, key=lambda pair: pair[0].size))
-    return narration.statement(part.fact, frozenset()), Argument(narration.lines(), definitions)
+    says, lines = narration.statement(part.fact, frozenset()), narration.lines()
+    return says, Argument(lines, notation.introductions(familiar))
 
 
 def _cited_by(part: Part) -> list[str]:

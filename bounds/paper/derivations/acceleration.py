@@ -91,7 +91,7 @@ def monotone_stepsize() -> Step:
 
     # The step follows the mean of the two points, which points away from x₂. So each neuron moves against x₂.
     away = have(overlap < 0, two_samples(inner(x_i, x_2)).using(pair), geometry)
-    push = Defined("push", -eta * sigmoid(-f_zero) * slope_at_zero * overlap, "p")
+    push = Defined("push", -eta * sigmoid(-f_zero) * slope_at_zero * overlap, r"\delta")
     moved = Defined("moved", at_zero(inner(x_2, block(step))), r"z_{2j}^{+}")
     along = at_zero(inner(BLOCKS[grad_f], x_2))
     each = have(Eq(at_zero(sigma_i) * y * along, sigmoid(-f_zero) * along), weight, label, pair)
@@ -100,7 +100,7 @@ def monotone_stepsize() -> Step:
     )
     pushed = have(0 < push, away, slope, push)
 
-    # φ′ ≥ α, so the margin of x₂ loses at least αp.
+    # φ′ ≥ α, so the margin of x₂ loses at least αδ.
     leaky = falls(a_j * phi(lam * z) - alpha * a_j * lam * z, lam, 0, 1, a_j * z <= 0, holds(LEAKY).at(z=lam * z)[0])
     each = have(a_j * phi(moved) <= a_j * phi(0) - alpha * push, leaky.at(z=moved).using(against, pushed), against)
     second = Defined("second", at_sample(at_zero(after(q_i)), 2), "q_2^{+}")
