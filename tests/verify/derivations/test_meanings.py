@@ -35,7 +35,7 @@ from verify.checker.assessment import Assessment
 from verify.checker.exact.path import ExactPath
 from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.kernel.reading import read, read_body, read_claim, read_premise
-from verify.derivations.kernel.terms import INDEX, Refused, Term, W
+from verify.derivations.kernel.terms import INDEX, Term, W
 
 BITS = 320
 STEPS = range(5)
@@ -244,11 +244,6 @@ def test_both_sides_of_each_relation_of_the_paper_are_measured_as_they_are_read(
 def test_a_condition_on_a_sample_is_judged_at_every_sample():
     seen = judge(OWN)
     assert not [condition for condition in CONDITIONS if seen[condition] != {True, False}]
-
-
-def test_a_case_whose_test_has_no_value_is_refused_or_read_as_the_checker_reads_it():
-    with suppress(Refused):
-        assert not compare([Piecewise((L, log(sample_min(q_i)) > 0), (G, True))])
 
 
 def test_the_premises_and_conclusions_of_the_paper_are_judged_as_they_are_read():

@@ -115,6 +115,13 @@ def test_a_number_is_no_condition():
 # Domains and the normal form
 
 
+def test_the_condition_of_a_case_has_a_value():
+    def cases(condition):
+        return needs(read(Piecewise((1, condition), (0, True))))
+
+    differ(cases, accepted=x > 0, refused=log(x) > 0, reason="the condition of a case may lack a value")
+
+
 @pytest.mark.parametrize("join", ["and", "or"])
 def test_a_joined_condition_of_a_case_has_a_value(join):
     def cases(side):
