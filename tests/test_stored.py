@@ -15,6 +15,7 @@ import verify
 from simulations.training.checkpoint import Checkpoint
 from verify.campaign import worker
 from verify.campaign.fingerprint import fingerprint
+from verify.derivations.kernel.rules import RULES
 from verify.jobs.grid import Grid
 from verify.results.as_json import from_json
 
@@ -32,7 +33,14 @@ def test_a_certificate_replays(path):
 
 
 def test_each_kind_of_certificate_is_stored():
-    assert {json.loads(path.read_bytes())["kind"] for path in CERTIFICATES} == {"proof", "point", "run"}
+    assert {json.loads(path.read_bytes())["kind"] for path in CERTIFICATES} == {"proof", "derivation", "point", "run"}
+
+
+def test_each_rule_of_derivations_is_stored():
+    """Certificates name rules and their arguments, so none of them may be renamed."""
+    derivations = [stored for path in CERTIFICATES if "lemmas" in (stored := json.loads(path.read_bytes()))]
+    parts = [part for stored in derivations for part in (*stored["lemmas"], stored)]
+    assert {step["rule"] for part in parts for step in part["steps"]} == {*RULES, "cite"}
 
 
 def restore(name, folder):
