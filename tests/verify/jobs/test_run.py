@@ -22,7 +22,7 @@ def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
     monkeypatch.setattr(run_module, "SCENARIOS", [*short, BY_NAME["rescaled-down"]])
     monkeypatch.setattr("verify.falsifier.falsify.search_briefly", lambda *_, **__: [])
     report = run_module.run(about_descent(()))
-    assert [result.claim.id for result in report if result.verdict is not Verdict.HELD] == []
+    assert [result.claim.id for result in report if result.verdict is not Verdict.PROVED or not result.points] == []
     assert report["cor-4.2/risk"].points == report["app-D/rescaling"].points == 1
     assert "exponent of L is -0.99" in report["thm-2.2/risk-rate"].detail
     assert ["last rise" in run.marks for run in report.runs[:2]] == [False, True]
