@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import click
+from table import line, verdict
 
 from bounds.catalog import about_descent
 from verify.derivations.derive import Deriver
@@ -27,8 +28,8 @@ def gdverify(checkout, *arguments):
     return time.perf_counter() - wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
 
 
-def row(work, measured, target, is_met):
-    click.echo(f"| {work} | {measured} | {target}: {'met' if is_met else '**missed**'} |")
+def report_time(work, seconds, target):
+    line(work, f"{seconds:.1f} s of processor time", verdict(f"{target} s", seconds <= target))
 
 
 @click.command()
@@ -42,29 +43,19 @@ def main(only, before):
     seconds = time.process_time() - begin
     if failed := [result.claim.id for result in results if result.proof is None]:
         raise click.ClickException(f"Not derived: {', '.join(failed)}")
-    row(
-        f"deriving and checking {len(results)}",
-        f"{seconds:.1f} s of processor time",
-        f"{DERIVING} s",
-        seconds <= DERIVING,
-    )
+    report_time(f"deriving and checking {len(results)}", seconds, DERIVING)
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{number}.json") for number in range(len(results))]
         for file, result in zip(files, results, strict=True):
             file.write_text(json.dumps(result.proof))
         _, seconds = gdverify(HERE, "replay", *files)
-        row(
-            "`gdverify replay` of them all",
-            f"{seconds:.1f} s of processor time",
-            f"{REPLAYING} s",
-            seconds <= REPLAYING,
-        )
+        report_time("`gdverify replay` of them all", seconds, REPLAYING)
         if before:
             # The first turn also fills the cache of compiled engines.
             turns = [[gdverify(code, "run", "--out", f"{folder}/run")[0] for code in (before, HERE)] for _ in range(2)]
             then, now = map(min, zip(*turns, strict=True))
             measured = f"{now:.0f} s against {then:.0f} s without derivations, or {now / then:.2f}×"
-            row("`gdverify run`, wall time", measured, f"{SLOWDOWN}×", now <= SLOWDOWN * then)
+            line("`gdverify run`, wall time", measured, verdict(f"{SLOWDOWN}×", now <= SLOWDOWN * then))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ import click
 import contenders
 import joblib
 import numpy as np
+from table import line, verdict
 
 from bounds.activations import activation
 from bounds.errors import InputError
@@ -127,14 +128,6 @@ def check(steps):
 def duration(seconds):
     unit, size = ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
     return f"{seconds / size:.3g} {unit}"
-
-
-def line(*cells):
-    click.echo(f"| {' | '.join(cells)} |")
-
-
-def verdict(target, met):
-    return f"{target}: {'met' if met else '**missed**'}"
 
 
 def compare(title, ours, rival, theirs, target):
