@@ -86,21 +86,18 @@ class Sampler:
                 if term.depends >= set(having):
                     return term
 
-    def parts(self, sort, depth):
-        """A head, its arguments in normal form, and its label. They may make no term."""
-        return self._parts(sort, depth, frozenset())
-
     def _term(self, sort, depth, lacking):
         while True:
             if sort != "T" and (depth <= 0 or self.chance(0.7 if sort == "S" else 0.2)):
                 term = constant(self.pick(CONSTANTS)) if sort == "R" and self.chance(0.2) else self.pick(_LEAVES[sort])
             else:
-                head, args, label = self._parts(sort, depth, lacking)
+                head, args, label = self.parts(sort, depth, lacking)
                 term = make(head, *args, label=label)
             if not term.depends & lacking:
                 return term
 
-    def _parts(self, sort, depth, lacking):
+    def parts(self, sort, depth, lacking=frozenset()):
+        """A head, its arguments in normal form, and its label. They may make no term."""
         head, sorts = self.pick(_SHAPES[sort].split()).split(":") if depth > 0 else (self.pick(["le", "lt"]), "RR")
         if head == "holds":
             name = self.pick(list(CONSTANT_OF))
