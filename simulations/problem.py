@@ -1,7 +1,7 @@
 """Everything that determines a run of gradient descent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,8 +12,12 @@ from sympy import Expr
 from bounds.activations import Activation
 from bounds.activations import activation as find_activation
 from bounds.arrays import Floats
+from bounds.descent.dynamics import BUDGET, PLAIN, Dynamics
+from bounds.descent.vocabulary import QUANTITIES
 from bounds.errors import InputError
+from bounds.formula import parse, unparse
 from bounds.formula.numbers import Number, positive, whole
+from bounds.symbols.unevaluated import without_floats
 from simulations.data.dataset import Dataset
 from simulations.data.load import load
 
@@ -48,16 +52,23 @@ def balanced(width: int) -> tuple[int, ...]:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Gradient descent from `start` (m by d) with the exact `stepsize` η̃ = mη."""
+    """Gradient descent from `start` (m by d) with the exact `stepsize` η̃ = mη, a number or a formula.
+
+    The `dynamics` hold the loss and the weight decay. Their `rate`, where they have one, is the stepsize.
+    """
 
     data: Dataset
     network: Network
     start: Floats
     stepsize: sympy.Expr
+    dynamics: Dynamics = PLAIN
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "start", np.array(self.start, dtype=np.float64, order="C"))
-        object.__setattr__(self, "stepsize", positive(self.stepsize, "The stepsize"))
+        if self.dynamics.rate is None and _is_formula(self.stepsize):
+            object.__setattr__(self, "dynamics", replace(self.dynamics, rate=self.stepsize))
+        rate = self.dynamics.rate
+        object.__setattr__(self, "stepsize", positive(self.stepsize, "The stepsize") if rate is None else rate)
         shape = (self.network.width, self.data.d)
         if self.start.shape != shape:
             raise InputError(f"The start must have a row for each neuron, {shape}, not {self.start.shape}.")
@@ -67,6 +78,10 @@ class Problem:
     @property
     def eta(self) -> sympy.Expr:
         return self.stepsize / self.network.width
+
+    def with_stepsize(self, stepsize: Expr) -> "Problem":
+        """The same problem with another stepsize, a number or a formula."""
+        return replace(self, stepsize=stepsize, dynamics=replace(self.dynamics, rate=None))
 
 
 def problem(
@@ -80,11 +95,14 @@ def problem(
     signs: Sequence[int] | None = None,
     scale: Number = 1,
     seed: int = 0,
+    loss: str | Expr = "logistic",
+    weight_decay: Number = 0,
 ) -> Problem:
     """A two-layer network on some data, ready for descent. The linear predictor is "linear" with width 1.
 
-    `data` is a Dataset, or anything that `load` reads unaided. Give `eta` (η) or `stepsize` (η̃ = mη). A random
-    start is standard normal. The signs alternate unless they are given.
+    `data` is a Dataset, or anything that `load` reads unaided. Give `eta` (η) or `stepsize` (η̃ = mη), as a number or
+    as a formula such as "10/L" or "1/sqrt(t+1)". A random start is standard normal. The signs alternate unless they are
+    given. `loss` is a formula in the margin z, and `weight_decay` adds that multiple of w to the gradient.
     """
     if (eta is None) == (stepsize is None):
         raise InputError("Give either eta (η) or stepsize (η̃ = mη), and not both.")
@@ -93,23 +111,41 @@ def problem(
     m = whole(len(signs) if width is None and signs is not None else width, "The width", 1, MOST_ENTRIES)
     if signs is not None and len(signs) != m:
         raise InputError(f"There are {len(signs)} signs for a width of {m}.")
-    step = _factor(stepsize, "The stepsize") if stepsize is not None else m * _factor(eta, "eta")
+    step = _rate(stepsize, "The stepsize") if stepsize is not None else _times(m, _rate(eta, "eta"))
+    dynamics = Dynamics.of(loss, weight_decay)
     phi, b = find_activation(activation), _factor(scale, "The scale")
     data = data if isinstance(data, Dataset) else load(data, seed=seed)
     if m * max(data.n, data.d) > MOST_ENTRIES:
         raise InputError(f"The width times the larger of n and d is above the limit of {MOST_ENTRIES:,}. Lower it.")
     network = Network(phi, balanced(m) if signs is None else tuple(signs), b)
-    return Problem(data, network, _start(start, (m, data.d), seed), step)
+    return Problem(data, network, _start(start, (m, data.d), seed), step, dynamics)
 
 
 def describe(problem: Problem, steps: int) -> str:
-    """A run in one line: its data, network, η and length."""
-    data, network = problem.data, problem.network
+    """A run in one line: its data, network, dynamics and length."""
+    data, network, dynamics = problem.data, problem.network, problem.dynamics
+    loss = f"loss {dynamics.loss.name}, " if dynamics.other_loss else ""
+    rate = f"η = {float(problem.eta):.6g}" if dynamics.rate is None else f"stepsize {unparse(dynamics.rate)}"
+    decay = f", weight decay {float(dynamics.decay):g}" if dynamics.decay != 0 else ""
     scale = f", b = {float(network.scale):g}" if network.scale != 1 else ""
     return (
         f"{data.name} (n = {data.n:,}, d = {data.d:,}), {network.activation.name}, m = {network.width:,}{scale}, "
-        f"η = {float(problem.eta):.6g}, {steps:,} steps"
+        f"{loss}{rate}{decay}, {steps:,} steps"
     )
+
+
+def _is_formula(value: Any) -> bool:
+    return isinstance(value, Expr) and bool(value.free_symbols)
+
+
+def _rate(value: Any, name: str) -> Expr:
+    """A stepsize as a positive number, or as a formula in the vocabulary."""
+    read = parse(value, {**QUANTITIES, BUDGET.name: BUDGET}) if isinstance(value, str) else value
+    return without_floats(read) if _is_formula(read) else _factor(value, name)
+
+
+def _times(m: int, rate: Expr) -> Expr:
+    return rate if m == 1 else sympy.Mul(m, rate, evaluate=not _is_formula(rate))
 
 
 def _factor(value: Any, name: str) -> Expr:

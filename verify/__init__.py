@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from bounds.values.evaluate import evaluate
     from simulations.data.dataset import Dataset
     from simulations.data.load import load
-    from simulations.problem import Problem, problem
+    from simulations.problem import Problem
     from verify import rules, strategies, vocabulary
     from verify.constants.certify import certify
     from verify.experiments.run_experiment import run_experiment
     from verify.falsifier.falsify import falsify
     from verify.jobs.check import check
     from verify.jobs.derive import derive
+    from verify.jobs.problem import problem
     from verify.jobs.replay import replay
     from verify.jobs.run import run
     from verify.jobs.sweep import sweep
@@ -86,7 +87,8 @@ _NAMES_IN = {
     "bounds.symbols.quantity": "Defined",
     "simulations.data.load": "load",
     "simulations.data.dataset": "Dataset",
-    "simulations.problem": "Problem problem",
+    "simulations.problem": "Problem",
+    "verify.jobs.problem": "problem",
     "verify.jobs.check": "check",
     "verify.testing.assert_holds": "assert_holds",
     "verify.jobs.derive": "derive",

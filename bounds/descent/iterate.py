@@ -11,7 +11,8 @@ from sympy import Basic
 from bounds.activations import z as preactivation
 from bounds.arithmetic import Arithmetic, Intervals, Missing, Scope, Truth, Value
 from bounds.arithmetic.increments import Increments
-from bounds.descent.vocabulary import TIME, align, f, q_i, r, stepsize
+from bounds.descent.dynamics import PLAIN, Dynamics
+from bounds.descent.vocabulary import TIME, align, f, r, stepsize
 from bounds.symbols.operators import Operator, OverSamples, always, change, reached, sample_mean, sample_min
 from bounds.symbols.quantity import Observable, parts
 from bounds.threads import cached_property
@@ -35,6 +36,7 @@ class Model:
     phi: sympy.Expr
     derivative: sympy.Expr
     direction: Value | None = None
+    dynamics: Dynamics = PLAIN
 
     @cached_property
     def x_squared(self) -> Value:
@@ -119,13 +121,15 @@ class Iterate(Moment):
         """∇L: steps by m by d."""
         arithmetic, model = self.arithmetic, self.model
         size = arithmetic.rational(-model.x.shape[-2] * self.w.shape[-2])
-        residuals = arithmetic.apply("sigmoid", -self.value(q_i)) * model.y / size
+        residuals = self.value(model.dynamics.residual) * model.y / size
         return arithmetic.matmul((residuals[..., None] * self.slopes).mT, model.x) * model.signs.mT
 
     @cached_property
     def step(self) -> Value:
-        """Δw = −η̃∇L."""
-        return -(self.value(stepsize)[..., None] * self.gradient)
+        """Δw = −η̃(∇L + λw)."""
+        decay = self.model.dynamics.decay
+        direction = self.gradient if decay == 0 else self.gradient + self.value(decay) * self.w
+        return -(self.value(stepsize)[..., None] * direction)
 
     @cached_property
     def z_step(self) -> Value:

@@ -14,6 +14,7 @@ from bounds.arithmetic import Arithmetic, Balls, Scope, Value
 from bounds.arrays import Floats
 from bounds.claim import Assumption
 from bounds.descent import vocabulary as symbols
+from bounds.descent.dynamics import BUDGET, settled
 from bounds.descent.iterate import Model
 from bounds.errors import InputError
 from bounds.paper import premises
@@ -54,11 +55,20 @@ class ProblemSetting(Setting):
         *,
         margin: Margin | Literal["solve"] | None = "solve",
         free: Mapping[Quantity, Expr] | None = None,
+        steps: int | None = None,
     ) -> "ProblemSetting":
-        """Examine a problem. A `margin` that is passed in must be verified already; `free` overrides "for any"s."""
+        """Examine a problem. A `margin` that is passed in must be verified already; `free` overrides "for any"s.
+
+        The setting's own `problem` has numbers for the constants in its stepsize, of which T is `steps`.
+        """
         stated, unproved = _constants(problem.network.activation, constants)
         found = _max_margin(problem.data) if margin == "solve" else margin
         radius = _norm_bound(problem.data)
+        if problem.dynamics.rate is not None:
+            budget = {} if steps is None else {BUDGET: sympy.Integer(steps)}
+            problem = problem.with_stepsize(
+                settled(problem.stepsize, values_of(problem, stated, found, radius) | budget)
+            )
         return ProblemSetting(
             values={**values_of(problem, stated, found, radius), **(free or {})},
             obstacles=obstacles_of(problem, stated, found, radius),
@@ -66,6 +76,7 @@ class ProblemSetting(Setting):
             problem=problem,
             constants=stated,
             margin=found,
+            dynamics=problem.dynamics,
             facts=_facts(problem, constants if isinstance(constants, str) else "declared", found),
         )
 
@@ -110,6 +121,7 @@ class ProblemSetting(Setting):
                 phi=phi,
                 derivative=derivative,
                 direction=unit,
+                dynamics=replace(self.dynamics, decay=self.dynamics.decay / network.scale**2),
             )
 
     def weights(self, model: Model, w: Floats) -> Value:
@@ -157,8 +169,8 @@ def values_of(problem: Problem, constants: Constants, margin: Margin | None, rad
         symbols.n: sympy.Integer(data.n),
         symbols.m: m,
         symbols.b: b,
-        symbols.stepsize: b**2 * problem.stepsize,
-        symbols.eta: b**2 * problem.eta,
+        **problem.dynamics.meanings,
+        **_stepsizes(problem),
         symbols.slope_at_zero: _size(_slope_at_zero(network.activation)),
         symbols.f_zero: b * value_at(network.activation.phi, sympy.S.Zero) * sum(network.signs) / m,
     }
@@ -176,6 +188,13 @@ def values_of(problem: Problem, constants: Constants, margin: Margin | None, rad
     if (g := _two_point_gamma(data)) is not None:
         values[overlap] = g**2 - (1 - g**2) / 8
     return values
+
+
+def _stepsizes(problem: Problem) -> dict[Quantity, Expr]:
+    """η̃ and η of the unscaled network. A formula is left as it was written, so that it keeps its domain."""
+    b, m, is_number = problem.network.scale, problem.network.width, problem.dynamics.rate is None
+    stepsize = problem.stepsize if b == 1 else sympy.Mul(b**2, problem.stepsize, evaluate=is_number)
+    return {symbols.stepsize: stepsize, symbols.eta: sympy.Mul(sympy.Rational(1, m), stepsize, evaluate=is_number)}
 
 
 def obstacles_of(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Assumption, str]:
@@ -211,7 +230,8 @@ def obstacles_of(problem: Problem, constants: Constants, margin: Margin | None, 
 
 
 def _facts(problem: Problem, constants: str, margin: Margin | None) -> dict[str, object]:
-    data, network = problem.data, problem.network
+    data, network, dynamics = problem.data, problem.network, problem.dynamics
+    is_number = dynamics.rate is None
     return {
         "data": data.name,
         "n": data.n,
@@ -222,8 +242,9 @@ def _facts(problem: Problem, constants: str, margin: Margin | None) -> dict[str,
         "constants": constants,
         "width": network.width,
         "b": float(network.scale),
-        "eta": float(problem.eta),
-        "stepsize": float(problem.stepsize),
+        "eta": float(problem.eta) if is_number else None,
+        "stepsize": float(problem.stepsize) if is_number else None,
+        **dynamics.facts,
     }
 
 

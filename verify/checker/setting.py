@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sympy import Expr
 
 from bounds.claim import Assumption, Claim
+from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.symbols.quantity import Quantity
 
 
@@ -25,6 +26,8 @@ class Setting:
     """The constants that were declared but not proved."""
     facts: Mapping[str, object] = field(default_factory=dict)
     """What a report says of the run, as JSON values."""
+    dynamics: Dynamics = PLAIN
+    """The loss and the update of the run."""
 
     def obstacle(self, claim: Claim) -> str:
         """Why the claim's assumptions are not met, or "" if they are."""

@@ -1,13 +1,13 @@
 """`check`: judging claims on one problem of the user's."""
 
 from bounds.catalog import Selection, about_descent
-from bounds.errors import InputError
 from bounds.formula.numbers import whole
 from simulations.engines import choose
 from simulations.problem import MOST_STEPS, Problem, describe
 from verify.checker.interrupt import deferred_interrupt
 from verify.checker.loop import EngineChecker
-from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
+from verify.checker.problem_setting import ConstantsChoice
+from verify.jobs.problem import setting_for
 from verify.jobs.verdicts import in_order, prove_all
 from verify.results.progress import Progress
 from verify.results.report import Report
@@ -30,12 +30,10 @@ def check(
     `constants` is "sharp", "paper", or the activation's `Constants` as you declare them; those that cannot be
     proved are marked assumed. Ctrl-C gives a partial report of the steps done.
     """
-    if not isinstance(problem, Problem):
-        raise InputError("The first argument is a Problem. Make one with verify.problem(data, activation, ...).")
     steps, chosen = whole(steps, "The number of steps", 1, MOST_STEPS), about_descent(claims)
+    setting = setting_for(problem, steps, constants)
+    problem, name = setting.problem, problem.data.name
     engine = choose([problem], steps, device, engine)
-    setting = ProblemSetting.of(problem, constants)
-    name = problem.data.name
     with deferred_interrupt() as stop:
         checker = EngineChecker(chosen, setting, name, steps, describe(problem, steps))
         results, summary = checker.run(engine=engine, device=device, progress=progress, stop=stop)

@@ -1,0 +1,152 @@
+"""How a run moves: its loss, its stepsize and its weight decay."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import sympy
+from sympy import Basic, Expr, S
+
+from bounds.activations import Activation, z
+from bounds.arithmetic import Balls, Scope
+from bounds.descent.vocabulary import TIME, F, G, L, align, eta, f_radial, grad_norm, pull, q, q_i, r, stepsize, v, y
+from bounds.errors import InputError, did_you_mean
+from bounds.formula import parse, unparse
+from bounds.formula.numbers import Number, exact
+from bounds.symbols import functions
+from bounds.symbols.operators import Operator, always, reached, sample_mean
+from bounds.symbols.quantity import Constant, Defined, Quantity
+from bounds.symbols.unevaluated import replaced, with_args, without_floats
+
+LOGISTIC = Activation("logistic", functions.loss(z))
+"""A loss is held as an activation is: a formula in z, with its slope."""
+
+_LOSSES = {"logistic": LOGISTIC, "exponential": Activation("exp(-z)", sympy.exp(-z))}
+
+MEASURED = (L, G, F, q, r, v, grad_norm, align, pull)
+"""What every engine measures at every step, and so what a stepsize may depend on, besides t and constants."""
+
+BUDGET = Constant("T", "T", "the number of steps of the run")
+"""A constant that only a stepsize may use."""
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    """The update w ← w − η̃(∇L + λw), where L is the mean of `loss` over the margins and λ is `decay`.
+
+    `rate` is the formula for η̃, or None where η̃ is a number. `rule` names an update of another form, such as Adam,
+    whose steps are known only as they were recorded.
+    """
+
+    loss: Activation = LOGISTIC
+    rate: Expr | None = None
+    decay: Expr = S.Zero
+    rule: str = ""
+
+    @staticmethod
+    def of(loss: str | Expr = "logistic", weight_decay: Number = 0) -> "Dynamics":
+        """The dynamics with a constant stepsize that a user describes."""
+        decay = exact(weight_decay, "The weight decay")
+        if not decay.is_nonnegative:
+            raise InputError(f"The weight decay must be 0 or more, not {weight_decay}.")
+        return Dynamics(_loss(loss), None, decay)
+
+    def __post_init__(self) -> None:
+        if self.rate is not None and (unknown := _unmeasured(self.rate)) is not None:
+            raise InputError(
+                f"A stepsize cannot depend on {unparse(unknown)}. It may use t, T, constants such as n and beta, the "
+                f"quantities {', '.join(map(str, MEASURED))}, and what is defined from those."
+            )
+
+    @property
+    def other_loss(self) -> str:
+        """The loss in words, or "" if it is the logistic one."""
+        return "" if self.loss == LOGISTIC else f"the loss is {unparse(self.loss.expr)}"
+
+    @property
+    def other_update(self) -> str:
+        """How the update differs from gradient descent with a constant stepsize, in words, or "" if it does not."""
+        differences = {
+            f"the update rule is {self.rule}": self.rule,
+            f"the stepsize is {unparse(self.rate or S.One)}": self.rate is not None,
+            f"the weight decay is {unparse(self.decay)}": self.decay != 0,
+        }
+        return " and ".join(words for words, applies in differences.items() if applies)
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """What differs from the plain dynamics, as text that reads back exactly."""
+        rate = "" if self.rate is None else unparse(self.rate)
+        decay = "" if self.decay == 0 else unparse(self.decay)
+        stated = {"loss": self.other_loss and self.loss.name, "rate": rate, "weight_decay": decay, "rule": self.rule}
+        return {name: text for name, text in stated.items() if text}
+
+    @property
+    def residual(self) -> Expr:
+        """−ℓ′(q_i), the weight of a sample in the gradient."""
+        if self.loss == LOGISTIC:
+            return functions.sigmoid(-q_i)
+        return replaced(-self.loss.derivative_by_rules, {z: q_i})
+
+    @property
+    def meanings(self) -> Mapping[Quantity, Expr]:
+        """The definitions that take the place of the vocabulary's, which are written for the logistic loss."""
+        if self.loss == LOGISTIC:
+            return {}
+        return {
+            L: sample_mean(replaced(self.loss.phi, {z: q_i})),
+            G: sample_mean(self.residual),
+            v: sample_mean(sympy.Mul(self.residual, y, f_radial, evaluate=False)),
+        }
+
+
+PLAIN = Dynamics()
+"""Gradient descent on the logistic loss with a constant stepsize."""
+
+
+def settled(rate: Expr, values: Mapping[Quantity, Expr]) -> Expr:
+    """A stepsize's formula with a number for each constant. It is a number if nothing else is left."""
+
+    def written(expr: Basic) -> Basic:
+        if expr == TIME or expr in MEASURED:
+            return expr
+        if isinstance(expr, Constant) and expr not in values:
+            raise InputError(f"The stepsize {unparse(rate)} needs {expr}, {expr.meaning}, which has no value here.")
+        if isinstance(expr, Constant | Defined):
+            return values[expr] if expr in values else written(expr.definition)
+        return with_args(expr, written)
+
+    formula = written(rate)
+    if formula.free_symbols:
+        return formula
+    if not Scope(Balls(256)).truth(sympy.Gt(formula, 0, evaluate=False)).yes.all():
+        raise InputError(f"The stepsize must be positive, and {unparse(rate)} is not known to be so here.")
+    return formula.doit()
+
+
+def _loss(given: str | Expr) -> Activation:
+    if isinstance(given, str):
+        name = given.strip().lower()
+        if name in _LOSSES:
+            return _LOSSES[name]
+        if name.isalpha() and name != "z":
+            raise InputError(
+                f"Unknown loss {given!r}.{did_you_mean(name, _LOSSES)} Choose {' or '.join(_LOSSES)}, or give a "
+                "formula in the margin z such as 'max(1 - z, 0)**2'."
+            )
+    expr = parse(given, names={"z": z}) if isinstance(given, str) else given
+    if not isinstance(expr, Expr) or {symbol.name for symbol in expr.free_symbols} != {"z"}:
+        raise InputError(f"A loss is a formula in the margin z alone, such as 'exp(-z)', not {given!r}.")
+    expr = replaced(without_floats(expr), dict.fromkeys(expr.free_symbols, z))
+    loss = Activation(unparse(expr), expr)
+    return LOGISTIC if loss.phi == LOGISTIC.phi else loss
+
+
+def _unmeasured(expr: Basic) -> Basic | None:
+    """A part of a stepsize's formula that no engine knows when it takes the step."""
+    if expr in MEASURED or (isinstance(expr, Constant) and expr not in (stepsize, eta)):
+        return None
+    if isinstance(expr, Defined):
+        return None if _unmeasured(expr.definition) is None else expr
+    if isinstance(expr, sympy.Symbol | Operator | reached | always):
+        return expr
+    return next((part for arg in expr.args if (part := _unmeasured(arg)) is not None), None)

@@ -1,0 +1,67 @@
+"""`problem`, with the paper's quantities allowed in the stepsize, and the setting of a run of known length."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+import sympy
+
+from bounds.arithmetic import Balls
+from bounds.descent.dynamics import BUDGET
+from bounds.descent.iterate import Iterate
+from bounds.descent.vocabulary import TIME, b, r, r_0
+from bounds.errors import InputError
+from bounds.formula import parse
+from bounds.paper.claims.acceleration import accelerated_eta, least_T
+from bounds.symbols.quantity import Defined
+from bounds.symbols.unevaluated import replaced
+from bounds.values.given import NAMED
+from simulations import problem as plain
+from simulations.problem import Problem
+from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
+
+_Arguments = ParamSpec("_Arguments")
+
+# A claim reads the budget as t. It also speaks of the unscaled network, whose η is b² times the problem's.
+_ACCELERATED = Defined(accelerated_eta.name, replaced(accelerated_eta.definition, {TIME: BUDGET}) / b**2)
+
+
+def read_stepsize(given: Any) -> Any:
+    """A stepsize or η as a formula if it mentions any quantity, and otherwise as it was given."""
+    read = parse(given, {**NAMED, BUDGET.name: BUDGET}) if isinstance(given, str) else given
+    is_formula = isinstance(read, sympy.Expr) and read.free_symbols
+    return replaced(read, {accelerated_eta: _ACCELERATED}) if is_formula else given
+
+
+def _reading_stepsizes(make: Callable[_Arguments, Problem]) -> Callable[_Arguments, Problem]:
+    @wraps(make, assigned=("__name__", "__qualname__", "__doc__"))
+    def reading(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Problem:
+        kwargs.update({name: read_stepsize(kwargs[name]) for name in ("eta", "stepsize") if name in kwargs})
+        return make(*args, **kwargs)
+
+    return reading
+
+
+problem = _reading_stepsizes(plain.problem)
+
+
+def setting_for(posed: Problem, steps: int, constants: ConstantsChoice = "sharp") -> ProblemSetting:
+    """The setting of a run of so many steps. With `accelerated_eta`, they must be enough for Corollary 4.2."""
+    if not isinstance(posed, Problem):
+        raise InputError("The first argument is a Problem. Make one with verify.problem(data, activation, ...).")
+    setting = ProblemSetting.of(posed, constants, steps=steps)
+    if posed.stepsize.has(_ACCELERATED) and steps < (needed := least_budget(setting)):
+        raise InputError(
+            f"accelerated_eta is the stepsize of Corollary 4.2, which needs at least {needed:,} steps on this problem, "
+            f"not {steps:,}."
+        )
+    return setting
+
+
+def least_budget(setting: ProblemSetting) -> int:
+    """The least number of steps that Corollary 4.2 asks for, or one more if 256 bits cannot tell."""
+    model = setting.model(Balls(256))
+    start = Iterate(model, setting.weights(model, setting.problem.start[None]))
+    budget = start.value(replaced(least_T.definition.args[0], {r_0: r}))
+    with model.constants.arithmetic.active():
+        return int(budget.ravel()[0].upper().ceil().unique_fmpz())
