@@ -12,10 +12,12 @@ from bounds.paper.revised import forms
 from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols import operators
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
-from verify.results.result import Certificate
+from verify.results.result import OTHER_DYNAMICS, Certificate
 
 FORMATS = {"proof": 1, "point": 1, "run": 1, "derivation": 2}
 """The version of the format that brought each kind. A certificate bears that, so older releases read what they can."""
+
+READABLE = sorted({*FORMATS.values(), OTHER_DYNAMICS})
 
 _OPERATORS = ("change", "first", "total", "reached", "always", "sample_mean", "sample_min", "sample_max")
 _BUILT_IN = {symbol for symbol in QUANTITIES.values() if isinstance(symbol, Constant | Observable)}
@@ -26,8 +28,12 @@ class Rejected(Exception):
 
 
 def envelope(kind: str, claim: Claim, **content: Any) -> Certificate:
-    """A certificate of this kind for the claim, around the content that is particular to the kind."""
-    return {"format": FORMATS[kind], "kind": kind, "claim": write_claim(claim), **content}
+    """A certificate of this kind for the claim, around the content that is particular to the kind.
+
+    Only a run that is not plain descent on the logistic loss has `dynamics` in its content.
+    """
+    version = OTHER_DYNAMICS if "dynamics" in content else FORMATS[kind]
+    return {"format": version, "kind": kind, "claim": write_claim(claim), **content}
 
 
 def write_claim(claim: Claim) -> dict[str, Any]:

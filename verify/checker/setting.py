@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sympy import Expr
 
-from bounds.claim import Assumption, Claim
+from bounds.claim import Assumption, Claim, Provenance
 from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.symbols.quantity import Quantity
 
@@ -31,6 +31,10 @@ class Setting:
 
     def obstacle(self, claim: Claim) -> str:
         """Why the claim's assumptions are not met, or "" if they are."""
+        standing = {"logistic-loss": self.dynamics.other_loss, "plain-descent": self.dynamics.other_update}
+        for name, reason in standing.items():
+            if reason and claim.provenance is not Provenance.USER:
+                return f"The paper’s standing assumption {name} is not met: {reason}."
         for assumption in claim.assumptions:
             if reason := self.obstacles.get(assumption, "nothing here establishes it"):
                 return f"Premise {assumption.name} is not met: {reason}."

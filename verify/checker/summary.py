@@ -9,6 +9,7 @@ from sympy import Basic
 from bounds.arithmetic import Missing, Scope, Wide
 from bounds.claim import Kind
 from bounds.descent import vocabulary as symbols
+from bounds.descent.dynamics import PLAIN
 from bounds.descent.vocabulary import L, mean_L, r, t
 from bounds.paper.claims.transition import tau
 from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
@@ -71,7 +72,8 @@ class Summary:
         self._samples.append(np.stack([steps, middles.get("risk", unknown), middles.get("norm", unknown)]))
         with suppress(Missing):
             self._find_rises(blocks)
-        if "tau" not in self.marks and not any(map(self.setting.obstacles.get, (*ASSUMPTION_2, SEPARABLE))):
+        is_met = self.setting.dynamics == PLAIN and not any(map(self.setting.obstacles.get, (*ASSUMPTION_2, SEPARABLE)))
+        if "tau" not in self.marks and is_met:
             with suppress(Missing):
                 self.marks["tau"] = 10**size if (size := _log10(blocks.value(tau))) < 308 else np.inf
 
@@ -83,7 +85,7 @@ class Summary:
 
     def finish(self, folds: Folds, constants: Scope, tallies: Iterable[Tally], partial: bool) -> RunSummary:
         marks, levels = dict(self.marks), {}
-        for name, (premise, threshold) in _THRESHOLDS.items():
+        for name, (premise, threshold) in _THRESHOLDS.items() if self.setting.dynamics == PLAIN else ():
             with suppress(Missing):
                 levels[name] = _log10(constants.value(threshold))
             if premise.condition in folds.anchors:

@@ -24,6 +24,7 @@ from verify.derivations.storage import write_part
 from verify.prover import prove
 from verify.results.result import Result, Verdict
 
+_DERIVED = "Derived for plain descent on the logistic loss, on every problem that meets its premises."
 _SCALE = " That the scale b is a change of activation, start and stepsize is a convention, and is not derived."
 _NOT_EVIDENT = "it was not found to hold by arithmetic alone, or sample by sample."
 
@@ -59,7 +60,7 @@ class Deriver:
             return Result(claim, Verdict.UNRESOLVED, str(reason))
         except Rejected as reason:
             return Result(claim, Verdict.UNRESOLVED, f"The kernel rejects its derivation: {reason}.")
-        detail = "Derived for every problem that meets its premises." + (_SCALE if b in claim.parts else "")
+        detail = _DERIVED + (_SCALE if b in claim.parts else "")
         proved = Result(claim, Verdict.PROVED, detail, proof=certificate, argument=argument, unneeded=unneeded)
         return replace(proved, proof_steps=argument.as_text())
 

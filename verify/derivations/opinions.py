@@ -36,7 +36,7 @@ def cross_checked(results: Sequence[Result]) -> list[Result]:
     deriver = Deriver(result.claim for result in results)
 
     def is_suspect(result: Result) -> bool:
-        is_certified = result.verdict is Verdict.REFUTED and any(each.certificate for each in result.violations)
+        is_certified = result.verdict is Verdict.REFUTED and any(each.excludes_a_proof for each in result.violations)
         return is_certified and result.claim.derivation is not None and not result.claim.is_altered
 
     return [joined(result, deriver.judge(result.claim)) if is_suspect(result) else result for result in results]

@@ -12,7 +12,7 @@ from bounds.errors import InputError
 from bounds.formula import unparse
 from bounds.symbols.quantity import Defined
 from bounds.text import listed, printable
-from verify.certificates.format import FORMATS, Rejected, read_claim
+from verify.certificates.format import READABLE, Rejected, read_claim
 from verify.results.result import Certificate
 
 LARGEST_FILE = 2**29
@@ -39,10 +39,10 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     content = certificate if isinstance(certificate, Mapping) else _load(Path(certificate))
     if not (isinstance(content, Mapping) and {"format", "kind", "claim"} <= content.keys()):
         raise InputError("This is not a certificate. Certificates lie in the certificates folder of a report.")
-    if content["format"] not in (readable := sorted(set(FORMATS.values()))):
-        raise InputError(
-            f"This release reads certificates of format {listed(readable)}, not {content['format']!r}. Upgrade it."
-        )
+    if type(version := content["format"]) is not int or version < 1:
+        raise InputError(f"This certificate is damaged: its format is {version!r:.40}, and no version number.")
+    if version not in READABLE:
+        raise InputError(f"This release reads certificates of format {listed(READABLE)}, not {version}. Upgrade it.")
     own = {claim.id: claim for claim in claims}
     if isinstance(content["claim"], Mapping) and content["claim"].get("in_python") and not own:
         raise InputError("Its claim has an observable written in Python. Give the file that declares it with --claims.")

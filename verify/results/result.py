@@ -28,6 +28,8 @@ class Verdict(StrEnum):
 Certificate = Mapping[str, Any]
 """The JSON object of a proof or a counterexample, as `verify.certificates` builds and replays it."""
 
+OTHER_DYNAMICS = 3
+"""The format of a counterexample whose run is not plain descent on the logistic loss. No derivation speaks of one."""
 
 Topic = Literal["", "points", "nearest miss"]
 """What a detail tells: how many points there were, how near an unmet premise came, or something else."""
@@ -47,6 +49,11 @@ class Violation:
     rhs: str
     where: str = ""
     certificate: Certificate | None = None
+
+    @property
+    def excludes_a_proof(self) -> bool:
+        """Whether it is certified, and of the kind that a proof or a derivation would rule out."""
+        return bool(self.certificate and self.certificate.get("format") != OTHER_DYNAMICS)
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,7 +87,7 @@ class Result:
     @property
     def is_contradictory(self) -> bool:
         """Whether it has both a proof and a certified counterexample, which shows a fault in this product."""
-        return self.proof is not None and any(violation.certificate for violation in self.violations)
+        return self.proof is not None and any(violation.excludes_a_proof for violation in self.violations)
 
     @property
     def expected(self) -> bool:
