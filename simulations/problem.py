@@ -123,15 +123,24 @@ def problem(
 
 def describe(problem: Problem, steps: int) -> str:
     """A run in one line: its data, network, dynamics and length."""
-    data, network, dynamics = problem.data, problem.network, problem.dynamics
-    loss = f"loss {dynamics.loss.name}, " if dynamics.other_loss else ""
-    rate = f"η = {float(problem.eta):.6g}" if dynamics.rate is None else f"stepsize {unparse(dynamics.rate)}"
-    decay = f", weight decay {float(dynamics.decay):g}" if dynamics.decay != 0 else ""
+    data, network = problem.data, problem.network
     scale = f", b = {float(network.scale):g}" if network.scale != 1 else ""
     return (
         f"{data.name} (n = {data.n:,}, d = {data.d:,}), {network.activation.name}, m = {network.width:,}{scale}, "
-        f"{loss}{rate}{decay}, {steps:,} steps"
+        f"{in_words(problem, 'eta')}, {steps:,} steps"
     )
+
+
+def in_words(problem: Problem, number: Literal["eta", "stepsize"]) -> str:
+    """A problem's dynamics, with a constant stepsize given as this `number`."""
+    dynamics = problem.dynamics
+    if dynamics.rate is not None:
+        rate = f"stepsize {unparse(dynamics.rate)}"
+    else:
+        rate = f"η = {float(problem.eta):.6g}" if number == "eta" else f"stepsize {float(problem.stepsize):.6g}"
+    loss = dynamics.other_loss and f"loss {dynamics.loss.name}"
+    decay = f"weight decay {float(dynamics.decay):g}" if dynamics.decay != 0 else ""
+    return ", ".join(filter(None, (loss, rate, decay)))
 
 
 def _is_formula(value: Any) -> bool:

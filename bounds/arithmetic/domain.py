@@ -6,7 +6,7 @@ import numpy as np
 import sympy
 from sympy import Basic
 
-from bounds.arithmetic.scope import Missing, Scope, written_out
+from bounds.arithmetic.scope import Missing, Scope
 from bounds.arrays import Mask
 from bounds.symbols.functions import log1p
 from bounds.symbols.operators import FOLDS, OverSamples
@@ -19,7 +19,7 @@ def surely_undefined(scope: Scope, expr: Basic) -> Mask:
     try:
         if isinstance(expr, FOLDS) or scope.arithmetic.is_finite(scope.value(expr)).all():
             return _NOWHERE
-        if (meaning := written_out(expr)) is not None:
+        if (meaning := scope.meaning(expr)) is not None:
             return surely_undefined(scope, meaning)
         if isinstance(expr, sympy.Piecewise):
             return _in_cases(scope, expr)

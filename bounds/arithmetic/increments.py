@@ -11,7 +11,7 @@ import sympy
 from sympy import Basic
 
 from bounds.arithmetic.base import Truth
-from bounds.arithmetic.scope import Scope, function_name, written_out
+from bounds.arithmetic.scope import Scope, function_name
 from bounds.arithmetic.wide import Wide
 from bounds.symbols.functions import expm1, log1p, sigmoid
 from bounds.symbols.operators import sample_max, sample_mean, sample_min
@@ -61,10 +61,10 @@ class Increments:
         return subtracted if by_rule is None else (by_rule & subtracted) + subtracted * Wide.between(0, 0)
 
     def _by_rule(self, expr: Basic) -> Wide | None:
+        if (meaning := self.before.meaning(expr)) is not None:
+            return self.of(meaning)
         if expr in self.before.given:
             return None
-        if (meaning := written_out(expr)) is not None:
-            return self.of(meaning)
         if name := function_name(expr):
             return self._through(name, expr.args[0])
         match expr:

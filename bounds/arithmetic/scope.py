@@ -77,13 +77,19 @@ class Scope:
         """
         raise Missing(expr)
 
+    def meaning(self, expr: Basic) -> Basic | None:
+        """The expression that this one stands for here, if it stands for one."""
+        if expr not in self.given:
+            return written_out(expr)
+        given = self.given[expr]
+        return given if isinstance(given, Basic) else None
+
     def _value(self, expr: Basic) -> Value:
         arithmetic = self.arithmetic
-        if expr in self.given:
-            given = self.given[expr]
-            return self.value(given) if isinstance(given, Basic) else given
-        if (meaning := written_out(expr)) is not None:
+        if (meaning := self.meaning(expr)) is not None:
             return self.value(meaning)
+        if expr in self.given:
+            return self.given[expr]
         if name := function_name(expr):
             return arithmetic.apply(name, self.value(expr.args[0]))
         match expr:

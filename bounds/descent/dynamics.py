@@ -14,7 +14,7 @@ from bounds.formula import parse, unparse
 from bounds.formula.numbers import Number, exact
 from bounds.symbols import functions
 from bounds.symbols.operators import Operator, always, reached, sample_mean
-from bounds.symbols.quantity import Constant, Defined, Quantity
+from bounds.symbols.quantity import Constant, Defined, Quantity, parts
 from bounds.symbols.unevaluated import replaced, with_args, without_floats
 
 LOGISTIC = Activation("logistic", functions.loss(z))
@@ -71,6 +71,11 @@ class Dynamics:
             f"the weight decay is {unparse(self.decay)}": self.decay != 0,
         }
         return " and ".join(words for words, applies in differences.items() if applies)
+
+    @property
+    def is_scheduled(self) -> bool:
+        """Whether the update depends on t, so that a run cannot be started again from one of its iterates."""
+        return self.rate is not None and TIME in parts(self.rate)
 
     @property
     def facts(self) -> dict[str, str]:

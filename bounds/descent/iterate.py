@@ -5,14 +5,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
+import numpy as np
 import sympy
+from numpy.typing import ArrayLike
 from sympy import Basic
 
 from bounds.activations import z as preactivation
 from bounds.arithmetic import Arithmetic, Intervals, Missing, Scope, Truth, Value
 from bounds.arithmetic.increments import Increments
 from bounds.descent.dynamics import PLAIN, Dynamics
-from bounds.descent.vocabulary import TIME, align, f, r, stepsize
+from bounds.descent.vocabulary import TIME, align, eta, f, r, stepsize
 from bounds.symbols.operators import Operator, OverSamples, always, change, reached, sample_mean, sample_min
 from bounds.symbols.quantity import Observable, parts
 from bounds.threads import cached_property
@@ -45,9 +47,12 @@ class Model:
 
 
 @lru_cache(maxsize=8192)
-def is_constant(expr: Basic) -> bool:
-    """Whether an expression has the same value at every step."""
-    return not any(isinstance(part, Observable | Operator | reached | always) or part == TIME for part in parts(expr))
+def is_constant(expr: Basic, rate: Basic | None = None) -> bool:
+    """Whether an expression has the same value at every step. `rate` is the stepsize's formula, if it has one."""
+    varying = (TIME,) if rate is None or is_constant(rate) else (TIME, stepsize, eta)
+    return not any(
+        isinstance(part, Observable | Operator | reached | always) or part in varying for part in parts(expr)
+    )
 
 
 class Moment(Scope):
@@ -56,9 +61,11 @@ class Moment(Scope):
     def __init__(self, constants: Scope) -> None:
         super().__init__(constants.arithmetic, constants.given)
         self.constants = constants
+        rate = self.given.get(stepsize)
+        self._rate = rate if isinstance(rate, Basic) and not is_constant(rate) else None
 
     def _value(self, expr: Basic) -> Value:
-        return self.constants.value(expr) if is_constant(expr) else super()._value(expr)
+        return self.constants.value(expr) if is_constant(expr, self._rate) else super()._value(expr)
 
 
 def over_samples(scope: Scope, expr: OverSamples) -> Value:
@@ -72,6 +79,11 @@ def over_samples(scope: Scope, expr: OverSamples) -> Value:
 def no_past(expr: Basic) -> Value | Truth:
     """The past of weights that belong to no run."""
     raise Missing(expr)
+
+
+def at_steps(arithmetic: Arithmetic, steps: ArrayLike) -> Past:
+    """The past of weights of which only the steps are known."""
+    return Scope(arithmetic, {TIME: arithmetic.array(np.reshape(steps, (-1, 1)))}).value
 
 
 def _a_step_later(arithmetic: Arithmetic, past: Past, expr: Basic) -> Value | Truth:

@@ -4,6 +4,8 @@
 - `chunk`: what it yields.
 - `choice`, `costs`: which engine runs, and the model of time behind that.
 - `batch`, `program`: the runs and the activation, as an engine is given them.
+- `steps`: a step in whole-array operations, for plain descent and for any dynamics.
+- `scaled`: the programs for a loss and a stepsize, which do not underflow with the risk.
 - `arrays`, `tensors`, `compiled/`: the numpy, torch and numba engines.
 - `gram`: the Gram form, which shrinks a batch for any of those.
 """

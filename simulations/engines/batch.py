@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from bounds.arrays import Floats
+from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.errors import InputError
 from simulations.engines.chunk import Column
 from simulations.engines.costs import Shape
@@ -16,15 +17,17 @@ from simulations.problem import Problem
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Problems that share their data, activation, width and scale, as arrays of floats."""
+    """Problems that share their data, activation, width, scale and dynamics, as arrays of floats."""
 
     x: Floats  # (n, d)
     labels: Floats  # (n,): y_i b/m
     program: Program
     signs: Floats  # (runs, m)
-    rates: Floats  # (runs,): η̃/n
+    rates: Floats  # (runs,): η̃/n, or 1/n where the dynamics have a formula for η̃
     start: Floats  # (runs, m, d)
     direction: Floats  # (d,)
+    scale: float = 1.0  # b
+    dynamics: Dynamics = PLAIN
 
     @property
     def shape(self) -> Shape:
@@ -67,23 +70,26 @@ def check_shared(problems: Sequence[Problem]) -> None:
             network.width,
             network.scale,
         )
-        if not (same_data and same_network):
+        if not (same_data and same_network and problem.dynamics == problems[0].dynamics):
             raise InputError(
-                "Problems that run together must share their data, activation, width and scale. Run the others apart."
+                "Problems that run together must share their data, activation, width, scale and dynamics. Run the "
+                "others apart."
             )
 
 
 def gather(problems: Sequence[Problem], direction: Floats | None) -> Batch:
     """The batch of problems that passed `check_shared`, with `direction` as a unit vector, or as 0 for None."""
-    data, network = problems[0].data, problems[0].network
+    data, network, dynamics = problems[0].data, problems[0].network, problems[0].dynamics
     return Batch(
         x=np.require(data.x, requirements=["C", "ALIGNED", "WRITEABLE"]),
         labels=data.y * float(network.scale / network.width),
         program=translate(network.activation),
         signs=np.array([problem.network.signs for problem in problems], dtype=np.float64),
-        rates=np.array([float(problem.stepsize) for problem in problems]) / data.n,
+        rates=np.array([float(problem.stepsize) if dynamics.rate is None else 1 for problem in problems]) / data.n,
         start=np.stack([problem.start for problem in problems]),
         direction=np.zeros(data.d) if direction is None else _unit(direction, data.d),
+        scale=float(network.scale),
+        dynamics=dynamics,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from numbers import Integral
 
+from bounds.descent.dynamics import PLAIN
 from bounds.errors import InputError, did_you_mean
 from simulations.engines.batch import check_shared
 from simulations.engines.costs import Shape, gram_pays, quickest
@@ -22,8 +23,16 @@ def choose(problems: Sequence[Problem], steps: int, device: str = "cpu", engine:
             f"Unknown engine {engine!r}.{did_you_mean(str(engine), ENGINES)} Choose from auto, {', '.join(ENGINES)}."
         )
     check_device(device, engine)
+    is_plain = problems[0].dynamics == PLAIN
+    if engine in ("numba", "gram") and not is_plain:
+        raise InputError(
+            f"The {engine} engine takes only the logistic loss, with a constant stepsize and no weight decay. "
+            "Use auto, numpy or torch."
+        )
     if engine != "auto":
         return engine
+    if not is_plain:
+        return "torch" if device == "cuda" else "numpy"
     shape = Shape(len(problems), problems[0].network.width, *problems[0].data.x.shape)
     return "gram" if gram_pays(shape, steps) else for_steps(shape, steps, device)
 

@@ -13,6 +13,7 @@ class Column(IntEnum):
     """The quantities that are recorded at every step, by their index in a chunk's `rows`.
 
     The risk and its gradient underflow at large stepsizes, so they are kept as logarithms or divided by L.
+    Under a loss that can be 0 or negative, those columns are not finite where L is not positive.
     """
 
     LOG_RISK = 0  # log L
@@ -32,18 +33,19 @@ class Chunk:
 
     `rows[column, i]` belongs to step `first + i`. There is one more of them than the chunk has steps: the last
     looks one step ahead, and opens the next chunk. `weights(i)` gives the iterates at an array of such indices,
-    with shape (len(i), m, d).
+    with shape (len(i), m, d). `needed` are the columns that are finite until the run overflows.
     """
 
     first: int
     rows: Floats
     weights: Callable[[Steps], Floats] | None
+    needed: tuple[Column, ...] = tuple(Column)
 
     def __len__(self) -> int:
         return int(self.rows.shape[1]) - 1
 
     @property
     def finite_rows(self) -> int:
-        """How many rows there are before the first that has a number which is not finite."""
-        finite = np.isfinite(self.rows).all(axis=0)
+        """How many rows there are before the first that has a needed number which is not finite."""
+        finite = np.isfinite(self.rows)[list(self.needed)].all(axis=0)
         return finite.size if finite.all() else int(finite.argmin())

@@ -1,6 +1,6 @@
-"""An activation and its derivative as one straight line of float operations, which every engine executes."""
+"""Formulas, such as φ and φ′, as one straight line of float operations, which every engine executes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ FOLDS = {sympy.Add: "add", sympy.Mul: "multiply", sympy.And: "logical_and", symp
 
 
 class Instruction(NamedTuple):
-    """An operation on earlier values. Value 0 is z, and value i is instruction i's.
+    """An operation on earlier values. Value i is instruction i's, and the first ones are the arguments.
 
     Operations have numpy's names, but for two that compile to less: `decay` is e^(−|x|), and `log1p_small` is
     log1p on [0, 1].
@@ -42,35 +42,34 @@ class Instruction(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """Instructions that compute φ and φ′ from z. `value` and `slope` are the numbers of those two results."""
+    """Instructions, and the numbers of the values that are their `results`."""
 
     instructions: tuple[Instruction, ...]
-    value: int
-    slope: int
+    results: tuple[int, ...]
 
-    def bind(self, operations: Mapping[str, Callable[..., Any]]) -> Callable[[Any], tuple[Any, Any]]:
-        """The function z ↦ (φ(z), φ′(z)) in an arithmetic, whose "constant" operation converts a float."""
+    def bind(self, operations: Mapping[str, Callable[..., Any]]) -> Callable[..., list[Any]]:
+        """The program as a function in an arithmetic, whose "constant" operation converts a float."""
         known = [operations["constant"](i.constant) if i.operation == "constant" else None for i in self.instructions]
         line = [(k, operations[i.operation], i.operands) for k, i in enumerate(self.instructions) if i.operands]
 
-        def run(argument: Any) -> tuple[Any, Any]:
-            values = [argument, *known[1:]]
+        def run(*arguments: Any) -> list[Any]:
+            values = [*arguments, *known[len(arguments) :]]
             for index, operation, operands in line:
                 values[index] = operation(*[values[k] for k in operands])
-            return values[self.value], values[self.slope]
+            return [values[k] for k in self.results]
 
         return run
 
 
 @lru_cache(maxsize=256)
 def translate(activation: Activation) -> Program:
-    """The program for an activation and its derivative, with the sums that cancel rewritten."""
-    writer = _Writer(activation.name)
-    value, slope = (writer.write(_without_cancellation(e)) for e in (activation.phi, activation.derivative))
-    return Program(tuple(writer.numbers), value, slope)
+    """The program z ↦ (φ(z), φ′(z))."""
+    writer = Writer(f"activation {activation.name}", [z])
+    return writer.program(*(writer.write(without_cancellation(e)) for e in (activation.phi, activation.derivative)))
 
 
-def _without_cancellation(expr: Expr) -> Expr:
+def without_cancellation(expr: Expr) -> Expr:
+    """The formula with the sums that cancel rewritten."""
     return bottom_up(expr, lambda e: _stable_sum(e) if e.is_Add else e)
 
 
@@ -88,15 +87,18 @@ def _stable_sum(total: Expr) -> Expr:
     return total
 
 
-class _Writer:
+class Writer:
     """Writes expressions as numbered instructions.
 
     Equal instructions get one number, which is how φ and φ′ come to share an exponential.
     """
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.numbers = {Instruction("z"): 0}
+    def __init__(self, name: str, arguments: Sequence[sympy.Symbol]) -> None:
+        self.name, self.arguments = name, list(arguments)
+        self.numbers = {Instruction(argument.name): k for k, argument in enumerate(arguments)}
+
+    def program(self, *results: int) -> Program:
+        return Program(tuple(self.numbers), results)
 
     def emit(self, operation: str, *operands: int, constant: float = 0.0) -> int:
         return self.numbers.setdefault(Instruction(operation, operands, constant), len(self.numbers))
@@ -105,8 +107,8 @@ class _Writer:
         return self.emit("constant", constant=value)
 
     def write(self, e: Basic) -> int:
-        if e == z:
-            return 0
+        if e in self.arguments:
+            return self.arguments.index(e)
         if isinstance(e, Expr) and e.is_number:
             number = e.evalf(30)
             return self.constant(float(number) if number.is_extended_real else float("nan"))
@@ -127,7 +129,7 @@ class _Writer:
         if e.func in FUNCTIONS:
             return self.emit(FUNCTIONS[e.func], *map(self.write, e.args))
         raise InputError(
-            f"The activation {self.name} needs {e.func.__name__}, which gradient descent cannot evaluate. Write it "
+            f"The {self.name} needs {e.func.__name__}, which gradient descent cannot evaluate. Write it "
             "with exp, log, sqrt, powers, sin, cos, atan, tanh, erf, softplus, sigmoid, abs, min and max."
         )
 

@@ -31,8 +31,8 @@ def descend(
 ) -> Iterator[list[Chunk]]:
     """Run the problems side by side, and yield steps 0 to `steps` of them in chunks, one for each problem.
 
-    They share data, activation, width and scale. `direction` is w*, of any length; without it ALIGN and PULL are 0.
-    A run that diverges records inf or NaN. Where the chunks are cut changes no bit of the result.
+    They share data, activation, width, scale and dynamics. `direction` is w*, of any length; without it ALIGN and PULL
+    are 0. A run that diverges records inf or NaN. Where the chunks are cut changes no bit of the result.
     """
     name = choose(problems, steps, device, engine)
     if chunk_steps is not None and (not isinstance(chunk_steps, Integral) or chunk_steps < 1):
@@ -72,6 +72,7 @@ def _chunks(engine: Engine, batch: Batch, steps: int, length: int, weights: bool
     runs, m, _, d = batch.shape
     # The look-ahead of one chunk opens the next. It is copied, as the reader may keep, change or drop a chunk.
     last_row, last_iterate = np.zeros((runs, len(Column))), np.zeros((runs, m, d))
+    needed = (Column.MIN_MARGIN, Column.NORM_SQUARED) if batch.dynamics.other_loss else tuple(Column)
     for first in range(0, steps + 1, length):
         count = min(length, steps + 1 - first) + 1
         rows = np.empty((runs, len(Column), count))
@@ -83,4 +84,5 @@ def _chunks(engine: Engine, batch: Batch, steps: int, length: int, weights: bool
         last_row[:] = rows[:, :, -1]
         if iterates is not None:
             last_iterate[:] = iterates[:, -1]
-        yield [Chunk(first, rows[run], None if iterates is None else iterates[run].__getitem__) for run in range(runs)]
+        readers = [None] * runs if iterates is None else [each.__getitem__ for each in iterates]
+        yield [Chunk(first, numbers, reader, needed) for numbers, reader in zip(rows, readers, strict=True)]

@@ -6,24 +6,24 @@ from functools import partial
 import torch
 
 from bounds.arrays import Floats
-from simulations.engines.arrays import ArrayStep
-from simulations.engines.batch import Batch, normalise
+from simulations.engines.batch import Batch
+from simulations.engines.steps import array_step
 
 WARM_UP_STEPS = 3
 
 
 class TorchEngine:
-    """The engine that runs `ArrayStep` in torch, on the CPU or a GPU.
+    """The engine that runs an `ArrayStep` in torch, on the CPU or a GPU.
 
     Every tensor is float64, to which TF32 never applies. The host waits for the device once a chunk.
     """
 
     def __init__(self, batch: Batch, device: str) -> None:
         convert = partial(torch.asarray, dtype=torch.float64, device=device, copy=True)
-        self.n = len(batch.x)
         self.w = convert(batch.start)
-        self.step = partial(ArrayStep(batch, torch, convert, lambda: torch.special), self.w)
-        self.take_step = _captured(self.step, self.w) if self.w.is_cuda else self.step
+        self.step = array_step(batch, torch, convert, lambda: torch.special)
+        take_step = partial(self.step, self.w)
+        self.take_step = _captured(take_step, (self.w, self.step.t)) if self.w.is_cuda else take_step
 
     @torch.no_grad()
     def advance(self, rows: Floats, iterates: Floats | None, begin: int) -> None:
@@ -35,14 +35,14 @@ class TorchEngine:
                 kept[i].copy_(self.w)
             recorded[i].copy_(self.take_step())
         rows[:, :, begin:] = recorded.permute(1, 2, 0).cpu().numpy()
-        normalise(rows[:, :, begin:], self.n)
+        self.step.finish(rows[:, :, begin:])
         if iterates is not None:
             iterates[:, begin:] = kept.transpose(0, 1).cpu().numpy()
 
 
-def _captured(step: Callable[[], torch.Tensor], w: torch.Tensor) -> Callable[[], torch.Tensor]:
-    """`step` as one graph launch. Each call overwrites the tensor that the last one returned."""
-    start = w.clone()
+def _captured(step: Callable[[], torch.Tensor], state: tuple[torch.Tensor, ...]) -> Callable[[], torch.Tensor]:
+    """`step`, which changes the `state`, as one graph launch. Each call overwrites what the last one returned."""
+    starts = [part.clone() for part in state]
     # cuBLAS allocates its workspace on first use, which must happen before the capture and on its stream.
     stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
     stream.wait_stream(torch.cuda.current_stream())
@@ -53,7 +53,8 @@ def _captured(step: Callable[[], torch.Tensor], w: torch.Tensor) -> Callable[[],
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
         row = step()
-    w.copy_(start)
+    for part, start in zip(state, starts, strict=True):
+        part.copy_(start)
 
     def replay() -> torch.Tensor:
         graph.replay()

@@ -11,6 +11,7 @@ from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
 from bounds.descent import vocabulary as symbols
+from bounds.descent.dynamics import PLAIN
 from bounds.descent.vocabulary import TIME, G, f, gamma, m, stepsize
 from bounds.errors import InputError
 from bounds.symbols.operators import Operator, OverSamples, always, change, reached, total
@@ -41,7 +42,8 @@ def is_identity(relation: Relational, setting: Setting, step: int | None = None)
     A refutation may rest on the answer, so the algebra is the prover's kernel's and not sympy's.
     """
     one_sample, facts = _is_one_sample(setting), _affine_facts(setting) or _homogeneous_facts(setting)
-    if not (relation.lhs - relation.rhs == 0 or one_sample or facts or depends_on_time_alone(relation)):
+    may_simplify = one_sample or facts or setting.dynamics != PLAIN or depends_on_time_alone(relation)
+    if not (may_simplify or relation.lhs - relation.rhs == 0):
         return False
     meanings = {**setting.values, **facts, **({} if step is None else {TIME: sympy.Integer(step)})}
     sides = list(map(_Plain(meanings, one_sample), relation.args))
@@ -113,14 +115,16 @@ def _affine_facts(setting: Setting) -> dict[Quantity, Expr]:
         facts[symbols.f_gradient] = c * sympy.sqrt(lengths.pop()) / sympy.sqrt(m)
         labelled = zip(points, data.y, strict=True)
         mirrored = offset == 0 and all(int(y) * x == int(data.y[0]) * points[0] for x, y in labelled)
-        if _is_one_sample(setting) or mirrored:
+        if (_is_one_sample(setting) or mirrored) and not setting.dynamics.other_loss:  # Its G may be negative.
             facts[symbols.grad_norm] = facts[symbols.f_gradient] * G
         if mirrored and not _is_one_sample(setting):
             facts[symbols.q_i] = _COMMON_MARGIN
     if setting.margin is not None and symbols.alpha in setting.values:  # Without α, w̄* is not turned with φ.
         w = sympy.Matrix(list(map(sympy.Rational, setting.margin.direction)))
         if all(int(y) * x.dot(w) == setting.margin.gamma * w.norm() for x, y in zip(points, data.y, strict=True)):
-            facts |= {symbols.pull: c * gamma * G, symbols.progress: stepsize * c * gamma * total(G)}
+            facts[symbols.pull] = c * gamma * G
+            if not setting.dynamics.other_update:
+                facts[symbols.progress] = stepsize * c * gamma * total(G)
     return facts
 
 

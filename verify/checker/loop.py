@@ -10,7 +10,7 @@ from bounds.arrays import Floats
 from bounds.claim import Claim
 from simulations.engines import descend
 from simulations.engines.chunk import Chunk
-from verify.checker.engine_record import EngineRecord
+from verify.checker.iterate_record import records_of
 from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.results.progress import Progress
@@ -55,7 +55,8 @@ class EngineChecker(ProblemChecker):
         if self.diverged:
             return
         if end := chunk.finite_rows:
-            self.judge(EngineRecord(replace(chunk, rows=chunk.rows[:, : end + 1]), self.setting))
+            for record in records_of(replace(chunk, rows=chunk.rows[:, : end + 1]), self.setting):
+                self.judge(record)
         # The last row of all only looks ahead.
         if end <= len(chunk) and chunk.first + end <= self.steps:
             before = max(end - 1, 0)

@@ -7,7 +7,7 @@ from sympy import Basic
 
 from bounds.arithmetic import Missing, Scope, Wide
 from bounds.arrays import Floats, Steps
-from bounds.descent.iterate import Iterate, Past, no_past
+from bounds.descent.iterate import Iterate, at_steps
 from bounds.descent.vocabulary import TIME
 from verify.checker.assessment import Assessment
 from verify.checker.audit import audit
@@ -109,13 +109,12 @@ class Prober:
         """Compute from the iterates something that is not recorded, and that a fold needs at every step."""
         arithmetic, values = self.constants.arithmetic, []
         for batch in self._batches(rows.starts):
-            past = Scope(arithmetic, {TIME: arithmetic.array(record.steps[batch, None])})
-            at = self._iterate(record, batch, past.value)
-            values.append(by_step(arithmetic, at.value(expr), len(batch)))
+            values.append(by_step(arithmetic, self._iterate(record, batch).value(expr), len(batch)))
         value: Wide = arithmetic.concatenate(values)
         return value
 
-    def _iterate(self, record: Record, rows: Steps, past: Past = no_past) -> Iterate:
+    def _iterate(self, record: Record, rows: Steps) -> Iterate:
+        past = at_steps(self.constants.arithmetic, record.steps[0] + rows)
         return Iterate(self._model, self.setting.weights(self._model, _weights(record, rows)), past)
 
     def _batches(self, rows: Steps) -> list[Steps]:

@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 @data_options
 @options.activation
 @click.option("--width", type=int, default=20, help="The number of neurons, m.")
-@click.option("--eta", metavar="X", help="η. The stepsize is mη.")
-@click.option("--stepsize", metavar="X", help="The stepsize η̃ itself, instead of --eta.")
+@click.option("--eta", metavar="X", help="η, or accelerated_eta for that of Corollary 4.2. The stepsize is mη.")
+@click.option("--stepsize", metavar="X", help="The stepsize η̃ itself, instead of --eta. Either may be a formula: 10/L.")
+@options.loss
+@options.weight_decay
 @options.steps
 @options.start
 @options.scale

@@ -25,6 +25,10 @@ start = click.option(
     "--start", type=click.Choice(["random", "zero"]), default="random", help="w₀: standard normal, or 0."
 )
 scale = click.option("--scale", metavar="B", default="1", help="Train b·f in place of f.")
+loss = click.option(
+    "--loss", metavar="NAME|EXPR", default="logistic", help="exponential, or a formula in the margin z."
+)
+weight_decay = click.option("--weight-decay", metavar="X", default="0", help="Adds X·w to the gradient.")
 constants = click.option(
     "--constants", type=click.Choice(["sharp", "paper"]), default="sharp", help="Which constants of the activation."
 )

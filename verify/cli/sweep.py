@@ -20,6 +20,8 @@ from verify.cli.output import finish
 @click.option("--width", metavar="M,...", multiple=True, default=["20"], help="The widths. A-B is a range.")
 @click.option("--eta", metavar="X,...", multiple=True, help="The values of η. The stepsize is mη.")
 @click.option("--stepsize", metavar="X,...", multiple=True, help="The stepsizes η̃ themselves, instead of --eta.")
+@options.loss
+@options.weight_decay
 @click.option("--seed", "seeds", metavar="S,...", multiple=True, default=["0"], help="The starts. A-B is a range.")
 @options.steps
 @options.start
@@ -67,7 +69,14 @@ def command(
 
 
 def _listed(texts: tuple[str, ...]) -> list[str]:
-    return [item.strip() for text in texts for item in text.split(",")]
+    """The items between commas. A comma within brackets, as in min(1, 1/L), belongs to its formula."""
+    items: list[str] = []
+    for piece in (piece for text in texts for piece in text.split(",")):
+        if items and items[-1].count("(") > items[-1].count(")"):
+            items[-1] += f",{piece}"
+        else:
+            items.append(piece)
+    return [item.strip() for item in items]
 
 
 def _whole_numbers(texts: tuple[str, ...], flag: str) -> Iterator[int]:

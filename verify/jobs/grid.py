@@ -12,17 +12,20 @@ from sympy import Expr
 from bounds.activations import Activation
 from bounds.catalog import Selection, about_descent
 from bounds.claim import Claim
+from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.errors import InputError
+from bounds.formula import unparse
 from bounds.formula.numbers import Number, positive, whole
 from simulations.data.dataset import Dataset
 from simulations.data.load import load
 from simulations.data.margin import Margin
 from simulations.engines import choose
 from simulations.engines.chunk import Column
-from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe, problem
+from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe
 from verify.campaign.fingerprint import fingerprint
 from verify.checker.loop import EngineChecker
-from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
+from verify.checker.problem_setting import ConstantsChoice
+from verify.jobs.problem import problem, read_stepsize, setting_for
 from verify.results.as_json import to_json
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
@@ -35,10 +38,10 @@ _Value = TypeVar("_Value")
 class Run(NamedTuple):
     """One point of a grid.
 
-    `rate` is η or η̃, whichever the grid varies.
+    `rate` is η or η̃, whichever the grid varies. A formula is kept as text, which reaches a worker as it was written.
     """
 
-    rate: Expr
+    rate: Expr | str
     width: int
     seed: int
 
@@ -49,8 +52,8 @@ class Row(NamedTuple):
     run: str
     data: str
     activation: str
-    eta: float
-    stepsize: float
+    eta: float | None
+    stepsize: float | None
     width: int
     seed: int
     steps: int
@@ -82,7 +85,7 @@ class Grid:
     data: Dataset
     activation: Activation
     varies: Literal["eta", "stepsize"]
-    rates: tuple[Expr, ...]
+    rates: tuple[Expr | str, ...]
     widths: tuple[int, ...]
     seeds: tuple[int, ...]
     steps: int
@@ -92,6 +95,7 @@ class Grid:
     constants: ConstantsChoice
     engine: str
     device: str
+    dynamics: Dynamics = PLAIN
     margin: Margin | None = None
 
     @staticmethod
@@ -110,11 +114,13 @@ class Grid:
         constants: ConstantsChoice,
         engine: str,
         device: str,
+        loss: str | Expr = "logistic",
+        weight_decay: Number = 0,
     ) -> "Grid":
         if (eta is None) == (stepsize is None):
             raise InputError("Give either eta (η) or stepsize (η̃ = mη), and not both.")
         varies: Literal["eta", "stepsize"] = "stepsize" if eta is None else "eta"
-        rates = _axis(stepsize if eta is None else eta, varies, lambda rate: positive(rate, f"Each {varies}"))
+        rates = _axis(stepsize if eta is None else eta, varies, lambda rate: _rate(rate, f"Each {varies}"))
         widths = _axis(width, "width", lambda m: whole(m, "Each width", 1, MOST_ENTRIES))
         seeds = _axis(seed, "seed", lambda seed: whole(seed, "Each seed", 0, 2**63 - 1))
         if len(rates) * len(widths) * len(seeds) > MOST_RUNS:
@@ -124,16 +130,18 @@ class Grid:
         if start == "zero" and len(seeds) > 1:
             raise InputError("From the zero start every seed gives the same run. Give one seed, or a random start.")
         data = data if isinstance(data, Dataset) else load(data)
-        # The limits of a problem are met everywhere if they are met at the ends of each axis.
-        for rate in min(rates), max(rates):
-            corner = problem(data, activation, width=max(widths), start=start, scale=scale, **{varies: rate})
-        steps, network = whole(steps, "The number of steps", 1, MOST_STEPS), corner.network
-        choose([corner], steps, device, engine)
+        network = problem(data, activation, width=max(widths), stepsize=1, start=start, scale=scale).network
+        steps = whole(steps, "The number of steps", 1, MOST_STEPS)
         grid = Grid(
             *(data, network.activation, varies, rates, widths, seeds, steps, tuple(about_descent(claims))),
-            *(start, network.scale, constants, engine, device),
+            *(start, network.scale, constants, engine, device, Dynamics.of(loss, weight_decay)),
         )
-        return replace(grid, margin=ProblemSetting.of(corner, constants).margin)
+        # The limits on a number are met everywhere if they are met at the ends of each axis.
+        numbers = sorted(rate for rate in rates if not isinstance(rate, str))
+        for rate in (*numbers[:1], *numbers[-1:], *(rate for rate in rates if isinstance(rate, str))):
+            setting = setting_for(grid.problem(Run(rate, max(widths), seeds[0])), steps, constants)
+            choose([setting.problem], steps, device, engine)
+        return replace(grid, margin=setting.margin)
 
     def __len__(self) -> int:
         return len(self.rates) * len(self.widths) * len(self.seeds)
@@ -145,20 +153,24 @@ class Grid:
     def identity(self) -> dict[str, Any]:
         """All that the results depend on, by which a saved campaign is known."""
         given = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "margin"}
+        del given["dynamics"]
+        given |= self.dynamics.facts  # Plain descent has none, so the campaigns saved without them are still known.
         given["values of " + given.pop("varies")] = [str(rate) for rate in given.pop("rates")]
         return {"command": "sweep"} | {name: _readable(value) for name, value in given.items()}
 
     def name(self, run: Run) -> str:
-        return f"{self.varies}={float(run.rate):.15g},width={run.width},seed={run.seed}"
+        rate = run.rate if isinstance(run.rate, str) else f"{float(run.rate):.15g}"
+        return f"{self.varies}={rate},width={run.width},seed={run.seed}"
 
     def problem(self, run: Run) -> Problem:
-        rest = {self.varies: run.rate, "start": self.start, "scale": self.scale}
+        rest: dict[str, Any] = {self.varies: run.rate, "start": self.start, "scale": self.scale}
+        rest |= {"loss": self.dynamics.loss.expr, "weight_decay": self.dynamics.decay}
         return problem(self.data, self.activation, width=run.width, seed=run.seed, **rest)
 
     def judge(self, run: Run) -> Any:
         """The row, the results and the summary of one run, as JSON."""
-        posed = self.problem(run)
-        setting = ProblemSetting.of(posed, self.constants, margin=self.margin)
+        setting = setting_for(self.problem(run), self.steps, self.constants, self.margin)
+        posed = setting.problem
         checker = EngineChecker(self.claims, setting, self.name(run), self.steps, describe(posed, self.steps))
         results, summary = checker.run(engine=self.engine, device=self.device, overlap=False)
         last = None if checker.latest is None else checker.latest.tolist()
@@ -174,6 +186,12 @@ def _axis(given: Any, name: str, checked: Callable[[Any], _Value]) -> tuple[_Val
     return tuple(dict.fromkeys(map(checked, values)))
 
 
+def _rate(given: Any, name: str) -> Expr | str:
+    if isinstance(read := read_stepsize(given), Expr) and read.free_symbols:
+        return given.strip() if isinstance(given, str) else unparse(given)
+    return positive(given, name)
+
+
 def _readable(value: Any) -> Any:
     items = value if isinstance(value, tuple | list) else [value]
     return value if all(isinstance(item, int | str) for item in items) else fingerprint(value)
@@ -186,19 +204,20 @@ def _row(posed: Problem, seed: int, results: list[Result], summary: RunSummary, 
     def ids(verdict: Verdict) -> str:
         return "; ".join(result.claim.id for result in results if result.verdict is verdict)
 
+    is_number = posed.dynamics.rate is None
     counts = Counter(result.verdict for result in results)
     fit = next((fit for fit in summary.fits if fit.quantity == "risk" and fit.value is not None), None)
     return Row(
         run=summary.name,
         data=posed.data.name,
         activation=posed.network.activation.name,
-        eta=float(posed.eta),
-        stepsize=float(posed.stepsize),
+        eta=float(posed.eta) if is_number else None,
+        stepsize=float(posed.stepsize) if is_number else None,
         width=posed.network.width,
         seed=seed,
         steps=summary.steps,
         overflowed=last is None,
-        log10_risk=last[Column.LOG_RISK] / math.log(10) if last else None,
+        log10_risk=last[Column.LOG_RISK] / math.log(10) if last and math.isfinite(last[Column.LOG_RISK]) else None,
         norm=math.sqrt(last[Column.NORM_SQUARED]) if last else None,
         least_margin=last[Column.MIN_MARGIN] if last else None,
         last_rise=step("last rise"),

@@ -2,21 +2,23 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any, Literal, ParamSpec
 
 import sympy
 
 from bounds.arithmetic import Balls
+from bounds.arithmetic.domain import surely_undefined
 from bounds.descent.dynamics import BUDGET
-from bounds.descent.iterate import Iterate
+from bounds.descent.iterate import Iterate, at_steps
 from bounds.descent.vocabulary import TIME, b, r, r_0
 from bounds.errors import InputError
-from bounds.formula import parse
+from bounds.formula import parse, unparse
 from bounds.paper.claims.acceleration import accelerated_eta, least_T
 from bounds.symbols.quantity import Defined
 from bounds.symbols.unevaluated import replaced
 from bounds.values.given import NAMED
 from simulations import problem as plain
+from simulations.data.margin import Margin
 from simulations.problem import Problem
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 
@@ -45,23 +47,35 @@ def _reading_stepsizes(make: Callable[_Arguments, Problem]) -> Callable[_Argumen
 problem = _reading_stepsizes(plain.problem)
 
 
-def setting_for(posed: Problem, steps: int, constants: ConstantsChoice = "sharp") -> ProblemSetting:
+def setting_for(
+    posed: Problem, steps: int, constants: ConstantsChoice = "sharp", margin: Margin | Literal["solve"] | None = "solve"
+) -> ProblemSetting:
     """The setting of a run of so many steps. With `accelerated_eta`, they must be enough for Corollary 4.2."""
     if not isinstance(posed, Problem):
         raise InputError("The first argument is a Problem. Make one with verify.problem(data, activation, ...).")
-    setting = ProblemSetting.of(posed, constants, steps=steps)
+    setting = ProblemSetting.of(posed, constants, margin=margin, steps=steps)
     if posed.stepsize.has(_ACCELERATED) and steps < (needed := least_budget(setting)):
         raise InputError(
             f"accelerated_eta is the stepsize of Corollary 4.2, which needs at least {needed:,} steps on this problem, "
             f"not {steps:,}."
         )
+    if (rate := setting.dynamics.rate) is not None:
+        start = _start(setting)
+        if surely_undefined(start, rate).all() or start.truth(sympy.Gt(rate, 0, evaluate=False)).no.all():
+            raise InputError(
+                f"The stepsize {unparse(rate)} must be a positive number at the start, where t = 0, and it is not."
+            )
     return setting
 
 
 def least_budget(setting: ProblemSetting) -> int:
     """The least number of steps that Corollary 4.2 asks for, or one more if 256 bits cannot tell."""
-    model = setting.model(Balls(256))
-    start = Iterate(model, setting.weights(model, setting.problem.start[None]))
+    start = _start(setting)
     budget = start.value(replaced(least_T.definition.args[0], {r_0: r}))
-    with model.constants.arithmetic.active():
+    with start.arithmetic.active():
         return int(budget.ravel()[0].upper().ceil().unique_fmpz())
+
+
+def _start(setting: ProblemSetting) -> Iterate:
+    model = setting.model(balls := Balls(256))
+    return Iterate(model, setting.weights(model, setting.problem.start[None]), at_steps(balls, [0]))

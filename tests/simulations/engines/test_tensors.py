@@ -39,7 +39,7 @@ def test_the_graph_replays_the_eager_step_without_waiting(sweep):
     graphed, eager = start(), start()
     torch.cuda.set_sync_debug_mode("error")
     try:
-        pairs = [(graphed.take_step().clone(), eager.step()) for _ in range(5)]
+        pairs = [(graphed.take_step().clone(), eager.step(eager.w)) for _ in range(5)]
     finally:
         torch.cuda.set_sync_debug_mode("default")
     for pair in (*pairs, (graphed.w, eager.w)):

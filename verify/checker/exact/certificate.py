@@ -10,12 +10,14 @@ import sympy
 from bounds.activations import Activation, Constants, z
 from bounds.arrays import Floats
 from bounds.claim import Claim
+from bounds.descent.dynamics import MEASURED, PLAIN, Dynamics
+from bounds.descent.vocabulary import TIME
 from bounds.formula import parse, unparse
 from bounds.formula.numbers import exact
 from bounds.symbols.quantity import Free
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin, has_margin
-from simulations.problem import Network, Problem
+from simulations.problem import Network, Problem, in_words
 from verify.certificates.format import Rejected, envelope
 from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.problem_setting import ProblemSetting
@@ -30,7 +32,7 @@ def run_violation(claim: Claim, setting: ProblemSetting, step: int, decision: De
     certificate = envelope("run", claim, **inputs, step=step, bits=decision.bits, lhs=decision.lhs, rhs=decision.rhs)
     where = (
         f"n = {problem.data.n}, d = {problem.data.d}, m = {problem.network.width}, "
-        f"{problem.network.activation.name}, stepsize {float(problem.stepsize):.6g}"
+        f"{problem.network.activation.name}, {in_words(problem, 'stepsize')}"
     )
     return Violation(scenario, step, decision.lhs, decision.rhs, where, certificate)
 
@@ -48,6 +50,7 @@ def _write_setting(claim: Claim, setting: ProblemSetting) -> dict[str, Any]:
         "signs": list(network.signs),
         "scale": unparse(network.scale),
         "stepsize": unparse(setting.problem.stepsize),
+        **_write_dynamics(setting.dynamics),
         "start": _hex(setting.problem.start),
         "constants": {name: None if value is None else unparse(value) for name, value in vars(proved).items()},
         "margin": margin and {"direction": _hex(margin.direction), "gamma": unparse(margin.gamma)},
@@ -62,7 +65,7 @@ def read_setting(claim: Claim, stored: Mapping[str, Any], kind: type[Activation]
     data = _read_data(stored["data"])
     activation = kind(str(stored["activation"]["name"]), parse(stored["activation"]["expr"], {"z": z}))
     network = Network(activation, tuple(stored["signs"]), _number(stored["scale"]))
-    problem = Problem(data, network, _floats(stored["start"]), _number(stored["stepsize"]))
+    problem = Problem(data, network, _floats(stored["start"]), *_read_dynamics(stored))
     margin = stored["margin"] and Margin(_floats(stored["margin"]["direction"]), _number(stored["margin"]["gamma"]))
     if margin and not has_margin(data, margin.direction, margin.gamma):
         raise Rejected("its data do not have the margin that it states")
@@ -72,6 +75,22 @@ def read_setting(claim: Claim, stored: Mapping[str, Any], kind: type[Activation]
     parameters = {part.name: part for part in claim.parts if isinstance(part, Free)}
     free = {parameters[name]: _number(text) for name, text in stored["free"].items()}
     return ProblemSetting.of(problem, constants, margin=margin or None, free=free)
+
+
+def _write_dynamics(dynamics: Dynamics) -> dict[str, Any]:
+    """The entries for other dynamics. Their format is one that the releases which would ignore them refuse."""
+    assert not dynamics.rule
+    if dynamics == PLAIN:
+        return {}
+    return {"format": 3, "loss": unparse(dynamics.loss.expr), "weight_decay": unparse(dynamics.decay)}
+
+
+def _read_dynamics(stored: Mapping[str, Any]) -> tuple[sympy.Expr, Dynamics]:
+    """The stepsize, and the rest of the dynamics."""
+    if stored["format"] != 3:
+        return _number(stored["stepsize"]), PLAIN
+    rate = parse(str(stored["stepsize"]), {quantity.name: quantity for quantity in (TIME, *MEASURED)})
+    return rate, Dynamics.of(str(stored["loss"]), _number(stored["weight_decay"]))
 
 
 def _read_data(stored: Mapping[str, Any]) -> Dataset:

@@ -10,7 +10,7 @@ from sympy import Basic
 from bounds.arithmetic import Missing
 from bounds.arrays import Floats
 from bounds.claim import Claim, Kind, formulas
-from bounds.descent.vocabulary import TIME
+from bounds.descent.vocabulary import TIME, eta, stepsize
 from bounds.symbols.operators import FOLDS, first, reached
 from bounds.symbols.quantity import parts, unfold
 from verify.checker.doubts import DoubtfulStep
@@ -67,6 +67,14 @@ class Escalation:
                 budget -= decision.cost
                 yield step, decision
 
+    def is_pointwise(self, claim: Claim) -> bool:
+        """Whether the weights alone decide a claim on this run."""
+        return claim.kind is Kind.POINTWISE and not self._follows_a_schedule(claim)
+
+    def _follows_a_schedule(self, claim: Claim) -> bool:
+        uses_the_stepsize = claim.is_about_steps or stepsize in claim.parts or eta in claim.parts
+        return uses_the_stepsize and self.setting.dynamics.is_scheduled
+
     def _run(self, claim: Claim, restart: ProblemSetting, steps: int) -> ExactRun:
         if not steps:
             return ExactRun(claim, restart)
@@ -77,6 +85,9 @@ class Escalation:
     def _starts(self, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[int, Floats]]:
         """The steps from which the exact run may start, with their iterates, the nearest first."""
         assert point.w is not None
+        if self._follows_a_schedule(claim):
+            yield 0, self.setting.problem.start
+            return
         folds = [part for part in claim.parts if isinstance(part, FOLDS)]
         if claim.kind is Kind.POINTWISE or _only_waits(claim, folds):
             yield point.step - point.lag, point.w

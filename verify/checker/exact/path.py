@@ -9,6 +9,7 @@ from sympy import Basic
 
 from bounds.arithmetic import Arithmetic, Balls, Scope, Truth, Value
 from bounds.claim import Claim
+from bounds.descent.dynamics import PLAIN
 from bounds.descent.iterate import Iterate
 from bounds.descent.vocabulary import TIME, f_zero, slope_at_zero
 from bounds.symbols.operators import change
@@ -31,7 +32,7 @@ class ExactPath:
     def advance(self, step: int) -> Iterate:
         """The iterate at a step that is not behind the latest."""
         arithmetic, folds = self._at.arithmetic, self._folds
-        if step == 0 and TIME not in self.claim.parts and not folds.tracked:
+        if step == 0 and not (TIME in self.claim.parts or folds.tracked or self.setting.dynamics.is_scheduled):
             return self._at
         while self.step < step:
             self.step += 1
@@ -75,12 +76,12 @@ class _AtRest(Iterate):
 
 
 def is_at_rest(setting: ProblemSetting) -> bool:
-    """Whether the start is w = 0 and the samples' pulls cancel there, as they do on XOR.
+    """Whether plain descent starts at w = 0 and the samples' pulls cancel there, as they do on XOR.
 
     Every output is f₀ there, so each neuron's gradient is a multiple of Σ y_i σ(−y_i f₀) x_i.
     """
     data, slope = setting.problem.data, setting.values[slope_at_zero]
-    if setting.problem.start.any() or not Scope(Balls(64)).value(slope)[0].is_finite():
+    if setting.dynamics != PLAIN or setting.problem.start.any() or not Scope(Balls(64)).value(slope)[0].is_finite():
         return False
     return _sums_to_zero(data, data.y) and (setting.values[f_zero] == 0 or _sums_to_zero(data, np.ones(data.n)))
 

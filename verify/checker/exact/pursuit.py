@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from bounds.claim import Claim, Kind
+from bounds.claim import Claim
 from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling
@@ -18,6 +18,10 @@ _FLAWS = {
     Doubt.NOT_FINITE: "a side is undefined, or could not be enclosed",
     Doubt.TIED: "the sides of a strict inequality cannot be told apart. If they may be equal, state it with ≤",
 }
+_WITHIN_ROUNDING = (
+    " That is within rounding, and is certified from a rounded iterate: the claim is false, but the exact run from w₀ "
+    "may meet it there."
+)
 
 
 class Finding(NamedTuple):
@@ -86,6 +90,8 @@ class Pursuit:
         first, suspected = suspects[0], int(self.doubts.counts[Doubt.FAILS])
         if self.setting.assumed_by(self.claim):
             return self._suspect(first, f", but it {self.assumptions}.")
+        if escalation is None and (rule := self.setting.dynamics.rule):
+            return self._suspect(first, f". The steps of {rule} are known only as recorded, so it has no certificate.")
         if escalation is None or first.w is None:
             return self._suspect(first, ", but without a two-layer network's weights it cannot be certified.")
         spent = self.escalate(escalation, suspects, budget)
@@ -98,11 +104,10 @@ class Pursuit:
         is_seen = any(point.counted for point in suspects)
         if suspected == len(suspects) and not is_seen:
             return None
-        if suspected > len(suspects) and not (
-            escalation.stands_for_the_exact_run and self.claim.kind is Kind.TRAJECTORY
-        ):
+        is_pointwise = escalation.is_pointwise(self.claim)
+        if suspected > len(suspects) and (is_pointwise or not escalation.stands_for_the_exact_run):
             return self._suspect(first, f". Arb cleared it, but was not asked about all {suspected:,} such steps.")
-        if self.claim.kind is Kind.POINTWISE:
+        if is_pointwise:
             return self._suspect(first, ". Arb finds none at those weights, so floats are not accurate on this run.")
         if not escalation.stands_for_the_exact_run:
             return self._suspect(first, ". Exact descent from the same start parts from the loop, and has none there.")
@@ -127,7 +132,7 @@ class Pursuit:
             decision, restart, steps = escalation.decide(self.claim, point, budget - spent)
             spent += decision.cost
             self.outcomes[point.step] = decision.outcome
-            self._heed(point.step, decision, restart, steps)
+            self._heed(point.step, decision, restart, steps, is_seen=point.doubt is Doubt.FAILS)
             if decision.outcome in _CLEARED:
                 self.cleared.append((point, decision.outcome is Ruling.HOLDS))
         return spent
@@ -147,8 +152,11 @@ class Pursuit:
                 self._met.add(step)
         return self._met
 
-    def _heed(self, step: int, decision: Decision, restart: ProblemSetting, steps: int) -> None:
-        """Take note of a decision against the claim, which was reached `steps` after the start of `restart`."""
+    def _heed(self, step: int, decision: Decision, restart: ProblemSetting, steps: int, is_seen: bool = True) -> None:
+        """Take note of a decision against the claim, which was reached `steps` after the start of `restart`.
+
+        `is_seen` says that floats showed the violation too, so that it is larger than their rounding.
+        """
         if decision.outcome is Ruling.UNDEFINED:
             # Around an overflow, a side may be too large even for Arb.
             if not (self.overflow and step >= self.overflow.step - 1):
@@ -160,8 +168,9 @@ class Pursuit:
                 self._suspicion = self._suspicion or Finding(violation, f"{seen}, but that {self.assumptions}.")
             else:
                 certified = run_violation(self.claim, restart, steps, decision, self.scenario)
-                self.refutation = Finding(replace(certified, step=step), f"{seen}.")
                 self._is_from_a_restart = steps < step
+                caveat = _WITHIN_ROUNDING if self._is_from_a_restart and not is_seen else ""
+                self.refutation = Finding(replace(certified, step=step), f"{seen}.{caveat}")
 
     def find_flaws(self) -> None:
         """Note the steps left open at which the claim may have no value, or a strict inequality may fail."""

@@ -1,5 +1,6 @@
 """Confirming a counterexample that is a run, by taking its steps again in Arb."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import mpmath
@@ -8,6 +9,7 @@ from sympy import Expr
 
 from bounds.activations import Activation, z
 from bounds.claim import Claim
+from bounds.descent.dynamics import Dynamics
 from bounds.slopes import left_slope, tidied
 from bounds.symbols.unevaluated import piecewise, replaced
 from bounds.threads import cached_property
@@ -75,7 +77,15 @@ def _confirm(claim: Claim, setting: ProblemSetting, certificate: Certificate) ->
         if not abs(mpmath.mpf(certificate[name]) - mpmath.mpf(side)) <= size * max(1e-9, 10.0 ** (1 - decision.digits)):
             raise Rejected(f"it gives {name} as {certificate[name]}, but that is {side}")
     return [
+        *_other_dynamics(setting.dynamics),
         "The activation's constants are proved again, and the data's norms and margin are checked exactly.",
         f"After {step:,} exact steps, in {decision.bits}-bit ball arithmetic, every premise holds,",
         f"and the small side is {decision.lhs} while the large side is {decision.rhs}.",
     ]
+
+
+def _other_dynamics(dynamics: Dynamics) -> Iterator[str]:
+    if dynamics.other_loss:
+        yield f"In its run {dynamics.other_loss}, which takes the place of the logistic loss in L, G and v."
+    if dynamics.other_update:
+        yield f"In its run {dynamics.other_update}."

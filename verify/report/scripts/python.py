@@ -74,11 +74,12 @@ def by_sample(expr: Basic) -> bool:
 class Writer:
     """Writes expressions as Python source, and gives each symbol a name that nothing else has.
 
-    `taken` are the names that the program around the expressions uses. `fixed` symbols have one value.
+    `taken` are the names that the program around the expressions uses. `fixed` symbols have one value. `rate` is the
+    stepsize's formula, if it has one.
     """
 
-    def __init__(self, taken: Iterable[str], fixed: Iterable[Basic] = ()) -> None:
-        self.taken, self.fixed = {*taken, *keyword.kwlist}, set(fixed)
+    def __init__(self, taken: Iterable[str], fixed: Iterable[Basic] = (), rate: Basic | None = None) -> None:
+        self.taken, self.fixed, self.rate = {*taken, *keyword.kwlist}, set(fixed), rate
         self.names: dict[Basic, str] = {}
 
     def name(self, symbol: Basic) -> str:
@@ -88,7 +89,7 @@ class Writer:
             while name in self.taken:
                 name += "_"
             self.taken.add(name)
-            if not (symbol in self.fixed or is_constant(symbol)):
+            if not (symbol in self.fixed or is_constant(symbol, self.rate)):
                 name += "(t, i)" if by_sample(symbol) else "(t)"
             self.names[symbol] = name
         return self.names[symbol]

@@ -34,12 +34,12 @@ def output_gradient(t, i):
     return matrix(slopes) * matrix(POINTS[i]).T
 
 def gradient(t):
-    pulls = [-LABELS[i] / (1 + exp(LABELS[i] * output(weights(t), i))) * output_gradient(t, i) for i in SAMPLES]
+    pulls = [LABELS[i] * loss_slope(LABELS[i] * output(weights(t), i)) * output_gradient(t, i) for i in SAMPLES]
     return sum(pulls[1:], pulls[0]) / len(SAMPLES)
 
 def weights(t):
     while len(PATH) <= t:
-        PATH.append(PATH[-1] - STEPSIZE * gradient(len(PATH) - 1))
+        PATH.append(PATH[-1] + step(len(PATH) - 1))
     return PATH[t]
 
 def change(quantity, t):
@@ -52,7 +52,7 @@ def show(statement, left, right, holds):
     print(f"  difference {nstr(mpf(left - right), 6)}")
 """
 
-_OURS = "COMPARATOR EPS LEFT RIGHT phi d_phi t i sign cache softplus loss psi iota d_loss d_psi d_iota"
+_OURS = "COMPARATOR EPS LEFT RIGHT phi d_phi loss_slope step t i sign cache softplus loss psi iota d_loss d_psi d_iota"
 _PYTHONS = "abs all any len map max min next print range sum zip"
 _TAKEN = (*f"{_MPMATH} {_OURS} {_PYTHONS}".split(), *re.findall(r"(?<=def )\w+|[A-Z]{3,}", _DESCENT + _SHOW))
 
@@ -64,6 +64,7 @@ def script(claim: Claim, certificate: Certificate) -> str | None:
     """
     if own_observables(claim) or certificate.get("kind") not in ("point", "run"):
         return None
+    used = parts(*claim.parts, symbols.theta) if symbols.f_shrunk in claim.parts else list(claim.parts)
     if certificate["kind"] == "point":
         values = {s: _coordinate(certificate["point"], s) for s in claim.parts if isinstance(s, sympy.Symbol)}
         write = Writer(_TAKEN, values)
@@ -72,10 +73,12 @@ def script(claim: Claim, certificate: Certificate) -> str | None:
         setting = read_setting(claim, certificate)
         if setting.problem.data.x.size + setting.problem.start.size > _MOST_NUMBERS:
             return None
-        values, write = dict(setting.values), Writer(_TAKEN, setting.values)
-        digits, formulas = max(50, certificate["bits"] // 2), list(setting.activation)
-        body = [*_problem(claim, setting), _DESCENT, f"t = {int(certificate['step'])}  # the step"]
-    used = parts(*claim.parts, symbols.theta) if symbols.f_shrunk in claim.parts else claim.parts
+        values, dynamics = dict(setting.values), setting.dynamics
+        write = Writer(_TAKEN, rate=dynamics.rate)
+        digits, formulas = max(50, certificate["bits"] // 2), [*setting.activation, dynamics.loss.derivative_by_rules]
+        used = _with_their_meanings([*used, symbols.stepsize], values)
+        body = [*_problem(setting, used), *_update(setting, write), _DESCENT]
+        body.append(f"t = {int(certificate['step'])}  # the step")
     text = "\n".join([*_functions([*used, *formulas]), *body, *_definitions(used, values, write), _SHOW])
     text += "\n" + "\n".join(_statements(claim, write))
     imports = sorted({"mp", "mpf", *re.findall(r"\w+", text)} & set(_MPMATH.split()))
@@ -92,6 +95,12 @@ def _coordinate(point: Mapping[str, str], symbol: sympy.Symbol) -> Basic:
     return symbol.definition if isinstance(symbol, Defined) else parse(point.get(symbol.name, "0"), {})
 
 
+def _with_their_meanings(used: list[Basic], values: Mapping[Basic, Basic]) -> list[Basic]:
+    """These parts, and those of the formulas that the dynamics give for some of them."""
+    more = parts(*used, *(values[part] for part in used if part in values and values[part].free_symbols))
+    return used if len(more) == len(set(used)) else _with_their_meanings(more, values)
+
+
 def _functions(exprs: list[Basic]) -> Iterator[str]:
     """The named functions that mpmath lacks, and those that they need in turn."""
     x, done = sympy.Symbol("x", real=True), {log1p, expm1, sigmoid}
@@ -103,7 +112,7 @@ def _functions(exprs: list[Basic]) -> Iterator[str]:
         yield f"def {function.__name__}(x):\n    return {Writer(())(body)}\n"
 
 
-def _problem(claim: Claim, setting: ProblemSetting) -> Iterator[str]:
+def _problem(setting: ProblemSetting, used: list[Basic]) -> Iterator[str]:
     data, network, write = setting.problem.data, setting.problem.network, Writer(())
     b, (phi, derivative) = network.scale, setting.activation
     if b != 1:
@@ -116,10 +125,17 @@ def _problem(claim: Claim, setting: ProblemSetting) -> Iterator[str]:
     yield f"LABELS = {[int(label) for label in data.y]}"
     yield f"SIGNS = {list(network.signs)}"
     yield f"START = matrix({setting.problem.start.tolist()})" + ("" if b == 1 else f" * {write(b, 2)}")
-    yield f"STEPSIZE = {write(setting.values[symbols.stepsize])}"
-    if setting.direction is not None and {symbols.align, symbols.pull} & set(claim.parts):
+    if setting.direction is not None and {symbols.align, symbols.pull} & set(used):
         direction = setting.direction.tolist()
         yield f"COMPARATOR = matrix(SIGNS) * matrix({direction}).T / norm({direction})"
+
+
+def _update(setting: ProblemSetting, write: Writer) -> Iterator[str]:
+    dynamics = setting.dynamics
+    yield f"\ndef loss_slope(z):\n    return {Writer(())(dynamics.loss.derivative_by_rules)}\n"
+    decay = dynamics.decay / setting.problem.network.scale**2
+    direction = "gradient(t)" if decay == 0 else f"(gradient(t) + {write(decay)} * weights(t))"
+    yield f"def step(t):\n    return -{write(symbols.stepsize)} * {direction}"
 
 
 def _definitions(used: list[Basic], values: Mapping[Basic, Basic], write: Writer) -> Iterator[str]:

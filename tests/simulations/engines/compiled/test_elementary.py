@@ -49,7 +49,7 @@ def compute(monkeypatch):
     monkeypatch.setitem(elementary.OPERATIONS, "log1p_ratio", elementary.log1p_ratio)
 
     def evaluate(name, x):
-        function = routine.__wrapped__(Program((Instruction("z"), Instruction(name, (0,))), value=1, slope=0))
+        function = routine.__wrapped__(Program((Instruction("z"), Instruction(name, (0,))), results=(1, 0)))
         # 56 floats take each of the routine's three loops.
         values = np.resize(np.array(x, float), len(x) // 64 * 64 + 120)
         given, echo = values.copy(), np.empty_like(values)

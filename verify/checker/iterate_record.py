@@ -1,0 +1,82 @@
+"""The record of a run under other dynamics, enclosed from its iterates.
+
+The error bounds of `EngineRecord` are derived for plain descent. Intervals need no such derivation, but cost more.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sympy import Basic
+
+from bounds.arithmetic import Intervals, Missing, Wide
+from bounds.arithmetic.wide import EPS
+from bounds.arrays import Floats, Steps
+from bounds.descent.dynamics import PLAIN
+from bounds.descent.iterate import Iterate, Model, at_steps, is_constant
+from bounds.symbols.operators import FOLDS
+from bounds.symbols.quantity import parts
+from simulations.engines.chunk import Chunk
+from simulations.problem import Problem
+from verify.checker.engine_record import EngineRecord
+from verify.checker.folds import by_step
+from verify.checker.problem_setting import ProblemSetting
+from verify.checker.record import Record, Recorded, Rows
+
+_ENTRIES = 40_000  # Of the largest arrays of one record.
+_GENEROUS = 64  # Floats take other routes than intervals do, and lose about as much on them.
+
+
+def records_of(chunk: Chunk, setting: ProblemSetting) -> Iterator[Record]:
+    """A chunk's steps as records, in order."""
+    if setting.dynamics == PLAIN:
+        yield EngineRecord(chunk, setting)
+        return
+    assert chunk.weights is not None
+    model, length = setting.model(Intervals()), steps_at_once(setting.problem)
+    for begin in range(0, len(chunk), length):
+        rows = np.arange(begin, min(begin + length, len(chunk)) + 1)
+        yield IterateRecord(chunk.first + begin, chunk.weights(rows), setting, model)
+
+
+def steps_at_once(problem: Problem) -> int:
+    """How many iterates to evaluate together."""
+    return max(1, _ENTRIES // (problem.network.width * max(problem.data.n, problem.data.d)))
+
+
+class IterateRecord(Record):
+    """The steps from `first` on, whose `iterates` are followed by that of the step after the last."""
+
+    def __init__(self, first: int, iterates: Floats, setting: ProblemSetting, model: Model) -> None:
+        self.setting, self.weights = setting, iterates.__getitem__
+        self.steps = np.arange(first, first + len(iterates) - 1)
+        self.at = self._iterate(model, iterates, self.steps)
+
+    def _iterate(self, model: Model, iterates: Floats, steps: Steps) -> Iterate:
+        return Iterate(model, self.setting.weights(model, iterates[:-1]), at_steps(model.constants.arithmetic, steps))
+
+    def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
+        if is_constant(quantity) or any(isinstance(part, FOLDS) for part in parts(quantity)):
+            return None
+        try:
+            return self._at_rows((self.at.next if ahead else self.at).value(quantity), rows)
+        except Missing:
+            return None
+
+    def increment(self, quantity: Basic, at: Recorded) -> Wide | None:
+        """The difference at each step, which over a block is far narrower than that of the block's enclosures."""
+        try:
+            return self._at_rows(self.at.next.value(quantity) - self.at.value(quantity), at.rows)
+        except Missing:
+            return None
+
+    def drift(self, rows: Rows) -> Floats:
+        lo, hi = self.at.next.w[rows.starts].ends()
+        errors = (hi - lo + EPS * np.abs(hi)).reshape(len(lo), -1)
+        drift: Floats = _GENEROUS * errors.sum(axis=1, keepdims=True)
+        return drift
+
+    def _at_rows(self, value: Wide, rows: Rows) -> Wide:
+        with self.at.arithmetic.active():
+            enclosure = rows.of(by_step(self.at.arithmetic, value, len(self.steps)))
+        assert isinstance(enclosure, Wide)
+        return enclosure
