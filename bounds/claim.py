@@ -168,8 +168,12 @@ class Claim:
     @property
     def is_about_steps(self) -> bool:
         """Whether it says something of the steps of descent, be it one or many, and not of weights alone."""
-        ahead = (isinstance(part, change) or (isinstance(part, Observable) and part.uses_step) for part in self.parts)
-        return self.kind is Kind.TRAJECTORY or any(ahead)
+        return self.kind is Kind.TRAJECTORY or self.looks_ahead
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether it speaks of the step that is taken from an iterate."""
+        return any(isinstance(part, change) or (isinstance(part, Observable) and part.uses_step) for part in self.parts)
 
     @property
     def is_erratum(self) -> bool:

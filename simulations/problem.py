@@ -140,7 +140,7 @@ def in_words(problem: Problem, number: Literal["eta", "stepsize"]) -> str:
         rate = f"η = {float(problem.eta):.6g}" if number == "eta" else f"stepsize {float(problem.stepsize):.6g}"
     loss = dynamics.other_loss and f"loss {dynamics.loss.name}"
     decay = f"weight decay {float(dynamics.decay):g}" if dynamics.decay != 0 else ""
-    return ", ".join(filter(None, (loss, rate, decay)))
+    return ", ".join(filter(None, (dynamics.rule, loss, rate, decay)))
 
 
 def _is_formula(value: Any) -> bool:

@@ -1,7 +1,7 @@
 """How a run moves: its loss, its stepsize and its weight decay."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy
 from sympy import Basic, Expr, S
@@ -49,6 +49,12 @@ class Dynamics:
         if not decay.is_nonnegative:
             raise InputError(f"The weight decay must be 0 or more, not {weight_decay}.")
         return Dynamics(_loss(loss), None, decay)
+
+    def declared(self, rule: str | None) -> "Dynamics":
+        """These dynamics under the update that a user names, if one is named."""
+        if rule is not None and not (isinstance(rule, str) and rule.strip() and rule.isprintable()):
+            raise InputError(f"The rule is the name of your update, such as 'Adam', not {rule!r}.")
+        return self if rule is None else replace(self, rule=rule.strip())
 
     def __post_init__(self) -> None:
         if self.rate is not None and (unknown := _unmeasured(self.rate)) is not None:

@@ -138,7 +138,9 @@ class Iterate(Moment):
 
     @cached_property
     def step(self) -> Value:
-        """Δw = −η̃(∇L + λw)."""
+        """Δw = −η̃(∇L + λw). The step of any other rule is not known from the weights."""
+        if self.model.dynamics.rule:
+            raise Missing(change(r))
         decay = self.model.dynamics.decay
         direction = self.gradient if decay == 0 else self.gradient + self.value(decay) * self.w
         return -(self.value(stepsize)[..., None] * direction)

@@ -7,6 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from bounds.arrays import Floats, Steps
+from bounds.descent.dynamics import Dynamics
 
 
 class Column(IntEnum):
@@ -27,13 +28,18 @@ class Column(IntEnum):
     PULL = 8  # −⟨∇L, w̄*⟩ / L
 
 
+def needed_under(dynamics: Dynamics) -> tuple[Column, ...]:
+    """The columns that are finite until a run overflows."""
+    return (Column.MIN_MARGIN, Column.NORM_SQUARED) if dynamics.other_loss else tuple(Column)
+
+
 @dataclass(frozen=True, eq=False)
 class Chunk:
     """Consecutive steps of one run, from step `first` on.
 
     `rows[column, i]` belongs to step `first + i`. There is one more of them than the chunk has steps: the last
     looks one step ahead, and opens the next chunk. `weights(i)` gives the iterates at an array of such indices,
-    with shape (len(i), m, d). `needed` are the columns that are finite until the run overflows.
+    with shape (len(i), m, d).
     """
 
     first: int

@@ -10,7 +10,7 @@ from bounds.errors import InputError
 from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import Batch, Engine, gather
 from simulations.engines.choice import choose, for_steps
-from simulations.engines.chunk import Chunk, Column
+from simulations.engines.chunk import Chunk, Column, needed_under
 from simulations.engines.costs import step_seconds
 from simulations.engines.gram import Span
 from simulations.problem import Problem
@@ -72,7 +72,7 @@ def _chunks(engine: Engine, batch: Batch, steps: int, length: int, weights: bool
     runs, m, _, d = batch.shape
     # The look-ahead of one chunk opens the next. It is copied, as the reader may keep, change or drop a chunk.
     last_row, last_iterate = np.zeros((runs, len(Column))), np.zeros((runs, m, d))
-    needed = (Column.MIN_MARGIN, Column.NORM_SQUARED) if batch.dynamics.other_loss else tuple(Column)
+    needed = needed_under(batch.dynamics)
     for first in range(0, steps + 1, length):
         count = min(length, steps + 1 - first) + 1
         rows = np.empty((runs, len(Column), count))

@@ -10,7 +10,7 @@ from functools import cache
 import sympy
 from hypothesis import assume
 from hypothesis import strategies as st
-from plain_descent import ACTIVATIONS, OutOfReach, Run, exp, sigmoid, softplus
+from plain_descent import ACTIVATIONS, LOGISTIC, LOSSES, RATES, OutOfReach, Run, exp
 
 import verify
 from verify import vocabulary as v
@@ -51,11 +51,11 @@ def _shifts(path, t):
     return list(map(path[t].distance, path[t].output_gradients, path[t + 1].output_gradients))
 
 
-RISK = of_one(v.L, lambda at: at.mean(lambda q: softplus(at.mp, -q)))
+RISK = of_one(v.L, lambda at: at.risk)
 QUANTITIES = (
     RISK,
     of_one(v.r, lambda at: at.norm(at.w)),
-    of_one(v.G, lambda at: at.mean(lambda q: sigmoid(at.mp, -q))),
+    of_one(v.G, lambda at: -at.mean(lambda q: at.run.loss.slope(at.mp, q))),
     of_one(v.F, lambda at: at.mean(lambda q: exp(at.mp, -q))),
     of_one(v.q, lambda at: min(at.margins)),
     of_one(v.v, lambda at: -at.inner(at.gradient, at.w)),
@@ -68,6 +68,7 @@ QUANTITIES = (
     of_each(v.f_gradient, lambda at: list(map(at.norm, at.output_gradients))),
     of_each(v.f_radial, _radial),
 )
+STEPSIZE = of_one(v.stepsize, lambda at: at.mp.mpf(at.stepsize))
 ALONG_THE_MARGIN = (
     of_one(v.align, lambda at: at.inner(at.w, at.comparator)),
     of_one(v.pull, lambda at: -at.inner(at.gradient, at.comparator)),
@@ -137,7 +138,7 @@ BINARY = (
 @st.composite
 def terms(draw, run):
     """A formula of one iterate, then perhaps its increment, then perhaps a fold."""
-    quantities = st.sampled_from(QUANTITIES + ALONG_THE_MARGIN * bool(run.direction))
+    quantities = st.sampled_from(QUANTITIES + ALONG_THE_MARGIN * bool(run.direction) + (STEPSIZE,) * bool(run.rate))
 
     def varied(term):
         how = draw(st.sampled_from(["as it is", "as it is", "unary", "binary"]))
@@ -185,13 +186,26 @@ def runs(draw):
     return replace(run, direction=None if direction is None else tuple(direction.tolist())), steps
 
 
+@st.composite
+def other_runs(draw):
+    """A run with another loss, a stepsize that varies or weight decay, or several of these."""
+    run, _ = draw(runs())
+    loss, rate = draw(st.sampled_from((LOGISTIC,) * 3 + LOSSES)), draw(st.sampled_from((None,) * 3 + RATES))
+    decay = Fraction(draw(st.sampled_from(["0", "0", "0.01"] if rate or loss is not LOGISTIC else ["0.01", "0.3"])))
+    stepsize = Fraction(draw(st.sampled_from(["1", "0.1", "6"])))
+    run = replace(run, loss=loss, rate=rate, decay=decay, stepsize=stepsize)
+    return run, draw(st.sampled_from([3, 12, 40]))
+
+
 def _uneven(k):
     return k / 499
 
 
 def posed(run, spelling):
     data = verify.Dataset("drawn", run.points, run.labels)
-    return verify.problem(data, spelling, signs=run.signs, stepsize=run.stepsize, start=run.start, scale=run.scale)
+    stepsize = f"({run.stepsize})*{run.rate}" if run.rate else run.stepsize
+    dynamics = {"stepsize": stepsize, "loss": run.loss.spellings[0], "weight_decay": run.decay}
+    return verify.problem(data, spelling, signs=run.signs, start=run.start, scale=run.scale, **dynamics)
 
 
 @dataclass(frozen=True)
@@ -270,7 +284,7 @@ def _premise(draw, exact, steps):
 
 
 @st.composite
-def cases(draw):
+def cases(draw, runs=runs):
     """Several cases on one run, since its exact descent is the dear part."""
     run, steps = draw(runs())
     exact, found = Exact(run, steps), []

@@ -86,9 +86,54 @@ ACTIVATIONS = (
 )
 
 
+LOGISTIC = Phi(("logistic",), lambda mp, z: softplus(mp, -z), lambda mp, z: -sigmoid(mp, -z))
+LOSSES = (
+    Phi(("exp(-z)",), lambda mp, z: _tame_exp(mp, -z), lambda mp, z: -_tame_exp(mp, -z)),
+    Phi(("max(1-z,0)^2",), lambda mp, z: mp.mpf(max(1 - z, 0)) ** 2, lambda mp, z: -2 * mp.mpf(max(1 - z, 0))),
+    Phi(("(z-1)^2/2",), lambda mp, z: (z - 1) ** 2 / 2, lambda mp, z: z - 1),
+    Phi(("sigmoid(-z)",), lambda mp, z: sigmoid(mp, -z), lambda mp, z: -sigmoid(mp, z) * sigmoid(mp, -z)),
+    Phi(("1-z",), lambda mp, z: 1 - z, lambda mp, z: -mp.one),
+    Phi(
+        ("1/(1+z) if z > 0 else 1-z",),
+        lambda mp, z: 1 / (1 + z) if z > 0 else 1 - z,
+        lambda mp, z: -1 / (1 + z) ** 2 if z > 0 else -mp.one,
+    ),
+)
+"""A loss is a formula in z too."""
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A factor of the stepsize, as a formula and as a function of the iterate."""
+
+    formula: str
+    value: Callable
+
+    def __repr__(self):
+        return self.formula
+
+
+def _inverse(x):
+    if x <= 0:
+        raise OutOfReach
+    return 1 / x
+
+
+RATES = (
+    Rate("1/L", lambda at: _inverse(at.risk)),
+    Rate("1/sqrt(t+1)", lambda at: 1 / at.mp.sqrt(at.t + 1)),
+    Rate("1/grad_norm", lambda at: _inverse(at.norm(at.gradient))),
+    Rate("min(1, 1/(r+F))", lambda at: min(1, 1 / (at.norm(at.w) + at.mean(lambda q: exp(at.mp, -q))))),
+    Rate("(1 if t < 2 else n/(1+v^2))", lambda at: 1 if at.t < 2 else at.n / (1 + at.inner(at.gradient, at.w) ** 2)),
+)
+
+
 @dataclass(frozen=True)
 class Run:
-    """The network (b/m) Σ a_j φ(x·w_j) from `start`. `direction` is w*, of any length."""
+    """The network (b/m) Σ a_j φ(x·w_j) from `start`. `direction` is w*, of any length.
+
+    Its update is w ← w − stepsize·rate·(∇L + decay·w).
+    """
 
     phi: Phi
     points: tuple
@@ -98,6 +143,9 @@ class Run:
     stepsize: Fraction
     scale: Fraction = Fraction(1)
     direction: tuple | None = None
+    loss: Phi = LOGISTIC
+    rate: Rate | None = None
+    decay: Fraction = Fraction(0)
 
     def path(self, steps, bits):
         """The iterates from step 0 on. There are fewer than asked for if the numbers get out of hand."""
@@ -106,8 +154,8 @@ class Run:
         b = mp.mpf(self.scale.numerator) / self.scale.denominator
         w, iterates = [[b * entry for entry in row] for row in self.start], []
         try:
-            for _ in range(steps + 1):
-                at = Iterate(self, mp, b, w)
+            for t in range(steps + 1):
+                at = Iterate(self, mp, b, w, t)
                 if max(map(abs, at.outputs)) > mp.mpf("1e900"):
                     break
                 w = [[a + move for a, move in zip(*rows, strict=True)] for rows in zip(w, at.step, strict=True)]
@@ -120,8 +168,8 @@ class Run:
 class Iterate:
     """In the vocabulary's terms, which are those of the unscaled network: bφ(z/b), weights bw and stepsize b²η̃."""
 
-    def __init__(self, run, mp, b, w):
-        self.run, self.mp, self.b, self.w = run, mp, b, w
+    def __init__(self, run, mp, b, w, t=0):
+        self.run, self.mp, self.b, self.w, self.t = run, mp, b, w, t
         self.n, self.m = len(run.points), len(run.signs)
         self.z = [[mp.fdot(x, row) for row in w] for x in run.points]
         if any(0 < abs(z / b - join) < 2.0**-200 for row in self.z for z in row for join in run.phi.joins):
@@ -152,17 +200,30 @@ class Iterate:
         ]
 
     @cached_property
+    def risk(self):
+        return self.mean(lambda q: self.run.loss.value(self.mp, q))
+
+    @cached_property
     def gradient(self):
-        pulls = [-y * sigmoid(self.mp, -q) / self.n for y, q in zip(self.run.labels, self.margins, strict=True)]
+        slope = self.run.loss.slope
+        pulls = [y * slope(self.mp, q) / self.n for y, q in zip(self.run.labels, self.margins, strict=True)]
         return [
             [self.mp.fdot(pulls, [each[j][k] for each in self.output_gradients]) for k in range(len(row))]
             for j, row in enumerate(self.w)
         ]
 
     @cached_property
+    def stepsize(self):
+        run = self.run
+        return self.b**2 * run.stepsize.numerator / run.stepsize.denominator * (run.rate.value(self) if run.rate else 1)
+
+    @cached_property
     def step(self):
-        stepsize = self.b**2 * self.run.stepsize.numerator / self.run.stepsize.denominator
-        return [[-stepsize * entry for entry in row] for row in self.gradient]
+        decay = self.run.decay.numerator / (self.run.decay.denominator * self.b**2)
+        return [
+            [-self.stepsize * (slope + decay * entry) for slope, entry in zip(*rows, strict=True)]
+            for rows in zip(self.gradient, self.w, strict=True)
+        ]
 
     @cached_property
     def comparator(self):

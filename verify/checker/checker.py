@@ -43,7 +43,7 @@ class Checker:
     def judge(self, record: Record) -> None:
         """Judge the next steps of the run."""
         blocks = self._absorb(record)
-        for tally in self.testable:
+        for tally in (tally for tally in self.testable if record.has_steps or not tally.claim.looks_ahead):
             try:
                 screen(tally, blocks, _NO_ROWS)
             except Missing as missing:

@@ -10,7 +10,7 @@ from sympy import Basic
 
 from bounds.arithmetic import Intervals, Missing, Wide
 from bounds.arithmetic.wide import EPS
-from bounds.arrays import Floats, Steps
+from bounds.arrays import Floats
 from bounds.descent.dynamics import PLAIN
 from bounds.descent.iterate import Iterate, Model, at_steps, is_constant
 from bounds.symbols.operators import FOLDS
@@ -49,10 +49,9 @@ class IterateRecord(Record):
     def __init__(self, first: int, iterates: Floats, setting: ProblemSetting, model: Model) -> None:
         self.setting, self.weights = setting, iterates.__getitem__
         self.steps = np.arange(first, first + len(iterates) - 1)
-        self.at = self._iterate(model, iterates, self.steps)
-
-    def _iterate(self, model: Model, iterates: Floats, steps: Steps) -> Iterate:
-        return Iterate(model, self.setting.weights(model, iterates[:-1]), at_steps(model.constants.arithmetic, steps))
+        self.at = Iterate(
+            model, setting.weights(model, iterates[:-1]), at_steps(model.constants.arithmetic, self.steps)
+        )
 
     def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
         if is_constant(quantity) or any(isinstance(part, FOLDS) for part in parts(quantity)):

@@ -67,6 +67,8 @@ class Record(ABC):
     steps: Steps
     weights: Callable[[Steps], Floats] | None = None
     """The iterates at some rows, and at the row after the last."""
+    has_steps = True
+    """Whether the step from each row is known. That from the last iterate of a declared rule is not."""
 
     @abstractmethod
     def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:

@@ -6,7 +6,7 @@
 from collections import Counter
 
 import pytest
-from drawn_claims import cases, posed
+from drawn_claims import cases, other_runs, posed, runs
 from hypothesis import given, note, settings
 from plain_descent import ACTIVATIONS, Run
 
@@ -28,11 +28,12 @@ def judge(case):
     return result.verdict
 
 
-def test_a_claim_that_fails_once_is_never_held_and_one_that_holds_is_never_refuted():
+@pytest.mark.parametrize("drawn_from", [runs, other_runs], ids=["plain", "other dynamics"])
+def test_a_claim_that_fails_once_is_never_held_and_one_that_holds_is_never_refuted(drawn_from):
     seen = Counter()
 
     @settings(max_examples=settings().max_examples // 4)
-    @given(cases())
+    @given(cases(drawn_from))
     def agree(drawn):
         for case in drawn:
             note(case)

@@ -1,4 +1,4 @@
-"""The audit of a user's loop: whether it is plain descent at the stated stepsize, and if not, what it is."""
+"""The audit of a user's loop: whether it is the descent that was stated, and if not, what it is."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -17,13 +17,14 @@ class Step:
 
     The flat weights `w`, and the `move` −η̃∇L that descent makes from them.
 
-    `steepness` is about the largest ‖∇f‖, and `potential` is G.
+    `steepness` is about the largest ‖∇f‖, and `potential` is the mean of |ℓ′|.
     """
 
     w: Floats
     move: Floats
     steepness: float
     potential: float
+    stepsize: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +38,13 @@ class _Departure:
 
 
 class LoopAudit:
-    """Holds each step of a loop against that of plain descent.
+    """Holds each step of a loop against that of the stated descent.
 
-    Feed it every step in order. `width` is that of a two-layer network.
+    Feed it every step in order. `width` is that of a two-layer network, and `stated` names the descent.
     """
 
-    def __init__(self, stepsize: float, samples: int, width: int | None = None) -> None:
-        self.stepsize, self.samples, self.width = stepsize, samples, width
+    def __init__(self, samples: int, width: int | None = None, stated: str = "plain gradient descent") -> None:
+        self.samples, self.width, self.stated = samples, width, stated
         self.failed_at: int | None = None
         self._latest: list[Step] = []
         self._departures: list[_Departure] = []
@@ -59,7 +60,7 @@ class LoopAudit:
                 suspects = {
                     "gradient": last.move,
                     "momentum": last.w - before.w,
-                    "decay": -self.stepsize * last.w,
+                    "decay": -last.stepsize * last.w,
                     "look-ahead": np.zeros_like(last.move) if before is last else before.move,
                 }
                 self._departures.append(_Departure(taken, allowance, suspects))
@@ -75,7 +76,7 @@ class LoopAudit:
 
         The weights are rounded, and so is σ(q) − 1. The gradient need be right to single precision only.
         """
-        norm, longest = float(np.linalg.norm(step.w)), self.stepsize * step.steepness
+        norm, longest = float(np.linalg.norm(step.w)), step.stepsize * step.steepness
         gradient_error = 8 * _SINGLE * (self.samples**0.5 + step.steepness * norm)
         return float(2 * roundoff * (norm + longest) + longest * step.potential * gradient_error + 1e-300)
 
@@ -85,11 +86,11 @@ class LoopAudit:
             return "No step of the loop was seen, as only one finite iterate was recorded."
         if self.failed_at is None:
             return ""
-        return f"From step {self.failed_at:,} the loop is not plain gradient descent as stated: {self._explanation()}."
+        return f"From step {self.failed_at:,} the loop is not {self.stated} as stated: {self._explanation()}."
 
     def _explanation(self) -> str:
         if not self._departures:
-            return "its weights stop being finite, where those of plain descent do not"
+            return "its weights stop being finite, where those of that descent do not"
         first = self._departures[0]
         if not first.taken.any():
             return "the weights did not move. Record once for each step, and look for a schedule that starts at 0"

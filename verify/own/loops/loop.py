@@ -43,9 +43,13 @@ class Loop(ABC):
     def flush(self) -> None:
         """Judge the steps that are held."""
 
+    def finding(self) -> str:
+        """How the loop failed its audit, if it did. A declared rule has nothing to be held against."""
+        return "" if self.setting.dynamics.rule else self.audit.finding()
+
     def finish(self) -> tuple[list[Result], RunSummary]:
         self.flush()
-        if self.audit.finding():
+        if self.finding():
             for tally in (tally for checker in self.checkers for tally in checker.tallies):
                 if tally.claim.is_about_steps:
                     tally.obstacle = "Its suspects are not worth an exact replay."
@@ -55,7 +59,7 @@ class Loop(ABC):
     def report(self, partial: bool = False) -> Report:
         """End the run, and report on it. If the loop failed its audit, the claims about its steps are voided."""
         results, run = self.finish()
-        if finding := self.audit.finding():
+        if finding := self.finding():
             # Increments are those of plain descent, so they say nothing of the steps that this loop took.
             results = [self.voided(r, finding) if r.claim.is_about_steps else r for r in results]
             marks = {name: step for name, step in run.marks.items() if name in ("S4", "S5")}

@@ -10,6 +10,7 @@ import sympy
 from bounds.arrays import Floats
 from bounds.catalog import Selection, about_descent
 from bounds.claim import Claim, Kind, Provenance
+from bounds.descent.dynamics import PLAIN
 from bounds.descent.vocabulary import beta, f, f_gradient, f_gradient_shift, f_radial, grad_norm, kappa, r, rho, v
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, positive
@@ -35,13 +36,29 @@ class ModelLoop(Loop):
     command = "model"
 
     def __init__(
-        self, model: Any, x: Any, y: Any, claims: Selection, stepsize: Number, declared: Mapping[str, Number | None]
+        self,
+        model: Any,
+        x: Any,
+        y: Any,
+        claims: Selection,
+        stepsize: Number | None,
+        declared: Mapping[str, Number | None],
+        rule: str | None = None,
     ) -> None:
-        chosen, values = about_descent(claims), declared_values(stepsize=positive(stepsize, "The stepsize"), **declared)
+        if stepsize is None and rule is None:
+            raise InputError("Give the stepsize of gradient descent, or name the loop's other update in rule.")
+        rate = None if stepsize is None else positive(stepsize, "The stepsize")
+        chosen, values, dynamics = (
+            about_descent(claims),
+            declared_values(stepsize=rate, **declared),
+            PLAIN.declared(rule),
+        )
         self.predictor = Predictor(model, x, y)
         self.labels, self.shape = self.predictor.y.numpy(), self.predictor.start.shape
-        self.stepsize, n = float(positive(stepsize, "The stepsize")), len(self.labels)
-        super().__init__(chosen, declared_setting(values | declared_values(n=n)), LoopAudit(self.stepsize, n))
+        self.stepsize, n = float(rate or 0), len(self.labels)
+        setting = declared_setting(values | declared_values(n=n))
+        setting = replace(setting, dynamics=dynamics, facts={**setting.facts, **dynamics.facts})
+        super().__init__(chosen, setting, LoopAudit(n))
         dear = [claim for claim in chosen if _needs_each_gradient(claim)]
         groups = ([claim for claim in chosen if claim not in dear], dear)
         self.checkers = [Checker(group, self.setting, self.predictor.name) for group in groups]
@@ -50,7 +67,9 @@ class ModelLoop(Loop):
         self._next_probe = self._steepness = 0.0
         self._latest: tuple[int, Evaluation, Evaluation] | None = None
         self.after: Evaluation | None = None
-        """The predictor one step of descent after the latest weights."""
+        """The predictor one step after the latest weights that were taken in."""
+        self._waiting: Evaluation | None = None
+        """Under a declared rule, the predictor at the latest weights, whose step the next ones will show."""
         self.reached: dict[Quantity, tuple[float, int]] = {}
         """What each constant has to be at least, and the step that showed it."""
 
@@ -58,42 +77,57 @@ class ModelLoop(Loop):
     def add(self, w: Floats, roundoff: float) -> None:
         if self.overflowed:
             return
-        step = self.judged + len(self._held)
         here = self.after if self.after and np.array_equal(self.after.w, w) else self.predictor.at(w)
         if not _is_finite(here):
             if self.after and _is_finite(self.after):
                 self.audit.break_down()
-            self.flush()
+            self._end()
             self.overflow(None)
-            return
-        potential = float(np.exp(here.log_potential))
-        move = self.stepsize * potential * here.descent
-        self.after = self.predictor.at(w + move)
+        elif self.setting.dynamics.rule:
+            if self._waiting:
+                self._take(self._waiting, here)
+            self._waiting = here
+        else:
+            potential = float(np.exp(here.log_potential))
+            move = self.stepsize * potential * here.descent
+            self._take(here, self.predictor.at(w + move))
+            self.audit.add(Step(w, move, self._steepness, potential, self.stepsize), roundoff)
+        if len(self._held) >= min(_HELD_STEPS, _HELD_ENTRIES // len(self.labels)):
+            self.flush()
+
+    def _take(self, here: Evaluation, after: Evaluation) -> None:
+        """Measure the next step, and hold it to be judged."""
+        step, self.after = self.judged + len(self._held), after
         if self._probes_all or step >= self._next_probe:
             self._next_probe = step * _GROWTH if step >= _OPENING else 0
-            measured = probe(self.predictor, here, self.after)
+            measured = probe(self.predictor, here, after)
             self._steepness = float(np.max(measured.values[f_gradient][0]))
         else:
             self._steepness = max(self._steepness, float(np.linalg.norm(here.descent)))
             measured = measure(here, self._steepness)
-        self._latest = step, here, self.after
+        self._latest = step, here, after
         self._test_constants(*self._latest, measured)
-        self.audit.add(Step(w, move, self._steepness, potential), roundoff)
-        self._held.append((step, measured, measure(self.after, self._steepness)))
-        if len(self._held) >= min(_HELD_STEPS, _HELD_ENTRIES // len(self.labels)):
-            self.flush()
+        self._held.append((step, measured, measure(after, self._steepness)))
 
-    def flush(self) -> None:
+    def _end(self) -> None:
+        """Judge all that is held, down to an iterate from which no step was recorded."""
+        self.flush()
+        if last := self._waiting:
+            self._waiting = None
+            self._take(last, last)
+            self.flush(has_steps=False)
+
+    def flush(self, has_steps: bool = True) -> None:
         held, self._held = self._held, []
         probed = [entry for entry in held if f_gradient in entry[1].values]
         for checker, steps in zip(self.checkers, (held, probed), strict=True):
             if steps:
-                checker.judge(ModuleRecord(steps, self.labels, self.setting))
+                checker.judge(ModuleRecord(steps, self.labels, self.setting, has_steps))
         self.judged += len(held)
 
     @np.errstate(all="ignore")
     def finish(self) -> tuple[list[Result], RunSummary]:
-        self.flush()
+        self._end()
         if not self._latest:
             raise InputError("The model overflows at the first weights, so there is nothing to judge.")
         # The constants tend to grow with the weights, so the last step is examined in full.
@@ -115,9 +149,10 @@ class ModelLoop(Loop):
             reasons = [contradictions[name] for name in self.setting.assumed_by(result.claim) if name in contradictions]
             return self.voided(result, " ".join(reasons)) if reasons else unless_too_coarse(result, "float64")
 
+        update = self.setting.dynamics.rule or f"stepsize {self.stepsize:.6g}"
         description = (
             f"Your {self.predictor.name} ({self.shape[0]:,} weights, n = {len(self.labels):,}), "
-            f"stepsize {self.stepsize:.6g}, {run.steps:,} steps"
+            f"{update}, {run.steps:,} steps"
         )
         return list(map(reviewed, results)), replace(run, description=description, notes=(*run.notes, *notes))
 

@@ -75,11 +75,13 @@ def probe(predictor: Predictor, point: Evaluation, after: Evaluation) -> Measure
 
 
 class ModuleRecord(Record):
-    """The record of some steps, each as measured there and one step of descent later."""
+    """The record of some steps, each as measured there and one step later."""
 
-    def __init__(self, steps: Sequence[tuple[int, Measured, Measured]], labels: Floats, setting: Setting) -> None:
+    def __init__(
+        self, steps: Sequence[tuple[int, Measured, Measured]], labels: Floats, setting: Setting, has_steps: bool = True
+    ) -> None:
         numbers, here, after = zip(*steps, strict=True)
-        self.steps = np.array(numbers)
+        self.steps, self.has_steps, self._is_descent = np.array(numbers), has_steps, not setting.dynamics.other_update
         self._scopes = {False: _Samples(here, labels, setting), True: _Samples(after, labels, setting)}
 
     def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
@@ -95,7 +97,7 @@ class ModuleRecord(Record):
         increment: Wide | None = None
         if quantity == v:  # Its definition would ask for the gradient of each sample.
             increment = self.enclose(v, at.rows, ahead=True) - at.value(v)
-        elif quantity in (r, r**2):
+        elif quantity in (r, r**2) and self._is_descent:
             increment = at.norm_increment(squared=quantity != r)
         return increment
 

@@ -1,5 +1,6 @@
 """`Recorder`: the way in for a user's own training loop."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from bounds.errors import InputError
 from bounds.formula.numbers import Number
 from simulations.problem import Problem
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
+from verify.own.loops.declared_loop import DeclaredLoop
 from verify.own.loops.loop import Loop
 from verify.own.loops.two_layer_loop import TwoLayerLoop
 from verify.results.report import Report
@@ -19,13 +21,22 @@ class Recorder:
     """Judges the claims on a training loop of yours. Call `record` before each step, and `report` at the end.
 
     `problem` describes the two-layer network that the loop trains. Its start is replaced by the first weights
-    that are recorded. For any other predictor, use `Recorder.for_model`.
+    that are recorded. For any other predictor, use `Recorder.for_model`. If the loop's update is not the problem's,
+    name it in `rule`, such as "Adam": your claims are then judged on the steps as they were taken.
     """
 
-    def __init__(self, problem: Problem, claims: Selection = (), *, constants: ConstantsChoice = "sharp") -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        claims: Selection = (),
+        *,
+        constants: ConstantsChoice = "sharp",
+        rule: str | None = None,
+    ) -> None:
         if not isinstance(problem, Problem):
             raise InputError("Recorder takes a verify.problem(...). For a torch module, use Recorder.for_model.")
-        self._begin(TwoLayerLoop(problem, about_descent(claims), ProblemSetting.of(problem, constants)))
+        setting = ProblemSetting.of(replace(problem, dynamics=problem.dynamics.declared(rule)), constants)
+        self._begin((TwoLayerLoop if rule is None else DeclaredLoop)(about_descent(claims), setting))
 
     @classmethod
     def for_model(
@@ -35,16 +46,20 @@ class Recorder:
         y: Any,
         claims: Selection = (),
         *,
-        stepsize: Number,
+        stepsize: Number | None = None,
         rho: Number | None = None,
         beta: Number | None = None,
         kappa: Number | None = None,
+        rule: str | None = None,
     ) -> Self:
-        """A recorder for any torch module with one output. The arguments are those of `check_model`."""
+        """A recorder for any torch module with one output. The arguments are those of `check_model`, and `rule`.
+
+        With a `rule`, the `stepsize` is needed only by claims that mention it.
+        """
         from verify.own.loops.model_loop import ModelLoop
 
         recorder = cls.__new__(cls)
-        recorder._begin(ModelLoop(model, x, y, claims, stepsize, {"rho": rho, "beta": beta, "kappa": kappa}))
+        recorder._begin(ModelLoop(model, x, y, claims, stepsize, {"rho": rho, "beta": beta, "kappa": kappa}, rule))
         return recorder
 
     def _begin(self, loop: Loop) -> None:

@@ -4,19 +4,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import sympy
 
+from bounds.arithmetic import Intervals
+from bounds.arithmetic.float64 import FLOAT64
 from bounds.arrays import Floats
 from bounds.claim import Claim
+from bounds.descent.dynamics import PLAIN
+from bounds.descent.iterate import Iterate, at_steps
+from bounds.descent.vocabulary import b, stepsize
 from bounds.errors import InputError
+from bounds.symbols.operators import sample_mean
 from bounds.threads import cached_property
 from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import gather
-from simulations.engines.chunk import Chunk, Column
-from simulations.problem import Problem, describe
+from simulations.engines.chunk import Chunk, Column, needed_under
+from simulations.problem import describe
 from verify.checker.engine_record import EngineRecord
+from verify.checker.folds import by_step
+from verify.checker.iterate_record import IterateRecord, steps_at_once
 from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
-from verify.checker.record import Rows
+from verify.checker.record import Record, Rows
 from verify.own.loops.audit import LoopAudit, Step
 from verify.own.loops.loop import Loop
 from verify.results.result import Result
@@ -31,12 +40,15 @@ class TwoLayerLoop(Loop):
     command = "recorder"
     setting: ProblemSetting
 
-    def __init__(self, problem: Problem, claims: Sequence[Claim], setting: ProblemSetting) -> None:
+    def __init__(self, claims: Sequence[Claim], setting: ProblemSetting) -> None:
+        problem, self._is_plain = setting.problem, setting.dynamics == PLAIN
         data, network = problem.data, problem.network
-        super().__init__(claims, setting, LoopAudit(float(problem.stepsize), data.n, network.width))
+        stated = "plain gradient descent" if self._is_plain else "gradient descent"
+        super().__init__(claims, setting, LoopAudit(data.n, network.width, stated))
         self.problem, self.shape = problem, problem.start.shape
         self._batch = gather([problem], setting.direction)
-        self._capacity = min(_HELD_STEPS, max(1, _HELD_ENTRIES // (network.width * max(data.n, data.d))))
+        room = max(1, _HELD_ENTRIES // (network.width * max(data.n, data.d)))
+        self._capacity = min(_HELD_STEPS, room if self._is_plain else steps_at_once(problem))
         slope = float(setting.constants.slope or 1)
         self._steepness = float(network.scale) * slope * np.linalg.norm(data.x, axis=1).max() / network.width**0.5
         self._held: list[tuple[Floats, float]] = []
@@ -58,23 +70,38 @@ class TwoLayerLoop(Loop):
         # Each recorded iterate starts a run of its own, one float64 step long.
         weights = np.stack([w for w, _ in held])
         rows, iterates = np.empty((len(held), len(Column), 2)), np.empty((len(held), 2, *self.shape))
-        NumpyEngine(replace(self._batch, start=weights)).advance(rows, iterates, begin=0)
-        count = int(np.logical_and.accumulate(np.isfinite(rows[..., 0]).all(axis=1)).sum())
+        engine = NumpyEngine(replace(self._batch, start=weights))
+        engine.step.t = self.judged + np.arange(len(held), dtype=np.float64)
+        engine.advance(rows, iterates, begin=0)
+        finite = np.isfinite(rows[:, list(needed_under(self.setting.dynamics)), 0]).all(axis=1)
+        count = int(np.logical_and.accumulate(finite).sum())
         # The step to weights that are finite, though their numbers overflow, can still be audited.
         audited = count + (count < len(held) and np.isfinite(weights[count]).all())
         with np.errstate(all="ignore"):
-            potentials = np.exp(rows[:audited, Column.LOG_RISK, 0]) * rows[:audited, Column.POTENTIAL, 0]
-            for (w, after), potential, (_, roundoff) in zip(iterates, potentials, held, strict=False):
-                self.audit.add(Step(w.ravel(), (after - w).ravel(), self._steepness, potential), roundoff)
+            for (w, after), sizes, (_, roundoff) in zip(iterates[:audited], self._sizes(weights), held, strict=False):
+                self.audit.add(Step(w.ravel(), (after - w).ravel(), self._steepness, *sizes), roundoff)
         if count:
-            self.checkers[0].judge(_LoopRecord(self.judged, rows[:count], iterates[:count], self.setting))
+            self.checkers[0].judge(self._record(rows[:count], iterates[:count]))
             self._last, self._next_is_finite = weights[count - 1], bool(np.isfinite(iterates[count - 1, 1]).all())
         self.judged += count
         if count < len(held):
             if audited == count and self._next_is_finite:
                 self.audit.break_down()
-            # Where the loop is plain descent, Arb can take the step that it failed at.
+            # Where the loop is the stated descent, Arb can take the step that it failed at.
             self.overflow(None if self.audit.finding() else self._last)
+
+    def _sizes(self, weights: Floats) -> Floats:
+        """The mean of |ℓ′| and the stepsize, at each of the next steps."""
+        model, steps = self.setting.model(FLOAT64), self.judged + np.arange(len(weights))
+        at = Iterate(model, self.setting.weights(model, weights), at_steps(FLOAT64, steps))
+        potential = sample_mean(sympy.Abs(self.setting.dynamics.residual, evaluate=False))
+        return np.hstack([by_step(FLOAT64, at.value(e), len(steps)) for e in (potential, stepsize / b**2)])
+
+    def _record(self, rows: Floats, iterates: Floats) -> Record:
+        if self._is_plain:
+            return _LoopRecord(self.judged, rows, iterates, self.setting)
+        weights = np.concatenate([iterates[:, 0], iterates[-1:, 1]])
+        return LoopIterates(self.judged, weights, self.setting, self.setting.model(Intervals()))
 
     def finish(self) -> tuple[list[Result], RunSummary]:
         self.flush()
@@ -82,6 +109,17 @@ class TwoLayerLoop(Loop):
             raise InputError("The network overflows at the first recorded weights, so there is nothing to judge.")
         results, run = super().finish()
         return results, replace(run, description=f"Your loop on {describe(self.problem, run.steps)}")
+
+
+def _unchecked_drift(rows: Rows) -> Floats:
+    """NaN, for a drift that is not checked at probes: a loop has an audit of its own."""
+    return np.full((len(rows.starts), 1), np.nan)
+
+
+class LoopIterates(IterateRecord):
+    """The record of a loop's iterates under other dynamics."""
+
+    drift = staticmethod(_unchecked_drift)
 
 
 class _LoopRecord(EngineRecord):
@@ -95,9 +133,7 @@ class _LoopRecord(EngineRecord):
         weights = np.concatenate([iterates[:, 0], iterates[-1:, 1]])
         super().__init__(Chunk(first, np.hstack([self.here, self.after[:, -1:]]), weights.__getitem__), setting)
 
-    def drift(self, rows: Rows) -> Floats:
-        """NaN, for a drift that is not checked here: the loop's own audit has held each step against the exact one."""
-        return np.full((len(rows.starts), 1), np.nan)
+    drift = staticmethod(_unchecked_drift)
 
     def _span(self, column: Column, rows: Rows, ahead: bool) -> tuple[Floats, Floats]:
         return rows.span((self.after if ahead else self.here)[column])
