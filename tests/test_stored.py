@@ -16,6 +16,7 @@ from simulations.training.checkpoint import Checkpoint
 from verify.campaign import worker
 from verify.campaign.fingerprint import fingerprint
 from verify.derivations.kernel.rules import RULES
+from verify.falsifier.survey import Glance, glances
 from verify.jobs.grid import Grid
 from verify.results.as_json import from_json
 
@@ -65,9 +66,21 @@ def test_a_stored_result_without_a_topic_gets_that_of_a_fresh_one(tmp_path):
     assert [from_json(result, verify.CLAIMS).topic for result in saved] == fresh == ["points", "nearest miss"]
 
 
-def test_a_search_of_format_1_resumes(tmp_path, monkeypatch):
+@pytest.fixture
+def first_pass_alone(monkeypatch):
+    """The stored searches had no first pass, so that is all that is left to do in them. Here it is cut short."""
+    perform = worker.perform
+
+    def unless_saved(function, task):
+        return perform(function, task) if isinstance(task, Glance) else pytest.fail("a saved trial was made again")
+
+    monkeypatch.setattr(worker, "perform", unless_saved)
+    monkeypatch.setattr("verify.falsifier.falsify.glances", lambda *arguments: glances(*arguments)[:1])
+    monkeypatch.setattr("verify.falsifier.falsify.longer", lambda *_: [])
+
+
+def test_a_search_of_format_1_resumes(tmp_path, first_pass_alone):
     restore("campaign-1-falsify.sql", tmp_path)
-    monkeypatch.setattr(worker, "perform", lambda *_: pytest.fail("a saved trial was made again"))
     (result,) = verify.falsify("lem-A.7", tighten="0.9", trials=6, workers=1, out=tmp_path)
     assert result.verdict == "refuted"
     assert verify.replay(result.violations[-1].certificate).confirmed
@@ -89,9 +102,10 @@ def test_a_sweep_of_all_the_claims_resumes(tmp_path, monkeypatch):
         ("two-layer-dropped", {"claims": "sec-2/two-layer", "trials": 6, "drop": "two-layer"}, "~two-layer", "refuted"),
     ],
 )
-def test_a_search_with_a_claim_that_was_revised_since_resumes(name, options, claim, verdict, tmp_path, monkeypatch):
+def test_a_search_with_a_claim_that_was_revised_since_resumes(
+    name, options, claim, verdict, tmp_path, first_pass_alone
+):
     restore(f"campaign-1-{name}.sql", tmp_path)
-    monkeypatch.setattr(worker, "perform", lambda *_: pytest.fail("a saved trial was made again"))
     result = verify.falsify(**options, workers=1, out=tmp_path)[f"sec-2/two-layer{claim}"]
     assert result.verdict == verdict
     assert all(verify.replay(violation.certificate).confirmed for violation in result.violations)

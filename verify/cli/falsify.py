@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 )
 @click.option("--tighten", metavar="F", help="First lower each larger side by (1 − F) of its size.")
 @click.option("--drop", metavar="PREMISE", multiple=True, help="Search without this premise. May be repeated.")
+@click.option("--activation", metavar="NAME|EXPR", help="Search with this activation alone.  [default: all that fit]")
 @options.seed
 @campaign_options.workers
 @campaign_options.scheduler
@@ -31,6 +32,7 @@ def command(
     trials: int | None,
     tighten: str | None,
     drop: tuple[str, ...],
+    activation: str | None,
     seed: int,
     workers: int | None,
     scheduler: str | None,
@@ -39,9 +41,10 @@ def command(
     """Search for counterexamples, and measure how tight each claim is."""
     from verify.campaign.fingerprint import default_folder
     from verify.falsifier.falsify import Search
+    from verify.falsifier.regime import Regime
     from verify.report.meter import progress
 
-    search = Search(claims, budget, trials, tighten, drop, seed)
+    search = Search(claims, budget, trials, tighten, drop, seed, Regime.of(activation))
     out = out or default_folder("falsify", search.identity)
     with progress() as show:
         report = search.run(workers, scheduler, out, show)

@@ -1,5 +1,6 @@
 """The search for counterexamples. Floats climb toward the least slack, and Arb judges what they find.
 
+regime       what the user holds fixed
 families     the activations and kinds of data that meet a claim's assumptions
 structure    the discrete part of a case, drawn by Hypothesis
 cases        the numbers of many cases at once, and how a point of the optimiser's box becomes them
@@ -8,6 +9,7 @@ scoring      how far each case is from the premises, or how near to failing
 evolution    differential evolution on that score
 witness      one exact case, and what Arb says of it
 trial        one climb and its judgement: the unit of work
+survey       the first pass, over every activation, long runs and extreme stepsizes
 shrinking    from a counterexample to a small one
 findings     from trials to a verdict
 alterations  tightening claims, and dropping premises by the names that users type

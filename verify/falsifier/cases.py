@@ -84,6 +84,19 @@ def dimension(claim: Claim, structure: Structure) -> int:
     return (structure.n + structure.m) * structure.d + 4 + 2 * len(parameters_of(claim, structure))
 
 
+def spread(claim: Claim, structure: Structure, count: int, seed: tuple[int, ...]) -> Floats:
+    """Points that cover the optimiser's box: each coordinate takes evenly spaced values, in an order of its own.
+
+    A tenth of those lie at each end, where bounds tend to be attained. Every fourth point starts from w = 0.
+    """
+    s, rng = structure, np.random.default_rng(seed)
+    values = np.linspace(-1.25, 1.25, count)[:, None] + rng.uniform(-1, 1, (count, dimension(claim, s))) / count
+    box = rng.permuted(values, axis=0).clip(-1, 1)
+    weights, knobs = s.n * s.d, (s.n + s.m) * s.d
+    box[::4, weights:knobs], box[::4, knobs + 1] = 0, -0.5
+    return box
+
+
 def decode(claim: Claim, structure: Structure, box: Floats) -> Cases:
     """The cases that points of the optimiser's box stand for, one for each row of `box`."""
     s, parameters, fixed = structure, parameters_of(claim, structure), fixed_by(claim)

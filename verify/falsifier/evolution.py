@@ -68,7 +68,7 @@ def _worth_longer(score: float, before: float) -> bool:
 
 def _generations(steps: int, aim: Aim, merit: float) -> int:
     if steps > 16:
-        return 0 if merit <= OUTSIDE or steps == MOST_STEPS else 6
+        return 0 if merit <= OUTSIDE or steps >= MOST_STEPS else 6
     return 30 if aim.deep else 80 if steps == 0 else 40 if steps <= 4 else 20
 
 

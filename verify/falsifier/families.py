@@ -1,5 +1,6 @@
 """Which activations and which kinds of data meet a claim's assumptions."""
 
+from dataclasses import replace
 from enum import StrEnum
 from functools import cache
 from itertools import product
@@ -19,6 +20,8 @@ from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
 from verify.checker.problem_setting import ProblemSetting, obstacles_of, values_of
+from verify.constants.certify import certify
+from verify.falsifier.regime import FREE, Regime
 
 
 class Geometry(StrEnum):
@@ -34,10 +37,15 @@ LONG_NORM = 2
 
 
 class Family(NamedTuple):
-    """An activation of the pool, with a kind of data."""
+    """An activation of the pool or the regime's own, with a kind of data."""
 
     activation: str
     geometry: Geometry
+    regime: Regime = FREE
+
+    @property
+    def phi(self) -> Activation:
+        return self.regime.activation or POOL[self.activation]
 
 
 def _known(name: str, phi: sympy.Expr, *constants: object) -> Activation:
@@ -63,17 +71,17 @@ class Unsearchable(Exception):
     """No case can be built for a claim. The message says why."""
 
 
-def families(claim: Claim) -> tuple[Family, ...]:
+def families(claim: Claim, regime: Regime = FREE) -> tuple[Family, ...]:
     """The families in which to search a claim.
 
     They meet its assumptions, give its constants values, and break any assumption that it has lost.
     """
     geometries = [g for g in Geometry if g is not Geometry.TWO_POINT or TWO_POINTS in claim.assumptions]
-    settings = {family: _example(family) for family in map(Family._make, product(POOL, geometries))}
-    settings = {family: setting for family, setting in settings.items() if not setting.obstacle(claim)}
+    pool = [regime.activation.name] if regime.activation else POOL
+    examples = {family: _example(family) for family in map(Family._make, product(pool, geometries, [regime]))}
+    settings = {family: setting for family, setting in examples.items() if not setting.obstacle(claim)}
     if not settings:
-        names = ", ".join(assumption.name for assumption in claim.assumptions)
-        raise Unsearchable(f"The search builds no network and data that meet the premises {names}.")
+        raise Unsearchable(_unmet(claim, list(examples.values())))
     for name in (name for name in claim.dropped if name in ASSUMPTIONS):
         settings = {family: setting for family, setting in settings.items() if setting.obstacles[ASSUMPTIONS[name]]}
         if not settings:
@@ -84,6 +92,15 @@ def families(claim: Claim) -> tuple[Family, ...]:
         fewest = min(lacking.values(), key=len)
         raise Unsearchable(f"{where}, {' and '.join(fewest)} has no value, so the claim cannot be evaluated.")
     return tuple(family for family in settings if not lacking[family])
+
+
+def _unmet(claim: Claim, examples: list[ProblemSetting]) -> str:
+    """Why no example meets a claim's assumptions: what stands in the way of them all, if anything does."""
+    for part in (claim, *(replace(claim, given=[assumption]) for assumption in claim.assumptions)):
+        if all(reasons := [setting.obstacle(part) for setting in examples]) and len(set(reasons)) == 1:
+            return reasons[0]
+    names = ", ".join(assumption.name for assumption in claim.assumptions)
+    return f"The search builds no network and data that meet the premises {names}."
 
 
 def _lacking(claim: Claim, setting: ProblemSetting) -> list[str]:
@@ -104,7 +121,7 @@ def template(
 
     It takes the activation's constants on trust, since it only guides. A witness's own setting proves them.
     """
-    axis, geometry, phi = np.eye(d)[0], family.geometry, POOL[family.activation]
+    axis, geometry, phi = np.eye(d)[0], family.geometry, family.phi
     radius = sympy.Integer(LONG_NORM if geometry is Geometry.LONG else 1)
     margin: Margin | None
     if geometry is Geometry.TWO_POINT:
@@ -113,8 +130,8 @@ def template(
         data = Dataset("search", int(radius) * np.outer(labels, axis), np.array(labels))
         margin = Margin(axis, sympy.S.One) if geometry is Geometry.SEPARABLE else None
     problem = Problem(data, Network(phi, signs, scale), np.zeros((len(signs), d)), sympy.S.One)
-    assert phi.sharp is not None
-    facts = problem, phi.sharp, margin, radius
+    constants = phi.sharp or certify(phi).constants
+    facts = problem, constants, margin, radius
     return ProblemSetting(
-        values=values_of(*facts), obstacles=obstacles_of(*facts), problem=problem, constants=phi.sharp, margin=margin
+        values=values_of(*facts), obstacles=obstacles_of(*facts), problem=problem, constants=constants, margin=margin
     )

@@ -11,24 +11,20 @@ from bounds.claim import Claim
 from bounds.text import counted
 from verify.checker.exact.decision import Ruling
 from verify.falsifier.evolution import MOST_STEPS
-from verify.falsifier.trial import Finding
+from verify.falsifier.trial import Finding, refutes
 from verify.results.result import Result, Verdict, Violation
-
-
-def refutes(finding: Finding) -> bool:
-    """Whether Arb found the claim false at a trial's summit."""
-    return finding.get("outcome") == Ruling.REFUTED.name
 
 
 def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] | None) -> Result:
     """The result of a search, from its findings and the `smallest` counterexample if there is one.
 
-    Only the summit of a trial counts as a point, since only that is judged in Arb.
+    Only what was judged in Arb counts as a point: the summit of each trial, and any suspect of the first pass.
     """
     outcomes = [Ruling[finding["outcome"]] for finding in findings if "outcome" in finding]
     held, close = outcomes.count(Ruling.HOLDS), outcomes.count(Ruling.TOO_CLOSE)
     tried = sum(finding["tried"] for finding in findings)
-    effort = f"{counted(len(findings), 'trial')} ({tried:,} cases)"
+    climbs = [finding for finding in findings if "promise" not in finding]
+    effort = f"{counted(len(climbs), 'trial')} ({tried:,} cases)"
     counts = Result(claim, Verdict.HELD, "", points=held + close + outcomes.count(Ruling.REFUTED), borderline=close)
     if any(map(refutes, findings)):
         return _refuted(counts, max(filter(refutes, findings), key=_score), smallest, effort)
@@ -44,15 +40,24 @@ def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] 
             counts, verdict=Verdict.UNRESOLVED, detail=detail, violations=(Violation(**suspect["violation"]),)
         )
     if held:
-        remark = f"A search of {effort} found no counterexample."
+        remark = f"A search of {effort} found no counterexample.{_first_pass(findings)}"
         return replace(counts, detail=remark, remarks=(remark,))
     if close:
         detail = f"In each case that {effort} ended on, the two sides were too close to tell apart."
         return replace(counts, verdict=Verdict.UNRESOLVED, detail=detail)
-    nearest = max(findings, key=_score)
+    nearest = max(climbs, key=_score)
     miss = nearest.get("miss", "In exact arithmetic its best cases missed the premises.")
     reach = f"A search of {effort}, with runs of up to {MOST_STEPS} steps, tested nothing."
     return Result(claim, Verdict.UNTESTED, f"{reach} {miss}", topic=nearest.get("topic", ""))
+
+
+def _first_pass(findings: Sequence[Finding]) -> str:
+    """A sentence on how far the first pass reached, after a space, or "" if there was none."""
+    if not (looks := [finding for finding in findings if "promise" in finding and finding["tried"]]):
+        return ""
+    activations, steps = {look["activation"] for look in looks}, max(look["steps"] for look in looks)
+    runs = f", with runs of up to {steps:,} steps" if steps else ""
+    return f" Its first pass tried {counted(len(activations), 'activation')}{runs}."
 
 
 def _refuted(counts: Result, worst: Finding, smallest: dict[str, Any] | None, effort: str) -> Result:

@@ -50,12 +50,12 @@ class Scores:
     """The scores of some cases over runs of `steps` steps.
 
     `by_step` is steps by cases. `best` is each case's highest score, and `step` is where it has it. Use the class under
-    `np.errstate(all="ignore")`.
+    `np.errstate(all="ignore")`. Given the `at` of other scores of the same runs, it does not make them again.
     """
 
-    def __init__(self, claim: Claim, aim: Aim, cases: Cases, steps: int) -> None:
+    def __init__(self, claim: Claim, aim: Aim, cases: Cases, steps: int, at: Iterate | None = None) -> None:
         self.claim, self.aim, self.count = claim, aim, len(cases)
-        self.at = _deep(cases) if aim.deep else _runs(cases, steps)
+        self.at: Iterate = at or (_deep(cases) if aim.deep else _runs(cases, steps))
         self.shape = (steps + 1, len(cases))
         self.misses = [self._shortfall(premise.condition) for premise in claim.premises]
         outside = sum(self.misses, np.zeros(self.shape))

@@ -12,24 +12,24 @@ from bounds.arrays import Floats
 from bounds.claim import Claim
 from verify.checker.exact.decision import Ruling
 from verify.falsifier.cases import Cases
-from verify.falsifier.evolution import climb
+from verify.falsifier.evolution import MOST_STEPS, climb
 from verify.falsifier.families import Family, Geometry
 from verify.falsifier.scoring import Aim, Scores
 from verify.falsifier.structure import Structure
 from verify.falsifier.trial import Finding, Trial
-from verify.falsifier.witness import Witness, rounded
+from verify.falsifier.witness import VISIBLE, Witness, rounded
 
 _MOST_CLIMBS = 10
-_VISIBLE = 0.02  # A violation that shows in the second digit.
 
 
 @np.errstate(all="ignore")
 def shrink(claim: Claim, families: tuple[Family, ...], found: tuple[Trial, Finding]) -> dict[str, Any]:
     """The smallest violation, as JSON. Arb confirms each step on the way."""
     trial, finding = found
-    witness = Witness.read(claim, finding["witness"])
-    least = min(_VISIBLE, witness.score / 2)
-    if least > 0:
+    witness = Witness.read(claim, finding["witness"], trial.structure.regime)
+    least = min(VISIBLE, witness.score / 2)
+    # A longer run is the first pass's. It is small and rounded already, and each change would cost seconds in Arb.
+    if least > 0 and witness.step <= MOST_STEPS:
         witness = _simplest(claim, families, trial, witness, least)
         for _ in range(2):  # A number may be free to move once the others have.
             witness = _shortened(claim, trial.aim, witness, least / 4)

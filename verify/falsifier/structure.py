@@ -15,6 +15,7 @@ from bounds.claim import Claim, Kind
 from bounds.descent.iterate import Model
 from bounds.descent.vocabulary import r, r_0
 from verify.falsifier.families import AFFINE, Family, Geometry, template
+from verify.falsifier.regime import FREE, Regime
 
 MOST_SAMPLES, MOST_DIMENSIONS, MOST_NEURONS = 5, 3, 3
 
@@ -46,12 +47,16 @@ class Structure:
     steps: int
     step_by_risk: bool
     sets_free: bool
+    regime: Regime = FREE
 
     @staticmethod
-    def read(stored: Mapping[str, Any]) -> "Structure":
-        """The structure that was stored as JSON."""
+    def read(stored: Mapping[str, Any], regime: Regime) -> "Structure":
+        """The structure that a search in this regime stored as JSON."""
         tuples = {name: tuple(stored[name]) for name in ("labels", "signs")}
-        return Structure(**{**stored, **tuples, "geometry": Geometry(stored["geometry"])})
+        return Structure(**{**stored, **tuples, "geometry": Geometry(stored["geometry"]), "regime": regime})
+
+    def written(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "regime"}
 
     @property
     def n(self) -> int:
@@ -63,7 +68,7 @@ class Structure:
 
     @property
     def family(self) -> Family:
-        return Family(self.activation, self.geometry)
+        return Family(self.activation, self.geometry, self.regime)
 
     @property
     def has_margin(self) -> bool:
@@ -89,10 +94,14 @@ def _model(s: Structure, arithmetic: Arithmetic) -> Model:
 
 def structures(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Structure]:
     """An endless sequence of structures that depends on the arguments alone. It begins with the simplest."""
-    fixed = fixed_by(claim)
-    at_zero = fixed.get(r, fixed.get(r_0)) == 0
     for block in count():
-        yield from _drawn(families, claim.kind is Kind.TRAJECTORY, at_zero, seed, block)
+        yield from _drawn(families, claim.kind is Kind.TRAJECTORY, starts_at_zero(claim), seed, block)
+
+
+def starts_at_zero(claim: Claim) -> bool:
+    """Whether the premises ask for the start w = 0."""
+    fixed = fixed_by(claim)
+    return fixed.get(r, fixed.get(r_0)) == 0
 
 
 def fixed_by(claim: Claim) -> dict[sympy.Basic, float]:
@@ -159,6 +168,7 @@ def _structure(coin: _Coin, families: tuple[Family, ...], moves: bool, at_zero: 
         steps=_early(coin, _FIRST_STEPS) if moves else 0,
         step_by_risk=coin(),
         sets_free=coin(),
+        regime=families[0].regime,
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from bounds.arithmetic import Missing
 from bounds.claim import Claim, Kind
 from bounds.symbols.operators import change
-from verify.checker.exact.decision import Ruling
+from verify.checker.exact.decision import Decision, Ruling
 from verify.falsifier.evolution import climb
 from verify.falsifier.families import Family
 from verify.falsifier.scoring import NO_RATIO, OUTSIDE, Aim, Scores
@@ -64,12 +64,22 @@ def attempt(claim: Claim, trial: Trial) -> Finding:
         odd = Witness.shortest(claim, trial.aim, summit.undefined, 0)
         if (doubt := odd.decide(claim)).outcome in (Ruling.UNDEFINED, Ruling.REFUTED):
             witness, decision = odd, doubt
-    finding |= {"score": witness.score, "outcome": decision.outcome.name, "witness": witness.written()}
+    return finding | judged(claim, trial.aim, witness, decision)
+
+
+def judged(claim: Claim, aim: Aim, witness: Witness, decision: Decision) -> Finding:
+    """What a finding says of a witness on which Arb has decided."""
+    finding: Finding = {"score": witness.score, "outcome": decision.outcome.name, "witness": witness.written()}
     finding["where"] = f"{witness.inputs}, step {witness.step}"
     unsettled = decision.outcome in (Ruling.TOO_CLOSE, Ruling.TOO_COSTLY) and witness.score > SUSPICIOUS
     unsettled = unsettled and not witness.nearly_holds(claim)
     if unsettled or decision.outcome in (Ruling.REFUTED, Ruling.UNDEFINED):
         finding["violation"] = asdict(witness.violation(claim, decision, "search"))
     elif decision.outcome in (Ruling.HOLDS, Ruling.TOO_CLOSE) and witness.score > NO_RATIO + 1:
-        finding["tightness"] = witness.tightness(claim, trial.aim.link)
+        finding["tightness"] = witness.tightness(claim, aim.link)
     return finding
+
+
+def refutes(finding: Finding) -> bool:
+    """Whether Arb found the claim false at a finding's witness."""
+    return finding.get("outcome") == Ruling.REFUTED.name

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
 from fractions import Fraction
 from typing import Any
@@ -22,10 +22,13 @@ from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling, decide
 from verify.checker.problem_setting import ProblemSetting
 from verify.falsifier.cases import Cases, parameters_of
-from verify.falsifier.families import POOL, Geometry
+from verify.falsifier.families import Geometry
+from verify.falsifier.regime import FREE, Regime
 from verify.falsifier.scoring import Aim, Scores
 from verify.falsifier.structure import Structure
 from verify.results.result import Violation
+
+VISIBLE = 0.02  # A violation that shows in the second digit.
 
 _DIGITS = (1, 2, 3, 4, 6, 9, 12, 15)
 _LOSS = 1e-5  # Of the score, which a shorter witness is worth.
@@ -44,23 +47,23 @@ class Witness:
     score: float
 
     @staticmethod
-    def shortest(claim: Claim, aim: Aim, case: Cases, steps: int) -> "Witness":
-        """The case with as few digits as keep its score."""
+    def shortest(claim: Claim, aim: Aim, case: Cases, steps: int, loss: float = _LOSS) -> "Witness":
+        """The case with as few digits as keep its score, but for `loss`. A violation keeps at least half of it."""
         candidates = case.with_numbers(np.concatenate([_rounded_case(case, digits) for digits in _DIGITS]))
         scores = Scores(claim, aim, candidates, steps)
         best = scores.best.max()
-        row = int(np.argmax(scores.best >= best - min(_LOSS, best / 2 if best > 0 else _LOSS)))
+        row = int(np.argmax(scores.best >= best - min(loss, best / 2 if best > 0 else _LOSS)))
         return Witness(candidates[[row]], int(scores.step[row]), float(scores.best[row]))
 
     @staticmethod
-    def read(claim: Claim, stored: Mapping[str, Any]) -> "Witness":
-        structure, empty = Structure.read(stored["structure"]), np.empty(0)
+    def read(claim: Claim, stored: Mapping[str, Any], regime: Regime = FREE) -> "Witness":
+        structure, empty = Structure.read(stored["structure"], regime), np.empty(0)
         blank = Cases(structure, parameters_of(claim, structure), empty, empty, empty, empty)
         return Witness(blank.with_numbers(np.array(stored["numbers"])), stored["step"], stored["score"])
 
     def written(self) -> dict[str, Any]:
         numbers = self.case.numbers.tolist()
-        return {"structure": asdict(self.case.structure), "numbers": numbers, "step": self.step, "score": self.score}
+        return {"structure": self.case.structure.written(), "numbers": numbers, "step": self.step, "score": self.score}
 
     @cached_property
     def setting(self) -> ProblemSetting:
@@ -70,7 +73,7 @@ class Witness:
         else:
             points = tuple(tuple(map(exact, row)) for row in case.x[0].tolist())
             data = Dataset("search", case.x[0], np.array(s.labels), exact=points)
-        network = Network(POOL[s.activation], s.signs, sympy.Rational(s.scale))
+        network = Network(s.family.phi, s.signs, sympy.Rational(s.scale))
         gamma = exact(case.margin.item())
         return ProblemSetting.of(
             Problem(data, network, case.start[0], exact(case.stepsize.item())),

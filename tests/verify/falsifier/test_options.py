@@ -42,6 +42,7 @@ def test_claims_without_the_premise_are_left_out_and_dropping_comes_first():
         (["--budget", "0"], "positive"),
         (["--budget", "nan"], "positive"),
         (["--trials", "0"], "whole number"),
+        (["--activation", "tahn"], "Did you mean tanh"),
         (["--trials", "2", "--budget", "2"], "not both"),
     ],
 )

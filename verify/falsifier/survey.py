@@ -1,0 +1,131 @@
+"""The first pass: a look at every activation, with long runs and stepsizes from tiny to huge.
+
+A trial climbs in one structure and starts from short runs, so a few dozen of them can miss a claim that fails widely,
+but only late or only for some activations. A glance climbs nothing: it scores cases that are spread over the whole
+box, and Arb is asked only where floats show a violation.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bounds.arithmetic import Missing
+from bounds.arrays import Floats
+from bounds.claim import Claim, Kind
+from verify.falsifier.cases import Cases, decode, spread
+from verify.falsifier.evolution import MOST_STEPS
+from verify.falsifier.families import Family, Geometry
+from verify.falsifier.regime import Regime
+from verify.falsifier.scoring import OUTSIDE, Aim, Scores
+from verify.falsifier.structure import Structure, starts_at_zero
+from verify.falsifier.trial import SUSPICIOUS, Finding, Trial, judged, refutes
+from verify.falsifier.witness import VISIBLE, Witness
+
+LONGEST = 4096
+
+_CASES = {Kind.TRAJECTORY: 96, Kind.POINTWISE: 1024}
+_LONG_GLANCES, _LONG_CASES = 3, 16
+_SUSPECTS = 3  # Of one glance, that Arb is asked about.
+_STEEPEST = 20.0  # A score that gains more than this has entered the premises, which says nothing of its trend.
+
+
+class Glance(NamedTuple):
+    """One look at a structure. If it is `long`, its most promising cases run on to `LONGEST` steps."""
+
+    structure: Structure
+    seed: tuple[int, int]
+    long: bool = False
+
+
+def glances(claim: Claim, families: tuple[Family, ...], seed: int) -> list[Glance]:
+    """Two looks at each activation: one neuron on one point, and two neurons on three points of both classes."""
+    names = dict.fromkeys(family.activation for family in families)
+    kinds = [[family for family in families if family.activation == name] for name in names]
+    plainest = [_shaped(claim, own[0], (1,), 1, (1,), MOST_STEPS) for own in kinds]
+    inseparable = (next((family for family in own if family.geometry is Geometry.ANY), own[0]) for own in kinds)
+    wider = [_shaped(claim, family, (1, -1, 1), 2, (1, -1), MOST_STEPS // 4) for family in inseparable]
+    return [Glance(structure, (seed, index)) for index, structure in enumerate((*plainest, *wider))]
+
+
+def longer(made: Sequence[Glance], findings: Sequence[Finding]) -> list[Glance]:
+    """The few glances whose runs are the most worth lengthening."""
+    ranked = sorted(zip(made, findings, strict=True), key=lambda pair: -pair[1]["promise"])
+    return [glance._replace(long=True) for glance, _ in ranked[:_LONG_GLANCES] if glance.structure.steps]
+
+
+@np.errstate(all="ignore")
+def look(claim: Claim, glance: Glance) -> Finding:
+    """What a glance finds. It names its `activation` and `steps`, and its `promise` is the score that it heads for."""
+    structure, steps = glance.structure, glance.structure.steps
+    finding: Finding = {"activation": structure.activation, "tried": 0, "steps": 0, "promise": 2 * OUTSIDE}
+    try:
+        cases = decode(claim, structure, spread(claim, structure, _CASES[claim.kind], glance.seed))
+        scores = _scores(claim, cases, steps)
+    except Missing:
+        return finding
+    if glance.long:
+        cases, steps = cases[np.argsort(-_promise(scores), kind="stable")[:_LONG_CASES]], LONGEST
+        scores = _scores(claim, cases, steps)
+    finding |= {"tried": len(cases), "steps": steps, "promise": float(_promise(scores).max())}
+    return finding | _confirmed(claim, cases, scores)
+
+
+def as_trial(finding: Finding, regime: Regime, seed: int) -> Trial:
+    """The trial that would climb where a glance found its witness."""
+    return Trial(Structure.read(finding["witness"]["structure"], regime), Aim(finding["link"], False), (seed, 0))
+
+
+def _shaped(
+    claim: Claim, family: Family, labels: tuple[int, ...], d: int, signs: tuple[int, ...], steps: int
+) -> Structure:
+    if family.geometry is Geometry.TWO_POINT:
+        labels, d = (1, 1), 2
+    return Structure(
+        family.activation,
+        family.geometry,
+        labels,
+        d,
+        signs,
+        scale="1",
+        zero_start=starts_at_zero(claim),
+        steps=steps if claim.kind is Kind.TRAJECTORY else 0,
+        step_by_risk=False,
+        sets_free=True,
+        regime=family.regime,
+    )
+
+
+def _scores(claim: Claim, cases: Cases, steps: int) -> Floats:
+    """The scores as conclusions by steps by cases."""
+    first, *others = (Aim(link, positive=False) for link in range(len(claim.conclusions)))
+    scores = Scores(claim, first, cases, steps)
+    return np.stack([scores.by_step, *(Scores(claim, aim, cases, steps, scores.at).by_step for aim in others)])
+
+
+def _promise(scores: Floats) -> Floats:
+    """Each case's score after `LONGEST` steps, if it went on changing in proportion to log t."""
+    last, gain = scores[:, -1], scores[:, -1] - scores[:, scores.shape[1] // 4]
+    quadruplings = math.log(LONGEST / scores.shape[1], 4)
+    return np.asarray((last + quadruplings * np.where(gain < _STEEPEST, gain, 0)).max(axis=0))
+
+
+def _confirmed(claim: Claim, cases: Cases, scores: Floats) -> Finding:
+    """Arb's judgement of the violations that floats show, if they show any.
+
+    The earliest clear ones are taken, since rounding has had the least time to change their runs.
+    """
+    clear = scores.max(axis=0) >= np.clip(scores.max() / 2, SUSPICIOUS, VISIBLE)
+    findings = []
+    for row in sorted(np.flatnonzero(clear.any(axis=0)), key=lambda row: clear[:, row].argmax())[:_SUSPECTS]:
+        step = int(clear[:, row].argmax())
+        aim = Aim(int(scores[:, step, row].argmax()), positive=False)
+        # Shrinking climbs in this structure, with runs that need be only a little longer than this one.
+        case = replace(cases[[row]], structure=replace(cases.structure, steps=min(2 * step, MOST_STEPS)))
+        witness = Witness.shortest(claim, aim, case, step, loss=np.inf)
+        findings.append(judged(claim, aim, witness, witness.decide(claim)) | {"link": aim.link})
+        if refutes(findings[-1]):
+            break
+    return max(findings, key=lambda finding: (refutes(finding), "violation" in finding), default={})
