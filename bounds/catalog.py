@@ -1,41 +1,21 @@
-"""Every claim of the paper, by id."""
+"""The claims that can be named by their ids: the built-in paper's, and those that a user adds."""
 
-import pkgutil
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from importlib import import_module
 from types import MappingProxyType
 
-from bounds.claim import Claim, Kind
+from bounds.claim import Assumption, Claim, Kind, by_id, own_observables
 from bounds.errors import InputError, did_you_mean
-from bounds.paper import claims as parts
-from bounds.paper.derivations import DERIVATIONS
+from bounds.paper.premises import ASSUMPTIONS
+from bounds.paper.premises import further_constants as further_constants
 from bounds.paper.revised import droppable
+from bounds.paper.whole import PAPER as PAPER
+from bounds.source.paper import Paper
+from bounds.source.standing import STANDING
 
+CLAIMS: Mapping[str, Claim] = MappingProxyType(by_id(PAPER))
 
-def by_id(claims: Iterable[Claim]) -> dict[str, Claim]:
-    """The claims by id, each once. Two different claims with one id are refused."""
-    found: dict[str, Claim] = {}
-    for claim in claims:
-        if found.setdefault(claim.id, claim) != claim:
-            raise InputError(f"Two different claims have the id {claim.id}. Rename one.")
-    return found
-
-
-def _position(claim: Claim) -> tuple[str, int]:
-    """The section and number of a claim's statement, to sort claims as the paper does."""
-    section, _, number = claim.place.split()[-1].partition(".")
-    return section, int(number or 0)
-
-
-def _collect() -> dict[str, Claim]:
-    modules = (import_module(f"{parts.__name__}.{found.name}") for found in pkgutil.iter_modules(parts.__path__))
-    claims = by_id(sorted((claim for module in modules for claim in module.CLAIMS), key=_position))
-    return claims | {name: replace(claims[name], derivation=derivation) for name, derivation in DERIVATIONS.items()}
-
-
-CLAIMS: Mapping[str, Claim] = MappingProxyType(_collect())
+BUILT_IN_ASSUMPTIONS = {assumption.name: assumption for assumption in (*ASSUMPTIONS.values(), *STANDING)}
 
 Selection = Claim | str | Iterable[Claim | str]
 
@@ -85,3 +65,35 @@ def about_descent(claims: Selection) -> list[Claim]:
     """The claims selected or, if none is, those of the paper's that a run can test."""
     given = claims if isinstance(claims, Claim | str) else list(claims)
     return select(given) if given else [claim for claim in select() if claim.kind is not Kind.REAL]
+
+
+def papers_of(claims: Iterable[Claim]) -> list[Paper]:
+    """The papers that hold some of the claims, with the built-in one last."""
+    papers = {claim.paper: None for claim in claims if isinstance(claim.paper, Paper)}
+    return sorted(papers, key=lambda paper: paper is PAPER)
+
+
+def paper_of(claims: Iterable[Claim]) -> Paper:
+    """The paper whose marks and curves a run of these claims shows. For loose claims it is the built-in one."""
+    return next(iter(papers_of(claims)), PAPER)
+
+
+def known_with(claims: Iterable[Claim]) -> dict[str, Claim]:
+    """What an id means beside these claims: one of them, one of their papers', or else one of the built-in paper's.
+
+    A statement of another paper hides the built-in one of the same number.
+    """
+    given = list(claims)
+    entered = [claim for paper in papers_of(given) if paper is not PAPER for claim in paper]
+    hidden = {claim.statement for claim in entered}
+    return {claim.id: claim for claim in (*(c for c in PAPER if c.statement not in hidden), *entered, *given)}
+
+
+def own_assumptions(claim: Claim) -> list[Assumption]:
+    """The assumptions of a claim that a user wrote, whatever their names."""
+    return [each for each in claim.assumptions if BUILT_IN_ASSUMPTIONS.get(each.name) != each]
+
+
+def needs_its_file(claim: Claim) -> bool:
+    """Whether part of a claim is Python, which no certificate can hold."""
+    return bool(own_observables(claim) or own_assumptions(claim))

@@ -1,10 +1,11 @@
 """What a claim is: named premises and a conclusion in sympy, with its place in the paper."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import sympy
 from sympy.core.relational import Relational
@@ -12,14 +13,16 @@ from sympy.logic.boolalg import Boolean
 
 from bounds.arithmetic.scope import function_name
 from bounds.derivation import Derivation, Step, cited_claims
+from bounds.descent.facts import Facts
 from bounds.descent.vocabulary import QUANTITIES, TIME
 from bounds.errors import InputError, did_you_mean
 from bounds.formula.numbers import Number, exact
 from bounds.symbols.functions import Named
 from bounds.symbols.operators import FOLDS, Operator, change, total
-from bounds.symbols.quantity import Constant, Defined, Observable, Quantity, parts
+from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, parts
 from bounds.symbols.symbolic import Symbolic, SymbolicOperator
 from bounds.symbols.unevaluated import without_floats
+from bounds.text import listed, require_line
 from bounds.threads import cached_property
 
 _OTHER_FUNCTIONS = (Named, Operator, sympy.Piecewise)
@@ -28,6 +31,11 @@ _PLACES = {
     "lem": "Lemma",
     "thm": "Theorem",
     "cor": "Corollary",
+    "prop": "Proposition",
+    "claim": "Claim",
+    "conj": "Conjecture",
+    "rem": "Remark",
+    "eq": "Equation",
     "ex": "Example",
     "fact": "Fact",
     "sec": "Section",
@@ -56,14 +64,38 @@ class Kind(StrEnum):
 class Assumption:
     """A premise on the whole problem, such as smoothness or separability. It is settled before the run.
 
-    `body` is what derivations take it to say: other assumptions, and conditions that hold for all weights, samples and
-    values of their variables.
+    `obstacle` is its test: it takes the `Facts` of a problem, and says why they do not meet it, or gives "" if they do.
+    `requires` lists other assumptions, and conditions on constants, that must be met as well. They are checked on each
+    problem, so a derivation may use them. It can use nothing else of an assumption that is not built in.
+
+    `body` is what derivations take a built-in one to say: other assumptions, and conditions that hold for all weights,
+    samples and values of their variables.
     """
 
     name: str
     meaning: str
+    obstacle: Callable[[Facts], str] | None = field(default=None, repr=False)
+    _: KW_ONLY
+    requires: Sequence[Any] = field(default=(), repr=False)
     constants: tuple[Constant, ...] = ()
     body: tuple["Boolean | Assumption", ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        require_line(self.name, "An assumption's name")
+        try:
+            require_line(self.meaning, "its meaning")
+            if not (self.obstacle is None or callable(self.obstacle)):
+                raise InputError(f"its test must be a function of the facts of a problem, not {self.obstacle!r:.60}.")
+            required = tuple(map(_premise, flatten(self.requires)))
+            conditions = [each.condition for each in required if isinstance(each, Premise)]
+            if moving := [condition for condition in conditions if not is_fixed(condition)]:
+                raise InputError(f"{moving[0]} is no condition on constants. Give it to the claims as a premise.")
+        except InputError as error:
+            raise InputError(f"Assumption {self.name}: {error}") from None
+        inherited = (constant for each in required if isinstance(each, Assumption) for constant in each.constants)
+        mentioned = (part for part in parts(*conditions) if isinstance(part, Constant))
+        object.__setattr__(self, "requires", required)
+        object.__setattr__(self, "constants", tuple(dict.fromkeys([*self.constants, *inherited, *mentioned])))
 
 
 @dataclass(frozen=True)
@@ -81,6 +113,19 @@ class Premise:
 def chain(*sides: sympy.Expr | int) -> list[Relational]:
     """`chain(a, b, c)` is a ≤ b ≤ c."""
     return [sympy.Le(small, large, evaluate=False) for small, large in pairwise(sides)]
+
+
+class Source(Protocol):
+    """What a claim knows of the `Paper` that holds it."""
+
+    @property
+    def title(self) -> str: ...
+    @property
+    def standing(self) -> Sequence[Assumption]: ...
+    @property
+    def places(self) -> Mapping[str, str]: ...
+    @property
+    def address(self) -> str: ...
 
 
 class _Uses:
@@ -107,6 +152,7 @@ class Claim:
     several. `repair` is set on an erratum alone: it marks the claim as expected to be refuted, and names the
     claim that mends it. `hints` are suggestions to the prover, which checks them. `derivation` is the last step of its
     proof. `uses` names the claims from which it is derived, and `cites` those that its source's own proof names.
+    A `Paper` sets the `paper` of its own copies.
     """
 
     id: str
@@ -123,15 +169,19 @@ class Claim:
     dropped: tuple[str, ...] = ()
     cites: Sequence[str] = ()
     derivation: Derivation | None = field(default=None, compare=False, repr=False)
+    paper: Source | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.id, str) and self.id.strip() and self.id.isprintable()):
-            raise InputError(f"A claim's id must be a line of text, not {self.id!r}.")
+        require_line(self.id, "A claim's id")
         try:
-            relations = tuple(map(_small_to_large, _flatten(self.then)))
-            premises = tuple(dict.fromkeys(map(_premise, _flatten(self.given))))
+            if self.provenance not in list(Provenance):
+                raise InputError(f"its provenance is {listed(Provenance, last='or')}, not {self.provenance!r:.40}.")
+            provenance = Provenance(self.provenance)
+            whose = {"provenance": provenance, "paper": None if provenance is Provenance.USER else self.paper}
+            relations = tuple(map(_small_to_large, flatten(self.then)))
+            premises = tuple(dict.fromkeys(map(_premise, flatten(self.given))))
             lists = {name: tuple(getattr(self, name)) for name in ("cites", "hints")}
-            for name, value in {"then": relations, "given": premises, **lists}.items():
+            for name, value in {"then": relations, "given": premises, **lists, **whose}.items():
                 object.__setattr__(self, name, value)
             self._check_vocabulary()
             self._check_derivation()
@@ -185,10 +235,23 @@ class Claim:
         return self.tightened_by is not None or bool(self.dropped)
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether it comes from the built-in paper, whose claims have all been searched for counterexamples."""
+        return bool(self.paper and self.paper.address)
+
+    @property
+    def statement(self) -> str:
+        """The part of its id before the slash, which the claims of one lemma or theorem share."""
+        return original_id(self.id).split("/")[0]
+
+    @property
     def place(self) -> str:
-        """Where the paper has it: "Lemma A.3" for lem-A.3/upper. Empty for a user's claim."""
-        prefix, _, number = original_id(self.id).split("/")[0].partition("-")
-        return "" if self.provenance is Provenance.USER else f"{_PLACES.get(prefix, prefix)} {number}"
+        """Where its paper has it, if that is known: "Lemma A.3" for lem-A.3/upper. Empty for a user's claim."""
+        if self.paper and self.statement in self.paper.places:
+            return self.paper.places[self.statement]
+        prefix, _, number = self.statement.partition("-")
+        is_numbered = prefix in _PLACES and re.match(r"[\dA-Z]", number) and self.provenance is not Provenance.USER
+        return f"{_PLACES[prefix]} {number}" if is_numbered else ""
 
     def tightened(self, factor: Number) -> "Claim":
         """The claim `ID@F`, in which each larger side is lowered by (1 − F) of its size."""
@@ -225,7 +288,7 @@ class Claim:
                 raise InputError(f"no run measures {part}, so it may stand in a derivation but not in a claim.")
             if isinstance(part, sympy.Function) and not (function_name(part) or isinstance(part, _OTHER_FUNCTIONS)):
                 raise InputError(f"the function {part.func} is unknown. Take functions from verify.vocabulary.")
-            if isinstance(part, FOLDS) and not isinstance(part, total) and not _is_condition(part.args[0]):
+            if isinstance(part, FOLDS) and not isinstance(part, total) and not is_condition(part.args[0]):
                 raise InputError(f"{part.func} takes a condition first, such as L <= 1, not {part.args[0]}.")
             if isinstance(part, change) and any(isinstance(p, (change, *FOLDS)) for p in parts(*part.args)):
                 raise InputError(f"{part} must be the increment of a quantity of one iterate.")
@@ -234,8 +297,26 @@ class Claim:
                     f"the symbol {part} is unknown. Take symbols from verify.vocabulary, or name your own with "
                     f"verify.Defined.{did_you_mean(part.name, QUANTITIES)}"
                 )
+        if len({assumption.name for assumption in self.assumptions}) < len(self.assumptions):
+            raise InputError("two different assumptions have one name. Rename one.")
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"two different symbols are named {repeated[0]}, perhaps inside a definition. Rename one.")
+
+
+def by_id(claims: Iterable[Claim]) -> dict[str, Claim]:
+    """The claims by id, each once. Two different claims with one id are refused."""
+    found: dict[str, Claim] = {}
+    for claim in claims:
+        if found.setdefault(claim.id, claim) != claim:
+            raise InputError(f"Two different claims have the id {claim.id}. Rename one.")
+    return found
+
+
+def is_fixed(expr: sympy.Basic) -> bool:
+    """Whether a formula or a condition is made of the constants of a problem alone."""
+    moving = (isinstance(part, (Operator, Free, *FOLDS)) or part == TIME for part in parts(expr))
+    symbols = (part for part in parts(expr) if isinstance(part, sympy.Symbol))
+    return not any(moving) and all(isinstance(symbol, Constant | Defined) for symbol in symbols)
 
 
 def formulas(claim: Claim) -> tuple[sympy.Basic, ...]:
@@ -257,9 +338,10 @@ def _size(expr: sympy.Expr) -> sympy.Expr:
     return sympy.Abs(expr, evaluate=expr.is_Rational)
 
 
-def _flatten(items: Any) -> list[Any]:
+def flatten(items: Any) -> list[Any]:
+    """The leaves of nested lists and tuples, and of conjunctions."""
     if isinstance(items, list | tuple):
-        return [leaf for item in items for leaf in _flatten(item)]
+        return [leaf for item in items for leaf in flatten(item)]
     return list(items.args) if isinstance(items, sympy.And) else [items]
 
 
@@ -276,7 +358,7 @@ def _small_to_large(relation: Any) -> Relational:
     return relation.func(*map(without_floats, relation.args), evaluate=False)
 
 
-def _is_condition(item: Any) -> bool:
+def is_condition(item: Any) -> bool:
     return isinstance(item, Boolean) and not isinstance(item, sympy.Symbol)
 
 
@@ -284,7 +366,7 @@ def _premise(item: Any) -> Assumption | Premise:
     if isinstance(item, Assumption):
         return item
     condition = item.condition if isinstance(item, Premise) else item
-    if not _is_condition(condition) or isinstance(condition, sympy.logic.boolalg.BooleanAtom):
+    if not is_condition(condition) or isinstance(condition, sympy.logic.boolalg.BooleanAtom):
         raise InputError(f"a premise must be an assumption or a condition, such as L <= 1, not {condition!r}.")
     condition = without_floats(condition)
     return Premise(item.name if isinstance(item, Premise) else str(condition).replace(" ", ""), condition)

@@ -5,6 +5,8 @@ from contextlib import suppress
 from decimal import Decimal, Inexact, localcontext
 from fractions import Fraction
 
+from bounds.errors import InputError
+
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     """A count with its noun: "1 step", "2,000 steps"."""
@@ -32,6 +34,12 @@ def in_full(number: Fraction) -> str:
 def span(low: Fraction | None, high: Fraction | None) -> str:
     """An interval with exact ends, where None is an infinite one."""
     return f"[{'−∞' if low is None else in_full(low)}, {'∞' if high is None else in_full(high)}]"
+
+
+def require_line(text: object, what: str) -> None:
+    """Refuse a name or a title that is not one line of text."""
+    if not (isinstance(text, str) and text.strip() and text.isprintable()):
+        raise InputError(f"{what} must be a line of text, not {text!r:.60}.")
 
 
 def quoted(value: object) -> str:

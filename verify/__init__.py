@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bounds.activations import Activation, Constants, activation
-    from bounds.catalog import CLAIMS
-    from bounds.claim import Claim, Premise
+    from bounds.catalog import CLAIMS, PAPER
+    from bounds.claim import Assumption, Claim, Premise
+    from bounds.descent.facts import Facts
     from bounds.errors import InputError
+    from bounds.source.paper import Paper
+    from bounds.source.picture import Curves, Mark
+    from bounds.source.scenario import Scenario
     from bounds.symbols.quantity import Defined
     from bounds.values.enclose import enclose
     from bounds.values.evaluate import evaluate
@@ -39,18 +43,25 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CLAIMS",
+    "PAPER",
     "Activation",
+    "Assumption",
     "Claim",
     "Constants",
+    "Curves",
     "Dataset",
     "Defined",
+    "Facts",
     "InputError",
+    "Mark",
     "Observable",
+    "Paper",
     "Premise",
     "Problem",
     "Recorder",
     "Report",
     "Result",
+    "Scenario",
     "Verdict",
     "Violation",
     "activation",
@@ -79,8 +90,12 @@ __all__ = [
 # No name here may be that of a submodule, which would replace it on being imported.
 _NAMES_IN = {
     "bounds.activations": "Activation Constants activation",
-    "bounds.catalog": "CLAIMS",
-    "bounds.claim": "Claim Premise",
+    "bounds.catalog": "CLAIMS PAPER",
+    "bounds.claim": "Assumption Claim Premise",
+    "bounds.descent.facts": "Facts",
+    "bounds.source.paper": "Paper",
+    "bounds.source.picture": "Curves Mark",
+    "bounds.source.scenario": "Scenario",
     "bounds.errors": "InputError",
     "bounds.values.enclose": "enclose",
     "bounds.values.evaluate": "evaluate",

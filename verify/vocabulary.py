@@ -86,6 +86,7 @@ from bounds.paper.vocabulary import (
     threshold_S4,
     threshold_S5,
 )
+from bounds.source.standing import LOGISTIC_LOSS, PLAIN_DESCENT
 from bounds.symbols.functions import d_iota, d_loss, d_psi, expm1, iota, log1p, loss, psi, sigmoid, softplus
 from bounds.symbols.operators import always, change, first, initial, reached, sample_max, sample_mean, sample_min, total
 
@@ -105,6 +106,7 @@ __all__ = [  # noqa: RUF022 - by topic
     # Assumptions
     "LIPSCHITZ", "SMOOTH", "NEAR_HOMOGENEOUS", "ASSUMPTION_1", "TWO_LAYER", "BOUNDED_SLOPE",
     "LEAKY", "SMOOTH_ACTIVATION", "NEAR_HOMOGENEOUS_ACTIVATION", "ASSUMPTION_2", "SEPARABLE",
+    "LOGISTIC_LOSS", "PLAIN_DESCENT",
     # Premises
     "STARTED", "S4", "S5", "SINCE_S4", "SINCE_S5", "AFTER_S5",
     "S5_TWO_LAYER", "SINCE_S5_TWO_LAYER", "AFTER_S5_TWO_LAYER",

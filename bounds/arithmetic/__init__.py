@@ -8,6 +8,7 @@
 - `wide`, `intervals`: the numbers of `Intervals`, and its functions.
 - `precise`: `Balls` and `Digits`.
 - `increments`: differences in `Intervals` that do not cancel.
+- `surely`: comparisons of exact numbers.
 - `domain`: where an expression surely has no value.
 """
 

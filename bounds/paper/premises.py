@@ -1,9 +1,10 @@
 """The paper's assumptions and thresholds, under the names that reports and `--drop` use."""
 
-from sympy import Eq, Min, Rational, exp, symbols
+from sympy import Eq, Expr, Min, Rational, exp, symbols
 
 from bounds.claim import Assumption, Premise
 from bounds.descent.definitions import direction, grad_f, u, w, x_i
+from bounds.descent.facts import Facts
 from bounds.descent.vocabulary import (
     L,
     alpha,
@@ -21,54 +22,80 @@ from bounds.descent.vocabulary import (
     t,
     y,
 )
-from bounds.paper.vocabulary import k, threshold_S4, threshold_S5, x_1, x_2
+from bounds.paper import obstacles
+from bounds.paper.vocabulary import k, overlap, threshold_S4, threshold_S5, x_1, x_2
 from bounds.symbols.functions import sigmoid
 from bounds.symbols.operators import first, reached
-from bounds.symbols.quantity import Constant, Defined
+from bounds.symbols.quantity import Constant, Defined, Quantity
 from bounds.symbols.symbolic import d_phi, grad_f_at, inner, norm, phi
 
 z, z2 = symbols("z z2", real=True)
 
-LIPSCHITZ = Assumption("1A", "‖∇f(w; x_i)‖ ≤ ρ for all w and i", (rho,), (f_gradient <= rho,))
-SMOOTH = Assumption("1B", "∇f is β-Lipschitz in w", (beta,), (norm(grad_f - grad_f_at(u)) <= beta * norm(w - u),))
-NEAR_HOMOGENEOUS = Assumption("1C", "|f − ⟨∇f, w⟩| ≤ κ for all w and i", (kappa,), (abs(f - f_radial) <= kappa,))
+LIPSCHITZ = Assumption(
+    "1A", "‖∇f(w; x_i)‖ ≤ ρ for all w and i", obstacles.steep, constants=(rho,), body=(f_gradient <= rho,)
+)
+SMOOTH = Assumption(
+    "1B",
+    "∇f is β-Lipschitz in w",
+    obstacles.rough,
+    constants=(beta,),
+    body=(norm(grad_f - grad_f_at(u)) <= beta * norm(w - u),),
+)
+NEAR_HOMOGENEOUS = Assumption(
+    "1C", "|f − ⟨∇f, w⟩| ≤ κ for all w and i", obstacles.skew, constants=(kappa,), body=(abs(f - f_radial) <= kappa,)
+)
 ASSUMPTION_1 = (LIPSCHITZ, SMOOTH, NEAR_HOMOGENEOUS)
 
 NETWORK = Assumption("network", "f is a two-layer network")
 """What the network's definitions rest on. Claims have it through other assumptions."""
 
 _SHORT_POINTS = norm(x_i) <= 1
-TWO_LAYER = Assumption("two-layer", "f is a two-layer network, and ‖x_i‖ ≤ 1", (), (_SHORT_POINTS, NETWORK))
-BOUNDED_SLOPE = Assumption("slope", "a two-layer network with |φ′| ≤ C", (slope,), (abs(d_phi(z)) <= slope, NETWORK))
+TWO_LAYER = Assumption(
+    "two-layer", "f is a two-layer network, and ‖x_i‖ ≤ 1", obstacles.long_points, body=(_SHORT_POINTS, NETWORK)
+)
+BOUNDED_SLOPE = Assumption(
+    "slope",
+    "a two-layer network with |φ′| ≤ C",
+    obstacles.steep,
+    constants=(slope,),
+    body=(abs(d_phi(z)) <= slope, NETWORK),
+)
 LEAKY = Assumption(
     "2A",
     "a two-layer network with 0 < α ≤ φ′ ≤ 1, and ‖x_i‖ ≤ 1",
-    (alpha, slope),
-    (alpha <= d_phi(z), d_phi(z) <= 1, TWO_LAYER),
+    obstacles.not_leaky,
+    constants=(alpha, slope),
+    body=(alpha <= d_phi(z), d_phi(z) <= 1, TWO_LAYER),
 )
 SMOOTH_ACTIVATION = Assumption(
     "2B",
     "a two-layer network whose φ′ is β̃-Lipschitz",
-    (beta_tilde,),
-    (abs(d_phi(z) - d_phi(z2)) <= beta_tilde * abs(z - z2), NETWORK),
+    obstacles.rough_or_long,
+    constants=(beta_tilde,),
+    body=(abs(d_phi(z) - d_phi(z2)) <= beta_tilde * abs(z - z2), NETWORK),
 )
 NEAR_HOMOGENEOUS_ACTIVATION = Assumption(
     "2C",
     "a two-layer network with |φ(z) − zφ′(z)| ≤ κ for all z",
-    (kappa,),
-    (abs(phi(z) - z * d_phi(z)) <= kappa, NETWORK),
+    obstacles.skew,
+    constants=(kappa,),
+    body=(abs(phi(z) - z * d_phi(z)) <= kappa, NETWORK),
 )
 ASSUMPTION_2 = (LEAKY, SMOOTH_ACTIVATION, NEAR_HOMOGENEOUS_ACTIVATION)
 
 SEPARABLE = Assumption(
     "3",
     "a unit w* has y_i x_i·w* ≥ γ > 0 for all i, and ‖x_i‖ ≤ 1",
-    (gamma,),
-    (gamma <= y * inner(x_i, direction), Eq(norm(direction), 1), _SHORT_POINTS),
+    obstacles.inseparable,
+    constants=(gamma,),
+    body=(gamma <= y * inner(x_i, direction), Eq(norm(direction), 1), _SHORT_POINTS),
 )
 
 SIGMOID_NETWORK = Assumption(
-    "sigmoid", "a two-layer network with the sigmoid activation and scale 1", (), (Eq(phi(z), sigmoid(z)), NETWORK)
+    "sigmoid",
+    "a two-layer network with the sigmoid activation and scale 1",
+    obstacles.not_sigmoid,
+    body=(Eq(phi(z), sigmoid(z)), NETWORK),
 )
 
 # The γ of the two points is theirs exactly, while `gamma` is any margin that has been verified.
@@ -76,6 +103,7 @@ gamma_two = Constant("gamma_two", r"\gamma_2", "the first coordinate of the two 
 TWO_POINTS = Assumption(
     "two-point",
     "x₁ = (γ, √(1 − γ²)) and x₂ = (γ, −√(1 − γ²)/2), both labelled +1, with 0 < γ < 0.1",
+    obstacles.other_data,
     body=(
         Eq(n, 2),
         Eq(y, 1),
@@ -110,3 +138,9 @@ ASSUMPTIONS = {
     assumption.name: assumption
     for assumption in (*ASSUMPTION_1, TWO_LAYER, BOUNDED_SLOPE, *ASSUMPTION_2, SEPARABLE, SIGMOID_NETWORK, TWO_POINTS)
 }
+
+
+def further_constants(facts: Facts) -> dict[Quantity, Expr]:
+    """The constants that the paper adds to the vocabulary, where a problem has them."""
+    g = obstacles.two_point_gamma(facts)
+    return {} if g is None else {overlap: g**2 - (1 - g**2) / 8}

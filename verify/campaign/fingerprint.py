@@ -14,8 +14,10 @@ from typing import Any
 import numpy as np
 import sympy
 
+from bounds.catalog import BUILT_IN_ASSUMPTIONS, own_assumptions
 from bounds.claim import Assumption, Claim
 from bounds.paper.revised import forms
+from bounds.source.paper import Paper
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.dataset import Dataset
 
@@ -94,9 +96,13 @@ def _content(value: Any, inside: tuple[int, ...]) -> Any:
         # Wording, and this product's own way of measuring, may change between releases.
         case Claim():
             released = forms(value)[0]
-            return of((value.id, [a.name for a in released.assumptions], value.premises, value.conclusions))
+            entered = [*own_assumptions(value), *([value.paper] if value.paper and not value.is_built_in else [])]
+            return of((value.id, [a.name for a in released.assumptions], value.premises, value.conclusions, *entered))
         case Assumption():  # Its body is for derivations alone, and no run reads it.
-            return of(("Assumption", value.name, value.meaning, value.constants))
+            test = () if BUILT_IN_ASSUMPTIONS.get(value.name) == value else (value.obstacle, value.requires)
+            return of(("Assumption", value.name, value.meaning, value.constants, *test))
+        case Paper():  # All that a run reads of it, besides the claims.
+            return of(("Paper", value.title, value.standing, value.assumptions, value.marks, value.curves))
         case Dataset():
             return of((value.name, value.x, value.y, value.exact))
         case np.ndarray() if value.dtype == np.float64:

@@ -5,9 +5,9 @@ from typing import Any
 
 import sympy
 
+from bounds.catalog import BUILT_IN_ASSUMPTIONS, CLAIMS, own_assumptions, paper_of
 from bounds.claim import Claim, Premise, Provenance, formulas, original_id, own_observables
 from bounds.formula import parse, unparse
-from bounds.paper.premises import ASSUMPTIONS
 from bounds.paper.revised import forms
 from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols import operators
@@ -41,6 +41,10 @@ def write_claim(claim: Claim) -> dict[str, Any]:
     symbols = [part for part in claim.parts if isinstance(part, sympy.Symbol)]
     # A definition has more parts than any that it mentions, so this order puts it after them.
     defined = sorted((s for s in symbols if isinstance(s, Defined)), key=lambda s: (len(parts(s)), s.name))
+    entered = {
+        "paper": claim.paper and not claim.is_built_in and claim.paper.title,
+        "own_assumptions": {assumption.name: assumption.meaning for assumption in own_assumptions(claim)},
+    }
     return {
         "id": claim.id,
         "title": claim.title,
@@ -54,31 +58,52 @@ def write_claim(claim: Claim) -> dict[str, Any]:
         "in_python": sorted(observable.name for observable in own_observables(claim)),
         "tightened_by": None if claim.tightened_by is None else str(claim.tightened_by),
         "dropped": list(claim.dropped),
+        **{key: value for key, value in entered.items() if value},
     }
 
 
 def read_claim(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim:
     """The stored claim. One that bears a known claim's id must make its statement, as it is or as it was released."""
-    original = known.get(stored["id"]) or known.get(original_id(stored["id"]))
-    if original is None or (stored["provenance"] == Provenance.USER and original.provenance is not Provenance.USER):
-        return _parse_claim(stored, {})
+    original = _namesake(stored, known) or _namesake(stored, CLAIMS)
+    if original is None:
+        return _parse_claim(stored, None)
     claim = original
     for name in stored["dropped"][len(original.dropped) :]:
         claim = claim.without(name)
     if stored["tightened_by"] is not None and original.tightened_by is None:
         claim = claim.tightened(stored["tightened_by"])
-    observables = {part.name: part for part in claim.parts if isinstance(part, Observable)}
     for form in (claim, *forms(claim)):
         expected = write_claim(form)
         # The texts may differ in the order of terms, between versions of sympy.
-        if stored == expected or _meaning(stored, observables) == _meaning(expected, observables):
+        if stored == expected or _meaning(stored, form) == _meaning(expected, form):
             return form
     raise Rejected(f"its statement is not that of {claim.id}")
 
 
-def _parse_claim(stored: Mapping[str, Any], observables: Mapping[str, Observable]) -> Claim:
+def whose(claim: Claim) -> str:
+    """What a replay puts after the id of a claim that is not the built-in paper's."""
+    if claim.paper and not claim.is_built_in and any(claim is each for each in paper_of([claim])):
+        return f" (of {claim.paper.title!r})"
+    return "" if claim is CLAIMS.get(claim.id) else " (not a claim of the paper)"
+
+
+def _namesake(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim | None:
+    """The known claim that a stored one says it is. Two papers may number a theorem alike, and a user may too."""
+    claim = known.get(stored["id"]) or known.get(original_id(stored["id"]))
+    if claim is None or (stored["provenance"] == Provenance.USER and claim.provenance is not Provenance.USER):
+        return None
+    return claim if ("paper" in stored) == bool(claim.paper and not claim.is_built_in) else None
+
+
+def _parse_claim(stored: Mapping[str, Any], declared: Claim | None) -> Claim:
+    """The stored claim. What is written in Python is taken from the `declared` one."""
+    observables = {part.name: part for part in (declared.parts if declared else ()) if isinstance(part, Observable)}
+    own = {assumption.name: assumption for assumption in (own_assumptions(declared) if declared else ())}
+    if lacking := [name for name in stored.get("own_assumptions", ()) if name not in own]:
+        raise Rejected(f"it has the assumption {lacking[0]!r:.40}, which no given claim of its id has")
+    assumptions = BUILT_IN_ASSUMPTIONS | {name: own[name] for name in stored.get("own_assumptions", ())}
     names: dict[str, Any] = {name: getattr(operators, name) for name in _OPERATORS}
-    names |= {symbol.name: symbol for symbol in _BUILT_IN} | dict(observables)
+    names |= {symbol.name: symbol for symbol in _BUILT_IN} | observables
     names |= {name: sympy.Symbol(name, real=True) for name in stored["variables"]}
     for name, text in stored["where"]:
         definition = parse(text, names)
@@ -89,7 +114,7 @@ def _parse_claim(stored: Mapping[str, Any], observables: Mapping[str, Observable
         stored["id"],
         stored["title"],
         given=[
-            *(ASSUMPTIONS[name] for name in stored["assumptions"]),
+            *(assumptions[name] for name in stored["assumptions"]),
             *(Premise(name, parse(text, names)) for name, text in stored["premises"]),
         ],
         then=[parse(text, names) for text in stored["then"]],
@@ -99,8 +124,8 @@ def _parse_claim(stored: Mapping[str, Any], observables: Mapping[str, Observable
     )
 
 
-def _meaning(stored: Mapping[str, Any], observables: Mapping[str, Observable]) -> tuple[object, ...]:
-    claim = _parse_claim(stored, observables)
+def _meaning(stored: Mapping[str, Any], declared: Claim) -> tuple[object, ...]:
+    claim = _parse_claim(stored, declared)
     conditions = formulas(claim)
     name = sorted(claim.id.replace("@", "~@").split("~"))
     return name, claim.provenance, claim.assumptions, len(claim.conclusions), [unfold(c).doit() for c in conditions]

@@ -7,7 +7,9 @@ import numpy as np
 
 from bounds.arithmetic import Intervals, Missing, Scope
 from bounds.arrays import Floats, Steps
+from bounds.catalog import paper_of
 from bounds.claim import Claim, Kind
+from bounds.source.paper import Paper
 from bounds.symbols.operators import FOLDS
 from verify.checker.folds import Folds
 from verify.checker.record import Record, Recorded, Rows, Unrecorded
@@ -25,12 +27,16 @@ class Checker:
     """Judges claims on the recorded numbers of one run. Give it the records in order, and then `finish`.
 
     That is all that a log or a user's own model allows. `ProblemChecker` also examines the weights.
+    The summary has the marks and curves of the `paper`, by default that of the claims.
     """
 
-    def __init__(self, claims: Iterable[Claim], setting: Setting, name: str, description: str = "") -> None:
+    def __init__(
+        self, claims: Iterable[Claim], setting: Setting, name: str, description: str = "", paper: Paper | None = None
+    ) -> None:
+        claims = list(claims)
         self.constants = Scope(Intervals(), setting.values)
         self.tallies = [Tally(claim, setting, name) for claim in claims if claim.kind is not Kind.REAL]
-        self.summary = Summary(setting, name, description)
+        self.summary = Summary(paper or paper_of(claims), setting, name, description)
         folds = (part for tally in self.testable for part in tally.claim.parts if isinstance(part, FOLDS))
         self.folds = Folds(self.constants.arithmetic, [*folds, *self.summary.folds])
         self.diverged = False

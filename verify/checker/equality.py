@@ -10,6 +10,7 @@ import sympy
 from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
+from bounds.arithmetic.surely import surely
 from bounds.descent import vocabulary as symbols
 from bounds.descent.dynamics import PLAIN
 from bounds.descent.vocabulary import TIME, G, f, gamma, m, stepsize
@@ -18,7 +19,7 @@ from bounds.symbols.operators import Operator, OverSamples, always, change, reac
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts
 from bounds.symbols.unevaluated import with_args
 from simulations.data.dataset import Dataset
-from verify.checker.problem_setting import ProblemSetting, surely
+from verify.checker.problem_setting import ProblemSetting
 from verify.checker.setting import Setting
 from verify.prover.kernel.algebra import is_zero
 from verify.prover.kernel.intervals import precision

@@ -9,21 +9,21 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from bounds.activations import SIGMOID, Activation, Constants, z
-from bounds.arithmetic import Arithmetic, Balls, Scope, Value
+from bounds.activations import Activation, Constants, z
+from bounds.arithmetic import Arithmetic, Scope, Value
+from bounds.arithmetic.surely import surely
 from bounds.arrays import Floats
+from bounds.catalog import further_constants
 from bounds.claim import Assumption
 from bounds.descent import vocabulary as symbols
 from bounds.descent.dynamics import BUDGET, settled
+from bounds.descent.facts import Facts
 from bounds.descent.iterate import Model
 from bounds.errors import InputError
-from bounds.paper import premises
-from bounds.paper.vocabulary import overlap
 from bounds.slopes import value_at
 from bounds.symbols.quantity import Quantity
 from bounds.symbols.unevaluated import replaced
 from bounds.threads import cached_property
-from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin, max_margin, norm_bound
 from simulations.problem import Problem
 from verify.checker.setting import Setting
@@ -41,12 +41,14 @@ _RESTING_ON = {
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ProblemSetting(Setting):
-    """The setting of the paper's network on known data, from which a run can be taken again exactly."""
+    """The setting of a two-layer network on known data, from which a run can be taken again exactly."""
 
     problem: Problem
     constants: Constants
     """The activation's."""
     margin: Margin | None
+    radius: Expr
+    """1 if no point is longer, and otherwise a bound on their norms."""
 
     @staticmethod
     def of(
@@ -71,11 +73,11 @@ class ProblemSetting(Setting):
             )
         return ProblemSetting(
             values={**values_of(problem, stated, found, radius), **(free or {})},
-            obstacles=obstacles_of(problem, stated, found, radius),
             assumed=frozenset(symbol for name in unproved for symbol in _RESTING_ON[name]),
             problem=problem,
             constants=stated,
             margin=found,
+            radius=radius,
             dynamics=problem.dynamics,
             facts=_facts(problem, constants if isinstance(constants, str) else "declared", found),
         )
@@ -130,10 +132,20 @@ class ProblemSetting(Setting):
         with arithmetic.active():
             return arithmetic.array(w) if b == 1 else arithmetic.array(w) * model.constants.value(b)
 
-
-def surely(left: Expr, relation: str, right: int) -> bool:
-    """Whether Arb shows that two exact numbers stand in a relation. sympy would compare them in floats."""
-    return bool(Scope(Balls(256)).truth(sympy.Rel(left, right, relation, evaluate=False)).yes.all())
+    def _tested(self, assumption: Assumption) -> str:
+        assert assumption.obstacle
+        facts = replace(_seen(self.problem, self.constants, self.margin, self.radius), dynamics=self.dynamics)
+        try:
+            reason: object = assumption.obstacle(facts)
+        except Exception as error:
+            raise InputError(f"The test of assumption {assumption.name} fails: {error!r}.") from error
+        # A test that gave False for "not met" would otherwise read as one that found no obstacle.
+        if not isinstance(reason, str):
+            raise InputError(
+                f'The test of assumption {assumption.name} must give the reason why it is not met, or "" if it is, '
+                f"and not {reason!r:.40}."
+            )
+        return reason.rstrip(".") or reason
 
 
 _max_margin = lru_cache(maxsize=8)(max_margin)
@@ -185,9 +197,7 @@ def values_of(problem: Problem, constants: Constants, margin: Margin | None, rad
         values[symbols.kappa] = b * constants.kappa
     if margin is not None:
         values[symbols.gamma] = margin.gamma
-    if (g := _two_point_gamma(data)) is not None:
-        values[overlap] = g**2 - (1 - g**2) / 8
-    return values
+    return values | further_constants(_seen(problem, constants, margin, radius))
 
 
 def _stepsizes(problem: Problem) -> dict[Quantity, Expr]:
@@ -197,36 +207,20 @@ def _stepsizes(problem: Problem) -> dict[Quantity, Expr]:
     return {symbols.stepsize: stepsize, symbols.eta: sympy.Mul(sympy.Rational(1, m), stepsize, evaluate=is_number)}
 
 
-def obstacles_of(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Assumption, str]:
-    """For each assumption, why the problem does not meet it, or "" if it does."""
-
-    def unless(met: bool, reason: str) -> str:
-        return "" if met else reason
-
-    network = problem.network
-    long = unless(radius == 1, f"the points have norms up to {float(radius):.6g}, above 1")
-    steep = unless(constants.slope is not None, "no finite bound on |φ′| is certified")
-    rough = unless(constants.beta is not None, "no Lipschitz constant of φ′ is certified")
-    skew = unless(constants.kappa is not None, "no finite bound on |φ(z) − zφ′(z)| is certified")
-    flat = unless(constants.alpha is not None, "φ′ is not bounded away from 0")
-    slope = constants.slope
-    above_one = (
-        steep if slope is None else unless(surely(slope, "<=", 1), f"|φ′| is bounded only by {float(slope):.6g}")
+def _seen(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> Facts:
+    data, network = problem.data, problem.network
+    return Facts(
+        x=data.x,
+        y=data.y,
+        exact=data.exact,
+        radius=radius,
+        gamma=None if margin is None else margin.gamma,
+        activation=network.activation,
+        constants=constants,
+        signs=network.signs,
+        scale=network.scale,
+        dynamics=problem.dynamics,
     )
-    is_sigmoid = network.activation.phi == SIGMOID.phi and network.scale == 1
-    return {
-        premises.LIPSCHITZ: steep,
-        premises.SMOOTH: rough,
-        premises.NEAR_HOMOGENEOUS: skew,
-        premises.TWO_LAYER: long,
-        premises.BOUNDED_SLOPE: steep,
-        premises.LEAKY: flat or above_one or long,
-        premises.SMOOTH_ACTIVATION: rough or long,
-        premises.NEAR_HOMOGENEOUS_ACTIVATION: skew,
-        premises.SEPARABLE: unless(margin is not None, "no plane through 0 is known to separate the data") or long,
-        premises.SIGMOID_NETWORK: unless(is_sigmoid, "the network is another"),
-        premises.TWO_POINTS: unless(_two_point_gamma(problem.data) is not None, "the data are others"),
-    }
 
 
 def _facts(problem: Problem, constants: str, margin: Margin | None) -> dict[str, object]:
@@ -255,16 +249,6 @@ def _slope_at_zero(activation: Activation) -> Expr:
 
 def _size(number: Expr) -> Expr:
     return sympy.Abs(number, evaluate=bool(number.is_Rational))
-
-
-def _two_point_gamma(data: Dataset) -> Expr | None:
-    """The γ of Theorem 4.3's two points, if the data are exactly those."""
-    if data.exact is None or data.x.shape != (2, 2) or not (data.y == 1).all():
-        return None
-    (g, height), (other_g, depth) = data.exact
-    equations = (other_g - g, g**2 + height**2 - 1, 2 * depth + height)
-    in_range = surely(g, ">", 0) and surely(10 * g, "<", 1) and surely(height, ">", 0)
-    return g if in_range and all(sympy.expand(equation) == 0 for equation in equations) else None
 
 
 def _exact_points(constants: Scope, rows: tuple[tuple[Expr, ...], ...]) -> Value:

@@ -3,25 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from sympy import Expr
+import sympy
+from sympy import Basic, Expr
 
-from bounds.claim import Assumption, Claim, Provenance
+from bounds.arithmetic import Balls, Missing, Scope
+from bounds.claim import Assumption, Claim, Kind, Premise
 from bounds.descent.dynamics import PLAIN, Dynamics
-from bounds.symbols.quantity import Quantity
+from bounds.formula import unparse
+from bounds.source.standing import obstacles_in
+from bounds.symbols.quantity import Quantity, unfold
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Setting:
     """The constants and assumptions of a run, whatever its predictor.
 
-    A log or a user's own model has no more than this, and so can never give a certificate. The paper's network has a
+    A log or a user's own model has no more than this, and so can never give a certificate. The two-layer network has a
     `ProblemSetting`.
     """
 
     values: Mapping[Quantity, Expr]
     """The exact value of each constant that has one."""
-    obstacles: Mapping[Assumption, str]
-    """For each assumption that was examined, why it fails, or "" if it is met."""
+    obstacles: Mapping[Assumption, str] = field(default_factory=dict)
+    """For each assumption that is settled without its test, why it fails, or "" if it is met."""
     assumed: frozenset[Quantity] = frozenset()
     """The constants that were declared but not proved."""
     facts: Mapping[str, object] = field(default_factory=dict)
@@ -30,17 +34,44 @@ class Setting:
     """The loss and the update of the run."""
 
     def obstacle(self, claim: Claim) -> str:
-        """Why the claim's assumptions are not met, or "" if they are."""
-        standing = {"logistic-loss": self.dynamics.other_loss, "plain-descent": self.dynamics.other_update}
-        for name, reason in standing.items():
-            if reason and claim.provenance is not Provenance.USER:
-                return f"The paper’s standing assumption {name} is not met: {reason}."
+        """Why the assumptions of the claim or of its paper are not met, or "" if they are."""
+        for assumption in claim.paper.standing if claim.paper and claim.kind is not Kind.REAL else ():
+            if assumption.name not in claim.dropped and (reason := self.unmet(assumption)):
+                return f"The paper’s standing assumption {assumption.name} is not met: {reason}."
         for assumption in claim.assumptions:
-            if reason := self.obstacles.get(assumption, "nothing here establishes it"):
+            if reason := self.unmet(assumption):
                 return f"Premise {assumption.name} is not met: {reason}."
         return ""
+
+    def unmet(self, assumption: Assumption) -> str:
+        """Why an assumption is not met, or "" if it is."""
+        settled = {**self.obstacles, **obstacles_in(self.dynamics)}
+        if assumption in settled:
+            return settled[assumption]
+        if not (assumption.obstacle or assumption.requires):
+            return "nothing here establishes it"
+        reasons = (
+            self._unless(each.condition) if isinstance(each, Premise) else self.unmet(each)
+            for each in assumption.requires
+        )
+        return (assumption.obstacle and self._tested(assumption)) or next(filter(None, reasons), "")
 
     def assumed_by(self, claim: Claim) -> tuple[str, ...]:
         """The names of the unproved constants on which the claim rests."""
         used = {*claim.parts, *(constant for assumption in claim.assumptions for constant in assumption.constants)}
         return tuple(sorted(constant.name for constant in self.assumed & used))
+
+    def _tested(self, assumption: Assumption) -> str:
+        return "its test needs the data and the network, which are not seen here"
+
+    def _unless(self, condition: Basic) -> str:
+        """Why a condition on constants is not known to hold, or ""."""
+        try:
+            if Scope(Balls(256), self.values).truth(condition).yes.all():
+                return ""
+        except Missing as missing:
+            return f"it needs {unparse(condition)}, and {unparse(missing.quantity)} is no known constant here"
+        # No ball shows that 1/3 = 1/3.
+        sides = [unfold(side, self.values) for side in condition.args]
+        is_tie = isinstance(condition, sympy.Eq | sympy.Le | sympy.Ge) and sides[0] == sides[1] and sides[0].is_Rational
+        return "" if is_tie else f"it needs {unparse(condition)}"

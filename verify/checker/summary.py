@@ -8,17 +8,15 @@ from sympy import Basic
 
 from bounds.arithmetic import Missing, Scope, Wide
 from bounds.claim import Kind
-from bounds.descent import vocabulary as symbols
-from bounds.descent.dynamics import PLAIN
 from bounds.descent.vocabulary import L, mean_L, r, t
-from bounds.paper.claims.transition import tau
-from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
-from bounds.paper.vocabulary import margin_a, margin_b, margin_c, threshold_S4, threshold_S5
-from bounds.symbols.operators import change, first, total
+from bounds.source.paper import Paper
+from bounds.source.picture import LAST_RISE, OF_ANY_RUN
+from bounds.symbols.operators import FOLDS, change, first
+from bounds.symbols.quantity import parts
 from bounds.text import listed
 from verify.checker.curves import Buckets
 from verify.checker.exact.path import is_at_rest
-from verify.checker.folds import Folds
+from verify.checker.folds import Folds, by_step
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.rates import fit_rates
 from verify.checker.record import Recorded
@@ -26,30 +24,24 @@ from verify.checker.setting import Setting
 from verify.checker.tally import Tally
 from verify.results.run_summary import Curve, Fit, RunSummary
 
-_LOGARITHMIC = {"risk": L, "scaled risk": symbols.stepsize * t * L, "mean risk": mean_L}
-_LINEAR = {
-    "norm": r,
-    "margin": symbols.margin,
-    "margin a": margin_a,
-    "margin b": margin_b,
-    "margin c": margin_c,
-}
-_THRESHOLDS = {"S4": (S4, threshold_S4), "S5": (S5, threshold_S5)}
 _RISES = change(L) > 0
 
 
 class Summary:
-    """Gathers the `RunSummary` of one run, record by record."""
+    """Gathers the `RunSummary` of one run, record by record.
 
-    folds = (
-        total(L),
-        *symbols.r_0.definition.atoms(first),
-        *(first(premise, t) for premise, _ in _THRESHOLDS.values()),
-    )
+    It has the paper's marks and curves only if the run meets the paper's standing assumptions.
+    """
 
-    def __init__(self, setting: Setting, name: str, description: str) -> None:
-        self.setting, self.name, self.description = setting, name, description
-        self.buckets = {name: Buckets(logarithmic=name in _LOGARITHMIC) for name in _LOGARITHMIC | _LINEAR}
+    def __init__(self, paper: Paper, setting: Setting, name: str, description: str) -> None:
+        self.paper, self.setting, self.name, self.description = paper, setting, name, description
+        applies = not any(map(setting.unmet, paper.standing))
+        self._marks = [mark for mark in paper.marks if applies and not any(map(setting.unmet, mark.given))]
+        plots = (*OF_ANY_RUN, *(paper.curves if applies else ()))
+        self._formulas = {name: expr for plot in plots for name, expr in plot.formulas.items()}
+        self.buckets = {name: Buckets(plot.logarithmic) for plot in plots for name in plot.formulas}
+        steps = (first(mark.at, t) if mark.is_condition else mark.at for mark in self._marks)
+        self.folds = [part for part in parts(*self._formulas.values(), *steps) if isinstance(part, FOLDS)]
         self.marks: dict[str, float] = {}
         self.notes = _opening_notes(setting) if isinstance(setting, ProblemSetting) else []
         self.last = 0
@@ -60,10 +52,11 @@ class Summary:
         steps = blocks.steps[single]
         self.last = int(steps[-1])
         with blocks.arithmetic.active():
-            for name, expr in (_LOGARITHMIC | _LINEAR).items():
+            for name, expr in self._formulas.items():
                 with suppress(Missing):
-                    value = blocks.value(expr)
-                    lo, hi = (end.ravel() for end in (value.log10() if name in _LOGARITHMIC else value.ends()))
+                    value = by_step(blocks.arithmetic, blocks.value(expr), len(single))
+                    lo, hi = value.log10() if self.buckets[name].logarithmic else value.ends()
+                    lo, hi = lo.min(axis=1), hi.max(axis=1)
                     middles[name] = (lo + hi)[single] / 2
                     self.buckets[name].add(steps, middles[name], middles[name])
                     if expr in (L, r):  # These are recorded, so a block's interval is their true range.
@@ -72,25 +65,28 @@ class Summary:
         self._samples.append(np.stack([steps, middles.get("risk", unknown), middles.get("norm", unknown)]))
         with suppress(Missing):
             self._find_rises(blocks)
-        is_met = self.setting.dynamics == PLAIN and not any(map(self.setting.obstacles.get, (*ASSUMPTION_2, SEPARABLE)))
-        if "tau" not in self.marks and is_met:
-            with suppress(Missing):
-                self.marks["tau"] = 10**size if (size := _log10(blocks.value(tau))) < 308 else np.inf
+        for mark in self._marks:
+            if not mark.is_condition and not np.isfinite(self.marks.get(mark.name, np.nan)):
+                with suppress(Missing):
+                    self.marks[mark.name] = 10**size if (size := _log10(blocks.value(mark.at))) < 308 else np.inf
 
     def _find_rises(self, blocks: Recorded) -> None:
         if (maybe := ~blocks.truth(_RISES).no.ravel()).any():
             opened = blocks.opened(maybe)
             if len(rises := opened.steps[opened.truth(_RISES).yes.ravel()]):
-                self.marks["last rise"] = float(min(rises[-1] + 1, self.last))
+                self.marks[LAST_RISE] = float(min(rises[-1] + 1, self.last))
 
     def finish(self, folds: Folds, constants: Scope, tallies: Iterable[Tally], partial: bool) -> RunSummary:
         marks, levels = dict(self.marks), {}
-        for name, (premise, threshold) in _THRESHOLDS.items() if self.setting.dynamics == PLAIN else ():
-            with suppress(Missing):
-                levels[name] = _log10(constants.value(threshold))
-            if premise.condition in folds.anchors:
-                marks[name] = float(folds.anchors[premise.condition])
-        notes = [*self.notes, *unmet_assumptions(self.setting)]
+        for mark in self._marks:
+            if mark.level is not None:
+                with suppress(Missing):
+                    levels[mark.name] = _log10(constants.value(mark.level))
+            if mark.at in folds.anchors:
+                marks[mark.name] = float(folds.anchors[mark.at])
+        marks = {name: step for name, step in marks.items() if np.isfinite(step)}
+        stable = next((marks.get(mark.name) for mark in self._marks if mark.stable), None)
+        notes = [*self.notes, *unmet_assumptions(self.paper, self.setting)]
         if assumed := sorted(constant.name for constant in self.setting.assumed):
             notes.append(f"Assumed, not proved: {', '.join(assumed)}.")
         curves = {name: buckets.curve() for name, buckets in self.buckets.items()}
@@ -101,9 +97,9 @@ class Summary:
             facts=self.setting.facts,
             curves={name: curve for name, curve in curves.items() if len(curve.steps)},
             bounds={tally.claim.id: curve for tally in tallies if (curve := _bound_on_the_risk(tally))},
-            marks={name: step for name, step in marks.items() if np.isfinite(step)},
+            marks=marks,
             levels={name: level for name, level in levels.items() if np.isfinite(level)},
-            fits=self._fits(int(marks["S5"])) if "S5" in marks else (),
+            fits=() if stable is None else self._fits(int(min(stable, self.last))),
             notes=tuple(notes),
             partial=partial,
         )
@@ -120,11 +116,11 @@ def _opening_notes(setting: ProblemSetting) -> list[str]:
     return notes
 
 
-def unmet_assumptions(setting: Setting) -> list[str]:
+def unmet_assumptions(paper: Paper, setting: Setting) -> list[str]:
     """A sentence for each reason for which some of the paper's assumptions fail."""
     failing: dict[str, list[str]] = {}
-    for assumption in (*ASSUMPTION_1, *ASSUMPTION_2, SEPARABLE):
-        if reason := setting.obstacles.get(assumption):
+    for assumption in paper.assumptions:
+        if reason := setting.unmet(assumption):
             failing.setdefault(reason, []).append(assumption.name)
     return [
         f"Premises {listed(names)} are not met: {reason}." if names[1:] else f"Premise {names[0]} is not met: {reason}."
@@ -134,7 +130,7 @@ def unmet_assumptions(setting: Setting) -> list[str]:
 
 def _log10(value: Wide) -> float:
     with np.errstate(all="ignore"):
-        return float(value.log10()[1].ravel()[0])
+        return float(value.log10()[1].ravel()[-1])
 
 
 def _bound_on_the_risk(tally: Tally) -> Curve | None:

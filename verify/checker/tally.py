@@ -9,7 +9,7 @@ import numpy as np
 
 from bounds.arithmetic import Missing
 from bounds.arrays import Floats, Mask
-from bounds.claim import Claim, Provenance
+from bounds.claim import Claim
 from bounds.formula import unparse
 from verify.checker.assessment import Assessment
 from verify.checker.closeness import NearestMiss, Tightness
@@ -31,8 +31,8 @@ class Tally:
         """Why the claim cannot be tested here at all."""
         self.not_descent = ""
         """How the run failed its audit, if it did and that bears on this claim."""
-        self.is_own = claim.provenance is Provenance.USER
-        """Whether the claim is a user's. Nobody has searched it for counterexamples, so it gets a closer look."""
+        self.is_own = not claim.is_built_in
+        """Whether a user entered the claim. Nobody has searched it for counterexamples, so it gets a closer look."""
         self.points = self.borderline = 0
         self.decided = np.zeros(len(claim.conclusions), dtype=bool)
         """For each conclusion, whether it was seen to hold at some step and sample that met the premises."""

@@ -13,18 +13,22 @@ if TYPE_CHECKING:
     from bounds.claim import Claim
 
 claims_file = click.option(
-    "--claims", "claims_file", type=click.Path(path_type=Path), metavar="FILE", help="A Python file of your own claims."
+    "--claims",
+    "claims_file",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A Python file of claims to judge.",
 )
 
 
 def chosen(ids: tuple[str, ...], file: Path | None) -> list["Claim"]:
     """The claims named, or else the file's. An empty list stands for the command's default."""
-    from bounds.catalog import CLAIMS, select
+    from bounds.catalog import known_with, select
     from verify.own.claims_file import read_claims
 
     own = read_claims(file) if file else []
     click.get_current_context().meta[__name__] = own
-    among = {**CLAIMS, **{claim.id: claim for claim in own}}
+    among = known_with(own)
 
     def named(text: str) -> list[str]:
         try:

@@ -1,4 +1,4 @@
-"""`gdverify run`: the paper's claims, judged by proof, on built-in runs and by search."""
+"""`gdverify run`: a paper's claims, judged by proof, on its scenarios and by search."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 @click.command("run")
 @claim_options
-@click.option("--thorough", is_flag=True, help="Add a run of 135 million steps, and search ten times as long.")
+@click.option("--thorough", is_flag=True, help="Add the longest runs, and search ten times as long.")
 @options.seed
 @options.device
 @options.out("run")
 def command(claims: list["Claim"], thorough: bool, seed: int, device: str, out: Path) -> int:
-    """Judge the paper's claims: by proof, on built-in runs, and by search."""
+    """Judge a paper's claims: by proof, on its scenarios, and by search."""
     from verify.jobs.run import run
     from verify.report.folder import prepare
     from verify.report.meter import progress

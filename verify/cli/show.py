@@ -41,7 +41,7 @@ def command(
     values: dict[str, Any] = {text.split("=")[0].strip(): text.split("=", 1)[1] for text in assignments}
     if activation:
         values["constants"] = stated_constants(activation, constants)
-    if name in NAMED:
+    if name in NAMED and not any(claim.statement == name for claim in chosen((), claims_file)):
         blocks, wanted = [describe_quantity(NAMED[name], latex)], [NAMED[name]]
     else:
         claims = chosen((name,), claims_file)

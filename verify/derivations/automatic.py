@@ -9,6 +9,7 @@ from bounds.derivation import Step, cite, conclude, holds, least
 from bounds.symbols.operators import sample_mean, sample_min
 from bounds.symbols.quantity import Defined, parts
 from bounds.symbols.unevaluated import with_args
+from verify.derivations.kernel.reading import read_premise
 
 SECONDS = 3.0
 """The processor time for each attempt."""
@@ -27,7 +28,7 @@ def _attempts(goal: sympy.Basic, by: Sequence[Step], ways: Sequence[Sequence[Ste
 
 def _ways(claim: Claim, goal: sympy.Basic, premises: list[Step]) -> list[list[Step]]:
     """The further facts of each attempt: none, then what is known of one sample, then the goal's mean."""
-    of_a_sample = [*map(holds, claim.assumptions), *_minima(goal)]
+    of_a_sample = [*(holds(each) for each in claim.assumptions if read_premise(each)), *_minima(goal)]
     ways = [[], of_a_sample] if of_a_sample else [[]]
     if (each := _without_means(goal)) != goal:
         return [*ways, [_attempts(each, premises, ways).mean()]]

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from bounds.catalog import CLAIMS, select
+from bounds.catalog import CLAIMS, known_with, select
 from bounds.claim import Claim, Kind, formulas
 from bounds.derivation import Lemma, conclude, last_step
 from bounds.descent.vocabulary import b
@@ -28,6 +29,8 @@ _DERIVED = "Derived for plain descent on the logistic loss, on every problem tha
 _SCALE = " That the scale b is a change of activation, start and stepsize is a convention, and is not derived."
 _NOT_EVIDENT = "it was not found to hold by arithmetic alone, or sample by sample."
 
+_Claims = Mapping[str, Claim]
+
 
 class _Waiting(Exception):
     """Raised when a derivation cites a claim that is not proved. It is no `Underived`, which another way could mend."""
@@ -43,17 +46,17 @@ class _Derived:
 
 
 class Deriver:
-    """What derives claims, and keeps each lemma for the next. `claims` may be cited beside the paper's."""
+    """What derives claims, and keeps each lemma for the next. `claims` and their papers' may be cited too."""
 
     def __init__(self, claims: Iterable[Claim] = ()) -> None:
-        self._known = {**CLAIMS, **{claim.id: claim for claim in claims}}
+        self._known = known_with(claims)
         self._derived: dict[str, _Derived | Underived | _Waiting] = {}
         self._sources: dict[str, Claim | Lemma] = dict(self._known)
 
     def judge(self, claim: Claim) -> Result:
         """`proved`, with a certificate that has been replayed, or else `unresolved`, with the reason."""
         try:
-            derived = self._of(claim)
+            derived = self._of(claim, self._known)
             certificate = envelope("derivation", claim, lemmas=list(derived.lemmas.values()), **derived.part)
             argument, unneeded, _ = replay(claim, certificate, self._known)
         except (Underived, _Waiting) as reason:
@@ -64,12 +67,15 @@ class Deriver:
         proved = Result(claim, Verdict.PROVED, detail, proof=certificate, argument=argument, unneeded=unneeded)
         return replace(proved, proof_steps=argument.as_text())
 
-    def _of(self, source: Claim | Lemma) -> _Derived:
+    def _of(self, source: Claim | Lemma, among: _Claims) -> _Derived:
+        """The derivation of a claim or a lemma, in which an id means one `among` these claims."""
+        if isinstance(source, Claim):
+            among = CLAIMS if source.is_built_in else self._known
         name = self._name(source)
         if name not in self._derived:
             self._derived[name] = _Waiting(f"Its derivation is circular: it comes back to {name}.")
             try:
-                self._derived[name] = self._derive(name, source)
+                self._derived[name] = self._derive(source, among)
             except (Underived, _Waiting) as reason:
                 self._derived[name] = reason
         if isinstance(found := self._derived[name], Exception):
@@ -83,29 +89,34 @@ class Deriver:
             name += "′"
         return name
 
-    def _derive(self, name: str, source: Claim | Lemma) -> _Derived:
-        elaboration = Elaboration(self._cite, source if isinstance(source, Claim) else None)
+    def _derive(self, source: Claim | Lemma, among: _Claims) -> _Derived:
+        elaboration = Elaboration(partial(self._cite, among), source if isinstance(source, Claim) else None)
         try:
-            last = (
-                self._last(source, elaboration) if isinstance(source, Claim) else elaboration.deduce(source.derivation)
-            )
+            if isinstance(source, Claim):
+                last = self._last(source, among, elaboration)
+            else:
+                last = elaboration.deduce(source.derivation)
         except Refused as reason:
             raise Underived(f"It cannot be derived: {reason}.") from None
         names = {**elaboration.names, **last.names}
         own = [(term, symbol) for term, symbol in own_names(names) if STANDARD.get(symbol.name) != symbol]
         lemmas: dict[str, dict[str, Any]] = {}
         for lemma in _lemmas_under(last):
-            lemmas |= {**self._of(self._sources[lemma]).lemmas, lemma: self._as_lemma(lemma)}
+            derived = self._of(self._sources[lemma], among)
+            lemmas |= {**derived.lemmas, lemma: {"name": lemma, **self._heading(lemma), **derived.part}}
         present = set(subterms(*last.fact.given, *last.fact.then))
         kept = {term: symbol for term, symbol in names.items() if term in present}
-        return _Derived(write_part(last, own), lemmas, Deduction("cite", {"lemma": name}, last.fact, kept))
+        citation = Deduction("cite", {"lemma": self._name(source)}, last.fact, kept)
+        return _Derived(write_part(last, own), lemmas, citation)
 
-    def _as_lemma(self, name: str) -> dict[str, Any]:
+    def _heading(self, name: str) -> dict[str, Any]:
+        """What a certificate says of a cited part. A claim whose id is another's here stands as an auxiliary lemma."""
         source = self._sources[name]
-        heading = {"claim": write_claim(source)} if isinstance(source, Claim) else {"title": source.title}
-        return {"name": name, **heading, **self._of(source).part}
+        if isinstance(source, Claim) and source.id == name:
+            return {"claim": write_claim(source)}
+        return {"title": source.title}
 
-    def _last(self, claim: Claim, elaboration: Elaboration) -> Deduction:
+    def _last(self, claim: Claim, among: _Claims, elaboration: Elaboration) -> Deduction:
         """The deduction of a claim's conclusions from its premises."""
         granted, conclusions = read_claim(claim)
         names = names_in(*formulas(claim))
@@ -113,10 +124,10 @@ class Deriver:
         if claim.kind is Kind.REAL:
             premises = tuple(map(assume, sorted(granted)))
             return have(conclusions, Support(premises, opens_loss=True, opens_names=True, hints=claim.hints))
-        used = [each for claim_id in claim.uses for each in self._named(claim_id)]
+        used = [each for claim_id in claim.uses for each in _named(claim_id, among)]
         for each in used:
             if each.kind is not Kind.REAL:
-                self._cite(each.id)
+                self._cite(among, each.id)
             elif (verdict := prove.judge(each).verdict) is not Verdict.PROVED:
                 raise _Waiting(f"It waits for {each.id}, which is {verdict}.")
         last = self._written(claim, elaboration) if claim.derivation else self._found(claim, used, elaboration)
@@ -139,27 +150,28 @@ class Deriver:
             why = f"the claims that it uses do not suffice: {reason}" if used else _NOT_EVIDENT
             raise Underived(f"It has no derivation, and {why}") from None
 
-    def _named(self, claim_id: str) -> list[Claim]:
-        try:
-            return select(claim_id, self._known)
-        except InputError:
-            raise _Waiting(f"It waits for {claim_id}, which is no claim of the paper and none of yours.") from None
-
-    def _cite(self, source: str | Lemma) -> Deduction:
+    def _cite(self, among: _Claims, source: str | Lemma) -> Deduction:
         if isinstance(source, Lemma):
-            return self._of(source).citation
-        claim, *others = self._named(source)
+            return self._of(source, among).citation
+        claim, *others = _named(source, among)
         if others:
             raise Refused(f"{source} has several parts. Cite one, such as {claim.id}")
         try:
-            return self._of(claim).citation
+            return self._of(claim, among).citation
         except (Underived, _Waiting) as reason:
             raise _Waiting(f"It waits for {claim.id}, which is not derived. {claim.id}: {reason}") from None
 
     def _consequences(self) -> Iterator[Deduction]:
         for step in CONSEQUENCES:
             with suppress(Underived, _Waiting):
-                yield Elaboration(self._cite).deduce(step)
+                yield Elaboration(partial(self._cite, CLAIMS)).deduce(step)
+
+
+def _named(claim_id: str, among: _Claims) -> list[Claim]:
+    try:
+        return select(claim_id, among)
+    except InputError:
+        raise _Waiting(f"It waits for {claim_id}, which is no claim of the paper and none of yours.") from None
 
 
 def _lemmas_under(last: Deduction) -> list[str]:

@@ -17,7 +17,7 @@ from verify.derivations import deduction
 from verify.derivations.deduction import Deduction, Support, apply, names_in
 from verify.derivations.kernel.domains import needs
 from verify.derivations.kernel.normal import make
-from verify.derivations.kernel.reading import at_every_sample, read, read_body, read_premise, read_sample
+from verify.derivations.kernel.reading import at_every_sample, is_known, read, read_body, read_premise, read_sample
 from verify.derivations.kernel.substitution import at_first, at_start, derivative, later, substitute
 from verify.derivations.kernel.terms import INDEX, VARIABLES, ZERO, Refused, Term, conjuncts, require, subterms
 
@@ -196,8 +196,12 @@ class Elaboration:
     # Definitions
 
     def holds(self, premise: Any) -> Deduction:
-        if isinstance(premise, Assumption):
+        if isinstance(premise, Assumption) and is_known(premise):
             return apply("holds", name=premise.name)
+        if isinstance(premise, Assumption):
+            require(premise.requires, f"a derivation can use only what {premise.name} `requires`, and that is nothing")
+            by = tuple(map(self.holds, premise.requires))
+            return apply("gather", then=tuple(P for fact in by for P in fact.fact.then), by=by)
         facts = [
             deduction.assume(P) if at_every_sample(P) == P else apply("each", condition=P)
             for P in self._conditions(premise.condition if isinstance(premise, Premise) else premise)
@@ -206,6 +210,7 @@ class Elaboration:
 
     def establish(self, assumption: Any, fact: Step, constants: Mapping[str, Any]) -> Deduction:
         require(isinstance(assumption, Assumption), f"{assumption!r:.60} is no assumption")
+        require(is_known(assumption), f"{assumption.name} is not built in, so no fact can establish it")
         usual = {constant.label: constant for constant in read_premise(assumption)[0].args}
         require(constants.keys() <= usual.keys(), f"the constants of {assumption.name} are {listed(usual) or 'none'}")
         values = {term: self._term(constants[name]) if name in constants else term for name, term in usual.items()}

@@ -17,8 +17,7 @@ from bounds.symbols.quantity import Defined, Quantity
 from bounds.symbols.unevaluated import node
 from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy
 from verify.derivations.kernel.domains import needs
-from verify.derivations.kernel.reading import HEADS, LEAVES, read, read_premise
-from verify.derivations.kernel.rules import KNOWN_ASSUMPTIONS
+from verify.derivations.kernel.reading import HEADS, KNOWN_ASSUMPTIONS, LEAVES, read, read_premise
 from verify.derivations.kernel.substitution import later
 from verify.derivations.kernel.terms import INDEX, MOVING, VARIABLES, ZERO, Refused, T, Term, constant, number
 from verify.results.argument import Formula, Words

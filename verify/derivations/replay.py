@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from bounds.catalog import CLAIMS
 from bounds.claim import Claim, original_id
 from bounds.errors import InputError
 from bounds.symbols.quantity import Defined, Quantity
-from verify.certificates.format import Rejected, read_claim
+from verify.certificates.format import Rejected, read_claim, whose
 from verify.derivations.kernel.checking import Part, check_claim, check_part
 from verify.derivations.kernel.reading import read, read_premise
 from verify.derivations.kernel.terms import Refused, Term
@@ -31,9 +30,8 @@ class Replayed(NamedTuple):
         lines = list(self.argument.as_text())
         for lemma in self.argument.lemmas:
             lines += [f"{lemma.name}: {plain(lemma.says)}", *(f"  {line}" for line in lemma.argument.as_text())]
-        names = [
-            each.id + ("" if each is CLAIMS.get(each.id) else " (not a claim of the paper)") for each in self.cited
-        ]
+        names = [each.id + whose(each) for each in self.cited]
+        lines.append("It is derived for plain descent on the logistic loss.")
         if names:
             lines.append(f"Checked with it: {', '.join(names)}.")
         if self.unneeded:

@@ -15,7 +15,7 @@ from sympy import Expr
 
 from bounds.activations import Activation
 from bounds.catalog import Selection, about_descent
-from bounds.claim import Claim, Kind, Provenance
+from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, whole
 from bounds.paper.revised import lacks_a_new_assumption
@@ -85,7 +85,7 @@ def search_briefly(
         for index, claim in enumerate(claims):
             count = _BRIEF_TRIALS[claim.kind] * (_THOROUGH if thorough else 1)
             show = _share(progress, claim, index, len(claims))
-            surveys = thorough or claim.provenance is Provenance.USER or claim.derivation is None
+            surveys = thorough or not claim.is_built_in or claim.derivation is None
             results.append(_search(campaign, claim, FREE, seed, count, math.inf, show, surveys))
         return results
 

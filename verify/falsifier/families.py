@@ -19,7 +19,7 @@ from simulations.data.built_in import two_point
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin
 from simulations.problem import Network, Problem
-from verify.checker.problem_setting import ProblemSetting, obstacles_of, values_of
+from verify.checker.problem_setting import ProblemSetting, values_of
 from verify.constants.certify import certify
 from verify.falsifier.regime import FREE, Regime
 
@@ -83,7 +83,7 @@ def families(claim: Claim, regime: Regime = FREE) -> tuple[Family, ...]:
     if not settings:
         raise Unsearchable(_unmet(claim, list(examples.values())))
     for name in (name for name in claim.dropped if name in ASSUMPTIONS):
-        settings = {family: setting for family, setting in settings.items() if setting.obstacles[ASSUMPTIONS[name]]}
+        settings = {family: setting for family, setting in settings.items() if setting.unmet(ASSUMPTIONS[name])}
         if not settings:
             raise Unsearchable(f"Premise {name} holds in every case of the search that meets the other premises.")
     lacking = {family: _lacking(claim, setting) for family, setting in settings.items()}
@@ -131,7 +131,5 @@ def template(
         margin = Margin(axis, sympy.S.One) if geometry is Geometry.SEPARABLE else None
     problem = Problem(data, Network(phi, signs, scale), np.zeros((len(signs), d)), sympy.S.One)
     constants = phi.sharp or certify(phi).constants
-    facts = problem, constants, margin, radius
-    return ProblemSetting(
-        values=values_of(*facts), obstacles=obstacles_of(*facts), problem=problem, constants=constants, margin=margin
-    )
+    values = values_of(problem, constants, margin, radius)
+    return ProblemSetting(values=values, problem=problem, constants=constants, margin=margin, radius=radius)

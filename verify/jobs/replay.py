@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from bounds.catalog import CLAIMS
+from bounds.catalog import known_with
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula import unparse
 from bounds.symbols.quantity import Defined
 from bounds.text import listed, printable
-from verify.certificates.format import READABLE, Rejected, read_claim
+from verify.certificates.format import READABLE, Rejected, read_claim, whose
 from verify.results.result import Certificate
 
 LARGEST_FILE = 2**29
@@ -35,7 +35,7 @@ class Replay:
 
 
 def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[Claim] = ()) -> Replay:
-    """Check a certificate or its file. `claims` is needed only for a claim with an observable written in Python."""
+    """Check a certificate or its file. `claims` is needed only for an observable or an assumption of your own."""
     content = certificate if isinstance(certificate, Mapping) else _load(Path(certificate))
     if not (isinstance(content, Mapping) and {"format", "kind", "claim"} <= content.keys()):
         raise InputError("This is not a certificate. Certificates lie in the certificates folder of a report.")
@@ -43,18 +43,19 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
         raise InputError(f"This certificate is damaged: its format is {version!r:.40}, and no version number.")
     if version not in READABLE:
         raise InputError(f"This release reads certificates of format {listed(READABLE)}, not {version}. Upgrade it.")
-    own = {claim.id: claim for claim in claims}
-    if isinstance(content["claim"], Mapping) and content["claim"].get("in_python") and not own:
-        raise InputError("Its claim has an observable written in Python. Give the file that declares it with --claims.")
+    own = list(claims)
+    for key, what in {"in_python": "an observable", "own_assumptions": "an assumption"}.items():
+        if isinstance(content["claim"], Mapping) and content["claim"].get(key) and not own:
+            raise InputError(f"Its claim has {what} written in Python. Give the file that declares it with --claims.")
     try:
-        known = {**CLAIMS, **own}
+        known = known_with(own)
         claim = read_claim(content["claim"], known)
         lines = _derive(claim, content, known)
     except (Rejected, InputError) as error:
         return Replay(False, (str(error),))
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
         return Replay(False, (f"it is malformed ({type(error).__name__}: {error})",))
-    owner = "" if claim is CLAIMS.get(claim.id) else " (not a claim of the paper)"
+    owner = whose(claim)
     given = [assumption.name for assumption in claim.assumptions] + [unparse(p.condition) for p in claim.premises]
     name = repr(claim.id) if " " in claim.id and owner else claim.id
     heading = f"{name}{owner} is {'proved' if content['kind'] in ('proof', 'derivation') else 'refuted'}"

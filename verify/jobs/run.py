@@ -1,24 +1,34 @@
-"""`run`, the main job: proofs and derivations, the built-in scenarios, a search, and the small experiments."""
+"""`run`, the main job: proofs and derivations, a paper's scenarios, a search, and the small experiments."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from bounds.catalog import CLAIMS, Selection, select
+from bounds.catalog import PAPER, Selection, select
 from bounds.claim import Claim, Kind
+from bounds.descent.dynamics import PLAIN
+from bounds.source.scenario import Scenario
 from simulations.engines import check_device
 from simulations.problem import describe
 from verify.checker.interrupt import deferred_interrupt
 from verify.checker.loop import EngineChecker
+from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.opinions import joined
 from verify.experiments.run_experiment import small
 from verify.falsifier import falsify
 from verify.jobs.deriving import deriving
-from verify.jobs.scenarios import SCENARIOS, THOROUGH, Scenario
+from verify.jobs.scenarios import prepare, scenarios_of
 from verify.jobs.verdicts import in_order, prove_all
 from verify.results.merge import merge
 from verify.results.progress import Progress
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
+
+
+class _Planned(NamedTuple):
+    scenario: Scenario
+    setting: ProblemSetting
+    steps: int
 
 
 def run(
@@ -30,23 +40,28 @@ def run(
     device: str = "cpu",
     progress: Progress | None = None,
 ) -> Report:
-    """Judge the claims, by default all of the paper's. Ctrl-C during descent gives a partial report.
+    """Judge the claims, by default all of the built-in paper's. Ctrl-C during descent gives a partial report.
 
+    A `Paper` stands for all its claims. The runs are the scenarios of the claims' paper.
     `lemmas` are further claims of your own that these may cite. They are not reported.
     """
     chosen = select(claims)
     check_device(device)
     about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL]
-    with deriving(about_runs, lemmas, progress) as derivations:
+    scenarios = scenarios_of(about_runs, thorough) if about_runs else []
+    planned = [_Planned(scenario, *prepare(scenario, seed)) for scenario in scenarios]
+    # A claim that is also tested under other dynamics says more than a derivation could show.
+    others = [plan.setting for plan in planned if plan.setting.dynamics != PLAIN]
+    derivable = [claim for claim in about_runs if all(setting.obstacle(claim) for setting in others)]
+    with deriving(derivable, lemmas, progress) as derivations:
         unreached = [Result(claim, Verdict.UNTESTED, "No run reached it.") for claim in about_runs]
         proofs = prove_all(chosen, progress)
         with deferred_interrupt() as stop:
-            scenarios = (*SCENARIOS, *THOROUGH) if thorough else SCENARIOS
-            runs = list(_descend(about_runs, scenarios, seed, device, progress, stop))
+            runs = list(_descend(about_runs, planned, device, progress, stop))
         groups = [proofs, *(results for results, _ in runs), unreached]
         if about_runs and not stop():
             groups.append(falsify.search_briefly(about_runs, thorough=thorough, seed=seed, progress=progress))
-        whole_paper = chosen == list(CLAIMS.values()) and not stop()
+        whole_paper = chosen == list(PAPER) and not stop()
         experiments = small(seed=seed, device=device, progress=progress) if whole_paper else ()
         derived = {} if stop() else {result.claim.id: result for result in derivations()}
     results = [joined(ran, derived[ran.claim.id]) if ran.claim.id in derived else ran for ran in merge(groups)]
@@ -64,15 +79,13 @@ def run(
 
 def _descend(
     claims: Sequence[Claim],
-    scenarios: Sequence[Scenario],
-    seed: int,
+    planned: Sequence[_Planned],
     device: str,
     progress: Progress | None,
     stop: Callable[[], bool],
 ) -> Iterator[tuple[list[Result], RunSummary]]:
     """The results and the summary of each scenario that can test one of the claims."""
-    for scenario in scenarios if claims else ():
-        setting, steps = scenario.prepare(seed)
+    for scenario, setting, steps in planned:
         if not all(map(setting.obstacle, claims)):
             name, description = scenario.name, f"{scenario.purpose}: {describe(setting.problem, steps)}"
             yield EngineChecker(claims, setting, name, steps, description).run(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from bounds.catalog import paper_of
 from bounds.claim import Claim, Kind
 from verify.derivations.opinions import cross_checked
 from verify.prover.prove import judge
@@ -10,7 +11,7 @@ from verify.results.progress import Progress
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
 
-_RATES = {"thm-2.2/risk-rate": ("risk", "exponent of L"), "thm-2.2/norm-rate": ("norm", "slope of r against log t")}
+_FITTED = {"risk": "exponent of L", "norm": "slope of r against log t"}
 
 
 def in_order(claims: Sequence[Claim], results: Iterable[Result], runs: Sequence[RunSummary]) -> tuple[Result, ...]:
@@ -34,9 +35,10 @@ def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list
 
 def _with_rate(result: Result, runs: Sequence[RunSummary]) -> Result:
     """Put the fit with the longest window beside the verdict on a rate."""
-    if result.claim.id not in _RATES or result.verdict not in (Verdict.HELD, Verdict.PROVED):
+    quantity = paper_of([result.claim]).rates.get(result.claim.id) if result.claim.paper else None
+    if quantity is None or result.verdict not in (Verdict.HELD, Verdict.PROVED):
         return result
-    quantity, words = _RATES[result.claim.id]
+    words = _FITTED[quantity]
     fits = [(fit, run) for run in runs for fit in run.fits if fit.quantity == quantity and fit.value is not None]
     if not fits:
         return replace(result, detail=f"{result.detail} The fitted {words}: too short to tell.")

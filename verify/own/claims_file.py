@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bounds.catalog import CLAIMS, by_id
-from bounds.claim import Claim
+from bounds.catalog import CLAIMS, PAPER
+from bounds.claim import Claim, by_id, formulas
 from bounds.errors import InputError
+from bounds.source.paper import Paper
 
 _CHAINED = "Python's `and`, `or` and a <= b <= c cannot join formulas. Write a list, &, | or chain(a, b, c)."
 
 
 def read_claims(path: Path) -> list[Claim]:
-    """Run the file, and return the claims that it binds to a name, alone or in a list or tuple."""
+    """Run the file, and return the claims that it binds to a name: in a paper, alone, or in a list or tuple."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. --claims names a Python file that declares claims.")
     try:
@@ -25,10 +26,17 @@ def read_claims(path: Path) -> list[Claim]:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         raise InputError(f"{path}{f', line {lines[-1]}' if lines else ''}: {_cause(error)}") from None
     values = [item for value in namespace.values() for item in (value if isinstance(value, list | tuple) else [value])]
-    own = by_id(value for value in values if isinstance(value, Claim) and value is not CLAIMS.get(value.id))
-    if not own:
+    papers = list(dict.fromkeys(value for value in values if isinstance(value, Paper) and value is not PAPER))
+    if papers[1:]:
+        raise InputError(f"{path} binds two papers, {papers[0].title!r} and {papers[1].title!r}. Give each a file.")
+    entered = [claim for paper in papers for claim in paper]
+    # A paper holds copies, so the claims that it was made of need not be judged again.
+    statements = {(claim.id, formulas(claim)) for claim in entered}
+    bound = (value for value in values if isinstance(value, Claim) and value is not CLAIMS.get(value.id))
+    loose = [claim for claim in bound if (claim.id, formulas(claim)) not in statements]
+    if not (own := by_id([*entered, *loose])):
         raise InputError(f"{path} declares no claim. Give each a name, as in my_lemma = verify.Claim(...).")
-    if taken := [name for name, claim in own.items() if CLAIMS.get(name, claim) != claim]:
+    if taken := [claim.id for claim in loose if CLAIMS.get(claim.id, claim) != claim]:
         raise InputError(f"{path} declares {taken[0]}, which is the id of one of the paper's claims. Rename it.")
     return list(own.values())
 

@@ -57,9 +57,10 @@ def two_layer_setting(activation: Activation | Expr | str, width: int, values: d
     if symbols.stepsize in values:
         values[symbols.eta] = values[symbols.stepsize] / sympy.Integer(width)
     setting = declared_setting(values)
+    of_the_network = {assumption: known.unmet(assumption) for assumption in premises.ASSUMPTIONS.values()}
     of_the_data = {
         premises.SEPARABLE: "" if symbols.gamma in values else "gamma is not declared",
         premises.TWO_POINTS: "the data are not seen",
     }
     facts = {"activation": stand_in.network.activation.name, **setting.facts}
-    return replace(setting, obstacles={**known.obstacles, **of_the_data}, facts=facts)
+    return replace(setting, obstacles=of_the_network | of_the_data, facts=facts)

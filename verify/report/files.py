@@ -17,6 +17,7 @@ import numpy as np
 
 from verify.report import folder, tables
 from verify.report.evidence import Evidence, locate
+from verify.report.headline import cited_papers
 from verify.report.html import page
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
@@ -73,6 +74,7 @@ def _record(report: Report) -> dict[str, Any]:
         "generator": folder.GENERATOR,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "command": report.command,
+        "papers": [{"title": p.title, "citation": p.citation, "note": p.note} for p in cited_papers(report)],
         "options": report.options,
         "seed": report.seed,
         "data": report.data,

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from bounds.catalog import CLAIMS
+from bounds.catalog import PAPER, papers_of
 from bounds.claim import Provenance
+from bounds.source.paper import Paper
 from bounds.text import counted, listed
 from verify.report.wording import is_erratum, is_weak, own_fault, stands
 from verify.results.report import Report
@@ -13,27 +14,35 @@ from verify.results.result import Verdict
 class Headline(NamedTuple):
     """The opening of a report: a question and its answer.
 
-    `lead` answers `title` in a sentence, and `body` backs it. `scope` says what was not judged.
+    `lead` answers `title` in a sentence, and `body` backs it. `scope` says what was not judged, and `papers` are those
+    that the report is about.
     """
 
     title: str
     lead: str
     body: str
     scope: str
-    cites_paper: bool
+    papers: list[Paper]
+
+
+def cited_papers(report: Report) -> list[Paper]:
+    """The papers whose claims or experiments a report holds."""
+    return papers_of(result.claim for result in report) or ([PAPER] if report.experiments else [])
 
 
 def headline(report: Report) -> Headline:
-    papers = [result for result in report if result.claim.provenance is not Provenance.USER]
-    cites_paper = bool(papers or report.experiments)
-    if _judges_whole_paper(report):
-        ours = sum(result.claim.provenance is not Provenance.PRINTED for result in papers)
-        scope = (
-            f"The proofs here are ours, and the paper’s were not checked. {ours} of the claims are rebuilt from its "
-            "proofs or carry constants of ours, and so may differ from what it prints."
-        )
+    papers = cited_papers(report)
+    if papers and _judges_whole(papers[0], report):
+        ours = sum(result.claim.provenance is not Provenance.PRINTED for result in report)
+        scope = "The proofs here are ours, and the paper’s were not checked."
+        # With no claim in the paper's own words, nothing here answers for the paper.
+        if ours == len(report):
+            scope += " Every claim is in our words, and may differ from what it prints."
+            return Headline(papers[0].title, own_fault(report) or _lead(report), _counts(report), scope, papers)
+        if ours:
+            scope += f" {ours} of the claims are rebuilt or carry our constants, and may differ from what it prints."
         lead = own_fault(report) or _verdict_on_paper(report)
-        return Headline("Can I trust this paper?", lead, _counts(report), scope, True)
+        return Headline("Can I trust this paper?", lead, _counts(report), scope, papers)
     if report.command == "experiment":
         title, scope = "The paper’s experiments, repeated", "An experiment is an observation, not a theorem."
     elif report.command == "falsify":
@@ -42,16 +51,15 @@ def headline(report: Report) -> Headline:
         title, scope = "Do the claims hold on this problem?", "One problem can refute a claim, but cannot prove it."
     else:
         title, scope = "Do these claims hold?", ""
-    if papers:
+    if any(result.claim.paper for result in report):
         scope += " This is not a verdict on the paper as a whole."
-    return Headline(title, own_fault(report) or _lead(report), _counts(report), scope.strip(), cites_paper)
+    return Headline(title, own_fault(report) or _lead(report), _counts(report), scope.strip(), papers)
 
 
-def _judges_whole_paper(report: Report) -> bool:
-    if report.command != "run" or report.partial:
-        return False
-    judged = {result.claim.id for result in report if result.claim.provenance is not Provenance.USER}
-    return judged == set(CLAIMS) and len(judged) == len(report)
+def _judges_whole(paper: Paper, report: Report) -> bool:
+    judged = {result.claim.id for result in report if result.claim.paper is paper}
+    is_whole = judged == {claim.id for claim in paper} and len(judged) == len(report)
+    return is_whole and report.command == "run" and not report.partial
 
 
 def _verdict_on_paper(report: Report) -> str:

@@ -8,17 +8,17 @@ from itertools import groupby
 
 from sympy import Basic
 
-from bounds.catalog import CLAIMS
-from bounds.claim import Assumption, Claim, Provenance
+from bounds.catalog import BUILT_IN_ASSUMPTIONS, PAPER
+from bounds.claim import Assumption, Claim, Kind, Provenance
 from bounds.formula import unparse
 from bounds.formula.latex import latex
-from bounds.paper.premises import ASSUMPTIONS
 from bounds.symbols.quantity import Defined, Quantity, parts
+from bounds.text import listed
 from bounds.values.given import NAMED
 
 PROVENANCES = {
     Provenance.PRINTED: "the inequality is as the paper prints it",
-    Provenance.RESTATED: "rebuilt from the paper's proof, so its constants may differ from the paper's",
+    Provenance.RESTATED: "rebuilt and not copied from the paper, so its constants may differ from the paper's",
     Provenance.EXPLICIT: "the paper says O, Θ or some constant, and the constants here are ours",
     Provenance.USER: "not from the paper",
 }
@@ -31,9 +31,11 @@ def describe_claim(claim: Claim, typeset: bool = False) -> str:
         f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p.name, write(p.condition))
         for p in claim.given
     ]
+    standing = claim.paper.standing if claim.paper and claim.kind is not Kind.REAL else ()
     sections = {
         "source": [f"{claim.place}, {claim.provenance}: {PROVENANCES[claim.provenance]}".removeprefix(", ")],
         "given": given or ["nothing"],
+        "standing": [f"{each.name}: {each.meaning}" for each in standing if each not in claim.assumptions],
         "then": map(write, claim.conclusions),
         "where": _glossary(claim.parts, write),
         "uses": [", ".join(claim.uses)] if claim.uses else [],
@@ -81,11 +83,13 @@ def reference() -> str:
         "",
         "## Assumptions",
         "",
-        *_table(("name", "meaning"), ((name, assumption.meaning) for name, assumption in ASSUMPTIONS.items())),
+        *_table(("name", "meaning"), ((name, each.meaning) for name, each in BUILT_IN_ASSUMPTIONS.items())),
+        f"Every claim about descent has the standing assumptions {listed(each.name for each in PAPER.standing)}.",
+        "",
         "## Claims",
         "",
     ]
-    for place, claims in groupby(CLAIMS.values(), key=lambda claim: claim.place):
+    for place, claims in groupby(PAPER, key=lambda claim: claim.place):
         lines += [
             f"### {place}",
             "",

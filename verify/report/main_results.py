@@ -1,12 +1,11 @@
-"""What a report found about the paper's main results, each of which is one claim or several."""
+"""What a report found about a paper's main results, each of which is one claim or several."""
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bounds.catalog import select
+from bounds.catalog import papers_of
 from bounds.claim import Provenance
-from bounds.paper.results import MAIN_RESULTS
 from bounds.text import counted
 from verify.report.wording import GRAVEST_FIRST
 from verify.results.result import Result, Verdict
@@ -25,7 +24,7 @@ class MainResult(NamedTuple):
 
     @property
     def place(self) -> str:
-        return self.results[0].claim.place
+        return self.results[0].claim.place or self.results[0].claim.statement
 
     @property
     def verdicts(self) -> dict[Verdict, str]:
@@ -43,10 +42,10 @@ class MainResult(NamedTuple):
 
 def main_results(results: Iterable[Result]) -> list[MainResult]:
     """The main results of which some claim was judged. An altered claim, or a user's of the same id, is not one."""
-    papers = {r.claim.id: r for r in results if r.claim.provenance is not Provenance.USER}
-    found = []
-    for name, says in MAIN_RESULTS.items():
-        claims = select(name)
-        if judged := tuple(papers[claim.id] for claim in claims if claim.id in papers):
-            found.append(MainResult(says, judged, len(claims)))
+    by_id, found = {(result.claim.paper, result.claim.id): result for result in results}, []
+    for paper in papers_of(result.claim for result in by_id.values()):
+        for name, says in paper.main_results.items():
+            keys = [(paper, claim.id) for claim in paper if claim.statement == name]
+            if judged := tuple(by_id[key] for key in keys if key in by_id):
+                found.append(MainResult(says, judged, len(keys)))
     return found

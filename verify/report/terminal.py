@@ -8,6 +8,7 @@ from bounds.formula import unparse
 from bounds.text import counted, listed, printable
 from verify.report import wording
 from verify.report.folder import PAGE
+from verify.report.headline import cited_papers
 from verify.report.main_results import CAVEAT, main_results
 from verify.results.report import Report
 from verify.results.result import Result, Verdict, Violation
@@ -43,6 +44,7 @@ def summary(report: Report) -> "Text":
     found = wording.findings(report)
     others = [result for result in report if all(result is not finding for finding in found)]
     blocks = [
+        _papers(report),
         [line for alike in _alike(found) for line in _finding(*alike)],
         _notes(report),
         _one_by_one(others) if len(others) <= _MOST_LISTED else _untested(others),
@@ -128,6 +130,13 @@ def _untested(results: list[Result]) -> list[_Line]:
     if assumed := sorted({name for result in results for name in result.assumed}):
         lines.append([(f"Assumed, not proved: {listed(assumed)}.", "")])
     return lines
+
+
+def _papers(report: Report) -> list[_Line]:
+    """Which paper the claims are of, unless it is the built-in one, and what a reader must know of it."""
+    entered = (paper for paper in cited_papers(report) if not paper.address)
+    texts = ({paper.title: "bold", paper.citation: "", paper.note: "yellow"} for paper in entered)
+    return [[(text, style)] for styles in texts for text, style in styles.items() if text]
 
 
 def _notes(report: Report) -> list[_Line]:

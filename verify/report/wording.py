@@ -26,13 +26,13 @@ GRAVEST_FIRST = (Verdict.REFUTED, Verdict.UNRESOLVED, Verdict.UNTESTED, Verdict.
 
 _PROVENANCES = {
     Provenance.PRINTED: "printed: as the paper has it",
-    Provenance.RESTATED: "restated: rebuilt from the proof, so the paper’s constants may differ",
+    Provenance.RESTATED: "restated: rebuilt and not copied, so the paper’s constants may differ",
     Provenance.EXPLICIT: "explicit: in our own form, with our own constants",
     Provenance.USER: "your own claim",
 }
 
 _SYMBOLS = {
-    **{"alpha": "α", "beta": "β", "beta_tilde": "β̃", "gamma": "γ", "kappa": "κ", "rho": "ρ", "tau": "τ"},
+    **{"alpha": "α", "beta": "β", "beta_tilde": "β̃", "gamma": "γ", "kappa": "κ", "rho": "ρ"},
     **{"eta": "η", "stepsize": "η̃"},
 }
 _MOST_ITEMS = 20

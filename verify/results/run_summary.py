@@ -50,10 +50,10 @@ class RunSummary:
     """One run of gradient descent, in a size that does not grow with its length.
 
     `facts` are JSON values: n, d, scale, gamma, width, eta, stepsize, activation, constants and so on.
-    `curves` may hold "risk", "norm", "scaled risk" (η̃·t·L), "mean risk", and the four "margin", "margin a",
-    "margin b" and "margin c". `bounds` holds, by claim id, the bounds that claims put on the risk or its mean.
-    `marks` may hold the steps "last rise", "S4", "S5" and "tau"; `levels` holds log10 of the thresholds "S4"
-    and "S5". `notes` say how the data were read, which assumptions fail, and why a run stopped early.
+    `curves` may hold "risk", "norm", "scaled risk" (η̃·t·L), "mean risk", "margin" and the paper's curves.
+    `bounds` holds, by claim id, the bounds that claims put on the risk or its mean. `marks` may hold the step of
+    the "last rise" and those of the paper's marks. `levels` holds log10 of the thresholds on the risk that those
+    marks have. `notes` say how the data were read, which assumptions fail, and why a run stopped early.
     """
 
     name: str

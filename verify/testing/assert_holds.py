@@ -11,14 +11,18 @@ from unittest import SkipTest
 import hypothesis
 import pytest
 
-from bounds.claim import Claim, original_id, own_observables
+from bounds.catalog import needs_its_file
+from bounds.claim import Claim, original_id
 from bounds.errors import InputError
+from bounds.source.paper import Paper
 from verify.report import wording
 from verify.report.evidence import locate
 from verify.results.merge import merely_close
 from verify.results.result import Result, Verdict
 from verify.testing.reporting import by_statement, merged
 from verify.testing.watch import Watch, running
+
+_HOLDERS = (list, tuple, Paper)
 
 
 def assert_holds(result: Result) -> None:
@@ -88,13 +92,13 @@ def _folder(claim: Claim) -> Path:
 def _claims_option(claim: Claim) -> list[str] | None:
     """The `--claims` that `replay` needs for a claim, or None if no file that declares it is known.
 
-    It needs one only for an observable written in Python, which a certificate cannot hold.
+    It needs one only for an observable or an assumption written in Python, which a certificate cannot hold.
     """
-    if not own_observables(claim):
+    if not needs_its_file(claim):
         return []
     for module in list(sys.modules.values()):
         names = getattr(module, "__dict__", {})
-        held = (item for value in list(names.values()) for item in (value if type(value) in (list, tuple) else [value]))
+        held = (item for value in list(names.values()) for item in (value if type(value) in _HOLDERS else [value]))
         if names.get("__file__") and any(type(item) is Claim and item.id == original_id(claim.id) for item in held):
             return ["--claims", names["__file__"]]
     return None

@@ -278,7 +278,7 @@ def body_holds(assumption, values, random):
 
 @pytest.mark.parametrize("assumption", ASSUMPTIONS.values(), ids=ASSUMPTIONS)
 def test_an_assumption_says_what_is_true_where_the_checker_finds_it_met(assumption):
-    met = [posed for posed in PROBLEMS if not posed.overrides and not setting_of(posed).obstacles[assumption]]
+    met = [posed for posed in PROBLEMS if not posed.overrides and not setting_of(posed).unmet(assumption)]
     assert met
     for posed in met:
         values = values_of(posed)
@@ -288,9 +288,7 @@ def test_an_assumption_says_what_is_true_where_the_checker_finds_it_met(assumpti
 
 def test_a_decreasing_activation_is_among_those_that_meet_assumption_2():
     decreasing = [setting_of(posed) for posed in PROBLEMS if posed.decreasing]
-    assert decreasing and not any(
-        setting.obstacles[ASSUMPTIONS[name]] for setting in decreasing for name in ("2A", "3")
-    )
+    assert decreasing and not any(setting.unmet(ASSUMPTIONS[name]) for setting in decreasing for name in ("2A", "3"))
 
 
 @pytest.mark.parametrize("name", [*definitions.EQUATIONS, *definitions.NETWORK_EQUATIONS])

@@ -11,7 +11,6 @@ from bounds.hints import Substitute
 from verify import Claim, InputError
 from verify.cli import execute
 from verify.derivations.derive import Deriver
-from verify.jobs.scenarios import SCENARIOS
 from verify.rules import cases, cite, conclude, have, holds, inner, lemma, norm, step, w, x_i
 from verify.vocabulary import (
     ASSUMPTION_1,
@@ -56,7 +55,8 @@ def failure(mine, *lemmas):
 @pytest.fixture
 def one_scenario(monkeypatch):
     """`run`, with one short scenario and no search."""
-    monkeypatch.setattr("verify.jobs.run.SCENARIOS", [next(s for s in SCENARIOS if s.name == "one-sample")])
+    short = [scenario for scenario in verify.PAPER.scenarios if scenario.name == "one-sample"]
+    monkeypatch.setattr("verify.jobs.run.scenarios_of", lambda *_: short)
     monkeypatch.setattr("verify.falsifier.falsify.search_briefly", lambda *_, **__: [])
 
 

@@ -1,5 +1,7 @@
 """What the kernel will not build, read, move or hand to the prover, each beside a near twin that it will."""
 
+from dataclasses import replace
+
 import pytest
 import sympy
 from sympy import Piecewise, log
@@ -250,9 +252,12 @@ def test_an_unknown_function_is_not_read():
 
 def test_an_assumption_is_not_known_by_its_name():
     def granted(assumption):
-        return read_claim(verify.Claim("mine", given=[assumption], then=L <= 1))
+        return read_claim(verify.Claim("mine", given=[assumption], then=L <= 1))[0]
 
-    differ(granted, accepted=LIPSCHITZ, refused=Assumption("1A", "something else"), reason="not a known one")
+    assert granted(LIPSCHITZ)
+    assert granted(Assumption("mine", "more than 1A", requires=[LIPSCHITZ])) == granted(LIPSCHITZ)
+    assert not granted(Assumption("1A", "something else"))
+    assert not granted(replace(LIPSCHITZ, obstacle=lambda facts: ""))
 
 
 def test_a_constant_gets_no_sign_from_a_claim_in_real_variables():

@@ -2,24 +2,24 @@ from dataclasses import replace
 
 import pytest
 
-from bounds.catalog import CLAIMS, about_descent
+from bounds.catalog import CLAIMS, PAPER, about_descent
 from verify.jobs import run as run_module
 from verify.jobs.replay import replay
-from verify.jobs.scenarios import SCENARIOS, THOROUGH
+from verify.jobs.scenarios import prepare
 from verify.results.result import Verdict
 
-BY_NAME = {scenario.name: scenario for scenario in (*SCENARIOS, *THOROUGH)}
+BY_NAME = {scenario.name: scenario for scenario in PAPER.scenarios}
 
 
 @pytest.mark.parametrize(("name", "steps"), [("acceleration", 14_563_556), ("acceleration-oscillating", 134_856_852)])
 def test_the_long_scenarios_have_the_corollarys_budgets(name, steps):
-    assert BY_NAME[name].prepare(seed=0)[1] == steps
+    assert prepare(BY_NAME[name], seed=0)[1] == steps
 
 
 def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
     names = ("two-point-monotone", "two-point-oscillating", "sigmoid", "underflow")
     short = [replace(BY_NAME[name], steps=1000) for name in names]
-    monkeypatch.setattr(run_module, "SCENARIOS", [*short, BY_NAME["rescaled-down"]])
+    monkeypatch.setattr(run_module, "scenarios_of", lambda *_: [*short, BY_NAME["rescaled-down"]])
     monkeypatch.setattr("verify.falsifier.falsify.search_briefly", lambda *_, **__: [])
     report = run_module.run(about_descent(()))
     assert [result.claim.id for result in report if result.verdict is not Verdict.PROVED or not result.points] == []

@@ -14,7 +14,6 @@ import sympy
 import verify
 from verify import Claim, InputError, Observable
 from verify.cli import execute
-from verify.jobs.scenarios import SCENARIOS
 from verify.own.claims_file import read_claims
 from verify.vocabulary import F, L, f_gradient, grad_norm, stepsize
 
@@ -98,7 +97,7 @@ def test_an_observable_measures_what_it_says_after_a_trip_to_a_worker(measure, s
     ids=["check", "beside the paper's", "falsify", "run"],
 )
 def test_a_file_of_claims_is_judged_and_its_certificate_replays(command, verdicts, capsys, monkeypatch):
-    monkeypatch.setattr("verify.jobs.run.SCENARIOS", SCENARIOS[:1])
+    monkeypatch.setattr("verify.jobs.run.scenarios_of", lambda *_: verify.PAPER.scenarios[:1])
     monkeypatch.setattr(
         "verify.falsifier.falsify.search_briefly", lambda claims, **options: []
     )  # `falsify` has its own case.

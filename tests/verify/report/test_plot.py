@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bounds.catalog import PAPER
 from verify.report.plots import figures
 from verify.report.plots.plot import GRID, Series, plot
 from verify.results.run_summary import Curve
@@ -82,7 +83,7 @@ def test_any_curve_lands_inside_the_frame(buckets, logarithmic, scale, tau):
 
 
 def test_the_risk_plot_marks_the_phases_and_points_to_a_distant_tau(run):
-    figure = figures.risk_plot(run)
+    figure = figures.risk_plot(run, PAPER)
     marks = {mark.label: mark for mark in figure.marks}
     assert list(marks) == ["last rise", "S4", "S5", "τ"]
     assert marks["τ"].off_scale and not marks["S5"].off_scale and "3×10¹⁴" in figure.caption
@@ -91,13 +92,13 @@ def test_the_risk_plot_marks_the_phases_and_points_to_a_distant_tau(run):
 
 
 def test_a_vast_bound_is_named_but_does_not_flatten_the_risk(run):
-    figure = figures.risk_plot(replace(run, bounds={"vast": curve([5, 6], [4600.5, 4601])}))
+    figure = figures.risk_plot(replace(run, bounds={"vast": curve([5, 6], [4600.5, 4601])}), PAPER)
     assert "Off the scale: vast, never below 10⁴⁶⁰⁰." in figure.caption
     assert np.ptp(points(figure.strokes[0].band)[:, 1]) > 0.8
 
 
 def test_each_fit_ends_on_its_curve_and_shows_its_window(run):
-    fitted = [figure for figure in figures.small_plots(run) if figure.window]
+    fitted = [figure for figure in figures.small_plots(run, PAPER) if figure.window]
     assert len(fitted) == 2
     for figure in fitted:
         measured, fit = figure.strokes

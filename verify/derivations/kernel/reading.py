@@ -9,8 +9,9 @@ from sympy import Basic
 from bounds.claim import Assumption, Claim, Kind, Premise, formulas
 from bounds.descent import definitions
 from bounds.descent.vocabulary import t, y
-from bounds.paper.premises import ASSUMPTIONS
+from bounds.paper.premises import ASSUMPTIONS, NETWORK
 from bounds.paper.vocabulary import MEANINGS
+from bounds.source.standing import is_derivable
 from bounds.symbols import functions, operators, symbolic
 from bounds.symbols.quantity import Constant, Defined, Free, Quantity, parts
 from verify.derivations.kernel.domains import POSITIVE, signs
@@ -31,6 +32,8 @@ from verify.derivations.kernel.terms import (
     number,
     require,
 )
+
+KNOWN_ASSUMPTIONS = {**ASSUMPTIONS, NETWORK.name: NETWORK}
 
 LEAVES: dict[Basic, Term] = {
     t: T,
@@ -158,10 +161,17 @@ def at_every_sample(condition: Term) -> Term:
     return make("every", condition)
 
 
+def is_known(assumption: Assumption) -> bool:
+    """Whether the kernel knows what an assumption says. To bear the name of one that it knows is not enough."""
+    return KNOWN_ASSUMPTIONS.get(assumption.name) == assumption
+
+
 def read_premise(premise: Assumption | Premise) -> tuple[Term, ...]:
-    """The conditions that a claim's premise grants."""
+    """The conditions that a claim's premise grants. A user's assumption grants what it requires, and no more."""
     if isinstance(premise, Premise):
         return conjuncts(at_every_sample(read(premise.condition)))
+    if not is_known(premise):
+        return conjuncts(*(condition for each in premise.requires for condition in read_premise(each)))
     stated = [part for part in premise.body if not isinstance(part, Assumption)]
     constants = (symbol for symbol in premise.constants if symbol in parts(*stated))
     return (make("holds", *map(read, constants), label=premise.name),)
@@ -176,7 +186,8 @@ def read_body(assumption: Assumption) -> tuple[Term, ...]:
 def read_claim(claim: Claim) -> tuple[frozenset[Term], tuple[Term, ...]]:
     """What a claim grants, and what it concludes."""
     _check_parameters(claim)
-    require(all(ASSUMPTIONS.get(each.name) == each for each in claim.assumptions), "an assumption is not a known one")
+    is_plain = claim.kind is Kind.REAL or is_derivable(claim)
+    require(is_plain, "its paper is not only about plain descent on the logistic loss, as derivations are")
     # The prover reads a constant in such a claim as any real number, and here it would have a sign.
     is_mixed = claim.kind is Kind.REAL and any(isinstance(part, Constant) for part in claim.parts)
     require(not is_mixed, "a claim in real variables has a constant of the problem")

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 from bounds.descent import definitions
 from bounds.errors import InputError
 from bounds.formula.size import TooLarge
-from bounds.paper.premises import ASSUMPTIONS, NETWORK
+from bounds.paper.premises import NETWORK
 from verify.derivations.kernel import substitution
 from verify.derivations.kernel.arithmetic import failures
 from verify.derivations.kernel.domains import CONSTANT_SIGNS, POSITIVE, needs, unless_evident
 from verify.derivations.kernel.normal import combination, make
-from verify.derivations.kernel.reading import read, read_body, read_premise
+from verify.derivations.kernel.reading import KNOWN_ASSUMPTIONS, read, read_body, read_premise
 from verify.derivations.kernel.substitution import at_first, at_start, derivative, substitute
 from verify.derivations.kernel.terms import (
     BOUND,
@@ -47,8 +47,6 @@ Terms = tuple[Term, ...]
 
 REPLACEABLE = frozenset(map(constant, ("rho", "beta", "kappa", "alpha", "gamma", "beta_tilde", "slope")))
 """The constants that only assumptions speak of, so that a fact is true for each value of the right sign."""
-
-KNOWN_ASSUMPTIONS = {**ASSUMPTIONS, NETWORK.name: NETWORK}
 
 
 @dataclass(frozen=True)

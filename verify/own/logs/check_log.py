@@ -9,13 +9,14 @@ from sympy import Expr
 
 from bounds.activations import Activation
 from bounds.arrays import Floats, Steps
-from bounds.catalog import Selection, about_descent
+from bounds.catalog import Selection, about_descent, paper_of
 from bounds.claim import Claim, Kind
 from bounds.descent import vocabulary as symbols
 from bounds.descent.vocabulary import L
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, positive, whole
 from bounds.paper.vocabulary import QUANTITIES
+from bounds.source.paper import Paper
 from simulations.problem import MOST_ENTRIES, MOST_STEPS
 from verify.checker.checker import Checker
 from verify.checker.setting import Setting
@@ -110,9 +111,10 @@ def _judge(claims: Sequence[Claim], setting: Setting, log: Log, known: Enclosure
 
     Each claim has the steps at which all its columns are filled in. Claims with the same steps share a checker.
     """
+    paper = paper_of(claims)
 
     def run(rows: Steps, across_gaps: bool, claims: Sequence[Claim]) -> tuple[list[Result], RunSummary]:
-        checker = Checker(claims, setting, log.name, description=f"Your log, {log.name}")
+        checker = Checker(claims, setting, log.name, description=f"Your log, {log.name}", paper=paper)
         cut = {quantity: (lo[rows], hi[rows]) for quantity, (lo, hi) in known.items()}
         checker.judge(LogRecord(log.steps[rows], cut, across_gaps))
         return checker.finish()
@@ -130,7 +132,7 @@ def _judge(claims: Sequence[Claim], setting: Setting, log: Log, known: Enclosure
         judged, part = run(np.frombuffer(chosen, rows.dtype), across_gaps, [found.claim for _, found in group])
         results += [_as_stated(result, *stated) for result, stated in zip(judged, group, strict=True)]
         bounds |= part.bounds
-    return results, _honest(replace(run(rows, False, ())[1], bounds=bounds), log.steps[rows], setting)
+    return results, _honest(replace(run(rows, False, ())[1], bounds=bounds), log.steps[rows], paper, setting)
 
 
 def _reconsidered(results: list[Result], setting: Setting, log: Log, wider: Enclosures, error: float) -> list[Result]:
@@ -178,9 +180,9 @@ def _remarked(result: Result, remarks: tuple[str, ...]) -> Result:
     return replace(result, detail=" ".join((result.detail, *remarks)), remarks=result.remarks + remarks)
 
 
-def _honest(run: RunSummary, steps: Steps, setting: Setting) -> RunSummary:
+def _honest(run: RunSummary, steps: Steps, paper: Paper, setting: Setting) -> RunSummary:
     """The summary, less what would need the missing steps. Undeclared premises are named on their claims instead."""
-    unsaid = [] if symbols.m in setting.values else unmet_assumptions(setting)
+    unsaid = [] if symbols.m in setting.values else unmet_assumptions(paper, setting)
     notes = [note for note in run.notes if note not in unsaid]
     if steps[-1] + 1 == len(steps):
         return replace(run, notes=tuple(notes))
@@ -189,5 +191,5 @@ def _honest(run: RunSummary, steps: Steps, setting: Setting) -> RunSummary:
         run,
         notes=tuple(notes),
         curves={name: curve for name, curve in run.curves.items() if name != "mean risk"},
-        marks={name: step for name, step in run.marks.items() if name in ("S4", "S5")},
+        marks={name: step for name, step in run.marks.items() if name in run.levels},
     )

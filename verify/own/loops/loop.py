@@ -62,7 +62,7 @@ class Loop(ABC):
         if finding := self.finding():
             # Increments are those of plain descent, so they say nothing of the steps that this loop took.
             results = [self.voided(r, finding) if r.claim.is_about_steps else r for r in results]
-            marks = {name: step for name, step in run.marks.items() if name in ("S4", "S5")}
+            marks = {name: step for name, step in run.marks.items() if name in run.levels}
             run = replace(run, bounds={}, fits=(), marks=marks, notes=(*run.notes, finding))
         return report_of(self.command, self.claims, results, replace(run, partial=partial), {"steps": run.steps})
 

@@ -8,8 +8,8 @@ import numpy as np
 import sympy
 
 from bounds.arrays import Floats
-from bounds.catalog import Selection, about_descent
-from bounds.claim import Claim, Kind, Provenance
+from bounds.catalog import Selection, about_descent, paper_of
+from bounds.claim import Claim, Kind
 from bounds.descent.dynamics import PLAIN
 from bounds.descent.vocabulary import beta, f, f_gradient, f_gradient_shift, f_radial, grad_norm, kappa, r, rho, v
 from bounds.errors import InputError
@@ -61,8 +61,8 @@ class ModelLoop(Loop):
         super().__init__(chosen, setting, LoopAudit(n))
         dear = [claim for claim in chosen if _needs_each_gradient(claim)]
         groups = ([claim for claim in chosen if claim not in dear], dear)
-        self.checkers = [Checker(group, self.setting, self.predictor.name) for group in groups]
-        self._probes_all = any(claim.kind is Kind.TRAJECTORY or claim.provenance is Provenance.USER for claim in dear)
+        self.checkers = [Checker(group, self.setting, self.predictor.name, paper=paper_of(chosen)) for group in groups]
+        self._probes_all = any(claim.kind is Kind.TRAJECTORY or not claim.is_built_in for claim in dear)
         self._held: list[tuple[int, Measured, Measured]] = []
         self._next_probe = self._steepness = 0.0
         self._latest: tuple[int, Evaluation, Evaluation] | None = None

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from bounds.claim import Provenance, own_observables
+from bounds.catalog import needs_its_file, paper_of
+from bounds.claim import Provenance
 from bounds.text import counted
 from verify.report import main_results, tables, wording
 from verify.report.evidence import Evidence
@@ -28,10 +29,9 @@ def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str,
     entries = {id(entry.result): entry for entry in evidence}
     return _render(
         "page.html",
-        report=report,
+        **_about(report),
         evidence=evidence,
         record=record,
-        headline=headline(report),
         findings=[entries[id(result)] for result in wording.findings(report)],
         index=Index(report.results),
         most_runs_plotted=_MOST_RUNS_PLOTTED,
@@ -41,12 +41,16 @@ def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str,
 def summary_html(report: Report) -> str:
     """A report in brief, as a fragment of HTML that carries its own style."""
     findings = [Evidence.unsaved(result) for result in wording.findings(report)]
-    return _render("summary.html", report=report, headline=headline(report), findings=findings, index=Index())
+    return _render("summary.html", **_about(report), findings=findings, index=Index())
 
 
 def result_html(result: Result) -> str:
     """One result as a fragment of HTML that carries its own style."""
     return _render("result.html", entry=Evidence.unsaved(result), index=Index())
+
+
+def _about(report: Report) -> dict[str, Any]:
+    return {"report": report, "headline": headline(report), "paper": paper_of(result.claim for result in report)}
 
 
 def _render(template: str, **context: Any) -> str:
@@ -74,7 +78,7 @@ def _environment() -> "Environment":
         formula=mathml.formula,
         main_results=main_results,
         counted=counted,
-        own_observables=own_observables,
+        needs_its_file=needs_its_file,
         Verdict=Verdict,
         Provenance=Provenance,
         GRID=plot.GRID,

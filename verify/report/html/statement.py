@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markupsafe import Markup, escape
 from sympy import Basic, Symbol, preorder_traversal
 
-from bounds.claim import Claim, formulas
+from bounds.claim import Assumption, Claim, formulas
 from bounds.formula.latex import latex
 from bounds.symbols.functions import Named, expm1, log1p
 from bounds.symbols.operators import change
@@ -45,6 +45,14 @@ def premises(claim: Claim, named: Container[str] | None = None) -> list[Term]:
     """
     chosen = (p for p in claim.premises if named is None or p.name in named)
     return [Term(formula(latex(p.condition)), "" if re.search("[<=>]", p.name) else p.name) for p in chosen]
+
+
+def required(assumption: Assumption) -> list[Markup]:
+    """What an assumption requires: the names of other assumptions, and conditions."""
+    return [
+        escape(each.name) if isinstance(each, Assumption) else formula(latex(each.condition))
+        for each in assumption.requires
+    ]
 
 
 def symbols(claim: Claim) -> tuple[list[Term], list[Term]]:

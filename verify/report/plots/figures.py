@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from bounds.source.paper import Paper
+from bounds.source.picture import MARGIN, Curves
 from bounds.text import listed
 from verify.report.plots.plot import Plot, Series, plot, values
 from verify.report.wording import number, power_of_ten
@@ -14,8 +16,6 @@ _PENS = 7
 _FEW_POINTS = 12
 _HEADROOM = 12
 """How many decades above the greatest risk a bound may lie and still be drawn."""
-_MARKS = {"last rise": "last rise", "S4": "S4", "S5": "S5", "tau": "τ"}
-_MARGINS = {"margin": "γ̄", "margin a": "γᵃ", "margin b": "γᵇ", "margin c": "γᶜ"}
 
 
 def trace_plot(trace: Trace | None) -> Plot | None:
@@ -26,14 +26,17 @@ def trace_plot(trace: Trace | None) -> Plot | None:
     return plot(f"Both sides on the run “{trace.scenario}”", series)
 
 
-def risk_plot(run: RunSummary) -> Plot | None:
+def risk_plot(run: RunSummary, paper: Paper) -> Plot | None:
     """A run's risk against its bounds, with the thresholds and the steps at which its phases change."""
     series = _series(run, {"risk": "risk L", "mean risk": "mean risk so far"})
-    marks = {label: run.marks[name] for name, label in _MARKS.items() if np.isfinite(run.marks.get(name, np.nan))}
+    in_order = sorted((step, name) for name, step in run.marks.items() if np.isfinite(step))
+    marks = {_label(paper, name): step for step, name in in_order}
+    levels = {_label(paper, name): level for name, level in run.levels.items()}
     said = [f"{label} at step {number(round(step) if step < 1e9 else step, 2)}" for label, step in marks.items()]
     caption = [f"Marked: {listed(said)}."] if said else []
-    if run.levels:
-        caption.append(f"The level lines are the thresholds of {listed(list(run.levels))}.")
+    if levels:
+        lines = "lines are the thresholds" if len(levels) > 1 else "line is the threshold"
+        caption.append(f"The level {lines} of {listed(levels)}.")
     # A bound can be as large as 10^5000, which would flatten all else.
     ceiling = max((values(s.curve, logarithmic=True).max(initial=-np.inf) for s in series), default=np.inf) + _HEADROOM
     for i, (name, curve) in enumerate(run.bounds.items()):
@@ -42,17 +45,19 @@ def risk_plot(run: RunSummary) -> Plot | None:
             series.append(Series(name, curve, 2 + i % (_PENS - 1)))
         elif np.isfinite(least):
             caption.append(f"Off the scale: {name}, never below {power_of_ten(int(least // 1))}.")
-    return plot("The risk against its bounds", series, " ".join(caption), marks=marks, levels=run.levels)
+    return plot("The risk against its bounds", series, " ".join(caption), marks=marks, levels=levels)
 
 
-def small_plots(run: RunSummary) -> list[Plot]:
-    """The plots beside that of the risk: η̃·t·L, the fitted rate, the norm and the margins, where the run has them."""
+def small_plots(run: RunSummary, paper: Paper) -> list[Plot]:
+    """The plots beside that of the risk: η̃·t·L, the fitted rate, the norm, the margin and the paper's own."""
+    own = [curves for curves in paper.curves if run.curves.keys() & curves.formulas.keys() - MARGIN.formulas.keys()]
+    has_margin = any(curves.formulas.keys() & MARGIN.formulas.keys() for curves in own)
     fits = {fit.quantity: fit for fit in run.fits}
     plots = (
         plot("η̃·t·L", _series(run, {"scaled risk": "η̃·t·L"}), "A risk that falls as 1/t would make this level."),
         _fitted("The rate of the risk", run, "risk", "risk L", fits["risk"]) if "risk" in fits else None,
         _fitted("The norm against log t", run, "norm", "norm r", fits.get("norm")),
-        _margins(run),
+        *(_curves_plot(run, paper, curves) for curves in (own if has_margin else [MARGIN, *own])),
     )
     return [figure for figure in plots if figure]
 
@@ -85,7 +90,8 @@ def _panel_plot(panel: Panel) -> Plot | None:
 
 
 def _series(run: RunSummary, labels: dict[str, str]) -> list[Series]:
-    return [Series(label, run.curves[name], i) for i, (name, label) in enumerate(labels.items()) if name in run.curves]
+    drawn = ((i, name, label) for i, (name, label) in enumerate(labels.items()) if name in run.curves)
+    return [Series(label, run.curves[name], i % (_PENS + 1)) for i, name, label in drawn]
 
 
 def _fitted(title: str, run: RunSummary, name: str, label: str, fit: Fit | None) -> Plot | None:
@@ -113,19 +119,24 @@ def _with_uncertainty(value: float, uncertainty: float) -> str:
     return f"{number(value, int(np.clip(digits, 2, 6)))} ± {number(uncertainty, 1)}"
 
 
-def _margins(run: RunSummary) -> Plot | None:
-    """The plot of a run's margins.
+def _label(paper: Paper, name: str) -> str:
+    return next((mark.label for mark in paper.marks if mark.name == name and mark.label), name)
 
-    It starts from S5 where that is met, since the swings before it would flatten the rest.
-    """
-    series = _series(run, _MARGINS)
-    stable = [s._replace(curve=_from(run.marks.get("S5", np.inf), s.curve)) for s in series]
-    caption = "From S5 on. By the theory all four tend to one limit."
-    sizes = {s.label: values(s.curve, logarithmic=False).max(initial=0) for s in stable}
-    if sizes.get(_MARGINS["margin c"], np.inf) < max(sizes.values(), default=0) / 100:
-        caption += " At this stepsize γᶜ is still near 0."
-    return plot("The four margins", stable, caption, y_scale="linear") or plot(
-        "The margins", series, "S5 was not seen on this run.", y_scale="linear"
+
+def _curves_plot(run: RunSummary, paper: Paper, curves: Curves) -> Plot | None:
+    """The plot of some curves. It starts from their mark if it can, since earlier swings would flatten the rest."""
+    series = _series(run, {name: curves.labels.get(name, name) for name in curves.formulas})
+    scale = "log" if curves.logarithmic else "linear"
+    if not curves.since:
+        return plot(curves.title, series, curves.caption, y_scale=scale)
+    late = [s._replace(curve=_from(run.marks.get(curves.since, np.inf), s.curve)) for s in series]
+    mark = _label(paper, curves.since)
+    caption = f"From {mark} on. {curves.caption}".strip()
+    sizes = {s.label: np.abs(values(s.curve, logarithmic=False)).max(initial=0) for s in late}
+    if flat := [label for label, size in sizes.items() if size < max(sizes.values()) / 100 and scale == "linear"]:
+        caption += f" On this run {listed(flat)} {'are' if flat[1:] else 'is'} still near 0."
+    return plot(curves.title, late, caption, y_scale=scale) or plot(
+        curves.title, series, f"{mark} was not seen on this run.", y_scale=scale
     )
 
 

@@ -1,0 +1,39 @@
+"""The runs of `gdverify run`. Between them they meet the premises of every claim about descent."""
+
+from typing import Any
+
+from bounds.source.scenario import Scenario
+
+_LEAKY = "leaky-softplus"
+
+
+def _accelerated(name: str, purpose: str, margin: str, **options: Any) -> Scenario:
+    """A run on two points with the stepsize of Corollary 4.2, by default for its least budget."""
+    return Scenario(name, purpose, ("two-point", margin), _LEAKY, 2, "accelerated_eta", start="zero", **options)
+
+
+# fmt: off
+SCENARIOS = (
+    Scenario("digits-oscillating", "Both phases on real data", "digits-3v8", _LEAKY, 20, "1e4", 5_000),
+    Scenario("digits-monotone", "Real data, the paper's constants", "digits-0v1", _LEAKY, 8, "1000", 3_000, "paper"),
+    Scenario("two-point-monotone", "Theorem 4.3's regime", "two-point", _LEAKY, 2, "30", 2_000_000, start="zero"),
+    Scenario("two-point-oscillating", "Both phases", "two-point", _LEAKY, 2, "1000", 2_000_000, start="zero"),
+    Scenario("xor", "Data that no plane separates", "xor", _LEAKY, 20, "60", 1_000_000),
+    Scenario("xor-gelu", "An activation that is not monotone", "xor", "gelu", 12, "30", 4_000, "paper"),
+    Scenario("xor-silu", "An activation that is not monotone", "xor", "silu", 8, "30", 4_000),
+    Scenario("xor-huber", "An activation with joins", "xor", "huber", 16, "20", 4_000, "paper"),
+    Scenario("fig-4-softplus", "A slope that is not bounded below", "fig-4", "softplus", 4, "300", 4_000, "paper"),
+    Scenario("sigmoid", "A bounded network, which never meets S5", "separable", "sigmoid", 4, "10", 1_000),
+    Scenario("leaky-gelu", "Separable data", ("separable", 16, 4, 0.3), "leaky-gelu", 4, "100", 4_000),
+    Scenario("leaky-silu", "Separable data", ("separable", 16, 4, 0.3), "leaky-silu", 3, "30", 4_000, "paper"),
+    Scenario("leaky-huber", "Separable data", ("separable", 8, 3, 0.1), "leaky-huber", 4, "300", 4_000),
+    Scenario("leaky-tanh", "Separable data", ("separable", 8, 3, 0.5), "leaky-tanh", 5, "3", 4_000),
+    Scenario("leaky-sigmoid", "Separable data", ("separable", 8, 3, 0.5), "leaky-sigmoid", 2, "30", 4_000, "paper"),
+    Scenario("one-sample", "The linear predictor", ("separable", 1, 2, 0.9), "linear", 1, "1", 4_000),
+    Scenario("underflow", "A risk far below the range of a float", "two-point", _LEAKY, 2, "1e7", 1_000),
+    _accelerated("acceleration", "Corollary 4.2", "0.9", constants="paper"),
+    _accelerated("rescaled-down", "Appendix D with b < 1", "0.9", scale="1/4"),
+    _accelerated("rescaled-up", "Appendix D with b > 1", "0.9", scale="4"),
+    _accelerated("acceleration-oscillating", "Corollary 4.2", "0.09", steps=134_856_852, thorough=True),
+)
+# fmt: on

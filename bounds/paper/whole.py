@@ -1,0 +1,56 @@
+"""The paper as one value: its claims in its own order, its main results, and what its runs show."""
+
+import pkgutil
+import re
+from importlib import import_module
+
+from bounds.claim import Claim
+from bounds.descent.vocabulary import margin
+from bounds.paper import claims as parts
+from bounds.paper.claims.transition import tau
+from bounds.paper.derivations import DERIVATIONS
+from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
+from bounds.paper.scenarios import SCENARIOS
+from bounds.paper.vocabulary import margin_a, margin_b, margin_c
+from bounds.source.paper import Paper
+from bounds.source.picture import Curves, Mark
+
+
+def _position(claim: Claim) -> list[str]:
+    """The section and number of a claim's statement, to sort claims as the paper does."""
+    return [piece.zfill(3) for piece in re.findall(r"\d+|[A-Za-z]+", claim.statement.partition("-")[2])]
+
+
+_MODULES = [import_module(f"{parts.__name__}.{found.name}") for found in pkgutil.iter_modules(parts.__path__)]
+
+PAPER = Paper(
+    "Large Stepsize Gradient Descent for Non-Homogeneous Two-Layer Networks",
+    "Cai, Wu, Mei, Lindsey and Bartlett, NeurIPS 2024",
+    claims=sorted((claim for module in _MODULES for claim in module.CLAIMS), key=_position),
+    scenarios=SCENARIOS,
+    assumptions=(*ASSUMPTION_1, *ASSUMPTION_2, SEPARABLE),
+    derivations=DERIVATIONS,
+    main_results={
+        "thm-2.2": "Below a threshold the risk falls like 1/t, and a modified margin never falls",
+        "thm-3.2": "On separable data the mean risk so far tends to 0, however large the stepsize",
+        "thm-4.1": "On separable data the oscillation ends by step τ, and the risk then falls like 1/(ηt)",
+        "cor-4.2": "A stepsize in proportion to the budget T gives a risk of O(1/T²)",
+        "thm-4.3": "Descent whose risk never rises can be as slow as 1/t",
+    },
+    marks=(
+        Mark("S4", S4),
+        Mark("S5", S5, stable=True),
+        Mark("tau", tau, label="τ", given=(*ASSUMPTION_2, SEPARABLE)),
+    ),
+    curves=(
+        Curves(
+            "The margins",
+            {"margin": margin, "margin a": margin_a, "margin b": margin_b, "margin c": margin_c},
+            labels={"margin": "γ̄", "margin a": "γᵃ", "margin b": "γᵇ", "margin c": "γᶜ"},
+            caption="By the theory all four tend to one limit.",
+            since="S5",
+        ),
+    ),
+    rates={"thm-2.2/risk-rate": "risk", "thm-2.2/norm-rate": "norm"},
+)
+object.__setattr__(PAPER, "address", f"{__name__}:PAPER")
