@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from verify.jobs.replay import replay
     from verify.jobs.run import run
     from verify.jobs.sweep import sweep
+    from verify.jobs.trajectory import trajectory
     from verify.own.logs.check_log import check_log
     from verify.own.loops.check_model import check_model
     from verify.own.loops.recorder import Recorder
@@ -84,6 +85,7 @@ __all__ = [
     "run_experiment",
     "strategies",
     "sweep",
+    "trajectory",
     "vocabulary",
 ]
 
@@ -121,6 +123,7 @@ _NAMES_IN = {
     "verify.results.result": "Result Verdict Violation",
     "verify.falsifier.falsify": "falsify",
     "verify.jobs.sweep": "sweep",
+    "verify.jobs.trajectory": "trajectory",
 }
 _HOME = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
 

@@ -58,6 +58,11 @@ class Wide:
             return np.where(small, np.minimum(lo, 0), lo), np.where(small, np.maximum(hi, 0), hi)
         return lo, hi
 
+    def middle(self, k: Exponents | int = 0) -> Floats:
+        """The midpoints in units of 2^k, as floats. They are 0 or infinite beyond the range of a float."""
+        middle: Floats = np.ldexp((self.lo + self.hi) / 2, np.clip(self.k - k, -2000, 2000).astype(np.int32))
+        return middle
+
     def aligned(self, other: "Wide") -> tuple[Floats, Floats, Floats, Floats, Exponents]:
         """The ends of this and then of the other in common units of 2^k, and that k."""
         k = np.maximum(self.k, other.k)

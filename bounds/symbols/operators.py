@@ -70,3 +70,7 @@ FOLDS = (first, total, reached, always)
 def initial(expr: sympy.Expr) -> sympy.Expr:
     """The value of an expression at step 0."""
     return first(sympy.true, expr)
+
+
+OPERATORS = {each.__name__: each for each in (change, *FOLDS, initial, sample_mean, sample_min, sample_max)}
+"""The operators by the names that they have in text."""

@@ -12,7 +12,9 @@ LANCZOS_VECTORS = 10
 RESTARTS = 50
 
 
-def top_eigenvalue(product: Callable[[Floats], Floats], size: int) -> float:
+def top_eigenvalue(
+    product: Callable[[Floats], Floats], size: int, tolerance: float = TOLERANCE, vectors: int = LANCZOS_VECTORS
+) -> float:
     """The largest eigenvalue of the symmetric matrix that `product` multiplies by, by ARPACK's Lanczos method.
 
     It is the largest with its sign, not the largest in size, and NaN if the method does not converge.
@@ -30,9 +32,9 @@ def top_eigenvalue(product: Callable[[Floats], Floats], size: int) -> float:
             k=1,
             which="LA",
             v0=image / scale,
-            ncv=min(size, LANCZOS_VECTORS),
+            ncv=min(size, vectors),
             maxiter=RESTARTS,
-            tol=TOLERANCE,
+            tol=tolerance,
             return_eigenvectors=False,
         )
     except ArpackError:

@@ -5,6 +5,7 @@ checker           judges claims on recorded numbers, for any predictor
 problem_checker   adds probes and Arb, where the weights are known
 setting           the constants and assumptions of a run; problem_setting finds them for a problem
 record            the recorded numbers as intervals; engine_record bounds an engine's rounding
+iterate_record    the record under other dynamics, enclosed from the iterates
 cancellation      what a user's formula for φ adds to that rounding
 folds             first, reached, total and always, carried from chunk to chunk
 screening         one claim at every step of a record, in blocks
@@ -14,5 +15,6 @@ tally             the evidence on one claim, and its verdict; closeness measures
 doubts            the steps that floats leave open
 exact/            what Arb makes of those doubts
 summary           the picture of the run, with its curves and rates
+tracker           the values of a user's formulas along the run; sharpness is one that no claim may use
 interrupt         Ctrl-C, put off until a chunk ends
 """

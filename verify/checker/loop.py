@@ -13,6 +13,7 @@ from simulations.engines.chunk import Chunk
 from verify.checker.iterate_record import records_of
 from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
+from verify.checker.tracker import Tracker
 from verify.results.progress import Progress
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
@@ -39,10 +40,13 @@ class EngineChecker(ProblemChecker):
         overlap: bool = True,
         progress: Progress | None = None,
         stop: Callable[[], bool] = lambda: False,
+        tracker: Tracker | None = None,
     ) -> tuple[list[Result], RunSummary]:
         """Make the run and judge it. `stop` is asked after each chunk, and if it says so the summary is partial."""
         done = 0
         for (chunk,) in descend_checked([self], engine=engine, device=device, overlap=overlap):
+            if tracker:
+                tracker.feed(chunk)
             done = chunk.first + len(chunk) - 1
             if progress:
                 progress(self.name, done, self.steps)

@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 @options.scale
 @options.constants
 @claim_options
+@click.option(
+    "--record", metavar="X,...", multiple=True, help="Formulas for trajectory.csv and its figure: L,r,margin."
+)
+@click.option("--every", metavar="K|P%", default="1", help="Record each Kth step, or one as t grows by P%.")
 @options.engine
 @options.seed
 @options.device
@@ -36,6 +40,8 @@ def command(
     claims: list["Claim"],
     steps: int,
     constants: Any,
+    record: tuple[str, ...],
+    every: str,
     engine: str,
     seed: int,
     device: str,
@@ -51,5 +57,15 @@ def command(
     prepare(out)
     posed = problem(data.load(seed), seed=seed, **network)
     with progress() as show:
-        report = check(posed, steps, claims, constants=constants, engine=engine, device=device, progress=show)
+        report = check(
+            posed,
+            steps,
+            claims,
+            constants=constants,
+            engine=engine,
+            device=device,
+            record=options.listed(record),
+            every=every,
+            progress=show,
+        )
     return finish(report, out)

@@ -35,6 +35,17 @@ constants = click.option(
 engine = click.option("--engine", metavar="NAME", default="auto", help="auto, numpy, numba, gram or torch.")
 
 
+def listed(texts: tuple[str, ...]) -> list[str]:
+    """The items between commas. A comma within brackets, as in min(1, 1/L), belongs to its formula."""
+    items: list[str] = []
+    for piece in (piece for text in texts for piece in text.split(",")):
+        if items and items[-1].count("(") > items[-1].count(")"):
+            items[-1] += f",{piece}"
+        else:
+            items.append(piece)
+    return [item.strip() for item in items]
+
+
 def count(text: str | int) -> int:
     """A whole number, which may be written as 1e7."""
     if not float(text).is_integer():

@@ -52,8 +52,8 @@ def command(
 
     grid = Grid.of(
         data.load(),
-        eta=_listed(eta) or None,
-        stepsize=_listed(stepsize) or None,
+        eta=options.listed(eta) or None,
+        stepsize=options.listed(stepsize) or None,
         width=_whole_numbers(width, "--width"),
         seed=_whole_numbers(seeds, "--seed"),
         **shared,
@@ -68,19 +68,8 @@ def command(
     return status
 
 
-def _listed(texts: tuple[str, ...]) -> list[str]:
-    """The items between commas. A comma within brackets, as in min(1, 1/L), belongs to its formula."""
-    items: list[str] = []
-    for piece in (piece for text in texts for piece in text.split(",")):
-        if items and items[-1].count("(") > items[-1].count(")"):
-            items[-1] += f",{piece}"
-        else:
-            items.append(piece)
-    return [item.strip() for item in items]
-
-
 def _whole_numbers(texts: tuple[str, ...], flag: str) -> Iterator[int]:
-    for item in _listed(texts):
+    for item in options.listed(texts):
         ends = re.fullmatch(r"(\d{1,19})(?:-(\d{1,19}))?", item)
         if not (ends and (numbers := range(int(ends[1]), int(ends[2] or ends[1]) + 1))):
             raise InputError(f"{flag} takes whole numbers and rising ranges, such as 2,4,10-19, not {item!r}.")

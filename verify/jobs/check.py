@@ -1,6 +1,12 @@
 """`check`: judging claims on one problem of the user's."""
 
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from bounds.catalog import Selection, about_descent
+from bounds.errors import InputError
 from bounds.formula.numbers import whole
 from simulations.engines import choose
 from simulations.problem import MOST_STEPS, Problem, describe
@@ -8,11 +14,29 @@ from verify.checker.interrupt import deferred_interrupt
 from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ConstantsChoice
 from verify.jobs.problem import setting_for
+from verify.jobs.trajectory import Quantities, frame_of, tracker_for
 from verify.jobs.verdicts import in_order, prove_all
 from verify.results.progress import Progress
 from verify.results.report import Report
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _DATA_FACTS = ("n", "d", "scale", "gamma")
+
+
+@dataclass(frozen=True, repr=False)
+class CheckReport(Report):
+    """The report on one run, with the `trajectory` of what was to be recorded, if anything was."""
+
+    trajectory: "pd.DataFrame | None" = field(default=None, compare=False)
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        from verify.report.files import save
+        from verify.report.trajectory import trajectory_files
+
+        extra = {} if self.trajectory is None else trajectory_files(self.trajectory, self.runs[0].description)
+        return save(self, folder, extra)
 
 
 def check(
@@ -23,21 +47,28 @@ def check(
     constants: ConstantsChoice = "sharp",
     engine: str = "auto",
     device: str = "cpu",
+    record: Quantities = (),
+    every: int | str = 1,
     progress: Progress | None = None,
-) -> Report:
+) -> CheckReport:
     """Run gradient descent and judge the claims on it: by default, all of the paper's that are about descent.
 
     `constants` is "sharp", "paper", or the activation's `Constants` as you declare them; those that cannot be
-    proved are marked assumed. Ctrl-C gives a partial report of the steps done.
+    proved are marked assumed. `record` and `every` keep a `trajectory` of the same run, which is saved with the report.
+    Ctrl-C gives a partial report of the steps done.
     """
     steps, chosen = whole(steps, "The number of steps", 1, MOST_STEPS), about_descent(claims)
     setting = setting_for(problem, steps, constants)
     problem, name = setting.problem, problem.data.name
     engine = choose([problem], steps, device, engine)
+    known = [part for claim in chosen for part in claim.parts]
+    tracker = None if record in ((), []) else tracker_for(setting, steps, record, every, known)
+    if tracker and None in tracker.formulas.values():
+        raise InputError("The weights do not fit in a table. Get them from verify.trajectory.")
     with deferred_interrupt() as stop:
         checker = EngineChecker(chosen, setting, name, steps, describe(problem, steps))
-        results, summary = checker.run(engine=engine, device=device, progress=progress, stop=stop)
-    return Report(
+        results, summary = checker.run(engine=engine, device=device, progress=progress, stop=stop, tracker=tracker)
+    return CheckReport(
         in_order(chosen, [*results, *prove_all(chosen, progress)], [summary]),
         (summary,),
         command="check",
@@ -45,4 +76,5 @@ def check(
         data={"name": name, "notes": list(problem.data.notes), **{key: setting.facts[key] for key in _DATA_FACTS}},
         partial=stop(),
         reproduce="",
+        trajectory=frame_of(tracker) if tracker else None,
     )

@@ -1,0 +1,105 @@
+"""The values of some formulas at chosen steps of a run, gathered chunk by chunk."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from sympy import Basic, Expr
+
+from bounds.arithmetic import Intervals, Missing, Truth, Wide
+from bounds.arrays import Floats, Steps
+from bounds.descent.iterate import Iterate, at_steps
+from bounds.errors import InputError
+from bounds.formula import unparse
+from bounds.symbols.operators import FOLDS
+from bounds.symbols.quantity import parts
+from simulations.engines.chunk import Chunk
+from verify.checker.folds import Folds, by_step
+from verify.checker.iterate_record import records_of, steps_at_once
+from verify.checker.problem_setting import ProblemSetting
+from verify.checker.record import Record, Recorded, Rows
+
+MOST_NUMBERS = 2 * 10**8
+_SHARP = 1e-6  # The relative width of an enclosure beyond which the iterate itself is consulted.
+
+
+class Tracker:
+    """Keeps the value of each of some named `formulas` at some `steps`. None in place of a formula keeps the weights.
+
+    A value is the middle of an enclosure, and NaN where there is none. A condition is 1, 0, or NaN if in doubt.
+    """
+
+    def __init__(self, setting: ProblemSetting, formulas: Mapping[str, Basic | None], steps: Steps) -> None:
+        self.setting, self.formulas, self.steps = setting, formulas, steps
+        self._model = setting.model(Intervals())
+        known = parts(*(formula for formula in formulas.values() if formula is not None))
+        self._folds = Folds(self._model.constants.arithmetic, (part for part in known if isinstance(part, FOLDS)))
+        self.values: dict[str, Floats] = {}
+        """By name, an array with a first axis for the steps, of which `count` are filled."""
+        self.count = 0
+        self.overflow: int | None = None
+        """The first step whose numbers are not finite, if one was met."""
+
+    def feed(self, chunk: Chunk) -> None:
+        """Take the next chunk, as far as its numbers are finite."""
+        if self.overflow is not None:
+            return
+        end = chunk.finite_rows
+        if end:
+            for record in records_of(replace(chunk, rows=chunk.rows[:, : end + 1]), self.setting):
+                self._take(record)
+        if end < len(chunk):
+            self.overflow = chunk.first + end
+
+    def _take(self, record: Record) -> None:
+        self._folds.absorb(self._recorded(record, np.arange(len(record.steps))), record.steps)
+        rows = self.steps[self.count : np.searchsorted(self.steps, record.steps[-1], side="right")] - record.steps[0]
+        if not len(rows):
+            return
+        assert record.weights is not None
+        at = self._recorded(record, rows)
+        for name, formula in self.formulas.items():
+            try:
+                found = record.weights(rows) if formula is None else self._numbers(formula, at)
+            except Missing as missing:
+                raise InputError(f"{name} needs {unparse(missing.quantity)}, which has no value here.") from None
+            self._column(name, found.shape[1:])[self.count : self.count + len(rows)] = found
+        self.count += len(rows)
+
+    def _column(self, name: str, shape: tuple[int, ...]) -> Floats:
+        if name not in self.values:
+            if sum(column.size for column in self.values.values()) + len(self.steps) * np.prod(shape) > MOST_NUMBERS:
+                raise InputError(f"The trajectory would have more than {MOST_NUMBERS:,} numbers. Thin it with every.")
+            self.values[name] = np.empty((len(self.steps), *shape))
+        return self.values[name]
+
+    @np.errstate(all="ignore")
+    def _numbers(self, formula: Basic, at: Recorded) -> Floats:
+        count = len(at.rows.starts)
+        if not isinstance(formula, Expr):
+            truth = at.truth(formula).at_each(count)
+            return np.select([truth.yes, truth.no], [1.0, 0.0], np.nan)[:, None]
+        value: Wide = by_step(at.arithmetic, at.value(formula), count)
+        numbers = value.middle()
+        if (blurred := ~(value.hi - value.lo <= _SHARP * np.abs(value.hi)).all(axis=1)).any():
+            numbers[blurred] = self._measure(at.record, formula, Rows(at.rows.starts[blurred])).middle()
+        return numbers
+
+    def _recorded(self, record: Record, rows: Steps) -> Recorded:
+        return Recorded(self._model.constants, record, Rows(rows), self._folds, partial(self._measure, record))
+
+    def _measure(self, record: Record, expr: Basic, rows: Rows) -> Wide:
+        """Compute something from the iterates themselves."""
+        assert record.weights is not None
+        arithmetic, length, values = self._model.constants.arithmetic, steps_at_once(self.setting.problem), []
+        for batch in np.split(rows.starts, range(length, len(rows.starts), length)):
+            past = partial(self._past, record.steps[batch], Rows(batch))
+            at = Iterate(self._model, self.setting.weights(self._model, record.weights(batch)), past)
+            values.append(by_step(arithmetic, at.value(expr), len(batch)))
+        value: Wide = arithmetic.concatenate(values)
+        return value
+
+    def _past(self, steps: Steps, rows: Rows, expr: Basic) -> Wide | Truth:
+        is_fold = isinstance(expr, FOLDS)
+        return rows.of(self._folds[expr]) if is_fold else at_steps(self._model.constants.arithmetic, steps)(expr)

@@ -1,0 +1,122 @@
+"""`trajectory`: a run as a table, with a column for each formula that a user asks for."""
+
+import math
+import re
+import warnings
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+from sympy import Basic, Expr
+from sympy.logic.boolalg import Boolean
+
+from bounds.arrays import Steps
+from bounds.errors import InputError
+from bounds.formula import parse, unparse
+from bounds.formula.numbers import whole
+from bounds.symbols.operators import OPERATORS
+from bounds.symbols.quantity import Quantity
+from bounds.symbols.unevaluated import without_floats
+from bounds.values.given import NAMED
+from simulations.engines import descend
+from simulations.problem import MOST_STEPS, Problem
+from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
+from verify.checker.sharpness import sharpness
+from verify.checker.tracker import MOST_NUMBERS, Tracker
+from verify.jobs.problem import setting_for
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Quantities = str | Basic | Iterable[str | Basic]
+
+WEIGHTS = "weights"
+
+
+def trajectory(
+    problem: Problem,
+    steps: int,
+    quantities: Quantities = ("L", "r", "margin"),
+    *,
+    every: int | str = 1,
+    constants: ConstantsChoice = "sharp",
+    engine: str = "auto",
+    device: str = "cpu",
+) -> "pd.DataFrame":
+    """Run gradient descent, and give a frame with a column for each quantity and a row for each step, indexed by t.
+
+    A quantity is a formula, as text or in symbols, or "sharpness" or "weights". `every=100` keeps each hundredth step,
+    and `every="5%"` one whenever t has grown by that much; the last is always kept. Ask for "log(L)" where the risk is
+    below the range of a float.
+    """
+    steps = whole(steps, "The number of steps", 0, MOST_STEPS)
+    setting = setting_for(problem, steps, constants)
+    tracker = tracker_for(setting, steps, quantities, every)
+    for (chunk,) in descend([setting.problem], steps, direction=setting.direction, engine=engine, device=device):
+        tracker.feed(chunk)
+        if tracker.overflow is not None:
+            warnings.warn(f"The run overflowed at step {tracker.overflow:,}, so its rows end there.", stacklevel=2)
+            break
+    return frame_of(tracker)
+
+
+def tracker_for(
+    setting: ProblemSetting, steps: int, quantities: Quantities, every: int | str, known: Iterable[Basic] = ()
+) -> Tracker:
+    """The tracker of what a user asks for. Text may also name any quantity among the `known` expressions."""
+    given = [quantities] if isinstance(quantities, str) or not isinstance(quantities, Iterable) else list(quantities)
+    if not given:
+        raise InputError("Name at least one quantity, such as L, r or margin.")
+    own = {symbol.name: symbol for symbol in (*known, *given) if isinstance(symbol, Quantity)}
+    names = {**OPERATORS, **NAMED, sharpness.name: sharpness, **own}
+    return Tracker(setting, dict(_column(each, names) for each in given), _kept_steps(steps, every))
+
+
+def _column(given: Any, names: dict[str, Any]) -> tuple[str, Basic | None]:
+    if isinstance(given, str):
+        return given.strip(), None if given.strip() == WEIGHTS else parse(given, names)
+    if not isinstance(given, Expr | Boolean):
+        raise InputError(f"A quantity is a formula, as text or in the vocabulary's symbols, not {given!r}.")
+    formula = without_floats(given)
+    return unparse(formula), formula
+
+
+def _kept_steps(last: int, every: int | str) -> Steps:
+    if isinstance(every, str) and (percent := re.fullmatch(r"\s*(\d*\.?\d+)\s*%\s*", every)) and float(percent[1]) > 0:
+        growth = math.log1p(float(percent[1]) / 100)
+        # Up to here, growing by that much takes less than a step.
+        dense = min(last, math.ceil(1 / growth))
+        count = math.ceil(math.log(max(last, 1) / max(dense, 1)) / growth)
+        _refuse_beyond_the_limit(dense + count)
+        sparse = np.round(dense * np.exp(growth * np.arange(count))).astype(np.int64)
+        return np.unique(np.concatenate([np.arange(dense), sparse, [last]]))
+    try:
+        gap = whole(float(every) if isinstance(every, str) else every, "every", 1, MOST_STEPS)
+    except (InputError, ValueError):
+        raise InputError(f"every is a whole number of steps, or a growth of t such as '5%', not {every!r}.") from None
+    _refuse_beyond_the_limit(last // gap)
+    return np.append(np.arange(0, last, gap), last)
+
+
+def _refuse_beyond_the_limit(rows: int) -> None:
+    if rows > MOST_NUMBERS:
+        raise InputError(f"The trajectory would have more than {MOST_NUMBERS:,} rows. Thin it with every.")
+
+
+def frame_of(tracker: Tracker) -> "pd.DataFrame":
+    """What a tracker has kept. A quantity of each sample has a column for each, as in q_i[0]."""
+    import pandas as pd
+
+    columns: dict[str, Any] = {}
+    for name, formula in tracker.formulas.items():
+        values = tracker.values.get(name, np.empty((0, 1)))[: tracker.count]
+        if formula is None:
+            columns[name] = list(values)
+        elif not isinstance(formula, sympy.Expr):
+            columns[name] = pd.arrays.BooleanArray(values[:, 0] == 1, mask=np.isnan(values[:, 0]))
+        elif values.shape[1] == 1:
+            columns[name] = values[:, 0]
+        else:
+            columns |= {f"{name}[{sample}]": column for sample, column in enumerate(values.T)}
+    return pd.DataFrame(columns, index=pd.Index(tracker.steps[: tracker.count], name="t"), copy=False)
