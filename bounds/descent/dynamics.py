@@ -121,7 +121,7 @@ def settled(rate: Expr, values: Mapping[Quantity, Expr]) -> Expr:
         if expr == TIME or expr in MEASURED:
             return expr
         if isinstance(expr, Constant) and expr not in values:
-            raise InputError(f"The stepsize {unparse(rate)} needs {expr}, {expr.meaning}, which has no value here.")
+            raise InputError(f"The stepsize needs {expr}, {expr.meaning}, which has no value here.")
         if isinstance(expr, Constant | Defined):
             return values[expr] if expr in values else written(expr.definition)
         return with_args(expr, written)

@@ -68,4 +68,7 @@ def command(
             every=every,
             progress=show,
         )
-    return finish(report, out)
+    status = finish(report, out)
+    if report.trajectory is not None:
+        click.echo(f"{len(report.trajectory):,} steps are in trajectory.csv and trajectory.png beside it.")
+    return status

@@ -4,7 +4,7 @@ import math
 import re
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import sympy
@@ -29,7 +29,7 @@ from verify.jobs.problem import setting_for
 if TYPE_CHECKING:
     import pandas as pd
 
-Quantities = str | Basic | Iterable[str | Basic]
+Quantities: TypeAlias = str | Basic | Iterable[str | Basic]
 
 WEIGHTS = "weights"
 
