@@ -71,6 +71,9 @@ class Paper:
     def __iter__(self) -> Iterator[Claim]:
         return iter(self.claims)
 
+    def __contains__(self, item: object) -> bool:
+        return any(item in (claim, claim.id) for claim in self)
+
     def __getitem__(self, claim_id: str) -> Claim:
         for claim in self:
             if claim.id == claim_id:

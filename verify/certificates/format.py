@@ -28,12 +28,8 @@ class Rejected(Exception):
 
 
 def envelope(kind: str, claim: Claim, **content: Any) -> Certificate:
-    """A certificate of this kind for the claim, around the content that is particular to the kind.
-
-    Only a run that is not plain descent on the logistic loss has `dynamics` in its content.
-    """
-    version = OTHER_DYNAMICS if "dynamics" in content else FORMATS[kind]
-    return {"format": version, "kind": kind, "claim": write_claim(claim), **content}
+    """A certificate of this kind for the claim, around the content that is particular to the kind."""
+    return {"format": FORMATS[kind], "kind": kind, "claim": write_claim(claim), **content}
 
 
 def write_claim(claim: Claim) -> dict[str, Any]:
@@ -78,6 +74,15 @@ def read_claim(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim:
         if stored == expected or _meaning(stored, form) == _meaning(expected, form):
             return form
     raise Rejected(f"its statement is not that of {claim.id}")
+
+
+def python_in(certificate: Certificate) -> str:
+    """What the claims in a certificate have that is written in Python, and so is in their file alone. "" if nothing."""
+    lemmas = certificate.get("lemmas")
+    holders = [certificate, *(lemmas if isinstance(lemmas, list) else ())]
+    claims = [each["claim"] for each in holders if isinstance(each, Mapping) and isinstance(each.get("claim"), Mapping)]
+    kinds = {"in_python": "an observable", "own_assumptions": "an assumption"}
+    return next((what for key, what in kinds.items() if any(claim.get(key) for claim in claims)), "")
 
 
 def whose(claim: Claim) -> str:

@@ -13,7 +13,7 @@ from bounds.activations import Activation, Constants, z
 from bounds.arithmetic import Arithmetic, Scope, Value
 from bounds.arithmetic.surely import surely
 from bounds.arrays import Floats
-from bounds.catalog import further_constants
+from bounds.catalog import BUILT_IN_ASSUMPTIONS, further_constants
 from bounds.claim import Assumption
 from bounds.descent import vocabulary as symbols
 from bounds.descent.dynamics import BUDGET, settled
@@ -134,7 +134,10 @@ class ProblemSetting(Setting):
 
     def _tested(self, assumption: Assumption) -> str:
         assert assumption.obstacle
-        facts = replace(_seen(self.problem, self.constants, self.margin, self.radius), dynamics=self.dynamics)
+        # A verdict names the unproved constants on which it rests, and it is not known which a user's test reads.
+        hidden = () if assumption in BUILT_IN_ASSUMPTIONS.values() else self.unproved
+        constants = replace(self.constants, **dict.fromkeys(hidden))
+        facts = replace(_seen(self.problem, constants, self.margin, self.radius), dynamics=self.dynamics)
         try:
             reason: object = assumption.obstacle(facts)
         except Exception as error:

@@ -23,21 +23,27 @@ claims_file = click.option(
 
 def chosen(ids: tuple[str, ...], file: Path | None) -> list["Claim"]:
     """The claims named, or else the file's. An empty list stands for the command's default."""
-    from bounds.catalog import known_with, select
     from verify.own.claims_file import read_claims
 
     own = read_claims(file) if file else []
     click.get_current_context().meta[__name__] = own
+    return named(ids, own) if ids else own
+
+
+def named(ids: tuple[str, ...], own: list["Claim"]) -> list["Claim"]:
+    """The claims with these ids, among a file's and the built-in ones."""
+    from bounds.catalog import known_with, select
+
     among = known_with(own)
 
-    def named(text: str) -> list[str]:
+    def split(text: str) -> list[str]:
         try:
             select(text, among)
         except InputError:  # Only then is a comma no part of an id.
             return [name.strip() for name in text.split(",")]
         return [text]
 
-    return select([name for text in ids for name in named(text)], among) if ids else own
+    return select([name for text in ids for name in split(text)], among)
 
 
 def declared() -> list["Claim"]:

@@ -7,7 +7,7 @@ import click
 
 from bounds.errors import InputError
 from verify.cli import options
-from verify.cli.claim_options import chosen, claims_file
+from verify.cli.claim_options import chosen, claims_file, named
 
 if TYPE_CHECKING:
     from sympy import Basic
@@ -33,6 +33,7 @@ def command(
     claims_file: Path | None,
 ) -> None:
     """Show a claim, or a quantity such as tau, threshold_S5 or least_T, and evaluate it."""
+    from bounds.symbols.quantity import Quantity
     from bounds.values.given import NAMED, stated_constants
     from verify.report.listing import describe_claim, describe_quantity
 
@@ -41,10 +42,12 @@ def command(
     values: dict[str, Any] = {text.split("=")[0].strip(): text.split("=", 1)[1] for text in assignments}
     if activation:
         values["constants"] = stated_constants(activation, constants)
-    if name in NAMED and not any(claim.statement == name for claim in chosen((), claims_file)):
-        blocks, wanted = [describe_quantity(NAMED[name], latex)], [NAMED[name]]
+    own = chosen((), claims_file)
+    quantities = {**NAMED, **{part.name: part for claim in own for part in claim.parts if isinstance(part, Quantity)}}
+    if name in quantities and not any(claim.statement == name for claim in own):
+        blocks, wanted = [describe_quantity(quantities[name], latex)], [quantities[name]]
     else:
-        claims = chosen((name,), claims_file)
+        claims = named((name,), own)
         blocks, wanted = [describe_claim(claim, latex) for claim in claims], _sides(claims)
     click.echo("\n\n".join([*blocks, *([_values(wanted, values | {"digits": digits})] if values else [])]))
 

@@ -18,4 +18,4 @@ def derive(claim: Claim | str, *, lemmas: Iterable[Claim] = ()) -> Replay:
     if len(chosen) != 1 or chosen[0].kind is Kind.REAL:
         raise InputError("`derive` takes one claim about descent. `prove` and `run` take claims in real variables.")
     result = Deriver([*own, *chosen]).judge(chosen[0])
-    return Replay(False, (result.detail,)) if result.proof is None else replay(result.proof)
+    return Replay(False, (result.detail,)) if result.proof is None else replay(result.proof, [*own, *chosen])

@@ -12,7 +12,7 @@ from bounds.errors import InputError
 from bounds.formula import unparse
 from bounds.symbols.quantity import Defined
 from bounds.text import listed, printable
-from verify.certificates.format import READABLE, Rejected, read_claim, whose
+from verify.certificates.format import READABLE, Rejected, python_in, read_claim, whose
 from verify.results.result import Certificate
 
 LARGEST_FILE = 2**29
@@ -44,9 +44,8 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     if version not in READABLE:
         raise InputError(f"This release reads certificates of format {listed(READABLE)}, not {version}. Upgrade it.")
     own = list(claims)
-    for key, what in {"in_python": "an observable", "own_assumptions": "an assumption"}.items():
-        if isinstance(content["claim"], Mapping) and content["claim"].get(key) and not own:
-            raise InputError(f"Its claim has {what} written in Python. Give the file that declares it with --claims.")
+    if (what := python_in(content)) and not own:
+        raise InputError(f"Its claim has {what} written in Python. Give the file that declares it with --claims.")
     try:
         known = known_with(own)
         claim = read_claim(content["claim"], known)

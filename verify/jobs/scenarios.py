@@ -9,7 +9,7 @@ from bounds.claim import Claim
 from bounds.errors import InputError
 from bounds.formula.numbers import whole
 from bounds.source.scenario import Scenario
-from simulations.data.built_in import separable, two_point
+from simulations.data.built_in import builtin, is_builtin, separable, two_point
 from simulations.data.dataset import Dataset
 from simulations.problem import MOST_STEPS
 from verify.checker.problem_setting import ProblemSetting
@@ -43,6 +43,8 @@ def prepare(scenario: Scenario, seed: int) -> tuple[ProblemSetting, int]:
 
 
 def _data(given: Any, seed: int) -> Any:
+    if isinstance(given, str) and is_builtin(given):
+        return builtin(given, seed)
     if not (isinstance(given, tuple) and given and isinstance(given[0], str)):
         return given(seed) if callable(given) else given
     try:

@@ -33,7 +33,7 @@ _PROVENANCES = {
 
 _SYMBOLS = {
     **{"alpha": "α", "beta": "β", "beta_tilde": "β̃", "gamma": "γ", "kappa": "κ", "rho": "ρ"},
-    **{"eta": "η", "stepsize": "η̃"},
+    **{"eta": "η", "stepsize": "η̃", "rate": "η̃"},
 }
 _MOST_ITEMS = 20
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -194,7 +194,9 @@ def violation_kind(violation: Violation) -> str:
 
 def facts(run: RunSummary) -> dict[str, str]:
     """A run's steps and facts as text for reading, each under its symbol or its name."""
-    named = {_SYMBOLS.get(name, name.replace("_", " ")): fact(value) for name, value in run.facts.items()}
+    # A stepsize that is a formula has no one value, and stands as the `rate`.
+    known = {name: value for name, value in run.facts.items() if value is not None or name not in ("eta", "stepsize")}
+    named = {_SYMBOLS.get(name, name.replace("_", " ")): fact(value) for name, value in known.items()}
     return {"steps": number(run.steps), **named}
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import verify
@@ -11,7 +12,7 @@ from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.opinions import cross_checked
 from verify.results.result import OTHER_DYNAMICS, Result, Verdict, Violation
 from verify.rules import cite, conclude
-from verify.vocabulary import G, L
+from verify.vocabulary import G, L, change, r
 
 OTHERS = {
     "the loss is exp(-z)": {"eta": 1, "loss": "exp(-z)"},
@@ -49,3 +50,33 @@ def test_only_a_counterexample_of_plain_descent_contradicts_a_derivation(version
 def test_a_certificate_whose_format_is_no_number_is_damaged(version):
     with pytest.raises(verify.InputError, match="damaged"):
         verify.replay({"format": version, "kind": "run", "claim": {}})
+
+
+@pytest.mark.parametrize("reason", OTHERS)
+def test_a_check_under_other_dynamics_judges_loose_claims_alone_and_shows_the_dynamics(reason, tmp_path):
+    theirs = verify.CLAIMS["lem-B.2"]
+    loose = replace(theirs, id="loose", provenance="user", then=0 <= L)
+    report = verify.check(verify.problem("two-point", width=2, **OTHERS[reason]), 300, [theirs, loose])
+    assert [result.verdict for result in report] == ["untested", "held"]
+    (run,) = report.runs
+    assert not (run.marks.keys() - {"last rise"} or run.levels or run.fits or "margin a" in run.curves)
+    page = (report.save(tmp_path) / "index.html").read_text(encoding="utf-8")
+    assert f"</small> {reason.partition(' is ')[2]}</span>" in page and "η</small> none" not in page
+
+
+def test_a_derived_claim_that_fails_under_other_dynamics_is_refuted_and_no_fault():
+    from_paper = verify.CLAIMS["lem-C.3/perceptron"]
+    claim = replace(from_paper, id="mine", provenance="user", derivation=conclude(cite(from_paper.id)))
+    assert verify.derive(claim)
+    report = verify.check(verify.problem("two-point", width=2, eta=1, weight_decay=0.25), 50, claim)
+    assert (report["mine"].verdict, report["mine"].proof, report.exit_status) == ("refuted", None, 1)
+
+
+def test_a_recorder_with_a_rule_leaves_the_paper_untested():
+    grows = verify.Claim("grows", then=0 <= change(r))
+    recorder = verify.Recorder(verify.problem("two-point", width=2, eta=1), [*about_descent(()), grows], rule="mine")
+    for step in range(1, 6):
+        recorder.record(np.full((2, 2), float(step)))
+    *theirs, mine = recorder.report()
+    assert mine.verdict == "held"
+    assert {result.detail.rpartition(": ")[2] for result in theirs} == {"the update rule is mine."}

@@ -21,7 +21,7 @@ from simulations.problem import Network, Problem, in_words
 from verify.certificates.format import Rejected, envelope
 from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.problem_setting import ProblemSetting
-from verify.results.result import Violation
+from verify.results.result import OTHER_DYNAMICS, Violation
 
 
 def run_violation(claim: Claim, setting: ProblemSetting, step: int, decision: Decision, scenario: str) -> Violation:
@@ -82,7 +82,7 @@ def _write_dynamics(dynamics: Dynamics) -> dict[str, Any]:
     assert not dynamics.rule
     if dynamics == PLAIN:
         return {}
-    return {"format": 3, "loss": unparse(dynamics.loss.expr), "weight_decay": unparse(dynamics.decay)}
+    return {"format": OTHER_DYNAMICS, "loss": unparse(dynamics.loss.expr), "weight_decay": unparse(dynamics.decay)}
 
 
 def _read_dynamics(stored: Mapping[str, Any]) -> tuple[sympy.Expr, Dynamics]:

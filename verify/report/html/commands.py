@@ -3,7 +3,15 @@
 import hashlib
 import shlex
 
+from bounds.catalog import needs_its_file
 from bounds.claim import Claim
+from verify.certificates.format import python_in
+from verify.results.result import Result
+
+
+def replay_needs_claims(result: Result) -> bool:
+    """Whether a result's certificates replay only beside the file that declares its claim, or one that it cites."""
+    return needs_its_file(result.claim) or bool(result.proof and python_in(result.proof))
 
 
 def judge_again(reproduce: str, claim: Claim) -> str:

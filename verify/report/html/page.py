@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from bounds.catalog import needs_its_file, paper_of
+from bounds.catalog import paper_of
 from bounds.claim import Provenance
 from bounds.text import counted
 from verify.report import main_results, tables, wording
@@ -78,7 +78,6 @@ def _environment() -> "Environment":
         formula=mathml.formula,
         main_results=main_results,
         counted=counted,
-        needs_its_file=needs_its_file,
         Verdict=Verdict,
         Provenance=Provenance,
         GRID=plot.GRID,
