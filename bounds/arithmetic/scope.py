@@ -47,6 +47,14 @@ def written_out(expr: Basic) -> Basic | None:
     return None
 
 
+def _sides(condition: Basic) -> list[Basic]:
+    """The sides of the relations that a condition joins."""
+    if isinstance(condition, Relational):
+        return list(condition.args)
+    joins = isinstance(condition, sympy.And | sympy.Or | sympy.Not | sympy.ITE)
+    return [side for part in condition.args for side in _sides(part)] if joins else []
+
+
 class Scope:
     """Values for symbols, and from them the value of any expression. Each subexpression is computed once.
 
@@ -112,13 +120,24 @@ class Scope:
             case sympy.Piecewise():
                 result = arithmetic.undefined()
                 for piece, condition in reversed(expr.args):
-                    result = arithmetic.select(self.truth(condition), self.value(piece), result)
+                    result = self._case(condition, self.value(piece), result)
                 return result
         if expr is sympy.pi:
             return arithmetic.pi()
         if expr in (sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I):
             return arithmetic.undefined()
         return self.leaf(expr)
+
+    def _case(self, condition: Basic, then: Value, otherwise: Value) -> Value:
+        """An enclosure of whichever applies. Where the condition may have no value, neither applies."""
+        arithmetic, truth = self.arithmetic, self.truth(condition)
+        either = arithmetic.select(truth, then, otherwise)
+        if not truth.unknown.any():
+            return either
+        # A slope at a flat join has NaN written into its condition, to ask for both cases.
+        sides = (side for side in _sides(condition) if not side.has(sympy.nan))
+        defined = reduce(operator.and_, (arithmetic.is_finite(self.value(side)) for side in sides), truth.unknown)
+        return arithmetic.select(Truth.of(defined | ~truth.unknown), either, arithmetic.undefined())
 
     def _truth(self, condition: Basic) -> Truth:
         match condition:

@@ -222,3 +222,11 @@ def test_a_float_run_that_slips_off_a_kink_is_no_evidence():
 def test_a_step_at_which_the_premise_ties_is_not_passed_over(then):
     result = check(problem("two-point", width=2, eta=1), 20, Claim("mine", given=[L <= L_0], then=then))["mine"]
     assert (result.verdict, result.violations[0].step) == (Verdict.UNRESOLVED, 0)
+
+
+@pytest.mark.parametrize("place", ["premise", "conclusion"])
+def test_cases_whose_condition_has_no_value_have_none(place):
+    """G < L always, so neither case applies. That both would meet the bound decides nothing."""
+    bounded = Piecewise((G, log(G - L) > 0), (G / 2, True)) <= 1
+    claim = Claim("cases", given=[bounded], then=L <= G) if place == "premise" else Claim("cases", then=bounded)
+    assert check(problem("xor", width=4, eta=1), 20, claim)["cases"].verdict == "unresolved"
