@@ -125,6 +125,34 @@ def autograd(problems, direction):
     return run
 
 
+OTHER_DYNAMICS = {"loss": "exp(-z)", "stepsize": "1/(L*sqrt(t+1))", "weight_decay": 0.01}
+
+
+def bare_autograd(problems, direction):
+    """The usual torch loop under `OTHER_DYNAMICS`, for one run. It records nothing, which spares it work."""
+    (problem,) = problems
+    arrays = (problem.data.x, problem.data.y, problem.start, np.array(problem.network.signs, dtype=float))
+    x, y, start, signs = map(torch.tensor, arrays)
+
+    def weights_after(steps):
+        w = start.clone().requires_grad_()
+        for t in range(steps):
+            z = x @ w.T
+            risk = torch.exp(-y * ((z / 2 + torch.nn.functional.softplus(z) / 8) @ signs) / len(signs)).mean()
+            (gradient,) = torch.autograd.grad(risk, w)
+            with torch.no_grad():
+                w -= (gradient + 0.01 * w) / (risk * math.sqrt(t + 1))
+        return w.detach().numpy()
+
+    (chunk,) = next(descend(problems, 3, chunk_steps=4))
+    np.testing.assert_allclose(weights_after(3), chunk.weights(np.array([3]))[0], rtol=1e-7, atol=1e-10)
+
+    def run(steps):
+        weights_after(steps)
+
+    return run
+
+
 def products(problems, direction):
     """Nothing but the two matrix products of each step, into arrays that already exist."""
     x, w = problems[0].data.x, problems[0].start

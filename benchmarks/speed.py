@@ -20,12 +20,11 @@ import joblib
 import numpy as np
 from table import line, verdict
 
-from bounds.activations import activation
 from bounds.errors import InputError
 from bounds.text import counted
 from simulations.data.dataset import Dataset
 from simulations.engines import check_device
-from simulations.problem import Network, Problem, balanced
+from simulations.problem import problem
 
 ETA = 10
 COMPARED_STEPS = 3
@@ -33,6 +32,7 @@ RIVALS = {
     "JAX": contenders.jax_scan,
     "torch.compile": contenders.torch_compile,
     "autograd": contenders.autograd,
+    "bare autograd": contenders.bare_autograd,
     "bare products": contenders.products,
     "bare products, transposed": contenders.transposed_products,
 }
@@ -47,9 +47,11 @@ class Workload(NamedTuple):
     m: int
     steps: dict  # for each contender. The slow ones take fewer, as each of their steps costs the same.
     targets: tuple  # (rivals, how many times as fast as the best of them the engine should be)
+    is_plain: bool = True
 
     def __str__(self):
-        return f"{counted(self.runs, 'run')}: n = {self.n:,}, d = {self.d:,}, m = {self.m}"
+        kind = counted(self.runs, "run") if self.is_plain else "other dynamics"
+        return f"{kind}: n = {self.n:,}, d = {self.d:,}, m = {self.m}"
 
     def problems(self):
         """Points in the unit ball, separable along w* = e₁, and a random start for each run."""
@@ -57,9 +59,9 @@ class Workload(NamedTuple):
         x, y = random.normal(size=(self.n, self.d)), np.resize([1.0, -1.0], self.n)
         x[:, 0] = y * (1 + abs(x[:, 0]))
         data = Dataset("benchmark", x / (1.001 * np.linalg.norm(x, axis=1).max()), y)
-        network = Network(activation("leaky-softplus"), balanced(self.m))
+        dynamics = {"eta": ETA} if self.is_plain else contenders.OTHER_DYNAMICS
         starts = random.normal(size=(self.runs, self.m, self.d))
-        return [Problem(data, network, start, ETA * self.m) for start in starts], np.eye(1, self.d)[0]
+        return [problem(data, width=self.m, start=start, **dynamics) for start in starts], np.eye(1, self.d)[0]
 
 
 WORKLOADS = {
@@ -79,6 +81,14 @@ WORKLOADS = {
         ((("bare products", "bare products, transposed"), 1 / 1.25),),
     ),
     "wide": Workload(1, 200, 3072, 40, {"engine": 10**4, "autograd": 400}, ((("autograd",), 8),)),
+    **{
+        f"other-{size}": Workload(1, *shape, {"engine": T, "bare autograd": T}, ((("bare autograd",), 1),), False)
+        for size, shape, T in (
+            ("small", (4, 2, 20), 5000),
+            ("medium", (357, 64, 20), 2000),
+            ("large", (6000, 3072, 40), 20),
+        )
+    },
 }
 CHECK_STEPS, CHECK_TARGET, MEMORY_TARGET, GROWTH_TARGET = 10**7, 100, 1000, 1.1
 

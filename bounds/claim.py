@@ -284,14 +284,7 @@ class Claim:
         for part in self.parts:
             if type(part) is sympy.Symbol and not set(part.assumptions0.items()) <= _REAL:
                 raise InputError(f"declare {part} as real and no more, and put what is known of it in `given`.")
-            if isinstance(part, Symbolic | SymbolicOperator):
-                raise InputError(f"no run measures {part}, so it may stand in a derivation but not in a claim.")
-            if isinstance(part, sympy.Function) and not (function_name(part) or isinstance(part, _OTHER_FUNCTIONS)):
-                raise InputError(f"the function {part.func} is unknown. Take functions from verify.vocabulary.")
-            if isinstance(part, FOLDS) and not isinstance(part, total) and not is_condition(part.args[0]):
-                raise InputError(f"{part.func} takes a condition first, such as L <= 1, not {part.args[0]}.")
-            if isinstance(part, change) and any(isinstance(p, (change, *FOLDS)) for p in parts(*part.args)):
-                raise InputError(f"{part} must be the increment of a quantity of one iterate.")
+            check_measurable(part)
             if isinstance(part, sympy.Symbol) and not isinstance(part, Quantity) and self.kind is not Kind.REAL:
                 raise InputError(
                     f"the symbol {part} is unknown. Take symbols from verify.vocabulary, or name your own with "
@@ -301,6 +294,18 @@ class Claim:
             raise InputError("two different assumptions have one name. Rename one.")
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"two different symbols are named {repeated[0]}, perhaps inside a definition. Rename one.")
+
+
+def check_measurable(part: sympy.Basic) -> None:
+    """Refuse a part of a formula to which no run can give a value."""
+    if isinstance(part, Symbolic | SymbolicOperator):
+        raise InputError(f"no run measures {part}, so it may stand in a derivation but not in a claim.")
+    if isinstance(part, sympy.Function) and not (function_name(part) or isinstance(part, _OTHER_FUNCTIONS)):
+        raise InputError(f"the function {part.func} is unknown. Take functions from verify.vocabulary.")
+    if isinstance(part, FOLDS) and not isinstance(part, total) and not is_condition(part.args[0]):
+        raise InputError(f"{part.func} takes a condition first, such as L <= 1, not {part.args[0]}.")
+    if isinstance(part, change) and any(isinstance(p, (change, *FOLDS)) for p in parts(*part.args)):
+        raise InputError(f"{part} must be the increment of a quantity of one iterate.")
 
 
 def by_id(claims: Iterable[Claim]) -> dict[str, Claim]:

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from bounds.arithmetic import Intervals
 from bounds.arrays import Floats
 from bounds.claim import Claim
+from bounds.formula import unparse
 from simulations.engines import descend
 from simulations.engines.chunk import Chunk
 from verify.checker.iterate_record import records_of
@@ -64,8 +66,19 @@ class EngineChecker(ProblemChecker):
         # The last row of all only looks ahead.
         if end <= len(chunk) and chunk.first + end <= self.steps:
             before = max(end - 1, 0)
-            self.overflow(chunk.first + end, chunk.weights(np.array([before]))[0] if chunk.weights else None)
+            w = chunk.weights(np.array([before]))[0] if chunk.weights else None
+            self.overflow(chunk.first + end, w)
+            if w is not None:
+                self._blame_the_stepsize(chunk.first + before, w)
         self.latest = None if self.diverged else chunk.rows[:, len(chunk) - 1].copy()
+
+    @np.errstate(all="ignore")
+    def _blame_the_stepsize(self, step: int, w: Floats) -> None:
+        """Say so if the run ended because the formula for its stepsize had no value at this last iterate."""
+        if (rate := self.setting.dynamics.rate) is not None:
+            at = self.setting.iterate(Intervals(), w, step)
+            if not at.arithmetic.is_finite(at.value(rate)).all():
+                self.summary.notes.append(f"The stepsize {unparse(rate)} may have no value at step {step:,}.")
 
 
 def descend_checked(

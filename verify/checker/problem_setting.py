@@ -18,7 +18,7 @@ from bounds.claim import Assumption
 from bounds.descent import vocabulary as symbols
 from bounds.descent.dynamics import BUDGET, settled
 from bounds.descent.facts import Facts
-from bounds.descent.iterate import Model
+from bounds.descent.iterate import Iterate, Model, at_steps
 from bounds.errors import InputError
 from bounds.slopes import value_at
 from bounds.symbols.quantity import Quantity
@@ -125,6 +125,11 @@ class ProblemSetting(Setting):
                 direction=unit,
                 dynamics=replace(self.dynamics, decay=self.dynamics.decay / network.scale**2),
             )
+
+    def iterate(self, arithmetic: Arithmetic, w: Floats, step: int) -> Iterate:
+        """The network at one of the problem's iterates, of whose past only the step is known."""
+        model = self.model(arithmetic)
+        return Iterate(model, self.weights(model, w[None]), at_steps(arithmetic, step))
 
     def weights(self, model: Model, w: Floats) -> Value:
         """The problem's weights (steps by m by d) as the model's."""

@@ -6,11 +6,10 @@ from typing import Any, Literal, ParamSpec
 
 import sympy
 
-from bounds.arithmetic import Balls
+from bounds.arithmetic import Balls, Intervals
 from bounds.arithmetic.domain import surely_undefined
-from bounds.descent.dynamics import BUDGET
-from bounds.descent.iterate import Iterate, at_steps
-from bounds.descent.vocabulary import TIME, b, r, r_0
+from bounds.descent.dynamics import BUDGET, PLAIN
+from bounds.descent.vocabulary import TIME, L, b, r, r_0
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
 from bounds.paper.claims.acceleration import accelerated_eta, least_T
@@ -59,23 +58,25 @@ def setting_for(
             f"accelerated_eta is the stepsize of Corollary 4.2, which needs at least {needed:,} steps on this problem, "
             f"not {steps:,}."
         )
-    if (rate := setting.dynamics.rate) is not None:
-        start = _start(setting)
-        if surely_undefined(start, rate).all() or start.truth(sympy.Gt(rate, 0, evaluate=False)).no.all():
-            raise InputError(
-                f"The stepsize {unparse(rate)} must be a positive number at the start, where t = 0, and it is not."
-            )
+    if setting.dynamics != PLAIN:
+        _check_the_start(setting)
     return setting
+
+
+def _check_the_start(setting: ProblemSetting) -> None:
+    start, rate = setting.iterate(Intervals(), setting.problem.start, 0), setting.problem.stepsize
+    with start.arithmetic.active():
+        if surely_undefined(start, L).all():
+            raise InputError(
+                f"The loss {setting.dynamics.loss.name} has no value at the start. It needs one at every z."
+            )
+        if surely_undefined(start, rate).all() or start.truth(sympy.Gt(rate, 0, evaluate=False)).no.all():
+            raise InputError(f"The stepsize {unparse(rate)} must be a positive number at the start, where t = 0.")
 
 
 def least_budget(setting: ProblemSetting) -> int:
     """The least number of steps that Corollary 4.2 asks for, or one more if 256 bits cannot tell."""
-    start = _start(setting)
+    start = setting.iterate(Balls(256), setting.problem.start, 0)
     budget = start.value(replaced(least_T.definition.args[0], {r_0: r}))
     with start.arithmetic.active():
         return int(budget.ravel()[0].upper().ceil().unique_fmpz())
-
-
-def _start(setting: ProblemSetting) -> Iterate:
-    model = setting.model(balls := Balls(256))
-    return Iterate(model, setting.weights(model, setting.problem.start[None]), at_steps(balls, [0]))

@@ -12,11 +12,12 @@ from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
 from bounds.arrays import Steps
+from bounds.claim import check_measurable
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
 from bounds.formula.numbers import whole
 from bounds.symbols.operators import OPERATORS
-from bounds.symbols.quantity import Quantity
+from bounds.symbols.quantity import Quantity, parts
 from bounds.symbols.unevaluated import without_floats
 from bounds.values.given import NAMED
 from simulations.engines import descend
@@ -74,12 +75,14 @@ def tracker_for(
 
 
 def _column(given: Any, names: dict[str, Any]) -> tuple[str, Basic | None]:
-    if isinstance(given, str):
-        return given.strip(), None if given.strip() == WEIGHTS else parse(given, names)
-    if not isinstance(given, Expr | Boolean):
+    if not isinstance(given, str | Expr | Boolean):
         raise InputError(f"A quantity is a formula, as text or in the vocabulary's symbols, not {given!r}.")
-    formula = without_floats(given)
-    return unparse(formula), formula
+    if isinstance(given, str) and given.strip() == WEIGHTS:
+        return WEIGHTS, None
+    formula = parse(given, names) if isinstance(given, str) else without_floats(given)
+    for part in parts(formula):
+        check_measurable(part)
+    return given.strip() if isinstance(given, str) else unparse(formula), formula
 
 
 def _kept_steps(last: int, every: int | str) -> Steps:

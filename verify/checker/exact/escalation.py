@@ -9,7 +9,7 @@ from sympy import Basic
 
 from bounds.arithmetic import Missing
 from bounds.arrays import Floats
-from bounds.claim import Claim, Kind, formulas
+from bounds.claim import Claim, Kind, formulas, own_observables
 from bounds.descent.vocabulary import TIME, eta, stepsize
 from bounds.symbols.operators import FOLDS, first, reached
 from bounds.symbols.quantity import parts, unfold
@@ -72,8 +72,8 @@ class Escalation:
         return claim.kind is Kind.POINTWISE and not self._follows_a_schedule(claim)
 
     def _follows_a_schedule(self, claim: Claim) -> bool:
-        uses_the_stepsize = claim.is_about_steps or stepsize in claim.parts or eta in claim.parts
-        return uses_the_stepsize and self.setting.dynamics.is_scheduled
+        may_use_it = claim.is_about_steps or {stepsize, eta}.intersection(claim.parts) or own_observables(claim)
+        return self.setting.dynamics.is_scheduled and bool(may_use_it)
 
     def _run(self, claim: Claim, restart: ProblemSetting, steps: int) -> ExactRun:
         if not steps:
@@ -85,7 +85,7 @@ class Escalation:
     def _starts(self, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[int, Floats]]:
         """The steps from which the exact run may start, with their iterates, the nearest first."""
         assert point.w is not None
-        if self._follows_a_schedule(claim):
+        if self._follows_a_schedule(claim) or (point.lag and self.setting.dynamics.is_scheduled):
             yield 0, self.setting.problem.start
             return
         folds = [part for part in claim.parts if isinstance(part, FOLDS)]

@@ -15,6 +15,8 @@ from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
 
+_ADVICE = 'If that is meant, name the update, as in rule="Adam", to have your own claims judged on its steps.'
+
 
 class Loop(ABC):
     """A user's training loop, as it is being judged.
@@ -63,7 +65,8 @@ class Loop(ABC):
             # Increments are those of plain descent, so they say nothing of the steps that this loop took.
             results = [self.voided(r, finding) if r.claim.is_about_steps else r for r in results]
             marks = {name: step for name, step in run.marks.items() if name in run.levels}
-            run = replace(run, bounds={}, fits=(), marks=marks, notes=(*run.notes, finding))
+            advice = [] if self.audit.failed_at is None else [_ADVICE]
+            run = replace(run, bounds={}, fits=(), marks=marks, notes=(*run.notes, finding, *advice))
         return report_of(self.command, self.claims, results, replace(run, partial=partial), {"steps": run.steps})
 
     def overflow(self, before: Floats | None) -> None:
