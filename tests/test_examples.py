@@ -19,6 +19,7 @@ SCRIPTS = {
     "own_activation": ("Premise 2 holds", 40),
     "own_claim": ("refuted    long-steps@0.5", 1),
     "own_data": ("Read 150 rows", 1),
+    "own_dynamics": ("loss exp(-z), stepsize 10/L", 1),
     "own_log": ("The log has no column v", 20),
     "own_loop": ("Your loop on separable", 40),
     "own_model": ("The run agrees with the declared κ", 25),
