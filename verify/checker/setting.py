@@ -12,6 +12,7 @@ from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.formula import unparse
 from bounds.source.standing import obstacles_in
 from bounds.symbols.quantity import Quantity, unfold
+from bounds.threads import cached_property
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,9 +46,20 @@ class Setting:
 
     def unmet(self, assumption: Assumption) -> str:
         """Why an assumption is not met, or "" if it is."""
-        settled = {**self.obstacles, **obstacles_in(self.dynamics)}
-        if assumption in settled:
-            return settled[assumption]
+        if assumption not in self._settled:
+            self._settled[assumption] = self._examined(assumption)
+        return self._settled[assumption]
+
+    def assumed_by(self, claim: Claim) -> tuple[str, ...]:
+        """The names of the unproved constants on which the claim rests."""
+        used = {*claim.parts, *(constant for assumption in claim.assumptions for constant in assumption.constants)}
+        return tuple(sorted(constant.name for constant in self.assumed & used))
+
+    @cached_property
+    def _settled(self) -> dict[Assumption, str]:
+        return {**self.obstacles, **obstacles_in(self.dynamics)}
+
+    def _examined(self, assumption: Assumption) -> str:
         if not (assumption.obstacle or assumption.requires):
             return "nothing here establishes it"
         reasons = (
@@ -55,11 +67,6 @@ class Setting:
             for each in assumption.requires
         )
         return (assumption.obstacle and self._tested(assumption)) or next(filter(None, reasons), "")
-
-    def assumed_by(self, claim: Claim) -> tuple[str, ...]:
-        """The names of the unproved constants on which the claim rests."""
-        used = {*claim.parts, *(constant for assumption in claim.assumptions for constant in assumption.constants)}
-        return tuple(sorted(constant.name for constant in self.assumed & used))
 
     def _tested(self, assumption: Assumption) -> str:
         return "its test needs the data and the network, which are not seen here"

@@ -80,3 +80,10 @@ def test_a_recorder_with_a_rule_leaves_the_paper_untested():
     *theirs, mine = recorder.report()
     assert mine.verdict == "held"
     assert {result.detail.rpartition(": ")[2] for result in theirs} == {"the update rule is mine."}
+
+
+@pytest.mark.parametrize("reason", OTHERS)
+def test_a_sweep_under_other_dynamics_tests_none_of_the_paper_and_has_none_of_its_marks(reason):
+    report = verify.sweep("two-point", width=2, steps=50, workers=1, **OTHERS[reason])
+    assert {result.detail.rpartition(": ")[2] for result in report} == {f"{reason}."}
+    assert report.exit_status == 3 and [(row.s4, row.s5, row.tau) for row in report.rows] == [(None,) * 3]
