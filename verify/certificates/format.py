@@ -10,7 +10,7 @@ from bounds.claim import Claim, Premise, Provenance, formulas, original_id, own_
 from bounds.formula import parse, unparse
 from bounds.paper.revised import forms
 from bounds.paper.vocabulary import QUANTITIES
-from bounds.symbols import operators
+from bounds.symbols.operators import OPERATORS
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
 from verify.results.result import OTHER_DYNAMICS, Certificate
 
@@ -19,7 +19,6 @@ FORMATS = {"proof": 1, "point": 1, "run": 1, "derivation": 2}
 
 READABLE = sorted({*FORMATS.values(), OTHER_DYNAMICS})
 
-_OPERATORS = ("change", "first", "total", "reached", "always", "sample_mean", "sample_min", "sample_max")
 _BUILT_IN = {symbol for symbol in QUANTITIES.values() if isinstance(symbol, Constant | Observable)}
 
 
@@ -107,7 +106,7 @@ def _parse_claim(stored: Mapping[str, Any], declared: Claim | None) -> Claim:
     if lacking := [name for name in stored.get("own_assumptions", ()) if name not in own]:
         raise Rejected(f"it has the assumption {lacking[0]!r:.40}, which no given claim of its id has")
     assumptions = BUILT_IN_ASSUMPTIONS | {name: own[name] for name in stored.get("own_assumptions", ())}
-    names: dict[str, Any] = {name: getattr(operators, name) for name in _OPERATORS}
+    names: dict[str, Any] = dict(OPERATORS)
     names |= {symbol.name: symbol for symbol in _BUILT_IN} | observables
     names |= {name: sympy.Symbol(name, real=True) for name in stored["variables"]}
     for name, text in stored["where"]:

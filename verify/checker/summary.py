@@ -39,6 +39,8 @@ class Summary:
         self._marks = [mark for mark in paper.marks if applies and not any(map(setting.unmet, mark.given))]
         plots = (*OF_ANY_RUN, *(paper.curves if applies else ()))
         self._formulas = {name: expr for plot in plots for name, expr in plot.formulas.items()}
+        if setting.dynamics.rate is not None:  # Scaling by the stepsize shows a rate only while that is constant.
+            del self._formulas["scaled risk"]
         self.buckets = {name: Buckets(plot.logarithmic) for plot in plots for name in plot.formulas}
         steps = (first(mark.at, t) if mark.is_condition else mark.at for mark in self._marks)
         self.folds = [part for part in parts(*self._formulas.values(), *steps) if isinstance(part, FOLDS)]

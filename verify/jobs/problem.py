@@ -1,8 +1,7 @@
 """`problem`, with the paper's quantities allowed in the stepsize, and the setting of a run of known length."""
 
-from collections.abc import Callable
 from functools import wraps
-from typing import Any, Literal, ParamSpec
+from typing import TYPE_CHECKING, Any, Literal
 
 import sympy
 
@@ -21,8 +20,6 @@ from simulations.data.margin import Margin
 from simulations.problem import Problem
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 
-_Arguments = ParamSpec("_Arguments")
-
 # A claim reads the budget as t. It also speaks of the unscaled network, whose η is b² times the problem's.
 _ACCELERATED = Defined(accelerated_eta.name, replaced(accelerated_eta.definition, {TIME: BUDGET}) / b**2)
 
@@ -34,16 +31,14 @@ def read_stepsize(given: Any) -> Any:
     return replaced(read, {accelerated_eta: _ACCELERATED}) if is_formula else given
 
 
-def _reading_stepsizes(make: Callable[_Arguments, Problem]) -> Callable[_Arguments, Problem]:
-    @wraps(make, assigned=("__name__", "__qualname__", "__doc__"))
-    def reading(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Problem:
-        kwargs.update({name: read_stepsize(kwargs[name]) for name in ("eta", "stepsize") if name in kwargs})
-        return make(*args, **kwargs)
+if TYPE_CHECKING:
+    problem = plain.problem
+else:
 
-    return reading
-
-
-problem = _reading_stepsizes(plain.problem)
+    @wraps(plain.problem, assigned=("__doc__",))
+    def problem(*args: Any, **kwargs: Any) -> Problem:
+        rates = {name: read_stepsize(kwargs[name]) for name in ("eta", "stepsize") if name in kwargs}
+        return plain.problem(*args, **kwargs | rates)
 
 
 def setting_for(

@@ -69,6 +69,12 @@ def test_an_increment_of_plain_descent_is_not_taken_for_one_with_weight_decay(cl
     assert judged(claim, **run, weight_decay=0.05).verdict == "refuted"
 
 
+def test_the_risk_is_not_plotted_times_a_stepsize_that_varies():
+    runs = (verify.check(verify.problem("xor", width=2, stepsize=rate), 9, "thm-3.2").runs[0] for rate in (1, "1/L"))
+    constant, varying = (set(run.curves) for run in runs)
+    assert "scaled risk" in constant - varying and "risk" in varying
+
+
 def test_the_quantities_follow_the_loss():
     assert judged(Claim("equal", then=L <= G), loss="exponential", stepsize=1).verdict == "held"
     assert judged(Claim("equal", then=L <= G), stepsize=1).verdict == "refuted"
