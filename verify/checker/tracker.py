@@ -1,20 +1,23 @@
 """The values of some formulas at chosen steps of a run, gathered chunk by chunk."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from sympy import Basic, Expr
+from sympy import Basic, Expr, S
 
 from bounds.arithmetic import Intervals, Missing, Truth, Wide
 from bounds.arrays import Floats, Steps
+from bounds.descent.dynamics import PLAIN
 from bounds.descent.iterate import Iterate, at_steps
+from bounds.descent.vocabulary import stepsize
 from bounds.errors import InputError
 from bounds.formula import unparse
 from bounds.symbols.operators import FOLDS
 from bounds.symbols.quantity import parts
-from simulations.engines.chunk import Chunk
+from simulations.engines.chunk import Chunk, Column
+from verify.checker.engine_record import EngineRecord
 from verify.checker.folds import Folds, by_step
 from verify.checker.iterate_record import records_of, steps_at_once
 from verify.checker.problem_setting import ProblemSetting
@@ -22,6 +25,19 @@ from verify.checker.record import Record, Recorded, Rows
 
 MOST_NUMBERS = 2 * 10**8
 _SHARP = 1e-6  # The relative width of an enclosure beyond which the iterate itself is consulted.
+
+
+class _Unproved(EngineRecord):
+    """An engine's numbers under other dynamics, which is far quicker than enclosing them from the iterates.
+
+    Its widths are those of plain descent, so they bound nothing. That does for a table, though not for a verdict.
+    """
+
+    def __init__(self, chunk: Chunk, setting: ProblemSetting) -> None:
+        super().__init__(chunk, replace(setting, values={**setting.values, stepsize: S.One}))
+
+    def increment(self, quantity: Basic, at: Recorded) -> None:
+        return None
 
 
 class Tracker:
@@ -47,10 +63,19 @@ class Tracker:
             return
         end = chunk.finite_rows
         if end:
-            for record in records_of(replace(chunk, rows=chunk.rows[:, : end + 1]), self.setting):
+            for record in self._records(replace(chunk, rows=chunk.rows[:, : end + 1])):
                 self._take(record)
         if end < len(chunk):
             self.overflow = chunk.first + end
+
+    def _records(self, chunk: Chunk) -> Iterable[Record]:
+        if (
+            self.setting.dynamics != PLAIN
+            and np.isfinite(chunk.rows).all()
+            and (chunk.rows[Column.POTENTIAL] >= 0).all()
+        ):
+            return [_Unproved(chunk, self.setting)]
+        return records_of(chunk, self.setting)
 
     def _take(self, record: Record) -> None:
         self._folds.absorb(self._recorded(record, np.arange(len(record.steps))), record.steps)

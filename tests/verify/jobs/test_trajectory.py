@@ -18,12 +18,16 @@ from verify.vocabulary import L
 
 PLAIN = Run(ACTIVATIONS[1], *CHAOTIC, (1, -1), ((0.3, -1.1), (0.7, 0.2)), Fraction(9), Fraction(2))
 OTHER = replace(PLAIN, stepsize=Fraction(1), loss=LOSSES[0], rate=RATES[1], decay=Fraction(1, 50))
+NEGATIVE = replace(PLAIN, loss=LOSSES[4])
 XOR = verify.problem("xor", width=4, eta=10)
 
 
-@pytest.mark.parametrize("run", [PLAIN, OTHER], ids=["plain", "other dynamics"])
+@pytest.mark.parametrize("run", [PLAIN, OTHER, NEGATIVE], ids=["plain", "other dynamics", "a negative risk"])
 def test_each_quantity_is_that_of_exact_descent(run):
-    terms, path = [*QUANTITIES, change(RISK), total(RISK), initial(QUANTITIES[1])], tuple(run.path(15, 200))
+    terms, path = (
+        [*QUANTITIES, change(RISK), change(QUANTITIES[1]), total(RISK), initial(QUANTITIES[1])],
+        tuple(run.path(15, 200)),
+    )
     frame = trajectory(posed(run, "leaky-softplus"), 14, [term.formula for term in terms], every=4)
     assert (frame.index.name, list(frame.index)) == ("t", [0, 4, 8, 12, 14])
     exact = [[float(value) for term in terms for value in term.values(path, t)] for t in frame.index]
