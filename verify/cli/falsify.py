@@ -1,7 +1,7 @@
 """`gdverify falsify`: the search for counterexamples."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 @click.option("--tighten", metavar="F", help="First lower each larger side by (1 − F) of its size.")
 @click.option("--drop", metavar="PREMISE", multiple=True, help="Search without this premise. May be repeated.")
 @click.option("--activation", metavar="NAME|EXPR", help="Search with this activation alone.  [default: all that fit]")
+@options.loss
+@click.option("--stepsize", metavar="X", help="Search with this stepsize alone, a number or a formula such as 10/L.")
+@options.weight_decay
 @options.seed
 @campaign_options.workers
 @campaign_options.scheduler
@@ -32,11 +35,11 @@ def command(
     trials: int | None,
     tighten: str | None,
     drop: tuple[str, ...],
-    activation: str | None,
     seed: int,
     workers: int | None,
     scheduler: str | None,
     out: Path | None,
+    **held: Any,
 ) -> int:
     """Search for counterexamples, and measure how tight each claim is."""
     from verify.campaign.fingerprint import default_folder
@@ -44,7 +47,7 @@ def command(
     from verify.falsifier.regime import Regime
     from verify.report.meter import progress
 
-    search = Search(claims, budget, trials, tighten, drop, seed, Regime.of(activation))
+    search = Search(claims, budget, trials, tighten, drop, seed, Regime.of(**held))
     out = out or default_folder("falsify", search.identity)
     with progress() as show:
         report = search.run(workers, scheduler, out, show)

@@ -27,7 +27,8 @@ LEAST_RISK = 1e-130  # Below this, ‖∇L‖² underflows in float64.
 class Cases:
     """The points, starts, stepsizes and free parameters of many cases of one structure.
 
-    Each array has a first axis for the case. `free` has a column for each of `parameters`.
+    Each array has a first axis for the case. `free` has a column for each of `parameters`. If the regime has a
+    stepsize, the cases' own are not used.
     """
 
     structure: Structure
@@ -64,7 +65,7 @@ class Cases:
         """The network that takes these cases' steps, with a row of data and constants for each."""
         shared = self.structure.model(arithmetic)
         step = self.stepsize * self.structure.b**2
-        own = {stepsize: step, eta: step / self.structure.m}
+        own = {stepsize: step, eta: step / self.structure.m} if self.structure.regime.stepsize is None else {}
         own |= {parameter: self.free[:, [i]] for i, parameter in enumerate(self.parameters)}
         if self.structure.has_margin:
             own[gamma] = self.margin
@@ -111,6 +112,8 @@ def decode(claim: Claim, structure: Structure, box: Floats) -> Cases:
         start = np.zeros_like(start)
     values = np.exp(3 * free[:, ::2] + 37 * free[:, ::2] ** 5) * np.where(free[:, 1::2] < -0.7, -1, 1)
     cases = Cases(s, parameters, _points(s, points.reshape(-1, s.n, s.d)), start, np.ones_like(step), values)
+    if s.regime.stepsize is not None:
+        return cases
     if given := fixed.get(stepsize, fixed.get(eta, 0) * s.m):
         return replace(cases, stepsize=np.full_like(step, abs(given) / s.b**2))
     if not s.step_by_risk:

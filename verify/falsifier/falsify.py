@@ -52,6 +52,9 @@ def falsify(
     tighten: Number | None = None,
     drop: str | Iterable[str] = (),
     activation: str | Expr | Activation | None = None,
+    loss: str | Expr = "logistic",
+    stepsize: Number | None = None,
+    weight_decay: Number = 0,
     seed: int = 0,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -62,11 +65,12 @@ def falsify(
 
     `budget` is the seconds for each claim, 5 unless given. `trials` replaces it, for a result that depends on the
     seed alone. `drop` removes premises by name, and then `tighten` lowers each larger side to that share of its size.
-    `activation` holds the search to that one, a name or a formula in z.
+    `activation` holds the search to that one, a name or a formula in z, and `stepsize` to that number or formula.
+    `loss` and `weight_decay` are as for `problem`.
 
     With `out`, work is saved there as it arrives and resumed, and so is the report. Ctrl-C gives a partial report.
     """
-    search = Search(claims, budget, trials, tighten, drop, seed, Regime.of(activation))
+    search = Search(claims, budget, trials, tighten, drop, seed, Regime.of(activation, loss, stepsize, weight_decay))
     report = search.run(workers, scheduler, out, progress)
     if out is not None and not report.partial:
         report.save(out)
@@ -118,7 +122,7 @@ class Search:
     def identity(self) -> dict[str, Any]:
         # `drop` may reach a claim that it did not in the release. Trials are saved by claim, so that one can join in.
         claims = [claim for claim in self.claims if not lacks_a_new_assumption(claim)] or self.claims
-        held = {} if self.regime == FREE else {"regime": fingerprint(self.regime)}  # A name may stand for any formula.
+        held = {"formula": fingerprint(phi)} if (phi := self.regime.activation) else {}  # Its name may be another's.
         return {"command": "falsify", "claims": fingerprint(claims), "seed": self.seed, **self.options, **held}
 
     def run(

@@ -14,11 +14,11 @@ from bounds.activations import ACTIVATIONS, Activation, Constants, z
 from bounds.claim import Claim
 from bounds.descent.vocabulary import TIME, align, gamma, pull
 from bounds.paper.premises import ASSUMPTIONS, TWO_POINTS
-from bounds.symbols.quantity import Constant
+from bounds.symbols.quantity import Constant, parts
 from simulations.data.built_in import two_point
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin
-from simulations.problem import Network, Problem
+from simulations.problem import Network
 from verify.checker.problem_setting import ProblemSetting, values_of
 from verify.constants.certify import certify
 from verify.falsifier.regime import FREE, Regime
@@ -104,7 +104,8 @@ def _unmet(claim: Claim, examples: list[ProblemSetting]) -> str:
 
 
 def _lacking(claim: Claim, setting: ProblemSetting) -> list[str]:
-    needed = (gamma if part in (align, pull) else part for part in claim.parts if isinstance(part, sympy.Symbol))
+    used = (*claim.parts, *parts(setting.problem.stepsize))
+    needed = (gamma if part in (align, pull) else part for part in used if isinstance(part, sympy.Symbol))
     constants = {symbol for symbol in needed if isinstance(symbol, Constant) and symbol != TIME}
     return sorted(constant.name for constant in constants - set(setting.values))
 
@@ -129,7 +130,10 @@ def template(
     else:
         data = Dataset("search", int(radius) * np.outer(labels, axis), np.array(labels))
         margin = Margin(axis, sympy.S.One) if geometry is Geometry.SEPARABLE else None
-    problem = Problem(data, Network(phi, signs, scale), np.zeros((len(signs), d)), sympy.S.One)
+    problem = family.regime.posed(data, Network(phi, signs, scale), np.zeros((len(signs), d)), sympy.S.One)
     constants = phi.sharp or certify(phi).constants
     values = values_of(problem, constants, margin, radius)
-    return ProblemSetting(values=values, problem=problem, constants=constants, margin=margin, radius=radius)
+    dynamics = family.regime.dynamics
+    return ProblemSetting(
+        values=values, problem=problem, constants=constants, margin=margin, radius=radius, dynamics=dynamics
+    )

@@ -45,7 +45,7 @@ def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] 
     if close:
         detail = f"In each case that {effort} ended on, the two sides were too close to tell apart."
         return replace(counts, verdict=Verdict.UNRESOLVED, detail=detail)
-    nearest = max(climbs, key=_score)
+    nearest = max(findings, key=_score)
     miss = nearest.get("miss", "In exact arithmetic its best cases missed the premises.")
     reach = f"A search of {effort}, with runs of up to {MOST_STEPS} steps, tested nothing."
     return Result(claim, Verdict.UNTESTED, f"{reach} {miss}", topic=nearest.get("topic", ""))
@@ -78,4 +78,4 @@ def _refuted(counts: Result, worst: Finding, smallest: dict[str, Any] | None, ef
 
 
 def _score(finding: Finding) -> float:
-    return float(finding["score"])
+    return float(finding.get("score", -math.inf))

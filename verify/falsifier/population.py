@@ -31,6 +31,10 @@ class Runs(Iterate):
         """The rows, reshaped to steps by runs by samples."""
         return np.broadcast_to(rows, (len(self.w), rows.shape[-1])).reshape(-1, self.count, rows.shape[-1])
 
+    def halfway(self, expr: Basic) -> Any:
+        """The increment of a quantity over the first half of each step."""
+        return _guarded_sum([Iterate(self.model, self.w + self.step / 2, self.past).value(expr), -self.value(expr)])
+
     def leaf(self, expr: Basic) -> Value | Truth:
         match expr:
             case change():

@@ -17,16 +17,18 @@ from bounds.arithmetic import Intervals, Wide
 from bounds.arithmetic.float64 import FLOAT64
 from bounds.arrays import Floats, Mask
 from bounds.claim import Claim
-from bounds.descent.iterate import Iterate, is_constant
-from bounds.descent.vocabulary import L
+from bounds.descent.iterate import Iterate, at_steps, is_constant
+from bounds.descent.vocabulary import L, stepsize
 from bounds.formula import unparse
-from bounds.symbols.operators import always, reached
+from bounds.symbols.operators import always, change, reached
 from verify.falsifier.cases import LEAST_RISK, Cases
 from verify.falsifier.population import Runs
 from verify.results.result import Topic
 
 NO_RATIO = -700.0  # The scores of cases inside the premises whose sides are not both positive lie below this.
 OUTSIDE = -1e4
+DESCENDS = sympy.And(0 < stepsize, 0 < 1 / stepsize)
+"""What a problem asks of a stepsize that is a formula: that it is positive and finite at the start."""
 
 _UNDEFINED = 3 * NO_RATIO
 _ROOM = 1e-9  # By which a premise must hold, for Arb to agree once the case is rounded.
@@ -59,8 +61,11 @@ class Scores:
         self.shape = (steps + 1, len(cases))
         self.misses = [self._shortfall(premise.condition) for premise in claim.premises]
         outside = sum(self.misses, np.zeros(self.shape))
+        is_held = cases.structure.regime.stepsize is not None
+        self._stalled = self._shortfall(DESCENDS)[0] if is_held else np.zeros(len(cases))
+        outside += self._stalled
         if not aim.deep:
-            outside += 1e3 * ~(self._by_step(self.at.value(L))[..., 0] >= LEAST_RISK)
+            outside += 1e3 * ~self._in_range()
         self.by_step = np.where(outside > 0, OUTSIDE - outside, self._closeness(claim.conclusions[aim.link]))
         self.step: Any = self.by_step.argmax(axis=0)
         self.best: Floats = self.by_step.max(axis=0)
@@ -77,7 +82,15 @@ class Scores:
             if miss[step, case] > 0:
                 how = self._how(premise.condition, step, case)
                 return f"Premise {premise.name} was never met{how}.", "nearest miss" if how else ""
+        if self._stalled[case]:
+            return "The stepsize was never a positive number at the start.", ""
         return "Every case left the range of a float.", ""
+
+    def _in_range(self) -> Any:
+        """Where floats can hold the risk and its gradient. A loss with cases, such as the hinge, may truly be 0."""
+        size = np.abs(self._by_step(self.at.value(L))[..., 0])
+        vanishes = (size == 0) & self.at.model.dynamics.loss.phi.has(sympy.Piecewise)
+        return vanishes | ((size >= LEAST_RISK) & (size <= 1 / LEAST_RISK))
 
     def _how(self, condition: Basic, step: int, case: int) -> str:
         if isinstance(condition, Relational):
@@ -88,6 +101,10 @@ class Scores:
 
     def _closeness(self, conclusion: Relational) -> Any:
         small, large = self._sides(conclusion.lhs, conclusion.rhs, favour=False)
+        if isinstance(self.at, Runs) and (moved := _monotone(conclusion)) is not None:
+            # Or the climb would end at a step so short that nothing changes, which is as far from failing as can be.
+            unit = np.abs(self.at.halfway(moved))
+            small, large = (np.where(small < large, side / unit, side) for side in (small, large))
         gap = _gap(small, large)
         if isinstance(conclusion, sympy.Eq):
             gap = np.fmax(gap, _gap(*self._sides(conclusion.rhs, conclusion.lhs, favour=False)))
@@ -140,6 +157,12 @@ class Scores:
         return np.broadcast_to(rows, (steps * count, rows.shape[-1])).reshape(steps, count, -1)
 
 
+def _monotone(conclusion: Relational) -> Basic | None:
+    """The quantity of which a conclusion says that no step raises it, or that none lowers it."""
+    increment = next((side for side in conclusion.args if isinstance(side, change)), None)
+    return increment.args[0] if increment is not None and sympy.S.Zero in conclusion.args else None
+
+
 def _gap(small: Floats, large: Floats) -> Any:
     """A signed measure of how far `small` exceeds `large`.
 
@@ -159,8 +182,8 @@ def _deep(cases: Cases) -> Iterate:
 
 def _runs(cases: Cases, steps: int) -> Runs:
     model, path = cases.model(FLOAT64), [cases.start * cases.structure.b]
-    for _ in range(steps):
-        path.append(path[-1] + Iterate(model, path[-1]).step)
+    for step in range(steps):
+        path.append(path[-1] + Iterate(model, path[-1], at_steps(FLOAT64, [step])).step)
     if steps:
         model = cases[np.tile(np.arange(len(cases)), steps + 1)].model(FLOAT64)
     return Runs(model, np.concatenate(path), len(cases))

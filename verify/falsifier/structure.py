@@ -88,14 +88,18 @@ class Structure:
 def _model(s: Structure, arithmetic: Arithmetic) -> Model:
     setting = template(s.family, s.labels, s.d, s.signs, sympy.Rational(s.scale))
     model = setting.model(arithmetic)
-    values = {symbol: model.constants.value(symbol) for symbol in setting.values}
-    return replace(model, constants=Scope(arithmetic, values))
+    # A formula is left to each case, which has its own margin and its own iterates.
+    numbers = {
+        symbol: model.constants.value(symbol) for symbol, value in setting.values.items() if not value.free_symbols
+    }
+    return replace(model, constants=Scope(arithmetic, {**setting.values, **numbers}))
 
 
 def structures(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Structure]:
     """An endless sequence of structures that depends on the arguments alone. It begins with the simplest."""
+    moves = families[0].regime.kind(claim) is Kind.TRAJECTORY
     for block in count():
-        yield from _drawn(families, claim.kind is Kind.TRAJECTORY, starts_at_zero(claim), seed, block)
+        yield from _drawn(families, moves, starts_at_zero(claim), seed, block)
 
 
 def starts_at_zero(claim: Claim) -> bool:
@@ -156,7 +160,9 @@ def _structure(coin: _Coin, families: tuple[Family, ...], moves: bool, at_zero: 
         labels, d = (1, 1), 2
     else:
         labels, d = _signs(coin, MOST_SAMPLES), _early(coin, range(1, MOST_DIMENSIONS + 1))
-    scaled = activation != "linear" and len(names) > 1 and (coin() or (activation == AFFINE.name and coin()))
+    regime = families[0].regime
+    may_scale = regime.allows_a_scale and activation != "linear" and len(names) > 1
+    scaled = may_scale and (coin() or (activation == AFFINE.name and coin()))
     return Structure(
         activation,
         geometry,
@@ -168,7 +174,7 @@ def _structure(coin: _Coin, families: tuple[Family, ...], moves: bool, at_zero: 
         steps=_early(coin, _FIRST_STEPS) if moves else 0,
         step_by_risk=coin(),
         sets_free=coin(),
-        regime=families[0].regime,
+        regime=regime,
     )
 
 

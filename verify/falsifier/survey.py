@@ -8,6 +8,7 @@ box, and Arb is asked only where floats show a violation.
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -27,27 +28,41 @@ from verify.falsifier.witness import VISIBLE, Witness
 LONGEST = 4096
 
 _CASES = {Kind.TRAJECTORY: 96, Kind.POINTWISE: 1024}
-_LONG_GLANCES, _LONG_CASES = 3, 16
+_LONG_GLANCES, _LONG_CASES = 3, 12
 _SUSPECTS = 3  # Of one glance, that Arb is asked about.
 _STEEPEST = 20.0  # A score that gains more than this has entered the premises, which says nothing of its trend.
 
 
+class _Shape(NamedTuple):
+    labels: tuple[int, ...]
+    d: int
+    signs: tuple[int, ...]
+    steps: int
+
+
+_SHAPES = (_Shape((1,), 1, (1,), MOST_STEPS), _Shape((1, -1), 1, (1,), 64), _Shape((1, -1, 1), 2, (1, -1), 64))
+
+
 class Glance(NamedTuple):
-    """One look at a structure. If it is `long`, its most promising cases run on to `LONGEST` steps."""
+    """One look at a structure. If it is `long`, some of its cases run on to `LONGEST` steps.
+
+    Arb is asked about its earliest violations, or with `worst` about its greatest.
+    """
 
     structure: Structure
     seed: tuple[int, int]
     long: bool = False
+    worst: bool = False
 
 
 def glances(claim: Claim, families: tuple[Family, ...], seed: int) -> list[Glance]:
-    """Two looks at each activation: one neuron on one point, and two neurons on three points of both classes."""
-    names = dict.fromkeys(family.activation for family in families)
-    kinds = [[family for family in families if family.activation == name] for name in names]
-    plainest = [_shaped(claim, own[0], (1,), 1, (1,), MOST_STEPS) for own in kinds]
-    inseparable = (next((family for family in own if family.geometry is Geometry.ANY), own[0]) for own in kinds)
-    wider = [_shaped(claim, family, (1, -1, 1), 2, (1, -1), MOST_STEPS // 4) for family in inseparable]
-    return [Glance(structure, (seed, index)) for index, structure in enumerate((*plainest, *wider))]
+    """A look at each activation in each shape. Points of both classes need not be separable, if the claim allows."""
+    structures = []
+    for shape, name in product(_SHAPES, dict.fromkeys(family.activation for family in families)):
+        own = [family for family in families if family.activation == name]
+        mixed = (family for family in own if family.geometry is Geometry.ANY and -1 in shape.labels)
+        structures.append(_shaped(claim, next(mixed, own[0]), shape))
+    return [Glance(structure, (seed, index)) for index, structure in enumerate(structures)]
 
 
 def longer(made: Sequence[Glance], findings: Sequence[Finding]) -> list[Glance]:
@@ -62,15 +77,17 @@ def look(claim: Claim, glance: Glance) -> Finding:
     structure, steps = glance.structure, glance.structure.steps
     finding: Finding = {"activation": structure.activation, "tried": 0, "steps": 0, "promise": 2 * OUTSIDE}
     try:
-        cases = decode(claim, structure, spread(claim, structure, _CASES[claim.kind], glance.seed))
+        cases = decode(claim, structure, spread(claim, structure, _CASES[structure.regime.kind(claim)], glance.seed))
         scores = _scores(claim, cases, steps)
     except Missing:
         return finding
     if glance.long:
-        cases, steps = cases[np.argsort(-_promise(scores), kind="stable")[:_LONG_CASES]], LONGEST
+        # Some cases go on whatever their trend: a side that is 0, or a failure that comes suddenly, shows none.
+        promising = np.argsort(-_promise(scores), kind="stable")[:_LONG_CASES]
+        cases, steps = cases[np.union1d(promising, np.arange(_LONG_CASES))], LONGEST
         scores = _scores(claim, cases, steps)
     finding |= {"tried": len(cases), "steps": steps, "promise": float(_promise(scores).max())}
-    return finding | _confirmed(claim, cases, scores)
+    return finding | _confirmed(claim, cases, scores, glance.worst)
 
 
 def as_trial(finding: Finding, regime: Regime, seed: int) -> Trial:
@@ -78,9 +95,8 @@ def as_trial(finding: Finding, regime: Regime, seed: int) -> Trial:
     return Trial(Structure.read(finding["witness"]["structure"], regime), Aim(finding["link"], False), (seed, 0))
 
 
-def _shaped(
-    claim: Claim, family: Family, labels: tuple[int, ...], d: int, signs: tuple[int, ...], steps: int
-) -> Structure:
+def _shaped(claim: Claim, family: Family, shape: _Shape) -> Structure:
+    labels, d, signs, steps = shape
     if family.geometry is Geometry.TWO_POINT:
         labels, d = (1, 1), 2
     return Structure(
@@ -91,7 +107,7 @@ def _shaped(
         signs,
         scale="1",
         zero_start=starts_at_zero(claim),
-        steps=steps if claim.kind is Kind.TRAJECTORY else 0,
+        steps=steps if family.regime.kind(claim) is Kind.TRAJECTORY else 0,
         step_by_risk=False,
         sets_free=True,
         regime=family.regime,
@@ -112,19 +128,21 @@ def _promise(scores: Floats) -> Floats:
     return np.asarray((last + quadruplings * np.where(gain < _STEEPEST, gain, 0)).max(axis=0))
 
 
-def _confirmed(claim: Claim, cases: Cases, scores: Floats) -> Finding:
+def _confirmed(claim: Claim, cases: Cases, scores: Floats, worst: bool) -> Finding:
     """Arb's judgement of the violations that floats show, if they show any.
 
-    The earliest clear ones are taken, since rounding has had the least time to change their runs.
+    Unless the `worst` are wanted, the earliest clear ones are taken, since
+    rounding has had the least time to change their runs.
     """
-    clear = scores.max(axis=0) >= np.clip(scores.max() / 2, SUSPICIOUS, VISIBLE)
-    findings = []
-    for row in sorted(np.flatnonzero(clear.any(axis=0)), key=lambda row: clear[:, row].argmax())[:_SUSPECTS]:
-        step = int(clear[:, row].argmax())
+    highest, findings = scores.max(axis=0), []
+    clear = highest >= np.clip(scores.max() / 2, SUSPICIOUS, VISIBLE)
+    merit = highest if worst else np.where(clear, -np.arange(len(clear))[:, None], -np.inf)
+    for row in sorted(np.flatnonzero(clear.any(axis=0)), key=lambda row: -merit[:, row].max())[:_SUSPECTS]:
+        step = int(merit[:, row].argmax())
         aim = Aim(int(scores[:, step, row].argmax()), positive=False)
         # Shrinking climbs in this structure, with runs that need be only a little longer than this one.
         case = replace(cases[[row]], structure=replace(cases.structure, steps=min(2 * step, MOST_STEPS)))
-        witness = Witness.shortest(claim, aim, case, step, loss=np.inf)
+        witness = Witness.shortest(claim, aim, case, step, roughly=not worst)
         findings.append(judged(claim, aim, witness, witness.decide(claim)) | {"link": aim.link})
         if refutes(findings[-1]):
             break

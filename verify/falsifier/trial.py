@@ -41,9 +41,10 @@ def trials(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Tr
     """
     # A claim about one step may be sharp only where the step is too small for floats to subtract.
     period = 3 if any(isinstance(part, change) for part in claim.parts) else 5
+    is_pointwise = families[0].regime.kind(claim) is Kind.POINTWISE
     for index, structure in enumerate(structures(claim, families, seed)):
         turn, link = divmod(index, len(claim.conclusions))
-        aim = Aim(link, positive=turn % 4 != 3, deep=claim.kind is Kind.POINTWISE and turn % period == period - 1)
+        aim = Aim(link, positive=turn % 4 != 3, deep=is_pointwise and turn % period == period - 1)
         yield Trial(structure, aim, (seed, index))
 
 

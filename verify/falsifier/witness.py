@@ -12,19 +12,20 @@ import sympy
 
 from bounds.arrays import Floats
 from bounds.claim import Claim, chain
+from bounds.errors import InputError
 from bounds.formula.numbers import exact
 from bounds.threads import cached_property
 from simulations.data.built_in import two_point
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin
-from simulations.problem import Network, Problem
+from simulations.problem import Network
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling, decide
 from verify.checker.problem_setting import ProblemSetting
 from verify.falsifier.cases import Cases, parameters_of
 from verify.falsifier.families import Geometry
 from verify.falsifier.regime import FREE, Regime
-from verify.falsifier.scoring import Aim, Scores
+from verify.falsifier.scoring import DESCENDS, Aim, Scores
 from verify.falsifier.structure import Structure
 from verify.results.result import Violation
 
@@ -47,12 +48,12 @@ class Witness:
     score: float
 
     @staticmethod
-    def shortest(claim: Claim, aim: Aim, case: Cases, steps: int, loss: float = _LOSS) -> "Witness":
-        """The case with as few digits as keep its score, but for `loss`. A violation keeps at least half of it."""
+    def shortest(claim: Claim, aim: Aim, case: Cases, steps: int, roughly: bool = False) -> "Witness":
+        """The case with as few digits as keep its score or, `roughly`, half the score of its violation."""
         candidates = case.with_numbers(np.concatenate([_rounded_case(case, digits) for digits in _DIGITS]))
         scores = Scores(claim, aim, candidates, steps)
         best = scores.best.max()
-        row = int(np.argmax(scores.best >= best - min(loss, best / 2 if best > 0 else _LOSS)))
+        row = int(np.argmax(scores.best >= best - min(math.inf if roughly else _LOSS, best / 2 if best > 0 else _LOSS)))
         return Witness(candidates[[row]], int(scores.step[row]), float(scores.best[row]))
 
     @staticmethod
@@ -76,14 +77,25 @@ class Witness:
         network = Network(s.family.phi, s.signs, sympy.Rational(s.scale))
         gamma = exact(case.margin.item())
         return ProblemSetting.of(
-            Problem(data, network, case.start[0], exact(case.stepsize.item())),
+            s.regime.posed(data, network, case.start[0], exact(case.stepsize.item())),
             margin=Margin(np.eye(s.d)[0], gamma) if s.has_margin and gamma > 0 else None,
             free=dict(zip(case.parameters, map(exact, case.free[0].tolist()), strict=True)),
         )
 
+    @cached_property
+    def _descends(self) -> bool:
+        """Whether the stepsize is a positive number at the start. One that is a formula need not be, in every case."""
+        try:
+            rate = self.setting.dynamics.rate
+        except InputError:
+            if self.case.structure.regime.stepsize is None:
+                raise
+            return False
+        return rate is None or decide(Claim("descends", then=DESCENDS), self.setting, 0).outcome is Ruling.HOLDS
+
     def decide(self, claim: Claim) -> Decision:
         """What Arb finds of a claim here. Unmet or unproved assumptions count as a premise that fails."""
-        if self.setting.obstacle(claim) or self.setting.assumed_by(claim):
+        if not self._descends or self.setting.obstacle(claim) or self.setting.assumed_by(claim):
             return Decision(Ruling.UNMET)
         # No output is much larger than the weights, so neither is −log L.
         size = float(np.abs(self.case.start).sum()) * self.case.structure.b
@@ -124,7 +136,10 @@ class Witness:
         items = [f"φ = {s.activation}"]
         if s.scale != "1":
             items.append(f"b = {s.scale}")
-        items += [data, f"a = {_text(s.signs)}", f"w₀ = {_text(case.start[0])}", f"η̃ = {_text(case.stepsize.item())}"]
+        items += [data, f"a = {_text(s.signs)}", f"w₀ = {_text(case.start[0])}"]
+        held = s.regime.facts
+        items.append(f"η̃ = {held.get('stepsize') or _text(case.stepsize.item())}")
+        items += [f"{name.replace('_', ' ')} {held[name]}" for name in ("loss", "weight_decay") if name in held]
         items += [f"{p.name} = {_text(value)}" for p, value in zip(case.parameters, case.free[0], strict=True)]
         return ", ".join(items)
 

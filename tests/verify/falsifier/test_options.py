@@ -43,6 +43,10 @@ def test_claims_without_the_premise_are_left_out_and_dropping_comes_first():
         (["--budget", "nan"], "positive"),
         (["--trials", "0"], "whole number"),
         (["--activation", "tahn"], "Did you mean tanh"),
+        (["--stepsize", "1/T"], "length of the run"),
+        (["--stepsize", "0"], "positive"),
+        (["--weight-decay", "-1"], "0 or more"),
+        (["--loss", "x"], "Unknown loss"),
         (["--trials", "2", "--budget", "2"], "not both"),
     ],
 )

@@ -1,6 +1,8 @@
-"""A search that is held to one activation."""
+"""A search that is held to one activation, or made under other dynamics."""
 
 import json
+import runpy
+from fractions import Fraction
 
 import pytest
 
@@ -8,11 +10,14 @@ import verify
 from verify.cli import execute
 from verify.falsifier.falsify import Search
 from verify.falsifier.regime import Regime
-from verify.vocabulary import SEPARABLE, STARTED, Eq, G, L, Z, eta, log, mean_L, r_0
+from verify.vocabulary import SEPARABLE, STARTED, TWO_LAYER, Eq, G, L, Z, change, eta, log, mean_L, r, r_0, stepsize
 
 LINEAR_RATE = verify.Claim(
     "mine", given=[SEPARABLE, STARTED, Eq(r_0, 0), Z >= 1], then=mean_L <= (1 + log(Z) ** 2 + eta**2 / 4) / Z
 )
+
+
+DESCENT = verify.Claim("descent", given=[TWO_LAYER], then=change(L) <= 0)
 
 
 def search(claim, trials=4, **options):
@@ -54,6 +59,7 @@ def test_a_claim_that_does_not_admit_the_activation_is_untested(name, activation
 def test_each_regime_is_a_campaign_of_its_own():
     renamed = verify.Activation("tanh", verify.activation("z/3").expr)
     regimes = [Regime.of(activation) for activation in (None, "tanh", "gelu", renamed)]
+    regimes += [Regime.of(loss="exp(-z)"), Regime.of(weight_decay=1), Regime.of(stepsize=1), Regime.of(stepsize="1/L")]
     identities = [Search("lem-A.6", None, 1, None, (), 0, regime).identity for regime in regimes]
     assert len(set(map(str, identities))) == len(regimes)
     assert list(identities[0]) == ["command", "claims", "seed", "budget", "trials"]
@@ -65,3 +71,69 @@ def test_the_command_takes_an_activation_to_its_workers(tmp_path):
     assert json.loads((tmp_path / "run.json").read_bytes())["options"]["activation"] == "z - tanh(z)/2"
     stored = [json.loads(path.read_bytes()) for path in (tmp_path / "certificates").glob("*.json")]
     assert [each["activation"]["name"] for each in stored] == ["z - tanh(z)/2"] * 2
+
+
+@pytest.mark.parametrize(
+    ("claim", "plain", "other", "stored"),
+    [
+        (verify.Claim("c", then=G <= 1.5), {}, {"loss": "exponential"}, "exp(-z)"),
+        (verify.Claim("c", then=G <= 2 * L), {}, {"loss": "max(1 - z, 0)**2"}, "max(0, 1 - z)**2"),
+        (DESCENT, {"stepsize": 1, "activation": "linear"}, {"weight_decay": "0.01"}, "1/100"),
+        (DESCENT, {"stepsize": 1, "activation": "linear"}, {"stepsize": "10/L"}, "10/L"),
+        (DESCENT, {"stepsize": "1/sqrt(t + 1)", "activation": "linear"}, {"stepsize": "t**2 + 1"}, "t**2 + 1"),
+    ],
+    ids=["exponential", "squared hinge", "decay", "adaptive", "schedule"],
+)
+def test_a_claim_of_ones_own_is_judged_under_the_dynamics(claim, plain, other, stored):
+    assert search(claim, **plain).verdict == "held"
+    result = search(claim, trials=10, **plain | other)
+    assert all(stored in json.dumps(certificate) for certificate in certificates(result))
+    assert stored in result.violations[-1].where and stored in result.detail
+
+
+def test_a_stepsize_that_is_a_formula_is_the_one_that_claims_see():
+    """Steps of length 1 change the norm by up to 1, whatever the activation."""
+    result = search(verify.Claim("c", then=change(r) <= 1.001), stepsize="1/grad_norm")
+    assert result.verdict == "held" and 0.99 < result.tightness < 1
+    result = search(verify.Claim("c", then=stepsize <= 0.5), stepsize="1 - gamma")
+    assert all(Fraction(each["stepsize"]) == 1 - Fraction(each["margin"]["gamma"]) for each in certificates(result))
+
+
+@pytest.mark.parametrize("options", [{"loss": "exp(-z)"}, {"stepsize": "1/L"}, {"weight_decay": 0.1}], ids=str)
+def test_the_papers_claims_are_untested_at_once_under_other_dynamics(options, monkeypatch):
+    monkeypatch.setattr("verify.campaign.worker.perform", lambda *_: pytest.fail("a case was searched"))
+    for tighten in (None, "0.1"):
+        report = verify.falsify(tighten=tighten, workers=1, **options)
+        assert {(result.verdict, result.proof) for result in report} == {("untested", None)}
+        assert all("standing assumption" in result.detail for result in report) and report.exit_status == 3
+
+
+def test_a_constant_stepsize_is_plain_descent():
+    assert search("lem-A.3/upper", stepsize="1/rho**2").verdict == "held"
+
+
+def test_a_derivation_is_not_held_against_a_counterexample_under_another_loss():
+    derived = verify.Claim("c", then=G <= L, derivation=verify.rules.conclude(verify.rules.cite("lem-C.1/order")))
+    assert verify.derive(derived).confirmed
+    result = search(derived, loss="max(1 - z, 0)**2")
+    assert certificates(result) and result.proof is None
+
+
+@pytest.mark.parametrize("formula", ["-L", "1/beta", "1/t"])
+def test_a_stepsize_that_no_problem_accepts_refutes_nothing(formula):
+    result = search(DESCENT, trials=2, stepsize=formula, activation="linear")
+    assert result.verdict == "untested" and "never a positive number" in result.detail
+
+
+def test_the_command_takes_the_dynamics_to_its_workers_and_its_scripts(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text(
+        "from verify import Claim\nfrom verify.vocabulary import L, change\nc = Claim('c', then=change(L) <= 0)"
+    )
+    words = ["--claims", str(tmp_path / "mine.py"), "--loss", "exp(-z)", "--stepsize", "1/L", "--weight-decay", "0.5"]
+    assert execute(["falsify", *words, "--trials", "1", "--workers", "2", "--out", str(tmp_path / "out")]) == 1
+    options = json.loads((tmp_path / "out" / "run.json").read_bytes())["options"]
+    assert (options["loss"], options["stepsize"], options["weight_decay"]) == ("exp(-z)", "1/L", "1/2")
+    script = sorted((tmp_path / "out" / "certificates").glob("*.py"))[0]
+    capsys.readouterr()
+    runpy.run_path(str(script), run_name="__main__")
+    assert json.loads(script.with_suffix(".json").read_bytes())["lhs"][:6] in capsys.readouterr().out

@@ -1,5 +1,6 @@
 """The floats that guide the search agree with the exact checker, and the cases meet their assumptions."""
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -96,3 +97,11 @@ def test_structures_vary_and_depend_on_the_seed():
 def test_a_dropped_assumption_fails_in_every_family_searched():
     names = {family.activation for family in families(CLAIMS["thm-4.3/stepsize"].without("2B"))}
     assert names == {"max(z, z/2)"} and isinstance(POOL["max(z, z/2)"].phi, sympy.Piecewise)
+
+
+def test_a_shorter_step_is_no_nearer_to_raising_the_risk():
+    cases = some(replace(STRUCTURE, activation="linear", scale="1"), 1)
+    numbers = np.repeat(cases.numbers, 3, axis=0)
+    numbers[:, -1] = 1e-3, 1e-1, 1
+    scores = Scores(Claim("mine", then=change(L) <= 0), Aim(), cases.with_numbers(numbers), 0).best
+    assert scores[0] < scores[1] < scores[2] < 0
