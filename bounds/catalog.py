@@ -32,6 +32,8 @@ def select(selection: Selection = (), among: Mapping[str, Claim] = CLAIMS) -> li
         raise InputError(f"{strays[0]!r} is neither a Claim nor the id of one.")
     ids = [item for item in items if isinstance(item, str)]
     chosen = by_id([*_named(ids, among), *(item for item in items if isinstance(item, Claim))])
+    for claim in chosen.values():
+        claim.require_known()
     return list((chosen if items else among).values())
 
 

@@ -215,6 +215,14 @@ class Claim:
         symbols = [part for part in self.parts if isinstance(part, sympy.Symbol) and not isinstance(part, Defined)]
         return Kind.POINTWISE if symbols and all(isinstance(symbol, Constant) for symbol in symbols) else Kind.REAL
 
+    @cached_property
+    def unknown(self) -> sympy.Symbol | None:
+        """The constant that a claim about descent leaves open: its one plain symbol, with a name such as C or c_1."""
+        plain = [part for part in self.parts if isinstance(part, sympy.Symbol) and not isinstance(part, Quantity)]
+        if self.kind is Kind.REAL or len(plain) != 1 or plain[0].name in QUANTITIES:
+            return None
+        return plain[0] if re.fullmatch(r"[A-Za-z](_?\d+)?", plain[0].name) else None
+
     @property
     def is_about_steps(self) -> bool:
         """Whether it says something of the steps of descent, be it one or many, and not of weights alone."""
@@ -253,6 +261,14 @@ class Claim:
         is_numbered = prefix in _PLACES and re.match(r"[\dA-Z]", number) and self.provenance is not Provenance.USER
         return f"{_PLACES[prefix]} {number}" if is_numbered else ""
 
+    def require_known(self) -> None:
+        """Refuse to have a verdict sought while a constant is left open."""
+        if self.unknown is not None:
+            raise InputError(
+                f"Claim {self.id} leaves the constant {self.unknown} open, so it is neither true nor false. Give it a "
+                f"value with verify.Defined, or ask verify.best_constant(claim, {self.unknown.name!r}) what it needs."
+            )
+
     def tightened(self, factor: Number) -> "Claim":
         """The claim `ID@F`, in which each larger side is lowered by (1 − F) of its size."""
         share = exact(factor, "The tightening factor")
@@ -285,10 +301,12 @@ class Claim:
             if type(part) is sympy.Symbol and not set(part.assumptions0.items()) <= _REAL:
                 raise InputError(f"declare {part} as real and no more, and put what is known of it in `given`.")
             check_measurable(part)
-            if isinstance(part, sympy.Symbol) and not isinstance(part, Quantity) and self.kind is not Kind.REAL:
+            is_plain = isinstance(part, sympy.Symbol) and not isinstance(part, Quantity)
+            if is_plain and self.kind is not Kind.REAL and part != self.unknown:
                 raise InputError(
                     f"the symbol {part} is unknown. Take symbols from verify.vocabulary, or name your own with "
-                    f"verify.Defined.{did_you_mean(part.name, QUANTITIES)}"
+                    "verify.Defined. One constant, named like C or c_1, may be left open for verify.best_constant."
+                    f"{did_you_mean(part.name, QUANTITIES)}"
                 )
         if len({assumption.name for assumption in self.assumptions}) < len(self.assumptions):
             raise InputError("two different assumptions have one name. Rename one.")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from verify.constants.certify import certify
     from verify.experiments.run_experiment import run_experiment
     from verify.falsifier.falsify import falsify
+    from verify.jobs.best_constant import best_constant
     from verify.jobs.check import check
     from verify.jobs.derive import derive
     from verify.jobs.problem import problem
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
     from verify.own.loops.check_model import check_model
     from verify.own.loops.recorder import Recorder
     from verify.own.observable import Observable
-    from verify.prover.best_constant import best_constant
     from verify.prover.prove import prove
     from verify.results.report import Report
     from verify.results.result import Result, Verdict, Violation
@@ -117,7 +117,7 @@ _NAMES_IN = {
     "verify.own.observable": "Observable",
     "verify.own.loops.recorder": "Recorder",
     "verify.own.loops.check_model": "check_model",
-    "verify.prover.best_constant": "best_constant",
+    "verify.jobs.best_constant": "best_constant",
     "verify.prover.prove": "prove",
     "verify.results.report": "Report",
     "verify.results.result": "Result Verdict Violation",

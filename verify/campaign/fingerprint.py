@@ -35,6 +35,7 @@ _RELEASED_IN = {
     "verify.constants.certify": "verify.constants",
     "verify.experiments.run_experiment": "verify.experiments.catalog",
     "verify.falsifier.falsify": "verify.search.hunt",
+    "verify.jobs.best_constant": "verify.prover.best",
     "verify.jobs.check": "verify.api",
     "verify.jobs.problem": "verify.api",
     "verify.jobs.replay": "verify.certificates.replaying",
@@ -42,7 +43,6 @@ _RELEASED_IN = {
     "verify.jobs.sweep": "verify.sweeping",
     "verify.own.logs.check_log": "verify.own.log",
     "verify.own.loops.check_model": "verify.own.recorder",
-    "verify.prover.best_constant": "verify.prover.best",
     "verify.prover.prove": "verify.prover.judging",
     "verify.testing.assert_holds": "verify.assertion",
 }

@@ -50,7 +50,7 @@ def command(
 
     The first word printed is the verdict. The exit status is 0 if proved, 1 if refuted, and otherwise 3.
     """
-    from verify.prover.best_constant import best_constant
+    from verify.jobs.best_constant import best_constant
     from verify.prover.prove import prove
 
     if out is not None and not next(p for p in (out / "certificates").absolute().parents if p.exists()).is_dir():

@@ -12,6 +12,7 @@ trial        one climb and its judgement: the unit of work
 survey       the first pass, over every activation, long runs and extreme stepsizes
 shrinking    from a counterexample to a small one
 findings     from trials to a verdict
+constants    what counterexamples demand of a claim's unknown constant
 alterations  tightening claims, and dropping premises by the names that users type
 falsify      `falsify` and `search_briefly`
 """

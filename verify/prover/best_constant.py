@@ -1,6 +1,6 @@
 """The best value of a constant in an inequality: counterexamples on one side of it, and a proof on the other."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -9,7 +9,7 @@ from itertools import islice, product
 import sympy
 from flint import arb
 
-from bounds.claim import Claim, Kind
+from bounds.claim import Claim
 from bounds.errors import InputError
 from verify.prover import narration
 from verify.prover.clock import Clock, OutOfTime
@@ -18,7 +18,7 @@ from verify.prover.kernel.goals import Fact, settle
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.statement import ExactPoint, Facts, Gap, Statement, satisfies
 from verify.prover.kernel.terms import Declined, number, variable
-from verify.prover.prove import GRACE, Formula, claim_of, judge
+from verify.prover.prove import GRACE, judge
 from verify.prover.replay import statement_of
 from verify.prover.storage import read_point
 from verify.prover.tactics.race import Found, is_impossible, prove_or_find
@@ -32,23 +32,9 @@ _DIGITS = 8
 _NOWHERE = arb("-inf")
 
 
-def best_constant(
-    statement: Formula,
-    constant: str,
-    where: Formula | Sequence[Formula] = (),
-    timeout: float = 30.0,
-    *,
-    variables: str | Iterable[str] = (),
-) -> BestConstant:
-    """Enclose, to a relative 1e-6, the best value of the variable named `constant`. The rest is as for `prove`.
-
-    >>> best = best_constant("exp(x) <= 1 + x + C*x^2", "C", where="x <= 1")
-    >>> float(best.low), float(best.high)
-    (0.71828182, 0.71828191)
-    """
-    claim, clock, name = claim_of(statement, where, variables), Clock(timeout), str(constant)
-    if claim.kind is not Kind.REAL:
-        raise InputError("A best constant is found only for an inequality in real variables.")
+def enclose_best(claim: Claim, name: str, timeout: float) -> BestConstant:
+    """Enclose, to a relative 1e-6, the best value of the variable of that name in a claim in real variables."""
+    clock = Clock(timeout)
     with precision(), suppress(Declined, OutOfTime), clock.enforced(GRACE):
         read = statement_of(claim)
         if name not in read.variables:

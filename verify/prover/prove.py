@@ -85,6 +85,7 @@ def judge(claim: Claim, timeout: float = 30.0) -> Result:
     A proved or refuted result has a certificate, which has been replayed.
     """
     clock = Clock(timeout)
+    claim.require_known()
     if claim.kind is not Kind.REAL:
         raise InputError(f"{claim.id} is about gradient descent, and the prover takes only claims in real variables.")
     check_hints(claim.hints)

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from bounds.activations import Activation, Constants
 from bounds.text import in_full, span
-from verify.results.result import Result
+from verify.results.result import Result, Violation
 
 if TYPE_CHECKING:
     import pandas
+
+    from simulations.problem import Problem
 
 MEANINGS = {"alpha": "inf |φ′|", "slope": "sup |φ′|", "beta": "sup |φ″|", "kappa": "sup |φ − zφ′|"}
 
@@ -168,6 +170,26 @@ class BestConstant:
     @property
     def _explained(self) -> Result:
         return replace(self.result, detail=self._in_full)
+
+
+@dataclass(frozen=True)
+class NeededConstant(BestConstant):
+    """What runs need of the constant of a claim about descent. No value is shown to work, so one end is missing.
+
+    `result` is the refutation at the other end, on the `problem` that needs the most. `seems_unbounded` says that
+    the need did not stop growing, so that there may be no such constant.
+    """
+
+    problem: "Problem | None" = None
+    seems_unbounded: bool = False
+
+    @property
+    def witness(self) -> Violation | None:
+        """The step, the two sides and the certificate of that refutation."""
+        return next((violation for violation in self.result.violations if violation.certificate), None)
+
+    def __str__(self) -> str:
+        return self.detail
 
 
 def outward(low: Fraction | None, high: Fraction | None) -> tuple[float | None, float | None]:

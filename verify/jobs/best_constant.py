@@ -1,0 +1,57 @@
+"""`best_constant`: from the prover for an inequality in real variables, and from runs for a claim about descent."""
+
+from collections.abc import Iterable, Sequence
+
+from sympy import Expr
+
+from bounds.activations import Activation
+from bounds.claim import Claim, Kind
+from bounds.errors import InputError
+from bounds.formula.numbers import Number
+from verify.prover.best_constant import enclose_best
+from verify.prover.prove import Formula, claim_of
+from verify.results.constants import BestConstant
+from verify.results.progress import Progress
+
+
+def best_constant(
+    statement: Claim | Formula,
+    constant: str,
+    where: Formula | Sequence[Formula] = (),
+    timeout: float = 30.0,
+    *,
+    variables: str | Iterable[str] = (),
+    trials: int | None = None,
+    activation: str | Expr | Activation | None = None,
+    loss: str | Expr = "logistic",
+    stepsize: Number | None = None,
+    weight_decay: Number = 0,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> BestConstant:
+    """The best value of the unknown named `constant`, in a claim or in an inequality that is given as for `prove`.
+
+    In real variables it is enclosed to a relative 1e-6. For a claim about descent there is one end alone: what the
+    scenarios and the search need. `trials` and the arguments after it are for that search, as in `falsify`, and
+    `timeout` limits each proof.
+
+    >>> best = best_constant("exp(x) <= 1 + x + C*x^2", "C", where="x <= 1")
+    >>> float(best.low), float(best.high)
+    (0.71828182, 0.71828191)
+    """
+    if isinstance(statement, Claim) and (where != () or variables != ()):
+        raise InputError("A Claim has its own premises, so give it without `where` and `variables`.")
+    claim = statement if isinstance(statement, Claim) else claim_of(statement, where, variables)
+    if claim.kind is Kind.REAL:
+        if (trials, activation, loss, stepsize, weight_decay) != (None, None, "logistic", None, 0):
+            raise InputError(
+                "This inequality is in real variables, so no run is made. For a claim about descent, write it in the "
+                "symbols of verify.vocabulary, and not as text."
+            )
+        return enclose_best(claim, str(constant), timeout)
+    # The engines take seconds to load, which an inequality in real variables should not wait for.
+    from verify.falsifier.regime import Regime
+    from verify.jobs.needed_constant import needed_constant
+
+    regime = Regime.of(activation, loss, stepsize, weight_decay)
+    return needed_constant(claim, str(constant), regime, trials, seed, timeout, progress)
