@@ -105,6 +105,10 @@ class Paper:
                 raise InputError(f"`{name}` must be a dict, whose keys are ids.")
             if strays := [key for key in table if key not in known]:
                 raise InputError(f"`{name}` names {strays[0]!r}, which it lacks.{did_you_mean(str(strays[0]), known)}")
+        if strays := [claim.repair for claim in self if claim.repair not in (None, *ids)]:
+            raise InputError(
+                f"a claim is repaired by {strays[0]!r}, which it lacks.{did_you_mean(str(strays[0]), ids)}"
+            )
         for words in (*self.places.values(), *self.main_results.values()):
             require_line(words, "each place and main result")
         if not set(self.rates.values()) <= {"risk", "norm"}:

@@ -13,6 +13,19 @@ def obstacles_in(dynamics: Dynamics) -> dict[Assumption, str]:
     return {LOGISTIC_LOSS: dynamics.other_loss, PLAIN_DESCENT: dynamics.other_update}
 
 
-def is_derivable(claim: Claim) -> bool:
-    """Whether a derivation would cover the claim. It would not if its paper speaks of other dynamics too."""
-    return claim.paper is None or {*claim.paper.standing, *claim.assumptions}.issuperset(STANDING)
+def standing_in(*assumptions: Assumption) -> set[Assumption]:
+    """Those of the two that are among these assumptions, or that these require."""
+    required = (each for assumption in assumptions for each in assumption.requires if isinstance(each, Assumption))
+    return {*STANDING}.intersection(assumptions).union(*map(standing_in, required))
+
+
+def is_derivable(claim: Claim, has_own_assumptions: bool) -> bool:
+    """Whether a derivation would cover the claim, as it is not also about other dynamics.
+
+    A claim outside any paper is taken to be about plain descent, unless an assumption of its own may say otherwise.
+    """
+    if any(each.name in claim.dropped for each in STANDING):
+        return False
+    if claim.paper is None and not has_own_assumptions:
+        return True
+    return standing_in(*claim.assumptions, *(claim.paper.standing if claim.paper else ())) == {*STANDING}

@@ -230,7 +230,7 @@ def test_a_paper_on_another_loss_is_judged_under_that_loss_and_is_not_derived():
         BELOW,
         Claim("same", then=F <= L * Rational(1001, 1000)),
         standing=[PLAIN_DESCENT, Assumption("exponential", "the loss is exp(−z)", exponential)],
-        scenarios=[replace(SHORT, eta=1), replace(SHORT, name="exponential", eta=1, loss="exp(-z)")],
+        scenarios=[replace(SHORT, name="exponential", eta=1, loss="exp(-z)")],
         marks=[Mark("low", L <= 1)],
     )
     report = verify.run([about["same"], replace(about[BELOW.id], then=G <= 2 * L)])
@@ -243,7 +243,7 @@ def test_a_derivation_does_not_prove_a_claim_about_any_dynamics():
     proved = verify.run(paper())[BELOW.id]
     assert proved.verdict == "proved" and "plain descent on the logistic loss" in proved.detail
     result = verify.run(paper(standing=[]))[BELOW.id]
-    assert result.verdict == "held" and "not only about plain descent" in result.detail
+    assert result.verdict == "held" and "without LOGISTIC_LOSS and PLAIN_DESCENT" in result.detail
     assert not verify.replay(proved.proof, paper(standing=[]))
 
 

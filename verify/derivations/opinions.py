@@ -28,7 +28,7 @@ def joined(ran: Result, derived: Result) -> Result:
     if ran.verdict is Verdict.HELD or merely_close(ran):
         return replace(both, verdict=Verdict.PROVED, detail=f"{derived.detail} {ran.detail}")
     doubt = "no run showed that they can be met" if ran.verdict is Verdict.UNTESTED else "the runs leave a doubt"
-    return replace(both, detail=f"It follows from its premises, but {doubt}. {ran.detail}")
+    return replace(both, detail=f"For plain descent it follows from its premises, but {doubt}. {ran.detail}")
 
 
 def cross_checked(results: Sequence[Result]) -> list[Result]:

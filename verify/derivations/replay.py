@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from bounds.claim import Claim, original_id
+from bounds.claim import Assumption, Claim, original_id
 from bounds.errors import InputError
+from bounds.source.standing import standing_in
 from bounds.symbols.quantity import Defined, Quantity
 from verify.certificates.format import Rejected, read_claim, whose
 from verify.derivations.kernel.checking import Part, check_claim, check_part
@@ -54,7 +55,9 @@ def replay(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -
         parts[lemma["name"]] = _checked(lemma, parts, cited, f"in {lemma['name']:.60}, ")
         claims += [cited] if cited else []
     part = _checked(certificate, parts, claim)
-    unneeded = tuple(premise.name for premise in claim.given if not part.fact.given.intersection(read_premise(premise)))
+    # Every rule rests on the standing assumptions, though none cites them.
+    others = (premise for premise in claim.given if not (isinstance(premise, Assumption) and standing_in(premise)))
+    unneeded = tuple(premise.name for premise in others if not part.fact.given.intersection(read_premise(premise)))
     return Replayed(_argument(claim, certificate, part, parts), unneeded, tuple(claims))
 
 

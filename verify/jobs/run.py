@@ -1,11 +1,13 @@
 """`run`, the main job: proofs and derivations, a paper's scenarios, a search, and the small experiments."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
-from bounds.catalog import PAPER, Selection, select
+from bounds.catalog import PAPER, Selection, papers_of, select
 from bounds.claim import Claim, Kind
 from bounds.descent.dynamics import PLAIN
+from bounds.errors import InputError
 from bounds.source.scenario import Scenario
 from simulations.engines import check_device
 from simulations.problem import describe
@@ -50,11 +52,12 @@ def run(
     about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL]
     scenarios = scenarios_of(about_runs, thorough) if about_runs else []
     planned = [_Planned(scenario, *prepare(scenario, seed)) for scenario in scenarios]
+    _check_standing(about_runs, planned)
     # A claim that is also tested under other dynamics says more than a derivation could show.
     others = [plan.setting for plan in planned if plan.setting.dynamics != PLAIN]
     derivable = [claim for claim in about_runs if all(setting.obstacle(claim) for setting in others)]
     with deriving(derivable, lemmas, progress) as derivations:
-        unreached = [Result(claim, Verdict.UNTESTED, "No run reached it.") for claim in about_runs]
+        unreached = [Result(claim, Verdict.UNTESTED, _unreached(claim, planned)) for claim in about_runs]
         proofs = prove_all(chosen, progress)
         with deferred_interrupt() as stop:
             runs = list(_descend(about_runs, planned, device, progress, stop))
@@ -75,6 +78,22 @@ def run(
         partial=stop(),
         reproduce="",
     )
+
+
+def _check_standing(claims: Sequence[Claim], planned: Sequence[_Planned]) -> None:
+    """Refuse a scenario that its own paper is not about. If it were skipped, other runs would give the verdicts."""
+    for paper, (scenario, setting, _) in product(papers_of(claims), planned):
+        for assumption in paper.standing if any(scenario is own for own in paper.scenarios) else ():
+            if reason := setting.unmet(assumption):
+                raise InputError(
+                    f"Scenario {scenario.name} does not meet its paper's standing assumption {assumption.name}: "
+                    f"{reason}. Change the scenario, or the paper's `standing`."
+                )
+
+
+def _unreached(claim: Claim, planned: Sequence[_Planned]) -> str:
+    obstacles = [plan.setting.obstacle(claim) for plan in planned]
+    return f"No run reached it. {obstacles[0]}" if obstacles and all(obstacles) else "No run reached it."
 
 
 def _descend(

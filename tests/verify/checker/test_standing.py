@@ -87,3 +87,47 @@ def test_a_sweep_under_other_dynamics_tests_none_of_the_paper_and_has_none_of_it
     report = verify.sweep("two-point", width=2, steps=50, workers=1, **OTHERS[reason])
     assert {result.detail.rpartition(": ")[2] for result in report} == {f"{reason}."}
     assert report.exit_status == 3 and [(row.s4, row.s5, row.tau) for row in report.rows] == [(None,) * 3]
+
+
+class TestADerivationIsAboutPlainDescentAlone:
+    """G ≤ 1 is true of the logistic loss, and false of the exponential one."""
+
+    EXPONENTIAL = verify.Assumption("exponential", "the loss is exp(-z)", lambda facts: "")
+    STANDING = (verify.vocabulary.LOGISTIC_LOSS, verify.vocabulary.PLAIN_DESCENT)
+
+    def claim(self, *given):
+        return verify.Claim("thm-1", given=given, then=verify.vocabulary.G <= 1)
+
+    def test_it_never_does_without_the_standing_assumptions(self):
+        both = verify.Assumption("both", "plain descent on the logistic loss", requires=self.STANDING)
+        for given in (self.STANDING, [both], [self.EXPONENTIAL, both]):
+            derived = verify.derive(self.claim(*given))
+            assert derived and not any(f"need: {name}" in str(derived) for name in ("logistic", "plain", "both"))
+            assert "both" not in str(derived).partition("does not need")[2]
+
+    def test_it_is_refused_where_a_test_of_the_users_may_admit_another_loss(self):
+        wrapped = verify.Assumption("wrapped", "the same", requires=[self.EXPONENTIAL])
+        assert verify.derive(self.claim())
+        assert not verify.derive(self.claim(self.EXPONENTIAL)) and not verify.derive(self.claim(wrapped))
+
+    def test_it_is_refused_once_a_standing_assumption_is_dropped(self):
+        paper = verify.Paper("A draft", "", claims=[self.claim(*self.STANDING)])
+        assert verify.derive(paper["thm-1"]) and not verify.derive(paper["thm-1"].without("logistic-loss"))
+
+    def test_a_scenario_that_its_paper_is_not_about_is_an_error(self):
+        scenario = verify.Scenario("a", "b", "xor", "tanh", width=2, eta=1, steps=20, loss="exp(-z)")
+        with pytest.raises(verify.InputError, match=r"Scenario a does not meet .* logistic-loss"):
+            verify.run(verify.Paper("A draft", "", claims=[self.claim()], scenarios=[scenario]))
+
+
+def test_a_certificate_keeps_a_built_in_activation_equal_to_itself():
+    tanh = verify.Assumption("tanh", "φ is tanh", lambda f: "" if f.activation == verify.activation("tanh") else "no")
+    claim = verify.Claim("small", given=[tanh], then=verify.vocabulary.L <= 0.1)
+    (violation,) = verify.check(verify.problem("xor", "tanh", width=2, eta=1), 3, claim)["small"].violations
+    assert verify.replay(violation.certificate, [claim]).confirmed
+
+
+def test_a_repair_must_be_a_claim_of_the_paper():
+    wrong = verify.Claim("thm-1", then=verify.vocabulary.L <= 0, provenance="printed", repair="thm-2")
+    with pytest.raises(verify.InputError, match="repaired by 'thm-2'"):
+        verify.Paper("A draft", "", claims=[wrong])

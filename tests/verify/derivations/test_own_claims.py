@@ -171,7 +171,7 @@ def test_run_joins_a_derivation_with_its_runs(one_scenario):
     )
     assert [result.verdict for result in report] == ["proved", "untested", "held", "refuted"]
     assert report["derived"].points > 0 and 0 < report["derived"].tightness <= 1
-    assert "It follows from its premises, but no run showed" in report["vacuous"].detail
+    assert "it follows from its premises, but no run showed" in report["vacuous"].detail
     assert "It has no derivation" in report["underived"].detail
     assert verify.check(verify.problem("xor", width=2, eta=1), 5, "lem-C.1/order")["lem-C.1/order"].verdict == "held"
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from bounds.activations import Activation, Constants, z
+from bounds.activations import ACTIVATIONS, Activation, Constants, z
 from bounds.arrays import Floats
 from bounds.claim import Claim
 from bounds.descent.dynamics import MEASURED, PLAIN, Dynamics
@@ -64,6 +64,9 @@ def read_setting(claim: Claim, stored: Mapping[str, Any], kind: type[Activation]
     """The setting that a certificate stores. Its margin is checked, and its constants are proved again."""
     data = _read_data(stored["data"])
     activation = kind(str(stored["activation"]["name"]), parse(stored["activation"]["expr"], {"z": z}))
+    built_in = ACTIVATIONS.get(activation.name)
+    if kind is Activation and built_in and unparse(built_in.expr) == stored["activation"]["expr"]:
+        activation = built_in  # A user's assumption may compare it with the built-in value.
     network = Network(activation, tuple(stored["signs"]), _number(stored["scale"]))
     problem = Problem(data, network, _floats(stored["start"]), *_read_dynamics(stored))
     margin = stored["margin"] and Margin(_floats(stored["margin"]["direction"]), _number(stored["margin"]["gamma"]))

@@ -166,6 +166,11 @@ def is_known(assumption: Assumption) -> bool:
     return KNOWN_ASSUMPTIONS.get(assumption.name) == assumption
 
 
+def _is_tested_by_a_user(assumption: Assumption) -> bool:
+    required = (each for each in assumption.requires if isinstance(each, Assumption))
+    return not is_known(assumption) and (assumption.obstacle is not None or any(map(_is_tested_by_a_user, required)))
+
+
 def read_premise(premise: Assumption | Premise) -> tuple[Term, ...]:
     """The conditions that a claim's premise grants. A user's assumption grants what it requires, and no more."""
     if isinstance(premise, Premise):
@@ -186,8 +191,8 @@ def read_body(assumption: Assumption) -> tuple[Term, ...]:
 def read_claim(claim: Claim) -> tuple[frozenset[Term], tuple[Term, ...]]:
     """What a claim grants, and what it concludes."""
     _check_parameters(claim)
-    is_plain = claim.kind is Kind.REAL or is_derivable(claim)
-    require(is_plain, "its paper is not only about plain descent on the logistic loss, as derivations are")
+    is_plain = claim.kind is Kind.REAL or is_derivable(claim, any(map(_is_tested_by_a_user, claim.assumptions)))
+    require(is_plain, "without LOGISTIC_LOSS and PLAIN_DESCENT it may be about more than derivations are")
     # The prover reads a constant in such a claim as any real number, and here it would have a sign.
     is_mixed = claim.kind is Kind.REAL and any(isinstance(part, Constant) for part in claim.parts)
     require(not is_mixed, "a claim in real variables has a constant of the problem")
