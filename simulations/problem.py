@@ -81,6 +81,7 @@ class Problem:
 
     def with_stepsize(self, stepsize: Expr) -> "Problem":
         """The same problem with another stepsize, a number or a formula."""
+        stepsize = stepsize if _is_formula(stepsize) else _factor(stepsize, "The stepsize")
         return replace(self, stepsize=stepsize, dynamics=replace(self.dynamics, rate=None))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import sympy
 from sympy import Basic, Expr, S
+from sympy.core.relational import Relational
 
 from bounds.activations import Activation, z
 from bounds.arithmetic import Balls, Scope
@@ -15,7 +16,7 @@ from bounds.formula.numbers import Number, exact
 from bounds.symbols import functions
 from bounds.symbols.operators import Operator, always, reached, sample_mean
 from bounds.symbols.quantity import Constant, Defined, Quantity, parts
-from bounds.symbols.unevaluated import replaced, with_args, without_floats
+from bounds.symbols.unevaluated import bottom_up, node, replaced, with_args, without_floats
 
 LOGISTIC = Activation("logistic", functions.loss(z))
 """A loss is held as an activation is: a formula in z, with its slope."""
@@ -58,6 +59,8 @@ class Dynamics:
 
     def __post_init__(self) -> None:
         if self.rate is not None and (unknown := _unmeasured(self.rate)) is not None:
+            if isinstance(unknown, sympy.Symbol) and not isinstance(unknown, Quantity):
+                raise InputError(f"The symbol {unknown} in the stepsize is unknown. Take it from verify.vocabulary.")
             raise InputError(
                 f"A stepsize cannot depend on {unparse(unknown)}. It may use t, T, constants such as n and beta, the "
                 f"quantities {', '.join(map(str, MEASURED))}, and what is defined from those."
@@ -128,10 +131,27 @@ def settled(rate: Expr, values: Mapping[Quantity, Expr]) -> Expr:
 
     formula = written(rate)
     if formula.free_symbols:
-        return formula
+        return with_exact_switches(formula)
     if not Scope(Balls(256)).truth(sympy.Gt(formula, 0, evaluate=False)).yes.all():
         raise InputError(f"The stepsize must be positive, and {unparse(rate)} is not known to be so here.")
     return formula.doit()
+
+
+def with_exact_switches(formula: Basic) -> Basic:
+    """The formula with each condition on t, such as t/10 ≤ 0.3, in whole numbers. Only those decide a tie exactly."""
+
+    def in_whole_numbers(part: Basic) -> Basic:
+        if not (isinstance(part, Relational) and part.free_symbols == {TIME} and not part.has(Operator)):
+            return part
+        if not all(side.is_polynomial(TIME) for side in part.args):
+            return part
+        gap = (part.lhs - part.rhs).doit().as_poly(TIME)
+        if gap is None or not (gap.domain.is_ZZ or gap.domain.is_QQ) or gap.degree() < 1:
+            return part
+        constant, rest = gap.clear_denoms(convert=True)[1].primitive()[1].as_expr().as_coeff_Add()
+        return node(type(part), (rest, -constant))
+
+    return bottom_up(formula, in_whole_numbers)
 
 
 def _loss(given: str | Expr) -> Activation:

@@ -11,7 +11,8 @@ from bounds.formula import unparse
 from verify.checker.checker import Checker
 from verify.checker.engine_record import EngineRecord
 from verify.checker.exact.escalation import BORDERLINE_BUDGET, Escalation
-from verify.checker.exact.sensitivity import parting_step
+from verify.checker.exact.sensitivity import is_near_a_switch, parting_step
+from verify.checker.iterate_record import IterateRecord
 from verify.checker.prober import Prober
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record
@@ -41,10 +42,19 @@ class ProblemChecker(Checker):
         self.setting, self.prober = setting, Prober(setting, self.constants, self.tallies, last)
         self._probed_only = {t: "" for t in self.tallies if t.claim.kind is Kind.POINTWISE and not t.is_own}
         """The tallies that are judged at probes alone, with the quantity that the record lacks if that is why."""
+        self._switch: int | None = None
+        """The first step at which rounding could change a case of the dynamics."""
 
     def judge(self, record: Record) -> None:
         if isinstance(record, EngineRecord) and self.setting.problem.network.activation not in ACTIVATIONS.values():
             record.losses = self.prober.losses(record)
+        if (
+            isinstance(record, IterateRecord)
+            and self.stands_for_the_exact_run
+            and self._switch is None
+            and self.testable
+        ):
+            self._switch = next(iter(record.steps[is_near_a_switch(record.at)].tolist()), None)
         blocks = self._absorb(record, partial(self.prober.measure, record))
         self.prober.note_changes_of_phase(record, self.folds)
         usual, close = (self.prober.scheduled(record, closely) for closely in (False, True))
@@ -74,7 +84,7 @@ class ProblemChecker(Checker):
     def _follow_chaos(self, own: list[Tally], escalation: Escalation) -> None:
         """Judge a user's claims on the exact trajectory too, if rounding changes the run."""
         if self.stands_for_the_exact_run:
-            seen = (parting_step(self.setting, escalation.last), self.prober.slope_in_doubt)
+            seen = (parting_step(self.setting, escalation.last), self.prober.slope_in_doubt, self._switch)
             if partings := [step for step in seen if step is not None]:
                 for tally in own:
                     tally.pursuit.follow_chaos(escalation, min(partings))

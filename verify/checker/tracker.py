@@ -8,13 +8,13 @@ import numpy as np
 from sympy import Basic, Expr, S
 
 from bounds.arithmetic import Intervals, Missing, Truth, Wide
-from bounds.arrays import Floats, Steps
+from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.dynamics import PLAIN
 from bounds.descent.iterate import Iterate, at_steps
 from bounds.descent.vocabulary import stepsize
 from bounds.errors import InputError
 from bounds.formula import unparse
-from bounds.symbols.operators import FOLDS
+from bounds.symbols.operators import FOLDS, change
 from bounds.symbols.quantity import parts
 from simulations.engines.chunk import Chunk, Column
 from verify.checker.engine_record import EngineRecord
@@ -25,6 +25,7 @@ from verify.checker.record import Record, Recorded, Rows
 
 MOST_NUMBERS = 2 * 10**8
 _SHARP = 1e-6  # The relative width of an enclosure beyond which the iterate itself is consulted.
+_RELATIVE, _ABSOLUTE = 1e-3, 1e-9  # An enclosure that is wider than both gives no value.
 
 
 class _Unproved(EngineRecord):
@@ -40,13 +41,35 @@ class _Unproved(EngineRecord):
         return None
 
 
+class _Refined(Recorded):
+    """A scope over single rows, which computes an increment from the iterates where the record blurs it."""
+
+    def leaf(self, expr: Basic) -> Wide | Truth:
+        value = super().leaf(expr)
+        return self.refined(expr, value) if isinstance(expr, change) and isinstance(value, Wide) else value
+
+    def refined(self, expr: Basic, value: Wide) -> Wide:
+        """An expression's value at each row, with the iterate's own in place of any that is blurred."""
+        assert self.unrecorded is not None
+        recorded: Wide = by_step(self.arithmetic, value, len(self.rows.starts))
+        if not (blurred := np.asarray(_is_wider(recorded, _SHARP).any(axis=1))).any():
+            return recorded
+        again = self.unrecorded(expr, Rows(self.rows.starts[blurred]))
+        return Wide.where(blurred[:, None], again[np.maximum(blurred.cumsum() - 1, 0)], recorded)
+
+
+def _is_wider(value: Wide, share: float) -> Mask:
+    """Where an enclosure is wider than this share of its size, or is NaN."""
+    return ~(value.hi - value.lo <= share * np.abs(value.hi))
+
+
 class Tracker:
     """Keeps the value of each of some named `formulas` at some `steps`. None in place of a formula keeps the weights.
 
-    A value is the middle of an enclosure, and NaN where there is none. A condition is 1, 0, or NaN if in doubt.
+    A value is the middle of an enclosure, and NaN where there is none or it is wide.
     """
 
-    def __init__(self, setting: ProblemSetting, formulas: Mapping[str, Basic | None], steps: Steps) -> None:
+    def __init__(self, setting: ProblemSetting, formulas: Mapping[str, Expr | None], steps: Steps) -> None:
         self.setting, self.formulas, self.steps = setting, formulas, steps
         self._model = setting.model(Intervals())
         known = parts(*(formula for formula in formulas.values() if formula is not None))
@@ -54,6 +77,8 @@ class Tracker:
         self.values: dict[str, Floats] = {}
         """By name, an array with a first axis for the steps, of which `count` are filled."""
         self.count = 0
+        self.vague: set[str] = set()
+        """The names of the formulas that rounding has left without a value somewhere."""
         self.overflow: int | None = None
         """The first step whose numbers are not finite, if one was met."""
 
@@ -86,7 +111,7 @@ class Tracker:
         at = self._recorded(record, rows)
         for name, formula in self.formulas.items():
             try:
-                found = record.weights(rows) if formula is None else self._numbers(formula, at)
+                found = record.weights(rows) if formula is None else self._numbers(name, formula, at)
             except Missing as missing:
                 raise InputError(f"{name} needs {unparse(missing.quantity)}, which has no value here.") from None
             self._column(name, found.shape[1:])[self.count : self.count + len(rows)] = found
@@ -100,19 +125,16 @@ class Tracker:
         return self.values[name]
 
     @np.errstate(all="ignore")
-    def _numbers(self, formula: Basic, at: Recorded) -> Floats:
-        count = len(at.rows.starts)
-        if not isinstance(formula, Expr):
-            truth = at.truth(formula).at_each(count)
-            return np.select([truth.yes, truth.no], [1.0, 0.0], np.nan)[:, None]
-        value: Wide = by_step(at.arithmetic, at.value(formula), count)
-        numbers = value.middle()
-        if (blurred := ~(value.hi - value.lo <= _SHARP * np.abs(value.hi)).all(axis=1)).any():
-            numbers[blurred] = self._measure(at.record, formula, Rows(at.rows.starts[blurred])).middle()
-        return numbers
+    def _numbers(self, name: str, formula: Expr, at: _Refined) -> Floats:
+        value = at.refined(formula, at.value(formula))
+        width = Wide.between(value.hi - value.lo, value.hi - value.lo, value.k).middle()
+        is_vague = _is_wider(value, _RELATIVE) & (width > _ABSOLUTE)
+        if is_vague.any():
+            self.vague.add(name)
+        return np.where(is_vague, np.nan, value.middle())
 
-    def _recorded(self, record: Record, rows: Steps) -> Recorded:
-        return Recorded(self._model.constants, record, Rows(rows), self._folds, partial(self._measure, record))
+    def _recorded(self, record: Record, rows: Steps) -> _Refined:
+        return _Refined(self._model.constants, record, Rows(rows), self._folds, partial(self._measure, record))
 
     def _measure(self, record: Record, expr: Basic, rows: Rows) -> Wide:
         """Compute something from the iterates themselves."""

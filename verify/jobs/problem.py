@@ -8,7 +8,7 @@ import sympy
 from bounds.arithmetic import Balls, Intervals
 from bounds.arithmetic.domain import surely_undefined
 from bounds.descent.dynamics import BUDGET, PLAIN
-from bounds.descent.vocabulary import TIME, L, b, r, r_0
+from bounds.descent.vocabulary import TIME, L, align, b, pull, r, r_0
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
 from bounds.paper.claims.acceleration import accelerated_eta, least_T
@@ -27,6 +27,8 @@ _ACCELERATED = Defined(accelerated_eta.name, replaced(accelerated_eta.definition
 def read_stepsize(given: Any) -> Any:
     """A stepsize or η as a formula if it mentions any quantity, and otherwise as it was given."""
     read = parse(given, {**NAMED, BUDGET.name: BUDGET}) if isinstance(given, str) else given
+    if isinstance(read, sympy.Basic) and not isinstance(read, sympy.Expr):
+        raise InputError(f"A stepsize is a number or a formula, not a condition such as {unparse(read)}.")
     is_formula = isinstance(read, sympy.Expr) and read.free_symbols
     return replaced(read, {accelerated_eta: _ACCELERATED}) if is_formula else given
 
@@ -53,13 +55,17 @@ def setting_for(
             f"accelerated_eta is the stepsize of Corollary 4.2, which needs at least {needed:,} steps on this problem, "
             f"not {steps:,}."
         )
-    if setting.dynamics != PLAIN:
-        _check_the_start(setting)
+    check_the_start(setting)
     return setting
 
 
-def _check_the_start(setting: ProblemSetting) -> None:
+def check_the_start(setting: ProblemSetting) -> None:
+    """Refuse dynamics that cannot take their first step."""
+    if setting.dynamics == PLAIN:
+        return
     start, rate = setting.iterate(Intervals(), setting.problem.start, 0), setting.problem.stepsize
+    if setting.margin is None and rate.has(align, pull):
+        raise InputError("The stepsize needs the direction w*, and no plane through 0 is known to separate the data.")
     with start.arithmetic.active():
         if surely_undefined(start, L).all():
             raise InputError(

@@ -4,21 +4,21 @@ import math
 import re
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
-import sympy
-from sympy import Basic, Expr
+from sympy import Basic, Expr, S
 from sympy.logic.boolalg import Boolean
 
 from bounds.arrays import Steps
 from bounds.claim import check_measurable
+from bounds.descent.dynamics import with_exact_switches
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
 from bounds.formula.numbers import whole
 from bounds.symbols.operators import OPERATORS
-from bounds.symbols.quantity import Quantity, parts
-from bounds.symbols.unevaluated import without_floats
+from bounds.symbols.quantity import Defined, Quantity, parts
+from bounds.symbols.unevaluated import piecewise, without_floats
 from bounds.values.given import NAMED
 from simulations.engines import descend
 from simulations.problem import MOST_STEPS, Problem
@@ -74,7 +74,14 @@ def tracker_for(
     return Tracker(setting, dict(_column(each, names) for each in given), _kept_steps(steps, every))
 
 
-def _column(given: Any, names: dict[str, Any]) -> tuple[str, Basic | None]:
+class _Indicator(Defined):
+    """1 where a condition holds, and 0 where it fails."""
+
+    def __new__(cls, condition: Basic) -> Self:
+        return super().__new__(cls, "indicator", piecewise([(S.One, condition), (S.Zero, S.true)]))
+
+
+def _column(given: Any, names: dict[str, Any]) -> tuple[str, Expr | None]:
     if not isinstance(given, str | Expr | Boolean):
         raise InputError(f"A quantity is a formula, as text or in the vocabulary's symbols, not {given!r}.")
     if isinstance(given, str) and given.strip() == WEIGHTS:
@@ -82,7 +89,8 @@ def _column(given: Any, names: dict[str, Any]) -> tuple[str, Basic | None]:
     formula = parse(given, names) if isinstance(given, str) else without_floats(given)
     for part in parts(formula):
         check_measurable(part)
-    return given.strip() if isinstance(given, str) else unparse(formula), formula
+    name, formula = given.strip() if isinstance(given, str) else unparse(formula), with_exact_switches(formula)
+    return name, formula if isinstance(formula, Expr) else _Indicator(formula)
 
 
 def _kept_steps(last: int, every: int | str) -> Steps:
@@ -116,10 +124,11 @@ def frame_of(tracker: Tracker) -> "pd.DataFrame":
         values = tracker.values.get(name, np.empty((0, 1)))[: tracker.count]
         if formula is None:
             columns[name] = list(values)
-        elif not isinstance(formula, sympy.Expr):
-            columns[name] = pd.arrays.BooleanArray(values[:, 0] == 1, mask=np.isnan(values[:, 0]))
-        elif values.shape[1] == 1:
-            columns[name] = values[:, 0]
-        else:
-            columns |= {f"{name}[{sample}]": column for sample, column in enumerate(values.T)}
+            continue
+        for sample, column in enumerate(values.T):
+            columns[name if values.shape[1] == 1 else f"{name}[{sample}]"] = (
+                pd.arrays.BooleanArray(column == 1, np.isnan(column)) if isinstance(formula, _Indicator) else column
+            )
+        if name in tracker.vague and not isinstance(formula, _Indicator):
+            warnings.warn(f"Rounding leaves {name} without a value at some steps, so it is NaN there.", stacklevel=3)
     return pd.DataFrame(columns, index=pd.Index(tracker.steps[: tracker.count], name="t"), copy=False)

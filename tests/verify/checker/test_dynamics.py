@@ -5,6 +5,7 @@ import json
 import runpy
 
 import pytest
+import sympy
 
 import verify
 from simulations.engines.steps import GeneralStep
@@ -101,6 +102,33 @@ def test_a_step_without_a_value_ends_the_run_and_is_no_pass():
     assert "The stepsize 1/(5 - t) may have no value at step 5" in " ".join(report.runs[0].notes)
 
 
+@pytest.mark.parametrize("condition", ["t/T <= 0.3", "t <= 0.3*T", "t < 0.4*T", "6 >= 2*t", "1 - t/T >= 0.7"])
+def test_a_schedule_switches_at_the_exact_step(condition):
+    """3·0.1 > 0.3 in floats."""
+    problem = verify.problem("separable", width=4, stepsize=f"10 if {condition} else 0.01")
+    assert list(verify.trajectory(problem, 10, "stepsize")["stepsize"][2:6]) == pytest.approx([10, 10, 0.01, 0.01])
+    for claim, step in ((Claim("high", then=L >= 0.52), 4), (Claim("late", given=[t >= 9], then=L <= 0.01), 9)):
+        (violation,) = verify.check(problem, 10, claim)[claim.id].violations
+        assert violation.step == step and verify.replay(violation.certificate).confirmed
+
+
+@pytest.mark.parametrize(
+    "dynamics",
+    [
+        *({"loss": "max(1 - z, 0)", "stepsize": f"1/{k}"} for k in (9, 10, 11, 18, 20, 21, 700)),
+        {"loss": "1 - z", "stepsize": "1/20 if q <= 1 else 1e-9"},
+        {"loss": "1 - z", "stepsize": "1/20", "activation": "min(z, 1)"},
+    ],
+    ids=str,
+)
+def test_a_kink_that_only_the_exact_run_lands_on_is_no_pass(dynamics):
+    """The exact run reaches w = 1, takes the slope on its left, and so overshoots by a whole step."""
+    problem = verify.problem(
+        verify.Dataset("one", [[1.0]], [1]), **{"activation": "linear"} | dynamics, width=1, start="zero"
+    )
+    assert verify.check(problem, 720, Claim("stops", then=r <= 1.001))["stops"].verdict in ("refuted", "unresolved")
+
+
 def test_an_engine_that_takes_another_step_fails_the_audit(monkeypatch):
     move = GeneralStep.move
     monkeypatch.setattr(GeneralStep, "move", lambda self, w, descent, *rest: move(self, w, descent * (1 + 1e-8), *rest))
@@ -121,7 +149,10 @@ def test_a_violation_within_rounding_says_that_it_starts_from_a_rounded_iterate(
         ({"stepsize": "L - 5"}, "positive number at the start"),
         ({"stepsize": "1/mean_L"}, "cannot depend on mean_L"),
         ({"stepsize": "1/gamma"}, "needs gamma"),
-        ({"stepsize": "1/pull"}, "pull|align"),
+        ({"stepsize": "1/pull"}, "needs the direction"),
+        ({"stepsize": "L > 1"}, "not a condition"),
+        ({"stepsize": sympy.Symbol("t") + 1}, "Take it from verify.vocabulary"),
+        ({"stepsize": "exp(10*T)"}, "must lie between"),
         ({"stepsize": "1/Loss"}, "Loss"),
         ({"stepsize": 1, "loss": "hinge"}, "Unknown loss"),
         ({"stepsize": 1, "loss": "exp(-x)"}, "x"),

@@ -104,6 +104,24 @@ def test_sharpness_is_the_top_eigenvalue_of_the_hessian_of_the_unscaled_network(
     assert last["sharpness"] == pytest.approx(float(torch.linalg.eigvalsh(hessian)[-1]), rel=1e-8)
 
 
+def test_increments_that_the_record_blurs_are_taken_from_the_iterates_in_conditions_and_sums():
+    frame = trajectory(
+        verify.problem("separable", width=4, eta=3000), 200, ["total(1 if change(L) > 0 else 0)", "change(L) < 0"]
+    )
+    assert frame.iloc[-1, 0] == 0 and frame["change(L) < 0"].all(skipna=False) is np.True_
+    assert trajectory(XOR, 12, "first(t/10 >= 1, t)").iloc[-1, 0] == 10
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "step"),
+    [("(F-L)/L^2", {"eta": 1e4}, 200), ("sample_mean(1 if q_i <= 0 else 0)", {"eta": 1, "start": "zero"}, 0)],
+)
+def test_a_value_that_rounding_hides_is_nan_with_a_warning(formula, options, step):
+    with pytest.warns(UserWarning, match="Rounding leaves"):
+        frame = trajectory(verify.problem("separable", width=4, **options), 200, [formula, "q", "q_i > -1"])
+    assert np.isnan(frame[formula][step]) and frame["q"].notna().all() and "q_i > -1[31]" in frame
+
+
 def test_a_run_that_overflows_ends_there_with_a_warning():
     with pytest.warns(UserWarning, match="overflowed at step"):
         frame = trajectory(verify.problem("xor", "z^2", width=2, eta=1e20), 100, "log(r)")

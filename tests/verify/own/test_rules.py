@@ -109,6 +109,14 @@ def test_a_loop_that_declares_nothing_is_told_how_to():
     assert report["falls"].verdict == "unresolved" and "rule=" in " ".join(report.runs[0].notes)
 
 
+def test_an_assumption_may_test_the_rule():
+    adam = verify.Assumption(
+        "adam", "the rule is Adam", lambda facts: "" if facts.dynamics.rule == "Adam" else "it is not"
+    )
+    report, *_ = trained(two_layer, Claim("finite", given=[adam], then=r <= 1e6), "Adam", steps=3)
+    assert report["finite"].verdict == "held"
+
+
 def test_bad_declarations_are_refused():
     for rule in ("", 3, Adam, "a\nb"):
         with pytest.raises(InputError, match="name of your update"):
@@ -117,6 +125,8 @@ def test_bad_declarations_are_refused():
         any_model(Network(), (), None)
     with pytest.raises(InputError, match="Give a number"):
         Recorder(verify.problem("xor", width=2, stepsize="1/L"), rule="Adam")
+    with pytest.raises(InputError, match="positive number at the start"):
+        Recorder(verify.problem("xor", width=2, stepsize="-1/L")).record(np.ones((2, 2)))
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)

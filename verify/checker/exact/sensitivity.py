@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from sympy import Piecewise
 
-from bounds.arithmetic import Intervals
+from bounds.arithmetic import Intervals, Wide
 from bounds.arrays import Floats, Mask
 from bounds.descent.iterate import Iterate
 from simulations.engines import descend
@@ -16,6 +17,7 @@ from verify.checker.problem_setting import ProblemSetting
 
 _MOST_STEPS = 2000
 _NUDGE, _APART = 2.0**-50, 1e-9
+_GATHERED_ULPS = 2**16  # The error that the weights may have gathered over the steps that an exact run can follow.
 
 
 @np.errstate(all="ignore")
@@ -41,8 +43,33 @@ def parting_step(setting: ProblemSetting, last: int) -> int | None:
 @np.errstate(all="ignore")
 def has_a_slope_in_doubt(at: Iterate) -> Mask:
     """The steps at which rounding could change some φ′ visibly: on a kink, or where its formula cancels."""
-    lo, hi = at.slopes.ends()
-    return ~np.asarray(np.isclose(lo, hi, rtol=1e-6, atol=1e-6).all(axis=(1, 2)))
+    return _is_blurred(len(at.w.lo), *at.slopes.ends())
+
+
+@np.errstate(all="ignore")
+def is_near_a_switch(at: Iterate) -> Mask:
+    """The steps at which the rounding of the run so far could change a case of φ′, of ℓ′ or of the stepsize.
+
+    A loss such as the hinge takes rational steps, so its exact run can land on a kink that the float run just misses.
+    """
+    count, dynamics = len(at.w.lo), at.model.dynamics
+    near, found = (
+        Iterate(at.model, Wide.around(at.w.lo, at.w.hi, at.w.k, _GATHERED_ULPS), at.past),
+        np.zeros(count, bool),
+    )
+    if at.model.derivative.has(Piecewise):
+        found |= has_a_slope_in_doubt(near)
+    if dynamics.residual.has(Piecewise):
+        found |= _is_blurred(count, *near.value(dynamics.residual).ends())
+    if dynamics.rate is not None and dynamics.rate.has(Piecewise):
+        rate = near.value(dynamics.rate)
+        found |= _is_blurred(count, rate.lo, rate.hi)
+    return found
+
+
+def _is_blurred(steps: int, lo: Floats, hi: Floats) -> Mask:
+    apart = ~np.isclose(lo, hi, rtol=1e-6, atol=1e-6)
+    return np.broadcast_to(apart.reshape(len(apart), -1).any(axis=1), steps)
 
 
 def _run(problem: Problem, steps: int) -> tuple[Floats, Floats]:

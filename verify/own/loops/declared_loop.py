@@ -36,11 +36,12 @@ class DeclaredLoop(Loop):
         super().__init__(claims, setting, LoopAudit(problem.data.n))
         self.shape, self._held = problem.start.shape, list[Floats]()
         self._model = setting.model(Intervals())
-        of_weights = [claim for claim in claims if not (claim.is_about_steps or setting.obstacle(claim))]
+        unruled = replace(dynamics, rule="")
+        known = replace(setting, dynamics=unruled, problem=replace(problem, dynamics=unruled))
+        # A certificate has no rule, so its claim's assumptions must be met without one too.
+        of_weights = [c for c in claims if not (c.is_about_steps or setting.obstacle(c) or known.obstacle(c))]
         self.checkers = [Checker([claim for claim in claims if claim not in of_weights], setting, problem.data.name)]
         if of_weights:
-            unruled = replace(dynamics, rule="")
-            known = replace(setting, dynamics=unruled, problem=replace(problem, dynamics=unruled))
             self.checkers.append(ProblemChecker(of_weights, known, problem.data.name))
 
     def add(self, w: Floats, roundoff: float) -> None:

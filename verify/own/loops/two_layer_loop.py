@@ -26,6 +26,7 @@ from verify.checker.iterate_record import IterateRecord, steps_at_once
 from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Rows
+from verify.jobs.problem import check_the_start
 from verify.own.loops.audit import LoopAudit, Step
 from verify.own.loops.loop import Loop
 from verify.results.result import Result
@@ -58,6 +59,7 @@ class TwoLayerLoop(Loop):
     def add(self, w: Floats, roundoff: float) -> None:
         if not self.checkers:
             self.setting = self.setting.starting_at(w)
+            check_the_start(self.setting)
             self.checkers = [ProblemChecker(self.claims, self.setting, self.problem.data.name)]
         self._held.append((w, roundoff))
         if len(self._held) == self._capacity:
