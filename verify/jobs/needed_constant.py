@@ -7,6 +7,7 @@ from bounds.formula.numbers import whole
 from bounds.text import counted
 from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ProblemSetting
+from verify.falsifier.constants.answer import answer
 from verify.falsifier.constants.need import Need
 from verify.falsifier.constants.unknown import Unknown
 from verify.falsifier.falsify import MOST_TRIALS
@@ -32,14 +33,14 @@ def needed_constant(
     for test in need.searches(seed, count):
         need.heed(test)
         if need.is_settled:
-            return need.found("the search")
+            return answer(need, "the search")
     for index, scenario in enumerate(scenarios):
         show(scenario.name, 1 + index, 1 + len(scenarios))
         setting, steps = prepare(scenario, seed)
         if regime.admits(setting.problem) and not setting.obstacle(claim) and not need.is_settled:
             need.heed(partial(_run, setting, scenario.name, steps))
             runs += 1
-    return need.found(f"a search of {counted(count, 'trial')} and {counted(runs, 'scenario')}")
+    return answer(need, f"a search of {counted(count, 'trial')} and {counted(runs, 'scenario')}")
 
 
 def _run(setting: ProblemSetting, name: str, steps: int, claim: Claim) -> Result:

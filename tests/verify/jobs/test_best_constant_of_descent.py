@@ -127,6 +127,11 @@ def test_a_claim_that_is_not_monotone_has_no_bound(then):
     assert "monotone" in str(found) and replays(found)
 
 
+def test_a_range_in_which_a_side_has_no_value_is_not_said_to_fail():
+    found = best(L <= log(C - sympy.Rational(1, 2)), [q >= 0], trials=1, activation="linear")
+    assert found.low is None and "No whole range of C" in str(found) and replays(found)
+
+
 @pytest.mark.parametrize(
     ("given", "options", "verdict", "words"),
     [

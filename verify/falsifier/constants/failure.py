@@ -59,8 +59,8 @@ class Failure:
             value, beyond = (middle, beyond) if self.refutes(middle) else (value, middle)
         return value
 
-    def refutes_up_to(self, value: Fraction, sign: int) -> bool:
-        """Whether the prover shows that it refutes this value and every positive one that is easier to refute.
+    def refutes_up_to(self, value: Fraction, sign: int) -> bool | None:
+        """Whether it refutes this value and every positive one that is easier to refute, if the prover can tell.
 
         The claim becomes one in real variables: the constant, and an enclosed variable for all that the run decides.
         """
@@ -87,16 +87,17 @@ class Failure:
             given.extend([(variable := next(names)) >= low, variable <= high])
             return variable
 
-        def is_proved(conclusion: Basic, sample: int) -> bool:
+        def verdict(conclusion: Basic, sample: int) -> Verdict:
             try:
                 then = [real(condition, i) for condition, i in met]
                 if self.unknown.is_in(conclusion):
                     then.append(node(_NEGATIONS[type(conclusion)], real(conclusion, sample).args))
             except Declined:
-                return False
-            return not then or judge(Claim("range", given=given, then=then), self.timeout).verdict is Verdict.PROVED
+                return Verdict.UNRESOLVED
+            return judge(Claim("range", given=given, then=then), self.timeout).verdict if then else Verdict.PROVED
 
-        return any(is_proved(conclusion, int(no.argmax())) for conclusion, no in fails if no.any())
+        verdicts = {verdict(conclusion, int(no.argmax())) for conclusion, no in fails if no.any()}
+        return True if Verdict.PROVED in verdicts else False if verdicts == {Verdict.REFUTED} else None
 
     @cached_property
     def _at(self) -> Iterate:
