@@ -220,7 +220,7 @@ def _first_pass(campaign: Campaign, claim: Claim, planned: Sequence[Glance]) -> 
                     return
 
     looks = list(made(planned, "first pass"))
-    return looks if refutes(looks[-1]) else [*looks, *made(longer(planned, looks), "long runs")]
+    return looks if any(map(refutes, looks)) else [*looks, *made(longer(planned, looks), "long runs")]
 
 
 def _share(progress: Progress | None, claim: Claim, index: int, total: int) -> Callable[[float], None]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from enum import StrEnum
-from functools import cache
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -78,7 +78,7 @@ def families(claim: Claim, regime: Regime = FREE) -> tuple[Family, ...]:
     """
     geometries = [g for g in Geometry if g is not Geometry.TWO_POINT or TWO_POINTS in claim.assumptions]
     pool = [regime.activation.name] if regime.activation else POOL
-    examples = {family: _example(family) for family in map(Family._make, product(pool, geometries, [regime]))}
+    examples = {family: _example(claim, family) for family in map(Family._make, product(pool, geometries, [regime]))}
     settings = {family: setting for family, setting in examples.items() if not setting.obstacle(claim)}
     if not settings:
         raise Unsearchable(_unmet(claim, list(examples.values())))
@@ -110,11 +110,15 @@ def _lacking(claim: Claim, setting: ProblemSetting) -> list[str]:
     return sorted(constant.name for constant in constants - set(setting.values))
 
 
-@cache
-def _example(family: Family) -> ProblemSetting:
-    return template(family, (1, 1), 2, (1,), sympy.S.One)
+def _example(claim: Claim, family: Family) -> ProblemSetting:
+    """A case with one neuron or, if the claim's assumptions admit only that, with two of opposite signs."""
+    single = template(family, (1, 1), 2, (1,), sympy.S.One)
+    if single.obstacle(claim) and not (pair := template(family, (1, 1), 2, (1, -1), sympy.S.One)).obstacle(claim):
+        return pair
+    return single
 
 
+@lru_cache(maxsize=1024)
 def template(
     family: Family, labels: tuple[int, ...], d: int, signs: tuple[int, ...], scale: sympy.Expr
 ) -> ProblemSetting:

@@ -14,6 +14,7 @@ from bounds.arithmetic import Arithmetic, Scope
 from bounds.claim import Claim, Kind
 from bounds.descent.iterate import Model
 from bounds.descent.vocabulary import r, r_0
+from verify.checker.problem_setting import ProblemSetting
 from verify.falsifier.families import AFFINE, Family, Geometry, template
 from verify.falsifier.regime import FREE, Regime
 
@@ -79,6 +80,11 @@ class Structure:
         """The network's scale, as a float."""
         return float(Fraction(self.scale))
 
+    @property
+    def setting(self) -> ProblemSetting:
+        """The setting of one case, which stands for all in what their size, signs and activation decide."""
+        return template(self.family, self.labels, self.d, self.signs, sympy.Rational(self.scale))
+
     def model(self, arithmetic: Arithmetic) -> Model:
         """What all cases of this structure share."""
         return _model(self, arithmetic)
@@ -86,7 +92,7 @@ class Structure:
 
 @lru_cache(maxsize=8)
 def _model(s: Structure, arithmetic: Arithmetic) -> Model:
-    setting = template(s.family, s.labels, s.d, s.signs, sympy.Rational(s.scale))
+    setting = s.setting
     model = setting.model(arithmetic)
     # A formula is left to each case, which has its own margin and its own iterates.
     numbers = {
@@ -99,7 +105,9 @@ def structures(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterato
     """An endless sequence of structures that depends on the arguments alone. It begins with the simplest."""
     moves = families[0].regime.kind(claim) is Kind.TRAJECTORY
     for block in count():
-        yield from _drawn(families, moves, starts_at_zero(claim), seed, block)
+        drawn = _drawn(families, moves, starts_at_zero(claim), seed, block)
+        # A paper's own assumption may ask for a width or for signs. If no draw has them, Arb will say so of each.
+        yield from [structure for structure in drawn if not structure.setting.obstacle(claim)] or drawn
 
 
 def starts_at_zero(claim: Claim) -> bool:

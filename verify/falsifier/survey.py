@@ -56,13 +56,13 @@ class Glance(NamedTuple):
 
 
 def glances(claim: Claim, families: tuple[Family, ...], seed: int) -> list[Glance]:
-    """A look at each activation in each shape. Points of both classes need not be separable, if the claim allows."""
+    """A look at each activation in each admissible shape. Points of both classes are left free to overlap."""
     structures = []
     for shape, name in product(_SHAPES, dict.fromkeys(family.activation for family in families)):
         own = [family for family in families if family.activation == name]
         mixed = (family for family in own if family.geometry is Geometry.ANY and -1 in shape.labels)
         structures.append(_shaped(claim, next(mixed, own[0]), shape))
-    return [Glance(structure, (seed, index)) for index, structure in enumerate(structures)]
+    return [Glance(s, (seed, index)) for index, s in enumerate(structures) if not s.setting.obstacle(claim)]
 
 
 def longer(made: Sequence[Glance], findings: Sequence[Finding]) -> list[Glance]:

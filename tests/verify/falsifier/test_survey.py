@@ -63,3 +63,12 @@ def test_the_first_pass_is_saved_and_resumed(tmp_path, monkeypatch):
     first = search(LINEAR_RATE, out=tmp_path)
     monkeypatch.setattr(worker, "perform", lambda *_: pytest.fail("saved work was done again"))
     assert search(LINEAR_RATE, out=tmp_path) == first
+
+
+@pytest.mark.parametrize("signs", [(1,), (1, -1)])
+def test_only_networks_that_an_assumption_admits_are_searched(signs):
+    shaped = verify.Assumption("shaped", "the signs are given", lambda facts: "" if facts.signs == signs else "others")
+    (result,) = verify.falsify(verify.Claim("mine", given=[shaped], then=G <= 2 * L), trials=6, workers=1)
+    assert (result.verdict, result.points) == ("held", 6)
+    false = verify.Claim("mine", given=[shaped], then=L <= 3 * G)
+    assert {tuple(violation.certificate["signs"]) for violation in search(false).violations} == {signs}

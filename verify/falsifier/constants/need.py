@@ -64,7 +64,7 @@ class Need:
         yield from (partial(_looked, glance) for glance in planned)
         for trial in islice(trials(self.unknown.at(_ONE), kinds, seed), count):
             yield partial(_attempted, trial)
-        if planned[0].structure.steps:
+        if any(glance.structure.steps for glance in planned):
             looks = [look(self.unknown.at(self._beyond(_FINEST)), glance) for glance in planned]
             yield from (partial(_looked, glance) for glance in longer(planned, looks))
 
