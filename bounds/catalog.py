@@ -32,8 +32,6 @@ def select(selection: Selection = (), among: Mapping[str, Claim] = CLAIMS) -> li
         raise InputError(f"{strays[0]!r} is neither a Claim nor the id of one.")
     ids = [item for item in items if isinstance(item, str)]
     chosen = by_id([*_named(ids, among), *(item for item in items if isinstance(item, Claim))])
-    for claim in chosen.values():
-        claim.require_known()
     return list((chosen if items else among).values())
 
 
@@ -63,10 +61,18 @@ def _altered(claim: Claim, name: str) -> Claim | None:
     return next(filter(None, (_altered(each, name) for each in lesser)), None)
 
 
+def to_judge(selection: Selection) -> list[Claim]:
+    """The claims selected, for a verdict. One that leaves a constant open can have none, and is refused."""
+    chosen = select(selection)
+    for claim in chosen:
+        claim.require_known()
+    return chosen
+
+
 def about_descent(claims: Selection) -> list[Claim]:
     """The claims selected or, if none is, those of the paper's that a run can test."""
     given = claims if isinstance(claims, Claim | str) else list(claims)
-    return select(given) if given else [claim for claim in select() if claim.kind is not Kind.REAL]
+    return to_judge(given) if given else [claim for claim in select() if claim.kind is not Kind.REAL]
 
 
 def papers_of(claims: Iterable[Claim]) -> list[Paper]:

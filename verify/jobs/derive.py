@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bounds.catalog import select
+from bounds.catalog import to_judge
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from verify.derivations.derive import Deriver
@@ -14,7 +14,7 @@ def derive(claim: Claim | str, *, lemmas: Iterable[Claim] = ()) -> Replay:
 
     It makes no run, so it does not show that the premises can be met. `lemmas` are claims of your own that it may cite.
     """
-    chosen, own = select(claim), list(lemmas)
+    chosen, own = to_judge(claim), list(lemmas)
     if len(chosen) != 1 or chosen[0].kind is Kind.REAL:
         raise InputError("`derive` takes one claim about descent. `prove` and `run` take claims in real variables.")
     result = Deriver([*own, *chosen]).judge(chosen[0])

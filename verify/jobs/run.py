@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from bounds.catalog import PAPER, Selection, papers_of, select
+from bounds.catalog import PAPER, Selection, papers_of, to_judge
 from bounds.claim import Claim, Kind
 from bounds.descent.dynamics import PLAIN
 from bounds.errors import InputError
@@ -47,7 +47,7 @@ def run(
     A `Paper` stands for all its claims. The runs are the scenarios of the claims' paper.
     `lemmas` are further claims of your own that these may cite. They are not reported.
     """
-    chosen = select(claims)
+    chosen = to_judge(claims)
     check_device(device)
     about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL]
     scenarios = scenarios_of(about_runs, thorough) if about_runs else []

@@ -9,6 +9,7 @@ import pytest
 import sympy
 
 import verify
+from verify.cli import execute
 from verify.jobs.scenarios import scenarios_of
 from verify.vocabulary import (
     SEPARABLE,
@@ -188,3 +189,11 @@ def test_what_cannot_be_sought_is_refused(call, message):
 def test_a_claim_with_an_open_constant_gets_no_verdict(judge):
     with pytest.raises(verify.InputError, match=r"leaves the constant C open.*best_constant"):
         judge(verify.Claim("mine", then=L <= C * G))
+
+
+def test_the_command_lists_and_shows_a_claim_with_an_open_constant_but_does_not_judge_it(tmp_path, capsys):
+    file = tmp_path / "mine.py"
+    file.write_text("import sympy, verify\nc = verify.Claim('mine', then=verify.vocabulary.L <= sympy.Symbol('C'))")
+    assert execute(["list", "--claims", str(file)]) == execute(["show", "mine", "--claims", str(file)]) == 0
+    assert execute(["falsify", "--claims", str(file), "--out", str(tmp_path / "out")]) == 2
+    assert "leaves the constant C open" in capsys.readouterr().err
