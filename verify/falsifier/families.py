@@ -3,7 +3,7 @@
 from dataclasses import replace
 from enum import StrEnum
 from functools import lru_cache
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import sympy
 from sympy import Piecewise, Rational
 
 from bounds.activations import ACTIVATIONS, Activation, Constants, z
+from bounds.catalog import own_assumptions
 from bounds.claim import Claim
 from bounds.descent.vocabulary import TIME, align, gamma, pull
 from bounds.paper.premises import ASSUMPTIONS, TWO_POINTS
@@ -78,10 +79,10 @@ def families(claim: Claim, regime: Regime = FREE) -> tuple[Family, ...]:
     """
     geometries = [g for g in Geometry if g is not Geometry.TWO_POINT or TWO_POINTS in claim.assumptions]
     pool = [regime.activation.name] if regime.activation else POOL
-    examples = {family: _example(claim, family) for family in map(Family._make, product(pool, geometries, [regime]))}
-    settings = {family: setting for family, setting in examples.items() if not setting.obstacle(claim)}
+    examples = {family: _examples(claim, family) for family in map(Family._make, product(pool, geometries, [regime]))}
+    settings = {family: tried[-1] for family, tried in examples.items() if not tried[-1].obstacle(claim)}
     if not settings:
-        raise Unsearchable(_unmet(claim, list(examples.values())))
+        raise Unsearchable(_unmet(claim, [setting for tried in examples.values() for setting in tried]))
     for name in (name for name in claim.dropped if name in ASSUMPTIONS):
         settings = {family: setting for family, setting in settings.items() if setting.unmet(ASSUMPTIONS[name])}
         if not settings:
@@ -100,7 +101,7 @@ def _unmet(claim: Claim, examples: list[ProblemSetting]) -> str:
         if all(reasons := [setting.obstacle(part) for setting in examples]) and len(set(reasons)) == 1:
             return reasons[0]
     names = ", ".join(assumption.name for assumption in claim.assumptions)
-    return f"The search builds no network and data that meet the premises {names}."
+    return f"None of the search's networks and data was seen to meet the premises {names}."
 
 
 def _lacking(claim: Claim, setting: ProblemSetting) -> list[str]:
@@ -110,12 +111,15 @@ def _lacking(claim: Claim, setting: ProblemSetting) -> list[str]:
     return sorted(constant.name for constant in constants - set(setting.values))
 
 
-def _example(claim: Claim, family: Family) -> ProblemSetting:
-    """A case with one neuron or, if the claim's assumptions admit only that, with two of opposite signs."""
-    single = template(family, (1, 1), 2, (1,), sympy.S.One)
-    if single.obstacle(claim) and not (pair := template(family, (1, 1), 2, (1, -1), sympy.S.One)).obstacle(claim):
-        return pair
-    return single
+def _examples(claim: Claim, family: Family) -> list[ProblemSetting]:
+    """Cases of ever other shapes, up to the first that meets the claim's assumptions. Only a user's ask for a shape."""
+    shapes = product([(1, 1), (1, -1), (1,), (1, -1, 1)], [2, 1, 3], [(1,), (1, -1), (1, 1), (1, -1, 1)])
+    tried: list[ProblemSetting] = []
+    for labels, d, signs in islice(shapes, None if own_assumptions(claim) else 1):
+        tried.append(template(family, labels, d, signs, sympy.S.One))
+        if not tried[-1].obstacle(claim):
+            break
+    return tried
 
 
 @lru_cache(maxsize=1024)

@@ -47,7 +47,7 @@ def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] 
         return replace(counts, verdict=Verdict.UNRESOLVED, detail=detail)
     nearest = max(findings, key=_score)
     miss = nearest.get("miss", "In exact arithmetic its best cases missed the premises.")
-    reach = f"A search of {effort}, with runs of up to {MOST_STEPS} steps, tested nothing."
+    reach = f"A search of {effort}, whose trials run for up to {MOST_STEPS} steps, tested nothing."
     return Result(claim, Verdict.UNTESTED, f"{reach} {miss}", topic=nearest.get("topic", ""))
 
 

@@ -41,11 +41,13 @@ class Aim:
 
     With `positive` it prefers cases whose sides are both positive, the only ones that have a tightness. With `deep`
     it scores in intervals, which are slower than floats but see risks below 1e-130 and steps too small to subtract.
+    With `anywhere` it also scores where the risk is beyond the range of floats, which may then mislead.
     """
 
     link: int = 0
     positive: bool = True
     deep: bool = False
+    anywhere: bool = False
 
 
 class Scores:
@@ -64,7 +66,7 @@ class Scores:
         is_held = cases.structure.regime.stepsize is not None
         self._stalled = self._shortfall(DESCENDS)[0] if is_held else np.zeros(len(cases))
         outside += self._stalled
-        if not aim.deep:
+        if not (aim.deep or aim.anywhere):
             outside += 1e3 * ~self._in_range()
         self.by_step = np.where(outside > 0, OUTSIDE - outside, self._closeness(claim.conclusions[aim.link]))
         self.step: Any = self.by_step.argmax(axis=0)
@@ -113,6 +115,8 @@ class Scores:
         # Sides of opposite signs are a gross violation. Against 0, a rounding error must not look like one.
         beyond = np.where(gap > 0, gap + 10 * (small * large != 0), gap + 2 * NO_RATIO)
         score = np.where(has_ratio, np.maximum(gap, NO_RATIO + 1), beyond)
+        if self.aim.anywhere:  # A small side that has overflowed is worth asking Arb about.
+            score = np.minimum(score, -NO_RATIO)
         # A side that has underflowed says nothing.
         for side, value in zip(conclusion.args, (small, large), strict=True):
             if not (self.aim.deep or is_constant(side)):

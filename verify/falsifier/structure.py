@@ -12,7 +12,7 @@ import sympy
 
 from bounds.arithmetic import Arithmetic, Scope
 from bounds.claim import Claim, Kind
-from bounds.descent.iterate import Model
+from bounds.descent.iterate import Model, is_constant
 from bounds.descent.vocabulary import r, r_0
 from verify.checker.problem_setting import ProblemSetting
 from verify.falsifier.families import AFFINE, Family, Geometry, template
@@ -95,9 +95,8 @@ def _model(s: Structure, arithmetic: Arithmetic) -> Model:
     setting = s.setting
     model = setting.model(arithmetic)
     # A formula is left to each case, which has its own margin and its own iterates.
-    numbers = {
-        symbol: model.constants.value(symbol) for symbol, value in setting.values.items() if not value.free_symbols
-    }
+    fixed = (symbol for symbol, value in setting.values.items() if not value.free_symbols and is_constant(value))
+    numbers = {symbol: model.constants.value(symbol) for symbol in fixed}
     return replace(model, constants=Scope(arithmetic, {**setting.values, **numbers}))
 
 

@@ -16,6 +16,7 @@ import numpy as np
 from bounds.arithmetic import Missing
 from bounds.arrays import Floats
 from bounds.claim import Claim, Kind
+from verify.checker.exact.decision import Ruling
 from verify.falsifier.cases import Cases, decode, spread
 from verify.falsifier.evolution import MOST_STEPS
 from verify.falsifier.families import Family, Geometry
@@ -78,21 +79,23 @@ def look(claim: Claim, glance: Glance) -> Finding:
     finding: Finding = {"activation": structure.activation, "tried": 0, "steps": 0, "promise": 2 * OUTSIDE}
     try:
         cases = decode(claim, structure, spread(claim, structure, _CASES[structure.regime.kind(claim)], glance.seed))
-        scores = _scores(claim, cases, steps)
+        scores, beyond = _scores(claim, cases, steps)
     except Missing:
         return finding
     if glance.long:
         # Some cases go on whatever their trend: a side that is 0, or a failure that comes suddenly, shows none.
         promising = np.argsort(-_promise(scores), kind="stable")[:_LONG_CASES]
         cases, steps = cases[np.union1d(promising, np.arange(_LONG_CASES))], LONGEST
-        scores = _scores(claim, cases, steps)
+        scores, beyond = _scores(claim, cases, steps)
     finding |= {"tried": len(cases), "steps": steps, "promise": float(_promise(scores).max())}
-    return finding | _confirmed(claim, cases, scores, glance.worst)
+    seen = _confirmed(claim, cases, scores, glance.worst)
+    return finding | (seen if refutes(seen) else _confirmed(claim, cases, beyond, glance.worst, anywhere=True) or seen)
 
 
 def as_trial(finding: Finding, regime: Regime, seed: int) -> Trial:
     """The trial that would climb where a glance found its witness."""
-    return Trial(Structure.read(finding["witness"]["structure"], regime), Aim(finding["link"], False), (seed, 0))
+    aim = Aim(finding["link"], positive=False, anywhere=finding.get("anywhere", False))
+    return Trial(Structure.read(finding["witness"]["structure"], regime), aim, (seed, 0))
 
 
 def _shaped(claim: Claim, family: Family, shape: _Shape) -> Structure:
@@ -114,11 +117,14 @@ def _shaped(claim: Claim, family: Family, shape: _Shape) -> Structure:
     )
 
 
-def _scores(claim: Claim, cases: Cases, steps: int) -> Floats:
-    """The scores as conclusions by steps by cases."""
-    first, *others = (Aim(link, positive=False) for link in range(len(claim.conclusions)))
-    scores = Scores(claim, first, cases, steps)
-    return np.stack([scores.by_step, *(Scores(claim, aim, cases, steps, scores.at).by_step for aim in others)])
+def _scores(claim: Claim, cases: Cases, steps: int) -> tuple[Floats, Floats]:
+    """The scores as conclusions by steps by cases, and those of clear violations where the risk is out of range."""
+    at, links = Scores(claim, Aim(), cases, steps).at, range(len(claim.conclusions))
+    inside, anywhere = (
+        np.stack([Scores(claim, Aim(link, False, anywhere=flag), cases, steps, at).by_step for link in links])
+        for flag in (False, True)
+    )
+    return inside, np.where((inside <= OUTSIDE) & (anywhere >= VISIBLE), anywhere, OUTSIDE)
 
 
 def _promise(scores: Floats) -> Floats:
@@ -128,22 +134,24 @@ def _promise(scores: Floats) -> Floats:
     return np.asarray((last + quadruplings * np.where(gain < _STEEPEST, gain, 0)).max(axis=0))
 
 
-def _confirmed(claim: Claim, cases: Cases, scores: Floats, worst: bool) -> Finding:
+def _confirmed(claim: Claim, cases: Cases, scores: Floats, worst: bool, anywhere: bool = False) -> Finding:
     """Arb's judgement of the violations that floats show, if they show any.
 
-    Unless the `worst` are wanted, the earliest clear ones are taken, since
-    rounding has had the least time to change their runs.
+    Unless the `worst` are wanted, the earliest clear ones are taken, since rounding has had the least time to change
+    their runs. Of those that floats show `anywhere`, only a refutation counts.
     """
     highest, findings = scores.max(axis=0), []
     clear = highest >= np.clip(scores.max() / 2, SUSPICIOUS, VISIBLE)
     merit = highest if worst else np.where(clear, -np.arange(len(clear))[:, None], -np.inf)
     for row in sorted(np.flatnonzero(clear.any(axis=0)), key=lambda row: -merit[:, row].max())[:_SUSPECTS]:
         step = int(merit[:, row].argmax())
-        aim = Aim(int(scores[:, step, row].argmax()), positive=False)
+        aim = Aim(int(scores[:, step, row].argmax()), positive=False, anywhere=anywhere)
         # Shrinking climbs in this structure, with runs that need be only a little longer than this one.
         case = replace(cases[[row]], structure=replace(cases.structure, steps=min(2 * step, MOST_STEPS)))
         witness = Witness.shortest(claim, aim, case, step, roughly=not worst)
-        findings.append(judged(claim, aim, witness, witness.decide(claim)) | {"link": aim.link})
-        if refutes(findings[-1]):
+        decision = witness.decide(claim)
+        if decision.outcome is Ruling.REFUTED or not anywhere:
+            findings.append(judged(claim, aim, witness, decision) | {"link": aim.link, "anywhere": anywhere})
+        if decision.outcome is Ruling.REFUTED:
             break
     return max(findings, key=lambda finding: (refutes(finding), "violation" in finding), default={})

@@ -1,13 +1,17 @@
 """`best_constant`: from the prover for an inequality in real variables, and from runs for a claim about descent."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 
 from sympy import Expr
 
 from bounds.activations import Activation
+from bounds.catalog import CLAIMS
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula.numbers import Number
+from bounds.symbols.quantity import Constant
+from bounds.text import listed
 from verify.prover.best_constant import enclose_best
 from verify.prover.prove import Formula, claim_of
 from verify.results.constants import BestConstant
@@ -41,6 +45,8 @@ def best_constant(
     """
     if isinstance(statement, Claim) and (where != () or variables != ()):
         raise InputError("A Claim has its own premises, so give it without `where` and `variables`.")
+    if isinstance(statement, str) and statement in CLAIMS:
+        raise InputError(f"{statement} has no unknown constant. Give a Claim of your own with a symbol in its place.")
     claim = statement if isinstance(statement, Claim) else claim_of(statement, where, variables)
     if claim.kind is Kind.REAL:
         if (trials, activation, loss, stepsize, weight_decay) != (None, None, "logistic", None, 0):
@@ -48,6 +54,9 @@ def best_constant(
                 "This inequality is in real variables, so no run is made. For a claim about descent, write it in the "
                 "symbols of verify.vocabulary, and not as text."
             )
+        if names := [part.name for part in claim.parts if isinstance(part, Constant)]:
+            reading = f"This takes {listed(names)} for any real number that the premises allow."
+            warnings.warn(f"{reading} To ask about problems, add an assumption such as TWO_LAYER.", stacklevel=2)
         return enclose_best(claim, str(constant), timeout)
     # The engines take seconds to load, which an inequality in real variables should not wait for.
     from verify.falsifier.regime import Regime

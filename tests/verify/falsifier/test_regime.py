@@ -10,7 +10,25 @@ import verify
 from verify.cli import execute
 from verify.falsifier.falsify import Search
 from verify.falsifier.regime import Regime
-from verify.vocabulary import SEPARABLE, STARTED, TWO_LAYER, Eq, G, L, Z, change, eta, log, mean_L, r, r_0, stepsize
+from verify.vocabulary import (
+    SEPARABLE,
+    STARTED,
+    TWO_LAYER,
+    Eq,
+    G,
+    L,
+    Z,
+    change,
+    eta,
+    log,
+    m,
+    mean_L,
+    q,
+    r,
+    r_0,
+    stepsize,
+    t,
+)
 
 LINEAR_RATE = verify.Claim(
     "mine", given=[SEPARABLE, STARTED, Eq(r_0, 0), Z >= 1], then=mean_L <= (1 + log(Z) ** 2 + eta**2 / 4) / Z
@@ -137,3 +155,30 @@ def test_the_command_takes_the_dynamics_to_its_workers_and_its_scripts(tmp_path,
     capsys.readouterr()
     runpy.run_path(str(script), run_name="__main__")
     assert json.loads(script.with_suffix(".json").read_bytes())["lhs"][:6] in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("given", "then", "dynamics"),
+    [
+        ([SEPARABLE, Eq(r_0, 0)], log(1 / L) <= 100 * log(t + 3), {"stepsize": "10/L"}),
+        ([SEPARABLE, Eq(r_0, 0)], q <= 400, {}),
+        ([], q <= 400, {"stepsize": "1/sqrt(t+1)"}),
+        ([Eq(r_0, 0)], log(L) <= 400, {"loss": "exp(-z)"}),
+        ([], L >= -5, {"loss": "-z"}),
+    ],
+    ids=["adaptive", "plain", "scheduled", "huge risk", "linear loss"],
+)
+def test_a_violation_is_found_whatever_the_size_of_the_risk(given, then, dynamics):
+    result = search(verify.Claim("far", given=[TWO_LAYER, *given], then=then), 1, activation="linear", **dynamics)
+    assert result.verdict == "refuted" and all(verify.replay(each.certificate) for each in result.violations)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [lambda f: len(set(f.y)) == 2, lambda f: f.x.shape == (1, 1), lambda f: f.signs == (1, 1), lambda f: f.width >= 3],
+    ids=["both classes", "one number", "equal signs", "three neurons"],
+)
+def test_an_assumption_on_the_shape_of_a_problem_is_searched(test):
+    shaped = verify.Assumption("shaped", "it has the shape", lambda facts: "" if test(facts) else "it has another")
+    claim = verify.Claim("false", given=[TWO_LAYER, shaped, m >= 1], then=L <= G)
+    assert search(claim, activation="linear").verdict == "refuted"

@@ -197,3 +197,25 @@ def test_the_command_lists_and_shows_a_claim_with_an_open_constant_but_does_not_
     assert execute(["list", "--claims", str(file)]) == execute(["show", "mine", "--claims", str(file)]) == 0
     assert execute(["falsify", "--claims", str(file), "--out", str(tmp_path / "out")]) == 2
     assert "leaves the constant C open" in capsys.readouterr().err
+
+
+def test_a_stretched_problem_keeps_the_formula_of_its_stepsize():
+    """η̃γ = 1 on every problem of this search, however short its points."""
+    v = verify.vocabulary
+    claim = verify.Claim("tuned", given=[v.SEPARABLE], then=1 <= C * v.stepsize * v.gamma)
+    needed = verify.best_constant(claim, "C", activation="linear", stepsize="1/gamma", trials=2)
+    assert 0.99 < needed.low <= 1 and not needed.seems_unbounded
+
+
+def test_only_positive_values_are_said_to_fail():
+    """C = −1 works."""
+    v = verify.vocabulary
+    claim = verify.Claim("margin", given=[v.TWO_LAYER], then=v.q >= C * v.r)
+    assert str(verify.best_constant(claim, "C", activation="linear", trials=2)).startswith("No positive C makes")
+
+
+def test_a_problems_constant_is_not_silently_read_as_any_real_number():
+    with pytest.warns(UserWarning, match="takes n for any real number"):
+        verify.best_constant(verify.Claim("some", then=1 <= C * verify.vocabulary.n), "C")
+    with pytest.raises(verify.InputError, match="has no unknown constant"):
+        verify.best_constant("lem-A.7", "C")

@@ -45,7 +45,10 @@ def _bounded(need: Need, effort: str, failure: Failure, seen: Violation) -> Need
     name, bound, problem = need.unknown.symbol.name, in_full(need.bound), failure.setting.problem
     result = _refutation(need, need.bound, witness := _witness(need, failure, seen))
     if need.none_works:
-        sentences = [f"No {name} makes the claim true.", f"It fails for every positive {name} {_place(witness)}."]
+        sentences = [
+            f"No positive {name} makes the claim true. Zero and negative values were not tried.",
+            f"It fails for every positive {name} {_place(witness)}.",
+        ]
         return _stated(need, result, sentences, problem=problem, none_works=True)
     needs, fails, kind, end = (">", "≤", "a lower", "low") if need.sign > 0 else ("<", "≥", "an upper", "high")
     grows = list(_growth(need, failure))

@@ -52,7 +52,10 @@ def _stretches(failure: Failure, regime: Regime) -> Iterator[tuple[str, list[Fai
         yield "the run is twice as long", [replace(failure, step=step // 2), failure, replace(failure, step=2 * step)]
     stretched = [_stretched(failure, factor, regime) for factor in _FACTORS]
     for words in stretched[0]:
-        yield words.format(_FACTORS[-1]), [failure, *(_changed(failure, **changes[words]) for changes in stretched)]
+        yield (
+            words.format(_FACTORS[-1]),
+            [failure, *(_changed(failure, regime, **changes[words]) for changes in stretched)],
+        )
 
 
 def _stretched(failure: Failure, k: int, regime: Regime) -> dict[str, dict[str, Any]]:
@@ -79,9 +82,11 @@ def _stretched(failure: Failure, k: int, regime: Regime) -> dict[str, dict[str, 
     return changes
 
 
-def _changed(failure: Failure, **changes: Any) -> Failure:
+def _changed(failure: Failure, regime: Regime, **changes: Any) -> Failure:
     setting = failure.setting
     margin = changes.pop("margin", setting.margin)
     free = {quantity: value for quantity, value in setting.values.items() if isinstance(quantity, Free)}
     problem = replace(setting.problem, **changes)
+    if regime.stepsize is not None:  # Its formula has the old problem's constants written in.
+        problem = regime.posed(problem.data, problem.network, problem.start, problem.stepsize)
     return replace(failure, setting=ProblemSetting.of(problem, setting.constants, margin=margin, free=free))
