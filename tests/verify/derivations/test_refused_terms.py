@@ -8,6 +8,7 @@ from sympy import Piecewise, log
 
 import verify
 from bounds.claim import Assumption
+from bounds.source.standing import STANDING
 from bounds.symbols.quantity import Free, Observable
 from verify.derivations.kernel.arithmetic import failures
 from verify.derivations.kernel.domains import needs
@@ -252,7 +253,7 @@ def test_an_unknown_function_is_not_read():
 
 def test_an_assumption_is_not_known_by_its_name():
     def granted(assumption):
-        return read_claim(verify.Claim("mine", given=[assumption], then=L <= 1))[0]
+        return read_claim(verify.Claim("mine", given=[assumption, *STANDING], then=L <= 1))[0]
 
     assert granted(LIPSCHITZ)
     assert granted(Assumption("mine", "more than 1A", requires=[LIPSCHITZ])) == granted(LIPSCHITZ)
