@@ -248,6 +248,16 @@ class Claim:
         return bool(self.paper and self.paper.address)
 
     @property
+    def is_entered(self) -> bool:
+        """Whether it belongs to a paper that a user has entered."""
+        return self.paper is not None and not self.is_built_in
+
+    @property
+    def standing(self) -> Sequence[Assumption]:
+        """The standing assumptions of its paper, if it is about descent."""
+        return self.paper.standing if self.paper and self.kind is not Kind.REAL else ()
+
+    @property
     def statement(self) -> str:
         """The part of its id before the slash, which the claims of one lemma or theorem share."""
         return original_id(self.id).split("/")[0]

@@ -8,7 +8,7 @@ from sympy import Basic, Expr, S
 from sympy.core.relational import Relational
 
 from bounds.activations import Activation, z
-from bounds.arithmetic import Balls, Scope
+from bounds.arithmetic.surely import surely
 from bounds.descent.vocabulary import TIME, F, G, L, align, eta, f_radial, grad_norm, pull, q, q_i, r, stepsize, v, y
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import parse, unparse
@@ -17,6 +17,7 @@ from bounds.symbols import functions
 from bounds.symbols.operators import Operator, always, reached, sample_mean
 from bounds.symbols.quantity import Constant, Defined, Quantity, parts
 from bounds.symbols.unevaluated import bottom_up, node, replaced, with_args, without_floats
+from bounds.text import require_line
 
 LOGISTIC = Activation("logistic", functions.loss(z))
 """A loss is held as an activation is: a formula in z, with its slope."""
@@ -53,9 +54,10 @@ class Dynamics:
 
     def declared(self, rule: str | None) -> "Dynamics":
         """These dynamics under the update that a user names, if one is named."""
-        if rule is not None and not (isinstance(rule, str) and rule.strip() and rule.isprintable()):
-            raise InputError(f"The rule is the name of your update, such as 'Adam', not {rule!r}.")
-        return self if rule is None else replace(self, rule=rule.strip())
+        if rule is None:
+            return self
+        require_line(rule, "The rule, which is the name of your update, such as 'Adam',")
+        return replace(self, rule=rule.strip())
 
     def __post_init__(self) -> None:
         if self.rate is not None and (unknown := _unmeasured(self.rate)) is not None:
@@ -132,7 +134,7 @@ def settled(rate: Expr, values: Mapping[Quantity, Expr]) -> Expr:
     formula = written(rate)
     if formula.free_symbols:
         return with_exact_switches(formula)
-    if not Scope(Balls(256)).truth(sympy.Gt(formula, 0, evaluate=False)).yes.all():
+    if not surely(formula, ">", 0):
         raise InputError(f"The stepsize must be positive, and {unparse(rate)} is not known to be so here.")
     return formula.doit()
 

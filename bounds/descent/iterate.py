@@ -48,8 +48,8 @@ class Model:
 
 @lru_cache(maxsize=8192)
 def is_constant(expr: Basic, rate: Basic | None = None) -> bool:
-    """Whether an expression has the same value at every step. `rate` is the stepsize's formula, if it has one."""
-    varying = (TIME,) if rate is None or is_constant(rate) else (TIME, stepsize, eta)
+    """Whether an expression has the same value at every step. `rate` is the stepsize's formula, if that varies."""
+    varying = (TIME,) if rate is None else (TIME, stepsize, eta)
     return not any(
         isinstance(part, Observable | Operator | reached | always) or part in varying for part in parts(expr)
     )

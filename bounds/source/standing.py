@@ -28,4 +28,4 @@ def is_derivable(claim: Claim, has_own_assumptions: bool) -> bool:
         return False
     if claim.paper is None and not has_own_assumptions:
         return True
-    return standing_in(*claim.assumptions, *(claim.paper.standing if claim.paper else ())) == {*STANDING}
+    return standing_in(*claim.assumptions, *claim.standing) == {*STANDING}

@@ -1,7 +1,7 @@
 """What an engine records at every step."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -55,3 +55,7 @@ class Chunk:
         """How many rows there are before the first that has a needed number which is not finite."""
         finite = np.isfinite(self.rows)[list(self.needed)].all(axis=0)
         return finite.size if finite.all() else int(finite.argmin())
+
+    def up_to(self, steps: int) -> "Chunk":
+        """At most so many of its first steps, with the row that looks ahead from the last."""
+        return replace(self, rows=self.rows[:, : steps + 1])

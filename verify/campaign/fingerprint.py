@@ -96,7 +96,7 @@ def _content(value: Any, inside: tuple[int, ...]) -> Any:
         # Wording, and this product's own way of measuring, may change between releases.
         case Claim():
             released = forms(value)[0]
-            entered = [*own_assumptions(value), *([value.paper] if value.paper and not value.is_built_in else [])]
+            entered = [*own_assumptions(value), *([value.paper] if value.is_entered else [])]
             return of((value.id, [a.name for a in released.assumptions], value.premises, value.conclusions, *entered))
         case Assumption():  # Its body is for derivations alone, and no run reads it.
             test = () if BUILT_IN_ASSUMPTIONS.get(value.name) == value else (value.obstacle, value.requires)

@@ -37,7 +37,7 @@ def write_claim(claim: Claim) -> dict[str, Any]:
     # A definition has more parts than any that it mentions, so this order puts it after them.
     defined = sorted((s for s in symbols if isinstance(s, Defined)), key=lambda s: (len(parts(s)), s.name))
     entered = {
-        "paper": claim.paper and not claim.is_built_in and claim.paper.title,
+        "paper": claim.is_entered and paper_of([claim]).title,
         "own_assumptions": {assumption.name: assumption.meaning for assumption in own_assumptions(claim)},
     }
     return {
@@ -86,8 +86,9 @@ def python_in(certificate: Certificate) -> str:
 
 def whose(claim: Claim) -> str:
     """What a replay puts after the id of a claim that is not the built-in paper's."""
-    if claim.paper and not claim.is_built_in and any(claim is each for each in paper_of([claim])):
-        return f" (of {claim.paper.title!r})"
+    paper = paper_of([claim])
+    if claim.is_entered and any(claim is each for each in paper):
+        return f" (of {paper.title!r})"
     return "" if claim is CLAIMS.get(claim.id) else " (not a claim of the paper)"
 
 
@@ -96,7 +97,7 @@ def _namesake(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim | 
     claim = known.get(stored["id"]) or known.get(original_id(stored["id"]))
     if claim is None or (stored["provenance"] == Provenance.USER and claim.provenance is not Provenance.USER):
         return None
-    return claim if ("paper" in stored) == bool(claim.paper and not claim.is_built_in) else None
+    return claim if ("paper" in stored) == claim.is_entered else None
 
 
 def _parse_claim(stored: Mapping[str, Any], declared: Claim | None) -> Claim:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 
@@ -61,7 +60,7 @@ class EngineChecker(ProblemChecker):
         if self.diverged:
             return
         if end := chunk.finite_rows:
-            for record in records_of(replace(chunk, rows=chunk.rows[:, : end + 1]), self.setting):
+            for record in records_of(chunk.up_to(end), self.setting):
                 self.judge(record)
         # The last row of all only looks ahead.
         if end <= len(chunk) and chunk.first + end <= self.steps:

@@ -7,7 +7,7 @@ import sympy
 from sympy import Basic, Expr
 
 from bounds.arithmetic import Balls, Missing, Scope
-from bounds.claim import Assumption, Claim, Kind, Premise
+from bounds.claim import Assumption, Claim, Premise
 from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.formula import unparse
 from bounds.source.standing import obstacles_in
@@ -36,7 +36,7 @@ class Setting:
 
     def obstacle(self, claim: Claim) -> str:
         """Why the assumptions of the claim or of its paper are not met, or "" if they are."""
-        for assumption in claim.paper.standing if claim.paper and claim.kind is not Kind.REAL else ():
+        for assumption in claim.standing:
             if assumption.name not in claim.dropped and (reason := self.unmet(assumption)):
                 return f"The paper’s standing assumption {assumption.name} is not met: {reason}."
         for assumption in claim.assumptions:

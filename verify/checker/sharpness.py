@@ -12,7 +12,6 @@ from bounds.arrays import Floats
 from bounds.descent.iterate import Iterate
 from bounds.descent.vocabulary import q_i
 from bounds.symbols.quantity import Observable
-from simulations.training.sharpness import top_eigenvalue
 
 _MOST_DENSE = 128  # Weights. With more, Lanczos's method is quicker than a whole decomposition.
 
@@ -30,7 +29,8 @@ def _measure(at: Iterate) -> Wide:
     curvatures = Scope(at.arithmetic, {z: at.z}).value(_slope(model.derivative)).middle()
     own = (first.middle(unit) * model.y.middle() / n)[..., None] * signs * curvatures
     each = zip(at.slopes.middle() * signs, second.middle(unit) / n, np.broadcast_to(own, at.z.shape), strict=True)
-    tops = np.array([[_top(model.x.middle(), *parts)] for parts in each])
+    x = model.x.middle()
+    tops = np.array([[_top(x, *parts)] for parts in each])
     return Wide.between(tops, tops, unit)
 
 
@@ -47,6 +47,9 @@ def _top(x: Floats, slopes: Floats, shared: Floats, own: Floats) -> float:
     if not all(np.isfinite(part).all() for part in (slopes, shared, own)):
         return np.nan
     if size > _MOST_DENSE:
+        # Every `check` imports this file, and few need scipy's sparse solvers.
+        from simulations.training.sharpness import top_eigenvalue
+
         return top_eigenvalue(product, size, tolerance=1e-8, vectors=40)
     return float(np.linalg.eigvalsh(product(np.eye(size)))[-1])
 

@@ -88,7 +88,7 @@ class Tracker:
             return
         end = chunk.finite_rows
         if end:
-            for record in self._records(replace(chunk, rows=chunk.rows[:, : end + 1])):
+            for record in self._records(chunk.up_to(end)):
                 self._take(record)
         if end < len(chunk):
             self.overflow = chunk.first + end

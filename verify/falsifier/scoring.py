@@ -54,12 +54,12 @@ class Scores:
     """The scores of some cases over runs of `steps` steps.
 
     `by_step` is steps by cases. `best` is each case's highest score, and `step` is where it has it. Use the class under
-    `np.errstate(all="ignore")`. Given the `at` of other scores of the same runs, it does not make them again.
+    `np.errstate(all="ignore")`. Given the cases' runs as `at`, it does not make them again.
     """
 
     def __init__(self, claim: Claim, aim: Aim, cases: Cases, steps: int, at: Iterate | None = None) -> None:
         self.claim, self.aim, self.count = claim, aim, len(cases)
-        self.at: Iterate = at or (_deep(cases) if aim.deep else _runs(cases, steps))
+        self.at: Iterate = at or (_deep(cases) if aim.deep else runs_of(cases, steps))
         self.shape = (steps + 1, len(cases))
         self.misses = [self._shortfall(premise.condition) for premise in claim.premises]
         outside = sum(self.misses, np.zeros(self.shape))
@@ -184,7 +184,8 @@ def _deep(cases: Cases) -> Iterate:
     return Iterate(cases.model(_INTERVALS), _INTERVALS.array(cases.start * cases.structure.b))
 
 
-def _runs(cases: Cases, steps: int) -> Runs:
+def runs_of(cases: Cases, steps: int) -> Runs:
+    """The cases' runs of so many steps, in floats."""
     model, path = cases.model(FLOAT64), [cases.start * cases.structure.b]
     for step in range(steps):
         path.append(path[-1] + Iterate(model, path[-1], at_steps(FLOAT64, [step])).step)

@@ -21,7 +21,7 @@ from verify.falsifier.cases import Cases, decode, spread
 from verify.falsifier.evolution import MOST_STEPS
 from verify.falsifier.families import Family, Geometry
 from verify.falsifier.regime import Regime
-from verify.falsifier.scoring import OUTSIDE, Aim, Scores
+from verify.falsifier.scoring import OUTSIDE, Aim, Scores, runs_of
 from verify.falsifier.structure import Structure, starts_at_zero
 from verify.falsifier.trial import SUSPICIOUS, Finding, Trial, judged, refutes
 from verify.falsifier.witness import VISIBLE, Witness
@@ -119,7 +119,7 @@ def _shaped(claim: Claim, family: Family, shape: _Shape) -> Structure:
 
 def _scores(claim: Claim, cases: Cases, steps: int) -> tuple[Floats, Floats]:
     """The scores as conclusions by steps by cases, and those of clear violations where the risk is out of range."""
-    at, links = Scores(claim, Aim(), cases, steps).at, range(len(claim.conclusions))
+    at, links = runs_of(cases, steps), range(len(claim.conclusions))
     inside, anywhere = (
         np.stack([Scores(claim, Aim(link, False, anywhere=flag), cases, steps, at).by_step for link in links])
         for flag in (False, True)

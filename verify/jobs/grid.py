@@ -138,7 +138,7 @@ class Grid:
         )
         # The limits on a number are met everywhere if they are met at the ends of each axis.
         numbers = sorted(rate for rate in rates if not isinstance(rate, str))
-        for rate in (*numbers[:1], *numbers[-1:], *(rate for rate in rates if isinstance(rate, str))):
+        for rate in dict.fromkeys([*numbers[:1], *numbers[-1:], *(rate for rate in rates if isinstance(rate, str))]):
             setting = setting_for(grid.problem(Run(rate, max(widths), seeds[0])), steps, constants)
             choose([setting.problem], steps, device, engine)
         return replace(grid, margin=setting.margin)

@@ -9,7 +9,7 @@ from itertools import groupby
 from sympy import Basic
 
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, PAPER
-from bounds.claim import Assumption, Claim, Kind, Provenance
+from bounds.claim import Assumption, Claim, Provenance
 from bounds.formula import unparse
 from bounds.formula.latex import latex
 from bounds.symbols.quantity import Defined, Quantity, parts
@@ -31,11 +31,10 @@ def describe_claim(claim: Claim, typeset: bool = False) -> str:
         f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p.name, write(p.condition))
         for p in claim.given
     ]
-    standing = claim.paper.standing if claim.paper and claim.kind is not Kind.REAL else ()
     sections = {
         "source": [f"{claim.place}, {claim.provenance}: {PROVENANCES[claim.provenance]}".removeprefix(", ")],
         "given": given or ["nothing"],
-        "standing": [f"{each.name}: {each.meaning}" for each in standing if each not in claim.assumptions],
+        "standing": [f"{each.name}: {each.meaning}" for each in claim.standing if each not in claim.assumptions],
         "then": map(write, claim.conclusions),
         "where": _glossary(claim.parts, write),
         "uses": [", ".join(claim.uses)] if claim.uses else [],

@@ -90,7 +90,7 @@ def _write_dynamics(dynamics: Dynamics) -> dict[str, Any]:
 
 def _read_dynamics(stored: Mapping[str, Any]) -> tuple[sympy.Expr, Dynamics]:
     """The stepsize, and the rest of the dynamics."""
-    if stored["format"] != 3:
+    if stored["format"] != OTHER_DYNAMICS:
         return _number(stored["stepsize"]), PLAIN
     rate = parse(str(stored["stepsize"]), {quantity.name: quantity for quantity in (TIME, *MEASURED)})
     return rate, Dynamics.of(str(stored["loss"]), _number(stored["weight_decay"]))

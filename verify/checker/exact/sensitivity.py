@@ -53,10 +53,8 @@ def is_near_a_switch(at: Iterate) -> Mask:
     A loss such as the hinge takes rational steps, so its exact run can land on a kink that the float run just misses.
     """
     count, dynamics = len(at.w.lo), at.model.dynamics
-    near, found = (
-        Iterate(at.model, Wide.around(at.w.lo, at.w.hi, at.w.k, _GATHERED_ULPS), at.past),
-        np.zeros(count, bool),
-    )
+    near = Iterate(at.model, Wide.around(at.w.lo, at.w.hi, at.w.k, _GATHERED_ULPS), at.past)
+    found = np.zeros(count, bool)
     if at.model.derivative.has(Piecewise):
         found |= has_a_slope_in_doubt(near)
     if dynamics.residual.has(Piecewise):

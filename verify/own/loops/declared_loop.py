@@ -5,27 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from bounds.arithmetic import Intervals
 from bounds.arrays import Floats
 from bounds.claim import Claim
 from bounds.errors import InputError
-from simulations.problem import describe
 from verify.checker.checker import Checker
 from verify.checker.iterate_record import steps_at_once
 from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.own.loops.audit import LoopAudit
-from verify.own.loops.loop import Loop
-from verify.own.loops.two_layer_loop import LoopIterates
-from verify.results.result import Result
-from verify.results.run_summary import RunSummary
+from verify.own.loops.two_layer_loop import LoopIterates, NetworkLoop
 
 
-class DeclaredLoop(Loop):
+class DeclaredLoop(NetworkLoop):
     """A loop whose steps cannot be taken again. Only a claim about weights alone can get a certificate from it."""
-
-    command = "recorder"
-    setting: ProblemSetting
 
     def __init__(self, claims: Sequence[Claim], setting: ProblemSetting) -> None:
         problem, dynamics = setting.problem, setting.dynamics
@@ -34,8 +26,7 @@ class DeclaredLoop(Loop):
                 "A loop with a rule of its own takes its steps as recorded. Give a number as its stepsize."
             )
         super().__init__(claims, setting, LoopAudit(problem.data.n))
-        self.shape, self._held = problem.start.shape, list[Floats]()
-        self._model = setting.model(Intervals())
+        self._held: list[Floats] = []
         unruled = replace(dynamics, rule="")
         known = replace(setting, dynamics=unruled, problem=replace(problem, dynamics=unruled))
         # A certificate has no rule, so its claim's assumptions must be met without one too.
@@ -48,7 +39,7 @@ class DeclaredLoop(Loop):
         if self.overflowed:
             return
         if not np.isfinite(w).all():
-            self._end()
+            self.end()
             self.overflow(None)
             return
         self._held.append(w)
@@ -67,16 +58,9 @@ class DeclaredLoop(Loop):
             checker.judge(record)
         self.judged += len(record.steps)
 
-    def _end(self) -> None:
+    def end(self) -> None:
         """Judge all that is held, down to the last iterate, from which no step was recorded."""
         self.flush()
         self._held *= 2
         self.flush(has_steps=False)
         self._held = []
-
-    def finish(self) -> tuple[list[Result], RunSummary]:
-        self._end()
-        if not self.judged:
-            raise InputError("The first recorded weights are not finite, so there is nothing to judge.")
-        results, run = super().finish()
-        return results, replace(run, description=f"Your loop on {describe(self.setting.problem, run.steps)}")

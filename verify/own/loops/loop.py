@@ -45,12 +45,16 @@ class Loop(ABC):
     def flush(self) -> None:
         """Judge the steps that are held."""
 
+    def end(self) -> None:
+        """Judge all that is left, as no further weights will come."""
+        self.flush()
+
     def finding(self) -> str:
         """How the loop failed its audit, if it did. A declared rule has nothing to be held against."""
         return "" if self.setting.dynamics.rule else self.audit.finding()
 
     def finish(self) -> tuple[list[Result], RunSummary]:
-        self.flush()
+        self.end()
         if self.finding():
             for tally in (tally for checker in self.checkers for tally in checker.tallies):
                 if tally.claim.is_about_steps:

@@ -48,11 +48,8 @@ class ModelLoop(Loop):
         if stepsize is None and rule is None:
             raise InputError("Give the stepsize of gradient descent, or name the loop's other update in rule.")
         rate = None if stepsize is None else positive(stepsize, "The stepsize")
-        chosen, values, dynamics = (
-            about_descent(claims),
-            declared_values(stepsize=rate, **declared),
-            PLAIN.declared(rule),
-        )
+        chosen, values = about_descent(claims), declared_values(stepsize=rate, **declared)
+        dynamics = PLAIN.declared(rule)
         self.predictor = Predictor(model, x, y)
         self.labels, self.shape = self.predictor.y.numpy(), self.predictor.start.shape
         self.stepsize, n = float(rate or 0), len(self.labels)
@@ -81,7 +78,7 @@ class ModelLoop(Loop):
         if not _is_finite(here):
             if self.after and _is_finite(self.after):
                 self.audit.break_down()
-            self._end()
+            self.end()
             self.overflow(None)
         elif self.setting.dynamics.rule:
             if self._waiting:
@@ -109,7 +106,7 @@ class ModelLoop(Loop):
         self._test_constants(*self._latest, measured)
         self._held.append((step, measured, measure(after, self._steepness)))
 
-    def _end(self) -> None:
+    def end(self) -> None:
         """Judge all that is held, down to an iterate from which no step was recorded."""
         self.flush()
         if last := self._waiting:
@@ -127,7 +124,7 @@ class ModelLoop(Loop):
 
     @np.errstate(all="ignore")
     def finish(self) -> tuple[list[Result], RunSummary]:
-        self._end()
+        self.end()
         if not self._latest:
             raise InputError("The model overflows at the first weights, so there is nothing to judge.")
         # The constants tend to grow with the weights, so the last step is examined in full.

@@ -11,7 +11,7 @@ from bounds.arithmetic.float64 import FLOAT64
 from bounds.arrays import Floats
 from bounds.claim import Claim
 from bounds.descent.dynamics import PLAIN
-from bounds.descent.iterate import Iterate, at_steps
+from bounds.descent.iterate import Iterate, Model, at_steps
 from bounds.descent.vocabulary import b, stepsize
 from bounds.errors import InputError
 from bounds.symbols.operators import sample_mean
@@ -35,18 +35,37 @@ from verify.results.run_summary import RunSummary
 _HELD_STEPS, _HELD_ENTRIES = 4096, 10**6
 
 
-class TwoLayerLoop(Loop):
-    """A loop on the paper's network, whose steps are measured by the numpy engine."""
+class NetworkLoop(Loop):
+    """A loop on the paper's network, whatever its update."""
 
     command = "recorder"
     setting: ProblemSetting
+
+    def __init__(self, claims: Sequence[Claim], setting: ProblemSetting, audit: LoopAudit) -> None:
+        super().__init__(claims, setting, audit)
+        self.shape = setting.problem.start.shape
+
+    def finish(self) -> tuple[list[Result], RunSummary]:
+        self.end()
+        if not self.judged:
+            raise InputError("The network overflows at the first recorded weights, so there is nothing to judge.")
+        results, run = super().finish()
+        return results, replace(run, description=f"Your loop on {describe(self.setting.problem, run.steps)}")
+
+    @cached_property
+    def _model(self) -> Model:
+        return self.setting.model(Intervals())
+
+
+class TwoLayerLoop(NetworkLoop):
+    """A loop of the stated descent, whose steps are measured by the numpy engine."""
 
     def __init__(self, claims: Sequence[Claim], setting: ProblemSetting) -> None:
         problem, self._is_plain = setting.problem, setting.dynamics == PLAIN
         data, network = problem.data, problem.network
         stated = "plain gradient descent" if self._is_plain else "gradient descent"
         super().__init__(claims, setting, LoopAudit(data.n, network.width, stated))
-        self.problem, self.shape = problem, problem.start.shape
+        self._in_floats = setting.model(FLOAT64)
         self._batch = gather([problem], setting.direction)
         room = max(1, _HELD_ENTRIES // (network.width * max(data.n, data.d)))
         self._capacity = min(_HELD_STEPS, room if self._is_plain else steps_at_once(problem))
@@ -60,7 +79,7 @@ class TwoLayerLoop(Loop):
         if not self.checkers:
             self.setting = self.setting.starting_at(w)
             check_the_start(self.setting)
-            self.checkers = [ProblemChecker(self.claims, self.setting, self.problem.data.name)]
+            self.checkers = [ProblemChecker(self.claims, self.setting, self.setting.problem.data.name)]
         self._held.append((w, roundoff))
         if len(self._held) == self._capacity:
             self.flush()
@@ -94,7 +113,7 @@ class TwoLayerLoop(Loop):
 
     def _sizes(self, weights: Floats) -> Floats:
         """The mean of |ℓ′| and the stepsize, at each of the next steps."""
-        model, steps = self.setting.model(FLOAT64), self.judged + np.arange(len(weights))
+        model, steps = self._in_floats, self.judged + np.arange(len(weights))
         at = Iterate(model, self.setting.weights(model, weights), at_steps(FLOAT64, steps))
         potential = sample_mean(sympy.Abs(self.setting.dynamics.residual, evaluate=False))
         return np.hstack([by_step(FLOAT64, at.value(e), len(steps)) for e in (potential, stepsize / b**2)])
@@ -103,14 +122,7 @@ class TwoLayerLoop(Loop):
         if self._is_plain:
             return _LoopRecord(self.judged, rows, iterates, self.setting)
         weights = np.concatenate([iterates[:, 0], iterates[-1:, 1]])
-        return LoopIterates(self.judged, weights, self.setting, self.setting.model(Intervals()))
-
-    def finish(self) -> tuple[list[Result], RunSummary]:
-        self.flush()
-        if not self.judged:
-            raise InputError("The network overflows at the first recorded weights, so there is nothing to judge.")
-        results, run = super().finish()
-        return results, replace(run, description=f"Your loop on {describe(self.problem, run.steps)}")
+        return LoopIterates(self.judged, weights, self.setting, self._model)
 
 
 def _unchecked_drift(rows: Rows) -> Floats:
