@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import sympy
@@ -59,6 +60,15 @@ class Program:
             return [values[k] for k in self.results]
 
         return run
+
+    def on_arrays(
+        self, xp: ModuleType, convert: Callable[[Any], Any], special: Callable[[], ModuleType]
+    ) -> Callable[..., list[Any]]:
+        """The program as a function in the array library `xp`, whose `special` functions are loaded if needed."""
+        operations = {"constant": convert, "decay": lambda x: xp.exp(-abs(x)), "log1p_small": xp.log1p}
+        for name in {i.operation for i in self.instructions if i.operands} - operations.keys():
+            operations[name] = getattr(xp if hasattr(xp, name) else special(), name)
+        return self.bind(operations)
 
 
 @lru_cache(maxsize=256)

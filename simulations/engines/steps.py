@@ -37,11 +37,7 @@ class ArrayStep:
         self.activate = self.bind(batch.program)
 
     def bind(self, program: Program) -> Callable[..., list[Array]]:
-        xp = self.xp
-        operations = {"constant": self.convert, "decay": lambda x: xp.exp(-abs(x)), "log1p_small": xp.log1p}
-        for name in {i.operation for i in program.instructions if i.operands} - operations.keys():
-            operations[name] = getattr(xp if hasattr(xp, name) else self.special(), name)
-        return program.bind(operations)
+        return program.on_arrays(self.xp, self.convert, self.special)
 
     def __call__(self, w: Array) -> Array:
         xp = self.xp
