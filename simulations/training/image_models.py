@@ -1,6 +1,5 @@
 """The set-ups that train on images: the MLP of Figure 1, and the two-layer network of Figures 2(d–f) and 3."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from bounds.activations import SOFTPLUS, leaky
 from simulations.data.dataset import Dataset
 from simulations.problem import Network, balanced
-from simulations.training import two_layer
+from simulations.training import library, two_layer
 from simulations.training.checkpoint import Checkpoint
 from simulations.training.cifar import Images
 from simulations.training.history import Probe, Run
@@ -40,9 +39,10 @@ def network(images: Images, n: int, seed: int, sharpness: bool, device: str) -> 
     sample = Sample.draw(images, n, rng).in_unit_ball()
     data, test = Dataset(images.name, sample.x, sample.y), Dataset(images.name, sample.test_x, sample.test_y)
     start = rng.standard_normal((NETWORK.width, data.d)) / np.sqrt(data.d)
-    probes = {"accuracy": Probe(partial(two_layer.accuracy, NETWORK, test), ACCURACY_RATIO)}
+    arrays = library.on(device)
+    probes = {"accuracy": Probe(two_layer.Gauge(NETWORK, test, arrays).accuracy, ACCURACY_RATIO)}
     if sharpness:
-        probes["sharpness"] = Probe(partial(two_layer.sharpness, NETWORK, data), SHARPNESS_RATIO)
+        probes["sharpness"] = Probe(two_layer.Gauge(NETWORK, data, arrays).sharpness, SHARPNESS_RATIO)
     runs = [Run(f"η = {eta:,}", seed, NETWORK.width * eta, start, probes) for eta in ETAS]
     return two_layer.TwoLayer(data, NETWORK, runs, device)
 

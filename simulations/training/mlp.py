@@ -12,6 +12,7 @@ from torch.nn import functional
 from bounds.arrays import Floats
 from simulations.engines.chunk import Chunk, Column
 from simulations.training.history import Probe, Run
+from simulations.training.library import tensors
 from simulations.training.sample import Sample
 from simulations.training.sharpness import top_eigenvalue
 
@@ -47,6 +48,7 @@ class Mlp:
             remainder = layers[0] - layers[0] @ basis @ basis.T
             layers[0], x, test_x = layers[0] @ basis, x @ basis, test_x @ basis
         self.tensor = partial(torch.tensor, dtype=torch.float32, device=device)
+        self.library = tensors(device)
         self.x, self.y, self.test_x, self.test_y = map(self.tensor, (x, sample.y, test_x, sample.test_y))
         self.test_offset, self.fixed_norm_squared = self.tensor(sample.test_x @ remainder.T), np.sum(remainder**2)
         self.shapes = [layer.shape for layer in layers]
@@ -72,11 +74,11 @@ class Mlp:
         w = self.tensor(weights, requires_grad=True)
         (gradient,) = torch.autograd.grad(self._risk(w)[0], w, create_graph=True)
 
-        def product(vector: Floats) -> Floats:
-            (image,) = torch.autograd.grad(gradient, w, self.tensor(vector), retain_graph=True)
-            return image.double().cpu().numpy()
+        def product(vector: Tensor) -> Tensor:
+            (image,) = torch.autograd.grad(gradient, w, vector.float(), retain_graph=True)
+            return image.double()
 
-        return top_eigenvalue(product, len(w))
+        return top_eigenvalue(product, len(w), library=self.library)
 
     def _chunks(self, w: Tensor, stepsize: float, steps: int, length: int) -> Iterator[Chunk]:
         row, gradient = self._measure(w)

@@ -5,20 +5,17 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import expit
-from sympy import Expr
 
 from bounds.activations import Activation, z
-from bounds.arithmetic import Scope
-from bounds.arithmetic.float64 import FLOAT64
 from bounds.arrays import Floats
-from bounds.descent.iterate import Iterate, Model
-from bounds.descent.vocabulary import q_i
+from bounds.slopes import left_slope, tidied
 from simulations import engines
 from simulations.data.dataset import Dataset
 from simulations.engines.chunk import Chunk
+from simulations.engines.program import Program, Writer, without_cancellation
 from simulations.problem import Network, Problem
 from simulations.training.history import Run
+from simulations.training.library import NUMPY, Array, Library
 from simulations.training.sharpness import top_eigenvalue
 
 
@@ -43,10 +40,38 @@ class TwoLayer:
         )
 
 
-@np.errstate(all="ignore")
-def accuracy(network: Network, data: Dataset, w: Floats) -> float:
-    """The share of the points that the network classifies correctly."""
-    return float(np.mean(_at(network, data, w).value(q_i) > 0))
+class Gauge:
+    """Measures a network's iterates on some points, which go to the library's device once."""
+
+    def __init__(self, network: Network, data: Dataset, library: Library = NUMPY) -> None:
+        self.library, self.x = library, library.put(data.x)
+        self.gains = library.put(float(network.scale) / network.width * np.outer(network.signs, data.y))
+        """The weight of φ(x_i·w_j) in the margin q_i."""
+        self.activate = _program(network.activation).on_arrays(library.xp, library.put, lambda: library.special)
+
+    @np.errstate(all="ignore")
+    def accuracy(self, w: Floats) -> float:
+        """The share of the points that the network classifies correctly."""
+        margins, _, _ = self._at(w)
+        return int((margins > 0).sum()) / len(margins)
+
+    @np.errstate(all="ignore")
+    def sharpness(self, w: Floats) -> float:
+        """The top eigenvalue of ∇²L = mean of ℓ″(q_i) ∇q_i ∇q_iᵀ + ℓ′(q_i) ∇²q_i."""
+        margins, slopes, bends = self._at(w)
+        expit = self.library.special.expit
+        pull, damping = expit(-margins) / len(margins), expit(margins)
+
+        def product(vector: Array) -> Array:
+            moved = vector.reshape(w.shape) @ self.x.T
+            return ((pull * (damping * (slopes * moved).sum(0) * slopes - bends * moved)) @ self.x).ravel()
+
+        return top_eigenvalue(product, w.size, library=self.library)
+
+    def _at(self, w: Floats) -> tuple[Array, Array, Array]:
+        """The margins q_i, and their first and second derivatives in each x_i·w_j."""
+        values, slopes, bends = (self.gains * part for part in self.activate(self.library.put(w) @ self.x.T))
+        return values.sum(0), slopes, bends
 
 
 def neuron_margins(network: Network, data: Dataset, w: Floats) -> Floats:
@@ -55,30 +80,9 @@ def neuron_margins(network: Network, data: Dataset, w: Floats) -> Floats:
     return margins
 
 
-@np.errstate(all="ignore")
-def sharpness(network: Network, data: Dataset, w: Floats) -> float:
-    """The top eigenvalue of ∇²L = mean of ℓ″(q_i) ∇q_i ∇q_iᵀ + ℓ′(q_i) ∇²q_i."""
-    at, b = _at(network, data, w), float(network.scale)
-    margins = b * at.value(q_i)[0]
-    gains = b / network.width * np.outer(network.signs, data.y)  # The weight of φ(x_i·w_j) in q_i.
-    slopes = gains * at.slopes[0].T
-    bends = gains * Scope(FLOAT64, {z: at.z[0].T}).value(_second_derivative(network.activation))
-    pull = expit(-margins) / data.n
-
-    def product(vector: Floats) -> Floats:
-        moved = vector.reshape(w.shape) @ data.x.T
-        image: Floats = (pull * (expit(margins) * (slopes * moved).sum(axis=0) * slopes - bends * moved)) @ data.x
-        return image.ravel()
-
-    return top_eigenvalue(product, w.size)
-
-
-def _at(network: Network, data: Dataset, w: Floats) -> Iterate:
-    """The network at these weights in plain floats, without its scale."""
-    phi, signs = network.activation, FLOAT64.array([network.signs])
-    return Iterate(Model(Scope(FLOAT64), data.x, data.y, signs, phi.phi, phi.derivative), w[None])
-
-
 @cache
-def _second_derivative(activation: Activation) -> Expr:
-    return activation.phi.diff(z, 2)
+def _program(activation: Activation) -> Program:
+    """The program z ↦ (φ(z), φ′(z), φ″(z))."""
+    writer = Writer(f"activation {activation.name}", [z])
+    formulas = (activation.phi, activation.derivative, left_slope(tidied(activation.derivative_by_rules)))
+    return writer.program(*(writer.write(without_cancellation(formula)) for formula in formulas))

@@ -47,7 +47,7 @@ def _top(x: Floats, slopes: Floats, shared: Floats, own: Floats) -> float:
     if not all(np.isfinite(part).all() for part in (slopes, shared, own)):
         return np.nan
     if size > _MOST_DENSE:
-        # Every `check` imports this file, and few need scipy's sparse solvers.
+        # Every `check` imports this file, and few need scipy.
         from simulations.training.sharpness import top_eigenvalue
 
         return top_eigenvalue(product, size, tolerance=1e-8, vectors=40)

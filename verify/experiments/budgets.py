@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import sympy
@@ -56,7 +55,7 @@ def draw_data(seed: int) -> Dataset:
 def compare(bench: Bench, seed: int, lengths: Sequence[int], b: sympy.Expr = sympy.S.One) -> Comparison:
     """Make one seed's runs for the budgets in `lengths`, with the network multiplied by `b`."""
     data, network = draw_data(seed), Network(ACTIVATION, SIGNS, b)
-    with_sharpness = {"sharpness": Probe(partial(two_layer.sharpness, network, data), 1.2)}
+    with_sharpness = {"sharpness": Probe(two_layer.Gauge(network, data).sharpness, 1.2)}
 
     def run(eta: float, steps: int) -> History:
         probes = with_sharpness if (seed, steps, b) == (bench.seed, lengths[-1], 1) else {}

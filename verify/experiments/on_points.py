@@ -55,7 +55,8 @@ def _train(
     steps: int,
     probes: Mapping[str, Probe],
 ) -> list[History]:
-    with_sharpness = {**probes, "sharpness": Probe(partial(two_layer.sharpness, network, data), 1.1)}
+    # A handful of points are measured sooner on the CPU, whatever the device.
+    with_sharpness = {**probes, "sharpness": Probe(two_layer.Gauge(network, data).sharpness, 1.1)}
     runs = []
     for seed in bench.seeds(SEEDS):
         start = np.random.default_rng(seed).standard_normal((network.width, data.d))
