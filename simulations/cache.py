@@ -1,4 +1,4 @@
-"""Where downloads and compiled code are kept."""
+"""Where downloads, compiled code and the margins of large data are kept."""
 
 import os
 from pathlib import Path

@@ -1,7 +1,17 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from simulations.data import remembered
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.register_profile("explore", settings.get_profile("seeded"), derandomize=False, max_examples=2000)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _margins_stay_out_of_the_users_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(remembered, "cache_folder", tmp_path_factory.getbasetemp)
+        yield

@@ -77,10 +77,7 @@ def load(
         options.allow("a built-in or ready-made data set")
         data = source if isinstance(source, Dataset) else builtin(source, seed)
     else:
-        name, examples = _read(source, labels, options)
-        examples = examples.complete(drop_missing)
-        y, note = signs(examples, options.positive)
-        data = Dataset(name, examples.x, y, notes=(*examples.notes, note))
+        data = _labelled(source, labels, options)
     summary = f"Read {counted(data.n, 'row')} and {counted(data.d, 'feature')} from {data.name}."
     if centre:
         data = recentred(data)
@@ -95,6 +92,13 @@ def load(
 
 def _several(values: Any) -> tuple[Any, ...]:
     return () if values is None else tuple(values) if np.iterable(values) and not isinstance(values, str) else (values,)
+
+
+def _labelled(source: Any, labels: Any, options: _Options) -> Dataset:
+    name, examples = _read(source, labels, options)
+    examples = examples.complete(options.drop_missing)
+    y, note = signs(examples, options.positive)
+    return Dataset(name, examples.x, y, notes=(*examples.notes, note))
 
 
 def _read(source: Any, labels: Any, options: _Options) -> tuple[str, Examples]:

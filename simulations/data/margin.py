@@ -11,9 +11,12 @@ import sympy
 from bounds.arithmetic import Balls, Scope
 from bounds.arrays import Floats
 from simulations.data.dataset import Dataset
-from simulations.data.separator import separators
+from simulations.data.remembered import remembered
+from simulations.data.separator import nearly_best, separators
 
 DIGITS = 12
+DEAR_WORK = 1e9  # Some 570 CIFAR-10 images. Up to here, the very best margin takes about a second.
+_BLOCK = 2**16  # The most entries of the data that are copied at once.
 
 _EPSILON, _TINY = float(np.finfo(np.float64).eps), float(np.finfo(np.float64).tiny)
 
@@ -29,11 +32,20 @@ class Margin:
     gamma: sympy.Rational
 
 
+def is_dear(data: Dataset) -> bool:
+    """Whether the margin of the data takes long to find."""
+    # With few features, the passes over the data cost more than the products do.
+    return data.x.size * max(min(data.x.shape), 200) > DEAR_WORK
+
+
 def max_margin(data: Dataset) -> Margin | None:
-    """The largest margin of a hyperplane through 0, rounded down, or None if none was found to separate the data."""
+    """The largest margin of a hyperplane through 0, rounded down, or None if none was found to separate the data.
+
+    Where that is dear, a margin within 1% of the largest serves, and its direction is kept on disk.
+    """
     found = (
         Margin(direction, _root_below(square))
-        for proposal in separators(data.y[:, None] * data.x)
+        for proposal in _proposals(data)
         for direction in _tidied(proposal)
         if (square := _margin_squared(data, direction)) > 0
     )
@@ -58,8 +70,24 @@ def norm_bound(data: Dataset) -> sympy.Rational:
             error = _dot_error(squares, data.d)
             if (squares + error).max() <= 1:
                 return sympy.S.One
-            square = max(_dot(row, row) for row in data.x[_may_be_least(-squares, error)])
+            square, ceiling = Fraction(0), (squares + error).max()
+            for i in np.flatnonzero(_may_be_least(-squares, error)):
+                if (own := _dot(data.x[i], data.x[i])) > square:
+                    square = own
+                    # Rows that were normalised one by one all tie, and the rest of them could not change the digits.
+                    if square > 1 and ceiling < np.inf and _root_above(square) ** 2 >= Fraction(ceiling):
+                        break
     return sympy.S.One if square <= 1 else _root_above(square)
+
+
+def _proposals(data: Dataset) -> Iterator[Floats]:
+    """Directions that may separate the data."""
+    if not is_dear(data):
+        yield from separators(data.y[:, None] * data.x)
+        return
+    direction = remembered(data, lambda data: nearly_best(data.y[:, None] * data.x)).direction
+    if direction.any() and np.isfinite(direction).all():
+        yield direction
 
 
 def _margin_squared(data: Dataset, direction: Floats) -> Fraction:
@@ -70,7 +98,8 @@ def _margin_squared(data: Dataset, direction: Floats) -> Fraction:
         least = min(_below(int(y) * product) for y, product in zip(data.y, products, strict=True))
     else:
         with np.errstate(all="ignore"):
-            error = _dot_error(np.abs(data.x) @ np.abs(direction), data.d)
+            blocks = np.array_split(data.x, data.x.size // _BLOCK + 1)
+            error = _dot_error(np.concatenate([np.abs(block) @ np.abs(direction) for block in blocks]), data.d)
             rows = np.flatnonzero(_may_be_least(data.y * (data.x @ direction), error))
         least = min(int(data.y[i]) * _dot(data.x[i], direction) for i in rows)
     return least**2 / _dot(direction, direction) if least > 0 else Fraction(0)

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bounds.arrays import Floats
-
-Rows = NDArray[np.bool_]
+from bounds.arrays import Floats, Mask
+from simulations.data.bracket import Bracket
 
 # NNLS takes a pass over the data for each support vector. Beyond this much work, fewer and denser steps are faster.
 _NNLS_WORK = 2e8
@@ -22,9 +20,26 @@ def separators(z: Floats) -> Iterator[Floats]:
         yield from proposals
 
 
+@np.errstate(all="ignore")
+def nearly_best(z: Floats) -> Bracket:
+    """A bracket that is tight, unless rounding prevents it. The rows are rescaled in place."""
+    from simulations.data.active_set import by_active_sets
+
+    if not (is_live := z.any(axis=1)).all():
+        return Bracket(np.zeros(z.shape[1]), np.where(is_live, 0.0, 1.0))
+    z /= max(z.max(), -z.min())
+    if bracket := by_active_sets(z):
+        return bracket
+    bracket, support = _interior_point(z, roughly=True)
+    if bracket.is_tight(z) or not _separating(z, w := bracket.direction):
+        return bracket
+    best = max(_separating(z, _through(z[support]), w), key=lambda w: (z @ w).min() / np.linalg.norm(w))
+    return bracket._replace(direction=best)
+
+
 def _proposals(z: Floats) -> list[Floats]:
     if z.size * min(z.shape) > _NNLS_WORK:
-        w, support = _interior_point(z)
+        (w, _), support = _interior_point(z)
         return _separating(z, _through(z[support]), w) if _separating(z, w) else []
     if found := _separating(z, _least_distance(z)):
         return found
@@ -61,18 +76,19 @@ def _through(support: Floats) -> Floats:
     return w
 
 
-def _interior_point(z: Floats) -> tuple[Floats, Rows]:
-    """Mehrotra's method on: minimise ‖w‖²/2 − t subject to z·w ≥ t. Returns w and the likely support vectors.
+def _interior_point(z: Floats, roughly: bool = False) -> tuple[Bracket, Mask]:
+    """Mehrotra's method on: minimise ‖w‖²/2 − t subject to z·w ≥ t. Also returns the likely support vectors.
 
-    This form is feasible for any data. At its optimum ‖w‖ is the margin, which is 0 if there is none.
+    This form is feasible for any data. At its optimum ‖w‖ is the margin, which is 0 if there is none. With `roughly`,
+    it stops at the first tight bracket.
     """
     from scipy.linalg import LinAlgError
 
     n, d = z.shape
     if d > n:
         basis, triangle = np.linalg.qr(z.T)
-        w, support = _interior_point(triangle.T)
-        return basis @ w, support
+        (w, weights), support = _interior_point(triangle.T, roughly)
+        return Bracket(basis @ w, weights), support
     a = np.column_stack([z, -np.ones(n)])
     weights = np.full(n, 1 / n)
     w = z.T @ weights
@@ -80,13 +96,13 @@ def _interior_point(z: Floats) -> tuple[Floats, Rows]:
     slack = a @ point
     for _ in range(_NEWTON_STEPS):
         size = point[:-1] @ point[:-1]
-        if weights @ slack < 1e-11 * size or size < 1e-26:
+        if weights @ slack < 1e-11 * size or size < 1e-26 or (roughly and Bracket(point[:-1], weights).is_tight(z)):
             break
         try:
             point, slack, weights = _newton_step(a, point, slack, weights)
         except LinAlgError:
             break
-    return point[:-1], weights * point[-1] > slack / n
+    return Bracket(point[:-1], weights), weights * point[-1] > slack / n
 
 
 def _newton_step(a: Floats, point: Floats, slack: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:

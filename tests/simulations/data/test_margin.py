@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sympy import Rational
 
+from simulations.data import margin as margins
 from simulations.data import separator
 from simulations.data.built_in import builtin, fig4, separable, two_point, xor
 from simulations.data.dataset import Dataset
@@ -78,6 +79,15 @@ def test_a_margin_holds_in_exact_arithmetic(x):
 def test_the_norm_bound_holds_and_is_tight(x):
     largest, bound = max(dot(row, row) for row in x), norm_bound(positives(x))
     assert bound == 1 if largest <= 1 else largest <= bound**2 <= largest * (1 + Rational(1, 10**10))
+
+
+def test_rows_that_tie_for_the_largest_norm_are_not_all_multiplied_out(monkeypatch):
+    x = np.random.default_rng(0).normal(size=(200, 30))
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    calls = []
+    monkeypatch.setattr(margins, "_dot", lambda a, b: calls.append(a) or dot(a, b))
+    assert norm_bound(positives(x)) == Rational("1.00000000001")
+    assert len(calls) < 20
 
 
 def test_what_floats_cannot_see():
