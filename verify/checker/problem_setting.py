@@ -1,6 +1,6 @@
 """Examining a problem before its run: which assumptions it meets, and what its constants are."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -24,8 +24,9 @@ from bounds.slopes import value_at
 from bounds.symbols.quantity import Quantity
 from bounds.symbols.unevaluated import replaced
 from bounds.threads import cached_property
-from simulations.data.margin import Margin, max_margin, norm_bound
+from simulations.data.margin import Margin, is_dear, max_margin, norm_bound
 from simulations.problem import Problem
+from verify.checker.needs import Use, may_read_the_margin
 from verify.checker.setting import Setting
 from verify.constants.certify import certify, proved_derivative, unproved
 
@@ -49,6 +50,8 @@ class ProblemSetting(Setting):
     margin: Margin | None
     radius: Expr
     """1 if no point is longer, and otherwise a bound on their norms."""
+    skips_the_margin: bool = False
+    """Whether the margin was not sought, so that its absence says nothing about the data."""
 
     @staticmethod
     def of(
@@ -58,13 +61,17 @@ class ProblemSetting(Setting):
         margin: Margin | Literal["solve"] | None = "solve",
         free: Mapping[Quantity, Expr] | None = None,
         steps: int | None = None,
+        uses: Iterable[Use] | None = None,
     ) -> "ProblemSetting":
         """Examine a problem. A `margin` that is passed in must be verified already; `free` overrides "for any"s.
 
-        The setting's own `problem` has numbers for the constants in its stepsize, of which T is `steps`.
+        The setting's own `problem` has numbers for the constants in its stepsize, of which T is `steps`. If `uses`
+        lists all that will be judged or recorded, a margin that is dear is sought only if that may need it.
         """
         stated, unproved = _constants(problem.network.activation, constants)
-        found = _max_margin(problem.data) if margin == "solve" else margin
+        is_wanted = uses is None or any(map(may_read_the_margin, (problem.stepsize, *uses)))
+        skips = not (isinstance(margin, Margin) or is_wanted) and is_dear(problem.data)
+        found = None if skips else _max_margin(problem.data) if margin == "solve" else margin
         radius = _norm_bound(problem.data)
         if problem.dynamics.rate is not None:
             budget = {} if steps is None else {BUDGET: sympy.Integer(steps)}
@@ -78,6 +85,7 @@ class ProblemSetting(Setting):
             constants=stated,
             margin=found,
             radius=radius,
+            skips_the_margin=skips,
             dynamics=problem.dynamics,
             facts=_facts(problem, constants if isinstance(constants, str) else "declared", found),
         )
@@ -136,6 +144,13 @@ class ProblemSetting(Setting):
         arithmetic, b = model.constants.arithmetic, self.problem.network.scale
         with arithmetic.active():
             return arithmetic.array(w) if b == 1 else arithmetic.array(w) * model.constants.value(b)
+
+    def is_open(self, assumption: Assumption) -> bool:
+        """Whether an assumption cannot be settled, as it may need the margin that was not sought."""
+        return self.skips_the_margin and may_read_the_margin(assumption)
+
+    def _examined(self, assumption: Assumption) -> str:
+        return "the data’s margin was not sought" if self.is_open(assumption) else super()._examined(assumption)
 
     def _tested(self, assumption: Assumption) -> str:
         assert assumption.obstacle

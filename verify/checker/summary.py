@@ -113,6 +113,8 @@ class Summary:
 
 def _opening_notes(setting: ProblemSetting) -> list[str]:
     notes = list(setting.problem.data.notes)
+    if setting.skips_the_margin:
+        notes.append("The data’s margin was not sought, as nothing that was asked for needs it.")
     if is_at_rest(setting):
         notes.append("The gradient is 0 at the start, so exact descent stays there. Only rounding can move it.")
     return notes
@@ -122,7 +124,8 @@ def unmet_assumptions(paper: Paper, setting: Setting) -> list[str]:
     """A sentence for each reason for which some of the paper's assumptions fail."""
     failing: dict[str, list[str]] = {}
     for assumption in paper.assumptions:
-        if reason := setting.unmet(assumption):
+        is_open = isinstance(setting, ProblemSetting) and setting.is_open(assumption)
+        if not is_open and (reason := setting.unmet(assumption)):
             failing.setdefault(reason, []).append(assumption.name)
     return [
         f"Premises {listed(names)} are not met: {reason}." if names[1:] else f"Premise {names[0]} is not met: {reason}."

@@ -14,7 +14,7 @@ from verify.checker.interrupt import deferred_interrupt
 from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ConstantsChoice
 from verify.jobs.problem import setting_for
-from verify.jobs.trajectory import Quantities, frame_of, tracker_for
+from verify.jobs.trajectory import Quantities, columns_of, frame_of, tracker_for
 from verify.jobs.verdicts import in_order, prove_all
 from verify.results.progress import Progress
 from verify.results.report import Report
@@ -58,13 +58,14 @@ def check(
     Ctrl-C gives a partial report of the steps done.
     """
     steps, chosen = whole(steps, "The number of steps", 1, MOST_STEPS), about_descent(claims)
-    setting = setting_for(problem, steps, constants)
+    known = [part for claim in chosen for part in claim.parts]
+    columns = {} if record in ((), []) else columns_of(record, known)
+    if None in columns.values():
+        raise InputError("The weights do not fit in a table. Get them from verify.trajectory.")
+    setting = setting_for(problem, steps, constants, uses=(*chosen, *columns.values()))
     problem, name = setting.problem, problem.data.name
     engine = choose([problem], steps, device, engine)
-    known = [part for claim in chosen for part in claim.parts]
-    tracker = None if record in ((), []) else tracker_for(setting, steps, record, every, known)
-    if tracker and None in tracker.formulas.values():
-        raise InputError("The weights do not fit in a table. Get them from verify.trajectory.")
+    tracker = tracker_for(setting, steps, columns, every) if columns else None
     with deferred_interrupt() as stop:
         checker = EngineChecker(chosen, setting, name, steps, describe(problem, steps))
         results, summary = checker.run(engine=engine, device=device, progress=progress, stop=stop, tracker=tracker)

@@ -1,5 +1,6 @@
 """`problem`, with the paper's quantities allowed in the stepsize, and the setting of a run of known length."""
 
+from collections.abc import Iterable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -18,6 +19,7 @@ from bounds.values.given import NAMED
 from simulations import problem as plain
 from simulations.data.margin import Margin
 from simulations.problem import Problem
+from verify.checker.needs import Use
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 
 # A claim reads the budget as t. It also speaks of the unscaled network, whose η is b² times the problem's.
@@ -44,12 +46,19 @@ else:
 
 
 def setting_for(
-    posed: Problem, steps: int, constants: ConstantsChoice = "sharp", margin: Margin | Literal["solve"] | None = "solve"
+    posed: Problem,
+    steps: int,
+    constants: ConstantsChoice = "sharp",
+    margin: Margin | Literal["solve"] | None = "solve",
+    uses: Iterable[Use] | None = None,
 ) -> ProblemSetting:
-    """The setting of a run of so many steps. With `accelerated_eta`, they must be enough for Corollary 4.2."""
+    """The setting of a run of so many steps. With `accelerated_eta`, they must be enough for Corollary 4.2.
+
+    `uses` are the claims and formulas that it is for, if they are known. They may spare the search for the margin.
+    """
     if not isinstance(posed, Problem):
         raise InputError("The first argument is a Problem. Make one with verify.problem(data, activation, ...).")
-    setting = ProblemSetting.of(posed, constants, margin=margin, steps=steps)
+    setting = ProblemSetting.of(posed, constants, margin=margin, steps=steps, uses=uses)
     if posed.stepsize.has(_ACCELERATED) and steps < (needed := least_budget(setting)):
         raise InputError(
             f"accelerated_eta is the stepsize of Corollary 4.2, which needs at least {needed:,} steps on this problem, "

@@ -52,8 +52,9 @@ def trajectory(
     below the range of a float.
     """
     steps = whole(steps, "The number of steps", 0, MOST_STEPS)
-    setting = setting_for(problem, steps, constants)
-    tracker = tracker_for(setting, steps, quantities, every)
+    columns = columns_of(quantities)
+    setting = setting_for(problem, steps, constants, uses=[each for each in columns.values() if each is not None])
+    tracker = tracker_for(setting, steps, columns, every)
     for (chunk,) in descend([setting.problem], steps, direction=setting.direction, engine=engine, device=device):
         tracker.feed(chunk)
         if tracker.overflow is not None:
@@ -62,16 +63,18 @@ def trajectory(
     return frame_of(tracker)
 
 
-def tracker_for(
-    setting: ProblemSetting, steps: int, quantities: Quantities, every: int | str, known: Iterable[Basic] = ()
-) -> Tracker:
-    """The tracker of what a user asks for. Text may also name any quantity among the `known` expressions."""
+def tracker_for(setting: ProblemSetting, steps: int, columns: dict[str, Expr | None], every: int | str) -> Tracker:
+    return Tracker(setting, columns, _kept_steps(steps, every))
+
+
+def columns_of(quantities: Quantities, known: Iterable[Basic] = ()) -> dict[str, Expr | None]:
+    """The formulas that a user asks for, by name. Text may also name any quantity among the `known` expressions."""
     given = [quantities] if isinstance(quantities, str) or not isinstance(quantities, Iterable) else list(quantities)
     if not given:
         raise InputError("Name at least one quantity, such as L, r or margin.")
     own = {symbol.name: symbol for symbol in (*known, *given) if isinstance(symbol, Quantity)}
     names = {**OPERATORS, **NAMED, sharpness.name: sharpness, **own}
-    return Tracker(setting, dict(_column(each, names) for each in given), _kept_steps(steps, every))
+    return dict(_column(each, names) for each in given)
 
 
 class _Indicator(Defined):

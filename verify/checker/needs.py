@@ -1,0 +1,29 @@
+"""Whether anything that was asked for may read the data's margin, which is dear to find on large data."""
+
+from typing import TypeAlias
+
+from sympy import Basic
+
+from bounds.catalog import BUILT_IN_ASSUMPTIONS
+from bounds.claim import Assumption, Claim, Kind, Premise, formulas
+from bounds.descent.vocabulary import align, gamma, pull
+from bounds.symbols.quantity import Observable, parts
+
+Use: TypeAlias = Claim | Assumption | Premise | Basic
+"""Something that is judged or evaluated on a run."""
+
+
+def may_read_the_margin(use: Use) -> bool:
+    """Whether it mentions γ or w*, or has a test or an observable of a user's, which is free to read them."""
+    match use:
+        case Claim():
+            within = (*formulas(use), *use.assumptions, *use.standing)
+            return use.kind is not Kind.REAL and any(map(may_read_the_margin, within))
+        case Assumption():
+            is_opaque = use.obstacle is not None and use not in BUILT_IN_ASSUMPTIONS.values()
+            return is_opaque or any(map(may_read_the_margin, (*use.constants, *use.requires)))
+        case Premise():
+            return may_read_the_margin(use.condition)
+    return any(
+        part in (gamma, align, pull) or (isinstance(part, Observable) and not part.address) for part in parts(use)
+    )
