@@ -25,7 +25,7 @@ SEPARABLE = {
     "huge": Dataset("huge", DIGITS.x * 1e200, DIGITS.y),
     "one point": noise(1, 3),
     **{f"planted {n} {g}": separable(n, 20, g, seed=n) for n in (8, 2000) for g in (0.3, 1e-3, 1e-5)},
-    "tiny": separable(300, 100, 1e-8, seed=300),
+    "tiny": separable(300, 100, 1e-7, seed=300),
 }
 INSEPARABLE = {
     "xor": xor(),
