@@ -2,15 +2,16 @@
 
 - `stream`: `descend`, the way in.
 - `chunk`: what it yields.
-- `choice`, `costs`: which engine runs, and the model of time behind that.
+- `choice`, `costs`: which engine runs and where, and the model of time behind that.
 - `batch`, `program`: the runs and the activation, as an engine is given them.
 - `steps`: a step in whole-array operations, for plain descent and for any dynamics.
 - `scaled`: the programs for a loss and a stepsize, which do not underflow with the risk.
 - `arrays`, `tensors`, `compiled/`: the numpy, torch and numba engines.
+- `graphs`: all that only a GPU runs, which is the torch engine's stream and its CUDA graphs.
 - `gram`: the Gram form, which shrinks a batch for any of those.
 """
 
-from simulations.engines.choice import ENGINES, check_device, choose
+from simulations.engines.choice import ENGINES, check_device, choose, plan
 from simulations.engines.stream import descend
 
-__all__ = ["ENGINES", "check_device", "choose", "descend"]
+__all__ = ["ENGINES", "check_device", "choose", "descend", "plan"]

@@ -5,18 +5,18 @@ from types import ModuleType
 import numpy as np
 
 from bounds.arrays import Floats
-from simulations.engines.batch import Batch
+from simulations.engines.batch import Batch, Engine
 from simulations.engines.steps import array_step
 
 
-class NumpyEngine:
+class NumpyEngine(Engine):
     """The engine that runs an `ArrayStep` in numpy.
 
     It starts at once, and leaves the two matrix products of a step to BLAS.
     """
 
     def __init__(self, batch: Batch) -> None:
-        self.w = batch.start.copy()
+        self.w, self.t = np.ascontiguousarray(batch.start), np.zeros(len(batch.start))
         self.step = array_step(batch, np, np.asarray, _scipy_special)
 
     def advance(self, rows: Floats, iterates: Floats | None, begin: int) -> None:
@@ -24,7 +24,8 @@ class NumpyEngine:
             for i in range(begin, rows.shape[2]):
                 if iterates is not None:
                     iterates[:, i] = self.w
-                rows[:, :, i] = self.step(self.w)
+                self.w, rows[:, :, i] = self.step(self.w, self.t)
+                self.t += 1
         self.step.finish(rows[:, :, begin:])
 
 

@@ -1,18 +1,22 @@
 """Runs that advance together, in floats: what an engine is given, and what it does with it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 
-from bounds.arrays import Floats
+from bounds.arrays import Floats, Steps
 from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.errors import InputError
 from simulations.engines.chunk import Column
 from simulations.engines.costs import Shape
 from simulations.engines.program import Program, translate
 from simulations.problem import Problem
+
+Array = Any  # A numpy array or a torch tensor.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +38,27 @@ class Batch:
         return Shape(*self.signs.shape, *self.x.shape)
 
 
-class Engine(Protocol):
-    """What takes the steps of a batch. It holds the current iterate of every run."""
+class Engine(ABC):
+    """What takes the steps of a batch. It holds the current iterate of every run.
 
-    def advance(self, rows: Floats, iterates: Floats | None, begin: int) -> None:
+    It records in arrays of its own kind, which by default are numpy's.
+    """
+
+    @abstractmethod
+    def advance(self, rows: Array, iterates: Array | None, begin: int) -> None:
         """For each i from `begin` on: record `rows[run, column, i]` and `iterates[run, i]`, then take a step."""
 
+    def empty(self, *shape: int) -> Array:
+        """An array to record in."""
+        return np.empty(shape)
 
-def normalise(rows: Floats, n: int) -> None:
+    @staticmethod
+    def fetch(array: Array, indices: Steps | None = None) -> Floats:
+        """Such an array in numpy, or only its entries at some indices of the first axis."""
+        return np.asarray(array if indices is None else array[indices])
+
+
+def normalise(rows: Array, n: int, xp: ModuleType = np) -> None:
     """Turn what a step sums into `Column`s, in place, for many steps at once.
 
     A step gives L, G and ∇L times n·e^max(q, 0), and F times n·e^q, which keeps them from underflowing.
@@ -51,8 +68,8 @@ def normalise(rows: Floats, n: int) -> None:
         inverse = 1 / risk
         for column in (Column.POTENTIAL, Column.RADIAL, Column.PULL, *[Column.GRADIENT_SQUARED] * 2):
             rows[:, column] *= inverse
-        np.subtract(np.log(risk / n), np.maximum(least, 0), out=risk)
-        np.subtract(np.log(exp_risk / n), least, out=exp_risk)
+        risk[:] = xp.log(risk / n) - least.clip(0.0, None)
+        exp_risk[:] = xp.log(exp_risk / n) - least
 
 
 def check_shared(problems: Sequence[Problem]) -> None:

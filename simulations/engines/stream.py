@@ -1,22 +1,23 @@
 """`descend`: starts an engine and cuts its run into chunks, so that memory does not grow with the run's length."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from numbers import Integral
-
-import numpy as np
 
 from bounds.arrays import Floats
 from bounds.errors import InputError
 from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import Batch, Engine, gather
-from simulations.engines.choice import choose, for_steps
+from simulations.engines.choice import plan
 from simulations.engines.chunk import Chunk, Column, needed_under
-from simulations.engines.costs import step_seconds
+from simulations.engines.costs import Shape, Stepper, step_seconds
 from simulations.engines.gram import Span
 from simulations.problem import Problem
 
 # A chunk ends at the first of these limits.
 CHUNK_STEPS, CHUNK_BYTES, CHUNK_SECONDS = 2**17, 64 * 2**20, 1.0
+GPU_CHUNK_BYTES = 2**30  # There the iterates stay on the device, and only the rows count towards CHUNK_BYTES.
+BLOCK = 10  # The steps that the torch engine launches at once.
 
 
 def descend(
@@ -33,35 +34,43 @@ def descend(
 
     They share data, activation, width, scale and dynamics. `direction` is w*, of any length; without it ALIGN and PULL
     are 0. A run that diverges records inf or NaN. Where the chunks are cut changes no bit of the result.
+    On a GPU an iterate stays on the device until a chunk is asked for it.
     """
-    name = choose(problems, steps, device, engine)
+    stepper, in_span, _ = plan(problems, steps, device, engine)
     if chunk_steps is not None and (not isinstance(chunk_steps, Integral) or chunk_steps < 1):
         raise InputError(f"A chunk must have a whole number of steps, 1 or more, not {chunk_steps!r}.")
     batch = gather(problems, direction)
 
-    def run(batch: Batch, name: str) -> Iterator[list[Chunk]]:
-        if name == "gram":
-            span = Span(batch)
-            for chunks in run(span.reduced, for_steps(span.reduced.shape, steps, device)):
-                yield [span.lift(index, chunk) for index, chunk in enumerate(chunks)]
-        else:
-            length = chunk_steps or _length(batch, name, weights)
-            yield from _chunks(_start(batch, name, device), batch, int(steps), int(length), weights)
+    def run(batch: Batch) -> Iterator[list[Chunk]]:
+        length = int(chunk_steps or chunk_length(batch.shape, stepper, weights))
+        engine = _start(batch, stepper, min(length, int(steps) + 1), weights)
+        yield from _chunks(engine, batch, int(steps), length, weights)
 
-    return run(batch, name)
+    def run_in_span() -> Iterator[list[Chunk]]:
+        span = Span(batch)
+        for chunks in run(span.reduced):
+            yield [span.lift(index, chunk) for index, chunk in enumerate(chunks)]
 
-
-def _length(batch: Batch, name: str, weights: bool) -> int:
-    size = batch.start.itemsize * (batch.shape.runs * len(Column) + (batch.start.size if weights else 0))
-    return max(1, min(CHUNK_STEPS, CHUNK_BYTES // size, int(CHUNK_SECONDS / step_seconds(name, batch.shape))))
+    return run_in_span() if in_span else run(batch)
 
 
-def _start(batch: Batch, name: str, device: str) -> Engine:
-    if name == "torch":
+def chunk_length(shape: Shape, stepper: Stepper, weights: bool) -> int:
+    """The steps of a chunk, where the caller gives none."""
+    row, iterate = 8 * shape.runs * len(Column), (8 * shape.runs * shape.m * shape.d if weights else 0)
+    most = min(CHUNK_STEPS, int(CHUNK_SECONDS / step_seconds(stepper, shape)))
+    if stepper.device == "cpu":
+        return max(1, min(most, CHUNK_BYTES // (row + iterate)))
+    length = min(most, CHUNK_BYTES // row, GPU_CHUNK_BYTES // (row + iterate))
+    return length - length % BLOCK or max(1, length)
+
+
+def _start(batch: Batch, stepper: Stepper, length: int, weights: bool) -> Engine:
+    if stepper.engine == "torch":
         from simulations.engines.tensors import TorchEngine
 
-        return TorchEngine(batch, device)
-    if name == "numba":
+        # A block holds all its iterates, so it must not be longer than a chunk.
+        return TorchEngine(batch, stepper.device, stepper.is_compiled, BLOCK if length >= BLOCK else 1, weights)
+    if stepper.engine == "numba":
         from simulations.engines.compiled.engine import CompiledEngine
 
         return CompiledEngine(batch)
@@ -71,12 +80,12 @@ def _start(batch: Batch, name: str, device: str) -> Engine:
 def _chunks(engine: Engine, batch: Batch, steps: int, length: int, weights: bool) -> Iterator[list[Chunk]]:
     runs, m, _, d = batch.shape
     # The look-ahead of one chunk opens the next. It is copied, as the reader may keep, change or drop a chunk.
-    last_row, last_iterate = np.zeros((runs, len(Column))), np.zeros((runs, m, d))
+    last_row, last_iterate = engine.empty(runs, len(Column)), engine.empty(runs, m, d)
     needed = needed_under(batch.dynamics)
     for first in range(0, steps + 1, length):
         count = min(length, steps + 1 - first) + 1
-        rows = np.empty((runs, len(Column), count))
-        iterates = np.empty((runs, count, m, d)) if weights else None
+        rows = engine.empty(runs, len(Column), count)
+        iterates = engine.empty(runs, count, m, d) if weights else None
         rows[:, :, 0] = last_row
         if iterates is not None:
             iterates[:, 0] = last_iterate
@@ -84,5 +93,7 @@ def _chunks(engine: Engine, batch: Batch, steps: int, length: int, weights: bool
         last_row[:] = rows[:, :, -1]
         if iterates is not None:
             last_iterate[:] = iterates[:, -1]
-        readers = [None] * runs if iterates is None else [each.__getitem__ for each in iterates]
-        yield [Chunk(first, numbers, reader, needed) for numbers, reader in zip(rows, readers, strict=True)]
+        readers = [None] * runs if iterates is None else [partial(engine.fetch, each) for each in iterates]
+        yield [
+            Chunk(first, numbers, reader, needed) for numbers, reader in zip(engine.fetch(rows), readers, strict=True)
+        ]

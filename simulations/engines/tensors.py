@@ -1,63 +1,101 @@
-"""The torch engine: the same batched float64 step on the CPU and on a GPU, where it is replayed as a CUDA graph."""
+"""The torch engine: the same batched float64 step on the CPU and on a GPU, plain or through `torch.compile`."""
 
+import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
+from copy import copy
 from functools import partial
+from typing import Any
 
+import numpy as np
 import torch
+from torch import Tensor
 
-from bounds.arrays import Floats
-from simulations.engines.batch import Batch
+from bounds.arrays import Floats, Steps
+from simulations.engines.batch import Batch, Engine
+from simulations.engines.graphs import Graphs
 from simulations.engines.steps import array_step
 
-WARM_UP_STEPS = 3
+Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+
+# Inputs of the activation at a time, on a GPU or in compiled code. There a block costs launches, or a longer program.
+AT_ONCE = 2**25
+# Left to itself the compiler times several orders of summation, and a run would not repeat bit for bit.
+OPTIONS: dict[str, Any] = {"deterministic": True, "shape_padding": False}
 
 
-class TorchEngine:
-    """The engine that runs an `ArrayStep` in torch, on the CPU or a GPU.
+class TorchEngine(Engine):
+    """The engine that runs an `ArrayStep` in torch, a `block` of steps at a time, and what is left over singly.
 
-    Every tensor is float64, to which TF32 never applies. The host waits for the device once a chunk.
+    Both call the one step, so they give the same bits. On a GPU each is a CUDA graph, and the host waits once a chunk.
+    Every tensor is float64, to which TF32 never applies.
     """
 
-    def __init__(self, batch: Batch, device: str) -> None:
+    def __init__(
+        self, batch: Batch, device: str, is_compiled: bool = False, block: int = 1, weights: bool = True
+    ) -> None:
         convert = partial(torch.asarray, dtype=torch.float64, device=device, copy=True)
-        self.w = convert(batch.start)
-        self.step = array_step(batch, torch, convert, lambda: torch.special)
-        take_step = partial(self.step, self.w)
-        self.take_step = _captured(take_step, (self.w, self.step.t)) if self.w.is_cuda else take_step
+        self.w, self.t = convert(batch.start).contiguous(), convert([0])
+        self.offsets, self.block, self.weights = convert(np.arange(block)[:, None]), block, weights
+        step = array_step(batch, torch, convert, lambda: torch.special)
+        whole = copy(step)
+        whole.at_once = AT_ONCE
+        compiled = _compiled(whole, self.w, self.t) if is_compiled else None
+        self.step, self.finish = compiled or (whole if self.w.is_cuda else step), step.finish
+        self.graphs = Graphs(self.take, {block, 1}, (self.w, self.t)) if self.w.is_cuda else None
 
-    @torch.no_grad()
-    def advance(self, rows: Floats, iterates: Floats | None, begin: int) -> None:
-        runs, columns, end = rows.shape
-        recorded = self.w.new_empty((end - begin, runs, columns))
-        kept = self.w.new_empty((0 if iterates is None else end - begin, *self.w.shape))
-        for i in range(end - begin):
-            if iterates is not None:
-                kept[i].copy_(self.w)
-            recorded[i].copy_(self.take_step())
-        rows[:, :, begin:] = recorded.permute(1, 2, 0).cpu().numpy()
-        self.step.finish(rows[:, :, begin:])
-        if iterates is not None:
-            iterates[:, begin:] = kept.transpose(0, 1).cpu().numpy()
+    def take(self, count: int) -> list[Tensor]:
+        """Take so many steps. The result is their rows (runs, columns, count) and any iterates (runs, count, m, d)."""
+        iterates, rows = [self.w], []
+        for t in self.t + self.offsets[:count]:
+            w, row = self.step(iterates[-1], t)
+            iterates.append(w)
+            rows.append(row)
+        recorded = [torch.stack(rows, 2), *([torch.stack(iterates[:-1], 1)] if self.weights else [])]
+        self.w.copy_(iterates[-1])
+        self.t += count
+        return recorded
+
+    def advance(self, rows: Tensor, iterates: Tensor | None, begin: int) -> None:
+        take, at, end = self.graphs.replay if self.graphs else self.take, begin, rows.shape[2]
+        with self.graphs.aside() if self.graphs else nullcontext():
+            while at < end:
+                count = self.block if at + self.block <= end else 1
+                recorded = take(count)
+                rows[:, :, at : at + count] = recorded[0]
+                if iterates is not None:
+                    iterates[:, at : at + count] = recorded[1]
+                at += count
+            self.finish(rows[:, :, begin:])
+
+    def empty(self, *shape: int) -> Tensor:
+        return self.w.new_empty(shape)
+
+    @staticmethod
+    def fetch(array: Tensor, indices: Steps | None = None) -> Floats:
+        # The copy is for torch, which takes no array that is read-only or runs backwards.
+        return (array if indices is None else array[torch.from_numpy(np.array(indices))]).cpu().numpy()
 
 
-def _captured(step: Callable[[], torch.Tensor], state: tuple[torch.Tensor, ...]) -> Callable[[], torch.Tensor]:
-    """`step`, which changes the `state`, as one graph launch. Each call overwrites what the last one returned."""
-    starts = [part.clone() for part in state]
-    # cuBLAS allocates its workspace on first use, which must happen before the capture and on its stream.
-    stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream):
-        for _ in range(WARM_UP_STEPS):
-            step()
-    torch.cuda.current_stream().wait_stream(stream)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-        row = step()
-    for part, start in zip(state, starts, strict=True):
-        part.copy_(start)
+def _compiled(step: Step, w: Tensor, t: Tensor) -> Step | None:
+    """The step through `torch.compile`, or None with a warning where that fails, as it does without a compiler."""
+    try:
+        from torch._inductor import list_options
+        from torch.fx.experimental.proxy_tensor import make_fx
 
-    def replay() -> torch.Tensor:
-        graph.replay()
-        return row
+        # Each trace is a function of its own. Of any one function torch compiles eight versions, and then no more.
+        rewrites = {torch.ops.aten.expm1.default: _expm1}
+        traced = make_fx(lambda w, t: step(w, t), rewrites, "fake", _allow_non_fake_inputs=True)(w, t)
+        options = {name: OPTIONS[name] for name in OPTIONS.keys() & list_options()}
+        compiled: Step = torch.compile(traced.forward, fullgraph=True, dynamic=False, options=options)
+        compiled(w, t)
+    except Exception as error:  # What is raised depends on the tool that is missing, and on the version of torch.
+        reason = f"{type(error).__name__}: {error}".splitlines()[0]
+        warnings.warn(f"torch.compile failed, so descent takes its plain, slower step. {reason}", stacklevel=1)
+        return None
+    return compiled
 
-    return replay
+
+def _expm1(x: Tensor) -> Tensor:
+    """eˣ − 1 without the subtraction, which is how the compiler writes it for a CPU, and which loses a small x."""
+    return torch.tanh(x / 2) * (torch.exp(x) + 1)

@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 
 from bounds.arrays import Floats
-from simulations.engines.batch import Batch, normalise
+from simulations.engines.batch import Batch, Engine, normalise
 from simulations.engines.compiled import kernel
 from simulations.engines.compiled.cache import compiled
 from simulations.engines.compiled.lanes import LANES
@@ -18,6 +18,7 @@ from simulations.engines.compiled.products import PANEL, pack, rounded_up
 from simulations.engines.compiled.routine import routine
 
 BLAS_FROM = 2 * 10**7  # multiplications in one product of a block
+MOST_SIDE_BY_SIDE = 2**24  # inputs of the activation in a block of several runs, which bounds its scratch
 NOT_PACKED = (np.empty((0, 0, 0)), np.empty((0, 0), np.int64))
 NO_ITERATES = np.empty((0, 0, 0, 0))
 
@@ -29,14 +30,15 @@ def _advance() -> Any:
     return compiled(kernel.advance, (types.int64, x, packed, packed, *arrays, types.int64, types.boolean))
 
 
-class CompiledEngine:
+class CompiledEngine(Engine):
     """The engine that runs the compiled time loop on each block of a batch."""
 
     def __init__(self, batch: Batch) -> None:
         self.batch, self.kernel, self.activation = batch, _advance(), routine(batch.program).address
         runs, m, _ = batch.start.shape
         # Side by side saves the sums across lanes, worth about a vector a run, but needs runs to fill the lanes.
-        self.alone = runs * (math.ceil(m / LANES) + 1) <= math.ceil(runs / LANES) * (m + 1)
+        is_quicker_alone = runs * (math.ceil(m / LANES) + 1) <= math.ceil(runs / LANES) * (m + 1)
+        self.alone = is_quicker_alone or len(batch.x) * m * LANES > MOST_SIDE_BY_SIDE
         size = 1 if self.alone else LANES
         self.blocks = [_Block(batch, slice(run, run + size), self.alone) for run in range(0, runs, size)]
         self.blas = len(batch.x) * self.blocks[0].w.size >= BLAS_FROM

@@ -20,7 +20,7 @@ every_engine = pytest.mark.parametrize(
     "how",
     [
         *(pytest.param({"engine": name}, id=name) for name in ENGINES),
-        pytest.param({"device": "cuda"}, id="cuda", marks=NEEDS_GPU),
+        pytest.param({"engine": "torch", "device": "cuda"}, id="cuda", marks=NEEDS_GPU),
     ],
 )
 FORMULAS = (
@@ -107,6 +107,14 @@ def test_runs_side_by_side(sweep, check, how, runs, m):
 def test_the_compiled_loop_through_blas(sweep, check, monkeypatch, runs, m):
     monkeypatch.setattr(compiled, "BLAS_FROM", 0)
     check(sweep(m=m, stepsizes=range(1, runs + 1)), engine="numba")
+
+
+@pytest.mark.parametrize("engine", ["numpy", "torch"])
+@pytest.mark.parametrize("phi", ["gelu", "linear", "z^2/8", "1/2"])
+@pytest.mark.parametrize("at_once", [1, 30])
+def test_a_large_layer_goes_through_the_activation_in_blocks(sweep, check, monkeypatch, engine, phi, at_once):
+    monkeypatch.setattr("simulations.engines.steps.AT_ONCE", at_once)
+    check(sweep(phi, m=7, stepsizes=[1, 7]), engine=engine)
 
 
 @every_engine

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
+from itertools import islice
 
 import mpmath
 import numpy as np
@@ -24,11 +26,8 @@ OTHERS = {
     "weight decay": replace(BASE, decay=Fraction(1, 20), scale=Fraction(1, 4)),
     "all three": replace(BASE, loss=LOSSES[0], rate=RATES[1], decay=Fraction(1, 20)),
 }
-PLACES = [
-    ("numpy", "cpu"),
-    ("torch", "cpu"),
-    pytest.param("torch", "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")),
-]
+NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+PLACES = [("numpy", "cpu"), ("torch", "cpu"), pytest.param("torch", "cuda", marks=NEEDS_GPU)]
 
 
 def problem_of(run, steps=1):
@@ -50,6 +49,25 @@ def test_the_iterates_and_the_risk_are_those_of_exact_descent(run, engine, devic
         assert chunk.rows[Column.LOG_RISK, 2] == pytest.approx(float(mpmath.log(exact.risk)), abs=1e-11)
 
 
+@pytest.mark.filterwarnings("error:torch.compile failed")
+@pytest.mark.parametrize(
+    ("engine", "device", "steps"),
+    [("numpy", "cpu", 30), ("torch", "cpu", 30), ("torch", "cpu", 10**9)]
+    + [pytest.param("torch", "cuda", steps, marks=NEEDS_GPU) for steps in (30, 10**9)],
+)
+def test_t_is_counted_across_blocks_and_chunks_in_plain_and_in_compiled_steps(engine, device, steps):
+    run = OTHERS["all three"]
+    assert "t" in map(str, problem_of(run).dynamics.rate.free_symbols)
+    start = partial(descend, [problem_of(run)], steps, engine=engine, device=device)
+    (whole,) = next(start(chunk_steps=26))
+    np.testing.assert_allclose(whole.weights(np.array([26]))[0], weights_of(run, run.path(26, 200)[-1]), rtol=1e-11)
+    for length in (2, 13):
+        for (chunk,) in islice(start(chunk_steps=length), 26 // length):
+            indices = np.arange(length + 1)
+            assert np.array_equal(chunk.rows, whole.rows[:, chunk.first + indices])
+            assert np.array_equal(chunk.weights(indices), whole.weights(chunk.first + indices))
+
+
 @pytest.mark.parametrize("loss", [LOGISTIC, LOSSES[0]], ids=repr)
 @pytest.mark.parametrize("rate", [RATES[0], RATES[2]], ids=repr)
 def test_a_stepsize_that_grows_as_the_risk_falls_goes_on_below_the_range_of_a_float(loss, rate):
@@ -63,8 +81,8 @@ def test_a_stepsize_that_grows_as_the_risk_falls_goes_on_below_the_range_of_a_fl
 
 @pytest.mark.parametrize("run", OTHERS.values(), ids=OTHERS)
 def test_a_step_reads_no_value_so_that_a_gpu_can_replay_it(run):
-    row = TorchEngine(gather([problem_of(run)], None), "meta").take_step()
-    assert (row.shape, row.dtype, row.device.type) == ((1, len(Column)), torch.float64, "meta")
+    rows, _ = TorchEngine(gather([problem_of(run)], None), "meta", block=2).take(2)
+    assert (rows.shape, rows.dtype, rows.device.type) == ((1, len(Column), 2), torch.float64, "meta")
 
 
 def test_runs_of_one_batch_keep_their_own_stepsizes():

@@ -10,6 +10,8 @@ from bounds.activations import Activation, z
 from bounds.errors import InputError
 from simulations.engines import ENGINES, descend, stream
 from simulations.engines.chunk import Column
+from simulations.engines.compiled import engine as compiled
+from simulations.engines.costs import Shape, Stepper
 
 every_engine = pytest.mark.parametrize("engine", ENGINES)
 
@@ -104,6 +106,34 @@ def test_memory_does_not_grow_with_the_run(sweep, monkeypatch):
 
     list(descend(problems, 0, engine="numba"))
     assert peak(400_000) < 1.1 * peak(40_000) < 3 * 2**20
+
+
+@pytest.mark.parametrize(("engine", "runs"), [("numpy", 1), ("numba", 1), ("numba", 8)])
+def test_a_step_holds_few_arrays_the_size_of_a_layer(sweep, monkeypatch, engine, runs):
+    monkeypatch.setattr(compiled, "MOST_SIDE_BY_SIDE", 10**6)
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
+    n, m = 4000, 1000
+    list(descend(sweep().problems, 0, engine=engine))
+    problems = sweep(n=n, m=m, stepsizes=[1] * runs).problems
+    tracemalloc.start()
+    list(descend(problems, 0, engine=engine))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 1 < peak / (8 * n * m) < 2.5
+
+
+@pytest.mark.parametrize(
+    ("shape", "weights", "length"),
+    [
+        (Shape(1, 40, 6000, 3072), True, 1090),  # A gibibyte of iterates, where the host would keep 68.
+        (Shape(1024, 8, 16, 4), True, 910),  # The rows do go to the host.
+        (Shape(9, 40, 6000, 3072), False, 1570),  # A second.
+        (Shape(1, 6000, 3000, 3072), True, 7),
+        (Shape(8, 6000, 3000, 3072), True, 1),
+    ],
+)
+def test_a_chunk_on_a_gpu_is_sized_by_its_costs_in_whole_blocks(shape, weights, length):
+    assert stream.chunk_length(shape, Stepper("torch", "cuda", is_compiled=True), weights) == length
 
 
 def test_an_endless_run_yields_at_once(sweep):

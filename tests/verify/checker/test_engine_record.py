@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
+import torch
 
 import verify
 from bounds.arithmetic import Balls, Intervals, Scope
 from bounds.descent.iterate import Iterate
 from simulations.data.built_in import separable
 from simulations.data.dataset import Dataset
-from simulations.engines import descend
+from simulations.engines import descend, plan
 from simulations.problem import problem
 from verify.checker.cancellation import between_probes
 from verify.checker.engine_record import RECORDED, EngineRecord
@@ -28,10 +29,11 @@ PROBLEMS = {
 }
 
 
-def misses(posed, engine, ahead, measure_losses=False, **options):
+def misses(posed, engine, ahead, measure_losses=False, steps=STEPS, device="cpu", **options):
     """The recorded quantities whose interval leaves out the exact value at some step."""
     setting, balls = ProblemSetting.of(posed), Balls(512)
-    (chunk,) = next(descend([posed], STEPS, direction=setting.direction, engine=engine))
+    how = {"direction": setting.direction, "engine": engine, "device": device, "chunk_steps": STEPS + 1}
+    (chunk,) = next(descend([posed], steps, **how))
     record, rows, model = EngineRecord(chunk, setting, **options), np.arange(STEPS + 1), setting.model(balls)
     if measure_losses:
         record.losses = Prober(setting, Scope(Intervals()), [], STEPS).losses(record)
@@ -52,6 +54,16 @@ def misses(posed, engine, ahead, measure_losses=False, **options):
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_each_interval_holds_the_exact_value(name, engine, ahead):
     assert misses(PROBLEMS[name], engine, ahead) == []
+
+
+@pytest.mark.filterwarnings("error:torch.compile failed")
+@pytest.mark.parametrize(
+    "device", ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+)
+@pytest.mark.parametrize("name", ["oscillating", "underflow"])
+def test_so_does_each_of_a_run_that_is_long_enough_to_be_compiled(name, device):
+    assert plan([PROBLEMS[name]], 10**9, device, "torch").stepper.is_compiled
+    assert [misses(PROBLEMS[name], "torch", ahead, steps=10**9, device=device) for ahead in (False, True)] == [[], []]
 
 
 def test_without_the_allowance_some_do_not():

@@ -92,7 +92,7 @@ class TwoLayerLoop(NetworkLoop):
         weights = np.stack([w for w, _ in held])
         rows, iterates = np.empty((len(held), len(Column), 2)), np.empty((len(held), 2, *self.shape))
         engine = NumpyEngine(replace(self._batch, start=weights))
-        engine.step.t = self.judged + np.arange(len(held), dtype=np.float64)
+        engine.t = self.judged + np.arange(len(held), dtype=np.float64)
         engine.advance(rows, iterates, begin=0)
         finite = np.isfinite(rows[:, list(needed_under(self.setting.dynamics)), 0]).all(axis=1)
         count = int(np.logical_and.accumulate(finite).sum())
