@@ -9,7 +9,7 @@ from bounds.arithmetic import Intervals
 from bounds.arrays import Floats
 from bounds.claim import Claim
 from bounds.formula import unparse
-from simulations.engines import descend
+from simulations.engines import descend, plan
 from simulations.engines.chunk import Chunk
 from verify.checker.iterate_record import records_of
 from verify.checker.problem_checker import ProblemChecker
@@ -89,6 +89,9 @@ def descend_checked(
     chunks while these are judged. That is for a caller which has no other use for a core, and no limit on threads.
     """
     problems, steps, direction = [c.setting.problem for c in checkers], checkers[0].steps, checkers[0].setting.direction
+    notes = plan(problems, steps, device, engine).notes
+    for checker in checkers:
+        checker.summary.notes.extend(notes)
     stream = descend(problems, steps, direction=direction, engine=engine, device=device, chunk_steps=chunk_steps)
     for chunks in _one_ahead(stream) if overlap else stream:
         for checker, chunk in zip(checkers, chunks, strict=True):

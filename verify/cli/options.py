@@ -17,7 +17,12 @@ def out(name: str) -> Callable[[_Command], _Command]:
 
 
 seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Seeds every random choice.")
-device = click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where descent runs.")
+device = click.option(
+    "--device",
+    type=click.Choice(["cpu", "cuda"]),
+    default="cpu",
+    help="Where descent runs. A tiny problem stays on the CPU unless an engine is named.",
+)
 activation = click.option(
     "--activation", metavar="NAME|EXPR", default="leaky-softplus", help="A built-in activation, or a formula in z."
 )

@@ -64,7 +64,7 @@ def check(
         raise InputError("The weights do not fit in a table. Get them from verify.trajectory.")
     setting = setting_for(problem, steps, constants, uses=(*chosen, *columns.values()))
     problem, name = setting.problem, problem.data.name
-    engine = choose([problem], steps, device, engine)
+    chosen_engine = choose([problem], steps, device, engine)
     tracker = tracker_for(setting, steps, columns, every) if columns else None
     with deferred_interrupt() as stop:
         checker = EngineChecker(chosen, setting, name, steps, describe(problem, steps))
@@ -73,7 +73,7 @@ def check(
         in_order(chosen, [*results, *prove_all(chosen, progress)], [summary]),
         (summary,),
         command="check",
-        options={"steps": steps, "engine": engine, "device": device},
+        options={"steps": steps, "engine": chosen_engine, "device": device},
         data={"name": name, "notes": list(problem.data.notes), **{key: setting.facts[key] for key in _DATA_FACTS}},
         partial=stop(),
         reproduce="",

@@ -20,7 +20,7 @@ from bounds.symbols.operators import OPERATORS
 from bounds.symbols.quantity import Defined, Quantity, parts
 from bounds.symbols.unevaluated import piecewise, without_floats
 from bounds.values.given import NAMED
-from simulations.engines import descend
+from simulations.engines import descend, plan
 from simulations.problem import MOST_STEPS, Problem
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 from verify.checker.sharpness import sharpness
@@ -55,6 +55,8 @@ def trajectory(
     columns = columns_of(quantities)
     setting = setting_for(problem, steps, constants, uses=[each for each in columns.values() if each is not None])
     tracker = tracker_for(setting, steps, columns, every)
+    for note in plan([setting.problem], steps, device, engine).notes:
+        warnings.warn(note, stacklevel=2)
     for (chunk,) in descend([setting.problem], steps, direction=setting.direction, engine=engine, device=device):
         tracker.feed(chunk)
         if tracker.overflow is not None:

@@ -141,9 +141,16 @@ def _papers(report: Report) -> list[_Line]:
 
 def _notes(report: Report) -> list[_Line]:
     if len(report.runs) != 1 or report.command == "run":
-        return []
+        return _left_on_the_cpu(report) if report.options.get("device") == "cuda" else []
     (run,) = report.runs
     return [[(run.description or run.name, "bold")], *([(f"  {note}", "")] for note in run.notes)]
+
+
+def _left_on_the_cpu(report: Report) -> list[_Line]:
+    from simulations.engines.choice import STAYED_ON_THE_CPU
+
+    count = sum(STAYED_ON_THE_CPU in run.notes for run in report.runs)
+    return [[(f"{count:,} of {counted(len(report.runs), 'run')}: {STAYED_ON_THE_CPU}", "")]] if count else []
 
 
 def _observations(report: Report) -> list[_Line]:
