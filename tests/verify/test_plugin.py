@@ -188,7 +188,10 @@ def test_an_interrupted_run_leaves_the_earlier_report_whole(tmp_path):
     assert f"report: {page}" in said
 
 
-def test_an_unrelated_run_loads_nothing_but_the_plugin(tmp_path):
+def test_an_unrelated_run_loads_nothing_but_the_plugin(tmp_path, monkeypatch):
+    # Other plugins may load numpy, so ours is the only one, and is still found by its entry point.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.delenv("PYTEST_PLUGINS", raising=False)
     (tmp_path / "test_other.py").write_text(
         "import sys\n"
         "def test_it():\n"
@@ -196,7 +199,7 @@ def test_an_unrelated_run_loads_nothing_but_the_plugin(tmp_path):
         "    plugin = {'verify', 'verify.pytest_plugin', 'verify.testing', 'verify.testing.watch'}\n"
         "    assert {name for name in sys.modules if name.startswith(heavy)} == plugin\n"
     )
-    done = shell(tmp_path, shlex.join([sys.executable, "-m", "pytest"]))
+    done = shell(tmp_path, shlex.join([sys.executable, "-m", "pytest", "-p", "gd-verify"]))
     assert done.returncode == 0 and "gd-verify report" not in done.stdout, done.stdout
 
 

@@ -49,7 +49,9 @@ def test_a_problem_keeps_the_parts_that_are_given(problem):
 
 
 def test_problems_shrink_to_the_simplest():
-    simplest = find(strategies.problems(), lambda problem: problem.network.width > 1)
+    """Inseparable data have two points at least, and only some versions of Hypothesis shrink them to separable ones."""
+    problems = strategies.problems(data=strategies.datasets(separable=True))
+    simplest = find(problems, lambda problem: problem.network.width > 1)
     assert (simplest.data.n, simplest.data.d, simplest.network.signs, simplest.stepsize) == (1, 1, (1, 1), 1)
     assert not np.any(simplest.start)
 

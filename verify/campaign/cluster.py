@@ -89,13 +89,13 @@ class Cluster(Pool):
 
 
 def _connect(address: str) -> Any:
+    # Given no address, Dask would start a cluster of its own.
+    if not (isinstance(address, str) and address.strip()):
+        raise InputError(f"The scheduler is an address such as tcp://127.0.0.1:8786, not {address!r}.")
     try:
         from distributed import Client, Security, rpc
     except ImportError:
         raise InputError("--scheduler needs Dask. Install it with: pip install 'dask[distributed]'") from None
-    # Given no address, Dask would start a cluster of its own.
-    if not (isinstance(address, str) and address.strip()):
-        raise InputError(f"The scheduler is an address such as tcp://127.0.0.1:8786, not {address!r}.")
 
     async def greet() -> None:
         async with rpc(address, connection_args=Security().get_connection_args("client")) as peer:

@@ -2,6 +2,7 @@ import itertools
 import math
 import resource
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -168,7 +169,8 @@ def test_a_file_in_the_way_is_refused_and_kept(tmp_path):
         ({"scheduler": " "}, "an address such as"),
     ],
 )
-def test_bad_options_are_refused_before_a_folder_is_made(tmp_path, options, words):
+def test_bad_options_are_refused_before_a_folder_is_made(tmp_path, monkeypatch, options, words):
+    monkeypatch.setitem(sys.modules, "distributed", None)  # None of these needs Dask.
     with pytest.raises(InputError, match=words):
         Campaign(IDENTITY, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
