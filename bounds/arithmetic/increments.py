@@ -4,8 +4,10 @@ Every rule is an identity or the mean value theorem. A truncated Taylor series w
 descent lemmas that are being checked.
 """
 
+import operator
 import weakref
 from collections.abc import Callable
+from functools import reduce
 
 import sympy
 from sympy import Basic
@@ -42,6 +44,7 @@ class Increments:
         self.before: Scope = weakref.proxy(before)
         self.after, self.recorded = after, recorded
         self._known: dict[Basic, Wide] = {}
+        self._arguments: dict[Basic, Scope] = {}
 
     def of(self, expr: Basic) -> Wide:
         """An enclosure of the expression's value in `after` less its value in `before`."""
@@ -51,14 +54,29 @@ class Increments:
         return self._known[expr]
 
     def _narrowest(self, expr: Basic) -> Wide:
+        if self._is_linear(expr) and self.recorded(expr) is None:
+            return self._of_linear(expr)
         before, after = self.before.value(expr), self.after.value(expr)
         if expr.is_number or before is after:
             zero: Wide = before * Wide.between(0, 0)
             return zero
         by_rule = self.recorded(expr) or self._by_rule(expr)
         subtracted: Wide = after - before
-        # The product with 0 keeps an increment undefined where either end is.
-        return subtracted if by_rule is None else (by_rule & subtracted) + subtracted * Wide.between(0, 0)
+        if by_rule is None:
+            return subtracted
+        # An increment is undefined where either end is.
+        defined = self.before.arithmetic.is_finite(subtracted)
+        return by_rule & subtracted if defined.all() else Wide.where(defined, by_rule & subtracted, subtracted)
+
+    def _is_linear(self, expr: Basic) -> bool:
+        is_multiple = isinstance(expr, sympy.Mul) and expr.args[0].is_number
+        return (is_multiple or isinstance(expr, sympy.Add)) and not expr.is_number and expr not in self.before.given
+
+    def _of_linear(self, expr: Basic) -> Wide:
+        """The increment of a sum or a multiple. Subtraction cannot narrow it, having narrowed those of its parts."""
+        if isinstance(expr, sympy.Mul):
+            return self._of_product(expr)
+        return reduce(operator.add, (self.of(term) for term in expr.args if not term.is_Rational))
 
     def _by_rule(self, expr: Basic) -> Wide | None:
         if (meaning := self.before.meaning(expr)) is not None:
@@ -68,10 +86,8 @@ class Increments:
         if name := function_name(expr):
             return self._through(name, expr.args[0])
         match expr:
-            case sympy.Add():
-                return sum(map(self.of, expr.args[1:]), self.of(expr.args[0]))
             case sympy.Mul():
-                return self._of_product(expr.args[0], sympy.Mul(*expr.args[1:], evaluate=False))
+                return self._of_product(expr)
             case sympy.Pow():
                 return self._of_power(expr.base, expr.exp)
             case sympy.Piecewise():
@@ -90,11 +106,14 @@ class Increments:
         arithmetic, a, b = self.before.arithmetic, self.before.value(argument), self.after.value(argument)
         given = {_a: a, _b: b, _step: self.of(argument)}
         if _RULES[function].has(_between):
-            given[_between] = arithmetic.hull(a, b)
-        increment: Wide = Scope(arithmetic, given).value(_RULES[function])
+            scope = Scope(arithmetic, {**given, _between: arithmetic.hull(a, b)})
+        else:  # The rules for φ and φ′ have factors in common.
+            scope = self._arguments.setdefault(argument, Scope(arithmetic, given))
+        increment: Wide = scope.value(_RULES[function])
         return increment
 
-    def _of_product(self, a: Basic, b: Basic) -> Wide:
+    def _of_product(self, product: sympy.Mul) -> Wide:
+        a, b = product.args[0], sympy.Mul(*product.args[1:], evaluate=False)
         increment: Wide = self.after.value(a) * self.of(b)
         return increment if a.is_number else increment + self.of(a) * self.before.value(b)
 
@@ -109,7 +128,7 @@ class Increments:
         if exponent <= 1:
             return None
         half = sympy.ceiling(exponent) // 2
-        return self._of_product(power(half), power(exponent - half))
+        return self._of_product(sympy.Mul(power(half), power(exponent - half), evaluate=False))
 
     def _of_cases(self, expr: sympy.Piecewise) -> Wide:
         """The increment of the piece that applies at both ends. Across a join, subtraction has to do."""

@@ -1,9 +1,10 @@
 """A network at given weights, in any arithmetic: the source of every observable."""
 
+import operator
 import weakref
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial, reduce
 
 import numpy as np
 import sympy
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from sympy import Basic
 
 from bounds.activations import z as preactivation
-from bounds.arithmetic import Arithmetic, Intervals, Missing, Scope, Truth, Value
+from bounds.arithmetic import Arithmetic, Intervals, Missing, Scope, Truth, Value, Wide
 from bounds.arithmetic.increments import Increments
 from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.descent.vocabulary import TIME, align, eta, f, r, stepsize
@@ -21,6 +22,9 @@ from bounds.threads import cached_property
 
 Past = Callable[[Basic], Value | Truth]
 """Gives t and the folds at the steps of an iterate, or raises Missing."""
+
+# Intervals keep some 500 bytes for each step, sample and neuron. Beyond so many of those, they take a block at a time.
+MOST_AT_ONCE, BLOCK = 2**19, 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +47,19 @@ class Model:
     @cached_property
     def x_squared(self) -> Value:
         arithmetic = self.constants.arithmetic
-        return arithmetic.sum(arithmetic.power(self.x, 2))
+        squares = (arithmetic.power(self.x[..., rows, :], 2) for rows in self.blocks(self.x.shape[-1]))
+        return _side_by_side(list(map(arithmetic.sum, squares)))
+
+    def blocks(self, entries: int) -> list[slice]:
+        """The samples, in blocks that bound the memory of work with so many entries for each sample."""
+        n, length = self.x.shape[-2], max(1, BLOCK // entries)
+        if n * entries <= MOST_AT_ONCE or not isinstance(self.x, Wide) or len(self.x.shape) > 2:
+            return [slice(None)]
+        return [slice(start, start + length) for start in range(0, n, length)]
+
+
+def _side_by_side(blocks: list[Value]) -> Value:
+    return blocks[0] if len(blocks) == 1 else Wide.concatenate(blocks, axis=-1)
 
 
 @lru_cache(maxsize=8192)
@@ -93,6 +109,9 @@ def _a_step_later(arithmetic: Arithmetic, past: Past, expr: Basic) -> Value | Tr
 class Iterate(Moment):
     """The network at the weights `w` (steps by m by d). `past` gives t and the folds, where they are known."""
 
+    rows = slice(None)
+    """Which of the problem's samples it has."""
+
     def __init__(self, model: Model, w: Value, past: Past = no_past) -> None:
         super().__init__(model.constants)
         self.model: Model = model
@@ -108,6 +127,15 @@ class Iterate(Moment):
             case change():
                 return _difference(self, self.next, self._increments, expr.args[0])
         return self.past(expr)
+
+    def blocks(self) -> Iterator["Iterate"]:
+        """The iterate on each block of its samples in turn. A small one is its own block, and keeps its neurons."""
+        blocks = self.model.blocks(self.w.shape[0] * self.w.shape[-2])
+        return iter([self]) if len(blocks) == 1 else (_Block(self, rows) for rows in blocks)
+
+    def by_sample(self, measure: Callable[["Iterate"], Value]) -> Value:
+        """Something with an entry for each step and sample, that is measured from the neurons at that sample."""
+        return _side_by_side(list(map(measure, self.blocks())))
 
     @cached_property
     def z(self) -> Value:
@@ -126,7 +154,7 @@ class Iterate(Moment):
     @cached_property
     def outputs(self) -> Value:
         """f(w; x_i)."""
-        return self.over_neurons(self._neurons.value(self.model.phi))
+        return self.by_sample(lambda at: at.over_neurons(at._neurons.value(at.model.phi)))
 
     @cached_property
     def gradient(self) -> Value:
@@ -134,7 +162,8 @@ class Iterate(Moment):
         arithmetic, model = self.arithmetic, self.model
         size = arithmetic.rational(-model.x.shape[-2] * self.w.shape[-2])
         residuals = self.value(model.dynamics.residual) * model.y / size
-        return arithmetic.matmul((residuals[..., None] * self.slopes).mT, model.x) * model.signs.mT
+        sums = (arithmetic.matmul((residuals[..., at.rows, None] * at.slopes).mT, at.model.x) for at in self.blocks())
+        return reduce(operator.add, sums) * model.signs.mT
 
     @cached_property
     def step(self) -> Value:
@@ -154,7 +183,14 @@ class Iterate(Moment):
     def next(self) -> "Iterate":
         """The iterate after one exact step."""
         with self.arithmetic.active():
-            return Iterate(self.model, self.w + self.step, partial(_a_step_later, self.arithmetic, self.past))
+            after = Iterate(self.model, self._next_w, partial(_a_step_later, self.arithmetic, self.past))
+            if isinstance(self.arithmetic, Intervals) and next(self.blocks()) is self:
+                after.z = self.z + self.z_step  # The increments need both, and this saves a product with the data.
+            return after
+
+    @property
+    def _next_w(self) -> Value:
+        return self.w + self.step
 
     @cached_property
     def slope_steps(self) -> Value:
@@ -205,7 +241,7 @@ class Iterate(Moment):
     def _increments(self) -> Increments:
         at = weakref.proxy(self)
         rules: Mapping[Basic, Callable[[], Value]] = {
-            f: lambda: at.over_neurons(at._neuron_increments.of(at.model.phi)),
+            f: lambda: at.by_sample(lambda block: block.over_neurons(block._neuron_increments.of(at.model.phi))),
             r: lambda: at.inner(at.w + at.next.w, at.step) / (at.value(r) + at.next.value(r)),
             align: lambda: at.inner(at.step, at.comparator),
         }
@@ -214,6 +250,26 @@ class Iterate(Moment):
     @cached_property
     def _neuron_increments(self) -> Increments:
         return Increments(self._neurons, self.next._neurons, {preactivation: self.z_step}.get)
+
+
+class _Block(Iterate):
+    """An iterate at some of its samples. It serves for the neurons there, and takes its step from the whole."""
+
+    def __init__(self, whole: Iterate, rows: slice) -> None:
+        model = whole.model
+        super().__init__(replace(model, x=model.x[rows], y=model.y[rows]), whole.w, whole.past)
+        self.whole, self.rows = whole, rows
+
+    def blocks(self) -> Iterator[Iterate]:
+        return iter([self])
+
+    @cached_property
+    def step(self) -> Value:
+        return self.whole.step
+
+    @property
+    def _next_w(self) -> Value:
+        return self.whole.next.w
 
 
 def _difference(before: Scope, after: Scope, increments: Increments, expr: Basic) -> Value:

@@ -4,11 +4,20 @@ A network with scale b is described through the unscaled one that takes the same
 weights bw and stepsize b²η.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 from sympy import Rational, exp
 
 from bounds.symbols.functions import loss, sigmoid
 from bounds.symbols.operators import initial, sample_mean, sample_min, total
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, published
+
+
+def _by_sample(measure: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """The same measure, taken on a block of samples at a time where there are many."""
+    return lambda at: at.by_sample(measure)
+
 
 # The problem
 
@@ -35,25 +44,30 @@ theta = Free("theta", Rational(1, 2), r"\theta", "any factor in (0, 1]")
 
 y = Observable("y", lambda at: at.model.y, "y_i", "the label")
 f = Observable("f", lambda at: at.outputs, "f_i", "the output f(w; x_i)")
-f_shrunk = Observable("f_shrunk", lambda at: at.outputs_at(at.value(theta)), r"f_i(\theta w)", "the output at θw")
+f_shrunk = Observable(
+    "f_shrunk", _by_sample(lambda at: at.outputs_at(at.value(theta))), r"f_i(\theta w)", "the output at θw"
+)
 f_gradient = Observable(
-    "f_gradient", lambda at: at.output_gradient_norm(at.slopes), r"\|\nabla f_i\|", "the norm of the output's gradient"
+    "f_gradient",
+    _by_sample(lambda at: at.output_gradient_norm(at.slopes)),
+    r"\|\nabla f_i\|",
+    "the norm of the output's gradient",
 )
 f_gradient_shift = Observable(
     "f_gradient_shift",
-    lambda at: at.output_gradient_norm(at.slope_steps),
+    _by_sample(lambda at: at.output_gradient_norm(at.slope_steps)),
     r"\|\Delta \nabla f_i\|",
     "how far one step moves the output's gradient",
 )
 f_radial = Observable(
     "f_radial",
-    lambda at: at.over_neurons(at.slopes * at.z),
+    _by_sample(lambda at: at.over_neurons(at.slopes * at.z)),
     r"\langle \nabla f_i, w \rangle",
     "the output's derivative along w",
 )
 f_along_step = Observable(
     "f_along_step",
-    lambda at: at.over_neurons(at.slopes * at.z_step),
+    _by_sample(lambda at: at.over_neurons(at.slopes * at.z_step)),
     r"\langle \nabla f_i, \Delta w \rangle",
     "the output's derivative along the step",
 )

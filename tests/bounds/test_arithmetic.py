@@ -36,7 +36,8 @@ def assert_encloses(wide, balls):
     """Return how many entries were compared: an interval that is NaN claims nothing."""
     compared = 0
     with ctx.workprec(4000):
-        for lo, hi, k, ball in zip(*(part.ravel() for part in (wide.lo, wide.hi, wide.k, balls)), strict=True):
+        ends = np.broadcast_arrays(wide.lo, wide.hi, wide.k)
+        for lo, hi, k, ball in zip(*(part.ravel() for part in (*ends, balls)), strict=True):
             if not np.isnan(lo) and ball.is_finite():
                 unit = arb(2) ** int(k)
                 assert not (ball < arb(lo) * unit or ball > arb(hi) * unit), (lo, hi, k, ball)
@@ -83,7 +84,7 @@ def test_increments_enclose_the_true_difference_without_cancelling(formula):
                 values["true"] = after.value(formula) - before.value(formula)
     assert assert_encloses(values["rules"], values["true"]) == 24
     if not formula.has(sympy.Max, sympy.Min, sympy.Rational(1, 3)):
-        assert np.all(values["rules"].hi - values["rules"].lo < 1e-9)
+        assert np.all((sharp := values["rules"].normalised()).hi - sharp.lo < 1e-9)
 
 
 @settings(max_examples=30)
@@ -133,7 +134,7 @@ def test_a_symbol_without_a_value_is_named():
 def test_a_running_sum_keeps_its_digits_whatever_comes_after(exponents):
     k = np.array(exponents)[:, None]
     with Intervals().active(), ctx.workprec(200):
-        sums = Intervals().cumsum(Wide.between(np.full(k.shape, 0.7), np.full(k.shape, 0.7), k))
+        sums = Intervals().cumsum(Wide.between(np.full(k.shape, 0.7), np.full(k.shape, 0.7), k)).normalised()
         for count, (lo, hi, power) in enumerate(zip(sums.lo.flat, sums.hi.flat, sums.k.flat, strict=True), 1):
             exact = sum(arb(0.7) * arb(2) ** (exponent - int(power)) for exponent in exponents[:count])
             assert not (lo > exact or exact > hi) and hi - lo < 1e-14 * hi

@@ -5,29 +5,28 @@ A claim about trajectories says nothing about any other sequence.
 
 import numpy as np
 
-from bounds.arithmetic import Wide
 from bounds.descent.iterate import Iterate
-from verify.checker.probes import Probe, joined
+from verify.checker.probes import Probes
 from verify.checker.problem_setting import ProblemSetting
 
 
-def audit(probes: list[Probe], at: Iterate, setting: ProblemSetting) -> str:
+def audit(probes: Probes, at: Iterate, setting: ProblemSetting) -> str:
     """The first disagreement between what was stored at these steps and what their weights imply, or ""."""
-    for quantity in probes[0].recorded:
-        recorded, true = joined(probe.recorded[quantity] for probe in probes), at.value(quantity)
+    for quantity, recorded in probes.recorded.items():
+        true = at.value(quantity)
         with at.arithmetic.active():
             apart = at.arithmetic.less_equal(recorded, true).no | at.arithmetic.less_equal(true, recorded).no
         if apart.any():
-            return f"At step {probes[apart.argmax()].step} the recorded {quantity} is not that of the stored weights."
+            return f"At step {probes.steps[apart.argmax()]} the recorded {quantity} is not that of the stored weights."
     with at.arithmetic.active():
-        stored = setting.weights(at.model, np.stack([probe.next_w for probe in probes]))
-        drift = Wide.between(*[np.array([[probe.drift + 1e-300] for probe in probes])] * 2)
+        stored = setting.weights(at.model, probes.next_w)
+        drift = at.arithmetic.array(probes.drift[:, None] + 1e-300)
         astray = at.arithmetic.less_equal(at.norm(stored - at.next.w), drift).no
         if not astray.any():
             return ""
         row = int(astray.argmax())
         taken, exact = ((step[row].ends()[0]).ravel() for step in (stored - at.w, at.step))
-        return f"Step {probes[row].step} is not a gradient step at the stated stepsize: {_compared(taken, exact)}."
+        return f"Step {probes.steps[row]} is not a gradient step at the stated stepsize: {_compared(taken, exact)}."
 
 
 def _compared(taken: np.typing.NDArray[np.float64], exact: np.typing.NDArray[np.float64]) -> str:

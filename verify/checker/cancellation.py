@@ -21,8 +21,9 @@ class Losses(NamedTuple):
 @np.errstate(all="ignore")
 def measured(at: Iterate) -> Losses:
     """The widths of the rigorous enclosures at some iterates. They are what cancellation can cost a float."""
-    outputs, slopes = _widths(at.outputs), _widths(at.slopes)
-    return Losses(outputs.max(axis=1), np.where(slopes < _ON_A_KINK, slopes, 0).max(axis=(1, 2)))
+    by_block = (_widths(block.slopes) for block in at.blocks())
+    slopes = [np.where(widths < _ON_A_KINK, widths, 0).max(axis=(1, 2)) for widths in by_block]
+    return Losses(_widths(at.outputs).max(axis=1), np.max(slopes, axis=0))
 
 
 def between_probes(known: Floats, probed: Steps, count: int) -> Floats:

@@ -1,5 +1,7 @@
 """How close a claim came: to failing where its premises were met, and to meeting them where they were not."""
 
+from functools import partial
+
 import numpy as np
 import sympy
 from sympy import Basic
@@ -19,13 +21,14 @@ def sides(scope: Scope, relation: Relational, count: int) -> tuple[Wide, Wide]:
     """Both sides of a relation, with the same shape: `count` steps by samples."""
     values = [scope.value(side) for side in relation.args]
     shape = np.broadcast_shapes((count, 1), *(value.shape for value in values))
-    small, large = (Wide(*(np.broadcast_to(part, shape) for part in vars(value).values())) for value in values)
+    small, large = (x if x.shape == shape else x.rearranged(partial(np.broadcast_to, shape=shape)) for x in values)
     return small, large
 
 
 def ratios(small: Wide, large: Wide) -> Floats:
     """A lower bound on log10(small/large) where both are surely positive, and −∞ elsewhere."""
     with np.errstate(all="ignore"):
+        small, large = (side if side.is_moderate else side.normalised() for side in (small, large))
         ratio = np.log10(small.lo / large.hi) + (small.k - large.k) * np.log10(2)
     return np.where((small.lo > 0) & (large.lo > 0), ratio, -np.inf)
 
@@ -34,6 +37,7 @@ def decimal(value: Wide, digits: int = 6) -> str:
     """One interval's middle, as text."""
     import mpmath
 
+    value = value.normalised()
     middle = float(np.ravel(value.lo + value.hi)[0]) / 2
     return "undefined" if np.isnan(middle) else mpmath.nstr(mpmath.ldexp(middle, int(np.ravel(value.k)[0])), digits)
 

@@ -119,7 +119,7 @@ def _points(assessment: Assessment, rows: Steps, kinds: Steps, weights: Weights)
     log_risks = np.zeros(count)
     with suppress(Missing):
         risk = assessment.scope.value(L)
-        log_risks = np.where(risk.lo > 0, risk.k, 0)[:, 0] * np.log(2)  # Another loss may reach 0.
+        log_risks = np.where(risk.lo > 0, risk.exponents(), 0)[:, 0] * np.log(2)  # Another loss may reach 0.
     for row in rows.tolist():
         worst = max(range(len(links)), key=lambda i: (truths[i].no[row].item(), not truths[i].yes[row]))
         small, large = both[worst]

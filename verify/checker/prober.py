@@ -15,7 +15,7 @@ from verify.checker.cancellation import Losses, between_probes, measured
 from verify.checker.engine_record import RECORDED
 from verify.checker.exact.sensitivity import has_a_slope_in_doubt
 from verify.checker.folds import Folds, by_step
-from verify.checker.probes import Probe, Schedule, batch_size, each_row, iterate_of
+from verify.checker.probes import Probes, Schedule, batch_size
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Recorded, Rows
 from verify.checker.tally import Tally
@@ -38,7 +38,7 @@ class Prober:
         self._model = setting.model(constants.arithmetic)
         self._schedules = {closely: Schedule(setting.problem, last, steady=closely) for closely in (False, True)}
         self._batch_size = batch_size(setting.problem)
-        self._kept: list[Probe] = []
+        self._kept: list[Probes] = []
         self._latest_losses = Losses(np.zeros(1), np.zeros(1))
 
     @property
@@ -69,39 +69,39 @@ class Prober:
 
     def probe(self, record: Record, folds: Folds, audited: Steps, wanted: Mapping[Tally, Steps]) -> None:
         """Keep the rows that are to be `audited`, and those at which some claim is `wanted`."""
-        open_at = {tally: set(rows.tolist()) for tally, rows in wanted.items()}
         for rows in self._batches(np.unique(np.concatenate([audited, *wanted.values()]))):
+            if sum(len(piece.steps) for piece in self._kept) + len(rows) > self._batch_size:
+                self.examine()
             at = Recorded(self.constants, record, Rows(rows), folds)
             with at.arithmetic.active():
                 past = {expr: at.leaf(expr) for expr in (TIME, *folds.values)}
                 recorded = {
                     quantity: value for quantity in RECORDED if (value := record.enclose(quantity, at.rows, False))
                 }
-                drifts = record.drift(at.rows).ravel()
-            columns = (at.steps.tolist(), _weights(record, rows), _weights(record, rows + 1), drifts)
-            opens = (frozenset(tally for tally in open_at if row in open_at[tally]) for row in rows.tolist())
-            for fields in zip(*columns, each_row(past, len(rows)), each_row(recorded, len(rows)), opens, strict=True):
-                self._kept.append(Probe(*fields))
-                if len(self._kept) == self._batch_size:
-                    self.examine()
+                drift = record.drift(at.rows).ravel()
+            among = {tally: np.isin(rows, its) for tally, its in wanted.items() if len(its)}
+            iterates = _weights(record, rows), _weights(record, rows + 1)
+            self._kept.append(Probes(at.steps, *iterates, drift, past, recorded, among))
+            if len(rows) == self._batch_size:
+                self.examine()
 
     def examine(self) -> None:
         """Audit the probes that have been kept, and count them into the tallies that want them."""
-        batch, self._kept = self._kept, []
-        if not batch:
+        if not self._kept:
             return
-        at, steps = iterate_of(batch, self.setting, self._model), np.array([probe.step for probe in batch])
+        batch, self._kept = Probes.joined(self._kept), []
+        at, steps = batch.iterate(self.setting, self._model), batch.steps
         testable = [tally for tally in self.tallies if not tally.obstacle]
         self.not_descent = self.not_descent or audit(batch, at, self.setting)
         has_own = any(tally.is_own for tally in testable)
         if has_own and self.slope_in_doubt is None and (in_doubt := has_a_slope_in_doubt(at)).any():
             self.slope_in_doubt = int(steps[in_doubt.argmax()])
         for tally in testable:
-            if (among := np.array([tally in probe.tallies for probe in batch])).any():
+            if (among := batch.wanted.get(tally)) is not None and among.any():
                 try:
                     assessment = Assessment(tally.claim, self.setting, at, steps)
                     tally.measure(assessment, among)
-                    tally.count(assessment, lambda row: batch[row].w.copy(), among)
+                    tally.count(assessment, lambda row: batch.w[row].copy(), among)
                 except Missing as missing:
                     tally.lacks(missing)
 

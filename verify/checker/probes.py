@@ -1,21 +1,23 @@
 """The steps at which the iterate itself is examined, and not only the numbers recorded of it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Missing, Truth, Wide
-from bounds.arrays import Floats, Steps
+from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.iterate import Iterate, Model
 from simulations.problem import Problem
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.tally import Tally
 
 _WORK = 400_000  # Neuron-sample pairs that one run's probes may cost.
-_BATCH = 12_000  # And that are held in memory at once.
-FEWEST, MOST = 4, 1000
+_BATCH = 120_000  # And that are evaluated at once: enough to hide the cost of each call, and no more.
+FEWEST, MOST = 25, 1000  # A long run takes five in six of these, and more where its phase changes.
 
 
 def _size(problem: Problem) -> int:
@@ -56,42 +58,58 @@ class Schedule:
 
 
 @dataclass(frozen=True, eq=False)
-class Probe:
-    """One step, kept until a batch of them is worth evaluating.
+class Probes:
+    """Some steps, kept until there are enough of them to be worth evaluating. Each field has a row for each step.
 
-    `past` holds t and the folds, `recorded` the record's own enclosures, and `tallies` those of the claims
-    that are to be judged here.
+    `past` holds t and the folds, `recorded` the record's own enclosures, and `wanted` the steps at which each claim is
+    to be judged.
     """
 
-    step: int
+    steps: Steps
     w: Floats
     next_w: Floats
-    drift: float
+    drift: Floats
     past: Mapping[Basic, Wide | Truth]
-    recorded: Mapping[Basic, Wide]
-    tallies: frozenset[Tally]
+    recorded: Mapping[Basic, Wide | Truth]
+    wanted: Mapping[Tally, Mask]
+
+    @staticmethod
+    def joined(pieces: Sequence["Probes"]) -> "Probes":
+        """The probes of several records, as one batch."""
+        counts = [len(piece.steps) for piece in pieces]
+
+        def by_expr(values: list[Mapping[Basic, Wide | Truth]]) -> dict[Basic, Wide | Truth]:
+            return {expr: _joined([each[expr] for each in values], counts) for expr in values[0]}
+
+        def wanted(tally: Tally) -> Mask:
+            return np.concatenate([piece.wanted.get(tally, np.zeros(len(piece.steps), bool)) for piece in pieces])
+
+        return Probes(
+            np.concatenate([piece.steps for piece in pieces]),
+            np.concatenate([piece.w for piece in pieces]),
+            np.concatenate([piece.next_w for piece in pieces]),
+            np.concatenate([piece.drift for piece in pieces]),
+            by_expr([piece.past for piece in pieces]),
+            by_expr([piece.recorded for piece in pieces]),
+            {tally: wanted(tally) for tally in {tally for piece in pieces for tally in piece.wanted}},
+        )
+
+    def iterate(self, setting: ProblemSetting, model: Model) -> Iterate:
+        """The network at these steps, with their past."""
+
+        def past(expr: Basic) -> Wide | Truth:
+            if expr not in self.past:
+                raise Missing(expr)
+            return self.past[expr]
+
+        return Iterate(model, setting.weights(model, self.w), past)
 
 
-def each_row(values: Mapping[Basic, Wide | Truth], count: int) -> Iterator[dict[Basic, Wide | Truth]]:
-    """Split values by row. One with a first axis of length 1 stands for all rows."""
-    shared = {expr: len(value.yes if isinstance(value, Truth) else value.lo) == 1 for expr, value in values.items()}
-    for row in range(count):
-        yield {expr: value if shared[expr] else value[row : row + 1] for expr, value in values.items()}
-
-
-def joined(values: Iterable[Wide | Truth]) -> Wide | Truth:
-    """Rows that `each_row` split, as one value again."""
-    rows = [list(vars(value).values()) for value in values]
-    parts = (np.concatenate(np.broadcast_arrays(*part)) for part in zip(*rows, strict=True))
-    return Truth(*parts) if len(rows[0]) == 2 else Wide(*parts)
-
-
-def iterate_of(probes: list[Probe], setting: ProblemSetting, model: Model) -> Iterate:
-    """The network at some probes, with their past."""
-
-    def past(expr: Basic) -> Wide | Truth:
-        if expr not in probes[0].past:
-            raise Missing(expr)
-        return joined(probe.past[expr] for probe in probes)
-
-    return Iterate(model, setting.weights(model, np.stack([probe.w for probe in probes])), past)
+def _joined(values: Sequence[Any], counts: Sequence[int]) -> Wide | Truth:
+    """Values with so many rows each, as one. An axis of length 1 stands for all the rows, or all the samples."""
+    samples = max((value.yes if isinstance(value, Truth) else value).shape[-1] for value in values)
+    spreads = [partial(np.broadcast_to, shape=(count, samples)) for count in counts]
+    if isinstance(values[0], Wide):
+        return Wide.concatenate([value.rearranged(spread) for value, spread in zip(values, spreads, strict=True)])
+    masks = ((spread(value.yes), spread(value.no)) for value, spread in zip(values, spreads, strict=True))
+    return Truth(*map(np.concatenate, zip(*masks, strict=True)))

@@ -52,8 +52,8 @@ class Rows:
             return value[self.starts]
         if isinstance(value, Truth):
             return Truth(*(np.logical_and.reduceat(mask, self.starts) for mask in (value.yes, value.no)))
-        k = np.maximum.reduceat(value.k, self.starts)
-        lo, hi = value.ends(np.repeat(k, self.sizes, axis=0))
+        k = 0 if value.is_plain else np.maximum.reduceat(value.exponents(), self.starts)
+        lo, hi = value.ends(k if isinstance(k, int) else np.repeat(k, self.sizes, axis=0))
         return Wide.between(np.minimum.reduceat(lo, self.starts), np.maximum.reduceat(hi, self.starts), k)
 
 

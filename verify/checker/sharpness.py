@@ -24,7 +24,7 @@ def _measure(at: Iterate) -> Wide:
         by_margin.value(e) + at.arithmetic.array(np.zeros((steps, n))) for e in (loss_slope, _slope(loss_slope))
     )
     # Both shrink with the risk, so they are taken in units that floats can hold.
-    unit = np.maximum(first.k, second.k).max(axis=1, keepdims=True)
+    unit = np.maximum(first.exponents(), second.exponents()).max(axis=1, keepdims=True)
     signs = model.signs.middle() / m
     curvatures = Scope(at.arithmetic, {z: at.z}).value(_slope(model.derivative)).middle()
     own = (first.middle(unit) * model.y.middle() / n)[..., None] * signs * curvatures

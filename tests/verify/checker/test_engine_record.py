@@ -42,7 +42,7 @@ def misses(posed, engine, ahead, measure_losses=False, steps=STEPS, device="cpu"
     for quantity in RECORDED:
         wide, exact = record.enclose(quantity, Rows(rows), ahead), (at.next if ahead else at).value(quantity)
         with balls.active():
-            powers = balls.rational(2) ** wide.k.astype(int).astype(object)
+            powers = balls.rational(2) ** np.broadcast_to(wide.k, wide.shape).astype(object)
             low, high = (balls.array(end) * powers for end in (wide.lo, wide.hi))
             if not (balls.less_equal(low, exact) & balls.less_equal(exact, high)).yes.all():
                 found.append(quantity)

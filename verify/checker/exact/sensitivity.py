@@ -43,7 +43,8 @@ def parting_step(setting: ProblemSetting, last: int) -> int | None:
 @np.errstate(all="ignore")
 def has_a_slope_in_doubt(at: Iterate) -> Mask:
     """The steps at which rounding could change some φ′ visibly: on a kink, or where its formula cancels."""
-    return _is_blurred(len(at.w.lo), *at.slopes.ends())
+    blurred: Mask = np.any([_is_blurred(at.w.shape[0], *block.slopes.ends()) for block in at.blocks()], axis=0)
+    return blurred
 
 
 @np.errstate(all="ignore")
@@ -52,7 +53,7 @@ def is_near_a_switch(at: Iterate) -> Mask:
 
     A loss such as the hinge takes rational steps, so its exact run can land on a kink that the float run just misses.
     """
-    count, dynamics = len(at.w.lo), at.model.dynamics
+    count, dynamics = at.w.shape[0], at.model.dynamics
     near = Iterate(at.model, Wide.around(at.w.lo, at.w.hi, at.w.k, _GATHERED_ULPS), at.past)
     found = np.zeros(count, bool)
     if at.model.derivative.has(Piecewise):
@@ -60,7 +61,7 @@ def is_near_a_switch(at: Iterate) -> Mask:
     if dynamics.residual.has(Piecewise):
         found |= _is_blurred(count, *near.value(dynamics.residual).ends())
     if dynamics.rate is not None and dynamics.rate.has(Piecewise):
-        rate = near.value(dynamics.rate)
+        rate = near.value(dynamics.rate).normalised()
         found |= _is_blurred(count, rate.lo, rate.hi)
     return found
 
