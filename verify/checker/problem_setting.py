@@ -1,6 +1,6 @@
 """Examining a problem before its run: which assumptions it meets, and what its constants are."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -21,7 +21,7 @@ from bounds.descent.facts import Facts
 from bounds.descent.iterate import Iterate, Model, at_steps
 from bounds.errors import InputError
 from bounds.slopes import value_at
-from bounds.symbols.quantity import Quantity
+from bounds.symbols.quantity import Free, Quantity
 from bounds.symbols.unevaluated import replaced
 from bounds.threads import cached_property
 from simulations.data.margin import Margin, is_dear, max_margin, norm_bound
@@ -52,6 +52,10 @@ class ProblemSetting(Setting):
     """1 if no point is longer, and otherwise a bound on their norms."""
     skips_the_margin: bool = False
     """Whether the margin was not sought, so that its absence says nothing about the data."""
+    posed_stepsize: Expr | None = None
+    """The stepsize, if it was a formula, before its constants got their values."""
+    steps: int | None = None
+    """The T of that formula."""
 
     @staticmethod
     def of(
@@ -73,7 +77,7 @@ class ProblemSetting(Setting):
         skips = not (isinstance(margin, Margin) or is_wanted) and is_dear(problem.data)
         found = None if skips else _max_margin(problem.data) if margin == "solve" else margin
         radius = _norm_bound(problem.data)
-        if problem.dynamics.rate is not None:
+        if (posed := problem.dynamics.rate) is not None:
             budget = {} if steps is None else {BUDGET: sympy.Integer(steps)}
             problem = problem.with_stepsize(
                 settled(problem.stepsize, values_of(problem, stated, found, radius) | budget)
@@ -86,6 +90,8 @@ class ProblemSetting(Setting):
             margin=found,
             radius=radius,
             skips_the_margin=skips,
+            posed_stepsize=posed,
+            steps=steps,
             dynamics=problem.dynamics,
             facts=_facts(problem, constants if isinstance(constants, str) else "declared", found),
         )
@@ -98,6 +104,13 @@ class ProblemSetting(Setting):
     def starting_at(self, w: Floats) -> "ProblemSetting":
         """The setting of the same problem from another start."""
         return replace(self, problem=replace(self.problem, start=w))
+
+    def anew(self, problem: Problem, uses: Sequence[Use]) -> "ProblemSetting":
+        """The setting of another problem with the same activation. Only T and the "for any"s are carried over."""
+        free = {symbol: value for symbol, value in self.values.items() if isinstance(symbol, Free)}
+        is_wanted = any(map(may_read_the_margin, (problem.stepsize, *uses)))
+        margin = max_margin(problem.data) if is_wanted else None
+        return ProblemSetting.of(problem, self.constants, margin=margin, free=free, steps=self.steps)
 
     @property
     def direction(self) -> Floats | None:

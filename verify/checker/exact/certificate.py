@@ -23,6 +23,9 @@ from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import OTHER_DYNAMICS, Violation
 
+MOST_NUMBERS = 50_000
+"""The most data and weights that a counterexample's script will hold."""
+
 
 def run_violation(claim: Claim, setting: ProblemSetting, step: int, decision: Decision, scenario: str) -> Violation:
     """The violation, with its certificate, for a refutation that `decide` has reached."""

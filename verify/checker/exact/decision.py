@@ -61,15 +61,15 @@ class ExactRun:
         """
         spent, decision, ladder = 0.0, Decision(Ruling.TOO_CLOSE), list(_precisions(step, log_risk))
         for bits in ladder:
-            if bits not in self._paths or self._paths[bits].step > step:
-                self._paths[bits] = ExactPath(self.claim, self.setting, bits)
-            path = self._paths[bits]
-            if path.accuracy <= 0 and bits < ladder[-1]:
+            path = self._paths[bits] if bits in self._paths and self._paths[bits].step <= step else None
+            if path and path.accuracy <= 0 and bits < ladder[-1]:
                 continue
-            if spent + (price := cost(self.setting, max(0, step - path.step - 1), bits)) > budget:
+            # Even the start of a path holds a ball for every number of the data, so it is paid for before it is made.
+            if spent + (price := cost(self.setting, max(0, step - path.step - 1) if path else step, bits)) > budget:
                 return Decision(Ruling.TOO_COSTLY, cost=spent)
             spent += price
-            decision = _judge(path, step)
+            self._paths[bits] = path or ExactPath(self.claim, self.setting, bits)
+            decision = _judge(self._paths[bits], step)
             if decision.outcome in (Ruling.REFUTED, Ruling.HOLDS, Ruling.UNMET):
                 break
         return replace(decision, cost=spent)
@@ -110,7 +110,11 @@ def _judge(path: ExactPath, step: int) -> Decision:
 
 def cost(setting: ProblemSetting, step: int, bits: int) -> float:
     """Roughly the seconds that `decide_at` takes."""
-    (n, d), m = setting.problem.data.x.shape, setting.problem.network.width
+    return cost_of(setting.problem.data.n, setting.problem.data.d, setting.problem.network.width, step, bits)
+
+
+def cost_of(n: int, d: int, m: int, step: int, bits: int) -> float:
+    """The `cost` on any problem of this shape."""
     per_step = 1e-3 + (20e-6 * (n + d / 4) * m + 5e-6 * n * d) * max(1.0, bits / 512) ** 1.5
     return float((step + 2) * per_step)
 

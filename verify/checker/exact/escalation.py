@@ -46,7 +46,7 @@ class Escalation:
         depend on what came before it.
         """
         spent = 0.0
-        for origin, w in self._starts(claim, point):
+        for origin, w in self.starts(claim, point):
             if origin not in self._restarts:
                 self._restarts[origin] = self.setting.starting_at(w)
             restart, steps = self._restarts[origin], point.step - origin
@@ -82,7 +82,7 @@ class Escalation:
             self._replayed = ExactRun(claim, restart)
         return self._replayed
 
-    def _starts(self, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[int, Floats]]:
+    def starts(self, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[int, Floats]]:
         """The steps from which the exact run may start, with their iterates, the nearest first."""
         assert point.w is not None
         if self._follows_a_schedule(claim) or (point.lag and self.setting.dynamics.is_scheduled):

@@ -89,6 +89,6 @@ def is_at_rest(setting: ProblemSetting) -> bool:
 def _sums_to_zero(data: Dataset, signs: np.typing.NDArray[np.float64]) -> bool:
     """Whether the points, each times its sign, add up to exactly 0."""
     if data.exact is None:
-        return not any(map(math.fsum, (signs[:, None] * data.x).T))
+        return not any(math.fsum(signs * column) for column in data.x.T)
     columns = zip(*data.exact, strict=True)
     return all(sympy.expand(sum(int(a) * x for a, x in zip(signs, xs, strict=True))) == 0 for xs in columns)

@@ -9,6 +9,7 @@ from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.exact.escalation import CHAOS_BUDGET, Escalation
+from verify.checker.exact.shrinking import is_unwieldy, shrunk
 from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import Violation
 
@@ -50,7 +51,8 @@ class Pursuit:
         self._suspicion: Finding | None = None
         self._flaws: dict[int, Finding] = {}
         """By step: what refutes nothing, and yet forbids a pass."""
-        self._is_from_a_restart = False
+        self._restarted_for: int | None = None
+        """The step of the run that is refuted, if that was done from a stored iterate."""
         self._met: set[int] | None = None
         """The steps at which the exact trajectory from w₀ meets the claim, once it has been followed."""
 
@@ -64,15 +66,15 @@ class Pursuit:
 
         A refutation from a stored iterate after that step gives way, if the exact trajectory has something to say.
         """
-        restarted = self.refutation
-        if restarted and not (self._is_from_a_restart and (restarted.violation.step or 0) >= parting):
+        restarted, step = self.refutation, self._restarted_for
+        if restarted and (step is None or step < parting):
             return
         self.refutation = None
         cleared = self._follow(escalation, CHAOS_BUDGET) if self._met is None else self._met
         changes = f"Rounding changes the run of {self.scenario} from step {parting:,} on"
         if self.refutation:
             return
-        if restarted and restarted.violation.step in cleared:
+        if restarted and step in cleared:
             detail = (
                 f"{restarted.detail} But {changes[0].lower()}{changes[1:]}, and the exact one meets the claim there."
             )
@@ -94,12 +96,13 @@ class Pursuit:
             return self._suspect(first, f". The steps of {rule} are known only as recorded, so it has no certificate.")
         if escalation is None or first.w is None:
             return self._suspect(first, ", but without a two-layer network's weights it cannot be certified.")
-        spent = self.escalate(escalation, suspects, budget)
+        spent, was_shrunk = self._certify(escalation, suspects, budget)
         if self.refutation:
             return None
         for point in suspects:
             if (outcome := self.outcomes[point.step]) not in _CLEARED:
-                return self._suspect(point, f". It is neither certified nor cleared: {outcome.value}.")
+                in_vain = " No counterexample was found on a few of its samples." if was_shrunk else ""
+                return self._suspect(point, f". It is neither certified nor cleared: {outcome.value}.{in_vain}")
         # Where floats could not tell whether the premises held, they saw no violation, and Arb has now cleared them.
         is_seen = any(point.counted for point in suspects)
         if suspected == len(suspects) and not is_seen:
@@ -121,6 +124,34 @@ class Pursuit:
                 "the float one and meets the claim at every step.",
             )
         return None
+
+    def _certify(self, escalation: Escalation, suspects: list[DoubtfulStep], budget: float) -> tuple[float, bool]:
+        """Seek a certificate. Returns what the run's own replay cost, and whether smaller problems were tried.
+
+        They go first if the run's own certificate would be unwieldy, and otherwise only if it is out of reach.
+        """
+        seen = [point for point in suspects if point.counted and point.w is not None]
+        if seen and is_unwieldy(escalation, self.claim, seen[0]):
+            self._shrink(escalation, seen[0], budget)
+            return self.escalate(escalation, suspects, budget), True
+        spent = self.escalate(escalation, suspects, budget)
+        too_dear = [point for point in seen if self.outcomes.get(point.step) is Ruling.TOO_COSTLY]
+        if too_dear and not self.refutation:
+            self._shrink(escalation, too_dear[0], budget)
+        return spent, bool(too_dear)
+
+    def _shrink(self, escalation: Escalation, point: DoubtfulStep, budget: float) -> None:
+        if found := shrunk(escalation, self.claim, point, self.scenario, budget):
+            excerpt, violation, restarted = found
+            detail = (
+                f"{self._seen(point)}. The certificate is for {excerpt}: there, at step {violation.step:,}, "
+                f"{violation.lhs} stands against {violation.rhs}."
+            )
+            where = (
+                f"floats show a violation at step {point.step:,} of the whole run, and the certificate is for {excerpt}"
+            )
+            self.refutation = Finding(replace(violation, where=f"{where}: {violation.where}"), detail)
+            self._restarted_for = point.step if restarted else None
 
     def escalate(self, escalation: Escalation, points: Iterable[DoubtfulStep], budget: float) -> float:
         """Judge points in Arb, the earliest first, and return what that cost."""
@@ -168,8 +199,8 @@ class Pursuit:
                 self._suspicion = self._suspicion or Finding(violation, f"{seen}, but that {self.assumptions}.")
             else:
                 certified = run_violation(self.claim, restart, steps, decision, self.scenario)
-                self._is_from_a_restart = steps < step
-                caveat = _WITHIN_ROUNDING if self._is_from_a_restart and not is_seen else ""
+                self._restarted_for = step if steps < step else None
+                caveat = _WITHIN_ROUNDING if steps < step and not is_seen else ""
                 self.refutation = Finding(replace(certified, step=step), f"{seen}.{caveat}")
 
     def find_flaws(self) -> None:
@@ -205,8 +236,10 @@ class Pursuit:
         self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
 
     def _suspect(self, point: DoubtfulStep, sequel: str) -> None:
-        seen = f"Floats show a violation at step {point.step:,} of {self.scenario} ({point.lhs} against {point.rhs})"
-        self._suspicion = Finding(self._violation(point), seen + sequel)
+        self._suspicion = Finding(self._violation(point), self._seen(point) + sequel)
+
+    def _seen(self, point: DoubtfulStep) -> str:
+        return f"Floats show a violation at step {point.step:,} of {self.scenario} ({point.lhs} against {point.rhs})"
 
     def _violation(self, point: DoubtfulStep) -> Violation:
         return Violation(self.scenario, point.step, point.lhs, point.rhs)

@@ -12,12 +12,11 @@ from bounds.descent.vocabulary import TIME
 from bounds.formula import parse, unparse
 from bounds.symbols.functions import Named, expm1, log1p, sigmoid
 from bounds.symbols.quantity import Defined, Observable, parts
-from verify.checker.exact.certificate import read_setting
+from verify.checker.exact.certificate import MOST_NUMBERS, read_setting
 from verify.checker.problem_setting import ProblemSetting
 from verify.report.scripts.python import OBSERVABLES, Writer, by_sample
 from verify.results.result import Certificate
 
-_MOST_NUMBERS = 50_000
 _DIGITS_AT_A_POINT = 500
 
 _MPMATH = "almosteq atan cos erf exp expm1 fdot fsum log log1p matrix mp mpf nan norm nstr pi sigmoid sin sqrt tanh"
@@ -71,7 +70,7 @@ def script(claim: Claim, certificate: Certificate) -> str | None:
         digits, formulas, body = _DIGITS_AT_A_POINT, list(values.values()), []
     else:
         setting = read_setting(claim, certificate)
-        if setting.problem.data.x.size + setting.problem.start.size > _MOST_NUMBERS:
+        if setting.problem.data.x.size + setting.problem.start.size > MOST_NUMBERS:
             return None
         values, dynamics = dict(setting.values), setting.dynamics
         write = Writer(_TAKEN, rate=dynamics.rate)
