@@ -7,9 +7,10 @@ from datetime import timedelta
 from time import monotonic
 
 from bounds.text import printable
-from verify.results.progress import Progress
+from verify.results.progress import Progress, Seconds
 
 _SECONDS_BETWEEN_LINES = 10
+_TRUST = 0.25  # An expected pace weighs as much as the pace that is seen over this share of the work.
 
 
 def progress() -> AbstractContextManager[Progress]:
@@ -21,14 +22,29 @@ def progress() -> AbstractContextManager[Progress]:
 
 
 class _Task:
-    """Tells one task from the next: the label may change within a task, but its total does not, nor does it go back."""
+    """The task in hand, and its time left.
+
+    The label may change within a task, but its total does not, nor does it go back.
+    """
 
     done = total = -1.0
+    began = done_before = 0.0
 
-    def starts(self, done: float, total: float) -> bool:
-        is_new = total != self.total or done < self.done
+    def update(self, done: float, total: float) -> None:
+        if total != self.total or done < self.done:
+            self.began, self.done_before = monotonic(), done
         self.done, self.total = done, total
-        return is_new
+
+    def left(self, patience: float) -> timedelta | None:
+        """The time left at the pace so far, which starts from the expected one if the work is in `Seconds`.
+
+        Other work has none until it has gone on for `patience` seconds.
+        """
+        spent, done = monotonic() - self.began, self.done - self.done_before
+        expected = _TRUST * (self.total - self.done_before) if isinstance(self.total, Seconds) else 0
+        if self.done < self.total and (expected or (done and spent >= patience)):
+            return timedelta(seconds=round((self.total - self.done) * (expected + spent) / (expected + done)))
+        return None
 
 
 class _Lines:
@@ -37,20 +53,17 @@ class _Lines:
     def __init__(self) -> None:
         self.task = _Task()
         self.printed = -float("inf")
-        self.start = (0.0, 0.0)
 
     def __call__(self, label: str, done: float, total: float) -> None:
         now = monotonic()
-        if self.task.starts(done, total):
-            self.start = (now, done)
+        self.task.update(done, total)
         if now - self.printed < _SECONDS_BETWEEN_LINES or 0 < total <= done:
             return
         self.printed = now
         line = f"{printable(label)}: {done / total:.0%}" if total else printable(label)
-        started, done_then = self.start
         # A task's first seconds are mostly start-up, and would give a wild estimate.
-        if done_then < done < total and now - started >= _SECONDS_BETWEEN_LINES:
-            line += f", about {timedelta(seconds=round((now - started) * (total - done) / (done - done_then)))} left"
+        if (left := self.task.left(_SECONDS_BETWEEN_LINES)) is not None:
+            line += f", about {left} left"
         print(line, file=sys.stderr, flush=True)
 
 
@@ -63,16 +76,15 @@ def _bar() -> Iterator[Progress]:
         rich.TextColumn("{task.description}", markup=False),
         rich.BarColumn(),
         rich.TaskProgressColumn(),
-        rich.TimeRemainingColumn(),
-        "left",
+        rich.TextColumn("{task.fields[left]} left", style="progress.remaining"),
     )
     console = Console(stderr=True)
     with rich.Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4) as bar:
-        task, row = _Task(), bar.add_task("", visible=False)
+        task, row = _Task(), bar.add_task("", visible=False, left="")
 
         def show(label: str, done: float, total: float) -> None:
-            if task.starts(done, total):
-                bar.reset(row, total=total, completed=int(done), description=printable(label), visible=True)
-            bar.update(row, description=printable(label), completed=done)
+            task.update(done, total)
+            left = "-:--:--" if (time := task.left(patience=1)) is None else time
+            bar.update(row, description=printable(label), completed=done, total=total, visible=True, left=left)
 
         yield show

@@ -7,6 +7,7 @@ import pytest
 from verify.report import meter, wording
 from verify.report.meter import progress
 from verify.report.terminal import print_summary, result_text
+from verify.results.progress import Seconds
 from verify.results.report import Report
 from verify.results.result import Violation
 
@@ -84,6 +85,25 @@ def test_piped_progress_is_a_few_plain_lines_with_the_time_left(capsys, monkeypa
         "[descent]: 40%, about 0:00:15 left",
         "[descent]: 80%, about 0:00:05 left",
     ]
+
+
+def test_the_time_left_starts_from_the_expected_one_and_a_slow_start_moves_it_little(capsys, monkeypatch):
+    with progress() as show:
+        for now, done in [(0, 0), (46, 1), (645, 600)]:
+            monkeypatch.setattr(meter, "monotonic", lambda now=now: now)
+            show("a", done, Seconds(1200))
+    assert [line.split()[3] for line in capsys.readouterr().err.splitlines()] == ["0:20:00", "0:22:58", "0:10:30"]
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_an_expected_time_that_was_wrong_gives_way_to_the_pace_seen(capsys, monkeypatch, terminal):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    with progress() as show:
+        for done in (0, 900):
+            monkeypatch.setattr(meter, "monotonic", lambda done=done: 3 * done)
+            show("a", done, Seconds(1200))
+    assert "0:12:30" in capsys.readouterr().err  # 0:05:00 at the expected pace, and 0:15:00 at the one seen.
 
 
 def test_progress_on_a_terminal_is_a_bar(capsys, monkeypatch):
