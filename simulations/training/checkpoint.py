@@ -41,7 +41,7 @@ class Checkpoint:
                 header = json.loads(str(arrays["header"]))
                 self._check(header["format"], header["setup"])
                 return [
-                    RunSoFar(
+                    RunSoFar.of(
                         arrays[f"{i}/rows"],
                         arrays[f"{i}/weights"],
                         {

@@ -17,6 +17,7 @@ from simulations.training.train import Model
 HIDDEN, MLP_STEPSIZES = (200, 200, 200), (0.005, 0.2)
 NETWORK, ETAS = Network(leaky(SOFTPLUS), balanced(40)), (1_000, 10_000, 100_000)
 ACCURACY_RATIO, SHARPNESS_RATIO = 1.1, 1.4
+SHARPNESS_COST = 18
 
 _DESCRIPTIONS = {
     "mlp": f"GELU, hidden widths {HIDDEN}, stepsizes {MLP_STEPSIZES}",
@@ -42,7 +43,7 @@ def network(images: Images, n: int, seed: int, sharpness: bool, device: str) -> 
     arrays = library.on(device)
     probes = {"accuracy": Probe(two_layer.Gauge(NETWORK, test, arrays).accuracy, ACCURACY_RATIO)}
     if sharpness:
-        probes["sharpness"] = Probe(two_layer.Gauge(NETWORK, data, arrays).sharpness, SHARPNESS_RATIO)
+        probes["sharpness"] = Probe(two_layer.Gauge(NETWORK, data, arrays).sharpness, SHARPNESS_RATIO, SHARPNESS_COST)
     runs = [Run(f"η = {eta:,}", seed, NETWORK.width * eta, start, probes) for eta in ETAS]
     return two_layer.TwoLayer(data, NETWORK, runs, device)
 

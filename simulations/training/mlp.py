@@ -18,6 +18,7 @@ from simulations.training.sharpness import top_eigenvalue
 
 CHUNK_STEPS = 16
 ACCURACY_RATIO, SHARPNESS_RATIO = 1.15, 1.6
+SHARPNESS_COST = 45
 
 
 class Mlp:
@@ -55,7 +56,7 @@ class Mlp:
 
         probes = {"accuracy": Probe(self.accuracy, ACCURACY_RATIO)}
         if sharpness:
-            probes["sharpness"] = Probe(self.sharpness, SHARPNESS_RATIO)
+            probes["sharpness"] = Probe(self.sharpness, SHARPNESS_RATIO, SHARPNESS_COST)
         start = np.concatenate([layer.ravel() for layer in layers])
         self.runs = [Run(f"η̃ = {stepsize:g}", seed, stepsize, start, probes) for stepsize in stepsizes]
 

@@ -15,7 +15,12 @@ from verify.experiments.run_experiment import IDS, ON_IMAGES, run_experiment
     type=click.Path(path_type=Path),
     help="CIFAR-10's binary archive, the folder it unpacks to, or an .npz. Without it, the archive is downloaded once.",
 )
-@click.option("--full", is_flag=True, help="Train on the paper's 6,000 images in place of 500, with checkpoints.")
+@click.option(
+    "--full",
+    is_flag=True,
+    help="Train on the paper's 6,000 images in place of 500, with checkpoints. On a GPU, fig-2-cifar and fig-3 then "
+    "run until they have settled, up to a cap.",
+)
 @click.option("--steps", type=int, help="The length of the runs, in place of the experiment's own.")
 @click.option(
     "--checkpoints",

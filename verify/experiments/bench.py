@@ -1,17 +1,18 @@
 """Where an experiment's runs are made: it applies the user's choices, reports progress, and gathers the verdicts."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from simulations.training.checkpoint import Checkpoint
 from simulations.training.history import History
-from simulations.training.train import Model, train
+from simulations.training.train import NEVER, EarlyStop, Model, probing, train
 from simulations.training.two_layer import TwoLayer
 from verify.experiments.checking import Checked
 from verify.results.experiment import ExperimentResult, Observation, Panel
 from verify.results.merge import merge
-from verify.results.progress import Progress
+from verify.results.progress import Progress, Seconds
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
 
@@ -35,25 +36,45 @@ class Bench:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._label, self._done, self._total = self.id, 0, 0
+        self._label, self._done, self._total, self._pace = self.id, 0, 0, 0.0
         self._results: list[Sequence[Result]] = []
         self._runs: list[RunSummary] = []
 
     def seeds(self, count: int) -> range:
         return range(self.seed, self.seed + count)
 
-    def expect(self, steps: int, remark: str = "") -> None:
-        """Announce how many steps `train` will take in all."""
-        self._label, self._total = f"{self.id}{remark}", steps
+    def warn(self, note: str) -> None:
+        """Add a note that the user should also have at once, before the work."""
+        self.notes.append(note)
+        logging.getLogger(__name__).warning(note)
+
+    def expect(self, work: int, pace: float = 0.0, remark: str = "") -> None:
+        """Announce the work of `train` in all: its steps and its `probing`, at `pace` seconds each if that is known."""
+        self._label, self._total, self._pace = f"{self.id}{remark}", work, pace
         self._show(0)
 
-    def train(self, model: Model, steps: int, checkpoint: Checkpoint | None = None) -> list[History]:
-        """Take a model's runs to a step, checking the claims on the way where that is asked for."""
-        first = checkpoint.next_step() if checkpoint else 0
-        checked = Checked(model, self.id, first) if self.checks and isinstance(model, TwoLayer) else None
-        histories = train(checked or model, steps, checkpoint, lambda step: self._show(step - first))
-        self._done += max(steps - first, 0)
-        for run, results, summary in checked.verdicts if checked else ():
+    def train(
+        self, model: Model, steps: int, checkpoint: Checkpoint | None = None, stop: EarlyStop = NEVER
+    ) -> list[History]:
+        """Take a model's runs to a step or an early stop, checking the claims on the way where that is asked for."""
+        first, done = checkpoint.next_step() if checkpoint else 0, 0
+
+        def work(last: int) -> int:
+            return max(last - first, 0) + probing(model, steps, first, last)
+
+        def reached(step: int) -> None:
+            nonlocal done
+            self._show(done := work(step))
+
+        # On a CPU, descent and the checker would only take each other's cores.
+        overlap = self.device != "cpu"
+        checked = Checked(model, self.id, first, overlap) if self.checks and isinstance(model, TwoLayer) else None
+        histories = train(checked or model, steps, checkpoint, reached, stop)
+        self._done += done
+        if spared := work(steps) - done:
+            self._total -= spared
+            self._show(0)
+        for run, results, summary in checked.finish() if checked else ():
             self._results.append(results)
             if run.seed == self.seed:
                 self._runs.append(summary)
@@ -69,6 +90,7 @@ class Bench:
             self.id, title, setup, tuple(observations), tuple(panels), tuple(self.notes), results, tuple(self._runs)
         )
 
-    def _show(self, step: int) -> None:
-        if self.progress:
-            self.progress(self._label, self._done + step, self._total)
+    def _show(self, work: int) -> None:
+        done, total, pace = self._done + work, self._total, self._pace
+        if self.progress and total:
+            self.progress(self._label, *((done * pace, Seconds(total * pace)) if pace else (done, total)))

@@ -12,32 +12,30 @@ from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
 
-MOST_POINTS_FOR_MARGIN = 1000  # Beyond it, solving for the largest margin would rival the runs themselves.
-
 
 class Checked:
     """A model whose steps pass through the checker.
 
     Runs resumed at step `first` are checked as new runs from there, since every claim allows any start. A checkpoint's
-    own steps are never taken as evidence.
+    own steps are never taken as evidence. With `overlap`, the next steps are taken while the last ones are checked.
     """
 
-    def __init__(self, model: TwoLayer, name: str, first: int) -> None:
-        self.model, self.runs = model, model.runs
+    def __init__(self, model: TwoLayer, name: str, first: int, overlap: bool) -> None:
+        self.model, self.runs, self.overlap = model, model.runs, overlap
         origin = f", from step {first}" if first else ""
         self.names = [f"{name}, {run.label}, seed {run.seed}{origin}" for run in self.runs]
-        self.verdicts: list[tuple[Run, Sequence[Result], RunSummary]] = []
+        self.checkers: list[EngineChecker] = []
 
     def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
-        solves = self.model.data.n <= MOST_POINTS_FOR_MARGIN
-        settings = [
-            ProblemSetting.of(problem, margin="solve" if solves else None) for problem in self.model.problems(starts)
+        self.checkers = [
+            EngineChecker(CLAIMS.values(), ProblemSetting.of(problem), name, steps)
+            for problem, name in zip(self.model.problems(starts), self.names, strict=True)
         ]
-        checkers = [
-            EngineChecker(CLAIMS.values(), setting, name, steps)
-            for setting, name in zip(settings, self.names, strict=True)
-        ]
-        yield from descend_checked(
-            checkers, engine=self.model.engine, device=self.model.device, overlap=False, chunk_steps=chunk_steps
+        engine, device = self.model.engine, self.model.device
+        return descend_checked(
+            self.checkers, engine=engine, device=device, overlap=self.overlap, chunk_steps=chunk_steps
         )
-        self.verdicts = [(run, *checker.finish()) for run, checker in zip(self.runs, checkers, strict=True)]
+
+    def finish(self) -> list[tuple[Run, Sequence[Result], RunSummary]]:
+        """The verdicts on each run as far as it was taken, and none if no step was."""
+        return [(run, *checker.finish()) for run, checker in zip(self.runs, self.checkers, strict=False)]

@@ -79,9 +79,9 @@ def _ends_lower(runs: Runs) -> Finding:
 def _levels_off(runs: Runs) -> Finding:
     end = runs[0].steps
     slopes = np.abs([1 + (run.log_risk[end] - run.log_risk[end // 2]) / log(end / (end // 2)) for run in runs])
-    starts = [phases.stable_from(run) for run in runs]
-    long_stable = [start is not None and 10 * start <= end for start in starts]
-    return slopes.max(), vote(slopes.max() <= 0.2 and None not in starts, (slopes[long_stable] > 0.5).any())
+    settled = all(phases.stable_from(run) is not None for run in runs)
+    long_settled = [phases.long_settled(run) for run in runs]
+    return slopes.max(), vote(slopes.max() <= 0.2 and settled, (slopes[long_settled] > 0.5).any())
 
 
 def _tests_better(runs: Runs) -> Finding:

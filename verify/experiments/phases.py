@@ -39,5 +39,11 @@ def stable_from(history: History) -> int | None:
     return step if _by_last_quarter(step, history) else None
 
 
+def long_settled(history: History) -> bool:
+    """Whether the run is stable after its first tenth, so that its end shows the stable phase and not its onset."""
+    step = stable_from(history)
+    return step is not None and 10 * step <= history.steps
+
+
 def _by_last_quarter(step: int, history: History) -> bool:
     return 4 * step <= 3 * history.steps

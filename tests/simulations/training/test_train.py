@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,8 +10,8 @@ from simulations.problem import Network, balanced
 from simulations.training import checkpoint as checkpoints
 from simulations.training import train as train_module
 from simulations.training.checkpoint import Checkpoint
-from simulations.training.history import Probe, Run
-from simulations.training.train import train
+from simulations.training.history import Probe, Run, RunSoFar
+from simulations.training.train import EarlyStop, train
 from simulations.training.two_layer import TwoLayer
 
 
@@ -69,6 +71,51 @@ def test_a_saved_run_is_lengthened_reused_or_cut_short(saved):
         assert_same(train(model, steps, saved), steps)
     assert model.asked == [10, 0, 18]
     assert saved.next_step() == 31
+
+
+def test_runs_stop_at_the_first_length_that_is_enough_wherever_they_were_interrupted(saved):
+    model, asked = InSmallChunks(), []
+    stop = EarlyStop((5, 6, 17, 18, 30), lambda histories: asked.append(histories[0].steps) or asked[-1] > 6)
+    with pytest.raises(KeyboardInterrupt):
+        train(model, 1000, saved, interrupt_at(10), stop)
+    for _ in range(2):
+        asked.clear()
+        assert_same(train(model, 1000, saved, stop=stop), 17)
+        assert asked == [5, 6, 17]
+    assert (model.asked, saved.next_step()) == ([1000, 986], 21)
+
+
+def test_runs_that_are_never_enough_end_at_their_cap():
+    assert_same(train(InSmallChunks(), 20, stop=EarlyStop((5, 20, 30), lambda histories: histories[0].steps > 20)), 20)
+
+
+def test_iterates_are_fetched_only_for_probes_and_checkpoints(saved):
+    fetched = []
+
+    class Counted(InSmallChunks):
+        def descend(self, starts, steps, chunk_steps=None):
+            for ours, other in super().descend(starts, steps):
+
+                def weights(rows, chunk=ours):
+                    fetched.extend(chunk.first + rows)
+                    return chunk.weights(rows)
+
+                yield [replace(ours, weights=weights), other]
+
+    model = Counted()
+    model.runs[0].probes["twin"] = model.runs[0].probes["first row"]
+    train(model, 100, saved)
+    assert fetched == [0, 1, 2, 4, 8, 16, 32, 64, 100, 101]
+
+
+def test_a_long_run_seldom_copies_its_rows():
+    model = InSmallChunks()
+    progress = [RunSoFar.before(model.runs[0])]
+    for chunk, _ in model.descend([run.start for run in model.runs], 895):
+        progress.append(progress[-1].after(chunk, model.runs[0], {}))
+    assert len(progress) == 129 and len({id(part.table) for part in progress}) <= 9
+    (whole, _), *_ = model.model.descend([run.start for run in model.runs], 895)
+    assert all(np.array_equal(part.rows, whole.rows[:, : part.next_step + 1]) for part in progress[1:])
 
 
 def test_runs_are_saved_on_the_way(saved, monkeypatch):

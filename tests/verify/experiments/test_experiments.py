@@ -17,6 +17,7 @@ from verify.cli import execute
 from verify.experiments import budgets, on_images, on_points
 from verify.experiments.run_experiment import run_experiment, small
 from verify.results.experiment import Outcome
+from verify.results.progress import Seconds
 from verify.results.result import Verdict
 
 
@@ -110,8 +111,8 @@ def test_figures_2_and_3_share_their_runs_and_name_their_data_honestly(images, t
     monkeypatch.setattr(on_images, "SEEDS", 1)
     options, shown = {"data": images, "full": True, "steps": 6, "checkpoints": tmp_path / "saved"}, []
     first = run_experiment("fig-2-cifar", progress=lambda *told: shown.append(told), **options)
-    assert "about 0:0" in shown[0][0]
-    assert (shown[0][1:], shown[-1][1:]) == ((0, 6), (6, 6))
+    assert isinstance(total := shown[0][2], Seconds) and total > 0
+    assert (shown[0], shown[-1]) == (("fig-2-cifar", 0, total), ("fig-2-cifar", total, total))
     assert {result.claim.id: result.verdict for result in first.results}["lem-C.3/perceptron"] is Verdict.HELD
     assert "8 training" in first.setup
     assert all("not CIFAR-10" in text for text in (first.title, first.setup, first.notes[0]))
