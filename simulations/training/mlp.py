@@ -18,7 +18,7 @@ from simulations.training.sharpness import top_eigenvalue
 
 CHUNK_STEPS = 16
 ACCURACY_RATIO, SHARPNESS_RATIO = 1.15, 1.6
-SHARPNESS_COST = 45
+SHARPNESS_COST = 36
 
 
 class Mlp:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import log1p
 from pathlib import Path
 
 from simulations.training.checkpoint import Checkpoint
@@ -49,18 +50,23 @@ class Bench:
         logging.getLogger(__name__).warning(note)
 
     def expect(self, work: int, pace: float = 0.0, remark: str = "") -> None:
-        """Announce the work of `train` in all: its steps and its `probing`, at `pace` seconds each if that is known."""
+        """Announce the work of `train` in all: its steps, overhead and `probing`, at `pace` seconds each if known."""
         self._label, self._total, self._pace = f"{self.id}{remark}", work, pace
         self._show(0)
 
     def train(
-        self, model: Model, steps: int, checkpoint: Checkpoint | None = None, stop: EarlyStop = NEVER
+        self, model: Model, steps: int, checkpoint: Checkpoint | None = None, stop: EarlyStop = NEVER, overhead: int = 0
     ) -> list[History]:
-        """Take a model's runs to a step or an early stop, checking the claims on the way where that is asked for."""
+        """Take a model's runs to a step or an early stop, checking the claims on the way where that is asked for.
+
+        The checks take about as long as `overhead` steps, whatever the length of the runs.
+        """
         first, done = checkpoint.next_step() if checkpoint else 0, 0
 
         def work(last: int) -> int:
-            return max(last - first, 0) + probing(model, steps, first, last)
+            # The checker's probes thin out geometrically.
+            checking = round(overhead * log1p(last - first) / log1p(steps - first)) if first < steps else 0
+            return max(last - first, 0) + checking + probing(model, steps, first, last)
 
         def reached(step: int) -> None:
             nonlocal done

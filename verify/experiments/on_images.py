@@ -24,6 +24,7 @@ class _Kind:
     """A kind of model to train on images, with the length of its runs.
 
     One that is `slow_to_settle` needs far more than its `full_steps` at full size, which only a GPU can give it.
+    There a seed's margin and checks take about as long as `overhead` steps.
     """
 
     name: str
@@ -31,6 +32,7 @@ class _Kind:
     steps: int
     full_steps: int
     slow_to_settle: bool
+    overhead: int
     description: str
 
 
@@ -40,6 +42,7 @@ _MLP = _Kind(
     steps=1500,
     full_steps=2000,
     slow_to_settle=False,
+    overhead=0,
     description="each colour channel standardised. An MLP with biases, three hidden layers of width 200 and GELU, "
     "from torch's default start, in float32. η̃ = 0.005 and 0.2.",
 )
@@ -49,6 +52,7 @@ _TWO_LAYER = _Kind(
     steps=3000,
     full_steps=1200,
     slow_to_settle=True,
+    overhead=170,
     description="less their mean and divided by the largest norm. A two-layer network of width 40 with balanced "
     "signs and leaky softplus (c = 1/2), from an N(0, 1/d) start. η = 10³, 10⁴ and 10⁵.",
 )
@@ -100,10 +104,11 @@ def _train(bench: Bench, kind: _Kind) -> tuple[dict[int, observations.Runs], str
     for seed in seeds:
         model = kind.build(images, n, seed, seed == bench.seed, bench.device)
         if seed == bench.seed:  # Only its runs have the sharpness, which is the one dear probe.
-            work = sum(max(steps - first, 0) for first in firsts.values()) + probing(model, steps, firsts[seed], steps)
+            work = sum(steps - first + kind.overhead for first in firsts.values() if first < steps)
+            work += probing(model, steps, firsts[seed], steps)
             pace = seconds_per_step(model, steps, bench.device) if bench.full and work else 0.0
             bench.expect(work, pace, "" if stop is NEVER else ", if it runs to the cap")
-        runs[seed] = bench.train(model, steps, saved.get(seed), stop)
+        runs[seed] = bench.train(model, steps, saved.get(seed), stop, kind.overhead)
 
     every, lengths = [*chain(*runs.values())], {seed: runs[seed][0].steps for seed in seeds}
     if not images.is_cifar:
@@ -146,7 +151,7 @@ def _decisive(histories: observations.Runs) -> bool:
     """Whether every rule can count these runs against its observation, as well as for it.
 
     To stop as soon as they have settled would take a lull for the end of the oscillation, and the rule on the rate
-    could then only agree or abstain. Nothing that a rule measures is consulted.
+    could then only agree or abstain. How an observation comes out plays no part.
     """
     return all(phases.long_settled(h) and _tested_at_the_end(h) for h in histories)
 

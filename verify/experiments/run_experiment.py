@@ -47,7 +47,8 @@ def run_experiment(
 
     For those that train on images, `data` is a local copy of CIFAR-10, `full` takes the paper's 6,000 images in
     place of 500, and `checkpoints` is a folder to save the runs in and resume them from. `steps` replaces the
-    length of the runs. `progress` is called with a label, the work done and the work in all.
+    length of the runs. Without it, the full fig-2-cifar and fig-3 run on a GPU until they have settled, up to a cap.
+    `progress` is called with a label, the work done and the work in all.
     """
     if id not in IDS:
         raise InputError(f"Unknown experiment {id!r}.{did_you_mean(str(id), IDS)} Choose from {', '.join(IDS)}.")

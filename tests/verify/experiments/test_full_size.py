@@ -76,7 +76,7 @@ def test_on_a_gpu_the_runs_go_on_until_they_have_long_settled(on_a_gpu, caplog):
     assert length(result) == 52 and "The seeds took 52 steps" in result.setup
     assert "up to a cap of 500 steps" in caplog.text and "will not get there" not in caplog.text
     assert None not in [measurement.supports for (measurement,) in votes(result)]
-    assert shown[-1][1] == shown[-1][2] < shown[0][2] / 2
+    assert shown[-1][1] == shown[-1][2] < shown[0][2]
 
     verdicts = {each.claim.id: each.verdict for each in result.results}
     assert verdicts["lem-C.3/perceptron"] is Verdict.HELD
@@ -161,12 +161,12 @@ def test_the_command_warns_first_and_a_cpu_loads_no_torch(images, tmp_path):
     assert "will not get there" in (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
 
 
-def test_the_progress_counts_the_sharpness_that_crowds_the_first_steps(on_a_gpu):
+def test_the_progress_counts_the_sharpness_and_the_checks_that_crowd_the_first_steps(on_a_gpu):
     shown = []
-    on_a_gpu(steps=1199, checks=False, progress=lambda *told: shown.append(told))
-    # Of the 23 steps with a sharpness, 11 are among the 30 of the first chunk.
-    cost = image_models.SHARPNESS_COST
-    assert shown[1][1] / shown[1][2] == pytest.approx((29 + 11 * cost) / (1199 + 23 * cost))
+    on_a_gpu(steps=899, checks=False, progress=lambda *told: shown.append(told))
+    # The first chunk's 30 steps have 11 of the 22 sharpnesses, and half of the logarithm of the length.
+    cost, checks = image_models.SHARPNESS_COST, on_images._TWO_LAYER.overhead
+    assert shown[1][1] / shown[1][2] == pytest.approx((29 + 11 * cost + checks / 2) / (899 + 22 * cost + checks))
 
 
 def test_the_margin_is_sought_on_more_than_a_thousand_images(on_a_gpu, images):
