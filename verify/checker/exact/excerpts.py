@@ -21,7 +21,6 @@ from bounds.symbols.operators import OverSamples
 from bounds.text import counted, listed
 from simulations.data.dataset import Dataset
 from simulations.problem import Problem
-from verify.checker.exact.certificate import MOST_NUMBERS
 from verify.checker.exact.decision import FIRST_BITS, cost_of
 from verify.checker.problem_setting import ProblemSetting
 
@@ -29,6 +28,7 @@ MOST_SAMPLES = 256
 _WIDTHS = (2, 8, 32, 128, 512)
 _PLANE = 2  # In so few directions, a handful of samples can be as hard to fit as all of them were.
 _QUICK = 1.0  # Below a wait of so many seconds, likeness to the large problem counts, and not speed.
+_MANY_NUMBERS = 10_000  # Of data and weights, which make a certificate of a quarter of a megabyte.
 _BLOCK = 2**20  # The most preactivations that are held at once.
 _INWARDS = 1 - 2.0**-44  # Rounding must not turn a point out of the unit ball.
 
@@ -112,7 +112,7 @@ def excerpts(claim: Claim, setting: ProblemSetting, w: Floats, steps: int) -> li
 def _in_coordinates(as_given: Excerpt, steps: int, may_matter: bool) -> Iterator[Excerpt]:
     """The excerpt in its own coordinates if that is cheap or they `may_matter`, and in fewer."""
     n, d, m = as_given.shape
-    is_turned = n + 1 < d and (as_given.wait(steps) >= _QUICK or (n + m) * d > MOST_NUMBERS)
+    is_turned = n + 1 < d and (as_given.wait(steps) >= _QUICK or (n + m) * d > _MANY_NUMBERS)
     if is_turned:
         yield replace(as_given, directions=n)
     if may_matter or not is_turned:
