@@ -31,6 +31,8 @@ from simulations.engines.compiled.products import multiply
 from simulations.engines.compiled.vector import Vector, across, maximum, where
 
 COLUMNS = len(Column)
+# With so many features for each neuron, BLAS is quicker the other way round, by more than it costs to turn the result.
+LONG_ROWS = 8
 
 
 def _sample_terms(margin: Vector, least: Vector) -> tuple[Vector, Vector, Vector]:
@@ -82,7 +84,13 @@ def advance(
                 poke(iterates, at, peek(w, k * columns + j * spacing + run))
                 j, k = (j, k + 1) if k + 1 < d else (j + 1, 0)
 
-        if blas:
+        if blas and d >= LONG_ROWS * columns:
+            inputs = slopes.reshape(columns, n)
+            np.dot(w.T, x.T, inputs)
+            for i in range(n):
+                for column in range(columns):
+                    values[i, column] = inputs[column, i]
+        elif blas:
             np.dot(x, w, values)
         else:
             multiply(x_panels, x_ranges, w, values)

@@ -103,10 +103,10 @@ def test_runs_side_by_side(sweep, check, how, runs, m):
     check(sweep(n=3, d=2, m=m, stepsizes=np.geomspace(0.1, 1e6, runs)), steps=1, **how)
 
 
-@pytest.mark.parametrize(("runs", "m"), [(1, 11), (9, 2)])
-def test_the_compiled_loop_through_blas(sweep, check, monkeypatch, runs, m):
+@pytest.mark.parametrize(("runs", "m", "d"), [(1, 11, 3), (9, 2, 3), (1, 3, 64), (8, 1, 64)])
+def test_the_compiled_loop_through_blas(sweep, check, monkeypatch, runs, m, d):
     monkeypatch.setattr(compiled, "BLAS_FROM", 0)
-    check(sweep(m=m, stepsizes=range(1, runs + 1)), engine="numba")
+    check(sweep(m=m, d=d, stepsizes=range(1, runs + 1)), engine="numba")
 
 
 @pytest.mark.parametrize("engine", ["numpy", "torch"])
