@@ -1,8 +1,9 @@
 PYTHON ?= python3
+DEVICE ?= cuda
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: report test lint docs
+.PHONY: report test lint docs gpu
 
 report: .venv/.installed
 	$(BIN)/gdverify run
@@ -15,6 +16,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
+
+gpu: .venv/.installed
+	$(BIN)/python benchmarks/gpu.py --device $(DEVICE)
 
 docs: .venv/.installed
 	$(BIN)/python -m verify.report.listing > docs/claims.md

@@ -18,6 +18,7 @@ import click
 import contenders
 import joblib
 import numpy as np
+import torch
 from table import line, verdict
 
 from bounds.errors import InputError
@@ -28,13 +29,17 @@ from simulations.problem import problem
 
 ETA = 10
 COMPARED_STEPS = 3
+GET_JAX = {
+    "cpu": "Install it with: pip install -e '.[benchmark]'",
+    "cuda": "Install it for torch's version of CUDA, as in: pip install 'jax[cuda13]'",
+}
 RIVALS = {
     "JAX": contenders.jax_scan,
     "torch.compile": contenders.torch_compile,
     "autograd": contenders.autograd,
     "bare autograd": contenders.bare_autograd,
     "bare products": contenders.products,
-    "bare products, transposed": contenders.transposed_products,
+    "bare products, transposed": partial(contenders.products, transposed=True),
 }
 
 
@@ -99,11 +104,14 @@ def timed(run, steps):
     return time.perf_counter() - begin, rows
 
 
-def measure(workload, steps, repeats, device="cpu"):
-    """Each contender's best seconds a step, and the seconds by which its first run was slower."""
+def measure(workload, steps, repeats, device="cpu", **ours):
+    """Each contender's best seconds a step, and the seconds by which its first run was slower.
+
+    `ours` are further contenders, by name.
+    """
     problems, direction = workload.problems()
-    makers = {"engine": partial(contenders.engine, device=device), **RIVALS}
-    runs = {name: makers[name](problems, direction) for name in steps}
+    makers = {"engine": contenders.engine, **ours, **RIVALS}
+    runs = {name: makers[name](problems, direction, device) for name in steps}
     firsts, reference = {}, None
     for name, run in runs.items():
         firsts[name], rows = timed(run, steps[name])
@@ -135,6 +143,13 @@ def check(steps):
     return tuple(map(float, meter.stdout.split()))
 
 
+def machine(device):
+    """The hardware and the versions, to be quoted with the figures."""
+    hardware = platform.machine() if device == "cpu" else f"{torch.cuda.get_device_name()}, CUDA {torch.version.cuda}"
+    packages = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "torch", "jax") if find_spec(name))
+    return f"{hardware}, {joblib.cpu_count()} core(s), Python {platform.python_version()}, {packages}"
+
+
 def duration(seconds):
     unit, size = ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
     return f"{seconds / size:.3g} {unit}"
@@ -160,17 +175,16 @@ def report_check(steps, repeats):
 @click.argument("names", nargs=-1, type=click.Choice([*WORKLOADS, "check"]))
 @click.option("--repeats", type=click.IntRange(1), default=5, show_default=True, help="Timed runs; the best counts.")
 @click.option("--fraction", type=click.FloatRange(0.001, 1), default=1.0, help="Shorten every run to this share.")
-@click.option("--device", default="cpu", show_default=True, help="Where the engine runs. Rivals and check use the CPU.")
+@click.option("--device", default="cpu", show_default=True, help="Where all the contenders run. check uses the CPU.")
 def main(names, repeats, fraction, device):
     names = names or (*WORKLOADS, "check")
-    if not find_spec("jax") and any("JAX" in WORKLOADS[name].steps for name in WORKLOADS.keys() & names):
-        raise click.UsageError("These workloads need JAX. Install it with: pip install -e '.[benchmark]'")
     try:
         check_device(device)
     except InputError as error:
         raise click.UsageError(str(error)) from None
-    packages = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "torch", "jax") if find_spec(name))
-    click.echo(f"{platform.machine()}, {joblib.cpu_count()} core(s), Python {platform.python_version()}, {packages}\n")
+    if any("JAX" in WORKLOADS[name].steps for name in WORKLOADS.keys() & names) and not contenders.jax_device(device):
+        raise click.UsageError(f"These workloads need JAX. {GET_JAX[device]}")
+    click.echo(f"{machine(device)}\n")
     line("workload", "a step", "rival", "speed", "target")
     line(*["---"] * 5)
     startups = []

@@ -15,7 +15,7 @@ FOLDER = Path(__file__).parents[2] / "benchmarks"
 def speed(monkeypatch):
     monkeypatch.syspath_prepend(FOLDER)
     module = importlib.import_module("speed")
-    steps = dict.fromkeys(["engine", "autograd", "bare products"], 5)
+    steps = dict.fromkeys(["engine", "autograd", "bare products", "bare products, transposed"], 5)
     monkeypatch.setitem(module.WORKLOADS, "wide", module.Workload(1, 4, 9, 3, steps, ((("autograd",), 1e9),)))
     return module
 
@@ -28,7 +28,7 @@ def test_a_missed_target_is_printed_as_missed(speed):
 
 def test_a_rival_that_computes_something_else_is_refused(speed, monkeypatch):
     honest = speed.RIVALS["autograd"]
-    monkeypatch.setitem(speed.RIVALS, "autograd", lambda problems, direction: honest(problems, -direction))
+    monkeypatch.setitem(speed.RIVALS, "autograd", lambda problems, w_star, device: honest(problems, -w_star, device))
     with pytest.raises(AssertionError, match="autograd computes otherwise"):
         CliRunner().invoke(speed.main, ["wide"], catch_exceptions=False)
 

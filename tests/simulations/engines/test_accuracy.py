@@ -15,12 +15,11 @@ from simulations.engines import ENGINES, descend
 from simulations.engines.chunk import Column
 from simulations.engines.compiled import engine as compiled
 
-NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 every_engine = pytest.mark.parametrize(
     "how",
     [
         *(pytest.param({"engine": name}, id=name) for name in ENGINES),
-        pytest.param({"engine": "torch", "device": "cuda"}, id="cuda", marks=NEEDS_GPU),
+        pytest.param({"engine": "torch", "device": "cuda"}, id="cuda", marks=pytest.mark.gpu),
     ],
 )
 FORMULAS = (

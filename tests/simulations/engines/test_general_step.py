@@ -26,8 +26,7 @@ OTHERS = {
     "weight decay": replace(BASE, decay=Fraction(1, 20), scale=Fraction(1, 4)),
     "all three": replace(BASE, loss=LOSSES[0], rate=RATES[1], decay=Fraction(1, 20)),
 }
-NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-PLACES = [("numpy", "cpu"), ("torch", "cpu"), pytest.param("torch", "cuda", marks=NEEDS_GPU)]
+PLACES = [("numpy", "cpu"), ("torch", "cpu"), pytest.param("torch", "cuda", marks=pytest.mark.gpu)]
 
 
 def problem_of(run, steps=1):
@@ -53,7 +52,7 @@ def test_the_iterates_and_the_risk_are_those_of_exact_descent(run, engine, devic
 @pytest.mark.parametrize(
     ("engine", "device", "steps"),
     [("numpy", "cpu", 30), ("torch", "cpu", 30), ("torch", "cpu", 10**9)]
-    + [pytest.param("torch", "cuda", steps, marks=NEEDS_GPU) for steps in (30, 10**9)],
+    + [pytest.param("torch", "cuda", steps, marks=pytest.mark.gpu) for steps in (30, 10**9)],
 )
 def test_t_is_counted_across_blocks_and_chunks_in_plain_and_in_compiled_steps(engine, device, steps):
     run = OTHERS["all three"]

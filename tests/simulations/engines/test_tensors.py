@@ -24,9 +24,7 @@ from simulations.engines.tensors import TorchEngine
 from verify.jobs.problem import setting_for
 
 pytestmark = pytest.mark.filterwarnings("error:torch.compile failed")
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-on_the_gpu = pytest.mark.parametrize("device", [pytest.param("cuda", marks=needs_gpu)])
-every_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+every_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 
 SHORT, LONG = 100, 10**9  # The second repays compilation.
 plain_and_compiled = pytest.mark.parametrize("steps", [SHORT, LONG], ids=["plain", "compiled"])
@@ -183,9 +181,9 @@ def test_graphs_that_replay_operations_on_fixed_memory_take_the_same_steps(monke
     torch.testing.assert_close(recorded(graphed, [23, 12]), recorded(plain, [23, 12]), rtol=0, atol=0)
 
 
-@on_the_gpu
-def test_the_graphs_replay_the_plain_step_without_waiting(device):
-    graphed, plain = (TorchEngine(counting_t(), device, block=10) for _ in range(2))
+@pytest.mark.gpu
+def test_the_graphs_replay_the_plain_step_without_waiting():
+    graphed, plain = (TorchEngine(counting_t(), "cuda", block=10) for _ in range(2))
     torch.cuda.set_sync_debug_mode("error")
     try:
         ours = [[part.clone() for part in graphed.graphs.replay(count)] for count in (10, 1, 10)]
@@ -195,11 +193,11 @@ def test_the_graphs_replay_the_plain_step_without_waiting(device):
     torch.testing.assert_close(ours, theirs, rtol=1e-13, atol=1e-13)
 
 
-@on_the_gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize("engine", ["torch", "gram"])
-def test_chunks_on_a_gpu_continue_each_other(sweep, engine, device):
+def test_chunks_on_a_gpu_continue_each_other(sweep, engine):
     problems = sweep(d=12, stepsizes=[1, 2]).problems
-    *_, on_gpu = descend(problems, 20, engine=engine, device=device, chunk_steps=6)
+    *_, on_gpu = descend(problems, 20, engine=engine, device="cuda", chunk_steps=6)
     *_, on_cpu = descend(problems, 20, chunk_steps=6)
     for ours, reference in zip(on_gpu, on_cpu, strict=True):
         np.testing.assert_allclose(ours.rows, reference.rows, atol=1e-12)

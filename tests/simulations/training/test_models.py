@@ -18,10 +18,8 @@ from simulations.training.sharpness import LANCZOS_VECTORS, top_eigenvalue
 from simulations.training.train import train
 from simulations.training.two_layer import Gauge
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
-
-@pytest.fixture(params=["numpy", "cpu", pytest.param("cuda", marks=needs_gpu)])
+@pytest.fixture(params=["numpy", "cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def library(request):
     return NUMPY if request.param == "numpy" else tensors(request.param)
 
@@ -148,7 +146,7 @@ def test_the_data_and_the_lanczos_vectors_stay_on_the_device(model):
     assert max(traffic.fetched) == LANCZOS_VECTORS + 1
 
 
-@needs_gpu
+@pytest.mark.gpu
 def test_the_mlp_measures_on_a_gpu_as_on_the_cpu():
     on_gpu, on_cpu = (
         train(Mlp(sample(60, 50), [9, 9], [0.1], 0, np.random.default_rng(2), sharpness=True, device=device), 20)[0]

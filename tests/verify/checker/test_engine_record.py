@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 import verify
 from bounds.arithmetic import Balls, Intervals, Scope
@@ -57,9 +56,7 @@ def test_each_interval_holds_the_exact_value(name, engine, ahead):
 
 
 @pytest.mark.filterwarnings("error:torch.compile failed")
-@pytest.mark.parametrize(
-    "device", ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
-)
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("name", ["oscillating", "underflow"])
 def test_so_does_each_of_a_run_that_is_long_enough_to_be_compiled(name, device):
     assert plan([PROBLEMS[name]], 10**9, device, "torch").stepper.is_compiled
