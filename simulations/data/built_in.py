@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from importlib.metadata import distribution
 
 import numpy as np
 import sympy
@@ -10,6 +11,8 @@ from bounds.errors import InputError, did_you_mean
 from bounds.formula.numbers import Number, exact
 from simulations.data.dataset import Dataset
 from simulations.data.scaling import normalised
+
+_DIGITS_FILE = "sklearn/datasets/data/digits.csv.gz"
 
 
 def xor() -> Dataset:
@@ -56,9 +59,9 @@ def digits(a: int, b: int) -> Dataset:
     """scikit-learn's 8 by 8 images of the digits `a` (+1) and `b` (−1), in the unit ball."""
     if a == b or not {a, b} <= set(range(10)):
         raise InputError(f"Choose two different digits from 0 to 9, not {a} and {b}.")
-    from sklearn.datasets import load_digits
-
-    x, digit = load_digits(return_X_y=True)
+    # Importing scikit-learn would take longer than a whole check of these data.
+    table = np.loadtxt(str(distribution("scikit-learn").locate_file(_DIGITS_FILE)), delimiter=",")
+    x, digit = table[:, :-1], table[:, -1]
     chosen = np.isin(digit, (a, b))
     note = f"The digit {a} is +1 and the digit {b} is −1."
     return normalised(Dataset(f"digits-{a}v{b}", x[chosen], np.where(digit[chosen] == a, 1, -1), notes=(note,)))

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing
 from os import PathLike
@@ -71,6 +71,7 @@ class Campaign:
         seconds: float = math.inf,
         at_least: int = 1,
         check: Callable[[Any], object] = lambda result: None,
+        together: Callable[[_Argument], Sequence[str]] | None = None,
     ) -> Generator[Finished]:
         """`function(argument)` for each `(key, argument)`, in the order of the tasks, whoever computed it and when.
 
@@ -78,6 +79,9 @@ class Campaign:
         worker is free, so the tasks may be endless, and the caller may stop reading. None but the first `at_least`
         are started once the stage has run for `seconds`, counting the time before it was resumed. A saved
         result is computed again if it is damaged, which `check` may say by raising an error.
+
+        Tasks that are done `together` have the same argument, from which that function gives all their keys. One call
+        then returns a list of their results, each as JSON text, which is saved under its own key.
 
         What is drawn runs ahead of what is read. So for results that do not depend on the workers, let a task
         depend on its key alone, and ignore what comes after the result at which you would have stopped.
@@ -95,11 +99,13 @@ class Campaign:
                     else:
                         place, (key, argument) = task
                         unread.append(key)
-                        if not store.is_whole(stage, key, check):
-                            running.start(_Task(place, key, argument))
+                        if not (store.is_whole(stage, key, check) or running.has(key)):
+                            running.start(_Task(place, key, argument, together(argument) if together else ()))
                 else:
                     for done, reply in running.collect():
-                        store.save(stage, done.key, done.place, reply, monotonic() - started)
+                        for key, part in done.results(reply).items():
+                            if store.load(stage, key) is None:
+                                store.save(stage, key, done.place, part, monotonic() - started)
                 while unread and (saved := store.load(stage, unread[0])):
                     yield Finished(unread.popleft(), json.loads(saved.json), saved.seconds)
             if math.isfinite(seconds):
@@ -121,12 +127,20 @@ def open_pool(workers: int | None, scheduler: str | None) -> Pool:
 
 
 class _Task(NamedTuple):
-    """A task, with its place in the order of its stage and the number of this attempt at it."""
+    """A task, with its place in the order of its stage, the keys of its `group`, and the number of this attempt."""
 
     place: int
     key: str
     argument: Any
+    group: Sequence[str]
     attempt: int = 1
+
+    def results(self, reply: Reply) -> dict[str, Reply]:
+        """A reply by the key of each task that it answers."""
+        if not self.group:
+            return {self.key: reply}
+        parts = (Reply(text, reply.seconds / len(self.group)) for text in json.loads(reply.json))
+        return dict(zip(self.group, parts, strict=True))
 
 
 class _Running:
@@ -138,6 +152,10 @@ class _Running:
 
     def has_room(self) -> bool:
         return len(self.tasks) < self.pool.size
+
+    def has(self, key: str) -> bool:
+        """Whether a task is being done together with one that has started."""
+        return any(key in task.group for task in self.tasks.values())
 
     def start(self, task: _Task) -> None:
         self.tasks[self.submit(task.argument)] = task

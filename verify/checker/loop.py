@@ -38,14 +38,13 @@ class EngineChecker(ProblemChecker):
         *,
         engine: str = "auto",
         device: str = "cpu",
-        overlap: bool = True,
         progress: Progress | None = None,
         stop: Callable[[], bool] = lambda: False,
         tracker: Tracker | None = None,
     ) -> tuple[list[Result], RunSummary]:
         """Make the run and judge it. `stop` is asked after each chunk, and if it says so the summary is partial."""
         done = 0
-        for (chunk,) in descend_checked([self], engine=engine, device=device, overlap=overlap):
+        for (chunk,) in descend_checked([self], engine=engine, device=device, overlap=True):
             if tracker:
                 tracker.feed(chunk)
             done = chunk.first + len(chunk) - 1

@@ -1,8 +1,9 @@
 """The runs of a sweep: what they are, how one is judged, and its row."""
 
+import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import islice, product
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -21,9 +22,10 @@ from simulations.data.load import load
 from simulations.data.margin import Margin
 from simulations.engines import choose
 from simulations.engines.chunk import Column
+from simulations.engines.costs import NUMPY, Shape, step_seconds
 from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe
 from verify.campaign.fingerprint import fingerprint
-from verify.checker.loop import EngineChecker
+from verify.checker.loop import EngineChecker, descend_checked
 from verify.checker.problem_setting import ConstantsChoice
 from verify.jobs.problem import problem, read_stepsize, setting_for
 from verify.results.as_json import to_json
@@ -31,6 +33,7 @@ from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
 
 MOST_RUNS = 10_000
+_MOST_TOGETHER, _MOST_ON_A_GPU, _GROUP_SECONDS = 8, 64, 2.0
 
 _Value = TypeVar("_Value")
 
@@ -44,6 +47,11 @@ class Run(NamedTuple):
     rate: Expr | str
     width: int
     seed: int
+
+    @property
+    def key(self) -> str:
+        """Its name among the tasks of a campaign."""
+        return str(tuple(self))
 
 
 class Row(NamedTuple):
@@ -139,7 +147,7 @@ class Grid:
         # The limits on a number are met everywhere if they are met at the ends of each axis.
         numbers = sorted(rate for rate in rates if not isinstance(rate, str))
         for rate in dict.fromkeys([*numbers[:1], *numbers[-1:], *(rate for rate in rates if isinstance(rate, str))]):
-            setting = setting_for(grid.problem(Run(rate, max(widths), seeds[0])), steps, constants)
+            setting = setting_for(grid.problem(Run(rate, max(widths), seeds[0])), steps, constants, uses=grid.claims)
             choose([setting.problem], steps, device, engine)
         return replace(grid, margin=setting.margin)
 
@@ -167,14 +175,39 @@ class Grid:
         rest |= {"loss": self.dynamics.loss.expr, "weight_decay": self.dynamics.decay}
         return problem(self.data, self.activation, width=run.width, seed=run.seed, **rest)
 
-    def judge(self, run: Run) -> Any:
-        """The row, the results and the summary of one run, as JSON."""
-        setting = setting_for(self.problem(run), self.steps, self.constants, self.margin)
-        posed = setting.problem
-        checker = EngineChecker(self.claims, setting, self.name(run), self.steps, describe(posed, self.steps))
-        results, summary = checker.run(engine=self.engine, device=self.device, overlap=False)
-        last = None if checker.latest is None else checker.latest.tolist()
-        return to_json([list(_row(posed, run.seed, results, summary, last)), results, summary])
+    def groups(self) -> Iterator[tuple[Run, ...]]:
+        """The runs that descend together. They depend on the grid alone, so that no result depends on the workers."""
+        alike: dict[tuple[int, str], list[Run]] = {}
+        for run in self:
+            alike.setdefault((run.width, run.rate if isinstance(run.rate, str) else ""), []).append(run)
+        for (width, _), runs in alike.items():
+            count = math.ceil(len(runs) / self._group_size(Shape(1, width, self.data.n, self.data.d)))
+            yield from (tuple(runs[len(runs) * i // count : len(runs) * (i + 1) // count]) for i in range(count))
+
+    def _group_size(self, shape: Shape) -> int:
+        if self.device == "cuda":
+            return max(1, min(_MOST_ON_A_GPU, MOST_ENTRIES // 8 // (shape.m * max(shape.n, shape.d))))
+        # A group shares the cost of each step's calls. A long one would only keep cores idle, and lose more at Ctrl-C.
+        one, two = (step_seconds(NUMPY, shape._replace(runs=runs)) for runs in (1, 2))
+        return max(1, min(_MOST_TOGETHER, int(one / (two - one)), int(_GROUP_SECONDS / (self.steps * (two - one)))))
+
+    def judge(self, runs: Sequence[Run]) -> list[str]:
+        """The row, the results and the summary of each run of a group, as JSON."""
+        checkers = list(map(self._checker, runs))
+        for _ in descend_checked(checkers, engine=self.engine, device=self.device, overlap=self.device == "cuda"):
+            if all(checker.diverged for checker in checkers):
+                break
+        return [_judged(checker, run.seed) for checker, run in zip(checkers, runs, strict=True)]
+
+    def _checker(self, run: Run) -> EngineChecker:
+        setting = setting_for(self.problem(run), self.steps, self.constants, self.margin, self.claims)
+        return EngineChecker(self.claims, setting, self.name(run), self.steps, describe(setting.problem, self.steps))
+
+
+def _judged(checker: EngineChecker, seed: int) -> str:
+    results, summary = checker.finish()
+    last = None if checker.latest is None else checker.latest.tolist()
+    return json.dumps(to_json([list(_row(checker.setting.problem, seed, results, summary, last)), results, summary]))
 
 
 def _axis(given: Any, name: str, checked: Callable[[Any], _Value]) -> tuple[_Value, ...]:

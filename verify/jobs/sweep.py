@@ -95,17 +95,24 @@ def sweep(
 def run_grid(
     grid: Grid, out: str | PathLike[str] | None, workers: int | None, scheduler: str | None, progress: Progress | None
 ) -> SweepReport:
-    """Judge each run of a grid as a task of a campaign, and merge the results."""
+    """Judge each run of a grid as a task of a campaign, in its group, and merge the results."""
     if out is not None:
         prepare(out)
+    groups = {run: group for group in grid.groups() for run in group}
     if scheduler is None:
         # Processes that share one GPU would only take turns on it.
-        workers = 1 if workers is None and grid.device == "cuda" else min(local_workers(workers), len(grid))
+        tasks_at_most = 1 if workers is None and grid.device == "cuda" else len(set(groups.values()))
+        workers = min(local_workers(workers), tasks_at_most)
     found, show = _Found(grid), progress or (lambda *_: None)
     with Campaign(grid.identity, out, workers=workers, scheduler=scheduler) as campaign, suppress(KeyboardInterrupt):
         show("sweep", 0, len(grid))
-        tasks = ((str(tuple(run)), run) for run in grid)
-        for finished in campaign.map(grid.judge, tasks, check=lambda saved: _Found(grid).add(saved)):
+        tasks = ((run.key, groups[run]) for run in grid)
+        for finished in campaign.map(
+            grid.judge,
+            tasks,
+            check=lambda saved: _Found(grid).add(saved),
+            together=lambda group: [run.key for run in group],
+        ):
             found.add(finished.value)
             show("sweep", len(found.runs), len(grid))
     return found.report(progress)

@@ -85,13 +85,13 @@ def test_users_text_stays_text_and_their_files_stay_theirs(tmp_path):
 def test_an_interrupted_sweep_is_partial_and_no_pass(tmp_path, monkeypatch, finished):
     judge = Grid.judge
 
-    def interrupted(grid, run):
-        if run.seed == finished:
+    def interrupted(grid, runs):
+        if runs[0].width == 2 + finished:
             raise KeyboardInterrupt
-        return judge(grid, run)
+        return judge(grid, runs)
 
     monkeypatch.setattr(Grid, "judge", interrupted)
-    assert execute([*SMALL, "--eta", "0.1", "--seed", "0-2", "--out", str(tmp_path)]) == 130
+    assert execute([*SMALL, "--eta", "0.1", "--width", "3-4", "--out", str(tmp_path)]) == 130
     assert json.loads((tmp_path / "run.json").read_text())["partial"]
     assert len(table((tmp_path / "sweep.csv").read_bytes())) == finished
 
