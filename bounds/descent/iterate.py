@@ -24,7 +24,7 @@ Past = Callable[[Basic], Value | Truth]
 """Gives t and the folds at the steps of an iterate, or raises Missing."""
 
 # Intervals keep some 500 bytes for each step, sample and neuron. Beyond so many of those, they take a block at a time.
-MOST_AT_ONCE, BLOCK = 2**19, 2**16
+MOST_AT_ONCE, BLOCK = 2**19, 2**17
 
 
 @dataclass(frozen=True, eq=False)

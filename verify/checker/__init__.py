@@ -4,6 +4,7 @@ loop              descends, and feeds each chunk to a checker
 checker           judges claims on recorded numbers, for any predictor
 problem_checker   adds probes and Arb, where the weights are known
 setting           the constants and assumptions of a run; problem_setting finds them for a problem
+memory            whether a check fits in memory
 needs             whether anything that was asked for needs the data's margin
 record            the recorded numbers as intervals; engine_record bounds an engine's rounding
 iterate_record    the record under other dynamics, enclosed from the iterates

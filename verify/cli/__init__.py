@@ -49,6 +49,9 @@ def execute(arguments: Sequence[str] | None = None) -> int:
     except click.Abort:
         click.echo("Interrupted.", err=True)
         return INTERRUPTED
+    except MemoryError:
+        click.echo("gdverify ran out of memory. This says nothing about any claim. Try a smaller problem.", err=True)
+        return CRASHED
     except Exception:
         # Python's own status for a crash is 1, which here means "refuted".
         traceback.print_exc()
@@ -59,4 +62,6 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 def main() -> NoReturn:
     """The entry point: run the process's command line, and exit with its status."""
     gc.set_threshold(50_000)  # Importing sympy makes many objects and no garbage: this saves a fifth of the start-up.
-    sys.exit(execute())
+    status = execute()
+    gc.freeze()  # Python would search them for garbage again as it ends.
+    sys.exit(status)

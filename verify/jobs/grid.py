@@ -26,6 +26,7 @@ from simulations.engines.costs import NUMPY, Shape, step_seconds
 from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe
 from verify.campaign.fingerprint import fingerprint
 from verify.checker.loop import EngineChecker, descend_checked
+from verify.checker.memory import needed_bytes, usable_bytes
 from verify.checker.problem_setting import ConstantsChoice
 from verify.jobs.problem import problem, read_stepsize, setting_for
 from verify.results.as_json import to_json
@@ -174,6 +175,12 @@ class Grid:
         rest: dict[str, Any] = {self.varies: run.rate, "start": self.start, "scale": self.scale}
         rest |= {"loss": self.dynamics.loss.expr, "weight_decay": self.dynamics.decay}
         return problem(self.data, self.activation, width=run.width, seed=run.seed, **rest)
+
+    @property
+    def fitting_in_memory(self) -> int:
+        """How many of the widest runs this machine can check at a time."""
+        widest = self.problem(Run(self.rates[0], max(self.widths), self.seeds[0]))
+        return max(1, int(usable_bytes() / sum(needed_bytes(widest, self.claims).values())))
 
     def groups(self) -> Iterator[tuple[Run, ...]]:
         """The runs that descend together. They depend on the grid alone, so that no result depends on the workers."""

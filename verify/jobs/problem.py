@@ -1,6 +1,6 @@
 """`problem`, with the paper's quantities allowed in the stepsize, and the setting of a run of known length."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -19,6 +19,7 @@ from bounds.values.given import NAMED
 from simulations import problem as plain
 from simulations.data.margin import Margin
 from simulations.problem import Problem
+from verify.checker.memory import require_room
 from verify.checker.needs import Use
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 
@@ -50,7 +51,7 @@ def setting_for(
     steps: int,
     constants: ConstantsChoice = "sharp",
     margin: Margin | Literal["solve"] | None = "solve",
-    uses: Iterable[Use] | None = None,
+    uses: Sequence[Use] | None = None,
 ) -> ProblemSetting:
     """The setting of a run of so many steps. With `accelerated_eta`, they must be enough for Corollary 4.2.
 
@@ -58,6 +59,7 @@ def setting_for(
     """
     if not isinstance(posed, Problem):
         raise InputError("The first argument is a Problem. Make one with verify.problem(data, activation, ...).")
+    require_room(posed, uses or ())
     setting = ProblemSetting.of(posed, constants, margin=margin, steps=steps, uses=uses)
     if posed.stepsize.has(_ACCELERATED) and steps < (needed := least_budget(setting)):
         raise InputError(

@@ -101,8 +101,8 @@ def run_grid(
     groups = {run: group for group in grid.groups() for run in group}
     if scheduler is None:
         # Processes that share one GPU would only take turns on it.
-        tasks_at_most = 1 if workers is None and grid.device == "cuda" else len(set(groups.values()))
-        workers = min(local_workers(workers), tasks_at_most)
+        at_most = len(grid) if workers is not None else 1 if grid.device == "cuda" else grid.fitting_in_memory
+        workers = min(local_workers(workers), at_most, len(set(groups.values())))
     found, show = _Found(grid), progress or (lambda *_: None)
     with Campaign(grid.identity, out, workers=workers, scheduler=scheduler) as campaign, suppress(KeyboardInterrupt):
         show("sweep", 0, len(grid))
