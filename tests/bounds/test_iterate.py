@@ -79,3 +79,18 @@ def test_the_norm_of_a_ball_around_zero_is_defined():
     at = iterate(Balls(128), "tanh", 1e4 * W)
     for norm in (v.grad_norm, v.f_gradient, v.f_gradient_shift):
         assert all(ball.is_finite() and ball.contains(0) for ball in at.value(norm).flat), norm
+
+
+@pytest.mark.parametrize("name", ["leaky-softplus", "gelu", "linear"])
+@pytest.mark.parametrize("size", [1, 3000], ids=["plain", "underflowing"])
+def test_samples_in_blocks_give_enclosures_of_the_same_values(name, size, monkeypatch):
+    monkeypatch.setattr("bounds.descent.iterate.MOST_AT_ONCE", 1)
+    monkeypatch.setattr("bounds.descent.iterate.BLOCK", 12)
+    w = size * np.concatenate([W, -2 * W])
+    floats, balls = (iterate(arithmetic, name, w) for arithmetic in (Intervals(), Balls(200)))
+    assert [block.model.x.shape[0] for block in floats.blocks()] == [3, 1]
+    for quantity in (quantity for quantity in OBSERVABLES if quantity != v.F):
+        (lo, hi), true = floats.value(quantity).ends(), balls.value(quantity).astype(float)
+        slack = 1e-40 * size**2  # The balls' own width.
+        assert np.all((lo <= true + slack) & (true <= hi + slack) & (hi - lo <= 1e-10 * size**2)), quantity
+    assert "z" not in vars(floats) and "z" not in vars(floats.next)

@@ -12,7 +12,7 @@ from bounds.symbols.quantity import Observable, parts
 from simulations.problem import Problem
 from verify.checker.needs import Use
 
-# Bytes at the peak, measured and rounded up. Samples are taken in blocks, so a sample and a neuron cost only the engine.
+# Bytes at the peak, measured and rounded up. Samples are taken in blocks, so a `_PAIR` is the engine's alone.
 _PROGRAM, _DATUM, _WEIGHT, _SAMPLE, _PAIR, _PAIR_IN_FULL = 400e6, 24, 200, 500, 32, 250
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 

@@ -19,8 +19,8 @@ _WORK = 400_000  # Neuron-sample pairs that one run's probes may cost.
 _BATCH = 120_000  # And that are evaluated at once: enough to hide the cost of each call, and no more.
 FEWEST, MOST = 25, 1000  # A long run takes five in six of these, and more where its phase changes.
 
-# Once glibc has freed a block of nearly 32 MiB, it keeps twice that for reuse. Otherwise each batch would get its memory
-# anew from the system, which takes as long as the arithmetic.
+# Once glibc has freed a block of nearly 32 MiB, it keeps twice that for reuse. Otherwise each batch would get its
+# memory anew from the system, which takes as long as the arithmetic.
 np.empty(2**25 - 2**16, np.uint8)
 
 

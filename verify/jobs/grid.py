@@ -27,6 +27,7 @@ from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe
 from verify.campaign.fingerprint import fingerprint
 from verify.checker.loop import EngineChecker, descend_checked
 from verify.checker.memory import needed_bytes, usable_bytes
+from verify.checker.needs import Use
 from verify.checker.problem_setting import ConstantsChoice
 from verify.jobs.problem import problem, read_stepsize, setting_for
 from verify.results.as_json import to_json
@@ -148,7 +149,7 @@ class Grid:
         # The limits on a number are met everywhere if they are met at the ends of each axis.
         numbers = sorted(rate for rate in rates if not isinstance(rate, str))
         for rate in dict.fromkeys([*numbers[:1], *numbers[-1:], *(rate for rate in rates if isinstance(rate, str))]):
-            setting = setting_for(grid.problem(Run(rate, max(widths), seeds[0])), steps, constants, uses=grid.claims)
+            setting = setting_for(grid.problem(Run(rate, max(widths), seeds[0])), steps, constants, uses=grid.uses)
             choose([setting.problem], steps, device, engine)
         return replace(grid, margin=setting.margin)
 
@@ -177,10 +178,15 @@ class Grid:
         return problem(self.data, self.activation, width=run.width, seed=run.seed, **rest)
 
     @property
+    def uses(self) -> tuple[Use, ...]:
+        """All that any run evaluates. The runs share one margin, which is sought if one of them may need it."""
+        return (*self.claims, *(read_stepsize(rate) for rate in self.rates if isinstance(rate, str)))
+
+    @property
     def fitting_in_memory(self) -> int:
         """How many of the widest runs this machine can check at a time."""
         widest = self.problem(Run(self.rates[0], max(self.widths), self.seeds[0]))
-        return max(1, int(usable_bytes() / sum(needed_bytes(widest, self.claims).values())))
+        return max(1, int(usable_bytes() / sum(needed_bytes(widest, self.uses).values())))
 
     def groups(self) -> Iterator[tuple[Run, ...]]:
         """The runs that descend together. They depend on the grid alone, so that no result depends on the workers."""
@@ -207,7 +213,7 @@ class Grid:
         return [_judged(checker, run.seed) for checker, run in zip(checkers, runs, strict=True)]
 
     def _checker(self, run: Run) -> EngineChecker:
-        setting = setting_for(self.problem(run), self.steps, self.constants, self.margin, self.claims)
+        setting = setting_for(self.problem(run), self.steps, self.constants, self.margin, self.uses)
         return EngineChecker(self.claims, setting, self.name(run), self.steps, describe(setting.problem, self.steps))
 
 

@@ -24,6 +24,15 @@ def test_the_default_two_point_data_are_rational():
     assert builtin("two-point").exact == sympy.S((("25/313", "312/313"), ("25/313", "-156/313")))
 
 
+def test_the_digits_are_those_that_scikit_learn_loads():
+    from sklearn.datasets import load_digits
+
+    x, digit = load_digits(return_X_y=True)
+    data, chosen = digits(3, 8), np.isin(digit, (3, 8))
+    np.testing.assert_allclose(data.x / data.x.max() * 16, x[chosen], rtol=1e-14)
+    assert ((data.y == 1) == (digit[chosen] == 3)).all()
+
+
 def test_digits():
     data = builtin("digits-3v8")
     assert (data.n, data.d, (data.y == 1).sum()) == (357, 64, 183)

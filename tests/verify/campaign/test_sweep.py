@@ -3,6 +3,7 @@ import io
 import json
 import sqlite3
 from contextlib import closing
+from itertools import product
 from resource import RLIMIT_FSIZE, getrlimit, setrlimit
 from threading import get_ident
 
@@ -51,6 +52,30 @@ def test_a_sweep_says_what_checks_of_its_runs_say():
         assert (row.last_rise, row.s4, row.s5, row.tau) == tuple(map(run.marks.get, ("last rise", "S4", "S5", "tau")))
         assert row.exponent == run.fits[0].value
     assert any(row.last_rise for row in report.rows) and any(row.exponent for row in report.rows)
+
+
+def test_runs_of_one_width_descend_together_and_are_listed_in_the_grids_order(monkeypatch):
+    advance, batches = NumpyEngine.advance, []
+    monkeypatch.setattr(
+        NumpyEngine, "advance", lambda self, *a, **k: batches.append(self.w.shape) or advance(self, *a, **k)
+    )
+    report = sweep("two-point", width=[2, 3], eta=[1, 2], seed=range(5), steps=5, claims="lem-A.3/upper", workers=1)
+    assert batches == [(5, 2, 2), (5, 3, 2), (5, 2, 2), (5, 3, 2)]
+    assert [(row.eta, row.width, row.seed) for row in report.rows] == [*product([1, 2], [2, 3], range(5))]
+
+
+@pytest.mark.parametrize("harm", ["DELETE FROM tasks", "UPDATE tasks SET result = '{'"])
+def test_a_group_that_is_saved_in_part_is_completed_with_the_same_numbers(harm, tmp_path):
+    arguments = {"width": 2, "eta": 30, "seed": range(4), "steps": 50, "claims": "lem-A.3/upper", "out": tmp_path}
+    whole = sweep("two-point", **arguments)
+    with closing(sqlite3.connect(tmp_path / "campaign.sqlite")) as database, database:
+        assert database.execute(f"{harm} WHERE key LIKE '%1)' OR key LIKE '%3)'").rowcount == 2
+    assert sweep("two-point", **arguments).rows == whole.rows and len(whole.rows) == 4
+
+
+def test_a_run_that_overflows_leaves_its_group_running():
+    calm, wild = sweep("xor", "z^2", width=2, eta=["1e-3", "1e90"], steps=50, claims="lem-A.3/upper").rows
+    assert wild.overflowed and not calm.overflowed and calm.steps == 50
 
 
 def test_the_final_numbers_are_those_of_the_last_step():
