@@ -10,6 +10,7 @@ from bounds.activations import SOFTPLUS, leaky
 from bounds.arrays import Floats
 from simulations.data.built_in import two_point
 from simulations.data.dataset import Dataset
+from simulations.engines.choice import STAYED_ON_THE_CPU
 from simulations.problem import Network
 from simulations.training import two_layer
 from simulations.training.history import History, Probe, Run
@@ -56,11 +57,13 @@ def compare(bench: Bench, seed: int, lengths: Sequence[int], b: sympy.Expr = sym
     """Make one seed's runs for the budgets in `lengths`, with the network multiplied by `b`."""
     data, network = draw_data(seed), Network(ACTIVATION, SIGNS, b)
     with_sharpness = {"sharpness": Probe(two_layer.Gauge(network, data).sharpness, 1.2)}
+    if bench.device != "cpu" and STAYED_ON_THE_CPU not in bench.notes:
+        bench.notes.append(STAYED_ON_THE_CPU)
 
     def run(eta: float, steps: int) -> History:
         probes = with_sharpness if (seed, steps, b) == (bench.seed, lengths[-1], 1) else {}
         label = f"η = {eta:.4g}" if b == 1 else f"η = {eta:.4g}, b = {b}"
-        return bench.train(_model(data, network, [_run(label, seed, eta, probes)], bench.device), steps)[0]
+        return bench.train(_model(data, network, [_run(label, seed, eta, probes)]), steps)[0]
 
     growing = [run(steps / STEPS_PER_ETA * _relative_eta(b), steps) for steps in lengths]
     return Comparison(lengths, growing, run(largest_monotone_eta(data, network), lengths[-1]))
@@ -71,7 +74,7 @@ def largest_monotone_eta(data: Dataset, network: Network) -> float:
     low, high = (bound / float(network.scale) ** 2 for bound in (1.0, 1e4))
     for _ in range(SEARCH_ROUNDS):
         etas = np.geomspace(low, high, SEARCH_POINTS)
-        model = _model(data, network, [_run("", 0, eta, {}) for eta in etas], "cpu")
+        model = _model(data, network, [_run("", 0, eta, {}) for eta in etas])
         last = max(i for i, history in enumerate(train(model, SEARCH_STEPS)[:-1]) if not phases.last_rise(history))
         low, high = etas[last], etas[last + 1]
     return float(low)
@@ -89,12 +92,12 @@ def _relative_eta(b: sympy.Expr) -> float:
     return divisor(sympy.S.One) / divisor(b)
 
 
-def _model(data: Dataset, network: Network, runs: Sequence[Run], device: str) -> two_layer.TwoLayer:
-    """The model of these runs, on the numba engine if the device is the CPU.
+def _model(data: Dataset, network: Network, runs: Sequence[Run]) -> two_layer.TwoLayer:
+    """The model of these runs, on the numba engine and the CPU, whatever the device.
 
-    Compiling would not pay for one short run, but here many share it.
+    Two points are far too few for a GPU. Compiling would not pay for one short run, but here many share it.
     """
-    return two_layer.TwoLayer(data, network, runs, device, "numba" if device == "cpu" else "auto")
+    return two_layer.TwoLayer(data, network, runs, "cpu", "numba")
 
 
 def _run(label: str, seed: int, eta: float, probes: dict[str, Probe]) -> Run:

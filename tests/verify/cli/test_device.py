@@ -46,3 +46,7 @@ def test_a_trajectory_warns_and_is_that_of_the_cpu():
     with pytest.warns(UserWarning, match=STAYED_ON_THE_CPU):
         frame = verify.trajectory(posed, 20, device="cuda")
     assert frame.equals(verify.trajectory(posed, 20))
+
+
+def test_an_experiment_on_two_points_says_so_once():
+    assert verify.run_experiment("acceleration", steps=200, device="cuda").notes.count(STAYED_ON_THE_CPU) == 1

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from simulations.training import image_models
 from simulations.training.history import History, Run
@@ -178,8 +177,9 @@ def test_the_margin_is_sought_on_more_than_a_thousand_images(on_a_gpu, images):
     assert "1,002 training" in result.setup and all(run.facts["gamma"] > 0 for run in result.runs)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_settles_and_holds_the_claims_as_a_cpu_does(images):
+@pytest.mark.gpu
+def test_a_gpu_settles_and_holds_the_claims_as_a_cpu_does(images, monkeypatch):
+    monkeypatch.setattr("simulations.engines.choice.is_tiny", lambda shape, steps: False)  # There are eight images.
     on_gpu = run_experiment("fig-2-cifar", data=images, full=True, device="cuda")
     on_cpu = run_experiment("fig-2-cifar", data=images, full=True, steps=length(on_gpu))
     assert length(on_gpu) < LENGTHS[-1]
