@@ -102,7 +102,7 @@ def paper_size(bench):
     file, steps = bench.image_file(), bench.share(1000)
     with np.load(file) as images:
         posed = problem(load(images["x"], images["y"]), width=40, eta=1)
-    rivals = [make([posed], None) for make in (contenders.products, contenders.transposed_products)]
+    rivals = [contenders.products([posed], None, "cpu", transposed) for transposed in (False, True)]
 
     def bare():
         return min(_seconds(rival, bench.share(100)) for rival in rivals) * steps / bench.share(100)
