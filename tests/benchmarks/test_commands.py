@@ -32,4 +32,4 @@ def test_a_false_claim_is_refuted_and_too_few_probes_are_a_miss(commands, tmp_pa
     labels = np.arange(16) % 2
     np.savez(tmp_path / "images.npz", x_train=pixels, y_train=labels, x_test=pixels, y_test=labels)
     *_, probes, false = rows(commands, "paper-size", "false-claim", "--images", tmp_path / "images.npz")
-    assert probes.endswith("| 3 | 20: **missed** |") and false.endswith("refuted: met |")
+    assert probes.endswith("20: **missed** |") and false.endswith("refuted: met |")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from verify.derivations.derive import Deriver
 from verify.results.merge import merely_close
 from verify.results.result import Result, Verdict
 
@@ -33,10 +32,14 @@ def joined(ran: Result, derived: Result) -> Result:
 
 def cross_checked(results: Sequence[Result]) -> list[Result]:
     """The results of runs, with each refutation of a claim that has a derivation held against that derivation."""
-    deriver = Deriver(result.claim for result in results)
 
     def is_suspect(result: Result) -> bool:
         is_certified = result.verdict is Verdict.REFUTED and any(each.excludes_a_proof for each in result.violations)
         return is_certified and result.claim.derivation is not None and not result.claim.is_altered
 
+    if not any(map(is_suspect, results)):
+        return list(results)
+    from verify.derivations.derive import Deriver
+
+    deriver = Deriver(result.claim for result in results)
     return [joined(result, deriver.judge(result.claim)) if is_suspect(result) else result for result in results]

@@ -17,10 +17,11 @@ from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.errors import InputError
 from bounds.formula import unparse
 from bounds.formula.numbers import Number, positive, whole
+from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
 from simulations.data.load import load
 from simulations.data.margin import Margin
-from simulations.engines import choose
+from simulations.engines import choose, plan
 from simulations.engines.chunk import Column
 from simulations.engines.costs import NUMPY, Shape, step_seconds
 from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe
@@ -35,7 +36,8 @@ from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
 
 MOST_RUNS = 10_000
-_MOST_TOGETHER, _MOST_ON_A_GPU, _GROUP_SECONDS = 8, 64, 2.0
+_MOST_ON_A_CORE, _GROUP_SECONDS = 8, 2.0
+_MOST_ON_A_GPU, _ENTRIES_ON_A_GPU = 64, 2_500_000
 
 _Value = TypeVar("_Value")
 
@@ -188,26 +190,34 @@ class Grid:
         widest = self.problem(Run(self.rates[0], max(self.widths), self.seeds[0]))
         return max(1, int(usable_bytes() / sum(needed_bytes(widest, self.uses).values())))
 
+    @cached_property
+    def needs_the_gpu(self) -> bool:
+        """Whether the runs are worth taking there. Tiny ones stay on the CPU, and on all its cores."""
+        count = min(len(self.rates) * len(self.seeds), self._most_on_a_gpu(max(self.widths)))
+        widest = self.problem(Run(self.rates[0], max(self.widths), self.seeds[0]))
+        return plan([widest] * count, self.steps, self.device, self.engine).stepper.device == "cuda"
+
     def groups(self) -> Iterator[tuple[Run, ...]]:
         """The runs that descend together. They depend on the grid alone, so that no result depends on the workers."""
         alike: dict[tuple[int, str], list[Run]] = {}
         for run in self:
             alike.setdefault((run.width, run.rate if isinstance(run.rate, str) else ""), []).append(run)
         for (width, _), runs in alike.items():
-            count = math.ceil(len(runs) / self._group_size(Shape(1, width, self.data.n, self.data.d)))
+            count = math.ceil(len(runs) / (self._most_on_a_gpu if self.needs_the_gpu else self._most_on_a_core)(width))
             yield from (tuple(runs[len(runs) * i // count : len(runs) * (i + 1) // count]) for i in range(count))
 
-    def _group_size(self, shape: Shape) -> int:
-        if self.device == "cuda":
-            return max(1, min(_MOST_ON_A_GPU, MOST_ENTRIES // 8 // (shape.m * max(shape.n, shape.d))))
+    def _most_on_a_gpu(self, width: int) -> int:
+        return max(1, min(_MOST_ON_A_GPU, _ENTRIES_ON_A_GPU // (width * max(self.data.n, self.data.d))))
+
+    def _most_on_a_core(self, width: int) -> int:
         # A group shares the cost of each step's calls. A long one would only keep cores idle, and lose more at Ctrl-C.
-        one, two = (step_seconds(NUMPY, shape._replace(runs=runs)) for runs in (1, 2))
-        return max(1, min(_MOST_TOGETHER, int(one / (two - one)), int(_GROUP_SECONDS / (self.steps * (two - one)))))
+        one, two = (step_seconds(NUMPY, Shape(runs, width, self.data.n, self.data.d)) for runs in (1, 2))
+        return max(1, min(_MOST_ON_A_CORE, int(one / (two - one)), int(_GROUP_SECONDS / (self.steps * (two - one)))))
 
     def judge(self, runs: Sequence[Run]) -> list[str]:
         """The row, the results and the summary of each run of a group, as JSON."""
         checkers = list(map(self._checker, runs))
-        for _ in descend_checked(checkers, engine=self.engine, device=self.device, overlap=self.device == "cuda"):
+        for _ in descend_checked(checkers, engine=self.engine, device=self.device, overlap=self.needs_the_gpu):
             if all(checker.diverged for checker in checkers):
                 break
         return [_judged(checker, run.seed) for checker, run in zip(checkers, runs, strict=True)]

@@ -101,7 +101,7 @@ def run_grid(
     groups = {run: group for group in grid.groups() for run in group}
     if scheduler is None:
         # Processes that share one GPU would only take turns on it.
-        at_most = len(grid) if workers is not None else 1 if grid.device == "cuda" else grid.fitting_in_memory
+        at_most = len(grid) if workers is not None else 1 if grid.needs_the_gpu else grid.fitting_in_memory
         workers = min(local_workers(workers), at_most, len(set(groups.values())))
     found, show = _Found(grid), progress or (lambda *_: None)
     with Campaign(grid.identity, out, workers=workers, scheduler=scheduler) as campaign, suppress(KeyboardInterrupt):

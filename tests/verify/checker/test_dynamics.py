@@ -3,6 +3,7 @@
 import csv
 import json
 import runpy
+from operator import imul
 
 import pytest
 import sympy
@@ -131,7 +132,9 @@ def test_a_kink_that_only_the_exact_run_lands_on_is_no_pass(dynamics):
 
 def test_an_engine_that_takes_another_step_fails_the_audit(monkeypatch):
     move = GeneralStep.move
-    monkeypatch.setattr(GeneralStep, "move", lambda self, w, descent, *rest: move(self, w, descent * (1 + 1e-8), *rest))
+    monkeypatch.setattr(
+        GeneralStep, "move", lambda self, w, t, step, *rest: move(self, w, t, imul(step, 1 + 1e-8), *rest)
+    )
     result = judged(Claim("bounded", then=L <= 9), **DYNAMICS["decay"])
     assert result.verdict == "unresolved" and "is not a gradient step" in result.detail
 

@@ -8,6 +8,7 @@ import torch
 import verify
 from simulations.engines.choice import STAYED_ON_THE_CPU
 from verify.cli import execute
+from verify.jobs.grid import Grid
 from verify.report.terminal import summary
 from verify.vocabulary import L
 
@@ -31,6 +32,15 @@ def test_a_command_says_so_on_the_terminal_and_in_its_report(tmp_path, capsys, c
     assert (opening + STAYED_ON_THE_CPU in capsys.readouterr().out) == (device == "cuda")
     runs = json.loads((tmp_path / "run.json").read_text(encoding="utf-8"))["runs"]
     assert {STAYED_ON_THE_CPU in run["notes"] for run in runs} == {device == "cuda"}
+
+
+@pytest.mark.parametrize(
+    ("data", "engine", "sizes"), [("xor", "auto", [8, 8]), ("xor", "torch", [16]), ("digits-3v8", "auto", [16])]
+)
+def test_a_sweep_takes_the_gpu_in_one_batch_or_else_the_cores(data, engine, sizes):
+    shared = {"stepsize": None, "claims": (), "start": "random", "scale": 1, "constants": "sharp", "device": "cuda"}
+    grid = Grid.of(data, "tanh", eta=1, width=20, seed=range(16), steps=1000, engine=engine, **shared)
+    assert [len(group) for group in grid.groups()] == sizes and grid.needs_the_gpu == (sizes == [16])
 
 
 def test_run_says_so():
