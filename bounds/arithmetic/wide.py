@@ -40,7 +40,7 @@ def in_range(operation: _Operation) -> _Operation:
             with np.errstate(over="raise", under="raise"):
                 return operation(*operands)
         except FloatingPointError:
-            return operation(*(operand.normalised() for operand in operands))
+            return operation(*(_blunted(operand.normalised()) for operand in operands))
 
     return cast(_Operation, guarded)
 
@@ -116,15 +116,14 @@ class Wide:
     def normalised(self) -> "Wide":
         """The same intervals, with the outer end of each between 1/2 and 1 in size."""
         shift = self._binades[0]
-        return Wide(np.ldexp(self.lo, -shift), np.ldexp(self.hi, -shift), np.add(shift, self.k, dtype=np.int64))
+        return Wide(*_shifted(self.lo, self.hi, -shift), np.add(shift, self.k, dtype=np.int64))
 
     def ends(self, k: Unit = 0) -> tuple[Floats, Floats]:
         """The ends in units of 2^k. An interval too small for those units grows to reach 0."""
         if self.is_plain and isinstance(k, int) and k == 0:
             return self.lo, self.hi
         shift, least = _short(self.k - k), _LEAST_SHIFT - self._binades[0]
-        bounded = np.maximum(shift, least)
-        lo, hi = np.ldexp(self.lo, bounded), np.ldexp(self.hi, bounded)
+        lo, hi = _shifted(self.lo, self.hi, np.maximum(shift, least))
         if (fits := shift >= least).all():
             return lo, hi
         kept = fits.astype(np.float64)
@@ -240,6 +239,26 @@ class Wide:
 def _short(shift: Unit) -> NDArray[np.int32]:
     """A shift for `ldexp`, which is quick only with 32 bits. Beyond 2,200, any float becomes 0 or infinite."""
     return np.asarray(np.minimum(np.maximum(shift, -2200), 2200), np.int32)
+
+
+def _shifted(lo: Floats, hi: Floats, shift: NDArray[np.int32]) -> tuple[Floats, Floats]:
+    """Both ends times 2^shift. One that is far nearer 0 than the other may underflow, and is then rounded outward."""
+    try:
+        with np.errstate(under="raise"):
+            return np.ldexp(lo, shift), np.ldexp(hi, shift)
+    except FloatingPointError:
+        below, above = np.ldexp(lo, shift), np.ldexp(hi, shift)
+        return (
+            below - (np.ldexp(below, -shift) > lo) * _SUBNORMAL_ULP,
+            above + (np.ldexp(above, -shift) < hi) * _SUBNORMAL_ULP,
+        )
+
+
+def _blunted(x: Wide) -> Wide:
+    """Normalised intervals, with any end that could underflow in a product moved outward, to 0 or beyond its reach."""
+    least = 2.0**_LEAST_SHIFT
+    is_small_lo, is_small_hi = np.abs(x.lo) < least, np.abs(x.hi) < least
+    return Wide(np.where(is_small_lo, -least * (x.lo < 0), x.lo), np.where(is_small_hi, least * (x.hi > 0), x.hi), x.k)
 
 
 def _as_unit(exponents: Exponents) -> Unit:

@@ -80,6 +80,19 @@ def test_a_product_of_matrices_keeps_a_term_that_floats_would_lose():
     assert lo <= Fraction(1e-300) * Fraction(1e-70) <= hi
 
 
+@pytest.mark.parametrize("k", [0, -300, 5000])
+def test_an_end_that_is_far_nearer_zero_than_the_other_is_not_lost(k):
+    ends = [(-1e-300, 1e300), (-5e-324, 1), (1.7e-162, 1), (3e-20, 1e303), (0, 0), (0, 1e300), (1e300, 1e300)]
+    lopsided = [Wide.between(*pair, k) for lo, hi in ends for pair in ((lo, hi), (-hi, -lo))]
+    for a, b in product(lopsided, repeat=2):
+        for x, y in product(exact(a), exact(b)):
+            for wide, true in ((a + b, x + y), (a * b, x * y), (INTERVALS.hull(a, b), x), (a.normalised(), x)):
+                lo, hi = exact(wide)
+                assert lo <= true <= hi
+            truth = INTERVALS.less_equal(a, b)
+            assert not (truth.no if x <= y else truth.yes)
+
+
 def test_comparisons_are_never_wrong_and_are_decided_between_points():
     random = np.random.default_rng(2)
     for _ in range(TRIALS):
