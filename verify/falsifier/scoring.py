@@ -153,7 +153,9 @@ class Scores:
         a, b = self.at.value(small), self.at.value(large)
         if not isinstance(a, Wide):
             return a, b
-        a_lo, a_hi, b_lo, b_hi, _ = a.aligned(b)
+        # In the units of the larger, a tiny side is as far from 0 as any other.
+        k = np.maximum(a.exponents(), b.exponents())
+        (a_lo, a_hi), (b_lo, b_hi) = a.ends(k), b.ends(k)
         return (a_hi, b_lo) if favour else (a_lo, b_hi)
 
     def _by_step(self, rows: Any) -> Any:

@@ -61,6 +61,12 @@ def test_floats_and_intervals_give_one_score():
     np.testing.assert_allclose(*(Scores(claim, Aim(deep=deep), cases, 0).best for deep in (False, True)), atol=1e-9)
 
 
+@pytest.mark.parametrize("power", [0, 20, 60, 200])
+def test_intervals_see_the_sign_of_a_side_of_any_size(power):
+    tiny, cases = L / sympy.Integer(10) ** power, some(STRUCTURE, 20)
+    assert (Scores(Claim("c", given=tiny > 0, then=tiny <= 0), Aim(deep=True), cases, 0).best > 0.4).all()
+
+
 def test_a_step_too_small_to_subtract_is_no_violation():
     cases = some(STRUCTURE, 200)
     numbers = cases.numbers
