@@ -62,6 +62,14 @@ def test_a_stepsize_or_a_recorded_formula_gets_it(options):
     assert checked(PLAIN, **options).data["gamma"] == pytest.approx(0.2, rel=0.01)
 
 
+def test_a_violation_that_the_best_margin_might_remove_says_so(monkeypatch):
+    claims = [verify.Claim("wide", then=gamma >= 0.3), verify.Claim("other", given=SEPARABLE, then=F <= L)]
+    found = [(result.verdict, "1% below the best" in result.detail) for result in checked(claims)]
+    assert found == [("refuted", True), ("refuted", False)]
+    monkeypatch.undo()
+    assert "1% below the best" not in checked(claims)["wide"].detail
+
+
 def test_no_verdict_on_the_paper_changes():
     claims = [claim for claim in CLAIMS.values() if claim.kind is not Kind.REAL and not may_read_the_margin(claim)]
     without, beside = checked(claims), checked([*claims, CLAIMS["lem-C.4"]])

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bounds.claim import Claim
+from bounds.descent.vocabulary import align, gamma, pull
+from simulations.data.margin import is_dear
 from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling
@@ -23,6 +25,7 @@ _WITHIN_ROUNDING = (
     " That is within rounding, and is certified from a rounded iterate: the claim is false, but the exact run from w₀ "
     "may meet it there."
 )
+_ROUGH_MARGIN = " On data this large, the margin γ along w* may be 1% below the best, with which the claim may hold."
 
 
 class Finding(NamedTuple):
@@ -201,7 +204,7 @@ class Pursuit:
                 certified = run_violation(self.claim, restart, steps, decision, self.scenario)
                 self._restarted_for = step if steps < step else None
                 caveat = _WITHIN_ROUNDING if steps < step and not is_seen else ""
-                self.refutation = Finding(replace(certified, step=step), f"{seen}.{caveat}")
+                self.refutation = Finding(replace(certified, step=step), f"{seen}.{caveat}{self._on_the_margin}")
 
     def find_flaws(self) -> None:
         """Note the steps left open at which the claim may have no value, or a strict inequality may fail."""
@@ -236,13 +239,19 @@ class Pursuit:
         self._flaws.setdefault(point.step, Finding(self._violation(point), detail))
 
     def _suspect(self, point: DoubtfulStep, sequel: str) -> None:
-        self._suspicion = Finding(self._violation(point), self._seen(point) + sequel)
+        self._suspicion = Finding(self._violation(point), self._seen(point) + sequel + self._on_the_margin)
 
     def _seen(self, point: DoubtfulStep) -> str:
         return f"Floats show a violation at step {point.step:,} of {self.scenario} ({point.lhs} against {point.rhs})"
 
     def _violation(self, point: DoubtfulStep) -> Violation:
         return Violation(self.scenario, point.step, point.lhs, point.rhs)
+
+    @property
+    def _on_the_margin(self) -> str:
+        """The caveat on a violation that a better γ or w* might remove."""
+        is_rough = isinstance(self.setting, ProblemSetting) and is_dear(self.setting.problem.data)
+        return _ROUGH_MARGIN if is_rough and {gamma, align, pull}.intersection(self.claim.parts) else ""
 
     @property
     def _kept(self) -> list[DoubtfulStep]:
