@@ -103,9 +103,8 @@ class Campaign:
                             running.start(_Task(place, key, argument, together(argument) if together else ()))
                 else:
                     for done, reply in running.collect():
-                        for key, part in done.results(reply).items():
-                            if store.load(stage, key) is None:
-                                store.save(stage, key, done.place, part, monotonic() - started)
+                        new = {key: part for key, part in done.results(reply).items() if not store.load(stage, key)}
+                        store.save(stage, new, done.place, monotonic() - started)
                 while unread and (saved := store.load(stage, unread[0])):
                     yield Finished(unread.popleft(), json.loads(saved.json), saved.seconds)
             if math.isfinite(seconds):

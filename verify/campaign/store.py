@@ -103,11 +103,13 @@ class Store:
         """How long the stage had run when it was last saved."""
         return float(self._row("SELECT total(seconds) FROM stages WHERE stage = ?", stage)[0])
 
-    def save(self, stage: str, key: str, place: int, reply: Reply, clock: float) -> None:
-        """Save a task's reply together with `clock`, the time that its stage has run."""
+    def save(self, stage: str, replies: Mapping[str, Reply], place: int, clock: float) -> None:
+        """Save the replies to some tasks, by their keys, together with `clock`, the time that their stage has run."""
         with self._explained():
-            self.database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", (stage, key, place, *reply))
-            self.database.execute("REPLACE INTO digests VALUES (?, ?, ?)", (stage, key, _digest(reply.json.encode())))
+            for key, reply in replies.items():
+                self.database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", (stage, key, place, *reply))
+                digest = _digest(reply.json.encode())
+                self.database.execute("REPLACE INTO digests VALUES (?, ?, ?)", (stage, key, digest))
         self.save_clock(stage, clock)
 
     def save_clock(self, stage: str, clock: float) -> None:

@@ -34,7 +34,11 @@ def commands(claims_file):
     """Each refutes mine/false, and so ends with status 1."""
     claims = ["--claims", str(claims_file), "--only", "mine/lambda", "mine/false"]
     grid = ["--data", "two-point", "--eta", "1,30", "--width", "2,4", "--seed", "0-1", "--steps", "20"]
-    return {"sweep": ["sweep", *grid, *claims], "falsify": ["falsify", "--trials", "5", "--seed", "7", *claims]}
+    return {
+        "sweep": ["sweep", *grid, *claims],
+        "sweep of eight groups": ["sweep", *grid[:4], "--width", "2-9", "--steps", "20", *claims],
+        "falsify": ["falsify", "--trials", "5", "--seed", "7", *claims],
+    }
 
 
 @pytest.fixture(scope="session")

@@ -82,7 +82,7 @@ def test_time_already_spent_counts_after_a_resume(tmp_path, calls):
 
 def test_gaps_below_saved_work_are_filled_though_no_time_is_left(tmp_path, calls):
     with Campaign(IDENTITY, tmp_path, workers=1) as work:
-        work._store.save("", "2", 2, Reply('"saved"', 1.0), clock=100)
+        work._store.save("", {"2": Reply('"saved"', 1.0)}, 2, clock=100)
     assert values(tmp_path, calls, itertools.count(), seconds=5) == [0, 1, "saved"]
 
 

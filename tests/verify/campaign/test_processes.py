@@ -90,7 +90,7 @@ def has_saved_a_task(folder):
     return False
 
 
-@pytest.mark.parametrize(("how", "name"), [("Ctrl-C", "sweep"), ("kill -9", "falsify")])
+@pytest.mark.parametrize(("how", "name"), [("Ctrl-C", "sweep of eight groups"), ("kill -9", "falsify")])
 def test_a_stopped_command_resumes(
     how, name, commands, undisturbed, start, until, saved, files, tmp_path, monkeypatch, capsys
 ):
@@ -115,5 +115,6 @@ def test_a_stopped_command_resumes(
     expected, before, performed, perform = undisturbed(name), saved(folder), [], worker.perform
     monkeypatch.setattr(worker, "perform", lambda *task: performed.append(task) or perform(*task))
     assert execute(again) == 1
-    assert before and set(before) < set(saved(folder)) and len(before) + len(performed) == len(saved(folder))
+    anew = len(performed) * (1 if name == "falsify" else 2)  # Each group has a run for each of two stepsizes.
+    assert before and set(before) < set(saved(folder)) and len(before) + anew == len(saved(folder))
     assert files(folder) == expected
