@@ -59,9 +59,13 @@ class Bench:
         """Run a command with the code of a checkout. Each has a new folder, or a sweep would only resume."""
         out = Path(tempfile.mkdtemp(dir=self.folder))
         words = [sys.executable, "-m", "verify", *command.split(), *map(str, more), "--out", out]
-        environment = os.environ | {"PYTHONPATH": str(checkout)} | ({"GDVERIFY_CACHE": str(cache)} if cache else {})
+        environment = os.environ | ({"GDVERIFY_CACHE": str(cache)} if cache else {})
         meter = subprocess.run(
-            [sys.executable, HERE / "benchmarks/meter.py", *words], env=environment, capture_output=True, text=True
+            [sys.executable, HERE / "benchmarks/meter.py", *words],
+            cwd=checkout,
+            env=environment,
+            capture_output=True,
+            text=True,
         )
         if not (out / "claims.csv").exists():
             raise click.ClickException(f"gdverify {command} ended with status {meter.returncode}.\n{meter.stderr}")

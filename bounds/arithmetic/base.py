@@ -46,7 +46,8 @@ class Truth:
 
     def at_each(self, steps: int) -> "Truth":
         """One answer for each step, from answers by step and sample: the worst sample counts."""
-        return Truth(np.broadcast_to(self.yes.all(axis=-1), steps), np.broadcast_to(self.no.any(axis=-1), steps))
+        yes, no = self.yes.all(axis=-1), self.no.any(axis=-1)
+        return Truth(*(mask if mask.shape == (steps,) else np.broadcast_to(mask, steps) for mask in (yes, no)))
 
 
 class Arithmetic(ABC):

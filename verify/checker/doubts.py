@@ -68,6 +68,8 @@ class Doubts:
 
     def add(self, assessment: Assessment, weights: Weights, among: Mask | bool) -> None:
         """Count the doubtful ones `among` some single steps, and keep those that are wanted."""
+        if (assessment.met.no | (assessment.met.yes & assessment.holds.yes)).all():
+            return
         kinds = self._kinds(assessment)
         rows = np.flatnonzero((kinds >= 0) & among)
         if not len(rows):

@@ -73,8 +73,8 @@ class ProblemSetting(Setting):
         lists all that will be judged or recorded, a margin that is dear is sought only if that may need it.
         """
         stated, unproved = _constants(problem.network.activation, constants)
-        is_wanted = uses is None or any(map(may_read_the_margin, (problem.stepsize, *uses)))
-        skips = not (isinstance(margin, Margin) or is_wanted) and is_dear(problem.data)
+        may_skip = uses is not None and not isinstance(margin, Margin) and is_dear(problem.data)
+        skips = may_skip and not any(map(may_read_the_margin, (problem.stepsize, *(uses or ()))))
         found = None if skips else _max_margin(problem.data) if margin == "solve" else margin
         radius = _norm_bound(problem.data)
         if (posed := problem.dynamics.rate) is not None:

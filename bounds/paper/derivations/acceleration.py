@@ -54,7 +54,7 @@ def half_the_budget() -> Step:
     return have(tau <= t / 2, tau_by_maximum, largest)
 
 
-@derives("cor-4.2/risk")
+@derives("cor-4.2/risk", uses=["thm-4.1/risk", "thm-4.1/transition"])
 def accelerated_risk() -> Step:
     # So S5 has been met, and at least half of the steps have come after it.
     in_time = have(waited <= t / 2, cite("thm-4.1/transition"), half_the_budget)
@@ -63,7 +63,7 @@ def accelerated_risk() -> Step:
     return cases(reached(S5), met, absurd)
 
 
-@derives("app-D/rescaling")
+@derives("app-D/rescaling", uses=["cor-4.2/risk"])
 def rescaled_risk() -> Step:
     # The scale b cancels from each constant, which leaves Corollary 4.2 for the unscaled network.
     premises = next(claim for claim in CLAIMS if claim.id == "app-D/rescaling").premises
@@ -79,7 +79,7 @@ def at_zero(quantity: Expr) -> Expr:
     return at_weights(quantity, origin)
 
 
-@derives("thm-4.3/stepsize")
+@derives("thm-4.3/stepsize", uses=["lem-G.7/repaired"])
 def monotone_stepsize() -> Step:
     pair, label, geometry = holds(TWO_POINTS)[0], holds(TWO_POINTS)[1], holds(TWO_POINTS)[2:]
     slope = holds(LEAKY).at(z=0)[0]
@@ -115,7 +115,7 @@ def monotone_stepsize() -> Step:
     return conclude(short, away, slope, push, c3, loss).using(pair, Eq(r, 0), DESCENDS)
 
 
-@derives("thm-4.3/risk")
+@derives("thm-4.3/risk", uses=["lem-G.6", "lem-A.3/gradient"])
 def monotone_risk() -> Step:
     # A step raises a margin by at most ηL, so it lowers a loss by at most the factor exp(−ηL).
     gradient = lipschitz_network(cite("lem-A.3/gradient"))

@@ -40,7 +40,7 @@ def gradient_bound() -> Step:
     return have(grad_norm <= rho * G, each.mean(), gradient_along(grad_L))
 
 
-@derives("lem-A.3/gradient")
+@derives("lem-A.3/gradient", uses=["lem-C.1/order"])
 def gradient_and_risk() -> Step:
     return conclude(gradient_bound, cite("lem-C.1/order")[0])
 
@@ -51,7 +51,7 @@ def weighted_error() -> Step:
     return have(abs(error) <= loss_i * beta * stepsize**2 * grad_norm**2 / 2, cite("fact-A.1"), ordered[0])
 
 
-@derives("lem-A.3/lower")
+@derives("lem-A.3/lower", uses=["lem-A.2/lower", "fact-A.1"])
 def largest_drop() -> Step:
     convex = have(loss(x) - loss(z) <= sigmoid(-x) * (z - x), cite("lem-A.2/lower"), loss)
     each = have(
@@ -81,12 +81,12 @@ def drop() -> Step:
     return have(gain <= -change(L), each.mean(), gradient_along(grad_L))
 
 
-@derives("lem-A.3/upper")
+@derives("lem-A.3/upper", uses=["lem-A.3/gradient", "fact-A.1"])
 def least_drop() -> Step:
     return conclude(drop.using(SMALL_STEP))
 
 
-@derives("lem-A.3/descent")
+@derives("lem-A.3/descent", uses=["lem-A.3/gradient", "fact-A.1"])
 def descent_below_s4() -> Step:
     # At ρ = 0 the premise of lem-A.3/upper has no value, though S4 may hold. That of `drop` has one.
     return conclude(drop.using(S4), S4)
@@ -120,12 +120,12 @@ def radial_part() -> Step:
     return have(v <= grad_norm * r, gradient_along(w), cauchy(grad_L, w))
 
 
-@derives("lem-A.8/lower")
+@derives("lem-A.8/lower", uses=["lem-A.7"])
 def norm_rises() -> Step:
     return conclude(norm_step, cite("lem-A.7"), D > 0)
 
 
-@derives("lem-A.8/upper")
+@derives("lem-A.8/upper", uses=["lem-A.3/gradient", "lem-A.7"])
 def norm_rises_slowly() -> Step:
     second_order = have(stepsize * grad_norm**2 <= L, cite("lem-A.3/gradient"), SMALL_STEP)
     return conclude(norm_step, second_order, cite("lem-A.7"), D > 0)

@@ -84,7 +84,7 @@ def split() -> Step:
     return induct(summed, one_step, base=[have(0 < zeta, zeta >= exp(-kappa))])
 
 
-@derives("thm-B.3")
+@derives("thm-B.3", uses=["lem-B.1", "lem-B.2"])
 def split_bound() -> Step:
     return conclude(split.at(zeta=Z), STARTED, hide=[U])
 
@@ -101,7 +101,7 @@ def mean_risk() -> Step:
     return have(mean_L <= 1 / zeta + U_zeta**2 / (eta * t) + r_0**2 / (m * eta * t), summed, STARTED)
 
 
-@derives("thm-3.2")
+@derives("thm-3.2", uses=["lem-B.1", "lem-B.2"])
 def mean_risk_falls() -> Step:
     # Theorem B.3 has a floor on Z and this one has none, so early on ζ is the floor itself.
     floor = exp(-kappa)

@@ -26,7 +26,7 @@ from bounds.symbols.symbolic import after
 # What stays true
 
 
-@derives("thm-2.2/descent")
+@derives("thm-2.2/descent", uses=["lem-A.3/descent"])
 def risk_never_rises() -> Step:
     one_step = cite("lem-A.3/descent")
     return one_step.using(induct(S4, one_step, base=[S4], since=S4))
@@ -40,12 +40,15 @@ def s5_stays() -> Step:
 still_deep = deep.using(s5_stays)
 
 
-@derives("thm-2.2/norm")
+@derives("thm-2.2/norm", uses=["lem-A.8/lower", "lem-A.3/descent", "lem-A.7", "lem-A.3/gradient"])
 def norm_never_falls() -> Step:
     return conclude(cite("lem-A.8/lower").using(still_deep))
 
 
-@derives("thm-2.2/margin")
+@derives(
+    "thm-2.2/margin",
+    uses=["lem-A.8/upper", "lem-A.7", "lem-A.3/gradient", "lem-A.8/lower", "fact-A.1", "lem-A.3/descent"],
+)
 def margin_never_falls() -> Step:
     growth = change(log(r))
     grows = have(0 <= growth, norm_grows)
@@ -53,7 +56,9 @@ def margin_never_falls() -> Step:
     return paid.using(s5_stays)
 
 
-@derives("thm-2.2/approximation")
+@derives(
+    "thm-2.2/approximation", uses=["lem-A.10/order", "lem-A.3/descent", "lem-A.7", "lem-A.3/gradient", "lem-A.10/ratio"]
+)
 def margin_is_approximated() -> Step:
     order, ratio = cite("lem-A.10/order").using(still_deep), cite("lem-A.10/ratio").using(still_deep)
     return conclude(order, ratio, hide=[log(1 / L)])
@@ -70,7 +75,18 @@ def linear_margin() -> Step:
     return have(q <= rho * r + kappa, each, least(q_i))
 
 
-@derives("lem-A.12")
+@derives(
+    "lem-A.12",
+    uses=[
+        "lem-A.10/order",
+        "lem-A.3/descent",
+        "lem-A.7",
+        "lem-A.3/gradient",
+        "lem-A.9/lower",
+        "lem-A.8/lower",
+        "lem-A.9/upper",
+    ],
+)
 def margins_are_bounded() -> Step:
     correct = [all_correct.using(still_deep), norm_since_s]
     ceiling = have(margin_a <= B0, cite("lem-A.9/upper").using(correct), linear_margin, norm_since_s, B0)
@@ -111,23 +127,56 @@ def reciprocal_floor() -> Step:
     return induct(SLOWEST <= 1 / L, one_step, base=[have(0 < margin_c, norm_grows[0], deep, margin_c)], since=S5)
 
 
-@derives("lem-A.14/lower")
+@derives("lem-A.14/lower", uses=["lem-A.3/lower", "lem-A.3/gradient", "lem-A.3/descent", "lem-A.7"])
 def risk_floor() -> Step:
     return conclude(reciprocal_ceiling, hide=[FASTEST])
 
 
-@derives("lem-A.14/upper")
+@derives(
+    "lem-A.14/upper",
+    uses=[
+        "thm-2.2/margin",
+        "lem-A.7",
+        "lem-A.3/gradient",
+        "lem-A.8/lower",
+        "lem-A.3/descent",
+        "lem-A.10/order",
+        "fact-A.1",
+    ],
+)
 def risk_ceiling() -> Step:
     return conclude(reciprocal_floor, margin_since_s[0], k >= 1)
 
 
-@derives("lem-A.15/upper")
+@derives(
+    "lem-A.15/upper",
+    uses=[
+        "lem-A.3/lower",
+        "lem-A.3/gradient",
+        "lem-A.3/descent",
+        "lem-A.7",
+        "thm-2.2/margin",
+        "lem-A.8/lower",
+        "lem-A.10/order",
+    ],
+)
 def norm_ceiling() -> Step:
     depth = have(D <= log(FASTEST), reciprocal_ceiling, D, hide=[FASTEST])
     return conclude(depth, depth_and_norm, margin_since_s[0], hide=[log(FASTEST)])
 
 
-@derives("lem-A.15/lower")
+@derives(
+    "lem-A.15/lower",
+    uses=[
+        "thm-2.2/margin",
+        "lem-A.7",
+        "lem-A.3/gradient",
+        "lem-A.8/lower",
+        "lem-A.3/descent",
+        "lem-A.10/order",
+        "fact-A.1",
+    ],
+)
 def norm_floor() -> Step:
     floor = margin_floor.using(all_correct.using(still_deep))
     started = have(0 < SLOWEST, margin_since_s[0], k >= 1)
@@ -135,11 +184,11 @@ def norm_floor() -> Step:
     return conclude(by_margin, linear_margin, norm_since_s, B0, hide=[log(SLOWEST / n)])
 
 
-@derives("thm-2.2/risk-rate")
+@derives("thm-2.2/risk-rate", uses=["lem-A.14/lower", "lem-A.14/upper"])
 def risk_rate() -> Step:
     return conclude(cite("lem-A.14/lower"), cite("lem-A.14/upper"))
 
 
-@derives("thm-2.2/norm-rate")
+@derives("thm-2.2/norm-rate", uses=["lem-A.15/lower", "lem-A.15/upper"])
 def norm_rate() -> Step:
     return conclude(cite("lem-A.15/lower"), cite("lem-A.15/upper"))
