@@ -61,7 +61,7 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> NoReturn:
     """The entry point: run the process's command line, and exit with its status."""
-    gc.set_threshold(50_000)  # Importing sympy makes many objects and no garbage: this saves a fifth of the start-up.
+    gc.set_threshold(50_000, 30)  # Importing sympy makes many objects and no garbage. This saves a fifth of the start.
     status = execute()
     gc.freeze()  # Python would search them for garbage again as it ends.
     sys.exit(status)

@@ -1,6 +1,7 @@
 """The page of a report, and the fragments that a notebook shows.
 
 page        renders the Jinja templates in templates/, and gives them the modules that they call
+compiled    keeps those templates compiled between commands
 index       where each claim and each auxiliary lemma is on the page
 statement   a claim, typeset
 folding     what of a long proof is folded

@@ -62,9 +62,11 @@ def _environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     from verify.report.html import mathml, statement
+    from verify.report.html.compiled import CompiledTemplates
 
     environment = Environment(
         loader=PackageLoader("verify.report.html"),
+        bytecode_cache=CompiledTemplates(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
