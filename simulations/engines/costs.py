@@ -37,6 +37,7 @@ class Cost(NamedTuple):
     lanes: int = 1  # Neurons are filled up to a multiple of this.
 
 
+BLAS_FROM = 2 * 10**7  # Products of so many multiplications are left to BLAS, which has threads of its own.
 NUMPY, NUMBA = Stepper("numpy"), Stepper("numba")
 # Fitted to an H200's times for five shapes, which docs/performance.md gives. There a compilation took 4 to 16 s.
 _GPU = Cost(start=0.0, step=1.1e-4, activation=1.1e-10, multiplication=4e-14, weight=0.0, datum=3e-12)

@@ -11,6 +11,7 @@ from bounds.claim import Claim
 from bounds.formula import unparse
 from simulations.engines import descend, plan
 from simulations.engines.chunk import Chunk
+from simulations.engines.costs import BLAS_FROM
 from verify.checker.iterate_record import records_of
 from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
@@ -43,8 +44,10 @@ class EngineChecker(ProblemChecker):
         tracker: Tracker | None = None,
     ) -> tuple[list[Result], RunSummary]:
         """Make the run and judge it. `stop` is asked after each chunk, and if it says so the summary is partial."""
-        done = 0
-        for (chunk,) in descend_checked([self], engine=engine, device=device, overlap=True):
+        done, problem = 0, self.setting.problem
+        # Large products take every core, and those of two threads only wait for each other.
+        overlap = device == "cuda" or problem.data.n * problem.start.size < BLAS_FROM
+        for (chunk,) in descend_checked([self], engine=engine, device=device, overlap=overlap):
             if tracker:
                 tracker.feed(chunk)
             done = chunk.first + len(chunk) - 1

@@ -16,8 +16,8 @@ from simulations.engines.compiled.cache import compiled
 from simulations.engines.compiled.lanes import LANES
 from simulations.engines.compiled.products import PANEL, pack, rounded_up
 from simulations.engines.compiled.routine import routine
+from simulations.engines.costs import BLAS_FROM
 
-BLAS_FROM = 2 * 10**7  # multiplications in one product of a block
 MOST_SIDE_BY_SIDE = 2**24  # inputs of the activation in a block of several runs, which bounds its scratch
 NOT_PACKED = (np.empty((0, 0, 0)), np.empty((0, 0), np.int64))
 NO_ITERATES = np.empty((0, 0, 0, 0))
