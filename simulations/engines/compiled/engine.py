@@ -1,8 +1,9 @@
 """Lays a batch out in blocks for the time loop, and shares the blocks among threads."""
 
 import math
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numba
@@ -19,6 +20,8 @@ from simulations.engines.compiled.routine import routine
 from simulations.engines.costs import BLAS_FROM
 
 MOST_SIDE_BY_SIDE = 2**24  # inputs of the activation in a block of several runs, which bounds its scratch
+# With so many features for each neuron, BLAS is quicker the other way round, by more than it costs to turn the result.
+LONG_ROWS = 8
 NOT_PACKED = (np.empty((0, 0, 0)), np.empty((0, 0), np.int64))
 NO_ITERATES = np.empty((0, 0, 0, 0))
 
@@ -27,7 +30,7 @@ NO_ITERATES = np.empty((0, 0, 0, 0))
 def _advance() -> Any:
     x, *arrays = (types.Array(types.float64, ndim, "C") for ndim in (2, 1, 1, 1, 1, 2, 2, 2, 2, 1, 1, 2, 3, 4))
     packed = types.Tuple([types.Array(types.float64, 3, "C"), types.Array(types.int64, 2, "C")])
-    return compiled(kernel.advance, (types.int64, x, packed, packed, *arrays, types.int64, types.boolean))
+    return compiled(kernel.advance, (types.int64, x, packed, packed, *arrays, types.boolean, *[types.int64] * 3))
 
 
 class CompiledEngine(Engine):
@@ -52,11 +55,17 @@ class CompiledEngine(Engine):
         def work() -> None:
             scratch = self._scratch()
             while (block := _take(waiting)) is not None:
-                self.kernel(
+                advance = partial(
+                    self.kernel,
                     *(self.activation, self.batch.x, *self.packed, self.batch.labels, self.batch.direction),
                     *(block.signs, block.rates, block.w, *scratch, rows[block.runs]),
-                    *(NO_ITERATES if iterates is None else iterates[block.runs], begin, self.alone),
+                    *(NO_ITERATES if iterates is None else iterates[block.runs], self.alone),
                 )
+                if self.blas:
+                    for step in range(begin, rows.shape[2]):
+                        _step_by_blas(partial(advance, step, step + 1), self.batch.x, block.w, *scratch[:3])
+                else:
+                    advance(begin, rows.shape[2], kernel.WHOLE)
                 normalise(rows[block.runs, :, begin:], len(self.batch.labels))
 
         with ThreadPoolExecutor(self.threads) as pool:
@@ -95,6 +104,24 @@ class _Block:
         else:
             self.w = _aligned(start[run_in_lane].T.reshape(d, m * LANES))
             self.signs = _aligned(signs[run_in_lane].T.ravel())
+
+
+@np.errstate(all="ignore")
+def _step_by_blas(
+    stage: Callable[[int], None], x: Floats, w: Floats, descent: Floats, values: Floats, slopes: Floats
+) -> None:
+    """One step, with its products by numpy.
+
+    Compiled code would call scipy's BLAS instead, which can be a fifth slower and has a second set of threads.
+    """
+    (n, d), columns = x.shape, w.shape[1]
+    if d >= LONG_ROWS * columns:
+        values[...] = np.dot(w.T, x.T, slopes.reshape(columns, n)).T
+    else:
+        np.dot(x, w, values)
+    stage(kernel.WEIGH)
+    descent[...] = np.dot(slopes.T, x).T  # On some processors this is nearly twice as quick as its transpose.
+    stage(kernel.UPDATE)
 
 
 def _take(blocks: list[_Block]) -> _Block | None:

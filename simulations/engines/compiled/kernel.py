@@ -31,8 +31,8 @@ from simulations.engines.compiled.products import multiply
 from simulations.engines.compiled.vector import Vector, across, maximum, where
 
 COLUMNS = len(Column)
-# With so many features for each neuron, BLAS is quicker the other way round, by more than it costs to turn the result.
-LONG_ROWS = 8
+# Whole steps, or what follows the first or the second product of one step, for a caller that takes those itself.
+WHOLE, WEIGH, UPDATE = range(3)
 
 
 def _sample_terms(margin: Vector, least: Vector) -> tuple[Vector, Vector, Vector]:
@@ -52,7 +52,7 @@ nan_with = inlined(lambda a, witness: where(witness.equals(witness), a, witness)
 def advance(
     activation: int,
     x: Floats,  # (n, d)
-    forward: tuple[Floats, Steps],  # x packed, or empty to use BLAS
+    forward: tuple[Floats, Steps],  # x packed, or empty unless the stage is WHOLE
     backward: tuple[Floats, Steps],  # the same for its transpose
     labels: Floats,  # (n,): y_i b/m
     direction: Floats,  # (d,)
@@ -67,66 +67,60 @@ def advance(
     sums: Floats,  # scratch: (COLUMNS, LANES)
     rows: Floats,  # (runs, COLUMNS, steps)
     iterates: Floats,  # (runs, steps, m, d), or empty
-    begin: int,
     alone: bool,
+    begin: int,
+    end: int,
+    stage: int,
 ) -> None:
-    """Take and record the steps of one block, as `Engine.advance` does. The caller applies `normalise`."""
+    """Take and record steps `begin` to `end` − 1 of one block. The caller applies `normalise`."""
     (n, d), columns = x.shape, w.shape[1]
     (runs, _, steps), m = rows.shape, iterates.shape[2]
     (x_panels, x_ranges), (xt_panels, xt_ranges) = forward, backward
-    blas = len(x_panels) == 0
-    turned = np.empty((columns, d if blas else 0))
     zero, spacing = spread(0.0), 1 if alone else LANES
-    for step in range(begin, steps):
-        for run in range(len(iterates)):
-            j = k = 0
-            for at in range((run * steps + step) * m * d, (run * steps + step + 1) * m * d):
-                poke(iterates, at, peek(w, k * columns + j * spacing + run))
-                j, k = (j, k + 1) if k + 1 < d else (j + 1, 0)
+    for step in range(begin, end):
+        if stage != UPDATE:
+            for run in range(len(iterates)):
+                j = k = 0
+                for at in range((run * steps + step) * m * d, (run * steps + step + 1) * m * d):
+                    poke(iterates, at, peek(w, k * columns + j * spacing + run))
+                    j, k = (j, k + 1) if k + 1 < d else (j + 1, 0)
 
-        if blas and d >= LONG_ROWS * columns:
-            inputs = slopes.reshape(columns, n)
-            np.dot(w.T, x.T, inputs)
+            if stage == WHOLE:
+                multiply(x_panels, x_ranges, w, values)
+            activate(activation, values, slopes)
+
+            least: Any = spread(np.inf)
             for i in range(n):
-                for column in range(columns):
-                    values[i, column] = inputs[column, i]
-        elif blas:
-            np.dot(x, w, values)
-        else:
-            multiply(x_panels, x_ranges, w, values)
-        activate(activation, values, slopes)
+                output = zero
+                for v in range(0, columns, LANES):
+                    output = fma(load(signs, v), load(values, i * columns + v), output)
+                if alone:
+                    margin = sum_across(output) * labels[i]
+                    samples[i] = first(margin)
+                else:
+                    margin = output * labels[i]
+                    store(samples, i * LANES, margin)
+                least = minimum(margin, least)
 
-        least: Any = spread(np.inf)
-        for i in range(n):
-            output = zero
-            for v in range(0, columns, LANES):
-                output = fma(load(signs, v), load(values, i * columns + v), output)
-            if alone:
-                margin = sum_across(output) * labels[i]
-                samples[i] = first(margin)
-            else:
-                margin = output * labels[i]
-                store(samples, i * LANES, margin)
-            least = minimum(margin, least)
+            risk = potential = exp_risk = zero
+            for v in range(0, len(samples), LANES):
+                loss, share, relative = sample_terms(load(samples, v), least)
+                store(shares, v, share)
+                risk, potential, exp_risk = risk + loss, potential + share, exp_risk + relative
 
-        risk = potential = exp_risk = zero
-        for v in range(0, len(samples), LANES):
-            loss, share, relative = sample_terms(load(samples, v), least)
-            store(shares, v, share)
-            risk, potential, exp_risk = risk + loss, potential + share, exp_risk + relative
+            for i in range(n):
+                share = (spread(shares[i]) if alone else load(shares, i * LANES)) * labels[i]
+                for v in range(i * columns, (i + 1) * columns, LANES):
+                    store(slopes, v, load(slopes, v) * share)
+            store_all(sums, 0, LANES, (risk, potential, exp_risk, least))
 
-        for i in range(n):
-            share = (spread(shares[i]) if alone else load(shares, i * LANES)) * labels[i]
-            for v in range(i * columns, (i + 1) * columns, LANES):
-                store(slopes, v, load(slopes, v) * share)
-        if blas:
-            np.dot(slopes.T, x, turned)  # Nearly twice as quick as its transpose.
-            for k in range(d):
-                for column in range(columns):
-                    descent[k, column] = turned[column, k]
-        else:
+        if stage == WEIGH:
+            return
+        if stage == WHOLE:
             multiply(xt_panels, xt_ranges, slopes, descent)
 
+        risk, potential, exp_risk = load(sums, 0), load(sums, LANES), load(sums, 2 * LANES)
+        least = load(sums, 3 * LANES)
         rate = load(rates, 0) * unshift(least)
         norm = radial = gradient = align = pull = zero
         for v in range(0, columns, LANES):
