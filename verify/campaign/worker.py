@@ -1,5 +1,6 @@
 """How a task reaches another process, and what is done with it there."""
 
+import gc
 import io
 import json
 import os
@@ -92,8 +93,9 @@ def entry() -> Callable[[bytes, bytes], Reply]:
 def follower(parent: int) -> Callable[[], None]:
     """An initialiser that makes a local worker leave Ctrl-C to its parent, and end when that does.
 
-    It is a closure, as `entry` is.
+    It also collects garbage as seldom as its parent does. It is a closure, as `entry` is.
     """
+    thresholds = gc.get_threshold()
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -101,6 +103,7 @@ def follower(parent: int) -> Callable[[], None]:
         os._exit(1)
 
     def follow() -> None:
+        gc.set_threshold(*thresholds)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         threading.Thread(target=watch, daemon=True).start()
 
