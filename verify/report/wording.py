@@ -194,8 +194,8 @@ def violation_kind(violation: Violation) -> str:
 
 def facts(run: RunSummary) -> dict[str, str]:
     """A run's steps and facts as text for reading, each under its symbol or its name."""
-    # A stepsize that is a formula has no one value, and stands as the `rate`.
-    known = {name: value for name, value in run.facts.items() if value is not None or name not in ("eta", "stepsize")}
+    # A stepsize that is a formula stands as the `rate`, and "γ none" would deny a margin that was only not sought.
+    known = {name: value for name, value in run.facts.items() if value is not None}
     named = {_SYMBOLS.get(name, name.replace("_", " ")): fact(value) for name, value in known.items()}
     return {"steps": number(run.steps), **named}
 

@@ -42,6 +42,13 @@ def test_a_margin_that_was_not_sought_is_not_said_to_be_missing():
     assert "separate" not in notes and "not met" not in notes
 
 
+@pytest.mark.parametrize(("claim", "is_shown"), [(PLAIN, False), (NEEDING["gamma"], True)])
+def test_the_page_shows_a_margin_only_if_one_is_known(tmp_path, claim, is_shown):
+    checked(claim).save(tmp_path)
+    page = (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert [f"<small>{name}</small>" in page for name in ("γ", "gamma")] == [is_shown, is_shown]
+
+
 def test_the_test_of_an_assumption_that_no_claim_has_is_not_misled():
     paper = verify.Paper("P", "", claims=[PLAIN], assumptions=[TESTED])
     assert not any("not separable" in note for note in checked(paper).runs[0].notes)
