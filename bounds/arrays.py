@@ -1,8 +1,11 @@
-"""Names for the kinds of numpy array that pass between the layers."""
+"""Names for the kinds of array that pass between the layers."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+Array = Any  # A numpy array or a torch tensor.
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Steps = NDArray[np.int64]

@@ -19,7 +19,7 @@ from bounds.errors import InputError, did_you_mean
 from bounds.formula.numbers import Number, exact
 from bounds.symbols.functions import Named
 from bounds.symbols.operators import FOLDS, Operator, change, total
-from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, parts
+from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts
 from bounds.symbols.symbolic import Symbolic, SymbolicOperator
 from bounds.symbols.unevaluated import without_floats
 from bounds.text import listed, require_line
@@ -361,7 +361,7 @@ def formulas(claim: Claim) -> tuple[sympy.Basic, ...]:
 
 def own_observables(claim: Claim) -> list[Observable]:
     """The observables that a user wrote in Python, which no certificate or script can hold."""
-    return [part for part in claim.parts if isinstance(part, Observable) and not part.address]
+    return list(filter(is_own_observable, claim.parts))
 
 
 def original_id(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import sympy
 
@@ -77,6 +77,11 @@ class Defined(Quantity):
 
 class Free(Defined):
     """A "for any" parameter of a claim. Runs use its definition; a search may give it any value."""
+
+
+def is_own_observable(part: object) -> TypeGuard[Observable]:
+    """Whether it is an observable that is not in the vocabulary, such as one that a user wrote in Python."""
+    return isinstance(part, Observable) and not part.address
 
 
 def published(namespace: Mapping[str, Any]) -> dict[str, Quantity]:

@@ -4,19 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
-from bounds.arrays import Floats, Steps
+from bounds.arrays import Array, Floats, Steps
 from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.errors import InputError
 from simulations.engines.chunk import Column
 from simulations.engines.costs import Shape
 from simulations.engines.program import Program, translate
 from simulations.problem import Problem
-
-Array = Any  # A numpy array or a torch tensor.
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from bounds.arrays import Array
 from bounds.descent.dynamics import PLAIN
-from simulations.engines.batch import Array, Batch, normalise
+from simulations.engines.batch import Batch, normalise
 from simulations.engines.program import Program
 from simulations.engines.scaled import TINY, loss_program, rate_program
 

@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from bounds.arrays import Floats
-
-Array = Any  # A numpy array or a torch tensor.
+from bounds.arrays import Array, Floats
 
 
 @dataclass(frozen=True)

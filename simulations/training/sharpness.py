@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simulations.training.library import NUMPY, Array, Library
+from bounds.arrays import Array
+from simulations.training.library import NUMPY, Library
 
 TOLERANCE = 1e-2  # On the residual, relative to the eigenvalue. The eigenvalue's own error is far smaller as a rule.
 LANCZOS_VECTORS = 12

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from bounds.activations import Activation, z
-from bounds.arrays import Floats
+from bounds.arrays import Array, Floats
 from bounds.slopes import left_slope, tidied
 from simulations import engines
 from simulations.data.dataset import Dataset
@@ -15,7 +15,7 @@ from simulations.engines.chunk import Chunk
 from simulations.engines.program import Program, Writer, without_cancellation
 from simulations.problem import Network, Problem
 from simulations.training.history import Run
-from simulations.training.library import NUMPY, Array, Library
+from simulations.training.library import NUMPY, Library
 from simulations.training.sharpness import top_eigenvalue
 
 

@@ -8,7 +8,7 @@ import psutil
 
 from bounds.claim import Claim
 from bounds.errors import InputError
-from bounds.symbols.quantity import Observable, parts
+from bounds.symbols.quantity import is_own_observable, parts
 from simulations.problem import Problem
 from verify.checker.needs import Use
 
@@ -21,7 +21,7 @@ def needed_bytes(problem: Problem, uses: Iterable[Use]) -> dict[str, float]:
     """About how much memory a process takes to check a problem, by what would have to shrink to save it."""
     (n, d), m = problem.data.x.shape, problem.network.width
     mentioned = (part for use in uses for part in (use.parts if isinstance(use, Claim) else parts(use)))
-    in_full = [part.name for part in mentioned if isinstance(part, Observable) and not part.address]
+    in_full = [part.name for part in mentioned if is_own_observable(part)]
     pairs = f"samples or neurons, since {in_full[0]} is given them all at once" if in_full else "samples or neurons"
     return {
         "samples or features": _PROGRAM + _DATUM * n * d + _SAMPLE * n,

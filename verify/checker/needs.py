@@ -7,10 +7,13 @@ from sympy import Basic
 from bounds.catalog import BUILT_IN_ASSUMPTIONS
 from bounds.claim import Assumption, Claim, Kind, Premise, formulas
 from bounds.descent.vocabulary import align, gamma, pull
-from bounds.symbols.quantity import Observable, parts
+from bounds.symbols.quantity import is_own_observable, parts
 
 Use: TypeAlias = Claim | Assumption | Premise | Basic
 """Something that is judged or evaluated on a run."""
+
+OF_THE_MARGIN = frozenset({gamma, align, pull})
+"""The quantities that are measured from γ or w*."""
 
 
 def may_read_the_margin(use: Use) -> bool:
@@ -24,6 +27,4 @@ def may_read_the_margin(use: Use) -> bool:
             return is_opaque or any(map(may_read_the_margin, (*use.constants, *use.requires)))
         case Premise():
             return may_read_the_margin(use.condition)
-    return any(
-        part in (gamma, align, pull) or (isinstance(part, Observable) and not part.address) for part in parts(use)
-    )
+    return any(part in OF_THE_MARGIN or is_own_observable(part) for part in parts(use))

@@ -187,15 +187,13 @@ class Grid:
     @property
     def fitting_in_memory(self) -> int:
         """How many of the widest runs this machine can check at a time."""
-        widest = self.problem(Run(self.rates[0], max(self.widths), self.seeds[0]))
-        return max(1, int(usable_bytes() / sum(needed_bytes(widest, self.uses).values())))
+        return max(1, int(usable_bytes() / sum(needed_bytes(self._widest(), self.uses).values())))
 
     @cached_property
     def needs_the_gpu(self) -> bool:
         """Whether the runs are worth taking there. Tiny ones stay on the CPU, and on all its cores."""
         count = min(len(self.rates) * len(self.seeds), self._most_on_a_gpu(max(self.widths)))
-        widest = self.problem(Run(self.rates[0], max(self.widths), self.seeds[0]))
-        return plan([widest] * count, self.steps, self.device, self.engine).stepper.device == "cuda"
+        return plan([self._widest()] * count, self.steps, self.device, self.engine).stepper.device == "cuda"
 
     def groups(self) -> Iterator[tuple[Run, ...]]:
         """The runs that descend together. They depend on the grid alone, so that no result depends on the workers."""
@@ -205,6 +203,9 @@ class Grid:
         for (width, _), runs in alike.items():
             count = math.ceil(len(runs) / (self._most_on_a_gpu if self.needs_the_gpu else self._most_on_a_core)(width))
             yield from (tuple(runs[len(runs) * i // count : len(runs) * (i + 1) // count]) for i in range(count))
+
+    def _widest(self) -> Problem:
+        return self.problem(Run(self.rates[0], max(self.widths), self.seeds[0]))
 
     def _most_on_a_gpu(self, width: int) -> int:
         return max(1, min(_MOST_ON_A_GPU, _ENTRIES_ON_A_GPU // (width * max(self.data.n, self.data.d))))

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bounds.claim import Claim
-from bounds.descent.vocabulary import align, gamma, pull
 from simulations.data.margin import is_dear
 from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.exact.escalation import CHAOS_BUDGET, Escalation
 from verify.checker.exact.shrinking import is_unwieldy, shrunk
+from verify.checker.needs import OF_THE_MARGIN
 from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import Violation
 
@@ -251,7 +251,7 @@ class Pursuit:
     def _on_the_margin(self) -> str:
         """The caveat on a violation that a better γ or w* might remove."""
         is_rough = isinstance(self.setting, ProblemSetting) and is_dear(self.setting.problem.data)
-        return _ROUGH_MARGIN if is_rough and {gamma, align, pull}.intersection(self.claim.parts) else ""
+        return _ROUGH_MARGIN if is_rough and OF_THE_MARGIN.intersection(self.claim.parts) else ""
 
     @property
     def _kept(self) -> list[DoubtfulStep]:
