@@ -17,7 +17,7 @@ from bounds.descent.facts import Facts
 from bounds.descent.vocabulary import QUANTITIES, TIME
 from bounds.errors import InputError, did_you_mean
 from bounds.formula.numbers import Number, exact
-from bounds.symbols.functions import Named
+from bounds.symbols.functions import PROVER_ONLY, Named
 from bounds.symbols.operators import FOLDS, Operator, change, total
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts
 from bounds.symbols.symbolic import Symbolic, SymbolicOperator
@@ -312,7 +312,8 @@ class Claim:
         for part in self.parts:
             if type(part) is sympy.Symbol and not set(part.assumptions0.items()) <= _REAL:
                 raise InputError(f"declare {part} as real and no more, and put what is known of it in `given`.")
-            check_measurable(part)
+            if not isinstance(part, PROVER_ONLY) or self.kind is not Kind.REAL:
+                check_measurable(part)
             is_plain = isinstance(part, sympy.Symbol) and not isinstance(part, Quantity)
             if is_plain and self.kind is not Kind.REAL and part != self.unknown:
                 raise InputError(
@@ -330,6 +331,8 @@ def check_measurable(part: sympy.Basic) -> None:
     """Refuse a part of a formula to which no run can give a value."""
     if isinstance(part, Symbolic | SymbolicOperator):
         raise InputError(f"no run measures {part}, so it may stand in a derivation but not in a claim.")
+    if isinstance(part, PROVER_ONLY):
+        raise InputError(f"the function {part.func} may stand in a claim in real variables, but no run measures it.")
     if isinstance(part, sympy.Function) and not (function_name(part) or isinstance(part, _OTHER_FUNCTIONS)):
         raise InputError(f"the function {part.func} is unknown. Take functions from verify.vocabulary.")
     if isinstance(part, FOLDS) and not isinstance(part, total) and not is_condition(part.args[0]):

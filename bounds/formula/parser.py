@@ -16,6 +16,8 @@ from bounds.symbols import functions, operators, unevaluated
 
 # fmt: off
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E}
+# Where one of these is not called it is a variable, as it is for released programs.
+_ALSO_VARIABLES = {"ceil" if f is sympy.ceiling else f.__name__: f for f in functions.PROVER_ONLY}
 _FUNCTIONS: dict[str, Callable[..., Basic]] = {
     "exp": building.exp, "sqrt": building.sqrt, "abs": sympy.Abs, "min": sympy.Min, "max": sympy.Max,
     **{f.__name__: f for f in (
@@ -23,6 +25,7 @@ _FUNCTIONS: dict[str, Callable[..., Basic]] = {
         functions.softplus, functions.sigmoid, functions.log1p, functions.expm1,
         functions.loss, functions.psi, functions.iota, functions.d_loss, functions.d_psi, functions.d_iota,
     )},
+    **_ALSO_VARIABLES,
 }
 _ALIASES = {"ln": "log", "arctan": "atan", "Abs": "abs", "Min": "min", "Max": "max", "√": "sqrt", "ℓ": "loss"}
 _RELATIONS = {
@@ -142,7 +145,7 @@ class _Reader:
         word = self.source.word(node)
         if (value := _look_up(word, self.values)) is not None:
             return value
-        if word in self.functions or word in _ALIASES:
+        if (word in self.functions and word not in _ALSO_VARIABLES) or word in _ALIASES:
             raise self.source.error(f"{word} is a function: write {word}(...).", node)
         if self.makes_variables:
             return sympy.Symbol(unicodedata.normalize("NFKC", word), real=True)

@@ -17,7 +17,7 @@ class _Binds(IntEnum):
     OR, AND, NOT, RELATION, SUM, PRODUCT, POWER, ATOM = range(8)
 
 
-_NAMES = {sympy.Abs: "abs", sympy.Min: "min", sympy.Max: "max"}
+_NAMES = {sympy.Abs: "abs", sympy.Min: "min", sympy.Max: "max", sympy.ceiling: "ceil"}
 
 
 def unparse(expr: Basic) -> str:

@@ -79,6 +79,26 @@ class expm1(Primitive):
         return exp(x) - 1
 
 
+class log2(Named):
+    """The logarithm to base 2."""
+
+    latex = r"\log_2"
+
+    @staticmethod
+    def body(x: Expr) -> Expr:
+        return log(x) / log(2)
+
+
+class log10(Named):
+    """The logarithm to base 10."""
+
+    latex = r"\log_{10}"
+
+    @staticmethod
+    def body(x: Expr) -> Expr:
+        return log(x) / log(10)
+
+
 class loss(Named):
     """ℓ, the logistic loss."""
 
@@ -120,6 +140,22 @@ def _derivative(function: type[Named]) -> type[Named]:
 
 
 d_loss, d_psi, d_iota = _derivative(loss), _derivative(psi), _derivative(iota)
+
+
+PROVER_ONLY = (sympy.sinh, sympy.cosh, sympy.tan, sympy.asin, sympy.acos, log2, log10, sympy.floor, sympy.ceiling)
+"""The functions that may stand in a claim in real variables, but not in one about descent."""
+
+
+def is_whole(expr: Expr) -> sympy.Eq:
+    """The condition that a number is whole."""
+    return sympy.Eq(sympy.floor(expr, evaluate=False), expr, evaluate=False)
+
+
+def said_whole(condition: sympy.Basic) -> Expr | None:
+    """The number of which the condition is `is_whole`, if it is that."""
+    if isinstance(condition, sympy.Eq) and isinstance(condition.lhs, sympy.floor):
+        return condition.rhs if condition.lhs.args[0] == condition.rhs else None
+    return None
 
 
 def in_primitives(expr: sympy.Basic) -> sympy.Basic:
