@@ -131,7 +131,7 @@ class _Bracket:
         """A high value of the constant that fails, with the case and the point that show it."""
         tops = []
         for case in self.cases:
-            free, solved = without_equations(case, self.name)
+            free, solved = next(without_equations(case, {self.name}), (case, {}))
             others = [x for x in self.read.variables if x != self.name and x not in solved]
             goal, height = settle(free), self._threshold(free)
             points = [*starts, *(samples(goal)[:100] if goal else [])]

@@ -15,6 +15,7 @@ from verify.prover.kernel.checking import Checked
 from verify.prover.kernel.goals import LOWER, UPPER, Fact, Goal
 from verify.prover.kernel.rules.base import named_function
 from verify.prover.kernel.terms import ONE, ZERO, Term, variable
+from verify.prover.kernel.whole import WholeNumbers
 from verify.prover.typesetting import Typesetter
 from verify.results.argument import Argument, Formula, Line, Reference, Words
 
@@ -29,12 +30,14 @@ class _Part(NamedTuple):
     is_open: bool
 
 
-def argument(claim: Claim, steps: Sequence[Checked], cases: int) -> Argument:
+def argument(claim: Claim, steps: Sequence[Checked], cases: int, whole: WholeNumbers) -> Argument:
     """Every step of a proof, in order. `cases` counts the ways in which the claim could have failed."""
     if not steps:
         return Argument((Line(1, _CLAIM, ("by exact algebra and the signs of the parts",)),))
-    telling = _Telling(Typesetter(claim.parts), steps)
-    return Argument(tuple(telling.chain()) if cases == 1 else (telling.cases(cases),))
+    write = Typesetter(claim.parts)
+    telling = _Telling(write, steps)
+    notation = tuple(write(variable(k), "=", write.rounded(rounding)) for rounding, k in whole.roundings.items())
+    return Argument(tuple(telling.chain()) if cases == 1 else (telling.cases(cases),), notation)
 
 
 class _Telling:
@@ -90,6 +93,12 @@ def _parts(write: Typesetter, goal: Goal, rule: rules.Rule) -> list[_Part]:
             return []
         case rules.Cases(term):
             names = [("the case ", _relation(write, fact)) for fact in (Fact(term, True), Fact(-term, False))]
+        case rules.Whole(term):
+            names = [("the case ", _relation(write, Fact(case, False))) for case in (-term, term - 1)]
+        case rules.Solve(_, x):
+            lead, _, solutions = rule.solved(goal)
+            names = [("the case ", write(lead, "=", ZERO))] * bool(lead.variables)
+            names += [("the case ", write(variable(x), "=", value)) for value, _ in solutions]
         case rules.Monotone(_, 0, _):
             names = [("the upper end",), ("the second derivative",)]
         case rules.Monotone():
@@ -119,6 +128,17 @@ def _action(write: Typesetter, goal: Goal, rule: rules.Rule) -> Words:
     match rule:
         case rules.Cases(term):
             return ("take cases on the sign of ", write(min(term, -term, key=lambda t: len(t.text))))
+        case rules.Whole(term):
+            low = Fact(-term, False)
+            return ("no whole number lies between the cases ", _relation(write, low), " and ", _relation(write, Fact(term - 1, False)))
+        case rules.Solve(index, x):
+            return ("solve ", write(goal.facts[index].term, "=", ZERO), " for ", write(variable(x)), *_roots(write, goal, rule))
+        case rules.Linear(indices, factors):
+            facts = [goal.everything[index] for index in indices]
+            summands = _listed(_multiple(write, *pair) for pair in zip(factors, facts, strict=True))
+            return ("suppose not, and add up ", *summands)
+        case rules.Focus(keep) if goal.whole and keep == tuple(range(target + 1)):
+            return ("show it for real numbers",)
         case rules.Focus(keep) if target not in keep:
             return ("show instead that the premises contradict each other",)
         case rules.Focus(keep):
@@ -164,6 +184,18 @@ def _action(write: Typesetter, goal: Goal, rule: rules.Rule) -> Words:
     raise AssertionError(f"{rule} has no description")
 
 
+def _roots(write: Typesetter, goal: Goal, rule: rules.Solve) -> Words:
+    """The one solution that a step goes on with. If there are several, its cases name them."""
+    solutions = zip(rule.solved(goal)[2], rule.apply(goal)[1:], strict=True)
+    values = [value for (value, _), subgoal in solutions if subgoal]
+    return (", which gives ", write(values[0])) if len(values) == 1 else ()
+
+
+def _multiple(write: Typesetter, factor: Term, fact: Fact) -> Words:
+    times = () if factor == ONE else (write.factor(factor), " times ")
+    return (*times, write(fact.term, ">" if fact.strict else "≥", ZERO))
+
+
 def _wanted(write: Typesetter, goal: Goal) -> Formula:
     """What a goal asserts: the opposite of its target."""
     term, strict = goal.target
@@ -176,7 +208,8 @@ def _given(write: Typesetter, goal: Goal) -> Words:
     # The target and its mirror image deny a ≠, which `_wanted` states.
     mirror = None if goal.target.strict else Fact(-goal.target.term, False)
     facts = (_relation(write, fact) for fact in goal.facts[:-1] if fact != mirror)
-    return _listed((formula,) for formula in (*ranges, *facts) if formula)
+    whole = [("whole ", *_listed((write(variable(x)),) for x in sorted(goal.whole)))] if goal.whole else []
+    return _listed([*whole, *((formula,) for formula in (*ranges, *facts) if formula)])
 
 
 def _range(write: Typesetter, goal: Goal, x: str) -> Formula | None:

@@ -100,17 +100,18 @@ def judge(claim: Claim, timeout: float = 30.0) -> Result:
 
 def _judge(claim: Claim, statement: Statement, clock: Clock) -> Result:
     domain, failures = statement.domain(), statement.failures()
-    inside = prove_or_find(domain, statement.variables, clock.share(0.3), eager=True)
+    variables, whole = statement.variables, statement.whole
+    inside = prove_or_find(domain, variables, clock.share(0.3), eager=True, whole=whole)
     if not isinstance(inside, Found | Resisted):
-        check(domain, inside)
+        check(domain, inside, whole.names)
         return Result(claim, Verdict.UNTESTED, "No point meets all the premises, so the statement says nothing.")
-    outcome = prove_or_find([failure.facts for failure in failures], statement.variables, clock, claim.hints)
+    outcome = prove_or_find([failure.facts for failure in failures], variables, clock, claim.hints, whole=whole)
     if isinstance(outcome, Found):
         return _failed(claim, statement, failures, outcome, clock)
     if isinstance(outcome, Resisted):
-        return _unresolved(claim, domain, failures[outcome.case], outcome, clock)
+        return _unresolved(claim, statement, failures[outcome.case], outcome, clock)
     if isinstance(inside, Resisted):
-        check((failure.facts for failure in failures), outcome)
+        check((failure.facts for failure in failures), outcome, whole.names)
         detail = "It holds wherever the premises do, but no such point was found, so the domain may be empty."
         return Result(claim, Verdict.UNRESOLVED, detail)
     proof = envelope("proof", claim, inside=write_point(inside.point), steps=[write_step(step) for step in outcome])
@@ -126,7 +127,7 @@ def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: 
     is_gap = isinstance(failures[found.case].outcome, Gap)
     others = [failure for failure in failures if isinstance(failure.outcome, Gap) != is_gap]
     brief = Clock(min(2.0, clock.share(1).seconds))
-    other = prove_or_find([failure.facts for failure in others], statement.variables, brief, eager=True)
+    other = prove_or_find([each.facts for each in others], statement.variables, brief, eager=True, whole=statement.whole)
     points = [
         (failures[found.case], found.point),
         *([(others[other.case], other.point)] if isinstance(other, Found) else []),
@@ -135,7 +136,7 @@ def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: 
     for failure, point in points:
         if not isinstance(failure.outcome, Gap):
             certificate = envelope("point", claim, point=write_point(point))
-            sides = narration.sides(point, failure.outcome)
+            sides = narration.sides(point, failure.sides_at(point, statement.whole))
             violation = Violation("real variables", None, *sides, narration.point(point), certificate)
             detail = " ".join([*replay(claim, certificate), *gaps])
             return Result(claim, Verdict.REFUTED, detail, witness=violation.where, violations=(violation,))
@@ -147,17 +148,18 @@ def _undefined(gap: Gap, point: ExactPoint) -> str:
     return f"{unparse(gap.expr)} is undefined{where}."
 
 
-def _unresolved(claim: Claim, domain: list[Facts], failure: Failure, resisted: Resisted, clock: Clock) -> Result:
+def _unresolved(claim: Claim, statement: Statement, failure: Failure, resisted: Resisted, clock: Clock) -> Result:
     why = f"within {clock.seconds:.3g} s" if resisted.is_out_of_time else "by any tactic"
     if isinstance(failure.outcome, Gap):
         detail = f"{unparse(failure.outcome.expr)} may be undefined: this was settled neither way {why}."
     else:
         detail = f"Neither a proof nor a counterexample was found {why}."
-    if not (resisted.goal.facts and resisted.goal.variables):
+    if not (resisted.goal.facts and (own := set(resisted.goal.variables) & set(statement.variables))):
         return Result(claim, Verdict.UNRESOLVED, detail)
-    region = narration.region(_region(resisted.goal))
+    region = narration.region({x: values for x, values in _region(resisted.goal).items() if x in own})
     detail += f" The region that resisted lies within {region}"
-    if closest := _closest_sample(failure.facts, domain):
+    # Samples are real, so none meets a premise that a variable is whole.
+    if not statement.whole.names and (closest := _closest_sample(failure.facts, statement.domain())):
         near = ", ".join(f"{x} = {narration.decimal(value, 4)}" for x, value in sorted(closest.coordinates.items()))
         detail += f"; the closest sample is {near}"
     return Result(claim, Verdict.UNRESOLVED, f"{detail}.", witness=region)
@@ -167,7 +169,7 @@ def _closest_sample(case: Facts, domain: list[Facts]) -> Point | None:
     """Of the samples that meet the premises, the one that comes nearest to falling into the case."""
     premises = max((part for part in domain if case[: len(part)] == part), key=len)
     with suppress(Declined):
-        free, solved = without_equations(premises)
+        free, solved = next(without_equations(premises), (premises, {}))
         rest = tuple(Fact(substitute(term, solved), strict) for term, strict in case[len(premises) :])
         if (goal := settle((*free, *rest))) is None:
             return None

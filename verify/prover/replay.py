@@ -37,12 +37,13 @@ def replay_proof(claim: Claim, certificate: Certificate) -> Argument:
     with _checking():
         statement = statement_of(claim)
         inside = read_point(certificate.get("inside"), statement.variables)
-        if not any(satisfies(inside, part) for part in statement.domain()):
+        if not any(satisfies(inside, part, statement.whole) for part in statement.domain()):
             raise Declined("the point that is to show the domain not empty lies outside it")
         if not isinstance(steps := certificate.get("steps"), list):
             raise Declined("it lists no steps")
         cases = [failure.facts for failure in statement.failures()]
-        return exposition.argument(claim, check(cases, map(read_step, steps)), len(cases))
+        checked = check(cases, map(read_step, steps), statement.whole.names)
+        return exposition.argument(claim, checked, len(cases), statement.whole)
 
 
 def _replay_point(claim: Claim, certificate: Certificate) -> str:
@@ -50,8 +51,8 @@ def _replay_point(claim: Claim, certificate: Certificate) -> str:
         statement = statement_of(claim)
         point = read_point(certificate.get("point"), statement.variables)
         for failure in statement.failures():
-            if not isinstance(failure.outcome, Gap) and satisfies(point, failure.facts):
-                return narration.counterexample(point, failure.outcome)
+            if not isinstance(failure.outcome, Gap) and satisfies(point, failure.facts, statement.whole):
+                return narration.counterexample(point, failure.sides_at(point, statement.whole))
         raise Declined("at its point, a premise or the failure of the conclusion could not be shown")
 
 

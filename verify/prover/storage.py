@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import sympy
 
@@ -15,10 +15,7 @@ from verify.prover.kernel.terms import Declined, Term
 
 def write_step(rule: Rule) -> dict[str, Any]:
     """A step as JSON: the name of its rule in lower case, and each of its fields."""
-    values = {
-        k: str(v) if isinstance(v, Term) else list(v) if isinstance(v, tuple) else v for k, v in vars(rule).items()
-    }
-    return {"rule": type(rule).__name__.lower(), **values}
+    return {"rule": type(rule).__name__.lower(), **{name: _written(value) for name, value in vars(rule).items()}}
 
 
 def read_step(stored: Any) -> Rule:
@@ -43,11 +40,15 @@ def read_point(stored: Any, variables: list[str]) -> ExactPoint:
     return {x: _read(stored[x], Term) for x in variables}
 
 
+def _written(value: Any) -> Any:
+    return str(value) if isinstance(value, Term) else list(map(_written, value)) if isinstance(value, tuple) else value
+
+
 def _read(value: Any, kind: Any) -> Any:
     if kind is Term and isinstance(value, str):
         return term_of(_with_own_e(value))
-    if kind == tuple[int, ...] and isinstance(value, list):
-        return tuple(_read(item, int) for item in value)
+    if get_origin(kind) is tuple and isinstance(value, list):
+        return tuple(_read(item, get_args(kind)[0]) for item in value)
     if type(value) is not kind:
         raise Declined(f"{str(value)[:40]!r} is of the wrong type")
     return value

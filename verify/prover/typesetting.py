@@ -8,11 +8,12 @@ from sympy import Basic, Symbol
 
 from bounds.formula.latex import latex
 from verify.prover.kernel.terms import Atom, Exponent, Monomial, Term, product, total
+from verify.prover.kernel.whole import DOWN, Rounding
 from verify.results.argument import Formula
 
 _SIGNS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "→": r"\to", "·": r"\cdot", "+∞": r"+\infty", "−∞": r"-\infty"}
 _PLACES = {"pi": 1, "variable": 2, "exp": 3, "base": 4}
-_FUNCTIONS = {"atan": r"\arctan", "erf": r"\operatorname{erf}"}
+_FUNCTIONS = {"atan": r"\arctan", "asin": r"\arcsin", "erf": r"\operatorname{erf}"}
 
 
 class Typesetter:
@@ -41,6 +42,11 @@ class Typesetter:
         """The tangent of an angle, for which the kernel has no term."""
         inside = _bracketed(self(angle))
         return Formula(f"tan{inside.text}", rf"\tan{inside.latex}")
+
+    def rounded(self, rounding: Rounding) -> Formula:
+        """The floor or the ceiling of a term, for which the kernel has no term either."""
+        inside, name = self(rounding.term), "floor" if rounding.way == DOWN else "ceil"
+        return Formula(f"{name}({inside.text})", rf"\left\l{name} {inside.latex} \right\r{name}")
 
     def _piece(self, piece: Term | Formula | str) -> Formula:
         if isinstance(piece, Term):

@@ -9,6 +9,7 @@ algebra    common denominators and factors
 intervals  interval arithmetic on Arb's numbers
 enclosure  a term's values on a cell
 limits     limits, by asymptotic series
+whole      whole variables, floors, and facts about them
 goals      facts and goals, and what is evident from them
 statement  from a claim to the ways it could fail
 rules/     the steps of a proof

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from verify.prover.kernel.terms import (
+    MAX_BITS,
     ONE,
     PI,
     ZERO,
@@ -39,8 +40,14 @@ def exp(u: Term) -> Term:
     for monomial, c in u.parts.items():
         part, k = product(monomial), Fraction(int(c.p), int(c.q))
         is_log = part.sole and part.sole[0].kind == "log" and part.sole[1] == 1
-        factors.append(monomial[0][0].argument ** k if is_log else product([(atom("exp", part), k)]))
+        is_power = is_log and not _is_too_long(monomial[0][0].argument, k)
+        factors.append(monomial[0][0].argument ** k if is_power else product([(atom("exp", part), k)]))
     return multiply(factors)
+
+
+def _is_too_long(base: Term, k: Fraction) -> bool:
+    """Whether the power of a number has too many digits to be written out, as 1.001 to the millionth has."""
+    return base.rational is not None and base.lead.height_bits() * abs(int(k)) > MAX_BITS
 
 
 def log(u: Term) -> Term:
@@ -62,11 +69,16 @@ def atan(u: Term) -> Term:
     return PI * u / 4 if u.rational in (0, 1, -1) else _odd("atan", u)
 
 
+def asin(u: Term) -> Term:
+    known = {sine * side: PI * turns * side for turns, sine in _SINES.items() for side in (1, -1)}
+    return known[u] if u in known else _odd("asin", u)
+
+
 def erf(u: Term) -> Term:
     return ZERO if u == ZERO else _odd("erf", u)
 
 
-FUNCTIONS: dict[str, Callable[[Term], Term]] = {f.__name__: f for f in (exp, log, sin, cos, atan, erf)}
+FUNCTIONS: dict[str, Callable[[Term], Term]] = {f.__name__: f for f in (exp, log, sin, cos, atan, asin, erf)}
 
 
 def _call(kind: str, u: Term) -> Term:
@@ -87,6 +99,9 @@ def _sine(u: Term, shift: Exponent) -> Term:
     quarters, turns = divmod(turns, HALF)
     if rest == ZERO and turns in _SINES:
         value = _SINES[HALF - turns if quarters % 2 else turns]
+    elif not turns and rest.sole and rest.sole[0].kind == "asin" and rest.sole[1] == 1:
+        sine = rest.sole[0].argument
+        value = (1 - sine * sine) ** HALF if quarters % 2 else sine
     else:
         value = _call("cos" if quarters % 2 else "sin", rest + PI * turns)
     return value if quarters % 4 < 2 else -value
@@ -140,6 +155,7 @@ def _atom_derivative(a: Atom, x: str) -> Term:
         "sin": lambda: cos(u),
         "cos": lambda: -sin(u),
         "atan": lambda: (1 + u * u) ** -1,
+        "asin": lambda: (1 - u * u) ** -HALF,
         "erf": lambda: 2 * exp(-u * u) * PI**-HALF,
     }
     return outer[a.kind]() * derivative(u, x)
@@ -160,6 +176,8 @@ def conditions(term: Term) -> tuple[tuple[Term, Signs], ...]:
     for a, e in term.powers:
         if a.kind == "log":
             found.append((a.argument, POSITIVE))
+        if a.kind == "asin":
+            found += [(1 + a.argument, NONNEGATIVE), (1 - a.argument, NONNEGATIVE)]
         if a.kind not in ("exp", "pi") and allowed_signs(e) != ANY_SIGN:
             found.append((opened(a), allowed_signs(e)))
     return tuple(dict.fromkeys(found))

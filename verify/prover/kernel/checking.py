@@ -16,14 +16,17 @@ class Checked(NamedTuple):
     rule: Rule
 
 
-def open_goals(cases: Iterable[Sequence[Fact]]) -> list[Goal]:
+def open_goals(cases: Iterable[Sequence[Fact]], whole: frozenset[str] = frozenset()) -> list[Goal]:
     """The distinct goals of the cases whose facts do not evidently contradict each other."""
-    return list(dict.fromkeys(goal for goal in map(settle, cases) if goal is not None))
+    return list(dict.fromkeys(goal for case in cases if (goal := settle(case, whole)) is not None))
 
 
-def check(cases: Iterable[Sequence[Fact]], steps: Iterable[Rule]) -> list[Checked]:
-    """Apply the steps in turn, and raise Declined unless they show that no point satisfies any of the cases."""
-    stack = [(0, goal) for goal in reversed(open_goals(cases))]
+def check(cases: Iterable[Sequence[Fact]], steps: Iterable[Rule], whole: frozenset[str] = frozenset()) -> list[Checked]:
+    """Apply the steps in turn, and raise Declined unless they show that no point satisfies any of the cases.
+
+    Only points at which the `whole` variables are whole count.
+    """
+    stack = [(0, goal) for goal in reversed(open_goals(cases, whole))]
     done = []
     for number, rule in enumerate(steps, start=1):
         if not stack:

@@ -22,6 +22,7 @@ from verify.prover.kernel.calculus import (
 from verify.prover.kernel.enclosure import Cell, constant_signs
 from verify.prover.kernel.intervals import INFINITY, Interval
 from verify.prover.kernel.terms import ONE, ZERO, Declined, Exponent, Term, Undefined, multiply, opened, variable
+from verify.prover.kernel.whole import tightened
 
 LOWER, UPPER = -1, 1
 
@@ -57,11 +58,12 @@ class Bound(NamedTuple):
 class Goal:
     """What is to be shown: that no point within the bounds satisfies all the facts.
 
-    The last fact, the target, is the denied conclusion.
+    The last fact, the target, is the denied conclusion. Only points at which the `whole` variables are whole count.
     """
 
     bounds: tuple[Bound, ...]
     facts: tuple[Fact, ...]
+    whole: frozenset[str] = frozenset()
 
     @property
     def target(self) -> Fact:
@@ -128,27 +130,38 @@ class Goal:
         return Fact(multiply(kept) * sign, fact.strict), extra
 
 
-def settle(facts: Iterable[Fact]) -> Goal | None:
+def settle(facts: Iterable[Fact], whole: frozenset[str] = frozenset()) -> Goal | None:
     """The goal of contradicting the facts, or None if they evidently contradict each other."""
-    return _settle(tuple(facts))
+    return _settle(tuple(facts), whole)
 
 
 @lru_cache(maxsize=1 << 12)
-def _settle(facts: tuple[Fact, ...]) -> Goal | None:
+def _settle(facts: tuple[Fact, ...], whole: frozenset[str]) -> Goal | None:
     bounds: dict[tuple[str, int], Bound] = {}
     pending = list(facts)
     for _ in range(8):
         before = (dict(bounds), list(pending))
-        if not _absorb(pending, bounds):
+        if whole:
+            pending = [_tightened(fact, whole) for fact in pending]
+        if not (_absorb(pending, bounds) and _absorb(_whole_bounds(bounds, whole), bounds)):
             return None
         if pinned := _pinned(bounds):
-            pending = _each_substituted(pending, pinned)
+            pending = each_substituted(pending, pinned)
         elif not _simplify(pending, tuple(bounds[key] for key in sorted(bounds))):
             return None
         if (bounds, pending) == before:
             break
     used = {x for fact in pending for x in fact.term.variables}
-    return Goal(tuple(bounds[key] for key in sorted(bounds) if key[0] in used), tuple(pending))
+    return Goal(tuple(bounds[key] for key in sorted(bounds) if key[0] in used), tuple(pending), whole & used)
+
+
+def _tightened(fact: Fact, whole: frozenset[str]) -> Fact:
+    term = tightened(fact.term, fact.strict, whole)
+    return fact if term is None else Fact(term, False)
+
+
+def _whole_bounds(bounds: dict[tuple[str, int], Bound], whole: frozenset[str]) -> list[Fact]:
+    return [_tightened(bound.fact, whole) for bound in bounds.values() if bound.variable in whole]
 
 
 def _absorb(facts: list[Fact], bounds: dict[tuple[str, int], Bound]) -> bool:
@@ -178,7 +191,8 @@ def _pinned(bounds: dict[tuple[str, int], Bound]) -> dict[str, Term]:
     return values
 
 
-def _each_substituted(facts: Sequence[Fact], values: dict[str, Term]) -> list[Fact]:
+def each_substituted(facts: Sequence[Fact], values: dict[str, Term]) -> list[Fact]:
+    """The facts with these values put in, less any that then has no value."""
     kept = []
     for fact in facts:
         try:

@@ -123,6 +123,7 @@ class Interval(NamedTuple):
         ranges = {
             "exp": POSITIVES,
             "atan": Interval(-half_pi, half_pi, True, True),
+            "asin": Interval(-half_pi, half_pi),
             "erf": Interval(-_ONE, _ONE, True, True),
         }
         return self._increasing(getattr(arb, function), ranges.get(function, REALS))

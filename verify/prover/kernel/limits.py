@@ -150,6 +150,9 @@ class _Expansion:
             u = self.position if a.kind == "variable" else self._of(a.argument)
             if a.kind == "exp":
                 self._powers[power] = self._exp(self._times(u, _constant(number(e))))
+            elif a.kind == "asin":  # It is not smooth at ±1, and the half angle's tangent shows how.
+                tangent = a.argument / (1 + (1 - a.argument * a.argument) ** calculus.HALF)
+                self._powers[power] = self._raised(self._of(2 * calculus.atan(tangent)), e)
             else:
                 self._powers[power] = self._raised(u if a.kind in ("variable", "base") else self._call(a.kind, u), e)
         return self._powers[power]

@@ -13,13 +13,14 @@ from sympy import Basic
 
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
-from bounds.symbols.functions import Named
+from bounds.symbols.functions import Named, said_whole
 from bounds.symbols.quantity import Defined, Free, parts
 from verify.prover.kernel import calculus
-from verify.prover.kernel.calculus import ANY_SIGN, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Signs, substitute
+from verify.prover.kernel.calculus import ANY_SIGN, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Signs, substitute
 from verify.prover.kernel.enclosure import constant_signs
 from verify.prover.kernel.goals import Fact, settle
 from verify.prover.kernel.terms import ONE, PI, ZERO, Declined, Term, multiply, number, total, variable
+from verify.prover.kernel.whole import DOWN, UP, Rounding, WholeNumbers, is_whole_valued
 
 MAX_FORKS = 3_000
 
@@ -46,16 +47,27 @@ class Failure(NamedTuple):
     conclusion: Basic
     outcome: tuple[Term, Term] | Gap
 
+    def sides_at(self, point: ExactPoint, whole: WholeNumbers) -> tuple[Term, Term]:
+        """The two sides, with the values that the point gives to their floors."""
+        assert not isinstance(self.outcome, Gap)
+        floors = {k: value for k, value in whole.completed(point).items() if k not in point}
+        return substitute(self.outcome[0], floors), substitute(self.outcome[1], floors)
+
 
 class Statement:
-    """Premises and conclusions, read as cases: the parts of the domain, and the ways to fail in each."""
+    """Premises and conclusions, read as cases: the parts of the domain, and the ways to fail in each.
+
+    The cases speak of the points at which the variables of `whole` are whole. Reading them adds to those variables.
+    """
 
     def __init__(self, premises: Sequence[Basic], conclusions: Sequence[Basic]) -> None:
         symbols = [part for part in parts(*premises, *conclusions) if isinstance(part, sympy.Symbol)]
         _check_symbols(symbols)
         self.premises, self.conclusions = [*map(_read_back, premises)], [*map(_read_back, conclusions)]
         self.variables = sorted({s.name for e in (*self.premises, *self.conclusions) for s in e.atoms(sympy.Symbol)})
-        self._reader = Reader()
+        declared = (x.name for x in map(said_whole, self.premises) if isinstance(x, sympy.Symbol))
+        self.whole = WholeNumbers(declared, taken=self.variables)
+        self._reader = Reader(self.whole)
 
     def domain(self) -> list[Facts]:
         """The parts of the domain that are not evidently empty."""
@@ -79,14 +91,18 @@ class Statement:
         return found
 
 
-def satisfies(point: Mapping[str, Term], facts: Facts) -> bool:
-    """Whether the facts of a domain or a failure certainly hold at a point. Each is defined if those before hold."""
+def satisfies(point: Mapping[str, Term], facts: Facts, whole: WholeNumbers | None = None) -> bool:
+    """Whether the facts of a domain or a failure certainly hold at a point. Each is defined if those before hold.
+
+    `whole` is that of their statement.
+    """
     try:
         if any(
             value.variables or not all(constant_signs(u) <= s for u, s in calculus.conditions(value))
             for value in point.values()
         ):
             return False
+        point = whole.completed(point) if whole else point
         return all(
             fact.term.variables <= point.keys() and constant_signs(substitute(fact.term, point)) <= fact.signs
             for fact in facts
@@ -124,6 +140,12 @@ def _check_symbols(symbols: list[sympy.Symbol]) -> None:
             )
 
 
+def rounding_facts(rounding: Rounding, k: Term) -> Facts:
+    """What makes a whole k the term rounded: k ≤ u < k + 1, or k − 1 < u ≤ k."""
+    distance = (k - rounding.term) * rounding.way
+    return Fact(distance, False), Fact(1 - distance, True)
+
+
 def _pieces(signs: Signs) -> list[Signs]:
     return [POSITIVE, NEGATIVE] if signs == {-1, 1} else [signs] if signs else []
 
@@ -136,10 +158,15 @@ class Reader:
     """Turns sympy expressions into terms, and conditions into truth values, case by case.
 
     Each method yields cases that together exhaust the facts it was given, and adds to them what marks the case.
+    Without `whole`, in which to note their variables, it refuses floor and ceil.
     """
 
-    def __init__(self) -> None:
-        self._forks = 0
+    def __init__(self, whole: WholeNumbers | None = None) -> None:
+        self._forks, self._whole = 0, whole
+
+    @property
+    def _whole_names(self) -> frozenset[str]:
+        return self._whole.names if self._whole else frozenset()
 
     def _fork(self, term: Term, signs: Signs, facts: Facts) -> Iterator[tuple[Facts, bool]]:
         """The cases of the term's sign, each with whether that sign is one of these."""
@@ -147,7 +174,7 @@ class Reader:
         if self._forks > MAX_FORKS:
             raise Declined(f"the statement has more than the limit of {MAX_FORKS:,} cases")
         cases = [(facts + _facts(term, s), s <= signs) for side in (signs, ANY_SIGN - signs) for s in _pieces(side)]
-        possible = [case for case in cases if case[0] == facts or settle(case[0]) is not None]
+        possible = [case for case in cases if case[0] == facts or settle(case[0], self._whole_names) is not None]
         yield from [(facts, possible[0][1])] if len(possible) == 1 else possible
 
     def values(
@@ -187,6 +214,14 @@ class Reader:
                 yield known, Gap(expr) if isinstance(value, Gap) else value
         elif isinstance(expr, sympy.tanh):
             yield facts, 1 - 2 * (1 + calculus.exp(2 * u)) ** -1
+        elif isinstance(expr, sympy.sinh | sympy.cosh):
+            yield facts, (calculus.exp(u) + calculus.exp(-u) * (1 if name == "cosh" else -1)) / 2
+        elif isinstance(expr, sympy.tan):
+            yield from self._guarded(expr, calculus.cos(u), NONZERO, lambda: calculus.sin(u) / calculus.cos(u), facts)
+        elif isinstance(expr, sympy.asin | sympy.acos):
+            yield from self._angle(expr, u, facts)
+        elif isinstance(expr, sympy.floor | sympy.ceiling):
+            yield self._rounded(Rounding(u, DOWN if name == "floor" else UP), facts)
         elif isinstance(expr, sympy.log):
             yield from self._guarded(expr, u, POSITIVE, lambda: calculus.log(u), facts)
         elif isinstance(expr, sympy.exp | sympy.sin | sympy.cos | sympy.atan | sympy.erf):
@@ -199,6 +234,21 @@ class Reader:
     ) -> Iterator[tuple[Facts, Term | Gap]]:
         for known, is_defined in [(facts, True)] if signs == ANY_SIGN else self._fork(u, signs, facts):
             yield known, build() if is_defined else Gap(expr)
+
+    def _angle(self, expr: Basic, u: Term, facts: Facts) -> Iterator[tuple[Facts, Term | Gap]]:
+        def build() -> Term:
+            return calculus.asin(u) if isinstance(expr, sympy.asin) else PI / 2 - calculus.asin(u)
+
+        for known, is_above in self._fork(1 + u, NONNEGATIVE, facts):
+            yield from self._guarded(expr, 1 - u, NONNEGATIVE, build, known) if is_above else [(known, Gap(expr))]
+
+    def _rounded(self, rounding: Rounding, facts: Facts) -> tuple[Facts, Term]:
+        if self._whole is None:
+            raise InputError("floor and ceil may stand only in an inequality in real variables.")
+        if is_whole_valued(rounding.term, self._whole.names):
+            return facts, rounding.term
+        k = self._whole.variable_for(rounding)
+        return (*facts, *(fact for fact in rounding_facts(rounding, k) if fact not in facts)), k
 
     def _power(self, expr: Basic, base: Term, exponent: Term, facts: Facts) -> Iterator[tuple[Facts, Term | Gap]]:
         if (k := exponent.rational) is not None:
@@ -221,12 +271,16 @@ class Reader:
         """A negative base to a power k that is not a rational constant, case by case.
 
         It has a value where k is whole, which is where sin(πk) = 0. A premise such as x**n > 0 can hold there.
+        If k is known to be whole, the cases are that it is odd and that it is even.
         """
 
-        def build() -> Term:
-            return calculus.cos(PI * k) * calculus.exp(k * calculus.log(-base))
+        def size() -> Term:
+            return calculus.exp(k * calculus.log(-base))
 
-        return self._guarded(expr, calculus.sin(PI * k), _NOUGHT, build, facts)
+        if not is_whole_valued(k, self._whole_names):
+            return self._guarded(expr, calculus.sin(PI * k), _NOUGHT, lambda: calculus.cos(PI * k) * size(), facts)
+        known, half = self._rounded(Rounding(k / 2, DOWN), facts)
+        return ((more, -size() if is_odd else size()) for more, is_odd in self._fork(k - 2 * half, POSITIVE, known))
 
     def _greatest(self, terms: list[Term], sign: int, facts: Facts) -> Iterator[tuple[Facts, Term]]:
         for i, winner in enumerate(terms):

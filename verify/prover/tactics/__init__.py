@@ -11,6 +11,9 @@ squares     tactics for polynomials
 expansions  Taylor's theorem, and tails
 rewriting   other variables, or a function of both sides
 premises    tactics for premises that relate variables
+equations   solving an equation among the premises
+linear      the linear step
+whole       tactics for whole variables
 hints       a claim's hints as moves
 sampling    values at sample points
 solving     candidate roots, and short numbers

@@ -13,13 +13,19 @@ from verify.prover.kernel.rules import Reduce, whole_range
 from verify.prover.kernel.terms import Declined, Term, variable
 from verify.prover.tactics import expansions, premises, rewriting, squares
 from verify.prover.tactics.cover import find_cover
+from verify.prover.tactics.equations import solutions
+from verify.prover.tactics.linear import linear_sums
 from verify.prover.tactics.moves import Move, cases, cases_on_sign, unsigned_factors
 from verify.prover.tactics.sampling import slack
 from verify.prover.tactics.slopes import slopes
+from verify.prover.tactics.whole import whole_moves
 
 
 def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
     """The moves that the tactics propose for a goal, each worked out only when it is asked for."""
+    if goal.whole:
+        yield from whole_moves(goal)
+        return
     try:
         (reduced,) = Reduce().apply(goal)
     except Declined:
@@ -51,11 +57,12 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
 
     differentiating = slopes(goal, reduced)
     tactics = [
-        *([premises.clashes(goal), premises.forgetting(goal)] if has_premises else []),
+        *([premises.clashes(goal), linear_sums(goal, 0), solutions(goal), premises.forgetting(goal)] if has_premises else []),
         covering(400, 24, 3e-9) if count == 1 else covering(16, 5, 1e-2),
         _simpler(goal, reduced),
         on_reduced(squares.binomial_squares(reduced)),
         on_reduced(squares.completions(reduced)),
+        *([linear_sums(goal, 1), premises.implied_bounds(goal)] if has_premises else []),
         *([islice(premises.implied_signs(goal), 1), premises.eliminations(goal)] if has_premises else []),
         _factors(reduced, prefix),
         _open_signs(goal),
@@ -73,6 +80,7 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
         on_reduced(rewriting.shifts(reduced)),
         rewriting.ratios(goal),
         deferred(3),
+        *([linear_sums(goal, 2)] if has_premises else []),
         covering(1500, 70, 1e-60) if count == 1 else covering(300, 10, 1e-4),
         differentiating,
         rewriting.orderings(goal, symmetric=False),

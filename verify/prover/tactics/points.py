@@ -13,13 +13,14 @@ from flint import arb
 
 from verify.prover.kernel.calculus import derivative, substitute
 from verify.prover.kernel.goals import Fact, settle
-from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.intervals import Interval, precision
 from verify.prover.kernel.rules import is_excluded, whole_range
-from verify.prover.kernel.statement import ExactPoint, satisfies
+from verify.prover.kernel.statement import ExactPoint, Facts, satisfies
 from verify.prover.kernel.terms import PI, ZERO, Declined, Term, number
+from verify.prover.kernel.whole import DOWN, UP, Rounding, WholeNumbers
 from verify.prover.tactics.cover import centre, is_remote, variable_to_halve
 from verify.prover.tactics.sampling import Point, climb, value_of
-from verify.prover.tactics.solving import as_fraction, roots, roundings, short_between
+from verify.prover.tactics.solving import as_fraction, roots, roundings, short_between, without_equations
 
 _PLAIN = [Fraction(k) for k in (0, 1, -1, 2, -2, "1/2", "-1/2", 3, -3, 4, -4, 5, -5, 10, -10)]
 _SCALES = [
@@ -28,31 +29,61 @@ _SCALES = [
 _ROUNDS = 1500
 
 
-def hunt(facts: Sequence[Fact], variables: Sequence[str]) -> Iterator[ExactPoint | None]:
+def hunt(facts: Sequence[Fact], variables: Sequence[str], whole: WholeNumbers) -> Iterator[ExactPoint | None]:
     """Search for an exact point that satisfies the facts.
 
     It yields None after each small piece of work, and ends with a simple, certified point if it finds one.
     """
     facts = tuple(facts)
-    sources = (_constructed(facts, variables), _cornered(facts, variables), _climbed(facts, variables))
+    names = [*variables, *sorted(whole.names & {x for term, _ in facts for x in term.variables} - {*variables})]
+
+    def holds(point: ExactPoint) -> bool:
+        with suppress(Declined):
+            return _numeric(whole.completed(point)).may_meet(facts) and satisfies(point, facts, whole)
+        return False
+
+    first, later = _constructed(facts, names, whole.names), _by_turns(facts, names, whole.names)
     for turn in range(_ROUNDS if variables else 1):
-        for source in sources if turn > 20 else sources[:1]:
-            point = next(source, None)
-            if point is not None and _holds(point, facts):
-                yield _simplest(point, facts)
-                return
+        for point in (next(first), *(next(later) if turn > 20 else ())):
+            for near in _whole_near(point, variables, whole.declared) if point is not None else ():
+                if holds(near):
+                    yield _simplest(near, holds)
+                    return
         yield None
+
+
+def _by_turns(facts: Facts, variables: Sequence[str], whole: frozenset[str]) -> Iterator[list[ExactPoint | None]]:
+    """The next point of each of the dearer ways to find one. They work on what is left once equations are solved."""
+    sources = []
+    for free, solved in islice(without_equations(facts, whole), 4):
+        names = [x for x in variables if x not in solved]
+        ways = [_cornered(free, names, whole), _climbed(free, names, whole)]
+        sources += [(way, solved) for way in ([_constructed(free, names, whole)] if solved else []) + ways]
+    while True:
+        yield [_with_solved(next(way, None), solved, whole) for way, solved in sources]
+
+
+def _with_solved(point: ExactPoint | None, solved: ExactPoint, whole: frozenset[str]) -> ExactPoint | None:
+    with suppress(Declined):
+        if point is not None and solved:
+            point = next(_whole_near(point, list(point), whole), {})
+            return point | {x: substitute(value, point) for x, value in solved.items()}
+        return point
+    return None
+
+
+def _whole_near(point: ExactPoint, variables: Sequence[str], whole: frozenset[str]) -> Iterator[ExactPoint]:
+    """The point in these variables, with the whole ones rounded down, and then up."""
+    with suppress(Declined):
+        for way in (DOWN, UP) if whole else (DOWN,):
+            yield {x: number(Rounding(point[x], way).value) if x in whole else point[x] for x in variables}
 
 
 def _numeric(point: ExactPoint) -> Point:
     return Point({x: value_of(value) for x, value in point.items()})
 
 
-def _holds(point: ExactPoint, facts: tuple[Fact, ...]) -> bool:
-    return _numeric(point).may_meet(facts) and satisfies(point, facts)
-
-
-def _constructed(facts: tuple[Fact, ...], variables: Sequence[str]) -> Iterator[ExactPoint | None]:
+def _constructed(facts: Facts, variables: Sequence[str], whole: frozenset[str]) -> Iterator[ExactPoint | None]:
     """Fix one variable at a time, at or near a place where a fact changes sign or the last one peaks."""
     draw = random.Random(0)
 
@@ -71,7 +102,9 @@ def _constructed(facts: tuple[Fact, ...], variables: Sequence[str]) -> Iterator[
         for x in draw.sample(variables, len(variables)):
             due = [f for f in facts if x in f.term.variables and f.term.variables <= {x, *point}]
             marks = [mark for mark in landmarks(x) if mark.variables <= point.keys()]
-            candidates = islice(_candidates(marks, point, draw, attempt), 12)
+            candidates: Iterator[Term] = islice(_candidates(marks, point, draw, attempt), 12)
+            if x in whole:
+                candidates = (near[x] for v in candidates for near in _whole_near({x: v}, [x], whole))
             value = next((v for v in candidates if _numeric({**point, x: v}).may_meet(due)), None)
             if value is None:
                 break
@@ -110,7 +143,7 @@ def _exact(point: Point, variables: Sequence[str]) -> ExactPoint | None:
     return None
 
 
-def _completed(point: Point, facts: tuple[Fact, ...], variables: Sequence[str]) -> ExactPoint | None:
+def _completed(point: Point, facts: Facts, variables: Sequence[str], whole: frozenset[str]) -> ExactPoint | None:
     """The point made exact, with values found for the variables that it lacks.
 
     A goal forgets the variables that it has no use for.
@@ -122,7 +155,7 @@ def _completed(point: Point, facts: tuple[Fact, ...], variables: Sequence[str]) 
         rest = tuple(Fact(substitute(term, known), strict) for term, strict in facts)
     except Declined:
         return None
-    more = next(filter(None, islice(_constructed(rest, missing), 10)), None)
+    more = next(filter(None, islice(_constructed(rest, missing, whole), 10)), None)
     return more and known | more
 
 
@@ -136,10 +169,10 @@ def margin(facts: Sequence[Fact]) -> Callable[[Point], arb]:
     return height
 
 
-def _cornered(facts: tuple[Fact, ...], variables: Sequence[str]) -> Iterator[ExactPoint | None]:
+def _cornered(facts: Facts, variables: Sequence[str], whole: frozenset[str]) -> Iterator[ExactPoint | None]:
     """Halve the cells that enclosures cannot clear: a sliver hides from samples, but not from these."""
     with suppress(Declined):
-        goal = settle(facts)
+        goal = settle(facts, whole)
         if goal is None or not goal.facts or not goal.variables:
             return
         order, height = count(), margin(goal.facts)
@@ -149,16 +182,21 @@ def _cornered(facts: tuple[Fact, ...], variables: Sequence[str]) -> Iterator[Exa
             x = variable_to_halve(goal, ranges, counts)
             for half in () if is_remote(ranges[x]) else ranges[x].halves():
                 cell = {**ranges, x: half}
-                if not is_excluded(goal, cell):
+                if not (x in whole and _lies_between_wholes(half)) and not is_excluded(goal, cell):
                     middle = centre(cell)
                     if middle.meets(goal.facts):
-                        yield _completed(middle, facts, variables)
+                        yield _completed(middle, facts, variables, whole)
                     rank = counts.total() * (1 if len(ranges) == 1 else 0.01) - float(height(middle))
                     heapq.heappush(cells, (rank, next(order), cell, counts + Counter([x])))
             yield None
 
 
-def _climbed(facts: tuple[Fact, ...], variables: Sequence[str]) -> Iterator[ExactPoint | None]:
+def _lies_between_wholes(values: Interval) -> bool:
+    least = (values.low + 1).floor() if values.low_open else values.low.ceil()
+    return bool(least > values.high)
+
+
+def _climbed(facts: Facts, variables: Sequence[str], whole: frozenset[str]) -> Iterator[ExactPoint | None]:
     """Go uphill on the last fact, from points that meet the others."""
     if not facts:
         return
@@ -167,17 +205,17 @@ def _climbed(facts: tuple[Fact, ...], variables: Sequence[str]) -> Iterator[Exac
         value = point.value(facts[-1].term)
         return value.mid() if value.is_finite() and point.may_meet(facts[:-1]) else arb("-inf")
 
-    for start in _constructed(facts[:-1], variables):
+    for start in _constructed(facts[:-1], variables, whole):
         yield None
         for point in islice(climb(height, _numeric(start)), 150) if start else ():
             yield _exact(point, variables) if point.meets(facts) else None
 
 
-def _simplest(point: ExactPoint, facts: tuple[Fact, ...]) -> ExactPoint:
-    point = next((plainer for plainer in _simpler_together(point) if _holds(plainer, facts)), point)
+def _simplest(point: ExactPoint, holds: Callable[[ExactPoint], bool]) -> ExactPoint:
+    point = next((plainer for plainer in _simpler_together(point) if holds(plainer)), point)
     for x in [*sorted(point)] * 2:
         for candidate in _simpler(point[x]):
-            if candidate == point[x] or _holds({**point, x: candidate}, facts):
+            if candidate == point[x] or holds({**point, x: candidate}):
                 point = {**point, x: candidate}
                 break
     return point

@@ -1,18 +1,20 @@
 """Tactics for premises that relate variables: forget them, or change variables until they are plain bounds."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from operator import eq
 
 from verify.prover.kernel.algebra import cancelled
 from verify.prover.kernel.calculus import NEGATIVE, NONZERO, POSITIVE
 from verify.prover.kernel.goals import LOWER, UPPER, Goal
-from verify.prover.kernel.rules import Affine, Between, Combine, Focus
-from verify.prover.kernel.terms import ONE, ZERO, Term, variable
+from verify.prover.kernel.rules import Affine, Between, Cases, Combine, Focus
+from verify.prover.kernel.terms import ONE, ZERO, Declined, Term, number, variable
 from verify.prover.tactics.moves import Move, cases, cases_on_sign, feasible, fresh_names, unsigned_factors
 from verify.prover.tactics.rewriting import functions_of_both_sides, warps
-from verify.prover.tactics.sampling import is_met, samples, seen_signs
-from verify.prover.tactics.solving import linear_in
+from verify.prover.tactics.sampling import is_met, samples, seen_signs, value_of
+from verify.prover.tactics.solving import as_fraction, linear_in, roots, rounded
 
 
 def forgetting(goal: Goal) -> Iterator[Move]:
@@ -42,6 +44,27 @@ def implied_signs(goal: Goal) -> Iterator[Move]:
             yield cases_on_sign(goal, x, strict=False, penalty=0)
 
 
+def implied_bounds(goal: Goal) -> Iterator[Move]:
+    """Give the variables the bounds that a premise evidently sets them, as a² + b² < 1 does."""
+    missing = [(x, side) for x in goal.variables for side in (LOWER, UPPER) if not goal.bound(x, side)]
+    rules = tuple(Cases(beyond) for x, side in missing for beyond in islice(_ruled_out(goal, x, side), 1))
+    if rules:
+        yield Move(rules, 0, equivalent=1)
+
+
+def _ruled_out(goal: Goal, x: str, side: int) -> Iterator[Term]:
+    """Terms ±(x − c) that cannot be positive, since a premise would then fail whatever its other parts."""
+    for term, _ in goal.facts[:-1]:
+        own = Term({m: c for m, c in term.parts.items() if m and all(a.variables == {x} for a, _ in m)})
+        most = goal.cell.plain(term - own).high
+        for root in roots(own + rounded(as_fraction(most), 6, UPPER), x) if own.parts and most.is_finite() else ():
+            with suppress(Declined):
+                # An end that is not exact in binary is too close to call, so a looser one follows it.
+                for end in (root, number(rounded(as_fraction(value_of(root)), 3, side))):
+                    if not any(Cases(beyond := (variable(x) - end) * side).apply(goal)[:-1]):
+                        yield beyond
+
+
 def eliminations(goal: Goal) -> Iterator[Move]:
     """Where a premise is linear in a variable, measure the variable from the bound it sets."""
     new = next(fresh_names(goal))
@@ -57,8 +80,7 @@ def eliminations(goal: Goal) -> Iterator[Move]:
             shadowed = sum(other_side == side for other_side, _ in limits) - 1
             rank = 2 * elsewhere + 2 * shadowed + inside + len(value.text) / 10
             if value in opposite:
-                found.append((rank - 100, Move((Between(x, new, value, value),), 0, equivalent=1)))
-                continue
+                continue  # An equation is for `solutions`.
             for other in opposite:
                 low, high = (value, other) if side == LOWER else (other, value)
                 found.append((rank - 2 if other.variables else rank, Move((Between(x, new, low, high),), equivalent=1)))

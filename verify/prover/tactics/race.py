@@ -7,6 +7,7 @@ from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.checking import check, open_goals
 from verify.prover.kernel.goals import Fact, Goal, settle
 from verify.prover.kernel.statement import ExactPoint
+from verify.prover.kernel.whole import WholeNumbers
 from verify.prover.tactics.points import hunt
 from verify.prover.tactics.tree import Proof, Search
 
@@ -34,19 +35,21 @@ def prove_or_find(
     clock: Clock,
     hints: Sequence[Any] = (),
     eager: bool = False,
+    whole: WholeNumbers | None = None,
 ) -> Proof | Found | Resisted:
     """Look by turns for a proof that no point satisfies any case, and for a point that satisfies one.
 
-    Neither the proof nor the point of a case depends on how the time was shared. `eager` expects a point. The caller
-    must still have the kernel check a proof.
+    Neither the proof nor the point of a case depends on how the time was shared. `eager` expects a point. `whole` is
+    that of the cases' statement. The caller must still have the kernel check a proof.
     """
     known: dict[Goal, Proof] = {}
+    whole = whole or WholeNumbers()
     is_out_of_time, searches = False, None
     try:
         with clock.enforced():
-            goals = [settle(case) for case in cases]
-            searches = {goal: Search(goal, clock, known, hints) for goal in open_goals(cases)}
-            hunts = {number: hunt(cases[number], variables) for number, goal in enumerate(goals) if goal is not None}
+            goals = [settle(case, whole.names) for case in cases]
+            searches = {goal: Search(goal, clock, known, hints) for goal in open_goals(cases, whole.names)}
+            hunts = {i: hunt(cases[i], variables, whole) for i, goal in enumerate(goals) if goal is not None}
             if found := _take_turns(goals, searches, hunts, clock, eager):
                 return found
     except OutOfTime:

@@ -130,8 +130,11 @@ def _samples(variables: tuple[str, ...], bounds: tuple[Bound, ...], multiple: in
 
 
 def is_plausible(goal: Goal) -> bool:
-    """Whether the goal may be provable: it has facts, and sampling finds no point that meets them all."""
-    return bool(goal.facts) and not is_met(goal.facts, goal)
+    """Whether the goal may be provable: it has facts, and sampling finds no point that meets them all.
+
+    Samples are real, so they say nothing against a goal with whole variables.
+    """
+    return bool(goal.facts) and (bool(goal.whole) or not is_met(goal.facts, goal))
 
 
 def is_met(facts: Sequence[Fact], goal: Goal) -> bool:

@@ -1,6 +1,6 @@
 """Candidate roots of a term in one variable, and short exact numbers near a given one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -9,8 +9,8 @@ from math import gcd, lcm
 from flint import arb
 
 from verify.prover.kernel.algebra import cancelled, factors
-from verify.prover.kernel.calculus import HALF, exp, log, substitute
-from verify.prover.kernel.goals import Fact
+from verify.prover.kernel.calculus import HALF, conditions, exp, log, sin, substitute
+from verify.prover.kernel.goals import Fact, settle
 from verify.prover.kernel.statement import Facts
 from verify.prover.kernel.terms import PI, ZERO, Atom, Declined, Term, number, opened
 
@@ -76,6 +76,8 @@ def _inverted(a: Atom, e: Fraction, value: Term, x: str) -> Iterator[Term]:
         first = _ARCSINES[abs(value.rational)] * (1 if value.lead > 0 else -1)
         for turn in (first, 1 - first, first + 2, -1 - first):
             yield from roots(a.argument - PI * (turn - HALF if a.kind == "cos" else turn), x)
+    elif a.kind == "asin":
+        yield from roots(a.argument - sin(value), x)
     elif value == ZERO:
         yield from roots(a.argument, x)
 
@@ -114,16 +116,20 @@ def short_between(low: arb, high: arb) -> Term:
     return ZERO if a < 0 < b else number(next((x for x in roundings((a + b) / 2) if a < x < b), (a + b) / 2))
 
 
-def without_equations(case: Facts, constant: str = "") -> tuple[Facts, dict[str, Term]]:
-    """The other facts, and each equation solved for a variable in which it is linear.
+def without_equations(case: Facts, kept: Set[str] = frozenset()) -> Iterator[tuple[Facts, dict[str, Term]]]:
+    """The other facts and the solved variables, for each way of solving the equations that is not evidently void.
 
-    No sample would meet an equation. One that mentions `constant` is left as it is.
+    No sample would meet an equation. One stays if it cannot be solved, or only for a variable that is `kept`.
     """
-    for term, _ in case:
-        if Fact(-term, False) in case and constant not in term.variables:
-            for x in sorted(term.variables):
-                if line := linear_in(term, x):
-                    rest = (Fact(substitute(t, {x: line[1]}), s) for t, s in case if t not in (term, -term))
-                    free, solved = without_equations(tuple(rest), constant)
-                    return free, solved | {x: substitute(line[1], solved)}
-    return case, {}
+    for term in (term for term, _ in case if Fact(-term, False) in case):
+        found = [(x, roots(term, x)) for x in sorted(term.variables - kept)]
+        if found := [(x, values) for x, values in found if values]:
+            x, values = min(found, key=lambda solved: (len(solved[1]), len(solved[1][0].text)))
+            for value in values:
+                with suppress(Declined):
+                    needs = (Fact(u, 0 not in signs) for u, signs in conditions(value) if -1 not in signs)
+                    rest = (*needs, *(Fact(substitute(t, {x: value}), s) for t, s in case if t not in (term, -term)))
+                    for free, solved in without_equations(rest, kept) if settle(rest) else ():
+                        yield free, solved | {x: substitute(value, solved)}
+            return
+    yield case, {}

@@ -97,7 +97,7 @@ class _Node:
         self.fresh_cost = inf
 
     def _all_moves(self) -> Iterator[Move]:
-        if self.hints and (move := hinted_move(self.goal, self.hints[0])):
+        if self.hints and not self.goal.whole and (move := hinted_move(self.goal, self.hints[0])):
             yield move
             yield Move((), penalty=4 * difficulty(self.goal))
         yield from moves(self.goal, self.search.clock)
@@ -118,7 +118,7 @@ class _Option:
                 break
             subgoals = [] if isinstance(rule, Cover) else rule.apply(goal)  # A cover was checked as it was found.
             goal = subgoals.pop() if subgoals and number < len(move.rules) else None
-            hints = parent.hints[1:] if move.is_hinted else ()
+            hints = parent.hints if parent.goal.whole else parent.hints[1:] if move.is_hinted else ()
             nodes = [_Node(subgoal, parent.search, above, hints) if subgoal else None for subgoal in subgoals]
             self.items += [rule, *filter(None, nodes)]
             if number == len(move.rules) and move.equivalent:

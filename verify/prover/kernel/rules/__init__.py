@@ -2,11 +2,13 @@
 
 from verify.prover.kernel.rules.base import Rule
 from verify.prover.kernel.rules.cover import Cover, is_excluded, whole_range
-from verify.prover.kernel.rules.deductions import Apply, Cases, Combine, Divide, Focus, Reduce
+from verify.prover.kernel.rules.deductions import Apply, Cases, Combine, Divide, Focus, Linear, Reduce
+from verify.prover.kernel.rules.equations import Solve
 from verify.prover.kernel.rules.monotone import Monotone
 from verify.prover.kernel.rules.remainders import Tail, Taylor
 from verify.prover.kernel.rules.squares import Square
 from verify.prover.kernel.rules.substitutions import Affine, Between, Circle, Warp
+from verify.prover.kernel.rules.whole import Whole
 
 __all__ = [
     "RULES",
@@ -19,13 +21,16 @@ __all__ = [
     "Cover",
     "Divide",
     "Focus",
+    "Linear",
     "Monotone",
     "Reduce",
     "Rule",
+    "Solve",
     "Square",
     "Tail",
     "Taylor",
     "Warp",
+    "Whole",
     "is_excluded",
     "whole_range",
 ]

@@ -23,7 +23,7 @@ class Rule(ABC):
         """The facts of each subgoal, side conditions first. Raises Declined if the rule does not apply."""
 
     def apply(self, goal: Goal) -> list[Goal | None]:
-        """The subgoals, with None for each that is evident. The main ones come last."""
+        """The subgoals, with None for each that is evident. The main ones come last. All their variables are real."""
         return [settle(facts) for facts in self._subgoals(goal)]
 
 
@@ -57,6 +57,11 @@ def existing(goal: Goal, name: str, *terms: Term) -> Term:
     require(name in goal.variables, f"the goal has no variable {name}")
     require(all(name not in term.variables for term in terms), "the substitution is circular")
     return variable(name)
+
+
+def fact_at(goal: Goal, index: int) -> Fact:
+    require(0 <= index < len(goal.facts), f"there is no fact number {index}")
+    return goal.facts[index]
 
 
 def mapped(facts: Iterable[Fact], change: Callable[[Term], Term]) -> list[Fact]:

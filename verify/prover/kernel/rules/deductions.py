@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from verify.prover.kernel.algebra import cancelled
 from verify.prover.kernel.calculus import NONNEGATIVE, POSITIVE
 from verify.prover.kernel.goals import Fact, Goal
-from verify.prover.kernel.rules.base import Rule, Subgoals, defined, having, named_function, require, with_target
-from verify.prover.kernel.terms import Term, product, total
+from verify.prover.kernel.rules.base import Rule, Subgoals, defined, fact_at, having, named_function, require, with_target
+from verify.prover.kernel.terms import ZERO, Term, product, total
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Focus(Rule):
     keep: tuple[int, ...]
 
     def _subgoals(self, goal: Goal) -> Subgoals:
-        return [[*(bound.fact for bound in goal.bounds), *(_fact(goal, index) for index in self.keep)]]
+        return [[*(bound.fact for bound in goal.bounds), *(fact_at(goal, index) for index in self.keep)]]
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,33 @@ class Combine(Rule):
     factor: Term
 
     def _subgoals(self, goal: Goal) -> Subgoals:
-        other = _fact(goal, self.index)
+        other = fact_at(goal, self.index)
         strict = goal.target.strict or (other.strict and goal.signs(self.factor) == POSITIVE)
         side = [*defined(goal.everything, self.factor), *having(goal.everything, self.factor, NONNEGATIVE)]
         return [*side, with_target(goal, Fact(goal.target.term + self.factor * other.term, strict))]
+
+
+@dataclass(frozen=True)
+class Linear(Rule):
+    """Add up the bounds and facts of these numbers, each times its factor, and keep the sum alone.
+
+    A factor must not be negative, unless its fact is half of an equation.
+    """
+
+    indices: tuple[int, ...]
+    factors: tuple[Term, ...]
+
+    def _subgoals(self, goal: Goal) -> Subgoals:
+        require(len(self.indices) == len(self.factors), "each fact needs one factor")
+        require(all(0 <= index < len(goal.everything) for index in self.indices), "there is no such fact")
+        side, summed, is_strict = defined(goal.everything, *self.factors), ZERO, False
+        for index, factor in zip(self.indices, self.factors, strict=True):
+            term, strict = goal.everything[index]
+            if not goal.signs(term) <= {0}:
+                side += having(goal.everything, factor, NONNEGATIVE)
+            summed += factor * term
+            is_strict = is_strict or (strict and goal.signs(factor) == POSITIVE)
+        return [*side, [*(bound.fact for bound in goal.bounds), Fact(summed, is_strict)]]
 
 
 @dataclass(frozen=True)
@@ -74,15 +97,10 @@ class Apply(Rule):
     small: Term
 
     def _subgoals(self, goal: Goal) -> Subgoals:
-        fact, (function, k) = _fact(goal, self.index), named_function(self.function)
+        fact, (function, k) = fact_at(goal, self.index), named_function(self.function)
         require(k is None or k > 0, "a negative power does not increase")
         side = defined(goal.everything, self.small)
         if self.function != "exp":
             side += having(goal.everything, self.small, NONNEGATIVE if k else POSITIVE)
         new = Fact(function(fact.term + self.small) - function(self.small), fact.strict)
         return [*side, [new if old == fact else old for old in goal.everything]]
-
-
-def _fact(goal: Goal, index: int) -> Fact:
-    require(0 <= index < len(goal.facts), f"there is no fact number {index}")
-    return goal.facts[index]

@@ -26,6 +26,8 @@ class Taylor(Rule):
         side = defined(goal.everything, self.value, self.centre)
         if a.kind in ("log", "base"):
             side += having(goal.everything, a.argument, POSITIVE) + having(goal.everything, self.centre, POSITIVE)
+        if a.kind == "asin":
+            side += [g for u in (a.argument, self.centre) for g in having(goal.everything, 1 - u * u, POSITIVE)]
         body, terms = rebuilt(a, e, share), []
         for k in range(self.order + 1):
             at = self.centre + share * step if k == self.order else self.centre
