@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bounds.arrays import Mask
+from bounds.errors import InputError
 
 Value: TypeAlias = Any
 """An array of an arithmetic's numbers, with at least one axis. It has + − * /, indexing, `shape` and `mT`."""
@@ -94,6 +95,10 @@ class Arithmetic(ABC):
 
     @abstractmethod
     def matmul(self, a: Value, b: Value) -> Value: ...
+
+    def floor(self, x: Value) -> Value:
+        """Only the arithmetics of any precision have it, since no claim about a run does."""
+        raise InputError("floor and ceil may stand only in an inequality in real variables.")
 
     def undefined(self) -> Value:
         return self.array([np.nan])

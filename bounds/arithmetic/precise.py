@@ -48,6 +48,10 @@ class _Precise(Arithmetic):
             lambda yes, no, a, b: a if yes else b if no else self._enclose(a, b), *vars(condition).values(), a, b
         )
 
+    def floor(self, x: Objects) -> Objects:
+        floors: Objects = self.apply("floor", x)
+        return floors
+
     def concatenate(self, values: list[Objects]) -> Objects:
         return np.concatenate(values)
 

@@ -1,7 +1,7 @@
 """Evaluation of a sympy expression in an arithmetic."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache, reduce
 
 import sympy
@@ -10,10 +10,19 @@ from sympy.core.relational import Relational
 
 from bounds.arithmetic.base import Arithmetic, Truth, Value
 from bounds.errors import InputError
-from bounds.symbols.functions import Named, Primitive
+from bounds.symbols.functions import Named, Primitive, expm1
 from bounds.symbols.quantity import Defined
+from bounds.symbols.unevaluated import replaced
 
 _ELEMENTARY = (sympy.exp, sympy.log, sympy.Abs, sympy.tanh, sympy.erf, sympy.sin, sympy.cos, sympy.atan, Primitive)
+_SHORTHANDS: dict[type, Callable[[Basic], Basic]] = {
+    sympy.sinh: lambda x: (expm1(x) - expm1(-x)) / 2,
+    sympy.cosh: lambda x: (sympy.exp(x) + sympy.exp(-x)) / 2,
+    sympy.tan: lambda x: sympy.sin(x) / sympy.cos(x),
+    sympy.asin: lambda x: 2 * sympy.atan(x / (1 + sympy.sqrt((1 - x) * (1 + x)))),
+    sympy.acos: lambda x: 2 * sympy.asin(sympy.sqrt((1 - x) / 2)),
+}
+_ARGUMENT = sympy.Dummy(real=True)
 
 
 class Missing(InputError):
@@ -36,6 +45,8 @@ def written_out(expr: Basic) -> Basic | None:
         return expr.definition
     if isinstance(expr, Named) and not isinstance(expr, Primitive):
         return expr.body(*expr.args)
+    if type(expr) in _SHORTHANDS:
+        return replaced(_SHORTHANDS[type(expr)](_ARGUMENT), {_ARGUMENT: expr.args[0]})
     if isinstance(expr, sympy.Pow) and not (2 * expr.exp).is_Integer:
         logarithm = sympy.Mul(expr.exp, sympy.log(expr.base, evaluate=False), evaluate=False)
         power = sympy.exp(logarithm, evaluate=False)
@@ -113,6 +124,10 @@ class Scope:
                 return arithmetic.power(self.value(expr.base), int(expr.exp))
             case sympy.Pow():
                 return arithmetic.power(arithmetic.apply("sqrt", self.value(expr.base)), int(2 * expr.exp))
+            case sympy.floor():
+                return arithmetic.floor(self.value(expr.args[0]))
+            case sympy.ceiling():
+                return -arithmetic.floor(-self.value(expr.args[0]))
             case sympy.Min():
                 return reduce(arithmetic.minimum, map(self.value, expr.args))
             case sympy.Max():

@@ -8,7 +8,7 @@ import sympy
 from flint import arb
 
 from bounds.arithmetic import Balls, Missing, Scope
-from bounds.symbols.functions import Named
+from bounds.symbols.functions import Named, log2, log10
 
 MAX_LENGTH = 50_000
 MAX_TOKENS = 4_000
@@ -37,7 +37,8 @@ def check(expr: sympy.Basic) -> None:
     """Raise TooLarge if an expression is beyond a limit. Its arguments must have passed already."""
     if _digits(expr) > MAX_DIGITS:
         raise TooLarge(TOO_MANY_DIGITS)
-    if isinstance(expr, sympy.exp | Named) and abs(_value(expr.args[0])) > MAX_EXPONENT:
+    is_steep = isinstance(expr, sympy.exp | sympy.sinh | sympy.cosh | Named) and not isinstance(expr, log2 | log10)
+    if is_steep and abs(_value(expr.args[0])) > MAX_EXPONENT:
         raise TooLarge(TOO_STEEP)
     if expr.is_Pow and abs(_value(expr.exp) * abs(_value(expr.base)).log()) > MAX_EXPONENT:
         raise TooLarge(TOO_STEEP)

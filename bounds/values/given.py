@@ -76,7 +76,8 @@ def prepared(
     if lacking := _lacking(expr, given):
         raise InputError(f"To evaluate {expr}, give {', '.join(sorted(set(lacking)))}.")
     # A whole number such as the least T needs exact arithmetic: 65,536 must not round up to 65,537.
-    return expr, given | {part: unfold(part, given) for part in parts(expr) if isinstance(part, sympy.ceiling)}
+    inner = {p: unfold(p.args[0], given).doit() for p in parts(expr) if isinstance(p, sympy.floor | sympy.ceiling)}
+    return expr, given | {part: part.func(value) for part, value in inner.items() if value.is_Rational}
 
 
 def _lacking(expr: Basic, given: Mapping[Basic, Expr]) -> list[str]:

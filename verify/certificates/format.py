@@ -10,6 +10,7 @@ from bounds.claim import Claim, Premise, Provenance, formulas, original_id, own_
 from bounds.formula import parse, unparse
 from bounds.paper.revised import forms
 from bounds.paper.vocabulary import QUANTITIES
+from bounds.symbols.functions import PROVER_ONLY
 from bounds.symbols.operators import OPERATORS
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
 from verify.results.result import OTHER_DYNAMICS, Certificate
@@ -17,7 +18,12 @@ from verify.results.result import OTHER_DYNAMICS, Certificate
 FORMATS = {"proof": 1, "point": 1, "run": 1, "derivation": 2}
 """The version of the format that brought each kind. A certificate bears that, so older releases read what they can."""
 
-READABLE = sorted({*FORMATS.values(), OTHER_DYNAMICS})
+LATER_PROVER = 4
+"""The format of a proof or a point that has a function or a rule which format 1 lacks."""
+
+READABLE = sorted({*FORMATS.values(), OTHER_DYNAMICS, LATER_PROVER})
+
+_LATER_RULES = ("linear", "solve", "whole")
 
 _BUILT_IN = {symbol for symbol in QUANTITIES.values() if isinstance(symbol, Constant | Observable)}
 
@@ -28,7 +34,11 @@ class Rejected(Exception):
 
 def envelope(kind: str, claim: Claim, **content: Any) -> Certificate:
     """A certificate of this kind for the claim, around the content that is particular to the kind."""
-    return {"format": FORMATS[kind], "kind": kind, "claim": write_claim(claim), **content}
+    is_later = kind in ("proof", "point") and (
+        any(isinstance(part, PROVER_ONLY) for part in claim.parts)
+        or any(step["rule"] in _LATER_RULES for step in content.get("steps", ()))
+    )
+    return {"format": LATER_PROVER if is_later else FORMATS[kind], "kind": kind, "claim": write_claim(claim), **content}
 
 
 def write_claim(claim: Claim) -> dict[str, Any]:

@@ -16,8 +16,9 @@ from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.goals import Fact, settle
 from verify.prover.kernel.intervals import precision
-from verify.prover.kernel.statement import ExactPoint, Facts, Gap, Statement, satisfies
+from verify.prover.kernel.statement import ExactPoint, Facts, Gap, Statement, rounding_facts, satisfies
 from verify.prover.kernel.terms import Declined, number, variable
+from verify.prover.kernel.whole import WholeNumbers
 from verify.prover.prove import GRACE, judge
 from verify.prover.replay import statement_of
 from verify.prover.storage import read_point
@@ -39,8 +40,11 @@ def enclose_best(claim: Claim, name: str, timeout: float) -> BestConstant:
         read = statement_of(claim)
         if name not in read.variables:
             raise InputError(f"The constant {name} does not occur. The variables are: {', '.join(read.variables)}.")
+        if name in read.whole.declared:
+            raise InputError(f"The best {name} is sought among the real numbers, so do not declare it whole.")
         cases = [failure.facts for failure in read.failures() if not isinstance(failure.outcome, Gap)]
-        if isinstance(found := prove_or_find(cases, read.variables, clock.share(0.4), eager=True), Found):
+        found = prove_or_find(cases, read.variables, clock.share(0.4), eager=True, whole=read.whole)
+        if isinstance(found, Found):
             return _Bracket(claim, read, name, cases, found, clock).best()
     result = judge(claim, clock.share(1).seconds)
     details = {
@@ -62,7 +66,7 @@ class _Bracket:
         self.claim, self.read, self.name, self.cases, self.clock = claim, read, name, cases, clock
         self.first = Point({x: value_of(value) for x, value in first.point.items()})
         # Of the premises on the constant alone, one may cap it, which says nothing of the direction.
-        far = Point({**self.first.coordinates, name: arb(_HUGE)})
+        far = Point({**self.first.coordinates, name: arb(_HUGE)}).made_whole(read.whole)
         shared = [[fact for fact in case if fact.term.variables != {name}] or case for case in cases]
         self.sign = -1 if any(far.meets(case) for case in shared) else 1
 
@@ -130,8 +134,7 @@ class _Bracket:
     def _worst(self, starts: list[Point]) -> tuple[Fraction, Facts, ExactPoint]:
         """A high value of the constant that fails, with the case and the point that show it."""
         tops = []
-        for case in self.cases:
-            free, solved = next(without_equations(case, {self.name}), (case, {}))
+        for case, free, solved in ((case, *form) for case in self.cases for form in self._forms(case)):
             others = [x for x in self.read.variables if x != self.name and x not in solved]
             goal, height = settle(free), self._threshold(free)
             points = [*starts, *(samples(goal)[:100] if goal else [])]
@@ -144,22 +147,35 @@ class _Bracket:
                 tops.append((height(top), case, top, solved))
         for value, case, top, solved in sorted(tops, key=lambda top: top[0], reverse=True):
             if value.is_finite():
-                point = {x: number(as_fraction(v)) for x, v in top.coordinates.items()}
+                near = top.made_whole(WholeNumbers(self.read.whole.declared))
+                point = {x: number(as_fraction(v)) for x, v in near.coordinates.items()}
                 return as_fraction(value), case, point | {x: substitute(v, point) for x, v in solved.items()}
         raise Declined("no failing value of the constant could be followed")
+
+    def _forms(self, case: Facts) -> list[tuple[Facts, ExactPoint]]:
+        """The case with its equations solved, as far as that leaves the constant and the floors alone."""
+        kept = self.read.whole.names.union({self.name}, *(r.term.variables for r in self.read.whole.roundings))
+        banned = {self.name, *self.read.whole.roundings.values()}
+        forms = islice(without_equations(case, kept), 4)
+        return [form for form in forms if all(banned.isdisjoint(v.variables) for v in form[1].values())] or [(case, {})]
 
     def _threshold(self, case: Facts) -> Callable[[Point], arb]:
         """A function that gives nearly the highest value of the constant at which a point falls into the case."""
         borders = [root for fact in case for root in roots(fact.term, self.name)]
+        whole = self.read.whole
         is_solved = self.name not in case[-1].term.variables or bool(roots(case[-1].term, self.name))
+        is_solved &= not any(self.name in rounding.term.variables for rounding in whole.roundings)
 
         def height(point: Point) -> arb:
+            def at(value: arb) -> Point:
+                return Point({**point.coordinates, self.name: value * self.sign}).made_whole(whole)
+
             def fails(value: arb) -> bool:
-                return Point({**point.coordinates, self.name: value * self.sign}).meets(case)
+                return at(value).meets(case)
 
             if any(not (abs(v) < 1e100 and (v == 0 or abs(v) > 1e-100)) for v in point.coordinates.values()):
                 return _NOWHERE
-            edges = [point.value(border) * self.sign for border in borders]
+            edges = [edge * self.sign for edge in map(at(arb(1)).value, borders)]
             trials = [(edge - abs(edge) * 1e-15 - 1e-70).mid() for edge in edges if edge.is_finite()]
             trials += [] if is_solved else [arb(k) for k in (-1e6, -100, -1, 0, 1e-6, 0.01, 1, 100, 1e6)]
             trials = [value if abs(value) > 1e-70 or value == 0 else arb(-1e-70) for value in trials if value < _HUGE]
@@ -175,12 +191,21 @@ class _Bracket:
 
     def _fails_up_to(self, bad: Fraction, case: Facts, point: ExactPoint) -> bool:
         """Whether the point is a counterexample for every allowed value of the constant up to `bad`."""
-        is_met = satisfies({**point, self.name: number(bad * self.sign)}, case)
+        is_met = satisfies({**point, self.name: number(bad * self.sign)}, case, self.read.whole)
         return is_met and self._fails(case, point, Fact(bad - variable(self.name) * self.sign, False))
 
     def _fails(self, case: Facts, point: ExactPoint, *within: Fact) -> bool:
         """Whether the point is a counterexample for every allowed value of the constant that meets these facts."""
-        own = [p for p in self.read.premises if {symbol.name for symbol in p.free_symbols} == {self.name}]
-        escapes = [Fact(substitute(term, point), strict).negated() for term, strict in case]
-        cases = [(*part, *within, escape) for part in Statement(own, []).domain() for escape in escapes]
-        return is_impossible(cases, [self.name], Clock(2))
+        whole, allowed = self.read.whole, self.read.domain(only=self.name)
+        whole.require_whole(point)
+        # A floor may move with the constant. What defines it cannot fail, and is known of the facts that follow.
+        defining = {fact for rounding, k in whole.roundings.items() for fact in rounding_facts(rounding, variable(k))}
+        known, cases = list(within), list[Facts]()
+        for fact in case:
+            there = Fact(substitute(fact.term, point), fact.strict)
+            if fact in defining:
+                known.append(there)
+            else:
+                cases += [(*part, *known, there.negated()) for part in allowed]
+        floors = frozenset(whole.roundings.values())
+        return is_impossible(cases, [self.name, *sorted(floors)], Clock(2), floors)

@@ -94,11 +94,12 @@ def _parts(write: Typesetter, goal: Goal, rule: rules.Rule) -> list[_Part]:
         case rules.Cases(term):
             names = [("the case ", _relation(write, fact)) for fact in (Fact(term, True), Fact(-term, False))]
         case rules.Whole(term):
-            names = [("the case ", _relation(write, Fact(case, False))) for case in (-term, term - 1)]
+            names = [("the case ", case) for case in _whole_cases(write, term)]
         case rules.Solve(_, x):
             lead, _, solutions = rule.solved(goal)
-            names = [("the case ", write(lead, "=", ZERO))] * bool(lead.variables)
-            names += [("the case ", write(variable(x), "=", value)) for value, _ in solutions]
+            cases = [write(variable(x), "=", value) for value, _ in solutions]
+            cases = [write(lead, "≠", ZERO)] if len(cases) == 1 else cases
+            names = [("the case ", case) for case in [write(lead, "=", ZERO)] * bool(lead.variables) + cases]
         case rules.Monotone(_, 0, _):
             names = [("the upper end",), ("the second derivative",)]
         case rules.Monotone():
@@ -129,10 +130,12 @@ def _action(write: Typesetter, goal: Goal, rule: rules.Rule) -> Words:
         case rules.Cases(term):
             return ("take cases on the sign of ", write(min(term, -term, key=lambda t: len(t.text))))
         case rules.Whole(term):
-            low = Fact(-term, False)
-            return ("no whole number lies between the cases ", _relation(write, low), " and ", _relation(write, Fact(term - 1, False)))
+            low, high = _whole_cases(write, term)
+            return ("for whole numbers, either ", low, " or ", high)
         case rules.Solve(index, x):
-            return ("solve ", write(goal.facts[index].term, "=", ZERO), " for ", write(variable(x)), *_roots(write, goal, rule))
+            values = [write(value) for value, _ in rule.solved(goal)[2]]
+            gives = (", which gives ", *values) if len(values) == 1 else ()
+            return ("solve ", _relation(write, goal.facts[index], "="), " for ", write(variable(x)), *gives)
         case rules.Linear(indices, factors):
             facts = [goal.everything[index] for index in indices]
             summands = _listed(_multiple(write, *pair) for pair in zip(factors, facts, strict=True))
@@ -184,11 +187,8 @@ def _action(write: Typesetter, goal: Goal, rule: rules.Rule) -> Words:
     raise AssertionError(f"{rule} has no description")
 
 
-def _roots(write: Typesetter, goal: Goal, rule: rules.Solve) -> Words:
-    """The one solution that a step goes on with. If there are several, its cases name them."""
-    solutions = zip(rule.solved(goal)[2], rule.apply(goal)[1:], strict=True)
-    values = [value for (value, _), subgoal in solutions if subgoal]
-    return (", which gives ", write(values[0])) if len(values) == 1 else ()
+def _whole_cases(write: Typesetter, term: Term) -> list[Formula]:
+    return [_relation(write, Fact(case, False)) for case in (-term, term - 1)]
 
 
 def _multiple(write: Typesetter, factor: Term, fact: Fact) -> Words:
@@ -207,9 +207,14 @@ def _given(write: Typesetter, goal: Goal) -> Words:
     ranges = (_range(write, goal, x) for x in goal.variables)
     # The target and its mirror image deny a ≠, which `_wanted` states.
     mirror = None if goal.target.strict else Fact(-goal.target.term, False)
-    facts = (_relation(write, fact) for fact in goal.facts[:-1] if fact != mirror)
-    whole = [("whole ", *_listed((write(variable(x)),) for x in sorted(goal.whole)))] if goal.whole else []
-    return _listed([*whole, *((formula,) for formula in (*ranges, *facts) if formula)])
+    premises = [fact for fact in goal.facts[:-1] if fact != mirror]
+    facts = (
+        _relation(write, fact, "=" * (not fact.strict and Fact(-fact.term, False) in premises))
+        for i, fact in enumerate(premises)
+        if fact.strict or Fact(-fact.term, False) not in premises[:i]
+    )
+    whole = (write(variable(x), "∈", "ℤ") for x in sorted(goal.whole))
+    return _listed((formula,) for formula in (*whole, *ranges, *facts) if formula)
 
 
 def _range(write: Typesetter, goal: Goal, x: str) -> Formula | None:
@@ -220,12 +225,12 @@ def _range(write: Typesetter, goal: Goal, x: str) -> Formula | None:
     return write(*start, variable(x), "<" if high.strict else "≤", high.value)
 
 
-def _relation(write: Typesetter, fact: Fact) -> Formula:
-    """A fact with no negative terms on either side, and a constant side on the right."""
+def _relation(write: Typesetter, fact: Fact, sign: str = "") -> Formula:
+    """A fact with no negative terms on either side, and a constant side on the right. `sign` replaces its own."""
     large = Term({monomial: c for monomial, c in fact.term.parts.items() if c > 0})
     if large.variables:
-        return write(large, ">" if fact.strict else "≥", large - fact.term)
-    return write(large - fact.term, "<" if fact.strict else "≤", large)
+        return write(large, sign or (">" if fact.strict else "≥"), large - fact.term)
+    return write(large - fact.term, sign or ("<" if fact.strict else "≤"), large)
 
 
 def _share(write: Typesetter, name: str) -> Formula:

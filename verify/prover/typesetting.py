@@ -12,6 +12,7 @@ from verify.prover.kernel.whole import DOWN, Rounding
 from verify.results.argument import Formula
 
 _SIGNS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "→": r"\to", "·": r"\cdot", "+∞": r"+\infty", "−∞": r"-\infty"}
+_SIGNS |= {"∈": r"\in", "ℤ": r"\mathbb{Z}"}
 _PLACES = {"pi": 1, "variable": 2, "exp": 3, "base": 4}
 _FUNCTIONS = {"atan": r"\arctan", "asin": r"\arcsin", "erf": r"\operatorname{erf}"}
 

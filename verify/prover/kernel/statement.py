@@ -16,7 +16,16 @@ from bounds.formula import parse, unparse
 from bounds.symbols.functions import Named, said_whole
 from bounds.symbols.quantity import Defined, Free, parts
 from verify.prover.kernel import calculus
-from verify.prover.kernel.calculus import ANY_SIGN, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Signs, substitute
+from verify.prover.kernel.calculus import (
+    ANY_SIGN,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    Signs,
+    substitute,
+)
 from verify.prover.kernel.enclosure import constant_signs
 from verify.prover.kernel.goals import Fact, settle
 from verify.prover.kernel.terms import ONE, PI, ZERO, Declined, Term, multiply, number, total, variable
@@ -69,10 +78,11 @@ class Statement:
         self.whole = WholeNumbers(declared, taken=self.variables)
         self._reader = Reader(self.whole)
 
-    def domain(self) -> list[Facts]:
-        """The parts of the domain that are not evidently empty."""
+    def domain(self, only: str | None = None) -> list[Facts]:
+        """The parts of the domain that are not evidently empty. With `only`, by the premises on that variable alone."""
         cases: list[Facts] = [()]
-        for premise in sorted(self.premises, key=lambda premise: sum(1 for _ in sympy.preorder_traversal(premise))):
+        premises = [p for p in self.premises if only is None or {s.name for s in p.free_symbols} == {only}]
+        for premise in sorted(premises, key=lambda premise: sum(1 for _ in sympy.preorder_traversal(premise))):
             cases = [facts for case in cases for facts, truth in self._reader.truth(premise, case) if truth is True]
         return cases
 

@@ -49,13 +49,17 @@ class WholeNumbers:
             self.roundings[rounding] = next(name for i in count() if (name := f"k{i or ''}") not in used)
         return variable(self.roundings[rounding])
 
+    def require_whole(self, point: Mapping[str, Term]) -> None:
+        """Raise Declined unless each declared variable has a whole value at the point."""
+        if not all(is_whole_valued(point[x], frozenset()) for x in self.declared & point.keys()):
+            raise Declined("a variable that must be whole is not")
+
     def completed(self, point: Mapping[str, Term]) -> dict[str, Term]:
         """The point with a whole value for each rounding. Raises Declined if a declared variable is not whole there.
 
         The facts of a case say whether those values are the right ones, and ask nothing of one that is undefined.
         """
-        if not all(is_whole_valued(point[x], frozenset()) for x in self.declared & point.keys()):
-            raise Declined("a variable that must be whole is not")
+        self.require_whole(point)
         values = dict(point)
         for (term, way), name in self.roundings.items():
             values[name] = ZERO

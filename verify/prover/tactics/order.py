@@ -13,7 +13,7 @@ from verify.prover.kernel.rules import Reduce, whole_range
 from verify.prover.kernel.terms import Declined, Term, variable
 from verify.prover.tactics import expansions, premises, rewriting, squares
 from verify.prover.tactics.cover import find_cover
-from verify.prover.tactics.equations import solutions
+from verify.prover.tactics.equations import equations, solutions
 from verify.prover.tactics.linear import linear_sums
 from verify.prover.tactics.moves import Move, cases, cases_on_sign, unsigned_factors
 from verify.prover.tactics.sampling import slack
@@ -24,7 +24,8 @@ from verify.prover.tactics.whole import whole_moves
 def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
     """The moves that the tactics propose for a goal, each worked out only when it is asked for."""
     if goal.whole:
-        yield from whole_moves(goal)
+        with suppress(Declined):
+            yield from whole_moves(goal)
         return
     try:
         (reduced,) = Reduce().apply(goal)
@@ -55,12 +56,14 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
     def deferred(penalty: float) -> Iterator[Move]:
         yield Move((), penalty)
 
-    differentiating = slopes(goal, reduced)
+    differentiating, sum_of_squares = slopes(goal, reduced), on_reduced(squares.binomial_squares(reduced))
     tactics = [
-        *([premises.clashes(goal), linear_sums(goal, 0), solutions(goal), premises.forgetting(goal)] if has_premises else []),
+        *([premises.clashes(goal), linear_sums(goal, 0)] if has_premises else []),
+        *([sum_of_squares, solutions(goal)] if equations(goal) else []),
+        *([premises.forgetting(goal)] if has_premises else []),
         covering(400, 24, 3e-9) if count == 1 else covering(16, 5, 1e-2),
         _simpler(goal, reduced),
-        on_reduced(squares.binomial_squares(reduced)),
+        sum_of_squares,
         on_reduced(squares.completions(reduced)),
         *([linear_sums(goal, 1), premises.implied_bounds(goal)] if has_premises else []),
         *([islice(premises.implied_signs(goal), 1), premises.eliminations(goal)] if has_premises else []),

@@ -27,6 +27,7 @@ _SCALES = [
     Fraction(10) ** k for k in (-1, 1, -2, 2, -3, 3, -6, 6, -12, 12, -20, 20, -40, 40, -60, 60, -150, 150, -400, 400)
 ]
 _ROUNDS = 1500
+_FORMS = 4  # How many ways of solving the equations are followed.
 
 
 def hunt(facts: Sequence[Fact], variables: Sequence[str], whole: WholeNumbers) -> Iterator[ExactPoint | None]:
@@ -47,7 +48,7 @@ def hunt(facts: Sequence[Fact], variables: Sequence[str], whole: WholeNumbers) -
         for point in (next(first), *(next(later) if turn > 20 else ())):
             for near in _whole_near(point, variables, whole.declared) if point is not None else ():
                 if holds(near):
-                    yield _simplest(near, holds)
+                    yield _simplest(_simplest_along_equations(near, facts, whole.names, holds), holds)
                     return
         yield None
 
@@ -55,7 +56,7 @@ def hunt(facts: Sequence[Fact], variables: Sequence[str], whole: WholeNumbers) -
 def _by_turns(facts: Facts, variables: Sequence[str], whole: frozenset[str]) -> Iterator[list[ExactPoint | None]]:
     """The next point of each of the dearer ways to find one. They work on what is left once equations are solved."""
     sources = []
-    for free, solved in islice(without_equations(facts, whole), 4):
+    for free, solved in islice(without_equations(facts, whole), _FORMS):
         names = [x for x in variables if x not in solved]
         ways = [_cornered(free, names, whole), _climbed(free, names, whole)]
         sources += [(way, solved) for way in ([_constructed(free, names, whole)] if solved else []) + ways]
@@ -209,6 +210,21 @@ def _climbed(facts: Facts, variables: Sequence[str], whole: frozenset[str]) -> I
         yield None
         for point in islice(climb(height, _numeric(start)), 150) if start else ():
             yield _exact(point, variables) if point.meets(facts) else None
+
+
+def _simplest_along_equations(
+    point: ExactPoint, facts: Facts, whole: frozenset[str], holds: Callable[[ExactPoint], bool]
+) -> ExactPoint:
+    """The point with its free coordinates made simple, while the others follow by the equations."""
+    for _, solved in islice(without_equations(facts, whole), _FORMS):
+
+        def follows(free: ExactPoint, solved: ExactPoint = solved) -> bool:
+            return (moved := _with_solved(free, solved, whole)) is not None and holds(moved)
+
+        free = {x: value for x, value in point.items() if x not in solved}
+        if solved and all(value.variables <= free.keys() for value in solved.values()) and follows(free):
+            return _with_solved(_simplest(free, follows), solved, whole) or point
+    return point
 
 
 def _simplest(point: ExactPoint, holds: Callable[[ExactPoint], bool]) -> ExactPoint:

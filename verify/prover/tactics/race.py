@@ -95,14 +95,18 @@ def _hunt_each(hunts: _Hunts, clock: Clock) -> Found | None:
     return None
 
 
-def is_impossible(cases: Sequence[Sequence[Fact]], variables: Sequence[str], clock: Clock) -> bool:
+def is_impossible(
+    cases: Sequence[Sequence[Fact]], variables: Sequence[str], clock: Clock, whole: frozenset[str] = frozenset()
+) -> bool:
     """Whether a proof is found, and checked by the kernel, that no point satisfies any case."""
-    return is_checked(cases, prove_or_find(cases, variables, clock))
+    return is_checked(cases, prove_or_find(cases, variables, clock, whole=WholeNumbers(whole)), whole)
 
 
-def is_checked(cases: Sequence[Sequence[Fact]], outcome: Proof | Found | Resisted) -> bool:
+def is_checked(
+    cases: Sequence[Sequence[Fact]], outcome: Proof | Found | Resisted, whole: frozenset[str] = frozenset()
+) -> bool:
     """Whether the outcome is a proof. If so the kernel checks it, and raises Declined if it is wrong."""
     if isinstance(outcome, Found | Resisted):
         return False
-    check(cases, outcome)
+    check(cases, outcome, whole)
     return True

@@ -9,6 +9,7 @@ from flint import arb, ctx, fmpq
 
 from verify.prover.kernel.goals import LOWER, UPPER, Bound, Fact, Goal
 from verify.prover.kernel.terms import Atom, Exponent, Term
+from verify.prover.kernel.whole import WholeNumbers
 
 _ZERO = arb(0)
 _SAMPLES = 100
@@ -56,6 +57,13 @@ class Point:
     def may_meet(self, facts: Iterable[Fact]) -> bool:
         """Whether no fact certainly fails here."""
         return not any(self.value(term) <= 0 if strict else self.value(term) < 0 for term, strict in facts)
+
+    def made_whole(self, whole: WholeNumbers) -> "Point":
+        """The nearest point that is whole where it must be, with a value for each rounding."""
+        values = {x: (v.mid() + 0.5).floor() if x in whole.declared else v for x, v in self.coordinates.items()}
+        for (term, way), k in whole.roundings.items():
+            values[k] = -way * (Point(values).value(term).mid() * -way).floor()
+        return Point(values)
 
     def _power(self, key: str, a: Atom, e: Exponent) -> arb:
         if a.kind == "variable":

@@ -8,7 +8,7 @@ from verify.prover.kernel.algebra import factors
 from verify.prover.kernel.goals import LOWER, UPPER, Goal
 from verify.prover.kernel.rules import Focus, Whole
 from verify.prover.kernel.terms import Declined, Term, variable
-from verify.prover.kernel.whole import tightened
+from verify.prover.kernel.whole import DOWN, Rounding, tightened
 from verify.prover.tactics.moves import Move
 from verify.prover.tactics.sampling import samples
 from verify.prover.tactics.solving import as_fraction
@@ -18,10 +18,13 @@ def whole_moves(goal: Goal) -> Iterator[Move]:
     """All the moves for a goal with whole variables. Every other tactic works on what the first of them leaves."""
     yield Move((Focus(tuple(range(len(goal.facts)))),), 0)
     yield from _around_real_points(goal)
-    yield Move((), penalty=10)
+    # The goal may fail for real numbers where no sample lies. Halve a finite range, or set its first value apart.
     for x in sorted(goal.whole):
-        end = goal.bound(x, LOWER) or goal.bound(x, UPPER)
-        yield _split(variable(x) if end is None else end.fact.term, 5)
+        low, high = goal.bound(x, LOWER), goal.bound(x, UPPER)
+        if low and high:
+            yield _split(variable(x) - Rounding((low.value + high.value) / 2, DOWN).value, 0)
+        else:
+            yield _split(end.fact.term if (end := low or high) else variable(x), 10)
 
 
 def _split(term: Term, penalty: float) -> Move:

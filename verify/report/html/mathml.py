@@ -16,7 +16,7 @@ _TIGHT = set("()[]{}|‖⟨⟩∇′*/∞")
 _CLOSING = set(")]}|‖⟩∞")
 _GREEK_CAPITALS = set("ΓΔΘΛΞΠΣΦΨΩ")
 _ACCENTS = {"~": "˜", "¯": "¯", "^": "ˆ"}
-_FUNCTIONS = {"log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arctan"}
+_FUNCTIONS = {"log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan"}
 _KEPT_WHOLE = 12
 """The width in ems up to which a formula is never wrapped."""
 _TALL = {"mfrac", "mtable", "munder", "munderover"}

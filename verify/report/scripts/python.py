@@ -17,7 +17,7 @@ from bounds.arithmetic.scope import function_name
 from bounds.descent import vocabulary as symbols
 from bounds.descent.iterate import is_constant
 from bounds.descent.vocabulary import TIME
-from bounds.symbols.functions import Named
+from bounds.symbols.functions import PROVER_ONLY, Named
 from bounds.symbols.operators import (
     OverSamples,
     always,
@@ -108,7 +108,7 @@ class Writer:
             head = self.condition(expr.args[0]) if conditional else self(expr.args[0])
             binding = _PRODUCT if isinstance(expr, sample_mean) else _ATOM
             return _OPERATORS[type(expr)].format(head, *map(self, expr.args[1:])), binding
-        if name := function_name(expr) or (isinstance(expr, Named) and type(expr).__name__):
+        if name := function_name(expr) or (isinstance(expr, (Named, *PROVER_ONLY)) and type(expr).__name__):
             return f"{name}({self(expr.args[0])})", _ATOM
         match expr:
             case sympy.Symbol():

@@ -20,6 +20,10 @@ from verify.results.result import Certificate
 _DIGITS_AT_A_POINT = 500
 
 _MPMATH = "almosteq atan cos erf exp expm1 fdot fsum log log1p matrix mp mpf nan norm nstr pi sigmoid sin sqrt tanh"
+_MPMATH += " acos asin cosh sinh tan"
+
+# The argument is often exactly whole, and rounding may have put it on either side.
+_ROUNDING = "def {0}(x):\n    return mp.nint(x) if almosteq(x, mp.nint(x), EPS, EPS) else mp.{1}(x)\n"
 
 _DESCENT = """
 SAMPLES = range(len(POINTS))
@@ -52,6 +56,7 @@ def show(statement, left, right, holds):
 """
 
 _OURS = "COMPARATOR EPS LEFT RIGHT phi d_phi loss_slope step t i sign cache softplus loss psi iota d_loss d_psi d_iota"
+_OURS += " ceiling floor log2 log10"
 _PYTHONS = "abs all any len map max min next print range sum zip"
 _TAKEN = (*f"{_MPMATH} {_OURS} {_PYTHONS}".split(), *re.findall(r"(?<=def )\w+|[A-Z]{3,}", _DESCENT + _SHOW))
 
@@ -101,7 +106,10 @@ def _with_their_meanings(used: list[Basic], values: Mapping[Basic, Basic]) -> li
 
 
 def _functions(exprs: list[Basic]) -> Iterator[str]:
-    """The named functions that mpmath lacks, and those that they need in turn."""
+    """The functions that mpmath lacks, and those that they need in turn."""
+    for function, mpmath_name in ((sympy.floor, "floor"), (sympy.ceiling, "ceil")):
+        if any(isinstance(part, function) for part in parts(*exprs)):
+            yield _ROUNDING.format(function.__name__, mpmath_name)
     x, done = sympy.Symbol("x", real=True), {log1p, expm1, sigmoid}
     while todo := [type(part) for part in parts(*exprs) if isinstance(part, Named) and type(part) not in done]:
         function = todo[0]

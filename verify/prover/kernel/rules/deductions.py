@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from verify.prover.kernel.algebra import cancelled
 from verify.prover.kernel.calculus import NONNEGATIVE, POSITIVE
 from verify.prover.kernel.goals import Fact, Goal
-from verify.prover.kernel.rules.base import Rule, Subgoals, defined, fact_at, having, named_function, require, with_target
+from verify.prover.kernel.rules.base import (
+    Rule,
+    Subgoals,
+    defined,
+    fact_at,
+    having,
+    named_function,
+    require,
+    with_target,
+)
 from verify.prover.kernel.terms import ZERO, Term, product, total
 
 
