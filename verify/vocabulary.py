@@ -1,29 +1,6 @@
 """What claims are written with: quantities, premises, operators and functions."""
 
-from sympy import (
-    E,
-    Eq,
-    Max,
-    Min,
-    Piecewise,
-    Rational,
-    acos,
-    asin,
-    atan,
-    cos,
-    cosh,
-    erf,
-    exp,
-    floor,
-    log,
-    pi,
-    sin,
-    sinh,
-    sqrt,
-    tan,
-    tanh,
-)
-from sympy import ceiling as ceil
+from sympy import E, Eq, Max, Min, Piecewise, Rational, atan, cos, erf, exp, log, pi, sin, sqrt, tanh
 
 from bounds.claim import chain
 from bounds.descent.vocabulary import (
@@ -110,20 +87,7 @@ from bounds.paper.vocabulary import (
     threshold_S5,
 )
 from bounds.source.standing import LOGISTIC_LOSS, PLAIN_DESCENT
-from bounds.symbols.functions import (
-    d_iota,
-    d_loss,
-    d_psi,
-    expm1,
-    iota,
-    log1p,
-    log2,
-    log10,
-    loss,
-    psi,
-    sigmoid,
-    softplus,
-)
+from bounds.symbols.functions import d_iota, d_loss, d_psi, expm1, iota, log1p, loss, psi, sigmoid, softplus
 from bounds.symbols.operators import always, change, first, initial, reached, sample_max, sample_mean, sample_min, total
 
 __all__ = [  # noqa: RUF022 - by topic
@@ -152,8 +116,6 @@ __all__ = [  # noqa: RUF022 - by topic
     # Functions
     "loss", "psi", "iota", "d_loss", "d_psi", "d_iota", "softplus", "sigmoid", "log1p", "expm1",
     "exp", "log", "sqrt", "sin", "cos", "atan", "tanh", "erf", "Min", "Max", "Piecewise", "Eq", "Rational", "E", "pi",
-    # Functions for claims in real variables alone
-    "sinh", "cosh", "tan", "asin", "acos", "log2", "log10", "floor", "ceil",
     # Hints for the prover
     "Split", "Substitute",
 ]  # fmt: skip

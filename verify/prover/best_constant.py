@@ -134,7 +134,7 @@ class _Bracket:
     def _worst(self, starts: list[Point]) -> tuple[Fraction, Facts, ExactPoint]:
         """A high value of the constant that fails, with the case and the point that show it."""
         tops = []
-        for case, free, solved in ((case, *form) for case in self.cases for form in self._forms(case)):
+        for case, (free, solved) in ((each, form) for each in self.cases for form in self._forms(each)):
             others = [x for x in self.read.variables if x != self.name and x not in solved]
             goal, height = settle(free), self._threshold(free)
             points = [*starts, *(samples(goal)[:100] if goal else [])]

@@ -134,7 +134,7 @@ def _action(write: Typesetter, goal: Goal, rule: rules.Rule) -> Words:
             return ("for whole numbers, either ", low, " or ", high)
         case rules.Solve(index, x):
             values = [write(value) for value, _ in rule.solved(goal)[2]]
-            gives = (", which gives ", *values) if len(values) == 1 else ()
+            gives: Words = (", which gives ", *values) if len(values) == 1 else ()
             return ("solve ", _relation(write, goal.facts[index], "="), " for ", write(variable(x)), *gives)
         case rules.Linear(indices, factors):
             facts = [goal.everything[index] for index in indices]

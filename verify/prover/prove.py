@@ -127,9 +127,8 @@ def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: 
     is_gap = isinstance(failures[found.case].outcome, Gap)
     others = [failure for failure in failures if isinstance(failure.outcome, Gap) != is_gap]
     brief = Clock(min(2.0, clock.share(1).seconds))
-    other = prove_or_find(
-        [each.facts for each in others], statement.variables, brief, eager=True, whole=statement.whole
-    )
+    cases = [failure.facts for failure in others]
+    other = prove_or_find(cases, statement.variables, brief, eager=True, whole=statement.whole)
     points = [
         (failures[found.case], found.point),
         *([(others[other.case], other.point)] if isinstance(other, Found) else []),

@@ -27,11 +27,15 @@ def steps(lines):
         yield from steps(line.inner)
 
 
+def as_input(text):
+    return re.sub(r"(\w+) ∈ ℤ", r"floor(\1) == \1", text.replace(" = ", " == "))
+
+
 def goals(argument):
     """What each step asserts and what it assumes, as text."""
     given = []
     for line in steps(argument.lines):
-        if formulas := [piece.text for piece in line.says if isinstance(piece, Formula)]:
+        if formulas := [as_input(piece.text) for piece in line.says if isinstance(piece, Formula)]:
             given = given if line.says[0] == "There, " else formulas[:-1]
             yield formulas[-1], given
 
@@ -52,6 +56,34 @@ def test_every_step_is_told_and_called_for_once(claim_id):
 def test_each_line_is_true_on_its_own(claim_id):
     for wanted, given in goals(proved(claim_id).argument):
         assert prove(wanted, given).verdict in ("proved", "untested"), (wanted, given)
+
+
+@pytest.mark.parametrize(
+    ("statement", "where"),
+    [
+        ("2^t >= t + 1", ["floor(t) == t"]),
+        ("floor(n/2) + ceil(n/2) == n", ["floor(n) == n"]),
+        ("x + y <= sqrt(2)", ["x^2 + y^2 == 1"]),
+        ("x*y <= 1", ["x*y == y", "y <= 1"]),
+        ("a <= c + 2", ["a <= b + 1", "b <= d", "d <= c + 1"]),
+    ],
+)
+def test_each_line_about_whole_numbers_and_equations_is_true_on_its_own(statement, where):
+    lines = list(goals(prove(statement, where).argument))
+    assert lines
+    for wanted, given in lines:
+        assert prove(wanted, given).verdict in ("proved", "untested"), (wanted, given)
+
+
+def test_a_floor_is_named_before_the_proof_and_a_sum_is_spelled_out():
+    assert prove("floor(x) <= floor(y)", "x <= y").proof_steps == (
+        "Let k = floor(x).",
+        "Let k1 = floor(y).",
+        "(1) For k ∈ ℤ, k1 ∈ ℤ, y ≥ x, x ≥ k, k + 1 > x, y ≥ k1 and k1 + 1 > y: k1 + 1 - k > 0  "
+        "[show it for real numbers, which leaves (2)]",
+        "(2) For y ≥ x, x ≥ k, k + 1 > x, y ≥ k1 and k1 + 1 > y: k1 + 1 - k > 0  "
+        "[suppose not, and add up y - x ≥ 0, x - k ≥ 0, k1 + 1 - y > 0 and k - k1 - 1 ≥ 0; algebra settles the rest]",
+    )
 
 
 def test_cases_are_nested_and_each_goes_its_own_way():

@@ -28,9 +28,12 @@ WELLS = [
     "sqrt(1 + u**2) - 1",
     "softplus(u) - log(2) - u/2",
     "u**2/2 + cos(u) - 1",
+    "cosh(u) - 1",
+    "log2(1 + u**2)",
 ]
 # Each rises strictly, through zero at u = 0.
 RAMPS = ["u", "u**3 + u", "exp(u) - 1", "atan(u)", "erf(u)", "softplus(u) - log(2)", "u + sin(u)/2"]
+RAMPS += ["sinh(u)", "asin(u/sqrt(1 + u**2))"]
 # Each is positive for x ≥ 2, and tends to zero.
 FADING = ["1/x", "log(x)/x", "x*exp(-x)", "softplus(-x)", "pi/2 - atan(x)", "sqrt(x + 1) - sqrt(x)", "log(1 + 1/x)"]
 
@@ -116,6 +119,22 @@ def test_a_true_claim_is_never_refuted(how):
         ("log(1 + exp(-800)) <= 0", []),
         ("0.1 + 0.2 > 0.3", []),
         ("(x if x < 1 else x - 1) > 0", ["x > 0"]),
+        ("floor(x) < x", []),
+        ("floor(-x) == -floor(x)", []),
+        ("ceil(x) == floor(x) + 1", []),
+        ("floor(x*y) >= floor(x)*floor(y)", []),
+        ("floor(x) <= 0", ["0 <= x <= 1"]),
+        ("floor(log2(x)) <= 2", ["0 < x <= 8"]),
+        ("n**2 >= n", ["floor(n) == n or n > 0"]),
+        ("n**2 >= n", ["floor(2*n) == 2*n"]),
+        ("x**n >= 0", ["floor(n) == n", "n >= 1"]),
+        ("tan(x) >= 0", ["0 <= x <= 2", "x != pi/2"]),
+        ("asin(sin(x)) == x", []),
+        ("acos(x) < pi", ["-1 <= x <= 1"]),
+        ("s >= 0", ["s**2 == x**2 + 1"]),
+        ("x <= 1", ["x*y == y"]),
+        ("x >= 0", ["x**3 == y"]),
+        ("x <= 2", ["y*x**2 + x == 3", "y >= 0"]),
     ],
 )
 def test_a_tempting_slip_is_refuted(statement, where):
@@ -132,6 +151,10 @@ def test_a_tempting_slip_is_refuted(statement, where):
         ("sqrt(x)*sqrt(x) >= x", []),
         ("sin(x)/x <= 1", []),
         ("1/(3*x - 1)**2 > 0", []),
+        ("tan(x)**2 >= 0", []),
+        ("acos(x) >= 0", []),
+        ("floor(log(x)) <= x", []),
+        ("(-1)**(n/2) <= 1", ["floor(n) == n"]),
     ],
 )
 def test_a_claim_that_is_true_only_where_defined_is_reported_as_undefined(statement, where):

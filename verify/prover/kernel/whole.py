@@ -28,7 +28,7 @@ class Rounding(NamedTuple):
 
     @property
     def value(self) -> int:
-        """The whole number, if the term is a constant. It may be off by one where an irrational is too close to call."""
+        """The whole number, if the term is a constant. It may be off by one where that is too close to call."""
         return -self.way * _floor_at_least(self.term * -self.way)
 
 

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
 
+import numpy as np
 from flint import fmpq, fmpq_mat
 
 from verify.prover.kernel import terms
@@ -95,15 +96,14 @@ def _vanishing(summands: list[_Summand]) -> list[tuple[_Summand, fmpq]]:
     if not any(each.is_positive for each in summands):
         return []
     from scipy.optimize import linprog
-    from scipy.sparse import coo_array
 
     columns = [_column(each) for each in summands]
     rows = {m: i for i, m in enumerate(dict.fromkeys([None, *(m for column in columns for m in column)]))}
-    sizes = [max(map(abs, column.values())) for column in columns]
-    entries = [(float(c / sizes[j]), rows[m], j) for j, column in enumerate(columns) for m, c in column.items()]
-    values, at_rows, at_columns = zip(*entries, strict=True)
-    wanted = [int(m is None) for m in rows]
-    weights = linprog([1] * len(columns), A_eq=coo_array((values, (at_rows, at_columns))), b_eq=wanted).x
+    matrix = np.zeros((len(rows), len(columns)))
+    for j, column in enumerate(columns):
+        size = max(map(abs, column.values()))
+        matrix[[rows[m] for m in column], j] = [float(c / size) for c in column.values()]
+    weights = linprog([1] * len(columns), A_eq=matrix, b_eq=[int(m is None) for m in rows]).x
     used = [] if weights is None else [j for j, weight in enumerate(weights) if weight > 0]
     # The columns of a vertex are independent, so elimination leaves their exact weights in the last column.
     reduced, rank = fmpq_mat([[*(columns[j].get(m, 0) for j in used), int(m is None)] for m in rows]).rref()
@@ -114,4 +114,4 @@ def _vanishing(summands: list[_Summand]) -> list[tuple[_Summand, fmpq]]:
 def _column(summand: _Summand) -> dict[Monomial | None, fmpq]:
     """A summand's coefficients, and under None its share in making the sum positive."""
     size = max(map(abs, summand.term.parts.values()))
-    return {**summand.term.parts, None: size if summand.is_positive else fmpq(0)}
+    return dict([*summand.term.parts.items(), (None, size if summand.is_positive else fmpq(0))])

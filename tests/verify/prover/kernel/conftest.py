@@ -20,12 +20,13 @@ NICE = [Fraction(k, 2) for k in (-6, -4, -2, -1, 0, 0, 0, 1, 2, 2, 3, 4, 6)]
 SMOOTH = [
     *("({} + {})", "({} - {})", "({} * {})", "({} / {})") * 3,
     *("exp({})", "exp(-{})", "log({})", "log(1 + {})", "log(1 + exp({}))", "sqrt({})", "sqrt(1 + {}**2)"),
-    *("sin({})", "cos({})", "atan({})", "erf({})"),
+    *("sin({})", "cos({})", "atan({})", "asin({})", "erf({})"),
     *("({}**2)", "({}**3)", "({}**-1)", "({}**-2)", "({}**(1/3))", "({}**(3/2))", "({}**(-1/2))", "sqrt({}**2)"),
 ]
 WITH_CASES = [
     *("abs({})", "min({}, {})", "max({}, {})", "({} if {} < {} else {})", "({} if {} == 0 or {} > 1 else {})"),
     *("({}**{})", "tanh({})", "softplus({})", "sigmoid({})"),
+    *("sinh({})", "cosh({})", "tan({})", "acos({})", "log2({})", "log10({})"),
 ]
 
 
@@ -109,7 +110,31 @@ def _near_root(u, value):
     return abs(value) < 1e-60 < abs(u)
 
 
+def _arc(function):
+    def call(u):
+        if not u.is_exact and abs(abs(u.value) - 1) < 1e-60:
+            raise Unsure
+        return _Number(function(u.value))
+
+    return call
+
+
+def _floor(u):
+    if not u.is_exact and u.is_nearly_whole():
+        raise Unsure
+    return _Number(mp.floor(u.value), True)
+
+
 _NAMES = {
+    "asin": _arc(mp.asin),
+    "acos": _arc(mp.acos),
+    "sinh": _lifted(mp.sinh, 1e70),
+    "cosh": _lifted(mp.cosh, 1e70),
+    "tan": lambda u: _NAMES["sin"](u) / _NAMES["cos"](u),
+    "log2": _lifted(lambda u: mp.log(u, 2), is_ill=_near_root),
+    "log10": _lifted(mp.log10, is_ill=_near_root),
+    "floor": _floor,
+    "ceil": lambda u: -_floor(-u),
     "exp": _lifted(mp.exp, 1e70),
     "log": _lifted(mp.log, is_ill=_near_root),
     "sin": _lifted(mp.sin, 1e70, _near_root),

@@ -67,7 +67,7 @@ def test_an_open_end_is_never_attained(draw, oracle):
         "x * y": Interval.times,
         "2*x - 3*y": lambda x, y: Interval.combination([(fmpq(2), x), (fmpq(-3), y)]),
         **{f"x**({k})": lambda x, _, k=k: x.power(k) for k in (2, 3, -1, -2, Fraction(1, 2), Fraction(-3, 2))},
-        **{f"{f}(x)": lambda x, _, f=f: x.apply(f) for f in ("exp", "log", "sin", "cos", "atan", "erf")},
+        **{f"{f}(x)": lambda x, _, f=f: x.apply(f) for f in ("exp", "log", "sin", "cos", "atan", "asin", "erf")},
     }
     attained = 0
     for _ in draw.rounds(500):
@@ -102,6 +102,9 @@ def test_two_halves_leave_no_point_out(draw):
         ("log(6) - log(2) - log(3)", 0),
         ("sqrt(8) - 2*sqrt(2)", 0),
         ("cos(pi/3) - sin(5*pi/6)", 0),
+        ("asin(-sqrt(3)/2) + pi/3", 0),
+        ("cos(asin(-3/5)) - 4/5", 0),
+        ("asin(1 - 1e-200) - pi/2", -1),
     ],
 )
 def test_a_constant_that_is_nearly_zero_gets_its_true_sign(text, sign):

@@ -31,6 +31,8 @@ def limit_of(text, end, side):
         ("x*(pi/2 - atan(x))", None, 1, "1"),
         ("log(1 + exp(x))*exp(-x)", None, -1, "1"),
         ("log(log(x) + x)/log(x)", None, 1, "1"),
+        ("(asin(x) - x)/x**3", 0, -1, "1/6"),
+        ("(pi/2 - asin(x))/sqrt(1 - x)", 1, 1, "sqrt(2)"),
         ("x*(1 - erf(x)) + sin(x)/x", None, 1, "0"),
     ],
 )

@@ -1,5 +1,6 @@
 """The kernel's one promise: if a point satisfies a goal, then after any step some point satisfies a subgoal."""
 
+from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 
@@ -116,7 +117,12 @@ def tail(draw, oracle, point):
     return rules.Tail(value, draw.choice((1, -1)), "t"), value, SHARES
 
 
+def linear(draw):
+    return rules.Linear(tuple(draw.choices((0, 0, 1, 2), k=2)), (draw.term(1, "xy"), draw.term(1, "xy")))
+
+
 STEPS = {
+    "linear": in_place(linear),
     "cases": in_place(lambda draw: rules.Cases(draw.term(1, "xy"))),
     "focus": in_place(lambda draw: rules.Focus(tuple(draw.choices((0, 0, 0, 1), k=2)))),
     "reduce": in_place(lambda draw: rules.Reduce()),
@@ -143,10 +149,10 @@ def is_witnessed(subgoals, points, oracle):
     return False
 
 
-@pytest.mark.parametrize("name", rules.RULES)
+@pytest.mark.parametrize("name", sorted(rules.RULES.keys() - {"solve", "whole"}))  # Those have tests of their own.
 def test_no_step_loses_a_point(draw, oracle, name):
     tried = 0
-    for _ in draw.rounds(150):
+    for _ in draw.rounds(300):
         point = draw.point("xy", far=0)
         with suppress(Declined, oracle.Unsure):
             rule, target, moves = STEPS[name](draw, oracle, point)
@@ -159,6 +165,28 @@ def test_no_step_loses_a_point(draw, oracle, name):
     assert tried > 20
 
 
+SHAPES = ["x", "x**2", "x**3", "x**4", "sqrt(x)", "x**(3/2)", "1/x", "x**2 + y*x", "x**3 + x", "x*exp(x)"]
+COEFFICIENTS = ["1", "-2", "y", "y - 1", "y**2 + 1", "y*(y + 1)"]
+
+
+def test_solving_an_equation_loses_no_point(draw, oracle):
+    seen = Counter()
+    for _ in draw.rounds(900):
+        point = {"x": draw.choice((-4, -1, 0, 1, 4, Fraction(1, 4))), "y": Fraction(draw.randint(-2, 2))}
+        side = f"({draw.choice(COEFFICIENTS)})*({draw.choice(SHAPES)}) + {draw.choice(('0', 'y', 'x', 'x*y'))}"
+        with suppress(Declined, oracle.Unsure):
+            if (value := oracle.value(side, point)) is None:
+                continue
+            equation, is_equation = term(side) - Fraction(str(value)), draw.random() < 0.8
+            # Without its mirror image, the fact holds with room to spare.
+            halves = [Fact(equation, False), Fact(-equation, False)] if is_equation else [Fact(equation + 1, False)]
+            goal = settle([*halves, *facts_at(point, draw.term(2, "xy"), draw, oracle)[-2:]])
+            subgoals = [subgoal for subgoal in rules.Solve(0, "x").apply(goal) if subgoal is not None]
+            assert is_witnessed(subgoals, [point], oracle), (goal, point, subgoals)
+            seen[len(subgoals)] += 1
+    assert min(seen[1], seen[2]) > 15, seen
+
+
 @pytest.mark.parametrize(
     ("facts", "rule", "x", "y"),
     [
@@ -166,6 +194,8 @@ def test_no_step_loses_a_point(draw, oracle, name):
         pytest.param(["atan(x) > 1 + y**2*x"], rules.Monotone("x", 1, False), 2, 0, id="the leading term vanishes"),
         pytest.param(["-1 >= cos(pi*x)"], rules.Circle("x", term("pi"), "t"), 1, 0, id="no tangent"),
         pytest.param(["exp(x) > y", "sin(x) >= 0"], rules.Combine(0, X * X), 0, 0, id="the factor vanishes"),
+        pytest.param(["exp(x) > y"], rules.Linear((0,), (X * X,)), 0, 0, id="the only strict factor vanishes"),
+        pytest.param(["x*y >= sin(y)", "sin(y) >= x*y", "x > y + 2"], rules.Solve(0, "x"), 3, 0, id="no slope"),
     ],
 )
 def test_no_step_loses_an_exceptional_point(oracle, facts, rule, x, y):
@@ -196,6 +226,11 @@ def test_a_tail_brackets_the_function(oracle, function, side, size):
         (["x", "x*exp(x) - 1"], rules.Warp("exp(x)", "t", "exp")),
         (["x", "x*exp(x) - 1"], rules.Between("exp(x)", "t", number(0), number(1))),
         (["x", "x*exp(x) - 1"], rules.Focus((-1,))),
+        (["x", "x*exp(x) - 1"], rules.Linear((-1,), (X,))),
+        (["x", "x*exp(x) - 1"], rules.Linear((0, 1), (X,))),
+        (["x*y - 1", "x + y"], rules.Solve(0, "x")),
+        (["x*exp(x) - y", "y - x*exp(x)", "x + y"], rules.Solve(0, "x")),
+        (["x", "x*exp(x) - 1"], rules.Whole(X)),
         (["x", "x*exp(x) - 1"], rules.Taylor(term("exp(x)"), number(0), 0, "t")),
     ],
     ids=str,

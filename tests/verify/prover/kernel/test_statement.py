@@ -15,7 +15,7 @@ x, a, b = sympy.symbols("x a b", real=True)
 def failure_at(statement, **point):
     """How the statement fails at the point, or None if it holds there."""
     exact = {name: number(value) for name, value in point.items()}
-    outcomes = (failure.outcome for failure in statement.failures() if satisfies(exact, failure.facts))
+    outcomes = (failure.outcome for failure in statement.failures() if satisfies(exact, failure.facts, statement.whole))
     return next(("undefined" if isinstance(outcome, Gap) else "false" for outcome in outcomes), None)
 
 
@@ -52,6 +52,12 @@ def test_each_point_falls_in_a_case_that_has_its_value(draw, oracle):
         ("(-1)**(x/2)", 1),
         ("log1p(x)", -1),
         ("Piecewise((1, x > 0))", 0),
+        ("0*tan(pi*x/2)", 1),
+        ("sin(asin(x))", 2),
+        ("cos(acos(x))", -2),
+        ("0*log2(x)", 0),
+        ("0*floor(1/x)", 0),
+        ("1/floor(x/2)", 1),
     ],
 )
 def test_a_gap_is_not_simplified_away(text, at):

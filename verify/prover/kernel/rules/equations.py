@@ -40,7 +40,7 @@ class Solve(Rule):
         return subgoals
 
     def solved(self, goal: Goal) -> tuple[Term, Term, list[Solution]]:
-        """The leading coefficient, the equation's other parts, and all its solutions where that coefficient is not 0."""
+        """The leading coefficient, the equation's other parts, and all its solutions where the first is not 0."""
         x, equation = existing(goal, self.variable), fact_at(goal, self.index).term
         require(goal.signs(equation) <= {0}, "the fact is not half of an equation")
         groups = equation.collect(lambda a: self.variable in a.variables)
@@ -56,7 +56,7 @@ class Solve(Rule):
 
 
 def _roots(power: Term, degree: Exponent, goal: Goal) -> Iterator[Solution]:
-    """The numbers that have this power of this degree: the one that is not negative, and the one that is not positive."""
+    """Each x with x^degree = power: one that is not negative, and one that is not positive."""
     if degree == 1:
         yield Solution(power, ZERO)
         return
