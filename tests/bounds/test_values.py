@@ -46,6 +46,32 @@ def test_every_digit_is_right_despite_cancellation():
     assert mpmath.nstr(value, 50) == "5.0e-121"
 
 
+@pytest.mark.parametrize("function", ["sinh", "cosh", "tan", "asin", "acos", "floor", "ceil"])
+@pytest.mark.parametrize("x", ["-1", "-0.3", "1e-50", "0.999", "1"])
+def test_the_functions_of_the_prover_have_values(function, x):
+    with mpmath.workdps(60):
+        expected = getattr(mpmath, function)(mpmath.mpf(x))
+        assert abs(evaluate(f"{function}({x})") - expected) <= abs(expected) * 1e-28
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("asin(2)", "undefined"),
+        ("2^floor(1e300)", "too large"),
+        ("exp(cosh(100))", "too large"),
+        ("sinh(1e6)", "large"),
+    ],
+)
+def test_they_keep_their_domains_and_the_limits(text, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(text)
+
+
+def test_a_logarithm_of_a_large_number_is_within_the_limits():
+    assert evaluate("log10(1e200) + log2(2^20)") == 220
+
+
 def test_the_enclosure_contains_the_value():
     ball = enclose("D", n=1, kappa=0, L="exp(-5000)/2")
     assert ball.contains(5000)

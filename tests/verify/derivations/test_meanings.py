@@ -46,6 +46,7 @@ LOW = L <= Rational(1, 3)
 RIGHT = q_i > Rational(1, 10)
 ELEMENTARY = [getattr(sympy, name) for name in ("Abs", "exp", "log", "sqrt", "sin", "cos", "atan", "tanh", "erf")]
 NAMED = [kind for kind in vars(functions).values() if inspect.isclass(kind) and "latex" in vars(kind)]
+NAMED = [kind for kind in NAMED if kind not in functions.PROVER_ONLY]  # No claim about descent may have those.
 
 OPERATIONS = [
     *(function(q_i) for function in (*ELEMENTARY, *NAMED)),

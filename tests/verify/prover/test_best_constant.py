@@ -23,6 +23,13 @@ mp.dps = 40
         ("x + y <= C", "x^2 + y^2 <= 1", True, mp.sqrt(2)),
         ("C <= a + b", ["a*b == 1", "a > 0"], False, 2),
         ("0 <= x^2 + C*x + 1", "C >= 0", False, 2),
+        ("log(n) <= C*n", ["n >= 1", "floor(n) == n"], True, mp.log(3) / 3),
+        ("floor(t/2) >= C*t", ["t >= 2", "floor(t) == t"], False, Fraction(1, 3)),
+        ("2^n >= n^2", ["n >= C", "floor(n) == n"], True, 3),
+        ("ceil(x) <= C*x", "x >= 1", True, 2),
+        ("floor(C*x) >= 1", "x >= 2", True, 0.5),
+        ("floor(x) <= C", ["x <= 2.5", "floor(C) >= -4"], True, 2),
+        ("s <= 2*x^2 + C", ["s^2 == (x^2 + 1)*(4*x^2 + 1)", "s >= 0"], True, 1.25),
     ],
 )
 def test_the_best_constant_is_enclosed(statement, where, is_least, value):
@@ -31,6 +38,11 @@ def test_the_best_constant_is_enclosed(statement, where, is_least, value):
     assert best.low <= Fraction(str(value)) <= best.high
     assert best.high - best.low <= abs(best.high) / 10**6
     assert replay(best.result.proof).confirmed
+
+
+def test_a_constant_that_is_declared_whole_is_refused():
+    with pytest.raises(InputError, match="among the real numbers"):
+        best_constant("log(x) <= C*x", "C", ["x > 0", "floor(C) == C"])
 
 
 def test_where_no_constant_will_do_none_is_given():

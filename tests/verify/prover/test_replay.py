@@ -37,6 +37,18 @@ NEIGHBOURS = {
     ("x*exp(-x) + sin(x) <= 1.35", "0 <= x <= 6"): [
         ("x*exp(-x) + sin(x) <= 1.33", "0 <= x <= 6"),
     ],
+    ("2**t >= t + 1", "t >= 0 and floor(t) == t"): [
+        ("2**t >= t + 1", "t >= 0"),
+        ("2**t >= t + 1", "t >= 0 and floor(2*t) == 2*t"),
+        ("2**t > t + 1", "t >= 0 and floor(t) == t"),
+    ],
+    ("floor(x) <= floor(y)", "x <= y"): [("floor(x) <= floor(y)", "x <= y + 1e-30"), ("ceil(x) <= floor(y)", "x <= y")],
+    ("s > x", "s**2 == x**2 + 1 and s >= 0"): [
+        ("s > x", "s**2 == x**2 + 1"),
+        ("s > x", "s**2 <= x**2 + 1 and s >= 0"),
+        ("s > x", "s**2 == x**2 + 1 - x**3 and s >= 0"),
+    ],
+    ("asin(x) <= pi*x/2", "0 <= x <= 1"): [("asin(x) <= (pi/2 - 1e-30)*x", "0 <= x <= 1")],
 }
 
 
@@ -169,6 +181,32 @@ def test_a_point_must_meet_the_premises():
     assert replay(point_certificate("x < 1", "x >= 1", x="1"))
     assert not replay(point_certificate("x < 1", "x > 1", x="1"))
     assert not replay(point_certificate("x < 1", "1/(x - 1) > 0", x="1"))
+
+
+@pytest.mark.parametrize(("n", "is_counterexample"), [("3", True), ("5/2", False), ("sqrt(9)", True), ("pi", False)])
+def test_a_point_must_be_whole_where_that_is_a_premise(n, is_counterexample):
+    assert bool(replay(point_certificate("n**2 <= 2**n", "floor(n) == n", n=n))) == is_counterexample
+
+
+def test_a_point_cannot_choose_the_value_of_a_floor():
+    assert replay(point_certificate("floor(x) >= x", [], x="1/2"))
+    assert not replay(point_certificate("floor(x) >= x", [], x="1"))
+    assert not replay(point_certificate("floor(x) >= x", [], x="1", k="0"))
+
+
+@pytest.mark.parametrize(
+    ("statement", "where", "version"),
+    [
+        ("log(1 + x) <= x", "x > -1", 1),
+        ("x < 1", "x > 0", 1),
+        ("floor(x) >= x", "x > 0", 4),
+        ("cosh(x) >= 1", [], 4),
+        ("s > x", ["s**2 == x**2 + 1", "s >= 0"], 4),
+    ],
+)
+def test_a_certificate_has_the_oldest_format_that_can_hold_it(statement, where, version):
+    result = prove(statement, where)
+    assert (result.proof or result.violations[0].certificate)["format"] == version
 
 
 def test_a_certificate_cannot_change_its_kind(by_hand):

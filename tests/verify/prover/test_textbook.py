@@ -6,7 +6,7 @@ import pytest
 from verify import prove, replay
 
 TEXTBOOK = runpy.run_path(str(Path(__file__).with_name("textbook.py")))
-ENTRIES = [entry for entry in TEXTBOOK["entries"]() if entry.section == "development"]
+ENTRIES = [entry for entry in TEXTBOOK["entries"]() if entry.section != "held out"]
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: f"{entry.truth}: {entry.statement}")

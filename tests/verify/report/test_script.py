@@ -72,6 +72,22 @@ def test_the_errata_have_scripts(name, capsys):
     assert_shows(violation, printed(script(CLAIMS[name], violation.certificate), capsys))
 
 
+@pytest.mark.parametrize(
+    ("statement", "where"),
+    [
+        ("sinh(x) + 2*cosh(x) + 3*tan(x) <= asin(x) + 2*acos(x)", "x == 1/2"),
+        ("log2(x) <= log10(x)", "x >= 3"),
+        ("floor(x*(1/3)) + ceil(log2(x + 5)) <= 0", "x == 3"),
+        ("ceil(log10(x)) + floor(log2(x/125)) <= 0", "x == 1000"),
+        ("(-2)^n >= floor + tan", "floor(n) == n and floor == 1 and tan == 2 and n >= 3"),
+    ],
+)
+def test_a_script_knows_the_functions_of_the_prover(statement, where, capsys):
+    result = verify.prove(statement, where)
+    (violation,) = result.violations
+    assert_shows(violation, printed(script(result.claim, violation.certificate), capsys))
+
+
 def test_a_script_runs_alone_and_keeps_names_as_text(setting, tmp_path):
     claim = Claim("it's \"odd\" {x}'''", given=[verify.Premise("a'\nraise SystemExit(7)", L > 0)], then=L <= G)
     violation = violation_of(claim, setting, 0)

@@ -26,7 +26,7 @@ class _Summand(NamedTuple):
 
     term: Term
     is_positive: bool
-    index: int | None = None
+    fact: int | None = None
     factor: Term = ONE
 
 
@@ -38,8 +38,8 @@ def linear_sums(goal: Goal, rounds: int) -> Iterator[Move]:
         multiples = list(dict.fromkeys([*multiples, *islice(sums.touching(multiples), _MAX_MULTIPLES)]))
     factors: dict[int, Term] = {}
     for summand, weight in _vanishing(_cancellable([*multiples, *sums.monomials(multiples)])):
-        if summand.index is not None:
-            factors[summand.index] = factors.get(summand.index, ZERO) + summand.factor * weight
+        if summand.fact is not None:
+            factors[summand.fact] = factors.get(summand.fact, ZERO) + summand.factor * weight
     if factors:
         indices, scale = sorted(factors), abs(factors[max(factors)].lead) or 1
         yield Move((Linear(tuple(indices), tuple(factors[i] / scale for i in indices)),), 0)
