@@ -4,10 +4,12 @@ import ast
 import re
 import threading
 from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 from bounds.errors import InputError
-from bounds.formula.size import MAX_DEPTH, MAX_LENGTH, MAX_TOKENS, TOO_DEEP
+from bounds.formula.size import MAX_DEPTH, MAX_LENGTH, MAX_TOKENS, TOO_DEEP, TOO_MANY_TOKENS
 
 _PARSER = threading.Lock()  # Python 3.11's parser raises a SystemError when two threads are in it.
 
@@ -20,6 +22,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _FROM_SUPERSCRIPT = str.maketrans("⁻" + _SUPERSCRIPTS, "-0123456789")
+_CLOSED_BY = {"(": ")", "⌊": "⌋", "⌈": "⌉"}
+_SPELLED = {"⌊": ("floor", "("), "⌈": ("ceil", "("), "⌋": (")",), "⌉": (")",)}
 
 # fmt: off
 _OPERATORS = {
@@ -31,7 +35,7 @@ _OPERATORS = {
 _ADVICE = {
     "=": "Write == for an equation.", "=<": "Write <=.", "=>": "Write >=.", "&": "Write `and`.",
     "|": "Write abs(x) for |x|, and `or` between conditions.",
-    "\\": "LaTeX is not read: write a/b for \\frac{a}{b}, <= for \\le, and log(x) for \\log x.",
+    "\\": "LaTeX is not read here: write a/b for \\frac{a}{b}, <= for \\le, and log(x) for \\log x.",
     ".": "Write a function by its bare name, such as exp(x).",
     **dict.fromkeys("[]{}", "Use round brackets."),
     **dict.fromkeys(("∞", "oo", "inf", "infinity", "Infinity", "nan", "NaN"),
@@ -40,20 +44,69 @@ _ADVICE = {
 # fmt: on
 
 
-class Source:
-    """A formula's tokens. Python's parser sees only operators, and a placeholder for each name and number."""
+class Word(NamedTuple):
+    """A name, a number or a sign of the plain syntax, with the place in the user's text that it comes from."""
 
-    def __init__(self, text: str) -> None:
-        if len(text) > MAX_LENGTH:
-            raise InputError(f"The formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
-        self.text = text
-        self._tokens = list(_TOKEN.finditer(text))
-        if not self._tokens:
-            raise InputError("The formula is empty.")
-        self._check_brackets()
-        if len(self._tokens) > MAX_TOKENS:
-            raise InputError(f"The formula has more than the limit of {MAX_TOKENS:,} names, numbers and signs.")
-        pieces = [self._python(token) + " " for token in self._tokens]
+    text: str
+    start: int
+
+    @property
+    def kind(self) -> str | None:
+        """Whether it is a "number", an "exponent" or a "name". None for a sign."""
+        found = _TOKEN.match(self.text)
+        return found.lastgroup if found and self.text not in _OPERATORS else None
+
+    @property
+    def python(self) -> str:
+        """A sign as Python writes it."""
+        return _OPERATORS.get(self.text, self.text)
+
+
+def error_at(message: str, text: str, position: int) -> InputError:
+    """An error to raise, which quotes the text and points at a place in it."""
+    start, end = max(0, position - 50), position + 25
+    before = ("…" if start else "") + text[start:position]
+    line = before + text[position:end] + ("…" if end < len(text) else "")
+    line = "".join(character if character.isprintable() else " " for character in line)
+    return InputError(f"{message}\n  {line}\n  {' ' * len(before)}^")
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"The formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
+
+
+def words_of(text: str) -> list[Word]:
+    """The words of a formula in plain text, whose brackets must pair up."""
+    check_length(text)
+    words = [Word(token[0], token.start()) for token in _TOKEN.finditer(text)]
+    if not words:
+        raise InputError("The formula is empty.")
+    _check_brackets(text, words)
+    if len(words) > MAX_TOKENS:
+        raise InputError(TOO_MANY_TOKENS)
+    return [Word(piece, word.start) for word in words for piece in _SPELLED.get(word.text, (word.text,))]
+
+
+def _check_brackets(text: str, words: Sequence[Word]) -> None:
+    opened: list[Word] = []
+    for word in words:
+        if word.text in _CLOSED_BY:
+            opened.append(word)
+            if len(opened) > MAX_DEPTH:
+                raise error_at(TOO_DEEP, text, word.start)
+        elif word.text in _CLOSED_BY.values() and not (opened and _CLOSED_BY[opened.pop().text] == word.text):
+            raise error_at("This bracket was never opened.", text, word.start)
+    if opened:
+        raise error_at("This bracket is never closed.", text, opened[-1].start)
+
+
+class Source:
+    """A formula's words. Python's parser sees only operators, and a placeholder for each name and number."""
+
+    def __init__(self, text: str, words: Sequence[Word]) -> None:
+        self.text, self._words = text, words
+        pieces = [self._python(word) + " " for word in words]
         self._python_text = "".join(pieces)
         self._columns = list(accumulate(map(len, pieces[:-1]), initial=0))
         self._check_neighbours(pieces)
@@ -70,61 +123,41 @@ class Source:
                 raise self._error("A case needs both branches: a if condition else b.", len(self.text)) from None
             if not error.offset or error.offset > len(self._python_text):
                 raise self._error("The formula ends too early.", len(self.text.rstrip())) from None
-            token = self._token(error.offset - 1)
-            raise self._error(f"Syntax error: {token[0]!r} cannot stand here.", token.start()) from None
+            word = self._word_at(error.offset - 1)
+            raise self._error(f"Syntax error: {word.text!r} cannot stand here.", word.start) from None
 
     def word(self, node: ast.expr) -> str:
         """The name or number that a placeholder stands for."""
-        token = self._token(node.col_offset)
-        return token[0].translate(_FROM_SUPERSCRIPT).replace("−", "-")
+        return self._word_at(node.col_offset).text.translate(_FROM_SUPERSCRIPT).replace("−", "-")
 
     def error(self, message: str, node: ast.expr) -> InputError:
         """An error to raise, which quotes the formula and points at the node."""
-        return self._error(message, self._token(node.col_offset).start())
+        return self._error(message, self._word_at(node.col_offset).start)
 
-    def _token(self, column: int) -> re.Match[str]:
-        return self._tokens[bisect_right(self._columns, column) - 1]
+    def _word_at(self, column: int) -> Word:
+        return self._words[bisect_right(self._columns, column) - 1]
 
     def _error(self, message: str, position: int) -> InputError:
-        start, end = max(0, position - 50), position + 25
-        before = ("…" if start else "") + self.text[start:position]
-        line = before + self.text[position:end] + ("…" if end < len(self.text) else "")
-        line = "".join(character if character.isprintable() else " " for character in line)
-        return InputError(f"{message}\n  {line}\n  {' ' * len(before)}^")
+        return error_at(message, self.text, position)
 
-    def _python(self, token: re.Match[str]) -> str:
-        if token[0] in _OPERATORS:
-            return _OPERATORS[token[0]]
-        if token[0] in _ADVICE or not token.lastgroup:
-            raise self._error(
-                f"{token[0]!r} is not part of a formula. {_ADVICE.get(token[0], '')}".strip(), token.start()
-            )
-        return {"name": "name", "number": "0", "exponent": "**0"}[token.lastgroup]
-
-    def _check_brackets(self) -> None:
-        opened: list[int] = []
-        for token in self._tokens:
-            if token[0] == "(":
-                opened.append(token.start())
-                if len(opened) > MAX_DEPTH:
-                    raise self._error(TOO_DEEP, token.start())
-            elif token[0] == ")":
-                if not opened:
-                    raise self._error("This bracket was never opened.", token.start())
-                opened.pop()
-        if opened:
-            raise self._error("This bracket is never closed.", opened[-1])
+    def _python(self, word: Word) -> str:
+        if word.text in _OPERATORS:
+            return word.python
+        if word.text in _ADVICE or not word.kind:
+            message = f"{word.text!r} is not part of a formula. {_ADVICE.get(word.text, '')}"
+            raise self._error(message.strip(), word.start)
+        return {"name": "name", "number": "0", "exponent": "**0"}[word.kind]
 
     def _check_neighbours(self, pieces: list[str]) -> None:
-        """Refuse neighbouring tokens that have two readings.
+        """Refuse neighbouring words that have two readings.
 
         Juxtaposition is not read as a product, because 1/2x could be x/2 or 1/(2x).
         """
-        for left, right, token in zip(pieces, pieces[1:], self._tokens[1:], strict=False):
+        for left, right, word in zip(pieces, pieces[1:], self._words[1:], strict=False):
             is_call = (left, right) == ("name ", "( ")
             if left in ("name ", "0 ", "**0 ", ") ") and right in ("name ", "0 ", "( ") and not is_call:
                 message = "An operator is missing. Write a product as 2*x, and a function as log(x)."
-                raise self._error(message, token.start())
+                raise self._error(message, word.start)
             if left == "**0 " and right in ("** ", "**0 "):
                 message = "A power of a superscript has two readings. Write (x^2)^3 or x^(2^3)."
-                raise self._error(message, token.start())
+                raise self._error(message, word.start)

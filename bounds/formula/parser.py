@@ -2,7 +2,7 @@
 
 import ast
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -11,13 +11,15 @@ from sympy import Basic, Expr
 
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import building, size
-from bounds.formula.lexer import Source
+from bounds.formula.lexer import Source, Word, words_of
 from bounds.symbols import functions, operators, unevaluated
 
 # fmt: off
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E}
 # Where one of these is not called it is a variable, as it is for released programs.
-_ALSO_VARIABLES = {"ceil" if f is sympy.ceiling else f.__name__: f for f in functions.PROVER_ONLY}
+_ALSO_VARIABLES = {
+    **{f.__name__: f for f in functions.PROVER_ONLY}, "ceil": sympy.ceiling, "arcsin": sympy.asin, "arccos": sympy.acos,
+}
 _FUNCTIONS: dict[str, Callable[..., Basic]] = {
     "exp": building.exp, "sqrt": building.sqrt, "abs": sympy.Abs, "min": sympy.Min, "max": sympy.Max,
     **{f.__name__: f for f in (
@@ -32,6 +34,8 @@ _RELATIONS = {
     ast.Lt: sympy.Lt, ast.LtE: sympy.Le, ast.Gt: sympy.Gt, ast.GtE: sympy.Ge, ast.Eq: sympy.Eq, ast.NotEq: sympy.Ne,
 }
 # fmt: on
+
+FUNCTION_NAMES = frozenset(name for name in (*_FUNCTIONS, *_ALIASES) if name.isascii())
 
 # What each argument must be: n for a number, c for a condition. Any other function takes one number.
 _SIGNATURES: dict[Any, str] = {
@@ -53,7 +57,12 @@ def parse(text: str, names: Mapping[str, Any] | None = None) -> Basic:
     """
     if not isinstance(text, str):
         raise InputError(f"A formula must be text, not {type(text).__name__}.")
-    source = Source(text)
+    return parse_words(text, words_of(text), names)
+
+
+def parse_words(text: str, words: Sequence[Word], names: Mapping[str, Any] | None = None) -> Basic:
+    """Read words that were taken or translated from a text, into which an error points."""
+    source = Source(text, words)
     return _Reader(source, names).read(source.tree())
 
 

@@ -17,6 +17,7 @@ MAX_DIGITS = 4_000
 MAX_EXPONENT = 100_000
 
 TOO_DEEP = f"The formula is nested too deeply; the limit is {MAX_DEPTH} levels."
+TOO_MANY_TOKENS = f"The formula has more than the limit of {MAX_TOKENS:,} names, numbers and signs."
 TOO_MANY_DIGITS = f"This is too large to work with exactly; the limit is {MAX_DIGITS:,} digits, or that degree."
 TOO_STEEP = f"This exponent is too large; the limit is exp(±{MAX_EXPONENT:,})."
 

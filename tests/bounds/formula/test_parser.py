@@ -34,6 +34,9 @@ x, y, z = sympy.symbols("x y z", real=True)
         ("ln(x) − 2×x² ≤ √(2·π)", log(x) - 2 * x**2 <= sqrt(2 * pi)),
         ("ℓ′(𝑥) ≥ ℓ(x)⁻¹ + ψ'(x) + σ(x)", d_loss(x) >= 1 / loss(x) + d_psi(x) + sigmoid(x)),
         ("1e−3", Rational(1, 1000)),
+        ("⌊x/2⌋ + ⌈y⌉² + ceiling(z)", sympy.floor(x / 2) + sympy.ceiling(y) ** 2 + sympy.ceiling(z)),
+        ("arcsin(x) - arccos(y)", sympy.asin(x) - sympy.acos(y)),
+        ("arcsin*ceiling", sympy.Symbol("arcsin", real=True) * sympy.Symbol("ceiling", real=True)),
     ],
 )
 def test_meaning(text, expected):
@@ -93,6 +96,7 @@ def test_names_add_and_override():
         ("x² ³", "two readings", 3),
         ("log(1 + x", "never closed", 3),
         ("x)", "never opened", 1),
+        ("⌊x⌉", "never opened", 2),
         ("|x|", "abs", 0),
         ("x = 1", "==", 2),
         ("x < inf", "leave the bound out", 4),
