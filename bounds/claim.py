@@ -16,17 +16,18 @@ from bounds.derivation import Derivation, Step, cited_claims
 from bounds.descent.facts import Facts
 from bounds.descent.vocabulary import QUANTITIES, TIME
 from bounds.errors import InputError, did_you_mean
+from bounds.formula.declarations import declared_premises, is_declared, plain
 from bounds.formula.numbers import Number, exact
-from bounds.symbols.functions import PROVER_ONLY, Named
+from bounds.formula.printer import worded
+from bounds.symbols.functions import PROVER_ONLY, Named, said_whole
 from bounds.symbols.operators import FOLDS, Operator, change, total
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts
 from bounds.symbols.symbolic import Symbolic, SymbolicOperator
-from bounds.symbols.unevaluated import without_floats
+from bounds.symbols.unevaluated import replaced, without_floats
 from bounds.text import listed, require_line
 from bounds.threads import cached_property
 
 _OTHER_FUNCTIONS = (Named, Operator, sympy.Piecewise)
-_REAL = set(sympy.Symbol("x", real=True).assumptions0.items())
 _PLACES = {
     "lem": "Lemma",
     "thm": "Theorem",
@@ -154,7 +155,8 @@ class Claim:
     several. `repair` is set on an erratum alone: it marks the claim as expected to be refuted, and names the
     claim that mends it. `hints` are suggestions to the prover, which checks them. `derivation` is the last step of its
     proof. `uses` names the claims from which it is derived, and `cites` those that its source's own proof names.
-    A `Paper` sets the `paper` of its own copies.
+    A `Paper` sets the `paper` of its own copies. In real variables, a symbol that is declared positive, say, or an
+    integer is replaced by a real one with that premise.
     """
 
     id: str
@@ -181,11 +183,15 @@ class Claim:
             provenance = Provenance(self.provenance)
             whose = {"provenance": provenance, "paper": None if provenance is Provenance.USER else self.paper}
             relations = tuple(map(_small_to_large, flatten(self.then)))
-            premises = tuple(dict.fromkeys(map(_premise, flatten(self.given))))
+            given = flatten(self.given)
+            declared = _declared([*relations, *(getattr(item, "condition", item) for item in given)])
+            if declared:
+                relations, given = _in_plain_symbols(relations, given, declared)
+            premises = tuple(dict.fromkeys(map(_premise, given)))
             lists = {name: tuple(getattr(self, name)) for name in ("cites", "hints")}
             for name, value in {"then": relations, "given": premises, **lists, **whose}.items():
                 object.__setattr__(self, name, value)
-            self._check_vocabulary()
+            self._check_vocabulary(declared)
             self._check_derivation()
         except InputError as error:
             raise InputError(f"Claim {self.id}: {error}") from None
@@ -220,10 +226,10 @@ class Claim:
     @cached_property
     def unknown(self) -> sympy.Symbol | None:
         """The constant that a claim about descent leaves open: its one plain symbol, with a name such as C or c_1."""
-        plain = [part for part in self.parts if isinstance(part, sympy.Symbol) and not isinstance(part, Quantity)]
-        if self.kind is Kind.REAL or len(plain) != 1 or plain[0].name in QUANTITIES:
+        symbols = [part for part in self.parts if isinstance(part, sympy.Symbol) and not isinstance(part, Quantity)]
+        if self.kind is Kind.REAL or len(symbols) != 1 or symbols[0].name in QUANTITIES:
             return None
-        return plain[0] if re.fullmatch(r"[A-Za-z](_?\d+)?", plain[0].name) else None
+        return symbols[0] if re.fullmatch(r"[A-Za-z](_?\d+)?", symbols[0].name) else None
 
     @property
     def is_about_steps(self) -> bool:
@@ -305,12 +311,12 @@ class Claim:
         if self.derivation and self.kind is Kind.REAL:
             raise InputError("it is in real variables, so the prover decides it. Give it hints, and no derivation.")
 
-    def _check_vocabulary(self) -> None:
+    def _check_vocabulary(self, declared: Sequence[sympy.Symbol]) -> None:
         if not self.conclusions:
             raise InputError("it concludes nothing. Give `then` an inequality.")
         names = [part.name for part in self.parts if isinstance(part, sympy.Symbol)]
-        for part in self.parts:
-            if type(part) is sympy.Symbol and not set(part.assumptions0.items()) <= _REAL:
+        for part in (*(() if self.kind is Kind.REAL else declared), *self.parts):
+            if is_declared(part):
                 raise InputError(f"declare {part} as real and no more, and put what is known of it in `given`.")
             if not isinstance(part, PROVER_ONLY) or self.kind is not Kind.REAL:
                 check_measurable(part)
@@ -383,6 +389,28 @@ def flatten(items: Any) -> list[Any]:
     return list(items.args) if isinstance(items, sympy.And) else [items]
 
 
+def _declared(items: Iterable[Any]) -> list[sympy.Symbol]:
+    """The symbols in these formulas that are declared to be more than real."""
+    symbols = {symbol for item in items if isinstance(item, sympy.Basic) for symbol in item.atoms(sympy.Symbol)}
+    declared = sorted(filter(is_declared, symbols), key=str)
+    names = [symbol.name for symbol in symbols]
+    if repeated := [symbol for symbol in declared if names.count(symbol.name) > 1]:
+        raise InputError(f"two different symbols are named {repeated[0]}. Declare it once.")
+    return declared
+
+
+def _in_plain_symbols(
+    relations: Sequence[Relational], given: Sequence[Any], declared: Sequence[sympy.Symbol]
+) -> tuple[tuple[Relational, ...], list[Any]]:
+    """The conclusions and the premises in real symbols, with what the declarations say as further premises."""
+    real = {symbol: plain(symbol) for symbol in declared}
+    # sympy reduces x > 0 to True if x is declared positive.
+    kept = [_premise(item) for item in given if getattr(item, "condition", item) is not sympy.true]
+    premises = [Premise(p.name, replaced(p.condition, real)) if isinstance(p, Premise) else p for p in kept]
+    implied = [condition for symbol in declared for condition in declared_premises(symbol)]
+    return tuple(replaced(relation, real) for relation in relations), [*premises, *implied]
+
+
 def _small_to_large(relation: Any) -> Relational:
     if isinstance(relation, bool | sympy.logic.boolalg.BooleanAtom):
         raise InputError(
@@ -407,4 +435,5 @@ def _premise(item: Any) -> Assumption | Premise:
     if not is_condition(condition) or isinstance(condition, sympy.logic.boolalg.BooleanAtom):
         raise InputError(f"a premise must be an assumption or a condition, such as L <= 1, not {condition!r}.")
     condition = without_floats(condition)
-    return Premise(item.name if isinstance(item, Premise) else str(condition).replace(" ", ""), condition)
+    name = str(condition).replace(" ", "") if said_whole(condition) is None else worded(condition)
+    return Premise(item.name if isinstance(item, Premise) else name, condition)

@@ -1,5 +1,6 @@
 """Formulas typeset in LaTeX."""
 
+import re
 from typing import Any
 
 import sympy
@@ -7,7 +8,7 @@ from sympy import Basic
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 
-from bounds.symbols.functions import Named, expm1, log1p
+from bounds.symbols.functions import Named, expm1, log1p, said_whole
 from bounds.symbols.operators import always, change, first, reached, sample_max, sample_mean, sample_min, total
 from bounds.symbols.quantity import Quantity
 from bounds.symbols.symbolic import SymbolicOperator, after, block, norm
@@ -38,6 +39,8 @@ class _Printer(LatexPrinter):
     def _ours(self, expr: Any) -> str | None:
         if isinstance(expr, Quantity):
             return expr.latex
+        if (whole := said_whole(expr)) is not None:
+            return rf"{self._print(whole)} \in \mathbb{{Z}}"
         if type(expr) in _TEMPLATES:
             return _TEMPLATES[type(expr)] % self._print(expr.args[0])
         if isinstance(expr, after | block) and expr.args[0].is_Symbol:
@@ -60,6 +63,12 @@ class _Printer(LatexPrinter):
         if isinstance(expr, sympy.Pow) and isinstance(expr.base, Quantity) and "^" in expr.base.latex and expr.exp > 1:
             return rf"\left({expr.base.latex}\right)^{{{self._print(expr.exp)}}}"
         return None
+
+    def _print_Symbol(self, expr: sympy.Symbol, style: str = "plain") -> str:
+        """A name, in which the words star, plus and minus are signs: wstar, x_t_plus_1."""
+        if starred := re.fullmatch(r"([A-Za-z]+)star(_\w+)?", expr.name):
+            return "{" + self._print(sympy.Symbol(starred[1] + (starred[2] or ""))) + "}^{*}"
+        return str(super()._print_Symbol(expr, style)).replace(" plus ", "+").replace(" minus ", "-")
 
     def _as_ordered_terms(self, expr: sympy.Add, order: object = None) -> list[Basic]:
         """The terms of a sum, with the negative ones last.

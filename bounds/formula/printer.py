@@ -9,6 +9,7 @@ import sympy
 from sympy import Basic, Expr, S
 
 from bounds.errors import InputError
+from bounds.symbols.functions import said_whole
 
 
 class _Binds(IntEnum):
@@ -29,6 +30,12 @@ def unparse(expr: Basic) -> str:
     """
     has_own_e = any(symbol.name == "e" for symbol in expr.atoms(sympy.Symbol))
     return _Writer("exp(1)" if has_own_e else "e").text(expr)
+
+
+def worded(condition: Basic) -> str:
+    """A condition as a reader is shown it: its text, or that a number is whole."""
+    whole = said_whole(condition)
+    return unparse(condition) if whole is None else f"{unparse(whole)} is whole"
 
 
 class _Writer:

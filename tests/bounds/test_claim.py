@@ -39,12 +39,13 @@ def test_the_kind_follows_from_the_symbols(claim, kind):
         (lambda: Claim("c", then=L**2 >= 0), "reduced to True"),
         (lambda: Claim("c", then=L <= sympy.Symbol("kapa")), "Did you mean kappa"),
         (lambda: Claim("c", then=L <= sympy.Function("g")(F)), "function g is unknown"),
-        (lambda: Claim("c", then=L <= sympy.sinh(F)), "function sinh is unknown"),
+        (lambda: Claim("c", then=L <= sympy.sinh(F)), "no run measures it"),
         (lambda: Claim("c", then=L <= first(L, F)), "takes a condition first"),
         (lambda: Claim("c", given=[L], then=G <= L), "a premise must be"),
         (lambda: Claim("c", then=change(total(L)) <= 1), "one iterate"),
         (lambda: Claim("c", then=Defined("L", F) <= L), "two different symbols are named L"),
-        (lambda: Claim("c", then=chain(0, sympy.Symbol("p", positive=True))), "real and no more"),
+        (lambda: Claim("c", then=L <= sympy.Symbol("C", positive=True)), "real and no more"),
+        (lambda: Claim("c", then=chain(0, sympy.Symbol("p", prime=True))), "cannot be turned into premises"),
     ],
 )
 def test_a_mistake_is_reported_when_the_claim_is_declared(declare, message):

@@ -10,6 +10,7 @@ from bounds.catalog import known_with
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula import unparse
+from bounds.formula.printer import worded
 from bounds.symbols.quantity import Defined
 from bounds.text import listed, printable
 from verify.certificates.format import READABLE, Rejected, python_in, read_claim, whose
@@ -55,7 +56,7 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
         return Replay(False, (f"it is malformed ({type(error).__name__}: {error})",))
     owner = whose(claim)
-    given = [assumption.name for assumption in claim.assumptions] + [unparse(p.condition) for p in claim.premises]
+    given = [assumption.name for assumption in claim.assumptions] + [worded(p.condition) for p in claim.premises]
     name = repr(claim.id) if " " in claim.id and owner else claim.id
     heading = f"{name}{owner} is {'proved' if content['kind'] in ('proof', 'derivation') else 'refuted'}"
     statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(map(unparse, claim.conclusions))}"]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bounds.formula import unparse
+from bounds.formula.printer import worded
 from bounds.text import counted, listed, printable
 from verify.report import wording
 from verify.report.folder import PAGE
@@ -58,7 +59,7 @@ def summary(report: Report) -> "Text":
 def result_text(result: Result) -> str:
     """One result in a few lines: the verdict, the statement and the evidence."""
     claim = result.claim
-    given = [*(a.name for a in claim.assumptions), *(unparse(premise.condition) for premise in claim.premises)]
+    given = [*(a.name for a in claim.assumptions), *(worded(premise.condition) for premise in claim.premises)]
     statement = [f"given {'; '.join(given)}" if given else "", *(f"then {unparse(c)}" for c in claim.conclusions)]
     evidence = [result.detail, wording.measures(result), *map(_violation_line, result.violations)]
     return _text([_heading(result, claim.title), *_indented(*statement, *evidence, *_remarks(result))]).plain

@@ -107,7 +107,7 @@ def test_a_hint_becomes_a_step():
         (("x <= 1", "x"), "premise must be"),
         (("x <= 1", (), 0), "positive number of seconds"),
         (("x <= 1", (), float("nan")), "positive number of seconds"),
-        ((sympy.Symbol("p", positive=True) <= 1,), "real"),
+        ((sympy.Symbol("p", even=True) <= 1,), "cannot be turned into premises"),
     ],
 )
 def test_bad_input_is_refused(arguments, words):
