@@ -5,6 +5,11 @@
 - `building`: the unevaluated sums, products and powers that the parser makes.
 - `size`: the limits on a formula.
 - `products`: the refusal of names run together, such as xy.
+- `commas`: several conditions in one text.
+- `tex/`: LaTeX to the lexer's words.
+- `declarations`: a sympy symbol's assumptions as premises.
+- `unstatable`: what to do about a sum, a norm, a recurrence or an O.
+- `reading`: a statement with its premises, in any of those forms.
 - `numbers`: a user's number as an exact constant.
 - `printer`, `latex`: sympy to text, and to LaTeX.
 """

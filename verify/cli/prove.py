@@ -29,9 +29,11 @@ class FormulaCommand(click.Command):
 
 @click.command(cls=FormulaCommand)
 @click.argument("inequality")
-@click.option("--where", multiple=True, metavar="CONDITION", help="A premise. May be given several times.")
+@click.option("--where", multiple=True, metavar="CONDITION", help="A premise, or several with commas. May be repeated.")
 @click.option("--best", metavar="NAME", help="Enclose the best value of this unknown constant.")
 @click.option("--variable", multiple=True, metavar="NAME", help="Says that a name such as xy is not a product.")
+@click.option("--integer", multiple=True, metavar="NAME", help="A variable that is whole, or several: s,t.")
+@click.option("--latex", is_flag=True, help="Read LaTeX, even if there is no backslash or $.")
 @timeout
 @click.option("--out", type=click.Path(path_type=Path), help="A folder to write the certificate under.")
 def command(
@@ -39,6 +41,8 @@ def command(
     where: tuple[str, ...],
     best: str | None,
     variable: tuple[str, ...],
+    integer: tuple[str, ...],
+    latex: bool,
     timeout: float,
     out: Path | None,
 ) -> int:
@@ -47,6 +51,8 @@ def command(
     \b
       gdverify prove "log(1+x) <= x" --where "x > -1"
       gdverify prove "exp(x) <= 1 + x + C*x^2" --where "x <= 1" --best C
+      gdverify prove "2^t >= t + 1" --where "t >= 0" --integer t
+      gdverify prove '\\ln x \\le 2\\sqrt{x} \\quad \\forall x > 0'
 
     The first word printed is the verdict. The exit status is 0 if proved, 1 if refuted, and otherwise 3.
     """
@@ -56,10 +62,10 @@ def command(
     if out is not None and not next(p for p in (out / "certificates").absolute().parents if p.exists()).is_dir():
         raise InputError(f"Cannot write under {out}, which is a file or lies in one. Give --out a folder.")
     if best is None:
-        result = prove(inequality, where, timeout, variables=variable)
+        result = prove(inequality, where, timeout, variables=variable, integers=integer, latex=latex)
         verdict, lines = str(result.verdict), [result.detail]
     else:
-        found = best_constant(inequality, best, where, timeout, variables=variable)
+        found = best_constant(inequality, best, where, timeout, variables=variable, integers=integer, latex=latex)
         result, verdict, lines = found.result, "unresolved", [found.detail]
         if found.low is not None and found.high is not None:
             verdict = "proved"
@@ -69,7 +75,7 @@ def command(
         ):
             verdict = str(result.verdict)
     click.echo(verdict)
-    for line in (*lines, *result.proof_steps):
+    for line in (*result.reading, *lines, *result.proof_steps):
         click.echo(f"  {line}")
     if out is not None:
         _write_certificate(result, out / "certificates")

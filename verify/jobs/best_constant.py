@@ -1,7 +1,8 @@
 """`best_constant`: from the prover for an inequality in real variables, and from runs for a claim about descent."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from sympy import Expr
 
@@ -10,10 +11,11 @@ from bounds.catalog import CLAIMS
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula.numbers import Number
+from bounds.formula.reading import Formula, Names
 from bounds.symbols.quantity import Constant
 from bounds.text import listed
 from verify.prover.best_constant import enclose_best
-from verify.prover.prove import Formula, claim_of
+from verify.prover.question import Question
 from verify.results.constants import BestConstant
 from verify.results.progress import Progress
 
@@ -24,7 +26,9 @@ def best_constant(
     where: Formula | Sequence[Formula] = (),
     timeout: float = 30.0,
     *,
-    variables: str | Iterable[str] = (),
+    variables: Names = (),
+    integers: Names = (),
+    latex: bool = False,
     trials: int | None = None,
     activation: str | Expr | Activation | None = None,
     loss: str | Expr = "logistic",
@@ -43,11 +47,17 @@ def best_constant(
     >>> float(best.low), float(best.high)
     (0.71828182, 0.71828191)
     """
-    if isinstance(statement, Claim) and (where != () or variables != ()):
-        raise InputError("A Claim has its own premises, so give it without `where` and `variables`.")
+    if isinstance(statement, Claim) and (where, variables, integers, latex) != ((), (), (), False):
+        raise InputError(
+            "A Claim has its own premises, so give it without `where`, `variables`, `integers` and `latex`."
+        )
     if isinstance(statement, str) and statement in CLAIMS:
         raise InputError(f"{statement} has no unknown constant. Give a Claim of your own with a symbol in its place.")
-    claim = statement if isinstance(statement, Claim) else claim_of(statement, where, variables)
+    if isinstance(statement, Claim):
+        claim, question = statement, None
+    else:
+        question = Question.of(statement, where, variables, integers, latex, str(constant))
+        claim = question.claim
     if claim.kind is Kind.REAL:
         if (trials, activation, loss, stepsize, weight_decay) != (None, None, "logistic", None, 0):
             raise InputError(
@@ -57,10 +67,18 @@ def best_constant(
         if names := [part.name for part in claim.parts if isinstance(part, Constant)]:
             reading = f"This takes {listed(names)} for any real number that the premises allow."
             warnings.warn(f"{reading} To ask about problems, add an assumption such as TWO_LAYER.", stacklevel=2)
-        return enclose_best(claim, str(constant), timeout)
+        return _answer(question, timeout) if question else enclose_best(claim, str(constant), timeout)
     # The engines take seconds to load, which an inequality in real variables should not wait for.
     from verify.falsifier.regime import Regime
     from verify.jobs.needed_constant import needed_constant
 
     regime = Regime.of(activation, loss, stepsize, weight_decay)
     return needed_constant(claim, str(constant), regime, trials, seed, timeout, progress)
+
+
+def _answer(question: Question, timeout: float) -> BestConstant:
+    """The best constant of an inequality, with how that was read."""
+    if question.reading.recurring:
+        raise InputError(f"One end of a best constant rests on a counterexample. {question.caveat}")
+    best = enclose_best(question.claim, question.reading.constant, timeout)
+    return replace(best, detail=question.remarked(best.detail), result=question.answered(best.result))

@@ -1,18 +1,14 @@
 """The verdict on a claim about real variables."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import TypeAlias
-
-import sympy
 
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
-from bounds.formula import parse, unparse
-from bounds.formula.products import refuse_run_together
-from bounds.symbols.unevaluated import replaced
+from bounds.formula import unparse
+from bounds.formula.reading import Formula, Names
 from verify.certificates.format import Rejected, envelope
 from verify.prover import narration
 from verify.prover.clock import Clock, OutOfTime
@@ -23,6 +19,7 @@ from verify.prover.kernel.intervals import Interval, precision
 from verify.prover.kernel.rules import is_excluded, whole_range
 from verify.prover.kernel.statement import ExactPoint, Facts, Failure, Gap, Statement
 from verify.prover.kernel.terms import Declined
+from verify.prover.question import Question
 from verify.prover.replay import replay, replay_proof, statement_of
 from verify.prover.storage import write_point, write_step
 from verify.prover.tactics.hints import check_hints
@@ -31,8 +28,6 @@ from verify.prover.tactics.race import Found, Resisted, prove_or_find
 from verify.prover.tactics.sampling import Point, samples
 from verify.prover.tactics.solving import without_equations
 from verify.results.result import Result, Verdict, Violation
-
-Formula: TypeAlias = str | sympy.Basic
 
 GRACE = 1.0
 """Seconds past the limit, to check a proof or to describe what resisted."""
@@ -43,40 +38,23 @@ def prove(
     where: Formula | Sequence[Formula] = (),
     timeout: float = 30.0,
     *,
-    variables: str | Iterable[str] = (),
+    variables: Names = (),
+    integers: Names = (),
+    latex: bool = False,
 ) -> Result:
     """Prove or refute an inequality in real variables, wherever the conditions hold.
 
     `timeout` is in seconds of processor time. A name such as xy beside x and y is refused as a product that lacks
-    its `*`, unless it is among the `variables`.
+    its `*`, unless it is among the `variables`. The `integers` take whole values only. Text with a backslash or a `$`
+    is LaTeX, as any is with `latex`, and the result's `reading` then says how it was read.
 
     >>> print(prove("log(1 + x) <= x", where="x > -1").verdict)
     proved
     >>> prove("exp(x) <= 1 + 2*x", where="x >= 0").violations[0].where
     'x = 2'
     """
-    return judge(claim_of(statement, where, variables), timeout)
-
-
-def claim_of(statement: Formula, where: Formula | Sequence[Formula], variables: str | Iterable[str] = ()) -> Claim:
-    """The claim that a statement holds under the conditions, each given as text or in sympy."""
-    formulas = (statement, *(where if isinstance(where, list | tuple) else [where]))
-    then, *given = (parse(part) if isinstance(part, str) else part for part in formulas)
-    # A sympy symbol was named on purpose.
-    meant = [*([variables] if isinstance(variables, str) else variables), *_names(formulas)]
-    refuse_run_together(_names([then, *given]), meant)
-    # Text and sympy may be mixed, so a name means one variable in both.
-    symbols = {s: sympy.Symbol(s.name, real=True) for p in (then, *given) for s in getattr(p, "free_symbols", ())}
-    plain = {s: real for s, real in symbols.items() if s == sympy.Symbol(s.name)}
-    then, *given = (replaced(p, plain) if isinstance(p, sympy.Basic) else p for p in (then, *given))
-    try:
-        return Claim("inequality", then=then, given=given)
-    except InputError as error:
-        raise InputError(str(error).replace("Claim inequality: ", "This cannot be judged: ")) from None
-
-
-def _names(formulas: Iterable[Formula]) -> set[str]:
-    return {symbol.name for formula in formulas for symbol in getattr(formula, "free_symbols", ())}
+    question = Question.of(statement, where, variables, integers, latex)
+    return question.answered(judge(question.claim, timeout))
 
 
 def judge(claim: Claim, timeout: float = 30.0) -> Result:

@@ -65,6 +65,7 @@ class Result:
     says where it was seen. `assumed` names the premises that were declared but not proved. `remarks` are
     those sentences of `detail` that still apply when results are merged, and `topic` is what it is about.
     `argument` is the proof as it is read, and `unneeded` names the premises that a derivation did without.
+    `reading` has the lines that show how `prove` read a statement, if that is more than what was typed.
     """
 
     claim: Claim
@@ -83,6 +84,7 @@ class Result:
     topic: Topic = ""
     argument: Argument | None = None
     unneeded: tuple[str, ...] = ()
+    reading: tuple[str, ...] = ()
 
     @property
     def is_contradictory(self) -> bool:

@@ -5,6 +5,7 @@ import pytest
 
 from verify import certify
 from verify.cli import execute
+from verify.results.result import Result, Verdict
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,12 @@ from verify.cli import execute
         (["x <= C", "--where", "C <= 2", "--where", "x <= 1", "--best", "C"], "proved", 0),
         (["xy <= (x^2+y^2)/2", "--variable", "xy"], "refuted", 1),
         (["xy <= C", "--where", "xy <= x <= y <= 1", "--variable", "xy", "--best", "C"], "proved", 0),
+        (["x^2 < 9", "--where", "x > -1, x < 3"], "proved", 0),
+        (["2xy <= x^2 + y^2", "--latex"], "proved", 0),
+        ([r"-\ln x \ge 1 - x \quad \forall x > 0"], "proved", 0),
+        ([r"$\sqrt{x} \le x$", "--where", r"x \in (0, 1)"], "refuted", 1),
+        ([r"x(1 - x) \le C_{1}", "--best", "C_1"], "proved", 0),
+        ([r"x \le \alpha(1 + x^2)", "--best", r"\alpha"], "proved", 0),
     ],
 )
 def test_the_first_word_and_the_status_give_the_verdict(capsys, arguments, verdict, status):
@@ -30,7 +37,29 @@ def test_the_first_word_and_the_status_give_the_verdict(capsys, arguments, verdi
     assert capsys.readouterr().out.split()[0] == verdict
 
 
-@pytest.mark.parametrize("statement", ["1 + x <= exp(x)", "exp(x) <= 1 + x"])
+def test_the_reading_follows_the_verdict(capsys):
+    assert execute(["prove", r"\ln \tilde\eta \le \tilde\eta - 1", "--where", r"\tilde\eta > 0"]) == 0
+    lines = [
+        "proved",
+        "  Read as: log(etatilde) <= etatilde - 1",
+        "  Given: etatilde > 0",
+        "  True on the whole domain.",
+    ]
+    assert capsys.readouterr().out.splitlines()[:4] == lines
+
+
+def test_whole_variables_are_shown_and_must_occur(capsys, monkeypatch):
+    monkeypatch.setattr("verify.prover.prove.judge", lambda claim, _: Result(claim, Verdict.PROVED, ""))
+    execute(["prove", "s + t <= u + s + t", "--where", "u >= 0", "--integer", "s,t", "--integer", "u"])
+    assert capsys.readouterr().out.splitlines()[2] == "  Given: u >= 0; s is whole; t is whole; u is whole"
+    assert execute(["prove", "s <= s", "--integer", "t"]) == 2
+    assert "'t' is to be whole, but does not occur. The variables are: s." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["1 + x <= exp(x)", "exp(x) <= 1 + x", r"2\lambda\psi' \le \lambda^2 + \psi'^2", r"\psi \le \bar{w}^*_{t+1}"],
+)
 def test_a_written_certificate_replays(tmp_path, statement):
     execute(["prove", statement, "--out", str(tmp_path)])
     (path,) = (tmp_path / "certificates").iterdir()

@@ -9,7 +9,8 @@ import pytest
 from bounds.catalog import CLAIMS
 from verify.certificates.format import envelope
 from verify.jobs.replay import replay
-from verify.prover.prove import claim_of, judge, prove
+from verify.prover.prove import judge, prove
+from verify.prover.question import claim_of
 
 # A true claim, and false ones so near to it that its steps nearly fit.
 NEIGHBOURS = {

@@ -1,0 +1,361 @@
+"""Terms in LaTeX: sums, products, powers, brackets and functions, as words of the plain syntax."""
+
+import re
+
+from bounds.errors import InputError
+from bounds.formula import unstatable
+from bounds.formula.lexer import Word
+from bounds.formula.parser import FUNCTION_NAMES
+from bounds.formula.tex.cursor import Cursor, bracketed, spelled
+from bounds.formula.tex.names import GREEK, Name, decorated, is_digit, read_letter
+from bounds.formula.tex.neighbours import Factor, Neighbours
+from bounds.formula.tex.signs import BARS, ENDS, GROUPING, RELATIONS, ROUNDING, joint_of
+from bounds.formula.tex.tokens import Space, Token
+from bounds.formula.tex.variables import CONSTANTS, Variables
+
+_CIRCULAR = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+_UNBRACKETED = (*_CIRCULAR, "log", "ln", "exp", "arcsin", "arccos", "arctan", "asin", "acos", "atan", "erf")
+_MACROS = {f"\\{name}" for name in (*_CIRCULAR, "log", "ln", "exp", "arcsin", "arccos", "arctan", "max", "min")}
+_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?|\.[0-9]+")
+_LOSS = r"\ell was taken to be the logistic loss, log(1 + exp(-x))."
+
+
+class Terms:
+    """Reads the terms of one text. If `is_loose`, it may be plain text, in which adjacent letters are one name."""
+
+    def __init__(self, cursor: Cursor, variables: Variables, is_loose: bool = False) -> None:
+        self.cursor, self.variables = cursor, variables
+        self._neighbours = Neighbours(cursor, variables, is_loose)
+        self._closers: list[str] = []
+        self._gap: Token | None = None
+        self._bar_may_open = False
+
+    def side(self, may_end: bool = False) -> list[Word]:
+        """A side of a relation. If it `may_end` a condition, then a space in it may begin the next one."""
+        self._gap, self._bar_may_open = None, False
+        words, after = self._sum(), self.cursor.peek()
+        if may_end and self._gap and after.text in (*RELATIONS, r"\in") and after.space is not Space.ROW:
+            raise self.cursor.error(
+                r"The space before this has two readings. Leave it out if the term goes on. Otherwise write "
+                r"\text{ and } before a second condition, or \text{ for } before a premise.",
+                self._gap,
+            )
+        return words
+
+    def at_number(self) -> bool:
+        return bool(_NUMBER.match(self.cursor.text, self.cursor.peek().start))
+
+    def _number(self) -> list[Word]:
+        """The number that comes next, or nothing."""
+        cursor, first = self.cursor, self.cursor.peek()
+        if not (found := _NUMBER.match(cursor.text, first.start)):
+            return []
+        if re.match(r"[eE][-+]?[0-9]", cursor.text[found.end() : found.end() + 3]):
+            raise cursor.error(r"This has two readings. Write 2 \cdot 10^{-3}, or 2 e - 3.", first)
+        if re.match("0[0-9]", found[0]):
+            raise cursor.error("Write a number without separators, and a decimal with a point.", first)
+        cursor.index += len(found[0])
+        return [Word(found[0], first.start)]
+
+    def _sum(self) -> list[Word]:
+        words = [*self._sign(), *self._product()]
+        while (token := self.cursor.peek()).text in ("+", "-"):
+            if token.text == "-":
+                self._note_space()
+            words = spelled("#0 #1 #2 #3", token, words, self._sign(), self._sign(), self._product())
+        return words
+
+    def _sign(self) -> list[Word]:
+        token = self.cursor.peek()
+        return spelled(self.cursor.take().text, token) if token.text in ("+", "-") else []
+
+    def _product(self) -> list[Word]:
+        cursor, factor, slash = self.cursor, self._factor(), None
+        words = factor.words
+        while True:
+            token, before = cursor.peek(), factor
+            if token.text in ("*", "/"):
+                slash = token if cursor.take().text == "/" else None
+                sign, factor = self._sign(), self._factor()
+                words = spelled(f"#0 {token.text} #1 #2", token, words, sign, factor.words)
+            elif self._goes_on():
+                self._note_space()
+                if token.text == "|" and (self._bar_may_open or cursor.peek(1).text in ("+", "-")):
+                    raise cursor.error(r"These bars pair up in two ways. Write each pair as \lvert x \rvert.")
+                index, factor = cursor.index, self._factor()
+                self._neighbours.check(before, factor, index)
+                if slash:
+                    message = r"This has two readings, as a/bc has. Write \frac{a}{bc} or \frac{a}{b} c."
+                    raise cursor.error(message, slash)
+                words = spelled("#0 * #1", token, words, factor.words)
+            else:
+                return words
+
+    def _goes_on(self) -> bool:
+        """Whether another factor follows, with no sign before it."""
+        token = self.cursor.peek()
+        if token.text in (*ENDS, "+", "-", "*", "/", *self._closers[-1:]):
+            return False
+        if joint_of(token) is not None and not self.at_number():
+            return False
+        return bool(self._closers) or token.space < Space.WIDE
+
+    def _at_bracket(self) -> bool:
+        """Whether a bracket comes next, perhaps in braces."""
+        return self.cursor.peek(self.cursor.peek().text == "{").text in GROUPING
+
+    def _note_space(self) -> None:
+        """Remember a space before the next token at which another condition could begin."""
+        if not self._closers and self.cursor.peek().space >= Space.MEDIUM:
+            self._gap = self.cursor.peek()
+
+    def _factor(self) -> Factor:
+        cursor, token = self.cursor, self.cursor.peek()
+        if function := self._function_name():
+            with cursor.nested():
+                return Factor(self._function(function))
+        if joint_of(token) is None and (name := self._neighbours.declared_word() or read_letter(cursor)):
+            return self._variable(name, token)
+        base = self._number() or self._enclosed()
+        if cursor.peek().text == "^" and (token.text == r"\frac" or _is_bare_root(token, cursor.peek(-1))):
+            raise cursor.error("This power has two readings. Put brackets around what is raised.")
+        return Factor(self._raised(base))
+
+    def _variable(self, name: Name, token: Token) -> Factor:
+        cursor = self.cursor
+        name = decorated(cursor, name)
+        if cursor.peek().text == "^" and cursor.peek(2).text == "(" and name.text not in CONSTANTS:
+            inside = "".join(cursor.peek(ahead).text[:1] for ahead in range(1, 12))
+            if re.match(r"\{\([^()]*\)\}", inside):
+                raise cursor.error("This has two readings. Write x^{t} for a power, and x_{t} for an iterate.")
+        exponent = self._exponent()
+        if exponent and cursor.peek().text == "_":
+            name = decorated(cursor, name)
+        word = self.variables.use(cursor, name, token.start)
+        self._neighbours.check_letter(word)
+        if len(exponent) == 1 and (label := self.variables.names.get(exponent[0].text)) and label.is_word:
+            message = "This has two readings. Write a label as a subscript, and an exponent as a letter."
+            self.variables.doubt(cursor, exponent[0], message)
+        return Factor(self._raised([word], exponent), name)
+
+    def _raised(self, base: list[Word], exponent: list[Word] | None = None) -> list[Word]:
+        """The base with its exponent, if it has one."""
+        exponent = exponent or self._exponent()
+        if self.cursor.peek().text == "^":
+            raise self.cursor.error("A second exponent has two readings. Write (x^2)^3 or x^{2^3}.")
+        if self.cursor.peek().text in ("_", "'"):
+            raise self.cursor.error(r"This is read only as part of a name. For a positive part, write \max(x, 0).")
+        return spelled("#0 ** #1", base[0], base, exponent) if exponent else base
+
+    def _exponent(self) -> list[Word]:
+        return self._script() if self.cursor.accept("^") else []
+
+    def _script(self) -> list[Word]:
+        """An argument that a digit must not follow, unless it is in braces."""
+        cursor, token = self.cursor, self.cursor.peek()
+        words = self._argument()
+        if is_digit(token.text) and _NUMBER.match(cursor.text, token.start + 1):
+            raise cursor.error(r"TeX takes one digit here, so that x^23 is x^2 \cdot 3. Write that, or x^{23}.", token)
+        return words
+
+    def _argument(self) -> list[Word]:
+        """What TeX takes as an argument, as one operand: a group, or a single token."""
+        cursor, token = self.cursor, self.cursor.peek()
+        if token.text == "{":
+            return bracketed(self._inside("}")[0])
+        if is_digit(token.text):
+            return spelled(cursor.take().text, token)
+        if token.text in (r"\frac", r"\sqrt"):
+            return self._enclosed()
+        if name := read_letter(cursor):
+            return [self.variables.use(cursor, name, token.start)]
+        if token.text.startswith("\\") and token.text not in (*_MACROS, *GROUPING, *ROUNDING, *BARS):
+            raise self._unknown()
+        raise cursor.error("TeX takes one character here. Put the whole argument in braces.")
+
+    def _inside(self, closer: str, is_list: bool = False) -> list[list[Word]]:
+        """The term, or the list of terms, between the next token and its closer."""
+        cursor, opener = self.cursor, self.cursor.peek()
+        with cursor.nested():
+            cursor.take()
+            self._closers.append(closer)
+            outside, self._bar_may_open = self._bar_may_open, False
+            items = [self._sum()]
+            while is_list and cursor.accept(","):
+                items.append(self._sum())
+            self._closers.pop()
+            self._bar_may_open = outside
+        if cursor.accept(closer):
+            return items
+        if cursor.peek().text == ",":
+            raise cursor.error(r"A comma separates only the arguments of \max and \min. Write decimals as 0.5.")
+        raise cursor.error("This bracket is not closed after its term.", opener)
+
+    def _enclosed(self) -> list[Word]:
+        """An operand that shows where it ends."""
+        cursor, token = self.cursor, self.cursor.peek()
+        if token.text in GROUPING:
+            return spelled("( #0 )", token, *self._inside(GROUPING[token.text]))
+        if token.text in ROUNDING:
+            return spelled(f"{token.text[2:]} ( #0 )", token, *self._inside(ROUNDING[token.text]))
+        if token.text in BARS:
+            return self._absolute()
+        if token.text == "{":
+            return self._braced()
+        if token.text in (r"\frac", r"\sqrt"):
+            with cursor.nested():
+                return self._fraction() if token.text == r"\frac" else self._root()
+        raise self._unknown()
+
+    def _absolute(self) -> list[Word]:
+        cursor, token, second = self.cursor, self.cursor.peek(), self.cursor.peek(1)
+        (inner,) = self._inside(BARS[token.text])
+        if second.text in BARS and _signs(inner) == ["abs"]:
+            raise cursor.error(unstatable.NORM, token)
+        # In |2|x| - 1| the second bar could open a pair as well as close one.
+        self._bar_may_open |= token.text == "|" and cursor.peek().text not in ("|", "^") and self._goes_on()
+        return spelled("abs ( #0 )", token, inner)
+
+    def _braced(self) -> list[Word]:
+        """A group that is no argument. Braces print as nothing, so they must make no difference."""
+        cursor, token = self.cursor, self.cursor.peek()
+        before = cursor.peek(-1).text
+        (inner,) = self._inside("}")
+        signs, after = set(_signs(inner)), cursor.peek()
+        is_first = before in ("", "{", r"\lvert", *GROUPING, *ROUNDING, *RELATIONS)
+        is_alone = is_first and (after.text in ENDS or joint_of(after) is not None)
+        is_raised = after.text == "^" and len(inner) > 1 and (len(signs) > 1 or not _is_closer(cursor.peek(-2)))
+        if is_raised or (signs & {"+", "-", "/", *("*" if before == "/" else ())} and not is_alone):
+            raise cursor.error("Braces print as nothing, so this has two readings. Use brackets, or none.", token)
+        return bracketed(inner)
+
+    def _fraction(self) -> list[Word]:
+        token = self.cursor.take()
+        above, below = self._argument(), self._script()
+        is_differential = len(below) > 4 and below[1].text == "d" and below[2].start == below[3].start
+        if is_differential and above[len(above) > 1].text == "d":
+            raise self.cursor.error(rf"If d is a factor, write \cdot after it. {unstatable.CALCULUS}", token)
+        return spelled("( #0 / #1 )", token, above, below)
+
+    def _root(self) -> list[Word]:
+        token = self.cursor.take()
+        if self.cursor.peek().text != "[":
+            return spelled("sqrt ( #0 )", token, self._script())
+        degree, radicand = bracketed(self._inside("]")[0]), self._script()
+        root = "#0 ** ( 1 / #1 )"
+        if degree[0].text.isdigit() and degree[0].text[-1] in "13579" and radicand[0].kind != "number":
+            # An odd root of a negative number is real, while its power is undefined.
+            root += " if #0 >= 0 else - ( - #0 ) ** ( 1 / #1 )"
+        return spelled(f"( {root} )", token, radicand, degree)
+
+    def _function_name(self, ahead: int = 0) -> str:
+        """The plain name of the function that comes next, or that far ahead, if one does."""
+        token = self.cursor.peek(ahead)
+        if token.text == r"\ell":
+            is_primed = self.cursor.peek(ahead + 1).text == "'"
+            return "d_" * is_primed + "loss" if self.cursor.peek(ahead + 1 + is_primed).text in GROUPING else ""
+        return token.text[1:] if token.text in _MACROS else token.word if token.word in FUNCTION_NAMES else ""
+
+    def _function(self, function: str) -> list[Word]:
+        cursor, token = self.cursor, self.cursor.take()
+        is_inner = cursor.peek(-2).text in _MACROS
+        if token.text == r"\ell":
+            cursor.accept("'")
+            self.variables.notes.append(_LOSS)
+            message = r"\ell is also a variable. Write \ell \cdot (x) for a product, or \operatorname{loss}(x)."
+            self.variables.reserve(cursor, Word("ell", token.start), message)
+        exponent = self._function_exponent()
+        if function != "log" and cursor.peek().text == "_":
+            raise cursor.error(unstatable.CALCULUS, token) if function in ("max", "min") else cursor.unexpected()
+        base = self._script() if cursor.accept("_") else []
+        exponent = exponent or self._function_exponent()
+        argument = self._arguments(function) if self._at_bracket() else self._bare_argument(function, token)
+        # Brackets around one letter can only be the function's, so log(x)^2 has one reading.
+        if cursor.peek().text == "^" and function in _UNBRACKETED and (len(argument) > 1 or is_inner):
+            raise cursor.error(rf"This power has two readings. Write (\{function}(u))^2 or \{function}(u^2).")
+        if [word.text for word in base] in (["2"], ["10"]):
+            function, base = f"log{base[0].text}", []
+        call = spelled("( log ( #0 ) / log ( #1 ) )" if base else f"{function} ( #0 )", token, argument, base)
+        return self._raised(call, exponent)
+
+    def _function_exponent(self) -> list[Word]:
+        token, is_odd = self.cursor.peek(), self.cursor.peek(2).text in ("-", "(") and self.cursor.peek(1).text == "{"
+        if token.text == "^" and is_odd:
+            raise self.cursor.error(
+                r"This has several readings. Write an inverse by its name, as \arcsin x, and a power as (\sin x)^{-1}."
+            )
+        return self._exponent()
+
+    def _arguments(self, function: str) -> list[Word]:
+        """The arguments of a function, in brackets."""
+        cursor = self.cursor
+        brace = cursor.peek() if cursor.accept("{") else None
+        token = cursor.peek()
+        words, *more = self._inside(GROUPING[token.text], is_list=function.lower() in ("max", "min"))
+        if brace and not cursor.accept("}"):
+            raise cursor.error("Put the whole argument in round brackets.", brace)
+        if function in ("log", "ln") and len(words) > 1 and cursor.peek().text == token.text and self._goes_on():
+            raise cursor.error(r"This has two readings. Write \log(u) \cdot (v) or \log((u)(v)).")
+        for item in more:
+            words = spelled("#0 , #1", token, words, item)
+        return words
+
+    def _bare_argument(self, function: str, at: Token) -> list[Word]:
+        """The argument of a function that has no brackets: one factor, after which the product must not go on."""
+        cursor, token = self.cursor, self.cursor.peek()
+        if function not in _UNBRACKETED or token.text in ("+", "-"):
+            raise cursor.error("Put the argument of this function in brackets.", at)
+        if token.text == "{":
+            (words,) = self._inside("}")
+            if {"+", "-"} & set(_signs(words[1:])) or cursor.peek().text in ("^", "_"):
+                raise cursor.error("Braces print as nothing, so this has two readings. Use brackets.", token)
+        else:
+            words = self._factor().words
+            if function in _CIRCULAR and [word.kind for word in words] == ["number"] and self._at_letter():
+                words = spelled("#0 * #1", token, words, self._factor().words)  # sin 2x has one reading.
+        if rest := self._rest_after(words):
+            name = f"\\{function}" if f"\\{function}" in _MACROS else rf"\operatorname{{{function}}}"
+            raise cursor.error(f"The argument has two readings. Write {name}(x{rest}) or {name}(x){rest}.")
+        return words
+
+    def _rest_after(self, argument: list[Word]) -> str:
+        """How the product goes on, if that could belong to the argument. Another function never does."""
+        cursor = self.cursor
+        if cursor.peek().text == "*":
+            return r" \cdot y" if argument[0].kind == "number" and is_digit(cursor.peek(1).text) else ""
+        if cursor.peek().text == "/":
+            return "" if self._function_name(1) else " / y"
+        return " y" if self._goes_on() and not self._function_name() else ""
+
+    def _at_letter(self) -> bool:
+        token = self.cursor.peek()
+        return token.space <= Space.THIN and (token.text.isalpha() or token.text[1:] in GREEK)
+
+    def _unknown(self) -> InputError:
+        """The error for a token that begins no term."""
+        token = self.cursor.peek()
+        if token.text == r"\infty":
+            return self.cursor.error("Every number is finite: for an unbounded variable, leave the bound out.")
+        if token.text in (r"\sup", r"\inf"):
+            return self.cursor.error(unstatable.CALCULUS)
+        if not re.match(r"\\[A-Za-z]", token.text) or token.text in ENDS or joint_of(token) is not None:
+            return self.cursor.unexpected()
+        return self.cursor.error(f"{token.text:.40} is not known. Write out what it stands for.")
+
+
+def _is_closer(token: Token) -> bool:
+    return token.text in (*GROUPING.values(), *BARS.values(), *ROUNDING.values())
+
+
+def _is_bare_root(first: Token, last: Token) -> bool:
+    return first.text == r"\sqrt" and last.text != "}"
+
+
+def _signs(words: list[Word]) -> list[str]:
+    """The words that stand outside all brackets."""
+    found, depth = [], 0
+    for word in words:
+        depth += word.text == "("
+        found += [] if depth else [word.text]
+        depth -= word.text == ")"
+    return found
