@@ -64,6 +64,7 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
         covering(400, 24, 3e-9) if count == 1 else covering(16, 5, 1e-2),
         _simpler(goal, reduced),
         sum_of_squares,
+        rewriting.products_as_variables(goal),
         on_reduced(squares.completions(reduced)),
         *([linear_sums(goal, 1), premises.implied_bounds(goal)] if has_premises else []),
         *([islice(premises.implied_signs(goal), 1), premises.eliminations(goal)] if has_premises else []),
