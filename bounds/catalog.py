@@ -21,7 +21,8 @@ Selection = Claim | str | Iterable[Claim | str]
 
 
 def select(selection: Selection = (), among: Mapping[str, Claim] = CLAIMS) -> list[Claim]:
-    """The claims given or named, or all for none. The part of an id before the slash names a whole statement.
+    """The claims given or named, or all for none. The part of an id before the slash names a whole statement,
+    as does its place in the paper.
 
     `ID@F` and `ID~NAME` name a claim that is tightened, or lacks a premise.
     """
@@ -38,12 +39,24 @@ def select(selection: Selection = (), among: Mapping[str, Claim] = CLAIMS) -> li
 def _named(wanted: list[str], among: Mapping[str, Claim]) -> list[Claim]:
     statements = {name: name.split("/")[0] for name in among}
     known, altered = dict.fromkeys([*among, *statements.values()]), []
+    wanted = [each for name in wanted for each in ([name] if name in known else _at_place(name, among) or [name])]
     for name in wanted:
         if name not in known:
             if not (claim := next(filter(None, (_altered(claim, name) for claim in among.values())), None)):
                 raise InputError(f"Unknown claim {name!r}.{did_you_mean(name, known)} `gdverify list` shows the ids.")
             altered.append(claim)
     return [*(claim for name, claim in among.items() if name in wanted or statements[name] in wanted), *altered]
+
+
+def _at_place(text: str, among: Mapping[str, Claim]) -> list[str]:
+    """The ids of the claims at a place such as "Theorem 4.1", which may be shortened as in "Thm. 4.1"."""
+
+    def key(name: str) -> str:
+        return re.sub(r"^([a-z]+)[-.\s~]*", r"\1 ", name.strip().lower())
+
+    return [
+        name for name, claim in among.items() if claim.place and key(text) in map(key, (claim.place, claim.statement))
+    ]
 
 
 def _altered(claim: Claim, name: str) -> Claim | None:

@@ -106,6 +106,11 @@ class Premise:
     name: str
     condition: Boolean
 
+    @property
+    def is_unnamed(self) -> bool:
+        """Whether its name only spells out its condition, as t>=1 does."""
+        return bool(re.search("[<=>]", self.name)) or self.name == _spelled(self.condition)
+
     def _sympy_(self) -> Boolean:
         # Lets a premise stand wherever a condition can, as in `first(S5, t)`.
         return self.condition
@@ -155,8 +160,8 @@ class Claim:
     several. `repair` is set on an erratum alone: it marks the claim as expected to be refuted, and names the
     claim that mends it. `hints` are suggestions to the prover, which checks them. `derivation` is the last step of its
     proof. `uses` names the claims from which it is derived, and `cites` those that its source's own proof names.
-    A `Paper` sets the `paper` of its own copies. In real variables, a symbol that is declared positive, say, or an
-    integer is replaced by a real one with that premise.
+    `about` has the definitions to show before the statement. A `Paper` sets the `paper` of its own copies. In real
+    variables, a symbol that is declared positive, say, or an integer is replaced by a real one with that premise.
     """
 
     id: str
@@ -172,6 +177,7 @@ class Claim:
     tightened_by: sympy.Rational | None = None
     dropped: tuple[str, ...] = ()
     cites: Sequence[str] = ()
+    about: Sequence[Defined] = field(default=(), compare=False, repr=False)
     derivation: Derivation | None = field(default=None, compare=False, repr=False)
     paper: Source | None = field(default=None, compare=False, repr=False)
 
@@ -251,6 +257,11 @@ class Claim:
         return self.tightened_by is not None or bool(self.dropped)
 
     @property
+    def origin(self) -> str:
+        """Its provenance as a reader is told it. An altered claim is in nobody's words."""
+        return "altered" if self.is_altered else str(self.provenance)
+
+    @property
     def is_built_in(self) -> bool:
         """Whether it comes from the built-in paper, whose claims have all been searched for counterexamples."""
         return bool(self.paper and self.paper.address)
@@ -278,6 +289,15 @@ class Claim:
         prefix, _, number = self.statement.partition("-")
         is_numbered = prefix in _PLACES and re.match(r"[\dA-Z]", number) and self.provenance is not Provenance.USER
         return f"{_PLACES[prefix]} {number}" if is_numbered else ""
+
+    def __str__(self) -> str:
+        return "\n  ".join([f"{self.id}: {self.title}".removesuffix(": "), *self.lines])
+
+    @property
+    def lines(self) -> list[str]:
+        """Its statement as text: a line for what is given, and one for each conclusion."""
+        given = [*(each.name for each in self.assumptions), *(worded(each.condition) for each in self.premises)]
+        return [*([f"given {'; '.join(given)}"] if given else []), *(f"then {worded(c)}" for c in self.conclusions)]
 
     def require_known(self) -> None:
         """Refuse to have a verdict sought while a constant is left open."""
@@ -435,5 +455,9 @@ def _premise(item: Any) -> Assumption | Premise:
     if not is_condition(condition) or isinstance(condition, sympy.logic.boolalg.BooleanAtom):
         raise InputError(f"a premise must be an assumption or a condition, such as L <= 1, not {condition!r}.")
     condition = without_floats(condition)
-    name = str(condition).replace(" ", "") if said_whole(condition) is None else worded(condition)
-    return Premise(item.name if isinstance(item, Premise) else name, condition)
+    return Premise(item.name if isinstance(item, Premise) else _spelled(condition), condition)
+
+
+def _spelled(condition: Boolean) -> str:
+    """The name of a premise that was given none."""
+    return str(condition).replace(" ", "") if said_whole(condition) is None else worded(condition)

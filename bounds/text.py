@@ -21,6 +21,11 @@ def listed(items: Iterable[object], most: int = 12, last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def raised(exponent: int) -> str:
+    """A whole number as a superscript."""
+    return str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
 def in_full(number: Fraction) -> str:
     """A rational with nothing rounded: as a decimal if it is one, and otherwise as a fraction."""
     with localcontext(prec=len(str(number)) + 10) as context, suppress(Inexact):

@@ -11,7 +11,7 @@
 - `unstatable`: what to do about a sum, a norm, a recurrence or an O.
 - `reading`: a statement with its premises, in any of those forms.
 - `numbers`: a user's number as an exact constant.
-- `printer`, `latex`: sympy to text, and to LaTeX.
+- `printer`, `readable`, `latex`: sympy to text that can be read back, to text for a sentence, and to LaTeX.
 """
 
 from bounds.formula.parser import parse

@@ -73,22 +73,22 @@ def prepared(
     for symbol, implied in _IMPLIED:
         if symbol not in given and implied.free_symbols <= given.keys():
             given[symbol] = implied.xreplace(given)
-    if lacking := _lacking(expr, given):
-        raise InputError(f"To evaluate {expr}, give {', '.join(sorted(set(lacking)))}.")
+    if missing := lacking(expr, given):
+        raise InputError(f"To evaluate {expr}, give {', '.join(sorted(set(missing)))}.")
     # A whole number such as the least T needs exact arithmetic: 65,536 must not round up to 65,537.
     inner = {p: unfold(p.args[0], given).doit() for p in parts(expr) if isinstance(p, sympy.floor | sympy.ceiling)}
     return expr, given | {part: part.func(value) for part, value in inner.items() if value.is_Rational}
 
 
-def _lacking(expr: Basic, given: Mapping[Basic, Expr]) -> list[str]:
+def lacking(expr: Basic, given: Mapping[Basic, Expr]) -> list[str]:
     """What a user would have to give: constants, and measurements under their own names."""
     if expr in given:
         return []
     if isinstance(expr, Defined) and not expr.definition.has(Operator, *FOLDS):
-        return _lacking(expr.definition, given)
+        return lacking(expr.definition, given)
     if isinstance(expr, (sympy.Symbol, Operator, *FOLDS)):
         return [str(expr)]
-    return [name for part in expr.args for name in _lacking(part, given)]
+    return [name for part in expr.args for name in lacking(part, given)]
 
 
 def value_in(arithmetic: Arithmetic, expr: Expr, given: Mapping[Basic, Expr]) -> Any:

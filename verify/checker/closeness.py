@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 from bounds.arithmetic import Scope, Wide
 from bounds.arrays import Floats, Mask
 from bounds.claim import Claim
-from bounds.formula import unparse
+from bounds.formula.readable import readable
 from bounds.symbols.operators import always, reached
 from verify.checker.assessment import Assessment
 from verify.checker.curves import Buckets
@@ -115,4 +115,4 @@ def _nearest(condition: Basic, assessment: Assessment) -> tuple[float, str]:
     worst = gaps.argmax(axis=1)
     row = int(np.lexsort((gaps.max(axis=1), steps < 0))[0])
     values = " against ".join(decimal(side[row, worst[row]], 4) for side in (left, right))
-    return float(gaps[row].max()), f": {unparse(condition)} came nearest at step {steps[row]}, with {values}"
+    return float(gaps[row].max()), f": {readable(condition)} came nearest at step {steps[row]}, with {values}"

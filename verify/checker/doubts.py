@@ -35,9 +35,10 @@ class Doubt(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class DoubtfulStep:
-    """A step of the float run. `lhs` and `rhs` are as floats saw them; `counted` says that the premises were met.
+    """A step of the float run. `lhs` and `rhs` are the sides of its worst `conclusion`, as floats saw them.
 
-    `w` is the iterate there or, at a step that overflowed, `lag` steps before it.
+    `counted` says that the premises were met. `w` is the iterate there or, at a step that overflowed, `lag`
+    steps before it.
     """
 
     step: int
@@ -48,6 +49,7 @@ class DoubtfulStep:
     rhs: str = "undefined"
     counted: bool = False
     lag: int = 0
+    conclusion: int | None = None
 
 
 class Doubts:
@@ -129,5 +131,6 @@ def _points(assessment: Assessment, rows: Steps, kinds: Steps, weights: Weights)
         sample = np.lexsort((ratios(small[row], large[row]), fails))[-1]
         lhs, rhs = decimal(small[row, sample], 12), decimal(large[row, sample], 12)
         step, met = int(assessment.steps[row]), bool(assessment.met.yes[row])
-        points.append(DoubtfulStep(step, Doubt(kinds[row]), weights(row), float(log_risks[row]), lhs, rhs, met))
+        doubt, log_risk = Doubt(kinds[row]), float(log_risks[row])
+        points.append(DoubtfulStep(step, doubt, weights(row), log_risk, lhs, rhs, met, conclusion=worst))
     return points

@@ -10,6 +10,7 @@ from bounds.arithmetic import Balls, Missing, Scope
 from bounds.claim import Assumption, Claim, Premise
 from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.formula import unparse
+from bounds.formula.readable import readable
 from bounds.source.standing import obstacles_in
 from bounds.symbols.quantity import Quantity, unfold
 from bounds.threads import cached_property
@@ -77,8 +78,8 @@ class Setting:
             if Scope(Balls(256), self.values).truth(condition).yes.all():
                 return ""
         except Missing as missing:
-            return f"it needs {unparse(condition)}, and {unparse(missing.quantity)} is no known constant here"
+            return f"it needs {readable(condition)}, and {unparse(missing.quantity)} is no known constant here"
         # No ball shows that 1/3 = 1/3.
         sides = [unfold(side, self.values) for side in condition.args]
         is_tie = isinstance(condition, sympy.Eq | sympy.Le | sympy.Ge) and sides[0] == sides[1] and sides[0].is_Rational
-        return "" if is_tie else f"it needs {unparse(condition)}"
+        return "" if is_tie else f"it needs {readable(condition)}"

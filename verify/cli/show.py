@@ -1,6 +1,7 @@
 """`gdverify show`: a claim or a quantity, written out and evaluated."""
 
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--activation", metavar="NAME", help="Take alpha, slope, beta_tilde and kappa from this activation.")
 @options.constants
 @click.option("--digits", type=int, default=12, help="The precision of the values.")
-@click.option("--latex", is_flag=True, help="Print the formulas as LaTeX.")
+@click.option("--latex", is_flag=True, help="Print a LaTeX theorem environment, or a quantity's formula.")
 @claims_file
 def command(
     name: str,
@@ -32,9 +33,13 @@ def command(
     latex: bool,
     claims_file: Path | None,
 ) -> None:
-    """Show a claim, or a quantity such as tau, threshold_S5 or least_T, and evaluate it."""
+    """Show a claim, or a quantity such as tau, threshold_S5 or least_T, and evaluate it.
+
+    A claim goes by its id, or by its place in the paper, such as "Theorem 4.1".
+    """
     from bounds.symbols.quantity import Quantity
     from bounds.values.given import NAMED, stated_constants
+    from verify.report import tex
     from verify.report.listing import describe_claim, describe_quantity
 
     if unnamed := [text for text in assignments if "=" not in text]:
@@ -45,11 +50,13 @@ def command(
     own = chosen((), claims_file)
     quantities = {**NAMED, **{part.name: part for claim in own for part in claim.parts if isinstance(part, Quantity)}}
     if name in quantities and not any(claim.statement == name for claim in own):
-        blocks, wanted = [describe_quantity(quantities[name], latex)], [quantities[name]]
+        blocks, wanted = [(tex.definition if latex else describe_quantity)(quantities[name])], [quantities[name]]
     else:
         claims = named((name,), own)
-        blocks, wanted = [describe_claim(claim, latex) for claim in claims], _sides(claims)
-    click.echo("\n\n".join([*blocks, *([_values(wanted, values | {"digits": digits})] if values else [])]))
+        blocks, wanted = list(map(tex.theorem if latex else describe_claim, claims)), _sides(claims)
+    if values:
+        blocks.append(indent(_values(wanted, values | {"digits": digits}), "% " if latex else ""))
+    click.echo("\n\n".join(blocks))
 
 
 def _sides(claims: list["Claim"]) -> list["Basic"]:
@@ -60,12 +67,12 @@ def _sides(claims: list["Claim"]) -> list["Basic"]:
 def _values(expressions: list["Basic"], values: dict[str, Any]) -> str:
     """A line with the value of each expression, then the reason for each that has none.
 
-    A bound can be asked for without the measurement that it bounds, so one side may go without a value.
+    A bound can be asked for without the measurement that it bounds, so a side that only a run measures is passed over.
     """
     from bounds.formula import unparse
     from bounds.symbols.quantity import parts
     from bounds.values.evaluate import evaluate
-    from bounds.values.given import NAMED
+    from bounds.values.given import NAMED, lacking
 
     lines, problems = [], []
     for expr in expressions:
@@ -74,7 +81,8 @@ def _values(expressions: list["Basic"], values: dict[str, Any]) -> str:
         try:
             lines.append(f"{unparse(expr)} = {str(evaluate(expr, **given)).removesuffix('.0')}")
         except InputError as error:
-            problems.append(str(error))
+            if str(expr) in values or lacking(expr, {}) != [str(expr)] or len(expressions) == 1:
+                problems.append(str(error))
     if not lines:
-        raise InputError(" ".join(dict.fromkeys(problems)))
+        raise InputError(" ".join(dict.fromkeys(problems)) or "Only a run gives the sides of this claim a value.")
     return "\n".join([*lines, *problems])

@@ -12,6 +12,7 @@ from bounds.text import counted
 from verify.checker.exact.decision import Ruling
 from verify.falsifier.evolution import MOST_STEPS
 from verify.falsifier.trial import Finding, refutes
+from verify.results.failure import failure
 from verify.results.result import Result, Verdict, Violation
 
 
@@ -69,7 +70,7 @@ def _refuted(counts: Result, worst: Finding, smallest: dict[str, Any] | None, ef
     result = replace(
         counts,
         verdict=Verdict.REFUTED,
-        detail=f"A search of {effort} found a case in which {shown.lhs} stands against {shown.rhs}.",
+        detail=f"A search of {effort} found a counterexample. {failure(counts.claim, shown, 'there')}.",
         violations=tuple(violations),
     )
     if math.isfinite(ratio):

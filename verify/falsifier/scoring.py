@@ -19,7 +19,7 @@ from bounds.arrays import Floats, Mask
 from bounds.claim import Claim
 from bounds.descent.iterate import Iterate, at_steps, is_constant
 from bounds.descent.vocabulary import L, stepsize
-from bounds.formula import unparse
+from bounds.formula.readable import readable
 from bounds.symbols.operators import always, change, reached
 from verify.falsifier.cases import LEAST_RISK, Cases
 from verify.falsifier.population import Runs
@@ -97,7 +97,7 @@ class Scores:
     def _how(self, condition: Basic, step: int, case: int) -> str:
         if isinstance(condition, Relational):
             left, right = (self._by_step(_floats(self.at.value(side)))[step, case, 0] for side in condition.args)
-            return f": {unparse(condition)} came nearest at step {step}, with {left:.4g} against {right:.4g}"
+            return f": {readable(condition)} came nearest at step {step}, with {left:.4g} against {right:.4g}"
         failing = (part for part in condition.args if self._shortfall(part)[step, case] > 0)
         return next((self._how(part, step, case) for part in failing), "")
 

@@ -1,7 +1,7 @@
 """One case in short decimals, taken as exact, and what Arb says of it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
 from fractions import Fraction
@@ -14,6 +14,7 @@ from bounds.arrays import Floats
 from bounds.claim import Claim, chain
 from bounds.errors import InputError
 from bounds.formula.numbers import exact
+from bounds.formula.readable import readable
 from bounds.threads import cached_property
 from simulations.data.built_in import two_point
 from simulations.data.dataset import Dataset
@@ -120,28 +121,35 @@ class Witness:
 
     def violation(self, claim: Claim, decision: Decision, scenario: str) -> Violation:
         if decision.outcome is Ruling.REFUTED:
-            return replace(run_violation(claim, self.setting, self.step, decision, scenario), where=self.inputs)
-        return Violation(scenario, self.step, "", "", self.inputs)
+            found = run_violation(claim, self.setting, self.step, decision, scenario)
+        else:
+            found = Violation(scenario, self.step, "", "")
+        return replace(found, where=self.inputs, inputs=[[name, text] for name, text in self._named_inputs()])
 
     @property
     def inputs(self) -> str:
-        """All that it takes to build the case again."""
-        case, s = self.case, self.case.structure
-        if s.geometry is Geometry.TWO_POINT:
-            data = f"the two-point data with γ = {_text(case.x[0, 0, 0])}"
-        else:
-            data = f"x = {_text(case.x[0])}, y = {_text(s.labels)}"
-            if s.has_margin:
-                data += f", γ = {_text(case.margin.item())} along the first axis"
-        items = [f"φ = {s.activation}"]
+        """All that it takes to build the case again, in a line."""
+        return ", ".join(text for _, text in self._named_inputs())
+
+    def _named_inputs(self) -> Iterator[tuple[str, str]]:
+        case, s, held = self.case, self.case.structure, self.case.structure.regime.facts
+        yield "activation", f"φ = {s.activation}"
         if s.scale != "1":
-            items.append(f"b = {s.scale}")
-        items += [data, f"a = {_text(s.signs)}", f"w₀ = {_text(case.start[0])}"]
-        held = s.regime.facts
-        items.append(f"η̃ = {held.get('stepsize') or _text(case.stepsize.item())}")
-        items += [f"{name.replace('_', ' ')} {held[name]}" for name in ("loss", "weight_decay") if name in held]
-        items += [f"{p.name} = {_text(value)}" for p, value in zip(case.parameters, case.free[0], strict=True)]
-        return ", ".join(items)
+            yield "scale", f"b = {s.scale}"
+        if s.geometry is Geometry.TWO_POINT:
+            yield "data", f"the two-point data with γ = {_text(case.x[0, 0, 0])}"
+        else:
+            yield "points", f"x = {_text(case.x[0])}"
+            yield "labels", f"y = {_text(s.labels)}"
+            if s.has_margin:
+                yield "margin", f"γ = {_text(case.margin.item())} along the first axis"
+        yield "output signs", f"a = {_text(s.signs)}"
+        yield "start", f"w₀ = {_text(case.start[0])}"
+        yield "stepsize", f"η̃ = {held.get('stepsize') or _text(case.stepsize.item())}"
+        for name in (name for name in ("loss", "weight_decay") if name in held):
+            yield "dynamics", f"{name.replace('_', ' ')} {held[name]}"
+        for parameter, value in zip(case.parameters, case.free[0], strict=True):
+            yield "parameter", f"{readable(parameter)} = {_text(value)}"
 
 
 def rounded(number: float, digits: int, rounding: str = ROUND_HALF_EVEN) -> float:

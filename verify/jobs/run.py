@@ -15,7 +15,7 @@ from verify.checker.interrupt import deferred_interrupt
 from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.opinions import joined
-from verify.experiments.run_experiment import small
+from verify.experiments.run_experiment import ON_IMAGES, small
 from verify.falsifier import falsify
 from verify.jobs.deriving import deriving
 from verify.jobs.scenarios import prepare, scenarios_of
@@ -77,6 +77,7 @@ def run(
         experiments=experiments,
         partial=stop(),
         reproduce="",
+        left_out=ON_IMAGES if experiments else (),
     )
 
 

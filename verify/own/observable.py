@@ -5,19 +5,24 @@ base class, of which the vocabulary's own observables are made. The two classes 
 the terms of a formula by it, and stored fingerprints depend on that order.
 """
 
+import re
 from collections.abc import Callable
+from numbers import Real
+from traceback import walk_tb
 from typing import Any, Self
 
 import numpy as np
+from sympy import Basic
 
 from bounds.arithmetic import Arithmetic, Balls, Intervals, Missing
 from bounds.descent.iterate import Iterate
-from bounds.errors import InputError
+from bounds.errors import InputError, did_you_mean
 from bounds.symbols import quantity
 from simulations.problem import problem
 from verify.checker.problem_setting import ProblemSetting
 
 _STEPS, _WIDTH = 7, 4  # Unlike n = 5 and d = 3, so that a shape tells its axes apart.
+_MEMBERS = ("w", "gradient", "step", "z", "slopes", "outputs", "norm", "inner", "over_neurons", "value", "next")
 _ADVICE = (
     "Build it from the iterate's own values and methods, as in lambda at: at.norm(at.step), "
     "and leave numbers and functions to the claim."
@@ -29,6 +34,11 @@ class Observable(quantity.Observable):
 
     def __new__(cls, name: str, measure: Callable[[Iterate], Any], latex: str = "", meaning: str = "") -> Self:
         self = super().__new__(cls, name, measure, latex, meaning)
+        if not callable(measure) or isinstance(measure, Basic):
+            raise InputError(
+                f"The observable {name} needs a function of the iterate, as in lambda at: at.norm(at.step), and not "
+                f"{measure!r:.60}. To name a formula in the vocabulary, use verify.Defined."
+            )
         setting = ProblemSetting.of(problem("fig-4", "linear", width=_WIDTH, stepsize=1))
         trials = [_try_out(name, measure, setting, arithmetic) for arithmetic in (Intervals(), Balls(64))]
         self.uses_step = any(at is None or "step" in vars(at) for at in trials)
@@ -47,7 +57,11 @@ def _try_out(
     except (Missing, IndexError, ValueError):
         return None  # It needs the run's past, or is written for weights of another shape.
     except (TypeError, AttributeError, NameError) as error:
-        raise InputError(f"The observable {name} fails with {type(error).__name__}: {error}. {_ADVICE}") from error
+        raise InputError(f"The observable {name} {_mistake(error)} {_ADVICE}") from error
+    if isinstance(value, Basic):
+        raise InputError(
+            f"The observable {name} gives a formula. Write at.value(L) for a value, or use verify.Defined."
+        )
     if type(value) is not type(at.w) or getattr(value, "dtype", None) != getattr(at.w, "dtype", None):
         raise InputError(
             f"The observable {name} gives a {type(value).__name__}, with no allowance for rounding. {_ADVICE}"
@@ -58,3 +72,25 @@ def _try_out(
             "Reduce it with at.norm, at.inner or at.over_neurons."
         )
     return at
+
+
+def _mistake(error: Exception) -> str:
+    """What an observable did wrong. Python's own words for it would speak of this product's classes."""
+    text, owner, lacking = str(error), getattr(error, "obj", None), getattr(error, "name", "")
+    modules = {frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in walk_tb(error.__traceback__)}
+    if isinstance(owner, Iterate):
+        return f"asks for at.{lacking}, which an iterate lacks.{did_you_mean(lacking, _MEMBERS)}"
+    if "sympy" in modules:
+        return "gives a value of the iterate to sympy, whose functions and formulas belong in the claim."
+    if isinstance(owner, Basic) or re.search(r"'(Defined|Observable|Constant|Add|Mul|Pow)'", text):
+        return "uses a formula as a value. Write at.value(L) for the value of L."
+    if isinstance(owner, str):
+        return "gives text where a formula of the vocabulary is needed."
+    if isinstance(owner, Real) or re.search(r"[-+*/]: .*'(int|float)'", text):
+        return "combines a value of the iterate with a plain number. Write at.value(sympy.S(2)) for 2."
+    if text.endswith("is not callable"):
+        return "puts brackets after a value, as if it were a function."
+    if "Wide" in text:
+        what = f".{lacking}" if lacking else "a power, a comparison or a function"
+        return f"applies {what} to a value of the iterate, which has only + - * / and indexing."
+    return f"fails with {type(error).__name__}: {text}."

@@ -27,6 +27,7 @@ from verify.prover.tactics.points import margin
 from verify.prover.tactics.race import Found, Resisted, prove_or_find
 from verify.prover.tactics.sampling import Point, samples
 from verify.prover.tactics.solving import without_equations
+from verify.results.failure import inequality
 from verify.results.result import Result, Verdict, Violation
 
 GRACE = 1.0
@@ -116,8 +117,10 @@ def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: 
         if not isinstance(failure.outcome, Gap):
             certificate = envelope("point", claim, point=write_point(point))
             sides = narration.sides(point, failure.sides_at(point, statement.whole))
-            violation = Violation("real variables", None, *sides, narration.point(point), certificate)
-            detail = " ".join([*replay(claim, certificate), *gaps])
+            index = statement.conclusions.index(failure.conclusion)
+            violation = Violation("real variables", None, *sides, narration.point(point), certificate, index)
+            which = [f"{inequality(claim, violation)} fails."] if len(claim.conclusions) > 1 else []
+            detail = " ".join([*which, *replay(claim, certificate), *gaps])
             return Result(claim, Verdict.REFUTED, detail, witness=violation.where, violations=(violation,))
     return Result(claim, Verdict.UNRESOLVED, gaps[0], witness=narration.point(found.point))
 

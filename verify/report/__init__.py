@@ -2,8 +2,11 @@
 
 wording       what every form of a report says about a result
 headline      the question that a report answers, and its answer
+subject       what was run, in a sentence or two
 main_results  what it found about the paper's main results
+statement     a claim's formulas in LaTeX
 terminal      results as text
+tex           a claim as a theorem environment, and the verdicts as a LaTeX table
 tables        the rows of claims.csv and violations.csv
 evidence      the names of the files under certificates/
 scripts/      counterexamples as short programs

@@ -3,7 +3,6 @@
 import io
 import json
 from collections.abc import Iterator
-from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 from statistics import median
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from verify.report.files import contents
-from verify.report.folder import publish
+from verify.report.folder import free_name, publish
 from verify.report.tables import csv_text
 from verify.results.experiment import ExperimentResult
 from verify.results.report import Report
@@ -37,7 +36,7 @@ def save(report: Report, folder: str | PathLike[str]) -> Path:
     """Save the report of one experiment. run.json lists the experiment's files too, so a later one replaces them."""
     (result,) = report.experiments
     own, path = _files(result), Path(folder).expanduser()
-    publish(path, lambda taken: contents(report, taken, {_free(name, taken): own[name] for name in own}))
+    publish(path, lambda taken: contents(report, taken, {free_name(name, taken): own[name] for name in own}))
     return path
 
 
@@ -58,12 +57,6 @@ def _files(result: ExperimentResult) -> dict[str, bytes]:
         figure.savefig(image := io.BytesIO(), format=kind, dpi=_DOTS_PER_INCH)
         files[f"figure.{kind}"] = image.getvalue()
     return files
-
-
-def _free(name: str, taken: set[str]) -> str:
-    """The name, numbered if a file of the user's has it already."""
-    numbered = (name.replace(".", f"-{number}.") for number in count(2))
-    return next(candidate for candidate in chain([name], numbered) if candidate not in taken)
 
 
 def _curve_rows(result: ExperimentResult) -> Iterator[tuple[object, ...]]:

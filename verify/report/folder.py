@@ -8,6 +8,7 @@ import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -16,7 +17,7 @@ from bounds.errors import InputError
 from verify.campaign.store import refuse_if_running
 
 CLAIMS, VIOLATIONS, PAGE, RECORD = "claims.csv", "violations.csv", "index.html", "run.json"
-CERTIFICATES = "certificates"
+TABLE, CERTIFICATES = "verdicts.tex", "certificates"
 GENERATOR = "gd-verify"
 
 _WORK, _LOCK = ".gdverify-saving", ".gdverify.lock"
@@ -47,6 +48,12 @@ def destination(folder: str | PathLike[str], partial: bool) -> Path:
     except (OSError, ValueError, KeyError, TypeError):
         return path
     return path / "partial" if beside else path
+
+
+def free_name(name: str, taken: set[str]) -> str:
+    """The name, numbered if a file of the user's has it already."""
+    numbered = (name.replace(".", f"-{number}.") for number in count(2))
+    return next(candidate for candidate in chain([name], numbered) if candidate not in taken)
 
 
 def publish(folder: Path, contents: Callable[[set[str]], Mapping[str, bytes]]) -> None:

@@ -6,7 +6,8 @@ from bounds.catalog import PAPER, papers_of
 from bounds.claim import Provenance
 from bounds.source.paper import Paper
 from bounds.text import counted, listed
-from verify.report.wording import is_erratum, is_weak, own_fault, stands
+from verify.report.subject import subject
+from verify.report.wording import is_erratum, is_weak, outcomes, own_fault, stands
 from verify.results.report import Report
 from verify.results.result import Verdict
 
@@ -14,8 +15,8 @@ from verify.results.result import Verdict
 class Headline(NamedTuple):
     """The opening of a report: a question and its answer.
 
-    `lead` answers `title` in a sentence, and `body` backs it. `scope` says what was not judged, and `papers` are those
-    that the report is about.
+    `lead` answers `title` in a sentence, and `body` backs it. `scope` says what was not judged, `papers` are those
+    that the report is about, and `subject` says what was run.
     """
 
     title: str
@@ -23,6 +24,7 @@ class Headline(NamedTuple):
     body: str
     scope: str
     papers: list[Paper]
+    subject: str = ""
 
 
 def cited_papers(report: Report) -> list[Paper]:
@@ -53,7 +55,10 @@ def headline(report: Report) -> Headline:
         title, scope = "Do these claims hold?", ""
     if any(result.claim.paper for result in report):
         scope += " This is not a verdict on the paper as a whole."
-    return Headline(title, own_fault(report) or _lead(report), _counts(report), scope.strip(), papers)
+    lead, body = _lead(report), _counts(report)
+    if report.command == "experiment":
+        lead, body = f"{outcomes(report.experiments)}.", f"On its runs: {lead} {body}".strip() if report.results else ""
+    return Headline(title, own_fault(report) or lead, body, scope.strip(), papers, subject(report))
 
 
 def _judges_whole(paper: Paper, report: Report) -> bool:

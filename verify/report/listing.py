@@ -9,9 +9,10 @@ from itertools import groupby
 from sympy import Basic
 
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, PAPER
-from bounds.claim import Assumption, Claim, Provenance
+from bounds.claim import Assumption, Claim, Premise, Provenance
 from bounds.formula import unparse
 from bounds.formula.latex import latex
+from bounds.formula.printer import worded
 from bounds.symbols.quantity import Defined, Quantity, parts
 from bounds.text import listed
 from bounds.values.given import NAMED
@@ -24,19 +25,19 @@ PROVENANCES = {
 }
 
 
-def describe_claim(claim: Claim, typeset: bool = False) -> str:
-    """A claim as `gdverify show` prints it. With `typeset`, its formulas are LaTeX."""
-    write = latex if typeset else unparse
-    given = [
-        f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p.name, write(p.condition))
-        for p in claim.given
-    ]
+def describe_claim(claim: Claim) -> str:
+    """A claim as `gdverify show` prints it."""
+    given = [f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p, worded) for p in claim.given]
+    source = (
+        "altered: not the original claim" if claim.is_altered else f"{claim.origin}: {PROVENANCES[claim.provenance]}"
+    )
     sections = {
-        "source": [f"{claim.place}, {claim.provenance}: {PROVENANCES[claim.provenance]}".removeprefix(", ")],
+        "source": [f"{claim.place}, {source}".removeprefix(", ")],
+        "about": [f"{each} = {unparse(each.definition)}" for each in claim.about],
         "given": given or ["nothing"],
         "standing": [f"{each.name}: {each.meaning}" for each in claim.standing if each not in claim.assumptions],
-        "then": map(write, claim.conclusions),
-        "where": _glossary(claim.parts, write),
+        "then": map(unparse, claim.conclusions),
+        "where": _glossary(part for part in claim.parts if part not in claim.about),
         "uses": [", ".join(claim.uses)] if claim.uses else [],
         "cites": [f"{', '.join(claim.cites)}, in the proof that its source gives"] if claim.cites else [],
         "note": [claim.note] if claim.note else [],
@@ -45,26 +46,24 @@ def describe_claim(claim: Claim, typeset: bool = False) -> str:
     return "\n".join([f"{claim.id}: {claim.title}", *(line for item in sections.items() for line in _labelled(*item))])
 
 
-def describe_quantity(quantity: Quantity, typeset: bool = False) -> str:
-    """A quantity and those in its definition, as `gdverify show` prints them. With `typeset`, in LaTeX."""
-    first, *rest = _glossary(parts(quantity), latex if typeset else unparse)
+def describe_quantity(quantity: Quantity) -> str:
+    """A quantity and those in its definition, as `gdverify show` prints them."""
+    first, *rest = _glossary(parts(quantity))
     return "\n".join([first, *_labelled("where", rest)])
 
 
-def _named(name: str, formula: str) -> str:
+def _named(premise: Premise, write: Callable[[Basic], str]) -> str:
     """A premise as "name: formula". One whose name is only its formula again is shown once."""
-    return formula if any(sign in name for sign in "<>=") else f"{name}: {formula}"
+    return write(premise.condition) if premise.is_unnamed else f"{premise.name}: {write(premise.condition)}"
 
 
 def _labelled(label: str, lines: Iterable[str]) -> Iterator[str]:
     return (f"  {label if index == 0 else '':<8} {line}" for index, line in enumerate(lines))
 
 
-def _glossary(found: Iterable[Basic], write: Callable[[Basic], str]) -> Iterator[str]:
+def _glossary(found: Iterable[Basic]) -> Iterator[str]:
     for quantity in (part for part in found if isinstance(part, Quantity)):
-        formula = (
-            f"{write(quantity)} = {write(quantity.definition)}" if isinstance(quantity, Defined) else write(quantity)
-        )
+        formula = f"{quantity} = {unparse(quantity.definition)}" if isinstance(quantity, Defined) else quantity.name
         yield f"{formula}: {quantity.meaning}" if quantity.meaning else formula
 
 
@@ -104,7 +103,8 @@ def reference() -> str:
 
 
 def _claim_row(claim: Claim) -> tuple[str, ...]:
-    given = [p.name if isinstance(p, Assumption) else _named(p.name, _math(p.condition)) for p in claim.given]
+    given = [p.name if isinstance(p, Assumption) else _named(p, _math) for p in claim.given]
+    given[:0] = [f"{_math(each)} = {_math(each.definition)}" for each in claim.about]
     erratum = f"**False.** `{claim.repair}` repairs it." if claim.repair else ""
     uses = f"Our derivation uses {_ids(claim.uses)}." if claim.uses else ""
     cites = f"The paper's proof cites {_ids(claim.cites)}." if claim.cites else ""

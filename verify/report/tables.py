@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from bounds.formula.readable import readable
+from verify.results import failure
 from verify.results.result import Result, Violation
 
 if TYPE_CHECKING:
@@ -46,6 +48,8 @@ class ViolationRow(NamedTuple):
     certificate: str
     script: str
     where: str
+    inequality: str
+    values: str
 
 
 def claim_row(result: Result, proof: str = "") -> ClaimRow:
@@ -54,7 +58,7 @@ def claim_row(result: Result, proof: str = "") -> ClaimRow:
     return ClaimRow(
         claim.id,
         str(result.verdict),
-        str(claim.provenance),
+        claim.origin,
         result.expected,
         result.points,
         result.borderline,
@@ -78,10 +82,11 @@ def claims_frame(results: Iterable[Result]) -> "pandas.DataFrame":
 
 def violation_row(result: Result, violation: Violation, certificate: str, script: str) -> ViolationRow:
     """A violation's row. `certificate` and `script` are the relative paths of its files, or empty."""
-    lhs, rhs = sides(violation)
-    return ViolationRow(
-        result.claim.id, violation.scenario, violation.step, lhs, rhs, certificate, script, violation.where
-    )
+    claim, (lhs, rhs) = result.claim, sides(violation)
+    relation = failure.failed(claim, violation)
+    what = "" if relation is None else readable(relation), failure.values(claim, violation)
+    place = claim.id, violation.scenario, violation.step
+    return ViolationRow(*place, lhs, rhs, certificate, script, violation.where, *what)
 
 
 def tightness(result: Result) -> float | None:

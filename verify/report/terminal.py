@@ -4,13 +4,13 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bounds.formula import unparse
-from bounds.formula.printer import worded
+from bounds.claim import Claim
 from bounds.text import counted, listed, printable
 from verify.report import wording
 from verify.report.folder import PAGE
 from verify.report.headline import cited_papers
 from verify.report.main_results import CAVEAT, main_results
+from verify.report.subject import subject
 from verify.results.report import Report
 from verify.results.result import Result, Verdict, Violation
 
@@ -46,6 +46,7 @@ def summary(report: Report) -> "Text":
     others = [result for result in report if all(result is not finding for finding in found)]
     blocks = [
         _papers(report),
+        [[(said, "")]] if report.command in ("falsify", "sweep") and (said := subject(report)) else [],
         [line for alike in _alike(found) for line in _finding(*alike)],
         _notes(report),
         _one_by_one(others) if len(others) <= _MOST_LISTED else _untested(others),
@@ -59,10 +60,8 @@ def summary(report: Report) -> "Text":
 def result_text(result: Result) -> str:
     """One result in a few lines: the verdict, the statement and the evidence."""
     claim = result.claim
-    given = [*(a.name for a in claim.assumptions), *(worded(premise.condition) for premise in claim.premises)]
-    statement = [f"given {'; '.join(given)}" if given else "", *(f"then {unparse(c)}" for c in claim.conclusions)]
-    evidence = [result.detail, wording.measures(result), *map(_violation_line, result.violations)]
-    return _text([_heading(result, claim.title), *_indented(*statement, *evidence, *_remarks(result))]).plain
+    evidence = [result.detail, wording.measures(result), *(_violation_lines(claim, v) for v in result.violations)]
+    return _text([_heading(result, claim.title), *_indented(*claim.lines, *evidence, *_remarks(result))]).plain
 
 
 def _remarks(result: Result) -> list[str]:
@@ -93,7 +92,7 @@ def _alike(found: list[Result]) -> list[list[Result]]:
 
 def _finding(result: Result, *alike: Result) -> list[_Line]:
     example = wording.example(result)
-    evidence = _violation_line(example) if example else ""
+    evidence = _violation_lines(result.claim, example) if example else ""
     detail = "" if example and example.certificate and not result.is_contradictory else result.detail
     repair = f"Repaired by {result.claim.repair}." if result.claim.repair else ""
     likewise = f"Likewise: {', '.join(other.claim.id for other in alike)}." if alike else ""
@@ -101,8 +100,9 @@ def _finding(result: Result, *alike: Result) -> list[_Line]:
     return [_heading(result, result.claim.title), *_indented(*said)]
 
 
-def _violation_line(violation: Violation) -> str:
-    return f"{wording.violation_kind(violation)} {wording.violation_words(violation)}"
+def _violation_lines(claim: Claim, violation: Violation) -> str:
+    words = f"{wording.violation_kind(violation)} {wording.violation_words(claim, violation)}"
+    return f"{words}\n{wording.violation_inputs(violation)}"
 
 
 def _one_by_one(results: list[Result]) -> list[_Line]:
@@ -166,6 +166,10 @@ def _observations(report: Report) -> list[_Line]:
             lines.append([(f"{observation.outcome:<16}", "bold"), (observation.statement, "")])
             lines.append([(f"{'':16}{observation.quantity}: {observation.measured}", "")])
         lines += [[(note, "")] for note in experiment.notes]
+    lines += [
+        [(name, "bold"), (f": not run here. It needs CIFAR-10: gdverify experiment {name}", "")]
+        for name in report.left_out
+    ]
     return lines
 
 

@@ -6,8 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 
 from bounds.claim import Claim, Kind, Provenance
-from bounds.text import counted, listed
-from verify.report.tables import sides, tightness
+from bounds.text import counted, listed, raised
+from verify.report.tables import tightness
+from verify.results.experiment import ExperimentResult, Outcome
+from verify.results.failure import failure
+from verify.results.report import Report
 from verify.results.result import Result, Verdict, Violation
 from verify.results.run_summary import RunSummary
 
@@ -20,6 +23,11 @@ MEANINGS = {
     Verdict.UNRESOLVED: "A suspected violation, or a proof, could not be settled either way.",
     Verdict.UNTESTED: "The premises were never seen to be met. Not a pass.",
 }
+
+LEFT_OUT = (
+    "The experiments on CIFAR-10 are not in this report, as they need a download and minutes of training. Do not take "
+    "them to be reproduced: docs/experiments.md has their outcomes, and these commands repeat them."
+)
 
 SIGNS = {Verdict.PROVED: "✓", Verdict.HELD: "◐", Verdict.REFUTED: "✕", Verdict.UNRESOLVED: "?", Verdict.UNTESTED: "○"}
 GRAVEST_FIRST = (Verdict.REFUTED, Verdict.UNRESOLVED, Verdict.UNTESTED, Verdict.HELD, Verdict.PROVED)
@@ -36,7 +44,11 @@ _SYMBOLS = {
     **{"eta": "η", "stepsize": "η̃", "rate": "η̃"},
 }
 _MOST_ITEMS = 20
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_CASES = {
+    "search": "a case that the search found",
+    "search, worst": "the worst case that the search found",
+    "search, smallest": "the smallest case that the search found",
+}
 
 
 def is_erratum(claim: Claim) -> bool:
@@ -98,11 +110,7 @@ def cautions(result: Result) -> list[str]:
             "the fault with both certificates."
         )
     elif claim.is_altered:
-        changes = (
-            [f"its larger side is cut to {number(claim.tightened_by, 15)} of its size"] if claim.tightened_by else []
-        )
-        changes += [f"its premise {name} is dropped" for name in claim.dropped]
-        said.append(f"Altered on purpose: {listed(changes)}. Refuting it says nothing against the original claim.")
+        said.append(f"Altered on purpose: {alterations(claim)}. Refuting it says nothing against the original claim.")
     elif claim.is_erratum and not result.expected:
         said.append("This claim is on record as false, but this run did not refute it.")
     elif not result.expected and claim.provenance in (Provenance.RESTATED, Provenance.EXPLICIT):
@@ -116,6 +124,12 @@ def cautions(result: Result) -> list[str]:
         who = "Assumed by the runs, but not by the proof" if result.verdict is Verdict.PROVED else "Assumed, not proved"
         said.append(f"{who}: {listed(result.assumed)}.")
     return said
+
+
+def alterations(claim: Claim) -> str:
+    """How a claim was changed on purpose."""
+    cut = [f"its larger side is cut to {number(claim.tightened_by, 15)} of its size"] if claim.tightened_by else []
+    return listed([*cut, *(f"its premise {name} is dropped" for name in claim.dropped)])
 
 
 def unneeded(result: Result) -> tuple[str, ...]:
@@ -176,20 +190,46 @@ def example(result: Result) -> Violation | None:
     return certified[-1] if certified else next(iter(result.violations), None)
 
 
-def violation_words(violation: Violation) -> str:
-    """Where the conclusion failed, and its two sides there."""
-    step = "" if violation.step is None else f"step {violation.step:,} of "
-    run = "" if violation.scenario == Kind.REAL and violation.where else step + violation.scenario
-    place = f"{run} ({violation.where})" if run and violation.where else run or violation.where
-    if not (violation.lhs or violation.rhs):
-        return f"At {place}."
-    lhs, rhs = (side or "undefined" for side in sides(violation))
-    return f"At {place}, the left side is {lhs} and the right {rhs}."
+def violation_words(claim: Claim, violation: Violation) -> str:
+    """A sentence on what fails, where, and with which values."""
+    return f"{failure(claim, violation, violation_place(violation), violation_verb(violation))}."
+
+
+def violation_verb(violation: Violation) -> str:
+    return "fails" if violation.certificate else "is in doubt"
+
+
+def violation_place(violation: Violation) -> str:
+    """Where a violation is: at a point, or at a step of a run or of a search's case."""
+    if violation.scenario == Kind.REAL:
+        return f"at {violation.where}" if violation.where else "as it stands"
+    run = _CASES.get(violation.scenario, violation.scenario)
+    return f"in {run}" if violation.step is None else f"at step {violation.step:,} of {run}"
+
+
+def violation_inputs(violation: Violation) -> str:
+    """A sentence on the problem in which a violation is, unless its place says all."""
+    return f"Inputs: {violation.where}." if violation.where and violation.scenario != Kind.REAL else ""
 
 
 def violation_kind(violation: Violation) -> str:
     """The words that open a violation's line, and say whether it is certified."""
     return "Counterexample." if violation.certificate else "Suspected, not certified."
+
+
+def outcomes(experiments: Iterable[ExperimentResult]) -> str:
+    """The observations counted in a line: "5 observations: 4 reproduced, 1 inconclusive"."""
+    counts = Counter(observation.outcome for experiment in experiments for observation in experiment.observations)
+    parts = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
+    return f"{counted(counts.total(), 'observation')}: {parts}"
+
+
+def experiments_in_brief(report: Report) -> str:
+    """What became of the experiments that a report of the whole paper holds, and which it lacks."""
+    return (
+        f"The experiments {listed(experiment.id for experiment in report.experiments)} were repeated, with "
+        f"{outcomes(report.experiments)}. Those on CIFAR-10, {listed(report.left_out)}, were not run."
+    )
 
 
 def facts(run: RunSummary) -> dict[str, str]:
@@ -235,4 +275,4 @@ def number(value: object, digits: int = 4) -> str:
 
 
 def power_of_ten(exponent: int) -> str:
-    return "10" + str(exponent).translate(_SUPERSCRIPTS)
+    return f"10{raised(exponent)}"

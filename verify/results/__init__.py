@@ -1,6 +1,7 @@
 """What judging produces. `verify.report` shows and saves these types.
 
 result        the verdict on one claim; merge joins those of several runs
+failure       what fails in a violation, in words
 argument      a proof as it is read
 run_summary   what is kept of a run
 report        everything that one command found

@@ -22,7 +22,8 @@ class Report:
 
     `data` describes the user's data set. `partial` marks work that was interrupted. `reproduce` is a command line
     that judges one claim again once `--only ID` is appended, or empty if there is none. `claims_file` is the full
-    path of the file that declares the user's claims, if they came from one.
+    path of the file that declares the user's claims, if they came from one. `left_out` has the ids of the paper's
+    experiments that were not run beside the others.
     """
 
     results: tuple[Result, ...]
@@ -35,6 +36,7 @@ class Report:
     partial: bool = False
     reproduce: str = "gdverify run"
     claims_file: str = ""
+    left_out: tuple[str, ...] = ()
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)

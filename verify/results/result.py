@@ -1,6 +1,6 @@
 """The verdict on one claim, with its evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from os import PathLike
@@ -40,7 +40,8 @@ class Violation:
     """A place where the conclusion failed. Without a certificate it is a suspicion only.
 
     The sides are decimal text, since they may lie far outside the range of a float. `where` describes the
-    inputs in a line.
+    inputs in a line, and `inputs` has those of a search's case, each with its name. `conclusion` is the position,
+    among the claim's, of the one that failed.
     """
 
     scenario: str
@@ -49,6 +50,8 @@ class Violation:
     rhs: str
     where: str = ""
     certificate: Certificate | None = None
+    conclusion: int | None = None
+    inputs: Sequence[Sequence[str]] = ()
 
     @property
     def excludes_a_proof(self) -> bool:

@@ -19,7 +19,7 @@ from bounds.activations import (
     z,
 )
 from bounds.claim import Claim, Provenance, chain
-from bounds.formula import parse, unparse
+from bounds.formula import parse
 from bounds.symbols.functions import sigmoid
 from bounds.symbols.quantity import Defined
 
@@ -39,8 +39,8 @@ def _size(expr: Expr) -> Expr:
     return Abs(expr, evaluate=False)
 
 
-def _spelled(expr: Expr) -> str:
-    return unparse(expr).replace("**", "^").replace("*", "·")
+def _value(expr: Expr) -> Defined:
+    return Defined("phi", expr, r"\phi(z)", "the activation φ at z")
 
 
 def _slope(expr: Expr, at: Symbol = z) -> Defined:
@@ -52,7 +52,7 @@ def _cells(example: str, phi: Activation, provenance: Provenance = Provenance.PR
     """One claim for each constant that the paper gives the activation."""
     assert phi.paper
     alpha, slope, beta, kappa = phi.paper.alpha, phi.paper.slope, phi.paper.beta, phi.paper.kappa
-    value, d_phi = Defined("phi", phi.expr, r"\phi(z)", "the activation φ at z"), _slope(phi.expr)
+    value, d_phi = _value(phi.expr), _slope(phi.expr)
     dd_phi = Defined("dd_phi", phi.expr.diff(z).diff(z), r"\phi''(z)", "the curvature φ″ at z")
 
     def cell(name: str, title: str, small: Expr, large: Expr) -> Claim:
@@ -63,7 +63,7 @@ def _cells(example: str, phi: Activation, provenance: Provenance = Provenance.PR
             given=given,
             then=chain(small, large),
             provenance=provenance,
-            note=f"φ(z) = {_spelled(phi.expr)}.",
+            about=[value],
         )
 
     if alpha is None:
@@ -78,10 +78,10 @@ def _cells(example: str, phi: Activation, provenance: Provenance = Provenance.PR
     yield cell("kappa", "The activation is nearly homogeneous", _size(value - z * d_phi), kappa)
 
 
-def _erratum(true: Claim, printed: tuple[Expr, Expr], note: str) -> tuple[Claim, Claim]:
+def _erratum(true: Claim, printed: Claim, note: str) -> tuple[Claim, Claim]:
     """The inequality that the paper prints, and its repair."""
     repair = replace(true, id=f"{true.id}-repaired", provenance=Provenance.EXPLICIT)
-    return replace(true, then=chain(*printed), note=note, repair=repair.id), repair
+    return replace(printed, note=note, repair=repair.id), repair
 
 
 def _gelu() -> Iterator[Claim]:
@@ -89,8 +89,8 @@ def _gelu() -> Iterator[Claim]:
     yield from (rho, beta)
     yield from _erratum(
         kappa,
-        (kappa.conclusions[0].lhs, parse("exp(-1/2)/sqrt(2*pi)")),
-        f"{kappa.note} The printed κ is the error at z = 1. The error is largest at z = √2, where it is 2/(e√(2π)).",
+        replace(kappa, then=chain(kappa.conclusions[0].lhs, parse("exp(-1/2)/sqrt(2*pi)"))),
+        "The printed κ is the error at z = 1. The error is largest at z = √2, where it is 2/(e√(2π)).",
     )
 
 
@@ -99,9 +99,9 @@ def _leaky_sigmoid() -> Iterator[Claim]:
     mended = c * z + (1 - c) * sigmoid(z)
     yield alpha
     yield from _erratum(
-        replace(slope, then=chain(_slope(mended), 1), note=f"φ(z) = {_spelled(mended)}, with 1 − c in place of c."),
-        slope.conclusions[0].args,
-        f"{slope.note} φ′(0) = 5c/4, which passes 1 when c > 4/5. The repair puts 1 − c on the sigmoid.",
+        replace(slope, then=chain(_slope(mended), 1), about=[_value(mended)], note="It has 1 − c in place of c."),
+        slope,
+        "φ′(0) = 5c/4, which passes 1 when c > 4/5. The repair puts 1 − c on the sigmoid.",
     )
     yield from (beta, kappa)
 

@@ -37,7 +37,7 @@ def run_violation(claim: Claim, setting: ProblemSetting, step: int, decision: De
         f"n = {problem.data.n}, d = {problem.data.d}, m = {problem.network.width}, "
         f"{problem.network.activation.name}, {in_words(problem, 'stepsize')}"
     )
-    return Violation(scenario, step, decision.lhs, decision.rhs, where, certificate)
+    return Violation(scenario, step, decision.lhs, decision.rhs, where, certificate, decision.conclusion)
 
 
 def _write_setting(claim: Claim, setting: ProblemSetting) -> dict[str, Any]:

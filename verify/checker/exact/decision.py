@@ -32,7 +32,7 @@ class Ruling(Enum):
 class Decision:
     """A ruling, with the precision and the work that it took.
 
-    `lhs` and `rhs` are the sides of the conclusion that fails, at its worst sample, good to `digits` digits.
+    `lhs` and `rhs` are the sides of the `conclusion` that fails, at its worst sample, good to `digits` digits.
 
     `is_lost` says that the balls around the weights had grown too wide to decide anything.
     """
@@ -44,6 +44,7 @@ class Decision:
     digits: int = 0
     cost: float = 0.0
     is_lost: bool = False
+    conclusion: int | None = None
 
 
 class ExactRun:
@@ -96,12 +97,12 @@ def _judge(path: ExactPath, step: int) -> Decision:
     if assessment.met.yes.all():
         if assessment.holds.yes.all():
             return Decision(Ruling.HOLDS, bits)
-        for conclusion, link in zip(claim.conclusions, assessment.links, strict=True):
+        for index, (conclusion, link) in enumerate(zip(claim.conclusions, assessment.links, strict=True)):
             if link.no.any():
                 small, large, fails = np.broadcast_arrays(at.value(conclusion.lhs), at.value(conclusion.rhs), link.no)
                 with at.arithmetic.active():
                     sides = max(zip(small[fails], large[fails], strict=True), key=lambda s: abs(s[0] - s[1]).mid())
-                    return Decision(Ruling.REFUTED, bits, *_decimals(*sides))
+                    return Decision(Ruling.REFUTED, bits, *_decimals(*sides), conclusion=index)
         # A side is also NaN where the balls have grown too wide, or too few bits leave a divisor around 0.
         if assessment.undefined.all() or (not assessment.finite.all() and is_sharp and bits >= CHAOS_BITS):
             return Decision(Ruling.UNDEFINED, bits)

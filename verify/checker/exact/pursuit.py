@@ -13,6 +13,7 @@ from verify.checker.exact.escalation import CHAOS_BUDGET, Escalation
 from verify.checker.exact.shrinking import is_unwieldy, shrunk
 from verify.checker.needs import OF_THE_MARGIN
 from verify.checker.problem_setting import ProblemSetting
+from verify.results.failure import failure, inequality, values
 from verify.results.result import Violation
 
 _CLEARED = (Ruling.HOLDS, Ruling.UNMET)
@@ -146,10 +147,8 @@ class Pursuit:
     def _shrink(self, escalation: Escalation, point: DoubtfulStep, budget: float) -> None:
         if found := shrunk(escalation, self.claim, point, self.scenario, budget):
             excerpt, violation, restarted = found
-            detail = (
-                f"{self._seen(point)}. The certificate is for {excerpt}: there, at step {violation.step:,}, "
-                f"{violation.lhs} stands against {violation.rhs}."
-            )
+            there = failure(self.claim, violation, f"at step {violation.step:,}")
+            detail = f"{self._seen(point)}. The certificate is for {excerpt}. There, {there}."
             where = (
                 f"floats show a violation at step {point.step:,} of the whole run, and the certificate is for {excerpt}"
             )
@@ -196,9 +195,9 @@ class Pursuit:
             if not (self.overflow and step >= self.overflow.step - 1):
                 self._flaw(DoubtfulStep(step, Doubt.NOT_FINITE, counted=True))
         elif decision.outcome is Ruling.REFUTED:
-            seen = f"At step {step:,} of {self.scenario}, {decision.lhs} stands against {decision.rhs}"
+            violation = Violation(self.scenario, step, decision.lhs, decision.rhs, conclusion=decision.conclusion)
+            seen = failure(self.claim, violation, f"at step {step:,} of {self.scenario}")
             if self.setting.assumed_by(self.claim):
-                violation = Violation(self.scenario, step, decision.lhs, decision.rhs)
                 self._suspicion = self._suspicion or Finding(violation, f"{seen}, but that {self.assumptions}.")
             else:
                 certified = run_violation(self.claim, restart, steps, decision, self.scenario)
@@ -242,10 +241,12 @@ class Pursuit:
         self._suspicion = Finding(self._violation(point), self._seen(point) + sequel + self._on_the_margin)
 
     def _seen(self, point: DoubtfulStep) -> str:
-        return f"Floats show a violation at step {point.step:,} of {self.scenario} ({point.lhs} against {point.rhs})"
+        violation = self._violation(point)
+        what = f"{inequality(self.claim, violation)}, with {values(self.claim, violation)}".removesuffix(", with ")
+        return f"Floats show a violation at step {point.step:,} of {self.scenario} ({what})"
 
     def _violation(self, point: DoubtfulStep) -> Violation:
-        return Violation(self.scenario, point.step, point.lhs, point.rhs)
+        return Violation(self.scenario, point.step, point.lhs, point.rhs, conclusion=point.conclusion)
 
     @property
     def _on_the_margin(self) -> str:

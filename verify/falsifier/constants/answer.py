@@ -77,7 +77,9 @@ def _witness(need: Need, failure: Failure, seen: Violation) -> Violation:
     decision = decide_at(claim, failure.setting, failure.step, failure.bits)
     skipped = (seen.step or 0) - failure.step
     source = f"{seen.scenario}, started again from its step {skipped:,}" if skipped else seen.scenario
-    return replace(run_violation(claim, failure.setting, failure.step, decision, source), where=seen.where)
+    return replace(
+        run_violation(claim, failure.setting, failure.step, decision, source), where=seen.where, inputs=seen.inputs
+    )
 
 
 def _growth(need: Need, failure: Failure) -> Iterator[str]:

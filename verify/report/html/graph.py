@@ -1,5 +1,6 @@
 """The maps of a report: which claims our derivation of each uses, and which the paper's own proof cites."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -7,28 +8,20 @@ from typing import Literal, NamedTuple
 from bounds.claim import Claim, Provenance
 from verify.report.html.layout import Edge, lay_out, reachable
 
-NODE_WIDTH, NODE_HEIGHT = 92, 32
-_COLUMN, _ROW = 134, 39
+NODE_HEIGHT = 32
+_LEAST_WIDTH, _GAP, _ROW = 92, 42, 39
+_LETTER, _MARGINS = 6.9, 23
+_LONGEST_ROW, _LONGEST_LABEL = 14, 48
 
 
 class Node(NamedTuple):
-    """A claim's box on the map, placed by its top left corner."""
+    """A claim's box on the map, placed by its top left corner. It shows the id's parts before and after the slash."""
 
     id: str
+    name: str
+    row: str
     x: int
     y: int
-
-    @property
-    def name(self) -> str:
-        """The part of the id before the slash, cut to fit the box."""
-        name = self.id.partition("/")[0]
-        return name if len(name) <= 10 else f"{name[:9]}…"
-
-    @property
-    def row(self) -> str:
-        """The part after the slash. A long one keeps its last words, which are what tell the rows apart."""
-        row = self.id.partition("/")[2]
-        return row if len(row) <= 14 else "…" + row[-14:].split("-", 1)[-1]
 
 
 class Arrow(NamedTuple):
@@ -49,6 +42,7 @@ class Drawing(NamedTuple):
 
     width: int
     height: int
+    node_width: int
     nodes: list[Node]
     arrows: list[Arrow]
 
@@ -86,10 +80,13 @@ class Graph:
         if not edges:
             return None
         places, routes = lay_out(edges)
-        nodes = [Node(name, _COLUMN * places[name][0], _y(places[name][1])) for name in self.claims if name in places]
-        arrows = [Arrow(a, b, self._kind(a, b), _path(places[a][0], route)) for (a, b), route in routes.items()]
+        labels = _labels([name for name in self.claims if name in places])
+        letters = max(max(len(name), len(row) - 4) for name, row in labels.values())
+        width = max(_LEAST_WIDTH, round(_MARGINS + _LETTER * letters))
+        nodes = [Node(name, *labels[name], (width + _GAP) * places[name][0], _y(places[name][1])) for name in labels]
+        arrows = [Arrow(a, b, self._kind(a, b), _path(places[a][0], route, width)) for (a, b), route in routes.items()]
         bottom = max(_y(height) for route in routes.values() for height in route)
-        return Drawing(max(node.x for node in nodes) + NODE_WIDTH, bottom + NODE_HEIGHT, nodes, arrows)
+        return Drawing(max(node.x for node in nodes) + width, bottom + NODE_HEIGHT, width, nodes, arrows)
 
     def _drawn_edges(self) -> list[Edge]:
         """The repairs and the uses, less any edge that would close a cycle and any use that a longer path implies."""
@@ -111,13 +108,28 @@ class Graph:
         return "leans" if self.claims[start].is_erratum else "uses"
 
 
+def _labels(ids: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """The two lines in each box. A long row keeps its last words, unless two boxes would then read alike."""
+    whole = {name: name.partition("/")[::2] for name in ids}
+    short = {
+        name: (_elided(head), row if len(row) <= _LONGEST_ROW else "…" + row[-_LONGEST_ROW:].split("-", 1)[-1])
+        for name, (head, row) in whole.items()
+    }
+    counts = Counter(short.values())
+    return {name: short[name] if counts[short[name]] == 1 else whole[name] for name in ids}
+
+
+def _elided(name: str) -> str:
+    half = _LONGEST_LABEL // 2
+    return name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[-half:]}"
+
+
 def _y(height: float) -> int:
     return round(_ROW * height)
 
 
-def _path(column: int, route: list[float]) -> str:
+def _path(column: int, route: list[float], width: int) -> str:
     """An edge's SVG path: curves in the gaps between columns, and straight lines through the columns it crosses."""
-    gap = _COLUMN - NODE_WIDTH
     heights = [_y(height) + NODE_HEIGHT // 2 for height in route]
-    curves = (f"c{gap // 2} 0 {gap // 2 - 5} {b - a} {gap - 5} {b - a}h5" for a, b in pairwise(heights))
-    return f"M{_COLUMN * column + NODE_WIDTH} {heights[0]}" + f"h{NODE_WIDTH}".join(curves)
+    curves = (f"c{_GAP // 2} 0 {_GAP // 2 - 5} {b - a} {_GAP - 5} {b - a}h5" for a, b in pairwise(heights))
+    return f"M{(width + _GAP) * column + width} {heights[0]}" + f"h{width}".join(curves)

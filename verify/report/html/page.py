@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 from bounds.catalog import paper_of
 from bounds.claim import Provenance
 from bounds.text import counted
-from verify.report import main_results, tables, wording
+from verify.report import main_results, statement, tables, wording
 from verify.report.evidence import Evidence
 from verify.report.headline import headline
 from verify.report.html import commands, folding, graph
 from verify.report.html.index import Index
 from verify.report.plots import figures, plot
+from verify.results import failure
 from verify.results.experiment import AGREEMENT
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
@@ -24,14 +25,15 @@ if TYPE_CHECKING:
 _MOST_RUNS_PLOTTED = 40
 
 
-def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str, Any]) -> str:
-    """The whole of index.html. `record` is what run.json says of the report."""
+def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str, Any], table: str) -> str:
+    """The whole of index.html. `record` is what run.json says of the report, and `table` names its LaTeX table."""
     entries = {id(entry.result): entry for entry in evidence}
     return _render(
         "page.html",
         **_about(report),
         evidence=evidence,
         record=record,
+        table=table,
         findings=[entries[id(result)] for result in wording.findings(report)],
         index=Index(report.results),
         most_runs_plotted=_MOST_RUNS_PLOTTED,
@@ -61,7 +63,7 @@ def _render(template: str, **context: Any) -> str:
 def _environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    from verify.report.html import mathml, statement
+    from verify.report.html import mathml, words
     from verify.report.html.compiled import CompiledTemplates
 
     environment = Environment(
@@ -78,6 +80,10 @@ def _environment() -> "Environment":
         commands=commands,
         folding=folding,
         formula=mathml.formula,
+        prose=words.prose,
+        failed=words.failed,
+        required=words.required,
+        failure=failure,
         main_results=main_results,
         counted=counted,
         Verdict=Verdict,
@@ -86,6 +92,10 @@ def _environment() -> "Environment":
         agreement=AGREEMENT,
     )
     environment.filters.update(
-        number=wording.number, tag=wording.tag, shell=shlex.quote, percent=lambda share: f"{share:.1%}"
+        formula=mathml.formula,
+        number=wording.number,
+        tag=wording.tag,
+        shell=shlex.quote,
+        percent=lambda share: f"{share:.1%}",
     )
     return environment

@@ -3,11 +3,13 @@
 function filterAndSort(table, form) {
   const rows = [...table.tBodies[0].rows];
   const { text, verdict, provenance } = form.elements;
+  const fields = [text, verdict, provenance];
 
   function filter() {
-    const words = text.value.toLowerCase().split(/\s+/);
+    // "Thm. 4.1" is to find thm-4.1, so the full stop of a shortened word only ends it.
+    const words = text.value.toLowerCase().split(/\s+|(?<=[a-z]{2})\./);
     for (const row of rows) {
-      const content = `${row.textContent} ${row.dataset.place}`.toLowerCase();
+      const content = `${[...row.cells].slice(0, 3).map((cell) => cell.textContent)} ${row.dataset.place}`.toLowerCase();
       row.hidden = !(
         words.every((word) => content.includes(word)) &&
         ["", row.dataset.verdict].includes(verdict.value) &&
@@ -15,6 +17,22 @@ function filterAndSort(table, form) {
       );
     }
     form.querySelector("output").value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} shown`;
+    form.querySelector("button").hidden = !fields.some((field) => field.value);
+  }
+
+  // The filter is kept in the address, so that it survives a reload and can be passed on.
+  function change() {
+    const address = new URL(location);
+    address.search = new URLSearchParams(fields.filter((field) => field.value).map((field) => [field.name, field.value]));
+    filter();
+    history.replaceState(null, "", address);
+  }
+
+  function set(values) {
+    for (const field of fields) {
+      field.value = values.get(field.name) ?? "";
+      field.value ||= ""; // A list is left blank by a value that it lacks.
+    }
   }
 
   function sort(header) {
@@ -27,16 +45,21 @@ function filterAndSort(table, form) {
   }
 
   form.hidden = false;
-  form.addEventListener("input", filter);
+  form.addEventListener("input", change);
+  form.querySelector("button").addEventListener("click", () => {
+    set(new Map());
+    change();
+    text.focus();
+  });
   form.addEventListener("submit", (event) => event.preventDefault());
   for (const header of table.tHead.rows[0].cells) header.addEventListener("click", () => sort(header));
   for (const count of document.querySelectorAll(".tally a")) {
     count.addEventListener("click", () => {
-      form.reset();
-      verdict.value = count.dataset.verdict;
-      filter();
+      set(new Map([["verdict", count.dataset.verdict]]));
+      change();
     });
   }
+  set(new URLSearchParams(location.search));
   filter();
 }
 

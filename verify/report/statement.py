@@ -1,0 +1,75 @@
+"""The formulas of a claim in LaTeX, as the page and a theorem environment both show them."""
+
+from collections.abc import Container
+from functools import lru_cache
+from typing import NamedTuple
+
+from sympy import Basic, Symbol, preorder_traversal
+
+from bounds.claim import Claim, formulas
+from bounds.formula.latex import latex
+from bounds.symbols.functions import Named, expm1, log1p, log2, log10
+from bounds.symbols.operators import change
+from bounds.symbols.quantity import Defined, Free, Quantity, parts
+
+_X = Symbol("x", real=True)
+_SIGNS = {"<=": r"\le", "<": "<", "==": "="}
+
+
+class Term(NamedTuple):
+    """A formula, with its name or its meaning."""
+
+    latex: str
+    words: str
+
+
+def about(claim: Claim) -> list[str]:
+    """The definitions that go before the statement, such as that of its activation."""
+    return [_definition(each.latex, each.definition, "").latex for each in claim.about]
+
+
+def conclusions(claim: Claim) -> list[str]:
+    """One formula for each chain: a ≤ b and b ≤ c are set as a ≤ b ≤ c."""
+    chains: list[str] = []
+    previous = None
+    for relation in claim.conclusions:
+        start = chains.pop() if relation.lhs == previous else latex(relation.lhs)
+        chains.append(f"{start} {_SIGNS[relation.rel_op]} {latex(relation.rhs)}")
+        previous = relation.rhs
+    return chains
+
+
+def premises(claim: Claim, named: Container[str] | None = None) -> list[Term]:
+    """A claim's premises, or only those `named`, each with its name.
+
+    A name that only spells out the condition, such as t>=1, is left off.
+    """
+    chosen = (p for p in claim.premises if named is None or p.name in named)
+    return [Term(latex(p.condition), "" if p.is_unnamed else p.name) for p in chosen]
+
+
+def symbols(claim: Claim) -> tuple[list[Term], list[Term]]:
+    """The notation that the statement shows, and the further notation that its definitions bring in."""
+    shown = {part for expr in formulas(claim) for part in preorder_traversal(expr)}
+    used = [part for part in parts(*formulas(claim), *claim.about) if part not in claim.about]
+    near = dict.fromkeys(term for part in used if part in shown and (term := explained(part)))
+    far = dict.fromkeys(term for part in used if (term := explained(part)) and term not in near)
+    return list(near), list(far)
+
+
+def explained(part: Basic) -> Term | None:
+    """What a reader must be told of a part of a formula, if anything."""
+    if isinstance(part, Defined) and not isinstance(part, Free):
+        return _definition(part.latex, part.definition, part.meaning)
+    if isinstance(part, Quantity) and part.meaning:
+        return Term(part.latex, part.meaning)
+    if isinstance(part, Named) and not isinstance(part, log1p | expm1 | log2 | log10):
+        return _definition(latex(part.func(_X)), part.body(_X), "")
+    if isinstance(part, change):
+        return Term(r"\Delta", "the increment over one exact step")
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _definition(name: str, value: Basic, meaning: str) -> Term:
+    return Term(f"{name} = {latex(value)}", meaning)

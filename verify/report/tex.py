@@ -1,0 +1,156 @@
+"""LaTeX for an author's own paper: a claim as a theorem, and the verdicts as a table. Both compile with pdfLaTeX."""
+
+import re
+from collections.abc import Iterable, Iterator
+from unicodedata import normalize
+
+from bounds.claim import Claim, Provenance
+from bounds.formula.parser import letter_name
+from bounds.symbols.quantity import Quantity, parts
+from verify.report import statement, wording
+from verify.report.statement import Term
+from verify.results.report import Report
+
+_COLUMN_WIDTHS = (0.24, 0.27, 0.1, 0.12, 0.12)
+_HEAD = r"\hline Claim & What it says & Source & Verdict & Tightness \\ \hline"
+_ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar"}
+# fmt: off
+_SIGNS = {
+    "−": "-", "‖": r"\|", "′": "{}'", "″": "{}''", "⟨": r"\langle", "⟩": r"\rangle", "√": r"\surd", "×": r"\times",
+    "·": r"\cdot", "→": r"\to", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∈": r"\in", "∇": r"\nabla", "∞": r"\infty",
+    "ℓ": r"\ell", "*": "{}^*", "<": "<", ">": ">", "|": "|",
+}
+# fmt: on
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵃᵇᶜˣ", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₛₜ"
+# Among words, a formula is a run of symbols, numbers and letters that stand alone. "a" before a space is a word.
+_LETTER = rf"(?:[{_GREEK}]|(?<![A-Za-z'’])(?![aAI] )[A-Za-z](?![A-Za-z]))[{''.join(_ACCENTS)}]?"
+_LETTER += rf"(?:[_^][A-Za-z0-9{_GREEK}](?![A-Za-z0-9]))?"
+_SYMBOL = rf"(?:{_LETTER}|[0-9]+(?:\.[0-9]+)?|[()/=+{re.escape(''.join(_SIGNS))}{_RAISED}{_LOWERED}])"
+_FORMULA = re.compile(rf"({_SYMBOL}(?: ?{_SYMBOL})*)")
+
+
+def theorem(claim: Claim) -> str:
+    """A claim as a theorem environment, with its assumptions and its notation."""
+    assumptions = [*claim.assumptions, *(each for each in claim.standing if each not in claim.assumptions)]
+    given = [f"{text(each.meaning)} ({text(each.name)})" for each in assumptions if each.name not in claim.dropped]
+    given += [_inline(latex) + f" ({text(name)})" * bool(name) for latex, name in statement.premises(claim)]
+    near, far = statement.symbols(claim)
+    lines = [
+        r"% Needs \usepackage{amsmath,amssymb} and \newtheorem{theorem}{Theorem} in the preamble.",
+        rf"\begin{{theorem}}[{{{text(_heading(claim))}}}]",
+        *(f"Let {_inline(definition)}." for definition in statement.about(claim)),
+        *_items("Assume the following.", given),
+        "Then" if given or claim.about else "For all values of the variables,",
+        *_displayed(statement.conclusions(claim)),
+        *_items("The notation is as follows.", map(_explained, (*near, *far))),
+        r"\end{theorem}",
+    ]
+    return "\n".join(lines)
+
+
+def definition(quantity: Quantity) -> str:
+    """A quantity as a displayed formula, with those in its definition."""
+    own = statement.explained(quantity) or Term(quantity.latex, "")
+    inner = dict.fromkeys(filter(None, map(statement.explained, parts(quantity)[1:])))
+    return "\n".join([*_displayed([own.latex]), *_items("The notation is as follows.", map(_explained, inner))])
+
+
+def table(report: Report) -> str:
+    """The verdicts as a table that may run over several pages."""
+    rows = [
+        (
+            rf"\texttt{{{_breakable(result.claim.id)}}}",
+            text(result.claim.title),
+            result.claim.origin,
+            text(f"{result.verdict} ({tag})" if (tag := wording.tag(result)) else result.verdict),
+            text(wording.ratio(result)),
+        )
+        for result in report
+    ]
+    verdicts = dict.fromkeys(result.verdict for result in report)
+    caption = [
+        f"Verdicts of gd-verify on {wording.tally(report.results)}.",
+        *(["The work was interrupted."] if report.partial else []),
+        *(f"{verdict.capitalize()}: {wording.MEANINGS[verdict]}" for verdict in verdicts),
+        "Tightness is the largest ratio that was seen of the smaller side to the larger.",
+    ]
+    columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{share}\linewidth}}" for share in _COLUMN_WIDTHS)
+    lines = [
+        r"% Needs \usepackage{array,longtable} in the preamble.",
+        r"{\small",
+        rf"\begin{{longtable}}{{@{{}}{columns}@{{}}}}",
+        rf"\caption{{{text(' '.join(caption))}}} \\",
+        rf"{_HEAD} \endfirsthead",
+        rf"{_HEAD} \endhead",
+        *(" & ".join(row) + r" \\" for row in rows),
+        r"\hline",
+        r"\end{longtable}}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def text(words: str) -> str:
+    """Words as LaTeX that prints them, so that none of their characters acts as a command."""
+    pieces = _FORMULA.split(" ".join(words.split()))
+    is_plain = re.compile(r"[A-Za-z0-9(). /]*").fullmatch
+    return "".join(
+        f"${_in_math(piece)}$" if i % 2 and not is_plain(piece) else _encoded(piece) for i, piece in enumerate(pieces)
+    )
+
+
+def _heading(claim: Claim) -> str:
+    source = ", ".join(filter(None, (claim.place, "" if claim.origin == Provenance.USER else claim.origin)))
+    warning = f"false as it stands, and repaired by {claim.repair}" if claim.repair else ""
+    return "; ".join(filter(None, (claim.title or claim.id, source, warning)))
+
+
+def _inline(latex: str) -> str:
+    return rf"$\displaystyle {_for_pdflatex(latex)}$"
+
+
+def _displayed(formulas: list[str]) -> list[str]:
+    return [r"\begin{gather*}", " , \\\\\n".join(map(_for_pdflatex, formulas)) + " .", r"\end{gather*}"]
+
+
+def _explained(term: Term) -> str:
+    return _inline(term.latex) + f": {text(term.words)}" * bool(term.words)
+
+
+def _items(opening: str, items: Iterable[str]) -> Iterator[str]:
+    if lines := [rf"  \item{{}} {item}" for item in items]:
+        yield from (opening, r"\begin{itemize}", *lines, r"\end{itemize}")
+
+
+def _breakable(name: str) -> str:
+    return re.sub("([-/@])", r"\1\\allowbreak{}", _encoded(name))
+
+
+def _in_math(formula: str) -> str:
+    """A formula from among words, with its characters as macros."""
+    formula = re.sub(f"(.)([{''.join(_ACCENTS)}])", lambda found: f"{_ACCENTS[found[2]]}{{{found[1]}}}", formula)
+    formula = re.sub(f"[{_RAISED}]+|[{_LOWERED}]+", _script, formula)
+    spelled = _for_pdflatex("".join(f"{_SIGNS[char]} " if char in _SIGNS else char for char in formula))
+    return re.sub(r" +(?![A-Za-z0-9\\<>=+-])", "", spelled)
+
+
+def _script(run: re.Match[str]) -> str:
+    return f"{{}}{'^' if run[0][0] in _RAISED else '_'}{{{normalize('NFKC', run[0])}}}"
+
+
+def _for_pdflatex(latex: str) -> str:
+    """LaTeX in which a user's name may have letters, such as η, that pdfLaTeX does not read."""
+    return "".join(char if char.isascii() else _letter(char) for char in latex)
+
+
+def _letter(char: str) -> str:
+    if char not in _GREEK:
+        return rf"\text{{{_encoded(char)}}}"
+    name = letter_name(char.lower())
+    return f"\\{name.title() if char.isupper() else name} "
+
+
+def _encoded(words: str) -> str:
+    from pylatexenc.latexencode import unicode_to_latex
+
+    return str(unicode_to_latex(words, unknown_char_policy="unihex", unknown_char_warning=False))
