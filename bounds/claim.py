@@ -19,6 +19,7 @@ from bounds.errors import InputError, did_you_mean
 from bounds.formula.declarations import declared_premises, is_declared, plain
 from bounds.formula.numbers import Number, exact
 from bounds.formula.printer import worded
+from bounds.formula.readable import readable
 from bounds.symbols.functions import PROVER_ONLY, Named, said_whole
 from bounds.symbols.operators import FOLDS, Operator, change, total
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts
@@ -110,6 +111,11 @@ class Premise:
     def is_unnamed(self) -> bool:
         """Whether its name only spells out its condition, as t>=1 does."""
         return bool(re.search("[<=>]", self.name)) or self.name == _spelled(self.condition)
+
+    @property
+    def label(self) -> str:
+        """What a sentence calls it: its name, or its condition if it has no name of its own."""
+        return readable(self.condition) if self.is_unnamed else self.name
 
     def _sympy_(self) -> Boolean:
         # Lets a premise stand wherever a condition can, as in `first(S5, t)`.

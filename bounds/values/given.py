@@ -7,7 +7,7 @@ import sympy
 from sympy import Basic, Expr
 
 from bounds.activations import Activation, Constants, activation
-from bounds.arithmetic import Arithmetic, Missing, Scope
+from bounds.arithmetic import Arithmetic, Balls, Missing, Scope
 from bounds.catalog import CLAIMS
 from bounds.descent import vocabulary as symbols
 from bounds.errors import InputError, did_you_mean
@@ -15,6 +15,7 @@ from bounds.formula import parse
 from bounds.formula.numbers import Number, exact
 from bounds.paper.claims.acceleration import least_T
 from bounds.paper.vocabulary import QUANTITIES
+from bounds.symbols.functions import in_exp_and_log
 from bounds.symbols.operators import FOLDS, Operator, change
 from bounds.symbols.quantity import Defined, Quantity, parts, unfold
 from bounds.symbols.unevaluated import without_floats
@@ -27,6 +28,7 @@ NAMED: Mapping[str, Quantity] = {
 """Every quantity that the paper's claims mention, by name."""
 
 MOST_DIGITS = 10_000
+_BITS_FOR_ROUNDING = 4096
 
 # What a two-layer network implies, in the order in which it is filled in.
 _IMPLIED = (
@@ -75,9 +77,19 @@ def prepared(
             given[symbol] = implied.xreplace(given)
     if missing := lacking(expr, given):
         raise InputError(f"To evaluate {expr}, give {', '.join(sorted(set(missing)))}.")
-    # A whole number such as the least T needs exact arithmetic: 65,536 must not round up to 65,537.
-    inner = {p: unfold(p.args[0], given).doit() for p in parts(expr) if isinstance(p, sympy.floor | sympy.ceiling)}
-    return expr, given | {part: part.func(value) for part, value in inner.items() if value.is_Rational}
+    for part in reversed(parts(expr)):
+        if isinstance(part, sympy.floor | sympy.ceiling) and (whole := _rounded_exactly(part, given)) is not None:
+            given[part] = whole
+    return expr, given
+
+
+def _rounded_exactly(rounding: Expr, given: Mapping[Basic, Expr]) -> Expr | None:
+    """A floor or a ceiling by sympy's algebra, where no ball can decide it: 65,536 must not round up to 65,537."""
+    ball = value_in(Balls(_BITS_FOR_ROUNDING), rounding.args[0], given)
+    if not (ball.is_finite() and ball.rad() < 1 and ball.contains_integer()):
+        return None
+    whole = rounding.func(in_exp_and_log(unfold(rounding.args[0], given)).doit())
+    return whole if whole.is_Integer else None
 
 
 def lacking(expr: Basic, given: Mapping[Basic, Expr]) -> list[str]:

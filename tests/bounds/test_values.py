@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import mpmath
 import pytest
+import sympy
 
 from bounds.activations import ACTIVATIONS
 from bounds.catalog import CLAIMS
@@ -58,6 +59,8 @@ def test_the_functions_of_the_prover_have_values(function, x):
     ("text", "message"),
     [
         ("asin(2)", "undefined"),
+        ("floor(sin(asin(2)))", "undefined"),
+        ("ceil(sqrt(-1)^2)", "undefined"),
         ("2^floor(1e300)", "too large"),
         ("exp(cosh(100))", "too large"),
         ("sinh(1e6)", "large"),
@@ -66,6 +69,11 @@ def test_the_functions_of_the_prover_have_values(function, x):
 def test_they_keep_their_domains_and_the_limits(text, message):
     with pytest.raises(InputError, match=message):
         evaluate(text)
+
+
+def test_a_whole_number_is_rounded_to_itself():
+    assert evaluate(sympy.ceiling(sympy.log(sympy.Symbol("x", real=True), 2)), x=1024) == 10
+    assert [evaluate(text) for text in ("ceil(log2(1024))", "floor(log10(1000))", "floor(sqrt(2)^2)")] == [10, 3, 2]
 
 
 def test_a_logarithm_of_a_large_number_is_within_the_limits():

@@ -77,15 +77,15 @@ class NearestMiss:
     """For each premise that has not surely held at any step so far, the step at which it came nearest."""
 
     def __init__(self, claim: Claim) -> None:
-        self.misses = {premise.name: (np.inf, "") for premise in claim.premises}
+        self.misses = {premise: (np.inf, "") for premise in claim.premises}
 
     def add(self, assessment: Assessment) -> None:
         for premise, truth in zip(assessment.claim.premises, assessment.premises, strict=True):
             if truth.yes.any():
-                self.misses.pop(premise.name, None)
-            elif premise.name in self.misses:
+                self.misses.pop(premise, None)
+            elif premise in self.misses:
                 found = _nearest(premise.condition, assessment)
-                self.misses[premise.name] = min(self.misses[premise.name], found, key=lambda miss: miss[0])
+                self.misses[premise] = min(self.misses[premise], found, key=lambda miss: miss[0])
 
     @property
     def how(self) -> str:
@@ -97,7 +97,7 @@ class NearestMiss:
         """Why no step met the premises."""
         if not self.misses:
             return "Each premise was met at some step, but never all at the same one."
-        return f"Premise {next(iter(self.misses))} was never met{self.how}."
+        return f"Premise {next(iter(self.misses)).label} was never met{self.how}."
 
 
 def _nearest(condition: Basic, assessment: Assessment) -> tuple[float, str]:

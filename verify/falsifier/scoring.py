@@ -83,7 +83,7 @@ class Scores:
         for premise, miss in zip(self.claim.premises, self.misses, strict=True):
             if miss[step, case] > 0:
                 how = self._how(premise.condition, step, case)
-                return f"Premise {premise.name} was never met{how}.", "nearest miss" if how else ""
+                return f"Premise {premise.label} was never met{how}.", "nearest miss" if how else ""
         if self._stalled[case]:
             return "The stepsize was never a positive number at the start.", ""
         return "Every case left the range of a float.", ""

@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+import mpmath
 from sympy.core.relational import Relational
 
 from bounds.claim import Claim
@@ -52,13 +53,13 @@ def failure(claim: Claim, violation: Violation, where: str, verb: str = "fails")
 
 
 def _told_apart(*sides: str) -> list[str]:
-    """Decimals with two digits, or as many more as it takes to show their difference. Empty for what is no number."""
-    most = max(map(len, sides))
-    for digits in range(2, most + 2):
-        shown = [_rounded(side, digits) for side in sides]
-        if len(set(shown)) == len(set(sides)):
-            return shown if digits == 2 else [_rounded(side, digits + 1) for side in sides]
-    return [_rounded(side, 2) for side in sides]
+    """Two decimals with two digits, or with enough to show two of their difference. Empty for what is no number."""
+    digits = 2
+    if all(map(_DECIMAL.fullmatch, sides)):
+        small, large = (mpmath.mpf(side, dps=len(side) + 10) for side in sides)
+        if gap := mpmath.fsub(small, large, prec=30):
+            digits = max(2, int(mpmath.ceil(mpmath.log10(max(abs(small), abs(large)) / abs(gap)))) + 1)
+    return [_rounded(side, digits) for side in sides]
 
 
 def _rounded(text: str, digits: int) -> str:

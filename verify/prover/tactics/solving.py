@@ -84,6 +84,8 @@ def _inverted(a: Atom, e: Fraction, value: Term, x: str) -> Iterator[Term]:
 
 def as_fraction(x: arb) -> Fraction:
     """The midpoint, exactly."""
+    if not x.is_finite():
+        raise Declined("a number has no value")
     mantissa, exponent = x.mid().man_exp()
     if abs(exponent) > 12_000:
         raise Declined("a number is too large or too small to write out")
