@@ -22,7 +22,7 @@ from bounds.formula.printer import worded
 from bounds.formula.readable import readable
 from bounds.symbols.functions import PROVER_ONLY, Named, said_whole
 from bounds.symbols.operators import FOLDS, Operator, change, total
-from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts
+from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts, unfold
 from bounds.symbols.symbolic import Symbolic, SymbolicOperator
 from bounds.symbols.unevaluated import replaced, without_floats
 from bounds.text import listed, require_line
@@ -184,6 +184,7 @@ class Claim:
     dropped: tuple[str, ...] = ()
     cites: Sequence[str] = ()
     about: Sequence[Defined] = field(default=(), compare=False, repr=False)
+    abbreviated: "Claim | None" = field(default=None, compare=False, repr=False)
     derivation: Derivation | None = field(default=None, compare=False, repr=False)
     paper: Source | None = field(default=None, compare=False, repr=False)
 
@@ -261,6 +262,12 @@ class Claim:
     def is_altered(self) -> bool:
         """Whether it was tightened or lost a premise, so that a refutation says nothing against the original."""
         return self.tightened_by is not None or bool(self.dropped)
+
+    @cached_property
+    def shown(self) -> "Claim":
+        """The claim as a reader sees it: with the short names from which it was `written_out`, if it still is that."""
+        short = self.abbreviated
+        return short if short and formulas(written_out(short)) == formulas(self) else self
 
     @property
     def origin(self) -> str:
@@ -357,6 +364,21 @@ class Claim:
             raise InputError("two different assumptions have one name. Rename one.")
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"two different symbols are named {repeated[0]}, perhaps inside a definition. Rename one.")
+
+
+def written_out(claim: Claim) -> Claim:
+    """A claim in real variables with its short names replaced by their definitions, and its quantities by symbols.
+
+    Certificates and campaigns know a claim by these formulas, so the names that a reader sees can change freely.
+    """
+    variables = [part for part in claim.parts if type(part) is Quantity]
+
+    def spelled(condition: Any) -> Any:
+        sides = (unfold(side, {variable: plain(variable) for variable in variables}) for side in condition.args)
+        return condition.func(*sides, evaluate=False)
+
+    given = [Premise(premise.name, spelled(premise.condition)) for premise in claim.premises]
+    return replace(claim, given=given, then=list(map(spelled, claim.conclusions)), abbreviated=claim)
 
 
 def check_measurable(part: sympy.Basic) -> None:

@@ -65,10 +65,13 @@ class _Printer(LatexPrinter):
         return None
 
     def _print_Symbol(self, expr: sympy.Symbol, style: str = "plain") -> str:
-        """A name, in which the words star, plus and minus are signs: wstar, x_t_plus_1."""
+        """A name, in which words may be signs: wstar, x_t_plus_1, beta_tilde. Any other word is set upright."""
+        if accented := re.fullmatch(r"([A-Za-z]+)_(tilde|bar|hat)(_\w+)?", expr.name):
+            return self._print_Symbol(sympy.Symbol("".join(filter(None, accented.groups()))), style)
         if starred := re.fullmatch(r"([A-Za-z]+)star(_\w+)?", expr.name):
             return "{" + self._print(sympy.Symbol(starred[1] + (starred[2] or ""))) + "}^{*}"
-        return str(super()._print_Symbol(expr, style)).replace(" plus ", "+").replace(" minus ", "-")
+        text = str(super()._print_Symbol(expr, style)).replace(" plus ", "+").replace(" minus ", "-")
+        return re.sub(r"^[A-Za-z]{2,}", r"\\mathrm{\g<0>}", text)
 
     def _as_ordered_terms(self, expr: sympy.Add, order: object = None) -> list[Basic]:
         """The terms of a sum, with the negative ones last.

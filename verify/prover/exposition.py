@@ -34,7 +34,7 @@ def argument(claim: Claim, steps: Sequence[Checked], cases: int, whole: WholeNum
     """Every step of a proof, in order. `cases` counts the ways in which the claim could have failed."""
     if not steps:
         return Argument((Line(1, _CLAIM, ("by exact algebra and the signs of the parts",)),))
-    write = Typesetter(claim.parts)
+    write = Typesetter(claim.shown.parts)
     telling = _Telling(write, steps)
     notation = tuple(write(variable(k), "=", write.rounded(rounding)) for rounding, k in whole.roundings.items())
     return Argument(tuple(telling.chain()) if cases == 1 else (telling.cases(cases),), notation)

@@ -27,7 +27,7 @@ PROVENANCES = {
 
 def describe_claim(claim: Claim) -> str:
     """A claim as `gdverify show` prints it."""
-    given = [f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p, worded) for p in claim.given]
+    given = [f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p, worded) for p in claim.shown.given]
     source = (
         "altered: not the original claim" if claim.is_altered else f"{claim.origin}: {PROVENANCES[claim.provenance]}"
     )
@@ -36,8 +36,8 @@ def describe_claim(claim: Claim) -> str:
         "about": [f"{each} = {unparse(each.definition)}" for each in claim.about],
         "given": given or ["nothing"],
         "standing": [f"{each.name}: {each.meaning}" for each in claim.standing if each not in claim.assumptions],
-        "then": map(unparse, claim.conclusions),
-        "where": _glossary(part for part in claim.parts if part not in claim.about),
+        "then": map(unparse, claim.shown.conclusions),
+        "where": _glossary(part for part in claim.shown.parts if part not in claim.about),
         "uses": [", ".join(claim.uses)] if claim.uses else [],
         "cites": [f"{', '.join(claim.cites)}, in the proof that its source gives"] if claim.cites else [],
         "note": [claim.note] if claim.note else [],
@@ -103,13 +103,22 @@ def reference() -> str:
 
 
 def _claim_row(claim: Claim) -> tuple[str, ...]:
-    given = [p.name if isinstance(p, Assumption) else _named(p, _math) for p in claim.given]
+    given = [p.name if isinstance(p, Assumption) else _named(p, _math) for p in claim.shown.given]
     given[:0] = [f"{_math(each)} = {_math(each.definition)}" for each in claim.about]
+    given += [
+        f"{_math(p)} = {_math(p.definition)}" for p in claim.shown.parts if claim.abbreviated and isinstance(p, Defined)
+    ]
     erratum = f"**False.** `{claim.repair}` repairs it." if claim.repair else ""
     uses = f"Our derivation uses {_ids(claim.uses)}." if claim.uses else ""
     cites = f"The paper's proof cites {_ids(claim.cites)}." if claim.cites else ""
     remarks = " ".join(filter(None, (f"{claim.title}.", erratum, claim.note, uses, cites)))
-    return f"`{claim.id}`", "; ".join(given), "<br>".join(map(_math, claim.conclusions)), claim.provenance, remarks
+    return (
+        f"`{claim.id}`",
+        "; ".join(given),
+        "<br>".join(map(_math, claim.shown.conclusions)),
+        claim.provenance,
+        remarks,
+    )
 
 
 def _ids(names: Iterable[str]) -> str:

@@ -32,7 +32,7 @@ def conclusions(claim: Claim) -> list[str]:
     """One formula for each chain: a ≤ b and b ≤ c are set as a ≤ b ≤ c."""
     chains: list[str] = []
     previous = None
-    for relation in claim.conclusions:
+    for relation in claim.shown.conclusions:
         start = chains.pop() if relation.lhs == previous else latex(relation.lhs)
         chains.append(f"{start} {_SIGNS[relation.rel_op]} {latex(relation.rhs)}")
         previous = relation.rhs
@@ -44,14 +44,14 @@ def premises(claim: Claim, named: Container[str] | None = None) -> list[Term]:
 
     A name that only spells out the condition, such as t>=1, is left off.
     """
-    chosen = (p for p in claim.premises if named is None or p.name in named)
+    chosen = (p for p in claim.shown.premises if named is None or p.name in named)
     return [Term(latex(p.condition), "" if p.is_unnamed else p.name) for p in chosen]
 
 
 def symbols(claim: Claim) -> tuple[list[Term], list[Term]]:
     """The notation that the statement shows, and the further notation that its definitions bring in."""
-    shown = {part for expr in formulas(claim) for part in preorder_traversal(expr)}
-    used = [part for part in parts(*formulas(claim), *claim.about) if part not in claim.about]
+    shown = {part for expr in formulas(claim.shown) for part in preorder_traversal(expr)}
+    used = [part for part in parts(*formulas(claim.shown), *claim.about) if part not in claim.about]
     near = dict.fromkeys(term for part in used if part in shown and (term := explained(part)))
     far = dict.fromkeys(term for part in used if (term := explained(part)) and term not in near)
     return list(near), list(far)

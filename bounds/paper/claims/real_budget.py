@@ -2,31 +2,35 @@
 
 from sympy import E, Max, exp, log, sqrt, symbols
 
-from bounds.claim import Claim, Premise, Provenance, chain
+from bounds.claim import Claim, Premise, Provenance, chain, written_out
 from bounds.hints import Substitute
+from bounds.symbols.quantity import Defined, Quantity, unfold
 
-T, n, m, alpha, gamma, kappa, beta_tilde, w0, s, u = symbols("T n m alpha gamma kappa beta_tilde w0 s u", real=True)
+T, n, m, alpha, gamma, kappa, beta_tilde, s, u = symbols("T n m alpha gamma kappa beta_tilde s u", real=True)
+w0 = Quantity("w0", r"\|w_0\|")
 
-c1 = 4 * exp(kappa + 2)
-c2 = 8 + 4 * beta_tilde
-K = 256 * (1 + 4 * kappa) / (alpha**2 * gamma**2)
-eta = T / (K * c2)
-R = (c2 * eta + c1 * n) / eta
-tau = K / 2 * Max(c2 * eta, c1 * n, E, R * log(R), R * w0 / sqrt(m), evaluate=False)
+c1 = Defined("c1", 4 * exp(kappa + 2), "c_1")
+c2 = Defined("c2", 8 + 4 * beta_tilde, "c_2")
+K = Defined("K", 256 * (1 + 4 * kappa) / (alpha**2 * gamma**2), "K")
+eta = Defined("eta", T / (K * c2), r"\eta")
+R = Defined("R", (c2 * eta + c1 * n) / eta, "R")
+tau = Defined("tau", K / 2 * Max(c2 * eta, c1 * n, E, R * log(R), R * w0 / sqrt(m), evaluate=False), r"\tau")
 
 CLAIMS = (
-    Claim(
-        "cor-4.2/budget",
-        "The phase transition comes within half the budget",
-        given=[
-            *(n >= 1, m >= 1, alpha > 0, gamma > 0, kappa >= 0, beta_tilde >= 0, w0 >= 0),
-            Premise("budget-samples", *chain(K * c1 * n, T)),
-            Premise("budget-curvature", *chain(K * 4 * c2**2, T)),
-            Premise("budget-start", *chain(K * 2 * c2 * w0 / sqrt(m), T)),
-        ],
-        then=chain(tau, T / 2),
-        provenance=Provenance.RESTATED,
-        note="The left side is τ of thm-4.1/transition at η = T/(Kc₂), and w0 is ‖w₀‖. The two sides are equal.",
-        hints=[Substitute(T, K * s), Substitute(n, s * u / c1)],
+    written_out(
+        Claim(
+            "cor-4.2/budget",
+            "The phase transition comes within half the budget",
+            given=[
+                *(n >= 1, m >= 1, alpha > 0, gamma > 0, kappa >= 0, beta_tilde >= 0, w0 >= 0),
+                Premise("budget-samples", *chain(K * c1 * n, T)),
+                Premise("budget-curvature", *chain(K * 4 * c2**2, T)),
+                Premise("budget-start", *chain(K * 2 * c2 * w0 / sqrt(m), T)),
+            ],
+            then=chain(tau, T / 2),
+            provenance=Provenance.RESTATED,
+            note="τ is that of thm-4.1/transition. The two sides are equal.",
+            hints=[Substitute(T, unfold(K) * s), Substitute(n, s * u / unfold(c1))],
+        )
     ),
 )

@@ -1,17 +1,26 @@
 """Appendix A's facts about functions of real variables: the loss ℓ, its companions ψ and ι, and the potential Φ."""
 
-from sympy import Abs, Eq, Rational, exp, log, symbols
+from sympy import Abs, Eq, Expr, Rational, exp, log, symbols
 
-from bounds.claim import Claim, Premise, Provenance, chain
+from bounds.claim import Claim, Premise, Provenance, chain, written_out
+from bounds.formula.declarations import plain
 from bounds.hints import Substitute
 from bounds.symbols.functions import d_iota, d_loss, d_psi, iota, loss, psi
+from bounds.symbols.quantity import Defined, Quantity
 
-x, z, b, d, n, kappa, rho, beta, stepsize, k1 = symbols("x z b d n kappa rho beta stepsize k1", real=True)
+x, z, b, d, n, kappa, rho, beta, k1 = symbols("x z b d n kappa rho beta k1", real=True)
+stepsize = Quantity("stepsize", r"\tilde{\eta}")
 
 above_tangent = loss(z) - loss(x) - d_loss(x) * (z - x)
 
-D = -log(2 * n * exp(kappa) * x)
-d_Phi = (log(D) - k1 / D).diff(x)
+D = Defined("D", -log(2 * n * exp(kappa) * x), "D")
+d_Phi = (log(D.definition) - k1 / D.definition).diff(x)
+
+
+def _in_D(expr: Expr) -> Expr:
+    return expr.xreplace({-D.definition: -D})
+
+
 small_risk = 1 / (2 * n * exp(kappa + 2))
 x_from_D = Substitute(x, exp(-d) / (2 * n * exp(kappa)))
 
@@ -60,31 +69,35 @@ CLAIMS = (
         provenance=Provenance.RESTATED,
         note="Equality holds at x = −log log 2.",
     ),
-    Claim(
-        "lem-A.11",
-        "The potential Φ is convex where the risk is small",
-        given=[n >= 1, kappa >= 0, k1 >= 1, x > 0, Premise("small-risk", x < small_risk)],
-        then=chain(0, d_Phi.diff(x)),
-        provenance=Provenance.RESTATED,
-        note="The right side is Φ″(x), for Φ(x) = log D − k₁/D and D = −log(2n e^κ x).",
-        hints=[x_from_D],
+    written_out(
+        Claim(
+            "lem-A.11",
+            "The potential Φ is convex where the risk is small",
+            given=[n >= 1, kappa >= 0, k1 >= 1, x > 0, Premise("small-risk", x < small_risk)],
+            then=chain(0, _in_D(d_Phi.diff(x))),
+            provenance=Provenance.RESTATED,
+            note="The right side is Φ″(x), for Φ(x) = log D − k₁/D.",
+            hints=[x_from_D],
+        )
     ),
-    Claim(
-        "lem-A.13/potential",
-        "The slope of Φ pays for the error of a discrete step",
-        given=[
-            *(n >= 1, kappa >= 0, rho >= 0, beta >= 0, stepsize > 0, x > 0),
-            Premise("small-risk", x <= small_risk),
-            Premise("small-step", stepsize * (4 * rho**2 + 2 * beta) * x <= 1),
-        ],
-        then=chain(
-            (1 + 1 / (2 * D)) / ((1 - (2 * rho**2 + beta) * stepsize * x) * x * D),
-            -d_Phi.xreplace({k1: 1 + (4 * rho**2 + 2 * beta) * stepsize}),
-        ),
-        provenance=Provenance.RESTATED,
-        cites=["lem-G.3", "lem-G.4"],
-        note="x is a risk that meets S5, and the right side is −Φ′(x).",
-        hints=[Substitute(beta, b / (stepsize * x) - 2 * rho**2), x_from_D],
+    written_out(
+        Claim(
+            "lem-A.13/potential",
+            "The slope of Φ pays for the error of a discrete step",
+            given=[
+                *(n >= 1, kappa >= 0, rho >= 0, beta >= 0, stepsize > 0, x > 0),
+                Premise("small-risk", x <= small_risk),
+                Premise("small-step", stepsize * (4 * rho**2 + 2 * beta) * x <= 1),
+            ],
+            then=chain(
+                (1 + 1 / (2 * D)) / ((1 - (2 * rho**2 + beta) * stepsize * x) * x * D),
+                -_in_D(d_Phi).xreplace({k1: 1 + (4 * rho**2 + 2 * beta) * stepsize}),
+            ),
+            provenance=Provenance.RESTATED,
+            cites=["lem-G.3", "lem-G.4"],
+            note="x is a risk that meets S5, and the right side is −Φ′(x).",
+            hints=[Substitute(beta, b / (plain(stepsize) * x) - 2 * rho**2), x_from_D],
+        )
     ),
     Claim(
         "lem-A.15/iota",

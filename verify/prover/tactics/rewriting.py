@@ -76,18 +76,21 @@ def _only_in_exponentials(term: Term, x: str) -> bool:
 
 
 def products_as_variables(goal: Goal) -> Iterator[Move]:
-    """Name a product such as γ²ηt, if the target has its factors in no other way."""
+    """Name a product such as γ²ηt, if the target has its factors in no other way, and has them in a function."""
     new, target = next(fresh_names(goal)), goal.target.term
+    inside = {
+        x for a, e in target.powers if a.kind not in ("variable", "base") or e.denominator > 1 for x in a.variables
+    }
     terms = [*(fact.term for fact in goal.facts), *(a.argument for a, _ in target.powers)]
     products = [m for term in terms for m in term.parts if len(m) > 1 and all(a.kind == "variable" for a, _ in m)]
     for monomial in dict.fromkeys(products):
         names = {str(a) for a, _ in monomial}
-        for x, side in [(a, e) for a, e in monomial if abs(e) == 1 and names <= target.variables][-1:]:
+        for x, side in [(a, e) for a, e in monomial if abs(e) == 1 and names <= inside][-1:]:
             # With x to the power −1, the new variable is the product's reciprocal.
             rest = product((a, -e * side) for a, e in monomial if a != x)
             renamed = (rule := Affine(str(x), new, ZERO, rest)).apply(goal)[-1]
             if renamed is None or not renamed.facts or names.isdisjoint(renamed.target.term.variables):
-                yield Move((rule,), 0, equivalent=1)
+                yield Move((rule,), 0)
                 return
 
 
