@@ -129,3 +129,12 @@ def test_a_checkpoint_of_format_1_opens(tmp_path):
     (run,) = Checkpoint(path, {"seed": 0}).load()
     assert (run.next_step, run.weights.shape, list(run.probed["norm"])) == (5, (2, 2), [0, 1, 2, 4])
     assert run.probed["norm"][0] == np.sqrt(2)
+
+
+def test_claims_that_are_now_shown_in_short_names_keep_their_fingerprints():
+    released = {
+        "cor-4.2/budget": "4ce95860c6ae0599",
+        "lem-A.11": "75d94e3b1637dece",
+        "lem-A.13/potential": "37a257dde4510b83",
+    }
+    assert {name: fingerprint(verify.CLAIMS[name]) for name in released} == released

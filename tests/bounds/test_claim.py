@@ -76,3 +76,8 @@ def test_a_statement_selects_its_rows_and_no_longer_number():
     assert [claim.id for claim in select("lem-A.8")] == ["lem-A.8/lower", "lem-A.8/upper"]
     with pytest.raises(InputError, match="Unknown claim"):
         select("lem-A.1")
+
+
+def test_a_claim_prints_its_statement():
+    claim = Claim("mine", "A title", given=[L <= 1], then=chain(G, L, F))
+    assert str(claim) == "mine: A title\n  given L <= 1\n  then G <= L\n  then L <= F"

@@ -77,7 +77,7 @@ class NearestMiss:
     """For each premise that has not surely held at any step so far, the step at which it came nearest."""
 
     def __init__(self, claim: Claim) -> None:
-        self.misses = {premise: (np.inf, "") for premise in claim.premises}
+        self.misses = dict.fromkeys(claim.premises, (np.inf, ""))
 
     def add(self, assessment: Assessment) -> None:
         for premise, truth in zip(assessment.claim.premises, assessment.premises, strict=True):

@@ -60,7 +60,11 @@ def summary(report: Report) -> "Text":
 def result_text(result: Result) -> str:
     """One result in a few lines: the verdict, the statement and the evidence."""
     claim = result.claim
-    evidence = [result.detail, wording.measures(result), *(_violation_lines(claim, v) for v in result.violations)]
+    evidence = [
+        wording.further_detail(result),
+        wording.measures(result),
+        *(_violation_lines(claim, v) for v in result.violations),
+    ]
     return _text([_heading(result, claim.title), *_indented(*claim.lines, *evidence, *_remarks(result))]).plain
 
 
@@ -166,10 +170,8 @@ def _observations(report: Report) -> list[_Line]:
             lines.append([(f"{observation.outcome:<16}", "bold"), (observation.statement, "")])
             lines.append([(f"{'':16}{observation.quantity}: {observation.measured}", "")])
         lines += [[(note, "")] for note in experiment.notes]
-    lines += [
-        [(name, "bold"), (f": not run here. It needs CIFAR-10: gdverify experiment {name}", "")]
-        for name in report.left_out
-    ]
+    if report.left_out:
+        lines.append([(listed(report.left_out), "bold"), (": not run. They need CIFAR-10: gdverify experiment ID", "")])
     return lines
 
 

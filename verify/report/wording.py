@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from numbers import Integral, Real
 
 from bounds.claim import Claim, Kind, Provenance
@@ -193,6 +194,13 @@ def example(result: Result) -> Violation | None:
 def violation_words(claim: Claim, violation: Violation) -> str:
     """A sentence on what fails, where, and with which values."""
     return f"{failure(claim, violation, violation_place(violation), violation_verb(violation))}."
+
+
+def further_detail(result: Result) -> str:
+    """The detail, less an opening that the words for a violation would say again."""
+    return reduce(
+        str.removeprefix, (violation_words(result.claim, v) for v in result.violations), result.detail
+    ).strip()
 
 
 def violation_verb(violation: Violation) -> str:

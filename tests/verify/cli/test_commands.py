@@ -44,6 +44,22 @@ def test_show_gives_the_statement_and_a_bound_at_given_values(capsys):
     assert all(text in out for text in ("restated", "2A:", "S5:", "k_two_layer) = 1\n"))
 
 
+@pytest.mark.parametrize("name", ["Theorem 4.1", "Thm. 4.1", "thm 4.1", "THEOREM~4.1"])
+def test_show_finds_a_theorem_as_it_is_cited(name, capsys):
+    assert execute(["show", name]) == 0
+    heads = [line.partition(":")[0] for line in capsys.readouterr().out.splitlines() if line[:1].strip()]
+    assert heads == ["thm-4.1/transition", "thm-4.1/risk"]
+
+
+def test_show_gives_tau_and_passes_over_what_only_a_run_measures(capsys):
+    at = [word for value in ("gamma=1", "n=1", "m=1", "r_0=0", "eta=100") for word in ("--at", value)]
+    constants = [word for value in ("alpha=1", "beta_tilde=0", "kappa=0") for word in ("--at", value)]
+    assert execute(["show", "thm-4.1/transition", *at, *constants]) == 0
+    assert capsys.readouterr().out.endswith(f"\n\ntau = {128 * 8 * 100}\n")
+    assert execute(["show", "thm-4.1/transition", *at]) == 2
+    assert capsys.readouterr().err == "Error: To evaluate tau, give alpha, beta_tilde, kappa.\n"
+
+
 def test_check_writes_a_report_on_a_csv(tmp_path):
     (tmp_path / "points.csv").write_text("a,b,kind\n3,0.5,1\n2,-1.5,1\n-4,0.25,0\n")
     line = "check --data points.csv --label kind --activation leaky-tanh --width 2 --stepsize 8 --steps 1e2 --out out"

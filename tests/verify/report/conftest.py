@@ -78,7 +78,7 @@ def made_up_argument():
 
 def made_up_result(claim):
     if claim.is_erratum:
-        violation = Violation("prover", None, "2", "1.0986", "x = 0, c = 2", {"format": 1})
+        violation = Violation("real variables", None, "2", "1.0986", "x = 0, c = 2", {"format": 1})
         return Result(claim, Verdict.REFUTED, "False at x = 0, c = 2.", violations=(violation,))
     if claim.kind is Kind.REAL:
         return Result(claim, Verdict.PROVED, "Proved.", proof={"format": 1}, argument=Argument((Step(1, ("So.",)),)))

@@ -33,7 +33,7 @@ def visit(browser, path):
     page.set_default_timeout(120_000)
     page.on("console", lambda message: problems.append(message.text))
     page.on("pageerror", problems.append)
-    page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
+    page.on("request", lambda request: request.url.partition("?")[0] == path.as_uri() or problems.append(request.url))
     page.goto(path.as_uri())
     yield page
     page.close()
@@ -124,6 +124,40 @@ def test_the_table_filters(page, paper):
     page.select_option("[name=provenance]", "")
     page.fill(".filters input", "")
     assert len(shown(page)) == len(paper)
+
+
+@pytest.mark.parametrize("text", ["Thm. 4.1", "thm.4.1", "Theorem 4.1"])
+def test_the_filter_finds_a_theorem_as_it_is_cited_and_survives_a_reload(page, paper, text):
+    page.fill(".filters input", text)
+    page.select_option("[name=verdict]", "held")
+    page.reload()
+    assert shown(page) == ["thm-4.1/transition", "thm-4.1/risk"]
+    assert page.input_value(".filters input") == text
+    page.fill(".filters input", "nothing like this")
+    assert shown(page) == []
+    page.click("text=Clear the filter")
+    page.reload()
+    assert len(shown(page)) == len(paper)
+    assert page.locator("text=Clear the filter").is_hidden()
+
+
+def test_long_ids_are_told_apart_on_the_map_and_fit_their_boxes(browser, result, tmp_path):
+    ids = [
+        *(f"my-draft-lemma-{k}" for k in (1, 2, 3)),
+        "a/upper-bound-for-small-steps",
+        "a/lower-bound-for-small-steps",
+    ]
+    report = Report(tuple(result(name, claim={"uses": ids[:k]}) for k, name in enumerate(ids)))
+    for page in visit(browser, report.save(tmp_path) / "index.html"):
+        labels = page.eval_on_selector_all(
+            ".node",
+            "all => all.map(e => [...e.querySelectorAll('.name, .row')])"
+            ".map(texts => texts.map(text => text.textContent).join('/'))",
+        )
+        assert labels == ids
+        assert page.eval_on_selector_all(
+            ".node", "all => all.every(e => e.getBBox().width <= e.children[1].width.baseVal.value)"
+        )
 
 
 def test_the_table_sorts_both_ways_with_blanks_last(page, paper):

@@ -5,8 +5,8 @@ import pytest
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Provenance
+from verify.report import statement
 from verify.report.headline import headline
-from verify.report.html import statement
 from verify.report.html.index import Index
 from verify.report.html.mathml import formula
 from verify.report.html.page import result_html
@@ -157,7 +157,7 @@ def test_the_command_to_repeat_a_claim_is_quoted_or_absent(result, tmp_path):
 def test_a_chain_is_one_formula_and_its_symbols_are_explained():
     claim = CLAIMS["lem-C.1/order"]
     (chain,) = statement.conclusions(claim)
-    assert chain.striptags() == "G≤L≤F"
+    assert formula(chain).striptags() == "G≤L≤F"
     near, far = statement.symbols(claim)
     assert "the risk" in [term.words for term in near] and "the label" in [term.words for term in far]
 
