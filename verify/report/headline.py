@@ -57,7 +57,10 @@ def headline(report: Report) -> Headline:
         scope += " This is not a verdict on the paper as a whole."
     lead, body = _lead(report), _counts(report)
     if report.command == "experiment":
-        lead, body = f"{outcomes(report.experiments)}.", f"On its runs: {lead} {body}".strip() if report.results else ""
+        lead, body = (
+            f"{outcomes(report.experiments)}.",
+            f"On its runs, {lead[0].lower()}{lead[1:]} {body}".strip() if report.results else "",
+        )
     return Headline(title, own_fault(report) or lead, body, scope.strip(), papers, subject(report))
 
 

@@ -1,8 +1,8 @@
 """The first screen of a report says what was run and what was found."""
 
 import re
-from html import unescape
 from dataclasses import replace
+from html import unescape
 
 import verify
 from verify.report.headline import headline

@@ -10,7 +10,7 @@ from verify.report.html.layout import Edge, lay_out, reachable
 
 NODE_HEIGHT = 32
 _LEAST_WIDTH, _GAP, _ROW = 92, 42, 39
-_LETTER, _MARGINS = 6.9, 23
+_LETTER, _MARGINS = 7.2, 26
 _LONGEST_ROW, _LONGEST_LABEL = 14, 48
 
 
