@@ -72,5 +72,5 @@ def _as_text(symbol: str) -> str:
     from pylatexenc.latex2text import LatexNodes2Text
 
     plain = symbol.replace(r"\|", "‖").replace(r"\operatorname", r"\mathrm").replace("'", "′")
-    text = str(LatexNodes2Text().latex_to_text(plain)).strip().replace(" ⟩", "⟩")
+    text = str(LatexNodes2Text().latex_to_text(plain)).strip().replace(" ⟩", "⟩").replace("ϕ", "φ")
     return re.sub(r"[_^][^\W_](?![^\W_]|,)", lambda script: _SCRIPTS.get(script[0], script[0]), text)

@@ -48,7 +48,7 @@ CLAIMS = (
         then=mean_L <= (1 + 8 * log(Z) ** 2 / alpha**2 + 8 * kappa**2 / alpha**2 + eta**2) / Z + r_0**2 / (m * eta * t),
         provenance=Provenance.RESTATED,
         cites=["thm-B.3"],
-        note="Our thm-B.3 needs Z ≥ e^(−κ), and this does not. So our derivation leaves Z free, and takes e^(−κ) for "
+        note="Our thm-B.3 needs Z ≥ exp(−κ), and this does not. So our derivation leaves Z free, and takes exp(−κ) for "
         "it at the early steps. That is a matter of our route, and no erratum.",
     ),
 )

@@ -75,7 +75,7 @@ def _polish_scripts(element: Element) -> None:
     for operator in (operator for script in scripts for operator in script.iter("mo")):
         if not (operator.text or "").isalpha():
             operator.attrib.update(lspace="0", rspace="0")
-    if element.tag == "msup" and scripts[0].text == "′":
+    if element.tag == "msup" and scripts[0].text in ("′", "″"):
         # The glyph of a prime is raised already.
         element.tag = "mrow"
     elif element.tag == "msub" and [child.tag for child in base] == ["msup"]:
