@@ -27,7 +27,7 @@ _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵃᵇᶜˣ", "₀₁₂�
 _LETTER = rf"(?:[{_GREEK}]|(?<![A-Za-z'’])(?![aAI] )[A-Za-z](?![A-Za-z]))[{''.join(_ACCENTS)}]?"
 _LETTER += rf"(?:[_^][A-Za-z0-9{_GREEK}](?![A-Za-z0-9]))?"
 _SYMBOL = rf"(?:{_LETTER}|[0-9]+(?:\.[0-9]+)?|[()/=+{re.escape(''.join(_SIGNS))}{_RAISED}{_LOWERED}])"
-_FORMULA = re.compile(rf"({_SYMBOL}(?: ?{_SYMBOL})*)")
+_FORMULA = re.compile(rf"({_SYMBOL}(?:(?! \([A-Za-z]{{2}}) ?{_SYMBOL})*)")
 
 
 def theorem(claim: Claim) -> str:
@@ -39,6 +39,8 @@ def theorem(claim: Claim) -> str:
     lines = [
         r"% Needs \usepackage{amsmath,amssymb} and \newtheorem{theorem}{Theorem} in the preamble.",
         rf"\begin{{theorem}}[{{{text(_heading(claim))}}}]",
+        *([f"{text(claim.title)}."] if claim.title else []),
+        *([rf"\textbf{{This is false as it stands, and {text(claim.repair)} repairs it.}}"] if claim.repair else []),
         *(f"Let {_inline(definition)}." for definition in statement.about(claim)),
         *_items("Assume the following.", given),
         "Then" if given or claim.about else "For all values of the variables,",
@@ -100,9 +102,8 @@ def text(words: str) -> str:
 
 
 def _heading(claim: Claim) -> str:
-    source = ", ".join(filter(None, (claim.place, "" if claim.origin == Provenance.USER else claim.origin)))
-    warning = f"false as it stands, and repaired by {claim.repair}" if claim.repair else ""
-    return "; ".join(filter(None, (claim.title or claim.id, source, warning)))
+    """It is short, since LaTeX does not break a theorem's heading."""
+    return ", ".join([claim.place or claim.id, *([] if claim.origin == Provenance.USER else [claim.origin])])
 
 
 def _inline(latex: str) -> str:

@@ -52,6 +52,7 @@ def test_the_table_of_a_report_compiles_within_the_page(paper, result, tmp_path)
     [
         ("a network with 0 < α ≤ 1, and more", r"a network with $0 < \alpha \le 1$, and more"),
         ("it is β̃-Lipschitz", r"it is $\tilde{\beta}$-Lipschitz"),
+        ("at least α (leaky)", r"at least $\alpha$ (leaky)"),
         ("at x_i, by step 3 (a note)", "at $x_i$, by step 3 (a note)"),
         (r"5% & \end{x}", r"5\% \& {\textbackslash}end\{x\}"),
     ],
@@ -61,7 +62,7 @@ def test_formulas_among_words_are_set_as_formulas(words, latex):
 
 
 def test_a_theorem_says_if_it_is_false_or_altered():
-    assert "false as it stands, and repaired by lem-G.7/repaired" in tex.theorem(CLAIMS["lem-G.7/printed"])
+    assert "false as it stands, and lem-G.7/repaired repairs it" in tex.theorem(CLAIMS["lem-G.7/printed"])
     assert "Lemma C.1, altered" in tex.theorem(CLAIMS["lem-C.1/order"].tightened("0.5"))
 
 
