@@ -92,7 +92,7 @@ def test_the_smallest_counterexample_can_be_checked_by_hand():
 def test_the_smallest_is_the_one_quoted_even_against_a_side_that_is_zero():
     result = search("lem-A.3/descent", trials=30, drop="S4")
     assert len(result.violations[-1].certificate["signs"]) == 1
-    assert "search, smallest" in str(verify.Report((result,))) and "search, worst" not in str(verify.Report((result,)))
+    assert "the smallest case that the search found" in str(verify.Report((result,))) and "search, worst" not in str(verify.Report((result,)))
 
 
 def test_a_conclusion_that_is_always_tight_does_not_hide_a_false_one():
@@ -138,7 +138,7 @@ def test_premises_that_are_never_met_give_untested_and_the_miss():
     report = falsify(Claim("mine", given=[G >= 2], then=L <= 0), trials=3, workers=1)
     (result,) = report
     assert (result.verdict, result.points, result.tightness, report.exit_status) == ("untested", 0, None, 3)
-    assert "G>=2 was never met" in result.detail and "1 against 2" in result.detail
+    assert "G ≥ 2 was never met" in result.detail and "1 against 2" in result.detail
 
 
 def test_runs_grow_until_a_late_premise_is_met():

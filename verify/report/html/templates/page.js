@@ -6,7 +6,7 @@ function filterAndSort(table, form) {
   const fields = [text, verdict, provenance];
 
   function filter() {
-    // "Thm. 4.1" is to find thm-4.1, so the full stop of a shortened word only ends it.
+    // The full stop of a shortened word, as in "Thm.", only ends it.
     const words = text.value.toLowerCase().split(/\s+|(?<=[a-z]{2})\./);
     for (const row of rows) {
       const content = `${[...row.cells].slice(0, 3).map((cell) => cell.textContent)} ${row.dataset.place}`.toLowerCase();
