@@ -38,16 +38,17 @@ PAPER = Paper(
         "thm-4.3": "Descent whose risk never rises can be as slow as 1/t",
     },
     marks=(
-        Mark("S4", S4),
-        Mark("S5", S5, stable=True),
-        Mark("tau", tau, label="τ", given=(*ASSUMPTION_2, SEPARABLE)),
+        Mark("S4", S4, meaning="the risk meets the paper’s condition (4), and never rises again"),
+        Mark("S5", S5, stable=True, meaning="the risk meets the paper’s condition (5), and the stable phase begins"),
+        Mark("tau", tau, label="τ", given=(*ASSUMPTION_2, SEPARABLE), meaning="Theorem 4.1’s upper bound on the step of S5"),
     ),
     curves=(
         Curves(
             "The margins",
             {"margin": margin, "margin a": margin_a, "margin b": margin_b, "margin c": margin_c},
             labels={"margin": "γ̄", "margin a": "γᵃ", "margin b": "γᵇ", "margin c": "γᶜ"},
-            caption="By the theory all four tend to one limit.",
+            caption="The normalized, smoothed, auxiliary and modified margins. By the theory all four tend to one limit.",
+            y_label="margin",
             since="S5",
         ),
     ),

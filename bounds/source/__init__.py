@@ -4,4 +4,5 @@
 - `standing`: the assumptions that a paper about descent makes without a word.
 - `scenario`: a run on which its claims are tested.
 - `picture`: the marks and curves that it adds to the picture of a run.
+- `risk_bounds`: the bounds on the risk that its claims add to that picture.
 """

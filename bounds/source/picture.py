@@ -8,7 +8,7 @@ import sympy
 from sympy import Basic, Expr
 
 from bounds.claim import Assumption, Premise, flatten, is_condition, is_fixed
-from bounds.descent.vocabulary import L, margin, mean_L, r, stepsize, t
+from bounds.descent.vocabulary import L, grad_norm, margin, mean_L, r, stepsize, t
 from bounds.errors import InputError
 from bounds.symbols.quantity import Quantity, parts
 from bounds.symbols.unevaluated import without_floats
@@ -16,6 +16,8 @@ from bounds.text import require_line
 
 LAST_RISE = "last rise"
 """The mark that any run may have."""
+GAIN = "gain of 1/L"
+"""The curve of what a small step adds to 1/L."""
 
 
 def _formula(given: Any, what: str) -> Basic:
@@ -33,7 +35,7 @@ class Mark:
     """A step of a run: the first that meets the condition `at`, or the one that the formula `at` gives.
 
     It is shown on the runs that meet the assumptions in `given`. The rates of the risk and of the norm are fitted from
-    the mark that is `stable`.
+    the mark that is `stable`. `meaning` tells the reader of a plot what the step is.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Mark:
     label: str = ""
     given: Sequence[Assumption] = ()
     stable: bool = False
+    meaning: str = ""
 
     def __post_init__(self) -> None:
         require_line(self.name, "A mark's name")
@@ -65,7 +68,7 @@ class Mark:
 class Curves:
     """One plot: some formulas along a run, by name. `labels` are what its legend shows in place of the names.
 
-    It starts at the mark `since` on a run that has that mark.
+    It starts at the mark `since` on a run that has that mark. `y_label` says what the formulas measure.
     """
 
     title: str
@@ -75,6 +78,7 @@ class Curves:
     caption: str = ""
     since: str = ""
     logarithmic: bool = False
+    y_label: str = ""
 
     def __post_init__(self) -> None:
         require_line(self.title, "The title of a plot")
@@ -88,9 +92,10 @@ class Curves:
         object.__setattr__(self, "formulas", formulas)
 
 
-MARGIN = Curves("The normalized margin", {"margin": margin}, labels={"margin": "γ̄"})
+MARGIN = Curves("The normalized margin", {"margin": margin}, labels={"margin": "γ̄"}, y_label="γ̄ = q/r")
 OF_ANY_RUN = (
     Curves("The risk", {"risk": L, "scaled risk": stepsize * t * L, "mean risk": mean_L}, logarithmic=True),
+    Curves("The gain", {GAIN: stepsize * (grad_norm / L) ** 2}, logarithmic=True),
     Curves("The norm", {"norm": r}),
     MARGIN,
 )

@@ -18,6 +18,7 @@ from bounds.catalog import BUILT_IN_ASSUMPTIONS, own_assumptions
 from bounds.claim import Assumption, Claim
 from bounds.paper.revised import forms
 from bounds.source.paper import Paper
+from bounds.source.picture import Curves, Mark
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.dataset import Dataset
 
@@ -103,6 +104,9 @@ def _content(value: Any, inside: tuple[int, ...]) -> Any:
             return of(("Assumption", value.name, value.meaning, value.constants, *test))
         case Paper():  # All that a run reads of it, besides the claims.
             return of(("Paper", value.title, value.standing, value.assumptions, value.marks, value.curves))
+        case Mark() | Curves():
+            read = (field.name for field in dataclasses.fields(value) if field.name not in ("meaning", "y_label"))
+            return [type(value).__name__, *(of(getattr(value, name)) for name in read)]
         case Dataset():
             return of((value.name, value.x, value.y, value.exact))
         case np.ndarray() if value.dtype == np.float64:

@@ -14,6 +14,7 @@ screening         one claim at every step of a record, in blocks
 prober            the steps judged from their weights; probes has their schedule, and audit their check
 assessment        one claim at some steps, in any arithmetic; equality recognises identities
 tally             the evidence on one claim, and its verdict; closeness measures how near it came
+traces            the curves that a claim leaves: its sides, and its bounds on the risk
 doubts            the steps that floats leave open
 exact/            what Arb makes of those doubts
 summary           the picture of the run, with its curves and rates

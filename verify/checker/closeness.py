@@ -13,8 +13,7 @@ from bounds.claim import Claim
 from bounds.formula.readable import readable
 from bounds.symbols.operators import always, reached
 from verify.checker.assessment import Assessment
-from verify.checker.curves import Buckets
-from verify.results.run_summary import Trace
+from verify.checker.traces import Sides
 
 
 def sides(scope: Scope, relation: Relational, count: int) -> tuple[Wide, Wide]:
@@ -48,29 +47,27 @@ class Tightness:
     def __init__(self, claim: Claim) -> None:
         self.logs = np.full(len(claim.conclusions), -np.inf)
         self.step = 0
-        self.curves = [(Buckets(logarithmic=True), Buckets(logarithmic=True)) for _ in claim.conclusions]
+        self.sides = [Sides() for _ in claim.conclusions]
 
     def add(self, assessment: Assessment, met: Mask) -> None:
         rows, steps = np.flatnonzero(met), assessment.steps
         for index, conclusion in enumerate(assessment.claim.conclusions):
             both = sides(assessment.scope, conclusion, len(steps))
             logs = ratios(*both)[rows]
-            worst = logs.argmax(axis=1)
             if logs.max() > self.logs.max():
                 self.step = int(steps[rows[logs.max(axis=1).argmax()]])
             self.logs[index] = max(self.logs[index], logs.max())
-            for buckets, side in zip(self.curves[index], both, strict=True):
-                buckets.add(steps[rows], *side[rows, worst].log10())
+            self.sides[index].add(steps[rows], rows, both, logs)
 
     @property
     def ratio(self) -> float | None:
         """The tightness, or None if the sides were never both positive."""
         return None if self.logs.max() == -np.inf else float(10 ** min(self.logs.max(), 300))
 
-    def trace(self, scenario: str) -> Trace | None:
-        """The curves of the conclusion that came closest to failing."""
-        small, large = self.curves[self.logs.argmax()]
-        return None if self.ratio is None else Trace(scenario, small.curve(), large.curve())
+    @property
+    def closest(self) -> int | None:
+        """The position of the conclusion that has the tightness."""
+        return None if self.ratio is None else int(self.logs.argmax())
 
 
 class NearestMiss:

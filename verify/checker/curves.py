@@ -21,6 +21,13 @@ class Buckets:
         np.fmin.at(self.low, buckets, np.where(np.isfinite(low), low, np.nan))
         np.fmax.at(self.high, buckets, np.where(np.isfinite(high), high, np.nan))
 
+    def joined(self, logarithms: "Buckets") -> "Buckets":
+        """These plain values together with others that are held as logarithms."""
+        both = Buckets(logarithmic=False)
+        with np.errstate(over="ignore"):
+            both.low, both.high = np.fmin(self.low, 10**logarithms.low), np.fmax(self.high, 10**logarithms.high)
+        return both
+
     def curve(self) -> Curve:
         filled = np.flatnonzero(~np.isnan(self.low + self.high))
         kept = slice(filled[0], filled[-1] + 1) if len(filled) else slice(0)

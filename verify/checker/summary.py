@@ -4,13 +4,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
-from sympy import Basic
 
 from bounds.arithmetic import Missing, Scope, Wide
-from bounds.claim import Kind
-from bounds.descent.vocabulary import L, mean_L, r, t
+from bounds.descent.vocabulary import L, r, t
 from bounds.source.paper import Paper
-from bounds.source.picture import LAST_RISE, OF_ANY_RUN
+from bounds.source.picture import GAIN, LAST_RISE, OF_ANY_RUN
 from bounds.symbols.operators import FOLDS, change, first
 from bounds.symbols.quantity import parts
 from bounds.text import listed
@@ -22,7 +20,7 @@ from verify.checker.rates import fit_rates
 from verify.checker.record import Recorded
 from verify.checker.setting import Setting
 from verify.checker.tally import Tally
-from verify.results.run_summary import Curve, Fit, RunSummary
+from verify.results.run_summary import Fit, RunSummary
 
 _RISES = change(L) > 0
 
@@ -64,7 +62,7 @@ class Summary:
                     if expr in (L, r):  # These are recorded, so a block's interval is their true range.
                         self.buckets[name].add(blocks.record.steps[blocks.rows.starts], lo, hi)
         unknown = np.full(len(steps), np.nan)
-        self._samples.append(np.stack([steps, middles.get("risk", unknown), middles.get("norm", unknown)]))
+        self._samples.append(np.stack([steps, *(middles.get(name, unknown) for name in ("risk", GAIN, "norm"))]))
         with suppress(Missing):
             self._find_rises(blocks)
         for mark in self._marks:
@@ -98,7 +96,7 @@ class Summary:
             self.last,
             facts=self.setting.facts,
             curves={name: curve for name, curve in curves.items() if len(curve.steps)},
-            bounds={tally.claim.id: curve for tally in tallies if (curve := _bound_on_the_risk(tally))},
+            bounds={name: curve for tally in tallies for name, curve in tally.risk_bounds.curves().items()},
             marks=marks,
             levels={name: level for name, level in levels.items() if np.isfinite(level)},
             fits=() if stable is None else self._fits(int(min(stable, self.last))),
@@ -107,8 +105,8 @@ class Summary:
         )
 
     def _fits(self, stable: int) -> tuple[Fit, ...]:
-        steps, log_risk, norm = np.concatenate(self._samples, axis=1)
-        return fit_rates(steps, log_risk, norm, stable)
+        steps, log_risk, log_gain, norm = np.concatenate(self._samples, axis=1)
+        return fit_rates(steps, log_risk, log_gain, norm, stable)
 
 
 def _opening_notes(setting: ProblemSetting) -> list[str]:
@@ -136,13 +134,3 @@ def unmet_assumptions(paper: Paper, setting: Setting) -> list[str]:
 def _log10(value: Wide) -> float:
     with np.errstate(all="ignore"):
         return float(value.log10()[1].ravel()[-1])
-
-
-def _bound_on_the_risk(tally: Tally) -> Curve | None:
-    """The other side of a claim that has the risk, or its mean, alone on one."""
-    if tally.claim.kind is Kind.TRAJECTORY and len(tally.claim.conclusions) == 1:
-        sides: tuple[Basic, ...] = tally.claim.conclusions[0].args
-        for side, other in zip(sides, reversed(tally.tightness.curves[0]), strict=True):
-            if side in (L, mean_L) and len((curve := other.curve()).steps) > 1:
-                return curve
-    return None

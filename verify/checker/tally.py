@@ -18,8 +18,10 @@ from verify.checker.exact.decision import CEILING_BITS, Ruling, bits_needed
 from verify.checker.exact.escalation import BORDERLINE_BUDGET, SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation
 from verify.checker.exact.pursuit import Pursuit
 from verify.checker.setting import Setting
+from verify.checker.traces import RiskBounds, trace_of
 from verify.results.merge import OVERFLOWED, held_at
-from verify.results.result import Result, Verdict
+from verify.results.result import Result, Verdict, Violation
+from verify.results.run_summary import Trace
 
 
 class Tally:
@@ -37,6 +39,7 @@ class Tally:
         self.decided = np.zeros(len(claim.conclusions), dtype=bool)
         """For each conclusion, whether it was seen to hold at some step and sample that met the premises."""
         self.tightness, self.miss = Tightness(claim), NearestMiss(claim)
+        self.risk_bounds = RiskBounds(claim)
         self.doubts = Doubts(setting, closely=self.is_own)
         self.pursuit = Pursuit(claim, scenario, self.doubts)
         self.remarks: tuple[str, ...] = ()
@@ -47,6 +50,7 @@ class Tally:
         """Note how close some single steps came to failing or, while none has met the premises, to meeting them."""
         if (met := assessment.met.yes & among).any():
             self.tightness.add(assessment, met)
+            self.risk_bounds.add(assessment, met)
         elif not self.points:
             self.miss.add(assessment)
 
@@ -110,12 +114,20 @@ class Tally:
         if self._overflow_note:
             sentences, remarks = (*sentences, self._overflow_note), (*remarks, OVERFLOWED)
         result = replace(result, detail=" ".join(sentences), assumed=assumed, remarks=remarks)
-        if result.verdict is Verdict.UNTESTED or self.tightness.ratio is None:
+        if result.verdict is Verdict.UNTESTED:
             return result
-        witness = f"{self.scenario}, step {self.tightness.step:,}"
-        return replace(
-            result, tightness=self.tightness.ratio, witness=witness, trace=self.tightness.trace(self.scenario)
-        )
+        witness = "" if self.tightness.ratio is None else f"{self.scenario}, step {self.tightness.step:,}"
+        return replace(result, tightness=self.tightness.ratio, witness=witness, trace=self._trace(*result.violations))
+
+    def _trace(self, violation: Violation | None = None) -> Trace:
+        """The curves of the conclusion that failed or, if none did, of the one that came closest."""
+        if violation is None or (failed := violation.conclusion) is None:
+            return trace_of(self.claim, self.scenario, self.tightness.sides, self.tightness.closest)
+        # A certificate may be for a few of the samples, on which the claim fails at another step than on this run.
+        seen = [point.step for point in self.doubts.suspects.values() if point.conclusion == failed]
+        step = min(seen) if seen and violation.step not in seen else violation.step
+        small, large = self.tightness.sides[failed].curves(with_signs=True)
+        return Trace(self.scenario, small, large, conclusion=failed, violation=step)
 
     def _verdict(self) -> Result:
         claim, counts = self.claim, (self.points, self.borderline)

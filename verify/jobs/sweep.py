@@ -27,7 +27,8 @@ from verify.results.merge import merge
 from verify.results.progress import Progress
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
-from verify.results.run_summary import RunSummary
+from verify.results.run_summary import RunSummary, Trace
+from verify.results.traces import best_trace
 
 TABLE = "sweep.csv"
 
@@ -119,18 +120,17 @@ def run_grid(
 
 
 class _Found:
-    """The finished runs. Of a claim's traces only the tightest is kept, as they are most of a run's size."""
+    """The finished runs. Of a claim's traces only the best is kept, as they are most of a run's size."""
 
     def __init__(self, grid: Grid) -> None:
         self.grid, self.claims = grid, {claim.id: claim for claim in grid.claims}
         self.runs: list[tuple[Row, list[Result], RunSummary]] = []
-        self.traced: dict[str, Result] = {}
+        self.traces: dict[str, Trace | None] = {}
 
     def add(self, judged: Any) -> None:
         row, results, summary = from_json(judged, self.claims)
-        for result in filter(lambda result: result.trace, results):
-            rivals = self.traced.get(result.claim.id, result), result
-            self.traced[result.claim.id] = max(rivals, key=lambda rival: rival.tightness or 0)
+        for result in results:
+            self.traces[result.claim.id] = best_trace([self.traces.get(result.claim.id), result.trace])
         self.runs.append((Row(*row), [replace(result, trace=None) for result in results], summary))
 
     def report(self, progress: Progress | None) -> SweepReport:
@@ -138,7 +138,7 @@ class _Found:
         merged = merge(results for _, results, _ in self.runs) or [
             Result(claim, Verdict.UNTESTED, "No run finished.") for claim in grid.claims if claim.kind is not Kind.REAL
         ]
-        traced = [replace(result, trace=self.traced.get(result.claim.id, result).trace) for result in merged]
+        traced = [replace(result, trace=self.traces.get(result.claim.id)) for result in merged]
         gamma = float(grid.margin.gamma) if grid.margin else None
         return SweepReport(
             in_order(grid.claims, [*traced, *prove_all(grid.claims, progress)], summaries),

@@ -8,10 +8,9 @@ from bounds.claim import Claim, Kind
 from verify.derivations.opinions import cross_checked
 from verify.prover.prove import judge
 from verify.results.progress import Progress
+from verify.results.rates import fitted, why_not_minus_one
 from verify.results.result import Result, Verdict
-from verify.results.run_summary import RunSummary
-
-_FITTED = {"risk": "exponent of L", "norm": "slope of r against log t"}
+from verify.results.run_summary import Fit, RunSummary
 
 
 def in_order(claims: Sequence[Claim], results: Iterable[Result], runs: Sequence[RunSummary]) -> tuple[Result, ...]:
@@ -38,12 +37,8 @@ def _with_rate(result: Result, runs: Sequence[RunSummary]) -> Result:
     quantity = paper_of([result.claim]).rates.get(result.claim.id) if result.claim.paper else None
     if quantity is None or result.verdict not in (Verdict.HELD, Verdict.PROVED):
         return result
-    words = _FITTED[quantity]
     fits = [(fit, run) for run in runs for fit in run.fits if fit.quantity == quantity and fit.value is not None]
     if not fits:
-        return replace(result, detail=f"{result.detail} The fitted {words}: too short to tell.")
+        return replace(result, detail=f"{result.detail} {fitted(Fit(quantity))}")
     fit, run = max(fits, key=lambda found: found[0].window[1] / max(found[0].window[0], abs(found[0].offset)))
-    window = f"steps {fit.window[0]:,} to {fit.window[1]:,} of {run.name}"
-    return replace(
-        result, detail=f"{result.detail} The fitted {words} is {fit.value:.4g} ± {fit.uncertainty:.1g} over {window}."
-    )
+    return replace(result, detail=f"{result.detail} {fitted(fit, run.name)} {why_not_minus_one(fit)}".rstrip())

@@ -3,7 +3,7 @@
 result        the verdict on one claim; merge joins those of several runs
 failure       what fails in a violation, in words
 argument      a proof as it is read
-run_summary   what is kept of a run
+run_summary   what is kept of a run; traces chooses the curves that show a claim, and rates words a fit
 report        everything that one command found
 experiment    an experiment's observations and curves
 constants     enclosures of best constants

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bounds.text import counted
 from verify.results.result import Result, Topic, Verdict
+from verify.results.traces import best_trace
 
 OVERFLOWED = "A run overflowed, and was judged only up to there."
 
@@ -37,7 +38,6 @@ def _merged(results: list[Result]) -> Result:
     points, borderline = sum(r.points for r in tested), sum(r.borderline for r in tested)
     measured = [result for result in results if result.tightness is not None] or [lead]
     tightest = max(measured, key=lambda result: result.tightness or 0)
-    traced = max(measured, key=lambda result: (result.trace is not None, result.tightness or 0))
     remarks = tuple(dict.fromkeys(remark for result in results for remark in result.remarks))
     if lead.verdict is Verdict.HELD:
         sentences = [held_at(points, borderline, len(tested)), *remarks]
@@ -54,7 +54,7 @@ def _merged(results: list[Result]) -> Result:
         witness=tightest.witness,
         assumed=tuple(sorted({name for result in results for name in result.assumed})),
         violations=tuple(violation for result in results for violation in result.violations),
-        trace=traced.trace,
+        trace=best_trace(result.trace for result in results),
         remarks=remarks,
         topic=topic,
     )

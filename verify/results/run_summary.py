@@ -1,8 +1,10 @@
 """What is kept of a run: thinned curves, the steps at which its phase changed, and its fitted rates."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from bounds.arrays import Floats
 
@@ -20,21 +22,44 @@ class Curve:
     high: Floats
     logarithmic: bool
 
+    def since(self, step: float) -> "Curve":
+        kept = self.steps >= step
+        return replace(self, steps=self.steps[kept], low=self.low[kept], high=self.high[kept])
+
+    def middles(self, steps: Floats) -> Floats:
+        """The middle value of the buckets that start at these steps."""
+        return (self.low / 2 + self.high / 2)[np.searchsorted(self.steps, steps)]
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """Both sides of a claim's tightest inequality, on the run where it came closest."""
+    """The sides of one of a claim's conclusions along a run. `conclusion` is its position, if that was recorded.
+
+    `violation` is the step at which it failed, if it did. `largest` is the side that the next conclusion adds to a
+    chain of two.
+    """
 
     scenario: str
     small: Curve
     large: Curve
+    largest: Curve | None = None
+    conclusion: int | None = None
+    violation: int | None = None
+
+    @property
+    def sides(self) -> tuple[Curve, ...]:
+        return (self.small, self.large) if self.largest is None else (self.small, self.large, self.largest)
 
 
 @dataclass(frozen=True)
 class Fit:
     """A rate fitted over the steps of `window`. With no `value`, the run was too short to tell.
 
-    For "risk", L ≈ scale·(t + offset)^value. For "norm", r ≈ offset + value·log t.
+    For "risk", L ≈ scale·(t + offset)^value. For "norm", r ≈ offset + value·log t. `uncertainty` is how far the slope
+    of a third of the window strays from the whole: it measures a bend, and is no standard error.
+
+    A small step adds the gain η̃‖∇L‖²/L² to 1/L. `gains` has it at both ends of the window, and `predicted` is the
+    exponent of a risk that follows that rule. It is None if the run has no gradient.
     """
 
     quantity: str
@@ -43,6 +68,8 @@ class Fit:
     window: tuple[int, int] = (0, 0)
     scale: float = 1.0
     offset: float = 0.0
+    predicted: float | None = None
+    gains: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +77,11 @@ class RunSummary:
     """One run of gradient descent, in a size that does not grow with its length.
 
     `facts` are JSON values: n, d, scale, gamma, width, eta, stepsize, activation, constants and so on.
-    `curves` may hold "risk", "norm", "scaled risk" (η̃·t·L), "mean risk", "margin" and the paper's curves.
-    `bounds` holds, by claim id, the bounds that claims put on the risk or its mean. `marks` may hold the step of
-    the "last rise" and those of the paper's marks. `levels` holds log10 of the thresholds on the risk that those
-    marks have. `notes` say how the data were read, which assumptions fail, and why a run stopped early.
+    `curves` may hold "risk", "norm", "scaled risk" (η̃·t·L), "mean risk", "gain of 1/L", "margin" and the paper's
+    curves. `bounds` holds the bounds that claims put on the risk or its mean, by claim id, which is followed by the
+    conclusion's number if the claim has several. `marks` may hold the step of the "last rise" and those of the
+    paper's marks. `levels` holds log10 of the thresholds on the risk that those marks have.
+    `notes` say how the data were read, which assumptions fail, and why a run stopped early.
     """
 
     name: str

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from verify.report.html.graph import Graph
+from verify.report.plots.figures import Bounds
 from verify.results.argument import Lemma, Words
 from verify.results.result import Result
 
@@ -20,7 +21,7 @@ class Shown(NamedTuple):
 
 
 class Index:
-    """The anchors of a page, and the two graphs of its claims. A fragment has an empty index, and so no links."""
+    """The anchors of a page, the two graphs of its claims, and their bounds. A fragment has an empty index."""
 
     def __init__(self, results: Sequence[Result] = ()) -> None:
         self.results: dict[str, Result] = {}
@@ -35,6 +36,7 @@ class Index:
             self._add_lemmas(result)
         claims = [result.claim for result in self.results.values()]
         self.uses, self.cites = Graph(claims, "uses"), Graph(claims, "cites")
+        self.bounds = Bounds(results)
 
     def anchor(self, result: Result) -> str:
         """The anchor of a result's section, or nothing in a fragment."""

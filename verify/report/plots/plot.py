@@ -17,6 +17,8 @@ from verify.results.run_summary import Curve
 
 GRID = 1000
 """Paths have whole coordinates in a square of this side."""
+PENS = 11
+"""How many pens the style sheet has."""
 
 _COLUMNS = 400
 _LARGEST = 1e300
@@ -29,7 +31,8 @@ class Series(NamedTuple):
     """A curve to be plotted, with its label and its style.
 
     `pen` 0 is the solid line of a measurement. Each other pen has its own dashes and colour. A `faint` series is a
-    guide to the eye. A `marked` one has a dot at each point.
+    guide to the eye. A `marked` one has a dot at each point. A `censored` one has only rings, which stand for values
+    that were not reached. The legend shows the formula `latex` in place of the label, and `claim_id` after it.
     """
 
     label: str
@@ -37,14 +40,15 @@ class Series(NamedTuple):
     pen: int = 0
     faint: bool = False
     marked: bool = False
+    censored: bool = False
+    latex: str = ""
+    claim_id: str = ""
 
 
 class Stroke(NamedTuple):
     """A series as SVG paths. `dots` are its marked points, and those with no neighbour."""
 
-    label: str
-    pen: int
-    faint: bool
+    series: Series
     line: str
     band: str
     dots: list[tuple[float, float]]
@@ -61,7 +65,10 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Plot:
-    """All that the template needs to draw one plot. `window` is the shaded part of the x axis, from 0 to 1."""
+    """All that the template needs to draw one plot. `window` is the shaded part of the x axis, from 0 to 1.
+
+    `key` explains the labels that the plot uses.
+    """
 
     title: str
     caption: str
@@ -73,6 +80,7 @@ class Plot:
     marks: list[Mark]
     levels: list[Mark]
     window: tuple[float, float] | None
+    key: Mapping[str, str]
 
 
 def plot(
@@ -80,21 +88,23 @@ def plot(
     series: Sequence[Series],
     caption: str = "",
     *,
+    y_label: str,
     x_label: str = "step t",
-    y_label: str = "",
     x_scale: str = "log",
     y_scale: str = "",
     marks: Mapping[str, float] | None = None,
     levels: Mapping[str, float] | None = None,
     window: tuple[int, int] | None = None,
+    key: Mapping[str, str] | None = None,
 ) -> Plot | None:
     """The curves, or None if none has a value. `marks` are steps, and `levels` are log10 of values.
 
-    A scale is "linear", "log" or, for y, "symlog". With none given, the curves decide.
+    A scale is "linear", "log" or, for y, "symlog" or "steps", which is logarithmic with room for 0. With none given,
+    the curves decide.
     """
     curves = [s.curve for s in series if _has_value(s.curve).any()]
     logarithmic = y_scale == "log" if y_scale else all(c.logarithmic for c in curves) or _spans_decades(curves)
-    series = [s._replace(curve=_rescaled(s.curve, logarithmic)) for s in series]
+    series = [s._replace(curve=_rescaled(s.curve, logarithmic), pen=s.pen % PENS) for s in series]
     series = [s for s in series if _has_value(s.curve).any()]
     if not series:
         return None
@@ -107,6 +117,8 @@ def plot(
     y: Axis = Decades(*padded(heights, True)) if logarithmic else Linear(*padded(heights))
     if y_scale == "symlog":
         y = Signed(heights, min(filter(None, (abs(values(s.curve, False)[-1]) for s in series)), default=1))
+    elif y_scale == "steps":
+        y = Steps(heights)
     start, end = np.clip(x.place(window or (0, 0)), 0, 1).tolist()
     return Plot(
         title,
@@ -119,6 +131,7 @@ def plot(
         _in_rows({name: float(x.place(step)) for name, step in marks.items()}, _LABEL_WIDTH),
         _in_rows({name: float(y.place(level)) for name, level in levels.items()}, 0.07),
         (start, end) if window else None,
+        key or {},
     )
 
 
@@ -181,9 +194,9 @@ def _stroke(series: Series, x: Axis, y: Axis) -> Stroke:
         across = across[starts]
         low = 1 - y.place(np.minimum.reduceat(curve.low[piece], starts))
         high = 1 - y.place(np.maximum.reduceat(curve.high[piece], starts))
-        if len(across) == 1 or series.marked:
+        if len(across) == 1 or series.marked or series.censored:
             dots += dict.fromkeys(zip(np.r_[across, across].tolist(), np.r_[low, high].tolist(), strict=True))
-        if len(across) == 1:
+        if len(across) == 1 or series.censored:
             continue
         if (low - high).max() * GRID < 3:
             lines.append(_path(across, (low + high) / 2))
@@ -192,7 +205,7 @@ def _stroke(series: Series, x: Axis, y: Axis) -> Stroke:
             bands.append(outline)
             if series.pen:
                 lines.append(_path(across, (low + high) / 2))
-    return Stroke(series.label, series.pen, series.faint, "".join(lines), "".join(bands), dots)
+    return Stroke(series, "".join(lines), "".join(bands), dots)
 
 
 def _path(across: Floats, down: Floats) -> str:
