@@ -55,6 +55,7 @@ def test_a_sweep_of_format_1_resumes(tmp_path, monkeypatch):
     verify.sweep("two-point", eta=[1, 30], width=2, steps=3, claims="lem-A.3/upper", workers=1, out=tmp_path)
     with (tmp_path / "sweep.csv").open(encoding="utf-8") as table:
         assert [float(row["eta"]) for row in csv.DictReader(table)] == [1, 30]
+    assert "The final risk against η" in (tmp_path / "index.html").read_text(encoding="utf-8")
 
 
 def test_a_stored_result_without_a_topic_gets_that_of_a_fresh_one(tmp_path):

@@ -40,14 +40,20 @@ PAPER = Paper(
     marks=(
         Mark("S4", S4, meaning="the risk meets the paper’s condition (4), and never rises again"),
         Mark("S5", S5, stable=True, meaning="the risk meets the paper’s condition (5), and the stable phase begins"),
-        Mark("tau", tau, label="τ", given=(*ASSUMPTION_2, SEPARABLE), meaning="Theorem 4.1’s upper bound on the step of S5"),
+        Mark(
+            "tau",
+            tau,
+            label="τ",
+            given=(*ASSUMPTION_2, SEPARABLE),
+            meaning="Theorem 4.1’s upper bound on the step of S5",
+        ),
     ),
     curves=(
         Curves(
             "The margins",
             {"margin": margin, "margin a": margin_a, "margin b": margin_b, "margin c": margin_c},
             labels={"margin": "γ̄", "margin a": "γᵃ", "margin b": "γᵇ", "margin c": "γᶜ"},
-            caption="The normalized, smoothed, auxiliary and modified margins. By the theory all four tend to one limit.",
+            caption="Normalized, smoothed, auxiliary and modified. By the theory all four tend to one limit.",
             y_label="margin",
             since="S5",
         ),

@@ -107,7 +107,10 @@ PAPER = verify.Paper(
         "stable-phase": "The risk then falls like 1/(ηt)",
         "acceleration": "A stepsize in proportion to the budget T gives a risk of O(log²T/T²)",
     },
-    marks=[verify.Mark("s", STABLE, stable=True), verify.Mark("tau", tau, label="τ")],
+    marks=[
+        verify.Mark("s", STABLE, stable=True, meaning="the stable phase begins"),
+        verify.Mark("tau", tau, label="τ", meaning="the upper bound on s"),
+    ],
     curves=[verify.Curves("The three risks", {"F": F, "L": L, "G": G}, caption="G ≤ L ≤ F.", logarithmic=True)],
     rates={"stable-phase": "risk"},
 )

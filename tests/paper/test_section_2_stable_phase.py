@@ -4,8 +4,6 @@ S4 is L ≤ 1/(η̃(2ρ² + β)). S5 is L ≤ min(1/(2n e^(κ+2)), 1/(η̃(4ρ²
 k = t − s. γ̄ is the normalized margin, γᶜ the modified one, and r = ‖w‖.
 """
 
-import re
-
 import pytest
 from drawn import ANY, GENTLE, JUST_BELOW_S4, JUST_BELOW_S5, SETTLING
 from harness import all_held, assert_held, search
@@ -92,18 +90,11 @@ def test_the_fitted_rates_are_one_over_t_and_log_t():
 
     def error(problem):
         report = verify.check(problem, 10_000, THEOREM_AND_RATES, engine="numba")
-        risk, norm = fitted(report["thm-2.2/risk-rate"]), fitted(report["thm-2.2/norm-rate"])
-        if not (all_held(report) and risk and norm):
+        risk, norm = report.runs[0].fits or (None, None)
+        if not (all_held(report) and risk and risk.value and norm.value):
             return None
-        (exponent, _), (slope, uncertainty) = risk, norm
-        assert exponent == pytest.approx(-1, abs=0.1)
-        assert 0 < uncertainty < slope / 2
-        return abs(exponent + 1)
+        assert risk.value == pytest.approx(-1, abs=0.1)
+        assert 0 < norm.uncertainty < norm.value / 2
+        return abs(risk.value + 1)
 
     search(STEADY, error, name="the fitted rates", examples=14)
-
-
-def fitted(result):
-    """The fitted value and its uncertainty, as they stand beside the verdict. None if the run was too short."""
-    found = re.search(r"The fitted .* is (\S+) ± (\S+) over", result.detail)
-    return (float(found[1]), float(found[2])) if found else None

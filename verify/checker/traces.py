@@ -10,6 +10,9 @@ from verify.checker.assessment import Assessment
 from verify.checker.curves import Buckets
 from verify.results.run_summary import Curve, Trace
 
+_WIDEST_CHAIN = 12
+"""The decades between the ends of a chain beyond which its loose end would flatten the rest."""
+
 
 class Sides:
     """Both sides of one conclusion, at the sample that is nearest to failing.
@@ -46,7 +49,8 @@ def trace_of(claim: Claim, scenario: str, sides: list[Sides], closest: int | Non
     if len(sides) == 2 and claim.conclusions[0].rhs == claim.conclusions[1].lhs and closest is not None:
         (small, middle), (again, large) = (each.curves(with_signs=False) for each in sides)
         # The middle differs if the two conclusions are closest at different samples.
-        if len(small.steps) and len(large.steps) and np.array_equal(middle.low, again.low, equal_nan=True):
+        is_one_curve = np.array_equal(middle.low, again.low, equal_nan=True)
+        if is_one_curve and len(small.steps) and len(large.steps) and large.high[-1] - small.low[-1] < _WIDEST_CHAIN:
             return Trace(scenario, small, middle, large, conclusion=0)
     small, large = sides[closest or 0].curves(with_signs=closest is None)
     return Trace(scenario, small, large, conclusion=closest or 0)

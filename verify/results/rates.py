@@ -3,6 +3,7 @@
 from verify.results.run_summary import Fit
 
 _FITTED = {"risk": "exponent of L", "norm": "slope of r against log t"}
+_GAIN = "η̃‖∇L‖²/L²"
 _NEAR = 0.02
 
 
@@ -19,11 +20,13 @@ def why_not_minus_one(fit: Fit) -> str:
     if fit.value is None or fit.predicted is None or abs(fit.value + 1) <= _NEAR:
         return ""
     first, last = fit.gains
-    went = f"η̃‖∇L‖²/L² went from {_figure(first)} to {_figure(last)} over those steps"
-    gives = f"adding it to 1/L at each step gives the exponent {_figure(fit.predicted)}"
+    went, predicted = f"went from {_figure(first)} to {_figure(last)}", _figure(fit.predicted)
     if abs(fit.predicted - fit.value) > abs(fit.value + 1) / 4:
-        return f"That is not −1. The quantity {went}, but {gives}, so it does not account for the fit."
-    return f"It is not −1 because {went}: {gives}, and a constant would give −1."
+        return f"{_GAIN} {went}. Adding it to 1/L at each step would give {predicted}, so it does not explain the fit."
+    return (
+        f"It is not −1 because {_GAIN}, which a step adds to 1/L, was not constant: it {went}. "
+        f"Its measured values give {predicted}, and any constant would give −1."
+    )
 
 
 def _figure(value: float) -> str:

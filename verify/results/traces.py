@@ -15,22 +15,29 @@ _LEAST_MOVE, _JUMP, _CLEAR_GAP = 0.02, 0.03, 0.05
 
 
 def best_trace(traces: Iterable[Trace | None]) -> Trace | None:
-    """A trace with a violation if there is one, and of those the clearest. The first wins a tie."""
-    return max(filter(None, traces), key=lambda trace: (trace.violation is not None, clarity(trace)), default=None)
+    """A trace with a violation if there is one, or else with a whole chain, and of those the clearest."""
+
+    def merit(trace: Trace) -> tuple[bool, bool, float]:
+        clear = clarity(trace)
+        return trace.violation is not None, clear > 0 and trace.largest is not None, clear
+
+    return max(filter(None, traces), key=merit, default=None)
 
 
 def clarity(trace: Trace) -> float:
     """How much a plot of the trace would show. It is 0 for a few dots, and for level lines.
 
     It grows with the range of steps, and with the share of the plot's height through which the sides move. A jump
-    counts for little, since it flattens all else, and so do sides that hide each other.
+    counts for little, since it flattens all else. So do sides that hide each other, or lie many decades apart.
     """
     heights = _heights(trace.sides)
     if not _move(heights):
         return 0.0
     moved = np.minimum(np.minimum(np.abs(np.diff(heights)), _JUMP).sum(axis=1), np.ptp(heights, axis=1))
     gap = np.abs(np.diff(heights, axis=0)).mean(axis=1).min()
-    return float(np.sqrt(heights.shape[1]) * moved.mean() * min(1, 0.2 + gap / _CLEAR_GAP))
+    decades = np.nanmax(trace.sides[-1].high) - np.nanmin(trace.small.low) if trace.small.logarithmic else 0
+    slack = decades * np.abs(heights[-1] - heights[0]).mean()
+    return float(np.sqrt(heights.shape[1]) * moved.mean() * min(1, 0.2 + gap / _CLEAR_GAP) / (1 + abs(slack) / 2))
 
 
 def moves(curves: Sequence[Curve]) -> bool:

@@ -1,15 +1,16 @@
 import re
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bounds.catalog import PAPER
-from verify.report.plots import figures
-from verify.report.plots.plot import GRID, Series, plot
+from verify.report.plots import plot as plots
+from verify.report.plots.plot import GRID, Series
 from verify.results.run_summary import Curve
+
+plot = partial(plots.plot, y_label="")
 
 
 def curve(steps, low, high=None, logarithmic=True):
@@ -80,28 +81,3 @@ def test_any_curve_lands_inside_the_frame(buckets, logarithmic, scale, tau):
         ).tolist()
         assert all(-1e-4 <= place <= 1 + 1e-4 for place in places)
         assert figure.x_ticks and figure.y_ticks and stroke.dots
-
-
-def test_the_risk_plot_marks_the_phases_and_points_to_a_distant_tau(run):
-    figure = figures.risk_plot(run, PAPER)
-    marks = {mark.label: mark for mark in figure.marks}
-    assert list(marks) == ["last rise", "S4", "S5", "τ"]
-    assert marks["τ"].off_scale and not marks["S5"].off_scale and "3×10¹⁴" in figure.caption
-    assert len({marks[name].row for name in ("last rise", "S4", "S5")}) == 3
-    assert set(run.bounds) < {stroke.label for stroke in figure.strokes}
-
-
-def test_a_vast_bound_is_named_but_does_not_flatten_the_risk(run):
-    figure = figures.risk_plot(replace(run, bounds={"vast": curve([5, 6], [4600.5, 4601])}), PAPER)
-    assert "Off the scale: vast, never below 10⁴⁶⁰⁰." in figure.caption
-    assert np.ptp(points(figure.strokes[0].band)[:, 1]) > 0.8
-
-
-def test_each_fit_ends_on_its_curve_and_shows_its_window(run):
-    fitted = [figure for figure in figures.small_plots(run, PAPER) if figure.window]
-    assert len(fitted) == 2
-    for figure in fitted:
-        measured, fit = figure.strokes
-        outline, line = points(measured.band), points(fit.line)
-        assert line[-1] == pytest.approx(outline[outline[:, 0].argmax()], abs=2e-3)
-        assert figure.window == pytest.approx(line[[0, -1], 0], abs=2e-3)

@@ -23,7 +23,7 @@ PENS = 11
 _COLUMNS = 400
 _LARGEST = 1e300
 _LABEL_WIDTH = 0.2
-_ROOM_FOR_TICKS = 26
+_ROOM_FOR_TICKS = 22
 """The characters that fit under the narrowest plot."""
 
 
@@ -32,7 +32,8 @@ class Series(NamedTuple):
 
     `pen` 0 is the solid line of a measurement. Each other pen has its own dashes and colour. A `faint` series is a
     guide to the eye. A `marked` one has a dot at each point. A `censored` one has only rings, which stand for values
-    that were not reached. The legend shows the formula `latex` in place of the label, and `claim_id` after it.
+    that were not reached. The legend shows the formula `latex` in place of the label, between the `sign` that
+    relates it to the series before and the `claim_id` that it comes from.
     """
 
     label: str
@@ -42,6 +43,7 @@ class Series(NamedTuple):
     marked: bool = False
     censored: bool = False
     latex: str = ""
+    sign: str = ""
     claim_id: str = ""
 
 
@@ -52,6 +54,11 @@ class Stroke(NamedTuple):
     line: str
     band: str
     dots: list[tuple[float, float]]
+
+    @property
+    def entry(self) -> tuple[str, str]:
+        """What the legend lists once."""
+        return self.series.label, self.series.claim_id
 
 
 class Mark(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 from sympy import Basic
 
-from bounds.claim import Claim
+from bounds.claim import Claim, is_fixed
 from bounds.descent.vocabulary import mean_L
 from bounds.formula.latex import latex
 from bounds.formula.readable import readable
@@ -15,7 +15,8 @@ from verify.results.result import Result, Verdict
 from verify.results.run_summary import Trace
 from verify.results.traces import clarity
 
-_LONGEST_TITLE, _LONGEST_SIDE = 36, 64
+_LONGEST_SIDE = 64
+_SIGNS = {"<=": "≤", "<": "<", "==": "="}
 _PLACES = {2: ("left side", "right side"), 3: ("left side", "middle", "right side")}
 _LINE_WIDTH = 0.012  # Of the plot's height.
 
@@ -30,25 +31,28 @@ def claim_plot(result: Result, bounds: Bounds) -> Plot | None:
     if result.violations and not any(failed(claim, violation) in shown for violation in result.violations):
         return None
     sides = [shown[0].lhs, *(relation.rhs for relation in shown)] if shown else [None, None]
+    pens, signs = _pens(claim, sides, bounds), ["", *(_SIGNS[relation.rel_op] for relation in shown), ""]
     series = [
-        Series(place, curve, pen, latex=latex(side) if side is not None and _fits(side, _LONGEST_SIDE) else "")
-        for place, curve, pen, side in zip(
-            _PLACES[len(sides)], trace.sides, _pens(claim, sides, bounds), sides, strict=True
-        )
+        Series(_PLACES[len(sides)][i], curve, pens[i], latex=_typeset(sides[i]), sign=signs[i])
+        for i, curve in enumerate(trace.sides)
     ]
-    marks, caption = {}, _closeness(trace)
+    marks, caption = dict[str, float](), []
     if trace.violation is not None:
-        marks["fails" if result.verdict is Verdict.REFUTED else "suspected"] = trace.violation
-        caption = f"The {'' if result.verdict is Verdict.REFUTED else 'suspected '}violation is marked, at step"
-        caption += f" {trace.violation:,}."
+        what = "violation" if result.verdict is Verdict.REFUTED else "suspected violation"
+        marks, caption = {what: trace.violation}, [f"A {what} is marked at step {trace.violation:,}."]
     elif result.violations:
-        caption = "The violation was found elsewhere, and is not shown."
+        caption = ["The violation was found elsewhere, and is not shown."]
+    if _look_alike(trace):
+        caption.append("The sides are closer than the width of a line.")
+    if np.isnan(trace.large.high).any():
+        caption.append("A gap has no checked step that met the premises, or no positive value.")
     title = f"{_name(claim, position, len(shown))} on the run “{trace.scenario}”"
-    return plot(title, series, caption, y_label="value of each side", y_scale=_scale(trace), marks=marks)
+    return plot(title, series, " ".join(caption), y_label="value of each side", y_scale=_scale(trace), marks=marks)
 
 
-def _fits(expr: Basic, length: int) -> bool:
-    return len(readable(expr)) <= length
+def _typeset(side: Basic | None) -> str:
+    """A side in LaTeX, unless it is unknown or too long for a legend."""
+    return "" if side is None or len(readable(side)) > _LONGEST_SIDE else latex(side)
 
 
 def _name(claim: Claim, position: int | None, count: int) -> str:
@@ -56,9 +60,7 @@ def _name(claim: Claim, position: int | None, count: int) -> str:
         return "The closest inequality"
     if count > 1:
         return "Both inequalities"
-    if _fits(relation := claim.conclusions[position], _LONGEST_TITLE):
-        return readable(relation)
-    return f"Inequality {position + 1}" if claim.conclusions[1:] else "The two sides"
+    return f"Inequality {position + 1} of {len(claim.conclusions)}" if claim.conclusions[1:] else "Both sides"
 
 
 def _pens(claim: Claim, sides: list[Basic | None], bounds: Bounds) -> list[int]:
@@ -67,7 +69,8 @@ def _pens(claim: Claim, sides: list[Basic | None], bounds: Bounds) -> list[int]:
     for bound in risk_bounds(claim):
         if bound.other in sides:
             pens |= {bound.other: bounds.pen(bound), bound.factor * bound.risk: int(bound.risk == mean_L)}
-    usual = (0, 1) if len(sides) == 2 else (2, 0, 1)
+    is_lower_bound = sides[0] is not None and is_fixed(sides[0])
+    usual = (2, 0, 1) if len(sides) > 2 else (1, 0) if is_lower_bound else (0, 1)
     chosen = [pens.get(side, pen) for side, pen in zip(sides, usual, strict=True)]
     return chosen if len(set(chosen)) == len(chosen) else list(usual)
 
@@ -79,11 +82,10 @@ def _scale(trace: Trace) -> str:
     return "symlog" if sizes.max() / 100 > np.median(sizes[sizes > 0]) else "linear"
 
 
-def _closeness(trace: Trace) -> str:
-    """A remark for two curves that look like one."""
+def _look_alike(trace: Trace) -> bool:
+    """Whether its two curves look like one."""
     small, large, *_ = trace.sides
-    if trace.largest or not np.array_equal(small.steps, large.steps):
-        return ""
-    height = np.ptp(np.concatenate([values(side, small.logarithmic) for side in (small, large)]))
-    is_hidden = np.nanmax(np.abs(large.high - small.high)) < _LINE_WIDTH * height
-    return "The sides are closer than the width of a line." if is_hidden else ""
+    if trace.largest or not small.logarithmic or not np.array_equal(small.steps, large.steps):
+        return False
+    height = np.ptp(np.concatenate([values(side, logarithmic=True) for side in (small, large)]))
+    return bool(np.nanmax(np.abs(large.high - small.high)) < _LINE_WIDTH * height)

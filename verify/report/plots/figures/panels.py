@@ -17,7 +17,9 @@ def _panel_plot(panel: Panel) -> Plot | None:
     A guide takes the pen of the measured line in the same position.
     """
     series = [
-        Series(line.label, Curve(line.x, line.low, line.high, False), i, guide, not guide and len(line.x) <= _FEW_POINTS)
+        Series(
+            line.label, Curve(line.x, line.low, line.high, False), i, guide, not guide and len(line.x) <= _FEW_POINTS
+        )
         for guide in (False, True)
         for i, line in enumerate(
             line for line in panel.lines if (line.seed, line.guide) == (panel.lines[0].seed, guide)

@@ -6,14 +6,14 @@ from bounds.arrays import Floats
 from bounds.descent.vocabulary import L
 from bounds.source.paper import Paper
 from bounds.source.picture import GAIN
-from bounds.text import listed
 from verify.report.plots.figures.bounds import Bounds
 from verify.report.plots.figures.risk import label, measured, within_reach
-from verify.report.plots.plot import Plot, Series, plot
+from verify.report.plots.plot import Plot, Series, plot, values
 from verify.results.rates import fitted, why_not_minus_one
 from verify.results.run_summary import Curve, Fit, RunSummary
 
 _SCALED = "η̃·t·L"
+_TOO_SHORT = "The run is too short to tell the rate."
 _FIT_PEN = 2
 
 
@@ -36,8 +36,8 @@ def scaled_plot(run: RunSummary, paper: Paper, bounds: Bounds) -> Plot | None:
     tightest = [*sorted(upper, key=_last)[:1], *sorted(lower, key=_last)[-1:]]
     drawn, off_scale = within_reach(tightest, series)
     title = _SCALED + ("", " and its bound", " between its bounds")[len(drawn)]
-    if short := [fit.quantity for fit in run.fits if fit.value is None]:
-        caption.append(f"The run is too short to fit a rate to the {listed(short, last='or the')}.")
+    if Fit("risk") in run.fits:
+        caption.append(_TOO_SHORT)
     return plot(title, [*series, *drawn], " ".join([*caption, off_scale]).strip(), y_label=_SCALED)
 
 
@@ -52,9 +52,9 @@ def _last(series: Series) -> float:
     return float(series.curve.high[-1])
 
 
-def risk_rate_plots(run: RunSummary, fit: Fit) -> list[Plot | None]:
+def risk_rate_plots(run: RunSummary, fit: Fit | None) -> list[Plot | None]:
     """The risk with its fit and, if the exponent is not −1, the quantity that sets it."""
-    if fit.value is None or not np.isfinite(fit.value):
+    if fit is None or fit.value is None or not np.isfinite(fit.value):
         return []
     steps = _across(fit)
     with np.errstate(all="ignore"):
@@ -67,14 +67,16 @@ def risk_rate_plots(run: RunSummary, fit: Fit) -> list[Plot | None]:
     return plots
 
 
-def norm_plot(run: RunSummary, fit: Fit) -> Plot | None:
+def norm_plot(run: RunSummary, fit: Fit | None) -> Plot | None:
     """The norm, with its fit if it has one."""
     series = measured(run, {"norm": "norm r"})
-    if not series or fit.value is None or not np.isfinite(fit.value):
-        return plot("The norm", series, y_label="norm r", y_scale="linear")
+    if not series or fit is None or fit.value is None or not np.isfinite(fit.value):
+        return plot("The norm", series, _TOO_SHORT if fit else "", y_label="norm r", y_scale="linear")
     steps = _across(fit)
     with np.errstate(all="ignore"):
         line = fit.offset + fit.value * np.log(steps)
+    if np.ptp(line) < np.ptp(values(series[0].curve, logarithmic=False)) / 10:  # The first phase would flatten it.
+        series = [series[0]._replace(curve=series[0].curve.since(fit.window[0]))]
     series.append(Series("fit", Curve(steps, line, line, False), _FIT_PEN))
     return plot("The norm against log t", series, fitted(fit), y_label="norm r", y_scale="linear", window=fit.window)
 

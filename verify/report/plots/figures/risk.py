@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sympy import Basic
 
+from bounds.claim import is_fixed
 from bounds.formula.latex import latex
 from bounds.source.paper import Paper
 from bounds.source.picture import LAST_RISE, Mark
-from bounds.symbols.quantity import Defined
+from bounds.symbols.quantity import Defined, parts
 from bounds.text import listed
 from verify.report.plots.figures.bounds import Bounds
 from verify.report.plots.plot import Plot, Series, plot, values
 from verify.report.wording import number, power_of_ten
 from verify.results.run_summary import RunSummary
 
-LAST_RISE_MEANS = "the risk is higher than at the step before for the last time"
+_LAST_RISE_MEANS = "the risk rises for the last time on this run"
 _HEADROOM = 12
 """How many decades from the curves a bound may lie and still be drawn."""
 
@@ -24,12 +24,13 @@ def risk_plot(run: RunSummary, paper: Paper, bounds: Bounds) -> Plot | None:
     """A run's risk against its bounds, with the thresholds and the marks."""
     series = measured(run, {"risk": "risk L", "mean risk": "mean risk so far"})
     in_order = sorted((step, name) for name, step in run.marks.items() if np.isfinite(step))
-    meanings = {LAST_RISE: LAST_RISE_MEANS} | {mark.name: mark.meaning for mark in paper.marks}
+    meanings = {LAST_RISE: _LAST_RISE_MEANS} | {mark.name: mark.meaning for mark in paper.marks}
     key = {
         label(paper, name): ": ".join(filter(None, (f"step {step_text(step)}", meanings.get(name))))
         for step, name in in_order
     }
     levels = {label(paper, name): level for name, level in run.levels.items()}
+    key |= {name: "not met" for name in levels if name not in key}
     drawn, caption = within_reach(list(bounds.on(run).values()), series)
     if levels:
         lines = "lines are the thresholds" if len(levels) > 1 else "line is the threshold"
@@ -41,7 +42,9 @@ def risk_plot(run: RunSummary, paper: Paper, bounds: Bounds) -> Plot | None:
 
 def measured(run: RunSummary, labels: dict[str, str]) -> list[Series]:
     """Those of the named curves that the run has, with their labels."""
-    return [Series(text, run.curves[name], pen) for pen, (name, text) in enumerate(labels.items()) if name in run.curves]
+    return [
+        Series(text, run.curves[name], pen) for pen, (name, text) in enumerate(labels.items()) if name in run.curves
+    ]
 
 
 def within_reach(bounds: list[Series], series: list[Series]) -> tuple[list[Series], str]:
@@ -68,15 +71,17 @@ def step_text(step: float) -> str:
     return number(round(step) if step < 1e9 else step, 2)
 
 
-def definitions(paper: Paper, runs: Sequence[RunSummary]) -> list[tuple[str, Mark, str]]:
-    """Each of the paper's marks that a run shows, between its label and its formula in LaTeX."""
+def definitions(paper: Paper, runs: Sequence[RunSummary]) -> list[tuple[str, Mark, list[str]]]:
+    """Each of the paper's marks that a run shows, with its label before it and its formulas after it."""
     shown = (mark for mark in paper.marks if any(mark.name in (*run.marks, *run.levels) for run in runs))
-    return [(label(paper, mark.name), mark, latex(_written_out(mark))) for mark in shown]
+    return [(label(paper, mark.name), mark, _formulas(mark)) for mark in shown]
 
 
-def _written_out(mark: Mark) -> Basic:
-    """The mark's formula, in which a name that stands for the whole step or the whole threshold is replaced."""
-    name = mark.at if mark.level is None else mark.level
-    if not isinstance(name, Defined):
-        return mark.at
-    return name.definition if mark.level is None else mark.at.xreplace({name: name.definition})
+def _formulas(mark: Mark) -> list[str]:
+    """In LaTeX, the mark's condition or step, and then the constants that this abbreviates."""
+    whole = mark.at if mark.level is None else mark.level
+    at = mark.at
+    if isinstance(whole, Defined):
+        at = whole.definition if mark.level is None else at.xreplace({whole: whole.definition})
+    names = (part for part in parts(at) if isinstance(part, Defined) and is_fixed(part))
+    return [latex(at), *(f"{name.latex} = {latex(name.definition)}" for name in names)]

@@ -9,26 +9,26 @@ from verify.report.plots.figures.bounds import Bounds
 from verify.report.plots.figures.rates import norm_plot, risk_rate_plots, scaled_plot
 from verify.report.plots.figures.risk import label, measured
 from verify.report.plots.plot import Plot, Series, plot, values
-from verify.results.run_summary import Fit, RunSummary
+from verify.results.run_summary import RunSummary
 from verify.results.traces import moves
 
 
 def small_plots(run: RunSummary, paper: Paper, bounds: Bounds) -> list[Plot]:
-    """The plots beside that of the risk: η̃·t·L, the fitted rate, the norm, the margin and the paper's own."""
+    """The plots beside that of the risk: its fitted rate, η̃·t·L, the norm, the margin and the paper's own."""
     own = [curves for curves in paper.curves if run.curves.keys() & curves.formulas.keys() - MARGIN.formulas.keys()]
     has_margin = any(curves.formulas.keys() & MARGIN.formulas.keys() for curves in own)
-    fits = {"risk": Fit("risk"), "norm": Fit("norm")} | {fit.quantity: fit for fit in run.fits}
+    fits = {fit.quantity: fit for fit in run.fits}
     plots = (
+        *risk_rate_plots(run, fits.get("risk")),
         scaled_plot(run, paper, bounds),
-        *risk_rate_plots(run, fits["risk"]),
-        norm_plot(run, fits["norm"]),
+        norm_plot(run, fits.get("norm")),
         *(_curves_plot(run, paper, curves) for curves in (own if has_margin else [MARGIN, *own])),
     )
     return [figure for figure in plots if figure]
 
 
 def _curves_plot(run: RunSummary, paper: Paper, curves: Curves) -> Plot | None:
-    """The plot of some curves. It starts from their mark if they move after it, since earlier swings flatten the rest."""
+    """The plot of some curves. It starts at their mark if they move after it, as earlier swings flatten the rest."""
     series = measured(run, {name: curves.labels.get(name, name) for name in curves.formulas})
     mark, caption = label(paper, curves.since), [curves.caption]
     late = [each._replace(curve=each.curve.since(run.marks.get(curves.since, np.inf))) for each in series]
