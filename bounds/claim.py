@@ -19,9 +19,10 @@ from bounds.errors import InputError, did_you_mean
 from bounds.formula.declarations import declared_premises, is_declared, plain
 from bounds.formula.numbers import Number, exact
 from bounds.formula.printer import worded
+from bounds.formula.readable import readable
 from bounds.symbols.functions import PROVER_ONLY, Named, said_whole
 from bounds.symbols.operators import FOLDS, Operator, change, total
-from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts
+from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts, unfold
 from bounds.symbols.symbolic import Symbolic, SymbolicOperator
 from bounds.symbols.unevaluated import replaced, without_floats
 from bounds.text import listed, require_line
@@ -111,6 +112,11 @@ class Premise:
         """Whether its name only spells out its condition, as t>=1 does."""
         return bool(re.search("[<=>]", self.name)) or self.name == _spelled(self.condition)
 
+    @property
+    def label(self) -> str:
+        """What a sentence calls it: its name, or its condition if it has no name of its own."""
+        return readable(self.condition) if self.is_unnamed else self.name
+
     def _sympy_(self) -> Boolean:
         # Lets a premise stand wherever a condition can, as in `first(S5, t)`.
         return self.condition
@@ -178,6 +184,7 @@ class Claim:
     dropped: tuple[str, ...] = ()
     cites: Sequence[str] = ()
     about: Sequence[Defined] = field(default=(), compare=False, repr=False)
+    abbreviated: "Claim | None" = field(default=None, compare=False, repr=False)
     derivation: Derivation | None = field(default=None, compare=False, repr=False)
     paper: Source | None = field(default=None, compare=False, repr=False)
 
@@ -255,6 +262,12 @@ class Claim:
     def is_altered(self) -> bool:
         """Whether it was tightened or lost a premise, so that a refutation says nothing against the original."""
         return self.tightened_by is not None or bool(self.dropped)
+
+    @cached_property
+    def shown(self) -> "Claim":
+        """The claim as a reader sees it: with the short names from which it was `written_out`, if it still is that."""
+        short = self.abbreviated
+        return short if short and formulas(written_out(short)) == formulas(self) else self
 
     @property
     def origin(self) -> str:
@@ -351,6 +364,21 @@ class Claim:
             raise InputError("two different assumptions have one name. Rename one.")
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"two different symbols are named {repeated[0]}, perhaps inside a definition. Rename one.")
+
+
+def written_out(claim: Claim) -> Claim:
+    """A claim in real variables with its short names replaced by their definitions, and its quantities by symbols.
+
+    Certificates and campaigns know a claim by these formulas, so the names that a reader sees can change freely.
+    """
+    variables = [part for part in claim.parts if type(part) is Quantity]
+
+    def spelled(condition: Any) -> Any:
+        sides = (unfold(side, {variable: plain(variable) for variable in variables}) for side in condition.args)
+        return condition.func(*sides, evaluate=False)
+
+    given = [Premise(premise.name, spelled(premise.condition)) for premise in claim.premises]
+    return replace(claim, given=given, then=list(map(spelled, claim.conclusions)), abbreviated=claim)
 
 
 def check_measurable(part: sympy.Basic) -> None:
