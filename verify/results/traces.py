@@ -1,7 +1,7 @@
 """Whether curves show anything, and which of a claim's traces shows it best."""
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -24,6 +24,7 @@ def best_trace(traces: Iterable[Trace | None]) -> Trace | None:
     return max(filter(None, traces), key=merit, default=None)
 
 
+@lru_cache(maxsize=256)  # A sweep holds its best trace so far against each new one.
 def clarity(trace: Trace) -> float:
     """How much a plot of the trace would show. It is 0 for a few dots, and for level lines.
 

@@ -6,7 +6,6 @@ from sympy import Basic
 from bounds.claim import Claim, is_fixed
 from bounds.descent.vocabulary import mean_L
 from bounds.formula.latex import latex
-from bounds.formula.readable import readable
 from bounds.source.risk_bounds import risk_bounds
 from verify.report.plots.figures.bounds import Bounds
 from verify.report.plots.plot import Plot, Series, plot, values
@@ -15,7 +14,7 @@ from verify.results.result import Result, Verdict
 from verify.results.run_summary import Trace
 from verify.results.traces import clarity
 
-_LONGEST_SIDE = 64
+_LONGEST_SIDE = 180  # In characters of LaTeX.
 _SIGNS = {"<=": "≤", "<": "<", "==": "="}
 _PLACES = {2: ("left side", "right side"), 3: ("left side", "middle", "right side")}
 _LINE_WIDTH = 0.012  # Of the plot's height.
@@ -52,7 +51,7 @@ def claim_plot(result: Result, bounds: Bounds) -> Plot | None:
 
 def _typeset(side: Basic | None) -> str:
     """A side in LaTeX, unless it is unknown or too long for a legend."""
-    return "" if side is None or len(readable(side)) > _LONGEST_SIDE else latex(side)
+    return "" if side is None or len(text := latex(side)) > _LONGEST_SIDE else text
 
 
 def _name(claim: Claim, position: int | None, count: int) -> str:
