@@ -60,7 +60,7 @@ DYNAMICS = {"plain": {}, "other": {"loss": "log(1 + exp(-2*z)) + 1/2", "eta": "3
 def test_a_false_claim_gets_a_small_certificate_and_a_script(claim, dynamics):
     result = judged(claim, **dynamics)
     setting = certified(result)
-    assert result.detail.startswith("Floats show a violation at step")
+    assert result.detail.startswith(f"Floats show a violation at step {result.trace.violation} ")
     assert "of the whole run" in result.violations[0].where
     assert (setting.dynamics.decay != 0) == bool(dynamics)
     program = script(claim, result.violations[0].certificate)
