@@ -20,7 +20,7 @@ from verify.checker.exact.pursuit import Pursuit
 from verify.checker.setting import Setting
 from verify.checker.traces import RiskBounds, trace_of
 from verify.results.merge import OVERFLOWED, held_at
-from verify.results.result import Result, Verdict, Violation
+from verify.results.result import Result, Verdict
 from verify.results.run_summary import Trace
 
 
@@ -117,17 +117,16 @@ class Tally:
         if result.verdict is Verdict.UNTESTED:
             return result
         witness = "" if self.tightness.ratio is None else f"{self.scenario}, step {self.tightness.step:,}"
-        return replace(result, tightness=self.tightness.ratio, witness=witness, trace=self._trace(*result.violations))
+        return replace(result, tightness=self.tightness.ratio, witness=witness, trace=self._trace())
 
-    def _trace(self, violation: Violation | None = None) -> Trace:
+    def _trace(self) -> Trace:
         """The curves of the conclusion that failed or, if none did, of the one that came closest."""
+        found = self.pursuit.refutation or self.pursuit.objection
+        violation = None if found is None else found.on_the_run or found.violation
         if violation is None or (failed := violation.conclusion) is None:
             return trace_of(self.claim, self.scenario, self.tightness.sides, self.tightness.closest)
-        # A certificate may be for a few of the samples, on which the claim fails at another step than on this run.
-        seen = [point.step for point in self.doubts.suspects.values() if point.conclusion == failed]
-        step = min(seen) if seen and violation.step not in seen else violation.step
         small, large = self.tightness.sides[failed].curves(with_signs=True)
-        return Trace(self.scenario, small, large, conclusion=failed, violation=step)
+        return Trace(self.scenario, small, large, conclusion=failed, violation=violation.step)
 
     def _verdict(self) -> Result:
         claim, counts = self.claim, (self.points, self.borderline)

@@ -34,6 +34,8 @@ class Finding(NamedTuple):
 
     violation: Violation
     detail: str
+    on_the_run: Violation | None = None
+    """What floats saw on the whole run, if the violation is that of a few of its samples."""
 
 
 class Pursuit:
@@ -152,7 +154,9 @@ class Pursuit:
             where = (
                 f"floats show a violation at step {point.step:,} of the whole run, and the certificate is for {excerpt}"
             )
-            self.refutation = Finding(replace(violation, where=f"{where}: {violation.where}"), detail)
+            self.refutation = Finding(
+                replace(violation, where=f"{where}: {violation.where}"), detail, self._violation(point)
+            )
             self._restarted_for = point.step if restarted else None
 
     def escalate(self, escalation: Escalation, points: Iterable[DoubtfulStep], budget: float) -> float:
