@@ -1,7 +1,7 @@
 """The `gdverify` command. Each subcommand is the `command` of the module of its name, loaded when it is used.
 
 Here heavy imports are made inside functions, as a rule, so that a command line waits only for what it uses.
-What several subcommands share is in `options`, the `*_options` modules and `output`.
+What several subcommands share is in `options`, the `*_options` modules, `whole` and `output`.
 """
 
 import gc
@@ -14,6 +14,7 @@ from typing import NoReturn
 import click
 
 from bounds.errors import InputError
+from verify.cli.whole import with_exponents
 
 BAD_INPUT, CRASHED, INTERRUPTED = 2, 4, 130
 
@@ -27,7 +28,7 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"verify.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+        return with_exponents(import_module(f"verify.cli.{cmd_name}").command) if cmd_name in _COMMANDS else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

@@ -38,6 +38,7 @@ constants = click.option(
     "--constants", type=click.Choice(["sharp", "paper"]), default="sharp", help="Which constants of the activation."
 )
 engine = click.option("--engine", metavar="NAME", default="auto", help="auto, numpy, numba, gram or torch.")
+steps = click.option("--steps", type=int, metavar="T", default=1000, help="The number of steps.")
 
 
 def listed(texts: tuple[str, ...]) -> list[str]:
@@ -49,13 +50,3 @@ def listed(texts: tuple[str, ...]) -> list[str]:
         else:
             items.append(piece)
     return [item.strip() for item in items]
-
-
-def count(text: str | int) -> int:
-    """A whole number, which may be written as 1e7."""
-    if not float(text).is_integer():
-        raise click.BadParameter(f"{text} is not a whole number.")
-    return int(float(text))
-
-
-steps = click.option("--steps", type=count, metavar="T", default=1000, help="The number of steps.")

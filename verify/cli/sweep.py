@@ -1,17 +1,15 @@
 """`gdverify sweep`: `check`, on a grid."""
 
-import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from bounds.errors import InputError
 from verify.cli import campaign_options, options
 from verify.cli.claim_options import claim_options
 from verify.cli.data_options import DataChoice, data_options
 from verify.cli.output import finish
+from verify.cli.whole import whole_numbers
 
 
 @click.command("sweep", epilog="Example: gdverify sweep --data xor --eta 0.1,1,10 --width 4,16 --seed 0-4")
@@ -54,8 +52,8 @@ def command(
         data.load(),
         eta=options.listed(eta) or None,
         stepsize=options.listed(stepsize) or None,
-        width=_whole_numbers(width, "--width"),
-        seed=_whole_numbers(seeds, "--seed"),
+        width=whole_numbers(options.listed(width), "--width"),
+        seed=whole_numbers(options.listed(seeds), "--seed"),
         **shared,
     )
     out = (out or default_folder("sweep", grid.identity)).expanduser()
@@ -66,11 +64,3 @@ def command(
     if report.partial:
         click.echo("Run the same command again to resume.")
     return status
-
-
-def _whole_numbers(texts: tuple[str, ...], flag: str) -> Iterator[int]:
-    for item in options.listed(texts):
-        ends = re.fullmatch(r"(\d{1,19})(?:-(\d{1,19}))?", item)
-        if not (ends and (numbers := range(int(ends[1]), int(ends[2] or ends[1]) + 1))):
-            raise InputError(f"{flag} takes whole numbers and rising ranges, such as 2,4,10-19, not {item!r}.")
-        yield from numbers
