@@ -3,6 +3,7 @@
 import hashlib
 import tarfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from zipfile import BadZipFile, ZipFile
@@ -19,12 +20,14 @@ URL = f"https://www.cs.toronto.edu/~kriz/{ARCHIVE}"
 MD5 = "c32a1d4ab5d03f1284b67883e8d87530"  # As published beside the archive.
 # Of the 12,000 images of classes 0 and 1, in whatever order and format they come.
 FINGERPRINT = "cb7bb366a1455f5a1d7c0415d49f793c848a39e9ff65860a545e458f1cfb1860"
+ARCHIVE_BYTES = 162 * 2**20  # Roughly, for a server that does not say.
 SHAPE = (32, 32, 3)
 RECORD_BYTES = 1 + 32 * 32 * 3
 MOST_BYTES = 2**29  # Unpacked. All of CIFAR-10 takes a third of this.
 _UNREADABLE = (OSError, EOFError, ValueError, MemoryError, RuntimeError, tarfile.TarError, BadZipFile, zlib.error)
 
 Bytes = NDArray[np.uint8]
+Progress = Callable[[str, float, float], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +57,32 @@ class Images:
     test: Split
 
 
-def load(path: Path | None = None) -> Images:
-    """Read an archive, an unpacked archive or an .npz. Without a path, download the archive once."""
-    path = _download() if path is None else path
+@dataclass
+class _Meter:
+    """A progress bar as pooch drives one, which passes the bytes received on to `show`."""
+
+    show: Progress
+    total: int = 0
+    done: int = 0
+
+    def update(self, count: int) -> None:
+        self.done += count
+        total = self.total or ARCHIVE_BYTES
+        self.show("Downloading CIFAR-10", min(self.done, total), total)
+
+    def reset(self) -> None:
+        """Nothing: pooch calls this only at the end, before it adds the whole size once more."""
+
+    def close(self) -> None:
+        """Nothing: the bar belongs to the caller."""
+
+
+def load(path: Path | None = None, progress: Progress | None = None) -> Images:
+    """Read an archive, an unpacked archive or an .npz. Without a path, download the archive once.
+
+    During a download, `progress` is called with a label, the bytes received and the bytes in all.
+    """
+    path = _download(progress) if path is None else path
     if not path.exists():
         raise InputError(f"There is no file {path}. Name {ARCHIVE}, the folder it unpacks to, or an .npz of images.")
     try:
@@ -74,10 +100,11 @@ def load(path: Path | None = None) -> Images:
     return Images(name, is_cifar, fingerprint, train, test)
 
 
-def _download() -> Path:
+def _download(progress: Progress | None) -> Path:
     folder = cache_folder()
+    downloader = pooch.HTTPDownloader(progressbar=progress and _Meter(progress), chunk_size=2**14)
     try:
-        return Path(pooch.retrieve(URL, f"md5:{MD5}", ARCHIVE, folder))
+        return Path(pooch.retrieve(URL, f"md5:{MD5}", ARCHIVE, folder, downloader=downloader))
     except (OSError, ValueError) as error:
         cause = "the download failed" if isinstance(error, OSError) else "what arrived has the wrong checksum"
         raise InputError(

@@ -93,7 +93,7 @@ def fig_3(bench: Bench) -> ExperimentResult:
 
 def _train(bench: Bench, kind: _Kind) -> tuple[dict[int, observations.Runs], str, str]:
     """The runs of each seed, the name of the images, and the set-up in words."""
-    images = cifar.load(bench.data)
+    images = cifar.load(bench.data, bench.progress)
     n = min(FULL_IMAGES if bench.full else IMAGES, len(images.train.classes))
     seeds, folder = bench.seeds(SEEDS), bench.checkpoints
     saved = {seed: image_models.checkpoint(folder, kind.name, images, n, seed) for seed in seeds} if folder else {}

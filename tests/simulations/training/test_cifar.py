@@ -1,6 +1,8 @@
 import hashlib
 import io
+import os
 import socket
+import sys
 import tarfile
 import threading
 from functools import partial
@@ -10,7 +12,8 @@ import numpy as np
 import pytest
 
 from bounds.errors import InputError
-from simulations.training import cifar
+from simulations.training import cifar, image_models
+from verify.cli import execute
 
 RNG = np.random.default_rng(0)
 ARRAYS = {
@@ -110,6 +113,29 @@ def test_the_archive_is_downloaded_once(served):
     assert cifar.load().is_cifar
     served.unlink()
     assert len(cifar.load().train.classes) == 8
+
+
+def test_a_download_reports_its_bytes_as_they_arrive(served):
+    calls, size = [], served.stat().st_size
+    cifar.load(progress=lambda *call: calls.append(call))
+    done = [done for _, done, _ in calls]
+    assert {(label, total) for label, _, total in calls} == {("Downloading CIFAR-10", size)}
+    assert done == sorted(done) and 0 < done[0] < size / 2 and done[-1] == size
+    cifar.load(progress=lambda *_: pytest.fail("The archive is in the cache."))
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_the_download_has_a_bar_on_a_terminal_only(served, tmp_path, monkeypatch, capsys, is_terminal):
+    def stop(*_):
+        raise InputError("The images are read.")
+
+    monkeypatch.setattr(image_models, "checkpoint", stop)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.setattr(os, "environ", {name: os.environ[name] for name in ("GDVERIFY_CACHE", "no_proxy")})
+    execute(["experiment", "fig-1", "--out", str(tmp_path / "out"), "--checkpoints", str(tmp_path / "saved")])
+    out, err = capsys.readouterr()
+    assert not out and "Downloading CIFAR-10" in err and "The images are read." in err
+    assert ("━" in err, "\x1b" in err) == (is_terminal, is_terminal)
 
 
 def test_a_download_with_the_wrong_checksum_is_not_kept(served, cache):
