@@ -3,7 +3,10 @@
 - `dataset`: the `Dataset` that all of them become.
 - `load`: the way in, which calls on the rest.
 - `built_in`: the data that need no file.
-- `table`, `cells`, `columns`: delimited text to cells, a cell's meaning, and each column's role.
+- `formats`, `hints`: the way from a file to a table, and what the user says about the file.
+- `table`, `records`, `npy`, `parquet`, `workbook`: the readers of delimited text, JSON and the rest.
+- `text`, `layout`, `decimals`, `nested`: what readers share: decoding, the header, the decimal mark and flattening.
+- `cells`, `columns`, `names`: a cell's meaning, each column's role, and how a message names it.
 - `arrays`: arrays, tensors, .npz and LIBSVM.
 - `examples`, `labels`: the rows as they were read, and their labels as ±1.
 - `scaling`: the unit ball, centring and the bias.

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,7 +84,7 @@ def _array_names(names: list[str], label: str | int | None, file: str) -> tuple[
     """The names of the array of points and of the array of labels."""
     if not names:
         raise InputError(
-            f"{file} is an archive, such as a workbook, with no numpy arrays. Save the data as CSV or .npz."
+            f"{file} is an archive with no numpy arrays. Unpack it or, if it is a workbook, save it as .xlsx."
         )
     lower = {name.lower(): name for name in names}
     y = str(label) if label is not None else next((lower[name] for name in _LABEL_NAMES if name in lower), "")
@@ -103,22 +103,24 @@ def _array_names(names: list[str], label: str | int | None, file: str) -> tuple[
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
-    """One array of an .npz file, unless it is too large or pickled.
+    with archive.open(f"{name}.npy") as file:
+        return read_npy(file, f"Array {quoted(name)}")
+
+
+def read_npy(file: IO[bytes], what: str) -> NDArray[Any]:
+    """The array that numpy.save wrote, unless it is too large or pickled. `what` is what an error calls it.
 
     The header is read first, since a small compressed file can declare a huge array.
     """
     npy = np.lib.format
-    with archive.open(f"{name}.npy") as file:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-        shape, _, dtype = read_header(file)
-        check_size(f"Array {quoted(name)}", math.prod(shape))
-        check_size(f"Array {quoted(name)}", math.prod(shape) * dtype.itemsize, 8 * MAX_VALUES, "bytes")
-        if dtype.hasobject:
-            raise InputError(
-                f"Array {quoted(name)} is pickled, and is never loaded. Save it with a numeric or str dtype."
-            )
-        file.seek(0)
-        return npy.read_array(file, allow_pickle=False)
+    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    check_size(what, math.prod(shape))
+    check_size(what, math.prod(shape) * dtype.itemsize, 8 * MAX_VALUES, "bytes")
+    if dtype.hasobject:
+        raise InputError(f"{what} is pickled, and is never loaded. Save it with a numeric or str dtype.")
+    file.seek(0)
+    return npy.read_array(file, allow_pickle=False)
 
 
 def is_libsvm(text: str) -> bool:

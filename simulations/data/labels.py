@@ -9,8 +9,9 @@ import numpy as np
 
 from bounds.arrays import Floats
 from bounds.errors import InputError
-from bounds.text import counted, listed, quoted
+from bounds.text import counted, listed
 from simulations.data.examples import Examples
+from simulations.data.names import named
 
 Class = float | str
 
@@ -34,7 +35,7 @@ def signs(examples: Examples, positive: Sequence[object]) -> tuple[Floats, str]:
     classes = [class_of(label) for label in examples.labels]
     counts = Counter(classes)
     spelling = dict(zip(reversed(classes), examples.labels[::-1], strict=True))
-    names = {c: f"{c:.15g}" if isinstance(c, float) else quoted(spelling[c]) for c in sorted(counts, key=_rank)}
+    names = {c: f"{c:.15g}" if isinstance(c, float) else named(spelling[c]) for c in sorted(counts, key=_rank)}
     plus = _chosen(positive, names) if positive else {_default(examples, classes, names)}
 
     def side(members: Iterable[Class]) -> str:
@@ -74,5 +75,5 @@ def _chosen(positive: Sequence[object], names: dict[Class, str]) -> set[Class]:
     values = [part for value in positive for part in ([value] if class_of(value) in names else str(value).split(","))]
     for value in values:
         if class_of(value) not in names:
-            raise InputError(f"--positive {quoted(value)} is not a class. The classes are: {listed(names.values())}.")
+            raise InputError(f"--positive {named(value)} is not a class. The classes are: {listed(names.values())}.")
     return set(map(class_of, values))

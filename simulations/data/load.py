@@ -15,10 +15,13 @@ from simulations.data.arrays import from_arrays, from_libsvm, from_npz, is_libsv
 from simulations.data.built_in import NAMES, builtin, is_builtin
 from simulations.data.dataset import Dataset
 from simulations.data.examples import Examples
+from simulations.data.hints import Hints
 from simulations.data.labels import signs
 from simulations.data.scaling import normalised, recentred, with_bias
 
 Column = str | int
+
+_OF_A_TABLE = ("label", "positive", "drop", "keep", "drop_missing")
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class _Options:
     drop_missing: bool
     header: bool | None
     decimal: str | None
+    sheet: Column | None
 
     def allow(self, kind: str, *allowed: str) -> None:
         """Refuse any option that is set, but for those `allowed` for this kind of source.
@@ -57,18 +61,22 @@ def load(
     centre: bool = False,
     bias: bool = False,
     seed: int = 0,
+    sheet: Column | None = None,
 ) -> Dataset:
     """Data with every ‖x‖ ≤ 1, whose `notes` say what was read and done.
 
-    `source` is a built-in name, a path (CSV, TSV, .npz or LIBSVM), a data frame, or an array or tensor with its
-    `labels`. Each keyword is the command-line option of that name. A column is a name, or a position from 1.
+    `source` is a built-in name, a path, a data frame, or an array or tensor with its `labels`. A file is a text
+    table, JSON or LIBSVM, which may be gzipped, or an .npy, .npz, .parquet or .xlsx. Each keyword is the command-line
+    option of that name. A column or a sheet is a name, or a position from 1.
 
     >>> load([[0.5, 0], [0, 0.5]], ["cat", "dog"], positive="cat").y
     array([ 1., -1.])
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
-    options = _Options(label, _several(positive), _several(drop), _several(keep), bool(drop_missing), header, decimal)
+    options = _Options(
+        label, _several(positive), _several(drop), _several(keep), bool(drop_missing), header, decimal, sheet
+    )
     if labels is not None and (label is not None or isinstance(source, str | os.PathLike | Dataset)):
         raise InputError(
             "`labels` goes with an array of points. To name the column that holds them, give `label` alone."
@@ -110,10 +118,10 @@ def _read(source: Any, labels: Any, options: _Options) -> tuple[str, Examples]:
 
         from simulations.data.columns import from_frame
 
-        options.allow("a data frame", "label", "positive", "drop", "keep", "drop_missing")
+        options.allow("a data frame", *_OF_A_TABLE)
         frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame({c: source[c] for c in source.columns})
         given = None if labels is None else label_array(labels, len(frame))
-        return "a data frame", from_frame(frame, "row", given, options.label, options.drop, options.keep)
+        return "a data frame", from_frame(frame, False, given, options.label, options.drop, options.keep)
     if labels is None:
         raise InputError("Give a built-in name, a path, a data frame, or an array of points and an array of labels.")
     options.allow("arrays", "positive", "drop_missing")
@@ -122,17 +130,23 @@ def _read(source: Any, labels: Any, options: _Options) -> tuple[str, Examples]:
 
 def _read_file(path: Path, options: _Options) -> Examples:
     from simulations.data.columns import from_frame
-    from simulations.data.table import parse_table, read_text
+    from simulations.data.formats import TEXT, format_of, read_table
+    from simulations.data.table import parse_table
+    from simulations.data.text import read_text
 
     if not os.path.exists(path):  # noqa: PTH110 - Path's own raises for a name that is too long.
         hint = did_you_mean(str(path), NAMES) or f" The built-in data are: {', '.join(NAMES)}."
         raise InputError(f"There is no file or built-in data set called {str(path)!r}.{hint}")
-    if path.suffix.lower() == ".npz" or (path.is_file() and zipfile.is_zipfile(path)):
+    form, hints = format_of(path), Hints(options.header, options.decimal, options.sheet)
+    if form is not TEXT:
+        table = read_table(path, hints)
+    elif path.suffix.lower() == ".npz" or (path.is_file() and zipfile.is_zipfile(path)):
         options.allow("an .npz file", "label", "positive", "drop_missing")
         return from_npz(path, options.label)
-    text = read_text(path)
-    if is_libsvm(text):
+    elif is_libsvm(text := read_text(path)):
         options.allow("a LIBSVM file", "positive", "drop_missing")
         return from_libsvm(text, path.name)
-    table = parse_table(text, path.name, options.header, options.decimal)
-    return from_frame(table, "line", None, options.label, options.drop, options.keep)
+    else:
+        options.allow(form.kind, *_OF_A_TABLE, *form.options)
+        table = parse_table(text, path.name, hints)
+    return from_frame(table, True, None, options.label, options.drop, options.keep)

@@ -14,7 +14,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--data": {
         "metavar": "NAME|FILE",
         "required": True,
-        "help": "xor, fig-4, two-point, separable, digits-AvB, or a CSV, TSV, .npz or LIBSVM file.",
+        "help": "xor, fig-4, two-point, separable, digits-AvB, or a file: CSV, TSV, JSON or LIBSVM, gzipped or not, "
+        "or .npy, .npz, .parquet or .xlsx.",
     },
     "--label": {"metavar": "COL", "help": "The column of labels, by name or position from 1; in an .npz, the array."},
     "--positive": {"metavar": "VALUE", "multiple": True, "help": "A class that is +1; the rest are −1. Repeatable."},
@@ -23,6 +24,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--drop-missing": {"is_flag": True, "help": "Leave out rows with a missing or infinite value."},
     "--header/--no-header": {"default": None, "help": "Whether the file has a header, if that is misjudged."},
     "--decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, if the file leaves it open."},
+    "--sheet": {"metavar": "NAME", "help": "The sheet of a workbook, by name or position from 1."},
     "--centre": {"is_flag": True, "help": "Subtract the mean point."},
     "--bias": {"is_flag": True, "help": "Add a constant feature."},
 }

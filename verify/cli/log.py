@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 
 
 @click.command("log")
-@click.option("--file", type=click.Path(path_type=Path), required=True, help="A CSV of step, loss and more.")
+@click.option(
+    "--file",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="A table of step, loss and more: CSV or JSON, gzipped or not, trainer_state.json, .npy, .parquet or .xlsx.",
+)
 @click.option("--stepsize", metavar="X", help="The stepsize η̃, unless the log has a column of it.")
 @click.option("--eta", metavar="X", help="η, instead of --stepsize. The stepsize is mη.")
 @click.option("--n", type=int, help="The number of samples.")
@@ -28,6 +33,7 @@ if TYPE_CHECKING:
 @click.option("--first-step", type=int, default=0, help="The log's number for the start.")
 @click.option("--precision", type=click.Choice(["float32", "float64"]), help="The arithmetic of the run.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it open.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or position from 1.")
 @claim_options
 @options.out("log")
 def command(file: Path, claims: list["Claim"], column: tuple[str, ...], out: Path, **described: Any) -> int:

@@ -93,6 +93,7 @@ def test_several_classes_against_the_rest(read):
     assert is_the_sample(read(text, positive=[6, 7.0]))
 
 
+LONG = "What did the patient say when asked about the pain"
 SERIAL = "\n".join(f"{100_000 + 37 * i},0.{i},{i % 2}" for i in range(6))
 
 
@@ -106,6 +107,13 @@ SERIAL = "\n".join(f"{100_000 + 37 * i},0.{i},{i % 2}" for i in range(6))
         (csv(labels="abca"), "3 classes.*line 4.*--positive 'a'", {"positive": "a"}),
         (csv(labels="aaaa"), "one class.*--positive 'a'", {"positive": "a"}),
         ("p,q,r\n0,1,0.5\n1,0,0.6\n1,1,0.7", "--label one of: 'p' or 'q'", {"label": "q"}),
+        ("9 2\n0.5 1 2 0\n0.5 2 1 1\n1 3 3 0", "Line 1 .* looks like counts.*--drop-missing", {"drop_missing": True}),
+        (
+            csv("a,city,b,note,kind", "{a},Ulm,{b},n{i},{label}"),
+            r"'city' \('Ulm' at line 2\) and 'note' \('n0' at line 2\).*--drop 'city' --drop 'note'",
+            {"drop": ["city", "note"]},
+        ),
+        (csv(f"a,{LONG},kind", "{a},n{i},{label}"), f"--drop '{LONG}'", {"drop": LONG}),
         (SERIAL, "Column 1.*--drop 1.*--keep 1", {"keep": 1}),
     ],
 )
@@ -134,6 +142,12 @@ def test_a_refusal_names_the_place_and_the_option_that_settles_it(read, text, wo
 def test_bad_files_and_options(read, text, options, words):
     with pytest.raises(InputError, match=words):
         read(text, **options)
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", "\t"])
+def test_the_header_of_savetxt(tmp_path, delimiter):
+    np.savetxt(tmp_path / "t.txt", np.column_stack([Y, X]), delimiter=delimiter, header=delimiter.join("kab"))
+    assert is_the_sample(load(tmp_path / "t.txt", label="k"))
 
 
 def test_libsvm(read):

@@ -1,8 +1,8 @@
 import pytest
 
 from bounds.errors import InputError
-from simulations.data import table as table_module
-from simulations.data.table import read_table
+from simulations.data.formats import read_table
+from simulations.data.hints import Hints
 
 CLEAN = "größe,b,kind\n1.5,-2,é\n0.25,1234.5,x\n3,1e-3,é\n4,5,x\n"
 CELLS = [line.split(",") for line in CLEAN.splitlines()[1:]]
@@ -13,7 +13,7 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 def read(tmp_path):
     def read(content, **options):
         (tmp_path / "t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(tmp_path / "t.csv", **options)
+        return read_table(tmp_path / "t.csv", Hints(**options))
 
     return read
 
@@ -40,6 +40,12 @@ SAVED = {
     "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "header ends in a comma": CLEAN.replace("kind", "kind,"),
     "numpy header": "# " + CLEAN + "# the end\n",
+    "numpy header, spaces": "# " + CLEAN.replace(",", " ") + "# the end\n",
+    "numpy header among comments": "# Run of 3 May\n# " + CLEAN.replace(",", " ").replace("kind", "kind\n# ---"),
+    "numpy header with commas": "# größe, b, kind\n" + CLEAN.partition("\n")[2].replace(",", " "),
+    "comment below the header": CLEAN.replace(",", " ").replace("kind", "kind\n# units are SI"),
+    "counts": "4,2\n" + CLEAN,
+    "other counts": "17\n5\n" + CLEAN,
 }
 
 
@@ -49,11 +55,27 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, content):
     assert (list(table.columns), table.to_numpy().tolist()) == (["größe", "b", "kind"], CELLS)
 
 
-@pytest.mark.parametrize("title", ["", "My data\n"])
+@pytest.mark.parametrize("title", ["", "My data\n", "4\n", "4\n2\n", "# Mine\n4\n", "# made by me, in May\n"])
 @pytest.mark.parametrize("text", [CLEAN, EUROPEAN])
 def test_no_header(read, text, title):
     table = read(title + text.partition("\n")[2])
     assert (list(table.columns), table.to_numpy().tolist()) == ([1, 2, 3], CELLS)
+
+
+@pytest.mark.parametrize("top", ["6 3", "6\n3\n2", "3 6 2", "# made by me", "# 6 3 2 1"])
+def test_counts_and_comments_above_numbers_with_spaces(read, top):
+    table = read(top + "\n0.5 7 1 0\n0.5 8 2 1" * 3)
+    assert (list(table.columns), table[2].tolist()) == ([1, 2, 3, 4], ["7", "8"] * 3)
+
+
+@pytest.mark.parametrize("top", ["6,2,", "6,2,benign", "6,2,benign,malignant"])
+def test_counts_as_spreadsheets_and_scikit_learn_write_them(read, top):
+    table = read(top + "\n0.5,7,0\n0.5,8,1" * 3)
+    assert (list(table.columns), table.index.tolist()) == ([1, 2, 3], [2, 3, 4, 5, 6, 7])
+
+
+def test_the_comment_mark_can_name_a_column_of_row_numbers(read):
+    assert list(read("# a kind\n1 0.5 x\n2 0.7 y\n").columns) == ["#", "a", "kind"]
 
 
 def test_rows_keep_their_line_numbers_and_digits(read):
@@ -92,6 +114,8 @@ def test_an_ambiguous_number_needs_the_option(read):
         ("a,b\n", "no rows"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3, has 3 cells where the header has 2"),
         ('a,b\n1,2\n3,"4\n5,6\n', "line 3.*quotation mark"),
+        ("sepal length kind\n1 x\n2 y\n3 x\n", "line 1, has 3 words above rows of 2 cells"),
+        ('[{"a": 1, "y": 0},\n{"a": 2, "y": 1}]', "looks like JSON"),
         (bytes(range(256)), "not a text file"),
     ],
 )
@@ -100,12 +124,21 @@ def test_a_broken_file_is_refused(read, content, words):
         read(content)
 
 
-@pytest.mark.parametrize("limit", ["MAX_TEXT_BYTES", "MAX_TEXT_CELLS"])
+@pytest.mark.parametrize("limit", ["text.MAX_TEXT_BYTES", "layout.MAX_TEXT_CELLS"])
 @pytest.mark.parametrize("separator", ", ")
 def test_size_limits(read, monkeypatch, limit, separator):
-    monkeypatch.setattr(table_module, limit, 10)
+    monkeypatch.setattr(f"simulations.data.{limit}", 10)
     with pytest.raises(InputError, match="the limit is 10"):
         read(CLEAN.replace(",", separator))
+
+
+@pytest.mark.parametrize("separator", [",", " ", "      "])
+def test_cells_are_counted_before_the_text_is_split(read, monkeypatch, separator):
+    monkeypatch.setattr("simulations.data.table.MAX_TEXT_CELLS", 12)
+    line = separator.join(["1", "-2", "3"]) + "\n"
+    assert len(read(line * 4)) == 4
+    with pytest.raises(InputError, match="15 cells; the limit is 12"):
+        read(line * 5)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

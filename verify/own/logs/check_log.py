@@ -54,13 +54,14 @@ def check_log(
     first_step: int = 0,
     precision: Literal["float32", "float64"] | None = None,
     decimal: Literal[".", ","] | None = None,
+    sheet: str | int | None = None,
 ) -> Report:
     """Judge the claims that a log's columns and the given constants allow. The others are untested.
 
-    `source` is a CSV file, a data frame, a dict of columns or a list of rows as dicts. Describe the predictor by
+    `source` is a file, a data frame, a dict of columns or a list of rows as dicts. Describe the predictor by
     `activation` and `width`, or by `rho`, `beta` and `kappa`. `columns` maps quantities to headers that are not
     recognised, `first_step` is the log's number for the start, and `precision` is the run's arithmetic, if the
-    digits do not show it.
+    digits do not show it. `sheet` chooses among those of a workbook.
     """
     if precision not in (None, "float32", "float64") or decimal not in (None, ".", ","):
         raise InputError("The precision is 'float32' or 'float64', and the decimal mark is '.' or ','.")
@@ -74,7 +75,8 @@ def check_log(
     measured = [part for claim in chosen for part in claim.parts if is_measured(part)]
     own = [part for part in measured if part not in QUANTITIES.values()]
     loggable = {quantity.name: quantity for quantity in (*LOGGABLE, *own)}
-    log = read_log(source, list(loggable), columns or {}, whole(first_step, "first_step", 0, MOST_STEPS), decimal)
+    first_step = whole(first_step, "first_step", 0, MOST_STEPS)
+    log = read_log(source, list(loggable), columns or {}, first_step, decimal, sheet)
     stepsize, of_the_stepsize = _stepsize(log, stepsize)
     values = declared_values(stepsize=stepsize, n=n, gamma=gamma, rho=rho, beta=beta, kappa=kappa)
     setting = two_layer_setting(activation, width, values) if activation and width else declared_setting(values)

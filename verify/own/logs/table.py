@@ -1,10 +1,7 @@
 """A training log, from a file or a data frame to columns of numbers by step."""
 
-import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,12 +10,13 @@ import pandas as pd
 from bounds.arrays import Floats, Steps
 from bounds.errors import InputError
 from bounds.text import counted, listed, quoted
-from simulations.data.cells import MISSING_NUMBER, are_among, as_numbers, is_number
-from simulations.data.table import parse_table, read_text
+from simulations.data.cells import MISSING_NUMBER, are_among, as_numbers
+from simulations.data.names import named
 from simulations.problem import MOST_STEPS
+from verify.own.logs.assumed import assumptions
 from verify.own.logs.headers import Column, match
+from verify.own.logs.source import table_of
 
-_SAVETXT_MARK = re.compile(r"\A((?:#.*\n)*)# *(?=[^\d\n]*\n\d)")  # numpy writes its header as a last comment.
 _NO_VALUE = MISSING_NUMBER | {"-nan"}
 _NEVER_NEGATIVE = ("step", "L", "G", "F", "r", "grad_norm", "stepsize")
 
@@ -40,14 +38,19 @@ class Log:
 
 
 def read_log(
-    source: Any, wanted: list[str], chosen: Mapping[str, Column], first_step: int, decimal: str | None = None
+    source: Any,
+    wanted: list[str],
+    chosen: Mapping[str, Column],
+    first_step: int,
+    decimal: str | None = None,
+    sheet: str | int | None = None,
 ) -> Log:
     """Read a log from a file, a frame, a dict of columns or a list of rows.
 
     `wanted` names the quantities to look for, and `chosen` gives the columns that the user picked.
     """
-    name, table = _table(source, decimal)
-    headers = match(list(table.columns), ["step", *wanted, "stepsize"], chosen, name)
+    name, table = table_of(source, decimal, sheet)
+    headers = match(table, ["step", *wanted, "stepsize"], chosen, name)
     numbers = pd.DataFrame({key: _numbers(table, header, key, name) for key, header in headers.items()}, table.index)
     breakdowns = {
         key: found
@@ -61,7 +64,7 @@ def read_log(
     if (bad := ~(steps.between(0, MOST_STEPS) & (steps % 1 == 0))).any():
         raise InputError(
             f"{name}, {_place(table, bad.idxmax())}: the step must be a whole number from {first_step} to "
-            f"{MOST_STEPS:,}. If {quoted(headers['step'])} is not the column of steps, give --column step=COL."
+            f"{MOST_STEPS:,}. If {named(headers['step'])} is not the column of steps, give --column step=COL."
         )
     # Some loggers spread one step over several rows.
     by_step = numbers.groupby(steps.to_numpy())
@@ -72,13 +75,14 @@ def read_log(
     merged = by_step.first()
     columns = {str(key): np.where(np.isfinite(merged[key]), merged[key], np.nan) for key in merged}
     if np.isnan(columns["L"]).all():
-        raise InputError(f"{name} has no finite loss in its column {quoted(headers['L'])}.")
+        raise InputError(f"{name} has no finite loss in its column {named(headers['L'])}.")
     notes = [
         f"Read {counted(len(merged), 'step')} from {name}, with "
-        f"{listed(f'{key} in column {quoted(header)}' for key, header in headers.items())}.",
+        f"{listed(f'{key} in column {named(header)}' for key, header in headers.items())}.",
         *table.attrs.get("notes", ()),
+        *assumptions(table, headers, chosen, columns["L"]),
     ]
-    if unused := [quoted(header) for header in table.columns if header not in headers.values()]:
+    if unused := [named(header) for header in table.columns if header not in headers.values()]:
         notes.append(f"Not used: {listed(unused)}.")
     if blank := int(np.isnan(columns["L"]).sum()):
         notes.append(f"Left out {counted(blank, 'step')} without a finite loss.")
@@ -113,36 +117,6 @@ def _breakdown(table: pd.DataFrame, steps: Floats, values: Floats, header: Colum
     return ""
 
 
-def _table(source: Any, decimal: str | None) -> tuple[str, pd.DataFrame]:
-    if isinstance(source, str | os.PathLike):
-        return Path(source).name, _from_file(Path(source).expanduser(), decimal)
-    if not isinstance(source, pd.DataFrame | Mapping | list):
-        raise InputError("A log is the path of a CSV file, a data frame, a dict of columns, or a list of rows.")
-    try:
-        frame = pd.DataFrame(source)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"The log's columns do not make a table: {error}.") from None
-    frame = frame.reset_index(drop=frame.index.name is None or frame.index.name in frame.columns)
-    return "a data frame", frame.rename(columns=str).rename_axis("row")
-
-
-def _from_file(path: Path, decimal: str | None) -> pd.DataFrame:
-    text = _SAVETXT_MARK.sub(r"\1", read_text(path))
-    table = parse_table(text, path.name, decimal=decimal)
-    named = [header for header in table.columns if isinstance(header, str)]
-    if not named or any(map(is_number, named)):
-        # Rows with few cells filled, as Lightning writes them, pass for titles or for the header.
-        cells = parse_table(text, path.name, header=False, decimal=decimal)
-        if not any(map(is_number, names := cells.iloc[0].tolist())):
-            table = cells.set_axis([name or place for name, place in zip(names, cells.columns, strict=True)], axis=1)
-            layout = f"the header on line {cells.index[0]}"
-            table.attrs["notes"] = [note.replace("no header", layout) for note in cells.attrs["notes"]]
-    # A run that is resumed writes its header again.
-    is_header = (table.to_numpy() == [name if isinstance(name, str) else "" for name in table.columns]).all(axis=1)
-    rows: pd.DataFrame = table[~is_header]
-    return rows
-
-
 def _numbers(table: pd.DataFrame, header: Column, key: str, name: str) -> Floats:
     cells = table[header].to_numpy(dtype=object)
     values = as_numbers(cells)
@@ -152,7 +126,7 @@ def _numbers(table: pd.DataFrame, header: Column, key: str, name: str) -> Floats
         row = int(wrong.argmax())
         fault = "is not a number" if words[row] else f"is negative, which {key} cannot be"
         raise InputError(
-            f"{name}, {_place(table, table.index[row])}, column {quoted(header)}: {quoted(cells[row])} {fault}."
+            f"{name}, {_place(table, table.index[row])}, column {named(header)}: {quoted(cells[row])} {fault}."
         )
     return values
 

@@ -1,0 +1,192 @@
+"""Which rows of a text file or a sheet are titles, which is the header, and which are data."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bounds.errors import InputError
+from bounds.text import counted, listed
+from simulations.data.cells import MISSING_NUMBER, as_numbers, is_number
+from simulations.data.hints import Hints
+from simulations.data.size import MAX_TEXT_CELLS, check_size
+
+SAMPLE = 100
+
+
+class Row(NamedTuple):
+    """The cells of a row that is not empty, and the number of the line on which it starts."""
+
+    place: int
+    cells: list[str]
+
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith("# ") or self.cells[0] == "#"
+
+    @property
+    def extent(self) -> int:
+        """The position of the last cell that is filled."""
+        return max(i for i, cell in enumerate(self.cells, 1) if cell)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Rows by their roles. `unit` is what their places count: "line" or "row"."""
+
+    head: Row | None
+    body: list[Row]
+    skipped: list[int]
+    width: int
+    unit: str
+
+    def __str__(self) -> str:
+        return f"the header on {self.unit} {self.head.place}" if self.head else "no header"
+
+    def table(self, note: str) -> pd.DataFrame:
+        """The body as a table of text, whose notes begin with `note`."""
+        width, names = self.width, [cell.lstrip("#").strip() or cell for cell in self.head.cells] if self.head else []
+        cells = np.array([(row.cells + [""] * (width - len(row.cells)))[:width] for row in self.body], dtype=object)
+        columns = [cell or position for position, cell in enumerate((names + [""] * width)[:width], 1)]
+        used = np.array([isinstance(column, str) or cells[:, i].any() for i, column in enumerate(columns)], dtype=bool)
+        places = pd.Index([row.place for row in self.body], name=self.unit)
+        table = pd.DataFrame(cells, places, pd.Index(columns, dtype=object), dtype=object).loc[:, used]
+        skipped = f"Left out {counted(len(self.skipped), self.unit)} of titles or comments: {listed(self.skipped)}."
+        table.attrs["notes"] = (note, skipped) if self.skipped else (note,)
+        return table
+
+
+def lay_out(rows: list[Row], name: str, unit: str, hints: Hints, spaced: bool = False) -> Layout:
+    """The layout of the rows of the file called `name`. `spaced` says that spaces split them into cells."""
+    if not rows:
+        raise InputError(f"{name} is empty.")
+    sample = [row for row in rows[: SAMPLE + 1] if not row.is_comment] or rows
+    usual = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
+    head, start = _head(rows, usual, hints, spaced)
+    body = [row for row in rows[start:] if not row.is_comment]
+    if not body:
+        raise InputError(f"{name} has a header and no rows.")
+    width = len(head.cells) if head else usual
+    for row in body:
+        if any(row.cells[width:]):
+            raise InputError(
+                f"{name}, {unit} {row.place}, has {len(row.cells)} cells where "
+                f"{'the header has' if head else f'most {unit}s have'} {width}. "
+                "Give every column a name, and put quotation marks around a cell that holds the separator."
+            )
+    if head and spaced and (longest := max(len(row.cells) for row in body)) < width:
+        raise InputError(
+            f"{name}, {unit} {head.place}, has {width} words above rows of {counted(longest, 'cell')}. "
+            "Put quotation marks around a name that holds a space, or begin a title with '# '."
+        )
+    check_size(name, len(body) * width, MAX_TEXT_CELLS, "cells")
+    skipped = [row.place for i, row in enumerate(rows) if i < start or row.is_comment]
+    return Layout(head, body, [place for place in skipped if not head or place != head.place], width, unit)
+
+
+class _Pattern:
+    """What most rows look like: how many cells they fill, and which of those are numbers."""
+
+    def __init__(self, rows: list[Row], width: int) -> None:
+        sample = [row.cells for row in rows[: SAMPLE + 1] if len(row.cells) == width]
+        self.width = width
+        self.columns = [Counter(filter(None, column)) for column in zip(*sample, strict=True)]
+        self.used = sum(2 * column.total() >= len(sample) for column in self.columns)
+        self.numeric = [
+            2 * sum(k for cell, k in column.items() if is_number(cell)) >= len(sample) for column in self.columns
+        ]
+
+    def is_data(self, row: Row) -> bool:
+        numeric, filled = self.numeric, [(i, cell) for i, cell in enumerate(row.cells[: self.width]) if cell]
+        numbers = sum(numeric[i] and _is_value(cell) for i, cell in filled)
+        has_class = any(not numeric[i] and self.columns[i][cell] > 1 for i, cell in filled)
+        is_whole = len(filled) >= self.used and (numbers > 0 or has_class)
+        return not row.is_comment and (is_whole or 2 * numbers > sum(numeric) or 0 < numbers == len(filled))
+
+    def is_full(self, row: Row) -> bool:
+        return sum(map(bool, row.cells)) >= max(min(2, self.used), self.used - 1)
+
+    def could_be_counts(self, row: Row) -> bool:
+        """Whether a row begins with a whole number and is unlike the data, as is `150 4` or `569,30,benign`."""
+        has_word = any(numeric and not _is_value(cell) for numeric, cell in zip(self.numeric, row.cells, strict=False))
+        return row.cells[0].isdigit() and (row.extent < self.used or has_word)
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or cell.casefold() in MISSING_NUMBER
+
+
+def _head(rows: list[Row], width: int, hints: Hints, spaced: bool) -> tuple[Row | None, int]:
+    """The header, if there is one, and the index of the first row of data. What comes before both is a title."""
+    pattern = _Pattern(rows, width)
+    counts = _counts(rows, pattern)
+    top = [i for i in range(min(SAMPLE, len(rows))) if i not in counts]
+    first = next((i for i in top if pattern.is_data(rows[i])), 1)
+    full = [
+        i
+        for i in top
+        if i < first
+        and pattern.is_full(rows[i])
+        and not (rows[i].is_comment and (spaced or rows[i].extent > width or len(rows[i].cells) < width))
+    ]
+    if hints.header is False:
+        return None, full[0] if full else first
+    if not full and spaced and (head := _commented_header(rows[:first], rows[first:SAMPLE], width)):
+        return head, first
+    chosen = full[-1] if full else None
+    if not full and first < len(rows) and (hints.header or _names_columns(rows[first].cells, rows[first + 1 :])):
+        chosen = first
+    if hints.sparse and (chosen is None or any(map(is_number, rows[chosen].cells))):
+        # Rows with few cells filled, as Lightning writes them, pass for titles or for the header.
+        topmost = full[0] if full else first
+        chosen = topmost if topmost < len(rows) and not any(map(is_number, rows[topmost].cells)) else chosen
+    return (None, first) if chosen is None else (rows[chosen], chosen + 1)
+
+
+def _counts(rows: list[Row], pattern: _Pattern) -> range:
+    """The indices of the lines of counts above the table.
+
+    They could be rows with gaps, unless a header follows them or one of them gives the number of rows.
+    """
+    sample = rows[:SAMPLE]
+    start = len([*takewhile(lambda row: row.is_comment or not (pattern.is_data(row) or pattern.is_full(row)), sample)])
+    lines = [*takewhile(pattern.could_be_counts, sample[start:-1])]
+    if not lines:
+        return range(0)
+    below = rows[start + len(lines) :]
+    has_header = pattern.is_full(below[0]) and not (pattern.is_data(below[0]) or below[0].is_comment)
+    count = str(sum(not row.is_comment for row in below))
+    return range(start, start + len(lines)) if has_header or any(count in row.cells for row in lines) else range(0)
+
+
+def _commented_header(above: list[Row], data: list[Row], width: int) -> Row | None:
+    """The header as numpy.savetxt writes it: the last comment that has a word for each column."""
+    numbering = [row.cells[0] for row in data]
+    is_numbered = all(map(str.isdigit, numbering)) and len(set(numbering)) == len(numbering)
+    for place, cells in (row for row in reversed(above) if row.is_comment):
+        punctuated = [name.strip() for name in re.split(r"[,;\t]", " ".join(cells).removeprefix("#"))]
+        # The mark may also be the name of a column of row numbers.
+        for names in (punctuated, cells[1:], cells if is_numbered else []):
+            if len(names) == width and not any(map(is_number, names)):
+                return Row(place, names)
+    return None
+
+
+def _names_columns(cells: list[str], below: list[Row]) -> bool:
+    """Whether a row of rising numbers is a header, such as 400,410,class or 0,1,2: its label is found nowhere below."""
+    values = as_numbers(np.array(cells, dtype=object))
+    numbers = values[~np.isnan(values)]
+    if (np.diff(numbers) <= 0).any():
+        return False
+    suspects = [i for i in np.flatnonzero(np.isnan(values)).tolist() if cells[i].casefold() not in MISSING_NUMBER]
+    if len(numbers) > 2 and (numbers == np.arange(len(numbers))).all():
+        suspects.append(len(cells) - 1)
+    for i in suspects:
+        classes = {row.cells[i].casefold() for row in below if i < len(row.cells)}
+        if cells[i].casefold() not in classes and 2 <= len(classes) <= min(len(below) / 2, 20):
+            return True
+    return False

@@ -1,0 +1,142 @@
+"""JSON and JSON Lines as a table."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bounds.errors import InputError
+from bounds.text import listed
+from simulations.data.cells import is_number
+from simulations.data.hints import Hints
+from simulations.data.names import named
+from simulations.data.nested import fields, flat_table, joined, objects
+from simulations.data.size import MAX_TEXT_CELLS, check_size
+from simulations.data.text import read_text
+
+TRAINER_ROWS = "log_history"  # The key under which Hugging Face's trainer_state.json has them.
+_FILLED = re.compile(r"\S")
+_ADVICE = "Save a list of records, as pandas does with to_json(file, orient='records')."
+
+
+def read(path: Path, _: Hints) -> pd.DataFrame:
+    """The rows of a file that holds one JSON value, or one for each row. Both kinds are saved as .json."""
+    name, text = path.name, read_text(path)
+    check_size(name, text.count(",") + 1, MAX_TEXT_CELLS, "cells")
+    lines, values = [], []
+    for line, value in _values(text, name):
+        lines.append(line)
+        values.append(value)
+    if len(values) != 1:
+        return _of_rows(values, pd.Index(lines, name="line"), name)
+    if isinstance(values[0], dict):
+        return _of_object(values[0], name)
+    if isinstance(values[0], list):
+        return _of_rows(values[0], _counted(len(values[0])), name)
+    raise InputError(f"{name} holds a single value. {_ADVICE}")
+
+
+def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
+    """The values that follow one another in the text, each after the number of its first line."""
+    # NaN stays a word, since a log tells it from a cell that is empty.
+    decoder = json.JSONDecoder(object_pairs_hook=_unrepeated, parse_constant=str)
+    line, start, end = 1, 0, 0
+    while found := _FILLED.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            raise InputError(f"{name}, {place}, is not JSON: {error.msg.removesuffix(' at')}.") from None
+        except ValueError as error:
+            raise InputError(f"{name}, from line {line} on: {error}") from None
+        yield line, value
+
+
+def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"an object has the key {named(key)} twice. Rename one.")
+    return record
+
+
+def _counted(rows: int) -> "pd.Index[int]":
+    return pd.RangeIndex(1, rows + 1, name="record")
+
+
+def _of_rows(rows: list[Any], places: "pd.Index[int]", name: str, header: list[Any] | None = None) -> pd.DataFrame:
+    """The table of rows that are all objects or all lists. A first list of words is the header."""
+    for place, row in zip(places, rows, strict=True):
+        if not (isinstance(row, dict | list) and type(row) is type(rows[0])):
+            raise InputError(f"{name}, {places.name} {place}: rows must be all objects or all lists. {_ADVICE}")
+    if rows and isinstance(rows[0], list):
+        if header is None and all(isinstance(cell, str) and not is_number(cell) for cell in rows[0]):
+            header, rows, places = rows[0], rows[1:], places[1:]
+        width = len(rows[0] if header is None else header)
+        for place, row in zip(places, rows, strict=True):
+            if len(row) != width:
+                raise InputError(f"{name}, {places.name} {place}, has {len(row)} values, after rows of {width}.")
+    if header is not None:
+        columns = ((str(key).strip(), objects(row[i] for row in rows)) for i, key in enumerate(header))
+        return joined(columns, places, name, MAX_TEXT_CELLS)
+    table = flat_table(objects(rows), places, name, MAX_TEXT_CELLS)
+    table.attrs["unordered"] = isinstance(rows[0], dict) and _is_sorted(fields(rows))
+    return table
+
+
+def _of_object(whole: dict[str, Any], name: str) -> pd.DataFrame:
+    """The table in an object: its one list of rows, or else its columns."""
+    lists = {key: value for key, value in whole.items() if isinstance(value, list) and value}
+    tables = [key for key, value in lists.items() if all(isinstance(row, dict) for row in value)]
+    lengths = Counter(map(len, lists.values()))
+    if isinstance(whole.get(TRAINER_ROWS), list):
+        return _under(TRAINER_ROWS, whole, name)
+    if {"columns", "data"} <= set(lists) and all(isinstance(row, list) for row in lists["data"]):
+        return _under("data", whole, name, lists["columns"])
+    if len(tables) == 1 and lengths[len(lists[tables[0]])] == 1:
+        return _under(tables[0], whole, name)
+    if len(lengths) == 1 and len(tables) < len(lists):
+        table = _of_columns(lists, name)
+        if others := [named(key) for key in whole if key not in lists]:
+            table.attrs["notes"] = (f"The columns are the object's lists. Left out {listed(others)}.",)
+        return table
+    if lists:
+        found = listed(f"{named(key)} ({len(value):,})" for key, value in lists.items())
+        raise InputError(f"{name} holds lists that do not make one table: {found}. {_ADVICE}")
+    if whole and all(isinstance(value, dict) for value in whole.values()):
+        return _of_objects(whole, name)
+    raise InputError(f"{name} holds one object, with no list of rows among its keys. {_ADVICE}")
+
+
+def _under(key: str, whole: dict[str, Any], name: str, header: list[Any] | None = None) -> pd.DataFrame:
+    table = _of_rows(whole[key], _counted(len(whole[key])), name, header)
+    table.attrs |= {"notes": (f"The rows are those under {named(key)}.",), "key": key}
+    return table
+
+
+def _of_columns(columns: dict[str, list[Any]], name: str) -> pd.DataFrame:
+    places = _counted(max(map(len, columns.values())))
+    table = joined(((key.strip(), objects(cells)) for key, cells in columns.items()), places, name, MAX_TEXT_CELLS)
+    table.attrs["unordered"] = _is_sorted(list(columns))
+    return table
+
+
+def _of_objects(whole: dict[str, dict[str, Any]], name: str) -> pd.DataFrame:
+    """The table in an object of objects, as pandas saves one by default. The keys that are numbers are the rows."""
+    inner = fields(whole.values())
+    by_row, by_column = (all(map(str.isdigit, keys)) for keys in (whole, inner))
+    if by_row == by_column:
+        raise InputError(f"{name} holds objects in an object, and it is not clear which are the rows. {_ADVICE}")
+    if by_row:
+        return _of_rows(list(whole.values()), _counted(len(whole)), name)
+    check_size(name, len(whole) * len(inner), MAX_TEXT_CELLS, "cells")
+    return _of_columns({key: [column.get(row) for row in inner] for key, column in whole.items()}, name)
+
+
+def _is_sorted(keys: list[str]) -> bool:
+    """Whether the keys are in the order of the alphabet, in which many programs put them."""
+    return keys in (sorted(keys), sorted(keys, key=str.casefold))
