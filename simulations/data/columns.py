@@ -110,7 +110,9 @@ def from_frame(
     notes = [f"Left out column {column}: {reason}." for column, reason in left_out.items()]
     x = np.column_stack([column.numbers for column in features])
     source = f"column {target}" if target else "the array given"
-    return Examples(x, labels, source, places, unit, features, (*frame.attrs.get("notes", ()), *notes))
+    return Examples(
+        x, labels, source, places, unit, features, (*frame.attrs.get("notes", ()), *notes), about.get("short", False)
+    )
 
 
 def _columns(frame: pd.DataFrame, is_file: bool) -> list[_Column]:
@@ -185,13 +187,14 @@ def _label(columns: list[_Column], is_unordered: bool) -> _Column:
     The label decides every verdict, so a tie is refused. Where a program sorted the columns, being last says nothing.
     """
     last, binary = columns[-1], [column for column in columns if column.classes == 2]
+    has_classes = 2 < last.classes <= 20 and (last.is_text or (last.is_whole and not is_unordered))
     rules = (
         [column for column in columns if column.is_named_as_label],
         [last] if last in binary and not is_unordered else [],
         [column for column in binary if column.name in ("y", "Y")],
-        [last] if 2 < last.classes <= 20 and (last.is_text or (last.is_whole and not is_unordered)) else [],
+        [last] if has_classes and 2 * last.classes <= len(last.cells) else [],
         [column for column in binary if column.is_text],
-        [last] if last.classes == 1 else [],
+        [last] if has_classes or last.classes == 1 else [],
         binary,
     )
     found = next(filter(None, rules), [])

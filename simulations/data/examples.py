@@ -18,7 +18,7 @@ class Examples:
     """Points and their labels, before gaps are dealt with and the labels become ±1.
 
     `x` has NaN for a missing value. `places` number the rows as the user would: `unit` is "line", "row" or
-    "record".
+    "record". `begins_short` says that the first row could be counts and not data.
     """
 
     x: Floats
@@ -28,6 +28,7 @@ class Examples:
     unit: str
     features: Sequence[object]
     notes: tuple[str, ...] = ()
+    begins_short: bool = False
 
     def complete(self, drop_missing: bool) -> Self:
         """The rows that have a label and a finite value for every feature."""
@@ -51,16 +52,9 @@ class Examples:
             if count == len(incomplete)
             else f"Give --drop-missing to leave out the {counted(count, 'row')} with such gaps."
         )
-        if row == 0 and count < len(incomplete) and self._begins_with_counts():
+        if row == 0 and self.begins_short:
             raise InputError(
-                f"{self.unit.capitalize()} {self.places[0]} is shorter than the rows below it, and looks like counts "
-                f"above the data. {remedy}"
+                f"{self.unit.capitalize()} {self.places[0]} is shorter than the rows below it, and looks like counts. "
+                f"If it is no row of data, delete it. {remedy}"
             )
         raise InputError(f"At {self.unit} {self.places[row]}, {what} is {fault}. {remedy}")
-
-    def _begins_with_counts(self) -> bool:
-        """Whether the first row has some whole numbers and then nothing, not even a label."""
-        first = self.x[0]
-        given = first[: np.count_nonzero(~np.isnan(first))]
-        is_whole = len(given) > 0 and np.isfinite(given).all() and (given == given.round()).all()
-        return bool(is_whole and self.labels[0] == "")

@@ -48,8 +48,13 @@ def read_table(path: Path, hints: Hints) -> pd.DataFrame:
     """The table in a file of any format. Its cells are real numbers or trimmed text, which is "" where there is none.
 
     The index gives each row's place, and its name says what that counts, such as "line". A column without a name is
-    called by its position, as an int from 1. `attrs` may hold `notes` on how the file was read, how many of the first
-    columns were saved as an `index`, whether the columns are `unordered`, and the `key` under which the rows were.
+    called by its position, as an int from 1. `attrs` may hold:
+
+    - `notes`, on how the file was read;
+    - `index`, how many of the first columns pandas saved as the index;
+    - `unordered`, whether a program may have sorted the columns;
+    - `short`, whether the first row could be counts and not data;
+    - `key`, under which a JSON object had the rows.
     """
     form = format_of(path)
     for option in ("header", "decimal", "sheet"):

@@ -29,6 +29,10 @@ class Row(NamedTuple):
         return self.cells[0].startswith("# ") or self.cells[0] == "#"
 
     @property
+    def is_whole(self) -> bool:
+        return all(map(str.isdigit, filter(None, self.cells)))
+
+    @property
     def extent(self) -> int:
         """The position of the last cell that is filled."""
         return max(i for i, cell in enumerate(self.cells, 1) if cell)
@@ -57,6 +61,7 @@ class Layout:
         table = pd.DataFrame(cells, places, pd.Index(columns, dtype=object), dtype=object).loc[:, used]
         skipped = f"Left out {counted(len(self.skipped), self.unit)} of titles or comments: {listed(self.skipped)}."
         table.attrs["notes"] = (note, skipped) if self.skipped else (note,)
+        table.attrs["short"] = not self.head and self.body[0].is_whole and self.body[0].extent < self.body[-1].extent
         return table
 
 
@@ -102,22 +107,19 @@ class _Pattern:
 
     def is_data(self, row: Row) -> bool:
         numeric, filled = self.numeric, [(i, cell) for i, cell in enumerate(row.cells[: self.width]) if cell]
-        numbers = sum(numeric[i] and _is_value(cell) for i, cell in filled)
+        numbers = sum(numeric[i] and (is_number(cell) or cell.casefold() in MISSING_NUMBER) for i, cell in filled)
         has_class = any(not numeric[i] and self.columns[i][cell] > 1 for i, cell in filled)
-        is_whole = len(filled) >= self.used and (numbers > 0 or has_class)
-        return not row.is_comment and (is_whole or 2 * numbers > sum(numeric) or 0 < numbers == len(filled))
+        is_complete = len(filled) >= self.used and (numbers > 0 or has_class)
+        return not row.is_comment and (is_complete or 2 * numbers > sum(numeric) or 0 < numbers == len(filled))
 
     def is_full(self, row: Row) -> bool:
         return sum(map(bool, row.cells)) >= max(min(2, self.used), self.used - 1)
 
     def could_be_counts(self, row: Row) -> bool:
-        """Whether a row begins with a whole number and is unlike the data, as is `150 4` or `569,30,benign`."""
-        has_word = any(numeric and not _is_value(cell) for numeric, cell in zip(self.numeric, row.cells, strict=False))
-        return row.cells[0].isdigit() and (row.extent < self.used or has_word)
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or cell.casefold() in MISSING_NUMBER
+        """Whether a row is a short one of whole numbers, or is scikit-learn's `rows,features,class,class`."""
+        names = row.cells[2:] if row.cells[1:2] == [str(self.width - 1)] else []
+        has_names = any(names) and not any(map(is_number, names)) and row.cells[0].isdigit()
+        return has_names or (row.is_whole and row.extent < self.used)
 
 
 def _head(rows: list[Row], width: int, hints: Hints, spaced: bool) -> tuple[Row | None, int]:

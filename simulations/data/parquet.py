@@ -38,4 +38,6 @@ def _check_size(metadata: Any, name: str) -> None:
 def _cells(series: "pd.Series[Any]") -> NDArray[Any]:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
         return series.to_numpy()
-    return series.astype(object).to_numpy(na_value=None)
+    cells = series.to_numpy(dtype=object, copy=True)
+    cells[series.isna()] = None
+    return cells

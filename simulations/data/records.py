@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from bounds.errors import InputError
-from bounds.text import listed
+from bounds.text import listed, quoted
 from simulations.data.cells import is_number
 from simulations.data.hints import Hints
 from simulations.data.names import named
@@ -26,7 +26,7 @@ _ADVICE = "Save a list of records, as pandas does with to_json(file, orient='rec
 def read(path: Path, _: Hints) -> pd.DataFrame:
     """The rows of a file that holds one JSON value, or one for each row. Both kinds are saved as .json."""
     name, text = path.name, read_text(path)
-    check_size(name, text.count(",") + 1, MAX_TEXT_CELLS, "cells")
+    check_size(name, max(map(text.count, ",{[")), MAX_TEXT_CELLS, "cells")
     lines, values = [], []
     for line, value in _values(text, name):
         lines.append(line)
@@ -50,8 +50,11 @@ def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            place = f"line {error.lineno}, column {error.colno}"
-            raise InputError(f"{name}, {place}, is not JSON: {error.msg.removesuffix(' at')}.") from None
+            rest = text[error.pos : error.pos + 50].splitlines()
+            raise InputError(
+                f"{name}, line {error.lineno}, is not JSON at {quoted(rest[0]) if rest else 'its end'}: "
+                f"{error.msg.removesuffix(' at').removesuffix(' starting')}."
+            ) from None
         except ValueError as error:
             raise InputError(f"{name}, from line {line} on: {error}") from None
         yield line, value

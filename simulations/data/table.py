@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
+import numpy as np
 import pandas as pd
 
 from bounds.errors import InputError
@@ -16,6 +17,7 @@ from simulations.data.size import MAX_TEXT_CELLS, check_size
 
 # A comma comes late, because it is also a decimal mark.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_PIECE = 2**22
 _JSON = re.compile(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:)|\s*\[\s*\[')
 
 
@@ -34,10 +36,12 @@ def parse_table(text: str, name: str, hints: Hints) -> pd.DataFrame:
 
 def _cell_count(text: str, separator: str) -> int:
     """About how many cells the text has, found without splitting it."""
-    gaps = text.count(separator)
-    if separator == " " and gaps > MAX_TEXT_CELLS / 2:  # Spaces also align, so count those that come before a number.
-        gaps = sum(text.count(f" {first}") for first in "-0123456789")
-    return gaps + text.count("\n")
+    if separator != " ":
+        return text.count(separator) + text.count("\n")
+    # Spaces also align, so a run of them counts once.
+    pieces = (text[start : start + _PIECE].encode() for start in range(0, len(text), _PIECE))
+    blanks = (np.frombuffer(piece, np.uint8) <= ord(" ") for piece in pieces)
+    return sum(int(np.count_nonzero(blank[1:] > blank[:-1])) for blank in blanks)
 
 
 def _rows(text: str, separator: str, name: str) -> Iterator[Row]:

@@ -34,7 +34,10 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(package_name="gd-verify")
 def _gdverify() -> None:
-    """Prove, test and refute inequalities about large-stepsize gradient descent."""
+    """Prove, test and refute inequalities about large-stepsize gradient descent.
+
+    An option that takes a whole number also takes one such as 1e5.
+    """
 
 
 def execute(arguments: Sequence[str] | None = None) -> int:

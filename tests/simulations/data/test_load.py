@@ -81,6 +81,12 @@ def test_the_label_is_found_and_an_identifier_is_never_a_feature(read, header, r
     assert is_the_sample(read(csv(header, row)))
 
 
+def test_a_last_column_of_whole_numbers_that_do_not_repeat_is_no_label(read):
+    assert read(csv("kind,a,age", "{label},{a},{i}5")).y.tolist() == Y
+    with pytest.raises(InputError, match="column 'kind' holds 'u'"):
+        read("kind,a,grade" + "\nu,0.5,1\nv,0.1,2\nv,0.2,3" * 2)
+
+
 def test_options_settle_the_columns(read):
     text = csv("id,b,kind,note,flag", "{a},{b},{label},fine,{i}")
     assert is_the_sample(read(text, label="KIND", drop=["note", 5], keep="id"))
@@ -104,6 +110,7 @@ SERIAL = "\n".join(f"{100_000 + 37 * i},0.{i},{i % 2}" for i in range(6))
         (csv().replace("0.25", "inf"), "line 2.*column 'b' is infinite.*--drop-missing", {"drop_missing": True}),
         (csv(labels=["a", "b", "", "a"]), "line 4, the label is missing.*--drop-missing", {"drop_missing": True}),
         (csv().replace("0.1,", "red,"), "line 4, column 'a' holds 'red'.*--drop 'a'", {"drop": "a"}),
+        ("a,b,y\n1,2\n3,4,0\n5,6,1", "line 2, the label is missing", {"drop_missing": True}),
         (csv(labels="abca"), "3 classes.*line 4.*--positive 'a'", {"positive": "a"}),
         (csv(labels="aaaa"), "one class.*--positive 'a'", {"positive": "a"}),
         ("p,q,r\n0,1,0.5\n1,0,0.6\n1,1,0.7", "--label one of: 'p' or 'q'", {"label": "q"}),

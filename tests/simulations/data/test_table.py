@@ -74,6 +74,10 @@ def test_counts_as_spreadsheets_and_scikit_learn_write_them(read, top):
     assert (list(table.columns), table.index.tolist()) == ([1, 2, 3], [2, 3, 4, 5, 6, 7])
 
 
+def test_a_header_that_holds_the_number_of_rows_is_no_count(read):
+    assert list(read("1,3,4,class" + "\n5,3,2,1\n2,7,2,0" * 2).columns) == ["1", "3", "4", "class"]
+
+
 def test_the_comment_mark_can_name_a_column_of_row_numbers(read):
     assert list(read("# a kind\n1 0.5 x\n2 0.7 y\n").columns) == ["#", "a", "kind"]
 

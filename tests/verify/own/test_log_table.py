@@ -99,6 +99,8 @@ def test_a_trainer_state_in_memory(source):
 def test_the_summary_of_a_trainer_is_no_loss():
     with pytest.raises(InputError, match="mean over the whole run"):
         read({"log_history": HISTORY[-2:]})
+    resumed = [HISTORY[1], HISTORY[-1], HISTORY[-1] | {"step": 2800}]
+    assert read(resumed).columns["L"].tolist() == LOSSES[:1]
 
 
 def test_json_tells_a_nan_from_a_key_that_is_left_out(tmp_path):

@@ -64,11 +64,14 @@ def is_from_trainer(table: pd.DataFrame) -> bool:
 
 
 def losses(table: pd.DataFrame) -> dict[Column, int]:
-    """The headers that name the training loss, each with the number of rows in which it is finite."""
+    """The headers that name the training loss, each with the number of rows in which it is finite.
+
+    Trainer's `train_loss` is not one: it is a mean over the whole run.
+    """
     return {
         str(header): int(np.isfinite(as_numbers(cells.to_numpy(dtype=object))).sum())
         for header, cells in table.items()
-        if plain(str(header)) in _LOSSES
+        if plain(str(header)) in _LOSSES and not (header == "train_loss" and is_from_trainer(table))
     }
 
 
@@ -80,7 +83,7 @@ def run_of(header: Column) -> str:
 def _less_the_sparser_losses(table: pd.DataFrame, headers: list[Column], name: str) -> list[Column]:
     """The headers, with only the fullest of the losses. Some loggers write one by step and a summary by epoch."""
     rows = {header: count for header, count in losses(table).items() if header in headers}
-    if is_from_trainer(table) and list(rows) == ["train_loss"]:
+    if is_from_trainer(table) and "train_loss" in headers and not rows:
         raise InputError(
             f"{name} has no loss but the 'train_loss' of Trainer's summary, which is a mean over the whole run. "
             "Train with fewer logging_steps."
