@@ -17,7 +17,8 @@ from simulations.data.cells import MISSING, are_among
 class Examples:
     """Points and their labels, before gaps are dealt with and the labels become ±1.
 
-    `x` has NaN for a missing value. `places` number the rows as the user would: `unit` is "line" or "row".
+    `x` has NaN for a missing value. `places` number the rows as the user would: `unit` is "line", "row" or
+    "record". `begins_short` says that the first row could be counts and not data.
     """
 
     x: Floats
@@ -27,6 +28,7 @@ class Examples:
     unit: str
     features: Sequence[object]
     notes: tuple[str, ...] = ()
+    begins_short: bool = False
 
     def complete(self, drop_missing: bool) -> Self:
         """The rows that have a label and a finite value for every feature."""
@@ -50,4 +52,9 @@ class Examples:
             if count == len(incomplete)
             else f"Give --drop-missing to leave out the {counted(count, 'row')} with such gaps."
         )
+        if row == 0 and self.begins_short:
+            raise InputError(
+                f"{self.unit.capitalize()} {self.places[0]} is shorter than the rows below it, and looks like counts. "
+                f"If it is no row of data, delete it. {remedy}"
+            )
         raise InputError(f"At {self.unit} {self.places[row]}, {what} is {fault}. {remedy}")
