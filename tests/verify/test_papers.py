@@ -173,7 +173,7 @@ def test_a_paper_with_no_scenarios_has_the_built_in_ones():
         (Assumption("a", "wide", lambda facts: f"its width is {facts.width}."), "its width is 1"),
         (Assumption("a", "untestable"), "nothing here establishes it"),
         (Assumption("a", "linear", requires=[LEAKY, Eq(alpha, 1), kappa <= 0, Eq(n / 3, Rational(2, 3))]), ""),
-        (Assumption("a", "wide", lambda facts: "", requires=[NARROW, m >= 2]), "it needs m >= 2"),
+        (Assumption("a", "wide", lambda facts: "", requires=[NARROW, m >= 2]), "it needs m ≥ 2"),
         (Assumption("a", "strict", requires=[n / 3 < Rational(2, 3)]), "it needs n/3 < 2/3"),
     ],
 )

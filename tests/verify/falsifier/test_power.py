@@ -92,7 +92,9 @@ def test_the_smallest_counterexample_can_be_checked_by_hand():
 def test_the_smallest_is_the_one_quoted_even_against_a_side_that_is_zero():
     result = search("lem-A.3/descent", trials=30, drop="S4")
     assert len(result.violations[-1].certificate["signs"]) == 1
-    assert "the smallest case that the search found" in str(verify.Report((result,))) and "search, worst" not in str(verify.Report((result,)))
+    assert "the smallest case that the search found" in str(verify.Report((result,))) and "the worst case" not in str(
+        verify.Report((result,))
+    )
 
 
 def test_a_conclusion_that_is_always_tight_does_not_hide_a_false_one():
