@@ -6,7 +6,6 @@ from dataclasses import replace
 from bounds.catalog import paper_of
 from bounds.claim import Claim, Kind
 from verify.derivations.opinions import cross_checked
-from verify.prover.prove import judge
 from verify.results.progress import Progress
 from verify.results.rates import fitted, why_not_minus_one
 from verify.results.result import Result, Verdict
@@ -26,6 +25,8 @@ def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list
     """The verdicts on those of the claims that are in real variables."""
     real, results = [claim for claim in claims if claim.kind is Kind.REAL], []
     for done, claim in enumerate(real):
+        from verify.prover.prove import judge  # Most checks have no such claim, and need not load the prover.
+
         if progress:
             progress(f"proving {claim.id}", done, len(real))
         results.append(judge(claim))

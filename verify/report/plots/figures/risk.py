@@ -9,6 +9,7 @@ from bounds.formula.latex import latex
 from bounds.source.paper import Paper
 from bounds.source.picture import LAST_RISE, Mark
 from bounds.symbols.quantity import Defined, parts
+from bounds.symbols.unevaluated import replaced
 from bounds.text import listed
 from verify.report.plots.figures.bounds import Bounds
 from verify.report.plots.plot import Plot, Series, plot, values
@@ -82,6 +83,6 @@ def _formulas(mark: Mark) -> list[str]:
     whole = mark.at if mark.level is None else mark.level
     at = mark.at
     if isinstance(whole, Defined):
-        at = whole.definition if mark.level is None else at.xreplace({whole: whole.definition})
+        at = whole.definition if mark.level is None else replaced(at, {whole: whole.definition})
     names = (part for part in parts(at) if isinstance(part, Defined) and is_fixed(part))
     return [latex(at), *(f"{name.latex} = {latex(name.definition)}" for name in names)]
