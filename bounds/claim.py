@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
+from functools import cache
 from itertools import pairwise
 from typing import Any, Protocol, cast
 
@@ -22,7 +23,7 @@ from bounds.formula.printer import worded
 from bounds.formula.readable import readable
 from bounds.symbols.functions import PROVER_ONLY, Named, said_whole
 from bounds.symbols.operators import FOLDS, Operator, change, total
-from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts, unfold
+from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts
 from bounds.symbols.symbolic import Symbolic, SymbolicOperator
 from bounds.symbols.unevaluated import replaced, without_floats
 from bounds.text import listed, require_line
@@ -371,11 +372,14 @@ def written_out(claim: Claim) -> Claim:
 
     Certificates and campaigns know a claim by these formulas, so the names that a reader sees can change freely.
     """
-    variables = [part for part in claim.parts if type(part) is Quantity]
 
-    def spelled(condition: Any) -> Any:
-        sides = (unfold(side, {variable: plain(variable) for variable in variables}) for side in condition.args)
-        return condition.func(*sides, evaluate=False)
+    @cache
+    def spelled(expr: sympy.Basic) -> Any:
+        if isinstance(expr, Quantity):
+            return spelled(expr.definition) if isinstance(expr, Defined) else plain(expr)
+        # sympy would try to decide these, which is slow, and every command would wait for it as it starts.
+        options = {"evaluate": False} if isinstance(expr, Relational | sympy.Max | sympy.Min) else {}
+        return expr.func(*map(spelled, expr.args), **options) if expr.args else expr
 
     given = [Premise(premise.name, spelled(premise.condition)) for premise in claim.premises]
     return replace(claim, given=given, then=list(map(spelled, claim.conclusions)), abbreviated=claim)
