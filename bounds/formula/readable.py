@@ -22,6 +22,7 @@ _SCRIPTS = {"_" + a: b for a, b in zip("0123ijst", "₀₁₂₃ᵢⱼₛₜ", s
 _WORD = re.compile(r"[A-Za-z]{2}|[_^]")
 
 
+@lru_cache(maxsize=1024)
 def readable(expr: Basic) -> str:
     """A formula as a reader expects it. Unlike `unparse`, it is not meant to be read back.
 
