@@ -54,10 +54,11 @@ def run_experiment(
         raise InputError(f"Unknown experiment {id!r}.{did_you_mean(str(id), IDS)} Choose from {', '.join(IDS)}.")
     if id not in ON_IMAGES and (data is not None or checkpoints is not None):
         raise InputError(f"{id} has its own points and is quick. Only {', '.join(ON_IMAGES)} take data or checkpoints.")
-    if steps is not None and not (isinstance(steps, Integral) and LEAST_STEPS <= steps <= MOST_STEPS):
-        raise InputError(f"The steps must be a whole number from {LEAST_STEPS} to {MOST_STEPS:,}, not {steps!r}.")
+    from bounds.formula.numbers import whole
+
+    steps = None if steps is None else whole(steps, "The steps", LEAST_STEPS, MOST_STEPS)
     bench = _bench(id, seed, device, progress)
-    bench.steps, bench.full = steps and int(steps), full
+    bench.steps, bench.full = steps, full
     bench.data, bench.checkpoints = (None if path is None else Path(path).expanduser() for path in (data, checkpoints))
     return _run(bench)
 
