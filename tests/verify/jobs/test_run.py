@@ -24,7 +24,7 @@ def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
     report = run_module.run(about_descent(()))
     assert [result.claim.id for result in report if result.verdict is not Verdict.PROVED or not result.points] == []
     assert report["cor-4.2/risk"].points == report["app-D/rescaling"].points == 1
-    assert "exponent of L is -0.99" in report["thm-2.2/risk-rate"].detail
+    assert "exponent of L is −0.99" in report["thm-2.2/risk-rate"].detail
     assert ["last rise" in run.marks for run in report.runs[:2]] == [False, True]
     assert not any(result.assumed for result in report)
 
