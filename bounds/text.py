@@ -21,6 +21,12 @@ def listed(items: Iterable[object], most: int = 12, last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def elided(name: str, most: int) -> str:
+    """A name, or its ends if it has more than `most` characters. Names often differ at the end."""
+    half = most // 2
+    return name if len(name) <= most else f"{name[:half]}…{name[-half:]}"
+
+
 def raised(exponent: int) -> str:
     """A whole number as a superscript."""
     return str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from sympy import Basic
 
-from bounds.formula.lexer import Word, error_at
+from bounds.formula.lexer import Word, error_at, is_name
 from bounds.formula.parser import parse_words
 
 RISING, FALLING = {"<", "<="}, {">", ">="}
@@ -32,10 +32,10 @@ def parse_conditions(text: str, words: Sequence[Word]) -> list[Basic]:
     conditions: list[Basic] = []
     shared: Sequence[Word] = ()
     for piece in reversed(pieces):
-        if _is_name(piece) and shared:
+        if is_name(piece) and shared:
             piece = [*piece, *shared]
         sides, relations = _split(piece, _RELATIONS)
-        shared = piece[1:] if relations and _is_name(sides[0]) and not _split(piece, {"or"})[1] else ()
+        shared = piece[1:] if relations and is_name(sides[0]) and not _split(piece, {"or"})[1] else ()
         conditions.insert(0, condition := parse_words(text, piece))
         if not (condition.is_Boolean or condition.is_Relational):
             message = "This is no condition. A comma joins conditions, as in x > 0, y < 1, or names, as in a, b > 0."
@@ -47,15 +47,11 @@ def _may_share_bounds(before: Sequence[Word], after: Sequence[Word]) -> bool:
     """Whether what meets at a comma could be a list in the middle of one chain."""
     left, rising = _split(_split(before, {"and", "or"})[0][-1], _RELATIONS)
     right, onward = _split(_split(after, {"and", "or"})[0][0], _RELATIONS)
-    if not rising or not (onward or _is_name(after)):
+    if not rising or not (onward or is_name(after)):
         return False
     signs = {relation.python for relation in (rising[-1], *onward[:1])}
     these, those = _names(left[-1]), _names(right[0])
     return bool((signs <= RISING or signs <= FALLING) and these and those and not these & those)
-
-
-def _is_name(words: Sequence[Word]) -> bool:
-    return len(words) == 1 and words[0].kind == "name"
 
 
 def _names(words: Sequence[Word]) -> set[str]:

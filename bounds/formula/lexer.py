@@ -62,6 +62,11 @@ class Word(NamedTuple):
         return _OPERATORS.get(self.text, self.text)
 
 
+def is_name(words: Sequence[Word]) -> bool:
+    """Whether the words are one name, and no more."""
+    return len(words) == 1 and words[0].kind == "name"
+
+
 def error_at(message: str, text: str, position: int) -> InputError:
     """An error to raise, which quotes the text and points at a place in it."""
     start, end = max(0, position - 50), position + 25

@@ -198,6 +198,12 @@ def letter_name(letter: str) -> str:
     return unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda") if "α" <= letter <= "ω" else letter
 
 
+def macro_name(letter: str) -> str:
+    """The name of a Greek letter in LaTeX: gamma for γ, and Gamma for Γ."""
+    name = letter_name(letter.lower())
+    return name.title() if letter.isupper() else name
+
+
 def _decimal(word: str) -> sympy.Rational:
     digits, _, exponent = word.lower().partition("e")
     if len(exponent) > 10 or max(len(digits), abs(int(exponent or 0))) > size.MAX_DIGITS:

@@ -3,6 +3,7 @@
 import gzip
 import zlib
 from pathlib import Path
+from typing import BinaryIO
 
 from bs4.dammit import UnicodeDammit
 
@@ -15,7 +16,7 @@ def read_text(path: Path) -> str:
     try:
         check_size(path.name, path.stat().st_size, MAX_TEXT_BYTES, "bytes of text")
         with path.open("rb") as file:
-            content = _unpacked(path) if path.suffix.lower() == ".gz" else file.read(MAX_TEXT_BYTES)
+            content = _unpacked(file, path.name) if path.suffix.lower() == ".gz" else file.read(MAX_TEXT_BYTES)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(
             f"Cannot unpack {path.name}: {error}. Fetch it again or, if it is plain text, take .gz off its name."
@@ -33,13 +34,12 @@ def read_text(path: Path) -> str:
     return text
 
 
-def _unpacked(path: Path) -> bytes:
-    with gzip.open(path) as file:
+def _unpacked(packed: BinaryIO, name: str) -> bytes:
+    with gzip.open(packed) as file:
         # The size that a gzip file states can be wrong. Seeking measures it and keeps nothing in memory.
         if file.seek(MAX_TEXT_BYTES + 1) > MAX_TEXT_BYTES:
             raise InputError(
-                f"{path.name} unpacks to too much text; the limit is {MAX_TEXT_BYTES:,} bytes. "
-                "Use fewer rows or features."
+                f"{name} unpacks to too much text; the limit is {MAX_TEXT_BYTES:,} bytes. Use fewer rows or features."
             )
         file.seek(0)
         return file.read()

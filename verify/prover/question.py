@@ -72,8 +72,3 @@ class Question:
         given = "; ".join(worded(premise.condition) for premise in self.claim.premises)
         lines = [f"Read as: {then}", *([f"Given: {given}"] if given else [])]
         return (*(line.replace("**", "^") for line in lines), *self.reading.notes)
-
-
-def claim_of(statement: Formula, where: Formula | Sequence[Formula], variables: Names = ()) -> Claim:
-    """The claim that a statement holds under the conditions, each given as text or in sympy."""
-    return Question.of(statement, where, variables).claim

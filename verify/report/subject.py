@@ -1,6 +1,6 @@
 """What a command ran, in a sentence or two for the first screen of its report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -31,11 +31,7 @@ def _search(report: Report) -> Iterator[str]:
     options, ids = report.options, [result.claim.id for result in report]
     effort = counted(options["trials"], "trial") if options.get("trials") else f"{number(options.get('budget'))} s"
     claims = listed(ids) if len(ids) <= _MOST_NAMED else counted(len(ids), "claim")
-    held = [
-        f"the {name.replace('_', ' ')} {options[name]}"
-        for name in _HELD
-        if options.get(name) not in (None, "0", "logistic")
-    ]
+    held = _chosen(options, _HELD)
     yield f"Searched: {claims}, with {effort}{' each' * (len(ids) > 1)}{f', keeping {listed(held)}' * bool(held)}."
 
 
@@ -45,13 +41,15 @@ def _grid(report: Report) -> Iterator[str]:
     activations = dict.fromkeys(each["activation"] for each in facts if "activation" in each)
     axes = [f"{symbol} = {_values(options[varies])}", f"m = {_values(options['width'])}"]
     axes += [f"seed{'s' * (len(options['seeds']) > 1)} {_values(options['seeds'])}", listed(activations)]
-    axes += [
-        f"the {name.replace('_', ' ')} {options[name]}"
-        for name in ("loss", "weight_decay")
-        if options.get(name) not in (None, "0", "logistic")
-    ]
+    axes += _chosen(options, ("loss", "weight_decay"))
     runs = f"{counted(len(facts), 'run')} of {counted(options['steps'], 'step')} on {(report.data or {}).get('name')}"
     yield f"{runs}, over this grid: {'; '.join(filter(None, axes))}."
+
+
+def _chosen(options: Mapping[str, Any], names: Sequence[str]) -> list[str]:
+    """Those of the named options that were not left as they are by default, in words."""
+    chosen = (name for name in names if options.get(name) not in (None, "0", "logistic"))
+    return [f"the {name.replace('_', ' ')} {options[name]}" for name in chosen]
 
 
 def _values(values: Sequence[Any]) -> str:

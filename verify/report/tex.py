@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from unicodedata import normalize
 
 from bounds.claim import Claim, Provenance
-from bounds.formula.parser import letter_name
+from bounds.formula.parser import macro_name
 from bounds.symbols.quantity import Quantity, parts
 from verify.report import statement, wording
 from verify.report.statement import Term
@@ -145,10 +145,7 @@ def _for_pdflatex(latex: str) -> str:
 
 
 def _letter(char: str) -> str:
-    if char not in _GREEK:
-        return rf"\text{{{_encoded(char)}}}"
-    name = letter_name(char.lower())
-    return f"\\{name.title() if char.isupper() else name} "
+    return f"\\{macro_name(char)} " if char in _GREEK else rf"\text{{{_encoded(char)}}}"
 
 
 def _encoded(words: str) -> str:

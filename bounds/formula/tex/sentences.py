@@ -8,7 +8,7 @@ from sympy import Basic
 from bounds.errors import InputError
 from bounds.formula import unstatable
 from bounds.formula.commas import FALLING, RISING, parse_conditions
-from bounds.formula.lexer import Word
+from bounds.formula.lexer import Word, is_name
 from bounds.formula.size import MAX_TOKENS, TOO_MANY_TOKENS
 from bounds.formula.tex.cursor import Cursor, spelled
 from bounds.formula.tex.neighbours import UNREAD_WORD
@@ -166,9 +166,9 @@ class _Sentence:
         """A chain or a membership, perhaps of a list of names."""
         cursor, first = self.cursor, self.cursor.peek()
         members = [self.terms.side(may_end=joint == "for")]
-        while _is_name(members[-1]) and cursor.peek().text == "," and joint_of(cursor.peek(1)) is None:
+        while is_name(members[-1]) and cursor.peek().text == "," and joint_of(cursor.peek(1)) is None:
             index, _ = cursor.index, cursor.take()
-            if not _is_name(member := self.terms.side()):
+            if not is_name(member := self.terms.side()):
                 cursor.index = index
                 break
             members.append(member)
@@ -183,7 +183,7 @@ class _Sentence:
         names = [self.terms.variables.names.get(word.text) for member in members for word in member]
         if any(name and name.is_word for name in names):
             raise cursor.error(UNREAD_WORD, first)
-        if joint == "for" and _is_name(members[-1]) and joint_of(cursor.peek()) != "and":
+        if joint == "for" and is_name(members[-1]) and joint_of(cursor.peek()) != "and":
             return []
         if cursor.peek().text and joint_of(cursor.peek()) is None and cursor.peek().space < Space.WIDE:
             raise cursor.unexpected()
@@ -213,7 +213,3 @@ def _open_aside(cursor: Cursor) -> None:
                 tokens[i] = tokens[i]._replace(text=r"\forall")
                 del tokens[last]
             return
-
-
-def _is_name(words: list[Word]) -> bool:
-    return len(words) == 1 and words[0].kind == "name"

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from bounds.errors import InputError
 from bounds.formula import unstatable
 from bounds.formula.lexer import check_length, error_at
-from bounds.formula.parser import letter_name
+from bounds.formula.parser import macro_name
 from bounds.formula.size import MAX_DEPTH, MAX_TOKENS, TOO_DEEP, TOO_MANY_TOKENS
 
 
@@ -228,8 +228,7 @@ class _Scanner:
             return self._sized(piece, start)
         elif len(piece) == 1 and unicodedata.name(piece, "").startswith("GREEK"):
             letter = unicodedata.normalize("NFKC", piece)
-            name = letter_name(letter.lower())
-            piece = "\\" + ("var" if letter != piece else "") + (name.title() if letter.isupper() else name)
+            piece = "\\" + ("var" if letter != piece else "") + macro_name(letter)
         return _SAME.get(piece, piece)
 
     def _sized(self, size: str, start: int) -> str:

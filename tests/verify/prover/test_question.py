@@ -9,7 +9,7 @@ from bounds.formula import parse
 from bounds.hints import Substitute
 from verify import best_constant, prove
 from verify.prover.prove import judge
-from verify.prover.question import Question, claim_of
+from verify.prover.question import Question
 from verify.results.result import Result, Verdict
 
 p, u = sympy.symbols("p u", positive=True)
@@ -31,7 +31,7 @@ def premises(claim):
     ],
 )
 def test_commas_join_premises(text, expected):
-    assert premises(claim_of("x <= 3", text)) == list(map(parse, expected))
+    assert premises(Question.of("x <= 3", text).claim) == list(map(parse, expected))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_commas_join_premises(text, expected):
 )
 def test_a_refusal_says_what_to_do(statement, where, words):
     with pytest.raises(InputError, match=words):
-        claim_of(statement, where)
+        Question.of(statement, where)
 
 
 def test_the_words_for_what_cannot_be_stated_are_still_variables():
@@ -82,8 +82,8 @@ def test_every_way_to_say_whole_gives_one_premise():
     claims = [
         Question.of("tau <= tau^2", (), integers=["tau"]).claim,
         Question.of(r"\tau \le \tau^2", (), integers=r"\tau").claim,
-        claim_of(r"\tau \le \tau^2", r"\tau \in \mathbb{Z}"),
-        claim_of(t <= t**2, ()),
+        Question.of(r"\tau \le \tau^2", r"\tau \in \mathbb{Z}").claim,
+        Question.of(t <= t**2, ()).claim,
     ]
     assert {claim.given for claim in claims} == {(Premise("tau is whole", parse("floor(tau) == tau")),)}
 

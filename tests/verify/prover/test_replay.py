@@ -10,7 +10,7 @@ from bounds.catalog import CLAIMS
 from verify.certificates.format import envelope
 from verify.jobs.replay import replay
 from verify.prover.prove import judge, prove
-from verify.prover.question import claim_of
+from verify.prover.question import Question
 
 # A true claim, and false ones so near to it that its steps nearly fit.
 NEIGHBOURS = {
@@ -71,7 +71,7 @@ def proof_of(claim):
 
 
 def point_certificate(statement, where, **point):
-    return envelope("point", claim_of(statement, where), point=point)
+    return envelope("point", Question.of(statement, where).claim, point=point)
 
 
 @pytest.mark.parametrize("claim", NEIGHBOURS)
@@ -89,7 +89,7 @@ def test_replay_needs_nothing_of_the_search(tmp_path):
 
 @pytest.mark.parametrize(("true", "false"), [(true, false) for true, near in NEIGHBOURS.items() for false in near])
 def test_a_proof_does_not_carry_over_to_a_false_claim(true, false):
-    outcome = replay(proof_of(true) | {"claim": envelope("proof", claim_of(*false))["claim"]})
+    outcome = replay(proof_of(true) | {"claim": envelope("proof", Question.of(*false).claim)["claim"]})
     assert not outcome
     assert "step" in str(outcome)
 
@@ -109,7 +109,7 @@ def by_hand():
         {"rule": "monotone", "variable": "x", "side": -1, "strictly": False},
         {"rule": "monotone", "variable": "x", "side": 1, "strictly": False},
     ]
-    proof = envelope("proof", claim_of("x + 1 <= exp(x)", []), inside={"x": "0"}, steps=steps)
+    proof = envelope("proof", Question.of("x + 1 <= exp(x)", []).claim, inside={"x": "0"}, steps=steps)
     assert replay(proof)
     return proof
 
@@ -144,7 +144,7 @@ def test_an_altered_step_is_rejected(by_hand, step):
 
 @pytest.mark.parametrize("cuts", ["", ".", "0.", "0..", "0...", "1..", "0" * 40])
 def test_a_cover_that_is_coarse_or_leaves_cells_out_is_rejected(cuts):
-    claim = claim_of("x*exp(-x) + sin(x) <= 1.35", "0 <= x <= 6")
+    claim = Question.of("x*exp(-x) + sin(x) <= 1.35", "0 <= x <= 6").claim
     assert not replay(envelope("proof", claim, inside={"x": "0"}, steps=[{"rule": "cover", "cuts": cuts}]))
 
 
@@ -154,7 +154,7 @@ def test_a_proof_must_show_that_its_domain_has_a_point(inside):
 
 
 def test_an_empty_domain_proves_nothing():
-    assert not replay(envelope("proof", claim_of("x < x", ["x > 1", "x < 0"]), inside={"x": "1/2"}, steps=[]))
+    assert not replay(envelope("proof", Question.of("x < x", ["x > 1", "x < 0"]).claim, inside={"x": "1/2"}, steps=[]))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from bounds.claim import Claim, Provenance
+from bounds.text import elided
 from verify.report.html.layout import Edge, lay_out, reachable
 
 NODE_HEIGHT = 32
@@ -112,16 +113,14 @@ def _labels(ids: Sequence[str]) -> dict[str, tuple[str, str]]:
     """The two lines in each box. A long row keeps its last words, unless two boxes would then read alike."""
     whole = {name: name.partition("/")[::2] for name in ids}
     short = {
-        name: (_elided(head), row if len(row) <= _LONGEST_ROW else "…" + row[-_LONGEST_ROW:].split("-", 1)[-1])
+        name: (
+            elided(head, _LONGEST_LABEL),
+            row if len(row) <= _LONGEST_ROW else "…" + row[-_LONGEST_ROW:].split("-", 1)[-1],
+        )
         for name, (head, row) in whole.items()
     }
     counts = Counter(short.values())
     return {name: short[name] if counts[short[name]] == 1 else whole[name] for name in ids}
-
-
-def _elided(name: str) -> str:
-    half = _LONGEST_LABEL // 2
-    return name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[-half:]}"
 
 
 def _y(height: float) -> int:
