@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
+from typing import Any
 
 from bounds.claim import Assumption, Claim, Kind, by_id, own_observables
 from bounds.errors import InputError, did_you_mean
+from bounds.paper.editions import editions_of as editions_of
+from bounds.paper.editions import statements_of as statements_of
 from bounds.paper.premises import ASSUMPTIONS
 from bounds.paper.premises import further_constants as further_constants
-from bounds.paper.revised import droppable
 from bounds.paper.whole import PAPER as PAPER
 from bounds.source.paper import Paper
 from bounds.source.standing import STANDING
@@ -20,32 +22,35 @@ BUILT_IN_ASSUMPTIONS = {assumption.name: assumption for assumption in (*ASSUMPTI
 Selection = Claim | str | Iterable[Claim | str]
 
 
-def select(selection: Selection = (), among: Mapping[str, Claim] = CLAIMS) -> list[Claim]:
-    """The claims given or named, or all for none. The part of an id before the slash names a whole statement,
-    as does its place in the paper.
+def select(selection: Selection = (), among: Mapping[str, Claim] = CLAIMS, *, errata: bool = True) -> list[Claim]:
+    """The claims given or named, or all for none.
 
-    `ID@F` and `ID~NAME` name a claim that is tightened, or lacks a premise.
+    The part of an id before its slash names a whole statement, unless it is an id itself, and so does the statement's
+    place in the paper. `ID@F` and `ID~NAME` name a claim that is tightened, or lacks a premise. Without `errata`, a
+    statement or the whole paper does not bring those that are set aside.
     """
-    items = (
-        [selection] if isinstance(selection, Claim | str) or not isinstance(selection, Iterable) else list(selection)
-    )
+    is_one = isinstance(selection, Claim | str) or not isinstance(selection, Iterable)
+    items: list[Any] = [selection] if is_one else list(selection)  # type: ignore[arg-type]
     if strays := [item for item in items if not isinstance(item, Claim | str)]:
         raise InputError(f"{strays[0]!r} is neither a Claim nor the id of one.")
+    if not items or selection is PAPER or selection is CLAIMS:
+        return [claim for claim in (PAPER if items else among.values()) if errata or not claim.is_set_aside]
     ids = [item for item in items if isinstance(item, str)]
-    chosen = by_id([*_named(ids, among), *(item for item in items if isinstance(item, Claim))])
-    return list((chosen if items else among).values())
+    return list(by_id([*_named(ids, among, errata), *(item for item in items if isinstance(item, Claim))]).values())
 
 
-def _named(wanted: list[str], among: Mapping[str, Claim]) -> list[Claim]:
-    statements = {name: name.split("/")[0] for name in among}
-    known, altered = dict.fromkeys([*among, *statements.values()]), []
-    wanted = [each for name in wanted for each in ([name] if name in known else _at_place(name, among) or [name])]
-    for name in wanted:
-        if name not in known:
-            if not (claim := next(filter(None, (_altered(claim, name) for claim in among.values())), None)):
-                raise InputError(f"Unknown claim {name!r}.{did_you_mean(name, known)} `gdverify list` shows the ids.")
-            altered.append(claim)
-    return [*(claim for name, claim in among.items() if name in wanted or statements[name] in wanted), *altered]
+def _named(names: list[str], among: Mapping[str, Claim], errata: bool) -> list[Claim]:
+    wanted, altered = {name for name in names if name in among}, []
+    for name in (name for name in names if name not in among):
+        if rows := [row for row in among if row.split("/")[0] == name] or _at_place(name, among):
+            wanted.update(row for row in rows if errata or not among[row].is_set_aside)
+            continue
+        stated = (each for claim in among.values() if name.startswith(claim.id) for each in statements_of(claim))
+        if not (claim := next(filter(None, (each.altered_to(name) for each in stated)), None)):
+            known = dict.fromkeys([*among, *(row.split("/")[0] for row in among)])
+            raise InputError(f"Unknown claim {name!r}.{did_you_mean(name, known)} `gdverify list` shows the ids.")
+        altered.append(claim)
+    return [*(claim for name, claim in among.items() if name in wanted), *altered]
 
 
 def _at_place(text: str, among: Mapping[str, Claim]) -> list[str]:
@@ -59,33 +64,18 @@ def _at_place(text: str, among: Mapping[str, Claim]) -> list[str]:
     ]
 
 
-def _altered(claim: Claim, name: str) -> Claim | None:
-    """The claim with the id `name`, if dropping premises of this one and tightening it can make that."""
-    if not name.startswith(claim.id):
-        return None
-    if not (rest := name.removeprefix(claim.id)):
-        return claim
-    if factor := re.match(r"@([0-9.e-]+)", rest):
-        tightened = claim.tightened(factor[1])
-        if rest == factor[0]:
-            return tightened
-        return None if tightened is claim else _altered(tightened, name)
-    lesser = (claim.without(premise) for premise in droppable(claim) if rest.startswith(f"~{premise}"))
-    return next(filter(None, (_altered(each, name) for each in lesser)), None)
-
-
-def to_judge(selection: Selection) -> list[Claim]:
+def to_judge(selection: Selection, *, errata: bool = True) -> list[Claim]:
     """The claims selected, for a verdict. One that leaves a constant open can have none, and is refused."""
-    chosen = select(selection)
+    chosen = select(selection, errata=errata)
     for claim in chosen:
         claim.require_known()
     return chosen
 
 
 def about_descent(claims: Selection) -> list[Claim]:
-    """The claims selected or, if none is, those of the paper's that a run can test."""
-    given = claims if isinstance(claims, Claim | str) else list(claims)
-    return to_judge(given) if given else [claim for claim in select() if claim.kind is not Kind.REAL]
+    """The claims selected or, if none is, those of the paper's that a run can test. Errata are set aside."""
+    given = claims if isinstance(claims, Claim | str | Paper | Mapping) else list(claims)
+    return [claim for claim in to_judge(given, errata=False) if given or claim.kind is not Kind.REAL]
 
 
 def papers_of(claims: Iterable[Claim]) -> list[Paper]:

@@ -1,7 +1,7 @@
 """What a claim is: named premises and a conclusion in sympy, with its place in the paper."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
 from functools import cache
@@ -139,6 +139,7 @@ class Source(Protocol):
     def places(self) -> Mapping[str, str]: ...
     @property
     def address(self) -> str: ...
+    def __iter__(self) -> Iterator["Claim"]: ...
 
 
 class _Uses:
@@ -164,11 +165,14 @@ class Claim:
     """A statement "given these premises, then these inequalities".
 
     `given` takes assumptions, named premises, bare conditions, and tuples of them. `then` takes one relation or
-    several. `repair` is set on an erratum alone: it marks the claim as expected to be refuted, and names the
-    claim that mends it. `hints` are suggestions to the prover, which checks them. `derivation` is the last step of its
-    proof. `uses` names the claims from which it is derived, and `cites` those that its source's own proof names.
-    `about` has the definitions to show before the statement. A `Paper` sets the `paper` of its own copies. In real
-    variables, a symbol that is declared positive, say, or an integer is replaced by a real one with that premise.
+    several. `hints` are suggestions to the prover, which checks them. `derivation` is the last step of its proof.
+    `uses` names the claims from which it is derived, and `cites` those that its source's own proof names. `about` has
+    the definitions to show before the statement. A `Paper` sets the `paper` of its own copies. In real variables, a
+    symbol that is declared positive, say, or an integer is replaced by a real one with that premise.
+
+    `page` is where its source prints it, and `stronger` names the claims that say more. `repair` is set on an erratum
+    alone: it marks the claim as expected to be refuted, and names the claim that mends it. Its `slip` says in a line
+    what is wrong, and its `doubt` where the reading of the source is not safe.
     """
 
     id: str
@@ -179,10 +183,16 @@ class Claim:
     provenance: Provenance = Provenance.USER
     uses: Sequence[str] = field(default=cast(Sequence[str], _Uses()), compare=False, repr=False)
     note: str = ""
+    page: int | None = None
+    stronger: Sequence[str] = ()
     repair: str | None = None
+    slip: str = ""
+    doubt: str = ""
     hints: Sequence[Any] = ()
     tightened_by: sympy.Rational | None = None
     dropped: tuple[str, ...] = ()
+    is_earlier: bool = False
+    """Whether it is the statement that its id had in an earlier release."""
     cites: Sequence[str] = ()
     about: Sequence[Defined] = field(default=(), compare=False, repr=False)
     abbreviated: "Claim | None" = field(default=None, compare=False, repr=False)
@@ -202,7 +212,7 @@ class Claim:
             if declared:
                 relations, given = _in_plain_symbols(relations, given, declared)
             premises = tuple(dict.fromkeys(map(_premise, given)))
-            lists = {name: tuple(getattr(self, name)) for name in ("cites", "hints")}
+            lists = {name: tuple(flatten(getattr(self, name))) for name in ("cites", "hints", "stronger")}
             for name, value in {"then": relations, "given": premises, **lists, **whose}.items():
                 object.__setattr__(self, name, value)
             self._check_vocabulary(declared)
@@ -260,6 +270,16 @@ class Claim:
         return self.repair is not None
 
     @property
+    def is_set_aside(self) -> bool:
+        """Whether it is an erratum in one of the built-in paper's statements about descent.
+
+        Such a claim fails on many runs, which is no news to their owner. So it must be asked for by its id.
+        """
+        if not (self.paper and self.is_built_in and self.is_erratum):
+            return False
+        return any(each.statement == self.statement and each.kind is not Kind.REAL for each in self.paper)
+
+    @property
     def is_altered(self) -> bool:
         """Whether it was tightened or lost a premise, so that a refutation says nothing against the original."""
         return self.tightened_by is not None or bool(self.dropped)
@@ -272,8 +292,8 @@ class Claim:
 
     @property
     def origin(self) -> str:
-        """Its provenance as a reader is told it. An altered claim is in nobody's words."""
-        return "altered" if self.is_altered else str(self.provenance)
+        """Its provenance as a reader is told it. An altered claim, or an earlier statement, is in nobody's words."""
+        return "altered" if self.is_altered else "earlier" if self.is_earlier else str(self.provenance)
 
     @property
     def is_built_in(self) -> bool:
@@ -329,7 +349,7 @@ class Claim:
         if share == 1:
             return self
         then = [r.func(r.lhs, r.rhs - (1 - share) * _size(r.rhs), evaluate=False) for r in self.conclusions]
-        return replace(self, id=f"{self.id}@{float(share):.15g}", then=then, tightened_by=share, repair=None)
+        return self._altered(f"@{float(share):.15g}", then=then, tightened_by=share)
 
     def without(self, name: str) -> "Claim":
         """The claim `ID~NAME`, which lacks the premise of that name."""
@@ -337,7 +357,24 @@ class Claim:
         if name not in names:
             raise InputError(f"{self.id} has no premise {name!r}. It has: {', '.join(names) or 'none'}.")
         given = [p for p in self.given if p.name != name]
-        return replace(self, id=f"{self.id}~{name}", given=given, dropped=(*self.dropped, name), repair=None)
+        return self._altered(f"~{name}", given=given, dropped=(*self.dropped, name))
+
+    def altered_to(self, name: str) -> "Claim | None":
+        """The claim with the id `name`, if dropping premises of this one and tightening it can make that."""
+        if not name.startswith(self.id):
+            return None
+        if not (rest := name.removeprefix(self.id)):
+            return self
+        if factor := re.match(r"@([0-9.e-]+)", rest):
+            tightened = self.tightened(factor[1])
+            if rest == factor[0]:
+                return tightened
+            return None if tightened is self else tightened.altered_to(name)
+        lesser = (self.without(premise.name) for premise in self.given if rest.startswith(f"~{premise.name}"))
+        return next(filter(None, (each.altered_to(name) for each in lesser)), None)
+
+    def _altered(self, suffix: str, **changes: Any) -> "Claim":
+        return replace(self, id=self.id + suffix, page=None, stronger=(), repair=None, slip="", doubt="", **changes)
 
     def _check_derivation(self) -> None:
         if not (self.derivation is None or isinstance(self.derivation, Step) or callable(self.derivation)):

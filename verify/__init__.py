@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from bounds.claim import Assumption, Claim, Premise
     from bounds.descent.facts import Facts
     from bounds.errors import InputError
-    from bounds.source.paper import Paper
+    from bounds.source.paper import Limit, Paper
     from bounds.source.picture import Curves, Mark
     from bounds.source.scenario import Scenario
     from bounds.symbols.quantity import Defined
@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from verify import rules, strategies, vocabulary
     from verify.constants.certify import certify
     from verify.experiments.run_experiment import run_experiment
-    from verify.falsifier.falsify import falsify
     from verify.jobs.best_constant import best_constant
     from verify.jobs.check import check
     from verify.jobs.derive import derive
+    from verify.jobs.falsify import falsify
     from verify.jobs.problem import problem
     from verify.jobs.replay import replay
     from verify.jobs.run import run
@@ -54,6 +54,7 @@ __all__ = [
     "Defined",
     "Facts",
     "InputError",
+    "Limit",
     "Mark",
     "Observable",
     "Paper",
@@ -95,7 +96,7 @@ _NAMES_IN = {
     "bounds.catalog": "CLAIMS PAPER",
     "bounds.claim": "Assumption Claim Premise",
     "bounds.descent.facts": "Facts",
-    "bounds.source.paper": "Paper",
+    "bounds.source.paper": "Limit Paper",
     "bounds.source.picture": "Curves Mark",
     "bounds.source.scenario": "Scenario",
     "bounds.errors": "InputError",
@@ -121,7 +122,7 @@ _NAMES_IN = {
     "verify.prover.prove": "prove",
     "verify.results.report": "Report",
     "verify.results.result": "Result Verdict Violation",
-    "verify.falsifier.falsify": "falsify",
+    "verify.jobs.falsify": "falsify",
     "verify.jobs.sweep": "sweep",
     "verify.jobs.trajectory": "trajectory",
 }

@@ -19,11 +19,12 @@ from bounds.descent.vocabulary import (
     n,
     rho,
     slope,
+    stepsize,
     t,
     y,
 )
 from bounds.paper import obstacles
-from bounds.paper.vocabulary import k, overlap, threshold_S4, threshold_S5, x_1, x_2
+from bounds.paper.vocabulary import D, k, overlap, threshold_S4, threshold_S5, x_1, x_2
 from bounds.symbols.functions import sigmoid
 from bounds.symbols.operators import first, reached
 from bounds.symbols.quantity import Constant, Defined, Quantity
@@ -120,6 +121,19 @@ SINCE_S4 = Premise("S4", reached(S4))
 SINCE_S5 = Premise("S5", reached(S5))
 AFTER_S5 = (SINCE_S5, Premise("k>=1", k >= 1))
 STARTED = Premise("t>=1", t >= 1)
+
+threshold_A8 = Defined(
+    "threshold_A8",
+    Min(1 / (2 * n * exp(kappa)), 1 / (stepsize * (4 * rho**2 + 2 * beta)), evaluate=False),
+    r"L_{\mathrm{A8}}",
+    "the threshold of Lemmas A.8 and A.12",
+)
+A8 = Premise("A8", L <= threshold_A8)
+D_POSITIVE = Premise("D>0", D > 0)
+
+# Our assumptions allow α = 1, κ = 0 and β̃ = 0, and the paper's do not. That makes a proved claim more general, but a
+# counterexample must keep to the paper's.
+STRICT = (Premise("alpha<1", alpha < 1), Premise("kappa>0", kappa > 0), Premise("beta_tilde>0", beta_tilde > 0))
 
 # Under Assumption 2 the threshold takes exactly ρ = 1/√m and β = β̃/m. With a looser ρ, Theorem 4.1 is false.
 threshold_two_layer = Defined(

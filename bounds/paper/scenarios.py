@@ -1,7 +1,8 @@
-"""The runs of `gdverify run`. Between them they meet the premises of every claim about descent."""
+"""The runs of `gdverify run`. Between them they meet the premises of every true claim, and refute the others."""
 
 from typing import Any
 
+from bounds.activations import Constants
 from bounds.source.scenario import Scenario
 
 _LEAKY = "leaky-softplus"
@@ -10,6 +11,12 @@ _LEAKY = "leaky-softplus"
 def _accelerated(name: str, purpose: str, margin: str, **options: Any) -> Scenario:
     """A run on two points with the stepsize of Corollary 4.2, by default for its least budget."""
     return Scenario(name, purpose, ("two-point", margin), _LEAKY, 2, "accelerated_eta", start="zero", **options)
+
+
+def _witness(name: str, x: list[float], eta: str, steps: int, by_hand: str, start: int = 0, scale: int = 1) -> Scenario:
+    """A run of the linear predictor on numbers that are all labelled 1, with constants of the paper's strict signs."""
+    data, constants = ("points", [[point] for point in x], [1] * len(x)), Constants("0.99", 1, "0.01", "0.01")
+    return Scenario(name, by_hand, data, "linear", 1, eta, steps, constants, start=[[start]], scale=scale)
 
 
 # fmt: off
@@ -37,3 +44,53 @@ SCENARIOS = (
     _accelerated("acceleration-oscillating", "Corollary 4.2", "0.09", steps=134_856_852, thorough=True),
 )
 # fmt: on
+
+_TINY_STEP = _witness("tiny-step", [1], "0.1", 1, "At t = 1 the logarithm is log 0.1 < −2, so the bound is negative.")
+
+WITNESSES = {
+    "thm-4.1/transition-printed": [
+        _witness(
+            "narrow-margin",
+            [1 / 128],
+            "2",
+            10_000,
+            "A step adds at most ηγ²/2 to the margin, so up to t = 10,000 it is below 0.62 and L > 0.43. But S5 asks "
+            "for L < 0.07, and τ < 10,000.",
+        )
+    ],
+    "lem-B.1/printed": [
+        _witness(
+            "short-and-long",
+            [1 / 16, 1],
+            "128",
+            1,
+            "At w = 0 and T = 1 we have γ²ηT = 1/2, L = log 2, ∇L = −17/64 and u₁ = (κ − log 2)/(αγ) < −11.",
+        )
+    ],
+    "lem-C.2/printed": [_TINY_STEP],
+    "lem-C.3/bound-printed": [_TINY_STEP],
+    "lem-C.4/printed": [
+        _witness(
+            "slow-descent",
+            [1],
+            "0.01",
+            50,
+            "S5 holds from the start. Fifty steps add less than 0.025 to w, so L stays above 0.047, while the bound "
+            "falls like 2.04/t.",
+            start=3,
+        )
+    ],
+    "app-D/potential-printed": [
+        _witness(
+            "far-start",
+            [1 / 8],
+            "64",
+            250,
+            "A step adds at most 16 to w, so up to t = 250 the margin is below −24 and G is nearly 1. The bound is "
+            "below 238/t, and here the logarithm is positive.",
+            start=-4096,
+            scale=2,
+        ),
+        _TINY_STEP,
+    ],
+}

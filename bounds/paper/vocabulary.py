@@ -6,7 +6,6 @@ from bounds.descent import definitions
 from bounds.descent import vocabulary as of_any_run
 from bounds.descent.definitions import x_i
 from bounds.descent.vocabulary import L, beta, eta, gamma, kappa, n, r, rho, stepsize, t
-from bounds.symbols.functions import iota
 from bounds.symbols.operators import first, sample_mean
 from bounds.symbols.quantity import Constant, Defined, Quantity, published
 from bounds.symbols.symbolic import at_sample, inner
@@ -19,7 +18,7 @@ Z = Defined("Z", gamma**2 * eta * t, "Z")
 D = Defined("D", -log(2 * n * exp(kappa) * L), "D", "how far the risk lies below 1/(2n e^κ)")
 k1 = Defined("k1", 1 + (4 * rho**2 + 2 * beta) * stepsize, "k_1")
 Phi = Defined("Phi", log(D) - k1 / D, r"\Phi(L)")
-margin_a = Defined("margin_a", iota(log(1 / L)) / r, r"\gamma^a", "the smoothed margin")
+margin_a = Defined("margin_a", -log(L) / r, r"\gamma^a", "the smoothed margin")
 margin_b = Defined("margin_b", D / r, r"\gamma^b", "the auxiliary margin")
 margin_c = Defined("margin_c", exp(Phi) / r, r"\gamma^c", "the modified margin")
 

@@ -10,9 +10,9 @@ from bounds.paper import claims as parts
 from bounds.paper.claims.transition import tau
 from bounds.paper.derivations import DERIVATIONS
 from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
-from bounds.paper.scenarios import SCENARIOS
+from bounds.paper.scenarios import SCENARIOS, WITNESSES
 from bounds.paper.vocabulary import margin_a, margin_b, margin_c
-from bounds.source.paper import Paper
+from bounds.source.paper import Limit, Paper
 from bounds.source.picture import Curves, Mark
 
 
@@ -51,13 +51,45 @@ PAPER = Paper(
     curves=(
         Curves(
             "The margins",
-            {"margin": margin, "margin a": margin_a, "margin b": margin_b, "margin c": margin_c},
-            labels={"margin": "γ̄", "margin a": "γᵃ", "margin b": "γᵇ", "margin c": "γᶜ"},
+            # A stored sweep may have a "margin a", which was another function.
+            {"margin": margin, "smoothed": margin_a, "margin b": margin_b, "margin c": margin_c},
+            labels={"margin": "γ̄", "smoothed": "γᵃ", "margin b": "γᵇ", "margin c": "γᶜ"},
             caption="Normalized, smoothed, auxiliary and modified. By the theory all four tend to one limit.",
             y_label="margin",
             since="S5",
         ),
     ),
     rates={"thm-2.2/risk-rate": "risk", "thm-2.2/norm-rate": "norm"},
+    witnesses=WITNESSES,
+    limits=(
+        Limit(
+            "Theorem 2.2 and Lemma A.14, pages 4 and 23",
+            "L → 0",
+            ["lem-A.14/upper"],
+            "A constant divided by t − s tends to 0.",
+        ),
+        Limit(
+            "Lemma A.13, page 21",
+            "γᶜ has a finite limit",
+            ["thm-2.2/margin", "thm-2.2/bounded"],
+            "A sequence that never falls and is bounded converges.",
+        ),
+        Limit(
+            "Theorem 2.2, page 4",
+            "γ̄ has the same limit as γᶜ",
+            ["thm-2.2/approximation-printed", "lem-A.14/upper", "thm-2.2/margin", "thm-2.2/bounded"],
+            "With the two limits above, γ̄ lies between two sequences that tend to the limit of γᶜ.",
+        ),
+        Limit(
+            "Lemma A.9, page 19",
+            "|γᵃ − γ̄| → 0 if L → 0",
+            ["lem-A.9/risk", "lem-G.2/everywhere", "lem-A.9/lower", "lem-A.9/upper"],
+            "By the first two, −log L is at most an affine function of r. So r → ∞, and log(2n)/r tends to 0.",
+        ),
+    ),
+    copy="The claims were read by a language model from an OCR text of the NeurIPS 2024 version: the file "
+    "content/posters/chLoLUHnai/content_list.json of the GitHub repository deep-diver/neurips2024, at commit 4bb140a. "
+    "Lemma C.1 and parts of Lemmas A.4 and A.13 are lost there, and come from a second text that has no displayed "
+    "formulas. OCR can lose or change a mark, so an erratum says so if it rests on a reading that occurs only once.",
 )
 object.__setattr__(PAPER, "address", f"{__name__}:PAPER")

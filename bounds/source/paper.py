@@ -14,6 +14,18 @@ from bounds.source.scenario import Scenario
 from bounds.source.standing import STANDING
 from bounds.text import require_line
 
+
+@dataclass(frozen=True)
+class Limit:
+    """A limit that a paper asserts at some `place`. No claim can state one, so it has the `bounds` that give it, by
+    their ids, and the one `step` of analysis that is left to the reader."""
+
+    place: str
+    says: str
+    bounds: Sequence[str]
+    step: str
+
+
 _KINDS = {
     "claims": Claim,
     "scenarios": Scenario,
@@ -21,6 +33,7 @@ _KINDS = {
     "standing": Assumption,
     "marks": Mark,
     "curves": Curves,
+    "limits": Limit,
 }
 
 
@@ -30,8 +43,9 @@ class Paper:
 
     It holds copies of the `claims`, in their order, and those know their paper. One with no provenance is `restated`.
     Each claim about descent has the `standing` assumptions. `assumptions` are those whose failure a run's notes
-    mention, by default all. `derivations` and `rates` go by a claim's id, and `places` and `main_results` by the part
-    of an id before its slash. The `note` is shown wherever the paper is cited.
+    mention, by default all. `derivations`, `rates` and `witnesses`, the runs that refute an erratum, go by a claim's
+    id, and `places` and `main_results` by the part of an id before its slash. The `note` is shown wherever the paper
+    is cited, and `copy` says once from what text the claims were read.
     """
 
     title: str
@@ -47,18 +61,23 @@ class Paper:
     marks: Sequence[Mark] = ()
     curves: Sequence[Curves] = ()
     rates: Mapping[str, Literal["risk", "norm"]] = field(default_factory=dict)
+    witnesses: Mapping[str, Sequence[Scenario]] = field(default_factory=dict)
+    limits: Sequence[Limit] = ()
     note: str = ""
+    copy: str = ""
     address: str = field(default="", init=False)
     """Where the built-in paper is declared, as "module:name". Empty for any other."""
 
     def __post_init__(self) -> None:
         require_line(self.title, "A paper's title")
         try:
-            if not (isinstance(self.citation, str) and isinstance(self.note, str)):
-                raise InputError("its citation and its note must be text.")
+            if not all(isinstance(words, str) for words in (self.citation, self.note, self.copy)):
+                raise InputError("its citation, its note and its copy must be text.")
             for name, kind in _KINDS.items():
                 object.__setattr__(self, name, _all_of(kind, getattr(self, name), name))
             self._check_ids()
+            witnesses = {name: _all_of(Scenario, runs, "witnesses") for name, runs in self.witnesses.items()}
+            object.__setattr__(self, "witnesses", witnesses)
             self._check_picture()
             object.__setattr__(self, "claims", tuple(map(self._adopted, by_id(self.claims).values())))
             used = (assumption for claim in self.claims for assumption in claim.assumptions)
@@ -100,15 +119,20 @@ class Paper:
         if not self.claims:
             raise InputError("it has no claim.")
         ids, statements = [claim.id for claim in self], [claim.statement for claim in self]
-        for name, known in {"derivations": ids, "rates": ids, "places": statements, "main_results": statements}.items():
+        tables = {"derivations": ids, "rates": ids, "witnesses": ids, "places": statements, "main_results": statements}
+        for name, known in tables.items():
             if not isinstance(table := getattr(self, name), Mapping):
                 raise InputError(f"`{name}` must be a dict, whose keys are ids.")
             if strays := [key for key in table if key not in known]:
                 raise InputError(f"`{name}` names {strays[0]!r}, which it lacks.{did_you_mean(str(strays[0]), known)}")
-        if strays := [claim.repair for claim in self if claim.repair not in (None, *ids)]:
-            raise InputError(
-                f"a claim is repaired by {strays[0]!r}, which it lacks.{did_you_mean(str(strays[0]), ids)}"
-            )
+        named = {
+            "a claim is repaired by": [claim.repair for claim in self if claim.repair is not None],
+            "a claim has the stronger form": [name for claim in self for name in claim.stronger],
+            "a limit rests on": [name for limit in self.limits for name in flatten(limit.bounds)],
+        }
+        for how, names in named.items():
+            if strays := [name for name in names if name not in ids]:
+                raise InputError(f"{how} {strays[0]!r}, which it lacks.{did_you_mean(str(strays[0]), ids)}")
         for words in (*self.places.values(), *self.main_results.values()):
             require_line(words, "each place and main result")
         if not set(self.rates.values()) <= {"risk", "norm"}:

@@ -15,9 +15,9 @@ from bounds.text import require_line
 class Scenario:
     """One of the runs of `gdverify run`. Its fields are the arguments of `problem` and `check`.
 
-    `data` may also be a function of the seed, ("separable", n, d, margin) or ("two-point", margin). With
-    eta="accelerated_eta" and no `steps`, the run has the fewest that this stepsize is meant for. A `thorough` scenario
-    is run only on request.
+    `data` may also be a function of the seed, ("separable", n, d, margin), ("two-point", margin) or ("points", x, y).
+    With eta="accelerated_eta" and no `steps`, the run has the fewest that this stepsize is meant for. A `thorough`
+    scenario is run only on request.
     """
 
     name: str

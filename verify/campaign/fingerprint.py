@@ -16,7 +16,6 @@ import sympy
 
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, own_assumptions
 from bounds.claim import Assumption, Claim
-from bounds.paper.revised import forms
 from bounds.source.paper import Paper
 from bounds.source.picture import Curves, Mark
 from bounds.symbols.quantity import Defined, Observable
@@ -35,9 +34,9 @@ _RELEASED_IN = {
     "simulations.data.load": "simulations.data.loading",
     "verify.constants.certify": "verify.constants",
     "verify.experiments.run_experiment": "verify.experiments.catalog",
-    "verify.falsifier.falsify": "verify.search.hunt",
     "verify.jobs.best_constant": "verify.prover.best",
     "verify.jobs.check": "verify.api",
+    "verify.jobs.falsify": "verify.search.hunt",
     "verify.jobs.problem": "verify.api",
     "verify.jobs.replay": "verify.certificates.replaying",
     "verify.jobs.run": "verify.main_job",
@@ -49,9 +48,9 @@ _RELEASED_IN = {
 }
 
 
-def default_folder(command: str, identity: Mapping[str, Any]) -> Path:
+def default_folder(identity: Mapping[str, Any]) -> Path:
     """A folder that only this campaign would choose: the same command resumes, and another is not turned away."""
-    return Path("reports") / f"{command}-{_digest(described(identity))[:8]}"
+    return Path("reports") / f"{identity['command']}-{_digest(described(identity))[:8]}"
 
 
 def described(identity: Mapping[str, Any]) -> dict[str, Any]:
@@ -96,9 +95,8 @@ def _content(value: Any, inside: tuple[int, ...]) -> Any:
             return [of(item) for item in value.items()]
         # Wording, and this product's own way of measuring, may change between releases.
         case Claim():
-            released = forms(value)[0]
             entered = [*own_assumptions(value), *([value.paper] if value.is_entered else [])]
-            return of((value.id, [a.name for a in released.assumptions], value.premises, value.conclusions, *entered))
+            return of((value.id, [a.name for a in value.assumptions], value.premises, value.conclusions, *entered))
         case Assumption():  # Its body is for derivations alone, and no run reads it.
             test = () if BUILT_IN_ASSUMPTIONS.get(value.name) == value else (value.obstacle, value.requires)
             return of(("Assumption", value.name, value.meaning, value.constants, *test))

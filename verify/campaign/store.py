@@ -25,15 +25,18 @@ _TABLES = (
 _DIGESTS = "digests (stage TEXT, key TEXT, digest TEXT, PRIMARY KEY (stage, key))"
 
 
-def refuse_if_running(folder: Path) -> None:
-    """Raise InputError if a campaign holds this folder now."""
+def saved_identity(folder: Path) -> object:
+    """The identity of the campaign in a folder, or None. Raises InputError if that campaign is running now."""
     if (file := folder.absolute() / FILE).is_file():
         try:
-            with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True, timeout=0)) as database:
-                database.execute("SELECT 1 FROM sqlite_master")
+            with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, timeout=0)) as database:
+                return json.loads(database.execute("SELECT CAST(identity AS BLOB) FROM campaign").fetchone()[0])
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                 raise _in_use(folder) from None
+        except (TypeError, ValueError):  # `Store` explains a damaged file.
+            pass
+    return None
 
 
 def _in_use(folder: Path | None) -> InputError:

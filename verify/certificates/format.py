@@ -1,14 +1,14 @@
 """What every certificate has: a format version, a kind, and the statement of its claim."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import sympy
 
-from bounds.catalog import BUILT_IN_ASSUMPTIONS, CLAIMS, own_assumptions, paper_of
+from bounds.catalog import BUILT_IN_ASSUMPTIONS, CLAIMS, own_assumptions, paper_of, statements_of
 from bounds.claim import Claim, Premise, Provenance, formulas, original_id, own_observables
 from bounds.formula import parse, unparse
-from bounds.paper.revised import forms
 from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols.functions import PROVER_ONLY
 from bounds.symbols.operators import OPERATORS
@@ -72,17 +72,19 @@ def read_claim(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim:
     original = _namesake(stored, known) or _namesake(stored, CLAIMS)
     if original is None:
         return _parse_claim(stored, None)
-    claim = original
-    for name in stored["dropped"][len(original.dropped) :]:
-        claim = claim.without(name)
-    if stored["tightened_by"] is not None and original.tightened_by is None:
-        claim = claim.tightened(stored["tightened_by"])
-    for form in (claim, *forms(claim)):
-        expected = write_claim(form)
-        # The texts may differ in the order of terms, between versions of sympy.
-        if stored == expected or _meaning(stored, form) == _meaning(expected, form):
-            return form
-    raise Rejected(f"its statement is not that of {claim.id}")
+    lost = stored["dropped"][len(original.dropped) :]
+    for stated in statements_of(original):
+        if not {premise.name for premise in stated.given}.issuperset(lost):
+            continue
+        claim = reduce(Claim.without, lost, stated)
+        if stored["tightened_by"] is not None and original.tightened_by is None:
+            claim = claim.tightened(stored["tightened_by"])
+        # Whose words a claim is in is not the certificate's to say, and the texts may differ in the order of terms
+        # between versions of sympy.
+        expected = write_claim(claim) | {"title": stored["title"], "provenance": stored["provenance"]}
+        if stored == expected or _meaning(stored, claim) == _meaning(expected, claim):
+            return claim
+    raise Rejected(f"its statement is not that of {stored['id']:.80}")
 
 
 def python_in(certificate: Certificate) -> str:
@@ -95,8 +97,10 @@ def python_in(certificate: Certificate) -> str:
 
 
 def whose(claim: Claim) -> str:
-    """What a replay puts after the id of a claim that is not the built-in paper's."""
+    """What a replay puts after the id of a claim that is not one of the built-in paper's today."""
     paper = paper_of([claim])
+    if claim.is_earlier:
+        return " (an earlier statement)"
     if claim.is_entered and any(claim is each for each in paper):
         return f" (of {paper.title!r})"
     return "" if claim is CLAIMS.get(claim.id) else " (not a claim of the paper)"
@@ -143,4 +147,4 @@ def _meaning(stored: Mapping[str, Any], declared: Claim) -> tuple[object, ...]:
     claim = _parse_claim(stored, declared)
     conditions = formulas(claim)
     name = sorted(claim.id.replace("@", "~@").split("~"))
-    return name, claim.provenance, claim.assumptions, len(claim.conclusions), [unfold(c).doit() for c in conditions]
+    return name, claim.assumptions, len(claim.conclusions), [unfold(c).doit() for c in conditions]

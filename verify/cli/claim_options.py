@@ -21,16 +21,16 @@ claims_file = click.option(
 )
 
 
-def chosen(ids: tuple[str, ...], file: Path | None) -> list["Claim"]:
+def chosen(ids: tuple[str, ...], file: Path | None, errata: bool = True) -> list["Claim"]:
     """The claims named, or else the file's. An empty list stands for the command's default."""
     from verify.own.claims_file import read_claims
 
     own = read_claims(file) if file else []
     click.get_current_context().meta[__name__] = own
-    return named(ids, own) if ids else own
+    return named(ids, own, errata) if ids else own
 
 
-def named(ids: tuple[str, ...], own: list["Claim"]) -> list["Claim"]:
+def named(ids: tuple[str, ...], own: list["Claim"], errata: bool = True) -> list["Claim"]:
     """The claims with these ids, among a file's and the built-in ones."""
     from bounds.catalog import known_with, select
 
@@ -43,7 +43,7 @@ def named(ids: tuple[str, ...], own: list["Claim"]) -> list["Claim"]:
             return [name.strip() for name in text.split(",")]
         return [text]
 
-    return select([name for text in ids for name in split(text)], among)
+    return select([name for text in ids for name in split(text)], among, errata=errata)
 
 
 def declared() -> list["Claim"]:
@@ -52,8 +52,11 @@ def declared() -> list["Claim"]:
     return own
 
 
-def claim_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add `--only ID...` and `--claims FILE`. The command receives one argument, `claims: list[Claim]`."""
+def claim_options(command: Callable[..., Any], errata: bool = False) -> Callable[..., Any]:
+    """Add `--only ID...` and `--claims FILE`. The command receives one argument, `claims: list[Claim]`.
+
+    With `errata`, a statement brings those that are otherwise set aside.
+    """
 
     @wraps(command)
     def gathered(
@@ -61,7 +64,7 @@ def claim_options(command: Callable[..., Any]) -> Callable[..., Any]:
     ) -> Any:
         if more and not only:
             raise click.UsageError(f"Unexpected argument {more[0]!r}. To choose claims, write --only {more[0]}.")
-        return command(*arguments, claims=chosen(only + more, claims_file), **rest)
+        return command(*arguments, claims=chosen(only + more, claims_file, errata), **rest)
 
     # click has no option with a varying number of values, so the ids after the first arrive as arguments.
     click.argument("more", nargs=-1, metavar="")(gathered)

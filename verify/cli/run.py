@@ -1,5 +1,6 @@
 """`gdverify run`: a paper's claims, judged by proof, on its scenarios and by search."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command("run")
-@claim_options
+@partial(claim_options, errata=True)
 @click.option("--thorough", is_flag=True, help="Add the longest runs, and search ten times as long.")
 @options.seed
 @options.device

@@ -44,6 +44,7 @@ def command(
 ) -> int:
     """Judge the claims on a grid of stepsizes, widths and seeds, with a row for each run."""
     from verify.campaign.fingerprint import default_folder
+    from verify.campaign.resuming import as_saved
     from verify.jobs.grid import Grid
     from verify.jobs.sweep import run_grid
     from verify.report.meter import progress
@@ -56,7 +57,8 @@ def command(
         seed=whole_numbers(options.listed(seeds), "--seed"),
         **shared,
     )
-    out = (out or default_folder("sweep", grid.identity)).expanduser()
+    grid = as_saved(grid.judging, grid.claims, out or default_folder)
+    out = (out or default_folder(grid.identity)).expanduser()
     with progress() as show:
         report = run_grid(grid, out, workers, scheduler, show)
     status = finish(report, out)

@@ -169,7 +169,7 @@ class Deriver:
 
 def _named(claim_id: str, among: _Claims) -> list[Claim]:
     try:
-        return select(claim_id, among)
+        return select(claim_id, among, errata=False)
     except InputError:
         raise _Waiting(f"It waits for {claim_id}, which is no claim of the paper and none of yours.") from None
 

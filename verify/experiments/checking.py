@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bounds.arrays import Floats
-from bounds.catalog import CLAIMS
+from bounds.catalog import select
 from simulations.engines.chunk import Chunk
 from simulations.training.history import Run
 from simulations.training.two_layer import TwoLayer
@@ -28,7 +28,7 @@ class Checked:
 
     def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
         self.checkers = [
-            EngineChecker(CLAIMS.values(), ProblemSetting.of(problem), name, steps)
+            EngineChecker(select(errata=False), ProblemSetting.of(problem), name, steps)
             for problem, name in zip(self.model.problems(starts), self.names, strict=True)
         ]
         engine, device = self.model.engine, self.model.device

@@ -14,5 +14,5 @@ shrinking    from a counterexample to a small one
 findings     from trials to a verdict
 constants    what counterexamples demand of a claim's unknown constant
 alterations  tightening claims, and dropping premises by the names that users type
-falsify      `falsify` and `search_briefly`
+search       one claim's trials, from the first pass to a result
 """

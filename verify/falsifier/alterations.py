@@ -10,7 +10,6 @@ from bounds.claim import Claim
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import unparse
 from bounds.formula.numbers import Number
-from bounds.paper.revised import forms
 
 _SPELLINGS = {
     "≥": ">=",
@@ -32,7 +31,7 @@ def altered(claims: Sequence[Claim], tighten: Number | None, drop: Iterable[str]
     """
     wanted = [drop] if isinstance(drop, str) else list(drop)
     for text in wanted:
-        if not any(_matches(text, form) for claim in claims for form in forms(claim)):
+        if not any(_matches(text, claim) for claim in claims):
             names = list(dict.fromkeys(premise.name for claim in claims for premise in claim.given))
             owner = f"{claims[0].id} has no" if len(claims) == 1 else "None of these claims has a"
             raise InputError(
@@ -41,10 +40,9 @@ def altered(claims: Sequence[Claim], tighten: Number | None, drop: Iterable[str]
             )
     result = []
     for claim in claims:
-        for lost in dict.fromkeys(_lost(form, wanted) for form in forms(claim)):
-            if lost or not wanted:
-                lesser = reduce(lambda each, name: each.without(name), lost, claim)
-                result.append(lesser if tighten is None else lesser.tightened(tighten))
+        if (lost := _lost(claim, wanted)) or not wanted:
+            lesser = reduce(Claim.without, lost, claim)
+            result.append(lesser if tighten is None else lesser.tightened(tighten))
     return result
 
 

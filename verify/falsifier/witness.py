@@ -137,19 +137,19 @@ class Witness:
         if s.scale != "1":
             yield "scale", f"b = {s.scale}"
         if s.geometry is Geometry.TWO_POINT:
-            yield "data", f"the two-point data with γ = {_text(case.x[0, 0, 0])}"
+            yield "data", f"the two-point data with γ = {in_digits(case.x[0, 0, 0])}"
         else:
-            yield "points", f"x = {_text(case.x[0])}"
-            yield "labels", f"y = {_text(s.labels)}"
+            yield "points", f"x = {in_digits(case.x[0])}"
+            yield "labels", f"y = {in_digits(s.labels)}"
             if s.has_margin:
-                yield "margin", f"γ = {_text(case.margin.item())} along the first axis"
-        yield "output signs", f"a = {_text(s.signs)}"
-        yield "start", f"w₀ = {_text(case.start[0])}"
-        yield "stepsize", f"η̃ = {held.get('stepsize') or _text(case.stepsize.item())}"
+                yield "margin", f"γ = {in_digits(case.margin.item())} along the first axis"
+        yield "output signs", f"a = {in_digits(s.signs)}"
+        yield "start", f"w₀ = {in_digits(case.start[0])}"
+        yield "stepsize", f"η̃ = {held.get('stepsize') or in_digits(case.stepsize.item())}"
         for name in (name for name in ("loss", "weight_decay") if name in held):
             yield "dynamics", f"{name.replace('_', ' ')} {held[name]}"
         for parameter, value in zip(case.parameters, case.free[0], strict=True):
-            yield "parameter", f"{readable(parameter)} = {_text(value)}"
+            yield "parameter", f"{readable(parameter)} = {in_digits(value)}"
 
 
 def rounded(number: float, digits: int, rounding: str = ROUND_HALF_EVEN) -> float:
@@ -170,5 +170,8 @@ def _rounded_case(case: Cases, digits: int) -> Floats:
     return np.asarray(numbers)
 
 
-def _text(numbers: Any) -> str:
-    return f"[{', '.join(map(_text, numbers))}]" if np.ndim(numbers) else f"{numbers + 0:.15g}"
+def in_digits(numbers: Any) -> str:
+    """A number, or an array of them, in decimals. A formula stays one."""
+    if getattr(numbers, "free_symbols", None):
+        return readable(numbers)
+    return f"[{', '.join(map(in_digits, numbers))}]" if np.ndim(numbers) else f"{float(numbers) + 0:.15g}"

@@ -1,4 +1,4 @@
-"""The verbs that join the layers below: `check`, `run`, `sweep`, `trajectory`, `derive` and `replay`.
+"""The verbs that join the layers below: `check`, `run`, `sweep`, `falsify`, `trajectory`, `derive` and `replay`.
 
 Each is in a file of its name. `scenarios` prepares the runs of `run` and `deriving` its derivations, `grid` has the
 runs of `sweep`, and `verdicts` what all of them do last.

@@ -155,6 +155,10 @@ class Grid:
             choose([setting.problem], steps, device, engine)
         return replace(grid, margin=setting.margin)
 
+    def judging(self, claims: Sequence[Claim]) -> "Grid":
+        """The same runs for some of its claims, or for their earlier statements."""
+        return replace(self, claims=tuple(claims))
+
     def __len__(self) -> int:
         return len(self.rates) * len(self.widths) * len(self.seeds)
 

@@ -10,8 +10,8 @@ from verify.checker.problem_setting import ProblemSetting
 from verify.falsifier.constants.answer import answer
 from verify.falsifier.constants.need import Need
 from verify.falsifier.constants.unknown import Unknown
-from verify.falsifier.falsify import MOST_TRIALS
 from verify.falsifier.regime import Regime
+from verify.falsifier.search import MOST_TRIALS
 from verify.jobs.scenarios import prepare, scenarios_of
 from verify.prover.clock import Clock
 from verify.results.constants import NeededConstant

@@ -62,7 +62,8 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(map(unparse, claim.conclusions))}"]
     # Nothing vouches for the names in a claim that is not the paper's, so they are spelled out.
     where = [f"where: {p.name} = {unparse(p.definition)}" for p in claim.parts if owner and isinstance(p, Defined)]
-    return Replay(True, (heading, *statement, *where, *lines))
+    since = ["The claim has been restated since. This certificate is about the statement above."] * claim.is_earlier
+    return Replay(True, (heading, *statement, *where, *since, *lines))
 
 
 def _load(path: Path) -> object:

@@ -16,9 +16,9 @@ from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.opinions import joined
 from verify.experiments.run_experiment import ON_IMAGES, small
-from verify.falsifier import falsify
+from verify.falsifier import search
 from verify.jobs.deriving import deriving
-from verify.jobs.scenarios import prepare, scenarios_of
+from verify.jobs.scenarios import on_its_witnesses, prepare, scenarios_of, witnesses_of
 from verify.jobs.verdicts import in_order, prove_all
 from verify.results.merge import merge
 from verify.results.progress import Progress
@@ -44,12 +44,12 @@ def run(
 ) -> Report:
     """Judge the claims, by default all of the built-in paper's. Ctrl-C during descent gives a partial report.
 
-    A `Paper` stands for all its claims. The runs are the scenarios of the claims' paper.
+    A `Paper` stands for all its claims. The runs are the scenarios of the claims' paper, or an erratum's witnesses.
     `lemmas` are further claims of your own that these may cite. They are not reported.
     """
     chosen = to_judge(claims)
     check_device(device)
-    about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL]
+    about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL and not witnesses_of(claim)]
     scenarios = scenarios_of(about_runs, thorough) if about_runs else []
     planned = [_Planned(scenario, *prepare(scenario, seed)) for scenario in scenarios]
     _check_standing(about_runs, planned)
@@ -61,9 +61,14 @@ def run(
         proofs = prove_all(chosen, progress)
         with deferred_interrupt() as stop:
             runs = list(_descend(about_runs, planned, device, progress, stop))
-        groups = [proofs, *(results for results, _ in runs), unreached]
+        groups = [
+            proofs,
+            *(on_its_witnesses(claim, seed) for claim in chosen),
+            *(results for results, _ in runs),
+            unreached,
+        ]
         if about_runs and not stop():
-            groups.append(falsify.search_briefly(about_runs, thorough=thorough, seed=seed, progress=progress))
+            groups.append(search.search_briefly(about_runs, thorough=thorough, seed=seed, progress=progress))
         whole_paper = chosen == list(PAPER) and not stop()
         experiments = small(seed=seed, device=device, progress=progress) if whole_paper else ()
         derived = {} if stop() else {result.claim.id: result for result in derivations()}

@@ -1,10 +1,10 @@
 """From a paper's scenarios to settings that are ready to be run."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
-from bounds.catalog import PAPER, papers_of
+from bounds.catalog import PAPER, paper_of, papers_of
 from bounds.claim import Claim
 from bounds.errors import InputError
 from bounds.formula.numbers import whole
@@ -12,12 +12,16 @@ from bounds.source.scenario import Scenario
 from simulations.data.built_in import builtin, is_builtin, separable, two_point
 from simulations.data.dataset import Dataset
 from simulations.problem import MOST_STEPS
+from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ProblemSetting
+from verify.falsifier.witness import in_digits
 from verify.jobs.problem import least_budget, problem, setting_for
+from verify.results.result import Result, Verdict
 
 _MAKERS: dict[str, Callable[..., Dataset]] = {
     "separable": lambda seed, n, d, margin: separable(n, d, margin, seed),
     "two-point": lambda seed, margin: two_point(margin),
+    "points": lambda seed, x, y: Dataset("points", x, y),
 }
 _NOT_OF_THE_PROBLEM = ("name", "purpose", "data", "steps", "constants", "thorough")
 
@@ -50,4 +54,45 @@ def _data(given: Any, seed: int) -> Any:
     try:
         return _MAKERS[given[0]](seed, *given[1:])
     except (KeyError, TypeError):
-        raise InputError(f"Write ('separable', n, d, margin) or ('two-point', margin), not {given!r:.60}.") from None
+        forms = "('separable', n, d, margin), ('two-point', margin) or ('points', x, y)"
+        raise InputError(f"Write {forms}, not {given!r:.60}.") from None
+
+
+def witnesses_of(claim: Claim) -> Sequence[Scenario]:
+    """The runs on which a claim is on record as false."""
+    return paper_of([claim]).witnesses.get(claim.id, ()) if claim.paper else ()
+
+
+def on_its_witnesses(claim: Claim, seed: int = 0) -> list[Result]:
+    """A claim's result on each of its witnesses. One that does not refute it leaves it unresolved."""
+    results = []
+    for scenario in witnesses_of(claim):
+        setting, steps = prepare(scenario, seed)
+        (result,), _ = EngineChecker([claim], setting, scenario.name, steps).run()
+        if result.verdict is not Verdict.REFUTED:
+            detail = f"Its witness {scenario.name} does not refute it. {result.detail}"
+            result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail, points=0, topic="")
+        inputs = _inputs(setting)
+        told = {"where": ", ".join(text for _, text in inputs), "inputs": [*inputs, ("by hand", scenario.purpose)]}
+        results.append(replace(result, violations=tuple(replace(each, **told) for each in result.violations)))
+    return results
+
+
+def _inputs(setting: ProblemSetting) -> list[tuple[str, str]]:
+    """All the numbers of a small problem, under headings."""
+    posed, stated, margin = setting.problem, setting.constants, setting.margin
+    network = posed.network
+    groups = {
+        "network": {
+            "φ(z)": network.activation.expr,
+            "a": network.signs,
+            "b": None if network.scale == 1 else network.scale,
+        },
+        "data": {"x": posed.data.x, "y": posed.data.y, "γ": margin and margin.gamma},
+        "constants": {"α": stated.alpha, "κ": stated.kappa, "β̃": stated.beta},
+        "descent": {"w₀": posed.start, "η": posed.eta},
+    }
+    return [
+        (heading, ", ".join(f"{name} = {in_digits(value)}" for name, value in values.items() if value is not None))
+        for heading, values in groups.items()
+    ]

@@ -16,6 +16,7 @@ from bounds.formula.numbers import Number
 from simulations.data.dataset import Dataset
 from verify.campaign.campaign import Campaign
 from verify.campaign.local import local_workers
+from verify.campaign.resuming import as_saved
 from verify.checker.problem_setting import ConstantsChoice
 from verify.jobs.grid import Grid, Row
 from verify.jobs.verdicts import in_order, prove_all
@@ -87,7 +88,7 @@ def sweep(
         engine=engine,
         device=device,
     )
-    report = run_grid(grid, out, workers, scheduler, progress)
+    report = run_grid(as_saved(grid.judging, grid.claims, out), out, workers, scheduler, progress)
     if out is not None:
         report.save(destination(out, report.partial))
     return report

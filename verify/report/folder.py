@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from bounds.errors import InputError
-from verify.campaign.store import refuse_if_running
+from verify.campaign.store import saved_identity
 
 CLAIMS, VIOLATIONS, PAGE, RECORD = "claims.csv", "violations.csv", "index.html", "run.json"
 TABLE, CERTIFICATES = "verdicts.tex", "certificates"
@@ -33,7 +33,7 @@ def prepare(folder: str | PathLike[str]) -> None:
                 if not place.is_dir():
                     raise InputError(f"{place} is not a folder. Choose another output folder with --out.")
                 TemporaryFile(dir=place).close()
-        refuse_if_running(path)
+        saved_identity(path)  # It refuses a campaign that is running.
         if (path / _WORK).exists():
             with _locked(path):
                 _undo(path)

@@ -96,7 +96,12 @@ class Result:
 
     @property
     def expected(self) -> bool:
-        """Whether the verdict is no surprise. An unforeseen refutation is one, and so is an erratum that stands."""
+        """Whether the verdict is no surprise. An unforeseen refutation is one, and so is an erratum that stands.
+
+        But one that is set aside may well hold on somebody's run.
+        """
+        if self.claim.is_set_aside:
+            return self.verdict is not Verdict.PROVED
         if self.claim.is_erratum:
             return self.verdict is Verdict.REFUTED
         return self.verdict is not Verdict.REFUTED or self.claim.is_altered

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from sympy import Abs, Expr, Piecewise, Symbol, symbols
 
@@ -25,6 +26,7 @@ from bounds.symbols.quantity import Defined
 
 c, h, x = symbols("c h x", real=True)
 _DOMAIN = {c: [c >= HALF, c < 1], h: [h > 0]}
+_PAGES = {"ex-2.1": 4, "ex-3.1": 6}
 
 
 class _AtPoint(Defined):
@@ -48,7 +50,7 @@ def _slope(expr: Expr, at: Symbol = z) -> Defined:
     return _AtPoint(name, expr.diff(z).xreplace({z: at}), rf"\phi'({at})", f"the slope φ′ at {at}")
 
 
-def _cells(example: str, phi: Activation, provenance: Provenance = Provenance.PRINTED) -> Iterator[Claim]:
+def _cells(example: str, phi: Activation) -> Iterator[Claim]:
     """One claim for each constant that the paper gives the activation."""
     assert phi.paper
     alpha, slope, beta, kappa = phi.paper.alpha, phi.paper.slope, phi.paper.beta, phi.paper.kappa
@@ -62,7 +64,8 @@ def _cells(example: str, phi: Activation, provenance: Provenance = Provenance.PR
             f"{title} ({phi.name})",
             given=given,
             then=chain(small, large),
-            provenance=provenance,
+            provenance=Provenance.PRINTED,
+            page=_PAGES[example],
             about=[value],
         )
 
@@ -78,10 +81,10 @@ def _cells(example: str, phi: Activation, provenance: Provenance = Provenance.PR
     yield cell("kappa", "The activation is nearly homogeneous", _size(value - z * d_phi), kappa)
 
 
-def _erratum(true: Claim, printed: Claim, note: str) -> tuple[Claim, Claim]:
+def _erratum(true: Claim, printed: Claim, **words: Any) -> tuple[Claim, Claim]:
     """The inequality that the paper prints, and its repair."""
-    repair = replace(true, id=f"{true.id}-repaired", provenance=Provenance.EXPLICIT)
-    return replace(printed, note=note, repair=repair.id), repair
+    repair = replace(true, id=f"{true.id}-repaired", provenance=Provenance.EXPLICIT, page=None)
+    return replace(printed, repair=repair.id, **words), repair
 
 
 def _gelu() -> Iterator[Claim]:
@@ -90,7 +93,8 @@ def _gelu() -> Iterator[Claim]:
     yield from _erratum(
         kappa,
         replace(kappa, then=chain(kappa.conclusions[0].lhs, parse("exp(-1/2)/sqrt(2*pi)"))),
-        "The printed κ is the error at z = 1. The error is largest at z = √2, where it is 2/(e√(2π)).",
+        slip="The κ of GELU is too small.",
+        note="The printed κ is the error at z = 1. The error is largest at z = √2, where it is 2/(e√(2π)).",
     )
 
 
@@ -101,7 +105,8 @@ def _leaky_sigmoid() -> Iterator[Claim]:
     yield from _erratum(
         replace(slope, then=chain(_slope(mended), 1), about=[_value(mended)], note="It has 1 − c in place of c."),
         slope,
-        "φ′(0) = 5c/4, which passes 1 when c > 4/5. The repair puts 1 − c on the sigmoid.",
+        slip="The leaky sigmoid's slope can exceed 1.",
+        note="φ′(0) = 5c/4, which passes 1 when c > 4/5. The repair puts 1 − c on the sigmoid.",
     )
     yield from (beta, kappa)
 
@@ -110,11 +115,11 @@ CLAIMS = (
     *_gelu(),
     *_cells("ex-2.1", SOFTPLUS),
     *_cells("ex-2.1", SILU),
-    *_cells("ex-2.1", huber(h), Provenance.RESTATED),
+    *_cells("ex-2.1", huber(h)),
     *_cells("ex-3.1", leaky(GELU, c)),
     *_cells("ex-3.1", leaky(SOFTPLUS, c)),
     *_cells("ex-3.1", leaky(SILU, c)),
-    *_cells("ex-3.1", leaky_huber(c, h), Provenance.RESTATED),
+    *_cells("ex-3.1", leaky_huber(c, h)),
     *_cells("ex-3.1", leaky_tanh(c)),
     *_leaky_sigmoid(),
 )

@@ -4,7 +4,7 @@ from sympy import log
 
 from bounds.claim import Claim, Provenance, chain
 from bounds.descent.vocabulary import L, margin, n, r, rho, stepsize
-from bounds.paper.claims.margin import B0, c
+from bounds.paper.claims.margin import B0, SOME_C, c, c_printed
 from bounds.paper.premises import AFTER_S5, ASSUMPTION_1, LIPSCHITZ, SINCE_S4, SINCE_S5, SMOOTH
 from bounds.paper.vocabulary import L_s, Phi, k, margin_c, margin_c_s
 from bounds.symbols.operators import change
@@ -22,7 +22,8 @@ CLAIMS = (
         "Once S4 is met the risk never rises",
         given=[LIPSCHITZ, SMOOTH, SINCE_S4],
         then=change(L) <= 0,
-        provenance=Provenance.RESTATED,
+        provenance=Provenance.PRINTED,
+        page=4,
         cites=["lem-A.3/descent"],
     ),
     Claim(
@@ -30,25 +31,46 @@ CLAIMS = (
         "Once S5 is met the norm never falls",
         given=[ASSUMPTION_1, SINCE_S5],
         then=0 <= change(r**2),
-        provenance=Provenance.RESTATED,
-        cites=["lem-A.3/descent", "lem-A.8/lower"],
+        provenance=Provenance.PRINTED,
+        page=4,
+        cites=["lem-A.3/descent", "lem-A.8/printed"],
+        note="It compares the squares of the norms.",
     ),
     Claim(
         "thm-2.2/margin",
         "Once S5 is met the modified margin never falls",
         given=[ASSUMPTION_1, SINCE_S5],
         then=change(log(r)) <= change(Phi),
-        provenance=Provenance.RESTATED,
-        cites=["lem-A.3/descent", "lem-A.13/margin"],
+        provenance=Provenance.PRINTED,
+        page=4,
+        cites=["lem-A.3/descent", "lem-A.13/printed"],
         note="log γᶜ = Φ(L) − log r, so this says that γᶜ does not fall.",
     ),
     Claim(
-        "thm-2.2/approximation",
+        "thm-2.2/bounded",
+        "Once S5 is met the modified margin is bounded",
+        given=[ASSUMPTION_1, SINCE_S5],
+        then=margin_c <= B0,
+        provenance=Provenance.EXPLICIT,
+        cites=["lem-A.12/printed"],
+    ),
+    Claim(
+        "thm-2.2/approximation-printed",
         "The modified margin approximates the margin from s on",
+        given=[ASSUMPTION_1, SINCE_S5],
+        then=chain(margin_c, margin, (1 + c_printed / log(1 / L)) * margin_c),
+        provenance=Provenance.PRINTED,
+        page=4,
+        stronger="thm-2.2/approximation",
+        cites=["lem-A.3/descent", "lem-A.10/order", "lem-A.10/ratio-printed"],
+        note=SOME_C,
+    ),
+    Claim(
+        "thm-2.2/approximation",
+        "The modified margin approximates the margin from s on, with a smaller c",
         given=[ASSUMPTION_1, SINCE_S5],
         then=chain(margin_c, margin, (1 + c / log(1 / L)) * margin_c),
         provenance=Provenance.EXPLICIT,
-        cites=["lem-A.3/descent", "lem-A.10/order", "lem-A.10/ratio"],
     ),
     Claim(
         "thm-2.2/risk-rate",
@@ -73,16 +95,20 @@ CLAIMS = (
         "The risk falls no faster than 1/t",
         given=[ASSUMPTION_1, AFTER_S5],
         then=risk_floor,
-        provenance=Provenance.RESTATED,
+        provenance=Provenance.PRINTED,
+        page=23,
         cites=["lem-A.3/gradient", "lem-A.3/lower", "lem-G.1"],
+        note="The paper includes k = 0, where this is an identity.",
     ),
     Claim(
         "lem-A.14/upper",
         "The risk falls at least as fast as 1/t",
         given=[ASSUMPTION_1, AFTER_S5],
         then=risk_ceiling,
-        provenance=Provenance.RESTATED,
-        cites=["lem-A.3/upper", "lem-A.7", "lem-A.10/order", "lem-A.13/margin"],
+        provenance=Provenance.PRINTED,
+        page=23,
+        cites=["lem-A.3/upper", "lem-A.7", "lem-A.10/order", "lem-A.13/printed"],
+        note="The paper includes k = 0, where the right side has no value.",
     ),
     Claim(
         "lem-A.15/upper",
@@ -90,7 +116,7 @@ CLAIMS = (
         given=[ASSUMPTION_1, AFTER_S5],
         then=norm_ceiling,
         provenance=Provenance.EXPLICIT,
-        cites=["lem-A.10/order", "lem-A.13/margin", "lem-A.14/lower"],
+        cites=["lem-A.10/order", "lem-A.13/printed", "lem-A.14/lower"],
     ),
     Claim(
         "lem-A.15/lower",
@@ -98,6 +124,6 @@ CLAIMS = (
         given=[ASSUMPTION_1, AFTER_S5],
         then=norm_floor,
         provenance=Provenance.EXPLICIT,
-        cites=["lem-A.6", "lem-A.12", "lem-A.14/upper", "lem-A.15/iota"],
+        cites=["lem-A.6", "lem-A.12/printed", "lem-A.14/upper", "lem-A.15/iota"],
     ),
 )

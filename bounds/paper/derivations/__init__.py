@@ -1,6 +1,6 @@
 """Our derivations of the claims about descent. A module derives the claims of its namesake in `bounds.paper.claims`.
 
-They follow our restatements, and need not take the paper's route. Two modules hold only auxiliary lemmas:
+They need not take the paper's route. Two modules hold only auxiliary lemmas:
 
 - `logistic`: the loss of one sample.
 - `two_layer`: what Assumptions 2 and 3 give at any weights.

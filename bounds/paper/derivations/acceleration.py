@@ -1,6 +1,6 @@
 """Corollary 4.2, Appendix D and Theorem 4.3: what a large stepsize gains, and what a monotone one cannot."""
 
-from sympy import E, Eq, Expr, Not, exp, log, sqrt
+from sympy import E, Eq, Expr, Not, Rational, exp, log, sqrt
 
 from bounds.derivation import (
     Step,
@@ -16,16 +16,34 @@ from bounds.derivation import (
     lemma,
     two_samples,
 )
-from bounds.descent.definitions import BLOCKS, a_j, grad_f, loss_i, origin, sigma_i, step, x_i
-from bounds.descent.vocabulary import L_0, L, alpha, eta, f_zero, m, n, q_i, r, r_0, slope_at_zero, t, y
-from bounds.paper.claims.acceleration import CLAIMS, K, c1_b, c3
-from bounds.paper.claims.transition import R, c1, c2, tau, waited
+from bounds.descent.definitions import BLOCKS, a_j, grad_f, loss_i, origin, sigma_i, step, w_0, x_i
+from bounds.descent.vocabulary import (
+    L_0,
+    L,
+    alpha,
+    b,
+    eta,
+    f_zero,
+    gamma,
+    kappa,
+    m,
+    n,
+    q_i,
+    r,
+    r_0,
+    slope_at_zero,
+    t,
+    y,
+)
+from bounds.paper.claims.acceleration import CLAIMS, E_0, K, Z_b, c0, c1_b, c3
+from bounds.paper.claims.transition import R, c1, c2, positive_log, tau, waited
+from bounds.paper.derivations.edge_of_stability import falling_mean_risk
 from bounds.paper.derivations.logistic import decreasing
 from bounds.paper.derivations.networks import lam, output_moves
 from bounds.paper.derivations.registry import derives
-from bounds.paper.derivations.transition import M, constants, tau_by_maximum
+from bounds.paper.derivations.transition import M, constants, summed_potential_for_any_zeta, tau_by_maximum
 from bounds.paper.derivations.two_layer import lipschitz_network
-from bounds.paper.premises import LEAKY, TWO_POINTS, z
+from bounds.paper.premises import LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, STARTED, TWO_POINTS, z
 from bounds.paper.premises import S5_TWO_LAYER as S5
 from bounds.paper.vocabulary import overlap, x_2
 from bounds.symbols.functions import expm1, loss, sigmoid
@@ -63,6 +81,25 @@ def accelerated_risk() -> Step:
     return cases(reached(S5), met, absurd)
 
 
+@derives("cor-4.2/risk-printed", uses=["cor-4.2/risk"])
+def accelerated_risk_as_printed() -> Step:
+    return conclude(cite("cor-4.2/risk"))
+
+
+# A network scaled by b. Its Z is that of the unscaled network divided by b², and ζ takes that value.
+
+
+@derives("app-D/mean-risk", uses=["lem-B.1", "lem-B.2"])
+def scaled_mean_risk() -> Step:
+    return falling_mean_risk(Z_b)
+
+
+@derives("app-D/potential-repaired", uses=["lem-B.1", "lem-B.2"])
+def scaled_mean_potential() -> Step:
+    summed = summed_potential_for_any_zeta.at(zeta=Z_b, X=2 * b / gamma).using(STARTED)
+    return conclude(summed, STARTED, hide=[positive_log(Z_b)])
+
+
 @derives("app-D/rescaling", uses=["cor-4.2/risk"])
 def rescaled_risk() -> Step:
     # The scale b cancels from each constant, which leaves Corollary 4.2 for the unscaled network.
@@ -79,18 +116,30 @@ def at_zero(quantity: Expr) -> Expr:
     return at_weights(quantity, origin)
 
 
+@lemma("At w = 0 both samples have the margin f₀")
+def level() -> Step:
+    return have(Eq(at_zero(q_i), f_zero), definition("network").at(w=origin), holds(TWO_POINTS)[1])
+
+
+@lemma("The risk at w = 0")
+def risk_at_zero() -> Step:
+    return have(Eq(at_zero(loss_i), loss(f_zero)), level, loss).mean()
+
+
+@lemma("The mean of the two points points away from x₂")
+def away() -> Step:
+    pair, geometry = holds(TWO_POINTS)[0], holds(TWO_POINTS)[2:]
+    return have(overlap <= -Rational(1, 9), two_samples(inner(x_i, x_2)).using(pair), geometry)
+
+
 @derives("thm-4.3/stepsize", uses=["lem-G.7/repaired"])
 def monotone_stepsize() -> Step:
-    pair, label, geometry = holds(TWO_POINTS)[0], holds(TWO_POINTS)[1], holds(TWO_POINTS)[2:]
+    pair, label = holds(TWO_POINTS)[0], holds(TWO_POINTS)[1]
     slope = holds(LEAKY).at(z=0)[0]
 
-    # At w = 0 both samples have the margin f₀.
-    level = have(Eq(at_zero(q_i), f_zero), definition("network").at(w=origin), label)
-    risk = have(Eq(at_zero(loss_i), loss(f_zero)), level, loss).mean()
     weight = have(Eq(at_zero(sigma_i), sigmoid(-f_zero)), level, loss)
 
     # The step follows the mean of the two points, which points away from x₂. So each neuron moves against x₂.
-    away = have(overlap < 0, two_samples(inner(x_i, x_2)).using(pair), geometry)
     push = Defined("push", -eta * sigmoid(-f_zero) * slope_at_zero * overlap, r"\delta")
     moved = Defined("moved", at_zero(inner(x_2, block(step))), r"z_{2j}^{+}")
     along = at_zero(inner(BLOCKS[grad_f], x_2))
@@ -109,7 +158,7 @@ def monotone_stepsize() -> Step:
 
     # But the risk has not risen, so the loss of x₂ has at most doubled.
     both = two_samples(at_zero(after(loss_i))).using(pair)
-    doubled = have(loss(second) <= 2 * loss(f_zero), both, risk, at_origin(change(L)), DESCENDS)
+    doubled = have(loss(second) <= 2 * loss(f_zero), both, risk_at_zero, at_origin(change(L)), DESCENDS)
     ordered = decreasing.at(x=second, z=f_zero - alpha * push).using(hurt, pair)
     short = cite("lem-G.7/repaired").at(x=f_zero, c=alpha * push).using(doubled, ordered)
     return conclude(short, away, slope, push, c3, loss).using(pair, Eq(r, 0), DESCENDS)
@@ -128,3 +177,24 @@ def monotone_risk() -> Step:
     below_start = induct(L <= L_0, DESCENDS, during=DESCENDS)
     one_step = have(change(1 / L) <= expm1(eta * L_0) / L_0, each.mean(), below_start)
     return conclude(induct(1 / L <= (1 + t * expm1(eta * L_0)) / L_0, one_step, during=DESCENDS))
+
+
+@derives("thm-4.3/printed", uses=["thm-4.3/stepsize", "thm-4.3/risk"])
+def monotone_risk_as_printed() -> Step:
+    # The first step is taken from w = 0, and it limits the stepsize for good.
+    limit = sigmoid(-f_zero) * alpha**2 * eta <= 9 * (log(3) + abs(f_zero))
+    so_far = limit | ((t <= 0) & (r <= 0))
+    first_step = cite("thm-4.3/stepsize").using(r <= 0, DESCENDS)
+    at_rest = have(limit, first_step, c3, away, holds(LEAKY).at(z=0)[0], loss)
+    carried = cases(r <= 0, at_rest, have(limit, so_far, r > 0))
+    limited = have(limit, induct(so_far, carried, base=[Eq(r_0, 0)], during=DESCENDS), STARTED)
+
+    # |f₀| ≤ κ, so the start's risk, and η times it, have bounds that are free of η.
+    each = have([-kappa <= a_j * phi(0), a_j * phi(0) <= kappa], holds(NEAR_HOMOGENEOUS_ACTIVATION).at(z=0))
+    small = have(abs(f_zero) <= kappa, each.neuron_mean())
+    start = have(Eq(L_0, loss(f_zero)), at_origin(L).at(w=w_0), risk_at_zero)
+    weighty = have(loss(z) <= (2 + abs(z)) * sigmoid(-z), loss).at(z=f_zero)
+    short = have(eta * L_0 <= E_0, limited, weighty, start, small, E_0)
+    floor = have(loss(kappa) <= L_0, start, decreasing.at(x=f_zero, z=kappa).using(small))
+    slow = have(1 + t * expm1(eta * L_0) <= t * exp(E_0), short, STARTED)
+    return conclude(cite("thm-4.3/risk"), slow, floor, STARTED, c0)

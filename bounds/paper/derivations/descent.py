@@ -23,7 +23,7 @@ from bounds.paper.claims.descent import SMALL_STEP
 from bounds.paper.derivations.logistic import ordered, share, worst_sample
 from bounds.paper.derivations.networks import output_moves
 from bounds.paper.derivations.registry import derives
-from bounds.paper.premises import LIPSCHITZ, NEAR_HOMOGENEOUS, S4
+from bounds.paper.premises import A8, D_POSITIVE, LIPSCHITZ, NEAR_HOMOGENEOUS, S4, threshold_A8
 from bounds.paper.vocabulary import D
 from bounds.symbols.functions import loss, sigmoid
 from bounds.symbols.operators import change
@@ -110,6 +110,11 @@ def outward() -> Step:
     return each.mean()
 
 
+@derives("lem-A.7/sign")
+def outward_at_all() -> Step:
+    return conclude(D >= 0)
+
+
 @lemma("The change of the squared norm")
 def norm_step() -> Step:
     return have(Eq(change(r**2), 2 * stepsize * v + stepsize**2 * grad_norm**2), square(w + step)[0], gradient_along(w))
@@ -129,3 +134,14 @@ def norm_rises() -> Step:
 def norm_rises_slowly() -> Step:
     second_order = have(stepsize * grad_norm**2 <= L, cite("lem-A.3/gradient"), SMALL_STEP)
     return conclude(norm_step, second_order, cite("lem-A.7"), D > 0)
+
+
+@lemma("What A8 says")
+def below_a8() -> Step:
+    return have([0 <= D, stepsize * (4 * rho**2 + 2 * beta) * L <= 1], A8, threshold_A8, D)
+
+
+@derives("lem-A.8/printed", uses=["lem-A.8/lower", "lem-A.8/upper", "lem-A.7", "lem-A.3/gradient"])
+def norm_change() -> Step:
+    steep = have(0 < rho, cite("lem-A.7"), radial_part, cite("lem-A.3/gradient"), D_POSITIVE)
+    return conclude(cite("lem-A.8/lower"), cite("lem-A.8/upper").using(below_a8[1], steep, D_POSITIVE))

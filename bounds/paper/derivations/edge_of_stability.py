@@ -1,6 +1,6 @@
 """Theorem 3.2 and Appendix B: the weights are compared with a multiple of w̄* that is split in two parts."""
 
-from sympy import Symbol, exp, log, symbols
+from sympy import Expr, Symbol, exp, log, symbols
 
 from bounds.derivation import Step, cases, cite, conclude, gradient_along, have, induct, lemma, square
 from bounds.descent.definitions import comparator, grad_f, grad_L, loss_i, sigma_i, w, w_0
@@ -22,9 +22,10 @@ from bounds.descent.vocabulary import (
     r_0,
     stepsize,
     t,
+    v,
     y,
 )
-from bounds.paper.claims.edge_of_stability import U, any_Z
+from bounds.paper.claims.edge_of_stability import U, any_Z, distance
 from bounds.paper.derivations.descent import norm_step
 from bounds.paper.derivations.logistic import gentle
 from bounds.paper.derivations.networks import homogeneity_error
@@ -101,10 +102,79 @@ def mean_risk() -> Step:
     return have(mean_L <= 1 / zeta + U_zeta**2 / (eta * t) + r_0**2 / (m * eta * t), summed, STARTED)
 
 
-@derives("thm-3.2", uses=["lem-B.1", "lem-B.2"])
-def mean_risk_falls() -> Step:
-    # Theorem B.3 has a floor on Z and this one has none, so early on ζ is the floor itself.
+def falling_mean_risk(Z: Expr) -> Step:
+    """The conclusions from the mean risk with ζ = Z. Lemma B.1 has a floor on ζ, so early on ζ is that floor."""
     floor = exp(-kappa)
     late = conclude(mean_risk.at(zeta=Z).using(STARTED, Z >= floor), STARTED, U_zeta, hide=[log(Z)])
     early = conclude(mean_risk.at(zeta=floor).using(STARTED), Z < floor, STARTED, U_zeta, hide=[log(Z)])
     return cases(Z >= floor, late, early)
+
+
+@derives("thm-3.2", uses=["lem-B.1", "lem-B.2"])
+def mean_risk_falls() -> Step:
+    return falling_mean_risk(Z)
+
+
+# Theorem B.3. Each square ‖w − Vw̄*‖² is written out, for a number V.
+
+
+def squared_distance(scale: Expr, norm_of: Expr = r, along: Expr = align) -> Expr:
+    return norm_of**2 - 2 * scale * along + m * scale**2
+
+
+@lemma("The split optimization bound for the second part of the comparator alone")
+def second_part_alone() -> Step:
+    # With u₁ = 0 the tangent of ℓ is read at −κ, where ℓ is below 0.8 exp(κ).
+    tangent = have(loss(x) + sigmoid(-x) * (x + kappa) <= loss(-kappa), loss).at(x=q_i)
+    each = have(loss_i + sigma_i * y * f_radial <= loss(-kappa), tangent, homogeneity_error)
+    level = have(L + v <= 4 * exp(kappa) / 5, each.mean(), have(loss(-kappa) <= 4 * exp(kappa) / 5, loss))
+    one_step = have(
+        change(r**2) - eta / gamma * stepsize * pull <= 2 * stepsize * (4 * exp(kappa) / 5 - L),
+        norm_step,
+        level,
+        cite("lem-B.2"),
+        hide=[exp(kappa)],
+    )
+    summed = r**2 - r_0**2 - eta / gamma * progress <= 2 * stepsize * (4 * t * exp(kappa) / 5 - total(L))
+    return induct(summed, one_step, hide=[exp(kappa)])
+
+
+@lemma("Progress along w̄* is at most the norm, at any weights")
+def squares() -> Step:
+    return have(0 <= squared_distance(x), square(w - x * comparator)[1], comparator_length)
+
+
+@derives("thm-B.3/printed", uses=["thm-B.3", "lem-B.2"])
+def split_bound_as_printed() -> Step:
+    floor, first, second = exp(-kappa), (log(Z) + kappa) / (alpha * gamma), eta / (2 * gamma)
+    spread = (8 * log(Z) ** 2 + 8 * kappa**2) / (alpha**2 * gamma**2)
+    small = have(4 * first**2 <= spread, STARTED, hide=[log(Z)])
+    goal = distance + 2 * stepsize * total(L) <= m * (2 / gamma**2 + 2 * spread + 8 * second**2) + 2 * r_0**2
+    at_start = squares.at(w=w_0)
+
+    summed = have(
+        distance + 2 * stepsize * total(L) <= 2 * m / gamma**2 + squared_distance(U, r_0, initial(align)),
+        cite("thm-B.3"),
+        STARTED,
+        hide=[U],
+    )
+    size = have(U**2 <= spread + 4 * second**2, small, U, hide=[log(Z)])
+    late = have(goal, summed, at_start.at(x=-U).using(STARTED), size, hide=[U, log(Z)])
+
+    # ‖w − u‖² ≤ (5/4)‖w − u₂‖² + 5‖u₁‖², and ‖w₀ − u₂‖² ≤ (8/5)‖w₀‖² + (8/3)‖u₂‖².
+    near = have(
+        distance <= 5 * squared_distance(second) / 4 + 5 * m * first**2,
+        squares.at(x=second - 4 * first).using(STARTED),
+        U,
+        hide=[log(Z)],
+    )
+    brief = have(stepsize * t * exp(kappa) <= m / gamma**2, Z < floor)
+    alone = have(
+        squared_distance(second) + 2 * stepsize * total(L) <= 8 * (m / gamma**2 + r_0**2) / 5 + 8 * m * second**2 / 3,
+        second_part_alone,
+        brief,
+        at_start.at(x=-5 * second / 3),
+        hide=[exp(kappa)],
+    )
+    early = have(goal, near, alone, small, induct(0 <= total(L)), hide=[distance, log(Z)])
+    return conclude(cases(Z >= floor, late, early), STARTED, hide=[distance, log(Z)])

@@ -1,11 +1,11 @@
 """Appendix A.3: the four margins, and why the modified one rises."""
 
-from sympy import Eq, exp, log
+from sympy import Eq, Symbol, exp, log
 
 from bounds.derivation import Step, cite, conclude, have, lemma
 from bounds.descent.vocabulary import L, beta, grad_norm, margin, n, q, r, rho, stepsize, v
 from bounds.paper.claims.descent import SMALL_STEP
-from bounds.paper.claims.margin import DEEP, c, k2
+from bounds.paper.claims.margin import DEEP, c, c_printed, k2
 from bounds.paper.derivations.descent import drop, radial_part
 from bounds.paper.derivations.logistic import worst_sample
 from bounds.paper.derivations.registry import derives
@@ -23,9 +23,19 @@ def margin_floor() -> Step:
     return have(-log(2 * n * L) <= q, worst_sample[1], L <= 1 / (2 * n), loss)
 
 
+@lemma("The least margin bounds the risk")
+def margin_ceiling() -> Step:
+    return have(q <= -log(L), worst_sample[0], loss)
+
+
+@derives("lem-A.9/risk")
+def risk_and_margin() -> Step:
+    return conclude(margin_ceiling, margin_floor)
+
+
 @derives("lem-A.9/lower")
 def smoothed_above() -> Step:
-    return conclude(worst_sample[0], r > 0, margin_a, loss)
+    return conclude(margin_ceiling, r > 0, margin_a)
 
 
 @derives("lem-A.9/upper")
@@ -55,9 +65,21 @@ def margins_in_order() -> Step:
 def margins_close() -> Step:
     constants = have([1 <= k1, 0 <= k2], k2)
     split = have(Eq(log(1 / L), D + k2), D, k2)
-    ceiling = have(q <= log(1 / L), worst_sample[0], loss)
+    ceiling = have(q <= log(1 / L), margin_ceiling)
     ratio = have(D + k2 <= (1 + c / (D + k2)) * exp(Phi), DEEP, constants, c, Phi, hide=[k1])
     return conclude(ceiling, split, ratio, constants[1], DEEP, positive[0], margin_c, hide=[log(1 / L), exp(Phi)])
+
+
+@derives("lem-A.10/ratio-printed", uses=["lem-A.10/ratio", "lem-A.7", "lem-A.3/gradient"])
+def margins_close_as_printed() -> Step:
+    x = Symbol("x", real=True)
+    constants = have([1 <= k1, 0 <= k2], k2)
+    squared = have((2 + k2) * ((1 + k2 / 2) * x - 1) <= (1 + k2) ** 2 * x**2, constants[1], x >= 1)
+    larger = have(
+        c <= c_printed, squared.at(x=exp(k1 / 2)).using(constants[0], hide=[k1]), constants, c, c_printed, hide=[k1]
+    )
+    signs = have([0 < log(1 / L), 0 < margin_c], DEEP, positive[0], D, margin_c)
+    return conclude(cite("lem-A.10/ratio"), larger, signs, hide=[log(1 / L), margin_c])
 
 
 # One step below S5

@@ -2,7 +2,20 @@
 
 from sympy import Eq, Symbol, sqrt
 
-from bounds.derivation import Step, blocks, cauchy, conclude, definition, establish, falls, have, holds, lemma, square
+from bounds.derivation import (
+    Step,
+    blocks,
+    cauchy,
+    cite,
+    conclude,
+    definition,
+    establish,
+    falls,
+    have,
+    holds,
+    lemma,
+    square,
+)
 from bounds.descent.definitions import a_j, grad_f, loss_i, step, u, w, x_i, z_ij
 from bounds.descent.vocabulary import (
     beta,
@@ -14,12 +27,14 @@ from bounds.descent.vocabulary import (
     kappa,
     m,
     q_i,
+    r,
     rho,
     slope,
     stepsize,
     theta,
     y,
 )
+from bounds.paper.claims.networks import KNOWN_ON_A_BALL, ball_radius
 from bounds.paper.derivations.logistic import decreasing
 from bounds.paper.derivations.registry import derives
 from bounds.paper.premises import (
@@ -42,13 +57,24 @@ SIDES = (1, -1)
 # Any predictor. Each bound comes from the derivative of f along a segment.
 
 
-@derives("fact-A.1")
+@lemma("A smooth predictor stays close to its linearization, between any two points")
 def linearization() -> Step:
     point = w + lam * u
     turn = [cauchy(grad_f_at(point) - grad_f, u), holds(SMOOTH).at(w=point, u=w)]
     error = f_at(point) - lam * inner(grad_f, u)
     allowed = beta * lam**2 * norm(u) ** 2 / 2
-    return conclude([falls(side * error - allowed, lam, 0, 1, turn).at(u=step) for side in SIDES])
+    bounds = [falls(side * error - allowed, lam, 0, 1, turn) for side in SIDES]
+    return have(abs(f_at(w + u) - f - inner(grad_f, u)) <= beta * norm(u) ** 2 / 2, bounds)
+
+
+@derives("fact-A.1")
+def linearized_step() -> Step:
+    return conclude(linearization.at(u=step))
+
+
+@derives("fact-A.1/printed", uses=["fact-A.1"])
+def linearized_from_above() -> Step:
+    return conclude(cite("fact-A.1"))
 
 
 @lemma("One step moves an output by at most ρ times its length")
@@ -64,6 +90,16 @@ def linear_growth() -> Step:
     # Along the ray, (±f(λw) + κ)/λ falls: its derivative is the homogeneity error less κ, over λ².
     on_ray = [theta > 0, holds(NEAR_HOMOGENEOUS).at(w=lam * w)]
     return conclude([falls((side * f_at(lam * w) + kappa) / lam, lam, theta, 1, on_ray) for side in SIDES], theta > 0)
+
+
+@derives("lem-G.2/outside", uses=["lem-G.2"])
+def outside_a_ball() -> Step:
+    return conclude(cite("lem-G.2"), KNOWN_ON_A_BALL[1:], ball_radius <= theta * r)
+
+
+@derives("lem-G.2/everywhere", uses=["lem-G.2"])
+def everywhere() -> Step:
+    return conclude(cite("lem-G.2"), KNOWN_ON_A_BALL[1:], (ball_radius <= theta * r) | (theta >= 1))
 
 
 # Two layers. Each bound is shown for one neuron, and then averaged.

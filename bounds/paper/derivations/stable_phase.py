@@ -1,12 +1,13 @@
 """Theorem 2.2 and Appendix A.4: what one step shows below a threshold goes on for ever, by induction."""
 
-from sympy import log
+from sympy import Expr, exp, log
 
 from bounds.derivation import Step, cauchy, cite, conclude, have, induct, least, lemma
 from bounds.descent.definitions import grad_f, w
-from bounds.descent.vocabulary import L, grad_norm, kappa, n, q, q_i, r, rho, stepsize
-from bounds.paper.claims.margin import B0
-from bounds.paper.derivations.descent import drop, radial_part
+from bounds.descent.vocabulary import L, grad_norm, kappa, margin, n, q, q_i, r, rho, stepsize
+from bounds.paper.claims.margin import B0, B0_A8, r_A8
+from bounds.paper.derivations.descent import below_a8, drop, norm_step, radial_part
+from bounds.paper.derivations.logistic import worst_sample
 from bounds.paper.derivations.margin import (
     all_correct,
     deep,
@@ -18,8 +19,9 @@ from bounds.paper.derivations.margin import (
     slow,
 )
 from bounds.paper.derivations.registry import derives
-from bounds.paper.premises import LIPSCHITZ, NEAR_HOMOGENEOUS, S4, S5
-from bounds.paper.vocabulary import D, L_s, Phi, k, margin_a, margin_c, margin_c_s, r_s
+from bounds.paper.premises import A8, D_POSITIVE, LIPSCHITZ, NEAR_HOMOGENEOUS, S4, S5, threshold_A8
+from bounds.paper.vocabulary import D, L_s, Phi, k, k1, margin_a, margin_b, margin_c, margin_c_s, r_s
+from bounds.symbols.functions import loss
 from bounds.symbols.operators import change
 from bounds.symbols.symbolic import after
 
@@ -56,12 +58,23 @@ def margin_never_falls() -> Step:
     return paid.using(s5_stays)
 
 
+def approximated(ratio: str) -> Step:
+    return conclude(cite("lem-A.10/order").using(still_deep), cite(ratio).using(still_deep), hide=[log(1 / L)])
+
+
 @derives(
     "thm-2.2/approximation", uses=["lem-A.10/order", "lem-A.3/descent", "lem-A.7", "lem-A.3/gradient", "lem-A.10/ratio"]
 )
 def margin_is_approximated() -> Step:
-    order, ratio = cite("lem-A.10/order").using(still_deep), cite("lem-A.10/ratio").using(still_deep)
-    return conclude(order, ratio, hide=[log(1 / L)])
+    return approximated("lem-A.10/ratio")
+
+
+@derives(
+    "thm-2.2/approximation-printed",
+    uses=["lem-A.10/order", "lem-A.3/descent", "lem-A.7", "lem-A.3/gradient", "lem-A.10/ratio-printed"],
+)
+def margin_is_approximated_as_printed() -> Step:
+    return approximated("lem-A.10/ratio-printed")
 
 
 @lemma("From s on the norm is at least what it was at s")
@@ -75,22 +88,52 @@ def linear_margin() -> Step:
     return have(q <= rho * r + kappa, each, least(q_i))
 
 
-@derives(
-    "lem-A.12",
-    uses=[
-        "lem-A.10/order",
-        "lem-A.3/descent",
-        "lem-A.7",
-        "lem-A.3/gradient",
-        "lem-A.9/lower",
-        "lem-A.8/lower",
-        "lem-A.9/upper",
-    ],
-)
+def bounded_margins(norm_since: Step, since_norm: Expr, ceiling: Expr) -> Step:
+    """Lemma A.12's chain up to the `ceiling`, from a fact that the norm is at least `since_norm` > 0."""
+    correct = [have(L <= 1 / (2 * n), D_POSITIVE, D), norm_since]
+    near = margin + log(2 * n) / since_norm
+    links = [
+        have(margin_c <= margin_b, D_POSITIVE, norm_since, have(1 <= k1), margin_c, Phi, hide=[k1]),
+        have(margin_b <= margin_a, norm_since, D, margin_a),
+        have(margin_a <= near, cite("lem-A.9/upper").using(correct), norm_since),
+        have(near <= ceiling, linear_margin, norm_since, ceiling),
+    ]
+    return conclude(links, hide=[near])
+
+
+@derives("lem-A.12", uses=["lem-A.9/upper", "lem-A.3/descent", "lem-A.7", "lem-A.3/gradient", "lem-A.8/lower"])
 def margins_are_bounded() -> Step:
-    correct = [all_correct.using(still_deep), norm_since_s]
-    ceiling = have(margin_a <= B0, cite("lem-A.9/upper").using(correct), linear_margin, norm_since_s, B0)
-    return conclude(cite("lem-A.10/order").using(still_deep), cite("lem-A.9/lower").using(correct), ceiling)
+    return bounded_margins(norm_since_s, r_s, B0).using(still_deep)
+
+
+@lemma("From the first step that meets A8 on, the norm is at least what it was there")
+def norm_since_a8() -> Step:
+    # Each sample's loss is at most exp(−κ)/2, so its margin is above κ, which the weights 0 cannot give.
+    low = have(loss(q) <= exp(-kappa) / 2, worst_sample[1], A8, threshold_A8)
+    moved = have([0 < r, 0 < rho], have(kappa < q, low, loss), linear_margin)
+    falls = cite("lem-A.3/descent").using(below_a8[1], moved[1])
+    stays = induct(A8, falls, base=[A8], since=A8)
+    grows = have(r <= after(r), norm_step, cite("lem-A.7"), below_a8[0])
+    return induct([0 < r_A8, r_A8 <= r], grows.using(stays), base=[moved[0]], since=A8)
+
+
+@derives("lem-A.12/printed", uses=["lem-A.9/upper", "lem-A.3/descent", "lem-A.7"])
+def margins_are_bounded_from_a8() -> Step:
+    return bounded_margins(norm_since_a8, r_A8, B0_A8)
+
+
+@derives("thm-2.2/bounded", uses=["lem-A.12"])
+def margin_is_bounded() -> Step:
+    return conclude(cite("lem-A.12"), hide=[margin_b])
+
+
+@derives(
+    "lem-A.13/printed",
+    uses=["lem-A.3/descent", "lem-A.7", "lem-A.7/sign", "lem-A.3/gradient", "lem-A.8/lower", "lem-A.13/margin"],
+)
+def stable_step() -> Step:
+    outward = [cite("lem-A.7"), cite("lem-A.7/sign").using(deep), cite("lem-A.8/lower").using(deep)]
+    return conclude(risk_falls, outward, cite("lem-A.13/margin")).using(s5_stays)
 
 
 @lemma("From s on the modified margin is at least what it was at s")

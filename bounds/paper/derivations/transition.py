@@ -1,6 +1,8 @@
 """Theorem 4.1 and Appendix C: the gradient potential must fall, and once it is small the risk meets S5."""
 
-from sympy import E, Eq, Max, Not, Rational, exp, log, sqrt, symbols
+from collections.abc import Callable
+
+from sympy import E, Eq, Expr, Max, Not, Rational, exp, log, sqrt, symbols
 
 from bounds.derivation import Step, assume, cases, cauchy, cite, conclude, have, induct, lemma, unreached
 from bounds.descent.definitions import comparator, grad_L, loss_i, sigma_i, w, w_0
@@ -22,7 +24,7 @@ from bounds.descent.vocabulary import (
     stepsize,
     t,
 )
-from bounds.paper.claims.transition import LATE, B, R, c1, c2, tau, waited
+from bounds.paper.claims.transition import LATE, B, R, c1, c2, positive_log, tau, waited
 from bounds.paper.derivations.descent import drop, gradient_bound
 from bounds.paper.derivations.edge_of_stability import U_zeta, split, zeta
 from bounds.paper.derivations.logistic import ordered, share
@@ -86,6 +88,25 @@ def bounded_norm() -> Step:
     return conclude(ball.at(zeta=Z, X=sqrt(2) / gamma).using(LATE), LATE, B, U_zeta, hide=[log(Z)])
 
 
+# The repaired lemmas hold from the first step on. They take max(ζ, 1) for ζ, whose logarithm is not negative.
+
+AT_LEAST_ONE = Max(zeta, 1, evaluate=False)
+
+
+def for_any_zeta(fact: Step, side: Expr, bound: Callable[[Expr], Expr]) -> Step:
+    """A fact that side ≤ bound(U_ζ) for ζ ≥ 1, as one for every ζ > 0."""
+    same = have(Eq(log(AT_LEAST_ONE), positive_log(zeta)), zeta > 0)
+    length = (positive_log(zeta) + kappa) / (alpha * gamma) + eta / (2 * gamma)
+    raised = fact.at(zeta=AT_LEAST_ONE).using(LARGE_ENOUGH[1:])
+    return have(side <= bound(length), raised, same, U_zeta, hide=[log(AT_LEAST_ONE), positive_log(zeta)])
+
+
+@derives("lem-C.2/repaired", uses=["lem-B.1", "lem-B.2"])
+def bounded_norm_from_the_start() -> Step:
+    general = for_any_zeta(ball, r, lambda length: sqrt(m) * (2 * length + X) + r_0)
+    return conclude(general.at(zeta=Z, X=2 / gamma).using(STARTED), hide=[positive_log(Z)])
+
+
 @lemma("Each step's gradient potential is progress along w̄*")
 def summed_progress() -> Step:
     return induct(stepsize * alpha * gamma * total(G) <= progress, perceptron)
@@ -96,6 +117,11 @@ def mean_potential_and_progress() -> Step:
     return conclude(summed_progress, STARTED)
 
 
+@derives("lem-C.3/norm")
+def progress_and_norm() -> Step:
+    return conclude(cauchy(w, comparator), comparator_length, STARTED)
+
+
 @lemma("The gradient potential has a small sum")
 def summed_potential() -> Step:
     return have(alpha * gamma * eta * total(G) <= 2 * U_zeta + X + 2 * r_0 / sqrt(m), summed_progress, reach, ball)
@@ -104,6 +130,18 @@ def summed_potential() -> Step:
 @derives("lem-C.3/bound", uses=["lem-B.1", "lem-B.2"])
 def mean_potential() -> Step:
     return conclude(summed_potential.at(zeta=Z, X=sqrt(2) / gamma).using(LATE), LATE, B, U_zeta, hide=[log(Z)])
+
+
+@lemma("The gradient potential has a small sum, for any ζ")
+def summed_potential_for_any_zeta() -> Step:
+    spent = alpha * gamma * eta * total(G)
+    return for_any_zeta(summed_potential, spent, lambda length: 2 * length + X + 2 * r_0 / sqrt(m))
+
+
+@derives("lem-C.3/bound-repaired", uses=["lem-B.1", "lem-B.2"])
+def mean_potential_from_the_start() -> Step:
+    summed = summed_potential_for_any_zeta.at(zeta=Z, X=2 / gamma).using(STARTED)
+    return conclude(summed, STARTED, hide=[positive_log(Z)])
 
 
 # The stable phase
