@@ -70,7 +70,7 @@ def test_the_second_paper_imports_only_what_is_public(path):
 
 
 def test_the_second_papers_scenarios_test_each_claim_and_its_derivations_replay(tmp_path, monkeypatch):
-    monkeypatch.setattr("verify.falsifier.falsify.search_briefly", lambda *_, **__: [])
+    monkeypatch.setattr("verify.falsifier.search.search_briefly", lambda *_, **__: [])
     assert execute(["run", "--claims", str(LINEAR), "--out", str(tmp_path)]) == 0
     table = pd.read_csv(tmp_path / "claims.csv", index_col=0)
     held = dict.fromkeys(["descent", "stable-phase", "transition", "acceleration"], "held")

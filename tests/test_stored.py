@@ -76,8 +76,8 @@ def first_pass_alone(monkeypatch):
         return perform(function, task) if isinstance(task, Glance) else pytest.fail("a saved trial was made again")
 
     monkeypatch.setattr(worker, "perform", unless_saved)
-    monkeypatch.setattr("verify.falsifier.falsify.glances", lambda *arguments: glances(*arguments)[:1])
-    monkeypatch.setattr("verify.falsifier.falsify.longer", lambda *_: [])
+    monkeypatch.setattr("verify.falsifier.search.glances", lambda *arguments: glances(*arguments)[:1])
+    monkeypatch.setattr("verify.falsifier.search.longer", lambda *_: [])
 
 
 def test_a_search_of_format_1_resumes(tmp_path, first_pass_alone):

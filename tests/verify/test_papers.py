@@ -71,7 +71,7 @@ PAPER = verify.Paper(
 @pytest.fixture(autouse=True)
 def no_search(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("verify.falsifier.falsify.search_briefly", lambda *_, **__: [])
+    monkeypatch.setattr("verify.falsifier.search.search_briefly", lambda *_, **__: [])
 
 
 def paper(*claims, **parts):

@@ -23,8 +23,8 @@ from verify.checker.tally import Tally
 class ProblemChecker(Checker):
     """A checker for a run whose weights are known. `last` is its last step, if that is known too.
 
-    A claim is screened on the record at every step. The paper's pointwise claims, and any that need more than the
-    record holds, are judged on the iterate at the probed steps instead.
+    A claim is screened on the record at every step. Those of the paper's claims that are pointwise or have a stronger
+    form, and any that need more than the record holds, are judged on the iterate at the probed steps instead.
     """
 
     stands_for_the_exact_run = False
@@ -40,7 +40,8 @@ class ProblemChecker(Checker):
     ) -> None:
         super().__init__(claims, setting, name, description)
         self.setting, self.prober = setting, Prober(setting, self.constants, self.tallies, last)
-        self._probed_only = {t: "" for t in self.tallies if t.claim.kind is Kind.POINTWISE and not t.is_own}
+        papers = (t for t in self.tallies if not t.is_own)
+        self._probed_only = {t: "" for t in papers if t.claim.kind is Kind.POINTWISE or t.claim.stronger}
         """The tallies that are judged at probes alone, with the quantity that the record lacks if that is why."""
         self._switch: int | None = None
         """The first step at which rounding could change a case of the dynamics."""

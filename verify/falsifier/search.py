@@ -33,15 +33,17 @@ def search_briefly(
 ) -> list[Result]:
     """A short, repeatable search of claims about descent, whose results are to be merged with those of runs.
 
-    Unless it is `thorough`, it spares the first pass for a paper's claim that has a derivation.
+    Unless it is `thorough`, it spares the first pass for a paper's claim that has a derivation, and leaves such a
+    claim out if its stronger form is searched.
     """
     with Campaign({}) as campaign:
-        results = []
+        results, ids = [], {claim.id for claim in claims}
         for index, claim in enumerate(claims):
             count = _BRIEF_TRIALS[claim.kind] * (_THOROUGH if thorough else 1)
             show = share(progress, claim, index, len(claims))
             surveys = thorough or not claim.is_built_in or claim.derivation is None
-            results.append(search(campaign, claim, FREE, seed, count, math.inf, show, surveys))
+            if surveys or ids.isdisjoint(claim.stronger):
+                results.append(search(campaign, claim, FREE, seed, count, math.inf, show, surveys))
         return results
 
 

@@ -73,8 +73,9 @@ def on_its_witnesses(claim: Claim, seed: int = 0) -> list[Result]:
             detail = f"Its witness {scenario.name} does not refute it. {result.detail}"
             result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail, points=0, topic="")
         inputs = _inputs(setting)
-        told = {"where": ", ".join(text for _, text in inputs), "inputs": [*inputs, ("by hand", scenario.purpose)]}
-        results.append(replace(result, violations=tuple(replace(each, **told) for each in result.violations)))
+        where, rows = ", ".join(text for _, text in inputs), [*inputs, ("by hand", scenario.purpose)]
+        told = (replace(violation, where=where, inputs=rows) for violation in result.violations)
+        results.append(replace(result, violations=tuple(told)))
     return results
 
 

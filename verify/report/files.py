@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.report import folder, tables, tex
+from verify.report import errata, folder, tables, tex
 from verify.report.evidence import Evidence, locate
 from verify.report.headline import cited_papers
 from verify.report.html import page
@@ -47,12 +47,15 @@ def contents(report: Report, taken: set[str], extra: Mapping[str, bytes]) -> dic
     claims = [tables.claim_row(e.result, e.proof) for e in evidence]
     violations = [tables.violation_row(e.result, *witness[:3]) for e in evidence for witness in e.witnesses]
     table = folder.free_name(folder.TABLE, taken) if report.results else ""
+    note = errata.note(report, evidence)
+    note_name = folder.free_name(folder.ERRATA, taken) if note else ""
     texts = {
+        **({note_name: note} if note else {}),
         **({table: tex.table(report)} if table else {}),
         **{name: text for e in evidence for name, text in _certificates(e)},
         folder.CLAIMS: tables.csv_text(tables.ClaimRow._fields, claims),
         folder.VIOLATIONS: tables.csv_text(tables.ViolationRow._fields, violations),
-        folder.PAGE: page.page_html(report, evidence, record, table),
+        folder.PAGE: page.page_html(report, evidence, record, table, note_name),
     }
     texts[folder.RECORD] = _json_text({**record, "files": sorted([*texts, *extra, folder.RECORD])})
     # A file name that is not valid Unicode reaches us with lone surrogates in it.

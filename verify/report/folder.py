@@ -17,7 +17,7 @@ from bounds.errors import InputError
 from verify.campaign.store import saved_identity
 
 CLAIMS, VIOLATIONS, PAGE, RECORD = "claims.csv", "violations.csv", "index.html", "run.json"
-TABLE, CERTIFICATES = "verdicts.tex", "certificates"
+TABLE, ERRATA, CERTIFICATES = "verdicts.tex", "errata.tex", "certificates"
 GENERATOR = "gd-verify"
 
 _WORK, _LOCK = ".gdverify-saving", ".gdverify.lock"

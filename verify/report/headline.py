@@ -6,8 +6,9 @@ from bounds.catalog import PAPER, papers_of
 from bounds.claim import Provenance
 from bounds.source.paper import Paper
 from bounds.text import counted, listed
+from verify.report.main_results import main_results
 from verify.report.subject import subject
-from verify.report.wording import is_erratum, is_weak, outcomes, own_fault, stands
+from verify.report.wording import is_erratum, is_settled, is_weak, outcomes, own_fault, stands
 from verify.results.report import Report
 from verify.results.result import Verdict
 
@@ -37,14 +38,18 @@ def headline(report: Report) -> Headline:
     if papers and _judges_whole(papers[0], report):
         ours = sum(result.claim.provenance is not Provenance.PRINTED for result in report)
         scope = "The proofs here are ours, and the paper’s were not checked."
+        if papers[0].limits:
+            scope += (
+                " Each of its limits follows from bounds that are judged here, by one step that is left to the reader."
+            )
         # With no claim in the paper's own words, nothing here answers for the paper.
         if ours == len(report):
             scope += " Every claim is in our words, and may differ from what it prints."
             return Headline(papers[0].title, own_fault(report) or _lead(report), _counts(report), scope, papers)
-        if ours:
+        if any(result.claim.provenance is Provenance.RESTATED for result in report):
             scope += f" {ours} of the claims are rebuilt or carry our constants, and may differ from what it prints."
         lead = own_fault(report) or _verdict_on_paper(report)
-        return Headline("Can I trust this paper?", lead, _counts(report), scope, papers)
+        return Headline("Can I trust this paper?", lead, fairness(report) or _counts(report), scope, papers)
     if report.command == "experiment":
         title, scope = "The paper’s experiments, repeated", "An experiment is an observation, not a theorem."
     elif report.command == "falsify":
@@ -64,8 +69,18 @@ def headline(report: Report) -> Headline:
     return Headline(title, own_fault(report) or lead, body, scope.strip(), papers, subject(report))
 
 
+def fairness(report: Report) -> str:
+    """What is due to a paper's authors, if the report shows that its errata leave every main result standing."""
+    papers, errata = cited_papers(report), [result.claim for result in report if is_erratum(result.claim)]
+    if not (errata and papers and _judges_whole(papers[0], report) and all(map(is_settled, report))):
+        return ""
+    mains = main_results(report)
+    is_harmless = mains and all(main.standing for main in mains) and all(claim.slip for claim in errata)
+    return "The errata are slips, and every main result stands once they are repaired." if is_harmless else ""
+
+
 def _judges_whole(paper: Paper, report: Report) -> bool:
-    judged = {result.claim.id for result in report if result.claim.paper is paper}
+    judged = {result.claim.id for result in report if result.claim.paper is paper and not result.claim.is_earlier}
     is_whole = judged == {claim.id for claim in paper} and len(judged) == len(report)
     return is_whole and report.command == "run" and not report.partial
 
@@ -73,7 +88,7 @@ def _judges_whole(paper: Paper, report: Report) -> bool:
 def _verdict_on_paper(report: Report) -> str:
     if not all(result.expected for result in report):
         return "Read the findings first: some verdicts are unexpected."
-    if not all(stands(result) or result.claim.is_erratum for result in report):
+    if not all(map(is_settled, report)):
         return "In part: some claims could not be decided."
     errata = sum(is_erratum(result.claim) for result in report)
     return f"As far as these checks reach, yes{', with ' + counted(errata, 'repair') if errata else ''}."

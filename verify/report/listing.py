@@ -16,11 +16,12 @@ from bounds.formula.printer import worded
 from bounds.symbols.quantity import Defined, Quantity, parts
 from bounds.text import listed
 from bounds.values.given import NAMED
+from verify.report.wording import forms, where_printed
 
-PROVENANCES = {
+PROVENANCES: dict[str, str] = {
     Provenance.PRINTED: "the inequality is as the paper prints it",
     Provenance.RESTATED: "rebuilt and not copied from the paper, so its constants may differ from the paper's",
-    Provenance.EXPLICIT: "the paper says O, Θ or some constant, and the constants here are ours",
+    Provenance.EXPLICIT: "our own form: a repair, a sharper statement, or constants where the paper has Θ",
     Provenance.USER: "not from the paper",
 }
 
@@ -28,11 +29,9 @@ PROVENANCES = {
 def describe_claim(claim: Claim) -> str:
     """A claim as `gdverify show` prints it."""
     given = [f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p, worded) for p in claim.shown.given]
-    source = (
-        "altered: not the original claim" if claim.is_altered else f"{claim.origin}: {PROVENANCES[claim.provenance]}"
-    )
+    source = f"{claim.origin}: {PROVENANCES.get(claim.origin, 'not the original claim')}"
     sections = {
-        "source": [f"{claim.place}, {source}".removeprefix(", ")],
+        "source": [f"{where_printed(claim)}, {source}".removeprefix(", ")],
         "about": [f"{each} = {unparse(each.definition)}" for each in claim.about],
         "given": given or ["nothing"],
         "standing": [f"{each.name}: {each.meaning}" for each in claim.standing if each not in claim.assumptions],
@@ -41,7 +40,13 @@ def describe_claim(claim: Claim) -> str:
         "uses": [", ".join(claim.uses)] if claim.uses else [],
         "cites": [f"{', '.join(claim.cites)}, in the proof that its source gives"] if claim.cites else [],
         "note": [claim.note] if claim.note else [],
-        "erratum": [f"expected to be refuted; {claim.repair} repairs it"] if claim.repair else [],
+        "sharper": [", ".join(claim.stronger)] if claim.stronger else [],
+        "erratum": filter(
+            None, (claim.repair and f"expected to be refuted; {claim.repair} repairs it", claim.slip, claim.doubt)
+        ),
+        "repairs": [
+            f"{form.id}, which is false as printed" for form in forms(claim) if form.is_erratum and form != claim
+        ],
     }
     return "\n".join([f"{claim.id}: {claim.title}", *(line for item in sections.items() for line in _labelled(*item))])
 
@@ -75,9 +80,14 @@ def reference() -> str:
         "`make docs` generates this page from `bounds/paper/claims/`. `gdverify show ID` prints one claim.",
         "",
         *_table(
-            ("provenance", "meaning"), ((f"`{p}`", text) for p, text in PROVENANCES.items() if p != Provenance.USER)
+            ("provenance", "meaning"), ((f"`{p}`", PROVENANCES[p]) for p in sorted({c.origin for c in PAPER})[::-1])
         ),
         "Only a `printed` claim can be an erratum of the paper.",
+        "[Verdicts](verdicts.md#what-as-printed-means) says how a printed statement becomes a claim.",
+        "",
+        "## The copy of the paper",
+        "",
+        PAPER.copy,
         "",
         "## Assumptions",
         "",
@@ -93,7 +103,13 @@ def reference() -> str:
             "",
             *_table(("id", "given", "then", "provenance", "remarks"), map(_claim_row, claims)),
         ]
+    limits = ((limit.says, limit.place, _ids(limit.bounds), limit.step) for limit in PAPER.limits)
     lines += [
+        "## Limits",
+        "",
+        "A claim is an inequality. Each limit that the paper asserts follows from some claims by one step of analysis.",
+        "",
+        *_table(("limit", "where", "bounds", "the step that is left to the reader"), limits),
         "## Symbols",
         "",
         "ℓ(x) = log(1 + e⁻ˣ), ψ = −log ℓ, ι is the inverse of ψ, and Δ is the increment over one step.",
@@ -108,15 +124,16 @@ def _claim_row(claim: Claim) -> tuple[str, ...]:
     given += [
         f"{_math(p)} = {_math(p.definition)}" for p in claim.shown.parts if claim.abbreviated and isinstance(p, Defined)
     ]
-    erratum = f"**False.** `{claim.repair}` repairs it." if claim.repair else ""
+    erratum = f"**False.** {claim.slip} `{claim.repair}` repairs it. {claim.doubt}".strip() if claim.repair else ""
+    sharper = f"A sharper form is {_ids(claim.stronger)}." if claim.stronger else ""
     uses = f"Our derivation uses {_ids(claim.uses)}." if claim.uses else ""
     cites = f"The paper's proof cites {_ids(claim.cites)}." if claim.cites else ""
-    remarks = " ".join(filter(None, (f"{claim.title}.", erratum, claim.note, uses, cites)))
+    remarks = " ".join(filter(None, (f"{claim.title}.", erratum, claim.note, sharper, uses, cites)))
     return (
         f"`{claim.id}`",
         "; ".join(given),
         "<br>".join(map(_math, claim.shown.conclusions)),
-        claim.provenance,
+        f"{claim.provenance}, page {claim.page}" if claim.page else claim.provenance,
         remarks,
     )
 

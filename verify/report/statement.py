@@ -1,6 +1,6 @@
 """The formulas of a claim in LaTeX, as the page and a theorem environment both show them."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,6 +55,17 @@ def symbols(claim: Claim) -> tuple[list[Term], list[Term]]:
     near = dict.fromkeys(term for part in used if part in shown and (term := explained(part)))
     far = dict.fromkeys(term for part in used if (term := explained(part)) and term not in near)
     return list(near), list(far)
+
+
+def own_definitions(claim: Claim, others: Iterable[Claim]) -> list[str]:
+    """The definitions that tell a claim from its other forms, such as the τ of each."""
+    shared = {part for other in others if other is not claim for part in other.shown.parts}
+    own = (part for part in claim.shown.parts if isinstance(part, Defined) and part not in shared)
+    return [
+        term.latex
+        for part in own
+        if part not in claim.about and not isinstance(part, Free) and (term := explained(part))
+    ]
 
 
 def explained(part: Basic) -> Term | None:

@@ -8,8 +8,8 @@ from bounds.claim import Claim
 from bounds.text import counted, listed, printable
 from verify.report import wording
 from verify.report.folder import PAGE
-from verify.report.headline import cited_papers
-from verify.report.main_results import CAVEAT, main_results
+from verify.report.headline import cited_papers, fairness
+from verify.report.main_results import AS_PRINTED, caveat, main_results
 from verify.report.subject import subject
 from verify.results.report import Report
 from verify.results.result import Result, Verdict, Violation
@@ -98,7 +98,7 @@ def _finding(result: Result, *alike: Result) -> list[_Line]:
     example = wording.example(result)
     evidence = _violation_lines(result.claim, example) if example else ""
     detail = "" if example and example.certificate and not result.is_contradictory else result.detail
-    repair = f"Repaired by {result.claim.repair}." if result.claim.repair else ""
+    repair = f"{result.claim.slip} Repaired by {result.claim.repair}.".strip() if result.claim.repair else ""
     likewise = f"Likewise: {', '.join(other.claim.id for other in alike)}." if alike else ""
     said = (detail, evidence, *wording.cautions(result), repair, likewise)
     return [_heading(result, result.claim.title), *_indented(*said)]
@@ -177,11 +177,15 @@ def _observations(report: Report) -> list[_Line]:
 
 def _main_results(report: Report) -> list[_Line]:
     lines: list[_Line] = []
-    for main in main_results(report):
-        for verdict, share in main.verdicts.items():
+    for main in (mains := main_results(report)):
+        if main.standing:
+            style = _STYLES[Verdict.PROVED if main.standing == AS_PRINTED else Verdict.REFUTED]
+            lines.append([(main.place, "bold"), (" is ", ""), (main.standing, style), (f": {main.says}", "")])
+        for verdict, share in () if main.standing else main.verdicts.items():
             rest = f" ({share} claims)" * bool(share) + f": {main.says}"
             lines.append([(f"{verdict:<11}", _STYLES[verdict]), (main.place, "bold"), (rest, "")])
-    return [*lines, [(CAVEAT, "")]] if lines else []
+        lines += _indented(*main.slips, *(claim.doubt for claim in main.errata))
+    return [*lines, *([(words, "")] for words in (caveat(mains), fairness(report)) if words)]
 
 
 def _totals(report: Report) -> list[_Line]:

@@ -13,7 +13,7 @@ from verify.results.report import Report
 
 _COLUMN_WIDTHS = (0.24, 0.27, 0.1, 0.12, 0.12)
 _HEAD = r"\hline Claim & What it says & Source & Verdict & Tightness \\ \hline"
-_ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar"}
+_ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305": r"\bar"}
 # fmt: off
 _SIGNS = {
     "−": "-", "‖": r"\|", "′": "{}'", "″": "{}''", "⟨": r"\langle", "⟩": r"\rangle", "√": r"\surd", "×": r"\times",
@@ -34,18 +34,18 @@ def theorem(claim: Claim) -> str:
     """A claim as a theorem environment, with its assumptions and its notation."""
     assumptions = [*claim.assumptions, *(each for each in claim.standing if each not in claim.assumptions)]
     given = [f"{text(each.meaning)} ({text(each.name)})" for each in assumptions if each.name not in claim.dropped]
-    given += [_inline(latex) + f" ({text(name)})" * bool(name) for latex, name in statement.premises(claim)]
+    given += [inline(latex) + f" ({text(name)})" * bool(name) for latex, name in statement.premises(claim)]
     near, far = statement.symbols(claim)
     lines = [
         r"% Needs \usepackage{amsmath,amssymb} and \newtheorem{theorem}{Theorem} in the preamble.",
         rf"\begin{{theorem}}[{{{text(_heading(claim))}}}]",
         *([f"{text(claim.title)}."] if claim.title else []),
         *([rf"\textbf{{This is false as it stands, and {text(claim.repair)} repairs it.}}"] if claim.repair else []),
-        *(f"Let {_inline(definition)}." for definition in statement.about(claim)),
-        *_items("Assume the following.", given),
+        *(f"Let {inline(definition)}." for definition in statement.about(claim)),
+        *items("Assume the following.", given),
         "Then" if given or claim.about else "For all values of the variables,",
-        *_displayed(statement.conclusions(claim)),
-        *_items("The notation is as follows.", map(_explained, (*near, *far))),
+        *displayed(statement.conclusions(claim)),
+        *items("The notation is as follows.", map(explained, (*near, *far))),
         r"\end{theorem}",
     ]
     return "\n".join(lines)
@@ -55,14 +55,14 @@ def definition(quantity: Quantity) -> str:
     """A quantity as a displayed formula, with those in its definition."""
     own = statement.explained(quantity) or Term(quantity.latex, "")
     inner = dict.fromkeys(filter(None, map(statement.explained, parts(quantity)[1:])))
-    return "\n".join([*_displayed([own.latex]), *_items("The notation is as follows.", map(_explained, inner))])
+    return "\n".join([*displayed([own.latex]), *items("The notation is as follows.", map(explained, inner))])
 
 
 def table(report: Report) -> str:
     """The verdicts as a table that may run over several pages."""
     rows = [
         (
-            rf"\texttt{{{_breakable(result.claim.id)}}}",
+            code(result.claim.id),
             text(result.claim.title),
             result.claim.origin,
             text(f"{result.verdict} ({tag})" if (tag := wording.tag(result)) else result.verdict),
@@ -106,25 +106,26 @@ def _heading(claim: Claim) -> str:
     return ", ".join([claim.place or claim.id, *([] if claim.origin == Provenance.USER else [claim.origin])])
 
 
-def _inline(latex: str) -> str:
+def inline(latex: str) -> str:
     return rf"$\displaystyle {_for_pdflatex(latex)}$"
 
 
-def _displayed(formulas: list[str]) -> list[str]:
+def displayed(formulas: list[str]) -> list[str]:
     return [r"\begin{gather*}", " , \\\\\n".join(map(_for_pdflatex, formulas)) + " .", r"\end{gather*}"]
 
 
-def _explained(term: Term) -> str:
-    return _inline(term.latex) + f": {text(term.words)}" * bool(term.words)
+def explained(term: Term) -> str:
+    return inline(term.latex) + f": {text(term.words)}" * bool(term.words)
 
 
-def _items(opening: str, items: Iterable[str]) -> Iterator[str]:
+def items(opening: str, items: Iterable[str]) -> Iterator[str]:
     if lines := [rf"  \item{{}} {item}" for item in items]:
         yield from (opening, r"\begin{itemize}", *lines, r"\end{itemize}")
 
 
-def _breakable(name: str) -> str:
-    return re.sub("([-/@])", r"\1\\allowbreak{}", _encoded(name))
+def code(name: str) -> str:
+    """An id or a path in typewriter type. A line may break within it."""
+    return r"\texttt{" + re.sub("([-/@])", r"\1\\allowbreak{}", _encoded(name)) + "}"
 
 
 def _in_math(formula: str) -> str:

@@ -33,11 +33,13 @@ LEFT_OUT = (
 SIGNS = {Verdict.PROVED: "✓", Verdict.HELD: "◐", Verdict.REFUTED: "✕", Verdict.UNRESOLVED: "?", Verdict.UNTESTED: "○"}
 GRAVEST_FIRST = (Verdict.REFUTED, Verdict.UNRESOLVED, Verdict.UNTESTED, Verdict.HELD, Verdict.PROVED)
 
-_PROVENANCES = {
+_ORIGINS: dict[str, str] = {
     Provenance.PRINTED: "printed: as the paper has it",
     Provenance.RESTATED: "restated: rebuilt and not copied, so the paper’s constants may differ",
-    Provenance.EXPLICIT: "explicit: in our own form, with our own constants",
+    Provenance.EXPLICIT: "explicit: our own repair, stronger form or constants",
     Provenance.USER: "your own claim",
+    "altered": "altered, and not the original claim",
+    "earlier": "earlier: as an earlier release stated it",
 }
 
 _SYMBOLS = {
@@ -62,7 +64,32 @@ def is_erratum(claim: Claim) -> bool:
 
 def source(claim: Claim) -> str:
     """Whose words the claim is in."""
-    return "altered, and not the original claim" if claim.is_altered else _PROVENANCES[claim.provenance]
+    return _ORIGINS[claim.origin]
+
+
+def where_printed(claim: Claim) -> str:
+    """A claim's place in its paper, with the page if that is known."""
+    return ", ".join(filter(None, (claim.place, f"page {claim.page}" if claim.page else "")))
+
+
+def forms(claim: Claim) -> list[Claim]:
+    """The forms of a claim that belong side by side: the printed one, and then its repair and the stronger ones."""
+
+    def onward(start: Claim) -> list[Claim]:
+        if start in path:
+            return []
+        path.append(start)
+        return [
+            start,
+            *(form for name in (start.repair, *start.stronger) if name in known for form in onward(known[name])),
+        ]
+
+    known = {each.id: each for each in claim.paper or ()}
+    for printed in (each for each in known.values() if each.provenance is Provenance.PRINTED):
+        path: list[Claim] = []
+        if (printed.repair or printed.stronger) and printed.statement == claim.statement and claim in onward(printed):
+            return path
+    return []
 
 
 def stands(result: Result) -> bool:
@@ -70,12 +97,20 @@ def stands(result: Result) -> bool:
     return result.verdict in (Verdict.PROVED, Verdict.HELD)
 
 
+def is_settled(result: Result) -> bool:
+    """Whether a claim stands or, if it is on record as false, is refuted."""
+    is_as_recorded = result.verdict is Verdict.REFUTED if result.claim.is_erratum else stands(result)
+    return is_as_recorded and not result.is_contradictory
+
+
 def findings(results: Iterable[Result]) -> list[Result]:
     """The results that need a reader's attention.
 
-    They come in this order: faults of our own, the unexpected, the other refutations, and the unresolved.
+    They come in this order: faults of our own, the unexpected, the other refutations, and the unresolved. Within each,
+    those of a paper's main results come first.
     """
     found = [r for r in results if not r.expected or r.verdict in (Verdict.REFUTED, Verdict.UNRESOLVED)]
+    found.sort(key=lambda r: r.claim.statement not in getattr(r.claim.paper, "main_results", ()))
     return sorted(
         found, key=lambda r: (not r.is_contradictory, r.expected, r.claim.is_altered, r.verdict is not Verdict.REFUTED)
     )
@@ -97,6 +132,8 @@ def tag(result: Result) -> str:
         return "unexpected"
     if result.claim.is_altered:
         return "altered claim"
+    if result.claim.is_earlier:
+        return "earlier statement"
     if result.claim.is_erratum:
         return "erratum" if is_erratum(result.claim) else "known to be false"
     return "weak check" if is_weak(result) else ""
@@ -116,6 +153,16 @@ def cautions(result: Result) -> list[str]:
         said.append("This claim is on record as false, but this run did not refute it.")
     elif not result.expected and claim.provenance in (Provenance.RESTATED, Provenance.EXPLICIT):
         said.append("This form of the claim is ours. Its failure is not evidence of an error in the paper.")
+    if claim.is_earlier:
+        said.append(
+            f"This is about an earlier statement of {claim.id}, and not about today’s: {'; '.join(claim.lines)}."
+        )
+    elif claim.is_set_aside and stands(result):
+        said.append(f"This claim is on record as false, though not on every run. {claim.slip}")
+    elif not claim.is_erratum and (printed := next(filter(is_erratum, forms(claim)), None)):
+        said.append(f"This is not the printed form, which is false: see {printed.id}.")
+    if claim.doubt:
+        said.append(claim.doubt)
     if is_weak(result) and result.tightness:
         said.append(
             f"A weak check: the larger side was never less than about {number(1 / result.tightness, 2)} times the "
@@ -152,6 +199,10 @@ def whether_repair_serves(repair: Result | None, leaning: Sequence[Result]) -> s
         return f"This report holds no repair. Their own verdicts: {own}."
     if stands(repair) and all(map(stands, leaning)):
         return f"The repair serves: it is {repair.verdict}, and each of these has the verdict {own}."
+    if stands(repair) and all(map(is_settled, leaning)):
+        return (
+            f"The repair is {repair.verdict}. Those that are refuted are errata themselves, with repairs of their own."
+        )
     return f"The repair is {repair.verdict}. Their own verdicts: {own}."
 
 

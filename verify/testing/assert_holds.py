@@ -29,6 +29,7 @@ def assert_holds(result: Result) -> None:
     """Pass if the claim is proved or held, fail if it is refuted or unresolved, and skip the test if it is untested.
 
     Inside `@given`, an example that decides nothing is passed over, provided that another one decides the claim.
+    The failure of an erratum that is set aside is passed over too, and a test that asserts nothing else is `xfailed`.
     """
     __tracebackhide__ = True
     if not isinstance(result, Result):
@@ -36,7 +37,7 @@ def assert_holds(result: Result) -> None:
     drawn = hypothesis.currently_in_test_context()
     if running:
         (running[-1].drawn if drawn else running[-1].results).append(result)
-    if wording.stands(result):
+    if wording.stands(result) or _fails_as_expected(result):
         return
     if not (result.verdict is Verdict.UNTESTED or (drawn and merely_close(result))):
         raise AssertionError(_failure(result))
@@ -51,12 +52,19 @@ def conclude(watch: Watch) -> None:
     __tracebackhide__ = True
     outcomes = [*watch.results, *(merged(group) for group in by_statement(watch.drawn))]
     for result in outcomes[len(watch.results) :]:
-        if merely_close(result):
+        if merely_close(result) and not _fails_as_expected(result):
             raise AssertionError(_failure(result))
+    if all(map(_fails_as_expected, outcomes)):
+        pytest.xfail(" ".join(dict.fromkeys(f"{result.claim.id} is an erratum." for result in outcomes)))
     if untested := [result for result in outcomes if result.verdict is Verdict.UNTESTED]:
         skip = pytest.skip.Exception(_reason(untested))
         skip._use_item_location = True  # Or the summary would point at this line, and not at the test.
         raise skip
+
+
+def _fails_as_expected(result: Result) -> bool:
+    fails = result.verdict in (Verdict.REFUTED, Verdict.UNRESOLVED) and not result.is_contradictory
+    return fails and result.claim.is_set_aside
 
 
 def _reason(untested: list[Result]) -> str:

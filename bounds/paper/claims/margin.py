@@ -27,7 +27,7 @@ CLAIMS = (
     Claim(
         "lem-A.9/risk",
         "At low risk −log L is within log 2n of the least margin",
-        given=ALL_CORRECT[0],
+        given=ALL_CORRECT[:1],
         then=chain(q, -log(L), log(2 * n) + q),
         provenance=Provenance.PRINTED,
         page=19,
@@ -101,6 +101,7 @@ CLAIMS = (
         then=[change(L) <= 0, *chain(0, L * D, v), 2 * stepsize * v <= change(r**2), _margin_rises],
         provenance=Provenance.PRINTED,
         page=21,
+        stronger="lem-A.13/margin",
         cites=["lem-A.3/upper", "lem-A.7", "lem-A.8/printed", "lem-A.11", "lem-A.12/printed", "lem-A.13/potential"],
     ),
     Claim(

@@ -18,7 +18,7 @@ R = Defined("R", (c2 * eta + c1 * n) / eta, "R")
 tau = Defined("tau", K / 2 * Max(c2 * eta, c1 * n, E, R * log(R), R * w0 / sqrt(m), evaluate=False), r"\tau")
 tau_printed = Defined(
     "tau_printed",
-    128 * (1 + 4 * kappa) / alpha**2 * Max(c1 * eta, c2 * n, E, R * log(R), R * w0 / sqrt(m), evaluate=False),
+    128 / alpha**2 * (1 + 4 * kappa) * Max(c1 * eta, c2 * n, E, R * log(R), R * w0 / sqrt(m), evaluate=False),
     r"\tau",
 )
 
@@ -46,7 +46,7 @@ CLAIMS = (
             slip="τ ≤ T/2 fails for the τ of Theorem 4.1, which has c₁ and c₂ swapped.",
             doubt="The order c₁η, c₂n occurs once in our copy, on page 7. If the OCR has swapped those subscripts, "
             "this is no erratum.",
-            note="The first term of the printed τ is γ²c₁/c₂ times T/2. The corollary's proof has c₂η and c₁n, on page "
+            note="The term c₁η makes τ at least γ²c₁/c₂ times T/2. The corollary's proof has c₂η and c₁n, on page "
             "32, and its bound on the risk stands.",
         )
     ),

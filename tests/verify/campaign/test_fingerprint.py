@@ -57,7 +57,7 @@ def test_data_are_known_by_their_content():
 
 
 def test_each_campaign_has_a_default_folder_of_its_own():
-    first, again, other = (default_folder("falsify", {"claims": [name]}) for name in "AAB")
+    first, again, other = (default_folder({"command": "falsify", "claims": [name]}) for name in "AAB")
     assert first == again != other and first.parent.name == "reports" and first.name.startswith("falsify-")
 
 

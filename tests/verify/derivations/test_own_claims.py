@@ -57,7 +57,7 @@ def one_scenario(monkeypatch):
     """`run`, with one short scenario and no search."""
     short = [scenario for scenario in verify.PAPER.scenarios if scenario.name == "one-sample"]
     monkeypatch.setattr("verify.jobs.run.scenarios_of", lambda *_: short)
-    monkeypatch.setattr("verify.falsifier.falsify.search_briefly", lambda *_, **__: [])
+    monkeypatch.setattr("verify.falsifier.search.search_briefly", lambda *_, **__: [])
 
 
 @pytest.mark.parametrize(

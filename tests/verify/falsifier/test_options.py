@@ -8,7 +8,7 @@ from bounds.catalog import select
 from bounds.errors import InputError
 from verify.cli import execute
 from verify.falsifier.alterations import altered
-from verify.falsifier.falsify import falsify
+from verify.jobs.falsify import falsify
 
 
 @pytest.mark.parametrize(

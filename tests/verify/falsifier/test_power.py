@@ -14,11 +14,12 @@ from bounds.symbols.operators import change
 from bounds.symbols.quantity import Observable
 from verify.falsifier import trial
 from verify.falsifier.evolution import Summit
-from verify.falsifier.falsify import falsify, search_briefly
 from verify.falsifier.families import Geometry
 from verify.falsifier.scoring import Aim
+from verify.falsifier.search import search_briefly
 from verify.falsifier.structure import Structure
 from verify.falsifier.witness import Witness
+from verify.jobs.falsify import falsify
 from verify.report.scripts.script import script
 from verify.results.merge import merge
 

@@ -8,8 +8,8 @@ import pytest
 
 import verify
 from verify.cli import execute
-from verify.falsifier.falsify import Search
 from verify.falsifier.regime import Regime
+from verify.jobs.falsify import Search
 from verify.vocabulary import (
     SEPARABLE,
     STARTED,

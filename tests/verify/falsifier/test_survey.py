@@ -4,7 +4,7 @@ import pytest
 
 import verify
 from verify.campaign import worker
-from verify.falsifier.falsify import search_briefly
+from verify.falsifier.search import search_briefly
 from verify.vocabulary import LEAKY, SEPARABLE, STARTED, Eq, G, L, Z, b, chain, eta, log, mean_G, mean_L, r_0, t
 
 FROM_ZERO = [SEPARABLE, STARTED, Eq(r_0, 0)]

@@ -20,7 +20,7 @@ def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
     names = ("two-point-monotone", "two-point-oscillating", "sigmoid", "underflow")
     short = [replace(BY_NAME[name], steps=1000) for name in names]
     monkeypatch.setattr(run_module, "scenarios_of", lambda *_: [*short, BY_NAME["rescaled-down"]])
-    monkeypatch.setattr("verify.falsifier.falsify.search_briefly", lambda *_, **__: [])
+    monkeypatch.setattr("verify.falsifier.search.search_briefly", lambda *_, **__: [])
     report = run_module.run(about_descent(()))
     assert [result.claim.id for result in report if result.verdict is not Verdict.PROVED or not result.points] == []
     assert report["cor-4.2/risk"].points == report["app-D/rescaling"].points == 1

@@ -110,7 +110,7 @@ def test_an_observable_measures_what_it_says_after_a_trip_to_a_worker(measure, s
 def test_a_file_of_claims_is_judged_and_its_certificate_replays(command, verdicts, capsys, monkeypatch):
     monkeypatch.setattr("verify.jobs.run.scenarios_of", lambda *_: verify.PAPER.scenarios[:1])
     monkeypatch.setattr(
-        "verify.falsifier.falsify.search_briefly", lambda claims, **options: []
+        "verify.falsifier.search.search_briefly", lambda claims, **options: []
     )  # `falsify` has its own case.
     assert execute([*command, "--claims", "mine.py", "--out", "out"]) == 1
     assert table().verdict.to_dict() == verdicts

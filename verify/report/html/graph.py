@@ -61,10 +61,14 @@ class Graph:
         self.edges = [*self.named, *((self.repairs[name], user) for name, user in self.named if name in self.repairs)]
 
     def expand(self, names: Sequence[str]) -> list[str]:
-        """Replace the part of an id before its slash by all the rows of that statement."""
-        originals = [claim.id for claim in self.claims.values() if not claim.is_altered]
-        rows = {name: [row for row in originals if name in (row, row.split("/")[0])] for name in names}
-        return [row for name in names for row in rows[name] or [name]]
+        """Replace the part of an id before its slash by the rows of that statement, as a selection does."""
+        rows = [claim for claim in self.claims.values() if not (claim.is_altered or claim.is_set_aside)]
+
+        def named(name: str) -> list[str]:
+            found = (c.id for c in rows if c.id.startswith(f"{name}/") and name not in (c.paper or ()))
+            return [name] if name in self.claims else [*found] or [name]
+
+        return [row for name in names for row in named(name)]
 
     def named_by(self, claim_id: str) -> list[str]:
         """The claims that name this one."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
+from bounds.source.paper import Paper
 from verify.report.html.graph import Graph
 from verify.report.plots.figures import Bounds
 from verify.results.argument import Lemma, Words
@@ -45,6 +46,10 @@ class Index:
     def select(self, ids: Sequence[str]) -> list[Result]:
         """The results of the claims with these ids."""
         return [self.results[name] for name in ids]
+
+    def has(self, paper: Paper, ids: Sequence[str]) -> bool:
+        """Whether the page has a result for each of these claims of a paper."""
+        return all(name in self.results and self.results[name].claim == paper[name] for name in ids)
 
     @property
     def lemmas(self) -> list[Shown]:

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 _MOST_RUNS_PLOTTED = 40
 
 
-def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str, Any], table: str) -> str:
-    """The whole of index.html. `record` is what run.json says of the report, and `table` names its LaTeX table."""
+def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str, Any], table: str, errata: str) -> str:
+    """The whole of index.html. `record` is what run.json says of the report, and the last two name its LaTeX files."""
     entries = {id(entry.result): entry for entry in evidence}
     return _render(
         "page.html",
@@ -34,6 +34,7 @@ def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str,
         evidence=evidence,
         record=record,
         table=table,
+        errata=errata,
         findings=[entries[id(result)] for result in wording.findings(report)],
         index=Index(report.results),
         most_runs_plotted=_MOST_RUNS_PLOTTED,
