@@ -93,16 +93,17 @@ def test_each_claim_has_one_test():
 
 def test_a_keyword_runs_one_theorem_and_an_erratum_is_reported_as_refuted(tmp_path):
     done = run_pytest("tests/paper", "-k", "thm-4.1 or lem-G.7", "--bounds-report", tmp_path)
-    assert done.returncode == 0 and "4 passed" in done.stdout, done.stdout
+    assert done.returncode == 0 and "4 passed, 1 xfailed" in done.stdout, done.stdout
     with (tmp_path / "claims.csv").open(encoding="utf-8-sig") as table:
         assert [(row["claim"], row["verdict"]) for row in csv.DictReader(table)] == [
+            ("thm-4.1/transition-printed", "refuted"),
             ("thm-4.1/transition", "held"),
             ("thm-4.1/risk", "held"),
             ("lem-G.7/printed", "refuted"),
             ("lem-G.7/repaired", "proved"),
         ]
     with (tmp_path / "violations.csv").open(encoding="utf-8-sig") as table:
-        (violation,) = csv.DictReader(table)
+        _, violation = csv.DictReader(table)
     assert verify.replay(tmp_path / violation["certificate"]).confirmed
 
 
@@ -121,7 +122,7 @@ def test_the_harness_fails_what_it_should(tmp_path):
         "test_only_the_steering_claim_decided": "Too few examples met the premises of lem-C.2: 0,",
         "test_an_erratum_as_proved": "refuted",
         "test_an_empty_domain_as_proved": "It is not proved",
-        "test_a_true_claim_as_refuted": "DID NOT RAISE",
+        "test_a_true_claim_as_refuted": "It is not refuted",
     }
     assert failures.keys() == expected.keys()
     assert {name: failures[name] for name, words in expected.items() if words not in failures[name]} == {}

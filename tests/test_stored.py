@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import verify
+from bounds.catalog import editions_of
 from simulations.training.checkpoint import Checkpoint
 from verify.campaign import worker
 from verify.campaign.fingerprint import fingerprint
@@ -19,6 +20,7 @@ from verify.derivations.kernel.rules import RULES
 from verify.falsifier.survey import Glance, glances
 from verify.jobs.grid import Grid
 from verify.results.as_json import from_json
+from verify.vocabulary import L, margin_a, r
 
 STORED = Path(__file__).parent / "stored"
 CERTIFICATES = sorted(STORED.glob("certificates-*/*.json"))
@@ -91,7 +93,61 @@ def test_a_sweep_of_all_the_claims_resumes(tmp_path, monkeypatch):
     restore("campaign-1-sweep-all.sql", tmp_path)
     monkeypatch.setattr(Grid, "judge", lambda *_: pytest.fail("a saved run was made again"))
     result = verify.sweep("two-point", eta=1, width=2, steps=2, workers=1, out=tmp_path)["sec-2/two-layer"]
-    assert (result.claim, result.verdict) == (verify.CLAIMS["sec-2/two-layer"], "held")
+    assert (result.claim.origin, result.verdict) == ("earlier", "held")
+    assert "given two-layer; 1A; 1B; 1C" in str(result)
+
+
+def test_a_sweep_about_the_earlier_smoothed_margin_resumes_and_says_so(tmp_path, monkeypatch, caplog):
+    restore("campaign-1-margin_a-sweep.sql", tmp_path)
+    monkeypatch.setattr(Grid, "judge", lambda *_: pytest.fail("a saved run was made again"))
+    report = verify.sweep("two-point", eta=100, width=2, steps=30, claims="lem-A.9", workers=1, out=tmp_path)
+    assert [(r.claim.id, r.claim.origin, r.verdict) for r in report] == [
+        ("lem-A.9/lower", "earlier", "held"),
+        ("lem-A.9/upper", "earlier", "held"),
+    ]
+    assert "An earlier release began the campaign" in caplog.text
+    page = (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert "about an earlier statement of lem-A.9/upper" in page and "as an earlier release defined it" in page
+
+
+def test_a_search_about_the_earlier_smoothed_margin_resumes(tmp_path, monkeypatch):
+    restore("campaign-1-margin_a-tightened.sql", tmp_path)
+    monkeypatch.setattr(worker, "perform", lambda *_: pytest.fail("a saved trial was made again"))
+    (result,) = verify.falsify("lem-A.9/upper", tighten="0.9", trials=6, workers=1, out=tmp_path)
+    assert (result.verdict, result.claim.is_earlier) == ("refuted", True)
+    assert all(verify.replay(violation.certificate).confirmed for violation in result.violations)
+
+
+@pytest.mark.parametrize(
+    ("name", "heading"),
+    [
+        ("certificates-2/lem-A.9_upper.json", "lem-A.9/upper (an earlier statement) is proved"),
+        ("certificates-1/lem-A.9_upper@0.9.json", "lem-A.9/upper@0.9 (an earlier statement) is refuted"),
+        ("certificates-1/smoothed.json", "smoothed (not a claim of the paper) is refuted"),
+    ],
+)
+def test_a_certificate_keeps_the_earlier_smoothed_margin(name, heading):
+    replayed = verify.replay(STORED / name)
+    assert replayed.confirmed and replayed.lines[0] == heading
+    assert "where: margin_a = iota(log(1/L))/r" in replayed.lines
+
+
+def test_a_users_certificate_does_not_refute_what_the_same_words_say_today():
+    """−log(L)/r is positive where L < 1, and the earlier function is not."""
+    claim = verify.Claim("smoothed", given=[r > 0, L < 1], then=0 <= margin_a)
+    replayed = verify.replay(STORED / "certificates-1/smoothed.json", [claim])
+    assert replayed.confirmed and replayed.lines[0] == "smoothed (an earlier statement) is refuted"
+    problem = verify.problem(verify.Dataset("one", [[1]], [1]), "linear", width=1, eta=1, start=[[-0.25]])
+    assert verify.check(problem, 1, claim)["smoothed"].verdict == "held"
+
+
+def test_the_latest_edition_has_the_claims_as_they_were_released():
+    """A claim that is restated without an edition would orphan its certificates and campaigns."""
+    _, edition, *_ = editions_of(list(verify.PAPER))
+    released = json.loads((STORED / "fingerprints-2.json").read_bytes())
+    assert list(released) == [claim.id for claim in edition]
+    changed = {claim.id for claim in edition if fingerprint(claim) != released[claim.id]}
+    assert changed == {"sec-2/two-layer"}  # That release hashed it with the assumptions of the one before.
 
 
 @pytest.mark.parametrize(
@@ -103,7 +159,7 @@ def test_a_sweep_of_all_the_claims_resumes(tmp_path, monkeypatch):
         ("two-layer-dropped", {"claims": "sec-2/two-layer", "trials": 6, "drop": "two-layer"}, "~two-layer", "refuted"),
     ],
 )
-def test_a_search_with_a_claim_that_was_revised_since_resumes(
+def test_a_search_with_a_claim_that_was_restated_since_resumes(
     name, options, claim, verdict, tmp_path, first_pass_alone
 ):
     restore(f"campaign-1-{name}.sql", tmp_path)
@@ -112,7 +168,7 @@ def test_a_search_with_a_claim_that_was_revised_since_resumes(
     assert all(verify.replay(violation.certificate).confirmed for violation in result.violations)
 
 
-def test_a_certificate_of_a_revised_claim_is_replayed_with_the_assumptions_that_it_lists():
+def test_a_certificate_of_a_restated_claim_is_replayed_with_the_assumptions_that_it_lists():
     certificate = json.loads((STORED / "certificates-1/sec-2_two-layer@0.9.json").read_bytes())
     assert "given: two-layer; 1A; 1B; 1C" in verify.replay(certificate).lines
     certificate["claim"]["assumptions"] = ["two-layer", "1A", "2B", "2C"]
@@ -122,7 +178,10 @@ def test_a_certificate_of_a_revised_claim_is_replayed_with_the_assumptions_that_
 def test_each_public_name_has_the_fingerprint_that_it_was_released_with():
     """A campaign is known by its claims, and a user's observable may mention any of these names."""
     released = json.loads((STORED / "fingerprints-1.json").read_bytes())
-    assert {name: fingerprint(attrgetter(name.removeprefix("verify."))(verify)) for name in released} == released
+    changed = {
+        name for name in released if fingerprint(attrgetter(name.removeprefix("verify."))(verify)) != released[name]
+    }
+    assert changed == {"verify.vocabulary.margin_a", "verify.CLAIMS"}  # These two mean something else now.
 
 
 def test_a_checkpoint_of_format_1_opens(tmp_path):

@@ -1,7 +1,7 @@
 """Appendix A: the lemmas behind Theorem 2.2.
 
 ℓ is the logistic loss, ψ = −log ℓ, and ι is the inverse of ψ. q is the least margin, r = ‖w‖, v = −⟨∇L, w⟩ and
-D = −log(2n e^κ L). The margins are γ̄ = q/r, γᵃ = ι(log 1/L)/r, γᵇ = D/r and γᶜ = exp(Φ(L))/r. Δ is the change over
+D = −log(2n e^κ L). The margins are γ̄ = q/r, γᵃ = −log(L)/r, γᵇ = D/r and γᶜ = exp(Φ(L))/r. Δ is the change over
 one step, s is the first step that meets S5, and k = t − s.
 """
 
@@ -20,6 +20,7 @@ LOW_RISK = problems(data=datasets(separable=True, margin=0.3), activation=UNBOUN
 @pytest.mark.parametrize(
     "claim",
     [
+        "lem-A.2/lower-printed",  # the next, if |z − x| < 1
         "lem-A.2/lower",  # ℓ(z) ≥ ℓ(x) + ℓ′(x)(z − x)
         "lem-A.2/upper",  # ℓ(z) ≤ ℓ(x) + ℓ′(x)(z − x) + 2ℓ(x)(z − x)², if |z − x| < 1
         "lem-A.4/inverse",  # ℓ = exp(−ψ), ψ(ι(x)) = x and ψ′(ι(x))ι′(x) = 1
@@ -38,6 +39,7 @@ def test_in_real_variables(claim):
 @pytest.mark.parametrize(
     "claim",
     [
+        "fact-A.1/printed",  # Δf ≤ ⟨∇f, Δw⟩ + β‖Δw‖²/2
         "fact-A.1",  # |Δf − ⟨∇f, Δw⟩| ≤ β‖Δw‖²/2
         "lem-A.3/gradient",  # ‖∇L‖ ≤ ρL
         "lem-A.6",  # q ≥ ι(log(1/L) − log n)
@@ -69,12 +71,16 @@ def test_below_s4_a_step_does_not_raise_the_risk(claim):
     "claim",
     [
         "lem-A.7",  # v ≥ LD, if D ≥ 0
+        "lem-A.7/sign",  # LD ≥ 0, likewise
+        "lem-A.8/printed",  # the next two, if L ≤ min(1/(2n e^κ), 1/(η̃(4ρ² + 2β)))
         "lem-A.8/lower",  # Δr² ≥ 2η̃v ≥ 0, if D > 0 and the step is small
         "lem-A.8/upper",  # Δr² ≤ 2η̃v(1 + 1/(2D)), likewise
-        "lem-A.9/lower",  # γ̄ ≤ γᵃ, if L ≤ 1/(2n)
+        "lem-A.9/risk",  # q ≤ −log L ≤ log 2n + q, if L ≤ 1/(2n)
+        "lem-A.9/lower",  # γ̄ ≤ γᵃ, likewise
         "lem-A.9/upper",  # γᵃ ≤ γ̄ + log(2n)/r, likewise
         "lem-A.10/order",  # γᶜ ≤ γᵇ ≤ γ̄, if D ≥ 2
         "lem-A.10/ratio",  # γ̄ ≤ γᶜ(1 + c/log(1/L)), likewise
+        "lem-A.10/ratio-printed",  # the same with the larger c of the paper's proof
         "lem-A.13/margin",  # Δlog γᶜ ≥ (r²‖∇L‖²/v² − 1)·Δlog r, under S5
     ],
 )
@@ -86,6 +92,8 @@ def test_at_low_risk(claim):
     "claim",
     [
         "lem-A.12",  # γᶜ ≤ γᵇ ≤ γᵃ ≤ B₀ = ρ + (κ + log 2n)/r_s
+        "lem-A.12/printed",  # the same with γ̄ + log(2n)/r before B₀, from the first step that meets Lemma A.8's premise
+        "lem-A.13/printed",  # ΔL ≤ 0, v ≥ LD ≥ 0, Δr² ≥ 2η̃v, and γᶜ rises
         "lem-A.14/lower",  # L ≥ 1/(1/L_s + 3η̃ρ²k)
         "lem-A.14/upper",  # L ≤ 2/(η̃(γᶜ_s)²k)
         "lem-A.15/upper",  # r ≤ log(1/L_s + 3η̃ρ²k)/γᶜ_s

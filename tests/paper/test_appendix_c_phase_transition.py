@@ -5,7 +5,7 @@ G and F are the means of −ℓ′(q_i) and of exp(−q_i). w̄* stacks a_j w*, 
 
 import pytest
 from drawn import ANY, LARGE_STEPS, LEAKY, SEPARABLE, SETTLING
-from harness import assert_held
+from harness import assert_held, assert_refuted
 
 from verify.strategies import datasets, problems, stepsizes
 
@@ -24,6 +24,9 @@ def test_on_any_problem(claim):
     [
         "lem-C.1/gradient",  # αγG ≤ √m‖∇L‖ ≤ G
         "lem-C.3/perceptron",  # the mean of G ≤ ⟨w_t − w₀, w̄*⟩/(mαγηt)
+        "lem-C.3/norm",  # ⟨w_t − w₀, w̄*⟩ ≤ √m‖w_t‖ − ⟨w₀, w̄*⟩
+        "lem-C.2/repaired",  # ‖w_t‖ ≤ √m·N/γ + 2‖w₀‖, for N = 2 + 8(max(log Z, 0) + κ)/α + 4η
+        "lem-C.3/bound-repaired",  # the mean of G ≤ N/(αZ) + 3‖w₀‖/(αγηt)
     ],
 )
 def test_on_separable_data(claim):
@@ -50,3 +53,15 @@ def test_once_z_reaches_1(claim):
 )
 def test_at_low_risk(claim):
     assert_held(claim, LOW_RISK | SETTLING)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "lem-C.2/printed",  # N has log Z, so it is negative for small Z
+        "lem-C.3/bound-printed",  # likewise
+        "lem-C.4/printed",  # L ≤ 2/(α²γ²(t − s)) lacks a 1/η
+    ],
+)
+def test_the_errata(claim):
+    assert_refuted(claim)

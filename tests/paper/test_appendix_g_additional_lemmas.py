@@ -20,9 +20,15 @@ def test_in_real_variables(claim):
     assert_proved(claim)
 
 
-@pytest.mark.parametrize("claim", ["lem-G.2"])
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "lem-G.2",  # |f(w)| ≤ (|f(θw)| + κ)/θ, at θ = 1/2
+        "lem-G.2/outside",  # |f(w)| ≤ C‖w‖ outside a ball
+        "lem-G.2/everywhere",  # |f(w)| ≤ C‖w‖ + C′
+    ],
+)
 def test_a_nearly_homogeneous_predictor_grows_at_most_linearly(claim):
-    """|f(w)| ≤ (|f(θw)| + κ)/θ, at θ = 1/2."""
     assert_held(claim, ANY)
 
 

@@ -51,6 +51,8 @@ def test_from_s5_on_the_norm_never_falls(claim):
     [
         "thm-2.2/margin",  # γᶜ never falls
         "thm-2.2/approximation",  # γᶜ ≤ γ̄ ≤ γᶜ(1 + c/log(1/L))
+        "thm-2.2/approximation-printed",  # the same with the larger c of the paper's proof
+        "thm-2.2/bounded",  # γᶜ ≤ B₀
         "thm-2.2/risk-rate",  # L = Θ(1/t): 1/(1/L_s + 3η̃ρ²k) ≤ L ≤ 2/(η̃(γᶜ_s)²k)
         "thm-2.2/norm-rate",  # r = Θ(log t): log((1/L_s + η̃(γᶜ_s)²k/2)/n)/(2B₀) ≤ r ≤ log(1/L_s + 3η̃ρ²k)/γᶜ_s
     ],

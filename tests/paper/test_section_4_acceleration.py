@@ -7,13 +7,13 @@ is at least K·max(c₁n, 4c₂², 2c₂‖w₀‖/√m). Appendix D trains b·f
 import numpy as np
 import pytest
 import sympy
-from drawn import wedges
-from harness import assert_held, assert_proved, judge, search
+from drawn import OSCILLATING, wedges
+from harness import assert_held, assert_proved, assert_refuted, judge, search
 from hypothesis import strategies as st
 from sympy import Rational
 
 import verify
-from verify.strategies import activations, starts, stepsizes, widths
+from verify.strategies import activations, datasets, starts, stepsizes, widths
 
 # The data of Theorem 4.3, with γ = 25/313, from w₀ = 0. The larger steps raise the risk.
 TWO_POINTS = st.builds(
@@ -23,6 +23,16 @@ TWO_POINTS = st.builds(
     width=widths(),
     start=st.just("zero"),
     eta=stepsizes(1e-3, 100),
+)
+
+# Separable data, and a network that is scaled up or down.
+SCALED = st.builds(
+    verify.problem,
+    datasets(separable=True),
+    activations(leaky=True),
+    width=widths(),
+    eta=stepsizes(1e-3, 1e4),
+    scale=st.sampled_from([Rational(1, 8), Rational(1, 2), 2, 8]),
 )
 
 
@@ -50,9 +60,36 @@ def test_the_transition_comes_within_half_the_budget(claim):
     assert_proved(claim)
 
 
-@pytest.mark.parametrize("claim", ["cor-4.2/risk"])
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "cor-4.2/budget-printed",  # τ ≤ T/2, where τ has c₁η for c₂η
+        "app-D/potential-printed",  # the bound on the mean of G has log Z, and lacks an αγ
+    ],
+)
+def test_the_errata(claim):
+    assert_refuted(claim)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "app-D/mean-risk",  # Theorem 3.2's bound, with log Z/b for log Z and bη for η
+        "app-D/potential-repaired",  # Lemma C.3's bound, likewise
+    ],
+)
+def test_a_scaled_network_at_any_stepsize(claim):
+    assert_held(claim, SCALED | OSCILLATING)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "cor-4.2/risk-printed",  # L ≤ 8Kc₂/(αγT)² at step T
+        "cor-4.2/risk",  # half of that
+    ],
+)
 def test_the_risk_at_the_end_of_the_budget(claim):
-    """L ≤ 4Kc₂/(αγT)² at step T."""
     search(accelerated(scales=st.just(1)), lambda run: judge(claim, *run), name=claim, examples=14)
 
 
@@ -66,6 +103,7 @@ def test_acceleration_survives_scaling_the_network(claim):
 @pytest.mark.parametrize(
     "claim",
     [
+        "thm-4.3/printed",  # while the risk has not risen, L ≥ c₀/t, for a c₀ that is free of η
         "thm-4.3/stepsize",  # if the first step lowers the risk, η ≤ c₃
         "thm-4.3/risk",  # while the risk has not risen, L ≥ L₀/(1 + t(exp(ηL₀) − 1))
     ],

@@ -5,7 +5,7 @@ It takes Assumptions 2 and 3: a leaky activation, and data that a plane separate
 
 import pytest
 from drawn import wedges
-from harness import all_held, assert_held, search
+from harness import all_held, assert_held, assert_refuted, search
 
 import verify
 from verify.strategies import activations, datasets, problems, stepsizes
@@ -25,6 +25,12 @@ WIDE_MARGIN = problems(data=datasets(separable=True, margin=0.3), activation=act
 )
 def test_the_transition(claim):
     assert_held(claim, SETTLING_LATE | WIDE_MARGIN, steps=60)
+
+
+@pytest.mark.parametrize("claim", ["thm-4.1/transition-printed"])
+def test_the_printed_tau_lacks_the_margin(claim):
+    """Without the factor 1/γ², a narrow margin keeps the risk high past τ."""
+    assert_refuted(claim)
 
 
 def test_a_longer_run_meets_every_bound_of_both_phases():

@@ -1,18 +1,14 @@
-"""A claim whose assumptions have changed since the release is tested where it was, and keeps its altered ids."""
+"""Earlier statements of the claims: each edition has its own, and today's claims know nothing of them."""
 
 from dataclasses import replace
 
 import pytest
 
 import verify
-from bounds.catalog import select
-from bounds.paper.revised import Revised, forms
+from bounds.catalog import editions_of, select, statements_of
 from verify.campaign.fingerprint import fingerprint
 from verify.falsifier.alterations import altered
-from verify.falsifier.falsify import Search
-from verify.falsifier.families import POOL, Geometry, families
-from verify.own.declared import declared_setting, declared_values, two_layer_setting
-from verify.vocabulary import BOUNDED_SLOPE, TWO_LAYER, f_gradient, m, slope, sqrt
+from verify.vocabulary import BOUNDED_SLOPE, TWO_LAYER, f_gradient, m, margin_a, slope, sqrt
 
 CLAIM = verify.CLAIMS["sec-2/two-layer"]
 
@@ -21,68 +17,58 @@ def given(claim):
     return " ".join(premise.name for premise in claim.given)
 
 
-def test_the_two_layer_claim_rests_on_the_activation_and_not_on_its_own_conclusion():
-    assert given(CLAIM) == "two-layer slope 2B 2C"
+def test_the_smoothed_margin_is_the_papers():
+    assert float(verify.evaluate("margin_a", L=0.25, r=2)) == pytest.approx(0.6931471805599453)
 
 
-@pytest.mark.parametrize("claim", [c for c in verify.CLAIMS.values() if isinstance(c, Revised)], ids=lambda c: c.id)
-def test_the_same_problems_meet_both_forms(claim):
-    """Saved campaigns rest on this."""
-    released, present = forms(claim)
-    assert present == claim != released
-    assert families(released) == families(present)
-    assert 0 < len(families(present)) < len(POOL) * len(Geometry)
-    unseen = [
-        declared_setting(declared_values(rho=1, beta=1, kappa=1)),
-        *(two_layer_setting(POOL[name], 2, {}) for name in ("linear", "max(z, 0)", "z**2", "(3*z + sin(z))/4")),
-    ]
-    assert [bool(s.obstacle(released)) for s in unseen] == [bool(s.obstacle(present)) for s in unseen]
+def test_the_claims_that_have_earlier_statements():
+    restated = {claim.id for claim in verify.PAPER if len(statements_of(claim)) > 1}
+    assert restated == {"sec-2/two-layer", "lem-A.9/lower", "lem-A.9/upper", "lem-A.12"}
+
+
+def test_an_earlier_statement_is_in_nobodys_words_and_has_no_derivation():
+    today, earlier = statements_of(CLAIM)
+    assert (given(today), given(earlier)) == ("two-layer slope 2B 2C", "two-layer 1A 1B 1C")
+    assert (today.origin, earlier.origin, earlier.derivation, earlier.page) == ("printed", "earlier", None, None)
+
+
+def test_each_edition_has_the_claims_of_its_release():
+    assert [len(edition) for edition in editions_of(list(verify.PAPER))] == [127, 100, 100]
+
+
+def test_a_definition_is_restored_inside_a_users_own():
+    gap = verify.Defined("gap", margin_a - 1)
+    _, earlier = statements_of(verify.Claim("mine", given=[gap > 0], then=gap <= 1))
+    (restored,) = earlier.conclusions[0].lhs.definition.free_symbols
+    assert earlier.is_earlier and str(restored.definition) == "iota(log(1/L))/r"
+    assert earlier.premises[0].condition.lhs == earlier.conclusions[0].lhs != gap
 
 
 @pytest.mark.parametrize(
-    ("suffix", "left"),
+    ("suffix", "left", "is_earlier"),
     [
-        ("~1A", "two-layer 1B 1C"),
-        ("@0.9~1C", "two-layer 1A 1B"),
-        ("~two-layer", "1A 1B 1C"),
-        ("~two-layer~1B", "1A 1C"),
-        ("@0.9", "two-layer slope 2B 2C"),
-        ("~slope", "two-layer 2B 2C"),
-        ("~two-layer~slope", "2B 2C"),
-        ("~slope~two-layer", "2B 2C"),
+        ("~1A", "two-layer 1B 1C", True),
+        ("@0.9~1C", "two-layer 1A 1B", True),
+        ("~two-layer~1B", "1A 1C", True),
+        ("~two-layer", "slope 2B 2C", False),
+        ("@0.9", "two-layer slope 2B 2C", False),
+        ("~slope~two-layer", "2B 2C", False),
     ],
 )
-def test_an_altered_id_names_one_form(suffix, left):
+def test_an_altered_id_names_todays_statement_if_it_can(suffix, left, is_earlier):
     (claim,) = select(CLAIM.id + suffix)
-    assert (claim.id, given(claim)) == (CLAIM.id + suffix, left)
+    assert (claim.id, given(claim), claim.is_earlier) == (CLAIM.id + suffix, left, is_earlier)
 
 
-def test_the_forms_do_not_mix():
-    with pytest.raises(verify.InputError, match=r"no premise '2B'\. It has: two-layer, 1B, 1C"):
-        CLAIM.without("1A").without("2B")
+def test_only_todays_premises_can_be_dropped():
+    assert [claim.id for claim in altered([CLAIM], None, "2")] == [f"{CLAIM.id}~2B~2C"]
+    with pytest.raises(verify.InputError, match=r"no premise '1A'\. It has: two-layer, slope, 2B, 2C"):
+        CLAIM.without("1A")
 
 
-@pytest.mark.parametrize(
-    ("drop", "suffixes"),
-    [
-        ("1", ["~1A~1B~1C"]),
-        ("2", ["~2B~2C"]),
-        ("two-layer", ["~two-layer"]),
-        (["1B", "2B"], ["~1B", "~2B"]),
-    ],
-)
-def test_drop_alters_each_form_that_has_the_premise(drop, suffixes):
-    assert [claim.id for claim in altered([CLAIM], None, drop)] == [CLAIM.id + suffix for suffix in suffixes]
-
-
-def test_searches_without_different_new_assumptions_are_different_campaigns():
-    identities = [Search(CLAIM, None, 1, None, name, 0).identity["claims"] for name in ("slope", "2B", "1B")]
-    assert len(set(identities)) == 3
-
-
-def test_a_copy_with_assumptions_of_its_own_has_no_released_form():
+def test_a_copy_with_assumptions_of_its_own_has_no_earlier_statement():
     copy = replace(CLAIM, given=[TWO_LAYER, BOUNDED_SLOPE])
-    assert given(copy.without("two-layer")) == "slope"
+    assert statements_of(copy) == [copy]
     assert fingerprint(copy) != fingerprint(CLAIM)
 
 
