@@ -90,6 +90,7 @@ PAPER = Paper(
     copy="The claims were read by a language model from an OCR text of the NeurIPS 2024 version: the file "
     "content/posters/chLoLUHnai/content_list.json of the GitHub repository deep-diver/neurips2024, at commit 4bb140a. "
     "Lemma C.1 and parts of Lemmas A.4 and A.13 are lost there, and come from a second text that has no displayed "
-    "formulas. OCR can lose or change a mark, so an erratum says so if it rests on a reading that occurs only once.",
+    "formulas. OCR can lose or change a mark, so an erratum says so if it rests on a reading that occurs only once. "
+    "The paper's Assumption 2A bounds |φ′|, and we take a decreasing φ as −φ with the output signs negated.",
 )
 object.__setattr__(PAPER, "address", f"{__name__}:PAPER")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from sympy import Symbol
 
 from bounds.catalog import paper_of
-from bounds.claim import Claim, Kind
+from bounds.claim import Claim, Kind, Provenance
 from bounds.formula.latex import latex
 from bounds.symbols.quantity import Free
 from verify.report import statement, wording
@@ -80,7 +80,7 @@ def _erratum(entry: Evidence, results: Mapping[str, Result], cites: Graph) -> It
     yield text(repair.note) * any(isinstance(part, Free) for part in repair.parts)
     yield r"\paragraph{What depends on it.}"
     leaning = (cites.claims[name] for name in cites.leaning_on(claim.id))
-    listing = [text(f"{each.place or each.id}. {each.title}: {_verdict(each, results)}.") for each in leaning]
+    listing = [text(f"{_name(each)}. {each.title}: {_verdict(each, results)}.") for each in leaning]
     yield from items("The paper's proofs of these rest on it, directly or not. Each was judged without it.", listing)
     yield "We know of no proof in the paper that cites it." * (not listing)
 
@@ -105,6 +105,10 @@ def _counterexample(claim: Claim, violation: Violation) -> Iterator[str]:
     else:
         inputs = [f"{name.capitalize()}: {value}" for name, value in violation.inputs] or [violation.where]
         yield from items(f"At step {violation.step or 0:,} of this run, {values}.", map(text, inputs))
+
+
+def _name(claim: Claim) -> str:
+    return (claim.place or claim.id) + ", in our form" * (claim.provenance is not Provenance.PRINTED)
 
 
 def _verdict(claim: Claim, results: Mapping[str, Result]) -> str:

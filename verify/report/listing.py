@@ -39,11 +39,11 @@ def describe_claim(claim: Claim) -> str:
         "where": _glossary(part for part in claim.shown.parts if part not in claim.about),
         "uses": [", ".join(claim.uses)] if claim.uses else [],
         "cites": [f"{', '.join(claim.cites)}, in the proof that its source gives"] if claim.cites else [],
-        "note": [claim.note] if claim.note else [],
+        "note": filter(None, (claim.note, claim.doubt)),
         "sharper": [", ".join(claim.stronger)] if claim.stronger else [],
-        "erratum": filter(
-            None, (claim.repair and f"expected to be refuted; {claim.repair} repairs it", claim.slip, claim.doubt)
-        ),
+        "erratum": [f"expected to be refuted; {claim.repair} repairs it. {claim.slip}".rstrip(". ")]
+        if claim.repair
+        else [],
         "repairs": [
             f"{form.id}, which is false as printed" for form in forms(claim) if form.is_erratum and form != claim
         ],
@@ -124,11 +124,11 @@ def _claim_row(claim: Claim) -> tuple[str, ...]:
     given += [
         f"{_math(p)} = {_math(p.definition)}" for p in claim.shown.parts if claim.abbreviated and isinstance(p, Defined)
     ]
-    erratum = f"**False.** {claim.slip} `{claim.repair}` repairs it. {claim.doubt}".strip() if claim.repair else ""
+    erratum = f"**False.** {claim.slip} `{claim.repair}` repairs it." if claim.repair else ""
     sharper = f"A sharper form is {_ids(claim.stronger)}." if claim.stronger else ""
     uses = f"Our derivation uses {_ids(claim.uses)}." if claim.uses else ""
     cites = f"The paper's proof cites {_ids(claim.cites)}." if claim.cites else ""
-    remarks = " ".join(filter(None, (f"{claim.title}.", erratum, claim.note, sharper, uses, cites)))
+    remarks = " ".join(filter(None, (f"{claim.title}.", erratum, claim.note, claim.doubt, sharper, uses, cites)))
     return (
         f"`{claim.id}`",
         "; ".join(given),

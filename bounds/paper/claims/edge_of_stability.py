@@ -41,7 +41,10 @@ I1 = Defined(
 SETTING = (LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, SEPARABLE)
 MEAN_RISK_BOUND = (1 + 8 * log(Z) ** 2 / alpha**2 + 8 * kappa**2 / alpha**2 + eta**2) / Z + r_0**2 / (m * eta * t)
 
-INCREASING = "Assumption 2A allows a decreasing φ, for which w̄* must be negated. The paper's proofs take φ′ ≥ α."
+INCREASING = (
+    "We read this for an increasing φ, as the paper's proofs do. For a decreasing φ, which its Assumption 2A allows, it "
+    "needs w̄* negated."
+)
 
 CLAIMS = (
     Claim(
@@ -63,6 +66,7 @@ CLAIMS = (
         then=L + v <= 1 / any_Z + (log(any_Z) + kappa) / (alpha * gamma) * pull,
         provenance=Provenance.EXPLICIT,
         note="This is ⟨∇L, u₁ − w⟩ ≤ 1/Z − L with u₁ = (log Z + κ)/(αγ) · w̄*. Z stands for γ²ηT.",
+        doubt=INCREASING,
     ),
     Claim(
         "lem-B.2",
@@ -71,7 +75,8 @@ CLAIMS = (
         then=m * eta * grad_norm**2 <= eta / gamma * pull,
         provenance=Provenance.PRINTED,
         page=27,
-        note=f"This is 2⟨∇L, u₂⟩ + mη‖∇L‖² ≤ 0 with u₂ = η/(2γ) · w̄*, and its first term on the right. {INCREASING}",
+        note="This is 2⟨∇L, u₂⟩ + mη‖∇L‖² ≤ 0 with u₂ = η/(2γ) · w̄*, and its first term on the right.",
+        doubt=INCREASING,
     ),
     Claim(
         "thm-B.3/printed",
@@ -82,7 +87,8 @@ CLAIMS = (
         page=28,
         stronger="thm-B.3",
         cites=["lem-B.1/printed", "lem-B.2"],
-        note=f"Where Z < exp(−κ) Lemma B.1 fails, and our derivation compares w with u₂ alone. {INCREASING}",
+        note="Where Z < exp(−κ) Lemma B.1 fails, and our derivation compares w with u₂ alone.",
+        doubt=INCREASING,
     ),
     Claim(
         "thm-B.3",

@@ -27,6 +27,7 @@ from bounds.symbols.quantity import Defined
 c, h, x = symbols("c h x", real=True)
 _DOMAIN = {c: [c >= HALF, c < 1], h: [h > 0]}
 _PAGES = {"ex-2.1": 4, "ex-3.1": 6}
+_USUAL_GELU = "The paper prints erf(1 + z/√2) for 1 + erf(z/√2). We take the usual GELU, as its proof does."
 
 
 class _AtPoint(Defined):
@@ -67,6 +68,7 @@ def _cells(example: str, phi: Activation) -> Iterator[Claim]:
             provenance=Provenance.PRINTED,
             page=_PAGES[example],
             about=[value],
+            note=_USUAL_GELU * ("gelu" in phi.name),
         )
 
     if alpha is None:
@@ -94,7 +96,8 @@ def _gelu() -> Iterator[Claim]:
         kappa,
         replace(kappa, then=chain(kappa.conclusions[0].lhs, parse("exp(-1/2)/sqrt(2*pi)"))),
         slip="The κ of GELU is too small.",
-        note="The printed κ is the error at z = 1. The error is largest at z = √2, where it is 2/(e√(2π)).",
+        note="The printed κ is the error at z = 1. The error is largest at z = √2, where it is 2/(e√(2π)). "
+        + _USUAL_GELU,
     )
 
 

@@ -16,7 +16,7 @@ SOME_C = "The paper says that there is a c, and this is the one in the proof of 
 
 B0 = Defined("B0", rho + (kappa + log(2 * n)) / r_s, "B_0", "a bound on every margin from s on")
 r_A8 = Defined("r_A8", first(A8, r), r"r_{\mathrm{A8}}", "the norm at the first step that meets A8")
-B0_A8 = Defined("B0_A8", rho + (kappa + log(2 * n)) / r_A8, r"B_{\mathrm{A8}}", "the paper's B₀")
+B0_A8 = Defined("B0_A8", rho + (kappa + log(2 * n)) / r_A8, r"B_{\mathrm{A8}}", "a bound on every margin from A8 on")
 
 ALL_CORRECT = (Premise("L<=1/2n", L <= 1 / (2 * n)), Premise("r>0", r > 0))
 DEEP = Premise("D>=2", D >= 2)

@@ -62,7 +62,8 @@ CLAIMS = (
         ],
         provenance=Provenance.PRINTED,
         page=5,
-        note="Page 5 has C = 1, and page 35 any C.",
+        note="Section 3 has C = 1, and page 35 any C. The paper's smoothness is between any two points, and ours "
+        "between w and the next iterate.",
     ),
     Claim(
         "sec-2/sigmoid-floor",

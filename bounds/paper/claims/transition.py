@@ -139,7 +139,7 @@ CLAIMS = (
         then=mean_G <= progress / (m * alpha * gamma * eta * t),
         provenance=Provenance.PRINTED,
         page=30,
-        note=INCREASING,
+        doubt=INCREASING,
     ),
     Claim(
         "lem-C.3/norm",
@@ -207,8 +207,8 @@ CLAIMS = (
         cites=["lem-C.1/order", "lem-C.1/reverse", "lem-C.3/bound-printed", "lem-G.5"],
         repair="thm-4.1/transition",
         slip="τ lacks the factor 1/γ² that its proof has.",
-        note="The proof defines γ²τ by this formula, on page 31, and has c₂η and c₁n where the theorem has c₁η and "
-        "c₂n. The repair is the τ of the proof.",
+        note="The proof defines γ²τ by this formula, on page 31, and the repair is that τ. It has c₂η and c₁n where "
+        "our copy of the theorem has c₁η and c₂n. That order may be the OCR's, but the counterexample holds in either.",
     ),
     Claim(
         "thm-4.1/transition",
@@ -227,6 +227,7 @@ CLAIMS = (
         provenance=Provenance.PRINTED,
         page=7,
         cites=["thm-2.2/descent", "lem-C.4/printed"],
-        note="The bound on L is multiplied by k, so that both parts can be checked from step s itself.",
+        note="The bound on L is multiplied by k, so that both parts can be checked from step s itself. The theorem's "
+        "proof does not treat it, and Lemma C.4 is evidently meant for it.",
     ),
 )

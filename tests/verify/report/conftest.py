@@ -27,7 +27,7 @@ def made_up_run(name="xor"):
     swing = np.where((t > 20) & (t < 300), 0.6, 0.0)
     risk = np.where(t < 300, 0.3 * np.sin(t * 2.1) * (t <= 20), -np.log10(t) - 1)
     stable = np.where(t > 500, 0, np.nan)
-    margins = {f"margin{end}": 0.2 - i / (3 + np.log(t)) for i, end in enumerate(("", " a", " b", " c"))}
+    margins = {key: 0.2 - i / (3 + np.log(t)) for i, key in enumerate(("margin", "smoothed", "margin b", "margin c"))}
     return RunSummary(
         name,
         "Four points, leaky softplus",
@@ -95,6 +95,13 @@ def made_up_result(claim):
 def paper():
     runs = tuple(made_up_run(f"run-{i}") for i in range(20))
     return Report(tuple(map(made_up_result, CLAIMS.values())), runs, seed=0, experiments=(made_up_experiment(),))
+
+
+@pytest.fixture(scope="session")
+def settled(paper):
+    """The same report, with every claim proved but the errata."""
+    proved = (r if r.claim.is_erratum else replace(r, verdict=Verdict.PROVED) for r in paper)
+    return replace(paper, results=tuple(proved), left_out=("fig-1", "fig-2-cifar", "fig-3"))
 
 
 @pytest.fixture

@@ -1,8 +1,11 @@
 """The page as a reader meets it, in headless Chromium."""
 
+import os
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
+import matplotlib
 import pytest
 import sympy
 
@@ -20,11 +23,24 @@ pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium o
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
+    """A browser that sees no font but matplotlib's DejaVu, which is among the widest that a reader may have."""
     from playwright.sync_api import sync_playwright
 
+    folder = tmp_path_factory.mktemp("fonts")
+    for font in Path(matplotlib.get_data_path(), "fonts", "ttf").glob("DejaVu*.ttf"):
+        if "Display" not in font.name:
+            shutil.copy(font, folder)
+    generic = {"serif": "Serif", "math": "Serif", "sans-serif": "Sans", "sans": "Sans", "monospace": "Sans Mono"}
+    aliases = (
+        f"<alias><family>{a}</family><prefer><family>DejaVu {b}</family></prefer></alias>" for a, b in generic.items()
+    )
+    (folder / "fonts.conf").write_text(
+        f"<fontconfig><dir>{folder}</dir><cachedir>{folder}</cachedir>{''.join(aliases)}</fontconfig>"
+    )
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        environment = {**os.environ, "FONTCONFIG_FILE": str(folder / "fonts.conf")}
+        yield playwright.chromium.launch(executable_path=CHROMIUM, env=environment)
 
 
 def visit(browser, path):
@@ -63,18 +79,68 @@ def test_an_experiment_shows_its_outcomes_and_panels(page):
     assert page.locator("[id=':experiments'] .plot:has(.frame .line)").count() == 2
 
 
-def test_the_first_screen_has_the_main_results_the_counts_and_the_errata(page):
-    assert [text[-3:] for text in page.locator(".main th").all_text_contents()] == ["2.2", "3.2", "4.1", "4.2", "4.3"]
-    verdicts = [" ".join(text.split()) for text in page.locator(".main td:last-child").all_text_contents()]
-    assert verdicts[:3] == ["held 4 of 6 proved 2 of 6", "proved", "held"]
-    assert "constants may differ" in page.locator(".main caption").text_content()
-    assert page.locator(".tally .refuted b").text_content() == "3"
-    assert page.locator(".finding").count() == 3
-    assert page.locator(".finding h3").last.evaluate("e => e.getBoundingClientRect().bottom + scrollY") < 900
+def test_the_page_is_set_in_the_fonts_of_the_tests(page):
+    session = page.context.new_cdp_session(page)
+    root = session.send("DOM.getDocument")["root"]["nodeId"]
+    session.send("CSS.enable")
+    for selector, font in {
+        "h1": "DejaVu Serif",
+        ".verdict": "DejaVu Sans",
+        ".command, a.id": "DejaVu Sans Mono",
+    }.items():
+        node = session.send("DOM.querySelector", {"nodeId": root, "selector": selector})
+        assert font in [each["familyName"] for each in session.send("CSS.getPlatformFontsForNode", node)["fonts"]]
+
+
+def standings(page):
+    return [" ".join(text.split()) for text in page.locator(".main td:last-child").all_text_contents()]
+
+
+def test_the_first_screen_has_the_main_results_the_counts_and_the_errata(browser, settled, tmp_path):
+    for page in visit(browser, settled.save(tmp_path) / "index.html"):
+        assert [text[-3:] for text in page.locator(".main th").all_text_contents()] == [
+            "2.2",
+            "3.2",
+            "4.1",
+            "4.2",
+            "4.3",
+        ]
+        true, false = "proved as printed", "false as printed, proved after a repair"
+        assert standings(page) == [true, true, false, false, true]
+        tau, budget = page.locator(".main .slip").all_text_contents()
+        assert "lacks the factor 1/γ²" in tau and "OCR" in budget
+        assert "slips, and every main result stands" in page.locator(".answer").text_content()
+        assert page.locator(".main caption").count() == 0
+        assert page.locator(".tally .refuted b").text_content() == "10"
+        assert page.locator(".finding").count() == 10
+        first = page.locator(".finding h3").first
+        assert first.text_content().startswith("Theorem 4.1, page 7.")
+        # The screen has 900 pixels.
+        assert first.evaluate("e => e.getBoundingClientRect().bottom + scrollY") < 800
+
+
+def test_a_main_result_that_is_not_settled_has_its_counts(page):
+    assert standings(page)[:3] == ["held 6 of 8 proved 2 of 8", "proved as printed", "refuted 1 of 3 held 2 of 3"]
+    assert "every main result stands" not in page.locator(".answer").text_content()
+
+
+@pytest.mark.parametrize("claim", ["lem-C.2/printed", "lem-C.2/repaired", "lem-C.2"])
+def test_a_section_has_the_printed_form_beside_ours(page, claim):
+    forms = page.locator(f"[id='{claim}'] .forms > div")
+    headings = [" ".join(text.split()) for text in forms.locator("> p").all_text_contents()]
+    assert headings == ["As printed lem-C.2/printed", "Repaired lem-C.2/repaired", "A sharper form lem-C.2"]
+    assert forms.nth(0).bounding_box()["y"] == forms.nth(1).bounding_box()["y"]
+
+
+def test_each_limit_names_its_bounds_and_the_step_that_is_left(page):
+    rows = page.locator(".limits tbody tr")
+    assert rows.count() == 4
+    assert rows.nth(1).locator("a").all_text_contents() == ["thm-2.2/margin", "thm-2.2/bounded"]
+    assert "never falls and is bounded converges" in rows.nth(1).text_content()
 
 
 def test_every_formula_is_typeset(page, paper):
-    assert page.locator(".claim:has(.display math)").count() == len(paper)
+    assert page.locator(".claim:has(:is(.display, .forms .this) math)").count() == len(paper)
     assert not [text for text in page.locator("math").all_text_contents() if "\\" in text]
     assert page.locator(":is(.display, .terms, .steps) code").count() == 0
     top, bottom = (part.bounding_box() for part in page.locator(".display mfrac").first.locator("> *").all())
@@ -170,7 +236,7 @@ def test_the_table_sorts_both_ways_with_blanks_last(page, paper):
 def test_the_map_traces_a_claim_and_leads_to_it(page):
     page.hover(".node[data-claim='lem-G.7/printed']")
     lit = page.eval_on_selector_all(".cites .node:not(.faded)", "all => all.map(e => e.dataset.claim)")
-    assert {"lem-G.7/repaired", "thm-4.3/risk"} < set(lit) and "lem-A.7" not in lit
+    assert {"lem-G.7/repaired", "thm-4.3/printed"} < set(lit) and "lem-A.7" not in lit
     page.click(".node[data-claim='lem-G.7/printed']")
     assert page.locator(":target h3 .id").text_content() == "lem-G.7/printed"
 
