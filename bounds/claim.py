@@ -275,9 +275,16 @@ class Claim:
 
         Such a claim fails on many runs, which is no news to their owner. So it must be asked for by its id.
         """
-        if not (self.paper and self.is_built_in and self.is_erratum):
+        if not (self.paper and self.is_built_in and self.is_erratum and self.is_in_its_paper):
             return False
         return any(each.statement == self.statement and each.kind is not Kind.REAL for each in self.paper)
+
+    @property
+    def is_in_its_paper(self) -> bool:
+        """Whether its paper has this very statement today. A changed copy of a claim keeps the `paper`, and is not."""
+        # A claim that comes from another process is not equal to its twin.
+        namesakes = (each for each in self.paper or () if each.id == self.id)
+        return not self.is_earlier and any(each is self or each.lines == self.lines for each in namesakes)
 
     @property
     def is_altered(self) -> bool:

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 import verify
-from bounds.catalog import editions_of
+from bounds.catalog import EDITIONS, editions_of
+from bounds.claim import original_id
 from simulations.training.checkpoint import Checkpoint
 from verify.campaign import worker
 from verify.campaign.fingerprint import fingerprint
@@ -71,11 +72,12 @@ def test_a_stored_result_without_a_topic_gets_that_of_a_fresh_one(tmp_path):
 
 @pytest.fixture
 def first_pass_alone(monkeypatch):
-    """The stored searches had no first pass, so that is all that is left to do in them. Here it is cut short."""
+    """The stored searches had no first pass, so that and the newer claims are all that is left to do in them."""
     perform = worker.perform
 
     def unless_saved(function, task):
-        return perform(function, task) if isinstance(task, Glance) else pytest.fail("a saved trial was made again")
+        is_new = isinstance(task, Glance) or original_id(function.args[0].id) in EDITIONS[0].lacks
+        return perform(function, task) if is_new else pytest.fail("a saved trial was made again")
 
     monkeypatch.setattr(worker, "perform", unless_saved)
     monkeypatch.setattr("verify.falsifier.search.glances", lambda *arguments: glances(*arguments)[:1])
@@ -104,10 +106,28 @@ def test_a_sweep_about_the_earlier_smoothed_margin_resumes_and_says_so(tmp_path,
     assert [(r.claim.id, r.claim.origin, r.verdict) for r in report] == [
         ("lem-A.9/lower", "earlier", "held"),
         ("lem-A.9/upper", "earlier", "held"),
+        ("lem-A.9/risk", "printed", "untested"),
     ]
     assert "An earlier release began the campaign" in caplog.text
     page = (tmp_path / "index.html").read_text(encoding="utf-8")
-    assert "about an earlier statement of lem-A.9/upper" in page and "as an earlier release defined it" in page
+    assert "about an earlier statement of lem-A.9/upper" in page and "where margin_a = iota(log(1/L))/r" in page
+
+
+def test_a_sweep_of_a_paper_that_plots_the_earlier_smoothed_margin_resumes(tmp_path, monkeypatch):
+    restore("campaign-1-margin_a-curve.sql", tmp_path)
+    monkeypatch.setattr(Grid, "judge", lambda *_: pytest.fail("a saved run was made again"))
+    curves = [verify.Curves("Margin", {"smoothed": margin_a})]
+    paper = verify.Paper("A draft", "", claims=[verify.Claim("thm-1", then=0 < L)], curves=curves)
+    assert (
+        verify.sweep("two-point", eta=1, width=2, steps=3, claims=paper, workers=1, out=tmp_path)["thm-1"].verdict
+        == "held"
+    )
+
+
+def test_a_search_keeps_a_claim_that_its_identity_left_out(tmp_path, first_pass_alone):
+    restore("campaign-1-dropped-2B.sql", tmp_path)
+    report = verify.falsify(["sec-2/two-layer", "lem-C.4"], drop="2B", trials=1, workers=1, out=tmp_path)
+    assert {result.claim.id for result in report} == {"sec-2/two-layer~2B", "lem-C.4~2B"}
 
 
 def test_a_search_about_the_earlier_smoothed_margin_resumes(tmp_path, monkeypatch):

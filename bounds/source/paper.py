@@ -133,6 +133,8 @@ class Paper:
         for how, names in named.items():
             if strays := [name for name in names if name not in ids]:
                 raise InputError(f"{how} {strays[0]!r}, which it lacks.{did_you_mean(str(strays[0]), ids)}")
+        if strays := [c.id for c in self if c.id in self.witnesses and (c.kind is Kind.REAL or not c.is_erratum)]:
+            raise InputError(f"{strays[0]} has witnesses, but only an erratum about descent can.")
         for words in (*self.places.values(), *self.main_results.values()):
             require_line(words, "each place and main result")
         if not set(self.rates.values()) <= {"risk", "norm"}:

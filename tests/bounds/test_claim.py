@@ -73,7 +73,7 @@ def test_a_claim_can_be_sent_to_another_process():
 
 
 def test_a_statement_selects_its_rows_and_no_longer_number():
-    assert [claim.id for claim in select("lem-A.8")] == ["lem-A.8/lower", "lem-A.8/upper"]
+    assert [claim.id for claim in select("lem-A.8")] == ["lem-A.8/printed", "lem-A.8/lower", "lem-A.8/upper"]
     with pytest.raises(InputError, match="Unknown claim"):
         select("lem-A.1")
 

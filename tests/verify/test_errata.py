@@ -111,6 +111,43 @@ def test_a_users_own_claim_of_that_id_is_not_set_aside(problem):
     assert verify.check(problem, 3, mine).exit_status == 1
 
 
+def test_a_changed_copy_is_not_set_aside(problem):
+    (result,) = verify.check(problem, 3, replace(verify.CLAIMS["lem-C.2/printed"], then=L <= 0.1))
+    with pytest.raises(AssertionError, match="refuted"):
+        verify.assert_holds(result)
+
+
+def test_one_that_was_left_out_is_looked_up_as_untested(problem):
+    report = verify.check(problem, 3, "thm-4.1")
+    assert report["thm-4.1/transition-printed"].verdict == "untested" and "thm-4.1/transition-printed" not in report
+    with pytest.raises(KeyError):
+        report["lem-C.2/printed"]
+
+
+def test_a_witness_shows_its_dynamics():
+    claims = [verify.Claim("lem-1", then=L <= 0.7, repair="lem-2"), verify.Claim("lem-2", then=0 < L)]
+    run = verify.Scenario(
+        "one",
+        "L = 1.",
+        ("points", [[1]], [1]),
+        "linear",
+        1,
+        steps=1,
+        stepsize="1/L",
+        loss="exp(-z)",
+        weight_decay=0.5,
+        start="zero",
+    )
+    (result,) = verify.run(verify.Paper("A draft", "", claims=claims, standing=[], witnesses={"lem-1": [run]})["lem-1"])
+    assert all(words in result.violations[0].where for words in ("loss = exp", "rate = 1/L", "weight_decay = 1/2"))
+
+
+def test_only_an_erratum_about_descent_has_witnesses():
+    with pytest.raises(verify.InputError, match="printed has witnesses, but only"):
+        claims = [verify.CLAIMS["lem-G.7/printed"], verify.CLAIMS["lem-G.7/repaired"]]
+        verify.Paper("A draft", "", claims=claims, witnesses={"lem-G.7/printed": verify.PAPER.scenarios[:1]})
+
+
 def test_a_users_suite_keeps_passing(pytester):
     pytester.makepyfile(
         """

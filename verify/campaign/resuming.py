@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 from bounds.catalog import editions_of
 from bounds.claim import Claim
@@ -19,6 +18,9 @@ Folder = str | PathLike[str]
 class _Identified(Protocol):
     @property
     def identity(self) -> Mapping[str, Any]: ...
+    @property
+    def claims(self) -> Sequence[Claim]: ...
+    def along_with(self, claims: Sequence[Claim]) -> Self: ...
 
 
 _Job = TypeVar("_Job", bound=_Identified)
@@ -31,18 +33,25 @@ def as_saved(
 ) -> _Job:
     """The job for these claims, as the release that began the campaign in `out` stated them, or as they are today.
 
-    `out` may be a function of the campaign's identity.
+    Those that the release lacked come along. `out` may be a function of the campaign's identity.
     """
+    today = None
     for age, edition in enumerate(editions_of(claims) if out is not None else ()):
-        with suppress(InputError):  # One release may lack a premise that is to be dropped.
-            identity = (job := job_of(edition or claims)).identity
-            folder = Path(out(identity) if callable(out) else out or "").expanduser()
-            if saved_identity(folder) == described(identity):
-                if age:
-                    logging.getLogger(__name__).warning(
-                        "An earlier release began the campaign in %s, and it keeps the claims of that release. "
-                        "To judge today's, choose another output folder with --out.",
-                        folder,
-                    )
-                return job
-    return job_of(claims)
+        try:
+            job = job_of(edition or claims)
+        except InputError:  # One release may lack a premise that is to be dropped.
+            continue
+        today = today if age else job
+        folder = Path(out(job.identity) if callable(out) else out or "").expanduser()
+        if saved_identity(folder) not in ((described(job.identity), known) for known in (age, None)):
+            continue
+        if not age:
+            return job
+        logging.getLogger(__name__).warning(
+            "An earlier release began the campaign in %s, and it keeps the claims of that release. "
+            "To judge today's, choose another output folder with --out.",
+            folder,
+        )
+        held = {claim.id for claim in job.claims}
+        return job.along_with([claim for claim in (() if today is None else today.claims) if claim.id not in held])
+    return job_of(claims) if today is None else today

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from bounds.catalog import EDITIONS
 from bounds.errors import InputError
 from verify.campaign.fingerprint import program
 from verify.campaign.worker import Reply
@@ -25,18 +26,23 @@ _TABLES = (
 _DIGESTS = "digests (stage TEXT, key TEXT, digest TEXT, PRIMARY KEY (stage, key))"
 
 
-def saved_identity(folder: Path) -> object:
-    """The identity of the campaign in a folder, or None. Raises InputError if that campaign is running now."""
+def saved_identity(folder: Path) -> tuple[object, int | None]:
+    """The identity of the campaign in a folder, and how many editions old it is. Each is None if it is not on record.
+
+    Raises InputError if that campaign is running now.
+    """
     if (file := folder.absolute() / FILE).is_file():
         try:
             with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, timeout=0)) as database:
-                return json.loads(database.execute("SELECT CAST(identity AS BLOB) FROM campaign").fetchone()[0])
+                (identity,) = database.execute("SELECT CAST(identity AS BLOB) FROM campaign").fetchone()
+                (editions,) = database.execute("PRAGMA user_version").fetchone()
+                return json.loads(identity), len(EDITIONS) - editions if editions else None
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                 raise _in_use(folder) from None
         except (TypeError, ValueError):  # `Store` explains a damaged file.
             pass
-    return None
+    return None, None
 
 
 def _in_use(folder: Path | None) -> InputError:
@@ -128,6 +134,7 @@ class Store:
         with self.database:
             self.database.execute("BEGIN EXCLUSIVE")
             if self._row("SELECT 1 FROM sqlite_master") is None:
+                self.database.execute(f"PRAGMA user_version = {len(EDITIONS)}")
                 for table in _TABLES:
                     self.database.execute(f"CREATE TABLE {table}")
                 self.database.execute(

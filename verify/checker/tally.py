@@ -141,17 +141,22 @@ class Tally:
         if not self.points:
             return Result(claim, Verdict.UNTESTED, self.miss.detail, topic="nearest miss" if self.miss.how else "")
         if not self.decided.all():
-            return Result(claim, Verdict.UNRESOLVED, self._too_close(), self.points, self.points, topic="points")
+            detail = f"The two sides were too close to tell apart at all {self.points:,} points that met the premises."
+            limit = self._limit_reached()
+            # Such a bound is derived, and some runs attain it in ways that algebra does not see.
+            if not (limit or self.is_own or claim.is_altered) and claim.derivation:
+                return Result(claim, Verdict.UNTESTED, f"{detail} This run seems to attain the bound.")
+            detail = f"{detail} {limit}".strip()
+            return Result(claim, Verdict.UNRESOLVED, detail, self.points, self.points, topic="points")
         return Result(claim, Verdict.HELD, held_at(*counts), *counts, topic="points")
 
-    def _too_close(self) -> str:
-        """The detail of a claim whose sides were never told apart, with the limit that is to blame."""
-        detail = f"The two sides were too close to tell apart at all {self.points:,} points that met the premises."
+    def _limit_reached(self) -> str:
+        """The limit that is to blame if the sides were never told apart, or "" if there is none."""
         log_risk = max((point.log_risk for point in self.doubts.samples.values()), default=0)
         depth = f"The risk there is below 1e{int(log_risk / np.log(10))}"
         if bits_needed(log_risk) > CEILING_BITS:
-            return f"{detail} {depth}, past the precision ceiling. A smaller stepsize avoids that."
+            return f"{depth}, past the precision ceiling. A smaller stepsize avoids that."
         if Ruling.TOO_COSTLY in self.pursuit.outcomes.values():
             advice = "A smaller stepsize or problem" if log_risk < -700 else "A smaller problem"
-            return f"{detail} Ball arithmetic reached its limit of work. {advice} avoids that."
-        return detail
+            return f"Ball arithmetic reached its limit of work. {advice} avoids that."
+        return ""

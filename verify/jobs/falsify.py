@@ -1,16 +1,17 @@
 """`falsify`: the search for counterexamples, as a campaign."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from numbers import Real
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 from sympy import Expr
 
 from bounds.activations import Activation
 from bounds.catalog import Selection, about_descent
+from bounds.claim import Claim
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, whole
 from verify.campaign.campaign import Campaign
@@ -85,6 +86,7 @@ class Search:
         self.budget = None if self.trials else float(budget or BUDGET)
         self.seed = whole(seed, "The seed", 0, 2**128)
         self.claims = altered(about_descent(claims), tighten, drop)
+        self.further: Sequence[Claim] = ()
         self.regime = regime
         self.options = {"budget": self.budget, "trials": self.trials, **regime.facts}
 
@@ -93,6 +95,11 @@ class Search:
         held = {"formula": fingerprint(phi)} if (phi := self.regime.activation) else {}  # Its name may be another's.
         return {"command": "falsify", "claims": fingerprint(self.claims), "seed": self.seed, **self.options, **held}
 
+    def along_with(self, claims: Sequence[Claim]) -> Self:
+        """The same campaign, which then searches these claims too."""
+        self.further = claims
+        return self
+
     def run(
         self, workers: int | None, scheduler: str | None, out: str | PathLike[str] | None, progress: Progress | None
     ) -> Report:
@@ -100,18 +107,19 @@ class Search:
         if out is not None:
             prepare(out)
         results: list[Result] = []
+        claims = [*self.claims, *self.further]
         with (
             Campaign(self.identity, out, workers=workers, scheduler=scheduler) as campaign,
             suppress(KeyboardInterrupt),
         ):
-            for index, claim in enumerate(self.claims):
-                show = share(progress, claim, index, len(self.claims))
+            for index, claim in enumerate(claims):
+                show = share(progress, claim, index, len(claims))
                 seconds = self.budget or math.inf
                 found = search(campaign, claim, self.regime, self.seed, self.trials, seconds, show)
                 # An erratum may take a longer run than the search makes.
                 is_missed = found.verdict is not Verdict.REFUTED and self.regime == FREE
                 results += merge([[found], on_its_witnesses(claim) if is_missed else []])
-        rest = [Result(c, Verdict.UNTESTED, "The search was interrupted.") for c in self.claims[len(results) :]]
+        rest = [Result(c, Verdict.UNTESTED, "The search was interrupted.") for c in claims[len(results) :]]
         return Report(
             (*cross_checked(results), *rest),
             command="falsify",

@@ -91,9 +91,10 @@ def _inputs(setting: ProblemSetting) -> list[tuple[str, str]]:
         },
         "data": {"x": posed.data.x, "y": posed.data.y, "γ": margin and margin.gamma},
         "constants": {"α": stated.alpha, "κ": stated.kappa, "β̃": stated.beta},
-        "descent": {"w₀": posed.start, "η": posed.eta},
+        "descent": {"w₀": posed.start, "η": posed.eta if setting.dynamics.rate is None else None},
     }
-    return [
+    rows = [
         (heading, ", ".join(f"{name} = {in_digits(value)}" for name, value in values.items() if value is not None))
         for heading, values in groups.items()
     ]
+    return rows + [("dynamics", f"{name} = {text}") for name, text in setting.dynamics.facts.items()]

@@ -140,9 +140,12 @@ class _Found:
             Result(claim, Verdict.UNTESTED, "No run finished.") for claim in grid.claims if claim.kind is not Kind.REAL
         ]
         traced = [replace(result, trace=self.traces.get(result.claim.id)) for result in merged]
+        unjudged = (
+            Result(claim, Verdict.UNTESTED, "This campaign is older than the claim.") for claim in grid.unjudged
+        )
         gamma = float(grid.margin.gamma) if grid.margin else None
         return SweepReport(
-            in_order(grid.claims, [*traced, *prove_all(grid.claims, progress)], summaries),
+            (*in_order(grid.claims, [*traced, *prove_all(grid.claims, progress)], summaries), *unjudged),
             summaries,
             command="sweep",
             options={

@@ -37,7 +37,7 @@ def note(report: Report, evidence: Sequence[Evidence]) -> str:
     """The whole document, or nothing if the report refutes no erratum of its paper."""
     paper = paper_of(result.claim for result in report)
     results = {
-        r.claim.id: r for r in report if r.claim.paper is paper and not (r.claim.is_earlier or r.is_contradictory)
+        r.claim.id: r for r in report if r.claim.paper is paper and r.claim.is_in_its_paper and not r.is_contradictory
     }
     errata = [
         entry

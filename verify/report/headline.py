@@ -80,7 +80,7 @@ def fairness(report: Report) -> str:
 
 
 def _judges_whole(paper: Paper, report: Report) -> bool:
-    judged = {result.claim.id for result in report if result.claim.paper is paper and not result.claim.is_earlier}
+    judged = {result.claim.id for result in report if result.claim.paper is paper and result.claim.is_in_its_paper}
     is_whole = judged == {claim.id for claim in paper} and len(judged) == len(report)
     return is_whole and report.command == "run" and not report.partial
 

@@ -67,7 +67,7 @@ class MainResult(NamedTuple):
 
 def main_results(results: Iterable[Result]) -> list[MainResult]:
     """The main results of which some claim was judged. A claim that only shares an id with the paper's is not one."""
-    by_id, found = {(r.claim.paper, r.claim.id): r for r in results if not r.claim.is_earlier}, []
+    by_id, found = {(r.claim.paper, r.claim.id): r for r in results if r.claim.is_in_its_paper}, []
     for paper in papers_of(result.claim for result in by_id.values()):
         for name, says in paper.main_results.items():
             claims = tuple(claim for claim in paper if claim.statement == name)

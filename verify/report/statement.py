@@ -58,7 +58,7 @@ def symbols(claim: Claim) -> tuple[list[Term], list[Term]]:
 
 
 def own_definitions(claim: Claim, others: Iterable[Claim]) -> list[str]:
-    """The definitions that tell a claim from its other forms, such as the τ of each."""
+    """The definitions that tell a claim from its other forms, such as two values of one constant."""
     shared = {part for other in others if other is not claim for part in other.shown.parts}
     own = (part for part in claim.shown.parts if isinstance(part, Defined) and part not in shared)
     return [

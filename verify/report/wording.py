@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from numbers import Integral, Real
 
-from bounds.claim import Claim, Kind, Provenance
+from bounds.claim import Claim, Kind, Provenance, formulas
+from bounds.formula import unparse
+from bounds.symbols.quantity import Defined
 from bounds.text import counted, listed, raised
 from verify.report.tables import tightness
 from verify.results.experiment import ExperimentResult, Outcome
@@ -154,9 +156,9 @@ def cautions(result: Result) -> list[str]:
     elif not result.expected and claim.provenance in (Provenance.RESTATED, Provenance.EXPLICIT):
         said.append("This form of the claim is ours. Its failure is not evidence of an error in the paper.")
     if claim.is_earlier:
-        said.append(
-            f"This is about an earlier statement of {claim.id}, and not about today’s: {'; '.join(claim.lines)}."
-        )
+        names = sorted({name for expr in formulas(claim) for name in expr.atoms(Defined)}, key=str)
+        stated = "; ".join([*claim.lines, *(f"where {name} = {unparse(name.definition)}" for name in names)])
+        said.append(f"This is about an earlier statement of {claim.id}, and not about today’s: {stated}.")
     elif claim.is_set_aside and stands(result):
         said.append(f"This claim is on record as false, though not on every run. {claim.slip}")
     elif not claim.is_erratum and (printed := next(filter(is_erratum, forms(claim)), None)):

@@ -51,6 +51,10 @@ class Report:
         for result in self:
             if result.claim.id == claim_id:
                 return result
+        # A program may look up each of a statement's ids, and an erratum that was set aside is among them.
+        for claim in (result.claim for result in self if result.claim.statement == str(claim_id).partition("/")[0]):
+            for erratum in (each for each in claim.paper or () if each.id == claim_id and each.is_set_aside):
+                return Result(erratum, Verdict.UNTESTED, "It is an erratum, and is judged only if its id is given.")
         near = did_you_mean(str(claim_id), (result.claim.id for result in self))
         raise KeyError(f"This report has no claim {claim_id}.{near}")
 

@@ -168,6 +168,6 @@ CLAIMS = (
         note="That descent on b·f is descent on a rescaled network is a convention of our vocabulary, and is not "
         "derived. With it b cancels, and this is Corollary 4.2 again. For b < 1 it is O(1/(bT²)), within the paper's "
         "O(1/(b³T²)). For b > 1 it is O(b/T²), once T is of order exp(bκ): the paper's O(1/T²) for each b, though "
-        "not uniformly in b. The appendix's further displays have a constant C that it leaves open, and are not judged.",
+        "not uniformly in b. The appendix's further displays leave a constant C open, and are not judged.",
     ),
 )

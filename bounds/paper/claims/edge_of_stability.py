@@ -42,8 +42,8 @@ SETTING = (LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, SEPARABLE)
 MEAN_RISK_BOUND = (1 + 8 * log(Z) ** 2 / alpha**2 + 8 * kappa**2 / alpha**2 + eta**2) / Z + r_0**2 / (m * eta * t)
 
 INCREASING = (
-    "We read this for an increasing φ, as the paper's proofs do. For a decreasing φ, which its Assumption 2A allows, it "
-    "needs w̄* negated."
+    "We read this for an increasing φ, as the paper's proofs do. For a decreasing φ, which its Assumption 2A allows, "
+    "it needs w̄* negated."
 )
 
 CLAIMS = (

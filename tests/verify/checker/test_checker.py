@@ -59,6 +59,16 @@ def test_no_false_alarm_on_an_edge_case(case):
     assert {result.verdict for result in report} == {Verdict.HELD, Verdict.UNTESTED}
     assert all(result.tightness is None or 0 <= result.tightness <= 1 for result in report)
     assert (report["lem-C.3/perceptron"].verdict is Verdict.HELD) == (case != "zero gradient")
+    attained = {result.claim.id for result in report if "attain the bound" in result.detail}
+    assert attained == ({"lem-A.12/printed", "lem-C.3/norm"} if case == "one unit sample, linear" else set())
+
+
+def test_a_bound_that_is_attained_unseen_is_no_alarm_and_no_pass():
+    """With one neuron in one dimension, w is a multiple of w̄* at every step."""
+    on_a_ray = problem(Dataset("line", [[1.0], [0.5]], [1, 1]), width=1, eta=1, start="zero")
+    (paper,) = select("lem-C.3/norm")
+    report = check(on_a_ray, 5, [paper, Claim("mine", given=paper.given, then=paper.conclusions)])
+    assert [result.verdict for result in report] == [Verdict.UNTESTED, Verdict.UNRESOLVED]
 
 
 def test_a_risk_that_underflows_refutes_nothing_and_puts_no_nan_in_the_report(tmp_path):

@@ -41,14 +41,14 @@ def test_show_gives_the_statement_and_a_bound_at_given_values(capsys):
     at = ["--at", "gamma=0.1", "--at", "eta=100", "--at", "k=8", "--activation", "leaky-softplus"]
     assert execute(["show", "lem-C.4", *at]) == 0
     out = capsys.readouterr().out
-    assert all(text in out for text in ("restated", "2A:", "S5:", "k_two_layer) = 1\n"))
+    assert all(text in out for text in ("explicit", "2A:", "S5:", "k_two_layer) = 1\n"))
 
 
 @pytest.mark.parametrize("name", ["Theorem 4.1", "Thm. 4.1", "thm 4.1", "THEOREM~4.1"])
 def test_show_finds_a_theorem_as_it_is_cited(name, capsys):
     assert execute(["show", name]) == 0
     heads = [line.partition(":")[0] for line in capsys.readouterr().out.splitlines() if line[:1].strip()]
-    assert heads == ["thm-4.1/transition", "thm-4.1/risk"]
+    assert heads == ["thm-4.1/transition-printed", "thm-4.1/transition", "thm-4.1/risk"]
 
 
 def test_show_gives_tau_and_passes_over_what_only_a_run_measures(capsys):
@@ -73,7 +73,13 @@ def test_check_writes_a_report_on_a_csv(tmp_path):
 
 def test_only_takes_several_ids_and_whole_statements(tmp_path):
     assert execute([*CHECK, "--eta", "1", "--only", "lem-A.8", "lem-A.6", "--only", "lem-G.4", "--out", "out"]) == 0
-    assert list(table(tmp_path / "out" / "claims.csv")) == ["lem-A.6", "lem-A.8/lower", "lem-A.8/upper", "lem-G.4"]
+    assert list(table(tmp_path / "out" / "claims.csv")) == [
+        "lem-A.6",
+        "lem-A.8/printed",
+        "lem-A.8/lower",
+        "lem-A.8/upper",
+        "lem-G.4",
+    ]
 
 
 def test_nothing_tested_is_not_a_success():

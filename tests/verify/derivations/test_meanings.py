@@ -180,7 +180,10 @@ def moments(*exprs):
         setting, values = setting_of(posed), values_of(posed)
         path = ExactPath(SimpleNamespace(parts=[t, *inside]), setting, BITS)
         for step in STEPS:
-            chosen = {("variable", each.name): values.of(read(each.definition), Point(step)) for each in parameters}
+            chosen = {}
+            for each in sorted(parameters, key=lambda each: len(parts(each))):  # One may be defined through another.
+                at = Point(step, 0, 0, Choice(chosen=dict(chosen)))
+                chosen["variable", each.name] = values.of(read(each.definition), at)
             points = [Point(step, i, 0, Choice(chosen=chosen)) for i in range(values.run.n)]
             yield setting, path.advance(step), values, points
 

@@ -13,7 +13,7 @@ from verify.prover.prove import judge
 from verify.report import statement
 from verify.results.argument import Formula
 
-WORDS = {"mean", "argmin", "softplus", "erf", "S4", "S5", "ij"}
+WORDS = {"mean", "argmin", "softplus", "erf", "S4", "S5", "A8", "ij"}
 
 
 def stray_words(formula):
@@ -37,7 +37,9 @@ def test_a_statement_reads_as_mathematics(claim):
     assert not re.search(r"Piecewise|\*\*|[a-z]_[a-z]{2}", f"{claim.title} {claim.note}")
 
 
-@pytest.mark.parametrize("name", [c.id for c in CLAIMS.values() if c.derivation or c.abbreviated])
+@pytest.mark.parametrize(
+    "name", [c.id for c in CLAIMS.values() if (c.derivation or c.abbreviated) and not c.is_erratum]
+)
 def test_so_does_a_proof(name, deriver):
     claim = CLAIMS[name]
     argument = (judge(claim) if claim.kind is Kind.REAL else deriver.judge(claim)).argument

@@ -1,4 +1,4 @@
-"""The paper's 45 claims about descent are derived, and claims that are known to be false are not."""
+"""The paper's true claims about descent are derived, and claims that are known to be false are not."""
 
 import re
 from pathlib import Path
@@ -11,19 +11,22 @@ from verify.certificates.format import Rejected
 from verify.derivations.replay import replay
 from verify.results.argument import Reference
 
-ABOUT_DESCENT = [name for name, claim in CLAIMS.items() if claim.kind is not Kind.REAL]
+ABOUT_DESCENT = [name for name, claim in CLAIMS.items() if claim.kind is not Kind.REAL and not claim.is_erratum]
 SEARCH = (Path(__file__).parents[3] / "docs" / "search.md").read_text(encoding="utf-8")
 
 UNNEEDED = {
     "thm-4.1/transition": ("2B", "S5-or-t>=tau"),
     "thm-4.1/risk": ("2C",),
+    "thm-4.3/printed": ("2B",),
     "thm-4.3/stepsize": ("2B", "2C"),
     "thm-4.3/risk": ("2B", "2C", "two-point", "t>=1", "w0=0"),
     "lem-A.3/lower": ("1A", "small-step"),
     "lem-A.7": ("D>=0",),
+    "lem-A.7/sign": ("1C",),
     "lem-A.8/lower": ("1A", "small-step"),
     "lem-A.9/lower": ("L<=1/2n",),
     "lem-A.10/order": ("1B",),
+    "lem-A.10/ratio-printed": ("1B",),
     "lem-A.10/ratio": ("1B",),
     "lem-A.14/lower": ("k>=1",),
     "lem-A.15/upper": ("k>=1",),
@@ -67,12 +70,21 @@ def test_an_argument_points_to_what_it_shows_and_uses(name, deriver):
 
 
 def test_what_the_paper_cites_is_kept_apart():
-    claim = CLAIMS["thm-4.3/stepsize"]
-    assert (claim.cites, claim.uses) == (("lem-G.7/printed",), ("lem-G.7/repaired",))
+    claim = CLAIMS["thm-3.2"]
+    assert (claim.cites, claim.uses) == (("thm-B.3/printed",), ("lem-B.1", "lem-B.2"))
 
 
-def test_only_the_rescaled_claim_rests_on_a_convention(deriver):
-    assert [name for name in ABOUT_DESCENT if "convention" in deriver.judge(CLAIMS[name]).detail] == ["app-D/rescaling"]
+@pytest.mark.parametrize(
+    "claim", [c for c in CLAIMS.values() if c.is_erratum and c.kind is not Kind.REAL], ids=lambda c: c.id
+)
+def test_the_derivation_of_its_repair_does_not_prove_an_erratum(claim, deriver):
+    with pytest.raises(Rejected):
+        replay(claim, deriver.judge(CLAIMS[claim.repair]).proof, CLAIMS)
+
+
+def test_only_the_rescaled_claims_rest_on_a_convention(deriver):
+    resting = [name for name in ABOUT_DESCENT if "convention" in deriver.judge(CLAIMS[name]).detail]
+    assert resting == ["app-D/mean-risk", "app-D/potential-repaired", "app-D/rescaling"]
 
 
 def test_the_page_lists_the_false_claims():

@@ -14,6 +14,7 @@ from verify.report.main_results import main_results
 from verify.report.terminal import summary
 from verify.results.report import Report
 from verify.results.result import Verdict
+from verify.vocabulary import G, L
 
 ERRATA = [claim for claim in verify.PAPER if claim.is_erratum]
 
@@ -62,6 +63,11 @@ def test_one_claim_that_is_not_settled_takes_away_the_standing(settled, claim, f
 def test_an_erratum_that_is_not_refuted_is_no_yes(settled):
     report = changed(settled, "lem-C.4/printed", verdict=Verdict.UNRESOLVED)
     assert headline(report).lead == "In part: some claims could not be decided."
+
+
+def test_a_changed_copy_of_a_claim_is_no_verdict_on_its_theorem(settled):
+    report = changed(settled, "thm-3.2", claim=replace(verify.CLAIMS["thm-3.2"], then=G <= L, derivation=None, uses=()))
+    assert "Theorem 3.2" not in standings(report) and "trust" not in headline(report).title
 
 
 def test_the_repair_alone_does_not_pass_for_the_theorem(settled, tmp_path):

@@ -25,7 +25,7 @@ def with_verdict(report, claim_id, verdict):
 
 
 def test_only_a_whole_run_of_the_paper_is_a_verdict_on_the_paper(paper, result):
-    assert headline(paper)[:2] == ("Can I trust this paper?", "As far as these checks reach, yes, with 3 repairs.")
+    assert headline(paper)[:2] == ("Can I trust this paper?", "As far as these checks reach, yes, with 10 repairs.")
     parts = [replace(paper, results=paper.results[1:]), replace(paper, partial=True), replace(paper, command="check")]
     for part in parts:
         assert "trust" not in headline(part).title and "not a verdict on the paper" in headline(part).scope
@@ -54,12 +54,12 @@ def test_a_report_of_untested_claims_is_no_pass(result, tmp_path):
 def test_only_a_printed_claim_is_called_an_erratum(result, tmp_path):
     results = (
         Result(CLAIMS["lem-A.7"].tightened("0.9"), Verdict.REFUTED, ""),
-        Result(CLAIMS["lem-A.6"], Verdict.REFUTED, ""),
+        Result(CLAIMS["lem-A.8/lower"], Verdict.REFUTED, ""),
         result("mine", "refuted", claim={"repair": "mended"}),
     )
     report = Report(results)
     for text in (words(report, tmp_path), str(report)):
-        assert "errat" not in text.lower()
+        assert "errat" not in text.partition("About this report")[0].lower()
         assert "not evidence of an error in the paper" in text
         assert "cut to 0.9 of its size. Refuting it says nothing against the original" in text
     assert "erratum" in str(
@@ -70,7 +70,7 @@ def test_only_a_printed_claim_is_called_an_erratum(result, tmp_path):
 def test_a_repair_is_said_to_serve_only_when_it_stands(paper, tmp_path):
     few = replace(paper, results=tuple(r for r in paper if r.claim.id.startswith(("lem-G.7", "thm-4.3"))), runs=())
     assert "The repair serves" in words(few, tmp_path)
-    for claim_id in ("lem-G.7/repaired", "thm-4.3/risk"):
+    for claim_id in ("lem-G.7/repaired", "thm-4.3/printed"):
         assert "The repair serves" not in words(with_verdict(few, claim_id, Verdict.UNRESOLVED), tmp_path)
 
 
@@ -92,10 +92,10 @@ def test_a_run_that_proves_is_not_called_one_problem(paper):
 
 def test_a_main_result_is_proved_only_if_all_its_claims_are(paper, result):
     assert [main.verdicts for main in main_results([paper["thm-2.2/norm"], paper["thm-3.2"]])] == [
-        {Verdict.PROVED: "1 of 6"},
+        {Verdict.PROVED: "1 of 8"},
         {Verdict.PROVED: ""},
     ]
-    assert main_results([paper["thm-2.2/norm"]])[0].form == "6 claims, restated; 5 not judged here"
+    assert main_results([paper["thm-2.2/norm"]])[0].form == "8 claims, printed; 7 not judged here"
     altered = Result(CLAIMS["thm-3.2"].tightened("0.9"), Verdict.REFUTED, "")
     assert main_results([altered, result("thm-3.2", "proved")]) == []
 

@@ -15,10 +15,10 @@ from verify.results.result import Violation
 def test_the_papers_summary_is_short_with_findings_first(paper):
     lines = str(paper).splitlines()
     assert lines[0].startswith("refuted") and "erratum" in lines[0]
-    assert lines[-1].startswith(f"{len(paper)} claims:") and lines[-1].endswith("3 refuted.")
-    assert any(line.startswith("proved     Theorem 3.2: ") for line in lines)
-    assert any(line.startswith("held       Theorem 2.2 (4 of 6 claims): ") for line in lines)
-    assert len(lines) < 25
+    assert lines[-1].startswith(f"{len(paper)} claims:") and lines[-1].endswith("10 refuted.")
+    assert any(line.startswith("Theorem 3.2 is proved as printed: ") for line in lines)
+    assert any(line.startswith("held       Theorem 2.2 (6 of 8 claims): ") for line in lines)
+    assert len(lines) < 50
 
 
 def test_an_unexpected_refutation_comes_before_the_errata(paper, result):

@@ -49,7 +49,9 @@ class Index:
 
     def has(self, paper: Paper, ids: Sequence[str]) -> bool:
         """Whether the page has a result for each of these claims of a paper."""
-        return all(name in self.results and self.results[name].claim == paper[name] for name in ids)
+        return all(
+            found and found.claim.paper is paper and found.claim.is_in_its_paper for found in map(self.results.get, ids)
+        )
 
     @property
     def lemmas(self) -> list[Shown]:
