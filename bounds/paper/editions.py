@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from sympy import Basic, log
 
@@ -36,7 +36,7 @@ class Edition:
             return None
         if is_the_papers and claim.id in self.states:
             claim = _earlier(claim, **self.states[claim.id])
-        if claim.is_entered and (paper := self._pictured(claim.paper)) is not claim.paper:
+        if claim.is_entered and (paper := self._pictured(cast(Paper, claim.paper))) is not claim.paper:
             claim = replace(claim, paper=paper)
         if self.defines.keys().isdisjoint(claim.parts):
             return claim

@@ -43,7 +43,7 @@ def as_saved(
             continue
         today = today if age else job
         folder = Path(out(job.identity) if callable(out) else out or "").expanduser()
-        if saved_identity(folder) not in ((described(job.identity), known) for known in (age, None)):
+        if saved_identity(folder) not in [(described(job.identity), known) for known in (age, None)]:
             continue
         if not age:
             return job

@@ -1,4 +1,4 @@
-"""Deriving the claims of a job, the paper's in another process while this one descends."""
+"""Deriving and proving the claims of a job, the paper's in another process while this one descends."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -6,10 +6,11 @@ from json import loads
 from typing import Any
 
 from bounds.catalog import CLAIMS
-from bounds.claim import Claim
+from bounds.claim import Claim, Kind
 from verify.campaign.local import Processes, local_workers
 from verify.campaign.pool import WorkerDied
 from verify.derivations.derive import Deriver
+from verify.prover.prove import judge
 from verify.results.as_json import from_json, to_json
 from verify.results.progress import Progress
 from verify.results.result import Result
@@ -18,16 +19,20 @@ _WORTH_A_PROCESS = 10
 """How many of the paper's claims repay the start of a process."""
 
 
+def shared(claims: Sequence[Claim]) -> list[str]:
+    """The ids of the claims that another process would take."""
+    ids = [claim.id for claim in claims if claim is CLAIMS.get(claim.id)]
+    return ids if len(ids) >= _WORTH_A_PROCESS and local_workers(None) > 1 else []
+
+
 @contextmanager
 def deriving(
     claims: Sequence[Claim], lemmas: Iterable[Claim], progress: Progress | None
 ) -> Iterator[Callable[[], Iterator[Result]]]:
-    """Start on the claims' derivations, and give a function that waits for each verdict in turn."""
-    ids = [claim.id for claim in claims if claim is CLAIMS.get(claim.id)]
-    is_shared = len(ids) >= _WORTH_A_PROCESS and local_workers(None) > 1
-    deriver = Deriver([*lemmas, *claims])
+    """Start on the claims' proofs, and give a function that waits for each verdict in turn."""
+    ids, deriver = shared(claims), Deriver([*lemmas, *claims])
     with closing(Processes(1)) as pool:
-        future = pool.bind(_derive)(ids) if is_shared else None
+        future = pool.bind(_derive)(ids) if ids else None
 
         def results() -> Iterator[Result]:
             elsewhere: dict[str, Result] = {}
@@ -37,11 +42,15 @@ def deriving(
                 if future and not done:
                     with suppress(WorkerDied):  # Then they are derived here.
                         elsewhere = dict(zip(ids, from_json(loads(pool.reply(future).json), CLAIMS), strict=True))
-                yield elsewhere.get(claim.id) or deriver.judge(claim)
+                yield elsewhere.get(claim.id) or _judge(deriver, claim)
 
         yield results
 
 
 def _derive(ids: list[str]) -> Any:
     deriver = Deriver()
-    return to_json([deriver.judge(CLAIMS[claim_id]) for claim_id in ids])
+    return to_json([_judge(deriver, CLAIMS[claim_id]) for claim_id in ids])
+
+
+def _judge(deriver: Deriver, claim: Claim) -> Result:
+    return judge(claim) if claim.kind is Kind.REAL else deriver.judge(claim)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from bounds.catalog import PAPER, Selection, papers_of, to_judge
+from bounds.catalog import CLAIMS, PAPER, Selection, papers_of, to_judge
 from bounds.claim import Claim, Kind
 from bounds.descent.dynamics import PLAIN
 from bounds.errors import InputError
@@ -17,7 +17,7 @@ from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.opinions import joined
 from verify.experiments.run_experiment import ON_IMAGES, small
 from verify.falsifier import search
-from verify.jobs.deriving import deriving
+from verify.jobs.deriving import deriving, shared
 from verify.jobs.scenarios import on_its_witnesses, prepare, scenarios_of, witnesses_of
 from verify.jobs.verdicts import in_order, prove_all
 from verify.results.merge import merge
@@ -56,9 +56,11 @@ def run(
     # A claim that is also tested under other dynamics says more than a derivation could show.
     others = [plan.setting for plan in planned if plan.setting.dynamics != PLAIN]
     derivable = [claim for claim in about_runs if all(setting.obstacle(claim) for setting in others)]
-    with deriving(derivable, lemmas, progress) as derivations:
+    # If a second process derives, it has time to spare for the paper's claims in real variables.
+    handed = [c for c in chosen if c.kind is Kind.REAL and c is CLAIMS.get(c.id)] if shared(derivable) else []
+    with deriving([*derivable, *handed], lemmas, progress) as derivations:
         unreached = [Result(claim, Verdict.UNTESTED, _unreached(claim, planned)) for claim in about_runs]
-        proofs = prove_all(chosen, progress)
+        proofs = prove_all([claim for claim in chosen if claim not in handed], progress)
         with deferred_interrupt() as stop:
             runs = list(_descend(about_runs, planned, device, progress, stop))
         groups = [
@@ -73,6 +75,7 @@ def run(
         experiments = small(seed=seed, device=device, progress=progress) if whole_paper else ()
         derived = {} if stop() else {result.claim.id: result for result in derivations()}
     results = [joined(ran, derived[ran.claim.id]) if ran.claim.id in derived else ran for ran in merge(groups)]
+    results += [derived.get(c.id) or Result(c, Verdict.UNTESTED, "The work was interrupted.") for c in handed]
     summaries = tuple(summary for _, summary in runs)
     return Report(
         in_order(chosen, results, summaries),
