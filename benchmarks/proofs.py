@@ -34,7 +34,7 @@ def report_time(work, seconds, target):
 
 @click.command()
 @click.option("--only", multiple=True, help="Only these claims.")
-@click.option("--before", type=click.Path(exists=True), help="A checkout without derivations, to compare `run` with.")
+@click.option("--before", type=click.Path(exists=True), help="Another checkout, to compare `run` with.")
 def main(only, before):
     """Derive and replay with nothing cached. With --before, also time `gdverify run` there and here, by turns."""
     click.echo("| work | measured | target |\n| --- | --- | --- |")
@@ -54,7 +54,7 @@ def main(only, before):
             # The first turn also fills the cache of compiled engines.
             turns = [[gdverify(code, "run", "--out", f"{folder}/run")[0] for code in (before, HERE)] for _ in range(2)]
             then, now = map(min, zip(*turns, strict=True))
-            measured = f"{now:.0f} s against {then:.0f} s without derivations, or {now / then:.2f}×"
+            measured = f"{now:.0f} s against {then:.0f} s in the other checkout, or {now / then:.2f}×"
             line("`gdverify run`, wall time", measured, verdict(f"{SLOWDOWN}×", now <= SLOWDOWN * then))
 
 

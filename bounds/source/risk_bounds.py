@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from sympy import Expr, Mul
+from sympy import Basic, Expr, Mul
 
 from bounds.claim import Claim, Kind
 from bounds.descent.vocabulary import L, mean_L
+from bounds.symbols.operators import FOLDS
+from bounds.symbols.quantity import Defined
 
 
 class RiskBound(NamedTuple):
@@ -34,9 +36,15 @@ def risk_bounds(claim: Claim) -> list[RiskBound]:
         name = f"{claim.id} ({number})" if claim.conclusions[1:] else claim.id
         for side, other, is_upper in ((relation.lhs, relation.rhs, True), (relation.rhs, relation.lhs, False)):
             factors = Mul.make_args(side)
-            risks = [factor for factor in factors if factor.has(L, mean_L)]
-            if risks in ([L], [mean_L]) and relation.rel_op != "==" and not other.has(*risks):
+            risks = [factor for factor in factors if _moves_with(factor, L) or _moves_with(factor, mean_L)]
+            if risks in ([L], [mean_L]) and relation.rel_op != "==" and not _moves_with(other, risks[0]):
                 factor = Mul(*(factor for factor in factors if factor not in risks))
                 found.append(RiskBound(name, claim.id, risks[0], is_upper, factor, other))
                 break
     return found
+
+
+def _moves_with(expr: Basic, risk: Expr) -> bool:
+    """Whether a formula has the present risk in it, perhaps inside a definition. The risk at an earlier step is not."""
+    inner = () if isinstance(expr, FOLDS) else [expr.definition] if isinstance(expr, Defined) else expr.args
+    return bool(expr == risk) or any(_moves_with(each, risk) for each in inner)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Kind, Provenance
+from bounds.source.risk_bounds import risk_bounds
 from verify.report.listing import reference
 
 
@@ -38,3 +39,9 @@ def test_the_papers_proofs_cite_known_claims():
 def test_the_reference_is_current():
     page = Path(__file__).parents[2] / "docs" / "claims.md"
     assert page.read_text(encoding="utf-8") == reference(), "Run `make docs`."
+
+
+def test_a_side_with_the_risk_in_a_definition_is_no_bound_on_it():
+    """L·D ≤ v has L in D too, whereas L_s is the risk at one step."""
+    assert risk_bounds(CLAIMS["lem-A.13/printed"]) == []
+    assert [bound.is_upper for bound in risk_bounds(CLAIMS["thm-2.2/risk-rate"])] == [False, True]
