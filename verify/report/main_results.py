@@ -59,10 +59,9 @@ class MainResult(NamedTuple):
     def form(self) -> str:
         """How many claims it is, and in whose words: "2 claims, restated; 1 not judged here"."""
         kinds = (kind for kind in Provenance if any(result.claim.provenance is kind for result in self.results))
-        absent = len(self.claims) - len(self.results)
-        return (
-            f"{counted(len(self.claims), 'claim')}, {' or '.join(kinds)}{f'; {absent} not judged here' * bool(absent)}"
-        )
+        size, judged = len(self.claims), len(self.results)
+        absent = f"; {size - judged} not judged here" if judged < size else ""
+        return f"{counted(size, 'claim')}, {' or '.join(kinds)}{absent}"
 
 
 def main_results(results: Iterable[Result]) -> list[MainResult]:

@@ -76,21 +76,15 @@ def where_printed(claim: Claim) -> str:
 
 def forms(claim: Claim) -> list[Claim]:
     """The forms of a claim that belong side by side: the printed one, and then its repair and the stronger ones."""
-
-    def onward(start: Claim) -> list[Claim]:
-        if start in path:
-            return []
-        path.append(start)
-        return [
-            start,
-            *(form for name in (start.repair, *start.stronger) if name in known for form in onward(known[name])),
-        ]
-
-    known = {each.id: each for each in claim.paper or ()}
+    known = {each.id: each for each in claim.paper or () if each.statement == claim.statement}
     for printed in (each for each in known.values() if each.provenance is Provenance.PRINTED):
-        path: list[Claim] = []
-        if (printed.repair or printed.stronger) and printed.statement == claim.statement and claim in onward(printed):
-            return path
+        found = [printed]
+        for form in found:  # It grows as it is read.
+            found += [
+                known[name] for name in (form.repair, *form.stronger) if name in known and known[name] not in found
+            ]
+        if found[1:] and claim in found:
+            return found
     return []
 
 
