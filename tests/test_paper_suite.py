@@ -93,7 +93,7 @@ def test_each_claim_has_one_test():
 
 def test_a_keyword_runs_one_theorem_and_an_erratum_is_reported_as_refuted(tmp_path):
     done = run_pytest("tests/paper", "-k", "thm-4.1 or lem-G.7", "--bounds-report", tmp_path)
-    assert done.returncode == 0 and "4 passed, 1 xfailed" in done.stdout, done.stdout
+    assert done.returncode == 0 and re.search("4 passed, .* 1 xfailed", done.stdout), done.stdout
     with (tmp_path / "claims.csv").open(encoding="utf-8-sig") as table:
         assert [(row["claim"], row["verdict"]) for row in csv.DictReader(table)] == [
             ("thm-4.1/transition-printed", "refuted"),

@@ -144,7 +144,8 @@ class Tally:
             detail = f"The two sides were too close to tell apart at all {self.points:,} points that met the premises."
             limit = self._limit_reached()
             # Such a bound is derived, and some runs attain it in ways that algebra does not see.
-            if not (limit or self.is_own or claim.is_altered) and claim.derivation:
+            is_attained = not limit and Ruling.TOO_CLOSE in self.pursuit.outcomes.values()
+            if is_attained and claim.derivation and not (self.is_own or claim.is_altered):
                 return Result(claim, Verdict.UNTESTED, f"{detail} This run seems to attain the bound.")
             detail = f"{detail} {limit}".strip()
             return Result(claim, Verdict.UNRESOLVED, detail, self.points, self.points, topic="points")
