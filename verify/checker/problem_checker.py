@@ -41,7 +41,9 @@ class ProblemChecker(Checker):
         super().__init__(claims, setting, name, description)
         self.setting, self.prober = setting, Prober(setting, self.constants, self.tallies, last)
         papers = (t for t in self.tallies if not t.is_own)
-        self._probed_only = {t: "" for t in papers if t.claim.kind is Kind.POINTWISE or t.claim.stronger}
+        self._probed_only = {
+            t: "" for t in papers if t.claim.kind is Kind.POINTWISE or (t.claim.stronger and t.claim.is_in_its_paper)
+        }
         """The tallies that are judged at probes alone, with the quantity that the record lacks if that is why."""
         self._switch: int | None = None
         """The first step at which rounding could change a case of the dynamics."""

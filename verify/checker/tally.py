@@ -145,7 +145,7 @@ class Tally:
             limit = self._limit_reached()
             # Such a bound is derived, and some runs attain it in ways that algebra does not see.
             is_attained = not limit and Ruling.TOO_CLOSE in self.pursuit.outcomes.values()
-            if is_attained and claim.derivation and not (self.is_own or claim.is_altered):
+            if is_attained and claim.derivation and not self.is_own and claim.is_in_its_paper:
                 return Result(claim, Verdict.UNTESTED, f"{detail} This run seems to attain the bound.")
             detail = f"{detail} {limit}".strip()
             return Result(claim, Verdict.UNRESOLVED, detail, self.points, self.points, topic="points")

@@ -42,7 +42,7 @@ def search_briefly(
             count = _BRIEF_TRIALS[claim.kind] * (_THOROUGH if thorough else 1)
             show = share(progress, claim, index, len(claims))
             surveys = thorough or not claim.is_built_in or claim.derivation is None
-            if surveys or ids.isdisjoint(claim.stronger):
+            if surveys or ids.isdisjoint(claim.stronger) or not claim.is_in_its_paper:
                 results.append(search(campaign, claim, FREE, seed, count, math.inf, show, surveys))
         return results
 

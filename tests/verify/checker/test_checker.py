@@ -63,6 +63,12 @@ def test_no_false_alarm_on_an_edge_case(case):
     assert attained == ({"lem-A.12/printed", "lem-C.3/norm"} if case == "one unit sample, linear" else set())
 
 
+def test_a_changed_copy_of_a_claim_with_a_sharper_form_is_checked_at_every_step():
+    (paper,) = select("thm-B.3/printed")
+    copy = replace(paper, then=paper.conclusions[0].lhs <= 2 * paper.conclusions[0].rhs, derivation=None, uses=())
+    assert judged([copy], steps=5000)[copy.id].points == 5000 > judged([paper], steps=5000)[paper.id].points
+
+
 def test_a_bound_that_is_attained_unseen_is_no_alarm_and_no_pass():
     """With one neuron in one dimension, w is a multiple of w̄* at every step."""
     on_a_ray = problem(Dataset("line", [[1.0], [0.5]], [1, 1]), width=1, eta=1, start="zero")
