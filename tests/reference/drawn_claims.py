@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
 
 import sympy
 from hypothesis import assume
@@ -21,6 +20,7 @@ MOST_BITS = 6000
 
 CHAOTIC = ((1, 0), (0, 0.75), (0.5, 0.5)), (1, 1, -1)
 XOR = ((0.5, 0.5), (0.5, -0.5), (-0.5, 0.5), (-0.5, -0.5)), (1, -1, -1, 1)
+THREE = ((1, 0),) * 3, (1, 1, -1)
 SEPARABLE = ((0.25, 0.9375), (0.25, -0.5)), (1, 1)
 
 
@@ -104,9 +104,13 @@ def change(a):
 
 
 def total(a):
-    @cache
+    known = {}
+
     def sums(path, t):
-        return paired(operator.add, sums(path, t - 1), a.values(path, t - 1)) if t else [path[0].mp.zero]
+        so_far = known.setdefault(path, [[path[0].mp.zero]])
+        while len(so_far) <= t:
+            so_far.append(paired(operator.add, so_far[-1], a.values(path, len(so_far) - 1)))
+        return so_far[t]
 
     return Term(v.total(a.formula), sums)
 
@@ -197,6 +201,23 @@ def other_runs(draw):
     return run, draw(st.sampled_from([3, 12, 40]))
 
 
+@st.composite
+def long_runs(draw):
+    """A run on which floats alone would miss a late violation."""
+    way = draw(st.sampled_from(["past the probes", "stops early", "comes to rest", "decays to rest", "late chaos"]))
+    data, phi = draw(st.sampled_from([THREE, CHAOTIC])), draw(st.sampled_from(ACTIVATIONS[:3]))
+    start = (tuple(_uneven(draw(st.integers(-999, 999))) for _ in range(2)),)
+    run = Run(phi, *data, (1,), start, Fraction(draw(st.sampled_from(["1", "4", "2.5"]))))
+    if way == "past the probes":
+        return replace(run, points=SEPARABLE[0], labels=SEPARABLE[1]), draw(st.sampled_from([1100, 1500]))
+    if way == "stops early":
+        return replace(run, loss=LOSSES[2], stepsize=100 * run.stepsize), 130
+    if way == "late chaos":
+        far = ((float(draw(st.integers(11_700, 12_000))), 0.0),)
+        return Run(ACTIVATIONS[0], *THREE, (1,), far, Fraction(17)), 2250
+    return replace(run, decay=Fraction("0.1" if way == "decays to rest" else 0)), draw(st.sampled_from([200, 400]))
+
+
 def _uneven(k):
     return k / 499
 
@@ -219,17 +240,24 @@ class Case:
     fails_at: int | None
 
 
+class Path(tuple):
+    """The iterates of a run, as a key that is quick to look up."""
+
+    __hash__, __eq__ = object.__hash__, object.__eq__
+
+
 class Exact:
     """A run at two precisions, which give a value only where they agree."""
 
     def __init__(self, run, steps):
-        rough = run.path(steps + 1, 200 + 2 * steps)
+        in_chaos = 2 * min(steps, 400)  # Where that is too few, the two precisions disagree.
+        rough = run.path(steps + 1, 200 + in_chaos)
         depth = max([0, *(min(at.margins) for at in rough)])
-        self.bits = 500 + 2 * steps + 5 * int(min(depth, MOST_BITS))
+        self.bits = 500 + in_chaos + 5 * int(min(depth, MOST_BITS))
         self.resolves_steps = self.bits <= MOST_BITS
         """Whether a step still shows in the weights, however small the risk makes it."""
         self.bits = self.bits if self.resolves_steps else 1500
-        self.paths = [tuple(run.path(steps + 1, bits)) for bits in (self.bits, self.bits + 200)]
+        self.paths = [Path(run.path(steps + 1, bits)) for bits in (self.bits, self.bits + 200)]
 
     def values(self, term, t):
         coarse, fine = (term.values(path, t) for path in self.paths)
@@ -260,27 +288,24 @@ def beyond(x, share):
 
 
 def _premise(draw, exact, steps):
-    """A condition, beside whether it holds at a step of a path."""
-    step = draw(st.integers(0, steps))
+    """A condition, beside whether it holds at a step."""
+    step = draw(st.integers(0, steps) | st.integers(steps - steps // 40, steps))
     kind = draw(st.sampled_from(["after", "until", "at", "now", "reached", "always"]))
     if kind in ("after", "until", "at"):
         compare = {"after": operator.ge, "until": operator.le, "at": operator.eq}[kind]
-        return v.Eq(v.t, step) if kind == "at" else compare(v.t, step), lambda path, t: compare(t, step)
+        return v.Eq(v.t, step) if kind == "at" else compare(v.t, step), lambda t: compare(t, step)
     term = draw(st.sampled_from(QUANTITIES[:5]))
     seen = [exact.values(term, t)[0] for t in range(steps + 1)]
     level = beyond(seen[step], 1e-3)
     require(all(are_apart(level, value) for value in seen))
     condition = term.formula <= number(level)
 
-    @cache
-    def now(path, t):
-        return term.values(path, t)[0] <= level
-
+    now = [value <= level for value in seen]
     if kind == "reached":
-        return v.reached(condition), lambda path, t: any(now(path, u) for u in range(t + 1))
+        return v.reached(condition), lambda t: any(now[: t + 1])
     if kind == "always":
-        return v.always(condition), lambda path, t: all(now(path, u) for u in range(t))
-    return condition, now
+        return v.always(condition), lambda t: all(now[:t])
+    return condition, now.__getitem__
 
 
 @st.composite
@@ -303,7 +328,7 @@ def _case(draw, run, wanted, exact):
     require(steps >= 1 and term.formula.free_symbols and (exact.resolves_steps or not cancels))
     given = [_premise(draw, exact, steps) for _ in range(draw(st.sampled_from([0, 1, 1, 2])))]
     side = draw(st.sampled_from([1, -1]))
-    met = [t for t in range(steps + 1) if all(holds(exact.paths[1], t) for _, holds in given)]
+    met = [t for t in range(steps + 1) if all(holds(t) for _, holds in given)]
     require(met)
     ranked = sorted(((max(side * x for x in exact.values(term, t)), t) for t in met), reverse=True)
     (worst, step), share = ranked[0], draw(st.sampled_from([0.5, 1e-2, LEAST_GAP]))

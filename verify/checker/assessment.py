@@ -1,7 +1,7 @@
 """One claim at some steps of a run, in any arithmetic."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
 
@@ -10,15 +10,17 @@ import sympy
 from sympy import Basic
 from sympy.core.relational import Relational
 
-from bounds.arithmetic import Scope, Truth
+from bounds.arithmetic import Scope, Truth, Value
 from bounds.arithmetic.domain import surely_undefined
 from bounds.arrays import Mask, Steps
 from bounds.claim import Claim
 from bounds.threads import cached_property
-from verify.checker.equality import depends_on_time_alone, is_identity
+from verify.checker.equality import depends_on_time_alone, is_identity, is_identity_at_the_start
 from verify.checker.setting import Setting
 
 _FEW = 4
+DIGITS = 8
+"""To how many digits the sides must agree at a step that is too close to call."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,33 @@ class Assessment:
         pairs = zip(self.claim.conclusions, self.links, strict=True)
         return self._at_any_sample(link.unknown for conclusion, link in pairs if conclusion.rel_op == "<")
 
+    @cached_property
+    def close(self) -> Mask:
+        """The steps at which each conclusion holds, or is too close to call: it is not strict, and its sides agree."""
+        return self._holds_or(self._agree)
+
+    def is_zero_or_close(self, tiny: sympy.Rational) -> Mask:
+        """The same, where two sides also agree if both may be 0 and neither is larger than `tiny`."""
+
+        def vanishes(side: Value) -> Mask:
+            at_most, size = self.scope.arithmetic.less_equal, self.scope.arithmetic.apply("abs", side)
+            return at_most(size, self.scope.value(tiny)).yes & ~at_most(size, self.scope.value(sympy.S.Zero)).no
+
+        return self._holds_or(lambda small, large: self._agree(small, large) | (vanishes(small) & vanishes(large)))
+
+    def _holds_or(self, agree: Callable[[Value, Value], Mask]) -> Mask:
+        with self.scope.arithmetic.active():
+            return ~self._at_any_sample(
+                ~(link.yes | (link.unknown & (then.rel_op != "<" and agree(*map(self.scope.value, then.args)))))
+                for then, link in zip(self.claim.conclusions, self.links, strict=True)
+                if not link.yes.all()
+            )
+
+    def _agree(self, small: Value, large: Value) -> Mask:
+        arithmetic = self.scope.arithmetic
+        gap = arithmetic.apply("abs", small - large) * arithmetic.rational(10**DIGITS)
+        return arithmetic.less_equal(gap, arithmetic.apply("abs", large)).yes
+
     @property
     def _sides(self) -> list[Basic]:
         return [side for conclusion in self.claim.conclusions for side in conclusion.args]
@@ -94,6 +123,8 @@ class Assessment:
                 equal[index] = is_identity(condition, self.setting, int(self.steps[index]))
         elif self._inseparable(condition) and is_identity(condition, self.setting):
             equal = np.ones((1, 1), dtype=bool)
+        elif (at_first := (self.steps == 0)[:, None]).any() and is_identity_at_the_start(condition, self.setting):
+            equal = at_first & truth.unknown
         else:
             return truth
         equal = equal & self._defined(condition.lhs) & self._defined(condition.rhs)

@@ -1,4 +1,4 @@
-"""What a user's formula for φ loses to rounding. No bound is known beforehand, so it is measured at the probes."""
+"""What a user's formula for φ loses to rounding. No bound is known beforehand, so it is measured."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from bounds.arithmetic import Wide
 from bounds.arrays import Floats, Steps
 from bounds.descent.iterate import Iterate
 
-_ON_A_KINK = 1e-6  # A slope that is less certain than this is left to `sensitivity`, as a doubt about the whole run.
+_ON_A_KINK = 1e-6  # A slope that is less certain than this is left to `switches`, as a doubt about the whole run.
 
 
 class Losses(NamedTuple):

@@ -27,19 +27,32 @@ class Checker:
     """Judges claims on the recorded numbers of one run. Give it the records in order, and then `finish`.
 
     That is all that a log or a user's own model allows. `ProblemChecker` also examines the weights.
-    The summary has the marks and curves of the `paper`, by default that of the claims.
+    The summary has the marks and curves of the `paper`, by default that of the claims. With `spot_check`, a claim that
+    is not proved may be held although some steps were not judged.
     """
 
+    stands_for_the_exact_run = False
+    """Whether the float run only stands in for exact descent. A user's loop stands for itself."""
+
     def __init__(
-        self, claims: Iterable[Claim], setting: Setting, name: str, description: str = "", paper: Paper | None = None
+        self,
+        claims: Iterable[Claim],
+        setting: Setting,
+        name: str,
+        description: str = "",
+        paper: Paper | None = None,
+        spot_check: bool = False,
     ) -> None:
         claims = list(claims)
         self.constants = Scope(Intervals(), setting.values)
-        self.tallies = [Tally(claim, setting, name) for claim in claims if claim.kind is not Kind.REAL]
+        about_runs = (claim for claim in claims if claim.kind is not Kind.REAL)
+        self.tallies = [Tally(c, setting, name, spot_check, not self.stands_for_the_exact_run) for c in about_runs]
         self.summary = Summary(paper or paper_of(claims), setting, name, description)
         folds = (part for tally in self.testable for part in tally.claim.parts if isinstance(part, FOLDS))
         self.folds = Folds(self.constants.arithmetic, [*folds, *self.summary.folds])
         self.diverged = False
+        self.last: int | None = None
+        """The last step that was asked for, if the records may end before it."""
 
     @property
     def testable(self) -> list[Tally]:
@@ -52,19 +65,22 @@ class Checker:
         for tally in (tally for tally in self.testable if record.has_steps or not tally.claim.looks_ahead):
             try:
                 screen(tally, blocks, _NO_ROWS)
+                tally.coverage.see(record.steps)
             except Missing as missing:
                 tally.lacks(missing)
 
     def overflow(self, step: int, before: Floats | None) -> None:
         """End the run at a step whose numbers are not finite. `before` is the last iterate whose numbers are."""
-        self.diverged = True
-        self.summary.notes.append(note := f"The run overflowed at step {step:,}, and was judged up to there.")
+        self.diverged, self.last = True, max(step, self.last or 0)
+        self.summary.notes.append(note := f"The run overflowed at step {step:,}.")
         for tally in self.tallies:
             tally.overflow(step, before, note)
 
     def finish(self, partial: bool = False) -> tuple[list[Result], RunSummary]:
         """Settle what floats left open, and give the verdicts and the summary of the run."""
-        self._settle()
+        for tally in self.testable:
+            tally.coverage.end(self.summary.last, max(self.summary.last, self.last or 0))
+        self._settle(partial)
         summary = self.summary.finish(self.folds, self.constants, self.testable, partial)
         return [tally.result() for tally in self.tallies], summary
 
@@ -75,6 +91,6 @@ class Checker:
         self.summary.add(blocks := at(in_blocks(record.steps)))
         return blocks
 
-    def _settle(self) -> None:
+    def _settle(self, partial: bool) -> None:
         for tally in self.testable:
-            tally.settle(None, 0.0)
+            tally.settle(None, 0.0, goes_on=False)

@@ -1,6 +1,6 @@
 """The steps of a run at which floats did not show a claim to hold, kept for ball arithmetic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
@@ -16,7 +16,8 @@ from verify.checker.problem_setting import ProblemSetting
 from verify.checker.setting import Setting
 
 SUSPECTS_KEPT = 8
-_MOST_KEPT, _MOST_WEIGHTS_KEPT = 1000, 10**6
+NEVER = 2**62
+_MOST_KEPT, _MOST_WEIGHTS_KEPT = 50_000, 10**6  # No budget pays for more steps.
 
 Weights = Callable[[int], Floats | None]
 """Gives the iterate at a row of an assessment, if it is known."""
@@ -29,16 +30,17 @@ class Doubt(IntEnum):
     UNDEFINED = 1  # A function is surely applied outside its domain.
     NOT_FINITE = 2  # A side has no enclosure.
     TIED = 3  # The sides of a strict inequality overlap.
-    CLOSE = 4
-    EDGE = 5  # A premise is too close to call.
+    OPEN = 4  # Nothing is known.
+    CLOSE = 5  # The sides overlap, and agree to many digits.
+    EDGE = 6  # A premise is too close to call, and the conclusion gives no cause for doubt.
 
 
 @dataclass(frozen=True, eq=False)
 class DoubtfulStep:
     """A step of the float run. `lhs` and `rhs` are the sides of its worst `conclusion`, as floats saw them.
 
-    `counted` says that the premises were met. `w` is the iterate there or, at a step that overflowed, `lag`
-    steps before it.
+    `is_met` says that the premises surely held. `w` is the iterate there or, at a step that overflowed, `lag`
+    steps before it. A step without one can be reached only from the start.
     """
 
     step: int
@@ -47,70 +49,105 @@ class DoubtfulStep:
     log_risk: float = 0.0
     lhs: str = "undefined"
     rhs: str = "undefined"
-    counted: bool = False
+    is_met: bool = False
     lag: int = 0
     conclusion: int | None = None
 
 
-class Doubts:
-    """The doubtful steps of one claim, a bounded number of each kind.
+class Backlog:
+    """Some doubtful steps: how many they are, the last of them, and the earliest ones in order."""
 
-    Each group keeps the earliest steps, in whatever order they come, so a longer run keeps what a shorter one does.
-    `suspects` fail in floats. `samples` has a step of each other kind or, with `closely`, of each kind in each octave
-    of t. Then `earliest` has many more of them too.
+    def __init__(self, most: int, room: int) -> None:
+        self.count, self.last, self._most, self._room = 0, -1, most, room
+        self._rows = np.zeros((0, 3))
+        self._weights: dict[int, Floats | None] = {}
+
+    def add(self, rows: Steps, steps: Steps, kinds: Steps, log_risks: Floats, weights: Weights) -> None:
+        """Take some rows of an assessment. The iterates of the first are kept, as far as there is room."""
+        self.count, self.last = self.count + len(rows), max(self.last, int(steps[rows].max(initial=-1)))
+        if len(rows) and (len(self._rows) < self._most or steps[rows[0]] < self._rows[:, 0].max(initial=-1)):
+            joined = np.vstack([self._rows, np.column_stack([steps[rows], kinds[rows], log_risks[rows]])])
+            self._rows = joined[np.argsort(joined[:, 0], kind="stable")[: self._most]]
+            self._weights |= {int(steps[row]): weights(row) for row in rows[: self._room - len(self._weights)]}
+
+    def __iter__(self) -> Iterator[DoubtfulStep]:
+        for step, kind, log_risk in self._rows.tolist():
+            yield DoubtfulStep(
+                int(step), Doubt(int(kind)), self._weights.get(step), log_risk, is_met=kind == Doubt.CLOSE
+            )
+
+
+class Doubts:
+    """The doubtful steps of one claim.
+
+    `suspects` has the earliest steps that fail in floats, and `samples` the earliest of each other kind. Those others
+    are counted in `close` if a claim can be held without deciding them, and otherwise in `undecided`. A claim that is
+    watched `closely` has samples in each octave of t, and its backlogs keep their steps, with the iterates if it
+    `keeps_weights`.
     """
 
-    def __init__(self, setting: Setting, closely: bool) -> None:
+    def __init__(self, setting: Setting, closely: bool, keeps_weights: bool = False) -> None:
         self.setting, self.closely = setting, closely
         self.suspects: dict[int, DoubtfulStep] = {}
         self.samples: dict[int, DoubtfulStep] = {}
-        self.earliest: dict[int, DoubtfulStep] = {}
-        self.counts = np.zeros(len(Doubt), dtype=np.int64)
-        """How many steps there were of each kind, whether they were kept or not."""
+        self.suspected = 0
+        """How many steps fail in floats, whether they were kept or not."""
+        most, room = _MOST_KEPT if closely else 0, 0
+        if keeps_weights and isinstance(setting, ProblemSetting):
+            room = max(1, _MOST_WEIGHTS_KEPT // setting.problem.start.size)
+        self.undecided, self.close = Backlog(most, room), Backlog(most, room)
+        self.parting = NEVER
+        """The step from which floats say nothing of the exact run."""
+        self.stray: DoubtfulStep | None = None
+        """A step after that which fails in floats."""
 
     def add(self, assessment: Assessment, weights: Weights, among: Mask | bool) -> None:
-        """Count the doubtful ones `among` some single steps, and keep those that are wanted."""
+        """Note the doubtful ones `among` some single steps."""
         if (assessment.met.no | (assessment.met.yes & assessment.holds.yes)).all():
             return
-        kinds = self._kinds(assessment)
-        rows = np.flatnonzero((kinds >= 0) & among)
-        if not len(rows):
-            return
-        self.counts += np.bincount(kinds[rows], minlength=len(Doubt))
-        steps, fails = assessment.steps, kinds[rows] == Doubt.FAILS
-
-        def keep(kept: dict[int, DoubtfulStep], rows: Steps, most: int) -> None:
-            rows = rows[steps[rows] < max(kept)] if len(kept) == most else rows
-            kept |= {point.step: point for point in _points(assessment, rows[:most], kinds, weights)}
-            for step in sorted(kept)[most:]:
-                del kept[step]
-
-        keep(self.suspects, rows[fails], SUSPECTS_KEPT)
-        rows = rows[~fails]
+        steps, kinds = assessment.steps, np.where(among, self._kinds(assessment), -1)
+        strays = np.flatnonzero((kinds == Doubt.FAILS) & (steps >= self.parting))
+        self.stray = self.stray or next(iter(_points(assessment, strays[:1], kinds, weights)), None)
+        kinds[steps >= self.parting] = -1
+        fails, rows = np.flatnonzero(kinds == Doubt.FAILS), np.flatnonzero(kinds > Doubt.FAILS)
+        self.suspected += len(fails)
+        fails = fails[steps[fails] < max(self.suspects)] if len(self.suspects) == SUSPECTS_KEPT else fails
+        self.suspects |= {point.step: point for point in _points(assessment, fails[:SUSPECTS_KEPT], kinds, weights)}
+        self.suspects = dict(sorted(self.suspects.items())[:SUSPECTS_KEPT])
         octaves = np.frexp(steps[rows])[1] if self.closely else 0
         groups, firsts = np.unique(kinds[rows] + len(Doubt) * octaves, return_index=True)
         for group, row in zip(groups.tolist(), rows[firsts], strict=True):
             if group not in self.samples or steps[row] < self.samples[group].step:
                 (self.samples[group],) = _points(assessment, row[None], kinds, weights)
-        if self.closely and isinstance(self.setting, ProblemSetting):
-            room = int(np.clip(_MOST_WEIGHTS_KEPT // self.setting.problem.start.size, 1, _MOST_KEPT))
-            keep(self.earliest, rows[~assessment.holds.yes[rows]], room)
+        if len(rows):
+            is_close, log_risks = kinds[rows] >= Doubt.CLOSE, _log_risks(assessment)
+            self.close.add(rows[is_close], steps, kinds, log_risks, weights)
+            self.undecided.add(rows[~is_close], steps, kinds, log_risks, weights)
 
     def _kinds(self, assessment: Assessment) -> Steps:
         """The doubt at each step, or −1 for none."""
         met, holds = assessment.met, assessment.holds
         # Without a problem to replay, a premise that is in doubt can never be settled.
-        possible = ~met.no if isinstance(self.setting, ProblemSetting) else met.yes
+        possible = ~met.no if self.closely or isinstance(self.setting, ProblemSetting) else met.yes
         unenclosed = possible & holds.unknown & ~assessment.finite
         masks = {
-            Doubt.FAILS: possible & holds.no,
+            Doubt.FAILS: (met.yes if self.closely else possible) & holds.no,
             Doubt.UNDEFINED: met.yes & unenclosed & assessment.undefined if unenclosed.any() else unenclosed,
             Doubt.NOT_FINITE: unenclosed,
             Doubt.TIED: possible & holds.unknown & assessment.tied,
+            Doubt.OPEN: possible & ~assessment.close,
             Doubt.CLOSE: met.yes & holds.unknown,
             Doubt.EDGE: met.unknown & ~holds.no,
         }
         return np.select(list(masks.values()), list(masks), -1)
+
+
+def _log_risks(assessment: Assessment) -> Floats:
+    """About log L at each step, or 0 where it is not known."""
+    with suppress(Missing):
+        risk = assessment.scope.value(L)
+        return np.asarray(np.where(risk.lo > 0, risk.exponents(), 0)[:, 0] * np.log(2))  # Another loss may reach 0.
+    return np.zeros(len(assessment.steps))
 
 
 def _points(assessment: Assessment, rows: Steps, kinds: Steps, weights: Weights) -> list[DoubtfulStep]:
@@ -119,11 +156,7 @@ def _points(assessment: Assessment, rows: Steps, kinds: Steps, weights: Weights)
         return []
     count, links, points = len(assessment.steps), assessment.links, []
     both = [sides(assessment.scope, conclusion, count) for conclusion in assessment.claim.conclusions]
-    truths = [link.at_each(count) for link in links]
-    log_risks = np.zeros(count)
-    with suppress(Missing):
-        risk = assessment.scope.value(L)
-        log_risks = np.where(risk.lo > 0, risk.exponents(), 0)[:, 0] * np.log(2)  # Another loss may reach 0.
+    truths, log_risks = [link.at_each(count) for link in links], _log_risks(assessment)
     for row in rows.tolist():
         worst = max(range(len(links)), key=lambda i: (truths[i].no[row].item(), not truths[i].yes[row]))
         small, large = both[worst]

@@ -22,6 +22,7 @@ from simulations.engines.chunk import Chunk, Column
 from verify.checker.cancellation import Losses
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Recorded, Rows
+from verify.checker.twin import Gathered
 
 RECORDED = (L, G, F, q, r, v, grad_norm, align, pull)
 
@@ -82,13 +83,10 @@ class _Errors:
 
 
 class EngineRecord(Record):
-    """A chunk as a record: each number widened to an interval by its rounding error.
+    """A chunk as a record: each number widened to an interval by its rounding error."""
 
-    `roundoff` is the unit roundoff of the arithmetic that made the chunk.
-    """
-
-    def __init__(self, chunk: Chunk, setting: ProblemSetting, roundoff: float = EPS) -> None:
-        self.chunk, self.setting, self.roundoff = chunk, setting, roundoff
+    def __init__(self, chunk: Chunk, setting: ProblemSetting, gathered: Gathered | None = None) -> None:
+        self.chunk, self.setting, self.gathered = chunk, setting, gathered
         self.sizes = _sizes(setting)
         self.steps = np.arange(chunk.first, chunk.first + len(chunk))
         self.weights = chunk.weights
@@ -113,14 +111,12 @@ class EngineRecord(Record):
         if quantity == q:
             return column(Column.MIN_MARGIN, errors.margin)
         if quantity == r:
-            error = self.roundoff * sizes.weights * errors.norm + errors.weights + self._underflow(rows, ahead)
+            error = EPS * sizes.weights * errors.norm + errors.weights + self._underflow(rows, ahead)
             return column(Column.NORM_SQUARED, error, sizes.b, root=True)
         if quantity == align:
             # The rounding of every earlier update adds up in ⟨w − w₀, w̄*⟩, and the sum itself has md terms.
             roundings = np.maximum(sizes.terms + rows.span(self.steps.astype(np.float64))[1], sizes.weights / 2)
-            return column(
-                Column.ALIGN, sizes.root_m * (self.roundoff * roundings * errors.norm + errors.weights), sizes.b
-            )
+            return column(Column.ALIGN, sizes.root_m * (EPS * roundings * errors.norm + errors.weights), sizes.b)
         if (rows, ahead) not in self._risks:
             self._risks[rows, ahead] = _INTERVALS.apply("exp", column(Column.LOG_RISK, errors.margin))
         risk = self._risks[rows, ahead]
@@ -157,9 +153,9 @@ class EngineRecord(Record):
         d features, m neurons and n samples, and 32 more roundings are allowed for φ, φ′ and the loss. Let
         ε = 4u(n + m + d + 32), so that each of those sums is within ε/4. In the unscaled network:
 
-        1. The weights, δ. A stored iterate is taken as exact, so δ = 0 there. The row ahead was recorded at the next
-           stored iterate, which misses the exact step by the error of η̃∇L and by the rounding of the update:
-           δ = η̃·L·(the gradient's error here) + ε·max(r here, r ahead).
+        1. The weights, δ. At a stored iterate it is the error that the run has `gathered`, or 0 if that iterate is
+           taken as exact. The row ahead was recorded at the next stored iterate, which also misses the exact step by
+           the error of η̃∇L and by the rounding of the update: η̃·L·(the gradient's error here) + ε·max(r here, r ahead).
         2. A margin q_i. The rounding of x_i·w_j is that of a move of w by at most εr/4, and f is ρ-Lipschitz, so this
            and δ cost ρ(εr/4 + δ). The terms of f have a mean size of at most Q = |φ(0)| + ρr, so their sum costs εQ/4.
            Since −ℓ′ ≤ ℓ, log L moves by no more than the margins do, and the same holds of log G and log F. Their
@@ -178,12 +174,15 @@ class EngineRecord(Record):
         basis of the Gram form are not derived here: the audit tests the record against them.
         """
         if (rows, ahead) not in self._errors:
-            sizes, epsilon = self.sizes, 4 * self.roundoff * self.sizes.terms
+            sizes, epsilon = self.sizes, 4 * EPS * self.sizes.terms
             norm = sizes.b * np.sqrt(self._span(Column.NORM_SQUARED, rows, ahead)[1]) + self._underflow(rows, ahead)
             weights = np.zeros_like(norm)
+            if self.gathered is not None:
+                each = rows.span(self.gathered.errors[: len(self.steps)])[1]
+                weights = sizes.b * np.sqrt(self.gathered.moved.sum()) * each
             if ahead:
                 here, risk = self.errors(rows, False), np.exp(self._span(Column.LOG_RISK, rows, False)[1])
-                weights = sizes.stepsize * risk * here.gradient + epsilon * np.maximum(norm, here.norm)
+                weights = weights + sizes.stepsize * risk * here.gradient + epsilon * np.maximum(norm, here.norm)
             log_risk = np.maximum(*np.abs(self._span(Column.LOG_RISK, rows, ahead)))
             margin = epsilon * (sizes.offset + sizes.rho * norm + log_risk) + sizes.rho * weights
             of_outputs, of_slopes = self._lost(rows, ahead)

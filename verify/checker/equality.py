@@ -15,7 +15,7 @@ from bounds.descent import vocabulary as symbols
 from bounds.descent.dynamics import PLAIN
 from bounds.descent.vocabulary import TIME, G, f, gamma, m, stepsize
 from bounds.errors import InputError
-from bounds.symbols.operators import Operator, OverSamples, always, change, reached, total
+from bounds.symbols.operators import Operator, OverSamples, always, change, first, reached, total
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts
 from bounds.symbols.unevaluated import with_args
 from simulations.data.dataset import Dataset
@@ -44,7 +44,7 @@ def is_identity(relation: Relational, setting: Setting, step: int | None = None)
     """
     one_sample, facts = _is_one_sample(setting), _affine_facts(setting) or _homogeneous_facts(setting)
     may_simplify = one_sample or facts or setting.dynamics != PLAIN or depends_on_time_alone(relation)
-    if not (may_simplify or relation.lhs - relation.rhs == 0):
+    if not (may_simplify or step is not None or relation.lhs - relation.rhs == 0):
         return False
     meanings = {**setting.values, **facts, **({} if step is None else {TIME: sympy.Integer(step)})}
     sides = list(map(_Plain(meanings, one_sample), relation.args))
@@ -58,6 +58,20 @@ def is_identity(relation: Relational, setting: Setting, step: int | None = None)
             return all(is_zero(left - right) for left, right in cases)
     except (Declined, InputError):
         return False
+
+
+@lru_cache(maxsize=1024)
+def is_identity_at_the_start(relation: Relational, setting: Setting) -> bool:
+    """Whether the sides are equal at step 0, since they compare a quantity with its initial value, as L ≤ L₀ does."""
+
+    def at_the_start(expr: Basic) -> Basic:
+        if isinstance(expr, Defined) and any(isinstance(part, first) for part in parts(expr)):
+            return at_the_start(expr.definition)
+        is_initial = isinstance(expr, first) and expr.args[0] is sympy.true
+        return at_the_start(expr.args[1]) if is_initial else with_args(expr, at_the_start)
+
+    start = at_the_start(relation)
+    return start is not relation and is_identity(start, setting, 0)
 
 
 class _Plain:

@@ -21,21 +21,22 @@ from verify.checker.engine_record import EngineRecord
 from verify.checker.folds import by_step
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Recorded, Rows
+from verify.checker.twin import Gathered
 
 _ENTRIES = 40_000  # Of the largest arrays of one record.
 _GENEROUS = 64  # Floats take other routes than intervals do, and lose about as much on them.
 
 
-def records_of(chunk: Chunk, setting: ProblemSetting) -> Iterator[Record]:
+def records_of(chunk: Chunk, setting: ProblemSetting, gathered: Gathered | None = None) -> Iterator[Record]:
     """A chunk's steps as records, in order."""
     if setting.dynamics == PLAIN:
-        yield EngineRecord(chunk, setting)
+        yield EngineRecord(chunk, setting, gathered)
         return
     assert chunk.weights is not None
     model, length = setting.model(Intervals()), steps_at_once(setting.problem)
     for begin in range(0, len(chunk), length):
         rows = np.arange(begin, min(begin + length, len(chunk)) + 1)
-        yield IterateRecord(chunk.first + begin, chunk.weights(rows), setting, model)
+        yield IterateRecord(chunk.first + begin, chunk.weights(rows), setting, model, gathered and gathered.at(rows))
 
 
 def steps_at_once(problem: Problem) -> int:
@@ -46,12 +47,13 @@ def steps_at_once(problem: Problem) -> int:
 class IterateRecord(Record):
     """The steps from `first` on, whose `iterates` are followed by that of the step after the last."""
 
-    def __init__(self, first: int, iterates: Floats, setting: ProblemSetting, model: Model) -> None:
-        self.setting, self.weights = setting, iterates.__getitem__
+    def __init__(
+        self, first: int, iterates: Floats, setting: ProblemSetting, model: Model, gathered: Gathered | None = None
+    ) -> None:
+        self.setting, self.weights, self.gathered = setting, iterates.__getitem__, gathered
         self.steps = np.arange(first, first + len(iterates) - 1)
-        self.at = Iterate(
-            model, setting.weights(model, iterates[:-1]), at_steps(model.constants.arithmetic, self.steps)
-        )
+        weights = self.enclose_weights(setting, model, Rows(self.steps - first))
+        self.at = Iterate(model, weights, at_steps(model.constants.arithmetic, self.steps))
 
     def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
         if is_constant(quantity) or any(isinstance(part, FOLDS) for part in parts(quantity)):

@@ -12,13 +12,18 @@ from bounds.formula import unparse
 from simulations.engines import descend, plan
 from simulations.engines.chunk import Chunk
 from simulations.engines.costs import BLAS_FROM
+from simulations.engines.stream import CHUNK_STEPS
 from verify.checker.iterate_record import records_of
+from verify.checker.probes import batch_size
 from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.tracker import Tracker
+from verify.checker.twin import Twin
 from verify.results.progress import Progress
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
+
+_CHUNK_ENTRIES, _BATCHES_IN_A_CHUNK = 2**22, 32
 
 
 class EngineChecker(ProblemChecker):
@@ -27,10 +32,17 @@ class EngineChecker(ProblemChecker):
     stands_for_the_exact_run = True
 
     def __init__(
-        self, claims: Iterable[Claim], setting: ProblemSetting, name: str, steps: int, description: str = ""
+        self,
+        claims: Iterable[Claim],
+        setting: ProblemSetting,
+        name: str,
+        steps: int,
+        description: str = "",
+        spot_check: bool = False,
     ) -> None:
-        super().__init__(claims, setting, name, description, last=steps)
+        super().__init__(claims, setting, name, description, steps, spot_check)
         self.name, self.steps = name, steps
+        self.twin = Twin(setting, steps)
         self.latest: Floats | None = None
         """What the engine recorded at the latest step, by `Column`, unless the run has overflowed."""
 
@@ -44,7 +56,7 @@ class EngineChecker(ProblemChecker):
         tracker: Tracker | None = None,
     ) -> tuple[list[Result], RunSummary]:
         """Make the run and judge it. `stop` is asked after each chunk, and if it says so the summary is partial."""
-        done, problem = 0, self.setting.problem
+        done, problem, self.progress = 0, self.setting.problem, progress
         # Large products take every core, and those of two threads only wait for each other.
         overlap = device == "cuda" or problem.data.n * problem.start.size < BLAS_FROM
         for (chunk,) in descend_checked([self], engine=engine, device=device, overlap=overlap):
@@ -62,7 +74,9 @@ class EngineChecker(ProblemChecker):
         if self.diverged:
             return
         if end := chunk.finite_rows:
-            for record in records_of(chunk.up_to(end), self.setting):
+            gathered = self.twin.gathered(chunk) if self.unproved else None
+            self.part(self.twin.parting)
+            for record in records_of(chunk.up_to(end), self.setting, gathered):
                 self.judge(record)
         # The last row of all only looks ahead.
         if end <= len(chunk) and chunk.first + end <= self.steps:
@@ -94,6 +108,11 @@ def descend_checked(
     notes = plan(problems, steps, device, engine).notes
     for checker in checkers:
         checker.summary.notes.extend(notes)
+        checker.twin.engine, checker.twin.device = engine, device
+    if chunk_steps is None and any(checker.unproved for checker in checkers):
+        # Each step may be judged from its weights, and progress is shown and Ctrl-C heard only between chunks.
+        in_memory = _CHUNK_ENTRIES // (len(problems) * problems[0].start.size)
+        chunk_steps = max(1, min(CHUNK_STEPS, in_memory, _BATCHES_IN_A_CHUNK * batch_size(problems[0])))
     stream = descend(problems, steps, direction=direction, engine=engine, device=device, chunk_steps=chunk_steps)
     for chunks in _one_ahead(stream) if overlap else stream:
         for checker, chunk in zip(checkers, chunks, strict=True):

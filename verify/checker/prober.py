@@ -1,6 +1,6 @@
 """The probes of one run: which steps are kept, and what is learnt from their iterates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from sympy import Basic
@@ -13,59 +13,53 @@ from verify.checker.assessment import Assessment
 from verify.checker.audit import audit
 from verify.checker.cancellation import Losses, between_probes, measured
 from verify.checker.engine_record import RECORDED
-from verify.checker.exact.sensitivity import has_a_slope_in_doubt
 from verify.checker.folds import Folds, by_step
-from verify.checker.probes import Probes, Schedule, batch_size
+from verify.checker.probes import Probes, Schedule, batch_size, in_batches
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Recorded, Rows
+from verify.checker.switches import is_near_a_switch
 from verify.checker.tally import Tally
 
 
 class Prober:
-    """Keeps the probed steps of a run, and judges a batch of them at a time from their weights.
+    """Keeps the probed steps of a run. It audits a batch of them at a time, and judges the proved claims there."""
 
-    A user's claims have a schedule of their own, on which they are probed `closely`.
-    """
-
-    def __init__(self, setting: ProblemSetting, constants: Scope, tallies: Sequence[Tally], last: int | None) -> None:
-        self.setting, self.constants, self.tallies = setting, constants, tallies
+    def __init__(self, setting: ProblemSetting, constants: Scope, last: int | None) -> None:
+        self.setting, self.constants = setting, constants
         self.anchors: dict[Basic, tuple[int, Floats]] = {}
         """For each condition of a fold, the step that first met it and the iterate there."""
         self.not_descent = ""
         """How the run failed its audit, if it did."""
-        self.slope_in_doubt: int | None = None
-        """The first probed step at which rounding could change a slope."""
-        self._model = setting.model(constants.arithmetic)
-        self._schedules = {closely: Schedule(setting.problem, last, steady=closely) for closely in (False, True)}
+        self.model = setting.model(constants.arithmetic)
+        self._schedule = Schedule(setting.problem, last)
         self._batch_size = batch_size(setting.problem)
         self._kept: list[Probes] = []
         self._latest_losses = Losses(np.zeros(1), np.zeros(1))
-
-    @property
-    def opening(self) -> int:
-        """How many steps from the start are all probed for a user's claim."""
-        return self._schedules[True].opening
 
     def note_changes_of_phase(self, record: Record, folds: Folds) -> None:
         """Keep the iterate at which a fold's condition was first met, and schedule the steps around it."""
         for condition, step in folds.anchors.items():
             if condition not in self.anchors:
                 self.anchors[condition] = step, _weights(record, step - record.steps[:1])[0]
-                for schedule in self._schedules.values():
-                    schedule.change_of_phase(step)
+                self._schedule.change_of_phase(step)
 
-    def scheduled(self, record: Record, closely: bool) -> Steps:
+    def scheduled(self, record: Record) -> Steps:
         """The rows of a record that are due for a probe."""
-        return self._schedules[closely].rows(record.steps)
+        return self._schedule.rows(record.steps)
 
-    def losses(self, record: Record) -> Losses:
-        """What the formula for φ loses to rounding at each row of a record, and at the row after the last."""
-        count, rows = len(record.steps), self.scheduled(record, closely=True)
+    def losses(self, record: Record, rows: Steps) -> tuple[Losses, int | None]:
+        """What the formula for φ loses to rounding at each row of a record, and at the row after the last.
+
+        It is measured at `rows`. With it comes the first step among those at which rounding could change a slope.
+        """
+        count, found, switches = len(record.steps), [], []
         rows = np.append(rows, count) if count - 1 in rows else rows
-        found = [measured(self._iterate(record, batch)) for batch in self._batches(rows)]
+        for batch in self._batches(rows):
+            found.append(measured(at := self._iterate(record, batch)))
+            switches += (record.steps[0] + batch[is_near_a_switch(at)])[:1].tolist()
         known = [np.concatenate(parts) for parts in zip(self._latest_losses, *found, strict=True)]
         self._latest_losses = Losses(*(part[-1:] for part in known))
-        return Losses(*(between_probes(part, rows, count + 1) for part in known))
+        return Losses(*(between_probes(part, rows, count + 1) for part in known)), min(switches, default=None)
 
     def probe(self, record: Record, folds: Folds, audited: Steps, wanted: Mapping[Tally, Steps]) -> None:
         """Keep the rows that are to be `audited`, and those at which some claim is `wanted`."""
@@ -90,14 +84,10 @@ class Prober:
         if not self._kept:
             return
         batch, self._kept = Probes.joined(self._kept), []
-        at, steps = batch.iterate(self.setting, self._model), batch.steps
-        testable = [tally for tally in self.tallies if not tally.obstacle]
+        at, steps = batch.iterate(self.setting, self.model), batch.steps
         self.not_descent = self.not_descent or audit(batch, at, self.setting)
-        has_own = any(tally.is_own for tally in testable)
-        if has_own and self.slope_in_doubt is None and (in_doubt := has_a_slope_in_doubt(at)).any():
-            self.slope_in_doubt = int(steps[in_doubt.argmax()])
-        for tally in testable:
-            if (among := batch.wanted.get(tally)) is not None and among.any():
+        for tally, among in batch.wanted.items():
+            if among.any() and not tally.obstacle:
                 try:
                     assessment = Assessment(tally.claim, self.setting, at, steps)
                     tally.measure(assessment, among)
@@ -115,10 +105,10 @@ class Prober:
 
     def _iterate(self, record: Record, rows: Steps) -> Iterate:
         past = at_steps(self.constants.arithmetic, record.steps[0] + rows)
-        return Iterate(self._model, self.setting.weights(self._model, _weights(record, rows)), past)
+        return Iterate(self.model, record.enclose_weights(self.setting, self.model, Rows(rows)), past)
 
     def _batches(self, rows: Steps) -> list[Steps]:
-        return [rows[start : start + self._batch_size] for start in range(0, len(rows), self._batch_size)]
+        return in_batches(rows, self.setting.problem)
 
 
 def _weights(record: Record, rows: Steps) -> Floats:

@@ -33,23 +33,24 @@ def batch_size(problem: Problem) -> int:
     return max(1, _BATCH // _size(problem))
 
 
+def in_batches(rows: Steps, problem: Problem) -> list[Steps]:
+    size = batch_size(problem)
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
 class Schedule:
     """The steps of a run that are to be probed.
 
-    They are every step of a short run. Of a long one they are the first `opening` steps, a geometric progression to the
-    last step, and the steps that follow each change of phase. A `steady` schedule has every step that it would have in
-    a shorter run, but for that run's last.
+    They are every step of a short run. Of a long one they are the opening steps, a geometric progression to the last
+    step, and the steps that follow each change of phase.
     """
 
-    def __init__(self, problem: Problem, last: int | None, steady: bool = False) -> None:
+    def __init__(self, problem: Problem, last: int | None) -> None:
         count = int(np.clip(_WORK // _size(problem), FEWEST, MOST))
         self._after_a_change = max(1, count // 16)
-        self.opening = count if steady or (last is not None and last < count) else count // 3
-        if steady:
-            spread = np.append(np.geomspace(count, 10**12, max(count, 64)), last or 0)
-        else:
-            spread = np.geomspace(self.opening, last or 10**9, count // 2 if self.opening < count else 0)
-        self._steps = np.union1d(np.arange(self.opening), spread.round().astype(np.int64))
+        opening = count if last is not None and last < count else count // 3
+        spread = np.geomspace(opening, last or 10**9, count // 2 if opening < count else 0)
+        self._steps = np.union1d(np.arange(opening), spread.round().astype(np.int64))
 
     def change_of_phase(self, step: int) -> None:
         self._steps = np.union1d(self._steps, np.arange(max(step - 1, 0), step + self._after_a_change))
@@ -95,7 +96,7 @@ class Probes:
             np.concatenate([piece.drift for piece in pieces]),
             by_expr([piece.past for piece in pieces]),
             by_expr([piece.recorded for piece in pieces]),
-            {tally: wanted(tally) for tally in {tally for piece in pieces for tally in piece.wanted}},
+            {tally: wanted(tally) for tally in dict.fromkeys(tally for piece in pieces for tally in piece.wanted)},
         )
 
     def iterate(self, setting: ProblemSetting, model: Model) -> Iterate:

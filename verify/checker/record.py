@@ -16,26 +16,37 @@ from sympy import Basic
 from bounds.arithmetic import Missing, Scope, Truth, Wide
 from bounds.arithmetic.increments import Increments
 from bounds.arrays import Floats, Mask, Steps
-from bounds.descent.iterate import Moment
+from bounds.descent.iterate import Model, Moment
 from bounds.descent.vocabulary import TIME, grad_norm, r, stepsize, v
 from bounds.symbols.operators import FOLDS, OverSamples, change
 from bounds.symbols.quantity import Defined, Observable
 from bounds.threads import cached_property
 from verify.checker.folds import Folds
+from verify.checker.problem_setting import ProblemSetting
+from verify.checker.twin import Gathered
 
 _NORM_SQUARED_STEP = 2 * stepsize * v + stepsize**2 * grad_norm**2
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Single rows of a record, in order, or, with `sizes`, the blocks that begin at them and together cover it."""
+    """Single rows of a record, in order, or, with `sizes`, the blocks that begin at them.
+
+    `span` and `of` take blocks that together cover the record.
+    """
 
     starts: Steps
     sizes: Steps | None = None
 
-    def count(self, chosen: Mask) -> int:
-        """How many rows the chosen ones stand for."""
-        return int(chosen.sum() if self.sizes is None else self.sizes[chosen].sum())
+    def __getitem__(self, chosen: Mask | Steps) -> "Rows":
+        return Rows(self.starts[chosen], None if self.sizes is None else self.sizes[chosen])
+
+    @property
+    def each(self) -> Steps:
+        """Every row that these stand for."""
+        if self.sizes is None:
+            return self.starts
+        return np.arange(self.sizes.sum()) + np.repeat(self.starts - np.cumsum(self.sizes) + self.sizes, self.sizes)
 
     def span(self, column: Floats) -> tuple[Floats, Floats]:
         """The least and greatest entry of a column in each row or block."""
@@ -67,12 +78,33 @@ class Record(ABC):
     steps: Steps
     weights: Callable[[Steps], Floats] | None = None
     """The iterates at some rows, and at the row after the last."""
+    gathered: Gathered | None = None
+    """How far the iterates may be from the exact run's. Without it, they are taken as exact."""
     has_steps = True
     """Whether the step from each row is known. That from the last iterate of a declared rule is not."""
 
     @abstractmethod
     def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
         """A quantity at these rows or, if `ahead`, one exact step after them. None if it was not recorded."""
+
+    def iterate(self, row: int) -> Floats | None:
+        """A copy of the weights at a row, which does not keep the whole chunk alive."""
+        return self.weights(np.array([row]))[0].copy() if self.weights else None
+
+    def enclose_weights(self, setting: ProblemSetting, model: Model, rows: Rows) -> Wide:
+        """The model's weights at these rows or over these blocks."""
+        assert self.weights is not None
+        lo = hi = self.weights(rows.each)
+        if self.gathered is not None:
+            radius = self.gathered.errors[rows.each, None, None] * self.gathered.moved
+            lo, hi = lo - radius, hi + radius
+        if rows.sizes is not None:
+            starts = np.cumsum(rows.sizes) - rows.sizes
+            lo, hi = np.minimum.reduceat(lo, starts), np.maximum.reduceat(hi, starts)
+        arithmetic, least = model.constants.arithmetic, setting.weights(model, lo)
+        with arithmetic.active():
+            weights: Wide = least if lo is hi else arithmetic.hull(least, setting.weights(model, hi))
+        return weights
 
     def increment(self, quantity: Basic, at: "Recorded") -> Wide | None:
         """The increment of a recorded quantity, where the record gives it better than subtraction would."""
@@ -106,9 +138,7 @@ class Recorded(Moment):
 
     def opened(self, chosen: Mask) -> "Recorded":
         """The scope over each single step of the chosen blocks."""
-        assert self.rows.sizes is not None
-        rows = Rows(np.flatnonzero(np.repeat(chosen, self.rows.sizes)))
-        return Recorded(self.constants, self.record, rows, self.folds)
+        return Recorded(self.constants, self.record, Rows(self.rows[chosen].each), self.folds)
 
     def norm_increment(self, squared: bool) -> Wide:
         """The increment of r, or of r², from the gradient, so that nothing cancels."""

@@ -21,25 +21,26 @@ def in_blocks(steps: Steps) -> Rows:
     return Rows(starts, np.diff(starts, append=len(steps)))
 
 
-def screen(tally: Tally, blocks: Recorded, probed: Steps) -> Steps:
-    """Count a record's steps into a tally, and return those of the `probed` rows that the record leaves open.
+def screen(tally: Tally, blocks: Recorded, weighed: Steps) -> Steps:
+    """Count a record's steps into a tally, and return those of the `weighed` rows that the record leaves open.
 
-    Those rows are not counted here, since their probes can tell more.
+    Those rows are not counted here, since their weights can tell more.
     """
     coarse = Assessment(tally.claim, tally.setting, blocks, blocks.steps)
     tally.measure(coarse, among=blocks.steps >= 0)
     if coarse.met.no.all():
-        return probed[:0]
+        return weighed[:0]
     clear = coarse.met.yes & coarse.holds.yes
-    tally.count_clear(blocks.rows.count(clear))
+    tally.count_clear(blocks.record.steps, blocks.rows[clear])
     if not (doubtful := ~clear & ~coarse.met.no).any():
-        return probed[:0]
+        return weighed[:0]
     opened = blocks.opened(doubtful)
     rows, single = opened.rows, Assessment(tally.claim, tally.setting, opened, opened.steps)
     tally.measure(single)
     if single.met.no.all():
-        return probed[:0]
-    deferred: Mask = np.isin(rows.starts, probed) & ~single.met.no & (single.met.unknown | single.holds.unknown)
-    weights = blocks.record.weights
-    tally.count(single, lambda row: weights(rows.starts[[row]])[0].copy() if weights else None, ~deferred)
+        return weighed[:0]
+    deferred: Mask = np.isin(rows.starts, weighed) & ~single.met.no & (single.met.unknown | single.holds.unknown)
+    if deferred.any() and not tally.is_proved:
+        deferred &= ~(single.met.yes & single.close)
+    tally.count(single, lambda row: blocks.record.iterate(rows.starts[row]), ~deferred)
     return rows.starts[deferred]

@@ -1,6 +1,7 @@
 """The evidence on one claim in one run, and the rules that make a verdict of it.
 
-A claim is held only if nothing that was seen speaks against it.
+A claim is held only if every step of the run was judged, and none failed. One that is spot-checked is held if nothing
+that was seen speaks against it, and its result says how many steps were judged.
 """
 
 from dataclasses import replace
@@ -8,15 +9,23 @@ from dataclasses import replace
 import numpy as np
 
 from bounds.arithmetic import Missing
-from bounds.arrays import Floats, Mask
+from bounds.arrays import Floats, Mask, Steps
 from bounds.claim import Claim
 from bounds.formula import unparse
+from bounds.text import counted
 from verify.checker.assessment import Assessment
 from verify.checker.closeness import NearestMiss, Tightness
+from verify.checker.coverage import Coverage
 from verify.checker.doubts import Doubt, DoubtfulStep, Doubts, Weights
 from verify.checker.exact.decision import CEILING_BITS, Ruling, bits_needed
-from verify.checker.exact.escalation import BORDERLINE_BUDGET, SUSPECT_BUDGET, UNDECIDED_BUDGET, Escalation
+from verify.checker.exact.escalation import (
+    BORDERLINE_BUDGET,
+    SUSPECT_BUDGET,
+    UNDECIDED_BUDGET,
+    Escalation,
+)
 from verify.checker.exact.pursuit import Pursuit
+from verify.checker.record import Rows
 from verify.checker.setting import Setting
 from verify.checker.traces import RiskBounds, trace_of
 from verify.results.merge import OVERFLOWED, held_at
@@ -25,25 +34,32 @@ from verify.results.run_summary import Trace
 
 
 class Tally:
-    """The evidence on one claim in one run. Count the steps, then `settle`, and then ask for the `result`."""
+    """The evidence on one claim in one run. Count the steps, then `settle`, and then ask for the `result`.
 
-    def __init__(self, claim: Claim, setting: Setting, scenario: str) -> None:
+    `is_own_run` says that the weights are the run itself, and do not stand for exact ones.
+    """
+
+    def __init__(
+        self, claim: Claim, setting: Setting, scenario: str, spot_check: bool = False, is_own_run: bool = False
+    ) -> None:
         self.claim, self.setting, self.scenario = claim, setting, scenario
         self.obstacle = setting.obstacle(claim)
         """Why the claim cannot be tested here at all."""
         self.not_descent = ""
         """How the run failed its audit, if it did and that bears on this claim."""
-        self.is_own = not claim.is_built_in
-        """Whether a user entered the claim. Nobody has searched it for counterexamples, so it gets a closer look."""
+        self.is_proved = claim.is_built_in and claim.derivation is not None and claim.is_in_its_paper
+        """Whether it is one of the built-in paper's derived claims. They are tested under its dynamics alone."""
+        self.is_spot_checked = spot_check or self.is_proved
         self.points = self.borderline = 0
+        self.met = 0
+        """How many steps surely met the premises, be they judged or not."""
         self.decided = np.zeros(len(claim.conclusions), dtype=bool)
         """For each conclusion, whether it was seen to hold at some step and sample that met the premises."""
         self.tightness, self.miss = Tightness(claim), NearestMiss(claim)
         self.risk_bounds = RiskBounds(claim)
-        self.doubts = Doubts(setting, closely=self.is_own)
+        self.doubts = Doubts(setting, closely=not self.is_proved, keeps_weights=is_own_run)
         self.pursuit = Pursuit(claim, scenario, self.doubts)
-        self.remarks: tuple[str, ...] = ()
-        """What a pass should say about itself."""
+        self.coverage = Coverage(self.pursuit)
         self._overflow_note = ""
 
     def measure(self, assessment: Assessment, among: Mask | bool = True) -> None:
@@ -51,20 +67,25 @@ class Tally:
         if (met := assessment.met.yes & among).any():
             self.tightness.add(assessment, met)
             self.risk_bounds.add(assessment, met)
-        elif not self.points:
+        elif not self.met:
             self.miss.add(assessment)
 
-    def count_clear(self, steps: int) -> None:
-        """Count steps at which the premises and every conclusion surely held."""
-        self.points += steps
-        self.decided |= steps > 0
+    def count_clear(self, steps: Steps, blocks: Rows) -> None:
+        """Count blocks of a record's `steps`, in which the premises and every conclusion surely held."""
+        assert blocks.sizes is not None
+        count = int((np.searchsorted(steps, self.doubts.parting) - blocks.starts).clip(0, blocks.sizes).sum())
+        self.points, self.met = self.points + count, self.met + count
+        self.decided |= count > 0
 
     def count(self, assessment: Assessment, weights: Weights, among: Mask | bool = True) -> None:
         """Count single steps, keeping some of the doubtful ones."""
         if (~assessment.met.no & among).any():
-            met = assessment.met.yes & among
-            self.points += int(met.sum())
-            self.borderline += int((met & assessment.holds.unknown).sum())
+            met = assessment.met.yes & among & (assessment.steps < self.doubts.parting)
+            unknown = met & assessment.holds.unknown
+            close = int((unknown & assessment.close).sum()) if unknown.any() else 0
+            self.met += int(met.sum())
+            self.points += int(met.sum()) - int(unknown.sum()) + close
+            self.borderline += close
             self.decided |= [(met[:, None] & link.yes).any() for link in assessment.links]
             self.doubts.add(assessment, weights, among)
 
@@ -79,35 +100,38 @@ class Tally:
             note,
         )
 
-    def settle(self, escalation: Escalation | None, shared_budget: float) -> float:
-        """Take the doubtful steps to Arb, and return how much of the budget that claims share was spent.
+    def settle(self, escalation: Escalation | None, shared_budget: float, goes_on: bool) -> float:
+        """Take the doubtful steps to Arb, and return how much of the budget that the proved claims share was spent.
 
-        A run with no `escalation` cannot be taken again exactly, so its doubts stand.
+        A run with no `escalation` cannot be taken again exactly, so its doubts stand. `goes_on` says whether the exact
+        run is to take the steps that the float one did not.
         """
-        self.pursuit.settle_suspects(escalation, SUSPECT_BUDGET)
-        spent = self._settle_borderline(escalation, shared_budget) if escalation else 0.0
-        self.pursuit.find_flaws()
-        for point, holds in self.pursuit.cleared:
-            self.borderline -= point.counted and point.doubt is not Doubt.FAILS
-            self.points += holds - point.counted
+        pursuit, samples, spent = self.pursuit, self.doubts.samples.values(), 0.0
+        pursuit.settle_suspects(escalation, SUSPECT_BUDGET)
+        if escalation:
+            if self.is_proved:
+                pursuit.escalate(
+                    escalation, (point for point in samples if point.doubt is Doubt.TIED), UNDECIDED_BUDGET
+                )
+            else:
+                self.coverage.follow(escalation, goes_on, is_thorough=not self.is_spot_checked)
+            is_decided = self.decided.all() or any(holds for _, holds in pursuit.cleared)
+            budget = shared_budget if self.is_proved else BORDERLINE_BUDGET
+            spent = pursuit.escalate(escalation, samples, budget if is_decided else UNDECIDED_BUDGET)
+        pursuit.find_flaws(is_complete=not self.coverage.unjudged)
+        for point, holds in pursuit.cleared:
+            was_counted = point.is_met and point.doubt in (Doubt.FAILS, Doubt.CLOSE)
+            self.borderline -= was_counted and point.doubt is Doubt.CLOSE
+            self.points += holds - was_counted
             self.decided |= holds
-        return 0.0 if self.is_own else spent
-
-    def _settle_borderline(self, escalation: Escalation, shared_budget: float) -> float:
-        pursuit, samples = self.pursuit, self.doubts.samples.values()
-        pursuit.escalate(escalation, self.doubts.earliest.values(), BORDERLINE_BUDGET)
-        pursuit.escalate(escalation, (point for point in samples if point.doubt is Doubt.TIED), UNDECIDED_BUDGET)
-        budget = BORDERLINE_BUDGET if self.is_own else shared_budget
-        is_decided = self.decided.all() or any(holds for _, holds in pursuit.cleared)
-        spent = pursuit.escalate(escalation, samples, budget if is_decided else UNDECIDED_BUDGET)
-        pursuit.escalate(escalation, filter(None, [pursuit.overflow]), UNDECIDED_BUDGET)
-        return spent
+        self.points, self.borderline = self.points + len(pursuit.close), self.borderline + len(pursuit.close)
+        return spent if self.is_proved else 0.0
 
     def result(self) -> Result:
         """The verdict with its evidence. It only reads what has been counted and settled."""
         result = self._verdict()
         assumed = () if self.obstacle else self.setting.assumed_by(self.claim)
-        remarks = (*self.remarks, *self.pursuit.remarks) if result.verdict is Verdict.HELD else ()
+        remarks = self._remarks if result.verdict is Verdict.HELD else ()
         if result.verdict is Verdict.HELD and assumed:
             remarks += (f"It {self.pursuit.assumptions}.",)
         sentences = (result.detail, *remarks)
@@ -118,6 +142,13 @@ class Tally:
             return result
         witness = "" if self.tightness.ratio is None else f"{self.scenario}, step {self.tightness.step:,}"
         return replace(result, tightness=self.tightness.ratio, witness=witness, trace=self._trace())
+
+    @property
+    def _remarks(self) -> tuple[str, ...]:
+        """What a pass should say about itself."""
+        if not (stray := self.doubts.stray):
+            return ()
+        return (f"Floats show a violation at step {stray.step:,} of {self.scenario}, but only rounding leads there.",)
 
     def _trace(self) -> Trace:
         """The curves of the conclusion that failed or, if none did, of the one that came closest."""
@@ -138,18 +169,23 @@ class Tally:
             return Result(claim, Verdict.UNRESOLVED, f"{self.not_descent} So this run says nothing about the claim.")
         if objection := self.pursuit.objection:
             return Result(claim, Verdict.UNRESOLVED, objection.detail, *counts, violations=(objection.violation,))
-        if not self.points:
+        if self.coverage.unjudged and not self.is_spot_checked:
+            rest = f" There is no violation at {counted(self.points, 'other point')}." if self.points else ""
+            detail = self.coverage.shortfall() + rest
+            return Result(claim, Verdict.UNRESOLVED, detail, *counts, topic="unjudged")
+        if not (met := max(self.met, self.points)):
             return Result(claim, Verdict.UNTESTED, self.miss.detail, topic="nearest miss" if self.miss.how else "")
         if not self.decided.all():
-            detail = f"The two sides were too close to tell apart at all {self.points:,} points that met the premises."
+            detail = f"The two sides were too close to tell apart at all {met:,} points that met the premises."
             limit = self._limit_reached()
-            # Such a bound is derived, and some runs attain it in ways that algebra does not see.
-            is_attained = not limit and Ruling.TOO_CLOSE in self.pursuit.outcomes.values()
-            if is_attained and claim.derivation and not self.is_own and claim.is_in_its_paper:
+            # Some runs attain a derived bound in ways that algebra does not see.
+            if self.is_proved and not limit and Ruling.TOO_CLOSE in self.pursuit.outcomes.values():
                 return Result(claim, Verdict.UNTESTED, f"{detail} This run seems to attain the bound.")
-            detail = f"{detail} {limit}".strip()
-            return Result(claim, Verdict.UNRESOLVED, detail, self.points, self.points, topic="points")
-        return Result(claim, Verdict.HELD, held_at(*counts), *counts, topic="points")
+            return Result(claim, Verdict.UNRESOLVED, f"{detail} {limit}".strip(), met, met, topic="points")
+        steps = self.coverage.steps
+        judged = self.coverage.judged if self.is_spot_checked else steps
+        detail = held_at(*counts, judged, steps)
+        return Result(claim, Verdict.HELD, detail, *counts, topic="points", judged=judged, steps=steps)
 
     def _limit_reached(self) -> str:
         """The limit that is to blame if the sides were never told apart, or "" if there is none."""

@@ -49,12 +49,14 @@ def check(
     device: str = "cpu",
     record: Quantities = (),
     every: int | str = 1,
+    spot_check: bool = False,
     progress: Progress | None = None,
 ) -> CheckReport:
     """Run gradient descent and judge the claims on it: by default, all of the paper's that are about descent.
 
     `constants` is "sharp", "paper", or the activation's `Constants` as you declare them; those that cannot be
     proved are marked assumed. `record` and `every` keep a `trajectory` of the same run, which is saved with the report.
+    With `spot_check`, your own claims may be held although some steps were not judged, as the paper's proved ones are.
     Ctrl-C gives a partial report of the steps done.
     """
     steps, chosen = whole(steps, "The number of steps", 1, MOST_STEPS), about_descent(claims)
@@ -67,7 +69,7 @@ def check(
     chosen_engine = choose([problem], steps, device, engine)
     tracker = tracker_for(setting, steps, columns, every) if columns else None
     with deferred_interrupt() as stop:
-        checker = EngineChecker(chosen, setting, name, steps, describe(problem, steps))
+        checker = EngineChecker(chosen, setting, name, steps, describe(problem, steps), spot_check)
         results, summary = checker.run(engine=engine, device=device, progress=progress, stop=stop, tracker=tracker)
     return CheckReport(
         in_order(chosen, [*results, *prove_all(chosen, progress)], [summary]),

@@ -7,12 +7,16 @@ from bounds.text import counted
 from verify.results.result import Result, Topic, Verdict
 from verify.results.traces import best_trace
 
-OVERFLOWED = "A run overflowed, and was judged only up to there."
+OVERFLOWED = "A run overflowed."
 
 
 def merely_close(result: Result) -> bool:
     """Whether a result is unresolved only because its points were too close to call."""
-    return result.verdict is Verdict.UNRESOLVED and result.points > 0 and not result.violations
+    return (
+        result.verdict is Verdict.UNRESOLVED
+        and result.points > 0
+        and not (result.violations or result.topic == "unjudged")
+    )
 
 
 def merge(groups: Iterable[Iterable[Result]]) -> list[Result]:
@@ -36,15 +40,16 @@ def _merged(results: list[Result]) -> Result:
         return lead
     tested = [result for result in results if result.points]
     points, borderline = sum(r.points for r in tested), sum(r.borderline for r in tested)
+    judged, steps = sum(r.judged for r in tested), sum(r.steps for r in tested)
     measured = [result for result in results if result.tightness is not None] or [lead]
     tightest = max(measured, key=lambda result: result.tightness or 0)
     remarks = tuple(dict.fromkeys(remark for result in results for remark in result.remarks))
     if lead.verdict is Verdict.HELD:
-        sentences = [held_at(points, borderline, len(tested)), *remarks]
+        sentences = [held_at(points, borderline, judged, steps, len(tested)), *remarks]
         topic: Topic = "points"
     else:
         sentences = [lead.detail, *({OVERFLOWED} & set(remarks) - set(lead.remarks))]
-        topic = lead.topic if points == lead.points else ""
+        topic = lead.topic if points == lead.points or lead.topic == "unjudged" else ""
     return replace(
         lead,
         detail=" ".join(sentences),
@@ -57,10 +62,15 @@ def _merged(results: list[Result]) -> Result:
         trace=best_trace(result.trace for result in results),
         remarks=remarks,
         topic=topic,
+        judged=judged,
+        steps=steps,
     )
 
 
-def held_at(points: int, borderline: int, runs: int = 1) -> str:
+def held_at(points: int, borderline: int, judged: int, steps: int, runs: int = 1) -> str:
     """The detail of a claim that held."""
     where = counted(points, "point") + (f" in {runs} runs" if runs > 1 else "")
-    return f"No violation at {where}" + (f", of which {borderline:,} too close to call." if borderline else ".")
+    close = f", of which {borderline:,} too close to call" if borderline else ""
+    return f"No violation at {where}{close}." + (
+        f" Spot-checked at {judged:,} of {steps:,} steps." if judged < steps else ""
+    )

@@ -31,8 +31,9 @@ Certificate = Mapping[str, Any]
 OTHER_DYNAMICS = 3
 """The format of a counterexample whose run is not plain descent on the logistic loss. No derivation speaks of one."""
 
-Topic = Literal["", "points", "nearest miss"]
-"""What a detail tells: how many points there were, how near an unmet premise came, or something else."""
+Topic = Literal["", "points", "nearest miss", "unjudged"]
+"""What a detail tells: how many points there were, how near an unmet premise came, which steps were not judged, or
+something else."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Result:
     those sentences of `detail` that still apply when results are merged, and `topic` is what it is about.
     `argument` is the proof as it is read, and `unneeded` names the premises that a derivation did without.
     `reading` has the lines that show how `prove` read a statement, if that is more than what was typed.
+    A claim that held was `judged` at so many of the `steps` of its runs, which is all of them but in a spot check.
     """
 
     claim: Claim
@@ -88,6 +90,8 @@ class Result:
     argument: Argument | None = None
     unneeded: tuple[str, ...] = ()
     reading: tuple[str, ...] = ()
+    judged: int = 0
+    steps: int = 0
 
     @property
     def is_contradictory(self) -> bool:

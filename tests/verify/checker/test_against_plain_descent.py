@@ -6,7 +6,7 @@
 from collections import Counter
 
 import pytest
-from drawn_claims import cases, other_runs, posed, runs
+from drawn_claims import cases, long_runs, other_runs, posed, runs
 from hypothesis import given, note, settings
 from plain_descent import ACTIVATIONS, Run
 
@@ -23,16 +23,18 @@ def judge(case):
         (violation,) = result.violations
         assert violation.step == case.fails_at, result.detail
         assert verify.replay(violation.certificate).confirmed
-    elif case.fails_at is not None and case.fails_at <= judged + 1:
+    elif case.fails_at is not None:
         assert result.verdict == "unresolved", result.detail
     return result.verdict
 
 
-@pytest.mark.parametrize("drawn_from", [runs, other_runs], ids=["plain", "other dynamics"])
-def test_a_claim_that_fails_once_is_never_held_and_one_that_holds_is_never_refuted(drawn_from):
+@pytest.mark.parametrize(
+    ("drawn_from", "share"), [(runs, 4), (other_runs, 4), (long_runs, 10)], ids=["plain", "other dynamics", "long"]
+)
+def test_a_claim_that_fails_once_is_never_held_and_one_that_holds_is_never_refuted(drawn_from, share):
     seen = Counter()
 
-    @settings(max_examples=settings().max_examples // 4)
+    @settings(max_examples=settings().max_examples // share)
     @given(cases(drawn_from))
     def agree(drawn):
         for case in drawn:
@@ -40,6 +42,7 @@ def test_a_claim_that_fails_once_is_never_held_and_one_that_holds_is_never_refut
             seen["true" if case.fails_at is None else "false", str(judge(case))] += 1
 
     agree()
+    print(dict(seen))
     # Calling everything unresolved would pass too.
     assert min(seen["true", "held"], seen["false", "refuted"]) >= seen.total() / 6, seen
 

@@ -227,7 +227,7 @@ def test_a_suspicion_of_the_float_run_alone_is_cleared_by_the_exact_one():
     claim = Claim("elsewhere", given=[v.t >= steps], then=1e-9 <= abs(v.r**2 / float(ends[0]) - 1))
     result = judged(claim, chaos, steps)["elsewhere"]
     assert result.verdict is Verdict.HELD
-    assert "exact trajectory parts from the float one" in result.detail
+    assert "only rounding leads there" in result.detail
 
 
 def test_a_suspicion_too_dear_to_replay_is_unresolved(monkeypatch):

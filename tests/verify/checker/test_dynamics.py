@@ -139,12 +139,6 @@ def test_an_engine_that_takes_another_step_fails_the_audit(monkeypatch):
     assert result.verdict == "unresolved" and "is not a gradient step" in result.detail
 
 
-def test_a_violation_within_rounding_says_that_it_starts_from_a_rounded_iterate():
-    problem = verify.problem("fig-4", width=4, stepsize=5, weight_decay=0.01, scale=3)
-    (result,) = verify.check(problem, 900, Claim("falls", then=change(L) <= 0))
-    assert result.verdict == "refuted" and "within rounding" in result.detail
-
-
 @pytest.mark.parametrize(
     ("dynamics", "message"),
     [

@@ -28,14 +28,14 @@ PROBLEMS = {
 }
 
 
-def misses(posed, engine, ahead, measure_losses=False, steps=STEPS, device="cpu", **options):
+def misses(posed, engine, ahead, measure_losses=False, steps=STEPS, device="cpu"):
     """The recorded quantities whose interval leaves out the exact value at some step."""
     setting, balls = ProblemSetting.of(posed), Balls(512)
     how = {"direction": setting.direction, "engine": engine, "device": device, "chunk_steps": STEPS + 1}
     (chunk,) = next(descend([posed], steps, **how))
-    record, rows, model = EngineRecord(chunk, setting, **options), np.arange(STEPS + 1), setting.model(balls)
+    record, rows, model = EngineRecord(chunk, setting), np.arange(STEPS + 1), setting.model(balls)
     if measure_losses:
-        record.losses = Prober(setting, Scope(Intervals()), [], STEPS).losses(record)
+        record.losses = Prober(setting, Scope(Intervals()), STEPS).losses(record, rows)[0]
     at = Iterate(model, setting.weights(model, chunk.weights(rows)))
     found = []
     for quantity in RECORDED:
@@ -63,8 +63,9 @@ def test_so_does_each_of_a_run_that_is_long_enough_to_be_compiled(name, device):
     assert [misses(PROBLEMS[name], "torch", ahead, steps=10**9, device=device) for ahead in (False, True)] == [[], []]
 
 
-def test_without_the_allowance_some_do_not():
-    assert misses(PROBLEMS["large offset"], "numpy", ahead=True, roundoff=0.0)
+def test_without_the_allowance_some_do_not(monkeypatch):
+    monkeypatch.setattr("verify.checker.engine_record.EPS", 0.0)
+    assert misses(PROBLEMS["large offset"], "numpy", ahead=True)
 
 
 CANCELLING = {

@@ -136,7 +136,8 @@ def test_an_altered_certificate_with_nested_cases_is_rejected(monkeypatch):
 
 
 def test_a_slope_that_cancels_in_floats_is_noticed_in_a_run_too_large_to_follow(monkeypatch):
-    monkeypatch.setattr("verify.checker.exact.sensitivity.CHAOS_BUDGET", 0)
+    for budget in ("FOLLOWING_BUDGET", "SEEKING_BUDGET"):
+        monkeypatch.setattr(f"verify.checker.coverage.{budget}", 0)
     posed = verify.problem("two-point", "z/(1-exp(-z)) if z != 0 else 1", width=2, eta=1e-10, start="zero")
     claim = verify.Claim("far", given=[t >= 5], then=verify.vocabulary.r >= 1e-7)
     assert verify.check(posed, 5, claim)["far"].verdict != "held"

@@ -50,9 +50,14 @@ def test_a_side_that_only_looks_undefined_is_judged(side):
     assert judged(side <= r + t).verdict is Verdict.HELD
 
 
-@pytest.mark.parametrize("then", [L < L_0, q < q_i])
-def test_a_strict_inequality_that_is_an_equality_somewhere_is_no_pass(then):
-    result = judged(then)
+def test_a_comparison_with_the_start_is_an_equality_at_step_0():
+    assert [judged(then).detail for then in (L <= L_0, log(L / L_0) <= 0)] == ["No violation at 201 points."] * 2
+    (violation,) = judged(L < L_0).violations
+    assert violation.step == 0 and replay(violation.certificate)
+
+
+def test_a_strict_inequality_that_is_an_equality_somewhere_is_no_pass():
+    result = judged(q < q_i)
     assert (result.verdict, result.violations[0].step) == (Verdict.UNRESOLVED, 0)
     assert "strict" in result.detail
 
@@ -75,12 +80,6 @@ def test_a_pointwise_claim_that_fails_at_one_step_between_the_probes_is_refuted(
     risk = np.exp(next(descend([STABLE], 5000))[0].rows[Column.LOG_RISK, 1500])
     result = judged(1e-6 <= abs(L / float(risk) - 1), steps=5000)
     assert (result.verdict, result.violations[0].step) == (Verdict.REFUTED, 1500)
-
-
-def test_a_pass_says_when_steps_went_unchecked():
-    assert "Only probed steps" in judged(q <= q_i + 1, steps=3000).detail
-    assert "Only probed steps" not in judged(q <= q_i + 1, steps=100).detail
-    assert "Only probed steps" not in judged([G <= L, change(L) <= 1], steps=3000).detail
 
 
 def test_a_fold_of_each_samples_margin_spans_several_batches():
@@ -121,7 +120,8 @@ def test_the_last_finite_step_is_judged_and_so_is_the_one_that_overflowed(given,
 
 def test_an_overflow_shows_in_every_detail_and_survives_merging():
     report = check(EXPLODING, 80, [Claim("mine", then=G <= 2), "lem-C.1/order", "thm-3.2", "lem-C.1/reverse"])
-    assert [result.verdict for result in report] == ["untested", "held", "untested", "held"]
+    assert [result.verdict for result in report] == ["untested", "held", "untested", "unresolved"]
+    assert "Spot-checked at 2 of 81 steps" in report["lem-C.1/order"].detail
     assert all("overflowed at step 2" in result.detail for result in report)
     calm = check(problem("separable", width=2, eta=20), 80, [result.claim for result in report])
     assert all("overflowed" in result.detail for result in merge([calm, report]))
@@ -155,16 +155,17 @@ def test_a_float_violation_stands_unless_the_whole_exact_run_is_clear(monkeypatc
     risk = float(np.exp(next(descend([CHAOTIC], 300, engine="numpy"))[0].rows[Column.LOG_RISK, 250]))
     claim = Claim("mine", given=[t >= 200], then=1e-9 <= abs(L / risk - 1))
     assert check(CHAOTIC, 300, claim, engine="numpy")["mine"].verdict is Verdict.HELD
-    monkeypatch.setattr("verify.checker.tally.SUSPECT_BUDGET", 1.2)
+    for budget in ("FOLLOWING_BUDGET", "SEEKING_BUDGET"):
+        monkeypatch.setattr(f"verify.checker.coverage.{budget}", 0.7)
     result = check(CHAOTIC, 300, claim, engine="numpy")["mine"]
     assert (result.verdict, result.violations[0].step) == (Verdict.UNRESOLVED, 250)
-    assert "was decided at only" in result.detail
+    assert "could not be decided at all its steps" in result.detail
 
 
 def test_weights_that_only_rounding_reaches_refute_nothing():
     risk = float(np.exp(next(descend([CHAOTIC], 300, engine="numpy"))[0].rows[Column.LOG_RISK, 250]))
     result = check(CHAOTIC, 300, Claim("mine", then=1e-9 <= abs(L / risk - 1)), engine="numpy")["mine"]
-    assert (result.verdict, result.violations[0].step, result.violations[0].certificate) == ("unresolved", 250, None)
+    assert result.verdict == "held" and "at step 250 of three, but only rounding leads there" in result.detail
 
 
 @pytest.mark.parametrize("steps", [3, 60, 3000])
@@ -215,12 +216,14 @@ def test_a_float_run_that_slips_off_a_kink_is_no_evidence():
     xor = Dataset("xor", [[0.5, 0.5], [0.5, -0.5], [-0.5, 0.5], [-0.5, -0.5]], [1, -1, -1, 1])
     posed = problem(xor, "max(z, z/2)", signs=[1, 1], stepsize=400, start=[[0, 0], [2, -2]], scale=2)
     result = check(posed, 200, Claim("mine", given=[t >= 128], then=total(v) <= -1594), engine="numpy")["mine"]
-    assert result.verdict is Verdict.UNRESOLVED and "loses the exact one" in result.detail
+    assert result.verdict is Verdict.UNRESOLVED and "Steps 128 to 200 of xor were not judged" in result.detail
 
 
-@pytest.mark.parametrize("then", [L < L_0, log(L_0 - L) <= 1, total(L) / t <= 1], ids=str)
+@pytest.mark.parametrize("then", [q < q_i, log(L_0 - L) <= 1, total(L) / t <= 1], ids=str)
 def test_a_step_at_which_the_premise_ties_is_not_passed_over(then):
-    result = check(problem("two-point", width=2, eta=1), 20, Claim("mine", given=[L <= L_0], then=then))["mine"]
+    result = check(problem("two-point", width=2, eta=1), 20, Claim("mine", given=[L <= sample_mean(L_0)], then=then))[
+        "mine"
+    ]
     assert (result.verdict, result.violations[0].step) == (Verdict.UNRESOLVED, 0)
 
 

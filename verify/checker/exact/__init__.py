@@ -5,7 +5,6 @@ decision      a claim at one of them, at rising precision
 escalation    a doubtful step of a float run, from the nearest start that will do
 pursuit       what all the doubts about one claim come to
 shrinking     a counterexample on a few samples of a large run; excerpts has the small problems to try
-sensitivity   whether rounding changes a run, so that the exact one must be followed
 certificate   a counterexample as JSON
 replay        confirming that JSON
 """

@@ -7,6 +7,7 @@ from enum import Enum
 
 import mpmath
 import numpy as np
+import sympy
 from flint import arb
 
 from bounds.claim import Claim
@@ -15,6 +16,7 @@ from verify.checker.exact.path import ExactPath
 from verify.checker.problem_setting import ProblemSetting
 
 FIRST_BITS, CHAOS_BITS, CEILING_BITS = 128, 2048, 2**17
+_TINY = sympy.Rational(1, 10**150)
 
 
 class Ruling(Enum):
@@ -34,7 +36,8 @@ class Decision:
 
     `lhs` and `rhs` are the sides of the `conclusion` that fails, at its worst sample, good to `digits` digits.
 
-    `is_lost` says that the balls around the weights had grown too wide to decide anything.
+    `is_lost` says that the balls around the weights had grown too wide to decide anything, and `is_close` that a
+    step which they leave open is too close to call.
     """
 
     outcome: Ruling
@@ -45,6 +48,7 @@ class Decision:
     cost: float = 0.0
     is_lost: bool = False
     conclusion: int | None = None
+    is_close: bool = False
 
 
 class ExactRun:
@@ -67,7 +71,7 @@ class ExactRun:
                 continue
             # Even the start of a path holds a ball for every number of the data, so it is paid for before it is made.
             if spent + (price := cost(self.setting, max(0, step - path.step - 1) if path else step, bits)) > budget:
-                return Decision(Ruling.TOO_COSTLY, cost=spent)
+                return Decision(Ruling.TOO_COSTLY, cost=spent, is_close=decision.is_close)
             spent += price
             self._paths[bits] = path or ExactPath(self.claim, self.setting, bits)
             decision = _judge(self._paths[bits], step)
@@ -106,7 +110,9 @@ def _judge(path: ExactPath, step: int) -> Decision:
         # A side is also NaN where the balls have grown too wide, or too few bits leave a divisor around 0.
         if assessment.undefined.all() or (not assessment.finite.all() and is_sharp and bits >= CHAOS_BITS):
             return Decision(Ruling.UNDEFINED, bits)
-    return Decision(Ruling.TOO_CLOSE, bits, is_lost=not is_sharp)
+    # Sides that are both 0 have no digits in which to agree.
+    close = assessment.is_zero_or_close(_TINY) if is_sharp and bits >= CHAOS_BITS else assessment.close
+    return Decision(Ruling.TOO_CLOSE, bits, is_lost=not (is_sharp or close.all()), is_close=bool(close.all()))
 
 
 def cost(setting: ProblemSetting, step: int, bits: int) -> float:

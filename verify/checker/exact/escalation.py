@@ -1,13 +1,11 @@
 """Taking a doubtful step of a float run to the exact arithmetic, from the nearest start that will do."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import sympy
 from sympy import Basic
 
-from bounds.arithmetic import Missing
 from bounds.arrays import Floats
 from bounds.claim import Claim, Kind, formulas, own_observables
 from bounds.descent.vocabulary import TIME, eta, stepsize
@@ -16,11 +14,14 @@ from bounds.symbols.quantity import parts, unfold
 from verify.checker.doubts import DoubtfulStep
 from verify.checker.exact.decision import Decision, ExactRun, Ruling
 from verify.checker.problem_setting import ProblemSetting
+from verify.results.progress import Progress
 
-SUSPECT_BUDGET = 60.0  # For each claim, in the seconds of the cost model.
+# In the seconds of the cost model.
+SUSPECT_BUDGET = 60.0  # For the suspects of each claim.
+FOLLOWING_BUDGET = 60.0  # For the undecided steps of each claim that is not proved, while all may yet be decided.
+SEEKING_BUDGET = 10.0  # And for seeking a violation among them, once they cannot.
 UNDECIDED_BUDGET = 20.0  # For each claim of which floats decided no point.
-BORDERLINE_BUDGET = 3.0  # For the other borderline points: of each of a user's claims, and of the paper's together.
-CHAOS_BUDGET = 10.0  # For each of a user's claims, on a run that rounding changes.
+BORDERLINE_BUDGET = 3.0  # For the other borderline points: of each claim that is not proved, and of the rest together.
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Escalation:
     last: int
     stands_for_the_exact_run: bool
     """Whether an engine made the run. A user's loop stands for itself, so other steps than its own cannot clear it."""
+    progress: Progress | None = None
     _restarts: dict[int, ProblemSetting] = field(default_factory=dict)
     _replayed: ExactRun | None = None
     """The latest run that has taken steps, which the next point of its claim may continue."""
@@ -56,17 +58,6 @@ class Escalation:
                 break
         return replace(decision, cost=spent), restart, steps
 
-    def along_the_run(self, claim: Claim, budget: float, log_risk: float) -> Iterator[tuple[int, Decision]]:
-        """The decision at each step of the exact trajectory from w₀, as far as the budget goes."""
-        run = ExactRun(claim, self.setting)
-        with suppress(Missing):  # An observable of a user's may ask for a past that its claim does not mention.
-            for step in range(self.last + 1):
-                decision = run.decide(step, budget, log_risk)
-                if decision.outcome is Ruling.TOO_COSTLY:
-                    return
-                budget -= decision.cost
-                yield step, decision
-
     def is_pointwise(self, claim: Claim) -> bool:
         """Whether the weights alone decide a claim on this run."""
         return claim.kind is Kind.POINTWISE and not self._follows_a_schedule(claim)
@@ -84,8 +75,7 @@ class Escalation:
 
     def starts(self, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[int, Floats]]:
         """The steps from which the exact run may start, with their iterates, the nearest first."""
-        assert point.w is not None
-        if self._follows_a_schedule(claim) or (point.lag and self.setting.dynamics.is_scheduled):
+        if point.w is None or self._follows_a_schedule(claim) or (point.lag and self.setting.dynamics.is_scheduled):
             yield 0, self.setting.problem.start
             return
         folds = [part for part in claim.parts if isinstance(part, FOLDS)]

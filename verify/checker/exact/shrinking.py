@@ -36,11 +36,10 @@ _FLOATS_SHARE = 0.25  # Of the budget, for the search in floats.
 
 
 class Shrunk(NamedTuple):
-    """A certified violation on an excerpt. It is `restarted` if it does not go back to the run's own start."""
+    """A certified violation on an excerpt."""
 
     excerpt: Excerpt
     violation: Violation
-    restarted: bool
 
 
 def is_unwieldy(escalation: Escalation, claim: Claim, point: DoubtfulStep) -> bool:
@@ -74,7 +73,7 @@ def shrunk(escalation: Escalation, claim: Claim, point: DoubtfulStep, scenario: 
         budget -= decision.cost
         if decision.outcome is Ruling.REFUTED:
             violation = replace(run_violation(claim, restart, taken, decision, scenario), step=origin + suspect.step)
-            return Shrunk(excerpt, violation, restarted=origin > 0)
+            return Shrunk(excerpt, violation)
     return None
 
 
