@@ -1,10 +1,22 @@
 """Operators that turn quantities into others: over the samples, over one step, and over the run so far."""
 
+from functools import wraps
+from typing import Any, Self
+
 import sympy
-from sympy.logic.boolalg import BooleanFunction
+from sympy.core.function import Application
+from sympy.functions.elementary import piecewise
+from sympy.logic.boolalg import Boolean
 
 
-class Operator(sympy.Function):
+class _Binding:
+    """What ranges over samples or steps, so that sympy must move nothing out of it."""
+
+    def _eval_simplify(self, **options: Any) -> Self:
+        return self
+
+
+class Operator(_Binding, sympy.Function):
     """A real function of quantities that sympy leaves alone, since only an iterate or a run gives it a value."""
 
     is_real = True
@@ -51,16 +63,19 @@ class total(Operator):
     nargs = 1
 
 
-class reached(BooleanFunction):
+class _SoFar(_Binding, Application, Boolean):
+    """A condition on the run so far. It is no BooleanFunction, which sympy would rewrite by its truth table."""
+
+    nargs = 1
+    is_Boolean = True
+
+
+class reached(_SoFar):
     """`reached(P)`: P held at some step up to and including this one."""
 
-    nargs = 1
 
-
-class always(BooleanFunction):
+class always(_SoFar):
     """`always(P)`: P held at each of the steps 0 to t − 1."""
-
-    nargs = 1
 
 
 FOLDS = (first, total, reached, always)
@@ -74,3 +89,22 @@ def initial(expr: sympy.Expr) -> sympy.Expr:
 
 OPERATORS = {each.__name__: each for each in (change, *FOLDS, initial, sample_mean, sample_min, sample_max)}
 """The operators by the names that they have in text."""
+
+
+def _keep_cases_inside() -> None:
+    """Stop sympy from lifting a Piecewise out of an operator: a mean of cases is not the cases of means.
+
+    It does so whenever it builds, alters or unpickles a Piecewise whose condition has cases, and it offers a function
+    no way to decline. So its own routine is wrapped. Formulas without these operators are treated as before.
+    """
+    lift = piecewise.piecewise_fold
+
+    @wraps(lift)
+    def lift_unless_bound(expr: Any, evaluate: bool | None = True) -> Any:
+        is_bound = isinstance(expr, sympy.Basic) and expr.has(Operator, _SoFar)
+        return expr if is_bound else lift(expr, evaluate)
+
+    piecewise.piecewise_fold = lift_unless_bound
+
+
+_keep_cases_inside()
