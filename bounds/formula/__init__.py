@@ -5,6 +5,7 @@
 - `building`: the unevaluated sums, products and powers that the parser makes.
 - `size`: the limits on a formula.
 - `products`: the refusal of names run together, such as xy.
+- `letters`: the refusal of a letter that could stand for two things, and e and pi as variables.
 - `commas`: several conditions in one text.
 - `tex/`: LaTeX to the lexer's words.
 - `declarations`: a sympy symbol's assumptions as premises.

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from sympy import Basic
 
+from bounds.formula.letters import CONSTANTS
 from bounds.formula.lexer import Word, error_at, is_name
 from bounds.formula.parser import parse_words
 
@@ -57,7 +58,7 @@ def _may_share_bounds(before: Sequence[Word], after: Sequence[Word]) -> bool:
 def _names(words: Sequence[Word]) -> set[str]:
     """The variables among some words."""
     uncalled = (word for word, following in pairwise([*words, Word("", 0)]) if following.text != "(")
-    return {word.text for word in uncalled if word.kind == "name"} - {"e", "pi", "π"}
+    return {word.text for word in uncalled if word.kind == "name"} - CONSTANTS.keys()
 
 
 def _split(words: Sequence[Word], signs: Container[str]) -> tuple[list[list[Word]], list[Word]]:

@@ -126,6 +126,9 @@ class _Reader:
             case ast.BoolOp():
                 join = sympy.And if isinstance(node.op, ast.And) else sympy.Or
                 return unevaluated.node(join, [self._condition(value) for value in node.values])
+            case ast.Compare(ops=signs) if sum(isinstance(sign, ast.NotEq) for sign in signs) > 1:
+                message = "This chain has two readings. Say of each pair that must differ that it does, with `and`."
+                raise self.source.error(message, node)
             case ast.Compare():
                 sides = [self._number(side) for side in (node.left, *node.comparators)]
                 links = [_RELATIONS[type(op)](*sides[i : i + 2], evaluate=False) for i, op in enumerate(node.ops)]

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Collection, Iterable
 
 from bounds.errors import InputError
+from bounds.formula.letters import CONSTANTS
 from bounds.formula.parser import letter_name
 
-_CONSTANTS = {"e": "e", "pi": "pi", "π": "pi"}
 _FUNCTIONS = ("log", "ln", "exp", "sqrt", "abs", "sin", "cos", "atan", "tanh", "erf")
 _GREEK = {letter_name(chr(code)): chr(code) for code in range(ord("α"), ord("ω") + 1)}
 
@@ -19,7 +19,7 @@ def refuse_run_together(names: Collection[str], meant: Iterable[str] = ()) -> No
         factors = {letter: word for word, letter in _GREEK.items() if word in names} | factors
         if name not in _GREEK:  # So that eta may stand beside t and a.
             arguments = [*factors, *re.findall(r"\d+", name)]
-            factors |= {f + x: f"{f}({x})" for f in _FUNCTIONS for x in arguments} | _CONSTANTS
+            factors |= {f + x: f"{f}({x})" for f in _FUNCTIONS for x in arguments} | CONSTANTS
         if product := _split(name, factors):
             raise InputError(
                 f"{name} looks like names run together. If you mean {product}, write that. If {name} is one variable, "

@@ -14,15 +14,17 @@ from sympy import Basic
 from bounds.errors import InputError
 from bounds.formula.commas import parse_conditions
 from bounds.formula.declarations import is_declared, plain
+from bounds.formula.letters import CONSTANTS, Letters, constant_or_variable, variable_name
 from bounds.formula.lexer import error_at, words_of
-from bounds.formula.parser import parse
+from bounds.formula.parser import parse_words
+from bounds.formula.printer import worded
 from bounds.formula.products import refuse_run_together
 from bounds.formula.tex.cursor import Cursor
 from bounds.formula.tex.names import GREEK, decorated, read_letter
 from bounds.formula.tex.sentences import read_premises, read_statement
 from bounds.formula.tex.tokens import is_marked
-from bounds.formula.tex.variables import CONSTANTS, Variables
-from bounds.formula.unstatable import refuse_unstatable
+from bounds.formula.tex.variables import Variables
+from bounds.formula.unstatable import RECURRENCE, refuse_unstatable
 from bounds.symbols.functions import is_whole
 from bounds.symbols.unevaluated import replaced
 from bounds.text import listed, quoted
@@ -36,8 +38,9 @@ class Reading:
     """What a statement was taken to say.
 
     It `is_verbatim` if it is just what was typed, and so need not be shown. `notes` say which conventions were
-    followed. `from_zero` has the remark that is due if it fails where a variable is 0, and `recurring` the variables
-    that look like terms of one sequence. `constant` is the plain name of the constant that is sought.
+    followed. `from_zero` has the remark that is due if it fails where a variable is 0. `doubt` says why no
+    counterexample counts, if none does. `undeclared` are the variables that are known only as names in a text, and
+    `constant` is the plain name of the constant that is sought.
     """
 
     then: Sequence[Any]
@@ -45,7 +48,8 @@ class Reading:
     is_verbatim: bool
     notes: Sequence[str]
     from_zero: dict[str, str]
-    recurring: Sequence[str]
+    doubt: str
+    undeclared: Collection[str]
     constant: str
 
 
@@ -66,63 +70,111 @@ def read(
     latex = latex or _is_latex(statement)
     declared, whole = _names_in(variables, latex), _names_in(integers, latex)
     constant = constant and _name(constant, latex)
-    tex = Variables(declared)
+    letters = Letters([*declared, *whole, constant])
+    tex = Variables([*declared, *CONSTANTS.keys() & {*whole, constant}], letters)
     symbols = _symbols([statement, *premises])
     if isinstance(statement, str):
-        then, given = read_statement(statement, tex) if latex else (_read_plain(statement, is_premise=False), [])
+        then, given = read_statement(statement, tex) if latex else (_read_plain(statement, letters, False), [])
     else:
         then, given = [statement], []
     marked = {i: read_premises(text, tex) for i, text in enumerate(premises) if _is_latex(text)}
-    known = {*ascii_letters, *GREEK, *tex.names, *declared, *(symbol.name for symbol in symbols)}
+    known = {*ascii_letters, *GREEK, *tex.names, *map(variable_name, [*declared, *whole, constant])}
+    known |= (in_sympy := {symbol.name for symbol in symbols})
     outside = [] if latex and isinstance(statement, str) else list(then)
     for i, premise in enumerate(premises):
         if i in marked:
             conditions = marked[i]
         elif not isinstance(premise, str):
             outside += (conditions := [premise])
-        elif conditions := _plain_beside_latex(premise, known) if latex else _read_plain(premise):
+        elif conditions := _plain_beside_latex(premise, letters, known) if latex else _read_plain(premise, letters):
             outside += conditions
         else:
             conditions = read_premises(premise, tex)
         given += conditions
     others = {symbol.name for symbol in _symbols(outside)}
     tex.settle({*others, *whole, constant})
+    letters.settle()
     if not latex:
         _refuse_strangers(tex, others)
+    _refuse_constant(given)
+    whole, constant = list(map(variable_name, whole)), variable_name(constant)
     names = {symbol.name for symbol in _symbols([*then, *given])}
     # A sympy symbol was named on purpose, and LaTeX has no names run together.
-    refuse_run_together(names, [*declared, *tex.names, *(symbol.name for symbol in symbols)])
+    refuse_run_together(names, [*declared, *tex.names, *in_sympy])
     if strangers := [name for name in whole if name not in names]:
         raise InputError(
             f"{quoted(strangers[0])} is to be whole, but does not occur. The variables are: {', '.join(sorted(names))}."
         )
     given += [is_whole(sympy.Symbol(name, real=True)) for name in whole]
-    if any(premise is sympy.true for premise in premises) and names - {symbol.name for symbol in symbols}:
+    if any(premise is sympy.true for premise in premises) and names - in_sympy:
         raise InputError("sympy has reduced a premise to True, so that it says nothing of the text. Give it as text.")
-    notes = list(dict.fromkeys(tex.notes))
-    if indexed := sorted({*tex.indexed(others), *tex.recurring(others)}):
+    undeclared = names - in_sympy - {*map(variable_name, declared), constant}
+    bound = {symbol.name for symbol in _symbols(given)}
+    _refuse_imaginary(then, undeclared - bound)
+    notes, recurring = [*dict.fromkeys(tex.notes), *letters.notes], tex.recurring(others, {*bound, constant})
+    if indexed := sorted({*tex.indexed(others), *recurring}):
         notes.append(f"A subscript is only part of a name, so nothing but the premises binds {listed(indexed)}.")
     then, given = (_unified(formulas, symbols) for formulas in (then, given))
-    is_verbatim = not (latex or marked or len(given) > len(premises) or any(map(is_declared, symbols)))
-    return Reading(then, given, is_verbatim, notes, tex.from_zero, tex.recurring(others), constant)
+    is_verbatim = not (latex or marked or notes or len(given) > len(premises) or any(map(is_declared, symbols)))
+    unseen = () if all(isinstance(premise, str) for premise in premises) else undeclared
+    return Reading(then, given, is_verbatim, notes, tex.from_zero, _doubt(recurring, unseen), undeclared, constant)
+
+
+def _doubt(recurring: Sequence[str], unseen: Collection[str]) -> str:
+    """Why a counterexample may be none. `unseen` are the variables that a premise in sympy may have spoken of."""
+    if recurring:
+        return (
+            f"A counterexample takes {listed(recurring)} as any numbers, so it says nothing of a sequence. "
+            f"{RECURRENCE} If they are separate numbers, say so with --variable {','.join(recurring)}."
+        )
+    if names := sorted(unseen):
+        return (
+            f"sympy drops p > 0 from a premise if p is declared positive, so what is known of {listed(names)} may be "
+            f"lost. Give the statement and its premises all in sympy, or all as text, or add variables={names}."
+        )
+    return ""
+
+
+def _refuse_constant(premises: Iterable[Any]) -> None:
+    """Refuse a premise, or a link of one, that has no variable. Nobody states that, so something was misread."""
+    for premise in premises:
+        if isinstance(premise, sympy.And | sympy.Or | sympy.Not | sympy.Implies):
+            _refuse_constant(premise.args)
+        elif isinstance(premise, sympy.Rel) and not premise.free_symbols:
+            letters = [name for name in ("e", "pi") if re.search(rf"\b{name}(\b|xp)", worded(premise))]
+            advice = " ".join(map(constant_or_variable, letters)) or "Leave it out."
+            raise InputError(f"The premise {worded(premise)} has no variable in it. {advice}")
+
+
+def _refuse_imaginary(conclusions: Iterable[Any], open_names: Collection[str]) -> None:
+    """Refuse an i of which nothing is said, if it is a factor where the imaginary unit usually stands."""
+    calls = (call for each in conclusions if isinstance(each, Basic) for call in each.atoms(sympy.exp, sympy.Abs))
+    factors = (factor for call in calls for product in call.atoms(sympy.Mul) for factor in product.args)
+    for name in (factor.name for factor in factors if factor.is_Symbol):
+        if name in ("i", "I") and name in open_names:
+            raise InputError(
+                f"{name} has two readings. If it is a real variable, give --variable {name}. If it is the imaginary "
+                "unit, write the statement in real and imaginary parts."
+            )
 
 
 def _is_latex(formula: Formula) -> bool:
     return isinstance(formula, str) and is_marked(formula)
 
 
-def _read_plain(text: str, is_premise: bool = True) -> list[Basic]:
+def _read_plain(text: str, letters: Letters, is_premise: bool = True) -> list[Basic]:
     try:
-        return parse_conditions(text, words_of(text)) if is_premise else [parse(text)]
+        words = letters.of(text, words_of(text))
+        return parse_conditions(text, words) if is_premise else [parse_words(text, words)]
     except InputError:
         refuse_unstatable(text)
         raise
 
 
-def _plain_beside_latex(text: str, known: Collection[str]) -> list[Basic]:
+def _plain_beside_latex(text: str, letters: Letters, known: Collection[str]) -> list[Basic]:
     """The plain reading of a premise that has no mark of LaTeX, if it brings in no doubtful name. Otherwise nothing."""
     with suppress(InputError):
-        conditions = _read_plain(text)
+        conditions = _read_plain(text, letters)
         if all(symbol.name in known for symbol in _symbols(conditions)) and not re.search(r"\^\s*\d\d", text):
             return conditions
     return []

@@ -31,7 +31,7 @@ class FormulaCommand(click.Command):
 @click.argument("inequality")
 @click.option("--where", multiple=True, metavar="CONDITION", help="A premise, or several with commas. May be repeated.")
 @click.option("--best", metavar="NAME", help="Enclose the best value of this unknown constant.")
-@click.option("--variable", multiple=True, metavar="NAME", help="Says that a name such as xy is not a product.")
+@click.option("--variable", multiple=True, metavar="NAME", help="Says that a name such as xy or e is a variable.")
 @click.option("--integer", multiple=True, metavar="NAME", help="A variable that is whole, or several: s,t.")
 @click.option("--latex", is_flag=True, help="Read LaTeX, even if there is no backslash or $.")
 @timeout

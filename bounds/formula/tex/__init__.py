@@ -8,5 +8,6 @@
 - `neighbours`: when factors side by side may be no product.
 - `terms`: sums, products, powers, brackets and functions.
 - `sets`: intervals and number sets, as conditions.
+- `scope`: when the premises of a sentence may not simply hold together.
 - `sentences`: chains, and the words that tell premises from conclusions.
 """

@@ -1,7 +1,7 @@
 r"""The names of variables: `\tilde\eta_{t+1}` is etatilde_t_plus_1, which is plain text and is typeset as it came."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bounds.formula.tex.cursor import Cursor
 from bounds.formula.tex.tokens import Token, table
@@ -34,6 +34,7 @@ class Name:
     letter: str
     marks: tuple[str, ...] = ()
     subscript: tuple[str, ...] = ()
+    is_upright_e: bool = field(default=False, compare=False)
 
     @property
     def stem(self) -> str:
@@ -68,7 +69,7 @@ def read_letter(cursor: Cursor) -> Name | None:
     """Take a letter with its accents, if one comes next. In braces it may have a subscript too."""
     start, token = cursor.index, cursor.take()
     if _plain(token.text):
-        return Name("e" if token.word == "e" else token.text)
+        return Name("e", is_upright_e=True) if token.word == "e" else Name(token.text)
     if token.text in (*_ACCENTS, "{"):
         with cursor.nested():
             name = read_letter(cursor)

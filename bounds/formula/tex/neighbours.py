@@ -71,6 +71,8 @@ class Neighbours:
         opener = second.text if at.text == "{" else at.text
         if right.words[0].kind == "number" and (is_digit(before.text) or len(right.words) == 1):
             raise cursor.error(r"A number after a factor has two readings. Write x \cdot 2, or x_2, or x^2.", at)
+        if _shape(right.words) == "(0)" and cursor.peek().text in ("", ".", ","):
+            raise cursor.error(r"This has two readings. Write \cdot before a factor, or \tag for a label.", at)
         if opener == r"\frac" and re.fullmatch(r"0\(+0/0\)+", _shape([*left.words, *right.words])):
             raise cursor.error(r"This has two readings. Write 2 + \frac{1}{2}, or 2 \cdot \frac{1}{2}.", at)
         if left.name and opener in GROUPING:

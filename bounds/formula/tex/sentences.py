@@ -1,17 +1,18 @@
 """Sentences in LaTeX: chains of relations, and the words that tell the premises from the conclusions."""
 
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import chain, pairwise
 
 from sympy import Basic
 
 from bounds.errors import InputError
 from bounds.formula import unstatable
 from bounds.formula.commas import FALLING, RISING, parse_conditions
+from bounds.formula.letters import CONSTANTS, constant_or_variable
 from bounds.formula.lexer import Word, is_name
 from bounds.formula.size import MAX_TOKENS, TOO_MANY_TOKENS
 from bounds.formula.tex.cursor import Cursor, spelled
 from bounds.formula.tex.neighbours import UNREAD_WORD
+from bounds.formula.tex.scope import Clause, refuse_inner, refuse_unions
 from bounds.formula.tex.sets import membership
 from bounds.formula.tex.signs import RELATIONS, joint_of, relation_follows
 from bounds.formula.tex.terms import Terms
@@ -19,18 +20,6 @@ from bounds.formula.tex.tokens import Space, Token, is_marked
 from bounds.formula.tex.variables import Variables
 
 _SCOPE = "It is not clear what this applies to. State one inequality, and give its premises with --where."
-
-
-class _Clause(NamedTuple):
-    """A condition, and what joins it to the one before. It has no words if it says nothing, as "for all x" does.
-
-    The joints are those of `joint_of`, with ";" for a comma that a wide space follows, and "row" for a new line or for
-    ", and". Each of those two ends more firmly what came before.
-    """
-
-    joint: str
-    at: Token
-    words: list[Word]
 
 
 def read_statement(text: str, variables: Variables) -> tuple[list[Basic], list[Basic]]:
@@ -42,7 +31,8 @@ def read_statement(text: str, variables: Variables) -> tuple[list[Basic], list[B
     later = (i for i, clause in enumerate(clauses) if i > start and clause.joint in ("for", "if", "with"))
     end = next(later, len(clauses))
     sentence.check_conclusions(clauses[start:end], clauses[end:])
-    return sentence.parsed(clauses[start:end]), sentence.parsed([*clauses[:start], *clauses[end:]])
+    refuse_inner(cursor, [*clauses[:start], *clauses[end:]], clauses[start:end])
+    return sentence.parsed(clauses[start:end]), [*sentence.premises(clauses[:start]), *sentence.premises(clauses[end:])]
 
 
 def read_premises(text: str, variables: Variables) -> list[Basic]:
@@ -56,7 +46,7 @@ def read_premises(text: str, variables: Variables) -> list[Basic]:
             raise sentence.cursor.error(
                 f"{message} Give each instance that is needed. {unstatable.RECURRENCE}", clause.at
             )
-    return sentence.parsed(clauses)
+    return sentence.premises(clauses)
 
 
 class _Sentence:
@@ -65,12 +55,14 @@ class _Sentence:
     def __init__(self, terms: Terms) -> None:
         self.terms, self.cursor = terms, terms.cursor
         self._definitions: list[Token] = []
+        self._members: list[list[Word]] = []
 
-    def clauses(self) -> list[_Clause]:
+    def clauses(self) -> list[Clause]:
         cursor, size = self.cursor, 0
-        clauses: list[_Clause] = []
+        clauses: list[Clause] = []
         while True:
-            at, joint = cursor.peek(), self._joint()
+            index, at, joint = cursor.index, cursor.peek(), self._joint()
+            said = {token.word.lower() or token.text for token in cursor.tokens[index : cursor.index]}
             if clauses and not cursor.peek().text and joint in ("", ",", ";", "."):
                 return clauses
             if joint in ("or", ".") or not (joint if clauses else joint in ("", "for", "if")):
@@ -80,11 +72,12 @@ class _Sentence:
             words, has_or = self._alternatives(joint)
             if has_or and "and" in (joint, joint_of(cursor.peek())):
                 raise cursor.error("“And” beside “or” has two readings. Give them as separate premises.", words[0])
-            clauses.append(_Clause(joint, at, words))
+            names = [word.text for word in words or chain(*self._members) if word.kind == "name"]
+            clauses.append(Clause(joint, at, words, said, [name for name in names if self._is_variable(name)]))
             if (size := size + len(words) + 1) > MAX_TOKENS:
                 raise InputError(TOO_MANY_TOKENS)
 
-    def first_conclusion(self, clauses: list[_Clause]) -> int:
+    def first_conclusion(self, clauses: list[Clause]) -> int:
         """How many clauses are premises that stand before the conclusion."""
         joints = [clause.joint for clause in clauses]
         thens = [i for i, joint in enumerate(joints) if joint in ("then", ":")]
@@ -100,7 +93,7 @@ class _Sentence:
                 raise self.cursor.error(_SCOPE, clause.at)
         return ends[-1]
 
-    def check_conclusions(self, conclusions: list[_Clause], premises: list[_Clause]) -> None:
+    def check_conclusions(self, conclusions: list[Clause], premises: list[Clause]) -> None:
         """Refuse a conclusion that could be a premise, and a premise after them that could be a conclusion."""
         cursor = self.cursor
         for clause in conclusions[1:]:
@@ -123,13 +116,24 @@ class _Sentence:
             if defined := [token for token in self._definitions if Word("==", token.start) in clause.words]:
                 raise cursor.error("A definition is no conclusion. Give it as a premise.", defined[0])
 
-    def parsed(self, clauses: list[_Clause]) -> list[Basic]:
+    def parsed(self, clauses: list[Clause]) -> list[Basic]:
         """The conditions of these clauses. Those that bare commas join are read together, since they may be a list."""
         lists: list[list[Word]] = [[]]
         for clause in clauses:
             is_listed = clause.joint == "," and lists[-1] and clause.words
             lists.append(spelled("#0 , #1", clause.at, lists.pop(), clause.words) if is_listed else clause.words)
-        return [condition for words in lists if words for condition in parse_conditions(self.cursor.text, words)]
+        text, letters = self.cursor.text, self.terms.variables.letters
+        return [condition for words in lists if words for condition in parse_conditions(text, letters.of(text, words))]
+
+    def premises(self, clauses: list[Clause]) -> list[Basic]:
+        """The conditions of clauses that stand together as premises."""
+        conditions = self.parsed(clauses)
+        refuse_unions(self.cursor, clauses, lambda clause: self.parsed([clause]))
+        return conditions
+
+    def _is_variable(self, name: str) -> bool:
+        variables = self.terms.variables
+        return name in variables.declared or (name in variables.names and name not in CONSTANTS)
 
     def _joint(self) -> str:
         """Take what stands between two conditions, and say what it does."""
@@ -165,7 +169,7 @@ class _Sentence:
     def _condition(self, joint: str) -> list[Word]:
         """A chain or a membership, perhaps of a list of names."""
         cursor, first = self.cursor, self.cursor.peek()
-        members = [self.terms.side(may_end=joint == "for")]
+        members = self._members = [self.terms.side(may_end=joint == "for")]
         while is_name(members[-1]) and cursor.peek().text == "," and joint_of(cursor.peek(1)) is None:
             index, _ = cursor.index, cursor.take()
             if not is_name(member := self.terms.side()):
@@ -173,8 +177,10 @@ class _Sentence:
                 break
             members.append(member)
         is_bound = joint == "for" or cursor.peek().text == r"\in" or len(members) > 1
-        if is_bound and (constants := [m[0] for m in members if len(m) == 1 and m[0].text == "e"]):
-            raise cursor.error("e is Euler's number. Give the variable another name.", constants[0])
+        for word in (member[0] for member in members if is_bound and is_name(member)):
+            is_end = word.text == "pi" and len(members) == 1 and cursor.peek().text in RELATIONS  # For π > x > 0.
+            if word.text in CONSTANTS and not (is_end or self._is_variable(word.text)):
+                raise cursor.error(constant_or_variable(word.text), word)
         if cursor.accept(r"\in"):
             return membership(self.terms, members)
         if cursor.peek().text in RELATIONS:
@@ -194,7 +200,7 @@ class _Sentence:
         signs: list[str] = []
         while (token := self.cursor.peek()).text in RELATIONS:
             signs.append(RELATIONS[self.cursor.take().text])
-            if (RISING & {*signs} and FALLING & {*signs}) or signs.count("!=") > 1:
+            if RISING & {*signs} and FALLING & {*signs}:
                 raise self.cursor.error(r"This chain has two readings. Join its links with \text{ and }.", token)
             self._definitions += [token] if token.text == ":=" else []
             words = spelled(f"#0 {signs[-1]} #1", token, words, self.terms.side(may_end=True))

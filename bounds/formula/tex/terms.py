@@ -4,6 +4,7 @@ import re
 
 from bounds.errors import InputError
 from bounds.formula import unstatable
+from bounds.formula.letters import CONSTANTS
 from bounds.formula.lexer import Word
 from bounds.formula.parser import FUNCTION_NAMES
 from bounds.formula.tex.cursor import Cursor, bracketed, spelled
@@ -11,12 +12,16 @@ from bounds.formula.tex.names import GREEK, Name, decorated, is_digit, read_lett
 from bounds.formula.tex.neighbours import Factor, Neighbours
 from bounds.formula.tex.signs import BARS, ENDS, GROUPING, RELATIONS, ROUNDING, joint_of
 from bounds.formula.tex.tokens import Space, Token
-from bounds.formula.tex.variables import CONSTANTS, Variables
+from bounds.formula.tex.variables import Variables
 
 _CIRCULAR = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _UNBRACKETED = (*_CIRCULAR, "log", "ln", "exp", "arcsin", "arccos", "arctan", "asin", "acos", "atan", "erf")
 _MACROS = {f"\\{name}" for name in (*_CIRCULAR, "log", "ln", "exp", "arcsin", "arccos", "arctan", "max", "min")}
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?|\.[0-9]+")
+_ROUNDED = {
+    "[": r"This has two readings. Write (x) to group, or \lfloor x \rfloor for the floor.",
+    r"\{": r"This has two readings. Write (x) to group, or x - \lfloor x \rfloor for the fractional part.",
+}
 _LOSS = r"\ell was taken to be the logistic loss, log(1 + exp(-x))."
 
 
@@ -132,6 +137,9 @@ class Terms:
         if exponent and cursor.peek().text == "_":
             name = decorated(cursor, name)
         word = self.variables.use(cursor, name, token.start)
+        if name.subscript in (("+",), ("-",)) and word.text not in self.variables.declared:
+            message = rf"This has two readings. Write \max(x, 0) for a positive part, or give --variable {word.text}."
+            self.variables.reserve(cursor, word._replace(text=name.stem), message)
         self._neighbours.check_letter(word)
         if len(exponent) == 1 and (label := self.variables.names.get(exponent[0].text)) and label.is_word:
             message = "This has two readings. Write a label as a subscript, and an exponent as a letter."
@@ -156,6 +164,8 @@ class Terms:
         words = self._argument()
         if is_digit(token.text) and _NUMBER.match(cursor.text, token.start + 1):
             raise cursor.error(r"TeX takes one digit here, so that x^23 is x^2 \cdot 3. Write that, or x^{23}.", token)
+        if [cursor.peek(ahead).text for ahead in (-2, -1, 0)] == ["^", "1", "/"]:
+            raise cursor.error("This has two readings. Write x^{1/2} for a root, or x/2.", token)
         return words
 
     def _argument(self) -> list[Word]:
@@ -195,7 +205,7 @@ class Terms:
         """An operand that shows where it ends."""
         cursor, token = self.cursor, self.cursor.peek()
         if token.text in GROUPING:
-            return spelled("( #0 )", token, *self._inside(GROUPING[token.text]))
+            return self._grouped()
         if token.text in ROUNDING:
             return spelled(f"{token.text[2:]} ( #0 )", token, *self._inside(ROUNDING[token.text]))
         if token.text in BARS:
@@ -206,6 +216,28 @@ class Terms:
             with cursor.nested():
                 return self._fraction() if token.text == r"\frac" else self._root()
         raise self._unknown()
+
+    def _grouped(self) -> list[Word]:
+        """A term in brackets. Square and curly ones surely group only if they are needed and hold round ones."""
+        cursor, token, before, index = self.cursor, self.cursor.peek(), self.cursor.peek(-1), self.cursor.index
+        (inner,) = self._inside(GROUPING[token.text])
+        after, signs = cursor.peek().text, _signs(inner)
+        if _is_sum(inner):
+            is_first = before.text in ("", "+", "{", "|", r"\lvert", *GROUPING, *ROUNDING, *RELATIONS)
+            is_needed = after in ("^", "*", "/") or self._goes_on() or not (is_first or joint_of(before) is not None)
+        else:
+            is_needed = after == "^" or before.text == "/"
+        is_often_rounded = "/" in signs or signs in ([], ["sqrt"])  # A \frac alone has no signs.
+        if is_often_rounded or not (is_needed and self._has_round_brackets(index)):
+            self._doubt_rounding(token)
+        return spelled("( #0 )", token, inner)
+
+    def _has_round_brackets(self, index: int) -> bool:
+        return any(token.text == "(" for token in self.cursor.tokens[index : self.cursor.index])
+
+    def _doubt_rounding(self, bracket: Token) -> None:
+        if bracket.text in _ROUNDED:
+            self.variables.doubt(self.cursor, Word(bracket.text, bracket.start), _ROUNDED[bracket.text])
 
     def _absolute(self) -> list[Word]:
         cursor, token, second = self.cursor, self.cursor.peek(), self.cursor.peek(1)
@@ -290,15 +322,37 @@ class Terms:
         """The arguments of a function, in brackets."""
         cursor = self.cursor
         brace = cursor.peek() if cursor.accept("{") else None
-        token = cursor.peek()
+        token, index = cursor.peek(), cursor.index
         words, *more = self._inside(GROUPING[token.text], is_list=function.lower() in ("max", "min"))
         if brace and not cursor.accept("}"):
             raise cursor.error("Put the whole argument in round brackets.", brace)
-        if function in ("log", "ln") and len(words) > 1 and cursor.peek().text == token.text and self._goes_on():
-            raise cursor.error(r"This has two readings. Write \log(u) \cdot (v) or \log((u)(v)).")
+        if function in _UNBRACKETED and function != "exp":  # Elsewhere the brackets can only be the function's.
+            if not (_is_sum(words) or self._has_round_brackets(index)):
+                self._doubt_rounding(token)
+            if forms := self._forms_after_bracket(function, words, token):
+                raise cursor.error(f"The argument has two readings. Write {forms.replace('#', _macro(function))}.")
         for item in more:
             words = spelled("#0 , #1", token, words, item)
         return words
+
+    def _forms_after_bracket(self, function: str, inner: list[Word], bracket: Token) -> str:
+        """Both readings, with # for the function, if the bracket could be only a factor, as in cos(2n + 1)x."""
+        cursor, is_angle = self.cursor, function in _CIRCULAR
+        is_factor = _is_sum(inner) or (is_angle and (inner[0].text == "-" or "/" in _signs(inner)))
+        if cursor.peek().text in ("/", "^"):
+            is_halved = is_angle and is_factor and cursor.peek().text == "/" and is_digit(cursor.peek(1).text)
+            return r"#\frac{u}{2} or \frac{#(u)}{2}" if is_halved else ""
+        is_factor |= len(inner) > 1 and cursor.peek().text == bracket.text
+        return r"#((u) v) or #(u) \cdot v" if is_factor and self._may_go_on(function, not is_angle) else ""
+
+    def _may_go_on(self, function: str, is_complete: bool) -> bool:
+        """Whether a factor follows that could belong to the argument.
+
+        A function of the same family never does. Nor does any but an inverse, if the argument `is_complete`.
+        """
+        other = self._function_name()
+        is_apart = _family(other) == _family(function) or (is_complete and not other.startswith("arc"))
+        return self._goes_on() and not (other and is_apart)
 
     def _bare_argument(self, function: str, at: Token) -> list[Word]:
         """The argument of a function that has no brackets: one factor, after which the product must not go on."""
@@ -307,25 +361,29 @@ class Terms:
             raise cursor.error("Put the argument of this function in brackets.", at)
         if token.text == "{":
             (words,) = self._inside("}")
-            if {"+", "-"} & set(_signs(words[1:])) or cursor.peek().text in ("^", "_"):
+            if _is_sum(words) or cursor.peek().text in ("^", "_"):
                 raise cursor.error("Braces print as nothing, so this has two readings. Use brackets.", token)
         else:
             words = self._factor().words
             if function in _CIRCULAR and [word.kind for word in words] == ["number"] and self._at_letter():
                 words = spelled("#0 * #1", token, words, self._factor().words)  # sin 2x has one reading.
-        if rest := self._rest_after(words):
-            name = f"\\{function}" if f"\\{function}" in _MACROS else rf"\operatorname{{{function}}}"
+        if rest := self._rest_after(function, words):
+            name = _macro(function)
             raise cursor.error(f"The argument has two readings. Write {name}(x{rest}) or {name}(x){rest}.")
         return words
 
-    def _rest_after(self, argument: list[Word]) -> str:
-        """How the product goes on, if that could belong to the argument. Another function never does."""
+    def _rest_after(self, function: str, argument: list[Word]) -> str:
+        """How the product goes on, if that could belong to an argument that has no brackets."""
         cursor = self.cursor
+        is_constant = all(word.kind != "name" or word.text in CONSTANTS for word in argument)
         if cursor.peek().text == "*":
-            return r" \cdot y" if argument[0].kind == "number" and is_digit(cursor.peek(1).text) else ""
+            is_number = argument[0].kind == "number" and is_digit(cursor.peek(1).text)
+            return r" \cdot y" if is_number or (is_constant and function in _CIRCULAR) else ""
+        is_complete = not (is_constant or argument[0].text in FUNCTION_NAMES)
         if cursor.peek().text == "/":
-            return "" if self._function_name(1) else " / y"
-        return " y" if self._goes_on() and not self._function_name() else ""
+            other = self._function_name(1)
+            return "" if other and (is_complete or _family(other) == _family(function)) else " / y"
+        return " y" if self._may_go_on(function, is_complete) else ""
 
     def _at_letter(self) -> bool:
         token = self.cursor.peek()
@@ -341,6 +399,18 @@ class Terms:
         if not re.match(r"\\[A-Za-z]", token.text) or token.text in ENDS or joint_of(token) is not None:
             return self.cursor.unexpected()
         return self.cursor.error(f"{token.text:.40} is not known. Write out what it stands for.")
+
+
+def _macro(function: str) -> str:
+    return f"\\{function}" if f"\\{function}" in _MACROS else rf"\operatorname{{{function}}}"
+
+
+def _family(function: str) -> str:
+    return "sin" if function in _CIRCULAR else "log" if function == "ln" else function
+
+
+def _is_sum(words: list[Word]) -> bool:
+    return not {"+", "-"}.isdisjoint(_signs(words)[words[0].text in ("+", "-") :])
 
 
 def _is_closer(token: Token) -> bool:

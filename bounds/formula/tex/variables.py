@@ -4,11 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from bounds.formula.letters import CONSTANTS, EULER, Letters
 from bounds.formula.lexer import Word, error_at
 from bounds.formula.tex.cursor import Cursor
 from bounds.formula.tex.names import Name
-
-CONSTANTS = ("e", "pi")
 
 
 class _Place(NamedTuple):
@@ -19,8 +18,8 @@ class _Place(NamedTuple):
 class Variables:
     """What has been read of each name, and where. `declared` are those that the user has said are variables."""
 
-    def __init__(self, declared: Collection[str] = ()) -> None:
-        self.declared = declared
+    def __init__(self, declared: Collection[str], letters: Letters) -> None:
+        self.declared, self.letters = declared, letters
         self.names: dict[str, Name] = {}
         self.notes: list[str] = []
         self.from_zero: dict[str, str] = {}
@@ -31,7 +30,7 @@ class Variables:
 
     def use(self, cursor: Cursor, name: Name, start: int) -> Word:
         """The word for one occurrence of a name."""
-        word = Word(name.text, start)
+        word = Word(EULER if name.is_upright_e and name.text == "e" else name.text, start)
         if self.names.setdefault(word.text, name) != name:
             message = f"This and another symbol would both be named {word.text}. Write them alike, or rename one."
             raise cursor.error(message, word)
@@ -54,7 +53,8 @@ class Variables:
         """Raise InputError for the first doubt that remains. `others` are the variables from outside the LaTeX."""
         certain = {name for name, places in self._uses.items() if places - self._doubts.keys()}
         certain |= {*others, *self.declared, *CONSTANTS}
-        for place, (name, message) in self._doubts.items():
+        # What is said of E in E[X] helps more than what is said of its bracket.
+        for place, (name, message) in sorted(self._doubts.items(), key=lambda doubt: not doubt[1][0].isidentifier()):
             if name not in certain:
                 raise error_at(message, *place)
         for name, (message, place) in self._reserved.items():
@@ -70,8 +70,8 @@ class Variables:
             if (name.is_shifted or name.indices & variables) and text not in self.declared
         ]
 
-    def recurring(self, others: Collection[str]) -> list[str]:
-        """The names that look like several terms of one sequence."""
+    def recurring(self, others: Collection[str], bound: Collection[str]) -> list[str]:
+        """The names that look like several terms of one sequence, or like one that is not `bound` by a premise."""
         terms = {text: name.stem for text, name in self.names.items() if name.subscript}
         counts, stems = Counter(terms.values()), {terms[text] for text in self.indexed(others)}
-        return sorted(text for text, stem in terms.items() if stem in stems and counts[stem] > 1)
+        return sorted(text for text, stem in terms.items() if stem in stems and (counts[stem] > 1 or text not in bound))

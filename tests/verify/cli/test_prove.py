@@ -58,7 +58,12 @@ def test_whole_variables_are_shown_and_must_occur(capsys, monkeypatch):
 
 @pytest.mark.parametrize(
     "statement",
-    ["1 + x <= exp(x)", "exp(x) <= 1 + x", r"2\lambda\psi' \le \lambda^2 + \psi'^2", r"\psi \le \bar{w}^*_{t+1}"],
+    [
+        "1 + x <= exp(x)",
+        "exp(x) <= 1 + x",
+        r"2\lambda\psi' \le \lambda^2 + \psi'^2",
+        r"\psi \le \bar{w}^*_{t+1} \text{ if } \bar{w}^*_{t+1} > 0",
+    ],
 )
 def test_a_written_certificate_replays(tmp_path, statement):
     execute(["prove", statement, "--out", str(tmp_path)])
