@@ -15,6 +15,7 @@ from sympy.logic.boolalg import Boolean
 from bounds.arithmetic.scope import function_name
 from bounds.derivation import Derivation, Step, cited_claims
 from bounds.descent.facts import Facts
+from bounds.descent.ranges import ranges_of
 from bounds.descent.vocabulary import QUANTITIES, TIME
 from bounds.errors import InputError, did_you_mean
 from bounds.formula.declarations import declared_premises, is_declared, plain
@@ -123,6 +124,10 @@ class Premise:
         return self.condition
 
 
+class Range(Premise):
+    """A premise that nobody gave, since a name of the vocabulary brings it: that η > 0, for instance."""
+
+
 def chain(*sides: sympy.Expr | int) -> list[Relational]:
     """`chain(a, b, c)` is a ≤ b ≤ c."""
     return [sympy.Le(small, large, evaluate=False) for small, large in pairwise(sides)]
@@ -168,7 +173,8 @@ class Claim:
     several. `hints` are suggestions to the prover, which checks them. `derivation` is the last step of its proof.
     `uses` names the claims from which it is derived, and `cites` those that its source's own proof names. `about` has
     the definitions to show before the statement. A `Paper` sets the `paper` of its own copies. In real variables, a
-    symbol that is declared positive, say, or an integer is replaced by a real one with that premise.
+    symbol that is declared positive, say, or an integer is replaced by a real one with that premise. A name of the
+    vocabulary brings its `Range` wherever no problem gives it a value.
 
     `page` is where its source prints it, and `stronger` names the claims that say more. `repair` is set on an erratum
     alone: it marks the claim as expected to be refuted, and names the claim that mends it. Its `slip` says in a line
@@ -217,6 +223,7 @@ class Claim:
                 object.__setattr__(self, name, value)
             self._check_vocabulary(declared)
             self._check_derivation()
+            self._add_ranges()
         except InputError as error:
             raise InputError(f"Claim {self.id}: {error}") from None
 
@@ -383,6 +390,15 @@ class Claim:
     def _altered(self, suffix: str, **changes: Any) -> "Claim":
         return replace(self, id=self.id + suffix, page=None, stronger=(), repair=None, slip="", doubt="", **changes)
 
+    def _add_ranges(self) -> None:
+        if self.is_earlier or self.dropped:  # What was left out on purpose must not come back.
+            return
+        free = [part for part in self.parts if self.kind is Kind.REAL or isinstance(part, Free)]
+        said = flatten([premise.condition for premise in self.premises])
+        if ranges := [Range(_spelled(each), each) for each in ranges_of(free) if each not in said]:
+            object.__setattr__(self, "given", (*self.given, *ranges))
+            del vars(self)["parts"]
+
     def _check_derivation(self) -> None:
         if not (self.derivation is None or isinstance(self.derivation, Step) or callable(self.derivation)):
             raise InputError(f"its derivation must be a step, such as conclude(...), not {self.derivation!r}.")
@@ -525,7 +541,7 @@ def is_condition(item: Any) -> bool:
 
 
 def _premise(item: Any) -> Assumption | Premise:
-    if isinstance(item, Assumption):
+    if isinstance(item, Assumption | Range):
         return item
     condition = item.condition if isinstance(item, Premise) else item
     if not is_condition(condition) or isinstance(condition, sympy.logic.boolalg.BooleanAtom):

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from sympy import Basic, log
 
-from bounds.claim import Claim, Premise, original_id
+from bounds.claim import Claim, Premise, Range, original_id
 from bounds.descent.vocabulary import L, r
 from bounds.paper.premises import ASSUMPTION_1, TWO_LAYER
 from bounds.paper.vocabulary import margin_a
@@ -23,7 +23,7 @@ class Edition:
     """How a release differs from the one after it.
 
     It `lacks` some of the paper's claims, and `states` some with other fields. It `defines` some quantities otherwise,
-    in anybody's claims.
+    in anybody's claims. In none did the names of the vocabulary bring their ranges.
     """
 
     lacks: Sequence[str] = ()
@@ -36,6 +36,8 @@ class Edition:
             return None
         if is_the_papers and claim.id in self.states:
             claim = _earlier(claim, **self.states[claim.id])
+        if any(isinstance(premise, Range) for premise in claim.given):
+            claim = _earlier(claim, given=[premise for premise in claim.given if not isinstance(premise, Range)])
         if claim.is_entered and (paper := self._pictured(cast(Paper, claim.paper))) is not claim.paper:
             claim = replace(claim, paper=paper)
         if self.defines.keys().isdisjoint(claim.parts):

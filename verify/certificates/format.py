@@ -1,13 +1,14 @@
 """What every certificate has: a format version, a kind, and the statement of its claim."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import sympy
 
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, CLAIMS, own_assumptions, paper_of, statements_of
-from bounds.claim import Claim, Premise, Provenance, formulas, original_id, own_observables
+from bounds.claim import Claim, Premise, Provenance, Range, formulas, original_id, own_observables
 from bounds.formula import parse, unparse
 from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols.functions import PROVER_ONLY
@@ -129,7 +130,7 @@ def _parse_claim(stored: Mapping[str, Any], declared: Claim | None) -> Claim:
         # Observables refer to the vocabulary's own θ, so a definition that is the vocabulary's becomes it.
         same = name in QUANTITIES and getattr(QUANTITIES[name], "definition", None) == definition
         names[name] = QUANTITIES[name] if same else (Free if name in stored["free"] else Defined)(name, definition)
-    return Claim(
+    claim = Claim(
         stored["id"],
         stored["title"],
         given=[
@@ -141,6 +142,9 @@ def _parse_claim(stored: Mapping[str, Any], declared: Claim | None) -> Claim:
         tightened_by=None if stored["tightened_by"] is None else parse(stored["tightened_by"], {}),
         dropped=tuple(stored["dropped"]),
     )
+    # A certificate is about the premises that it lists, and an earlier release listed no ranges.
+    listed = [premise for premise in claim.given if not isinstance(premise, Range)]
+    return claim if len(listed) == len(claim.given) else replace(claim, given=listed, is_earlier=True)
 
 
 def _meaning(stored: Mapping[str, Any], declared: Claim) -> tuple[object, ...]:

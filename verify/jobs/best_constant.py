@@ -65,7 +65,7 @@ def best_constant(
                 "symbols of verify.vocabulary, and not as text."
             )
         if names := [part.name for part in claim.parts if isinstance(part, Constant)]:
-            reading = f"This takes {listed(names)} for any real number that the premises allow."
+            reading = f"This takes {listed(names)} for any number in its range that the premises allow."
             warnings.warn(f"{reading} To ask about problems, add an assumption such as TWO_LAYER.", stacklevel=2)
         return _answer(question, timeout) if question else enclose_best(claim, str(constant), timeout)
     # The engines take seconds to load, which an inequality in real variables should not wait for.
@@ -78,7 +78,7 @@ def best_constant(
 
 def _answer(question: Question, timeout: float) -> BestConstant:
     """The best constant of an inequality, with how that was read."""
-    if question.reading.recurring:
-        raise InputError(f"One end of a best constant rests on a counterexample. {question.caveat}")
+    if question.reading.doubt:
+        raise InputError(f"One end of a best constant rests on a counterexample. {question.reading.doubt}")
     best = enclose_best(question.claim, question.reading.constant, timeout)
     return replace(best, detail=question.remarked(best.detail), result=question.answered(best.result))

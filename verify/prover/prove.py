@@ -3,12 +3,17 @@
 from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
+
+from sympy import Basic
 
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula import unparse
+from bounds.formula.printer import worded
 from bounds.formula.reading import Formula, Names
+from bounds.text import listed
 from verify.certificates.format import Rejected, envelope
 from verify.prover import narration
 from verify.prover.clock import Clock, OutOfTime
@@ -19,7 +24,7 @@ from verify.prover.kernel.intervals import Interval, precision
 from verify.prover.kernel.rules import is_excluded, whole_range
 from verify.prover.kernel.statement import ExactPoint, Facts, Failure, Gap, Statement
 from verify.prover.kernel.terms import Declined
-from verify.prover.question import Question
+from verify.prover.question import Question, doubted
 from verify.prover.replay import replay, replay_proof, statement_of
 from verify.prover.storage import write_point, write_step
 from verify.prover.tactics.hints import check_hints
@@ -46,8 +51,9 @@ def prove(
     """Prove or refute an inequality in real variables, wherever the conditions hold.
 
     `timeout` is in seconds of processor time. A name such as xy beside x and y is refused as a product that lacks
-    its `*`, unless it is among the `variables`. The `integers` take whole values only. Text with a backslash or a `$`
-    is LaTeX, as any is with `latex`, and the result's `reading` then says how it was read.
+    its `*`, unless it is among the `variables`. A text is refuted only if it also fails with the premises that may go
+    without saying, such as eta > 0. The `integers` take whole values only. Text with a backslash or a `$` is
+    LaTeX, as any is with `latex`, and the result's `reading` then says how it was read.
 
     >>> print(prove("log(1 + x) <= x", where="x > -1").verdict)
     proved
@@ -55,7 +61,28 @@ def prove(
     'x = 2'
     """
     question = Question.of(statement, where, variables, integers, latex)
-    return question.answered(judge(question.claim, timeout))
+    clock = Clock(timeout)
+    result = question.answered(judge(question.claim, timeout))
+    return _on_either_reading(result, question.unsaid, clock) if result.verdict is Verdict.REFUTED else result
+
+
+def _on_either_reading(refuted: Result, unsaid: Sequence[Basic], clock: Clock) -> Result:
+    """The refutation, if the statement also fails with the premises that may have been taken for granted."""
+    narrower = replace(refuted.claim, given=[*refuted.claim.given, *unsaid])
+    with suppress(Rejected):
+        if not unsaid or replay(narrower, refuted.violations[0].certificate or {}):
+            return refuted
+    other, premises = judge(narrower, clock.share(1).seconds), listed(map(worded, unsaid))
+    if other.verdict is Verdict.UNTESTED:
+        return refuted
+    if other.verdict is Verdict.REFUTED:
+        return replace(refuted, detail=f"{refuted.detail} It also fails if {premises}: at {other.witness}.")
+    names = sorted({str(symbol) for premise in unsaid for symbol in premise.free_symbols})
+    return doubted(
+        refuted,
+        f"But {'it holds' if other.verdict is Verdict.PROVED else 'no counterexample was found'} if {premises}. "
+        f"If you mean that, say so in a premise. If you do not, give --variable {','.join(names)}.",
+    )
 
 
 def judge(claim: Claim, timeout: float = 30.0) -> Result:

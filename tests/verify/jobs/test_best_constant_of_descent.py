@@ -215,7 +215,7 @@ def test_only_positive_values_are_said_to_fail():
 
 
 def test_a_problems_constant_is_not_silently_read_as_any_real_number():
-    with pytest.warns(UserWarning, match="takes n for any real number"):
+    with pytest.warns(UserWarning, match="takes n for any number in its range"):
         verify.best_constant(verify.Claim("some", then=1 <= C * verify.vocabulary.n), "C")
     with pytest.raises(verify.InputError, match="has no unknown constant"):
         verify.best_constant("lem-A.7", "C")

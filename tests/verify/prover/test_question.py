@@ -7,7 +7,7 @@ from bounds.claim import Claim, Premise, chain
 from bounds.errors import InputError
 from bounds.formula import parse
 from bounds.hints import Substitute
-from verify import best_constant, prove
+from verify import best_constant, prove, replay
 from verify.prover.prove import judge
 from verify.prover.question import Question
 from verify.results.result import Result, Verdict
@@ -58,6 +58,20 @@ def test_commas_join_premises(text, expected):
         ("a[t+1] <= a[t]", (), "recurrence"),
         ("a_{t+1} <= a_t", (), "recurrence"),
         ("exp[x] >= 0", (), "round brackets"),
+        ("a + b + c + d + e > 2", "a,b,c,d,e > 0", "--variable e"),
+        ("x*e >= 2*x", "x, e > 0", "e > 0 has no variable in it.*--variable e"),
+        ("x > 2", "0 < e < x", "0 < e has no variable in it"),
+        (r"\pi(1-\pi) \le -1", r"0 < \pi < 1", "no variable in it.*--variable pi"),
+        ("x >= 1", "x > 1 > 0", "1 > 0 has no variable in it"),
+        ("ϕ <= φ", (), "both be named"),
+        ("ϵ <= 1", "ε <= 1", "both be named"),
+        ("𝐱 <= x", (), "both be named"),
+        ("ϖ <= 4", (), "pi for the constant"),
+        ("xⁿ >= 0", (), "for a power"),
+        ("σ(1 + x) <= 1", "σ > 1", "also a variable"),
+        ("a != c", "a != b != c", "chain has two readings"),
+        (r"|e^{ix} - 1| \le |x|", (), "imaginary unit"),
+        ("abs(a + b*I) <= abs(a) + abs(b)", (), "imaginary unit"),
     ],
 )
 def test_a_refusal_says_what_to_do(statement, where, words):
@@ -162,3 +176,91 @@ def test_a_declared_symbol_is_the_variable_of_its_name():
 def test_a_premise_that_sympy_has_lost_is_refused(statement, where, words):
     with pytest.raises(InputError, match=words):
         prove(statement, where)
+
+
+@pytest.mark.parametrize(
+    ("statement", "where", "name"),
+    [
+        ("e > 2", (), "e"),
+        ("pi > 3", (), "pi"),
+        ("π > 3", (), "pi"),
+        (r"\pi > 3", r"\pi \in (0, 4)", r"\pi"),
+        (r"e^x \ge \mathrm{e}^x", "e, x > 0", "e"),
+        ("a + b + c + d + e > 2", "a,b,c,d,e > 0", "e"),
+    ],
+)
+def test_a_constant_that_is_declared_a_variable_is_one(statement, where, name):
+    result = prove(statement, where, variables=name)
+    assert result.verdict is Verdict.REFUTED
+    assert "to tell it from the constant" in result.reading[-1]
+    assert replay(result.violations[0].certificate).confirmed
+
+
+def test_e_may_be_whole_or_the_constant_that_is_sought():
+    assert prove("e^2 >= e", integers="e").verdict is Verdict.PROVED
+    assert prove("e >= 1", "e >= 0", integers="e").witness == "e_ = 0"
+    assert best_constant("2*x <= e*(1 + x^2)", "e").high == 1
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        sympy.And(p > 0, parse("x > 0")),
+        ["p < 5", (p > 0) & parse("x > 0")],
+        sympy.And(p > 0, u > 0, parse("x > 0"), u < 1),
+    ],
+)
+def test_a_premise_that_sympy_may_have_dropped_does_not_refute(where):
+    result = prove("p*x > 0", where)
+    assert (result.verdict, result.violations) == (Verdict.UNRESOLVED, ())
+    assert "what is known of p may be lost" in result.detail
+    assert prove("p*x > 0", where, variables="p").verdict is Verdict.REFUTED
+    with pytest.raises(InputError, match="may be lost"):
+        best_constant("-p*x <= C", "C", where)
+
+
+def test_text_beside_sympy_is_decided_where_nothing_can_be_lost():
+    x = parse("x")
+    assert prove(p * x > 0, sympy.And(p > 0, x > 0)).verdict is Verdict.PROVED
+    assert prove("p^2*x >= 0", x > 0).verdict is Verdict.PROVED
+    assert prove("x > 1", x > 0).verdict is Verdict.REFUTED
+
+
+@pytest.mark.parametrize(
+    ("statement", "where", "unsaid", "names"),
+    [
+        ("0 <= eta*x**2", (), "eta > 0", "eta"),
+        ("η^2 <= η", "η <= 1", "η > 0", "η"),
+        ("theta*L <= L", (), "theta > 0, L >= 0 and theta <= 1", "L,theta"),
+        (r"2^n \ge n + 1", r"n \ge 0", "n is whole", "n"),
+        (r"k^2 \ge 1", r"k \in \mathbb{N}", "k > 0", "k"),
+        ("E^x >= 1 + x", "x >= 0", "E == e", "E"),
+    ],
+)
+def test_what_may_go_without_saying_does_not_refute(statement, where, unsaid, names):
+    result = prove(statement, where)
+    assert (result.verdict, result.violations) == (Verdict.UNRESOLVED, ())
+    assert f"But it holds if {unsaid}." in result.detail
+    assert result.detail.endswith(f"--variable {names}.")
+    assert prove(statement, where, variables=names).verdict is Verdict.REFUTED
+
+
+@pytest.mark.parametrize(
+    ("statement", "where"),
+    [
+        ("eta*x^2 <= x^2", ()),
+        ("eta^3 >= eta^2", ()),
+        ("2^n >= n^2", "n >= 0"),
+        ("b^3 >= 0", ()),
+        ("eta >= 0", "eta < 0"),
+        ("eta >= 0", "eta >= -1"),
+        ("cos(theta) >= 0", "0 <= theta <= pi"),
+    ],
+)
+def test_a_statement_that_fails_on_either_reading_is_refuted(statement, where):
+    assert prove(statement, where).verdict is Verdict.REFUTED
+
+
+def test_a_term_of_which_nothing_is_said_does_not_refute():
+    assert prove(r"H_n \le 1 + \ln n", r"n \ge 1").verdict is Verdict.UNRESOLVED
+    assert prove(r"a_t \le 1/t", [r"a_t \le 1", r"t \ge 1"]).verdict is Verdict.REFUTED
