@@ -77,7 +77,7 @@ class ProblemChecker(Checker):
 
     def _allow_for_the_formulas(self, record: Record) -> None:
         """Measure what a user's formulas lose to rounding, and whether rounding could change one of their cases."""
-        if isinstance(record, IterateRecord) and self.unproved:
+        if isinstance(record, IterateRecord) and self.stands_for_the_exact_run and self.unproved:
             self.part(next(iter(record.steps[is_near_a_switch(record.at)].tolist()), None))
         if isinstance(record, EngineRecord) and self.setting.problem.network.activation not in ACTIVATIONS.values():
             is_thorough = not all(tally.is_spot_checked for tally in self.testable)
