@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +8,7 @@ import torch
 import verify
 from verify import InputError, check_log
 from verify.cli import execute
-from verify.vocabulary import L_0, L, change, grad_norm, t
+from verify.vocabulary import L_0, L, change, grad_norm, t, total
 
 RUN = ("separable", "leaky-softplus", 4, 400, 700)
 FACTS = {"activation": "leaky-softplus", "width": 4, "stepsize": 400, "n": 32, "gamma": 0.199}
@@ -29,18 +31,35 @@ FORMS = {
 
 
 def alarms(report):
-    return {result.claim.id: result.detail for result in report if result.verdict not in ("held", "untested")}
+    """The claims that are unresolved for a reason other than rounding."""
+    doubted = (result for result in report if result.verdict not in ("held", "untested"))
+    excuses = ("Rounding in the run or in the log could explain", "The log has a loss of exactly 0")
+    return {
+        r.claim.id: r.detail for r in doubted if "refutes nothing" in r.detail or not any(map(r.detail.count, excuses))
+    }
+
+
+def judged(losses, claim=DESCENT, steps=None, precision=None, **columns):
+    log = {"step": steps or range(len(losses)), "loss": losses, **columns}
+    return check_log(log, claim, stepsize=1, rho=0.1, beta=0, precision=precision).results[0]
+
+
+def mine(then, given=()):
+    return verify.Claim("mine", given=given, then=then)
 
 
 @pytest.mark.parametrize(("dtype", "loss", "every", "digits"), FORMS.values(), ids=FORMS)
 @pytest.mark.parametrize(("run", "n", "gamma", "rises"), RUNS.values(), ids=RUNS)
-def test_an_honest_log_raises_no_alarm(logged, tmp_path, run, n, gamma, rises, dtype, loss, every, digits):
+def test_an_honest_log_is_doubted_only_for_its_digits(
+    logged, tmp_path, run, n, gamma, rises, dtype, loss, every, digits
+):
     log = logged(*run, dtype=dtype, loss=loss)
     assert (log.loss.diff() > 1e-3).any() == rises
     log[::every].to_csv(tmp_path / "log.csv", index=False, float_format=digits)
     report = check_log(tmp_path / "log.csv", activation=run[1], width=run[2], stepsize=run[3], n=n, gamma=gamma)
     assert alarms(report) == {}
-    assert sum(result.verdict == "held" for result in report) >= (20 if run is RUN else 4)
+    held = sum(result.verdict == "held" for result in report)
+    assert held >= 20 if pd.read_csv(tmp_path / "log.csv").loss.all() else held == 0
 
 
 @pytest.mark.parametrize(
@@ -64,28 +83,83 @@ def test_one_doctored_number_is_noticed_but_refutes_nothing(logged, tmp_path, co
 
 
 def test_the_allowance_follows_the_digits_and_the_arithmetic():
-    def verdict(losses, **options):
-        log = {"step": range(len(losses)), "loss": losses}
-        return check_log(log, DESCENT, stepsize=1, rho=0.1, beta=0, **options)[DESCENT].verdict
+    def is_explained(losses, **options):
+        result = judged(losses, **options)
+        assert result.verdict == "unresolved"
+        return "could explain" in result.detail
 
-    assert verdict([0.912, 0.523, 0.524, 0.211]) == "held"
-    assert verdict([0.912, 0.523, 0.527, 0.211]) == "unresolved"
+    assert is_explained([0.912, 0.523, 0.524, 0.211]) and not is_explained([0.912, 0.523, 0.527, 0.211])
     slight_rise = np.array([0.9, 0.5, 0.500001, 0.2]) / np.sqrt(2)
-    assert verdict(slight_rise) == "unresolved"
-    assert verdict(slight_rise, precision="float32") == verdict(slight_rise.astype(np.float32)) == "held"
+    assert not is_explained(slight_rise)
+    assert is_explained(slight_rise, precision="float32") and is_explained(slight_rise.astype(np.float32))
+    within_the_error_of_bce = [0.512345, 0.0123456, 1.23456e-7, 2.34567e-7]
+    assert is_explained(within_the_error_of_bce) and not is_explained(within_the_error_of_bce, precision="float64")
+
+
+@pytest.mark.parametrize(
+    ("losses", "claim", "step", "side"),
+    [
+        ([0.693147, 1.2e-4, 1.2e-8, 6.5e-7], DESCENT, 2, 6.5e-7 - 1.2e-8),
+        ([0.7, 0.5, 0.6, 0.2], mine(change(L) <= 0), 1, 0.1),
+        ([0.7, 0.5, 0.5, 0.2], mine(change(L) < 0), 1, 0),
+        ([0.7, 0.5, 0.3, 0.2], mine(L <= 0.69), 0, 0.7),
+        ([0.7, 0.5, 0.3, 0.2], mine(total(L) <= 1.45), 3, 1.5),
+        ([0.7, 0.5, 0.3, 0.2], mine(L <= 0.1, given=[L <= 0.2]), 3, 0.2),
+        ([0.7, 0.5, 0.3, 0.1], mine([change(L) <= 0, L >= 0.15]), 3, 0.15),
+    ],
+    ids=["a small loss", "a digit", "a tie", "a bound", "a sum", "on the edge of a premise", "in the last row"],
+)
+def test_numbers_that_break_a_claim_as_printed_are_no_pass(losses, claim, step, side):
+    result = judged(losses, claim)
+    assert result.verdict == "unresolved" and f"do not meet it at step {step}:" in result.detail
+    (violation,) = result.violations
+    assert (violation.step, float(violation.lhs)) == (step, pytest.approx(side, rel=1e-9, abs=1e-15))
+
+
+def test_a_row_without_a_loss_is_judged_by_its_other_numbers():
+    results = [judged([0.7, None, 0.3], mine(grad_norm <= 1), grad_norm=[0.11, g, 0.12]) for g in (0.51, 5.1)]
+    assert [result.verdict for result in results] == ["held", "unresolved"] and results[1].violations[0].step == 1
+
+
+@pytest.mark.parametrize("then", [change(L) <= 0, change(L) < 0])
+def test_a_fall_by_one_digit_is_a_fall(then):
+    assert judged([0.7, 0.6, 0.5, 0.4], mine(then)).detail == "No violation at 3 points."
+
+
+@pytest.mark.parametrize(
+    ("losses", "then", "steps", "words"),
+    [
+        ([0.7, 0.5, 0.5, 0.5, 0.2], change(L) <= 0, None, "cannot decide it at 2 steps (1 to 2)"),
+        ([0.7, 0.5, 0.3], L <= 0.71, None, "cannot decide it at step 0"),
+        ([0.71, 0.52, 0.33], change(L) <= 0, [0, 1, 100], "lacks numbers that it needs at step 1."),
+        ([0.71, 0.52, 0.33, 0.24], total(L) <= 2, [0, 1, 5, 9], "lacks numbers that it needs at 2 steps (5 and 9)"),
+    ],
+)
+def test_a_claim_of_ones_own_holds_only_if_each_logged_step_is_decided(losses, then, steps, words):
+    result = judged(losses, mine(then), steps)
+    assert result.verdict == "unresolved" and words in result.detail
+
+
+def test_a_pass_says_how_many_steps_it_rests_on():
+    proved, sparse = judged([0.7, 0.5, 0.5, 0.2]), judged([0.7, 0.5], mine(L <= 1), [0, 1000])
+    assert proved.verdict == sparse.verdict == "held"
+    assert "at 2 of 3 steps" in proved.detail and "at 2 of 1,001 steps" in sparse.detail
+
+
+@pytest.mark.parametrize("gradient", [{}, {"grad_norm": float("nan")}, {"grad_norm": 0.0}])
+def test_the_zero_that_trainer_logs_for_nan_is_no_pass(gradient, tmp_path):
+    rows = [{"step": 1, "loss": 0.6931, "grad_norm": 0.5}, {"step": 2, "loss": 0.4127, "grad_norm": 0.3}]
+    rows += [{"step": step, "loss": 0.0, **gradient} for step in (3, 4)]
+    (path := tmp_path / "trainer_state.json").write_text(json.dumps({"log_history": rows}))
+    report = check_log(path, [DESCENT, mine(L <= 1)], stepsize=1, rho=0.1, beta=0, first_step=1)
+    assert all(r.verdict == "unresolved" and "exactly 0 at its step 3" in r.detail for r in report)
+    assert report.exit_status == 3
 
 
 def test_digits_that_decide_nothing_are_no_pass():
     report = check_log({"step": [0, 1, 2], "loss": [0.25] * 3}, DESCENT, stepsize=1, rho=0.1, beta=0)
     assert report[DESCENT].verdict == "untested" and "cannot tell" in report[DESCENT].detail
     assert report.exit_status == 3
-
-
-def test_a_rise_within_the_error_of_bce_is_stated():
-    log = {"step": [0, 1, 2, 3], "loss": [0.512345, 0.0123456, 1.23456e-7, 2.34567e-7]}
-    result = check_log(log, DESCENT, stepsize=1, rho=0.1, beta=0)[DESCENT]
-    assert result.verdict == "held" and "Step 2 would be a violation" in result.detail
-    assert check_log(log, DESCENT, stepsize=1, rho=0.1, beta=0, precision="float64")[DESCENT].verdict == "unresolved"
 
 
 def test_untested_names_all_that_is_missing(logged):
@@ -201,7 +275,7 @@ def test_an_infinite_number_speaks_against_the_claims_that_need_it():
         ("0.41,0.1,| 0.32,0.1,| nan,nan,!| nan,nan,!", "no finite loss from its step 2 on"),
         ("0.41,0.1,| nan,0.1,| nan,0.1,| 0.32,0.1,| 0.23,0.1,", "NaN for loss at its step 1"),
         ("0.41,0.1,| 0.32,0.1,| 0.23,nan,| 0.14,nan,", "NaN for grad_norm at its step 2"),
-        ("0.41,nan,| 0.32,0.1,| 0.23,0.1,| 0.14,nan,", "No violation at 2 points"),
+        ("0.41,nan,| 0.32,0.1,| 0.23,0.1,| 0.14,nan,", "lacks numbers that it needs at 2 steps (0 and 3)"),
         ("0.41,0.1,| nan,nan,| 0.23,0.1,| nan,nan,| 0.14,0.1,| nan,nan,", "No violation at 3 points"),
     ],
 )

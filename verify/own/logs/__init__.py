@@ -6,5 +6,6 @@ headers     which column is which; assumed says what that takes on trust
 record      those numbers as intervals
 needs       the columns and constants that a claim takes
 gaps        what can be checked when steps are missing
+evidence    what each step shows of a claim, and the verdict
 check_log   the verb
 """

@@ -1,6 +1,7 @@
 """`check_log`: judging claims on a training log."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -8,7 +9,8 @@ import numpy as np
 from sympy import Expr
 
 from bounds.activations import Activation
-from bounds.arrays import Floats, Steps
+from bounds.arithmetic import Missing
+from bounds.arrays import Steps
 from bounds.catalog import Selection, about_descent, paper_of
 from bounds.claim import Claim, Kind
 from bounds.descent import vocabulary as symbols
@@ -22,19 +24,15 @@ from verify.checker.checker import Checker
 from verify.checker.setting import Setting
 from verify.checker.summary import unmet_assumptions
 from verify.own.declared import declared_setting, declared_values, two_layer_setting
-from verify.own.logs.gaps import Reading, reading
+from verify.own.logs.evidence import Examiner, verdict
+from verify.own.logs.gaps import Reading, looks_ahead, reading
 from verify.own.logs.needs import LOGGABLE, is_measured, lacking, needs_of
-from verify.own.logs.record import SOFTPLUS_JUMP, Enclosures, LogRecord, enclose, with_loss_errors
+from verify.own.logs.record import LogRecord, enclose
 from verify.own.logs.table import Log, read_log
-from verify.own.reporting import report_of, unless_too_coarse
+from verify.own.reporting import report_of
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import Curve, RunSummary
-
-_LIKELY_CAUSES = (
-    "A log refutes nothing. Check that the run was plain gradient descent as declared, that a row's numbers are of "
-    "the same weights, and the --precision."
-)
 
 
 def check_log(
@@ -80,13 +78,12 @@ def check_log(
     stepsize, of_the_stepsize = _stepsize(log, stepsize)
     values = declared_values(stepsize=stepsize, n=n, gamma=gamma, rho=rho, beta=beta, kappa=kappa)
     setting = two_layer_setting(activation, width, values) if activation and width else declared_setting(values)
-    enclosures, precision_used = enclose(log, loggable, precision)
-    results, run = _judge([claim for claim in chosen if claim.kind is not Kind.REAL], setting, log, enclosures)
-    results = _reconsidered(results, setting, log, *with_loss_errors(enclosures, precision_used))
+    record = enclose(log, loggable, precision)
+    results, run = _judge([claim for claim in chosen if claim.kind is not Kind.REAL], setting, log.name, record)
     results = [_unless_broken_down(result, log) for result in results]
-    allowance = f"The allowance for rounding covers the digits that are printed, and {precision_used} arithmetic."
+    allowance = f"The allowance for rounding covers the digits that are printed, and {record.precision} arithmetic."
     run = replace(run, notes=(*log.notes, *of_the_stepsize, allowance, *run.notes))
-    return report_of("log", chosen, results, run, {"precision": precision_used})
+    return report_of("log", chosen, results, run, {"precision": record.precision})
 
 
 def _stepsize(log: Log, given: Number | None) -> tuple[Number | None, list[str]]:
@@ -108,52 +105,40 @@ def _stepsize(log: Log, given: Number | None) -> tuple[Number | None, list[str]]
     return given, [f"The logged stepsize is {logged[0]:g}, but η̃ = {stated:g} is used, as stated."]
 
 
-def _judge(claims: Sequence[Claim], setting: Setting, log: Log, known: Enclosures) -> tuple[list[Result], RunSummary]:
-    """The results on a log's enclosures, and its summary.
+def _judge(claims: Sequence[Claim], setting: Setting, name: str, log: LogRecord) -> tuple[list[Result], RunSummary]:
+    """The results on a log, and its summary.
 
-    Each claim has the steps at which all its columns are filled in. Claims with the same steps share a checker.
+    Each claim has the steps at which all its columns are filled in. Claims with the same steps share a record.
     """
-    paper = paper_of(claims)
+    paper, filled = paper_of(claims), {quantity: np.isfinite(values) for quantity, values in log.printed.items()}
 
-    def run(rows: Steps, across_gaps: bool, claims: Sequence[Claim]) -> tuple[list[Result], RunSummary]:
-        checker = Checker(claims, setting, log.name, description=f"Your log, {log.name}", paper=paper)
-        cut = {quantity: (lo[rows], hi[rows]) for quantity, (lo, hi) in known.items()}
-        checker.judge(LogRecord(log.steps[rows], cut, across_gaps))
+    def measure(record: LogRecord, claims: Sequence[Claim]) -> tuple[list[Result], RunSummary]:
+        checker = Checker(claims, setting, name, description=f"Your log, {name}", paper=paper)
+        checker.judge(record)
         return checker.finish()
 
     results, groups = [], dict[tuple[bytes, bool], list[tuple[Claim, Reading]]]()
     for claim in claims:
-        rows = _filled([known[L], *(known[need] for need in needs_of(claim) if need in known)])
-        found = lacking(claim, setting, known) or reading(claim, log.steps[rows])
+        rows = np.flatnonzero(np.all([filled[need] for need in needs_of(claim) if need in filled] or [filled[L]], 0))
+        found = lacking(claim, setting, filled) or reading(claim, log.steps[rows])
         if isinstance(found, str):
             results.append(Result(claim, Verdict.UNTESTED, found))
         else:
             groups.setdefault((rows[: found.rows].tobytes(), found.across_gaps), []).append((claim, found))
-    rows, bounds = _filled([known[L]]), dict[str, Curve]()
+    logged, bounds = log.steps[np.any([*filled.values()], axis=0)], dict[str, Curve]()
     for (chosen, across_gaps), group in groups.items():
-        judged, part = run(np.frombuffer(chosen, rows.dtype), across_gaps, [found.claim for _, found in group])
-        results += [_as_stated(result, *stated) for result, stated in zip(judged, group, strict=True)]
+        record = log.cut(np.frombuffer(chosen, np.intp), across_gaps)
+        measured, part = measure(record, [found.claim for _, found in group])
+        examiner = Examiner([claim for claim, _ in group], setting, record, name)
+        for result, (claim, found) in zip(measured, group, strict=True):
+            result, ahead = replace(result, claim=claim), looks_ahead(claim)
+            with suppress(Missing):  # Then it is untested, and says what is missing.
+                skipped = np.setdiff1d(logged[: len(logged) - ahead], found.judged, assume_unique=True)
+                result = verdict(result, examiner.evidence(claim, ahead), skipped, int(logged[-1]) + 1 - ahead)
+            results.append(_remarked(result, found.remarks))
         bounds |= part.bounds
-    return results, _honest(replace(run(rows, False, ())[1], bounds=bounds), log.steps[rows], paper, setting)
-
-
-def _reconsidered(results: list[Result], setting: Setting, log: Log, wider: Enclosures, error: float) -> list[Result]:
-    """The results, with each suspicion judged again on `wider` enclosures.
-
-    One that the usual ways of computing a small loss would explain is reported as that, and is no alarm.
-    """
-    suspected = {result.claim.id: result for result in results if result.violations}
-    again = _judge([result.claim for result in suspected.values()], setting, log, wider)[0] if suspected else []
-    # What stands is shown where even those errors do not explain it.
-    revised = {result.claim.id: _remarked(result, (_LIKELY_CAUSES,)) for result in again}
-    for result in (result for result in again if not result.violations):
-        remark = (
-            f"Step {suspected[result.claim.id].violations[0].step:,} would be a violation, but for the errors that "
-            f"BCE with logits ({error:.0e}) and torch's softplus ({SOFTPLUS_JUMP:.0e} of the value) can have. They are "
-            "allowed for throughout."
-        )
-        revised[result.claim.id] = _remarked(result, (remark,))
-    return [revised.get(result.claim.id, result) for result in results]
+    record = log.cut(np.flatnonzero(filled[L]), False)
+    return results, _honest(replace(measure(record, ())[1], bounds=bounds), record.steps, paper, setting)
 
 
 def _unless_broken_down(result: Result, log: Log) -> Result:
@@ -166,16 +151,8 @@ def _unless_broken_down(result: Result, log: Log) -> Result:
         return result
     if result.verdict is not Verdict.HELD:
         return _remarked(result, reasons)
-    detail = f"{' '.join(reasons)} There is no violation at the {result.points:,} points with finite numbers."
+    detail = f"{' '.join(reasons)} There is no violation at the {result.points:,} points that were judged."
     return Result(result.claim, Verdict.UNRESOLVED, detail, assumed=result.assumed)
-
-
-def _filled(columns: list[tuple[Floats, Floats]]) -> Steps:
-    return np.flatnonzero(np.isfinite([lo for lo, _ in columns]).all(axis=0))
-
-
-def _as_stated(result: Result, claim: Claim, found: Reading) -> Result:
-    return _remarked(replace(unless_too_coarse(result, "The log's digits"), claim=claim), found.remarks)
 
 
 def _remarked(result: Result, remarks: tuple[str, ...]) -> Result:

@@ -18,15 +18,17 @@ from verify.checker.exact.escalation import counts_from_its_anchors
 HAS_NEXT = Observable("has_next", lambda at: None, meaning="1 where the log has the value after the step, or else 0")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reading:
     """How a claim is to be judged on a log.
 
     Judge `claim` on the first `rows` logged steps. With `across_gaps`, an increment runs to the next of them.
+    That tests the claim as it was stated at the steps `judged`, and at any others only something that follows from it.
     """
 
     claim: Claim
     rows: int
+    judged: Steps
     across_gaps: bool = False
     remarks: tuple[str, ...] = ()
 
@@ -37,6 +39,7 @@ def reading(claim: Claim, steps: Steps) -> Reading | str:
         return "No step of the log has all the columns that it needs."
     folds = [part for part in claim.parts if isinstance(part, FOLDS)]
     unbroken, rows, remarks = int((steps == np.arange(len(steps))).sum()), len(steps), []
+    judged = steps
     if folds and unbroken < rows:
         conditions = {fold.args[0] for fold in folds}
         looks_back = any(isinstance(part, (change, *FOLDS)) for fold in folds for part in parts(*fold.args))
@@ -45,15 +48,16 @@ def reading(claim: Claim, steps: Steps) -> Reading | str:
                 return f"It needs step 0, and {_late(steps)}"
         elif len(conditions) == 1 and not looks_back and counts_from_its_anchors(claim, folds):
             # Such a claim holds from any start, so from the logged step that first meets its condition.
+            judged = steps[:unbroken]
             remarks.append("Steps are missing, so it is checked from the first logged step that meets its condition.")
         elif unbroken < 2:
             how = f"the log goes from 0 to {steps[1]:,}." if unbroken else _late(steps)
             return f"It needs every step from 0 on, and {how}"
         else:
-            rows = unbroken
+            rows, judged = unbroken, steps[:unbroken]
             remarks.append(f"It needs every step from 0 on, so it is checked up to step {rows - 1:,} only.")
-    if not _looks_ahead(claim):
-        return Reading(claim, rows, remarks=tuple(remarks))
+    if not looks_ahead(claim):
+        return Reading(claim, rows, judged, remarks=tuple(remarks))
     consecutive = np.diff(steps[:rows]) == 1
     across_gaps = not consecutive.all() and _telescopes(claim)
     if not (across_gaps or consecutive.any()):
@@ -61,14 +65,14 @@ def reading(claim: Claim, steps: Steps) -> Reading | str:
     if across_gaps:
         remarks.append("Steps are missing, so the increments are summed from one logged step to the next.")
     stepped = replace(claim, given=[*claim.given, Premise("next-step-logged", HAS_NEXT >= 1)])
-    return Reading(stepped, rows, across_gaps, tuple(remarks))
+    return Reading(stepped, rows, np.intersect1d(judged, steps[:rows] - 1), across_gaps, tuple(remarks))
 
 
 def _late(steps: Steps) -> str:
     return f"the log starts at {steps[0]:,}. If that row is the start, give --first-step {steps[0]}."
 
 
-def _looks_ahead(claim: Claim) -> bool:
+def looks_ahead(claim: Claim) -> bool:
     """Whether it has an increment outside its folds."""
     whole = sympy.Tuple(*formulas(claim))
     walk = sympy.preorder_traversal(unfold(whole))

@@ -1,15 +1,17 @@
 """A log's numbers as intervals, wide enough for the digits that were printed and the arithmetic of the run."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Wide
-from bounds.arrays import Floats, Steps
+from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.vocabulary import F, G, L, grad_norm, pull, r, v
 from bounds.symbols.quantity import Quantity
+from bounds.threads import cached_property
 from verify.checker.record import Record, Recorded, Rows
 from verify.own.logs.gaps import HAS_NEXT
 from verify.own.logs.table import Log
@@ -17,19 +19,56 @@ from verify.own.logs.table import Log
 Enclosures = Mapping[Basic, tuple[Floats, Floats]]
 
 _ROUNDINGS = 64  # That may add up in one logged number.
-SOFTPLUS_JUMP = 1e-8  # Relative. torch's softplus and its slope jump by 2e-9 at an input of 20, even in float64.
+_SOFTPLUS_JUMP = 1e-8  # Relative. torch's softplus and its slope jump by 2e-9 at an input of 20, even in float64.
+_LEAST = float(np.finfo(np.float64).smallest_normal)
 _POSITIVE = (L, G, F, grad_norm, r)
 
 
+@dataclass(eq=False)
 class LogRecord(Record):
-    """The rows of a log as a record.
+    """The rows of a log as a record: each quantity as it was `printed`, and its enclosure.
 
     A step ahead lies the next row: if it is the next step or, with `across_gaps`, whatever step it is.
     """
 
-    def __init__(self, steps: Steps, enclosures: Enclosures, across_gaps: bool) -> None:
-        self.steps, self.enclosures = steps, enclosures
-        self.has_next = np.append(across_gaps | (np.diff(steps) == 1), False)
+    steps: Steps
+    printed: Mapping[Basic, Floats]
+    enclosures: Enclosures
+    precision: str
+    across_gaps: bool = False
+    keeps_order: bool = False
+
+    @cached_property
+    def has_next(self) -> Mask:
+        return np.append(self.across_gaps | (np.diff(self.steps) == 1), False)
+
+    def cut(self, rows: Steps, across_gaps: bool) -> "LogRecord":
+        """The record of some of the rows."""
+        printed = {quantity: values[rows] for quantity, values in self.printed.items()}
+        enclosures = {quantity: (lo[rows], hi[rows]) for quantity, (lo, hi) in self.enclosures.items()}
+        return LogRecord(self.steps[rows], printed, enclosures, self.precision, across_gaps)
+
+    def in_order(self) -> "LogRecord":
+        """The record in which an increment has the sign that is printed. Printing never swaps two numbers."""
+        return replace(self, keeps_order=True)
+
+    def with_loss_errors(self) -> "LogRecord":
+        """The record with wider intervals, for a loss as libraries compute it.
+
+        torch's BCE with logits subtracts two numbers of the size of the margin, and log(1 + exp(−q)) loses digits too.
+        """
+        roundoff = float(np.finfo(self.precision).eps)
+        margin = -np.log(roundoff)  # Beyond it, a sample's whole loss is below the error.
+        errors = dict.fromkeys((L, G, grad_norm, pull), roundoff * margin / 2) | {v: roundoff * margin**2}
+        wider = {}
+        for quantity, (lo, hi) in self.enclosures.items():
+            error = 0 if quantity == r else errors.get(quantity, 0) + _SOFTPLUS_JUMP * np.abs(hi)
+            wider[quantity] = np.maximum(lo - error, 0 if quantity in _POSITIVE else -np.inf), hi + error
+        return replace(self, enclosures=wider)
+
+    def as_printed(self) -> "LogRecord":
+        """The record with no allowance for rounding."""
+        return replace(self, enclosures={quantity: (values, values) for quantity, values in self.printed.items()})
 
     def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
         if quantity == HAS_NEXT:
@@ -43,11 +82,18 @@ class LogRecord(Record):
 
     def increment(self, quantity: Basic, at: Recorded) -> Wide | None:
         after = self.enclose(quantity, at.rows, ahead=True)
-        return None if after is None else after - at.value(quantity)
+        if after is None:
+            return None
+        if not self.keeps_order:
+            return after - at.value(quantity)
+        lo, hi = (after - at.value(quantity)).ends()
+        # Of the printed increment, only the sign is sure.
+        below, above = at.rows.span(np.diff(self.printed[quantity], append=np.nan).clip(-_LEAST, _LEAST))
+        return Wide.between(np.where(below > 0, lo.clip(min=below), lo), np.where(above < 0, hi.clip(max=above), hi))
 
 
-def enclose(log: Log, loggable: Mapping[str, Quantity], precision: str | None) -> tuple[Enclosures, str]:
-    """Intervals around the logged numbers, and the arithmetic that they allow for."""
+def enclose(log: Log, loggable: Mapping[str, Quantity], precision: str | None) -> LogRecord:
+    """The logged numbers, with intervals around them. Unless it is given, the `precision` is read from their digits."""
     logged = {loggable[name]: values for name, values in log.columns.items() if name in loggable}
     units = {quantity: last_digit(values) for quantity, values in logged.items() if np.isfinite(values).any()}
     if precision is None:
@@ -57,7 +103,8 @@ def enclose(log: Log, loggable: Mapping[str, Quantity], precision: str | None) -
     roundoff, risk = _ROUNDINGS * float(np.finfo(precision).eps), logged[L] + units[L]
     # An exponential turns the absolute error of a margin, whose size is about |log L|, into a relative one.
     amplified = roundoff * (1 + np.abs(np.log(risk)))
-    enclosures = {}
+    risk, amplified = (np.where(np.isnan(each), np.nanmax(each), each) for each in (risk, amplified))
+    enclosures: dict[Basic, tuple[Floats, Floats]] = {}
     for quantity, unit in units.items():
         values, floor = logged[quantity], 0 if quantity in _POSITIVE else -np.inf
         # A sum of either sign is only as accurate as its terms.
@@ -65,22 +112,7 @@ def enclose(log: Log, loggable: Mapping[str, Quantity], precision: str | None) -
         error = unit + (roundoff if quantity == r else amplified) * (np.abs(values) + terms)
         error += _underflow(quantity, precision)
         enclosures[quantity] = np.maximum(values - error, floor), values + error
-    return enclosures, precision
-
-
-def with_loss_errors(enclosures: Enclosures, precision: str) -> tuple[Enclosures, float]:
-    """Wider intervals, for a loss as libraries compute it, and the absolute error that they allow it.
-
-    torch's BCE with logits subtracts two numbers of the size of the margin, and log(1 + exp(−q)) loses digits too.
-    """
-    roundoff = float(np.finfo(precision).eps)
-    margin = -np.log(roundoff)  # Beyond it, a sample's whole loss is below the error.
-    errors = dict.fromkeys((L, G, grad_norm, pull), roundoff * margin / 2) | {v: roundoff * margin**2}
-    wider = {}
-    for quantity, (lo, hi) in enclosures.items():
-        error = 0 if quantity == r else errors.get(quantity, 0) + SOFTPLUS_JUMP * np.abs(hi)
-        wider[quantity] = np.maximum(lo - error, 0 if quantity in _POSITIVE else -np.inf), hi + error
-    return wider, errors[L]
+    return LogRecord(log.steps, {quantity: logged[quantity] for quantity in units}, enclosures, precision)
 
 
 def last_digit(values: Floats) -> Floats:
@@ -97,7 +129,7 @@ def last_digit(values: Floats) -> Floats:
         last[decades == decade] = np.ceil(np.median(last[decades == decade]))
     units[shown] = 10.0 ** last[positions]
     units[values == 0] = 10.0 ** last.min(initial=0)
-    return np.maximum(units, np.finfo(np.float64).smallest_normal)
+    return np.maximum(units, _LEAST)
 
 
 def _fits_float32(values: Floats, unit: Floats) -> bool:

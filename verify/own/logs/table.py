@@ -90,7 +90,7 @@ def read_log(
 
 
 def _breakdown(table: pd.DataFrame, steps: Floats, values: Floats, header: Column, key: str) -> str:
-    """Where a quantity stops being finite. Empty if it does not.
+    """Where a quantity stops being finite, or the loss positive. Empty if it does not.
 
     An empty cell may be a NaN, which is how pandas saves one, and `nan` may fill the steps at which a value was not
     due, as numpy saves them. So each counts only where the rhythm of the log does not account for it.
@@ -112,6 +112,11 @@ def _breakdown(table: pd.DataFrame, steps: Floats, values: Floats, header: Colum
         lost = lost if key == "L" else lost.iloc[:-1]
         if lost.any() and not (stride > tail and stride > 1 and (gaps == stride).all()):
             return f"The run broke down: the log has NaN for {called} at its step {lost.idxmax():,.0f}."
+    if key == "L" and (zero := values == 0).any():
+        return (
+            f"The log has a loss of exactly 0 at its step {steps[zero].min():,.0f}, which no logistic loss is. Either "
+            "its digits were lost, or it stands for NaN, as in Hugging Face's Trainer. Cut the log there."
+        )
     if (infinite := np.isinf(values)).any():
         return f"The run overflowed: the log has an infinite {called} at its step {steps[infinite].min():,.0f}."
     return ""
