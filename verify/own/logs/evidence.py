@@ -125,7 +125,7 @@ def verdict(measured: Result, found: Evidence, skipped: Steps, span: int) -> Res
         detail = f"The log's digits cannot tell the two sides apart at the {points:,} points that met the premises."
         return Result(claim, Verdict.UNTESTED, detail)
     settled = found.tested - len(found.undecided)
-    remarks = (f"The log decides it at {settled:,} of {span:,} steps.",) if settled < span else ()
+    remarks: tuple[str, ...] = (f"The log decides it at {settled:,} of {span:,} steps.",) if settled < span else ()
     if result.assumed:
         remarks += (f"It rests on constants that are assumed, not proved: {', '.join(result.assumed)}.",)
     detail = " ".join((held_at(points, found.close), *remarks))

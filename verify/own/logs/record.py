@@ -72,7 +72,7 @@ class LogRecord(Record):
 
     def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
         if quantity == HAS_NEXT:
-            return Wide.between(*rows.span(self.has_next + 0.0))
+            return Wide.between(*rows.span(self.has_next.astype(np.float64)))
         if quantity not in self.enclosures:
             return None
         lo, hi = self.enclosures[quantity]
@@ -84,9 +84,10 @@ class LogRecord(Record):
         after = self.enclose(quantity, at.rows, ahead=True)
         if after is None:
             return None
+        difference: Wide = after - at.value(quantity)
         if not self.keeps_order:
-            return after - at.value(quantity)
-        lo, hi = (after - at.value(quantity)).ends()
+            return difference
+        lo, hi = difference.ends()
         # Of the printed increment, only the sign is sure.
         below, above = at.rows.span(np.diff(self.printed[quantity], append=np.nan).clip(-_LEAST, _LEAST))
         return Wide.between(np.where(below > 0, lo.clip(min=below), lo), np.where(above < 0, hi.clip(max=above), hi))
