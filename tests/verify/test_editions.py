@@ -5,9 +5,8 @@ from dataclasses import replace
 import pytest
 
 import verify
-from bounds.catalog import editions_of, select, statements_of
+from bounds.catalog import select, statements_of
 from verify.campaign.fingerprint import fingerprint
-from verify.cli import execute
 from verify.falsifier.alterations import altered
 from verify.vocabulary import BOUNDED_SLOPE, TWO_LAYER, f_gradient, m, margin_a, slope, sqrt
 
@@ -31,10 +30,6 @@ def test_an_earlier_statement_is_in_nobodys_words_and_has_no_derivation():
     today, earlier = statements_of(CLAIM)
     assert (given(today), given(earlier)) == ("two-layer slope 2B 2C", "two-layer 1A 1B 1C")
     assert (today.origin, earlier.origin, earlier.derivation, earlier.page) == ("printed", "earlier", None, None)
-
-
-def test_each_edition_has_the_claims_of_its_release():
-    assert [len(edition) for edition in editions_of(list(verify.PAPER))] == [127, 100, 100]
 
 
 def test_a_definition_is_restored_inside_a_users_own():
@@ -87,16 +82,3 @@ def test_a_fresh_counterexample_states_the_present_form():
 def test_a_claim_of_ones_own_may_assume_a_bounded_slope(activation, verdict):
     claim = verify.Claim("mine", given=[TWO_LAYER, BOUNDED_SLOPE], then=f_gradient <= slope / sqrt(m))
     assert verify.check(verify.problem("xor", activation, width=2, eta=1), 3, claim)["mine"].verdict == verdict
-
-
-@pytest.mark.parametrize(
-    "command",
-    [["falsify", "--trials", "1"], ["sweep", "--data", "two-point", "--eta", "100", "--width", "2", "--steps", "200"]],
-    ids=lambda command: command[0],
-)
-def test_a_campaign_of_today_is_not_taken_for_an_earlier_one(command, tmp_path, monkeypatch, caplog):
-    """An earlier edition of the second selection is the first."""
-    monkeypatch.chdir(tmp_path)
-    for claims in (["lem-A.7"], ["lem-A.7", "lem-A.7/sign"]):
-        assert execute([*command, "--workers", "1", "--only", *claims]) == 0
-    assert len(list(tmp_path.glob("reports/*/campaign.sqlite"))) == 2 and "earlier release" not in caplog.text

@@ -2,7 +2,7 @@
 
 campaign     the resumable map
 fingerprint  what tells one campaign from another
-resuming     the claims of a campaign that an earlier release began
+reads        what a user's Python can read
 store        the finished tasks, in the output folder
 pool         what a campaign asks of the place where its tasks run
 local        the pools of one machine

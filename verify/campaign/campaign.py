@@ -1,6 +1,7 @@
 """A resumable map of a function over keyed tasks."""
 
 import json
+import logging
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
@@ -11,11 +12,13 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple, Self, TypeVar
 
+from bounds.claim import Claim
 from bounds.errors import InputError
-from verify.campaign.fingerprint import described
+from bounds.text import listed
+from verify.campaign.fingerprint import basis, described
 from verify.campaign.local import Processes, ThisProcess, local_workers
 from verify.campaign.pool import Pool, WorkerDied
-from verify.campaign.store import Store
+from verify.campaign.store import CLAIM_IDS, Store
 from verify.campaign.worker import Reply
 
 _Argument = TypeVar("_Argument")
@@ -37,9 +40,10 @@ class Campaign:
 
     Write `with Campaign(identity, folder) as campaign`, then any number of `campaign.map(...)`, one after another.
 
-    `identity` names in JSON all that the results depend on; `fingerprint` turns claims and data into JSON. Without a
-    `folder` nothing is saved. `workers=1` stays in this process, and None takes every core. Leaving the block, for
-    whatever reason, ends the work.
+    `identity` names in JSON what was asked for, and `fingerprint` turns claims and data into JSON. A saved result is
+    reused only while the `claims`, all that their code reads, and this product are unchanged. Without a `folder`
+    nothing is saved. `workers=1` stays in this process, and None takes every core. Leaving the block, for whatever
+    reason, ends the work.
     """
 
     def __init__(
@@ -47,13 +51,22 @@ class Campaign:
         identity: Mapping[str, Any],
         folder: str | PathLike[str] | None = None,
         *,
+        claims: Sequence[Claim] = (),
         workers: int | None = None,
         scheduler: str | None = None,
     ) -> None:
         with ExitStack() as stack:
             self._pool = stack.enter_context(closing(open_pool(workers, scheduler)))
             path = None if folder is None else Path(folder).expanduser()
-            self._store = stack.enter_context(closing(Store(path, described(identity))))
+            rests_on, unseen = ("", []) if path is None else basis(claims)
+            asked = described(identity) | {CLAIM_IDS: [claim.id for claim in claims]}
+            self._store = stack.enter_context(closing(Store(path, asked, rests_on)))
+            if unseen:
+                logging.getLogger(__name__).warning(
+                    "This campaign cannot be resumed: the claims' code uses %s, whose answers may change unnoticed. "
+                    "To resume one, work such values out before the claims are declared.",
+                    listed(unseen, 4),
+                )
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -70,7 +83,6 @@ class Campaign:
         stage: str = "",
         seconds: float = math.inf,
         at_least: int = 1,
-        check: Callable[[Any], object] = lambda result: None,
         together: Callable[[_Argument], Sequence[str]] | None = None,
     ) -> Generator[Finished]:
         """`function(argument)` for each `(key, argument)`, in the order of the tasks, whoever computed it and when.
@@ -78,7 +90,7 @@ class Campaign:
         A key is unique in its `stage`, and one that was saved is not computed again. A task is drawn only when a
         worker is free, so the tasks may be endless, and the caller may stop reading. None but the first `at_least`
         are started once the stage has run for `seconds`, counting the time before it was resumed. A saved
-        result is computed again if it is damaged, which `check` may say by raising an error.
+        result is computed again if it is damaged.
 
         Tasks that are done `together` have the same argument, from which that function gives all their keys. One call
         then returns a list of their results, each as JSON text, which is saved under its own key.
@@ -99,7 +111,7 @@ class Campaign:
                     else:
                         place, (key, argument) = task
                         unread.append(key)
-                        if not (store.is_whole(stage, key, check) or running.has(key)):
+                        if not (store.is_whole(stage, key) or running.has(key)):
                             running.start(_Task(place, key, argument, together(argument) if together else ()))
                 else:
                     for done, reply in running.collect():

@@ -1,14 +1,17 @@
 """What tells one campaign from another. Saved work is reused only if nothing that it rests on has changed."""
 
 import dataclasses
+import functools
 import hashlib
 import json
-import sysconfig
-from collections.abc import Mapping
-from functools import cache, partial
+import pickle
+import platform
+import secrets
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -20,32 +23,9 @@ from bounds.source.paper import Paper
 from bounds.source.picture import Curves, Mark
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.dataset import Dataset
+from verify.campaign.reads import attributes, is_pure, is_users, package_files, reaches_outside, reads, source_of
 
-_PACKAGES = ("bounds", "simulations", "verify")
-
-# A fingerprint names an installed function by its module. A public one that has moved goes by the module in which it
-# was released, so that a campaign whose observable calls it still resumes.
-_RELEASED_IN = {
-    "bounds.descent.vocabulary": "bounds.vocabulary",
-    "bounds.paper.vocabulary": "bounds.vocabulary",
-    "bounds.symbols.operators": "bounds.operators",
-    "bounds.values.enclose": "bounds.numbers",
-    "bounds.values.evaluate": "bounds.numbers",
-    "simulations.data.load": "simulations.data.loading",
-    "verify.constants.certify": "verify.constants",
-    "verify.experiments.run_experiment": "verify.experiments.catalog",
-    "verify.jobs.best_constant": "verify.prover.best",
-    "verify.jobs.check": "verify.api",
-    "verify.jobs.falsify": "verify.search.hunt",
-    "verify.jobs.problem": "verify.api",
-    "verify.jobs.replay": "verify.certificates.replaying",
-    "verify.jobs.run": "verify.main_job",
-    "verify.jobs.sweep": "verify.sweeping",
-    "verify.own.logs.check_log": "verify.own.log",
-    "verify.own.loops.check_model": "verify.own.recorder",
-    "verify.prover.prove": "verify.prover.judging",
-    "verify.testing.assert_holds": "verify.assertion",
-}
+_LIBRARIES = ("mpmath", "numba", "numpy", "python-flint", "scipy", "sympy", "torch")
 
 
 def default_folder(identity: Mapping[str, Any]) -> Path:
@@ -59,11 +39,23 @@ def described(identity: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def fingerprint(value: Any) -> str:
-    """A digest of claims, data or anything else. It is the same in every process, and sees into users' functions."""
-    return _digest(_content(value, ()))[:16]
+    """A digest of claims, data or anything else. It is the same in every process, and sees into users' code."""
+    return _digest(_Walk().of(value))[:16]
 
 
-@cache
+def basis(claims: Sequence[Claim]) -> tuple[str, list[str]]:
+    """A name for all the code and values that results on these claims rest on, and what it could not see into.
+
+    If there is any such thing, the name is one that never comes again.
+    """
+    walk = _Walk()
+    # A copy of one of the paper's claims is judged more closely than the original.
+    content = walk.of([(claim, claim.is_built_in, claim.derivation is None) for claim in claims])
+    unrepeatable = secrets.token_hex() if walk.unseen else ""
+    return f"{program()}/{_digest([content, _versions(), unrepeatable])[:16]}", sorted(walk.unseen)
+
+
+@functools.cache
 def program() -> str:
     """The version, and a digest of the source, which may have been edited."""
     folders = [Path(file).parent for file in package_files().values()]
@@ -71,94 +63,130 @@ def program() -> str:
     return f"{metadata.version('gd-verify')}+{hashlib.sha256(sources).hexdigest()[:8]}"
 
 
-def package_files() -> dict[str, str]:
-    """Each package's __init__.py, in the order of their imports."""
-    return {name: str(Path(__file__).parents[2] / name / "__init__.py") for name in _PACKAGES}
+@functools.cache
+def _versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found
 
 
 def _digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def _content(value: Any, inside: tuple[int, ...]) -> Any:
-    if id(value) in inside:
-        return inside.index(id(value))
-    of = partial(_content, inside=(*inside, id(value)))
-    match value:
-        case None | str() | int() | float():
-            return value
-        case list() | tuple():
-            return [of(item) for item in value]
-        case set() | frozenset():
-            return sorted(_digest(of(item)) for item in value)
-        case Mapping():
-            return [of(item) for item in value.items()]
-        # Wording, and this product's own way of measuring, may change between releases.
-        case Claim():
-            entered = [*own_assumptions(value), *([value.paper] if value.is_entered else [])]
-            return of((value.id, [a.name for a in value.assumptions], value.premises, value.conclusions, *entered))
-        case Assumption():  # Its body is for derivations alone, and no run reads it.
-            test = () if BUILT_IN_ASSUMPTIONS.get(value.name) == value else (value.obstacle, value.requires)
-            return of(("Assumption", value.name, value.meaning, value.constants, *test))
-        case Paper():  # All that a run reads of it, besides the claims.
-            return of(("Paper", value.title, value.standing, value.assumptions, value.marks, value.curves))
-        case Mark() | Curves():
-            read = (field.name for field in dataclasses.fields(value) if field.name not in ("meaning", "y_label"))
-            return [type(value).__name__, *(of(getattr(value, name)) for name in read)]
-        case Dataset():
-            return of((value.name, value.x, value.y, value.exact))
-        case np.ndarray() if value.dtype == np.float64:
-            return [value.shape, hashlib.sha256(np.ascontiguousarray(value, "<f8").data).hexdigest()]
-        case Observable() if value.address:
-            return value.name
-        case Observable():
-            return [value.name, of(value.measure)]
-        case Defined():
-            return [type(value).__name__, value.name, of(value.definition)]
-        case sympy.Basic():
-            return [type(value).__name__, *map(of, value.args)] if value.args else sympy.srepr(value)
-        case ModuleType() if (file := getattr(value, "__file__", None)) and not _is_installed(file):
-            return Path(file).read_bytes().hex()
-        case ModuleType() | type():
-            return value.__name__
-        case partial():
-            return of((value.func, value.args, value.keywords))
-        case FunctionType() if _is_installed(value.__code__.co_filename):
-            return [_RELEASED_IN.get(value.__module__, value.__module__), value.__qualname__, of(_cells(value))]
-        case FunctionType():
-            used = {name: value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__}
-            return of((value.__code__, value.__defaults__, value.__kwdefaults__, _cells(value), used))
-        case CodeType():
-            return [value.co_code.hex(), of(value.co_consts), value.co_names]
-        case _ if dataclasses.is_dataclass(value):
-            return [type(value).__name__, *(of(getattr(value, field.name)) for field in dataclasses.fields(value))]
-    return _hash_of_pickle(value)
+class _Walk:
+    """Writes a value as JSON, with all that it holds and all that its code reads.
 
+    `unseen` names whatever may give another answer although that JSON is the same, such as `open`.
+    """
 
-def _is_installed(file: str) -> bool:
-    """Whether a file is this product's, a library's or Python's. Such code is known by its name."""
-    homes = [Path(sysconfig.get_path("stdlib")), *(Path(init).parent for init in package_files().values())]
-    return "site-packages" in file or any(map(Path(file).is_relative_to, homes))
+    def __init__(self) -> None:
+        self.unseen: set[str] = set()
+        self._inside: list[int] = []
+        self._code: dict[Any, int] = {}
 
+    def of(self, value: Any) -> Any:
+        if id(value) in self._inside:
+            return self._inside.index(id(value))
+        self._inside.append(id(value))
+        try:
+            if isinstance(value, FunctionType | ModuleType | type):
+                return self._of_code(value)
+            if is_users(type(value)):
+                return [self.of((type(value), object.__getstate__(value))), self._of_data(value)]
+            self._trust(type(value))
+            return self._of_data(value)
+        except Exception:  # Users' objects may raise anything. What has no content, as a lock has none, is unseen.
+            self.unseen.add(type(value).__name__)
+            return type(value).__name__
+        finally:
+            self._inside.pop()
 
-def _cells(function: FunctionType) -> list[Any]:
-    return [cell.cell_contents for cell in function.__closure__ or ()]
+    def _of_code(self, code: FunctionType | ModuleType | type) -> Any:
+        if not is_users(code):
+            name = self._trust(code)
+            if isinstance(code, FunctionType) and is_pure(code) and code.__closure__:
+                # What a library's decorator or factory was given is in the closure.
+                return [name, self.of([cell.cell_contents for cell in code.__closure__])]
+            return name
+        if code in self._code:
+            return {"as": self._code[code]}
+        self._code[code] = len(self._code)
+        held: tuple[Any, ...]
+        if isinstance(code, FunctionType):
+            held = code.__code__, code.__defaults__, code.__kwdefaults__, vars(code), [*reads(code)]
+        else:
+            held = attributes(code), (*code.__bases__, type(code)) if isinstance(code, type) else ()
+        return [code.__name__, source_of(code), self.of(held)]
 
+    def _trust(self, code: Any) -> str:
+        """The name of installed code, which is all that is kept of it."""
+        name = code.__name__ if isinstance(code, ModuleType) else f"{code.__module__}.{code.__name__}"
+        if not is_pure(code):
+            self.unseen.add(name.removeprefix("builtins.").lstrip("_"))
+        return name
 
-def _names(code: CodeType) -> list[str]:
-    return [
-        *code.co_names,
-        *(name for inner in code.co_consts if isinstance(inner, CodeType) for name in _names(inner)),
-    ]
+    def _of_data(self, value: Any) -> Any:
+        of = self.of
+        match value:
+            case None | str() | int() | float():
+                return value
+            case bytes():
+                return hashlib.sha256(value).hexdigest()
+            case list() | tuple():
+                return [of(item) for item in value]
+            case set() | frozenset():
+                return sorted(_digest(of(item)) for item in value)
+            case Mapping() if type(value) in (dict, MappingProxyType):
+                return [of(item) for item in value.items()]
+            # Wording is no part of a result, and `program` stands for this product's own way of measuring.
+            case Claim():
+                entered = [*own_assumptions(value), *([value.paper] if value.is_entered else [])]
+                return of((value.id, [a.name for a in value.assumptions], value.premises, value.conclusions, *entered))
+            case Assumption():  # Its body is for derivations alone, and no run reads it.
+                test = () if BUILT_IN_ASSUMPTIONS.get(value.name) == value else (value.obstacle, value.requires)
+                return of(("Assumption", value.name, value.meaning, value.constants, *test))
+            case Paper():  # All that a run reads of it, besides the claims.
+                return of(("Paper", value.title, value.standing, value.assumptions, value.marks, value.curves))
+            case Mark() | Curves():
+                read = (field.name for field in dataclasses.fields(value) if field.name not in ("meaning", "y_label"))
+                return [type(value).__name__, *(of(getattr(value, name)) for name in read)]
+            case Dataset():
+                return of((value.name, value.x, value.y, value.exact))
+            case np.ndarray() if type(value) is np.ndarray and value.dtype == np.float64:
+                return [value.shape, hashlib.sha256(np.ascontiguousarray(value, "<f8").data).hexdigest()]
+            case Observable() if value.address:
+                return value.name
+            case Observable():
+                return [value.name, of(value.measure), value.uses_step]
+            case Defined():
+                return [type(value).__name__, value.name, of(value.definition)]
+            case sympy.Basic():
+                return [type(value).__name__, *map(of, value.args)] if value.args else sympy.srepr(value)
+            case CodeType():
+                self.unseen.update(filter(reaches_outside, value.co_names))
+                return [value.co_code.hex(), value.co_exceptiontable.hex(), of(value.co_consts), value.co_names]
+            case MethodType() | staticmethod() | classmethod():
+                return of((value.__func__, getattr(value, "__self__", None)))
+            case property():
+                return of((value.fget, value.fset))
+            case functools.cached_property():  # noqa: TID251  It is a user's.
+                return of(value.func)
+            case BuiltinFunctionType() if not isinstance(value.__self__, ModuleType | None):
+                return [value.__name__, of(value.__self__)]
+            case _ if dataclasses.is_dataclass(value):
+                return [type(value).__name__, *(of(getattr(value, field.name)) for field in dataclasses.fields(value))]
+        return self._of_object(value)
 
-
-def _hash_of_pickle(value: Any) -> str:
-    from pickle import PicklingError
-
-    import joblib
-
-    try:
-        return str(joblib.hash(value, "sha1"))
-    except (PicklingError, TypeError):
-        # A lock or an open file has no content. The address in its repr keeps saved work from being reused.
-        return repr(value)
+    def _of_object(self, value: Any) -> Any:
+        """Any other object, by the recipe from which pickle would make it again."""
+        if hasattr(value, "__wrapped__"):
+            return self.of(value.__wrapped__)
+        recipe = None if isinstance(value, np.ufunc) else value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+        if isinstance(recipe, tuple):
+            return self.of([*recipe[:3], *(list(items or ()) for items in recipe[3:5])])
+        if isinstance(value, BuiltinFunctionType):
+            self._trust(value)
+        return self.of(pickle.dumps(value))  # It goes by its name, and pickle refuses a name that is another's.

@@ -4,18 +4,19 @@ import hashlib
 import json
 import logging
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from bounds.catalog import EDITIONS
 from bounds.errors import InputError
+from bounds.text import counted
 from verify.campaign.fingerprint import program
 from verify.campaign.worker import Reply
 
 FILE = "campaign.sqlite"
 FORMAT = 1
+CLAIM_IDS = "claim ids"
 
 _TABLES = (
     "campaign (format INTEGER, identity TEXT, program TEXT)",
@@ -26,23 +27,15 @@ _TABLES = (
 _DIGESTS = "digests (stage TEXT, key TEXT, digest TEXT, PRIMARY KEY (stage, key))"
 
 
-def saved_identity(folder: Path) -> tuple[object, int | None]:
-    """The identity of the campaign in a folder, and how many editions old it is. Each is None if it is not on record.
-
-    Raises InputError if that campaign is running now.
-    """
+def refuse_if_running(folder: Path) -> None:
+    """Raise InputError if a campaign is running in a folder now."""
     if (file := folder.absolute() / FILE).is_file():
         try:
             with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, timeout=0)) as database:
-                (identity,) = database.execute("SELECT CAST(identity AS BLOB) FROM campaign").fetchone()
-                (editions,) = database.execute("PRAGMA user_version").fetchone()
-                return json.loads(identity), len(EDITIONS) - editions if editions else None
-        except sqlite3.DatabaseError as error:
+                database.execute("SELECT 1 FROM sqlite_master")
+        except sqlite3.DatabaseError as error:  # `Store` explains a damaged file.
             if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                 raise _in_use(folder) from None
-        except (TypeError, ValueError):  # `Store` explains a damaged file.
-            pass
-    return None, None
 
 
 def _in_use(folder: Path | None) -> InputError:
@@ -59,11 +52,12 @@ def _digest(result: bytes) -> str:
 class Store:
     """The saved tasks of one campaign, and the time that each stage has run.
 
+    The name of each stage begins with the `basis` of its results. Those with another basis stay in the file, unread.
     It holds the file's lock until it is closed, or its process ends. Without a folder it lives in memory.
     """
 
-    def __init__(self, folder: Path | None, identity: Mapping[str, Any]) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path | None, identity: Mapping[str, Any], basis: str) -> None:
+        self.folder, self.prefix = folder, f"{basis}/"
         with self._explained():
             if folder:
                 folder.mkdir(parents=True, exist_ok=True)
@@ -71,6 +65,7 @@ class Store:
             self.database.text_factory = lambda cell: cell.decode(errors="replace")
             try:
                 self._claim(identity)
+                self._warn_of_stale_results()
             except BaseException:
                 self.close()
                 raise
@@ -78,19 +73,14 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
-    def is_whole(self, stage: str, key: str, check: Callable[[Any], object]) -> bool:
-        """Whether a task is saved and undamaged. A damaged one is deleted, so that it runs again.
-
-        A task that was saved without a digest has only to be JSON on which `check` raises nothing.
-        """
+    def is_whole(self, stage: str, key: str) -> bool:
+        """Whether a task is saved and undamaged. A damaged one is deleted, so that it runs again."""
+        stage = self.prefix + stage
         query = "SELECT CAST(result AS BLOB), CAST(digest AS BLOB) FROM tasks LEFT JOIN digests USING (stage, key)"
         if (row := self._row(f"{query} WHERE stage = ? AND key = ?", stage, key)) is None:
             return False
-        with suppress(ValueError, TypeError, LookupError, AttributeError):
-            if row[1] is None:
-                check(json.loads(row[0].decode()))
-            if row[1] in (None, _digest(row[0]).encode()):
-                return True
+        if row[1] == _digest(row[0] or b"").encode():
+            return True
         logging.getLogger(__name__).warning("Task %s is damaged in %s, so it is computed again.", key, self._file)
         with self._explained(), self.database:
             self.database.execute("DELETE FROM tasks WHERE stage = ? AND key = ?", (stage, key))
@@ -98,32 +88,29 @@ class Store:
 
     def load(self, stage: str, key: str) -> Reply | None:
         query = "SELECT CAST(result AS TEXT), CAST(seconds AS REAL) FROM tasks WHERE stage = ? AND key = ?"
-        return None if (row := self._row(query, stage, key)) is None else Reply(*row)
+        return None if (row := self._row(query, self.prefix + stage, key)) is None else Reply(*row)
 
     def reached(self, stage: str) -> int:
         """How many tasks there are up to the last one that is saved."""
-        return int(
-            self._row(
-                "SELECT ifnull(max(place) + 1, 0) FROM tasks WHERE stage = ? AND typeof(place) = 'integer'", stage
-            )[0]
-        )
+        query = "SELECT ifnull(max(place) + 1, 0) FROM tasks WHERE stage = ? AND typeof(place) = 'integer'"
+        return int(self._row(query, self.prefix + stage)[0])
 
     def seconds(self, stage: str) -> float:
         """How long the stage had run when it was last saved."""
-        return float(self._row("SELECT total(seconds) FROM stages WHERE stage = ?", stage)[0])
+        return float(self._row("SELECT total(seconds) FROM stages WHERE stage = ?", self.prefix + stage)[0])
 
     def save(self, stage: str, replies: Mapping[str, Reply], place: int, clock: float) -> None:
         """Save the replies to some tasks, by their keys, together with `clock`, the time that their stage has run."""
         with self._explained():
             for key, reply in replies.items():
-                self.database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", (stage, key, place, *reply))
-                digest = _digest(reply.json.encode())
-                self.database.execute("REPLACE INTO digests VALUES (?, ?, ?)", (stage, key, digest))
+                task = self.prefix + stage, key
+                self.database.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", (*task, place, *reply))
+                self.database.execute("REPLACE INTO digests VALUES (?, ?, ?)", (*task, _digest(reply.json.encode())))
         self.save_clock(stage, clock)
 
     def save_clock(self, stage: str, clock: float) -> None:
         with self._explained(), self.database:
-            self.database.execute("REPLACE INTO stages VALUES (?, ?)", (stage, clock))
+            self.database.execute("REPLACE INTO stages VALUES (?, ?)", (self.prefix + stage, clock))
 
     def _row(self, query: str, *values: object) -> Any:
         with self._explained():
@@ -134,30 +121,34 @@ class Store:
         with self.database:
             self.database.execute("BEGIN EXCLUSIVE")
             if self._row("SELECT 1 FROM sqlite_master") is None:
-                self.database.execute(f"PRAGMA user_version = {len(EDITIONS)}")
                 for table in _TABLES:
                     self.database.execute(f"CREATE TABLE {table}")
                 self.database.execute(
                     "INSERT INTO campaign VALUES (?, ?, ?)", (FORMAT, json.dumps(identity), program())
                 )
-        query = "SELECT format, CAST(identity AS TEXT), program FROM campaign WHERE json_valid(identity)"
+        query = "SELECT format, CAST(identity AS TEXT) FROM campaign WHERE json_valid(identity)"
         if (row := self._row(query)) is None or not isinstance(json.loads(row[1]), dict):
             raise self._refusal(f"has a {FILE} that is damaged or is not gdverify's")
-        version, text, begun_by = row
+        version, text = row
         if version != FORMAT:
             raise self._refusal(f"holds a campaign in format {version}, and this gdverify reads format {FORMAT}")
         stored = json.loads(text)
-        if differing := [name for name in {**identity, **stored} if stored.get(name) != identity.get(name)]:
+        # An edit of the claims changes only the basis. A file of format 1 may lack their ids.
+        names = (name for name in {**identity, **stored} if name != "claims" and (name != CLAIM_IDS or name in stored))
+        if differing := [name for name in names if stored.get(name) != identity.get(name)]:
             name = differing[0]
             values = json.dumps(stored.get(name)), json.dumps(identity.get(name))
             how = " ({} there, {} here)".format(*values) if max(map(len, values)) <= 60 else ""
             raise self._refusal(f"belongs to another campaign, which differs in its {name}{how}")
         self.database.execute(f"CREATE TABLE IF NOT EXISTS {_DIGESTS}")
-        if begun_by != program():
+
+    def _warn_of_stale_results(self) -> None:
+        saved, fresh = self._row("SELECT count(*), total(instr(stage, ?) = 1) FROM tasks", self.prefix)
+        if saved and not fresh:
             logging.getLogger(__name__).warning(
-                "This campaign was begun by gd-verify %s, and this is %s. Its saved tasks stand as they are. "
-                "To compute them again, delete %s.",
-                *(begun_by, program(), self._file),
+                "%s has %s that may not come out the same now, as gd-verify, a library or what the claims read may "
+                "have changed. Everything is computed again, and the old rows stay in the file.",
+                *(self._file, counted(saved, "result")),
             )
 
     @property

@@ -10,9 +10,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import lru_cache
 from importlib import util
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -21,7 +23,8 @@ from threadpoolctl import threadpool_limits
 
 from bounds.errors import InputError
 from bounds.symbols.unevaluated import node
-from verify.campaign.fingerprint import package_files, program
+from verify.campaign.fingerprint import program
+from verify.campaign.reads import is_users, package_files
 
 # The limit on BLAS threads belongs to the process, so a Dask worker with several threads runs one task at a time.
 _ONE_AT_A_TIME = threading.RLock()
@@ -50,9 +53,10 @@ def perform(function: Callable[[Any], Any], argument: Any) -> Reply:
 
 def pack(value: Any) -> bytes:
     """A value pickled for another process. Raises InputError if it cannot be."""
-    stream = io.BytesIO()
+    packer = _Packer(stream := io.BytesIO())
     try:
-        _Packer(stream).dump(value)
+        with packer.registered:
+            packer.dump(value)
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(f"The work cannot be sent to other processes ({error}). Use --workers 1.") from error
     return stream.getvalue()
@@ -111,10 +115,27 @@ def follower(parent: int) -> Callable[[], None]:
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    """A pickler that keeps sympy expressions as they were written."""
+    """A pickler that keeps sympy expressions as they were written, and sends a user's code as it is in this process.
+
+    A worker that imported that code would miss an attribute that was set since, or see a later edit of the file.
+    """
+
+    def __init__(self, stream: io.BytesIO) -> None:
+        super().__init__(stream)
+        self.registered = ExitStack()
 
     def reducer_override(self, value: Any) -> Any:
         # sympy would evaluate the copy, which turns x/x into 1 and 0 ≤ 1 into True.
         if isinstance(value, sympy.Basic) and value.args:
             return node, (type(value), value.args)
+        if isinstance(value, FunctionType | ModuleType | type) and is_users(value):
+            self._by_value(value if isinstance(value, ModuleType) else sys.modules.get(value.__module__))
         return super().reducer_override(value)
+
+    def _by_value(self, module: ModuleType | None) -> None:
+        file = getattr(module, "__file__", None) or ""
+        if not (module and file.endswith(".py") and is_users(module) and sys.modules.get(module.__name__) is module):
+            return
+        if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(module)
+            self.registered.callback(cloudpickle.unregister_pickle_by_value, module)

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from bounds.errors import InputError
-from verify.campaign import campaign, store
+from verify.campaign import campaign, fingerprint, store
 from verify.campaign.campaign import Campaign
 from verify.campaign.worker import Reply
 
@@ -120,11 +120,15 @@ def test_the_folder_of_another_campaign_is_refused_and_left_alone(tmp_path, call
     assert values(tmp_path, calls, range(2)) == calls == [0, 1]
 
 
-def test_another_release_resumes_and_says_so(tmp_path, monkeypatch, calls, caplog):
-    values(tmp_path, calls, [0])
-    monkeypatch.setattr(store, "program", lambda: "9.9+00000000")
-    assert values(tmp_path, calls, [0, 1]) == calls == [0, 1]
-    assert "and this is 9.9+00000000" in caplog.text
+@pytest.mark.parametrize("changed", ["program", "_versions"])
+def test_other_code_computes_again_and_keeps_the_old_rows(changed, tmp_path, monkeypatch, calls, caplog, saved):
+    assert values(tmp_path, calls, itertools.count(), seconds=2) == [0, 1]
+    old = saved(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(fingerprint, changed, lambda: "9.9")
+        assert values(tmp_path, lambda n: -calls(n), itertools.count(), seconds=3) == [0, -1, -4]
+    assert "has 2 results that may not come out the same now" in caplog.text and set(old) < set(saved(tmp_path))
+    assert values(tmp_path, calls, range(2)) == [0, 1] and calls == [0, 1, 0, 1, 2]
 
 
 def test_a_folder_in_use_is_refused_until_it_is_free(tmp_path):

@@ -1,5 +1,6 @@
 import pickle
 import runpy
+import sys
 import threading
 
 import numpy as np
@@ -11,7 +12,7 @@ from bounds.errors import InputError
 from bounds.formula import parse
 from simulations.data.dataset import Dataset
 from verify.campaign import worker
-from verify.campaign.fingerprint import default_folder, fingerprint
+from verify.campaign.fingerprint import basis, default_folder, fingerprint
 
 SOURCE = """
 import verify
@@ -47,6 +48,93 @@ def test_an_edit_of_a_module_that_a_function_uses_is_seen(tmp_path, monkeypatch)
     assert fingerprint(lambda: helpers.factor) == before
     (tmp_path / "my_helpers.py").write_text("factor = 3")
     assert fingerprint(lambda: helpers.factor) != before
+
+
+PREAMBLE = """
+import abc, collections, dataclasses, enum, functools, math, os, pathlib, random, time, types, typing
+import mpmath, numpy as np, scipy.special, sympy
+import verify
+from verify.vocabulary import L
+"""
+# Each reads the number X in its own way.
+READERS = {
+    "class attribute": "class C: k = X\ndef f(): return C.k",
+    "set afterwards": "class C: pass\nC.k = X\ndef f(): return C.k",
+    "inherited": "class B(abc.ABC): k = X\nclass C(B): pass\nc = C()\ndef f(): return c.k",
+    "metaclass": "class M(type): k = X\nclass C(metaclass=M): pass\ndef f(): return C.k",
+    "bound method": "class C:\n  def m(self): return X\nf = C().m",
+    "callable": "class C:\n  def __call__(self): return X\nf = C()",
+    "static method": "class C:\n  @staticmethod\n  def m(): return X\ndef f(): return C.m()",
+    "property": "class C:\n  @property\n  def k(self): return X\nc = C()\ndef f(): return c.k",
+    "cached property": "class C:\n  @functools.cached_property\n  def k(self): return X\ndef f(): return C().k",
+    "slot": "class C: __slots__ = ['k']\nc = C()\nc.k = X\ndef f(): return c.k",
+    "left out of a pickle": "class C:\n  def __getstate__(self): return {}\nc = C()\nc.k = X\ndef f(): return c.k",
+    "dataclass": "@dataclasses.dataclass(frozen=True)\nclass C:\n  a: int = 0\n  k = X\nc = C()\ndef f(): return c.k",
+    "made class": "C = dataclasses.make_dataclass('C', [], namespace={'k': X})\ndef f(): return C.k",
+    "named tuple": "class C(typing.NamedTuple):\n  a: int\n  def m(self): return X\nc = C(0)\ndef f(): return c.m()",
+    "enum": "class C(enum.Enum): K = X\ndef f(): return C.K.value",
+    "namespace": "c = types.SimpleNamespace(m=lambda: X)\ndef f(): return c.m()",
+    "default factory": "d = collections.defaultdict(lambda: X)\ndef f(): return d[0]",
+    "function attribute": "def f(): return f.k\nf.k = X",
+    "cache": "@functools.cache\ndef g(): return X\ndef f(): return g()",
+    "partial": "f = functools.partial(max, 0, X)",
+    "method of a dict": "g = {0: X}.get\ndef f(): return g(0)",
+    "array": "a = np.array([X], np.float32)\ndef f(): return np.linalg.norm(a) + scipy.special.expit(np.exp(-9))",
+    "vectorized": "g = np.vectorize(lambda z: X)\ndef f(): return g(math.pi)",
+    "lambdified": "g = sympy.lambdify([], X)\ndef f(): return g()",
+    "imports": "def f():\n  import math\n  from verify.vocabulary import G\n  return X * mpmath.exp(0)",
+}
+OUTSIDE = {
+    "open": "def f(): return float(open('k.txt').read())",
+    "pathlib.": "p = pathlib.Path('k.txt')\ndef f(): return float(p.read_text())",
+    "loadtxt": "from numpy import loadtxt as read\ndef f(): return read('k.txt')",
+    "load": "xp = [np]\ndef f(): return xp[0].load('k.npy')",
+    "os._Environ": "def f(): return os.environ['K']",
+    "os.getenv": "def f():\n  from os import getenv\n  return getenv('K')",
+    "time.time": "def f(): return time.time()",
+    "random": "def f(): return np.random.rand()",
+    "globals": "def f(): return globals()['K']",
+    "ufunc": "g = np.frompyfunc(lambda z: 2, 1, 1)\ndef f(): return g(0)",
+}
+
+
+def basis_of(source, folder):
+    last = "claim = verify.Claim('mine', then=L <= verify.Observable('mine', lambda at: f and at.value(L)))"
+    (folder / "mine.py").write_text(f"{PREAMBLE}\n{source}\n{last}")
+    return basis([runpy.run_path(str(folder / "mine.py"))["claim"]])
+
+
+@pytest.mark.parametrize("source", READERS.values(), ids=READERS)
+def test_results_rest_on_all_that_a_function_reads(source, tmp_path):
+    first, again, other = (basis_of(source.replace("X", number), tmp_path) for number in "223")
+    assert first[1] == [] and first == again != other
+
+
+@pytest.mark.parametrize(("name", "source"), OUTSIDE.items(), ids=OUTSIDE)
+def test_nothing_is_reused_if_a_function_reads_what_cannot_be_seen(name, source, tmp_path):
+    (first, unseen), (again, _) = (basis_of(source, tmp_path) for _ in range(2))
+    assert first != again and name in " ".join(unseen)
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["import outer\ndef f(): return outer.get()", "def f():\n  import outer\n  return outer.get()"],
+    ids=["at the top", "inside"],
+)
+def test_a_module_that_is_imported_indirectly_is_read_as_it_is_now(source, tmp_path, monkeypatch):
+    (tmp_path / "outer.py").write_text("def get():\n  from inner import k\n  return k")
+    (tmp_path / "inner.py").write_text("import os\nk = 2")
+    monkeypatch.syspath_prepend(tmp_path)
+    try:
+        first, again = basis_of(source, tmp_path), basis_of(source, tmp_path)
+        sys.modules["inner"].k = 3
+        assert first == again != basis_of(source, tmp_path)
+    finally:
+        del sys.modules["outer"], sys.modules["inner"]
+
+
+def test_the_papers_claims_read_nothing_unseen():
+    assert basis(list(CLAIMS.values()))[1] == []
 
 
 def test_data_are_known_by_their_content():

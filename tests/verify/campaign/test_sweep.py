@@ -18,6 +18,7 @@ from verify.cli import execute
 from verify.jobs.grid import Grid
 from verify.jobs.sweep import sweep
 from verify.results.merge import merge
+from verify.vocabulary import L
 
 SMALL = ["sweep", "--data", "two-point", "--width", "2", "--steps", "5", "--only", "lem-A.3/upper", "--workers", "1"]
 
@@ -155,6 +156,46 @@ def test_other_sweeps_get_other_default_folders_and_are_refused_this_one(tmp_pat
     assert "belongs to another campaign, which differs in its values of eta" in capsys.readouterr().err
 
 
+def test_other_claims_are_refused_a_folder(tmp_path, capsys):
+    assert execute([*SMALL, "--eta", "1", "--out", str(tmp_path)]) == 0
+    assert execute([*SMALL, "--only", "lem-A.6", "--eta", "1", "--out", str(tmp_path)]) == 2
+    assert "differs in its claim ids" in capsys.readouterr().err
+
+
+SETTINGS = """
+import verify
+from verify.vocabulary import L
+
+class Settings:
+    factor = 2
+
+claim = verify.Claim("mine", then=L <= verify.Observable("scaled", lambda at: at.value(Settings.factor * L / 4 * 3)))
+"""
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_changed_class_attribute_changes_the_verdict(workers, tmp_path, monkeypatch, saved):
+    """L ≤ 1.5L holds, and L ≤ 0.75L does not."""
+    (tmp_path / f"settings_{workers}.py").write_text(SETTINGS)
+    monkeypatch.syspath_prepend(tmp_path)
+    mine, verdicts, rows = __import__(f"settings_{workers}"), [], []
+    for mine.Settings.factor in (2, 1, 2):
+        report = sweep("two-point", width=[2, 3], eta=1, steps=2, claims=mine.claim, workers=workers, out=tmp_path)
+        verdicts.append(report["mine"].verdict)
+        rows.append(set(saved(tmp_path)))
+    assert verdicts == ["held", "refuted", "held"] and rows[0] < rows[1] == rows[2]
+
+
+def test_a_file_that_an_observable_opens_is_read_again(tmp_path, caplog):
+    (file := tmp_path / "factor.txt").write_text("3")
+    scaled = verify.Observable("scaled", lambda at: at.value(int(file.read_text()) * L / 2))
+    arguments = {"width": 2, "eta": 1, "steps": 2, "claims": verify.Claim("mine", then=L <= scaled), "out": tmp_path}
+    for factor, verdict in (("3", "held"), ("1", "refuted")):
+        file.write_text(factor)
+        assert sweep("two-point", **arguments)["mine"].verdict == verdict
+    assert "This campaign cannot be resumed" in caplog.text
+
+
 def test_a_sweep_that_tests_nothing_is_no_pass(tmp_path):
     assert execute([*SMALL[:7], "--eta", "1", "--only", "sec-2/sigmoid-floor", "--out", str(tmp_path)]) == 3
 
@@ -187,7 +228,7 @@ def test_bad_input_is_refused_before_any_work(tmp_path, capsys, options, words):
 NOT_A_RESULT = ["'{\"half'", "NULL", "'null'", "'[]'", "'{}'", "'[1, 2, 3]'", "7", "CAST(x'ff00' AS TEXT)"]
 DAMAGE = [
     *(f"UPDATE tasks SET result = {cell}" for cell in NOT_A_RESULT),
-    *(f"DROP TABLE digests; UPDATE tasks SET result = {cell} WHERE key != 'smallest'" for cell in NOT_A_RESULT),
+    "DROP TABLE digests; UPDATE tasks SET result = '[]'",
     "UPDATE tasks SET result = replace(result, 'held', 'refuted')",
     "UPDATE tasks SET seconds = 'x', place = 9e999",
     "UPDATE digests SET digest = x'ff'",
