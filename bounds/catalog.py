@@ -7,8 +7,6 @@ from typing import Any
 
 from bounds.claim import Assumption, Claim, Kind, by_id, own_observables
 from bounds.errors import InputError, did_you_mean
-from bounds.paper.editions import EDITIONS as EDITIONS
-from bounds.paper.editions import editions_of as editions_of
 from bounds.paper.editions import statements_of as statements_of
 from bounds.paper.premises import ASSUMPTIONS
 from bounds.paper.premises import further_constants as further_constants

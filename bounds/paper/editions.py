@@ -1,9 +1,8 @@
-"""The claims as earlier releases stated them, which stored certificates and campaigns are about."""
+"""The claims as earlier releases stated them, which stored certificates are about."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any, cast
+from typing import Any
 
 from sympy import Basic, log
 
@@ -12,7 +11,6 @@ from bounds.descent.vocabulary import L, r
 from bounds.paper.premises import ASSUMPTION_1, TWO_LAYER
 from bounds.paper.vocabulary import margin_a
 from bounds.paper.whole import PAPER
-from bounds.source.paper import Paper
 from bounds.symbols.functions import iota
 from bounds.symbols.quantity import Defined, parts
 from bounds.symbols.unevaluated import replaced
@@ -38,22 +36,10 @@ class Edition:
             claim = _earlier(claim, **self.states[claim.id])
         if any(isinstance(premise, Range) for premise in claim.given):
             claim = _earlier(claim, given=[premise for premise in claim.given if not isinstance(premise, Range)])
-        if claim.is_entered and (paper := self._pictured(cast(Paper, claim.paper))) is not claim.paper:
-            claim = replace(claim, paper=paper)
         if self.defines.keys().isdisjoint(claim.parts):
             return claim
         premises = [Premise(premise.name, self._redefined(premise.condition)) for premise in claim.premises]
         return _earlier(claim, given=[*claim.assumptions, *premises], then=[*map(self._redefined, claim.conclusions)])
-
-    @cache  # noqa: B019  An edition lives as long as the process, and a paper's claims must share one paper.
-    def _pictured(self, paper: Paper) -> Paper:
-        """An entered paper with the marks and curves that it had, since a campaign is known by those too."""
-        drawn = parts(*(mark.at for mark in paper.marks), *(f for plot in paper.curves for f in plot.formulas.values()))
-        if self.defines.keys().isdisjoint(drawn):
-            return paper
-        marks = [replace(mark, at=self._redefined(mark.at)) for mark in paper.marks]
-        curves = [replace(c, formulas={k: self._redefined(f) for k, f in c.formulas.items()}) for c in paper.curves]
-        return replace(paper, marks=marks, curves=curves)
 
     def _redefined(self, expr: Basic) -> Any:
         affected = (each for each in expr.atoms(Defined) if not self.defines.keys().isdisjoint(parts(each)))
@@ -80,13 +66,6 @@ EDITIONS = (
 )
 """The latest comes first."""
 # fmt: on
-
-
-def editions_of(claims: Sequence[Claim]) -> Iterator[list[Claim]]:
-    """The claims as they are, and then as each earlier release had them."""
-    yield list(claims)
-    for forms in zip(*map(_history, claims), strict=True):
-        yield [form for form in forms if form]
 
 
 def statements_of(claim: Claim) -> list[Claim]:

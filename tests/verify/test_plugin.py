@@ -1,5 +1,6 @@
 """Users' suites, run by a pytest of their own that finds the plugin by its entry point."""
 
+import json
 import os
 import re
 import shlex
@@ -186,6 +187,75 @@ def test_an_interrupted_run_leaves_the_earlier_report_whole(tmp_path):
     page = tmp_path / "out" / "partial" / "index.html"
     assert page.exists()
     assert f"report: {page}" in said
+
+
+CUT_SHORT = """
+import os
+import pytest
+import verify
+from verify.vocabulary import L
+
+
+def judge(name, then):
+    problem = verify.problem("two-point", "linear", width=1, eta=1)
+    verify.assert_holds(verify.check(problem, 2, verify.Claim(name, then=then))[name])
+
+
+@pytest.fixture
+def dying():
+    yield
+    os._exit(1)
+
+
+def test_held():
+    judge("loose", L <= 2 * L)
+
+
+def test_refuted(request):
+    if os.environ.get("PYTEST_XDIST_WORKER"):
+        request.getfixturevalue("dying")
+    judge("tight", L <= L / 2)
+
+
+def test_proved():
+    verify.assert_holds(verify.prove("x <= x + 1"))
+
+
+def test_dies():
+    os._exit(1)
+"""
+
+
+def cut_short(folder, options):
+    """The record and the rows of a run that ends early, in a folder that had a whole report."""
+    (folder / "test_mine.py").write_text(CUT_SHORT)
+    verify.prove("x <= x + 2").save(folder / "out")
+    done = shell(folder, f"pytest --bounds-report out {options}")
+    assert "gd-verify partial report" in done.stdout, done.stdout + done.stderr
+    return json.loads((folder / "out/run.json").read_bytes()), pd.read_csv(folder / "out/claims.csv", index_col="claim")
+
+
+@pytest.mark.parametrize(
+    ("options", "unfinished"),
+    [("-n 1 --max-worker-restart 0", "test_refuted"), ("-x", "test_proved")],
+    ids=["a lost worker", "the first failure"],
+)
+def test_a_run_that_ends_early_keeps_its_refutation_and_holds_nothing(options, unfinished, tmp_path):
+    pytest.importorskip("xdist")
+    record, rows = cut_short(tmp_path, options)
+    assert (record["partial"], record["exit_status"]) == (True, 1)
+    assert rows.verdict.to_dict() == {"loose": "unresolved", "tight": "refuted"}
+    assert f"no result came from test_mine.py::{unfinished}" in rows.detail["loose"]
+    certificate = pd.read_csv(tmp_path / "out/violations.csv").certificate[0]
+    assert verify.replay(tmp_path / "out" / certificate).confirmed
+
+
+@pytest.mark.parametrize(("chosen", "verdicts"), [("proved or dies", ["proved"]), ("dies", [])])
+def test_a_lost_worker_is_never_a_pass(chosen, verdicts, tmp_path):
+    pytest.importorskip("xdist")
+    record, rows = cut_short(tmp_path, f"-n 1 -k '{chosen}'")
+    assert (record["partial"], record["exit_status"], rows.verdict.tolist()) == (True, 3, verdicts)
+    assert record["options"]["unfinished"] == "test_mine.py::test_dies"
 
 
 def test_an_unrelated_run_loads_nothing_but_the_plugin(tmp_path, monkeypatch):

@@ -42,15 +42,12 @@ def command(
     **held: Any,
 ) -> int:
     """Search for counterexamples, and measure how tight each claim is."""
-    from bounds.catalog import about_descent
     from verify.campaign.fingerprint import default_folder
-    from verify.campaign.resuming import as_saved
     from verify.falsifier.regime import Regime
     from verify.jobs.falsify import Search
     from verify.report.meter import progress
 
-    settings = (budget, trials, tighten, drop, seed, Regime.of(**held))
-    search = as_saved(lambda each: Search(each, *settings), about_descent(claims), out or default_folder)
+    search = Search(claims, budget, trials, tighten, drop, seed, Regime.of(**held))
     out = out or default_folder(search.identity)
     with progress() as show:
         report = search.run(workers, scheduler, out, show)

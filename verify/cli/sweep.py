@@ -44,7 +44,6 @@ def command(
 ) -> int:
     """Judge the claims on a grid of stepsizes, widths and seeds, with a row for each run."""
     from verify.campaign.fingerprint import default_folder
-    from verify.campaign.resuming import as_saved
     from verify.jobs.grid import Grid
     from verify.jobs.sweep import run_grid
     from verify.report.meter import progress
@@ -57,7 +56,6 @@ def command(
         seed=whole_numbers(options.listed(seeds), "--seed"),
         **shared,
     )
-    grid = as_saved(grid.judging, grid.claims, out or default_folder)
     out = (out or default_folder(grid.identity)).expanduser()
     with progress() as show:
         report = run_grid(grid, out, workers, scheduler, show)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import islice
-from operator import itemgetter
 from time import monotonic
 
 from bounds.claim import Claim, Kind
@@ -79,7 +78,6 @@ def search(
         stage=claim.id,
         seconds=seconds,
         at_least=_LEAST_TRIALS,
-        check=lambda saved: verdict(claim, [saved], None),
     )
     with closing(finished):
         for index, (_, finding, _) in enumerate(finished):
@@ -98,7 +96,6 @@ def search(
         partial(shrink, claim, kinds),
         [("smallest", (trial or as_trial(findings[first], regime, seed), findings[first]))],
         stage=f"{claim.id} shrinking",
-        check=lambda saved: verdict(claim, findings, saved),
     )
     return regime.noted(verdict(claim, findings, smallest.value))
 
@@ -108,7 +105,7 @@ def _first_pass(campaign: Campaign, claim: Claim, planned: Sequence[Glance]) -> 
 
     def made(batch: Sequence[Glance], stage: str) -> Iterator[Finding]:
         tasks = ((str(index), glance) for index, glance in enumerate(batch))
-        finished = campaign.map(partial(look, claim), tasks, stage=f"{claim.id} {stage}", check=itemgetter("promise"))
+        finished = campaign.map(partial(look, claim), tasks, stage=f"{claim.id} {stage}")
         with closing(finished):
             for _, finding, _ in finished:
                 yield finding

@@ -1,22 +1,20 @@
 """`falsify`: the search for counterexamples, as a campaign."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from numbers import Real
 from os import PathLike
-from typing import Any, Self
+from typing import Any
 
 from sympy import Expr
 
 from bounds.activations import Activation
 from bounds.catalog import Selection, about_descent
-from bounds.claim import Claim
 from bounds.errors import InputError
 from bounds.formula.numbers import Number, whole
 from verify.campaign.campaign import Campaign
 from verify.campaign.fingerprint import fingerprint
-from verify.campaign.resuming import as_saved
 from verify.derivations.opinions import cross_checked
 from verify.falsifier.alterations import altered
 from verify.falsifier.regime import FREE, Regime
@@ -58,7 +56,7 @@ def falsify(
     With `out`, work is saved there as it arrives and resumed, and so is the report. Ctrl-C gives a partial report.
     """
     regime = Regime.of(activation, loss, stepsize, weight_decay)
-    job = as_saved(lambda each: Search(each, budget, trials, tighten, drop, seed, regime), about_descent(claims), out)
+    job = Search(claims, budget, trials, tighten, drop, seed, regime)
     report = job.run(workers, scheduler, out, progress)
     if out is not None and not report.partial:
         report.save(out)
@@ -86,7 +84,6 @@ class Search:
         self.budget = None if self.trials else float(budget or BUDGET)
         self.seed = whole(seed, "The seed", 0, 2**128)
         self.claims = altered(about_descent(claims), tighten, drop)
-        self.further: Sequence[Claim] = ()
         self.regime = regime
         self.options = {"budget": self.budget, "trials": self.trials, **regime.facts}
 
@@ -95,11 +92,6 @@ class Search:
         held = {"formula": fingerprint(phi)} if (phi := self.regime.activation) else {}  # Its name may be another's.
         return {"command": "falsify", "claims": fingerprint(self.claims), "seed": self.seed, **self.options, **held}
 
-    def along_with(self, claims: Sequence[Claim]) -> Self:
-        """The same campaign, which then searches these claims too."""
-        self.further = claims
-        return self
-
     def run(
         self, workers: int | None, scheduler: str | None, out: str | PathLike[str] | None, progress: Progress | None
     ) -> Report:
@@ -107,9 +99,9 @@ class Search:
         if out is not None:
             prepare(out)
         results: list[Result] = []
-        claims = [*self.claims, *self.further]
+        claims = self.claims
         with (
-            Campaign(self.identity, out, workers=workers, scheduler=scheduler) as campaign,
+            Campaign(self.identity, out, claims=claims, workers=workers, scheduler=scheduler) as campaign,
             suppress(KeyboardInterrupt),
         ):
             for index, claim in enumerate(claims):

@@ -109,7 +109,6 @@ class Grid:
     device: str
     dynamics: Dynamics = PLAIN
     margin: Margin | None = None
-    unjudged: tuple[Claim, ...] = ()
 
     @staticmethod
     def of(
@@ -156,14 +155,6 @@ class Grid:
             choose([setting.problem], steps, device, engine)
         return replace(grid, margin=setting.margin)
 
-    def judging(self, claims: Sequence[Claim]) -> "Grid":
-        """The same runs for some of its claims, or for their earlier statements."""
-        return replace(self, claims=tuple(claims))
-
-    def along_with(self, claims: Sequence[Claim]) -> "Grid":
-        """The same campaign, whose report also lists these claims. Its saved runs have no verdict on them."""
-        return replace(self, unjudged=tuple(claims))
-
     def __len__(self) -> int:
         return len(self.rates) * len(self.widths) * len(self.seeds)
 
@@ -174,7 +165,7 @@ class Grid:
     def identity(self) -> dict[str, Any]:
         """All that the results depend on, by which a saved campaign is known."""
         given = {field.name: getattr(self, field.name) for field in fields(self)}
-        del given["dynamics"], given["margin"], given["unjudged"]
+        del given["dynamics"], given["margin"]
         given |= self.dynamics.facts  # Plain descent has none, so the campaigns saved without them are still known.
         given["values of " + given.pop("varies")] = [str(rate) for rate in given.pop("rates")]
         return {"command": "sweep"} | {name: _readable(value) for name, value in given.items()}

@@ -16,7 +16,6 @@ from bounds.formula.numbers import Number
 from simulations.data.dataset import Dataset
 from verify.campaign.campaign import Campaign
 from verify.campaign.local import local_workers
-from verify.campaign.resuming import as_saved
 from verify.checker.problem_setting import ConstantsChoice
 from verify.jobs.grid import Grid, Row
 from verify.jobs.verdicts import in_order, prove_all
@@ -88,7 +87,7 @@ def sweep(
         engine=engine,
         device=device,
     )
-    report = run_grid(as_saved(grid.judging, grid.claims, out), out, workers, scheduler, progress)
+    report = run_grid(grid, out, workers, scheduler, progress)
     if out is not None:
         report.save(destination(out, report.partial))
     return report
@@ -106,15 +105,11 @@ def run_grid(
         at_most = len(grid) if workers is not None else 1 if grid.needs_the_gpu else grid.fitting_in_memory
         workers = min(local_workers(workers), at_most, len(set(groups.values())))
     found, show = _Found(grid), progress or (lambda *_: None)
-    with Campaign(grid.identity, out, workers=workers, scheduler=scheduler) as campaign, suppress(KeyboardInterrupt):
+    campaign = Campaign(grid.identity, out, claims=grid.claims, workers=workers, scheduler=scheduler)
+    with campaign, suppress(KeyboardInterrupt):
         show("sweep", 0, len(grid))
         tasks = ((run.key, groups[run]) for run in grid)
-        for finished in campaign.map(
-            grid.judge,
-            tasks,
-            check=lambda saved: _Found(grid).add(saved),
-            together=lambda group: [run.key for run in group],
-        ):
+        for finished in campaign.map(grid.judge, tasks, together=lambda group: [run.key for run in group]):
             found.add(finished.value)
             show("sweep", len(found.runs), len(grid))
     return found.report(progress)
@@ -140,12 +135,9 @@ class _Found:
             Result(claim, Verdict.UNTESTED, "No run finished.") for claim in grid.claims if claim.kind is not Kind.REAL
         ]
         traced = [replace(result, trace=self.traces.get(result.claim.id)) for result in merged]
-        unjudged = (
-            Result(claim, Verdict.UNTESTED, "This campaign is older than the claim.") for claim in grid.unjudged
-        )
         gamma = float(grid.margin.gamma) if grid.margin else None
         return SweepReport(
-            (*in_order(grid.claims, [*traced, *prove_all(grid.claims, progress)], summaries), *unjudged),
+            in_order(grid.claims, [*traced, *prove_all(grid.claims, progress)], summaries),
             summaries,
             command="sweep",
             options={

@@ -55,17 +55,10 @@ def _neighbours_importable(folder: Path) -> Iterator[None]:
 
     None of them can take the place of one of our packages, here or in a worker.
     """
-    import cloudpickle
-
     import simulations  # noqa: F401  # Loaded first, so that a neighbour of that name cannot stand in for it.
 
-    before = set(sys.modules)
     sys.path.append(str(folder))
     try:
         yield
     finally:
         sys.path.remove(str(folder))
-    for name in set(sys.modules) - before:
-        file, top = getattr(sys.modules[name], "__file__", None), name.partition(".")[0]
-        if file and top not in before and any(Path(file).is_relative_to(folder / f"{top}{end}") for end in ("", ".py")):
-            cloudpickle.register_pickle_by_value(sys.modules[name])

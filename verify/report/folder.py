@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from bounds.errors import InputError
-from verify.campaign.store import saved_identity
+from verify.campaign.store import refuse_if_running
 
 CLAIMS, VIOLATIONS, PAGE, RECORD = "claims.csv", "violations.csv", "index.html", "run.json"
 TABLE, ERRATA, CERTIFICATES = "verdicts.tex", "errata.tex", "certificates"
@@ -33,7 +33,7 @@ def prepare(folder: str | PathLike[str]) -> None:
                 if not place.is_dir():
                     raise InputError(f"{place} is not a folder. Choose another output folder with --out.")
                 TemporaryFile(dir=place).close()
-        saved_identity(path)  # It refuses a campaign that is running.
+        refuse_if_running(path)
         if (path / _WORK).exists():
             with _locked(path):
                 _undo(path)

@@ -8,7 +8,7 @@ import numpy as np
 
 from bounds.claim import Claim
 from verify.results.argument import Argument, Formula, Lemma, Line, Reference
-from verify.results.result import Result, Topic, Verdict, Violation
+from verify.results.result import Result, Verdict, Violation
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
 _KINDS = (Argument, Curve, Fit, Formula, Lemma, Line, Reference, Result, RunSummary, Trace, Violation)
@@ -59,13 +59,4 @@ def from_json(value: Any, claims: Mapping[str, Claim]) -> Any:
         case "tuple":
             return tuple(from_json(content, claims))
     items = {key: from_json(item, claims) for key, item in content.items()}
-    if kind == "Result" and "topic" not in items:
-        items["topic"] = _topic_of(items["detail"], items["points"])
     return items if kind == "mapping" else _RECORDS[kind](**items)
-
-
-def _topic_of(detail: str, points: int) -> Topic:
-    """The topic of a result that the first release stored, which only the wording of that release shows."""
-    if "came nearest" in detail:
-        return "nearest miss"
-    return "points" if f"{points:,} point" in detail else ""

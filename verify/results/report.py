@@ -62,8 +62,8 @@ class Report:
     def exit_status(self) -> int:
         """The command's status.
 
-        It is 4 if a run contradicts a proof, else 1 if a verdict is unexpected, else 3 if one is unresolved or none
-        tested, else 0.
+        It is 4 if a run contradicts a proof, else 1 if a verdict is unexpected, else 3 if one is unresolved, none
+        is tested or the work is partial, else 0.
         """
         if any(result.is_contradictory for result in self):
             return 4
@@ -71,7 +71,7 @@ class Report:
             return 1
         verdicts = {result.verdict for result in self}
         tested_nothing = verdicts == {Verdict.UNTESTED} or not (verdicts or self.experiments)
-        return 3 if tested_nothing or Verdict.UNRESOLVED in verdicts else 0
+        return 3 if tested_nothing or self.partial or Verdict.UNRESOLVED in verdicts else 0
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each claim, with the columns of claims.csv."""

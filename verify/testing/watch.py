@@ -16,6 +16,8 @@ class Watch:
         self.results: list[Result] = []
         self.drawn: list[Result] = []
         """The results on examples that Hypothesis drew."""
+        self.taken = 0, 0
+        """How many of each kind have been taken for the report."""
 
 
 running: list[Watch] = []

@@ -13,6 +13,7 @@ import sympy
 
 import verify
 from verify import Claim, InputError, Observable
+from verify.campaign.worker import pack
 from verify.cli import execute
 from verify.own.claims_file import read_claims
 from verify.vocabulary import F, L, f_gradient, grad_norm, stepsize
@@ -144,7 +145,7 @@ def test_the_file_may_have_any_name_and_import_its_neighbours(tmp_path):
     (folder / "my_measures.py").write_text("def length(at):\n    return at.norm(at.step)\n")
     lines = 'import my_measures\na = verify.Claim("a", then=0 <= verify.Observable("length", my_measures.length))'
     (folder / "verify.py").write_text(HEAD + lines)
-    sent = cloudpickle.dumps(read_claims(folder / "verify.py"))
+    sent = pack(read_claims(folder / "verify.py"))
     del sys.modules["my_measures"]
     assert str(folder) not in sys.path
     assert verify.check(verify.problem("xor", width=2, eta=1), 2, pickle.loads(sent))["a"].verdict == "held"

@@ -1,0 +1,98 @@
+"""The hooks of `--bounds-report`. They gather what the tests assert, and know which tests did not finish."""
+
+import base64
+import pickle
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from bounds.errors import InputError
+from verify.campaign.worker import pack
+from verify.report.folder import destination, prepare
+from verify.results.result import Result
+from verify.testing.reporting import report_of, take
+from verify.testing.watch import running
+
+_PACKED = "gd_verify_results"
+
+
+class Sender:
+    """The plugin of an xdist worker. Results leave with each phase of their test, as the worker may die in the next."""
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if running and (results := take(running[-1])):
+            try:
+                packed = base64.b64encode(pack(results)).decode()
+            except InputError:
+                packed = ""
+            setattr(report, _PACKED, packed)
+        return report
+
+
+class Collector:
+    """The plugin of the process that writes the report."""
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            prepare(folder)
+        except InputError as error:
+            raise pytest.UsageError(str(error).replace("--out", "--bounds-report")) from None
+        self.folder = folder
+        self.results: list[Result] = []
+        self.planned: dict[str, None] = {}
+        self.finished: set[str] = set()
+        self.lost: set[str] = set()
+        """The tests whose results could not travel from their worker."""
+        self.lost_a_worker = self.was_interrupted = False
+        self.said = "no report, as no test asserted a claim"
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.planned |= dict.fromkeys(item.nodeid for item in session.items)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.planned[report.nodeid] = None
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        self.planned |= dict.fromkeys(ids)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self) -> Generator[None, object, object]:
+        try:
+            return (yield)
+        finally:
+            self.results += take(running[-1])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "teardown":
+            self.finished.add(report.nodeid)
+        if (packed := vars(report).pop(_PACKED, None)) is not None:
+            try:
+                self.results += pickle.loads(base64.b64decode(packed))
+            except (EOFError, ImportError):
+                self.lost.add(report.nodeid)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, error: object) -> None:
+        self.lost_a_worker |= error is not None
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self.was_interrupted = excinfo.type is KeyboardInterrupt  # pytest and xdist stop a run with subclasses of it.
+
+    def pytest_sessionfinish(self) -> None:
+        if not (self.results or self.lost or self.lost_a_worker):
+            return
+        unfinished = [test for test in self.planned if test in self.lost or test not in self.finished]
+        report = report_of(self.results, unfinished or ["the tests of a lost worker"] * self.lost_a_worker)
+        # Only Ctrl-C spares an earlier report. After any other ending, that one would pass for this run's.
+        folder = report.save(destination(self.folder, report.partial and self.was_interrupted))
+        self.said = f"{'partial ' * report.partial}report: {folder / 'index.html'}"
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        terminalreporter.write_line(f"gd-verify {self.said}")
