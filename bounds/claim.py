@@ -315,6 +315,11 @@ class Claim:
         return bool(self.paper and self.paper.address)
 
     @property
+    def is_proved(self) -> bool:
+        """Whether it is one of the built-in paper's derived claims, unchanged. Those may be spot-checked."""
+        return self.is_built_in and self.derivation is not None and self.is_in_its_paper
+
+    @property
     def is_entered(self) -> bool:
         """Whether it belongs to a paper that a user has entered."""
         return self.paper is not None and not self.is_built_in

@@ -209,13 +209,14 @@ def long_runs(draw):
     start = (tuple(_uneven(draw(st.integers(-999, 999))) for _ in range(2)),)
     run = Run(phi, *data, (1,), start, Fraction(draw(st.sampled_from(["1", "4", "2.5"]))))
     if way == "past the probes":
-        return replace(run, points=SEPARABLE[0], labels=SEPARABLE[1]), draw(st.sampled_from([1100, 1500]))
+        return replace(run, points=SEPARABLE[0], labels=SEPARABLE[1]), 1100
     if way == "stops early":
         return replace(run, loss=LOSSES[2], stepsize=100 * run.stepsize), 130
     if way == "late chaos":
-        far = ((float(draw(st.integers(11_700, 12_000))), 0.0),)
-        return Run(ACTIVATIONS[0], *THREE, (1,), far, Fraction(17)), 2250
-    return replace(run, decay=Fraction("0.1" if way == "decays to rest" else 0)), draw(st.sampled_from([200, 400]))
+        far = draw(st.sampled_from([500, 1000, 3000, 12_000])) + draw(st.integers(0, 99))
+        # The weight falls by 17/3 at each step, and chaos begins when it is near 0.
+        return Run(ACTIVATIONS[0], *THREE, (1,), ((float(far), 0.0),), Fraction(17)), 3 * far // 17 + 130
+    return replace(run, decay=Fraction("0.1" if way == "decays to rest" else 0)), draw(st.sampled_from([150, 300]))
 
 
 def _uneven(k):

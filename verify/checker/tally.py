@@ -47,8 +47,7 @@ class Tally:
         """Why the claim cannot be tested here at all."""
         self.not_descent = ""
         """How the run failed its audit, if it did and that bears on this claim."""
-        self.is_proved = claim.is_built_in and claim.derivation is not None and claim.is_in_its_paper
-        """Whether it is one of the built-in paper's derived claims. They are tested under its dynamics alone."""
+        self.is_proved = claim.is_proved
         self.is_spot_checked = spot_check or self.is_proved
         self.points = self.borderline = 0
         self.met = 0

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if the file leaves it open.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or position from 1.")
 @claim_options
+@options.spot_check
 @options.out("log")
 def command(file: Path, claims: list["Claim"], column: tuple[str, ...], out: Path, **described: Any) -> int:
     """Judge the claims on a training log of your own."""

@@ -39,6 +39,7 @@ constants = click.option(
 )
 engine = click.option("--engine", metavar="NAME", default="auto", help="auto, numpy, numba, gram or torch.")
 steps = click.option("--steps", type=int, metavar="T", default=1000, help="The number of steps.")
+spot_check = click.option("--spot-check", is_flag=True, help="Let your own claims hold on a sample of the steps.")
 
 
 def listed(texts: tuple[str, ...]) -> list[str]:

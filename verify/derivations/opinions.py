@@ -24,7 +24,8 @@ def joined(ran: Result, derived: Result) -> Result:
     )
     if both.is_contradictory:
         return replace(both, verdict=Verdict.UNRESOLVED, detail=CONTRADICTED)
-    if ran.verdict is Verdict.HELD or merely_close(ran):
+    # The derivation covers the steps that the runs left open.
+    if ran.verdict is Verdict.HELD or merely_close(ran) or (ran.topic == "unjudged" and ran.points):
         return replace(both, verdict=Verdict.PROVED, detail=f"{derived.detail} {ran.detail}")
     doubt = "no run showed that they can be met" if ran.verdict is Verdict.UNTESTED else "the runs leave a doubt"
     return replace(both, detail=f"For plain descent it follows from its premises, but {doubt}. {ran.detail}")

@@ -34,7 +34,7 @@ def report_of(results: Iterable[Result], unfinished: Sequence[str]) -> Report:
         seen[name := result.claim.id] += 1
         if unfinished and result.verdict is Verdict.HELD:
             detail = f"{result.detail} But no result came from {listed(unfinished, 3)}, which may refute it."
-            result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail, topic="")
+            result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail, topic="unjudged")
         rows.append(
             replace(result, claim=replace(result.claim, id=f"{name} ({seen[name]})")) if seen[name] > 1 else result
         )

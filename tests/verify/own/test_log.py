@@ -141,7 +141,9 @@ def test_a_claim_of_ones_own_holds_only_if_each_logged_step_is_decided(losses, t
 
 
 def test_a_pass_says_how_many_steps_it_rests_on():
-    proved, sparse = judged([0.7, 0.5, 0.5, 0.2]), judged([0.7, 0.5], mine(L <= 1), [0, 1000])
+    assert "only 2 of the 1,001 steps" in judged([0.7, 0.5], mine(L <= 1), [0, 1000]).detail
+    proved = judged([0.7, 0.5, 0.5, 0.2])
+    (sparse,) = verify.check_log({"step": [0, 1000], "loss": [0.7, 0.5]}, mine(L <= 1), spot_check=True)
     assert proved.verdict == sparse.verdict == "held"
     assert "at 2 of 3 steps" in proved.detail and "at 2 of 1,001 steps" in sparse.detail
 
@@ -276,7 +278,7 @@ def test_an_infinite_number_speaks_against_the_claims_that_need_it():
         ("0.41,0.1,| nan,0.1,| nan,0.1,| 0.32,0.1,| 0.23,0.1,", "NaN for loss at its step 1"),
         ("0.41,0.1,| 0.32,0.1,| 0.23,nan,| 0.14,nan,", "NaN for grad_norm at its step 2"),
         ("0.41,nan,| 0.32,0.1,| 0.23,0.1,| 0.14,nan,", "lacks numbers that it needs at 2 steps (0 and 3)"),
-        ("0.41,0.1,| nan,nan,| 0.23,0.1,| nan,nan,| 0.14,0.1,| nan,nan,", "No violation at 3 points"),
+        ("0.41,0.1,| nan,nan,| 0.23,0.1,| nan,nan,| 0.14,0.1,| nan,nan,", "only 3 of the 5 steps"),
     ],
 )
 def test_a_written_nan_counts_unless_it_only_fills_a_gap(rows, words, tmp_path):

@@ -53,13 +53,15 @@ def check_log(
     precision: Literal["float32", "float64"] | None = None,
     decimal: Literal[".", ","] | None = None,
     sheet: str | int | None = None,
+    spot_check: bool = False,
 ) -> Report:
     """Judge the claims that a log's columns and the given constants allow. The others are untested.
 
     `source` is a file, a data frame, a dict of columns or a list of rows as dicts. Describe the predictor by
     `activation` and `width`, or by `rho`, `beta` and `kappa`. `columns` maps quantities to headers that are not
     recognised, `first_step` is the log's number for the start, and `precision` is the run's arithmetic, if the
-    digits do not show it. `sheet` chooses among those of a workbook.
+    digits do not show it. `sheet` chooses among those of a workbook. With `spot_check`, your own claims may be held
+    although the log lacks some steps, or the digits to decide them.
     """
     if precision not in (None, "float32", "float64") or decimal not in (None, ".", ","):
         raise InputError("The precision is 'float32' or 'float64', and the decimal mark is '.' or ','.")
@@ -79,7 +81,8 @@ def check_log(
     values = declared_values(stepsize=stepsize, n=n, gamma=gamma, rho=rho, beta=beta, kappa=kappa)
     setting = two_layer_setting(activation, width, values) if activation and width else declared_setting(values)
     record = enclose(log, loggable, precision)
-    results, run = _judge([claim for claim in chosen if claim.kind is not Kind.REAL], setting, log.name, record)
+    about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL]
+    results, run = _judge(about_runs, setting, log.name, record, spot_check)
     results = [_unless_broken_down(result, log) for result in results]
     allowance = f"The allowance for rounding covers the digits that are printed, and {record.precision} arithmetic."
     run = replace(run, notes=(*log.notes, *of_the_stepsize, allowance, *run.notes))
@@ -105,7 +108,9 @@ def _stepsize(log: Log, given: Number | None) -> tuple[Number | None, list[str]]
     return given, [f"The logged stepsize is {logged[0]:g}, but η̃ = {stated:g} is used, as stated."]
 
 
-def _judge(claims: Sequence[Claim], setting: Setting, name: str, log: LogRecord) -> tuple[list[Result], RunSummary]:
+def _judge(
+    claims: Sequence[Claim], setting: Setting, name: str, log: LogRecord, spot_check: bool
+) -> tuple[list[Result], RunSummary]:
     """The results on a log, and its summary.
 
     Each claim has the steps at which all its columns are filled in. Claims with the same steps share a record.
@@ -113,7 +118,7 @@ def _judge(claims: Sequence[Claim], setting: Setting, name: str, log: LogRecord)
     paper, filled = paper_of(claims), {quantity: np.isfinite(values) for quantity, values in log.printed.items()}
 
     def measure(record: LogRecord, claims: Sequence[Claim]) -> tuple[list[Result], RunSummary]:
-        checker = Checker(claims, setting, name, description=f"Your log, {name}", paper=paper)
+        checker = Checker(claims, setting, name, description=f"Your log, {name}", paper=paper, spot_check=True)
         checker.judge(record)
         return checker.finish()
 
@@ -134,7 +139,9 @@ def _judge(claims: Sequence[Claim], setting: Setting, name: str, log: LogRecord)
             result, ahead = replace(result, claim=claim), looks_ahead(claim)
             with suppress(Missing):  # Then it is untested, and says what is missing.
                 skipped = np.setdiff1d(logged[: len(logged) - ahead], found.judged, assume_unique=True)
-                result = verdict(result, examiner.evidence(claim, ahead), skipped, int(logged[-1]) + 1 - ahead)
+                result = verdict(
+                    result, examiner.evidence(claim, ahead), skipped, int(logged[-1]) + 1 - ahead, spot_check
+                )
             results.append(_remarked(result, found.remarks))
         bounds |= part.bounds
     record = log.cut(np.flatnonzero(filled[L]), False)

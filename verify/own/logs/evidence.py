@@ -96,14 +96,14 @@ class Examiner:
         return Violation(self.name, int(printed.steps[row]), lhs, rhs, conclusion=worst)
 
 
-def verdict(measured: Result, found: Evidence, skipped: Steps, span: int) -> Result:
+def verdict(measured: Result, found: Evidence, skipped: Steps, span: int, spot_check: bool) -> Result:
     """The result that the evidence allows, with the tightness and the curves of the `measured` one.
 
     The claim speaks of `span` steps of the run. `skipped` are those that the log has, but not with all that the claim
-    needs. Only a claim that is proved may hold although a step of the log is left open.
+    needs. Only a claim that is proved, or a `spot_check`, may hold although a step is missing or left open.
     """
     claim, points = measured.claim, found.decided + found.close
-    result = replace(measured, points=points, borderline=found.close, violations=(), remarks=(), topic="")
+    result = replace(measured, points=found.decided, borderline=0, violations=(), remarks=(), topic="")
     if violation := found.violation:
         detail = (
             f"As printed, the numbers do not meet it at {_named(found.broken)}: "
@@ -112,24 +112,26 @@ def verdict(measured: Result, found: Evidence, skipped: Steps, span: int) -> Res
         )
         return replace(result, verdict=Verdict.UNRESOLVED, detail=detail, violations=(violation,))
     result = replace(result, trace=result.trace and replace(result.trace, violation=None))
-    is_proved = claim.is_built_in and claim.is_in_its_paper and claim.derivation is not None
-    if not is_proved and (len(found.undecided) or len(skipped)):
+    judged = found.tested - len(found.undecided)
+    if not (spot_check or claim.is_proved) and (len(skipped) or judged < span):
         said = [f"The log's digits cannot decide it at {_named(found.undecided)}."] if len(found.undecided) else []
         said += [f"The log lacks numbers that it needs at {_named(skipped)}."] if len(skipped) else []
-        # With points, it would pass for merely close, and give way to any run on which the claim held.
-        detail = f"{' '.join(said)} No printed number breaks it."
-        return replace(result, verdict=Verdict.UNRESOLVED, detail=detail, points=0, borderline=0)
+        gaps = f"The log has only {judged:,} of the {span:,} steps. Ask for a spot check to have those alone judged."
+        detail = f"{' '.join(said) or gaps} No printed number breaks it."
+        return replace(result, verdict=Verdict.UNRESOLVED, detail=detail, topic="unjudged")
     if not points:
         return measured
     if not found.decided:
         detail = f"The log's digits cannot tell the two sides apart at the {points:,} points that met the premises."
         return Result(claim, Verdict.UNTESTED, detail)
-    settled = found.tested - len(found.undecided)
-    remarks: tuple[str, ...] = (f"The log decides it at {settled:,} of {span:,} steps.",) if settled < span else ()
+    remarks: tuple[str, ...] = ()
     if result.assumed:
         remarks += (f"It rests on constants that are assumed, not proved: {', '.join(result.assumed)}.",)
-    detail = " ".join((held_at(points, found.close), *remarks))
-    return replace(result, verdict=Verdict.HELD, detail=detail, remarks=remarks, topic="points")
+    detail = " ".join((held_at(found.decided, 0, judged, span), *remarks))
+    held = Result(
+        claim, Verdict.HELD, detail, found.decided, remarks=remarks, topic="points", judged=judged, steps=span
+    )
+    return replace(held, tightness=result.tightness, witness=result.witness, assumed=result.assumed, trace=result.trace)
 
 
 def _named(steps: Steps) -> str:
