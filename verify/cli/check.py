@@ -8,7 +8,7 @@ import click
 from verify.cli import options
 from verify.cli.claim_options import claim_options
 from verify.cli.data_options import DataChoice, data_options
-from verify.cli.output import finish
+from verify.cli.output import finish, reserve
 
 if TYPE_CHECKING:
     from bounds.claim import Claim
@@ -51,10 +51,9 @@ def command(
     """Judge the claims on one problem of your own."""
     from verify.jobs.check import check
     from verify.jobs.problem import problem
-    from verify.report.folder import prepare
     from verify.report.meter import progress
 
-    prepare(out)
+    out = reserve(out)
     posed = problem(data.load(seed), seed=seed, **network)
     with progress() as show:
         report = check(

@@ -25,7 +25,7 @@ def chosen(ids: tuple[str, ...], file: Path | None, errata: bool = True) -> list
     """The claims named, or else the file's. An empty list stands for the command's default."""
     from verify.own.claims_file import read_claims
 
-    own = read_claims(file) if file else []
+    own = read_claims(file.expanduser()) if file else []
     click.get_current_context().meta[__name__] = own
     return named(ids, own, errata) if ids else own
 

@@ -1,4 +1,4 @@
-"""The output of a command that judges claims: its saved report, its summary and its exit status."""
+"""The output of a command that judges claims: its folder, its saved report, its summary and its exit status."""
 
 import shlex
 from dataclasses import replace
@@ -16,27 +16,38 @@ _NOT_REPEATED = ("only", "more", "out")
 _IN_THE_ID = ("tighten", "drop")  # Of `falsify`: the id of a claim says how it was altered.
 
 
+def reserve(out: Path, resumes: bool = False) -> Path:
+    """Hold the output folder until the command ends, and return it.
+
+    A default folder that is in use gives way to another, unless the command `resumes` the work that is saved there.
+    """
+    from verify.report.folder import reserved
+
+    context = click.get_current_context()
+    is_default = context.get_parameter_source("out") is click.core.ParameterSource.DEFAULT
+    return context.with_resource(reserved(out, or_another=is_default and not resumes))
+
+
 def finish(report: "Report", out: Path) -> int:
     """Record the command line in the report, save it, print its summary, and return the exit status."""
     from verify.report.folder import destination
     from verify.report.terminal import print_summary
+    from verify.results.paths import from_report
 
     context = click.get_current_context()
-    options = {name: _plain(value) for name, value in context.params.items() if name != "more"}
+    folder, file = destination(out, report.partial), context.params.get("claims_file")
+    given = context.params | {"out": out}
+    options = {name: _shareable(name, value) for name, value in given.items() if name != "more"}
     options["only"] = [*context.params.get("only", ()), *context.params.get("more", ())]
     report = replace(
         report,
         options=options | dict(report.options),
         seed=options.get("seed"),
         reproduce=_line(context),
-        claims_file=_from_anywhere("claims_file", context.params.get("claims_file") or ""),
+        claims_file=from_report(file, folder) if file else "",
     )
-    print_summary(report, report.save(destination(out, report.partial)))
+    print_summary(report, report.save(folder))
     return INTERRUPTED if report.partial and report.exit_status != 1 else report.exit_status
-
-
-def _plain(value: Any) -> Any:
-    return [*map(_plain, value)] if isinstance(value, tuple) else str(value) if isinstance(value, Path) else value
 
 
 def _line(context: click.Context) -> str:
@@ -52,13 +63,16 @@ def _line(context: click.Context) -> str:
             words.append((parameter.opts if value else parameter.secondary_opts)[0])
         else:
             for item in value if parameter.multiple else [value]:
-                words += [parameter.opts[0], _from_anywhere(name, item)]
+                words += [parameter.opts[0], str(_shareable(name, item))]
     return shlex.join(words)
 
 
-def _from_anywhere(name: str, value: Any) -> str:
-    """An option's value, with a file by its full path, so that the command runs in any folder."""
+def _shareable(name: str, value: Any) -> Any:
+    """An option's value, with a file by the way to it from the project's folder."""
     from simulations.data.built_in import is_builtin
+    from verify.results.paths import short
 
-    is_file = isinstance(value, Path) or (name == "data" and not is_builtin(value))
-    return str(Path(value).expanduser().absolute() if is_file else value)
+    if isinstance(value, Path) or (name == "data" and not is_builtin(value)):
+        way = short(value)
+        return f"./{way}" if name == "data" and is_builtin(way) else way
+    return list(value) if isinstance(value, tuple) else value

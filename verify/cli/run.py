@@ -8,7 +8,7 @@ import click
 
 from verify.cli import options
 from verify.cli.claim_options import claim_options, declared
-from verify.cli.output import finish
+from verify.cli.output import finish, reserve
 
 if TYPE_CHECKING:
     from bounds.claim import Claim
@@ -23,10 +23,9 @@ if TYPE_CHECKING:
 def command(claims: list["Claim"], thorough: bool, seed: int, device: str, out: Path) -> int:
     """Judge a paper's claims: by proof, on its scenarios, and by search."""
     from verify.jobs.run import run
-    from verify.report.folder import prepare
     from verify.report.meter import progress
 
-    prepare(out)
+    out = reserve(out)
     with progress() as show:
         report = run(claims, lemmas=declared(), thorough=thorough, seed=seed, device=device, progress=show)
     return finish(report, out)

@@ -8,7 +8,7 @@ import click
 from verify.cli import campaign_options, options
 from verify.cli.claim_options import claim_options
 from verify.cli.data_options import DataChoice, data_options
-from verify.cli.output import finish
+from verify.cli.output import finish, reserve
 from verify.cli.whole import whole_numbers
 
 
@@ -56,7 +56,7 @@ def command(
         seed=whole_numbers(options.listed(seeds), "--seed"),
         **shared,
     )
-    out = (out or default_folder(grid.identity)).expanduser()
+    out = reserve(out or default_folder(grid.identity), resumes=True)
     with progress() as show:
         report = run_grid(grid, out, workers, scheduler, show)
     status = finish(report, out)

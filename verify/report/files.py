@@ -15,10 +15,13 @@ from typing import Any
 
 import numpy as np
 
+from bounds.catalog import CLAIMS
+from verify.certificates.format import write_claim
 from verify.report import errata, folder, tables, tex
 from verify.report.evidence import Evidence, locate
 from verify.report.headline import cited_papers
 from verify.report.html import page
+from verify.results.paths import shareable
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
@@ -26,12 +29,13 @@ from verify.results.run_summary import RunSummary
 FORMAT = 1
 
 _PACKAGES = ("gd-verify", "python-flint", "mpmath", "sympy", "numpy", "scipy", "numba", "torch", "hypothesis")
+_OF_THE_PLACE = ("out", "workers", "scheduler")  # The options that say where the work is done, and change no result.
 
 
 def save(report: Report, where: str | PathLike[str], extra: Mapping[str, bytes] | None = None) -> Path:
     """Write a report and any `extra` files into a folder, whole or not at all, and return the folder."""
     path = Path(where).expanduser()
-    folder.publish(path, lambda taken: contents(report, taken, extra or {}))
+    folder.publish(path, lambda taken: contents(report, taken, extra or {}), request(report))
     return path
 
 
@@ -40,8 +44,17 @@ def save_alone(result: Result, where: str | PathLike[str]) -> Path:
     return save(Report((result,), command="one claim", reproduce=""), where)
 
 
+def request(report: Report) -> str:
+    """What was asked for, as text. Without a command line, only the runs say which problems were posed."""
+    options = {name: value for name, value in report.options.items() if name not in _OF_THE_PLACE}
+    claims = [r.claim.id if r.claim is CLAIMS.get(r.claim.id) else write_claim(r.claim) for r in report]
+    runs = [] if report.reproduce else [(run.description, run.facts) for run in report.runs]
+    return json.dumps(_plain([report.command, options, report.seed, report.data, claims, runs]), sort_keys=True)
+
+
 def contents(report: Report, taken: set[str], extra: Mapping[str, bytes]) -> dict[str, bytes]:
     """Each file by its relative path, the `extra` ones included. Certificates keep clear of the paths in `taken`."""
+    report = shareable(report)
     evidence = locate(report, taken)
     record = _record(report)
     claims = [tables.claim_row(e.result, e.proof) for e in evidence]

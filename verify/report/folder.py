@@ -2,13 +2,20 @@
 
 run.json lists the files of its report, and only those are ever replaced or deleted. A save stages the new files
 and a copy of the old ones in a work folder. While the journal there exists, the swap is unfinished and can be undone.
+
+The old files are then dropped only if their seal shows that they answer the same request, and that nobody has edited
+them. Otherwise they are moved aside.
 """
 
+import hashlib
 import json
+import logging
+import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from itertools import chain, count
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, count, takewhile
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -19,8 +26,10 @@ from verify.campaign.store import refuse_if_running
 CLAIMS, VIOLATIONS, PAGE, RECORD = "claims.csv", "violations.csv", "index.html", "run.json"
 TABLE, ERRATA, CERTIFICATES = "verdicts.tex", "errata.tex", "certificates"
 GENERATOR = "gd-verify"
+REPORTS = "reports"
 
-_WORK, _LOCK = ".gdverify-saving", ".gdverify.lock"
+_WORK, _LOCK, _SEAL = ".gdverify-saving", ".gdverify.lock", ".gdverify.seal"
+_LOG = logging.getLogger(__name__)
 
 
 def prepare(folder: str | PathLike[str]) -> None:
@@ -36,8 +45,39 @@ def prepare(folder: str | PathLike[str]) -> None:
         refuse_if_running(path)
         if (path / _WORK).exists():
             with _locked(path):
-                _undo(path)
+                _settle(path)
         _refuse_to_overwrite((_present(path) - _ours(path)) & {CLAIMS, VIOLATIONS, PAGE, RECORD}, path)
+
+
+@contextmanager
+def reserved(folder: Path, or_another: bool = False) -> Iterator[Path]:
+    """Hold a folder that is fit for a report, so that no other command takes it meanwhile.
+
+    If another holds it, `or_another` takes the first that is free of NAME-2, NAME-3 and so on.
+    """
+    from filelock import Timeout
+
+    first = folder.expanduser()
+    for path in _numbered(first):
+        with ExitStack() as stack:
+            prepare(path)
+            with _explained(path):
+                new = [*takewhile(lambda place: not place.exists(), (path, *path.parents))]
+                path.mkdir(parents=True, exist_ok=True)
+                try:
+                    stack.enter_context(_locked(path, wait=False))
+                except Timeout:
+                    if or_another:
+                        continue
+                    raise InputError(
+                        f"The folder {path} is in use by a command that is still running. "
+                        "Wait for it or stop it, or choose another output folder with --out."
+                    ) from None
+            stack.callback(_remove_unused, new)
+            if path != first:
+                _LOG.warning("Another command is using %s, so this one writes to %s.", first, path)
+            yield path
+            return
 
 
 def destination(folder: str | PathLike[str], partial: bool) -> Path:
@@ -56,24 +96,36 @@ def free_name(name: str, taken: set[str]) -> str:
     return next(candidate for candidate in chain([name], numbered) if candidate not in taken)
 
 
-def publish(folder: Path, contents: Callable[[set[str]], Mapping[str, bytes]]) -> None:
-    """Save the files that `contents` gives by relative path. It is told which paths are taken by others' files."""
+def publish(folder: Path, contents: Callable[[set[str]], Mapping[str, bytes]], request: str = "") -> None:
+    """Save the files that `contents` gives by relative path. It is told which paths are taken by others' files.
+
+    `request` says what was asked for. An earlier report is kept, unless it answers the same and is unedited.
+    """
     prepare(folder)
     with _explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder):
-            _undo(folder)
+            _settle(folder)
             previous = _ours(folder)
             taken = _present(folder) - previous
             files = contents(taken)
             _refuse_to_overwrite(taken & set(files), folder)
+            earlier = ((name, (folder / name).read_bytes()) for name in sorted(previous))
+            sealed = {_SEAL} if (folder / _SEAL).is_file() else set()
+            is_repeated = sealed and (folder / _SEAL).read_bytes() == _seal(request, earlier)
+            files = {**files, _SEAL: _seal(request, sorted(files.items()))}
             try:
-                _swap(folder, files, previous)
+                _swap(folder, files, previous | sealed, keep=bool(previous) and not is_repeated)
             finally:
-                _undo(folder)
+                _settle(folder)
 
 
-def _swap(folder: Path, files: Mapping[str, bytes], previous: set[str]) -> None:
+def _seal(request: str, files: Iterable[tuple[str, bytes]]) -> bytes:
+    digests = [(name, hashlib.sha256(content).hexdigest()) for name, content in files]
+    return hashlib.sha256(json.dumps([request, digests]).encode()).hexdigest().encode()
+
+
+def _swap(folder: Path, files: Mapping[str, bytes], previous: set[str], keep: bool) -> None:
     work = folder / _WORK
     for name, content in files.items():
         _with_parents(work / "new" / name).write_bytes(content)
@@ -85,11 +137,14 @@ def _swap(folder: Path, files: Mapping[str, bytes], previous: set[str]) -> None:
         (work / "new" / name).replace(_with_parents(folder / name))
     for name in previous - set(files):
         (folder / name).unlink()
-    journal.unlink()
+    journal.replace(work / ("keep" if keep else "drop"))
 
 
-def _undo(folder: Path) -> None:
-    """Roll back a swap that did not finish, and clear its work away. It is safe to interrupt and repeat."""
+def _settle(folder: Path) -> None:
+    """Roll back a swap that did not finish, or move aside what a finished one keeps, and clear its work away.
+
+    It is safe to interrupt and repeat.
+    """
     work = folder / _WORK
     if (work / "journal").exists():
         for name in _present(folder) & set(json.loads((work / "journal").read_text())):
@@ -97,7 +152,32 @@ def _undo(folder: Path) -> None:
         for name in _present(work / "old"):
             (work / "old" / name).replace(folder / name)
         (work / "journal").unlink()
+    elif (work / "keep").exists() and (work / "old").exists():
+        saved = min((work / "old" / name).stat().st_mtime for name in _present(work / "old"))
+        shutil.move(work / "old", aside := _aside(folder, saved))
+        _LOG.warning("The earlier report in %s is now in %s.", folder, aside)
     shutil.rmtree(work, ignore_errors=True)
+
+
+def _aside(folder: Path, saved: float) -> Path:
+    """A new place for the report that was saved at that time: beside a folder of reports/, and within any other."""
+    stamp = time.strftime("%Y-%m-%d-%H%M%S", time.localtime(saved))
+    is_among_reports = folder.absolute().parent.name == REPORTS and os.access(folder.parent, os.W_OK) and folder.name
+    first = folder.with_name(f"{folder.name}-{stamp}") if is_among_reports else folder / f"earlier-{stamp}"
+    return next(path for path in _numbered(first) if not os.path.lexists(path))
+
+
+def _numbered(path: Path) -> Iterator[Path]:
+    return chain([path], (path.with_name(f"{path.name}-{number}") for number in count(2)))
+
+
+def _remove_unused(folders: list[Path]) -> None:
+    """Remove the folders that were made to be reserved, innermost first, if nothing was saved there."""
+    with suppress(OSError):
+        if folders and _present(folders[0]) == {_LOCK}:
+            (folders[0] / _LOCK).unlink()
+            for folder in folders:
+                folder.rmdir()
 
 
 def _present(folder: Path) -> set[str]:
@@ -129,10 +209,11 @@ def _with_parents(path: Path) -> Path:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _locked(folder: Path, wait: bool = True) -> Iterator[None]:
     from filelock import FileLock
 
-    with FileLock(folder / _LOCK):
+    # One lock for each path, so that the thread which has reserved a folder can save there.
+    with FileLock(folder.resolve() / _LOCK, is_singleton=True).acquire(blocking=wait):
         yield
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from bounds.claim import Claim
 from verify.results.argument import Argument, Formula, Lemma, Line, Reference
+from verify.results.paths import shareable
 from verify.results.result import Result, Verdict, Violation
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
@@ -38,6 +39,7 @@ def to_json(value: Any) -> Any:
         case Mapping():
             return {"mapping": {key: to_json(item) for key, item in value.items()}}
         case _ if type(value) in _KINDS:
+            value = shareable(value)  # A campaign stores it beside its report.
             return {type(value).__name__: {field.name: to_json(getattr(value, field.name)) for field in fields(value)}}
     return value
 

@@ -21,9 +21,9 @@ class Report:
     """The verdicts on some claims, with the runs behind them. Iterate over it, or index it by a claim's id.
 
     `data` describes the user's data set. `partial` marks work that was interrupted. `reproduce` is a command line
-    that judges one claim again once `--only ID` is appended, or empty if there is none. `claims_file` is the full
-    path of the file that declares the user's claims, if they came from one. `left_out` has the ids of the paper's
-    experiments that were not run beside the others.
+    that judges one claim again once `--only ID` is appended, or empty if there is none. `claims_file` is the way
+    from the report's folder to the file that declares the user's claims, if they came from one. `left_out` has the
+    ids of the paper's experiments that were not run beside the others.
     """
 
     results: tuple[Result, ...]

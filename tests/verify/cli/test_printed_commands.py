@@ -65,13 +65,12 @@ def test_the_commands_of_a_page_run_and_leave_it_whole(line, tmp_path, monkeypat
     assert {claim for claim, _ in commands} == before.keys()
     for claim, (program, *words) in commands:
         assert program == "gdverify"
-        for place in [folder] if words[0] == "replay" else [folder, tmp_path]:
-            monkeypatch.chdir(place)
-            status = execute(words)
-            if words[0] == "replay":
-                assert status == 0, words
-            else:
-                assert status in (0, 1) and verdicts(Path(words[-1])) == {claim: before[claim]}, words
+        monkeypatch.chdir(folder if words[0] == "replay" else tmp_path)
+        status = execute(words)
+        if words[0] == "replay":
+            assert status == 0, words
+        else:
+            assert status in (0, 1) and verdicts(Path(words[-1])) == {claim: before[claim]}, words
     assert {path: path.read_bytes() for path in files} == files
 
 

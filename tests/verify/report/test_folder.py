@@ -21,7 +21,7 @@ def publish(path, *certificates):
     files = {name: f"{name} of {certificates}".encode() for name in ("index.html", "claims.csv")}
     files |= {f"certificates/{name}.json": str(certificates).encode() for name in certificates}
     files["run.json"] = json.dumps({"generator": "gd-verify", "files": [*files, "run.json"]}).encode()
-    folder.publish(path, lambda taken: files)
+    folder.publish(path, lambda taken: files, request=str(certificates))
 
 
 def before_each_change(monkeypatch, action):
@@ -123,8 +123,22 @@ def test_after_a_kill_at_any_moment_the_next_command_restores_the_previous_repor
         assert contents(snapshot) == before
 
 
+def test_after_a_kill_that_follows_the_swap_the_next_command_moves_the_previous_report_aside(tmp_path, monkeypatch):
+    def killed(*paths):
+        raise KeyboardInterrupt
+
+    publish(tmp_path, "old")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(shutil, "move", killed)
+        publish(tmp_path, "new")
+    prepare(tmp_path)
+    assert [path.name for path in tmp_path.glob("earlier-*/certificates/*")] == ["old.json"]
+    assert [path.name for path in tmp_path.glob("certificates/*")] == ["new.json"]
+
+
 def test_simultaneous_saves_do_not_mix(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda i: publish(tmp_path, f"only-{i}"), range(40)))
     (certificate,) = (tmp_path / "certificates").iterdir()
     assert all(certificate.stem in (tmp_path / name).read_text() for name in ("index.html", "claims.csv", "run.json"))
+    assert {path.stem for path in tmp_path.rglob("only-*")} == {f"only-{i}" for i in range(40)}

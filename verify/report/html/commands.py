@@ -1,4 +1,7 @@
-"""The commands that a page prints under a claim. Each can be run as it stands, and leaves the report alone."""
+"""The commands that a page prints under a claim. Each can be run as it stands, and leaves the report alone.
+
+One that judges is run in the project's folder. One that replays is run in the report's, wherever that has gone.
+"""
 
 import hashlib
 import shlex
