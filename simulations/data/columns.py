@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,9 @@ _IDENTIFIER = re.compile(
     r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|index|idx|level_0|#|n[or]\.?|row(name|id)?s?|unnamed: 0(\.\d+)?"
     r"|(row|sample|serial|case|record)([\W_]?code)?[\W_]?(number|no\.?|index|id))|.*[a-z]I[dD]"
 )
+# What pandas calls the levels of an index that have no names: wherever they stand, and among the first columns.
+_INDEX = re.compile(r"(__index_level_\d+__|__null_dask_index__|Unnamed: 0)([._].*)?")
+_LEADING_INDEX = re.compile(r"|index|level_\d+|Unnamed: \d+([._].*)?")
 
 
 @dataclass(eq=False)
@@ -89,9 +93,11 @@ def from_frame(
     left_out = {column: "as asked" for name in drop for column in _dropped(name, columns)}
     if both := [column for column in (target, *kept) if column in left_out]:
         raise InputError(f"Column {both[0]} cannot be both dropped and used. Leave out one of the options.")
+    leading = [*takewhile(lambda column: column.name is not None and _LEADING_INDEX.fullmatch(column.name), columns)]
+    index = {*leading, *(c for c in columns if c.name in about.get("index", ()) or _INDEX.fullmatch(c.name or ""))}
     for column in columns:
         is_open = column not in left_out and column not in (target, *kept)
-        if is_open and (reason := _not_a_feature(column, column.position <= about.get("index", 0))):
+        if is_open and (reason := _not_a_feature(column, column in index)):
             left_out[column] = reason
     features = [column for column in columns if column not in left_out]
     if labels is None and features:
@@ -176,7 +182,7 @@ def _not_a_feature(column: _Column, is_index: bool) -> str | None:
     is_long = len(column.cells) >= (10 if column.name else 4)
     if column.position == 1 and is_long and column.numbers[0] in (0, 1) and (np.diff(column.numbers) == 1).all():
         return "it counts the rows (--keep makes it a feature)"
-    if is_index or (column.position == 1 and column.name == ""):
+    if is_index:
         return "it is the index (--keep makes it a feature)"
     return None
 

@@ -51,7 +51,7 @@ def read_table(path: Path, hints: Hints) -> pd.DataFrame:
     called by its position, as an int from 1. `attrs` may hold:
 
     - `notes`, on how the file was read;
-    - `index`, how many of the first columns pandas saved as the index;
+    - `index`, the names of the columns that pandas saved as the index;
     - `unordered`, whether a program may have sorted the columns;
     - `short`, whether the first row could be counts and not data;
     - `key`, under which a JSON object had the rows.

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -113,7 +113,12 @@ class _Pattern:
         return not row.is_comment and (is_complete or 2 * numbers > sum(numeric) or 0 < numbers == len(filled))
 
     def is_full(self, row: Row) -> bool:
-        return sum(map(bool, row.cells)) >= max(min(2, self.used), self.used - 1)
+        """Whether a row could name the columns. One may have no name, and so may all the first, which are an index."""
+        names = [*dropwhile(lambda cell: not cell, row.cells)]
+        follows_index = (
+            len(row.cells) == self.width and len(names) > 1 and all(names) and not any(map(is_number, names))
+        )
+        return follows_index or sum(map(bool, row.cells)) >= max(min(2, self.used), self.used - 1)
 
     def could_be_counts(self, row: Row) -> bool:
         """Whether a row is a short one of whole numbers, or is scikit-learn's `rows,features,class,class`."""

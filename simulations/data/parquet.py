@@ -24,7 +24,7 @@ def read(path: Path, _: Hints) -> pd.DataFrame:
     frame = frame.reset_index(drop=not has_index, allow_duplicates=True)
     columns = ((str(name).strip(), _cells(series)) for name, series in frame.items())
     table = joined(columns, pd.RangeIndex(len(frame), name="row"), path.name)
-    table.attrs["index"] = levels
+    table.attrs["index"] = list(table.columns[:levels])
     return table
 
 

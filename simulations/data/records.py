@@ -118,6 +118,9 @@ def _of_object(whole: dict[str, Any], name: str) -> pd.DataFrame:
 def _under(key: str, whole: dict[str, Any], name: str, header: list[Any] | None = None) -> pd.DataFrame:
     table = _of_rows(whole[key], _counted(len(whole[key])), name, header)
     table.attrs |= {"notes": (f"The rows are those under {named(key)}.",), "key": key}
+    match whole:
+        case {"schema": {"pandas_version": _, "primaryKey": [*index]}}:
+            table.attrs["index"] = index
     return table
 
 

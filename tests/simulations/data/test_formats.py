@@ -20,6 +20,7 @@ Y = [1, -1, -1, 1]
 FRAME = pd.DataFrame(X, columns=["b", "a"]).assign(kind=["yes", "no", "no", "yes"])
 SHUFFLED = FRAME.set_axis([7, 3, 9, 4])
 ROWS = [list(FRAME.columns), *FRAME.to_numpy().tolist()]
+LEVELS = SHUFFLED.set_index(pd.Index([20, 50, 40, 30]), append=True)
 RECORDS = FRAME.to_dict("records")
 VECTORS = [{"x": x, "kind": y} for x, y in zip(X, Y, strict=True)]
 NESTED = [{"point": {"b": b, "a": a}, "kind": y} for (b, a), y in zip(X, Y, strict=True)]
@@ -99,6 +100,15 @@ SAVED = {
     "named index.parquet": SHUFFLED.rename_axis("patient").to_parquet,
     "two indices.parquet": SHUFFLED.assign(ward=5).set_index("ward", append=True).to_parquet,
     "label as index.parquet": FRAME.rename(columns={"kind": "label"}).set_index("label").to_parquet,
+    "index as a column.parquet": FRAME.assign(__index_level_0__=SHUFFLED.index).to_parquet,
+    "indices as columns.csv": FRAME.assign(__index_level_0__=[1, 0, 0, 0], __index_level_1__=5).to_csv,
+    "index as a key.jsonl": dumped([row | {"__index_level_0__": 9 - i} for i, row in enumerate(RECORDS)]),
+    "two indices.csv": LEVELS.to_csv,
+    "two indices, read and saved.csv": pd.read_csv(io.StringIO(LEVELS.to_csv())).to_csv,
+    "two indices, reset.csv": LEVELS.reset_index().to_csv,
+    "two indices.xlsx": LEVELS.to_excel,
+    "index further right.xlsx": lambda path: SHUFFLED.to_excel(path, startcol=1, startrow=2),
+    "named index.json": lambda path: LEVELS.rename_axis(["ward", "bed"]).to_json(path, orient="table"),
     "types.parquet": FRAME.astype({"a": "Float64", "kind": "category"}).to_parquet,
     "vectors.parquet": pd.DataFrame(VECTORS).to_parquet,
     "nested.parquet": pd.DataFrame(NESTED).to_parquet,
@@ -157,6 +167,12 @@ def test_every_format_has_the_checks_and_options_of_csv(read, name, write, place
     with pytest.raises(InputError, match=f"At {place}, the value in column 'a' is missing"):
         read(name, write, **options, drop="city")
     assert is_the_sample(read(name, write, **options, drop="city", drop_missing=True))
+
+
+def test_an_index_is_left_out_of_a_frame_too_unless_it_is_kept():
+    frame = FRAME.assign(__index_level_0__=[0.1, 0, 0.2, 0.3], level_1=0.1)
+    assert "Left out column '__index_level_0__': it is the index (--keep makes it a feature)." in load(frame).notes
+    assert (load(frame).d, load(frame, keep="__index_level_0__").d) == (3, 4)
 
 
 def test_a_sheet_is_chosen_by_name_or_position(read):
