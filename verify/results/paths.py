@@ -70,12 +70,13 @@ def shareable(value: Any) -> Any:
 
 @cache
 def _shortener(project: Path, homes: tuple[Path, ...]) -> Callable[[str], str]:
-    """A function that cuts the project's folder and the home folder from the full paths in a text."""
+    """A function that cuts the full paths in a text after the project's folder, the home or the user's name."""
     names = dict.fromkeys(homes, "~") | ({} if any(project in home.parents for home in homes) else {project: "."})
     spelled = {str(folder): name for folder, name in names.items() if folder != folder.parent}
-    either = "|".join(map(re.escape, sorted(spelled, key=len, reverse=True))) or "(?!)"
+    elsewhere = (rf"(/[\w.-]+)+/{re.escape(name)}" for name in _user_names() if name)
+    either = "|".join([*map(re.escape, sorted(spelled, key=len, reverse=True)), *elsewhere]) or "(?!)"
     pattern = re.compile(rf"(?<![\w.)~])({either})(?![\w-])")
-    return partial(pattern.sub, lambda found: spelled[found[1]])
+    return partial(pattern.sub, lambda found: spelled.get(found[1], "…"))
 
 
 def _homes() -> tuple[Path, ...]:

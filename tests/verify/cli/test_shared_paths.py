@@ -102,10 +102,10 @@ def test_nor_does_the_report_of_a_test_suite(project):
 def test_nor_does_a_report_from_python(project):
     posed = verify.problem(project / "points.csv", width=2, eta=1)
     report = verify.check(posed, 3, "lem-A.6")
-    options = {"file": project / "a.csv", "said": [f"in '{project}/b', {project.parent}/c and lem{project.parent}"]}
+    options = {"file": project / "a.csv", "said": [f"in '{project}/b', {project.parent}/c, /mnt/zelda/d and a/zelda"]}
     verify.Report(report.results, options=options).save("options")
     written = json.loads(Path("options/run.json").read_bytes())["options"]
-    assert written == {"file": "a.csv", "said": [f"in './b', ~/c and lem{project.parent}"]}
+    assert written == {"file": "a.csv", "said": ["in './b', ~/c, …/d and a/zelda"]}
     assert_names_no_folder(list(report.save(project / "out").glob("*.*")))
 
 
