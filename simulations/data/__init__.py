@@ -12,5 +12,5 @@
 - `scaling`: the unit ball, centring and the bias.
 - `margin`, `separator`: the exact margin and norm, and the search in floats for a direction.
 - `active_set`, `bracket`, `remembered`: for large data, a quicker search, the evidence that ends it, and its cache.
-- `size`: the limits on what is read.
+- `size`: the limits on what is read, and on the memory that a file may take.
 """

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from bounds.errors import InputError
 from bounds.text import listed, quoted
 from simulations.data.examples import Examples
-from simulations.data.size import MAX_VALUES, check_size
+from simulations.data.size import MAX_VALUES, check_packing, check_room, check_size, line_count
 
 _FEATURE_NAMES = ("x", "x_train", "train_x", "data", "features", "images", "train_images", "arr_0")
 _LABEL_NAMES = ("y", "y_train", "train_y", "labels", "label", "target", "targets", "train_labels", "arr_1")
@@ -26,7 +26,7 @@ _LIBSVM_LINE = re.compile(
 
 def as_array(values: Any, what: str) -> NDArray[Any]:
     """A numpy array from a nested list, an array, a sparse matrix or a tensor on any device."""
-    check_size(what, math.prod(getattr(values, "shape", ())))
+    _check_shape(what, getattr(values, "shape", ()))
     if hasattr(values, "detach"):
         values = values.detach().cpu().to_dense()
         values = values.double() if values.is_floating_point() else values
@@ -38,6 +38,11 @@ def as_array(values: Any, what: str) -> NDArray[Any]:
         return np.asarray(values)
     except ValueError:
         raise InputError(f"{what} must have rows of one length.") from None
+
+
+def _check_shape(what: str, shape: tuple[int, ...]) -> None:
+    check_size(what, math.prod(shape))
+    check_room(values=math.prod(shape), rows=math.prod(shape[:1]), columns=math.prod(shape[1:]))
 
 
 def label_array(values: Any, rows: int) -> NDArray[Any]:
@@ -68,6 +73,7 @@ def from_npz(path: Path, label: str | int | None) -> Examples:
     """The examples in an .npz file. `label` names the array of labels, which is otherwise found by its name."""
     try:
         with zipfile.ZipFile(path) as archive:
+            check_packing(archive)
             names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
             x_name, y_name = _array_names(names, label, path.name)
             examples = from_arrays(_read_array(archive, x_name), _read_array(archive, y_name))
@@ -103,6 +109,7 @@ def _array_names(names: list[str], label: str | int | None, file: str) -> tuple[
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    check_room(bytes=archive.getinfo(f"{name}.npy").file_size)
     with archive.open(f"{name}.npy") as file:
         return read_npy(file, f"Array {quoted(name)}")
 
@@ -115,8 +122,9 @@ def read_npy(file: IO[bytes], what: str) -> NDArray[Any]:
     npy = np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
-    check_size(what, math.prod(shape))
-    check_size(what, math.prod(shape) * dtype.itemsize, 8 * MAX_VALUES, "bytes")
+    _check_shape(what, shape)
+    check_size(what, size := math.prod(shape) * dtype.itemsize, 8 * MAX_VALUES, "bytes")
+    check_room(**{"bytes" if dtype.kind in "biuf" else "characters": size})
     if dtype.hasobject:
         raise InputError(f"{what} is pickled, and is never loaded. Save it with a numeric or str dtype.")
     file.seek(0)
@@ -130,6 +138,7 @@ def is_libsvm(text: str) -> bool:
 
 def from_libsvm(text: str, name: str) -> Examples:
     """The examples in LIBSVM text. `name` is what an error calls the file."""
+    check_room(characters=len(text), rows=line_count(text))
     numbered = enumerate(io.StringIO(text, newline=None), 1)
     lines = {number: line for number, line in numbered if line.partition("#")[0].strip()}
     try:
@@ -142,7 +151,11 @@ def from_libsvm(text: str, name: str) -> Examples:
                 rule = "A line is a numeric label, then index:value pairs with rising indices below 2³¹"
                 raise InputError(f"{name}, line {number}, is not LIBSVM text ({str(error)[:80]}). {rule}.") from None
         raise
-    floats = as_array(x, name)
+    try:
+        floats = as_array(x, name)
+    except InputError as error:
+        line = list(lines)[int(np.searchsorted(x.indptr, x.indices.argmax(), "right")) - 1]
+        raise InputError(f"{error} Line {line} has the largest index.") from None
     features, note = range(1, floats.shape[1] + 1), "The file is LIBSVM text, in which an absent feature is 0."
     return Examples(floats, y, "the first number of each line", np.array(list(lines)), "line", features, (note,))
 

@@ -10,6 +10,7 @@ import pandas as pd
 from bounds.errors import InputError
 from bounds.text import printable
 from simulations.data.hints import Hints
+from simulations.data.size import room_for
 from simulations.data.table import parse_table
 from simulations.data.text import read_text
 
@@ -60,6 +61,11 @@ def read_table(path: Path, hints: Hints) -> pd.DataFrame:
     for option in ("header", "decimal", "sheet"):
         if getattr(hints, option) is not None and option not in form.options:
             raise InputError(f"--{option} does not apply to {form.kind}. Leave it out.")
+    with room_for(path):
+        return _table(path, form, hints)
+
+
+def _table(path: Path, form: Format, hints: Hints) -> pd.DataFrame:
     if form is TEXT:
         return parse_table(read_text(path), path.name, hints)
     if form.library and find_spec(form.library) is None:

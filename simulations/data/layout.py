@@ -13,7 +13,7 @@ from bounds.errors import InputError
 from bounds.text import counted, listed
 from simulations.data.cells import MISSING_NUMBER, as_numbers, is_number
 from simulations.data.hints import Hints
-from simulations.data.size import MAX_TEXT_CELLS, check_size
+from simulations.data.size import MAX_TEXT_CELLS, check_room, check_size
 
 SAMPLE = 100
 
@@ -71,6 +71,7 @@ def lay_out(rows: list[Row], name: str, unit: str, hints: Hints, spaced: bool = 
         raise InputError(f"{name} is empty.")
     sample = [row for row in rows[: SAMPLE + 1] if not row.is_comment] or rows
     usual = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
+    check_room(columns=max(len(row.cells) for row in rows))
     head, start = _head(rows, usual, hints, spaced)
     body = [row for row in rows[start:] if not row.is_comment]
     if not body:
@@ -89,6 +90,7 @@ def lay_out(rows: list[Row], name: str, unit: str, hints: Hints, spaced: bool = 
             "Put quotation marks around a name that holds a space, or begin a title with '# '."
         )
     check_size(name, len(body) * width, MAX_TEXT_CELLS, "cells")
+    check_room(cells=len(body) * width, rows=len(body), columns=width)
     skipped = [row.place for i, row in enumerate(rows) if i < start or row.is_comment]
     return Layout(head, body, [place for place in skipped if not head or place != head.place], width, unit)
 

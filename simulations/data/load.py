@@ -18,6 +18,7 @@ from simulations.data.examples import Examples
 from simulations.data.hints import Hints
 from simulations.data.labels import signs
 from simulations.data.scaling import normalised, recentred, with_bias
+from simulations.data.size import room_for
 
 Column = str | int
 
@@ -112,7 +113,11 @@ def _labelled(source: Any, labels: Any, options: _Options) -> Dataset:
 def _read(source: Any, labels: Any, options: _Options) -> tuple[str, Examples]:
     if isinstance(source, str | os.PathLike):
         path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's own raises for an unknown user.
-        return path.name, _read_file(path, options)
+        if not os.path.exists(path):  # noqa: PTH110 - Path's own raises for a name that is too long.
+            hint = did_you_mean(str(path), NAMES) or f" The built-in data are: {', '.join(NAMES)}."
+            raise InputError(f"There is no file or built-in data set called {str(path)!r}.{hint}")
+        with room_for(path):
+            return path.name, _read_file(path, options)
     if hasattr(source, "columns"):
         import pandas as pd
 
@@ -134,9 +139,6 @@ def _read_file(path: Path, options: _Options) -> Examples:
     from simulations.data.table import parse_table
     from simulations.data.text import read_text
 
-    if not os.path.exists(path):  # noqa: PTH110 - Path's own raises for a name that is too long.
-        hint = did_you_mean(str(path), NAMES) or f" The built-in data are: {', '.join(NAMES)}."
-        raise InputError(f"There is no file or built-in data set called {str(path)!r}.{hint}")
     form, hints = format_of(path), Hints(options.header, options.decimal, options.sheet)
     if form is not TEXT:
         table = read_table(path, hints)

@@ -1,5 +1,6 @@
 """Columns whose cells may be records or lists, spread into a flat table."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bounds.errors import InputError
-from simulations.data.size import MAX_COLUMNS, MAX_VALUES, check_size
+from simulations.data.size import MAX_COLUMNS, MAX_VALUES, check_room, check_size
 
 Named = tuple[str | int | None, NDArray[Any]]
 """Cells, after their column's name or its position from 1. Whole rows come after None."""
@@ -50,12 +51,20 @@ def fields(records: Iterable[dict[str, Any] | None]) -> list[str]:
 
 
 class _Spreader:
-    """The flattening of one table. It counts columns before it makes them, since short records can name many."""
+    """The flattening of one table. It counts columns before it makes them, since short records can name many.
+
+    `made` counts what has been made at every level of nesting, and the names, in each of which a key is repeated.
+    """
 
     def __init__(self, file: str, rows: int, most: int) -> None:
         self.file, self.rows, self.most, self.columns = file, rows, most, 0
+        self.made = Counter(rows=rows)
 
     def spread(self, name: str | int | None, cells: NDArray[Any]) -> Iterator[Named]:
+        if cells.ndim == 1:
+            self.made["values" if cells.dtype.kind in "biuf" else "cells"] += len(cells)
+            self.made["characters"] += len(str(name))
+            check_room(**self.made, columns=self.columns)
         kinds = {type(cell) for cell in cells if cell is not None} if cells.dtype == object else set()
         prefix = "" if name is None else f"{name}."
         if cells.ndim > 1:
@@ -91,6 +100,7 @@ class _Spreader:
     def _expect(self, more: int) -> None:
         check_size(self.file, self.columns + more, MAX_COLUMNS, "columns or more")
         check_size(self.file, (self.columns + more) * self.rows, self.most, "values or more")
+        check_room(rows=self.rows, columns=self.columns + more, values=(self.columns + more) * self.rows)
 
 
 def _plain(cells: NDArray[Any]) -> NDArray[Any]:

@@ -15,7 +15,7 @@ from simulations.data.cells import is_number
 from simulations.data.hints import Hints
 from simulations.data.names import named
 from simulations.data.nested import fields, flat_table, joined, objects
-from simulations.data.size import MAX_TEXT_CELLS, check_size
+from simulations.data.size import MAX_TEXT_CELLS, check_room, check_size
 from simulations.data.text import read_text
 
 TRAINER_ROWS = "log_history"  # The key under which Hugging Face's trainer_state.json has them.
@@ -26,11 +26,15 @@ _ADVICE = "Save a list of records, as pandas does with to_json(file, orient='rec
 def read(path: Path, _: Hints) -> pd.DataFrame:
     """The rows of a file that holds one JSON value, or one for each row. Both kinds are saved as .json."""
     name, text = path.name, read_text(path)
-    check_size(name, max(map(text.count, ",{[")), MAX_TEXT_CELLS, "cells")
+    commas, records, lists = map(text.count, ",{[")
+    check_size(name, max(commas, records, lists), MAX_TEXT_CELLS, "cells")
+    check_room(characters=len(text), cells=commas, elements=records + lists)
     lines, values = [], []
     for line, value in _values(text, name):
         lines.append(line)
         values.append(value)
+        if len(values) % 1024 == 0:
+            check_room(rows=len(values))
     if len(values) != 1:
         return _of_rows(values, pd.Index(lines, name="line"), name)
     if isinstance(values[0], dict):
@@ -73,6 +77,7 @@ def _counted(rows: int) -> "pd.Index[int]":
 
 def _of_rows(rows: list[Any], places: "pd.Index[int]", name: str, header: list[Any] | None = None) -> pd.DataFrame:
     """The table of rows that are all objects or all lists. A first list of words is the header."""
+    check_room(rows=len(rows))
     for place, row in zip(places, rows, strict=True):
         if not (isinstance(row, dict | list) and type(row) is type(rows[0])):
             raise InputError(f"{name}, {places.name} {place}: rows must be all objects or all lists. {_ADVICE}")
@@ -140,6 +145,7 @@ def _of_objects(whole: dict[str, dict[str, Any]], name: str) -> pd.DataFrame:
     if by_row:
         return _of_rows(list(whole.values()), _counted(len(whole)), name)
     check_size(name, len(whole) * len(inner), MAX_TEXT_CELLS, "cells")
+    check_room(cells=len(whole) * len(inner))
     return _of_columns({key: [column.get(row) for row in inner] for key, column in whole.items()}, name)
 
 

@@ -13,7 +13,7 @@ from bounds.errors import InputError
 from simulations.data.decimals import respell
 from simulations.data.hints import Hints
 from simulations.data.layout import SAMPLE, Row, lay_out
-from simulations.data.size import MAX_TEXT_CELLS, check_size
+from simulations.data.size import MAX_TEXT_CELLS, check_room, check_size, line_count
 
 # A comma comes late, because it is also a decimal mark.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -23,10 +23,12 @@ _JSON = re.compile(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:)|\s*\[\s*\[')
 
 def parse_table(text: str, name: str, hints: Hints) -> pd.DataFrame:
     """The cells in the text of the file called `name`, trimmed, with numbers spelled as in Python."""
+    check_room(rows=(lines := line_count(text)))  # First, as what follows may pass over them all.
     if _JSON.match(text):
         raise InputError(f"{name} looks like JSON. To have it read so, end its name in .json or .jsonl.")
     separator = _separator(text)
-    check_size(name, _cell_count(text, separator), MAX_TEXT_CELLS, "cells")
+    check_size(name, cells := _cell_count(text, separator), MAX_TEXT_CELLS, "cells")
+    check_room(characters=len(text), cells=cells, rows=lines)
     layout = lay_out(list(_rows(text, separator, name)), name, "line", hints, spaced=separator == " ")
     decimal = respell(layout.body, hints.decimal, f"{name}, line", favours_comma=separator == ";")
     return layout.table(
@@ -37,7 +39,7 @@ def parse_table(text: str, name: str, hints: Hints) -> pd.DataFrame:
 def _cell_count(text: str, separator: str) -> int:
     """About how many cells the text has, found without splitting it."""
     if separator != " ":
-        return text.count(separator) + text.count("\n")
+        return text.count(separator) + line_count(text)
     # Spaces also align, so a run of them counts once.
     pieces = (text[start : start + _PIECE].encode() for start in range(0, len(text), _PIECE))
     blanks = (np.frombuffer(piece, np.uint8) <= ord(" ") for piece in pieces)

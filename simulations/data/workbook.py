@@ -16,13 +16,12 @@ from simulations.data.decimals import respell
 from simulations.data.hints import Hints
 from simulations.data.layout import Row, lay_out
 from simulations.data.names import named
-from simulations.data.size import MAX_SHEET_CELLS, MAX_TEXT_BYTES, check_size
+from simulations.data.size import MAX_SHEET_CELLS, MAX_TEXT_BYTES, check_packing, check_room, check_size
 
 
 def read(path: Path, hints: Hints) -> pd.DataFrame:
     """The cells of the chosen sheet as text, laid out like those of a CSV file."""
-    with ZipFile(path) as archive:
-        check_size(path.name, sum(part.file_size for part in archive.infolist()), MAX_TEXT_BYTES, "bytes unpacked")
+    _check_parts(path)
     title, cells = _sheet(path, hints.sheet, computed=False)
     if formulas := [(row, i) for row, line in cells.items() for i, cell in enumerate(line) if cell.data_type == "f"]:
         title, cells = _sheet(path, title, computed=True)
@@ -34,6 +33,9 @@ def read(path: Path, hints: Hints) -> pd.DataFrame:
                 )
     width = max(map(len, cells.values()), default=0)
     check_size(path.name, len(cells) * width, MAX_SHEET_CELLS, "cells")
+    # A string is stored once, however many cells show it.
+    shown = sum(len(cell.value) for line in cells.values() for cell in line if isinstance(cell.value, str))
+    check_room(characters=shown, cells=len(cells) * width, rows=len(cells))
     values = {row: [cell.value for cell in line] + [None] * (width - len(line)) for row, line in cells.items()}
     # Only numbers that were typed as text have a decimal mark.
     rows = [Row(row, [cell.strip() if isinstance(cell, str) else "" for cell in line]) for row, line in values.items()]
@@ -44,6 +46,22 @@ def read(path: Path, hints: Hints) -> pd.DataFrame:
         ]
     layout = lay_out([row for row in rows if any(row.cells)], path.name, "row", hints)
     return layout.table(f"The table is sheet {named(title)}, with {layout}.")
+
+
+def _check_parts(path: Path) -> None:
+    """Refuse a workbook by its XML, since openpyxl makes an object of each element before it gives any cell."""
+    with ZipFile(path) as archive:
+        check_packing(archive)
+        size, elements = sum(part.file_size for part in archive.infolist()), 0
+        check_size(path.name, size, MAX_TEXT_BYTES, "bytes unpacked")
+        check_room(characters=size)
+        for part in archive.infolist():
+            with archive.open(part) as file:
+                xml = file.read(part.file_size).replace(b"\0", b"")  # It may be UTF-16.
+            if b"<!ENTITY" in xml and not part.filename.endswith(".svg"):
+                raise ValueError("it declares XML entities, which can stand for any amount of text")
+            elements += xml.count(b"<") - xml.count(b"</")
+        check_room(bytes=size, elements=elements)
 
 
 def _sheet(path: Path, wanted: str | int | None, computed: bool) -> tuple[str, dict[int, tuple[Any, ...]]]:
@@ -63,6 +81,7 @@ def _rows(sheet: Any, name: str) -> Iterator[tuple[int, tuple[Any, ...]]]:
     count = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
         check_size(name, count := count + max(len(cells), 1), MAX_SHEET_CELLS, "cells or more")
+        check_room(cells=count, elements=number)
         if cells:
             yield number, cells
 
