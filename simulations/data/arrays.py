@@ -154,8 +154,8 @@ def from_libsvm(text: str, name: str) -> Examples:
     try:
         floats = as_array(x, name)
     except InputError as error:
-        line = list(lines)[int(np.searchsorted(x.indptr, x.indices.argmax(), "right")) - 1]
-        raise InputError(f"{error} Line {line} has the largest index.") from None
+        number = list(lines)[int(np.searchsorted(x.indptr, x.indices.argmax(), "right")) - 1]
+        raise InputError(f"{error} Line {number} has the largest index.") from None
     features, note = range(1, floats.shape[1] + 1), "The file is LIBSVM text, in which an absent feature is 0."
     return Examples(floats, y, "the first number of each line", np.array(list(lines)), "line", features, (note,))
 

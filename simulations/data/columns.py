@@ -23,12 +23,12 @@ from simulations.data.size import check_size
 _MOST_NAMED = 50
 _LABEL_NAMES = ("label", "labels", "class", "target", "class_id", "label_id")
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|index|idx|level_0|#|n[or]\.?|row(name|id)?s?|unnamed: 0(\.\d+)?"
+    r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|index|idx|level_0|#|n[or]\.?|row(name|id)?s?"
     r"|(row|sample|serial|case|record)([\W_]?code)?[\W_]?(number|no\.?|index|id))|.*[a-z]I[dD]"
 )
 # What pandas calls the levels of an index that have no names: wherever they stand, and among the first columns.
-_INDEX = re.compile(r"(__index_level_\d+__|__null_dask_index__|Unnamed: 0)([._].*)?")
-_LEADING_INDEX = re.compile(r"|index|level_\d+|Unnamed: \d+([._].*)?")
+_INDEX = re.compile(r"[ _]*(index[ _]level[ _]\d+|null_dask_index|unnamed: 0)([ ._].*)?", re.IGNORECASE)
+_LEADING_INDEX = re.compile(r"|index|level_\d+|Unnamed: \d+([._].*)?", re.IGNORECASE)
 
 
 @dataclass(eq=False)

@@ -116,10 +116,9 @@ class _Pattern:
 
     def is_full(self, row: Row) -> bool:
         """Whether a row could name the columns. One may have no name, and so may all the first, which are an index."""
-        names = [*dropwhile(lambda cell: not cell, row.cells)]
-        follows_index = (
-            len(row.cells) == self.width and len(names) > 1 and all(names) and not any(map(is_number, names))
-        )
+        names = [*dropwhile(lambda cell: not cell, row.cells[: row.extent])]
+        reaches_end = len(row.cells) == self.width and not any(self.columns[row.extent :])
+        follows_index = reaches_end and len(names) > 1 and all(name and not is_number(name) for name in names)
         return follows_index or sum(map(bool, row.cells)) >= max(min(2, self.used), self.used - 1)
 
     def could_be_counts(self, row: Row) -> bool:

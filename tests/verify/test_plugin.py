@@ -138,8 +138,10 @@ def test_a_failure_shows_the_formula_both_sides_and_the_step(suite):
         ("test_suspected[a log]", 1, "1 failed in"),
     ],
 )
-def test_the_replay_command_works_from_any_folder(suite, tmp_path, test, status, said):
-    done = shell(tmp_path, re.search("Replay: (.*)", suite.outcomes[test][1])[1])
+def test_the_replay_command_works_from_the_projects_folder(suite, test, status, said):
+    line = re.search("Replay: (.*)", suite.outcomes[test][1])[1]
+    assert str(suite.folder) not in line
+    done = shell(suite.folder, line)
     assert done.returncode == status and said in done.stdout, done.stderr
 
 

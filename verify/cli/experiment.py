@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from verify.cli import options
+from verify.cli.output import reserve
 from verify.experiments.run_experiment import IDS, ON_IMAGES, run_experiment
 
 
@@ -42,15 +43,13 @@ def command(
 ) -> int:
     """Repeat one of the paper's experiments, and judge what it saw."""
     from verify.report.experiment import save
-    from verify.report.folder import prepare
     from verify.report.meter import progress
     from verify.report.terminal import print_summary
     from verify.results.report import Report
 
-    out = (out or Path("reports") / name).expanduser()
+    out = reserve(out or Path("reports") / name)
     if full and name in ON_IMAGES:
         checkpoints = checkpoints or out / "checkpoints"
-    prepare(out)
     with progress() as show:
         result = run_experiment(
             name, data=data, full=full, steps=steps, checkpoints=checkpoints, seed=seed, device=device, progress=show

@@ -7,7 +7,7 @@ import click
 
 from verify.cli import campaign_options, options
 from verify.cli.claim_options import claim_options
-from verify.cli.output import finish
+from verify.cli.output import finish, reserve
 
 if TYPE_CHECKING:
     from bounds.claim import Claim
@@ -48,7 +48,7 @@ def command(
     from verify.report.meter import progress
 
     search = Search(claims, budget, trials, tighten, drop, seed, Regime.of(**held))
-    out = out or default_folder(search.identity)
+    out = reserve(out or default_folder(search.identity), resumes=True)
     with progress() as show:
         report = search.run(workers, scheduler, out, show)
     return finish(report, out)

@@ -7,7 +7,7 @@ import click
 
 from verify.cli import options
 from verify.cli.claim_options import claim_options
-from verify.cli.output import finish
+from verify.cli.output import finish, reserve
 
 if TYPE_CHECKING:
     from bounds.claim import Claim
@@ -40,10 +40,9 @@ if TYPE_CHECKING:
 def command(file: Path, claims: list["Claim"], column: tuple[str, ...], out: Path, **described: Any) -> int:
     """Judge the claims on a training log of your own."""
     from verify.own.logs.check_log import check_log
-    from verify.report.folder import prepare
 
     if malformed := [pair for pair in column if "=" not in pair]:
         raise click.UsageError(f"--column takes NAME=COL, as in L=objective, not {malformed[0]!r}.")
-    prepare(out)
+    out = reserve(out)
     columns = {name.strip(): header.strip() for name, _, header in (pair.partition("=") for pair in column)}
     return finish(check_log(file, claims, columns=columns, **described), out)

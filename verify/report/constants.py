@@ -31,4 +31,4 @@ def save(found: CertifiedConstants, folder: Path) -> None:
     """Write constants.csv and run.json into a folder, whole or not at all."""
     record = document(found) | {"generator": GENERATOR, "command": "constants", "files": [_TABLE, RECORD]}
     files = {_TABLE: csv_text(COLUMNS, rows(found)).encode(), RECORD: json.dumps(record, indent=1).encode()}
-    publish(folder, lambda taken: files)
+    publish(folder, lambda taken: files, found.activation.name)

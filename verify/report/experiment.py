@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from verify.report.files import contents
+from verify.report.files import contents, request
 from verify.report.folder import free_name, publish
 from verify.report.tables import csv_text
 from verify.results.experiment import ExperimentResult
@@ -36,7 +36,7 @@ def save(report: Report, folder: str | PathLike[str]) -> Path:
     """Save the report of one experiment. run.json lists the experiment's files too, so a later one replaces them."""
     (result,) = report.experiments
     own, path = _files(result), Path(folder).expanduser()
-    publish(path, lambda taken: contents(report, taken, {free_name(name, taken): own[name] for name in own}))
+    publish(path, lambda taken: contents(report, taken, {free_name(n, taken): own[n] for n in own}), request(report))
     return path
 
 

@@ -7,6 +7,7 @@ run_summary   what is kept of a run; traces chooses the curves that show a claim
 report        everything that one command found
 experiment    an experiment's observations and curves
 constants     enclosures of best constants
+paths         paths as a report writes them, without the name of their user
 as_json       results as a campaign stores them
 progress      how long work says how far it is
 

@@ -18,6 +18,7 @@ from bounds.source.paper import Paper
 from verify.report import wording
 from verify.report.evidence import locate
 from verify.results.merge import merely_close
+from verify.results.paths import short
 from verify.results.result import Result, Verdict
 from verify.testing.reporting import by_statement, merged
 from verify.testing.watch import Watch, running
@@ -78,12 +79,17 @@ def _failure(result: Result) -> str:
         shown = replace(result, violations=(example,))
         folder = shown.save(_folder(result.claim))
         certificate = folder / locate([shown], ())[0].witnesses[0].certificate
-        return f"{result}\nReplay: {shlex.join(['gdverify', 'replay', str(certificate), *claims])}"
+        return f"{result}\nReplay: {shlex.join(['gdverify', 'replay', _short(certificate), *claims])}"
     if not running:
         return str(result)
     item = running[-1].item
-    test = "::".join([str(item.path), *item.nodeid.split("::")[1:]])
+    test = "::".join([_short(item.path), *item.nodeid.split("::")[1:]])
     return f"{result}\nReplay: {shlex.join(['pytest', test])}"
+
+
+def _short(path: Path | str) -> str:
+    """A path from the folder in which pytest was started. The message lands in logs and reports that others read."""
+    return short(path, running[-1].item.config.invocation_params.dir if running else None)
 
 
 def _folder(claim: Claim) -> Path:
@@ -108,5 +114,5 @@ def _claims_option(claim: Claim) -> list[str] | None:
         names = getattr(module, "__dict__", {})
         held = (item for value in list(names.values()) for item in (value if type(value) in _HOLDERS else [value]))
         if names.get("__file__") and any(type(item) is Claim and item.id == original_id(claim.id) for item in held):
-            return ["--claims", names["__file__"]]
+            return ["--claims", _short(names["__file__"])]
     return None

@@ -106,6 +106,8 @@ SAVED = {
     "two indices.csv": LEVELS.to_csv,
     "two indices, read and saved.csv": pd.read_csv(io.StringIO(LEVELS.to_csv())).to_csv,
     "two indices, reset.csv": LEVELS.reset_index().to_csv,
+    "two indices, last comma.csv": text(LEVELS.to_csv().replace("\n", ",\n")),
+    "index in capitals.csv": FRAME.assign(__INDEX_LEVEL_0__=SHUFFLED.index).to_csv,
     "two indices.xlsx": LEVELS.to_excel,
     "index further right.xlsx": lambda path: SHUFFLED.to_excel(path, startcol=1, startrow=2),
     "named index.json": lambda path: LEVELS.rename_axis(["ward", "bed"]).to_json(path, orient="table"),
