@@ -8,6 +8,7 @@
 - `wide`, `intervals`: the numbers of `Intervals`, and its functions.
 - `precise`: `Balls` and `Digits`.
 - `increments`: differences in `Intervals` that do not cancel.
+- `stable`: a user's formula in a form that does not cancel as the risk goes to 0.
 - `surely`: comparisons of exact numbers.
 - `domain`: where an expression surely has no value.
 """

@@ -17,6 +17,7 @@ from bounds.arithmetic.scope import Scope, function_name
 from bounds.arithmetic.wide import Wide
 from bounds.symbols.functions import expm1, log1p, sigmoid
 from bounds.symbols.operators import sample_max, sample_mean, sample_min
+from bounds.symbols.unevaluated import replaced
 
 _a, _b, _step, _between = (sympy.Dummy(name, real=True) for name in ("a", "b", "step", "between"))
 
@@ -34,6 +35,13 @@ _RULES = {
     "reciprocal": -_step / (_a * _b),
     **{g.__name__: g(_between).diff(_between) * _step for g in (sympy.erf, sympy.sin, sympy.cos, sympy.atan)},
 }
+
+
+def increment(function: str | None, a: Basic, b: Basic, step: Basic) -> Basic | None:
+    """g(b) − g(a) as a formula, for a number a and step = b − a, if an identity gives it."""
+    if function not in _RULES or _RULES[function].has(_between):
+        return None
+    return replaced(_RULES[function].xreplace({_a: a}), {_b: b, _step: step})
 
 
 class Increments:

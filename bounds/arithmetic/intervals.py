@@ -143,7 +143,7 @@ def _patched(value: Wide, mask: Mask, patch: Callable[[], Wide]) -> Wide:
 
 
 def _near_identity(function: Callable[[Floats], Floats], x: Wide) -> Wide:
-    """Enclose an increasing function that is x(1 + O(x)) at 0, so that it commutes with scaling there."""
+    """Enclose an increasing function that is cx(1 + O(x)) at 0, so that it commutes with scaling there."""
     if x.is_plain:
         return _increasing(function, x)
     exponents = x.exponents()
@@ -199,7 +199,7 @@ def _sqrt(x: Wide) -> Wide:
 def _erf(x: Wide) -> Wide:
     from scipy.special import erf
 
-    return _increasing(erf, x)
+    return _near_identity(erf, x)
 
 
 def _wave(function: Callable[[Floats], Floats], x: Wide) -> Wide:
@@ -208,6 +208,11 @@ def _wave(function: Callable[[Floats], Floats], x: Wide) -> Wide:
     value = function(lo)
     radius = (hi - lo + np.abs(value) * (_LIBRARY_ULPS * EPS)) * (1 + 4 * EPS)
     return Wide.around(np.maximum(value - radius, -1), np.minimum(value + radius, 1))
+
+
+def _sin(x: Wide) -> Wide:
+    value = _wave(np.sin, x)
+    return value if x.is_plain else _patched(value, x.exponents() < 0, lambda: _near_identity(np.sin, x))
 
 
 _FUNCTIONS: dict[str, Callable[[Wide], Wide]] = {
@@ -222,6 +227,6 @@ _FUNCTIONS: dict[str, Callable[[Wide], Wide]] = {
     "tanh": lambda x: _near_identity(np.tanh, x),
     "atan": lambda x: _near_identity(np.arctan, x),
     "erf": _erf,
-    "sin": lambda x: _wave(np.sin, x),
+    "sin": _sin,
     "cos": lambda x: _wave(np.cos, x),
 }

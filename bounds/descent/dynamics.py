@@ -8,6 +8,7 @@ from sympy import Basic, Expr, S
 from sympy.core.relational import Relational
 
 from bounds.activations import Activation, z
+from bounds.arithmetic.stable import stable
 from bounds.arithmetic.surely import surely
 from bounds.descent.vocabulary import TIME, F, G, L, align, eta, f_radial, grad_norm, pull, q, q_i, r, stepsize, v, y
 from bounds.errors import InputError, did_you_mean
@@ -97,11 +98,16 @@ class Dynamics:
         return {name: text for name, text in stated.items() if text}
 
     @property
+    def stable_rate(self) -> Expr | None:
+        """The `rate` in the form in which it is evaluated, which does not cancel as the risk goes to 0."""
+        return None if self.rate is None else stable(self.rate, q)
+
+    @property
     def residual(self) -> Expr:
         """−ℓ′(q_i), the weight of a sample in the gradient."""
         if self.loss == LOGISTIC:
             return functions.sigmoid(-q_i)
-        return replaced(-self.loss.derivative_by_rules, {z: q_i})
+        return replaced(stable(-self.loss.derivative_by_rules, z), {z: q_i})
 
     @property
     def meanings(self) -> Mapping[Quantity, Expr]:
@@ -109,7 +115,7 @@ class Dynamics:
         if self.loss == LOGISTIC:
             return {}
         return {
-            L: sample_mean(replaced(self.loss.phi, {z: q_i})),
+            L: sample_mean(replaced(stable(self.loss.phi, z), {z: q_i})),
             G: sample_mean(self.residual),
             v: sample_mean(sympy.Mul(self.residual, y, f_radial, evaluate=False)),
         }

@@ -13,14 +13,18 @@ from sympy.core.relational import Relational
 
 from bounds import slopes
 from bounds.activations import Activation, z
+from bounds.arithmetic.stable import stable
 from bounds.descent.vocabulary import TIME, F, G, L, align, grad_norm, pull, q, r, v
 from bounds.errors import InputError
 from bounds.formula import unparse
-from bounds.symbols.functions import sigmoid, softplus
+from bounds.symbols.functions import expm1, log1p, sigmoid, softplus
 from bounds.symbols.unevaluated import piecewise, replaced
 from simulations.engines.program import FUNCTIONS, Program, Writer, without_cancellation
 
 TINY = 2.0**-60  # Below it, log1p(t)/t rounds to 1.
+
+# The functions that are a multiple of x near 0, and that multiple.
+_SLOPES_AT_ZERO = {**dict.fromkeys((expm1, log1p, sympy.tanh, sympy.sin, sympy.atan), 1), sympy.erf: 2 / sqrt(sympy.pi)}
 
 _SUMS = sympy.symbols("shift risk potential exp_risk least norm radial gradient aligned pulled", real=True)
 
@@ -30,7 +34,7 @@ def loss_program(loss: Activation) -> Program:
     """The program z ↦ the mantissas of ℓ(z) and −ℓ′(z), and then their common exponent if they need one."""
     writer = _ScaledWriter(f"loss {loss.name}", [z])
     mantissas, exponent = writer.aligned(
-        *(writer.scaled(without_cancellation(e)) for e in (loss.phi, -loss.derivative_by_rules))
+        *(writer.scaled(stable(without_cancellation(e), z)) for e in (loss.phi, -loss.derivative_by_rules))
     )
     return writer.program(*mantissas, *([] if exponent is None else [exponent]))
 
@@ -54,7 +58,7 @@ def rate_program(rate: Expr | None, n: int, b: float) -> Program:
     given = sympy.S.One if rate is None else rate
     if unknown := given.free_symbols - {TIME, *meanings}:
         raise InputError(f"The stepsize {unparse(given)} needs a value for {min(map(str, unknown))}.")
-    formula = replaced(slopes.in_cases(slopes.tidied(given)), meanings)
+    formula = replaced(stable(slopes.in_cases(slopes.tidied(given)), q), meanings)
     writer = _ScaledWriter(f"stepsize {unparse(given)}", [TIME, *_SUMS])
     return writer.program(writer.write(formula), writer.write(sympy.Mul(formula, exp(-shift), evaluate=False)))
 
@@ -87,12 +91,16 @@ class _ScaledWriter(Writer):
             case sympy.Add():
                 mantissas, exponent = self.aligned(*map(self.scaled, e.args))
                 return _Scaled(reduce(lambda a, b: self.emit("add", a, b), mantissas), exponent)
+            case sympy.Pow() if e.base.is_number and e.base.is_positive:
+                return self.scaled(exp(sympy.Mul(sympy.log(e.base), e.exp, evaluate=False), evaluate=False))
             case sympy.Pow():
                 mantissa, exponent = self.scaled(e.base)
                 exponent = None if exponent is None else self.times(self.write(e.exp), exponent)
                 return _Scaled(self.power(mantissa, e.exp), exponent)
             case sympy.log() if (x := self.scaled(e.args[0])).exponent is not None:
-                return _Scaled(self.emit("add", self.emit("log", x.mantissa), x.exponent))
+                return self.logarithm(x)
+            case _ if e.func in _SLOPES_AT_ZERO and (x := self.scaled(e.args[0])).exponent is not None:
+                return self.through_zero(e, x)
             case softplus() | sigmoid():
                 return self.logistic_tail(e)
             case sympy.Piecewise():
@@ -119,6 +127,18 @@ class _ScaledWriter(Writer):
     def exponent(self, x: _Scaled) -> int:
         return self.constant(0.0) if x.exponent is None else x.exponent
 
+    def logarithm(self, x: _Scaled) -> _Scaled:
+        return _Scaled(self.emit("add", self.emit("log", x.mantissa), self.exponent(x)))
+
+    def through_zero(self, e: Expr, x: _Scaled) -> _Scaled:
+        """A function that is a multiple of x near 0, where it keeps the exponent of x. log1p also takes a huge x."""
+        plain = self.plain(x)
+        value = _Scaled(self.emit(FUNCTIONS[e.func], plain))
+        if isinstance(e, log1p):
+            value = self.either(self.emit("greater", plain, self.constant(1 / TINY)), self.logarithm(x), value)
+        linear = self.product(_Scaled(self.constant(float(_SLOPES_AT_ZERO[e.func]))), x)
+        return self.either(self.emit("less", self.emit("abs", plain), self.constant(TINY)), linear, value)
+
     def logistic_tail(self, e: Expr) -> _Scaled:
         """softplus(x) or σ(x), with the factor e^x taken out where x is negative."""
         x, zero = self.write(e.args[0]), self.constant(0.0)
@@ -135,8 +155,10 @@ class _ScaledWriter(Writer):
         (value, condition), *others = e.args
         if condition == sympy.true:
             return self.scaled(value)
-        test, a = self.write(condition), self.scaled(value)
-        b = self.scaled(piecewise(others) if others else sympy.nan)
+        otherwise = piecewise(others) if others else sympy.nan
+        return self.either(self.write(condition), self.scaled(value), self.scaled(otherwise))
+
+    def either(self, test: int, a: _Scaled, b: _Scaled) -> _Scaled:
         mantissa = self.emit("where", test, a.mantissa, b.mantissa)
         if a.exponent == b.exponent:
             return _Scaled(mantissa, a.exponent)
