@@ -25,6 +25,7 @@ from bounds.formula.readable import readable
 from bounds.symbols.functions import PROVER_ONLY, Named, said_whole
 from bounds.symbols.operators import FOLDS, Operator, change, total
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts
+from bounds.symbols.samples import quantified
 from bounds.symbols.symbolic import Symbolic, SymbolicOperator
 from bounds.symbols.unevaluated import replaced, without_floats
 from bounds.text import listed, require_line
@@ -117,7 +118,12 @@ class Premise:
     @property
     def label(self) -> str:
         """What a sentence calls it: its name, or its condition if it has no name of its own."""
-        return readable(self.condition) if self.is_unnamed else self.name
+        return readable(self.stated) if self.is_unnamed else self.name
+
+    @property
+    def stated(self) -> sympy.Basic:
+        """Its condition as a reader is shown it, with a quantifier if it speaks of a sample."""
+        return quantified(self.condition)
 
     def _sympy_(self) -> Boolean:
         # Lets a premise stand wherever a condition can, as in `first(S5, t)`.
@@ -349,8 +355,9 @@ class Claim:
     @property
     def lines(self) -> list[str]:
         """Its statement as text: a line for what is given, and one for each conclusion."""
-        given = [*(each.name for each in self.assumptions), *(worded(each.condition) for each in self.premises)]
-        return [*([f"given {'; '.join(given)}"] if given else []), *(f"then {worded(c)}" for c in self.conclusions)]
+        given = [*(each.name for each in self.assumptions), *(worded(each.stated) for each in self.premises)]
+        then = (f"then {worded(quantified(conclusion))}" for conclusion in self.conclusions)
+        return [*([f"given {'; '.join(given)}"] if given else []), *then]
 
     def require_known(self) -> None:
         """Refuse to have a verdict sought while a constant is left open."""

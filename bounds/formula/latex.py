@@ -11,7 +11,10 @@ from sympy.printing.precedence import PRECEDENCE
 from bounds.symbols.functions import Named, expm1, log1p, said_whole
 from bounds.symbols.operators import always, change, first, reached, sample_max, sample_mean, sample_min, total
 from bounds.symbols.quantity import Quantity
+from bounds.symbols.samples import every_sample, with_folds_quantified
 from bounds.symbols.symbolic import SymbolicOperator, after, block, norm
+
+FOR_EVERY_SAMPLE = r" \text{ for every sample } i"
 
 _TEMPLATES = {
     sample_mean: r"\operatorname{mean}_i\left[%s\right]",
@@ -43,6 +46,9 @@ class _Printer(LatexPrinter):
             return rf"{self._print(whole)} \in \mathbb{{Z}}"
         if type(expr) in _TEMPLATES:
             return _TEMPLATES[type(expr)] % self._print(expr.args[0])
+        if isinstance(expr, every_sample):
+            inner = self._print(expr.args[0])
+            return (inner if expr.args[0].is_Relational else rf"\left({inner}\right)") + FOR_EVERY_SAMPLE
         if isinstance(expr, after | block) and expr.args[0].is_Symbol:
             return "{" + self._print(expr.args[0]) + ("}^{+}" if isinstance(expr, after) else "}_j")
         if isinstance(expr, SymbolicOperator):
@@ -83,11 +89,16 @@ class _Printer(LatexPrinter):
         return sorted(terms, key=lambda term: (term.could_extract_minus_sign(), about_descent and not term.is_number))
 
     def _print_And(self, expr: sympy.And) -> str:
-        return r" \text{ and } ".join(self.parenthesize(part, PRECEDENCE["And"], strict=True) for part in expr.args)
+        return r" \text{ and } ".join(self._joined(part, strict=True) for part in expr.args)
 
     def _print_Or(self, expr: sympy.Or) -> str:
-        return r" \text{ or } ".join(self.parenthesize(part, PRECEDENCE["And"]) for part in expr.args)
+        return r" \text{ or } ".join(self._joined(part, strict=False) for part in expr.args)
+
+    def _joined(self, part: Basic, strict: bool) -> str:
+        if isinstance(part, every_sample):
+            return rf"\left({self._print(part)}\right)"
+        return str(self.parenthesize(part, PRECEDENCE["And"], strict=strict))
 
 
 def latex(expr: Basic) -> str:
-    return str(_Printer().doprint(expr))
+    return str(_Printer().doprint(with_folds_quantified(expr)))

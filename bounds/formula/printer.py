@@ -10,6 +10,7 @@ from sympy import Basic, Expr, S
 
 from bounds.errors import InputError
 from bounds.symbols.functions import said_whole
+from bounds.symbols.samples import every_sample, with_folds_quantified
 
 
 class Binds(IntEnum):
@@ -32,10 +33,10 @@ def unparse(expr: Basic) -> str:
     return Writer("exp(1)" if has_own_e else "e").text(expr)
 
 
-def worded(condition: Basic) -> str:
-    """A condition as a reader is shown it: its text, or that a number is whole."""
-    whole = said_whole(condition)
-    return unparse(condition) if whole is None else f"{unparse(whole)} is whole"
+def worded(expr: Basic) -> str:
+    """A formula as a reader is shown it: its text with the quantifiers in it, or that a number is whole."""
+    whole = said_whole(expr)
+    return unparse(with_folds_quantified(expr)) if whole is None else f"{unparse(whole)} is whole"
 
 
 class Writer:
@@ -74,6 +75,8 @@ class Writer:
                 return " and ".join(self.text(part, Binds.NOT) for part in expr.args), Binds.AND
             case sympy.Or():
                 return " or ".join(self.text(part, Binds.AND) for part in expr.args), Binds.OR
+            case every_sample():
+                return f"{self.text(expr.args[0], Binds.RELATION)} for every sample i", Binds.OR
             case sympy.Tuple():
                 return self._arguments(expr), Binds.ATOM
             case sympy.core.function.Application():

@@ -10,6 +10,7 @@ from bounds.formula.latex import latex
 from bounds.formula.printer import Binds, Writer
 from bounds.symbols.functions import Named, said_whole
 from bounds.symbols.operators import change
+from bounds.symbols.samples import with_folds_quantified
 from bounds.text import raised
 
 _SIGNS = {" <= ": " ≤ ", " >= ": " ≥ ", " == ": " = ", " != ": " ≠ ", "-": "−"}
@@ -30,7 +31,7 @@ def readable(expr: Basic) -> str:
     >>> readable(parse("2*eta*abs(x) <= sqrt(gamma^2 - 1)/(3*n)"))
     '2η|x| ≤ √(γ² − 1)/(3n)'
     """
-    text = _Readable("e").text(expr)
+    text = _Readable("e").text(with_folds_quantified(expr))
     for typed, printed in _SIGNS.items():
         text = text.replace(typed, printed)
     return text

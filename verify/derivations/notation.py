@@ -14,6 +14,7 @@ from bounds.formula.latex import latex
 from bounds.paper import premises, vocabulary
 from bounds.symbols import operators, symbolic
 from bounds.symbols.quantity import Defined, Quantity
+from bounds.symbols.samples import every_sample
 from bounds.symbols.unevaluated import node
 from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy
 from verify.derivations.kernel.domains import needs
@@ -29,10 +30,6 @@ _EVIDENT = ("L", "q_i", "r_0", "progress", "grad_L", "grad_f", "step", "x_1", "x
 """The names whose definitions need not be given: every reader knows them, or they are typeset as those."""
 
 _NEXT = Formula("after(X) be X one step later", r"X^{+} \text{ be } X \text{ one step later}")
-
-
-class every_sample(symbolic.SymbolicOperator):
-    template = r"\left(%s\right) \text{ for every } i"
 
 
 class every_neuron(symbolic.SymbolicOperator):

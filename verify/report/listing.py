@@ -10,10 +10,10 @@ from sympy import Basic
 
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, PAPER
 from bounds.claim import Assumption, Claim, Premise, Provenance
-from bounds.formula import unparse
 from bounds.formula.latex import latex
 from bounds.formula.printer import worded
 from bounds.symbols.quantity import Defined, Quantity, parts
+from bounds.symbols.samples import quantified
 from bounds.text import listed
 from bounds.values.given import NAMED
 from verify.report.wording import forms, where_printed
@@ -32,10 +32,10 @@ def describe_claim(claim: Claim) -> str:
     source = f"{claim.origin}: {PROVENANCES.get(claim.origin, 'not the original claim')}"
     sections = {
         "source": [f"{where_printed(claim)}, {source}".removeprefix(", ")],
-        "about": [f"{each} = {unparse(each.definition)}" for each in claim.about],
+        "about": [f"{each} = {worded(each.definition)}" for each in claim.about],
         "given": given or ["nothing"],
         "standing": [f"{each.name}: {each.meaning}" for each in claim.standing if each not in claim.assumptions],
-        "then": map(unparse, claim.shown.conclusions),
+        "then": (worded(quantified(conclusion)) for conclusion in claim.shown.conclusions),
         "where": _glossary(part for part in claim.shown.parts if part not in claim.about),
         "uses": [", ".join(claim.uses)] if claim.uses else [],
         "cites": [f"{', '.join(claim.cites)}, in the proof that its source gives"] if claim.cites else [],
@@ -59,7 +59,7 @@ def describe_quantity(quantity: Quantity) -> str:
 
 def _named(premise: Premise, write: Callable[[Basic], str]) -> str:
     """A premise as "name: formula". One whose name is only its formula again is shown once."""
-    return write(premise.condition) if premise.is_unnamed else f"{premise.name}: {write(premise.condition)}"
+    return write(premise.stated) if premise.is_unnamed else f"{premise.name}: {write(premise.stated)}"
 
 
 def _labelled(label: str, lines: Iterable[str]) -> Iterator[str]:
@@ -68,7 +68,7 @@ def _labelled(label: str, lines: Iterable[str]) -> Iterator[str]:
 
 def _glossary(found: Iterable[Basic]) -> Iterator[str]:
     for quantity in (part for part in found if isinstance(part, Quantity)):
-        formula = f"{quantity} = {unparse(quantity.definition)}" if isinstance(quantity, Defined) else quantity.name
+        formula = f"{quantity} = {worded(quantity.definition)}" if isinstance(quantity, Defined) else quantity.name
         yield f"{formula}: {quantity.meaning}" if quantity.meaning else formula
 
 
@@ -132,7 +132,7 @@ def _claim_row(claim: Claim) -> tuple[str, ...]:
     return (
         f"`{claim.id}`",
         "; ".join(given),
-        "<br>".join(map(_math, claim.shown.conclusions)),
+        "<br>".join(_math(quantified(conclusion)) for conclusion in claim.shown.conclusions),
         f"{claim.provenance}, page {claim.page}" if claim.page else claim.provenance,
         remarks,
     )

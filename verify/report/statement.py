@@ -7,10 +7,11 @@ from typing import NamedTuple
 from sympy import Basic, Symbol, preorder_traversal
 
 from bounds.claim import Claim, formulas
-from bounds.formula.latex import latex
+from bounds.formula.latex import FOR_EVERY_SAMPLE, latex
 from bounds.symbols.functions import Named, expm1, log1p, log2, log10
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined, Free, Quantity, parts
+from bounds.symbols.samples import by_sample
 
 _X = Symbol("x", real=True)
 _SIGNS = {"<=": r"\le", "<": "<", "==": "="}
@@ -30,13 +31,13 @@ def about(claim: Claim) -> list[str]:
 
 def conclusions(claim: Claim) -> list[str]:
     """One formula for each chain: a ≤ b and b ≤ c are set as a ≤ b ≤ c."""
-    chains: list[str] = []
+    chains: list[tuple[str, bool]] = []
     previous = None
     for relation in claim.shown.conclusions:
-        start = chains.pop() if relation.lhs == previous else latex(relation.lhs)
-        chains.append(f"{start} {_SIGNS[relation.rel_op]} {latex(relation.rhs)}")
+        start, varies = chains.pop() if relation.lhs == previous else (latex(relation.lhs), False)
+        chains.append((f"{start} {_SIGNS[relation.rel_op]} {latex(relation.rhs)}", varies or by_sample(relation)))
         previous = relation.rhs
-    return chains
+    return [formula + FOR_EVERY_SAMPLE * varies for formula, varies in chains]
 
 
 def premises(claim: Claim, named: Container[str] | None = None) -> list[Term]:
@@ -45,7 +46,7 @@ def premises(claim: Claim, named: Container[str] | None = None) -> list[Term]:
     A name that only spells out the condition, such as t>=1, is left off.
     """
     chosen = (p for p in claim.shown.premises if named is None or p.name in named)
-    return [Term(latex(p.condition), "" if p.is_unnamed else p.name) for p in chosen]
+    return [Term(latex(p.stated), "" if p.is_unnamed else p.name) for p in chosen]
 
 
 def symbols(claim: Claim) -> tuple[list[Term], list[Term]]:
