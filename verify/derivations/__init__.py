@@ -10,5 +10,6 @@ elaboration  from the steps as they are written to applications of rules
 deduction    those applications, and the search for the proof of each step of arithmetic
 discharge    showing a derivation's conditions from its claim's premises
 automatic    the derivations that need not be written
+contradiction  whether a claim's premises contradict each other
 storage      applications of rules as a certificate holds them
 """

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from bounds.claim import Assumption, Claim, original_id
+from bounds.claim import Claim, original_id
 from bounds.errors import InputError
 from bounds.source.standing import standing_in
 from bounds.symbols.quantity import Defined, Quantity
@@ -56,8 +56,10 @@ def replay(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -
         claims += [cited] if cited else []
     part = _checked(certificate, parts, claim)
     # Every rule rests on the standing assumptions, though none cites them.
-    others = (premise for premise in claim.given if not (isinstance(premise, Assumption) and standing_in(premise)))
-    unneeded = tuple(premise.name for premise in others if not part.fact.given.intersection(read_premise(premise)))
+    standing = {premise.name for premise in claim.assumptions if standing_in(premise)}
+    # A name stands for all the premises that bear it.
+    needed = standing | {premise.name for premise in claim.given if part.fact.given.intersection(read_premise(premise))}
+    unneeded = tuple(dict.fromkeys(premise.name for premise in claim.given if premise.name not in needed))
     return Replayed(_argument(claim, certificate, part, parts), unneeded, tuple(claims))
 
 

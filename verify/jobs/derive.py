@@ -12,7 +12,8 @@ from verify.jobs.replay import Replay, replay
 def derive(claim: Claim | str, *, lemmas: Iterable[Claim] = ()) -> Replay:
     """Check that a claim about descent follows from its premises, and give the steps or the one that fails.
 
-    It makes no run, so it does not show that the premises can be met. `lemmas` are claims of your own that it may cite.
+    It shows a point that meets the premises, or says that none is known, and rejects premises that contradict each
+    other. `lemmas` are claims of your own that it may cite.
     """
     chosen, own = to_judge(claim), list(lemmas)
     if len(chosen) != 1 or chosen[0].kind is Kind.REAL:

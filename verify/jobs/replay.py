@@ -9,9 +9,9 @@ from pathlib import Path
 from bounds.catalog import known_with
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
-from bounds.formula import unparse
 from bounds.formula.printer import worded
 from bounds.symbols.quantity import Defined
+from bounds.symbols.samples import quantified
 from bounds.text import listed, printable
 from verify.certificates.format import READABLE, Rejected, python_in, read_claim, whose
 from verify.results.result import Certificate
@@ -56,14 +56,33 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
         return Replay(False, (f"it is malformed ({type(error).__name__}: {error})",))
     owner = whose(claim)
-    given = [assumption.name for assumption in claim.assumptions] + [worded(p.condition) for p in claim.premises]
+    given = [assumption.name for assumption in claim.assumptions] + [worded(p.stated) for p in claim.premises]
     name = repr(claim.id) if " " in claim.id and owner else claim.id
-    heading = f"{name}{owner} is {'proved' if content['kind'] in ('proof', 'derivation') else 'refuted'}"
-    statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(map(unparse, claim.conclusions))}"]
+    then = (worded(quantified(conclusion)) for conclusion in claim.conclusions)
+    statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(then)}"]
     # Nothing vouches for the names in a claim that is not the paper's, so they are spelled out.
-    where = [f"where: {p.name} = {unparse(p.definition)}" for p in claim.parts if owner and isinstance(p, Defined)]
+    where = [f"where: {p.name} = {worded(p.definition)}" for p in claim.parts if owner and isinstance(p, Defined)]
     since = ["The claim has been restated since. This certificate is about the statement above."] * claim.is_earlier
-    return Replay(True, (heading, *statement, *where, *since, *lines))
+    stands, verdict, *point = _outcome(claim, content["kind"])
+    return Replay(stands, (f"{name}{owner} {verdict}", *statement, *where, *since, *point, *(lines if stands else ())))
+
+
+def _outcome(claim: Claim, kind: str) -> tuple[bool, str] | tuple[bool, str, str]:
+    """Whether a certificate that has been checked stands, what it shows, and where a derivation's premises are met.
+
+    The other kinds of certificate hold such a point themselves.
+    """
+    if kind != "derivation" or not claim.given:
+        return True, "is proved" if kind in ("proof", "derivation") else "is refuted"
+    from verify.derivations.contradiction import is_vacuous
+    from verify.jobs.premises import point_meeting
+
+    if point := point_meeting(claim):
+        return True, "is proved", f"Ball arithmetic shows that its premises are met at {point}."
+    if is_vacuous(claim):
+        return False, "says nothing, because its premises contradict each other"
+    advice = "A search of small problems and short runs found none. `run` and `check` try larger ones."
+    return True, "follows from its premises, but no point is known that meets them", advice
 
 
 def _load(path: Path) -> object:

@@ -165,13 +165,15 @@ def test_run_joins_a_derivation_with_its_runs(one_scenario):
         [
             Claim("derived", then=G <= L),
             Claim("vacuous", given=[L < 0], then=L <= G),
+            Claim("remote", given=[verify.vocabulary.t >= 10**12], then=G <= L),
             Claim("underived", given=[reached(L <= 0.1)], then=L <= 1),
             Claim("false", then=L <= G),
         ]
     )
-    assert [result.verdict for result in report] == ["proved", "untested", "held", "refuted"]
+    assert [result.verdict for result in report] == ["proved", "untested", "untested", "held", "refuted"]
     assert report["derived"].points > 0 and 0 < report["derived"].tightness <= 1
-    assert "it follows from its premises, but no run showed" in report["vacuous"].detail
+    assert report["vacuous"].detail.startswith("Its premises contradict each other") and not report["vacuous"].proof
+    assert "it follows from its premises, but no run showed" in report["remote"].detail
     assert "It has no derivation" in report["underived"].detail
     assert verify.check(verify.problem("xor", width=2, eta=1), 5, "lem-C.1/order")["lem-C.1/order"].verdict == "held"
 
