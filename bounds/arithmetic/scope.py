@@ -26,11 +26,11 @@ _ARGUMENT = sympy.Dummy(real=True)
 
 
 class Missing(InputError):
-    """An expression needs a quantity that has no value here."""
+    """An expression needs a quantity that has no value here. `reason` goes on from its name, as in "has no value"."""
 
-    def __init__(self, quantity: Basic) -> None:
-        super().__init__(f"No value is given for {quantity}.")
-        self.quantity = quantity
+    def __init__(self, quantity: Basic, reason: str = "") -> None:
+        super().__init__(f"{quantity} {reason}." if reason else f"No value is given for {quantity}.")
+        self.quantity, self.reason = quantity, reason or "is not known here"
 
 
 def function_name(expr: Basic) -> str | None:

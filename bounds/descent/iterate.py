@@ -1,5 +1,6 @@
 """A network at given weights, in any arithmetic: the source of every observable."""
 
+import math
 import operator
 import weakref
 from collections.abc import Callable, Iterator, Mapping
@@ -16,8 +17,9 @@ from bounds.arithmetic import Arithmetic, Intervals, Missing, Scope, Truth, Valu
 from bounds.arithmetic.increments import Increments
 from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.descent.vocabulary import TIME, align, eta, f, r, stepsize
+from bounds.errors import InputError
 from bounds.symbols.operators import Operator, OverSamples, always, change, reached, sample_mean, sample_min
-from bounds.symbols.quantity import Observable, parts
+from bounds.symbols.quantity import Observable, is_own_observable, parts
 from bounds.threads import cached_property
 
 Past = Callable[[Basic], Value | Truth]
@@ -25,6 +27,9 @@ Past = Callable[[Basic], Value | Truth]
 
 # Intervals keep some 500 bytes for each step, sample and neuron. Beyond so many of those, they take a block at a time.
 MOST_AT_ONCE, BLOCK = 2**19, 2**17
+
+MISFITS = (LookupError, ValueError, ArithmeticError, AssertionError)
+"""What a user's observable may raise on a problem of other sizes than it is written for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,12 +126,27 @@ class Iterate(Moment):
     def leaf(self, expr: Basic) -> Value | Truth:
         match expr:
             case Observable():
-                return expr.measure(self)
+                return self._measured(expr) if is_own_observable(expr) else expr.measure(self)
             case OverSamples():
                 return over_samples(self, expr)
             case change():
                 return _difference(self, self.next, self._increments, expr.args[0])
         return self.past(expr)
+
+    def _measured(self, observable: Observable) -> Value:
+        """A user's observable. One that does not fit the problem's sizes has no value, not an empty or a wrong one."""
+        n, (m, d) = self.model.x.shape[-2], self.w.shape[-2:]
+        sizes = f"where n = {n:,}, d = {d:,} and m = {m:,}"
+        try:
+            value = observable.measure(self)
+        except InputError:
+            raise
+        except MISFITS as error:
+            raise Missing(observable, f"fails {sizes}, with {type(error).__name__}: {error}") from error
+        if len(value.shape) > 2 or value.shape[-1] not in (1, n if observable.is_by_sample else 1):
+            count = math.prod(value.shape[1:] or value.shape)
+            raise Missing(observable, f"gives {count:,} numbers at a step {sizes}, and not one or one for each sample")
+        return value
 
     def blocks(self) -> Iterator["Iterate"]:
         """The iterate on each block of its samples in turn. A small one is its own block, and keeps its neurons."""

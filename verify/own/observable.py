@@ -7,21 +7,24 @@ the terms of a formula by it, and stored fingerprints depend on that order.
 
 import re
 from collections.abc import Callable
+from functools import cache
 from numbers import Real
 from traceback import walk_tb
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Arithmetic, Balls, Intervals, Missing
-from bounds.descent.iterate import Iterate
+from bounds.descent.iterate import MISFITS, Iterate, at_steps
+from bounds.descent.vocabulary import TIME
 from bounds.errors import InputError, did_you_mean
 from bounds.symbols import quantity
+from simulations.data.built_in import separable
 from simulations.problem import problem
 from verify.checker.problem_setting import ProblemSetting
 
-_STEPS, _WIDTH = 7, 4  # Unlike n = 5 and d = 3, so that a shape tells its axes apart.
+_STEPS = 7  # It differs from n, d and m of the trials, and they from each other, so that a shape tells its axes apart.
 _MEMBERS = ("w", "gradient", "step", "z", "slopes", "outputs", "norm", "inner", "over_neurons", "value", "next")
 _ADVICE = (
     "Build it from the iterate's own values and methods, as in lambda at: at.norm(at.step), "
@@ -39,22 +42,51 @@ class Observable(quantity.Observable):
                 f"The observable {name} needs a function of the iterate, as in lambda at: at.norm(at.step), and not "
                 f"{measure!r:.60}. To name a formula in the vocabulary, use verify.Defined."
             )
-        setting = ProblemSetting.of(problem("fig-4", "linear", width=_WIDTH, stepsize=1))
-        trials = [_try_out(name, measure, setting, arithmetic) for arithmetic in (Intervals(), Balls(64))]
-        self.uses_step = any(at is None or "step" in vars(at) for at in trials)
+        trials = [_try_out(name, measure, _small(), arithmetic) for arithmetic in (Intervals(), Balls(64))]
+        if not all(trial and trial.fits for trial in trials):
+            trials = [_try_out(name, measure, _large(), Intervals()) or trials[0]]
+        self.uses_step = any(trial is None or trial.uses_step for trial in trials)
+        self.is_by_sample = any(trial is None or trial.is_by_sample for trial in trials)
+        self.reads = (TIME,) if any(trial and trial.reads_the_step for trial in trials) else ()
         return self
+
+
+class _Trial(NamedTuple):
+    """What one measurement showed. One that does not fit may be written for other sizes, so each run checks again."""
+
+    uses_step: bool
+    reads_the_step: bool
+    is_by_sample: bool
+    fits: bool
+
+
+@cache
+def _small() -> ProblemSetting:
+    return ProblemSetting.of(problem("fig-4", "linear", width=4, stepsize=1))
+
+
+@cache
+def _large() -> ProblemSetting:
+    return ProblemSetting.of(problem(separable(37, 800, 0.5, seed=0), "linear", width=64, stepsize=1))
 
 
 def _try_out(
     name: str, measure: Callable[[Iterate], Any], setting: ProblemSetting, arithmetic: Arithmetic
-) -> Iterate | None:
-    """The iterate on which it was measured, which has kept what it computed. None if it could not be tried."""
+) -> _Trial | None:
+    """Measure an observable, and refuse it if it is wrong at any sizes. None if it could not be measured."""
     model, n = setting.model(arithmetic), setting.problem.data.n
-    at = Iterate(model, setting.weights(model, np.stack([setting.problem.start] * _STEPS)))
+    weights = setting.weights(model, np.stack([setting.problem.start] * _STEPS))
+    asked: set[Basic] = set()
+
+    def past(expr: Basic) -> Any:
+        asked.add(expr)
+        return at_steps(arithmetic, range(1, _STEPS + 1))(expr)
+
+    at = Iterate(model, weights, past)
     try:
         with arithmetic.active():
             value = measure(at)
-    except (Missing, IndexError, ValueError):
+    except (Missing, *MISFITS):
         return None  # It needs the run's past, or is written for weights of another shape.
     except (TypeError, AttributeError, NameError) as error:
         raise InputError(f"The observable {name} {_mistake(error)} {_ADVICE}") from error
@@ -66,12 +98,12 @@ def _try_out(
         raise InputError(
             f"The observable {name} gives a {type(value).__name__}, with no allowance for rounding. {_ADVICE}"
         )
-    if value.shape not in {(steps, samples) for steps in (1, _STEPS) for samples in (1, n)} | {(1,), (n,)}:
+    if value.shape[:-1] not in ((), (1,), (_STEPS,)) or value.shape == (_STEPS,):
         raise InputError(
             f"The observable {name} must give one number for each step, or for each step and sample. "
             "Reduce it with at.norm, at.inner or at.over_neurons."
         )
-    return at
+    return _Trial("step" in vars(at), TIME in asked, value.shape[-1] == n, value.shape[-1] in (1, n))
 
 
 def _mistake(error: Exception) -> str:

@@ -16,7 +16,7 @@ from verify import Claim, InputError, Observable
 from verify.campaign.worker import pack
 from verify.cli import execute
 from verify.own.claims_file import read_claims
-from verify.vocabulary import F, L, f_gradient, grad_norm, stepsize
+from verify.vocabulary import F, L, f_gradient, grad_norm, stepsize, t
 
 HEAD = "import verify\nfrom verify.vocabulary import *\n"
 CLAIMS = f"""{HEAD}
@@ -74,12 +74,50 @@ def test_a_mistake_in_a_claim_is_reported_when_it_is_declared(parts, message):
         (lambda at: at.norm(at.w) if at.value(L).is_plain() else at.outputs, "as if it were a function"),
         (lambda at: np.ones((1, 1)), "no allowance for rounding"),
         (lambda at: at.w, "one number for each step"),
-        (lambda at: at.w[:, 0], "one number for each step"),
+        (lambda at: at.w[:, 0, 0], "one number for each step"),
+        (lambda at: at.w[:, 0, 9], "one number for each step"),
     ],
 )
 def test_a_mistake_in_an_observable_is_reported_when_it_is_declared(measure, message):
     with pytest.raises(InputError, match=f"observable mine .*{message}"):
         Observable("mine", measure)
+
+
+@pytest.mark.parametrize(
+    ("measure", "d", "column"),
+    [
+        (lambda at: at.w[:, 0, 3:4], 8, 3),
+        (lambda at: at.w[:, 0, 5][:, None], 8, 5),
+        (lambda at: at.w[:, 0, 1:], 2, 1),
+        (lambda at: at.w[:, 0], 1, 0),
+    ],
+)
+def test_an_observable_may_be_written_for_the_sizes_of_its_own_problem(measure, d, column):
+    def judged(d):
+        data = verify.Dataset("ones", np.ones((3, d)) / 4, [1, 1, -1])
+        problem = verify.problem(data, "linear", width=1, eta=1, start=[np.arange(1.0, d + 1)])
+        claims = [Claim(f"{sign:+}", given=[t <= 0], then=mine <= column + 1 + sign / 2) for sign in (1, -1)]
+        return list(verify.check(problem, 2, claims))
+
+    mine = Observable("mine", measure)
+    assert not (mine.is_by_sample or mine.uses_step)
+    assert [result.verdict for result in judged(d)] == ["held", "refuted"]
+    # At d = 3 a slice is empty or too long, and a whole row must not pass for one number for each of the 3 samples.
+    assert all(result.verdict == "untested" and "n = 3, d = 3 and m = 1" in result.detail for result in judged(3))
+
+
+def test_a_search_keeps_to_the_sizes_that_an_observable_fits():
+    second = Observable("second", lambda at: at.w[:, 0, 1:2])
+    (result,) = verify.falsify(Claim("mine", then=second <= 0), trials=4, workers=1)
+    assert result.verdict == "refuted"
+
+
+def test_an_observable_that_reads_the_step_makes_its_claim_one_about_the_run():
+    clock = Observable("clock", lambda at: at.value(t))
+    claims = [Claim("late", then=clock >= 1), Claim("early", then=clock <= 4.5)]
+    report = verify.check(verify.problem("xor", width=2, eta=1), 9, claims)
+    assert [result.violations[0].step for result in report] == [0, 5]
+    assert claims[0].kind == "along a trajectory"
 
 
 @pytest.mark.parametrize(
