@@ -8,6 +8,7 @@
 - `scaled`: the programs for a loss and a stepsize, which do not underflow with the risk.
 - `arrays`, `tensors`, `compiled/`: the numpy, torch and numba engines.
 - `graphs`: all that only a GPU runs, which is the torch engine's stream and its CUDA graphs.
+- `modes`: shields work in torch from the modes that its caller has set.
 - `gram`: the Gram form, which shrinks a batch for any of those.
 """
 

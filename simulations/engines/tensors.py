@@ -14,6 +14,7 @@ from torch import Tensor
 from bounds.arrays import Floats, Steps
 from simulations.engines.batch import Batch, Engine
 from simulations.engines.graphs import Graphs
+from simulations.engines.modes import plain_modes
 from simulations.engines.steps import array_step
 
 Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -31,6 +32,7 @@ class TorchEngine(Engine):
     Every tensor is float64, to which TF32 never applies.
     """
 
+    @plain_modes()
     def __init__(
         self, batch: Batch, device: str, is_compiled: bool = False, block: int = 1, weights: bool = True
     ) -> None:
@@ -56,6 +58,7 @@ class TorchEngine(Engine):
         self.t += count
         return recorded
 
+    @plain_modes()
     def advance(self, rows: Tensor, iterates: Tensor | None, begin: int) -> None:
         take, at, end = self.graphs.replay if self.graphs else self.take, begin, rows.shape[2]
         with self.graphs.aside() if self.graphs else nullcontext():
@@ -68,10 +71,12 @@ class TorchEngine(Engine):
                 at += count
             self.finish(rows[:, :, begin:])
 
+    @plain_modes()
     def empty(self, *shape: int) -> Tensor:
         return self.w.new_empty(shape)
 
     @staticmethod
+    @plain_modes()
     def fetch(array: Tensor, indices: Steps | None = None) -> Floats:
         # The copy is for torch, which takes no array that is read-only or runs backwards.
         return (array if indices is None else array[torch.from_numpy(np.array(indices))]).cpu().numpy()

@@ -13,6 +13,7 @@ from torch.func import functional_call
 
 from bounds.arrays import Floats
 from bounds.errors import InputError
+from simulations.engines.modes import plain_modes
 
 _BATCH_ENTRIES = 4_000_000
 _NOT_FLOATS = " They are whole numbers: if it does not take indices, make them floats."
@@ -31,9 +32,11 @@ class Evaluation:
 class Predictor:
     """A copy of a module, with the data on which it is evaluated.
 
-    The weights are the parameters that require a gradient. The copy is in evaluation mode, on the CPU.
+    The weights are the parameters that require a gradient. The copy is in evaluation mode, on the CPU, whatever
+    modes torch is in where it is used.
     """
 
+    @plain_modes()
     def __init__(self, module: Any, x: Any, y: Any) -> None:
         if not isinstance(module, nn.Module):
             raise InputError(f"The model must be a torch.nn.Module, not a {type(module).__name__}.")
@@ -60,18 +63,19 @@ class Predictor:
         if not np.allclose(self.sample_gradients(w, x), self._one_by_one(w, x), rtol=1e-9, atol=1e-12):
             self._spare = None
 
-    @torch.enable_grad()
+    @plain_modes()
     def at(self, w: Floats) -> Evaluation:
         outputs = self._outputs(w, self.x)
         shares = nn.functional.logsigmoid(-self.y * outputs.detach())
         descent = self._gradient(outputs, self.y * shares.softmax(0))
         return Evaluation(w, outputs.detach().numpy().copy(), float(shares.logsumexp(0)) - np.log(len(self.y)), descent)
 
+    @plain_modes()
     def batches(self) -> tuple[Tensor, ...]:
         """The points, in groups whose gradients fit in memory together."""
         return torch.split(self.x, max(1, _BATCH_ENTRIES // len(self.start)))
 
-    @torch.enable_grad()
+    @plain_modes()
     def sample_gradients(self, w: Floats, x: Tensor) -> Floats:
         """∇f(w; x_i), a row for each of these points."""
         if self._spare is not None:
@@ -81,7 +85,6 @@ class Predictor:
                 self._spare = None
         return self._one_by_one(w, x)
 
-    @torch.enable_grad()
     def _one_by_one(self, w: Floats, x: Tensor) -> Floats:
         one = torch.ones(1, dtype=torch.float64)
         return np.stack([self._gradient(self._outputs(w, point[None]), one) for point in x])
@@ -128,7 +131,6 @@ class Predictor:
         if not torch.allclose(together[[0, -1]], torch.cat(alone), rtol=1e-9, atol=1e-9):
             raise InputError("The model's output at a point is random, or depends on the other points of the batch.")
 
-    @torch.enable_grad()
     def _tried(self, x: Tensor, points: str) -> Tensor:
         try:
             return self._outputs(self.start, x)
@@ -169,7 +171,7 @@ def _flat(tensors: Any) -> Tensor:
 def _tensor(values: Any, name: str) -> Tensor:
     try:
         tensor = values.detach().cpu().clone() if isinstance(values, Tensor) else torch.tensor(np.asarray(values))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, NotImplementedError):  # A tensor on the device "meta" has no numbers.
         raise InputError(f"The {name} must be a tensor or an array of numbers.") from None
     if not (tensor.numel() and tensor.isfinite().all()):
         raise InputError(f"The {name} must be finite numbers, and there must be some.")

@@ -88,7 +88,7 @@ def _copy(weights: Any, shape: tuple[int, ...]) -> tuple[Floats, float]:
     parts = [p for p in weights.parameters() if p.requires_grad] if hasattr(weights, "parameters") else [weights]
     try:
         arrays = [np.asarray(part.detach().cpu() if hasattr(part, "detach") else part) for part in parts]
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, NotImplementedError):  # A tensor on the device "meta" has no numbers.
         arrays = []
     if not arrays or any(array.dtype not in (np.float32, np.float64) for array in arrays):
         raise InputError("The weights must be a float32 or float64 array or tensor, or a module with such parameters.")
