@@ -72,6 +72,8 @@ f_along_step = Observable(
     "the output's derivative along the step",
 )
 f_gradient_shift.uses_step = f_along_step.uses_step = True
+for _each in (y, f, f_shrunk, f_gradient, f_gradient_shift, f_radial, f_along_step):
+    _each.is_by_sample = True
 q_i = Defined("q_i", y * f, "q_i", "the margin of a sample")
 
 # One iterate

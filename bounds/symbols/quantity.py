@@ -50,6 +50,10 @@ class Observable(Quantity):
     measure: Callable[[Any], Any]
     uses_step = False
     """Whether it speaks of the step that descent takes from the iterate."""
+    is_by_sample = False
+    """Whether it may differ between samples."""
+    reads: tuple[sympy.Basic, ...] = ()
+    """What it reads of the run besides the weights, such as the step t."""
 
     def __new__(cls, name: str, measure: Callable[[Any], Any], latex: str = "", meaning: str = "") -> Self:
         self = super().__new__(cls, name, latex, meaning)
@@ -108,7 +112,7 @@ def parts(*exprs: sympy.Basic) -> list[sympy.Basic]:
     def visit(expr: sympy.Basic) -> None:
         if expr not in found:
             found[expr] = None
-            for part in (expr.definition,) if isinstance(expr, Defined) else expr.args:
+            for part in (expr.definition,) if isinstance(expr, Defined) else getattr(expr, "reads", expr.args):
                 visit(part)
 
     for expr in exprs:

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from bounds.arrays import Floats
 from simulations.engines.chunk import Chunk, Column
+from simulations.engines.modes import plain_modes
 from simulations.training.history import Probe, Run
 from simulations.training.library import tensors
 from simulations.training.sample import Sample
@@ -30,6 +31,7 @@ class Mlp:
     holds that layer in an orthonormal basis of the span, and its fixed remainder is kept apart.
     """
 
+    @plain_modes()
     def __init__(
         self,
         sample: Sample,
@@ -67,10 +69,12 @@ class Mlp:
         )
         return map(list, zip(*streams, strict=True))
 
+    @plain_modes()
     def accuracy(self, weights: Floats) -> float:
         outputs = self._outputs(self.tensor(weights), self.test_x, self.test_offset)
         return int((self.test_y * outputs > 0).sum()) / len(outputs)
 
+    @plain_modes()
     def sharpness(self, weights: Floats) -> float:
         w = self.tensor(weights, requires_grad=True)
         (gradient,) = torch.autograd.grad(self._risk(w)[0], w, create_graph=True)
@@ -94,8 +98,9 @@ class Mlp:
             table[[Column.LOG_RISK, Column.MIN_MARGIN, Column.NORM_SQUARED]] = torch.stack(rows, 1).cpu().numpy()
             yield Chunk(first, table, partial(_gather, iterates))
 
+    @plain_modes()
     def _measure(self, weights: Tensor) -> tuple[Tensor, Tensor]:
-        w = weights.detach().requires_grad_()
+        w = (weights.clone() if weights.is_inference() else weights.detach()).requires_grad_()
         risk, margins = self._risk(w)
         (gradient,) = torch.autograd.grad(risk, w)
         norm_squared = torch.linalg.vector_norm(weights, dtype=torch.float64) ** 2 + self.fixed_norm_squared

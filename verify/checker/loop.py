@@ -92,7 +92,7 @@ class EngineChecker(ProblemChecker):
         """Say so if the run ended because the formula for its stepsize had no value at this last iterate."""
         if (rate := self.setting.dynamics.rate) is not None:
             at = self.setting.iterate(Intervals(), w, step)
-            if not at.arithmetic.is_finite(at.value(rate)).all():
+            if not at.arithmetic.is_finite(at.value(self.setting.dynamics.stable_rate)).all():
                 self.summary.notes.append(f"The stepsize {unparse(rate)} may have no value at step {step:,}.")
 
 

@@ -237,9 +237,10 @@ def values_of(problem: Problem, constants: Constants, margin: Margin | None, rad
 
 
 def _stepsizes(problem: Problem) -> dict[Quantity, Expr]:
-    """η̃ and η of the unscaled network. A formula is left as it was written, so that it keeps its domain."""
+    """η̃ and η of the unscaled network. A formula is not simplified, so that it keeps its domain."""
     b, m, is_number = problem.network.scale, problem.network.width, problem.dynamics.rate is None
-    stepsize = problem.stepsize if b == 1 else sympy.Mul(b**2, problem.stepsize, evaluate=is_number)
+    given = problem.stepsize if is_number else problem.dynamics.stable_rate
+    stepsize = given if b == 1 else sympy.Mul(b**2, given, evaluate=is_number)
     return {symbols.stepsize: stepsize, symbols.eta: sympy.Mul(sympy.Rational(1, m), stepsize, evaluate=is_number)}
 
 

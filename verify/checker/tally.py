@@ -90,7 +90,7 @@ class Tally:
 
     def lacks(self, missing: Missing) -> None:
         """Give up on the claim, as the run does not have a quantity that it needs."""
-        self.obstacle = f"It needs {unparse(missing.quantity)}, which is not known here."
+        self.obstacle = f"It needs {unparse(missing.quantity)}, which {missing.reason}."
 
     def overflow(self, step: int, before: Floats | None, note: str) -> None:
         """Note that the run ended at a step whose numbers are not finite, which only Arb can judge."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bounds.arithmetic import Missing
 from bounds.arrays import Floats
 from bounds.claim import Claim
 from verify.checker.exact.decision import Ruling
@@ -43,7 +44,10 @@ def _simplest(claim: Claim, families: tuple[Family, ...], trial: Trial, witness:
     """
 
     def tamed(structure: Structure) -> Witness | None:
-        summit = climb(claim, structure, trial.aim, trial.seed, partial(_tameness, least))
+        try:
+            summit = climb(claim, structure, trial.aim, trial.seed, partial(_tameness, least))
+        except Missing:  # A user's observable may not fit the smaller sizes.
+            return None
         if summit.score >= least:
             found = _earliest(
                 claim, trial.aim, Witness.shortest(claim, trial.aim, summit.case, summit.steps), least / 2

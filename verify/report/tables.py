@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from bounds.formula.readable import readable
+from bounds.symbols.samples import quantified
 from verify.results import failure
 from verify.results.result import Result, Violation
 
@@ -84,7 +85,7 @@ def violation_row(result: Result, violation: Violation, certificate: str, script
     """A violation's row. `certificate` and `script` are the relative paths of its files, or empty."""
     claim, (lhs, rhs) = result.claim, sides(violation)
     relation = failure.failed(claim, violation)
-    what = "" if relation is None else readable(relation), failure.values(claim, violation)
+    what = "" if relation is None else readable(quantified(relation)), failure.values(claim, violation)
     place = claim.id, violation.scenario, violation.step
     return ViolationRow(*place, lhs, rhs, certificate, script, violation.where, *what)
 

@@ -8,6 +8,7 @@ from sympy.core.relational import Relational
 
 from bounds.claim import Claim
 from bounds.formula.readable import readable
+from bounds.symbols.samples import by_sample
 from bounds.text import raised
 from verify.results.result import Violation
 
@@ -44,7 +45,8 @@ def values(claim: Claim, violation: Violation) -> str:
             said.append(f"the {place} side {f'is {number}' if number else 'has no value'}")
         elif not name.lstrip("−").isdigit():
             said.append(f"{name} = {number}" if number else f"{name} has no value")
-    return ", ".join(said) if any(numbers) else ""
+    sample = " at the worst sample" if relation is not None and by_sample(relation) and said else ""
+    return ", ".join(said) + sample if any(numbers) else ""
 
 
 def failure(claim: Claim, violation: Violation, where: str, verb: str = "fails") -> str:

@@ -110,6 +110,14 @@ def test_the_stepsize_over_one_minus_exp_runs_to_the_end(engine, tmp_path, capsy
     assert "left side  5008.614819483" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("stepsize", ["100*(L-G)/L^3", "(exp(L)-1-L)/L^3"])
+def test_a_run_that_stalls_only_because_its_stepsize_cancels_is_no_pass(stepsize):
+    """Each exact step adds about 50, or 1/2, to w. In floats both stepsizes are 0."""
+    problem = verify.problem(verify.Dataset("one", [[1.0]], [1]), "linear", width=1, start=[[50]], stepsize=stepsize)
+    result = verify.check(problem, 400, verify.Claim("bounded", then=r <= 100))["bounded"]
+    assert result.verdict in ("refuted", "unresolved")
+
+
 @pytest.mark.parametrize(
     "formula",
     ["log(1+z/z-1)", "1-exp(0*log(z))", "exp(sqrt(z-1)^2)-1", "(1-1/z)^2-1", "sqrt(1+1/z)-1", "softplus(z)-z+0/z"],

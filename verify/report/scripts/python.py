@@ -7,7 +7,6 @@ import keyword
 import re
 from collections.abc import Iterable
 from decimal import Decimal
-from functools import cache
 
 import sympy
 from sympy import Basic
@@ -19,7 +18,6 @@ from bounds.descent.iterate import is_constant
 from bounds.descent.vocabulary import TIME
 from bounds.symbols.functions import PROVER_ONLY, Named
 from bounds.symbols.operators import (
-    OverSamples,
     always,
     change,
     first,
@@ -29,7 +27,7 @@ from bounds.symbols.operators import (
     sample_min,
     total,
 )
-from bounds.symbols.quantity import Defined
+from bounds.symbols.samples import by_sample
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
@@ -60,15 +58,6 @@ _OPERATORS = {
     always: "all({} for t in range(t))",
     first: "next(({1} for t in range(t + 1) if {0}), nan)",
 }
-
-
-@cache
-def by_sample(expr: Basic) -> bool:
-    """Whether an expression's value differs between samples, so that its source needs the index i."""
-    if isinstance(expr, Defined):
-        return by_sample(expr.definition)
-    inner = expr.args[1:] if isinstance(expr, first) else expr.args
-    return expr in _BY_SAMPLE or (not isinstance(expr, OverSamples | reached | always) and any(map(by_sample, inner)))
 
 
 class Writer:

@@ -12,9 +12,10 @@ from bounds.descent.vocabulary import TIME
 from bounds.formula import parse, unparse
 from bounds.symbols.functions import Named, expm1, log1p, sigmoid
 from bounds.symbols.quantity import Defined, Observable, parts
+from bounds.symbols.samples import by_sample
 from verify.checker.exact.certificate import MOST_NUMBERS, read_setting
 from verify.checker.problem_setting import ProblemSetting
-from verify.report.scripts.python import OBSERVABLES, Writer, by_sample
+from verify.report.scripts.python import OBSERVABLES, Writer
 from verify.results.result import Certificate
 
 _DIGITS_AT_A_POINT = 500
