@@ -68,8 +68,7 @@ class Coverage:
     def unjudged(self) -> int:
         """How many steps are still undecided, apart from those that a spot check passes over."""
         pursuit = self.pursuit
-        # A loop that overflowed is not mended by the exact step that it failed to take.
-        cleared = sum(Doubt.FAILS < p.doubt < Doubt.CLOSE and p is not pursuit.overflow for p, _ in pursuit.cleared)
+        cleared = sum(Doubt.FAILS < p.doubt < Doubt.CLOSE for p, _ in pursuit.cleared)
         return self.doubts.undecided.count + sum(map(len, self._unreached)) - cleared - len(pursuit.close)
 
     @property

@@ -18,9 +18,17 @@ def is_near_a_switch(at: Iterate) -> Mask:
     if dynamics.residual.has(Piecewise):
         found |= _is_blurred(count, *at.value(dynamics.residual).ends())
     if dynamics.rate is not None and dynamics.rate.has(Piecewise):
-        rate = at.value(dynamics.rate).normalised()
+        rate = at.value(dynamics.stable_rate).normalised()
         found |= _is_blurred(count, rate.lo, rate.hi)
-    return found
+    return found if dynamics.rate is None else found | _has_lost_its_step(at)
+
+
+def _has_lost_its_step(at: Iterate) -> Mask:
+    """The steps at which the stepsize's formula cancels so far that the next weights are visibly in doubt."""
+    lo, hi = (end.reshape(at.w.shape[0], -1) for end in at.next.w.ends())
+    size = np.maximum(np.abs(hi), np.abs(at.w.ends()[1]).reshape(hi.shape)).max(axis=1)
+    lost: Mask = ~((hi - lo).max(axis=1) <= 1e-6 * (1 + size))
+    return lost
 
 
 def _is_blurred(steps: int, lo: Floats, hi: Floats) -> Mask:

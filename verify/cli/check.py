@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     "--record", metavar="X,...", multiple=True, help="Formulas for trajectory.csv and its figure: L,r,margin."
 )
 @click.option("--every", metavar="K|P%", default="1", help="Record each Kth step, or one as t grows by P%.")
+@options.spot_check
 @options.engine
 @options.seed
 @options.device
@@ -42,6 +43,7 @@ def command(
     constants: Any,
     record: tuple[str, ...],
     every: str,
+    spot_check: bool,
     engine: str,
     seed: int,
     device: str,
@@ -65,6 +67,7 @@ def command(
             device=device,
             record=options.listed(record),
             every=every,
+            spot_check=spot_check,
             progress=show,
         )
     status = finish(report, out)

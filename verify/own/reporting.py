@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from bounds.claim import Claim
 from verify.jobs.verdicts import in_order, prove_all
+from verify.results.merge import merely_close
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
@@ -25,7 +26,7 @@ def report_of(
 
 def unless_too_coarse(result: Result, source: str) -> Result:
     """The result, or `untested` if floats never told its sides apart and no exact arithmetic stands behind them."""
-    if result.verdict is not Verdict.UNRESOLVED or result.violations:
+    if not merely_close(result):
         return result
     detail = f"{source} cannot tell the two sides apart at any of the {result.points:,} points that met the premises."
     return Result(result.claim, Verdict.UNTESTED, detail)

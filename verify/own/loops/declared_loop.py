@@ -19,7 +19,7 @@ from verify.own.loops.two_layer_loop import LoopIterates, NetworkLoop
 class DeclaredLoop(NetworkLoop):
     """A loop whose steps cannot be taken again. Only a claim about weights alone can get a certificate from it."""
 
-    def __init__(self, claims: Sequence[Claim], setting: ProblemSetting) -> None:
+    def __init__(self, claims: Sequence[Claim], setting: ProblemSetting, spot_check: bool) -> None:
         problem, dynamics = setting.problem, setting.dynamics
         if dynamics.rate is not None:
             raise InputError(
@@ -31,9 +31,10 @@ class DeclaredLoop(NetworkLoop):
         known = replace(setting, dynamics=unruled, problem=replace(problem, dynamics=unruled))
         # A certificate has no rule, so its claim's assumptions must be met without one too.
         of_weights = [c for c in claims if not (c.is_about_steps or setting.obstacle(c) or known.obstacle(c))]
-        self.checkers = [Checker([claim for claim in claims if claim not in of_weights], setting, problem.data.name)]
+        of_steps = [claim for claim in claims if claim not in of_weights]
+        self.checkers = [Checker(of_steps, setting, problem.data.name, spot_check=spot_check)]
         if of_weights:
-            self.checkers.append(ProblemChecker(of_weights, known, problem.data.name))
+            self.checkers.append(ProblemChecker(of_weights, known, problem.data.name, spot_check=spot_check))
 
     def add(self, w: Floats, roundoff: float) -> None:
         if self.overflowed:

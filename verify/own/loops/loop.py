@@ -33,6 +33,8 @@ class Loop(ABC):
         self.checkers: list[Checker] = []
         self.judged = 0
         self.overflowed = False
+        self.last = -1
+        """The last step that the loop took, or was to take."""
 
     @abstractmethod
     def add(self, w: Floats, roundoff: float) -> None:
@@ -59,6 +61,8 @@ class Loop(ABC):
             for tally in (tally for checker in self.checkers for tally in checker.tallies):
                 if tally.claim.is_about_steps:
                     tally.obstacle = "Its suspects are not worth an exact replay."
+        for checker in self.checkers:
+            checker.last = self.last
         parts = [checker.finish() for checker in self.checkers]
         return [result for results, _ in parts for result in results], parts[0][1]
 

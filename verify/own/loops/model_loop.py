@@ -44,6 +44,7 @@ class ModelLoop(Loop):
         stepsize: Number | None,
         declared: Mapping[str, Number | None],
         rule: str | None = None,
+        spot_check: bool = False,
     ) -> None:
         if stepsize is None and rule is None:
             raise InputError("Give the stepsize of gradient descent, or name the loop's other update in rule.")
@@ -58,8 +59,11 @@ class ModelLoop(Loop):
         super().__init__(chosen, setting, LoopAudit(n))
         dear = [claim for claim in chosen if _needs_each_gradient(claim)]
         groups = ([claim for claim in chosen if claim not in dear], dear)
-        self.checkers = [Checker(group, self.setting, self.predictor.name, paper=paper_of(chosen)) for group in groups]
-        self._probes_all = any(claim.kind is Kind.TRAJECTORY or not claim.is_built_in for claim in dear)
+        self.checkers = [
+            Checker(group, self.setting, self.predictor.name, paper=paper_of(chosen), spot_check=spot_check)
+            for group in groups
+        ]
+        self._probes_all = any(claim.kind is Kind.TRAJECTORY or not (spot_check or claim.is_proved) for claim in dear)
         self._held: list[tuple[int, Measured, Measured]] = []
         self._next_probe = self._steepness = 0.0
         self._latest: tuple[int, Evaluation, Evaluation] | None = None

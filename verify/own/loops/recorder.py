@@ -22,7 +22,8 @@ class Recorder:
 
     `problem` describes the two-layer network that the loop trains. Its start is replaced by the first weights
     that are recorded. For any other predictor, use `Recorder.for_model`. If the loop's update is not the problem's,
-    name it in `rule`, such as "Adam": your claims are then judged on the steps as they were taken.
+    name it in `rule`, such as "Adam": your claims are then judged on the steps as they were taken. With
+    `spot_check`, they may be held although some steps were not judged.
     """
 
     def __init__(
@@ -32,11 +33,12 @@ class Recorder:
         *,
         constants: ConstantsChoice = "sharp",
         rule: str | None = None,
+        spot_check: bool = False,
     ) -> None:
         if not isinstance(problem, Problem):
             raise InputError("Recorder takes a verify.problem(...). For a torch module, use Recorder.for_model.")
         setting = ProblemSetting.of(replace(problem, dynamics=problem.dynamics.declared(rule)), constants)
-        self._begin((TwoLayerLoop if rule is None else DeclaredLoop)(about_descent(claims), setting))
+        self._begin((TwoLayerLoop if rule is None else DeclaredLoop)(about_descent(claims), setting, spot_check))
 
     @classmethod
     def for_model(
@@ -51,6 +53,7 @@ class Recorder:
         beta: Number | None = None,
         kappa: Number | None = None,
         rule: str | None = None,
+        spot_check: bool = False,
     ) -> Self:
         """A recorder for any torch module with one output. The arguments are those of `check_model`, and `rule`.
 
@@ -59,11 +62,12 @@ class Recorder:
         from verify.own.loops.model_loop import ModelLoop
 
         recorder = cls.__new__(cls)
-        recorder._begin(ModelLoop(model, x, y, claims, stepsize, {"rho": rho, "beta": beta, "kappa": kappa}, rule))
+        declared = {"rho": rho, "beta": beta, "kappa": kappa}
+        recorder._begin(ModelLoop(model, x, y, claims, stepsize, declared, rule, spot_check))
         return recorder
 
     def _begin(self, loop: Loop) -> None:
-        self._loop, self._started = loop, False
+        self._loop = loop
         self._report: Report | None = None
 
     def record(self, weights: Any) -> None:
@@ -72,11 +76,11 @@ class Recorder:
             raise InputError("This recorder has given its report. Make another one for another run.")
         w, roundoff = _copy(weights, self._loop.shape)
         self._loop.add(w, roundoff)
-        self._started = True
+        self._loop.last += 1
 
     def report(self) -> Report:
         """End the run, and give the verdicts."""
-        if not self._started:
+        if self._loop.last < 0:
             raise InputError("Nothing was recorded. Call record(weights) once before each step.")
         if self._report is None:
             self._report = self._loop.report()

@@ -60,8 +60,8 @@ class NetworkLoop(Loop):
 class TwoLayerLoop(NetworkLoop):
     """A loop of the stated descent, whose steps are measured by the numpy engine."""
 
-    def __init__(self, claims: Sequence[Claim], setting: ProblemSetting) -> None:
-        problem, self._is_plain = setting.problem, setting.dynamics == PLAIN
+    def __init__(self, claims: Sequence[Claim], setting: ProblemSetting, spot_check: bool) -> None:
+        problem, self._is_plain, self._spot_check = setting.problem, setting.dynamics == PLAIN, spot_check
         data, network = problem.data, problem.network
         stated = "plain gradient descent" if self._is_plain else "gradient descent"
         super().__init__(claims, setting, LoopAudit(data.n, network.width, stated))
@@ -79,7 +79,8 @@ class TwoLayerLoop(NetworkLoop):
         if not self.checkers:
             self.setting = self.setting.starting_at(w)
             check_the_start(self.setting)
-            self.checkers = [ProblemChecker(self.claims, self.setting, self.setting.problem.data.name)]
+            name = self.setting.problem.data.name
+            self.checkers = [ProblemChecker(self.claims, self.setting, name, spot_check=self._spot_check)]
         self._held.append((w, roundoff))
         if len(self._held) == self._capacity:
             self.flush()
