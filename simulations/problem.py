@@ -125,15 +125,14 @@ def problem(
 def describe(problem: Problem, steps: int) -> str:
     """A run in one line: its data, network, dynamics and length."""
     data, network = problem.data, problem.network
-    scale = f", b = {float(network.scale):g}" if network.scale != 1 else ""
     return (
-        f"{data.name} (n = {data.n:,}, d = {data.d:,}), {network.activation.name}, m = {network.width:,}{scale}, "
+        f"{data.name} (n = {data.n:,}, d = {data.d:,}), {network.activation.name}, m = {network.width:,}, "
         f"{in_words(problem, 'eta')}, {steps:,} steps"
     )
 
 
 def in_words(problem: Problem, number: Literal["eta", "stepsize"]) -> str:
-    """A problem's dynamics, with a constant stepsize given as this `number`."""
+    """A problem's scale and dynamics, with a constant stepsize given as this `number`."""
     dynamics = problem.dynamics
     if dynamics.rate is not None:
         rate = f"stepsize {unparse(dynamics.rate)}"
@@ -141,7 +140,8 @@ def in_words(problem: Problem, number: Literal["eta", "stepsize"]) -> str:
         rate = f"η = {float(problem.eta):.6g}" if number == "eta" else f"stepsize {float(problem.stepsize):.6g}"
     loss = dynamics.other_loss and f"loss {dynamics.loss.name}"
     decay = f"weight decay {float(dynamics.decay):g}" if dynamics.decay != 0 else ""
-    return ", ".join(filter(None, (dynamics.rule, loss, rate, decay)))
+    scale = f"b = {float(problem.network.scale):g}" if problem.network.scale != 1 else ""
+    return ", ".join(filter(None, (scale, dynamics.rule, loss, rate, decay)))
 
 
 def _is_formula(value: Any) -> bool:

@@ -9,11 +9,12 @@ import sympy
 from bounds.arithmetic import Balls, Intervals
 from bounds.arithmetic.domain import surely_undefined
 from bounds.descent.dynamics import BUDGET, PLAIN
+from bounds.descent.rescaling import rescaled
 from bounds.descent.vocabulary import TIME, L, align, b, pull, r, r_0
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
 from bounds.paper.claims.acceleration import accelerated_eta, least_T
-from bounds.symbols.quantity import Defined
+from bounds.symbols.quantity import Defined, parts
 from bounds.symbols.unevaluated import replaced
 from bounds.values.given import NAMED
 from simulations import problem as plain
@@ -23,8 +24,11 @@ from verify.checker.memory import require_room
 from verify.checker.needs import Use
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 
-# A claim reads the budget as t. It also speaks of the unscaled network, whose η is b² times the problem's.
-_ACCELERATED = Defined(accelerated_eta.name, replaced(accelerated_eta.definition, {TIME: BUDGET}) / b**2)
+# A claim reads the budget as t. It also speaks of the rescaled network, whose η is b² times the problem's.
+_ACCELERATED = Defined(accelerated_eta.name, rescaled(replaced(accelerated_eta.definition, {TIME: BUDGET}), b) / b**2)
+
+APPENDIX_D = {each: rescaled(each, b) for each in NAMED.values() if isinstance(each, Defined) and b in parts(each)}
+"""Names such as eta_b undo the paper's change of variables. These are their formulas where none was made."""
 
 
 def read_stepsize(given: Any) -> Any:
@@ -33,7 +37,7 @@ def read_stepsize(given: Any) -> Any:
     if isinstance(read, sympy.Basic) and not isinstance(read, sympy.Expr):
         raise InputError(f"A stepsize is a number or a formula, not a condition such as {unparse(read)}.")
     is_formula = isinstance(read, sympy.Expr) and read.free_symbols
-    return replaced(read, {accelerated_eta: _ACCELERATED}) if is_formula else given
+    return replaced(read, {**APPENDIX_D, accelerated_eta: _ACCELERATED}) if is_formula else given
 
 
 if TYPE_CHECKING:
@@ -88,7 +92,7 @@ def check_the_start(setting: ProblemSetting) -> None:
 
 def least_budget(setting: ProblemSetting) -> int:
     """The least number of steps that Corollary 4.2 asks for, or one more if 256 bits cannot tell."""
-    start = setting.iterate(Balls(256), setting.problem.start, 0)
+    start = setting.rescaled.iterate(Balls(256), setting.problem.start, 0)
     budget = start.value(replaced(least_T.definition.args[0], {r_0: r}))
     with start.arithmetic.active():
         return int(budget.ravel()[0].upper().ceil().unique_fmpz())

@@ -101,7 +101,7 @@ def _check_standing(claims: Sequence[Claim], planned: Sequence[_Planned]) -> Non
 
 
 def _unreached(claim: Claim, planned: Sequence[_Planned]) -> str:
-    obstacles = [plan.setting.obstacle(claim) for plan in planned]
+    obstacles = [plan.setting.for_claim(claim).obstacle(claim) for plan in planned]
     return f"No run reached it. {obstacles[0]}" if obstacles and all(obstacles) else "No run reached it."
 
 
@@ -114,7 +114,7 @@ def _descend(
 ) -> Iterator[tuple[list[Result], RunSummary]]:
     """The results and the summary of each scenario that can test one of the claims."""
     for scenario, setting, steps in planned:
-        if not all(map(setting.obstacle, claims)):
+        if not all(setting.for_claim(claim).obstacle(claim) for claim in claims):
             name, description = scenario.name, f"{scenario.purpose}: {describe(setting.problem, steps)}"
             yield EngineChecker(claims, setting, name, steps, description).run(
                 device=device, progress=progress, stop=stop

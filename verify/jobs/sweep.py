@@ -145,6 +145,7 @@ class _Found:
                 "width": grid.widths,
                 "seeds": grid.seeds,
                 **{name: getattr(grid, name) for name in ("steps", "start", "engine", "device")},
+                **({} if grid.scale == 1 else {"scale": str(grid.scale)}),
                 **grid.dynamics.facts,
             },
             data={name: getattr(grid.data, name) for name in ("name", "notes", "n", "d", "scale")} | {"gamma": gamma},

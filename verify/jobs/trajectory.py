@@ -18,14 +18,14 @@ from bounds.formula import parse, unparse
 from bounds.formula.numbers import whole
 from bounds.symbols.operators import OPERATORS
 from bounds.symbols.quantity import Defined, Quantity, parts
-from bounds.symbols.unevaluated import piecewise, without_floats
+from bounds.symbols.unevaluated import piecewise, replaced, without_floats
 from bounds.values.given import NAMED
 from simulations.engines import descend, plan
 from simulations.problem import MOST_STEPS, Problem
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 from verify.checker.sharpness import sharpness
 from verify.checker.tracker import MOST_NUMBERS, Tracker
-from verify.jobs.problem import setting_for
+from verify.jobs.problem import APPENDIX_D, setting_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,7 +94,8 @@ def _column(given: Any, names: dict[str, Any]) -> tuple[str, Expr | None]:
     formula = parse(given, names) if isinstance(given, str) else without_floats(given)
     for part in parts(formula):
         check_measurable(part)
-    name, formula = given.strip() if isinstance(given, str) else unparse(formula), with_exact_switches(formula)
+    name = given.strip() if isinstance(given, str) else unparse(formula)
+    formula = with_exact_switches(replaced(formula, APPENDIX_D))
     return name, formula if isinstance(formula, Expr) else _Indicator(formula)
 
 

@@ -9,6 +9,7 @@ from verify.report.wording import alterations, number
 from verify.results.report import Report
 
 _HELD = ("activation", "loss", "stepsize", "weight_decay")
+_DEFAULTS = {"scale": "1", "loss": "logistic", "weight_decay": "0"}
 _MOST_NAMED = 3
 
 
@@ -41,14 +42,14 @@ def _grid(report: Report) -> Iterator[str]:
     activations = dict.fromkeys(each["activation"] for each in facts if "activation" in each)
     axes = [f"{symbol} = {_values(options[varies])}", f"m = {_values(options['width'])}"]
     axes += [f"seed{'s' * (len(options['seeds']) > 1)} {_values(options['seeds'])}", listed(activations)]
-    axes += _chosen(options, ("loss", "weight_decay"))
+    axes += _chosen(options, ("scale", "loss", "weight_decay"))
     runs = f"{counted(len(facts), 'run')} of {counted(options['steps'], 'step')} on {(report.data or {}).get('name')}"
     yield f"{runs}, over this grid: {'; '.join(filter(None, axes))}."
 
 
 def _chosen(options: Mapping[str, Any], names: Sequence[str]) -> list[str]:
     """Those of the named options that were not left as they are by default, in words."""
-    chosen = (name for name in names if options.get(name) not in (None, "0", "logistic"))
+    chosen = (name for name in names if options.get(name) not in (None, _DEFAULTS.get(name)))
     return [f"the {name.replace('_', ' ')} {options[name]}" for name in chosen]
 
 

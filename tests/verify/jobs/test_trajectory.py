@@ -87,7 +87,7 @@ def test_a_risk_below_the_range_of_a_float_has_a_logarithm():
     ("data", "width", "activation", "loss"),
     [("fig-4", 3, "gelu", "logistic"), ("separable", 20, "tanh", "exp(-z)"), ("xor", 2, "max(z, 0)", "(z - 1)^2")],
 )
-def test_sharpness_is_the_top_eigenvalue_of_the_hessian_of_the_unscaled_network(data, width, activation, loss):
+def test_sharpness_is_the_top_eigenvalue_of_the_hessian_of_the_network_as_given(data, width, activation, loss):
     problem = verify.problem(data, activation, width=width, stepsize=0.3, loss=loss, scale=2)
     last = trajectory(problem, 3, ["sharpness", "weights"]).iloc[-1]
     x, y, signs = (
@@ -97,10 +97,10 @@ def test_sharpness_is_the_top_eigenvalue_of_the_hessian_of_the_unscaled_network(
     of_margin = {"logistic": lambda q: torch.log1p(torch.exp(-q)), "exp(-z)": lambda q: torch.exp(-q)}
 
     def risk(w):
-        margins = y * (2 * phi(x @ w.reshape(width, -1).T / 2) @ signs) / width
+        margins = y * (2 * phi(x @ w.reshape(width, -1).T) @ signs) / width
         return of_margin.get(loss, lambda q: (q - 1) ** 2)(margins).mean()
 
-    hessian = torch.autograd.functional.hessian(risk, 2 * torch.tensor(last["weights"]).ravel())
+    hessian = torch.autograd.functional.hessian(risk, torch.tensor(last["weights"]).ravel())
     assert last["sharpness"] == pytest.approx(float(torch.linalg.eigvalsh(hessian)[-1]), rel=1e-8)
 
 
