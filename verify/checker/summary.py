@@ -6,7 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from bounds.arithmetic import Missing, Scope, Wide
-from bounds.descent.vocabulary import L, r, t
+from bounds.arrays import Steps
+from bounds.descent.vocabulary import L, t
 from bounds.source.paper import Paper
 from bounds.source.picture import GAIN, LAST_RISE, OF_ANY_RUN
 from bounds.symbols.operators import FOLDS, change, first
@@ -17,7 +18,7 @@ from verify.checker.exact.path import is_at_rest
 from verify.checker.folds import Folds, by_step
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.rates import fit_rates
-from verify.checker.record import Recorded
+from verify.checker.record import Recorded, Rows
 from verify.checker.setting import Setting
 from verify.checker.tally import Tally
 from verify.results.run_summary import Fit, RunSummary
@@ -36,7 +37,7 @@ class Summary:
         applies = not any(map(setting.unmet, paper.standing))
         self._marks = [mark for mark in paper.marks if applies and not any(map(setting.unmet, mark.given))]
         plots = (*OF_ANY_RUN, *(paper.curves if applies else ()))
-        self._formulas = {name: expr for plot in plots for name, expr in plot.formulas.items()}
+        self._formulas = {name: setting.as_given(expr) for plot in plots for name, expr in plot.formulas.items()}
         if setting.dynamics.rate is not None:  # Scaling by the stepsize shows a rate only while that is constant.
             del self._formulas["scaled risk"]
         self.buckets = {name: Buckets(plot.logarithmic) for plot in plots for name in plot.formulas}
@@ -45,6 +46,10 @@ class Summary:
         self.marks: dict[str, float] = {}
         self.notes = _opening_notes(setting) if isinstance(setting, ProblemSetting) else []
         self.last = 0
+        self._pending: Wide | None = None
+        """The risk at the latest step, if it may rise from there."""
+        self._last_tie = 0
+        """The latest step at which rounding hides whether the risk rose."""
         self._samples: list[np.typing.NDArray[np.float64]] = []
 
     def add(self, blocks: Recorded) -> None:
@@ -58,8 +63,10 @@ class Summary:
                     lo, hi = value.log10() if self.buckets[name].logarithmic else value.ends()
                     lo, hi = lo.min(axis=1), hi.max(axis=1)
                     middles[name] = (lo + hi)[single] / 2
+                    if name == GAIN:  # ‖∇L‖ is the middle of its bounds, which are far apart at a huge stepsize.
+                        middles[name] += 2 * np.log10(np.cosh((hi - lo)[single] * np.log(10) / 4))
                     self.buckets[name].add(steps, middles[name], middles[name])
-                    if expr in (L, r):  # These are recorded, so a block's interval is their true range.
+                    if name in ("risk", "norm"):  # These are recorded, so a block's interval is their true range.
                         self.buckets[name].add(blocks.record.steps[blocks.rows.starts], lo, hi)
         unknown = np.full(len(steps), np.nan)
         self._samples.append(np.stack([steps, *(middles.get(name, unknown) for name in ("risk", GAIN, "norm"))]))
@@ -71,10 +78,28 @@ class Summary:
                     self.marks[mark.name] = 10**size if (size := _log10(blocks.value(mark.at))) < 308 else np.inf
 
     def _find_rises(self, blocks: Recorded) -> None:
-        if (maybe := ~blocks.truth(_RISES).no.ravel()).any():
-            opened = blocks.opened(maybe)
-            if len(rises := opened.steps[opened.truth(_RISES).yes.ravel()]):
-                self.marks[LAST_RISE] = float(min(rises[-1] + 1, self.last))
+        """Compare the risks of the stored iterates. The increment of an exact step is far too blurred at a large η."""
+        steps = blocks.record.steps
+
+        def risk(rows: Steps) -> Wide:
+            value: Wide = Recorded(blocks.constants, blocks.record, Rows(rows), blocks.folds).value(L)
+            return value
+
+        def compare(before: Wide, after: Wide, at: Steps) -> None:
+            with blocks.arithmetic.active():
+                falls = blocks.arithmetic.less_equal(after, before)
+            if len(rises := at[falls.no.ravel()]):
+                self.marks[LAST_RISE] = float(rises[-1])
+            self._last_tie = int(at[falls.unknown.ravel()].max(initial=self._last_tie))
+
+        # The first and the last block are single steps, and the step from the last is the next record's to show.
+        may_rise = ~blocks.truth(_RISES).no.ravel()
+        if self._pending is not None:
+            compare(self._pending, blocks.value(L)[:1], steps[:1])
+        self._pending = blocks.value(L)[-1:] if may_rise[-1] else None
+        if may_rise[:-1].any():
+            rows = blocks.opened(np.append(may_rise[:-1], False)).rows.starts
+            compare(risk(rows), risk(rows + 1), steps[rows + 1])
 
     def finish(self, folds: Folds, constants: Scope, tallies: Iterable[Tally], partial: bool) -> RunSummary:
         marks, levels = dict(self.marks), {}
@@ -87,6 +112,8 @@ class Summary:
         marks = {name: step for name, step in marks.items() if np.isfinite(step)}
         stable = next((marks.get(mark.name) for mark in self._marks if mark.stable), None)
         notes = [*self.notes, *unmet_assumptions(self.paper, self.setting)]
+        if (rise := marks.get(LAST_RISE, np.inf)) < self._last_tie:
+            notes.append(f"After step {rise:,.0f}, any rise of the risk is too small to tell from rounding.")
         if assumed := sorted(constant.name for constant in self.setting.assumed):
             notes.append(f"Assumed, not proved: {', '.join(assumed)}.")
         curves = {name: buckets.curve() for name, buckets in self.buckets.items()}
@@ -111,6 +138,8 @@ class Summary:
 
 def _opening_notes(setting: ProblemSetting) -> list[str]:
     notes = list(setting.problem.data.notes)
+    if setting.is_rescaled:
+        notes.append(f"For the paper’s claims, {setting.change_of_variables}.")
     if setting.skips_the_margin:
         notes.append("The data’s margin was not sought, as nothing that was asked for needs it.")
     if is_at_rest(setting):

@@ -46,6 +46,11 @@ def moves(curves: Sequence[Curve]) -> bool:
     return bool(curves) and _move(_heights(curves))
 
 
+def are_long(curves: Sequence[Curve]) -> bool:
+    """Whether the curves share enough steps to tell if they move."""
+    return bool(curves) and _heights(curves).shape[1] >= _FEWEST_BUCKETS
+
+
 def _move(heights: Floats) -> bool:
     return heights.shape[1] >= _FEWEST_BUCKETS and bool(np.ptp(heights, axis=1).max() >= _LEAST_MOVE)
 

@@ -16,7 +16,7 @@ from verify.report.plots.plot import Plot, Series, plot, values
 from verify.report.wording import number, power_of_ten
 from verify.results.run_summary import RunSummary
 
-_LAST_RISE_MEANS = "the risk rises for the last time on this run"
+_LAST_RISE_MEANS = "the risk rises for the last time on this run, by more than rounding"
 _HEADROOM = 12
 """How many decades from the curves a bound may lie and still be drawn."""
 

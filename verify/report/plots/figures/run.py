@@ -10,7 +10,7 @@ from verify.report.plots.figures.rates import norm_plot, risk_rate_plots, scaled
 from verify.report.plots.figures.risk import label, measured
 from verify.report.plots.plot import Plot, Series, plot, values
 from verify.results.run_summary import RunSummary
-from verify.results.traces import moves
+from verify.results.traces import are_long, moves
 
 
 def small_plots(run: RunSummary, paper: Paper, bounds: Bounds) -> list[Plot]:
@@ -34,8 +34,10 @@ def _curves_plot(run: RunSummary, paper: Paper, curves: Curves) -> Plot | None:
     late = [each._replace(curve=each.curve.since(run.marks.get(curves.since, np.inf))) for each in series]
     if curves.since and moves([each.curve for each in late]):
         series, caption = late, [f"From {mark} on.", curves.caption, "" if curves.logarithmic else _near_zero(late)]
-    elif curves.since:
-        caption.append(f"They are level from {mark} on." if curves.since in run.marks else f"{mark} was not seen here.")
+    elif curves.since and curves.since not in run.marks:
+        caption.append(f"{mark} was not seen here.")
+    elif curves.since and are_long([each.curve for each in late]):
+        caption.append(f"They are level from {mark} on.")
     return plot(
         curves.title,
         series,

@@ -108,7 +108,7 @@ def _last_rise(grid: _Grid) -> Plot | None:
     if not any(LAST_RISE in point.run.marks for point in grid.points):
         return None
     series = grid.series("", lambda point: point.run.marks.get(LAST_RISE, 0))
-    caption = "The last step of the run at which the risk rose. It is 0 if the risk never did."
+    caption = "The last step of the run at which the risk rose by more than rounding. It is 0 if the risk never did."
     title = f"The last rise against {grid.x_label}"
     return plot(title, series, caption, x_label=grid.x_label, y_label="step", y_scale="steps")
 
