@@ -6,6 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from verify.report.folder import CERTIFICATES
+from verify.report.wording import example
 from verify.results.result import Result, Violation
 
 _LONGEST_STEM = 80
@@ -53,11 +54,14 @@ def locate(results: Iterable[Result], taken: Iterable[str]) -> list[Evidence]:
         path, text = path_for(result.claim.id, "-counterexample"), script(result.claim, violation.certificate)
         return Witness(violation, f"{path}.json", f"{path}.py" if text else "", text or "")
 
+    def witnesses(result: Result) -> tuple[Witness, ...]:
+        """In the order of the violations. The one that is quoted is named first, and so has no number."""
+        quoted, violations = example(result), result.violations
+        order = sorted(range(len(violations)), key=lambda index: violations[index] is not quoted)
+        named = {index: witness(result, violations[index]) for index in order}
+        return tuple(named[index] for index in sorted(named))
+
     return [
-        Evidence(
-            result,
-            f"{path_for(result.claim.id, '-proof')}.json" if result.proof else "",
-            tuple(witness(result, violation) for violation in result.violations),
-        )
+        Evidence(result, f"{path_for(result.claim.id, '-proof')}.json" if result.proof else "", witnesses(result))
         for result in results
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bounds.text import counted
+from bounds.text import counted, listed
 from verify.results.result import Result, Topic, Verdict
 from verify.results.traces import best_trace
 
@@ -36,6 +36,8 @@ def _merged(results: list[Result]) -> Result:
         return order.index(None if merely_close(result) else result.verdict), result.topic == "nearest miss"
 
     lead = max(results, key=weight)
+    if lead.verdict is Verdict.REFUTED:  # The detail must be that of the counterexample that is quoted: the last.
+        lead = max(reversed(results), key=weight)
     if len(results) == 1:
         return lead
     tested = [result for result in results if result.points]
@@ -45,7 +47,8 @@ def _merged(results: list[Result]) -> Result:
     tightest = max(measured, key=lambda result: result.tightness or 0)
     remarks = tuple(dict.fromkeys(remark for result in results for remark in result.remarks))
     if lead.verdict is Verdict.HELD:
-        sentences = [held_at(points, borderline, judged, steps, len(tested)), *remarks]
+        runs = sum(result.topic == "points" for result in tested)  # The detail of a search is about its effort.
+        sentences = [held_at(points, borderline, judged, steps, runs, searches=len(tested) - runs), *remarks]
         topic: Topic = "points"
     else:
         sentences = [lead.detail, *({OVERFLOWED} & set(remarks) - set(lead.remarks))]
@@ -61,16 +64,17 @@ def _merged(results: list[Result]) -> Result:
         violations=tuple(violation for result in results for violation in result.violations),
         trace=best_trace(result.trace for result in results),
         remarks=remarks,
+        losses=tuple(dict.fromkeys(name for result in results for name in result.losses)),
         topic=topic,
         judged=judged,
         steps=steps,
     )
 
 
-def held_at(points: int, borderline: int, judged: int, steps: int, runs: int = 1) -> str:
+def held_at(points: int, borderline: int, judged: int, steps: int, runs: int = 1, searches: int = 0) -> str:
     """The detail of a claim that held."""
-    where = counted(points, "point") + (f" in {runs} runs" if runs > 1 else "")
+    sources = [counted(runs, "run")] * bool(runs) + [counted(searches, "search", "searches")] * bool(searches)
+    where = counted(points, "point") + (f" in {listed(sources)}" if runs > 1 or searches else "")
     close = f", of which {borderline:,} too close to call" if borderline else ""
-    return f"No violation at {where}{close}." + (
-        f" Spot-checked at {judged:,} of {steps:,} steps." if judged < steps else ""
-    )
+    spots = f" Spot-checked at {judged:,} of {steps:,} steps." if judged < steps else ""
+    return f"No violation at {where}{close}.{spots}"

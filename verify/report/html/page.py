@@ -11,7 +11,7 @@ from bounds.text import counted
 from verify.report import main_results, statement, tables, wording
 from verify.report.evidence import Evidence
 from verify.report.headline import headline
-from verify.report.html import commands, folding, graph
+from verify.report.html import commands, folding, graph, notation
 from verify.report.html.index import Index
 from verify.report.plots import figures, plot
 from verify.results import failure
@@ -80,6 +80,7 @@ def _environment() -> "Environment":
         modules,
         commands=commands,
         folding=folding,
+        symbols=notation.symbols,
         formula=mathml.formula,
         prose=words.prose,
         failed=words.failed,
