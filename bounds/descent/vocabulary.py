@@ -1,7 +1,7 @@
 """The quantities of any run of gradient descent, in which claims are written.
 
-A network with scale b is described through the unscaled one that takes the same steps: activation bφ(z/b),
-weights bw and stepsize b²η.
+A network with scale b counts as one with the activation bφ. Only the paper's claims see it after the change of
+variables in `bounds.descent.rescaling`.
 """
 
 from collections.abc import Callable

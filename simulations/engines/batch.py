@@ -27,7 +27,6 @@ class Batch:
     rates: Floats  # (runs,): η̃/n, or 1/n where the dynamics have a formula for η̃
     start: Floats  # (runs, m, d)
     direction: Floats  # (d,)
-    scale: float = 1.0  # b
     dynamics: Dynamics = PLAIN
 
     @property
@@ -102,7 +101,6 @@ def gather(problems: Sequence[Problem], direction: Floats | None) -> Batch:
         rates=np.array([float(problem.stepsize) if dynamics.rate is None else 1 for problem in problems]) / data.n,
         start=np.stack([problem.start for problem in problems]),
         direction=np.zeros(data.d) if direction is None else _unit(direction, data.d),
-        scale=float(network.scale),
         dynamics=dynamics,
     )
 

@@ -40,20 +40,20 @@ def loss_program(loss: Activation) -> Program:
 
 
 @lru_cache(maxsize=64)
-def rate_program(rate: Expr | None, n: int, b: float) -> Program:
+def rate_program(rate: Expr | None, n: int) -> Program:
     """The program from t, the shift and the sums of an `ArrayStep` to the `rate` (or 1), and to that times e^−shift."""
     shift, risk, potential, exp_risk, least, norm, radial, gradient, aligned, pulled = _SUMS
-    unit, scale = exp(-shift) / n, sympy.Rational(b)
+    unit = exp(-shift) / n
     meanings = {
         L: risk * unit,
         G: potential * unit,
         F: exp_risk * exp(-least) / n,
         q: least,
-        r: scale * sqrt(norm),
+        r: sqrt(norm),
         v: radial * unit,
-        grad_norm: sqrt(gradient) * unit / scale,
-        align: scale * aligned,
-        pull: pulled * unit / scale,
+        grad_norm: sqrt(gradient) * unit,
+        align: aligned,
+        pull: pulled * unit,
     }
     given = sympy.S.One if rate is None else rate
     if unknown := given.free_symbols - {TIME, *meanings}:

@@ -110,7 +110,7 @@ class GeneralStep(ArrayStep):
         super().__init__(batch, xp, convert, special)
         dynamics, n = batch.dynamics, len(batch.labels)
         self.loss = self.bind(loss_program(dynamics.loss)) if dynamics.other_loss else None
-        self.rate = self.bind(rate_program(dynamics.rate, n, batch.scale))
+        self.rate = self.bind(rate_program(dynamics.rate, n))
         self.decay = convert(batch.rates * n * float(dynamics.decay)) if dynamics.decay != 0 else None
 
     def weigh(self, margins: Array, least: Array) -> tuple[Array, Array, Array]:

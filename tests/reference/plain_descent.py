@@ -152,7 +152,7 @@ class Run:
         mp = mpmath.MPContext()
         mp.prec = bits
         b = mp.mpf(self.scale.numerator) / self.scale.denominator
-        w, iterates = [[b * entry for entry in row] for row in self.start], []
+        w, iterates = [[mp.mpf(entry) for entry in row] for row in self.start], []
         try:
             for t in range(steps + 1):
                 at = Iterate(self, mp, b, w, t)
@@ -166,18 +166,18 @@ class Run:
 
 
 class Iterate:
-    """In the vocabulary's terms, which are those of the unscaled network: bφ(z/b), weights bw and stepsize b²η̃."""
+    """The network as it was given, at the weights w."""
 
     def __init__(self, run, mp, b, w, t=0):
         self.run, self.mp, self.b, self.w, self.t = run, mp, b, w, t
         self.n, self.m = len(run.points), len(run.signs)
         self.z = [[mp.fdot(x, row) for row in w] for x in run.points]
-        if any(0 < abs(z / b - join) < 2.0**-200 for row in self.z for z in row for join in run.phi.joins):
+        if any(0 < abs(z - join) < 2.0**-200 for row in self.z for z in row for join in run.phi.joins):
             raise OutOfReach  # The side of the join may be a rounding error.
 
     def outputs_at(self, factor):
         mp, b, run = self.mp, self.b, self.run
-        return [mp.fdot(run.signs, [b * run.phi.value(mp, factor * z / b) for z in row]) / self.m for row in self.z]
+        return [mp.fdot(run.signs, [b * run.phi.value(mp, factor * z) for z in row]) / self.m for row in self.z]
 
     @cached_property
     def outputs(self):
@@ -193,7 +193,7 @@ class Iterate:
         mp, run = self.mp, self.run
         return [
             [
-                [mp.mpf(a * run.phi.slope(mp, z / self.b)) * entry / self.m for entry in x]
+                [self.b * a * run.phi.slope(mp, z) * entry / self.m for entry in x]
                 for a, z in zip(run.signs, row, strict=True)
             ]
             for x, row in zip(run.points, self.z, strict=True)
@@ -215,11 +215,13 @@ class Iterate:
     @cached_property
     def stepsize(self):
         run = self.run
-        return self.b**2 * run.stepsize.numerator / run.stepsize.denominator * (run.rate.value(self) if run.rate else 1)
+        return (
+            self.mp.mpf(run.stepsize.numerator) / run.stepsize.denominator * (run.rate.value(self) if run.rate else 1)
+        )
 
     @cached_property
     def step(self):
-        decay = self.run.decay.numerator / (self.run.decay.denominator * self.b**2)
+        decay = self.mp.mpf(self.run.decay.numerator) / self.run.decay.denominator
         return [
             [-self.stepsize * (slope + decay * entry) for slope, entry in zip(*rows, strict=True)]
             for rows in zip(self.gradient, self.w, strict=True)

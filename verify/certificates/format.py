@@ -14,7 +14,7 @@ from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols.functions import PROVER_ONLY
 from bounds.symbols.operators import OPERATORS
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
-from verify.results.result import OTHER_DYNAMICS, Certificate
+from verify.results.result import AS_GIVEN, OTHER_DYNAMICS, Certificate
 
 FORMATS = {"proof": 1, "point": 1, "run": 1, "derivation": 2}
 """The version of the format that brought each kind. A certificate bears that, so older releases read what they can."""
@@ -22,7 +22,7 @@ FORMATS = {"proof": 1, "point": 1, "run": 1, "derivation": 2}
 LATER_PROVER = 4
 """The format of a proof or a point that has a function or a rule which format 1 lacks."""
 
-READABLE = sorted({*FORMATS.values(), OTHER_DYNAMICS, LATER_PROVER})
+READABLE = sorted({*FORMATS.values(), OTHER_DYNAMICS, LATER_PROVER, AS_GIVEN})
 
 _LATER_RULES = ("linear", "solve", "whole")
 

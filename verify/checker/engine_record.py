@@ -41,6 +41,7 @@ class _Sizes:
     reach: float
     """A bound on ‖x‖/√m, by which an error of the slopes becomes one of ∇f."""
     b: float
+    """The setting's stretch of the weights."""
     stepsize: float
     rho: float
     beta: float
@@ -53,16 +54,17 @@ class _Sizes:
 @lru_cache(maxsize=64)
 def _sizes(setting: ProblemSetting) -> _Sizes:
     data, network = setting.problem.data, setting.problem.network
+    b, gain = float(setting.stretch), float(network.scale / setting.stretch)
     return _Sizes(
         terms=max(data.n + network.width + data.d + 32, network.width * data.d // 16),
         weights=network.width * data.d + 8,
         root_m=network.width**0.5,
         reach=float(np.abs(data.x).max()) * (data.d / network.width) ** 0.5,
-        b=float(network.scale),
+        b=b,
         stepsize=float(setting.values[stepsize]),
-        rho=float(setting.values.get(symbols.rho, 1)),
-        beta=float(setting.values.get(symbols.beta, 1)),
-        least_norm=float(network.scale) * (network.width * data.d * np.finfo(np.float64).smallest_normal) ** 0.5,
+        rho=float(setting.values.get(symbols.rho, gain)),
+        beta=float(setting.values.get(symbols.beta, gain)),
+        least_norm=b * (network.width * data.d * np.finfo(np.float64).smallest_normal) ** 0.5,
         offset=1 + abs(float(network.scale) * _at_zero(network.activation.phi)),
     )
 
@@ -151,7 +153,7 @@ class EngineRecord(Record):
 
         A sum of k terms is off by at most k·u times the sum of their sizes, where u is the roundoff. A step sums over
         d features, m neurons and n samples, and 32 more roundings are allowed for φ, φ′ and the loss. Let
-        ε = 4u(n + m + d + 32), so that each of those sums is within ε/4. In the unscaled network:
+        ε = 4u(n + m + d + 32), so that each of those sums is within ε/4. In the setting's variables:
 
         1. The weights, δ. At a stored iterate it is the error that the run has `gathered`, or 0 if that iterate is
            taken as exact. The row ahead was recorded at the next stored iterate, which also misses the exact step by

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,7 +41,10 @@ class EngineChecker(ProblemChecker):
         description: str = "",
         spot_check: bool = False,
     ) -> None:
+        (setting, claims), *others = setting.shared_out(claims)
         super().__init__(claims, setting, name, description, steps, spot_check)
+        self.others = [EngineChecker(theirs, other, name, steps, spot_check=spot_check) for other, theirs in others]
+        """The checker of the claims that are stated in other variables, if there are any."""
         self.name, self.steps = name, steps
         self.twin = Twin(setting, steps)
         self.latest: Floats | None = None
@@ -56,7 +60,9 @@ class EngineChecker(ProblemChecker):
         tracker: Tracker | None = None,
     ) -> tuple[list[Result], RunSummary]:
         """Make the run and judge it. `stop` is asked after each chunk, and if it says so the summary is partial."""
-        done, problem, self.progress = 0, self.setting.problem, progress
+        done, problem = 0, self.setting.problem
+        for checker in (self, *self.others):
+            checker.progress = progress
         # Large products take every core, and those of two threads only wait for each other.
         overlap = device == "cuda" or problem.data.n * problem.start.size < BLAS_FROM
         for (chunk,) in descend_checked([self], engine=engine, device=device, overlap=overlap):
@@ -71,6 +77,8 @@ class EngineChecker(ProblemChecker):
 
     def feed(self, chunk: Chunk) -> None:
         """Judge the next chunk, as far as its numbers are finite."""
+        for other in self.others:
+            other.feed(chunk)
         if self.diverged:
             return
         if end := chunk.finite_rows:
@@ -86,6 +94,12 @@ class EngineChecker(ProblemChecker):
             if w is not None:
                 self._blame_the_stepsize(chunk.first + before, w)
         self.latest = None if self.diverged else chunk.rows[:, len(chunk) - 1].copy()
+
+    def finish(self, partial: bool = False) -> tuple[list[Result], RunSummary]:
+        results, summary = super().finish(partial)
+        for theirs, seen in (other.finish(partial) for other in self.others):
+            results, summary = results + theirs, replace(summary, bounds={**summary.bounds, **seen.bounds})
+        return results, summary
 
     @np.errstate(all="ignore")
     def _blame_the_stepsize(self, step: int, w: Floats) -> None:
@@ -108,8 +122,10 @@ def descend_checked(
     notes = plan(problems, steps, device, engine).notes
     for checker in checkers:
         checker.summary.notes.extend(notes)
+    watched = [each for checker in checkers for each in (checker, *checker.others) if each.unproved]
+    for checker in watched:
         checker.twin.engine, checker.twin.device = engine, device
-    if chunk_steps is None and any(checker.unproved for checker in checkers):
+    if watched and chunk_steps is None:
         # Each step may be judged from its weights, and progress is shown and Ctrl-C heard only between chunks.
         in_memory = _CHUNK_ENTRIES // (len(problems) * problems[0].start.size)
         chunk_steps = max(1, min(CHUNK_STEPS, in_memory, _BATCHES_IN_A_CHUNK * batch_size(problems[0])))

@@ -3,22 +3,23 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import sympy
-from sympy import Expr
+from sympy import Basic, Expr
 
 from bounds.activations import Activation, Constants, z
 from bounds.arithmetic import Arithmetic, Scope, Value
 from bounds.arithmetic.surely import surely
 from bounds.arrays import Floats
-from bounds.catalog import BUILT_IN_ASSUMPTIONS, further_constants
-from bounds.claim import Assumption
+from bounds.catalog import BUILT_IN_ASSUMPTIONS, further_constants, paper_of
+from bounds.claim import Assumption, Claim
 from bounds.descent import vocabulary as symbols
-from bounds.descent.dynamics import BUDGET, settled
+from bounds.descent.dynamics import BUDGET, PLAIN, settled
 from bounds.descent.facts import Facts
 from bounds.descent.iterate import Iterate, Model, at_steps
+from bounds.descent.rescaling import rescaled
 from bounds.errors import InputError
 from bounds.slopes import value_at
 from bounds.symbols.quantity import Free, Quantity
@@ -56,6 +57,8 @@ class ProblemSetting(Setting):
     """The stepsize, if it was a formula, before its constants got their values."""
     steps: int | None = None
     """The T of that formula."""
+    is_rescaled: bool = False
+    """Whether its quantities are those of the rescaled network, and not those of the network as it was given."""
 
     @staticmethod
     def of(
@@ -96,6 +99,41 @@ class ProblemSetting(Setting):
             facts=_facts(problem, constants if isinstance(constants, str) else "declared", found),
         )
 
+    def for_claim(self, claim: Claim) -> Self:
+        """Only the built-in paper's claims change variables, and they are about plain descent alone."""
+        return self.rescaled if claim.is_built_in and self.dynamics == PLAIN else self
+
+    def shared_out(self, claims: Iterable[Claim]) -> list[tuple[Self, list[Claim]]]:
+        """Each setting that some of the claims need, with those claims. The first has the paper of the whole run."""
+        groups: dict[Self, list[Claim]] = {}
+        for claim in claims:
+            groups.setdefault(self.for_claim(claim), []).append(claim)
+        paper = paper_of(claim for group in groups.values() for claim in group)
+        return sorted(groups.items(), key=lambda item: all(c.paper is not paper for c in item[1])) or [(self, [])]
+
+    @cached_property
+    def rescaled(self) -> Self:
+        """The setting of the same run after the paper's change of variables."""
+        if self.is_rescaled or (b := self.problem.network.scale) == 1:
+            return self
+        values = values_of(self.problem, self.constants, self.margin, self.radius, b)
+        return replace(self, values={**self.values, **values}, is_rescaled=True)
+
+    @property
+    def stretch(self) -> Expr:
+        """How many times as large the weights are here as in the problem."""
+        return self.problem.network.scale if self.is_rescaled else sympy.S.One
+
+    @property
+    def change_of_variables(self) -> str:
+        """What it means that the setting is rescaled, in words."""
+        b = f"{float(self.stretch):g}"
+        network = f"the activation {b}φ(z/{b}), the weights {b}w and the stepsize {float(self.stretch**2):g}η̃"
+        return f"the run is read as that of the network with {network}"
+
+    def as_given(self, formula: Basic) -> Basic:
+        return rescaled(formula, 1 / self.stretch) if self.is_rescaled else formula
+
     @property
     def unproved(self) -> list[str]:
         """The activation's constants that are assumed, by their names in `Constants`."""
@@ -110,7 +148,8 @@ class ProblemSetting(Setting):
         free = {symbol: value for symbol, value in self.values.items() if isinstance(symbol, Free)}
         is_wanted = any(map(may_read_the_margin, (problem.stepsize, *uses)))
         margin = max_margin(problem.data) if is_wanted else None
-        return ProblemSetting.of(problem, self.constants, margin=margin, free=free, steps=self.steps)
+        setting = ProblemSetting.of(problem, self.constants, margin=margin, free=free, steps=self.steps)
+        return setting.rescaled if self.is_rescaled else setting
 
     @property
     def direction(self) -> Floats | None:
@@ -125,13 +164,15 @@ class ProblemSetting(Setting):
 
     @cached_property
     def activation(self) -> tuple[Expr, Expr]:
-        """φ and φ′ of the unscaled network."""
+        """The activation with the network's scale taken into it, and its slope."""
         given, b = self.problem.network.activation, self.problem.network.scale
-        scaled = {} if b == 1 else {z: z / b}
-        return b * replaced(given.phi, scaled), replaced(proved_derivative(given), scaled)
+        phi, derivative = given.phi, proved_derivative(given)
+        if self.is_rescaled:
+            return b * replaced(phi, {z: z / b}), replaced(derivative, {z: z / b})
+        return (phi, derivative) if b == 1 else (_times(b, phi), _times(b, derivative))
 
     def model(self, arithmetic: Arithmetic) -> Model:
-        """The unscaled network that takes the same steps as the problem's."""
+        """The problem's network, in this setting's variables."""
         data, network = self.problem.data, self.problem.network
         constants, (phi, derivative), direction = Scope(arithmetic, self.values), self.activation, self.direction
         with arithmetic.active():
@@ -144,7 +185,7 @@ class ProblemSetting(Setting):
                 phi=phi,
                 derivative=derivative,
                 direction=unit,
-                dynamics=replace(self.dynamics, decay=self.dynamics.decay / network.scale**2),
+                dynamics=replace(self.dynamics, decay=self.dynamics.decay / self.stretch**2),
             )
 
     def iterate(self, arithmetic: Arithmetic, w: Floats, step: int) -> Iterate:
@@ -154,7 +195,7 @@ class ProblemSetting(Setting):
 
     def weights(self, model: Model, w: Floats) -> Value:
         """The problem's weights (steps by m by d) as the model's."""
-        arithmetic, b = model.constants.arithmetic, self.problem.network.scale
+        arithmetic, b = model.constants.arithmetic, self.stretch
         with arithmetic.active():
             return arithmetic.array(w) if b == 1 else arithmetic.array(w) * model.constants.value(b)
 
@@ -168,8 +209,9 @@ class ProblemSetting(Setting):
     def _tested(self, assumption: Assumption) -> str:
         assert assumption.obstacle
         # A verdict names the unproved constants on which it rests, and it is not known which a user's test reads.
-        hidden = () if assumption in BUILT_IN_ASSUMPTIONS.values() else self.unproved
-        constants = replace(self.constants, **dict.fromkeys(hidden))
+        constants = replace(self.constants, **dict.fromkeys(self.unproved))
+        if assumption in BUILT_IN_ASSUMPTIONS.values():
+            constants = _with_the_scale(self.constants, self.problem.network.scale, self.stretch)
         facts = replace(_seen(self.problem, constants, self.margin, self.radius), dynamics=self.dynamics)
         try:
             reason: object = assumption.obstacle(facts)
@@ -209,17 +251,31 @@ def _signed(stated: Constants) -> Constants:
     return stated if stated.alpha is None or surely(stated.alpha, ">", 0) else replace(stated, alpha=None)
 
 
-def values_of(problem: Problem, constants: Constants, margin: Margin | None, radius: Expr) -> dict[Quantity, Expr]:
-    """The constants of the vocabulary, for a problem whose points are no longer than `radius`."""
+def _with_the_scale(constants: Constants, b: Expr, stretch: Expr) -> Constants:
+    """The constants of bφ(z/stretch), from those of φ."""
+    if b == 1:
+        return constants
+    factors = {"alpha": b / stretch, "slope": b / stretch, "beta": b / stretch**2, "kappa": b}
+    return replace(constants, **{name: factors[name] * c for name, c in vars(constants).items() if c is not None})
+
+
+def values_of(
+    problem: Problem, constants: Constants, margin: Margin | None, radius: Expr, stretch: Expr = sympy.S.One
+) -> dict[Quantity, Expr]:
+    """The constants of the vocabulary, for a problem whose points are no longer than `radius`.
+
+    They are in the variables in which the weights are `stretch` times the problem's.
+    """
     data, network = problem.data, problem.network
     m, b = sympy.Integer(network.width), network.scale
+    constants = _with_the_scale(constants, b, stretch)
     values = {
         symbols.n: sympy.Integer(data.n),
         symbols.m: m,
         symbols.b: b,
         **problem.dynamics.meanings,
-        **_stepsizes(problem),
-        symbols.slope_at_zero: _size(_slope_at_zero(network.activation)),
+        **_stepsizes(problem, stretch),
+        symbols.slope_at_zero: b / stretch * _size(_slope_at_zero(network.activation)),
         symbols.f_zero: b * value_at(network.activation.phi, sympy.S.Zero) * sum(network.signs) / m,
     }
     if constants.alpha is not None:
@@ -228,19 +284,19 @@ def values_of(problem: Problem, constants: Constants, margin: Margin | None, rad
     if constants.slope is not None:
         values |= {symbols.slope: constants.slope, symbols.rho: radius * constants.slope / sympy.sqrt(m)}
     if constants.beta is not None:
-        values |= {symbols.beta_tilde: constants.beta / b, symbols.beta: radius**2 * constants.beta / (b * m)}
+        values |= {symbols.beta_tilde: constants.beta, symbols.beta: radius**2 * constants.beta / m}
     if constants.kappa is not None:
-        values[symbols.kappa] = b * constants.kappa
+        values[symbols.kappa] = constants.kappa
     if margin is not None:
         values[symbols.gamma] = margin.gamma
     return values | further_constants(_seen(problem, constants, margin, radius))
 
 
-def _stepsizes(problem: Problem) -> dict[Quantity, Expr]:
-    """η̃ and η of the unscaled network. A formula is not simplified, so that it keeps its domain."""
-    b, m, is_number = problem.network.scale, problem.network.width, problem.dynamics.rate is None
+def _stepsizes(problem: Problem, stretch: Expr) -> dict[Quantity, Expr]:
+    """η̃ and η. A formula is not simplified, so that it keeps its domain."""
+    m, is_number = problem.network.width, problem.dynamics.rate is None
     given = problem.stepsize if is_number else problem.dynamics.stable_rate
-    stepsize = given if b == 1 else sympy.Mul(b**2, given, evaluate=is_number)
+    stepsize = given if stretch == 1 else sympy.Mul(stretch**2, given, evaluate=is_number)
     return {symbols.stepsize: stepsize, symbols.eta: sympy.Mul(sympy.Rational(1, m), stepsize, evaluate=is_number)}
 
 
@@ -282,6 +338,10 @@ def _facts(problem: Problem, constants: str, margin: Margin | None) -> dict[str,
 @lru_cache(maxsize=64)
 def _slope_at_zero(activation: Activation) -> Expr:
     return value_at(proved_derivative(activation), sympy.S.Zero)
+
+
+def _times(factor: Expr, formula: Expr) -> Expr:
+    return sympy.Mul(factor, formula, evaluate=False)
 
 
 def _size(number: Expr) -> Expr:

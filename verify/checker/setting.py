@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 import sympy
 from sympy import Basic, Expr
@@ -34,6 +35,18 @@ class Setting:
     """What a report says of the run, as JSON values."""
     dynamics: Dynamics = PLAIN
     """The loss and the update of the run."""
+
+    def for_claim(self, claim: Claim) -> Self:
+        """The setting of the same run in the variables in which a claim is stated."""
+        return self
+
+    def as_given(self, formula: Basic) -> Basic:
+        """The formula whose value here is the one that this has for the predictor as it was given."""
+        return formula
+
+    def losses_for(self, claim: Claim) -> tuple[str, ...]:
+        """The name of the run's loss, unless the claim's assumptions are not met."""
+        return () if self.obstacle(claim) else (self.dynamics.loss.name,)
 
     def obstacle(self, claim: Claim) -> str:
         """Why the assumptions of the claim or of its paper are not met, or "" if they are."""

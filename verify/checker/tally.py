@@ -137,6 +137,7 @@ class Tally:
         if self._overflow_note:
             sentences, remarks = (*sentences, self._overflow_note), (*remarks, OVERFLOWED)
         result = replace(result, detail=" ".join(sentences), assumed=assumed, remarks=remarks)
+        result = replace(result, losses=self.setting.losses_for(self.claim))
         if result.verdict is Verdict.UNTESTED:
             return result
         witness = "" if self.tightness.ratio is None else f"{self.scenario}, step {self.tightness.step:,}"

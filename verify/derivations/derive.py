@@ -63,7 +63,7 @@ class Deriver:
             return Result(claim, Verdict.UNRESOLVED, str(reason))
         except Rejected as reason:
             return Result(claim, Verdict.UNRESOLVED, f"The kernel rejects its derivation: {reason}.")
-        detail = _DERIVED + (_SCALE if b in claim.parts else "")
+        detail = _DERIVED + (_SCALE if b in claim.parts and claim.is_built_in else "")
         proved = Result(claim, Verdict.PROVED, detail, proof=certificate, argument=argument, unneeded=unneeded)
         return replace(proved, proof_steps=argument.as_text())
 

@@ -1,12 +1,11 @@
 """Corollary 4.2 against Theorem 4.3, and the same comparison for a network scaled by b (Appendix D)."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from sympy import Expr, Rational
 
 from bounds.arrays import Floats
-from simulations.training.history import History
 from verify.experiments import panels, phases
 from verify.experiments.bench import Bench
 from verify.experiments.budgets import STEPS_PER_ETA, Comparison, budgets, compare
@@ -48,30 +47,26 @@ def _monotone_slope(comparison: Comparison) -> float:
     return _slope(comparison.budgets, comparison.monotone_log_risks)
 
 
-def _settled(runs: Iterable[History]) -> bool:
-    return all(phases.stable_from(run) is not None for run in runs)
-
-
 def _fast(comparisons: Sequence[Comparison]) -> Finding:
     """The greatest slope of the runs whose stepsize grows with T, and whether it supports O(1/T²).
 
     The test is one-sided, since O(1/T²) allows any steeper fall.
     """
     slope = np.max([_growing_slope(comparison) for comparison in comparisons])
-    settled = _settled(run for comparison in comparisons for run in comparison.growing)
+    settled = phases.settled(run for comparison in comparisons for run in comparison.growing)
     return slope, vote(slope <= -1.8, slope > -1.5) if settled else None
 
 
 def _slow(comparisons: Sequence[Comparison]) -> Finding:
     slope = np.min([_monotone_slope(comparison) for comparison in comparisons])
-    settled = _settled(comparison.monotone for comparison in comparisons)
+    settled = phases.settled(comparison.monotone for comparison in comparisons)
     return slope, vote(slope >= -1.2, slope < -1.5) if settled else None
 
 
 def _cost_of_small_scales(by_scale: ByScale) -> Finding:
     small = {float(b): comparison.growing[-1] for b, comparison in by_scale.items() if b <= 1}
     exponent = _slope(list(small), np.array([run.log_risk[-1] for run in small.values()]))
-    return exponent, exponent >= -3 if _settled(small.values()) else None
+    return exponent, exponent >= -3 if phases.settled(small.values()) else None
 
 
 _SLOPE = "slope of log L against log T"

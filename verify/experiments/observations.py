@@ -49,14 +49,12 @@ def vote(supported: object, contradicted: object) -> bool | None:
 
 def _oscillates_then_descends(runs: Runs) -> Finding:
     large = runs[-1]
-    oscillated = len(phases.rises(large)) >= 2
-    fitted = phases.stable_from(large) is not None
-    return phases.last_rise(large), vote(oscillated and phases.descends_at_last(large), not oscillated and fitted)
+    return phases.last_rise(large), len(phases.rises(large)) >= 2 if phases.settled([large]) else None
 
 
 def _only_descends(runs: Runs) -> Finding:
     count = len(phases.rises(runs[0]))
-    return count, count == 0
+    return count, vote(count == 0 and phases.settled(runs[:1]), count > 0)
 
 
 def _margins_rise(runs: Runs, degree: int = 1) -> Finding:
@@ -72,33 +70,31 @@ def _margins_rise(runs: Runs, degree: int = 1) -> Finding:
 
 def _ends_lower(runs: Runs) -> Finding:
     log_ratio = np.diff([run.log_risk[-1] for run in runs]).max()
-    settled = all(phases.stable_from(run) is not None for run in runs)
-    return np.exp(min(log_ratio, 700)), log_ratio < 0 if settled else None
+    return np.exp(min(log_ratio, 700)), log_ratio < 0 if phases.settled(runs) else None
 
 
 def _levels_off(runs: Runs) -> Finding:
     end = runs[0].steps
     slopes = np.abs([1 + (run.log_risk[end] - run.log_risk[end // 2]) / log(end / (end // 2)) for run in runs])
-    settled = all(phases.stable_from(run) is not None for run in runs)
     long_settled = [phases.long_settled(run) for run in runs]
-    return slopes.max(), vote(slopes.max() <= 0.2 and settled, (slopes[long_settled] > 0.5).any())
+    return slopes.max(), vote(slopes.max() <= 0.2 and phases.settled(runs), (slopes[long_settled] > 0.5).any())
 
 
 def _tests_better(runs: Runs) -> Finding:
     compared = (runs[0], runs[-1])
     small, large = (run.probed["accuracy"][1][-1, 0] for run in compared)
     gain = round(100 * (large - small), 6)
-    return gain, vote(gain > 1, gain <= 0) if all(map(phases.descends_at_last, compared)) else None
+    return gain, vote(gain > 1, gain <= 0) if phases.settled(compared) else None
 
 
 def _neurons_stay_negative(runs: Runs) -> Finding:
     largest = runs[0].probed["neurons"][1].max()
-    return largest, largest < 0 if phases.stable_from(runs[0]) is not None or largest >= 0 else None
+    return largest, largest < 0 if phases.settled(runs[:1]) or largest >= 0 else None
 
 
 def _turns_positive(runs: Runs) -> Finding:
     step = phases.separated_from(runs[0])
-    return (step, step > 0) if step <= runs[0].steps else (None, None)
+    return step if step <= runs[0].steps else None, step > 0 if phases.settled(runs[:1]) else None
 
 
 _SHARE = "share of the stable phase's steps at which the margin rises"
@@ -108,14 +104,14 @@ OSCILLATES: Rule[Runs] = Rule(
     "large-oscillates",
     "With the large stepsize the risk oscillates, and then descends.",
     "step of the last rise",
-    "For: two rises or more, and none in the last quarter. Against: the run settles with fewer than two.",
+    "For: two rises or more. Against: fewer. Undecided: the run has not settled.",
     _oscillates_then_descends,
 )
 ONLY_DESCENDS: Rule[Runs] = Rule(
     "small-descends",
     "With the small stepsize the risk only descends.",
     "number of rises",
-    "For: none. Against: any.",
+    "For: none, in a run that has settled. Against: any.",
     _only_descends,
 )
 LARGE_MARGIN_RISES: Rule[Runs] = Rule(
@@ -136,7 +132,7 @@ TESTS_BETTER: Rule[Runs] = Rule(
     "test-accuracy",
     "A larger stepsize tests better.",
     "final test accuracy of the largest stepsize less that of the smallest, in percentage points",
-    "For: above 1. Against: 0 or less. Undecided: between, or either risk still rises in the last quarter.",
+    "For: above 1. Against: 0 or less. Undecided: between, or either run has not settled.",
     _tests_better,
 )
 ENDS_LOWER: Rule[Runs] = Rule(
@@ -171,7 +167,7 @@ TURNS_POSITIVE: Rule[Runs] = Rule(
     "network",
     "The network's margin turns positive.",
     "step from which the margin stays positive",
-    "For: there is such a step after the start. Against: it is positive throughout. Undecided: not yet positive.",
+    "For: a step after the start. Against: it is positive throughout. Undecided: the run has not settled.",
     _turns_positive,
 )
 FIGURE_2 = (ENDS_LOWER, LEVELS_OFF, MARGINS_RISE)

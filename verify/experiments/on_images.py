@@ -120,7 +120,7 @@ def _train(bench: Bench, kind: _Kind) -> tuple[dict[int, observations.Runs], str
         bench.notes.append(note)
     if early := [int(h.probed["accuracy"][0][-1]) for h in every if not _tested_at_the_end(h)]:
         bench.notes.append(f"The final test accuracy is that of step {min(early):,}, the last at which it was taken.")
-    bench.notes += _unsettled(every, "More --steps may decide more." if stop is NEVER else "They reached the cap.")
+    bench.notes += phases.unsettled(every, phases.MORE_STEPS if stop is NEVER else "They reached the cap.")
     taken = f"{steps:,}" if stop is NEVER else "The seeds took " + listed([f"{each:,}" for each in lengths.values()])
     setup = (
         f"{n:,} training and {len(images.test.classes):,} test images from {images.name}, {kind.description} "
@@ -159,9 +159,3 @@ def _decisive(histories: observations.Runs) -> bool:
 def _tested_at_the_end(history: History) -> bool:
     """Whether the test accuracy is known at the last step. A longer run's checkpoint may lack it."""
     return bool(history.probed["accuracy"][0][-1] == history.steps)
-
-
-def _unsettled(histories: list[History], advice: str) -> list[str]:
-    labels = [h.run.label for h in histories if phases.stable_from(h) is None]
-    counts = "; ".join(f"{labels.count(label)} with {label}" for label in dict.fromkeys(labels))
-    return [f"Runs that have not settled: {counts}. {advice}"] if labels else []

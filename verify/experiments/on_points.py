@@ -63,7 +63,9 @@ def _train(
         chosen = with_sharpness if seed == bench.seed else probes
         runs += [Run(label, seed, stepsize, start, chosen) for label, stepsize in stepsizes.items()]
     bench.expect(steps)
-    return bench.train(two_layer.TwoLayer(data, network, runs, bench.device), steps)
+    histories = bench.train(two_layer.TwoLayer(data, network, runs, bench.device), steps)
+    bench.notes += phases.unsettled(histories)
+    return histories
 
 
 def _by_seed(histories: list[History]) -> dict[int, observations.Runs]:

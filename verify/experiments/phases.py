@@ -1,11 +1,14 @@
 """Where a run oscillates, and where it has settled."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from bounds.arrays import Steps
 from simulations.training.history import History
 
 RISE = 1e-6  # A smaller relative increase of the risk may be float32's rounding.
+MORE_STEPS = "More --steps may decide more."
 SETTLED = (
     "A run has settled when, throughout its last quarter, the risk does not rise and every point is classified "
     "correctly. Its stable phase begins where both came to hold for good."
@@ -23,11 +26,6 @@ def last_rise(history: History) -> int:
     return int(rises(history).max(initial=0))
 
 
-def descends_at_last(history: History) -> bool:
-    """Whether the risk never rises in the last quarter of the run."""
-    return _by_last_quarter(last_rise(history), history)
-
-
 def separated_from(history: History) -> int:
     """The step from which the margin stays positive. It is past the end if the margin does not end positive."""
     return int(np.flatnonzero(~(history.least_margin > 0)).max(initial=-1)) + 1
@@ -36,14 +34,22 @@ def separated_from(history: History) -> int:
 def stable_from(history: History) -> int | None:
     """The first step of the stable phase, or None if the run has not settled."""
     step = max(last_rise(history), separated_from(history))
-    return step if _by_last_quarter(step, history) else None
+    return step if 4 * step <= 3 * history.steps else None
+
+
+def settled(histories: Iterable[History]) -> bool:
+    """Whether all these runs have settled. No observation is reproduced on one that has not."""
+    return all(stable_from(history) is not None for history in histories)
+
+
+def unsettled(histories: Iterable[History], advice: str = MORE_STEPS) -> list[str]:
+    """A note on the runs that have not settled, if there are any."""
+    labels = [history.run.label for history in histories if stable_from(history) is None]
+    counts = "; ".join(f"{labels.count(label)} with {label}" for label in dict.fromkeys(labels))
+    return [f"Runs that have not settled: {counts}. {advice}"] if labels else []
 
 
 def long_settled(history: History) -> bool:
     """Whether the run is stable after its first tenth, so that its end shows the stable phase and not its onset."""
     step = stable_from(history)
     return step is not None and 10 * step <= history.steps
-
-
-def _by_last_quarter(step: int, history: History) -> bool:
-    return 4 * step <= 3 * history.steps

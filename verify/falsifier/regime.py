@@ -19,7 +19,7 @@ from bounds.text import listed
 from bounds.values.given import NAMED
 from simulations.data.dataset import Dataset
 from simulations.problem import Network, Problem, problem
-from verify.results.result import Result
+from verify.results.result import Result, Verdict
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,8 @@ class Regime:
 
     def noted(self, result: Result) -> Result:
         """The result, with a sentence on what its search was held to, if anything."""
+        if result.verdict is not Verdict.UNTESTED:
+            result = replace(result, losses=(self.dynamics.loss.name,))
         if not self.facts:
             return result
         held = listed(f"the {name.replace('_', ' ')} {text}" for name, text in self.facts.items())

@@ -49,6 +49,7 @@ class Structure:
     step_by_risk: bool
     sets_free: bool
     regime: Regime = FREE
+    is_rescaled: bool = True
 
     @staticmethod
     def read(stored: Mapping[str, Any], regime: Regime) -> "Structure":
@@ -77,13 +78,14 @@ class Structure:
 
     @property
     def b(self) -> float:
-        """The network's scale, as a float."""
-        return float(Fraction(self.scale))
+        """How many times as large as the problem's the weights are that the claim speaks of."""
+        return float(Fraction(self.scale)) if self.is_rescaled else 1.0
 
     @property
     def setting(self) -> ProblemSetting:
         """The setting of one case, which stands for all in what their size, signs and activation decide."""
-        return template(self.family, self.labels, self.d, self.signs, sympy.Rational(self.scale))
+        setting = template(self.family, self.labels, self.d, self.signs, sympy.Rational(self.scale))
+        return setting.rescaled if self.is_rescaled else setting
 
     def model(self, arithmetic: Arithmetic) -> Model:
         """What all cases of this structure share."""
@@ -105,6 +107,7 @@ def structures(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterato
     moves = families[0].regime.kind(claim) is Kind.TRAJECTORY
     for block in count():
         drawn = _drawn(families, moves, starts_at_zero(claim), seed, block)
+        drawn = drawn if claim.is_built_in else [replace(structure, is_rescaled=False) for structure in drawn]
         # A paper's own assumption may ask for a width or for signs. If no draw has them, Arb will say so of each.
         yield from [structure for structure in drawn if not structure.setting.obstacle(claim)] or drawn
 

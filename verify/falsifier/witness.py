@@ -77,11 +77,12 @@ class Witness:
             data = Dataset("search", case.x[0], np.array(s.labels), exact=points)
         network = Network(s.family.phi, s.signs, sympy.Rational(s.scale))
         gamma = exact(case.margin.item())
-        return ProblemSetting.of(
+        setting = ProblemSetting.of(
             s.regime.posed(data, network, case.start[0], exact(case.stepsize.item())),
             margin=Margin(np.eye(s.d)[0], gamma) if s.has_margin and gamma > 0 else None,
             free=dict(zip(case.parameters, map(exact, case.free[0].tolist()), strict=True)),
         )
+        return setting.rescaled if s.is_rescaled else setting
 
     @cached_property
     def _descends(self) -> bool:

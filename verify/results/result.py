@@ -35,6 +35,10 @@ Topic = Literal["", "points", "nearest miss", "unjudged"]
 """What a detail tells: how many points there were, how near an unmet premise came, which steps were not judged, or
 something else."""
 
+AS_GIVEN = 5
+"""The format of a counterexample whose network has a scale, and is not rescaled."""
+
+
 
 @dataclass(frozen=True)
 class Violation:
@@ -57,7 +61,8 @@ class Violation:
     @property
     def excludes_a_proof(self) -> bool:
         """Whether it is certified, and of the kind that a proof or a derivation would rule out."""
-        return bool(self.certificate and self.certificate.get("format") != OTHER_DYNAMICS)
+        stored = self.certificate
+        return bool(stored and stored.get("format") != OTHER_DYNAMICS and "loss" not in stored)
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,6 +97,8 @@ class Result:
     reading: tuple[str, ...] = ()
     judged: int = 0
     steps: int = 0
+    losses: tuple[str, ...] = ()
+    """The names of the losses under which it was judged."""
 
     @property
     def is_contradictory(self) -> bool:

@@ -34,7 +34,7 @@ def problem_of(run, steps=1):
 
 
 def weights_of(run, at):
-    return np.array(at.w, dtype=float) / float(run.scale)
+    return np.array(at.w, dtype=float)
 
 
 @pytest.mark.parametrize(("engine", "device"), PLACES)

@@ -33,7 +33,7 @@ def test_a_certificate_records_the_dynamics_and_its_script_agrees(dynamics, tmp_
     claim = Claim("sum", then=total(stepsize * L) <= round((totals[9] + totals[10]) / 2, 6))
     report = verify.check(problem, 40, claim)
     (violation,) = report["sum"].violations
-    assert (violation.step, violation.certificate["format"]) == (10, 3)
+    assert (violation.step, violation.certificate["format"]) == (10, 5 if "scale" in dynamics else 3)
     assert float(violation.lhs) == pytest.approx(totals[10], rel=1e-10)
     (path,) = report.save(tmp_path).glob("certificates/*.json")
     assert "In its run the" in str(replayed := verify.replay(path)) and replayed.confirmed

@@ -71,11 +71,11 @@ def assert_steps_by(formula, join, slope, engine):
 def test_arb_and_the_script_take_it_too(formula, join, slope, scale, capsys):
     claim = verify.Claim("flat", given=[t <= 0], then=f_gradient <= Rational(1, 100))
     (violation,) = verify.check(at_the_join(formula, join, scale), 1, claim)["flat"].violations
-    assert float(violation.lhs) == slope
+    assert float(violation.lhs) == scale * slope
     assert verify.replay(violation.certificate).confirmed
     with mpmath.workdps(15):  # The script sets mpmath's own precision.
         exec(script(claim, violation.certificate), {})
-    assert float(re.search(r"left side +(\S+)", capsys.readouterr().out)[1]) == slope
+    assert float(re.search(r"left side +(\S+)", capsys.readouterr().out)[1]) == scale * slope
 
 
 def test_a_leaky_relu_from_zero_refutes_nothing(tmp_path, capsys):

@@ -123,7 +123,7 @@ def setting_of(posed):
     given = verify.problem(
         data, activation, signs=signs, stepsize=problem.stepsize, start=problem.start, scale=posed.scale
     )
-    return ProblemSetting.of(given, free=posed.overrides)
+    return ProblemSetting.of(given, free=posed.overrides).rescaled
 
 
 def values_of(posed):

@@ -107,6 +107,13 @@ def test_the_command_writes_everything_and_checks_the_claims(tmp_path, monkeypat
     assert verdicts["thm-3.2"] == "untested"  # The points lie outside the unit ball.
 
 
+def test_nothing_is_reproduced_on_runs_that_have_not_settled(images):
+    result = run_experiment("fig-1", data=images, steps=4)
+    assert any("Runs that have not settled: 3 with η̃ = 0.005" in note for note in result.notes)
+    descends = observed(result)["small-descends"]
+    assert descends.values == (0, 0, 0) and descends.outcome is Outcome.INCONCLUSIVE
+
+
 def test_figures_2_and_3_share_their_runs_and_name_their_data_honestly(images, tmp_path, monkeypatch):
     monkeypatch.setattr(on_images, "SEEDS", 1)
     options, shown = {"data": images, "full": True, "steps": 6, "checkpoints": tmp_path / "saved"}, []

@@ -21,7 +21,7 @@ from simulations.problem import Network, Problem, in_words
 from verify.certificates.format import Rejected, envelope
 from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.problem_setting import ProblemSetting
-from verify.results.result import OTHER_DYNAMICS, Violation
+from verify.results.result import AS_GIVEN, OTHER_DYNAMICS, Violation
 
 MOST_NUMBERS = 50_000
 """The most data and weights that a counterexample's script will hold."""
@@ -54,6 +54,7 @@ def _write_setting(claim: Claim, setting: ProblemSetting) -> dict[str, Any]:
         "scale": unparse(network.scale),
         "stepsize": unparse(setting.problem.stepsize),
         **_write_dynamics(setting.dynamics),
+        **({} if network.scale == setting.stretch else {"format": AS_GIVEN, "as_given": True}),
         "start": _hex(setting.problem.start),
         "constants": {name: None if value is None else unparse(value) for name, value in vars(proved).items()},
         "margin": margin and {"direction": _hex(margin.direction), "gamma": unparse(margin.gamma)},
@@ -80,7 +81,8 @@ def read_setting(claim: Claim, stored: Mapping[str, Any], kind: type[Activation]
     )
     parameters = {part.name: part for part in claim.parts if isinstance(part, Free)}
     free = {parameters[name]: _number(text) for name, text in stored["free"].items()}
-    return ProblemSetting.of(problem, constants, margin=margin or None, free=free)
+    setting = ProblemSetting.of(problem, constants, margin=margin or None, free=free)
+    return setting if stored.get("as_given") is True else setting.rescaled
 
 
 def _write_dynamics(dynamics: Dynamics) -> dict[str, Any]:
@@ -93,7 +95,7 @@ def _write_dynamics(dynamics: Dynamics) -> dict[str, Any]:
 
 def _read_dynamics(stored: Mapping[str, Any]) -> tuple[sympy.Expr, Dynamics]:
     """The stepsize, and the rest of the dynamics."""
-    if stored["format"] != OTHER_DYNAMICS:
+    if stored["format"] < OTHER_DYNAMICS or "loss" not in stored:
         return _number(stored["stepsize"]), PLAIN
     rate = parse(str(stored["stepsize"]), {quantity.name: quantity for quantity in (TIME, *MEASURED)})
     return rate, Dynamics.of(str(stored["loss"]), _number(stored["weight_decay"]))

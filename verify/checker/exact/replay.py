@@ -78,6 +78,7 @@ def _confirm(claim: Claim, setting: ProblemSetting, certificate: Certificate) ->
             raise Rejected(f"it gives {name} as {certificate[name]}, but that is {side}")
     return [
         *_other_dynamics(setting.dynamics),
+        *[f"In this certificate {setting.change_of_variables}."] * setting.is_rescaled,
         "The activation's constants are proved again, and the data's norms and margin are checked exactly.",
         f"After {step:,} exact steps, in {decision.bits}-bit ball arithmetic, every premise holds,",
         f"and the small side is {decision.lhs} while the large side is {decision.rhs}.",

@@ -85,7 +85,7 @@ class Loop(ABC):
 
     def voided(self, result: Result, reason: str) -> Result:
         """The result on a claim of which the run is no instance, unless the claim was out of reach anyway."""
-        if obstacle := self.setting.obstacle(result.claim):
+        if obstacle := self.setting.for_claim(result.claim).obstacle(result.claim):
             voided = Result(result.claim, Verdict.UNTESTED, obstacle)
         else:
             voided = Result(result.claim, Verdict.UNRESOLVED, f"{reason} So this run says nothing about the claim.")

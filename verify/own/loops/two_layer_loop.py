@@ -12,7 +12,7 @@ from bounds.arrays import Floats
 from bounds.claim import Claim
 from bounds.descent.dynamics import PLAIN
 from bounds.descent.iterate import Iterate, Model, at_steps
-from bounds.descent.vocabulary import b, stepsize
+from bounds.descent.vocabulary import stepsize
 from bounds.errors import InputError
 from bounds.symbols.operators import sample_mean
 from bounds.threads import cached_property
@@ -79,8 +79,8 @@ class TwoLayerLoop(NetworkLoop):
         if not self.checkers:
             self.setting = self.setting.starting_at(w)
             check_the_start(self.setting)
-            name = self.setting.problem.data.name
-            self.checkers = [ProblemChecker(self.claims, self.setting, name, spot_check=self._spot_check)]
+            name, groups = self.setting.problem.data.name, self.setting.shared_out(self.claims)
+            self.checkers = [ProblemChecker(some, its, name, spot_check=self._spot_check) for its, some in groups]
         self._held.append((w, roundoff))
         if len(self._held) == self._capacity:
             self.flush()
@@ -103,7 +103,9 @@ class TwoLayerLoop(NetworkLoop):
             for (w, after), sizes, (_, roundoff) in zip(iterates[:audited], self._sizes(weights), held, strict=False):
                 self.audit.add(Step(w.ravel(), (after - w).ravel(), self._steepness, *sizes), roundoff)
         if count:
-            self.checkers[0].judge(self._record(rows[:count], iterates[:count]))
+            for checker in self.checkers:
+                assert isinstance(checker, ProblemChecker)
+                checker.judge(self._record(rows[:count], iterates[:count], checker.setting))
             self._last, self._next_is_finite = weights[count - 1], bool(np.isfinite(iterates[count - 1, 1]).all())
         self.judged += count
         if count < len(held):
@@ -117,11 +119,11 @@ class TwoLayerLoop(NetworkLoop):
         model, steps = self._in_floats, self.judged + np.arange(len(weights))
         at = Iterate(model, self.setting.weights(model, weights), at_steps(FLOAT64, steps))
         potential = sample_mean(sympy.Abs(self.setting.dynamics.residual, evaluate=False))
-        return np.hstack([by_step(FLOAT64, at.value(e), len(steps)) for e in (potential, stepsize / b**2)])
+        return np.hstack([by_step(FLOAT64, at.value(e), len(steps)) for e in (potential, stepsize)])
 
-    def _record(self, rows: Floats, iterates: Floats) -> Record:
+    def _record(self, rows: Floats, iterates: Floats, setting: ProblemSetting) -> Record:
         if self._is_plain:
-            return _LoopRecord(self.judged, rows, iterates, self.setting)
+            return _LoopRecord(self.judged, rows, iterates, setting)
         weights = np.concatenate([iterates[:, 0], iterates[-1:, 1]])
         return LoopIterates(self.judged, weights, self.setting, self._model)
 

@@ -122,9 +122,11 @@ def _functions(exprs: list[Basic]) -> Iterator[str]:
 
 def _problem(setting: ProblemSetting, used: list[Basic]) -> Iterator[str]:
     data, network, write = setting.problem.data, setting.problem.network, Writer(())
-    b, (phi, derivative) = network.scale, setting.activation
+    b, (phi, derivative) = setting.stretch, setting.activation
     if b != 1:
         yield f"# With scale b = {b}, the network takes the steps of this one: b*phi(z/b), b*w and b^2*stepsize."
+    elif network.scale != 1:
+        yield f"# The scale b = {network.scale} is a factor of phi."
     yield f"def phi(z):\n    return {write(phi)}\n"
     yield f"def d_phi(z):\n    return {write(derivative)}\n"
     rows = [", ".join(map(write, row)) for row in data.exact] if data.exact else [str(r)[1:-1] for r in data.x.tolist()]
@@ -141,7 +143,7 @@ def _problem(setting: ProblemSetting, used: list[Basic]) -> Iterator[str]:
 def _update(setting: ProblemSetting, write: Writer) -> Iterator[str]:
     dynamics = setting.dynamics
     yield f"\ndef loss_slope(z):\n    return {Writer(())(dynamics.loss.derivative_by_rules)}\n"
-    decay = dynamics.decay / setting.problem.network.scale**2
+    decay = dynamics.decay / setting.stretch**2
     direction = "gradient(t)" if decay == 0 else f"(gradient(t) + {write(decay)} * weights(t))"
     yield f"def step(t):\n    return -{write(symbols.stepsize)} * {direction}"
 
