@@ -26,6 +26,7 @@ from verify.cli.whole import whole_numbers
 @options.scale
 @options.constants
 @claim_options
+@options.spot_check
 @options.engine
 @options.device
 @campaign_options.workers

@@ -75,7 +75,12 @@ def check(
         in_order(chosen, [*results, *prove_all(chosen, progress)], [summary]),
         (summary,),
         command="check",
-        options={"steps": steps, "engine": chosen_engine, "device": device},
+        options={
+            "steps": steps,
+            "engine": chosen_engine,
+            "device": device,
+            **({"spot_check": True} if spot_check else {}),
+        },
         data={"name": name, "notes": list(problem.data.notes), **{key: setting.facts[key] for key in _DATA_FACTS}},
         partial=stop(),
         reproduce="",

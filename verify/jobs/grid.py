@@ -108,6 +108,7 @@ class Grid:
     engine: str
     device: str
     dynamics: Dynamics = PLAIN
+    spot_check: bool = False
     margin: Margin | None = None
 
     @staticmethod
@@ -128,6 +129,7 @@ class Grid:
         device: str,
         loss: str | Expr = "logistic",
         weight_decay: Number = 0,
+        spot_check: bool = False,
     ) -> "Grid":
         if (eta is None) == (stepsize is None):
             raise InputError("Give either eta (η) or stepsize (η̃ = mη), and not both.")
@@ -146,7 +148,7 @@ class Grid:
         steps = whole(steps, "The number of steps", 1, MOST_STEPS)
         grid = Grid(
             *(data, network.activation, varies, rates, widths, seeds, steps, tuple(about_descent(claims))),
-            *(start, network.scale, constants, engine, device, Dynamics.of(loss, weight_decay)),
+            *(start, network.scale, constants, engine, device, Dynamics.of(loss, weight_decay), bool(spot_check)),
         )
         # The limits on a number are met everywhere if they are met at the ends of each axis.
         numbers = sorted(rate for rate in rates if not isinstance(rate, str))
@@ -165,7 +167,8 @@ class Grid:
     def identity(self) -> dict[str, Any]:
         """All that the results depend on, by which a saved campaign is known."""
         given = {field.name: getattr(self, field.name) for field in fields(self)}
-        del given["dynamics"], given["margin"]
+        del given["dynamics"], given["margin"], given["spot_check"]
+        given |= {"spot_check": True} if self.spot_check else {}
         given |= self.dynamics.facts  # Plain descent has none, so the campaigns saved without them are still known.
         given["values of " + given.pop("varies")] = [str(rate) for rate in given.pop("rates")]
         return {"command": "sweep"} | {name: _readable(value) for name, value in given.items()}
@@ -225,7 +228,8 @@ class Grid:
 
     def _checker(self, run: Run) -> EngineChecker:
         setting = setting_for(self.problem(run), self.steps, self.constants, self.margin, self.uses)
-        return EngineChecker(self.claims, setting, self.name(run), self.steps, describe(setting.problem, self.steps))
+        description = describe(setting.problem, self.steps)
+        return EngineChecker(self.claims, setting, self.name(run), self.steps, description, self.spot_check)
 
 
 def _judged(checker: EngineChecker, seed: int) -> str:

@@ -20,7 +20,7 @@ from verify.falsifier import search
 from verify.jobs.deriving import deriving, shared
 from verify.jobs.scenarios import on_its_witnesses, prepare, scenarios_of, witnesses_of
 from verify.jobs.verdicts import in_order, prove_all
-from verify.results.merge import merge
+from verify.results.merge import cut_short, merge
 from verify.results.progress import Progress
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
@@ -75,6 +75,8 @@ def run(
         experiments = small(seed=seed, device=device, progress=progress) if whole_paper else ()
         derived = {} if stop() else {result.claim.id: result for result in derivations()}
     results = [joined(ran, derived[ran.claim.id]) if ran.claim.id in derived else ran for ran in merge(groups)]
+    if stop():
+        results = [r if r.claim.is_proved else cut_short(r, "the work that was interrupted") for r in results]
     results += [derived.get(c.id) or Result(c, Verdict.UNTESTED, "The work was interrupted.") for c in handed]
     summaries = tuple(summary for _, summary in runs)
     return Report(

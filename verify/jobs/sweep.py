@@ -23,7 +23,7 @@ from verify.report.files import save
 from verify.report.folder import destination, prepare
 from verify.report.tables import csv_text
 from verify.results.as_json import from_json
-from verify.results.merge import merge
+from verify.results.merge import cut_short, merge
 from verify.results.progress import Progress
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
@@ -60,6 +60,7 @@ def sweep(
     constants: ConstantsChoice = "sharp",
     engine: str = "auto",
     device: str = "cpu",
+    spot_check: bool = False,
     out: str | PathLike[str] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -86,6 +87,7 @@ def sweep(
         constants=constants,
         engine=engine,
         device=device,
+        spot_check=spot_check,
     )
     report = run_grid(grid, out, workers, scheduler, progress)
     if out is not None:
@@ -135,6 +137,8 @@ class _Found:
             Result(claim, Verdict.UNTESTED, "No run finished.") for claim in grid.claims if claim.kind is not Kind.REAL
         ]
         traced = [replace(result, trace=self.traces.get(result.claim.id)) for result in merged]
+        if (missing := len(grid) - len(self.runs)) and not grid.spot_check:
+            traced = [r if r.claim.is_proved else cut_short(r, f"{missing:,} of the runs") for r in traced]
         gamma = float(grid.margin.gamma) if grid.margin else None
         return SweepReport(
             in_order(grid.claims, [*traced, *prove_all(grid.claims, progress)], summaries),
@@ -146,6 +150,7 @@ class _Found:
                 "seeds": grid.seeds,
                 **{name: getattr(grid, name) for name in ("steps", "start", "engine", "device")},
                 **({} if grid.scale == 1 else {"scale": str(grid.scale)}),
+                **({"spot_check": True} if grid.spot_check else {}),
                 **grid.dynamics.facts,
             },
             data={name: getattr(grid.data, name) for name in ("name", "notes", "n", "d", "scale")} | {"gamma": gamma},

@@ -71,6 +71,14 @@ def _merged(results: list[Result]) -> Result:
     )
 
 
+def cut_short(result: Result, missing: str) -> Result:
+    """The result of work that was not finished. What is `missing` might have refuted a claim, so none is held."""
+    if result.verdict is not Verdict.HELD:
+        return result
+    detail = f"{result.detail} But no result came from {missing}, which may refute it."
+    return replace(result, verdict=Verdict.UNRESOLVED, detail=detail, topic="unjudged")
+
+
 def held_at(points: int, borderline: int, judged: int, steps: int, runs: int = 1, searches: int = 0) -> str:
     """The detail of a claim that held."""
     sources = [counted(runs, "run")] * bool(runs) + [counted(searches, "search", "searches")] * bool(searches)

@@ -39,7 +39,6 @@ AS_GIVEN = 5
 """The format of a counterexample whose network has a scale, and is not rescaled."""
 
 
-
 @dataclass(frozen=True)
 class Violation:
     """A place where the conclusion failed. Without a certificate it is a suspicion only.

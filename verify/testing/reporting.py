@@ -7,9 +7,9 @@ from dataclasses import replace
 from bounds.catalog import CLAIMS
 from bounds.text import listed
 from verify.certificates.format import write_claim
-from verify.results.merge import merge
+from verify.results.merge import cut_short, merge
 from verify.results.report import Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Result
 from verify.testing.watch import Watch
 
 
@@ -32,9 +32,7 @@ def report_of(results: Iterable[Result], unfinished: Sequence[str]) -> Report:
     rows, seen = [], Counter[str]()
     for result in map(merged, by_statement({id(result): result for result in results}.values())):
         seen[name := result.claim.id] += 1
-        if unfinished and result.verdict is Verdict.HELD:
-            detail = f"{result.detail} But no result came from {listed(unfinished, 3)}, which may refute it."
-            result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail, topic="unjudged")
+        result = cut_short(result, listed(unfinished, 3)) if unfinished else result
         rows.append(
             replace(result, claim=replace(result.claim, id=f"{name} ({seen[name]})")) if seen[name] > 1 else result
         )
