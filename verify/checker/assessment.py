@@ -1,7 +1,7 @@
 """One claim at some steps of a run, in any arithmetic."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 
@@ -74,21 +74,9 @@ class Assessment:
     @cached_property
     def close(self) -> Mask:
         """The steps at which each conclusion holds, or is too close to call: it is not strict, and its sides agree."""
-        return self._holds_or(self._agree)
-
-    def is_zero_or_close(self, tiny: sympy.Rational) -> Mask:
-        """The same, where two sides also agree if both may be 0 and neither is larger than `tiny`."""
-
-        def vanishes(side: Value) -> Mask:
-            at_most, size = self.scope.arithmetic.less_equal, self.scope.arithmetic.apply("abs", side)
-            return at_most(size, self.scope.value(tiny)).yes & ~at_most(size, self.scope.value(sympy.S.Zero)).no
-
-        return self._holds_or(lambda small, large: self._agree(small, large) | (vanishes(small) & vanishes(large)))
-
-    def _holds_or(self, agree: Callable[[Value, Value], Mask]) -> Mask:
         with self.scope.arithmetic.active():
             return ~self._at_any_sample(
-                ~(link.yes | (link.unknown & (then.rel_op != "<" and agree(*map(self.scope.value, then.args)))))
+                ~(link.yes | (link.unknown & (then.rel_op != "<" and self._agree(*map(self.scope.value, then.args)))))
                 for then, link in zip(self.claim.conclusions, self.links, strict=True)
                 if not link.yes.all()
             )

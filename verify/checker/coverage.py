@@ -61,8 +61,9 @@ class Coverage:
             pursuit.follow(escalation, undecided(), FOLLOWING_BUDGET, all_or_none=True)
         pursuit.follow(escalation, undecided(), SEEKING_BUDGET, all_or_none=False)
         pursuit.follow(escalation, self.doubts.close, 2 * BORDERLINE_BUDGET, all_or_none=False)
-        if not escalation.stands_for_the_exact_run:
-            pursuit.escalate(escalation, filter(None, [pursuit.overflow]), UNDECIDED_BUDGET)
+        overflow = pursuit.overflow
+        if overflow and not escalation.stands_for_the_exact_run and any(overflow.step in s for s in self._unreached):
+            pursuit.escalate(escalation, [overflow], UNDECIDED_BUDGET)
 
     @property
     def unjudged(self) -> int:
@@ -100,8 +101,8 @@ def _may_meet_the_premises(claim: Claim, setting: Setting, steps: range) -> list
     conditions = [p.condition for p in claim.premises if steps and depends_on_time_alone(p.condition)]
     pieces, kept = [steps] if steps else [], []
     while pieces and conditions and len(pieces) < _MOST_PIECES:
-        ends = (np.array([[piece[end]] for piece in pieces], np.float64) for end in (0, -1))
-        scope = Scope(Intervals(), {**setting.values, TIME: Wide.between(*ends)})
+        lo, hi = (np.array([[piece[end]] for piece in pieces], np.float64) for end in (0, -1))
+        scope = Scope(Intervals(), {**setting.values, TIME: Wide.between(lo, hi)})
         try:
             truths = [scope.truth(condition).at_each(len(pieces)) for condition in conditions]
         except Missing:

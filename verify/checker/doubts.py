@@ -73,7 +73,7 @@ class Backlog:
     def __iter__(self) -> Iterator[DoubtfulStep]:
         for step, kind, log_risk in self._rows.tolist():
             yield DoubtfulStep(
-                int(step), Doubt(int(kind)), self._weights.get(step), log_risk, is_met=kind == Doubt.CLOSE
+                int(step), Doubt(int(kind)), self._weights.get(int(step)), log_risk, is_met=kind == Doubt.CLOSE
             )
 
 

@@ -1,7 +1,7 @@
 """How far rounding has taken a float run from the exact one, measured on a twin of the run.
 
-The twin descends on data that are nudged in their last digits. Whatever magnifies rounding errors, such as chaos or a
-saddle, magnifies that nudge as much. This is a measurement and no proof, so it can only keep a claim from being held.
+The twin has data and output signs that are nudged in their last digits. Whatever magnifies rounding errors, such as
+chaos or a saddle, magnifies that nudge as much. This is a measurement and no proof, so no certificate rests on it.
 """
 
 from collections.abc import Iterator
@@ -15,12 +15,12 @@ from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.dynamics import PLAIN
 from simulations.engines import descend
 from simulations.engines.chunk import Chunk, Column
+from simulations.problem import Network
 from verify.checker.problem_setting import ProblemSetting
 
-_NUDGE = 2.0**-50
+_NUDGE, _KINDS = 2.0**-50, 8
 _GENEROUS = 16  # The twin is one draw of the error, and may fall short of the run's.
 _APART = 1e-6  # Of the weights' size. Beyond it errors no longer grow in proportion.
-_AT_REST = 16 * EPS
 
 
 class Gathered(NamedTuple):
@@ -46,7 +46,8 @@ class Twin:
         """The step from which the float run says nothing of the exact one."""
         self._chunks: Iterator[list[Chunk]] | None = None
         self._moved = setting.problem.start != 0
-        self._peaks, self._lost = np.zeros((3, 1)), 0.0
+        self._peaks = np.zeros((3, 1))
+        self._updates = _UpdateErrors(setting)
 
     @np.errstate(all="ignore")
     def gathered(self, chunk: Chunk) -> Gathered | None:
@@ -62,8 +63,7 @@ class Twin:
         # The two may meet by chance, so the greatest distance so far counts, absolute or relative.
         seen = np.hstack([self._peaks, [distance, distance / size, size]])
         absolute, relative, greatest = peaks = np.fmax.accumulate(seen, axis=1)[:, 1:]
-        lost = self._lost + np.append(0, np.cumsum(self._lost_at_rest(chunk, w, size[:-1])))
-        self._peaks, self._lost = peaks[:, -1:], lost[-1]
+        self._peaks, lost = peaks[:, -1:], self._updates.gathered(chunk, w, self._moved)
         errors = _GENEROUS * np.fmax(np.fmin(absolute, relative * size), EPS * size) + lost
         errors = np.where((greatest > 0) & (chunk.first + rows > 0), errors + np.finfo(np.float64).tiny, 0)
         is_near = distance <= _APART * np.maximum(size, np.minimum(greatest, 1))
@@ -71,22 +71,54 @@ class Twin:
             self.parting, errors[is_near.argmin() :] = chunk.first + int(is_near.argmin()), 0
         return Gathered(errors, self._moved)
 
-    def _lost_at_rest(self, chunk: Chunk, w: Floats, size: Floats) -> Floats:
-        """What each step loses where it is too short to change the weights, which both runs lose alike."""
-        most = EPS * size
-        if self.setting.dynamics == PLAIN:
-            log_risk, squared = chunk.rows[[Column.LOG_RISK, Column.GRADIENT_SQUARED], :-1]
-            most = np.fmin(most, float(self.setting.problem.stepsize) * np.exp(log_risk) * np.sqrt(squared))
-        return np.where(_largest(np.diff(w, axis=0)) <= _AT_REST * size, most, 0)
-
     def _descend(self, chunk_steps: int) -> Iterator[list[Chunk]]:
         problem, draw = self.setting.problem, np.random.default_rng(0)
-        shape = problem.data.x.shape
-        x = problem.data.x * (1 + _NUDGE * draw.choice([-1, 1], shape) * draw.uniform(0.5, 1, shape))
-        nudged, direction = replace(problem, data=replace(problem.data, x=x, exact=None)), self.setting.direction
+        nudges = _NUDGE * draw.choice([-1, 1], problem.data.x.shape) * draw.uniform(0.5, 1, problem.data.x.shape)
+        data = replace(problem.data, x=problem.data.x * (1 + nudges), exact=None)
+        # Rounding may make two neurons equal for good. Only those that start alike stay so in the exact run.
+        alike, kinds = np.unique(np.abs(problem.start), axis=0, return_inverse=True)
+        factors = 1 + _NUDGE * (draw.permutation(len(alike)) % _KINDS)[kinds.ravel()]
+        network = _Nudged(problem.network.activation, tuple(factors * problem.network.signs), problem.network.scale)
+        nudged, direction = replace(problem, data=data, network=network), self.setting.direction
         return descend(
             [nudged], self.steps, direction=direction, engine=self.engine, device=self.device, chunk_steps=chunk_steps
         )
+
+
+class _Nudged(Network):
+    """A network whose signs are not quite ±1."""
+
+    def __post_init__(self) -> None:
+        pass
+
+
+class _UpdateErrors:
+    """What adding the steps to the weights loses. A run and its twin take nearly equal steps, and lose the same.
+
+    These roundings add up like a random walk, except while a weight keeps moving by the very same amount, as it does at
+    rest. Then they all go one way, and cancel only once that amount has changed.
+    """
+
+    def __init__(self, setting: ProblemSetting) -> None:
+        self.setting = setting
+        self._move, self._since = np.zeros((2, 1, *setting.problem.start.shape))
+        self._sum = self._squares = self._longest = 0.0
+
+    def gathered(self, chunk: Chunk, w: Floats, moved: Mask) -> Floats:
+        """A bound at each of the chunk's iterates `w`."""
+        each = EPS * _largest(w)[1:]
+        if self.setting.dynamics == PLAIN:  # A step loses no more than itself.
+            log_risk, squared = chunk.rows[[Column.LOG_RISK, Column.GRADIENT_SQUARED], :-1]
+            each = np.fmin(each, float(self.setting.problem.stepsize) * np.exp(log_risk) * np.sqrt(squared))
+        sums, squares = np.cumsum(np.append(self._sum, each)), np.cumsum(np.append(self._squares, each**2))
+        moves = np.diff(w, axis=0)
+        begins = (moves != np.concatenate([self._move, moves[:-1]])) | ~moved
+        since = np.maximum(np.maximum.accumulate(begins * sums[:-1, None, None]), self._since)
+        longest = np.maximum.accumulate(np.append(self._longest, sums[1:] - since.reshape(len(since), -1).min(axis=1)))
+        self._move, self._since = moves[-1:].copy(), since[-1:].copy()
+        self._sum, self._squares, self._longest = sums[-1], squares[-1], longest[-1]
+        errors: Floats = longest + 2 * np.sqrt(squares)
+        return errors
 
 
 def _largest(w: Floats) -> Floats:

@@ -196,6 +196,8 @@ def _totals(report: Report) -> list[_Line]:
         lines.append([(f"{wording.tally(report.results).capitalize()}.", "bold")])
         if not any(result.verdict is not Verdict.UNTESTED for result in report):
             lines[-1].append((" Nothing was tested, so this is not a pass.", ""))
+    if spots := sum(result.verdict is Verdict.HELD and result.judged < result.steps for result in report):
+        lines.append([(f"Spot checks: {spots:,} of those that held. Their rows say at how many steps.", "dim")])
     if fault := wording.own_fault(report):
         lines.append([(fault, "bold red")])
     return lines

@@ -4,14 +4,14 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from plain_descent import ACTIVATIONS, LOSSES, Run
+from plain_descent import ACTIVATIONS, LOSSES, Phi, Run, sigmoid, softplus
 
 import verify
 from verify import Claim
 from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.results.merge import merge
-from verify.vocabulary import G, L, change, grad_norm, log, q, q_i, r, t
+from verify.vocabulary import L, Max, change, grad_norm, log, q, q_i, r, t
 
 LINEAR = ACTIVATIONS[0]
 ONE, THREE = (((1,),), (1,)), (((1,),) * 3, (1, 1, -1))
@@ -49,10 +49,7 @@ class TestAClaimAboutEachSample:
 
     def test_fails_there_in_a_loop_too(self):
         weights = verify.trajectory(self.DIGITS, 400, "weights")["weights"]
-        recorder = verify.Recorder(self.DIGITS, Claim("mine", given=[t >= 100], then=q_i >= 0.521))
-        for w in weights:
-            recorder.record(w)
-        assert_refuted_at(recorder.report()["mine"], 100)
+        assert_refuted_at(recorded(self.DIGITS, weights, q_i >= 0.521, [t >= 100]), 100)
 
     def test_is_judged_at_every_step_unless_a_spot_check_is_asked_for(self):
         whole, spots = (judged(self.DIGITS, 1000, q_i >= -1e4, spot_check=asked) for asked in (False, True))
@@ -91,6 +88,10 @@ class TestARunAtRest:
         held = judged(linear(THREE, 1), 20, self.SHRINKS, [t >= 1])
         assert merge([[held], [result]])[0].verdict == "unresolved"
 
+    def test_is_not_too_close_to_0(self):
+        result = judged(linear(THREE, 4), 1010, grad_norm <= Max(1000 - t, 0), [t >= 990])
+        assert result.verdict in ("refuted", "unresolved")
+
     def test_is_not_refuted_by_a_rounded_iterate(self):
         assert all(at.norm(at.w) < at.mp.log(2) for at in exactly(THREE, 4, 100))
         assert judged(linear(THREE, 4), 100, r <= log(2)).detail == "No violation at 101 points."
@@ -102,6 +103,35 @@ class TestARunAtRest:
         path = Run(LINEAR, x, y, (1,), start, Fraction(10), decay=Fraction("0.01")).path(301, 300)
         assert (np.diff([at.risk for at in path]) < 0).all()
         assert judged(problem, 300, change(L) <= 0).detail == "No violation at 301 points."
+
+
+class TestRoundingThatATwinShares:
+    @pytest.mark.parametrize(
+        ("stepsize", "limit", "is_true"), [("5e-13", 2.6903e-9, True), ("1e-13", 5.376e-10, False)]
+    )
+    def test_adds_up_over_many_short_steps(self, stepsize, limit, is_true, monkeypatch):
+        without_arb(monkeypatch)
+        assert (20_000 * float(stepsize) / (1 + np.e) <= limit) == is_true
+        assert judged(linear(ONE, stepsize, start=1.0), 20_000, q - 1 <= limit).verdict == "unresolved"
+
+    def test_makes_two_neurons_equal_on_a_saddle(self):
+        x, y, start = [[1], [-1], [0.5], [-0.25]], (1, 1, -1, -1), [[1e-17], [0.0]]
+        path = Run(Phi(("softplus",), softplus, sigmoid), x, y, (1, 1), start, Fraction(16)).path(1100, 300)
+        first = next(at.t for at in path[10:] if at.risk < 0.7)
+        problem = verify.problem(verify.Dataset("data", x, y), "softplus", signs=(1, 1), stepsize=16, start=start)
+        assert_refuted_at(judged(problem, 1100, L >= 0.7, [t >= 10]), first)
+
+
+def recorded(problem, weights, then, given=()):
+    recorder = verify.Recorder(problem, Claim("mine", given=given, then=then))
+    for w in weights:
+        recorder.record(np.reshape(w, problem.start.shape))
+    return recorder.report()["mine"]
+
+
+def test_the_exact_run_clears_no_step_of_a_loop():
+    weights = verify.trajectory(linear(THREE, 1), 300, "weights")["weights"]
+    assert recorded(linear(THREE, 1), weights, grad_norm <= 0.8**t, [t >= 1]).verdict == "unresolved"
 
 
 class TestARunThatOverflows:
@@ -119,12 +149,10 @@ class TestARunThatOverflows:
         assert result.verdict == "unresolved" and "Steps 221 to 1,000,000,000 of data were not" in result.detail
         assert judged(self.PROBLEM, 10**9, log(L) <= 1500, [t <= 200]).verdict == "held"
 
-    def test_in_a_loop_is_no_pass(self):
-        problem = verify.problem("xor", "exp(z)", width=2, eta=100)
-        recorder = verify.Recorder(problem, Claim("mine", then=G <= 2))
-        for w in (problem.start, problem.start * np.nan):
-            recorder.record(w)
-        assert recorder.report()["mine"].verdict == "unresolved"
+    def test_in_a_loop_is_no_pass_unless_a_premise_excludes_the_later_steps(self):
+        weights = 1 - (-5.0) ** np.arange(223)
+        assert recorded(self.PROBLEM, weights, L <= 100, [(t <= 1) | (t >= 222)]).verdict == "unresolved"
+        assert recorded(self.PROBLEM, weights, L >= 0, [t <= 100]).verdict == "held"
 
 
 def test_a_run_that_is_interrupted_is_no_pass():

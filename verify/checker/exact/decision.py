@@ -7,7 +7,6 @@ from enum import Enum
 
 import mpmath
 import numpy as np
-import sympy
 from flint import arb
 
 from bounds.claim import Claim
@@ -16,7 +15,6 @@ from verify.checker.exact.path import ExactPath
 from verify.checker.problem_setting import ProblemSetting
 
 FIRST_BITS, CHAOS_BITS, CEILING_BITS = 128, 2048, 2**17
-_TINY = sympy.Rational(1, 10**150)
 
 
 class Ruling(Enum):
@@ -110,9 +108,8 @@ def _judge(path: ExactPath, step: int) -> Decision:
         # A side is also NaN where the balls have grown too wide, or too few bits leave a divisor around 0.
         if assessment.undefined.all() or (not assessment.finite.all() and is_sharp and bits >= CHAOS_BITS):
             return Decision(Ruling.UNDEFINED, bits)
-    # Sides that are both 0 have no digits in which to agree.
-    close = assessment.is_zero_or_close(_TINY) if is_sharp and bits >= CHAOS_BITS else assessment.close
-    return Decision(Ruling.TOO_CLOSE, bits, is_lost=not (is_sharp or close.all()), is_close=bool(close.all()))
+    is_close = bool(assessment.close.all())
+    return Decision(Ruling.TOO_CLOSE, bits, is_lost=not (is_sharp or is_close), is_close=is_close)
 
 
 def cost(setting: ProblemSetting, step: int, bits: int) -> float:

@@ -152,14 +152,14 @@ class Pursuit:
         decision, restart, steps = escalation.decide(self.claim, point, budget)
         outcome, step = decision.outcome, point.step
         violation = Violation(self.scenario, step, decision.lhs, decision.rhs, conclusion=decision.conclusion)
-        # A stored iterate is rounded, so it cannot settle for the exact run what turns on rounding.
-        is_rounded = self.doubts.closely and escalation.stands_for_the_exact_run and steps < step
-        if is_rounded and point.doubt is not Doubt.FAILS:
+        # The exact run and the stored iterates differ by rounding, so neither settles for the other what turns on that.
+        is_exact = escalation.stands_for_the_exact_run
+        if self.doubts.closely and point.doubt is not Doubt.FAILS and (steps < step if is_exact else steps > point.lag):
             if outcome is Ruling.REFUTED:
-                seen = failure(self.claim, violation, f"at the rounded weights of step {step:,} of {self.scenario}")
-                self._flaws[step] = Finding(
-                    violation, f"{seen}. The exact run may meet it, but was not followed so far."
-                )
+                where = "at the rounded weights of" if is_exact else "in exact descent from the start, at"
+                seen = failure(self.claim, violation, f"{where} step {step:,} of {self.scenario}")
+                other = "The exact run may meet it, but was not followed so far" if is_exact else "The loop may meet it"
+                self._flaws[step] = Finding(violation, f"{seen}. {other}.")
             if outcome not in _CLEARED or point.doubt < Doubt.CLOSE:
                 return decision
         self.outcomes[step] = outcome
