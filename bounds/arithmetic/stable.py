@@ -16,7 +16,7 @@ from bounds.arithmetic.scope import function_name
 from bounds.symbols.functions import in_exp_and_log, log1p, sigmoid, softplus
 from bounds.symbols.unevaluated import node, piecewise, with_args
 
-_HIGHEST_PRODUCT = 8  # A whole power up to this is split as a product, which has a value at a negative base too.
+_HIGHEST_PRODUCT = 16  # A whole power up to this is split as a product, which has a value at a negative base too.
 
 
 class _Split(NamedTuple):
@@ -76,7 +76,9 @@ def _of_power(power: sympy.Pow, base: _Split, margin: Symbol) -> tuple[Expr, Exp
         return None
     if isinstance(power.base, sympy.tanh) and exponent == 2 and abs(base.limit) == 1:  # In both of its tails.
         return S.One, _product(S(-4), *(node(sigmoid, [_product(S(k), base.whole.args[0])]) for k in (2, -2)))
-    if not (exponent.is_Integer and 0 < abs(exponent) <= _HIGHEST_PRODUCT):
+    if exponent.is_Integer and not 0 < abs(exponent) <= _HIGHEST_PRODUCT:
+        return None
+    if not exponent.is_Integer:
         logarithm = _product(exponent, sympy.log(power.base, evaluate=False))
         return _split(sympy.exp(logarithm, evaluate=False), margin)[1:] if base.limit.is_positive else None
     whole, limit, offset = reduce(_of_product, [base] * abs(exponent))

@@ -182,7 +182,9 @@ class _Walk:
 
     def _of_object(self, value: Any) -> Any:
         """Any other object, by the recipe from which pickle would make it again."""
-        if hasattr(value, "__wrapped__"):
+        # A cache adds nothing to its function, but a partial or an object with a __call__ of its own does.
+        has_its_own = isinstance(value, functools.partial) or isinstance(type(value).__call__, FunctionType)
+        if hasattr(value, "__wrapped__") and not has_its_own:
             return self.of(value.__wrapped__)
         recipe = None if isinstance(value, np.ufunc) else value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
         if isinstance(recipe, tuple):

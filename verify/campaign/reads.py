@@ -1,5 +1,6 @@
 """What a user's Python can read, as far as its code shows."""
 
+import builtins
 import dis
 import hashlib
 import sys
@@ -70,7 +71,7 @@ def reads(function: FunctionType) -> Iterator[Any]:
     """
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     free = {name: cell.cell_contents for name, cell in cells}
-    known = function.__builtins__ | function.__globals__
+    known = vars(builtins) | function.__globals__
     for code in _codes(function.__code__):
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for index, step in enumerate(steps):

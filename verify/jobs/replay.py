@@ -10,7 +10,7 @@ from bounds.catalog import known_with
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula.printer import worded
-from bounds.symbols.quantity import Defined
+from bounds.symbols.quantity import Defined, Free
 from bounds.symbols.samples import quantified
 from bounds.text import listed, printable
 from verify.certificates.format import READABLE, Rejected, python_in, read_claim, whose
@@ -61,7 +61,10 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     then = (worded(quantified(conclusion)) for conclusion in claim.conclusions)
     statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(then)}"]
     # Nothing vouches for the names in a claim that is not the paper's, so they are spelled out.
-    where = [f"where: {p.name} = {worded(p.definition)}" for p in claim.parts if owner and isinstance(p, Defined)]
+    defined = (p for p in claim.parts if owner and isinstance(p, Defined) and not isinstance(p, Free))
+    where = [f"where: {p.name} = {worded(p.definition)}" for p in defined]
+    free = (p for p in claim.parts if isinstance(p, Free) and content["kind"] == "run")
+    where += [f"at: {p.name} = {content['free'].get(p.name) or worded(p.definition)}" for p in free]
     since = ["The claim has been restated since. This certificate is about the statement above."] * claim.is_earlier
     stands, verdict, *point = _outcome(claim, content["kind"])
     return Replay(stands, (f"{name}{owner} {verdict}", *statement, *where, *since, *point, *(lines if stands else ())))

@@ -45,11 +45,15 @@ def save_alone(result: Result, where: str | PathLike[str]) -> Path:
 
 
 def request(report: Report) -> str:
-    """What was asked for, as text. Without a command line, only the runs say which problems were posed."""
+    """What was asked for, as text. Without a command line, only the runs say which problems were posed.
+
+    A start, a log in memory or an observable shows only in what was found, so the counterexamples count as well.
+    """
     options = {name: value for name, value in report.options.items() if name not in _OF_THE_PLACE}
     claims = [r.claim.id if r.claim is CLAIMS.get(r.claim.id) else write_claim(r.claim) for r in report]
     runs = [] if report.reproduce else [(run.description, run.facts) for run in report.runs]
-    return json.dumps(_plain([report.command, options, report.seed, report.data, claims, runs]), sort_keys=True)
+    found = [[(v.step, v.lhs, v.rhs) for v in result.violations] for result in report]
+    return json.dumps(_plain([report.command, options, report.seed, report.data, claims, runs, found]), sort_keys=True)
 
 
 def contents(report: Report, taken: set[str], extra: Mapping[str, bytes]) -> dict[str, bytes]:

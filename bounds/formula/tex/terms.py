@@ -1,6 +1,7 @@
 """Terms in LaTeX: sums, products, powers, brackets and functions, as words of the plain syntax."""
 
 import re
+from itertools import pairwise
 
 from bounds.errors import InputError
 from bounds.formula import unstatable
@@ -228,6 +229,8 @@ class Terms:
         else:
             is_needed = after == "^" or before.text == "/"
         is_often_rounded = "/" in signs or signs in ([], ["sqrt"])  # A \frac alone has no signs.
+        read = [each.text for each in cursor.tokens[index : cursor.index]]
+        is_often_rounded |= r"\lg" in read or (r"\log", "_") in pairwise(read)
         if is_often_rounded or not (is_needed and self._has_round_brackets(index)):
             self._doubt_rounding(token)
         return spelled("( #0 )", token, inner)
@@ -329,16 +332,17 @@ class Terms:
         if function in _UNBRACKETED and function != "exp":  # Elsewhere the brackets can only be the function's.
             if not (_is_sum(words) or self._has_round_brackets(index)):
                 self._doubt_rounding(token)
-            if forms := self._forms_after_bracket(function, words, token):
+            is_fraction = any(each.text == r"\frac" for each in cursor.tokens[index : cursor.index])
+            if forms := self._forms_after_bracket(function, words, token, is_fraction):
                 raise cursor.error(f"The argument has two readings. Write {forms.replace('#', _macro(function))}.")
         for item in more:
             words = spelled("#0 , #1", token, words, item)
         return words
 
-    def _forms_after_bracket(self, function: str, inner: list[Word], bracket: Token) -> str:
+    def _forms_after_bracket(self, function: str, inner: list[Word], bracket: Token, is_fraction: bool) -> str:
         """Both readings, with # for the function, if the bracket could be only a factor, as in cos(2n + 1)x."""
         cursor, is_angle = self.cursor, function in _CIRCULAR
-        is_factor = _is_sum(inner) or (is_angle and (inner[0].text == "-" or "/" in _signs(inner)))
+        is_factor = _is_sum(inner) or (is_angle and (inner[0].text == "-" or "/" in _signs(inner) or is_fraction))
         if cursor.peek().text in ("/", "^"):
             is_halved = is_angle and is_factor and cursor.peek().text == "/" and is_digit(cursor.peek(1).text)
             return r"#\frac{u}{2} or \frac{#(u)}{2}" if is_halved else ""

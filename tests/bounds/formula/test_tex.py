@@ -4,6 +4,7 @@ import time
 import pytest
 import sympy
 
+import verify
 from bounds.claim import flatten
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
@@ -382,3 +383,16 @@ def test_any_tokens_are_read_or_refused():
         except InputError:
             continue
         assert all(isinstance(formula, sympy.logic.boolalg.Boolean) for formula in reading.then)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"|\sin\left(\frac{n+1}{2}\right)x| \le |x|",
+        r"$2[\log_2(n)+1] \ge 2\log_2(n)+2$ for $n\ge1$",
+        r"$[\log_2(n)]^2 \ge (\log_2(n))^2$ for $n\ge1$",
+    ],
+)
+def test_a_bracket_that_may_be_a_factor_or_a_floor_is_not_proved_away(text):
+    with pytest.raises(InputError, match=r"two readings|floor"):
+        verify.prove(text)

@@ -128,3 +128,10 @@ def test_a_stable_form_has_the_values_and_the_domain_of_its_formula(formula):
     for before, after in zip(scope.value(written), scope.value(stable(written, z)), strict=True):
         assert before.is_finite() == after.is_finite()
         assert not before.is_finite() or (after.overlaps(before) and after.rad() <= 2**-180 * (1 + abs(after)))
+
+
+@pytest.mark.parametrize("power", [10, 40])
+def test_a_high_power_keeps_its_value_at_a_negative_base(power):
+    formula = stable(parse(f"1-tanh(z)^{power}", {"z": z}), z)
+    (value,) = Scope(Balls(64), {z: parse("-2", {})}).value(formula)
+    assert float(value) == pytest.approx(1 - np.tanh(2) ** power)

@@ -1,3 +1,4 @@
+import functools
 import pickle
 import runpy
 import sys
@@ -162,3 +163,11 @@ def test_what_cannot_travel_is_refused():
 def test_a_worker_with_other_source_code_refuses_the_work():
     with pytest.raises(InputError, match=r"this process has 0\.0\+other"):
         worker.serve("0.0+other", worker.pack(abs), worker.pack(1))
+
+
+def test_a_wrapper_is_known_by_what_it_adds_to_its_function():
+    def scaled(at, k):
+        return k * at.norm(at.w)
+
+    one, other = (functools.update_wrapper(functools.partial(scaled, k=k), scaled) for k in (1, 1000))
+    assert fingerprint(one) != fingerprint(other)

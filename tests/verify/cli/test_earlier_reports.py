@@ -108,3 +108,11 @@ def test_a_command_that_saves_nothing_leaves_no_folder_and_frees_its_own():
         assert beside_another_command(f"{CHECK} 1") == 1 and execute([*CHECK.split(), "1"]) == 1
         assert [path.name for path in Path("reports").iterdir()] == ["check"]
         shutil.rmtree("reports")
+
+
+def test_a_counterexample_from_another_start_is_kept():
+    claim = verify.Claim("mine", then=verify.vocabulary.L <= 1)
+    for w in (-50, 1):
+        problem = verify.problem("fig-4", "linear", width=1, stepsize=1, start=[[w] * 3])
+        verify.check(problem, 5, claim).save("saved")
+    assert not Path("saved", SCRIPT).exists() and len(list(Path("saved").glob(f"earlier-*/{SCRIPT}"))) == 1

@@ -6,13 +6,14 @@ import pytest
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim
-from bounds.descent.vocabulary import L, r
+from bounds.descent.vocabulary import L, r, theta
 from bounds.errors import InputError
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.built_in import separable
 from simulations.problem import problem
 from verify.certificates.format import read_claim, write_claim
 from verify.jobs.check import check
+from verify.jobs.falsify import falsify
 from verify.jobs.replay import replay
 
 POSED = problem(separable(3, 2, 0.5, seed=0), width=2, eta=5)
@@ -113,3 +114,10 @@ def test_what_is_no_certificate_is_bad_input(tmp_path, content, message):
 def test_replay_spells_out_the_names_in_a_users_claim():
     certificate = certificate_of(Claim("mine", then=Defined("tiny", L + 7) <= L))
     assert "where: tiny = L + 7" in replay(certificate).lines
+
+
+def test_a_free_quantity_is_shown_with_its_value_in_the_certificate():
+    (result,) = falsify(Claim("shrunk", then=theta * L <= 3 * L / 5), trials=2, workers=1)
+    certificate = result.violations[-1].certificate
+    shown = str(replay(certificate))
+    assert f"at: theta = {certificate['free']['theta']}" in shown and "where: theta" not in shown

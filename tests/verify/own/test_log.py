@@ -291,3 +291,9 @@ def test_a_written_nan_counts_unless_it_only_fills_a_gap(rows, words, tmp_path):
 def test_a_strict_inequality_whose_sides_a_log_cannot_part_is_no_pass():
     log = {"step": range(3), "loss": [0.401, 0.302, 0.203]}
     assert check_log(log, verify.Claim("mine", then=L < L_0))["mine"].verdict == "unresolved"
+
+
+def test_a_row_that_lacks_one_column_can_still_break_another_conclusion():
+    log = {"step": range(4), "loss": [0.7123, 7.5123, 0.4123, 0.3123], "r": [0.1, None, 2.1, 3.1]}
+    (result,) = check_log(log, verify.Claim("mine", then=[verify.vocabulary.r <= 5, L <= 1]), spot_check=True)
+    assert (result.verdict, result.violations[0].step, result.violations[0].conclusion) == ("unresolved", 1, 1)

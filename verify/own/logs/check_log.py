@@ -142,10 +142,23 @@ def _judge(
                 result = verdict(
                     result, examiner.evidence(claim, ahead), skipped, int(logged[-1]) + 1 - ahead, spot_check
                 )
+                if len(skipped) and not result.violations:
+                    result = _broken_in_part(claim, setting, name, log) or result
             results.append(_remarked(result, found.remarks))
         bounds |= part.bounds
     record = log.cut(np.flatnonzero(filled[L]), False)
     return results, _honest(replace(measure(record, ())[1], bounds=bounds), record.steps, paper, setting)
+
+
+def _broken_in_part(claim: Claim, setting: Setting, name: str, log: LogRecord) -> Result | None:
+    """The result if one of several conclusions is broken on rows that lack the columns of another."""
+    for index, conclusion in enumerate(claim.conclusions if claim.conclusions[1:] else ()):
+        (result,), _ = _judge([replace(claim, then=conclusion)], setting, name, log, spot_check=True)
+        if result.violations:
+            return replace(
+                result, claim=claim, violations=(replace(result.violations[0], conclusion=index),), trace=None
+            )
+    return None
 
 
 def _unless_broken_down(result: Result, log: Log) -> Result:
