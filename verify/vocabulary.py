@@ -25,6 +25,7 @@ from bounds.descent.vocabulary import (
     kappa,
     m,
     margin,
+    max_margin,
     mean_G,
     mean_L,
     mu_squared,
@@ -92,7 +93,8 @@ from bounds.symbols.operators import always, change, first, initial, reached, sa
 
 __all__ = [  # noqa: RUF022 - by topic
     # The problem
-    "t", "n", "m", "b", "stepsize", "eta", "gamma", "rho", "beta", "kappa", "alpha", "slope", "beta_tilde", "theta",
+    "t", "n", "m", "b", "stepsize", "eta", "gamma", "max_margin",
+    "rho", "beta", "kappa", "alpha", "slope", "beta_tilde", "theta",
     # Each sample
     "y", "f", "q_i", "f_gradient", "f_gradient_shift", "f_radial", "f_along_step", "f_shrunk",
     # One iterate

@@ -32,7 +32,7 @@ w = WeightVector("w", "w", "the weights")
 w_0 = WeightVector("w_0", "w_0", "the start")
 origin = WeightVector("origin", "0", "the weights that are all 0")
 comparator = WeightVector("comparator", r"\bar{w}_*", "the weights that stack a_j w*")
-direction = DataVector("direction", "w_*", "the direction along which the data have their margin")
+direction = DataVector("direction", "w_*", "a direction along which the data have the margin γ")
 x_i = DataVector("x_i", "x_i", "the point of a sample")
 a_j = Symbolic("a_j", "a_j", "the sign of a neuron")
 

@@ -23,7 +23,7 @@ class Facts:
     radius: Expr
     """1 if every ‖x_i‖ ≤ 1, and otherwise a bound on the norms."""
     gamma: Expr | None
-    """A verified margin of the data, if one is known."""
+    """A verified margin of the data, if one is known. It need not be the largest."""
     activation: Activation
     constants: Constants
     """The activation's."""

@@ -16,11 +16,14 @@ class Bracket(NamedTuple):
     direction: Floats
     weights: Floats
 
+    def upper(self, x: Floats, y: Floats | float = 1.0) -> float:
+        """The norm of that mean."""
+        weights = np.maximum(self.weights, 0)
+        return float(np.linalg.norm((weights / weights.sum() * y) @ x))
+
     @np.errstate(all="ignore")
     def is_tight(self, x: Floats, y: Floats | float = 1.0) -> bool:
         """Whether the direction is within GAP of the best, or else no margin is above LEAST_MARGIN."""
-        weights = np.maximum(self.weights, 0)
-        upper = np.linalg.norm((weights / weights.sum() * y) @ x)
-        lower = (y * (x @ self.direction)).min() / np.linalg.norm(self.direction)
+        lower, upper = (y * (x @ self.direction)).min() / np.linalg.norm(self.direction), self.upper(x, y)
         radius = np.sqrt(np.einsum("ij,ij->i", x, x).max())
         return bool(np.inf > lower >= (1 - GAP) * upper > 0 or upper < LEAST_MARGIN * radius < np.inf)

@@ -10,6 +10,7 @@ import sympy
 
 from bounds.arithmetic import Balls, Scope
 from bounds.arrays import Floats
+from simulations.data.bracket import Bracket
 from simulations.data.dataset import Dataset
 from simulations.data.remembered import remembered
 from simulations.data.separator import nearly_best, separators
@@ -44,10 +45,10 @@ def max_margin(data: Dataset) -> Margin | None:
     Where that is dear, a margin within 1% of the largest serves, and its direction is kept on disk.
     """
     found = (
-        Margin(direction, _root_below(square))
+        Margin(direction, root_below(square))
         for proposal in _proposals(data)
         for direction in _tidied(proposal)
-        if (square := _margin_squared(data, direction)) > 0
+        if (square := margin_squared(data, direction)) > 0
     )
     return max(found, key=lambda margin: margin.gamma, default=None)
 
@@ -57,17 +58,17 @@ def has_margin(data: Dataset, direction: Floats, gamma: sympy.Expr) -> bool:
     direction, gamma = np.asarray(direction, dtype=np.float64), sympy.sympify(gamma, strict=True)
     if direction.shape != (data.d,) or not np.isfinite(direction).all():
         return False
-    return _below(gamma) > 0 and _margin_squared(data, direction) >= _above(gamma) ** 2
+    return _below(gamma) > 0 and margin_squared(data, direction) >= above(gamma) ** 2
 
 
 def norm_bound(data: Dataset) -> sympy.Rational:
     """A bound on every ‖x‖: 1 if that is one, and otherwise the largest ‖x‖, rounded up."""
     if data.exact is not None:
-        square = max(_above(sum(x * x for x in row)) for row in data.exact)
+        square = max(above(sum(x * x for x in row)) for row in data.exact)
     else:
         with np.errstate(all="ignore"):
             squares = np.einsum("ij,ij->i", data.x, data.x)
-            error = _dot_error(squares, data.d)
+            error = dot_error(squares, data.d)
             if (squares + error).max() <= 1:
                 return sympy.S.One
             square, ceiling = Fraction(0), (squares + error).max()
@@ -75,9 +76,19 @@ def norm_bound(data: Dataset) -> sympy.Rational:
                 if (own := _dot(data.x[i], data.x[i])) > square:
                     square = own
                     # Rows that were normalised one by one all tie, and the rest of them could not change the digits.
-                    if square > 1 and ceiling < np.inf and _root_above(square) ** 2 >= Fraction(ceiling):
+                    if square > 1 and ceiling < np.inf and root_above(square) ** 2 >= Fraction(ceiling):
                         break
-    return sympy.S.One if square <= 1 else _root_above(square)
+    return sympy.S.One if square <= 1 else root_above(square)
+
+
+def rough_bracket(data: Dataset) -> Bracket:
+    """What the search on large data ends with. It is kept on disk."""
+    return remembered(data, lambda data: nearly_best(data.y[:, None] * data.x))
+
+
+def in_blocks(rows: Floats, data: Dataset) -> list[Floats]:
+    """An array with a row for each point, in parts of which a copy is small."""
+    return np.array_split(rows, data.x.size // _BLOCK + 1)
 
 
 def _proposals(data: Dataset) -> Iterator[Floats]:
@@ -85,12 +96,12 @@ def _proposals(data: Dataset) -> Iterator[Floats]:
     if not is_dear(data):
         yield from separators(data.y[:, None] * data.x)
         return
-    direction = remembered(data, lambda data: nearly_best(data.y[:, None] * data.x)).direction
+    direction = rough_bracket(data).direction
     if direction.any() and np.isfinite(direction).all():
         yield direction
 
 
-def _margin_squared(data: Dataset, direction: Floats) -> Fraction:
+def margin_squared(data: Dataset, direction: Floats) -> Fraction:
     """The square of the margin along a direction, or 0 if that is not positive. Exact for rational data."""
     if data.exact is not None:
         w = [sympy.Rational(value) for value in direction.tolist()]
@@ -98,8 +109,8 @@ def _margin_squared(data: Dataset, direction: Floats) -> Fraction:
         least = min(_below(int(y) * product) for y, product in zip(data.y, products, strict=True))
     else:
         with np.errstate(all="ignore"):
-            blocks = np.array_split(data.x, data.x.size // _BLOCK + 1)
-            error = _dot_error(np.concatenate([np.abs(block) @ np.abs(direction) for block in blocks]), data.d)
+            blocks = in_blocks(data.x, data)
+            error = dot_error(np.concatenate([np.abs(block) @ np.abs(direction) for block in blocks]), data.d)
             rows = np.flatnonzero(_may_be_least(data.y * (data.x @ direction), error))
         least = min(int(data.y[i]) * _dot(data.x[i], direction) for i in rows)
     return least**2 / _dot(direction, direction) if least > 0 else Fraction(0)
@@ -115,7 +126,7 @@ def _tidied(direction: Floats) -> Iterator[Floats]:
     yield np.ldexp(direction, -math.frexp(np.abs(direction).max())[1])
 
 
-def _dot_error(magnitude: Floats, d: int) -> Floats:
+def dot_error(magnitude: Floats, d: int) -> Floats:
     """Twice the bound on the error of a float dot product of length d, in any order, given Σ|a_i b_i|."""
     return (d + 2) * (_EPSILON * magnitude + 2 * _TINY)
 
@@ -148,25 +159,26 @@ def _below(number: sympy.Expr) -> Fraction:
     return int(mantissa) * Fraction(2) ** int(exponent)
 
 
-def _above(number: sympy.Expr) -> Fraction:
+def above(number: sympy.Expr) -> Fraction:
+    """A rational upper bound."""
     return -_below(-number)
 
 
-def _root_below(square: Fraction) -> sympy.Rational:
-    """The square root: exact if it is a short fraction, and otherwise rounded down to DIGITS digits."""
+def root_below(square: Fraction, digits: int = DIGITS) -> sympy.Rational:
+    """The square root: exact if it is a short fraction, and otherwise rounded down to so many digits."""
     root = Fraction(math.isqrt(square.numerator), math.isqrt(square.denominator))
-    if root**2 != square or root.denominator > 10**DIGITS:
-        unit = _last_digit(square)
+    if root**2 != square or root.denominator > 10**digits:
+        unit = _last_digit(square, digits)
         root = math.isqrt(math.floor(square / unit**2)) * unit
     return sympy.Rational(root.numerator, root.denominator)
 
 
-def _root_above(square: Fraction) -> sympy.Rational:
-    root = _root_below(square)
-    return root if root**2 == square else root + sympy.Rational(_last_digit(square))
+def root_above(square: Fraction, digits: int = DIGITS) -> sympy.Rational:
+    root = root_below(square, digits)
+    return root if root**2 == square else root + sympy.Rational(_last_digit(square, digits))
 
 
-def _last_digit(square: Fraction) -> Fraction:
+def _last_digit(square: Fraction, digits: int) -> Fraction:
     """The place value of the last digit that is kept of a square root."""
     leading = math.floor((math.log10(square.numerator) - math.log10(square.denominator)) / 2)
-    return Fraction(10) ** (leading + 1 - DIGITS)
+    return Fraction(10) ** (leading + 1 - digits)

@@ -33,8 +33,23 @@ def nearly_best(z: Floats) -> Bracket:
     bracket, support = _interior_point(z, roughly=True)
     if bracket.is_tight(z) or not _separating(z, w := bracket.direction):
         return bracket
-    best = max(_separating(z, _through(z[support]), w), key=lambda w: (z @ w).min() / np.linalg.norm(w))
-    return bracket._replace(direction=best)
+    direction = max(_separating(z, _through(z[support]), w), key=lambda w: (z @ w).min() / np.linalg.norm(w))
+    return bracket._replace(direction=direction)
+
+
+@np.errstate(all="ignore")
+def best(z: Floats) -> Bracket:
+    """A bracket that is closed up to rounding, for rows that can be separated from 0."""
+    z = z / np.abs(z).max()
+    if z.size * min(z.shape) > _NNLS_WORK:
+        return _interior_point(z)[0]
+    weights = _support_weights(z)
+    return Bracket(_through(z[weights > 0]), weights)
+
+
+def best_margin(z: Floats) -> float:
+    """The best margin of a few rows, which is 0 if they have none."""
+    return Bracket(np.zeros(z.shape[1]), _support_weights(z)).upper(z)
 
 
 def _proposals(z: Floats) -> list[Floats]:
@@ -53,12 +68,16 @@ def _separating(z: Floats, *directions: Floats) -> list[Floats]:
 
 
 def _least_distance(z: Floats) -> Floats:
+    return _through(z[_support_weights(z) > 0])
+
+
+def _support_weights(z: Floats) -> Floats:
     """Lawson and Hanson's reduction to non-negative least squares, which finds the support vectors."""
     from scipy.optimize import nnls
 
     n, d = z.shape
     weights, _ = nnls(np.vstack([z.T, np.ones(n)]), np.eye(1, d + 1, d)[0], maxiter=100 * n)
-    return _through(z[weights > 0])
+    return np.asarray(weights)
 
 
 def _through(support: Floats) -> Floats:

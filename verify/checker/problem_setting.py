@@ -22,9 +22,10 @@ from bounds.descent.iterate import Iterate, Model, at_steps
 from bounds.descent.rescaling import rescaled
 from bounds.errors import InputError
 from bounds.slopes import value_at
-from bounds.symbols.quantity import Free, Quantity
+from bounds.symbols.quantity import Free, Quantity, parts
 from bounds.symbols.unevaluated import replaced
 from bounds.threads import cached_property
+from simulations.data.largest_margin import largest_margin
 from simulations.data.margin import Margin, is_dear, max_margin, norm_bound
 from simulations.problem import Problem
 from verify.checker.needs import Use, may_read_the_margin
@@ -33,6 +34,7 @@ from verify.constants.certify import certify, proved_derivative, unproved
 
 ConstantsChoice = Literal["sharp", "paper"] | Constants
 
+_THE_LARGEST = frozenset({symbols.max_margin})
 _RESTING_ON = {
     "alpha": (symbols.alpha,),
     "slope": (symbols.slope, symbols.rho),
@@ -73,8 +75,11 @@ class ProblemSetting(Setting):
         """Examine a problem. A `margin` that is passed in must be verified already; `free` overrides "for any"s.
 
         The setting's own `problem` has numbers for the constants in its stepsize, of which T is `steps`. If `uses`
-        lists all that will be judged or recorded, a margin that is dear is sought only if that may need it.
+        lists all that will be judged or recorded, a margin that is dear is sought only if that may need it, and the
+        largest is enclosed only if that may read it.
         """
+        require_exact(problem.stepsize)
+        uses = None if uses is None else tuple(uses)
         stated, unproved = _constants(problem.network.activation, constants)
         may_skip = uses is not None and not isinstance(margin, Margin) and is_dear(problem.data)
         skips = may_skip and not any(map(may_read_the_margin, (problem.stepsize, *(uses or ()))))
@@ -85,8 +90,11 @@ class ProblemSetting(Setting):
             problem = problem.with_stepsize(
                 settled(problem.stepsize, values_of(problem, stated, found, radius) | budget)
             )
+        values = values_of(problem, stated, found, radius)
+        if found and (uses is None or any(may_read_the_margin(use, _THE_LARGEST) for use in uses)):
+            values[symbols.max_margin] = _largest_margin(problem.data, found)
         return ProblemSetting(
-            values={**values_of(problem, stated, found, radius), **(free or {})},
+            values={**values, **(free or {})},
             assumed=frozenset(symbol for name in unproved for symbol in _RESTING_ON[name]),
             problem=problem,
             constants=stated,
@@ -148,12 +156,12 @@ class ProblemSetting(Setting):
         free = {symbol: value for symbol, value in self.values.items() if isinstance(symbol, Free)}
         is_wanted = any(map(may_read_the_margin, (problem.stepsize, *uses)))
         margin = max_margin(problem.data) if is_wanted else None
-        setting = ProblemSetting.of(problem, self.constants, margin=margin, free=free, steps=self.steps)
+        setting = ProblemSetting.of(problem, self.constants, margin=margin, free=free, steps=self.steps, uses=uses)
         return setting.rescaled if self.is_rescaled else setting
 
     @property
     def direction(self) -> Floats | None:
-        """The direction w* along which the data have their margin, if one is known.
+        """The direction w* along which the data have the margin γ, if one is known.
 
         A decreasing φ is the same network with φ and the signs negated, which only negates w̄*.
         """
@@ -227,7 +235,17 @@ class ProblemSetting(Setting):
 
 
 _max_margin = lru_cache(maxsize=8)(max_margin)
+_largest_margin = lru_cache(maxsize=8)(largest_margin)
 _norm_bound = lru_cache(maxsize=8)(norm_bound)
+
+
+def require_exact(stepsize: Expr) -> None:
+    """Refuse a stepsize that is only enclosed. Its run could not be taken again exactly."""
+    if symbols.max_margin in parts(stepsize):
+        raise InputError(
+            "A stepsize must be an exact number, and max_margin is in general only enclosed. Use gamma, which on given "
+            "data is the best margin that was found."
+        )
 
 
 def _constants(activation: Activation, choice: ConstantsChoice) -> tuple[Constants, frozenset[str]]:

@@ -19,6 +19,7 @@ from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin, has_margin
 from simulations.problem import Network, Problem, in_words
 from verify.certificates.format import Rejected, envelope
+from verify.checker.exact.any_margin import on_any_margin
 from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import AS_GIVEN, OTHER_DYNAMICS, Violation
@@ -37,7 +38,8 @@ def run_violation(claim: Claim, setting: ProblemSetting, step: int, decision: De
         f"n = {problem.data.n}, d = {problem.data.d}, m = {problem.network.width}, "
         f"{problem.network.activation.name}, {in_words(problem, 'stepsize')}"
     )
-    return Violation(scenario, step, decision.lhs, decision.rhs, where, certificate, decision.conclusion)
+    note = on_any_margin(claim, setting, step, decision.bits)
+    return Violation(scenario, step, decision.lhs, decision.rhs, where, certificate, decision.conclusion, note=note)
 
 
 def _write_setting(claim: Claim, setting: ProblemSetting) -> dict[str, Any]:
@@ -81,7 +83,7 @@ def read_setting(claim: Claim, stored: Mapping[str, Any], kind: type[Activation]
     )
     parameters = {part.name: part for part in claim.parts if isinstance(part, Free)}
     free = {parameters[name]: _number(text) for name, text in stored["free"].items()}
-    setting = ProblemSetting.of(problem, constants, margin=margin or None, free=free)
+    setting = ProblemSetting.of(problem, constants, margin=margin or None, free=free, uses=[claim])
     return setting if stored.get("as_given") is True else setting.rescaled
 
 

@@ -14,6 +14,7 @@ from bounds.slopes import left_slope, tidied
 from bounds.symbols.unevaluated import piecewise, replaced
 from bounds.threads import cached_property
 from verify.certificates.format import Rejected
+from verify.checker.exact.any_margin import on_any_margin
 from verify.checker.exact.certificate import read_setting
 from verify.checker.exact.decision import CEILING_BITS, Ruling, cost, decide_at
 from verify.checker.problem_setting import ProblemSetting
@@ -82,6 +83,7 @@ def _confirm(claim: Claim, setting: ProblemSetting, certificate: Certificate) ->
         "The activation's constants are proved again, and the data's norms and margin are checked exactly.",
         f"After {step:,} exact steps, in {decision.bits}-bit ball arithmetic, every premise holds,",
         f"and the small side is {decision.lhs} while the large side is {decision.rhs}.",
+        *filter(None, [on_any_margin(claim, setting, step, decision.bits)]),
     ]
 
 

@@ -10,6 +10,7 @@ from bounds.claim import Claim, own_observables
 from bounds.descent import vocabulary as symbols
 from bounds.descent.vocabulary import TIME
 from bounds.formula import parse, unparse
+from bounds.symbols.enclosed import Enclosed
 from bounds.symbols.functions import Named, expm1, log1p, sigmoid
 from bounds.symbols.quantity import Defined, Observable, parts
 from bounds.symbols.samples import by_sample
@@ -102,7 +103,8 @@ def _coordinate(point: Mapping[str, str], symbol: sympy.Symbol) -> Basic:
 
 def _with_their_meanings(used: list[Basic], values: Mapping[Basic, Basic]) -> list[Basic]:
     """These parts, and those of the formulas that the dynamics give for some of them."""
-    more = parts(*used, *(values[part] for part in used if part in values and values[part].free_symbols))
+    meanings = (values[part] for part in used if part in values and not isinstance(values[part], Enclosed))
+    more = parts(*used, *(meaning for meaning in meanings if meaning.free_symbols))
     return used if len(more) == len(set(used)) else _with_their_meanings(more, values)
 
 
@@ -152,8 +154,13 @@ def _definitions(used: list[Basic], values: Mapping[Basic, Basic], write: Writer
     """The source of each symbol. A definition has more parts than any that it mentions, so it comes after them."""
     for symbol in sorted((s for s in used if isinstance(s, sympy.Symbol) and s != TIME), key=lambda s: len(parts(s))):
         name = write.name(symbol)
+        if symbol in (symbols.gamma, symbols.max_margin):
+            yield f"# {name} is {symbol.meaning}."
         if isinstance(symbol, Observable):
             meaning = OBSERVABLES[symbol].format(theta=write(symbols.theta) if symbol == symbols.f_shrunk else "")
+        elif isinstance(value := values.get(symbol), Enclosed):
+            yield f"# {name} is at most {write(value.high)}, and the claim fails wherever between these it lies."
+            meaning = write(value.low)
         elif symbol in values:
             meaning = write(values[symbol])
         else:
