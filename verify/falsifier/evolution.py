@@ -30,6 +30,8 @@ class Summit:
     tried: int
     undefined: Cases
     """At most one case that met the premises while a side seemed to have no value."""
+    doubtful: int = 0
+    """How many of the cases floats did not show to meet the claim."""
 
 
 def climb(claim: Claim, structure: Structure, aim: Aim, seed: tuple[int, ...], merit: Merit | None = None) -> Summit:
@@ -37,17 +39,19 @@ def climb(claim: Claim, structure: Structure, aim: Aim, seed: tuple[int, ...], m
 
     The runs grow longer while that pays. `merit`, if given, ranks the cases in place of their scores.
     """
-    rng, steps, tried = np.random.default_rng(seed), structure.steps, 0
+    rng, steps, tried, doubtful = np.random.default_rng(seed), structure.steps, 0, 0
 
     def rate(box: Floats) -> tuple[Floats, Scores]:
-        nonlocal tried
+        nonlocal tried, doubtful
         cases, tried = decode(claim, structure, box), tried + len(box)
         scores = Scores(claim, aim, cases, steps)
+        doubtful += int(scores.doubtful.sum())
         return merit(cases, scores) if merit else scores.best, scores
 
-    box = rng.uniform(-1, 1, (_FIRST_POPULATIONS * _POPULATION, dimension(claim, structure)))
+    count = min(_FIRST_POPULATIONS * _POPULATION, structure.room(steps))
+    box = rng.uniform(-1, 1, (count, dimension(claim, structure)))
     merits, scores = rate(box)
-    undefined = decode(claim, structure, box)[np.flatnonzero(scores.undefined)[:1]]
+    undefined = decode(claim, structure, box)[np.flatnonzero(scores.blank[0])[:1]]
     before = -np.inf
     while True:
         fittest = np.argsort(-merits, kind="stable")[:_POPULATION]
@@ -55,9 +59,10 @@ def climb(claim: Claim, structure: Structure, aim: Aim, seed: tuple[int, ...], m
         box = _evolved(box[fittest], merits[fittest], lambda box: rate(box)[0], generations, rng)
         scores = rate(box[:1])[1]
         score, step = float(scores.best[0]), scores.step[0]
-        if not (0 < steps == step < MOST_STEPS and _worth_longer(score, before)):
-            return Summit(decode(claim, structure, box[:1]), steps, score, tried, undefined)
+        if not (0 < steps == step and 4 * steps <= min(MOST_STEPS, structure.longest) and _worth_longer(score, before)):
+            return Summit(decode(claim, structure, box[:1]), steps, score, tried, undefined, doubtful)
         steps, before = 4 * steps, score
+        box = box[: structure.room(steps)]
         merits, _ = rate(box)
 
 

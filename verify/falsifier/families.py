@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 from enum import StrEnum
-from functools import lru_cache
-from itertools import islice, product
+from functools import cache, lru_cache
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,14 @@ from sympy import Piecewise, Rational
 from bounds.activations import ACTIVATIONS, Activation, Constants, z
 from bounds.catalog import own_assumptions
 from bounds.claim import Claim
-from bounds.descent.vocabulary import TIME, align, gamma, pull
+from bounds.descent.vocabulary import TIME, gamma
 from bounds.paper.premises import ASSUMPTIONS, TWO_POINTS
 from bounds.symbols.quantity import Constant, parts
-from simulations.data.built_in import two_point
+from simulations.data.built_in import builtin, two_point
 from simulations.data.dataset import Dataset
-from simulations.data.margin import Margin
+from simulations.data.margin import Margin, max_margin
 from simulations.problem import Network
+from verify.checker.needs import OF_THE_MARGIN
 from verify.checker.problem_setting import ProblemSetting, values_of
 from verify.constants.certify import certify
 from verify.falsifier.regime import FREE, Regime
@@ -35,6 +36,7 @@ class Geometry(StrEnum):
 
 
 LONG_NORM = 2
+MANY_SAMPLES, MANY_NEURONS = 512, 256
 
 
 class Family(NamedTuple):
@@ -106,14 +108,15 @@ def _unmet(claim: Claim, examples: list[ProblemSetting]) -> str:
 
 def _lacking(claim: Claim, setting: ProblemSetting) -> list[str]:
     used = (*claim.parts, *parts(setting.problem.stepsize))
-    needed = (gamma if part in (align, pull) else part for part in used if isinstance(part, sympy.Symbol))
+    needed = (gamma if part in OF_THE_MARGIN else part for part in used if isinstance(part, sympy.Symbol))
     constants = {symbol for symbol in needed if isinstance(symbol, Constant) and symbol != TIME}
     return sorted(constant.name for constant in constants - set(setting.values))
 
 
 def _examples(claim: Claim, family: Family) -> list[ProblemSetting]:
     """Cases of ever other shapes, up to the first that meets the claim's assumptions. Only a user's ask for a shape."""
-    shapes = product([(1, 1), (1, -1), (1,), (1, -1, 1)], [2, 1, 3], [(1,), (1, -1), (1, 1), (1, -1, 1)])
+    small = product([(1, 1), (1, -1), (1,), (1, -1, 1)], [2, 1, 3], [(1,), (1, -1), (1, 1), (1, -1, 1)])
+    shapes = chain(small, [((1, -1) * (MANY_SAMPLES // 2), 2, (1,)), ((1, -1), 2, (1, -1) * (MANY_NEURONS // 2))])
     tried: list[ProblemSetting] = []
     for labels, d, signs in islice(shapes, None if own_assumptions(claim) else 1):
         tried.append(template(family, labels, d, signs, sympy.S.One))
@@ -122,18 +125,29 @@ def _examples(claim: Claim, family: Family) -> list[ProblemSetting]:
     return tried
 
 
+@cache
+def built_in(name: str) -> tuple[Dataset, Margin | None]:
+    """Built-in data, with the margin that `check` gives them."""
+    data = builtin(name)
+    return data, max_margin(data)
+
+
 @lru_cache(maxsize=1024)
 def template(
-    family: Family, labels: tuple[int, ...], d: int, signs: tuple[int, ...], scale: sympy.Expr
+    family: Family, labels: tuple[int, ...], d: int, signs: tuple[int, ...], scale: sympy.Expr, name: str = ""
 ) -> ProblemSetting:
     """The setting of one case of this shape. The others differ in their points, margin, start and stepsize alone.
+
+    With the `name` of built-in data, all have those.
 
     It takes the activation's constants on trust, since it only guides. A witness's own setting proves them.
     """
     axis, geometry, phi = np.eye(d)[0], family.geometry, family.phi
     radius = sympy.Integer(LONG_NORM if geometry is Geometry.LONG else 1)
     margin: Margin | None
-    if geometry is Geometry.TWO_POINT:
+    if name:
+        data, margin = built_in(name)
+    elif geometry is Geometry.TWO_POINT:
         data, margin = two_point(), Margin(axis, Rational(25, 313))
     else:
         data = Dataset("search", int(radius) * np.outer(labels, axis), np.array(labels))

@@ -22,10 +22,14 @@ class Runs(Iterate):
     A difference that has lost most of its digits is NaN here, or the optimiser would climb on rounding errors.
     """
 
-    def __init__(self, model: Model, w: Floats, count: int) -> None:
+    def __init__(self, model: Model, w: Floats, count: int, least: float = _CANCELLED) -> None:
         time = (np.arange(len(w)) // count)[:, None].astype(float)
         super().__init__(model, w, Scope(FLOAT64, {TIME: time}).value)
-        self.count = count
+        self.count, self._least = count, least
+
+    def unguarded(self) -> "Runs":
+        """The same runs, in which no difference is taken for lost."""
+        return Runs(self.model, self.w, self.count, 0.0)
 
     def by_step(self, rows: Any) -> Any:
         """The rows, reshaped to steps by runs by samples."""
@@ -33,12 +37,13 @@ class Runs(Iterate):
 
     def halfway(self, expr: Basic) -> Any:
         """The increment of a quantity over the first half of each step."""
-        return _guarded_sum([Iterate(self.model, self.w + self.step / 2, self.past).value(expr), -self.value(expr)])
+        middle = Iterate(self.model, self.w + self.step / 2, self.past)
+        return self._guarded_sum([middle.value(expr), -self.value(expr)])
 
     def leaf(self, expr: Basic) -> Value | Truth:
         match expr:
             case change():
-                return _guarded_sum([self.next.value(expr.args[0]), -self.value(expr.args[0])])
+                return self._guarded_sum([self.next.value(expr.args[0]), -self.value(expr.args[0])])
             case total():
                 sums = self.by_step(self.value(expr.args[0])).cumsum(axis=0)
                 return _in_rows(np.concatenate([np.zeros_like(sums[:1]), sums[:-1]]))
@@ -55,8 +60,14 @@ class Runs(Iterate):
 
     def _value(self, expr: Basic) -> Value:
         if isinstance(expr, sympy.Add):
-            return _guarded_sum([self.value(term) for term in expr.args])
+            return self._guarded_sum([self.value(term) for term in expr.args])
         return super()._value(expr)
+
+    def _guarded_sum(self, terms: list[Floats]) -> Any:
+        value, size = sum(terms[1:], terms[0]), np.abs(terms[0])
+        cancelled = np.abs(value) < self._least * size
+        # Whole numbers, as in t − s, cancel exactly.
+        return np.where(cancelled & ((size % 1 != 0) | (size > 1e9)), np.nan, value) if cancelled.any() else value
 
     def _holds(self, condition: Basic) -> Any:
         return self.by_step(self.truth(condition).yes).all(axis=-1, keepdims=True)
@@ -64,10 +75,3 @@ class Runs(Iterate):
 
 def _in_rows(by_step: Any) -> Any:
     return by_step.reshape(-1, by_step.shape[-1])
-
-
-def _guarded_sum(terms: list[Floats]) -> Any:
-    value, size = sum(terms[1:], terms[0]), np.abs(terms[0])
-    cancelled = np.abs(value) < _CANCELLED * size
-    # Whole numbers, as in t − s, cancel exactly.
-    return np.where(cancelled & ((size % 1 != 0) | (size > 1e9)), np.nan, value) if cancelled.any() else value

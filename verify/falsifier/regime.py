@@ -19,6 +19,7 @@ from bounds.text import listed
 from bounds.values.given import NAMED
 from simulations.data.dataset import Dataset
 from simulations.problem import Network, Problem, problem
+from verify.checker.problem_setting import require_exact
 from verify.results.result import Result, Verdict
 
 
@@ -46,6 +47,7 @@ class Regime:
             return Regime(phi, dynamics)
         read = parse(stepsize, {**NAMED, BUDGET.name: BUDGET}) if isinstance(stepsize, str) else stepsize
         step = problem("xor", width=1, stepsize=read).stepsize  # It is checked as any problem's is.
+        require_exact(step)
         if {BUDGET, accelerated_eta} & {*parts(step)}:
             raise InputError(f"The stepsize {unparse(step)} needs the length of the run, and a search tries many.")
         return Regime(phi, dynamics if is_constant(step) else replace(dynamics, rate=step), step)

@@ -31,6 +31,7 @@ DESCENDS = sympy.And(0 < stepsize, 0 < 1 / stepsize)
 """What a problem asks of a stepsize that is a formula: that it is positive and finite at the start."""
 
 _UNDEFINED = 3 * NO_RATIO
+_FAR = 1e3  # The miss of a premise that floats cannot evaluate.
 _ROOM = 1e-9  # By which a premise must hold, for Arb to agree once the case is rounded.
 _INTERVALS = Intervals()
 
@@ -67,15 +68,19 @@ class Scores:
         self._stalled = self._shortfall(DESCENDS)[0] if is_held else np.zeros(len(cases))
         outside += self._stalled
         if not (aim.deep or aim.anywhere):
-            outside += 1e3 * ~self._in_range()
-        self.by_step = np.where(outside > 0, OUTSIDE - outside, self._closeness(claim.conclusions[aim.link]))
+            outside += _FAR * ~self._in_range()
+        closeness = self._closeness(claim.conclusions[aim.link])
+        self.by_step = np.where(outside > 0, OUTSIDE - outside, closeness.max(axis=-1))
+        self.blank: Mask = (outside == 0) & (closeness == _UNDEFINED).any(axis=-1)
+        """Where the premises are met, and floats cannot tell the value of a side at some sample."""
+        self._is_unclear = (outside > 0) & (outside % _FAR == 0) & (self._stalled == 0)
         self.step: Any = self.by_step.argmax(axis=0)
         self.best: Floats = self.by_step.max(axis=0)
 
     @property
-    def undefined(self) -> Mask:
-        """The cases that meet the premises at their start, where floats cannot tell the value of a side."""
-        return np.asarray(self.by_step[0] == _UNDEFINED)
+    def doubtful(self) -> Mask:
+        """The cases with a step at which floats show neither that a premise fails nor that the conclusion holds."""
+        return np.asarray((self.blank | self._is_unclear | (self.by_step > 0)).any(axis=0))
 
     def miss(self, case: int) -> tuple[str, Topic]:
         """A sentence on the first premise that a case fails at its best step, and its topic."""
@@ -121,7 +126,7 @@ class Scores:
         for side, value in zip(conclusion.args, (small, large), strict=True):
             if not (self.aim.deep or is_constant(side)):
                 score = np.where((np.abs(value) < 1e-290) & (gap > 0), np.nan, score)
-        return self._by_step(np.where(np.isfinite(score), score, _UNDEFINED)).max(axis=-1)
+        return self._by_step(np.where(np.isfinite(score) & (self.aim.deep | (large != np.inf)), score, _UNDEFINED))
 
     def _shortfall(self, condition: Basic) -> Any:
         """How far a condition is from holding, as steps by cases.
@@ -146,7 +151,7 @@ class Scores:
                 miss = np.where(equal | (gap < -_ROOM), 0, gap + 2 * _ROOM)
             case _:
                 miss = 1.0 * ~self.at.truth(condition).yes
-        return self._by_step(np.where(miss < 1e3, miss, 1e3)).max(axis=-1)
+        return self._by_step(np.where(miss < _FAR, miss, _FAR)).max(axis=-1)
 
     def _sides(self, small: Basic, large: Basic, favour: bool) -> tuple[Floats, Floats]:
         """Floats in the ratio of the two values. Intervals give the ends that favour `small` being greater, or not."""
@@ -183,12 +188,12 @@ def _floats(value: Any) -> Any:
 
 
 def _deep(cases: Cases) -> Iterate:
-    return Iterate(cases.model(_INTERVALS), _INTERVALS.array(cases.start * cases.structure.b))
+    return Iterate(cases.model(_INTERVALS), _INTERVALS.array(cases.weights * cases.structure.b))
 
 
 def runs_of(cases: Cases, steps: int) -> Runs:
     """The cases' runs of so many steps, in floats."""
-    model, path = cases.model(FLOAT64), [cases.start * cases.structure.b]
+    model, path = cases.model(FLOAT64), [cases.weights * cases.structure.b]
     for step in range(steps):
         path.append(path[-1] + Iterate(model, path[-1], at_steps(FLOAT64, [step])).step)
     if steps:

@@ -11,9 +11,10 @@ from bounds.claim import Claim, Kind
 from verify.campaign.campaign import Campaign
 from verify.falsifier.families import Unsearchable, families
 from verify.falsifier.findings import verdict
+from verify.falsifier.glances import Glance, glances
 from verify.falsifier.regime import FREE, Regime
 from verify.falsifier.shrinking import shrink
-from verify.falsifier.survey import Glance, as_trial, glances, longer, look
+from verify.falsifier.survey import as_trial, longer, look
 from verify.falsifier.trial import Finding, attempt, refutes, trials
 from verify.prover.prove import judge
 from verify.results.progress import Progress
@@ -112,8 +113,8 @@ def _first_pass(campaign: Campaign, claim: Claim, planned: Sequence[Glance]) -> 
                 if refutes(finding):
                     return
 
-    looks = list(made(planned, "first pass"))
-    return looks if any(map(refutes, looks)) else [*looks, *made(longer(planned, looks), "long runs")]
+    looks = list(made(planned, "glances"))
+    return looks if any(map(refutes, looks)) else [*looks, *made(longer(planned, looks), "long glances")]
 
 
 def share(progress: Progress | None, claim: Claim, index: int, total: int) -> Callable[[float], None]:

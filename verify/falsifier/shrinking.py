@@ -16,9 +16,10 @@ from verify.falsifier.cases import Cases
 from verify.falsifier.evolution import MOST_STEPS, climb
 from verify.falsifier.families import Family, Geometry
 from verify.falsifier.scoring import Aim, Scores
-from verify.falsifier.structure import Structure
+from verify.falsifier.sizes import copies
+from verify.falsifier.structure import MOST_DIMENSIONS, MOST_NEURONS, MOST_SAMPLES, Structure
 from verify.falsifier.trial import Finding, Trial
-from verify.falsifier.witness import VISIBLE, Witness, rounded
+from verify.falsifier.witness import MOST_SHOWN, VISIBLE, Witness, rounded
 
 _MOST_CLIMBS = 10
 
@@ -32,7 +33,8 @@ def shrink(claim: Claim, families: tuple[Family, ...], found: tuple[Trial, Findi
     # A longer run is the first pass's. It is small and rounded already, and each change would cost seconds in Arb.
     if least > 0 and witness.step <= MOST_STEPS:
         witness = _simplest(claim, families, trial, witness, least)
-        for _ in range(2):  # A number may be free to move once the others have.
+        # A number may be free to move once the others have.
+        for _ in range(2 if witness.case.numbers.size <= MOST_SHOWN else 0):
             witness = _shortened(claim, trial.aim, witness, least / 4)
     return asdict(witness.violation(claim, witness.decide(claim), "search, smallest"))
 
@@ -64,12 +66,28 @@ def _simplest(claim: Claim, families: tuple[Family, ...], trial: Trial, witness:
                 break
         else:
             break
+    # The fewest copies are found by bisection, as if more of them could only help.
+    for name, kinds in (("repeats", structure.n), ("clones", structure.m)):
+        too_few = kinds - 1
+        while (enough := sum(counts := getattr(structure, name))) > too_few + 1:
+            fewer = replace(structure, **{name: _copies(counts, kinds, middle := (too_few + enough) // 2)})
+            if found := tamed(fewer):
+                structure, witness = fewer, found
+            else:
+                too_few = middle
     return (tamed(structure) or witness) if structure == trial.structure else witness
 
 
 def _smaller(s: Structure, families: tuple[Family, ...]) -> Iterator[Structure]:
     """The structures that are simpler than `s`, the boldest simplification first."""
     plainest = next(family.activation for family in families if family.geometry is s.geometry)
+    if s.data or s.n > MOST_SAMPLES:  # No climb would get far from so many numbers.
+        few = replace(s, data="", repeats=(), clones=(), signs=s.signs[:MOST_NEURONS])
+        sizes = [(1, 1), (2, 1), (3, 2), (MOST_SAMPLES, MOST_DIMENSIONS)]
+        yield from (replace(few, labels=((1, -1) * n)[:n], d=d) for n, d in sizes)
+        return
+    if s.repeats or s.clones:
+        yield replace(s, repeats=(), clones=())
     fixed_data = s.geometry is Geometry.TWO_POINT
     one_point = s if fixed_data else replace(s, labels=(1,), d=1)
     candidates = [
@@ -84,7 +102,15 @@ def _smaller(s: Structure, families: tuple[Family, ...]) -> Iterator[Structure]:
     ]
     if not fixed_data:
         candidates += [replace(s, labels=s.labels[:-1] or s.labels), replace(s, d=max(1, s.d - 1))]
-    return (candidate for candidate in candidates if candidate != s)
+    for each in candidates:
+        sized = replace(each, repeats=_copies(s.repeats, each.n, s.samples), clones=_copies(s.clones, each.m, s.width))
+        if sized != s:
+            yield sized
+
+
+def _copies(counts: tuple[int, ...], kinds: int, total: int) -> tuple[int, ...]:
+    """Copies of so many kinds to a new total, shared out as these `counts` are."""
+    return counts and copies(kinds, total, evenly=counts[0] > 1)
 
 
 def _tameness(least: float, cases: Cases, scores: Scores) -> Floats:
@@ -131,9 +157,11 @@ def _shorter(number: float) -> Iterator[float]:
 
 def _well_formed(cases: Cases) -> Any:
     """Whether each case can be built at all. Whether it meets the assumptions is for its setting to say."""
-    margin, s = cases.margin[:, 0], cases.structure
-    in_range = (margin > 0) & (margin < (1 if s.geometry is Geometry.TWO_POINT else np.inf))
-    return (cases.stepsize[:, 0] > 0) & (in_range | (not s.has_margin))
+    s, descends = cases.structure, cases.stepsize[:, 0] > 0
+    if not s.has_margin:
+        return descends
+    margin = cases.margin[:, 0]
+    return descends & (margin > 0) & (margin < (1 if s.geometry is Geometry.TWO_POINT else np.inf))
 
 
 def _refutes(claim: Claim, witness: Witness) -> bool:

@@ -1,22 +1,25 @@
 """The discrete part of a case: its sizes, signs and activation, and how its numbers are laid out."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import count
 from random import Random
 from typing import Any, TypeVar
 
+import numpy as np
 import sympy
 
 from bounds.arithmetic import Arithmetic, Scope
 from bounds.claim import Claim, Kind
 from bounds.descent.iterate import Model, is_constant
 from bounds.descent.vocabulary import r, r_0
+from bounds.threads import cached_property
 from verify.checker.problem_setting import ProblemSetting
-from verify.falsifier.families import AFFINE, Family, Geometry, template
+from verify.falsifier.families import AFFINE, MANY_NEURONS, MANY_SAMPLES, Family, Geometry, built_in, template
 from verify.falsifier.regime import FREE, Regime
+from verify.falsifier.sizes import copies, nearest_sizes
 
 MOST_SAMPLES, MOST_DIMENSIONS, MOST_NEURONS = 5, 3, 3
 
@@ -24,6 +27,8 @@ _Item = TypeVar("_Item")
 _Coin = Callable[[], bool]
 
 _BLOCK = 64
+_ENTRIES_OF_A_RUN, _ENTRIES_AT_ONCE = 2**15, 2**19  # Of preactivations, which is what the time and the memory go by.
+_FIRST_SMALL, _ONE_LARGE_IN = 12, 4  # Of the trials.
 _SCALES = ("256", "1/16", "16")
 _FIRST_STEPS = (4, 1, 16)
 
@@ -36,6 +41,10 @@ class Structure:
 
     With `step_by_risk`, the optimiser moves η̃·L₀ in place of η̃, since the stable phase bounds that product. With
     `sets_free` it also moves the claim's "for any" parameters, which otherwise take their definitions.
+
+    `labels` and `signs` are those of the points and neurons that the optimiser moves. A case has `repeats[i]` copies of
+    point i and `clones[j]` of neuron j, or one of each if these are empty. With the name of built-in `data`, no point
+    moves.
     """
 
     activation: str
@@ -49,16 +58,19 @@ class Structure:
     step_by_risk: bool
     sets_free: bool
     regime: Regime = FREE
+    repeats: tuple[int, ...] = ()
+    clones: tuple[int, ...] = ()
+    data: str = ""
     is_rescaled: bool = True
 
     @staticmethod
     def read(stored: Mapping[str, Any], regime: Regime) -> "Structure":
         """The structure that a search in this regime stored as JSON."""
-        tuples = {name: tuple(stored[name]) for name in ("labels", "signs")}
+        tuples = {name: tuple(stored.get(name, ())) for name in ("labels", "signs", "repeats", "clones")}
         return Structure(**{**stored, **tuples, "geometry": Geometry(stored["geometry"]), "regime": regime})
 
     def written(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "regime"}
+        return {name: getattr(self, name) for name in (field.name for field in fields(self)) if name != "regime"}
 
     @property
     def n(self) -> int:
@@ -68,13 +80,42 @@ class Structure:
     def m(self) -> int:
         return len(self.signs)
 
+    @cached_property
+    def all_labels(self) -> tuple[int, ...]:
+        """The label of each sample, copies included."""
+        labels = built_in(self.data)[0].y if self.data else np.repeat(self.labels, self.repeats or 1)
+        return tuple(map(int, labels))
+
+    @cached_property
+    def all_signs(self) -> tuple[int, ...]:
+        """The sign of each neuron, copies included."""
+        return tuple(map(int, np.repeat(self.signs, self.clones or 1)))
+
+    @property
+    def samples(self) -> int:
+        return len(self.all_labels)
+
+    @property
+    def width(self) -> int:
+        return len(self.all_signs)
+
+    @property
+    def longest(self) -> int:
+        """The most steps that a run of this size is given."""
+        return max(4, _ENTRIES_OF_A_RUN // (self.samples * self.width))
+
+    def room(self, steps: int) -> int:
+        """How many runs of so many steps are scored at once, at most."""
+        return max(16, _ENTRIES_AT_ONCE // (self.samples * self.width * (steps + 1)))
+
     @property
     def family(self) -> Family:
         return Family(self.activation, self.geometry, self.regime)
 
     @property
     def has_margin(self) -> bool:
-        return self.geometry in (Geometry.SEPARABLE, Geometry.TWO_POINT)
+        """Whether each case has a margin of its own, along the first axis."""
+        return not self.data and self.geometry in (Geometry.SEPARABLE, Geometry.TWO_POINT)
 
     @property
     def b(self) -> float:
@@ -84,7 +125,8 @@ class Structure:
     @property
     def setting(self) -> ProblemSetting:
         """The setting of one case, which stands for all in what their size, signs and activation decide."""
-        setting = template(self.family, self.labels, self.d, self.signs, sympy.Rational(self.scale))
+        scale = sympy.Rational(self.scale)
+        setting = template(self.family, self.all_labels, self.d, self.all_signs, scale, self.data)
         return setting.rescaled if self.is_rescaled else setting
 
     def model(self, arithmetic: Arithmetic) -> Model:
@@ -106,10 +148,35 @@ def structures(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterato
     """An endless sequence of structures that depends on the arguments alone. It begins with the simplest."""
     moves = families[0].regime.kind(claim) is Kind.TRAJECTORY
     for block in count():
-        drawn = _drawn(families, moves, starts_at_zero(claim), seed, block)
-        drawn = drawn if claim.is_built_in else [replace(structure, is_rescaled=False) for structure in drawn]
+        small, rng = _drawn(families, moves, starts_at_zero(claim), seed, block), Random(f"{seed}/{block}/sizes")
+        small = small if claim.is_built_in else [replace(structure, is_rescaled=False) for structure in small]
+        drawn = [
+            _enlarged(claim, s, rng) if i >= _FIRST_SMALL and i % _ONE_LARGE_IN == 0 else resized(claim, s)
+            for i, s in enumerate(small)
+        ]
         # A paper's own assumption may ask for a width or for signs. If no draw has them, Arb will say so of each.
         yield from [structure for structure in drawn if not structure.setting.obstacle(claim)] or drawn
+
+
+def resized(claim: Claim, s: Structure, samples: int = 0, width: int = 0, evenly: bool = False) -> Structure:
+    """The structure with copies of its points and neurons, to the sizes nearest to these that the premises allow.
+
+    The last point and the last neuron get all the copies, unless they are shared `evenly`. Without sizes it is left as
+    it is, unless the premises ask for more than any small structure has.
+    """
+    n, m = nearest_sizes(claim, samples or MOST_SAMPLES, width or MOST_NEURONS)
+    if not (s.data or s.geometry is Geometry.TWO_POINT) and (samples or n > MOST_SAMPLES):
+        s = replace(s, labels=s.labels[:n], repeats=copies(min(s.n, n), n, evenly))
+    if width or m > MOST_NEURONS:
+        s = replace(s, signs=s.signs[:m], clones=copies(min(s.m, m), m, evenly))
+    return replace(s, steps=min(s.steps, s.longest))
+
+
+def _enlarged(claim: Claim, s: Structure, rng: Random) -> Structure:
+    """The structure with many samples or many neurons, of a number that is drawn on a logarithmic scale."""
+    share, evenly = rng.uniform(0.3, 1), rng.random() < 0.5
+    sizes = (round(MANY_SAMPLES**share), 0) if rng.random() < 0.5 else (0, round(MANY_NEURONS**share))
+    return resized(claim, s, *sizes, evenly)
 
 
 def starts_at_zero(claim: Claim) -> bool:

@@ -24,13 +24,14 @@ from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling, decide
 from verify.checker.problem_setting import ProblemSetting
 from verify.falsifier.cases import Cases, parameters_of
-from verify.falsifier.families import Geometry
+from verify.falsifier.families import Geometry, built_in
 from verify.falsifier.regime import FREE, Regime
-from verify.falsifier.scoring import DESCENDS, Aim, Scores
+from verify.falsifier.scoring import DESCENDS, OUTSIDE, Aim, Scores
 from verify.falsifier.structure import Structure
 from verify.results.result import Violation
 
 VISIBLE = 0.02  # A violation that shows in the second digit.
+MOST_SHOWN = 48  # Numbers that a person would still read.
 
 _DIGITS = (1, 2, 3, 4, 6, 9, 12, 15)
 _LOSS = 1e-5  # Of the score, which a shorter witness is worth.
@@ -58,6 +59,11 @@ class Witness:
         return Witness(candidates[[row]], int(scores.step[row]), float(scores.best[row]))
 
     @staticmethod
+    def near(case: Cases, step: int) -> "Witness":
+        """The case to six digits, at a step where floats give it no score."""
+        return Witness(case.with_numbers(_rounded_case(case, 6)), step, OUTSIDE)
+
+    @staticmethod
     def read(claim: Claim, stored: Mapping[str, Any], regime: Regime = FREE) -> "Witness":
         structure, empty = Structure.read(stored["structure"], regime), np.empty(0)
         blank = Cases(structure, parameters_of(claim, structure), empty, empty, empty, empty)
@@ -70,16 +76,20 @@ class Witness:
     @cached_property
     def setting(self) -> ProblemSetting:
         case, s = self.case, self.case.structure
-        if s.geometry is Geometry.TWO_POINT:
+        gamma = exact(case.margin.item()) if s.has_margin else 0
+        margin = Margin(np.eye(s.d)[0], gamma) if gamma > 0 else None
+        if s.data:
+            data, margin = built_in(s.data)
+        elif s.geometry is Geometry.TWO_POINT:
             data = two_point(float(case.x[0, 0, 0]))
         else:
-            points = tuple(tuple(map(exact, row)) for row in case.x[0].tolist())
-            data = Dataset("search", case.x[0], np.array(s.labels), exact=points)
-        network = Network(s.family.phi, s.signs, sympy.Rational(s.scale))
-        gamma = exact(case.margin.item())
+            rows = [tuple(map(exact, row)) for row in case.x[0].tolist()]
+            points = tuple(rows[i] for i in np.repeat(range(s.n), s.repeats or 1))
+            data = Dataset("search", case.points[0], np.array(s.all_labels), exact=points)
+        network = Network(s.family.phi, s.all_signs, sympy.Rational(s.scale))
         setting = ProblemSetting.of(
-            s.regime.posed(data, network, case.start[0], exact(case.stepsize.item())),
-            margin=Margin(np.eye(s.d)[0], gamma) if s.has_margin and gamma > 0 else None,
+            s.regime.posed(data, network, case.weights[0], exact(case.stepsize.item())),
+            margin=margin,
             free=dict(zip(case.parameters, map(exact, case.free[0].tolist()), strict=True)),
         )
         return setting.rescaled if s.is_rescaled else setting
@@ -95,13 +105,17 @@ class Witness:
             return False
         return rate is None or decide(Claim("descends", then=DESCENDS), self.setting, 0).outcome is Ruling.HOLDS
 
-    def decide(self, claim: Claim) -> Decision:
+    def is_admitted(self, claim: Claim) -> bool:
+        """Whether the case is a problem that meets the claim's assumptions."""
+        return self._descends and not self.setting.obstacle(claim)
+
+    def decide(self, claim: Claim, budget: float = _BUDGET) -> Decision:
         """What Arb finds of a claim here. Unmet or unproved assumptions count as a premise that fails."""
-        if not self._descends or self.setting.obstacle(claim) or self.setting.assumed_by(claim):
+        if not self.is_admitted(claim) or self.setting.assumed_by(claim):
             return Decision(Ruling.UNMET)
         # No output is much larger than the weights, so neither is −log L.
         size = float(np.abs(self.case.start).sum()) * self.case.structure.b
-        return decide(claim, self.setting, self.step, _BUDGET, log_risk=-min(size, 2000.0))
+        return decide(claim, self.setting, self.step, budget, log_risk=-min(size, 2000.0))
 
     def tightness(self, claim: Claim, link: int) -> float | None:
         """A factor F for which Arb shows small > F·|large| here, inside the premises. Floats only propose it."""
@@ -129,7 +143,7 @@ class Witness:
 
     @property
     def inputs(self) -> str:
-        """All that it takes to build the case again, in a line."""
+        """All that it takes to build the case again, in a line. Long arrays are left to its certificate."""
         return ", ".join(text for _, text in self._named_inputs())
 
     def _named_inputs(self) -> Iterator[tuple[str, str]]:
@@ -137,15 +151,21 @@ class Witness:
         yield "activation", f"φ = {s.activation}"
         if s.scale != "1":
             yield "scale", f"b = {s.scale}"
-        if s.geometry is Geometry.TWO_POINT:
+        if s.data:
+            yield "data", f"the {s.data} data"
+        elif s.geometry is Geometry.TWO_POINT:
             yield "data", f"the two-point data with γ = {in_digits(case.x[0, 0, 0])}"
         else:
-            yield "points", f"x = {in_digits(case.x[0])}"
+            yield "points", f"x = {_unless_long(case.x[0])}"
             yield "labels", f"y = {in_digits(s.labels)}"
+            if s.repeats:
+                yield "copies", f"n = {s.samples} with {in_digits(s.repeats)} copies of those"
             if s.has_margin:
                 yield "margin", f"γ = {in_digits(case.margin.item())} along the first axis"
         yield "output signs", f"a = {in_digits(s.signs)}"
-        yield "start", f"w₀ = {in_digits(case.start[0])}"
+        yield "start", f"w₀ = {_unless_long(case.start[0])}"
+        if s.clones:
+            yield "copies", f"m = {s.width} with {in_digits(s.clones)} copies of those"
         yield "stepsize", f"η̃ = {held.get('stepsize') or in_digits(case.stepsize.item())}"
         for name in (name for name in ("loss", "weight_decay") if name in held):
             yield "dynamics", f"{name.replace('_', ' ')} {held[name]}"
@@ -169,6 +189,12 @@ def _rounded_case(case: Cases, digits: int) -> Floats:
         if not in_unit_ball(numbers[0, i * d : (i + 1) * d]):
             numbers[0, i * d : (i + 1) * d] = each(point * (1 - 1e-15), digits, ROUND_DOWN)
     return np.asarray(numbers)
+
+
+def _unless_long(matrix: Floats) -> str:
+    if matrix.size <= MOST_SHOWN:
+        return in_digits(matrix)
+    return "{} by {} numbers".format(*matrix.shape) if matrix.any() else "0"
 
 
 def in_digits(numbers: Any) -> str:

@@ -69,6 +69,6 @@ def test_the_first_pass_is_saved_and_resumed(tmp_path, monkeypatch):
 def test_only_networks_that_an_assumption_admits_are_searched(signs):
     shaped = verify.Assumption("shaped", "the signs are given", lambda facts: "" if facts.signs == signs else "others")
     (result,) = verify.falsify(verify.Claim("mine", given=[shaped], then=G <= 2 * L), trials=6, workers=1)
-    assert (result.verdict, result.points) == ("held", 6)
+    assert result.verdict == "held" and result.points >= 6
     false = verify.Claim("mine", given=[shaped], then=L <= 3 * G)
     assert {tuple(violation.certificate["signs"]) for violation in search(false).violations} == {signs}

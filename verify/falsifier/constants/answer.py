@@ -63,7 +63,8 @@ def _bounded(need: Need, effort: str, failure: Failure, seen: Violation) -> Need
 
 
 def _stated(need: Need, result: Result, sentences: list[str], **known: Any) -> NeededConstant:
-    result = need.regime.noted(replace(result, detail=" ".join(sentences)))
+    notes = [violation.note for violation in result.violations if violation.note]
+    result = need.regime.noted(replace(result, detail=" ".join([*sentences, *notes])))
     return replace(NeededConstant(need.unknown.symbol.name, need.sign >= 0, None, None, result.detail, result), **known)
 
 

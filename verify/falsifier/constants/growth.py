@@ -70,6 +70,9 @@ def _stretched(failure: Failure, k: int, regime: Regime) -> dict[str, dict[str, 
             "data": Dataset(data.name, data.x / k, data.y, exact=exact),
             "margin": margin and Margin(margin.direction, margin.gamma / k),
         },
+        "each sample has {} copies": {
+            "data": Dataset(data.name, np.tile(data.x, (k, 1)), np.tile(data.y, k), data.exact and data.exact * k)
+        },
         "each neuron has {} copies": {
             "network": replace(network, signs=network.signs * k),
             "start": np.tile(problem.start, (k, 1)),
@@ -89,4 +92,5 @@ def _changed(failure: Failure, regime: Regime, **changes: Any) -> Failure:
     problem = replace(setting.problem, **changes)
     if regime.stepsize is not None:  # Its formula has the old problem's constants written in.
         problem = regime.posed(problem.data, problem.network, problem.start, problem.stepsize)
-    return replace(failure, setting=ProblemSetting.of(problem, setting.constants, margin=margin, free=free))
+    changed = ProblemSetting.of(problem, setting.constants, margin=margin, free=free, uses=[failure.unknown.claim])
+    return replace(failure, setting=changed)

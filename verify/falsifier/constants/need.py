@@ -14,8 +14,9 @@ from verify.falsifier.constants.failure import GREATEST, LEAST, Failure, within_
 from verify.falsifier.constants.unknown import Unknown
 from verify.falsifier.families import Unsearchable, families
 from verify.falsifier.findings import verdict
+from verify.falsifier.glances import Glance, glances
 from verify.falsifier.regime import Regime
-from verify.falsifier.survey import Glance, glances, longer, look
+from verify.falsifier.survey import longer, look
 from verify.falsifier.trial import Finding, Trial, attempt, trials
 from verify.results.result import Result, Verdict, Violation
 
