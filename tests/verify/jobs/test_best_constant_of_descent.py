@@ -78,10 +78,16 @@ def test_the_witness_refutes_smaller_constants_and_no_larger_one():
         assert verify.check(found.problem, 1, claim)["mine"].verdict == verdict
 
 
+def test_the_search_finds_a_need_that_grows_with_the_samples():
+    found = best(n * G <= C * G, activation="tanh")
+    assert found.low == Fraction("511.999") and "each sample has 8 copies" in found.detail and found.seems_unbounded
+
+
 def test_a_scenario_may_need_more_than_the_search():
-    found = best(n * G <= C * G)
+    few = verify.Assumption("few", "n ≤ 5, or 8 by 3", lambda f: "" if len(f.y) <= 5 or f.x.shape == (8, 3) else "many")
+    found = best(n * G <= C * G, given=[few])
     assert (found.low, found.problem.data.n) == (Fraction("7.99999"), 8) and "leaky-huber" in found.witness.scenario
-    assert best(n * G <= C * G, activation="tanh").low < 5
+    assert best(n * G <= C * G, given=[few], activation="tanh").low < 5
 
 
 def test_a_constant_may_be_bounded_from_above():

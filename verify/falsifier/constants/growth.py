@@ -17,6 +17,7 @@ from verify.falsifier.constants.failure import GREATEST, LEAST, Failure
 from verify.falsifier.regime import Regime
 
 _FACTORS = (8, 64, 512)
+_FEW = 16  # With more samples times neurons, so many copies would be too dear, and 2, 4 and 8 are taken.
 _LATE = 64  # Before this step, growth with t is a run's start and not its trend.
 _BUDGET = 15.0  # For one run, in the seconds of the exact checker's cost model.
 _LEAST_GAIN, _LEAST_SHARE = 0.02, 0.9
@@ -51,37 +52,35 @@ def _stretches(failure: Failure, regime: Regime) -> Iterator[tuple[str, list[Fai
     if (step := failure.step) >= _LATE:
         yield "the run is twice as long", [replace(failure, step=step // 2), failure, replace(failure, step=2 * step)]
     stretched = [_stretched(failure, factor, regime) for factor in _FACTORS]
-    for words in stretched[0]:
-        yield (
-            words.format(_FACTORS[-1]),
-            [failure, *(_changed(failure, regime, **changes[words]) for changes in stretched)],
-        )
+    for words, *line in zip(stretched[-1], *(changes.values() for changes in stretched), strict=True):
+        yield words, [failure, *(_changed(failure, regime, **changes) for changes in line)]
 
 
 def _stretched(failure: Failure, k: int, regime: Regime) -> dict[str, dict[str, Any]]:
     """The changes to the problem that stretch it by a factor, by their words. Powers of 2 keep every float exact."""
     problem, margin = failure.setting.problem, failure.setting.margin
     data, network = problem.data, problem.network
+    c = k if data.n * network.width <= _FEW else round(k ** (1 / 3))
     exact = data.exact and tuple(tuple(x / k for x in row) for row in data.exact)
     changes: dict[str, dict[str, Any]] = {
-        "the start is {} times as large": {"start": problem.start * k},
-        "the start is {} times as small": {"start": problem.start / k},
-        "the points are {} times as short": {
+        f"the start is {k} times as large": {"start": problem.start * k},
+        f"the start is {k} times as small": {"start": problem.start / k},
+        f"the points are {k} times as short": {
             "data": Dataset(data.name, data.x / k, data.y, exact=exact),
             "margin": margin and Margin(margin.direction, margin.gamma / k),
         },
-        "each sample has {} copies": {
-            "data": Dataset(data.name, np.tile(data.x, (k, 1)), np.tile(data.y, k), data.exact and data.exact * k)
+        f"each sample has {c} copies": {
+            "data": Dataset(data.name, np.tile(data.x, (c, 1)), np.tile(data.y, c), data.exact and data.exact * c)
         },
-        "each neuron has {} copies": {
-            "network": replace(network, signs=network.signs * k),
-            "start": np.tile(problem.start, (k, 1)),
+        f"each neuron has {c} copies": {
+            "network": replace(network, signs=network.signs * c),
+            "start": np.tile(problem.start, (c, 1)),
         },
     }
     if regime.stepsize is None and problem.dynamics.rate is None:
-        changes["each neuron has {} copies"]["stepsize"] = problem.stepsize * k
-        changes["the stepsize is {} times as large"] = {"stepsize": problem.stepsize * k}
-        changes["the stepsize is {} times as small"] = {"stepsize": problem.stepsize / k}
+        changes[f"each neuron has {c} copies"]["stepsize"] = problem.stepsize * c
+        changes[f"the stepsize is {k} times as large"] = {"stepsize": problem.stepsize * k}
+        changes[f"the stepsize is {k} times as small"] = {"stepsize": problem.stepsize / k}
     return changes
 
 
