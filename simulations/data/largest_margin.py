@@ -79,7 +79,7 @@ def _gram(data: Dataset, support: Steps) -> fmpq_mat | None:
     products = (signed * signed[support.tolist(), :].T).expand()
     if not all(product.is_Rational for product in products):
         return None
-    return fmpq_mat(*products.shape, [fmpq(product.p, product.q) for product in products])
+    return fmpq_mat(data.n, len(support), [fmpq(product.p, product.q) for product in products])
 
 
 def _through(gram: fmpq_mat, support: Steps) -> tuple[Fraction, Fraction]:
@@ -88,6 +88,6 @@ def _through(gram: fmpq_mat, support: Steps) -> tuple[Fraction, Fraction]:
     solution = fmpq_mat([rows[i] for i in support]).solve(fmpq_mat(size, 1, [1] * size))
     weights = [max(weight, fmpq(0)) for weight in solution.entries()]
     along = (gram * fmpq_mat(size, 1, weights)).entries()
-    square = sum(weight * along[i] for weight, i in zip(weights, support, strict=True))
-    low, high = max(min(along), fmpq(0)) ** 2 / square, square / sum(weights) ** 2
+    square = sum((weight * along[i] for weight, i in zip(weights, support, strict=True)), fmpq(0))
+    low, high = max(min(along), fmpq(0)) ** 2 / square, square / sum(weights, fmpq(0)) ** 2
     return Fraction(int(low.p), int(low.q)), Fraction(int(high.p), int(high.q))

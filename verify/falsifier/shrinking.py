@@ -70,8 +70,8 @@ def _simplest(claim: Claim, families: tuple[Family, ...], trial: Trial, witness:
     for name, kinds in (("repeats", structure.n), ("clones", structure.m)):
         too_few = kinds - 1
         while (enough := sum(counts := getattr(structure, name))) > too_few + 1:
-            fewer = replace(structure, **{name: _copies(counts, kinds, middle := (too_few + enough) // 2)})
-            if found := tamed(fewer):
+            change: dict[str, Any] = {name: _copies(counts, kinds, middle := (too_few + enough) // 2)}
+            if found := tamed(fewer := replace(structure, **change)):
                 structure, witness = fewer, found
             else:
                 too_few = middle

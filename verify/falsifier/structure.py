@@ -175,8 +175,8 @@ def resized(claim: Claim, s: Structure, samples: int = 0, width: int = 0, evenly
 def _enlarged(claim: Claim, s: Structure, rng: Random) -> Structure:
     """The structure with many samples or many neurons, of a number that is drawn on a logarithmic scale."""
     share, evenly = rng.uniform(0.3, 1), rng.random() < 0.5
-    sizes = (round(MANY_SAMPLES**share), 0) if rng.random() < 0.5 else (0, round(MANY_NEURONS**share))
-    return resized(claim, s, *sizes, evenly)
+    samples, width = (round(MANY_SAMPLES**share), 0) if rng.random() < 0.5 else (0, round(MANY_NEURONS**share))
+    return resized(claim, s, samples, width, evenly)
 
 
 def starts_at_zero(claim: Claim) -> bool:

@@ -36,7 +36,7 @@ class Suspects:
         )
         self.scores = np.stack([each.by_step for each in inside])
         self._beyond = np.where(self.scores <= OUTSIDE, np.stack([each.by_step for each in anywhere]), OUTSIDE)
-        self._blank = np.any([each.blank for each in inside], axis=0)
+        self._blank: Mask = np.any([each.blank for each in inside], axis=0)
         self._doubtful = np.any([each.doubtful for each in inside], axis=0)
 
     def examined(self, worst: bool) -> Finding:
@@ -81,7 +81,8 @@ class Suspects:
         if not self._blank.any():
             return self._blank
         at, sides = self._at.unguarded(), [side for conclusion in self.claim.conclusions for side in conclusion.args]
-        return self._blank & np.any([~np.isfinite(at.by_step(at.value(side))).all(axis=-1) for side in sides], axis=0)
+        finite: Mask = np.all([np.isfinite(at.by_step(at.value(side))).all(axis=-1) for side in sides], axis=0)
+        return self._blank & ~finite
 
     def _witness(self, scores: Floats, row: int, step: int, worst: bool, anywhere: bool = False) -> tuple[Aim, Witness]:
         aim, s = Aim(int(scores[:, step, row].argmax()), positive=False, anywhere=anywhere), self.cases.structure

@@ -88,7 +88,7 @@ def reach(s: Structure) -> Finding:
 def judged(claim: Claim, aim: Aim, witness: Witness, decision: Decision) -> Finding:
     """What a finding says of a witness on which Arb has decided."""
     is_open = decision.outcome in (Ruling.TOO_CLOSE, Ruling.TOO_COSTLY) and witness.score > SUSPICIOUS
-    if (is_open and not witness.nearly_holds(claim)) or decision.outcome in (Ruling.REFUTED, Ruling.UNDEFINED):
+    if (is_open and not witness.nearly_holds(claim, aim)) or decision.outcome in (Ruling.REFUTED, Ruling.UNDEFINED):
         return against(claim, aim, witness, decision)
     if witness.score > SUSPICIOUS and witness.is_admitted(claim) and (names := witness.setting.assumed_by(claim)):
         return against(claim, aim, witness, decision) | {"but": f"that rests on {listed(names)}, which was not proved"}

@@ -127,11 +127,14 @@ class Witness:
                 return factor
         return None
 
-    def nearly_holds(self, claim: Claim) -> bool:
-        """Whether Arb shows that the claim fails by no more than a relative 1e-30, so that floats only saw rounding."""
-        slack = sympy.Rational(1, 10**30)
+    def nearly_holds(self, claim: Claim, aim: Aim) -> bool:
+        """Whether Arb shows that the search only saw rounding.
+
+        The claim must fail by no more than a relative 1e-30 or, if it was scored in floats, than the least of those.
+        """
+        slack, least = sympy.Rational(1, 10**30), 0 if aim.deep else sympy.Rational(1, 10**330)
         pairs = [sides for c in claim.conclusions for sides in ([c.args, c.args[::-1]] if c.is_Equality else [c.args])]
-        then = [chain(small, large + slack * sympy.Abs(large, evaluate=False)) for small, large in pairs]
+        then = [chain(small, large + slack * sympy.Abs(large, evaluate=False) + least) for small, large in pairs]
         return self.decide(replace(claim, then=then)).outcome is Ruling.HOLDS
 
     def violation(self, claim: Claim, decision: Decision, scenario: str) -> Violation:

@@ -11,12 +11,15 @@ import verify
 from bounds.symbols.quantity import Observable
 from verify.checker.exact.decision import Decision, Ruling
 from verify.falsifier import suspects
-from verify.falsifier.families import families
+from verify.falsifier.families import Geometry, families
 from verify.falsifier.findings import verdict
 from verify.falsifier.glances import Way, glances
 from verify.falsifier.regime import Regime
+from verify.falsifier.scoring import Aim
 from verify.falsifier.sizes import nearest_sizes
+from verify.falsifier.structure import Structure
 from verify.falsifier.survey import look
+from verify.falsifier.trial import judged
 from verify.falsifier.witness import Witness
 from verify.report.scripts.script import script
 from verify.vocabulary import SEPARABLE, Eq, G, L, change, eta, log, m, margin, n, q, r, r_0, sqrt, t
@@ -123,8 +126,8 @@ def test_premises_that_fix_large_sizes_are_met():
 
 
 def test_a_side_that_loses_its_value_late_is_not_a_pass():
-    result = search(verify.Claim("c", then=G <= L + 1 + log(50 - t) ** 2))
-    assert result.verdict == "unresolved" and "step 50, but a side is undefined" in result.detail
+    result = search(verify.Claim("c", given=[n <= 3, Eq(m, 1)], then=G <= L + 1 + log(20 - t) ** 2))
+    assert result.verdict == "unresolved" and "step 20, but a side is undefined" in result.detail
 
 
 def test_a_faint_violation_is_put_to_arb():
@@ -151,6 +154,16 @@ def test_a_suspect_that_is_not_judged_leaves_the_claim_unresolved(first_are_clea
     claim, glance = first_are_cleared
     result = verdict(claim, [{"tried": 1, "outcome": "HOLDS"}, look(claim, glance)], None)
     assert result.verdict == "unresolved" and result.detail.startswith("Floats show a violation at")
+
+
+def test_a_violation_that_only_floats_see_does_not_stand_in_the_way():
+    """The true step is e⁻¹⁹⁶⁰⁰ long, which Arb cannot tell from 0, and floats take 0.7·100 − 0.7·100 for more."""
+    claim = verify.CLAIMS["fact-A.1"]
+    shape = Structure("z**2", Geometry.ANY, (1, -1), 2, (1,), "1", False, 0, False, True)
+    stored = {"structure": shape.written(), "numbers": [[0.6, 0.8, 0.7, -0.7, 100, 100, 1e-7]], "step": 0, "score": 5}
+    witness = Witness.read(claim, stored)
+    finding = judged(claim, Aim(), witness, witness.decide(claim))
+    assert finding["outcome"] == "TOO_CLOSE" and "violation" not in finding
 
 
 def test_a_pass_counts_the_cases_that_floats_left_in_doubt():
