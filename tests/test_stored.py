@@ -16,7 +16,7 @@ from bounds.catalog import statements_of
 from simulations.training.checkpoint import Checkpoint
 from verify.campaign.fingerprint import fingerprint
 from verify.derivations.kernel.rules import RULES
-from verify.falsifier.survey import glances
+from verify.falsifier.glances import glances
 from verify.jobs.grid import Grid
 from verify.vocabulary import L, margin_a, r
 

@@ -47,11 +47,16 @@ class Float64(Arithmetic):
     def select(self, condition: Truth, a: Floats, b: Floats) -> Floats:
         return np.where(condition.yes, a, np.where(condition.no, b, np.nan))
 
+    def hull(self, a: Floats, b: Floats) -> Floats:
+        return (a + b) / 2
+
     def concatenate(self, values: list[Floats]) -> Floats:
         return np.concatenate(values)
 
     def sum(self, x: Floats) -> Floats:
         # numpy reduces a short last axis slowly.
+        if x.shape[-1] > 16:
+            return np.atleast_1d(x.sum(axis=-1))
         return np.atleast_1d(sum((x[..., i] for i in range(1, x.shape[-1])), x[..., 0]))
 
     def cumsum(self, x: Floats) -> Floats:

@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 
 from bounds.arithmetic.base import Arithmetic, Truth, Value
 from bounds.errors import InputError
+from bounds.symbols.enclosed import Enclosed
 from bounds.symbols.functions import Named, Primitive, expm1
 from bounds.symbols.quantity import Defined
 from bounds.symbols.unevaluated import replaced
@@ -114,6 +115,8 @@ class Scope:
         match expr:
             case sympy.Rational():
                 return arithmetic.rational(expr.p, expr.q)
+            case Enclosed():
+                return arithmetic.hull(self.value(expr.low), self.value(expr.high))
             case sympy.Add():
                 return reduce(operator.add, map(self.value, expr.args))
             case sympy.Mul() if expr.args[0] == -1:

@@ -14,6 +14,7 @@ from bounds.descent.vocabulary import (
     gamma,
     kappa,
     m,
+    max_margin,
     n,
     r,
     rho,
@@ -26,7 +27,7 @@ from bounds.symbols.functions import is_whole
 
 RANGES: tuple[Basic, ...] = (
     *(condition for count in (n, m) for condition in (count >= 1, is_whole(count))),
-    *(constant > 0 for constant in (b, stepsize, eta, gamma, alpha, theta)),
+    *(constant > 0 for constant in (b, stepsize, eta, gamma, max_margin, alpha, theta)),
     *(size >= 0 for size in (rho, beta, kappa, slope, beta_tilde, t, L, r)),
     theta <= 1,
     alpha <= slope,

@@ -11,6 +11,7 @@
 - `examples`, `labels`: the rows as they were read, and their labels as ±1.
 - `scaling`: the unit ball, centring and the bias.
 - `margin`, `separator`: the exact margin and norm, and the search in floats for a direction.
+- `largest_margin`: the best margin, from both sides.
 - `active_set`, `bracket`, `remembered`: for large data, a quicker search, the evidence that ends it, and its cache.
 - `size`: the limits on what is read, and on the memory that a file may take.
 """

@@ -6,25 +6,25 @@ from sympy import Basic
 
 from bounds.catalog import BUILT_IN_ASSUMPTIONS
 from bounds.claim import Assumption, Claim, Kind, Premise, formulas
-from bounds.descent.vocabulary import align, gamma, pull
+from bounds.descent.vocabulary import align, gamma, max_margin, pull
 from bounds.symbols.quantity import is_own_observable, parts
 
 Use: TypeAlias = Claim | Assumption | Premise | Basic
 """Something that is judged or evaluated on a run."""
 
-OF_THE_MARGIN = frozenset({gamma, align, pull})
+OF_THE_MARGIN = frozenset({gamma, max_margin, align, pull})
 """The quantities that are measured from γ or w*."""
 
 
-def may_read_the_margin(use: Use) -> bool:
+def may_read_the_margin(use: Use, among: frozenset[Basic] = OF_THE_MARGIN) -> bool:
     """Whether it mentions γ or w*, or has a test or an observable of a user's, which is free to read them."""
     match use:
         case Claim():
             within = (*formulas(use), *use.assumptions, *use.standing)
-            return use.kind is not Kind.REAL and any(map(may_read_the_margin, within))
+            return use.kind is not Kind.REAL and any(may_read_the_margin(each, among) for each in within)
         case Assumption():
             is_opaque = use.obstacle is not None and use not in BUILT_IN_ASSUMPTIONS.values()
-            return is_opaque or any(map(may_read_the_margin, (*use.constants, *use.requires)))
+            return is_opaque or any(may_read_the_margin(each, among) for each in (*use.constants, *use.requires))
         case Premise():
-            return may_read_the_margin(use.condition)
-    return any(part in OF_THE_MARGIN or is_own_observable(part) for part in parts(use))
+            return may_read_the_margin(use.condition, among)
+    return any(part in among or is_own_observable(part) for part in parts(use))

@@ -100,7 +100,8 @@ def _finding(result: Result, *alike: Result) -> list[_Line]:
     detail = "" if example and example.certificate and not result.is_contradictory else result.detail
     repair = f"{result.claim.slip} Repaired by {result.claim.repair}.".strip() if result.claim.repair else ""
     likewise = f"Likewise: {', '.join(other.claim.id for other in alike)}." if alike else ""
-    said = (detail, evidence, *wording.cautions(result), repair, likewise)
+    note = example.note if example and not detail else ""
+    said = (detail, evidence, note, *wording.cautions(result), repair, likewise)
     return [_heading(result, result.claim.title), *_indented(*said)]
 
 

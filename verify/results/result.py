@@ -45,7 +45,7 @@ class Violation:
 
     The sides are decimal text, since they may lie far outside the range of a float. `where` describes the
     inputs in a line, and `inputs` has those of a search's case, each with its name. `conclusion` is the position,
-    among the claim's, of the one that failed.
+    among the claim's, of the one that failed. `note` says if it turns on γ not being the largest margin.
     """
 
     scenario: str
@@ -56,6 +56,7 @@ class Violation:
     certificate: Certificate | None = None
     conclusion: int | None = None
     inputs: Sequence[Sequence[str]] = ()
+    note: str = ""
 
     @property
     def excludes_a_proof(self) -> bool:

@@ -70,11 +70,11 @@ def test_a_stepsize_or_a_recorded_formula_gets_it(options):
 
 
 def test_a_violation_that_the_best_margin_might_remove_says_so(monkeypatch):
-    claims = [verify.Claim("wide", then=gamma >= 0.3), verify.Claim("other", given=SEPARABLE, then=F <= L)]
-    found = [(result.verdict, "1% below the best" in result.detail) for result in checked(claims)]
+    claims = [verify.Claim("wide", then=gamma >= 0.1999999), verify.Claim("other", then=gamma >= 0.3)]
+    found = [(result.verdict, "This turns on γ" in result.detail) for result in checked(claims)]
     assert found == [("refuted", True), ("refuted", False)]
     monkeypatch.undo()
-    assert "1% below the best" not in checked(claims)["wide"].detail
+    assert checked(claims)["wide"].verdict == "held"
 
 
 def test_no_verdict_on_the_paper_changes():

@@ -232,7 +232,8 @@ def judge(claims):
 
 
 def test_each_quantity_is_measured_as_it_is_defined():
-    assert not compare(list(QUANTITIES.values()))
+    # To a derivation, max_margin is a constant of which nothing is known.
+    assert not compare([quantity for name, quantity in QUANTITIES.items() if name != "max_margin"])
 
 
 def test_each_operator_and_function_is_measured_as_it_is_read():

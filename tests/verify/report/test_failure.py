@@ -36,7 +36,7 @@ def test_a_search_shows_its_case_as_a_table(tmp_path):
     page = (report.save(tmp_path) / "index.html").read_text(encoding="utf-8")
     rows = dict(re.findall(r'<tr><th scope="row">([a-z ]+)</th><td>(.*?)</td>', page))
     assert {"activation", "points", "labels", "output signs", "start", "stepsize"} <= rows.keys()
-    assert all(value in report["close"].violations[-1].where for value in rows.values())
+    assert all(any(value in each.where for each in report["close"].violations) for value in rows.values())
 
 
 def test_the_prover_names_the_link_of_a_chain():

@@ -154,7 +154,7 @@ def _orders(claim: Claim, setting: ProblemSetting, w: Floats) -> list[Steps]:
             with suppress(Exception):  # It may need the run's past, or be a user's code that is not for plain floats.
                 values.append(at.value(key).ravel())
     columns = [np.concatenate(values) for values in keys.values() if values]
-    if setting.margin is not None and symbols.gamma in claim.parts:
+    if setting.margin is not None and {symbols.gamma, symbols.max_margin}.intersection(claim.parts):
         columns.append(model.y * (model.x @ setting.margin.direction))
     return [np.argsort(column, kind="stable") for column in columns if len(column) == n] or [np.arange(n)]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bounds.arithmetic import Missing
 from bounds.claim import Claim
+from bounds.descent.vocabulary import max_margin
 from simulations.data.margin import is_dear
 from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
@@ -109,7 +110,7 @@ class Pursuit:
         if found := shrunk(escalation, self.claim, point, self.scenario, budget):
             excerpt, violation = found
             there = failure(self.claim, violation, f"at step {violation.step:,}")
-            detail = f"{self._seen(point)}. The certificate is for {excerpt}. There, {there}."
+            detail = f"{self._seen(point)}. The certificate is for {excerpt}. There, {there}. {violation.note}".strip()
             where = (
                 f"floats show a violation at step {point.step:,} of the whole run, and the certificate is for {excerpt}"
             )
@@ -169,7 +170,7 @@ class Pursuit:
                 self._flaws[step] = Finding(violation, f"{seen}, but that {self.assumptions}.")
             else:
                 certified = run_violation(self.claim, restart, steps, decision, self.scenario)
-                self.refutation = Finding(replace(certified, step=step), f"{seen}.{self._on_the_margin}")
+                self.refutation = Finding(replace(certified, step=step), f"{seen}. {certified.note}".strip())
         elif outcome is Ruling.UNDEFINED:
             # Around an overflow, a side may be too large even for Arb.
             if not (self.overflow and step >= self.overflow.step - 1):
@@ -219,7 +220,7 @@ class Pursuit:
     def _on_the_margin(self) -> str:
         """The caveat on a violation that a better γ or w* might remove."""
         is_rough = isinstance(self.setting, ProblemSetting) and is_dear(self.setting.problem.data)
-        return _ROUGH_MARGIN if is_rough and OF_THE_MARGIN.intersection(self.claim.parts) else ""
+        return _ROUGH_MARGIN if is_rough and (OF_THE_MARGIN - {max_margin}).intersection(self.claim.parts) else ""
 
     @property
     def assumptions(self) -> str:

@@ -46,6 +46,8 @@ def lacking(claim: Claim, setting: Setting, columns: Container[Basic]) -> str:
         isinstance(need, OverSamples) or (need in QUANTITIES.values() and need not in LOGGABLE) for need in measured
     ):
         return "It needs the outputs at each sample, which a log does not hold."
+    if "max_margin" in constants:
+        return "It needs the largest margin of the data, which a log does not show."
     if TWO_POINTS in claim.assumptions:
         return "It is about the paper's two points, and a log does not show its data."
     undeclarable = [name for name in constants if name not in _DECLARABLE]
