@@ -214,7 +214,7 @@ def test_held():
 
 
 def test_refuted(request):
-    if os.environ.get("PYTEST_XDIST_WORKER"):
+    if hasattr(request.config, "workerinput"):
         request.getfixturevalue("dying")
     judge("tight", L <= L / 2)
 

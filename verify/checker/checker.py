@@ -88,7 +88,9 @@ class Checker:
         """Carry the folds and the summary through a record, and return the scope over its blocks."""
         at = partial(Recorded, self.constants, record, folds=self.folds)
         self.folds.absorb(at(Rows(np.arange(len(record.steps))), unrecorded=unrecorded), record.steps)
-        self.summary.add(blocks := at(in_blocks(record.steps)))
+        blocks, stored = at(in_blocks(record.steps)), record.as_stored()
+        # The figures are those of the float run, whichever claims are judged.
+        self.summary.add(blocks if stored is record else Recorded(self.constants, stored, blocks.rows, self.folds))
         return blocks
 
     def _settle(self, partial: bool) -> None:

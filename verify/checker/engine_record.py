@@ -97,6 +97,13 @@ class EngineRecord(Record):
         self._errors: dict[tuple[Rows, bool], _Errors] = {}
         self._risks: dict[tuple[Rows, bool], Wide] = {}
 
+    def as_stored(self) -> Record:
+        if self.gathered is None:
+            return self
+        stored = EngineRecord(self.chunk, self.setting)
+        stored.losses = self.losses
+        return stored
+
     def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
         if quantity not in RECORDED or (quantity in (align, pull) and self.setting.margin is None):
             return None

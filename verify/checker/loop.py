@@ -12,8 +12,8 @@ from bounds.claim import Claim
 from bounds.formula import unparse
 from simulations.engines import descend, plan
 from simulations.engines.chunk import Chunk
-from simulations.engines.costs import BLAS_FROM
-from simulations.engines.stream import CHUNK_STEPS
+from simulations.engines.costs import BLAS_FROM, Shape
+from simulations.engines.stream import chunk_length
 from verify.checker.iterate_record import records_of
 from verify.checker.probes import batch_size
 from verify.checker.problem_checker import ProblemChecker
@@ -119,7 +119,7 @@ def descend_checked(
     chunks while these are judged. That is for a caller which has no other use for a core, and no limit on threads.
     """
     problems, steps, direction = [c.setting.problem for c in checkers], checkers[0].steps, checkers[0].setting.direction
-    notes = plan(problems, steps, device, engine).notes
+    stepper, _, notes = plan(problems, steps, device, engine)
     for checker in checkers:
         checker.summary.notes.extend(notes)
     watched = [each for checker in checkers for each in (checker, *checker.others) if each.unproved]
@@ -127,8 +127,9 @@ def descend_checked(
         checker.twin.engine, checker.twin.device = engine, device
     if watched and chunk_steps is None:
         # Each step may be judged from its weights, and progress is shown and Ctrl-C heard only between chunks.
-        in_memory = _CHUNK_ENTRIES // (len(problems) * problems[0].start.size)
-        chunk_steps = max(1, min(CHUNK_STEPS, in_memory, _BATCHES_IN_A_CHUNK * batch_size(problems[0])))
+        shape = Shape(len(problems), problems[0].network.width, *problems[0].data.x.shape)
+        usual, in_memory = chunk_length(shape, stepper, True), _CHUNK_ENTRIES // (shape.runs * shape.m * shape.d)
+        chunk_steps = max(1, min(usual, in_memory, _BATCHES_IN_A_CHUNK * batch_size(problems[0])))
     stream = descend(problems, steps, direction=direction, engine=engine, device=device, chunk_steps=chunk_steps)
     for chunks in _one_ahead(stream) if overlap else stream:
         for checker, chunk in zip(checkers, chunks, strict=True):

@@ -87,6 +87,10 @@ class Record(ABC):
     def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
         """A quantity at these rows or, if `ahead`, one exact step after them. None if it was not recorded."""
 
+    def as_stored(self) -> "Record":
+        """The record of the stored iterates themselves, without the `gathered` errors, if that is cheap to have."""
+        return self
+
     def iterate(self, row: int) -> Floats | None:
         """A copy of the weights at a row, which does not keep the whole chunk alive."""
         return self.weights(np.array([row]))[0].copy() if self.weights else None

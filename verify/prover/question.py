@@ -65,7 +65,9 @@ class Question:
         # A letter such as b is the vocabulary's only beside a name such as eta.
         is_vocabulary = any(len(quantity.name) > 1 for each in ranges for quantity in each.free_symbols)
         found = [replaced(each, known) for each in ranges if is_vocabulary and each.free_symbols <= known.keys()]
-        found += [is_whole(symbols[name]) for name in ("n", "N") if name in symbols]
+        # And whoever rounds one in a premise has said when it is whole.
+        rounded = {symbol for link in said for part in link.atoms(sympy.floor) for symbol in part.free_symbols}
+        found += [is_whole(symbols[name]) for name in ("n", "N") if name in symbols and symbols[name] not in rounded]
         found += [symbols[name] > 0 for name in self.reading.from_zero if name in symbols]
         bases = {part.base for part in self.claim.parts if part.is_Pow and part.exp.free_symbols}
         found += [sympy.Eq(symbols["E"], sympy.E)] if spelled.get("E") in bases else []

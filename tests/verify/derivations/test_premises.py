@@ -5,6 +5,7 @@ import json
 import re
 
 import mpmath
+import numpy as np
 import pytest
 import sympy
 
@@ -99,7 +100,11 @@ def test_the_point_that_is_shown_meets_the_premises():
     outcome = verify.derive(Claim("mine", given=[n >= 3, m >= 2, L <= 0.1, L >= 0.05], then=G <= L))
     (line,) = (line for line in outcome.lines if "premises are met at" in line)
     assert outcome.lines[0].endswith("is proved") and "φ = linear" in line and line.endswith("step 0.")
-    x, y, a, w = (json.loads(re.search(rf"\b{name} = (\[[^=]*\])", line)[1]) for name in ("x", "y", "a", "w₀"))
+    x, y, a, w = (
+        json.loads(re.search(rf"\b{name} = (\[[^=]*?\])(?=, [^-\d[])", line)[1]) for name in ("x", "y", "a", "w₀")
+    )
+    if copies := re.search(r"with (\[.*?\]) copies", line):
+        x, y = (np.repeat(each, json.loads(copies[1]), axis=0).tolist() for each in (x, y))
     outputs = [mpmath.fdot(a, [mpmath.fdot(point, row) for row in w]) / len(a) for point in x]
     risk = mpmath.fsum(mpmath.log1p(mpmath.exp(-label * each)) for label, each in zip(y, outputs, strict=True)) / len(y)
     assert len(y) >= 3 and len(a) >= 2 and 0.05 <= risk <= 0.1
