@@ -320,7 +320,7 @@ class Claim:
         """Whether it comes from the built-in paper, whose claims have all been searched for counterexamples."""
         return bool(self.paper and self.paper.address)
 
-    @property
+    @cached_property
     def is_proved(self) -> bool:
         """Whether it is one of the built-in paper's derived claims, unchanged. Those may be spot-checked."""
         return self.is_built_in and self.derivation is not None and self.is_in_its_paper

@@ -113,6 +113,7 @@ class Paper:
         further = [] if claim.kind is Kind.REAL else [each for each in self.standing if each not in STANDING]
         provenance = Provenance.RESTATED if claim.provenance is Provenance.USER else claim.provenance
         vars(adopted).update(paper=self, provenance=provenance, given=tuple(dict.fromkeys([*further, *claim.given])))
+        vars(adopted).pop("is_proved", None)  # That was found for the paper from which it came.
         return adopted
 
     def _check_ids(self) -> None:

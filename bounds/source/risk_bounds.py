@@ -1,5 +1,6 @@
 """The bounds that a claim puts on the risk or its mean, which the picture of a run shows."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from sympy import Basic, Expr, Mul
@@ -44,6 +45,7 @@ def risk_bounds(claim: Claim) -> list[RiskBound]:
     return found
 
 
+@lru_cache(maxsize=4096)
 def _moves_with(expr: Basic, risk: Expr) -> bool:
     """Whether a formula has the present risk in it, perhaps inside a definition. The risk at an earlier step is not."""
     inner = () if isinstance(expr, FOLDS) else [expr.definition] if isinstance(expr, Defined) else expr.args

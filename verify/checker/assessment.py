@@ -111,13 +111,17 @@ class Assessment:
                 equal[index] = is_identity(condition, self.setting, int(self.steps[index]))
         elif self._inseparable(condition) and is_identity(condition, self.setting):
             equal = np.ones((1, 1), dtype=bool)
-        elif (at_first := (self.steps == 0)[:, None]).any() and is_identity_at_the_start(condition, self.setting):
-            equal = at_first & truth.unknown
+        elif (at_first := (self.steps == 0)[:, None] & truth.unknown).any() and self._ties_at_the_start(condition):
+            equal = at_first
         else:
             return truth
         equal = equal & self._defined(condition.lhs) & self._defined(condition.rhs)
         answer = Truth(truth.yes | equal, truth.no)
         return answer if condition.rel_op in ("<=", ">=", "==") else Truth(truth.yes, truth.no | equal)
+
+    def _ties_at_the_start(self, relation: Relational) -> bool:
+        # A proved claim may leave a step too close to call, which saves the algebra.
+        return not self.claim.is_proved and is_identity_at_the_start(relation, self.setting)
 
     def _inseparable(self, relation: Relational) -> bool:
         """Whether the sides overlap wherever they are defined, as those of an identity must."""

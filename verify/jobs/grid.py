@@ -163,7 +163,7 @@ class Grid:
     def __iter__(self) -> Iterator[Run]:
         return map(Run._make, product(self.rates, self.widths, self.seeds))
 
-    @property
+    @cached_property
     def identity(self) -> dict[str, Any]:
         """All that the results depend on, by which a saved campaign is known."""
         given = {field.name: getattr(self, field.name) for field in fields(self)}
