@@ -15,7 +15,7 @@ from bounds.descent import vocabulary as symbols
 from bounds.descent.dynamics import PLAIN
 from bounds.descent.vocabulary import TIME, G, f, gamma, m, stepsize
 from bounds.errors import InputError
-from bounds.symbols.operators import Operator, OverSamples, always, change, first, reached, total
+from bounds.symbols.operators import FOLDS, Operator, OverSamples, always, change, first, reached, total
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts
 from bounds.symbols.unevaluated import with_args
 from simulations.data.dataset import Dataset
@@ -62,13 +62,21 @@ def is_identity(relation: Relational, setting: Setting, step: int | None = None)
 
 @lru_cache(maxsize=1024)
 def is_identity_at_the_start(relation: Relational, setting: Setting) -> bool:
-    """Whether the sides are equal at step 0, since they compare a quantity with its initial value, as L ≤ L₀ does."""
+    """Whether the sides are equal at step 0, as those of L ≤ L₀ are, or those of q ≥ 0 at a start of 0."""
+    from_zero = isinstance(setting, ProblemSetting) and not (setting.dynamics.rule or setting.problem.start.any())
+    zeros = {f, symbols.q_i} if from_zero and setting.values[symbols.f_zero] == 0 else set()
 
     def at_the_start(expr: Basic) -> Basic:
-        if isinstance(expr, Defined) and any(isinstance(part, first) for part in parts(expr)):
+        if expr in zeros:
+            return sympy.S.Zero
+        if isinstance(expr, change):  # It also reads the next step.
+            return expr
+        is_reduced = isinstance(expr, Defined) and any(isinstance(p, first) or p in zeros for p in parts(expr))
+        if is_reduced and expr not in setting.values:
             return at_the_start(expr.definition)
-        is_initial = isinstance(expr, first) and expr.args[0] is sympy.true
-        return at_the_start(expr.args[1]) if is_initial else with_args(expr, at_the_start)
+        if isinstance(expr, first) and expr.args[0] is sympy.true:
+            return at_the_start(expr.args[1])
+        return expr if isinstance(expr, FOLDS) else with_args(expr, at_the_start)
 
     start = at_the_start(relation)
     return start is not relation and is_identity(start, setting, 0)

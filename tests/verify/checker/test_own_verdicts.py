@@ -233,3 +233,13 @@ def test_cases_whose_condition_has_no_value_have_none(place):
     bounded = Piecewise((G, log(G - L) > 0), (G / 2, True)) <= 1
     claim = Claim("cases", given=[bounded], then=L <= G) if place == "premise" else Claim("cases", then=bounded)
     assert check(problem("xor", width=4, eta=1), 20, claim)["cases"].verdict == "unresolved"
+
+
+def test_the_margins_are_exactly_0_at_a_start_of_0():
+    claims = [Claim("least", then=0 <= q), Claim("each", then=0 <= q_i), Claim("risk", then=L <= log(2))]
+    moves = [Claim("strict", then=0 < q), Claim("still", given=[t <= 0], then=Eq(change(q), 0))]
+    report = check(
+        problem(Dataset("near", [[1, 0], [0.5, 0.1]], [1, 1]), width=2, eta=1, start="zero"), 20, [*claims, *moves]
+    )
+    assert [report[claim.id].detail for claim in claims] == ["No violation at 21 points."] * 3
+    assert [report[claim.id].verdict for claim in moves] == ["refuted"] * 2

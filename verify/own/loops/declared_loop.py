@@ -29,6 +29,7 @@ class DeclaredLoop(NetworkLoop):
         self._held: list[Floats] = []
         unruled = replace(dynamics, rule="")
         known = replace(setting, dynamics=unruled, problem=replace(problem, dynamics=unruled))
+        known = known.starting_at(np.ones_like(problem.start))  # The loop may start anywhere, and not only at 0.
         # A certificate has no rule, so its claim's assumptions must be met without one too.
         of_weights = [c for c in claims if not (c.is_about_steps or setting.obstacle(c) or known.obstacle(c))]
         of_steps = [claim for claim in claims if claim not in of_weights]
