@@ -23,7 +23,7 @@ MEANINGS = {
     Verdict.PROVED: "True wherever its premises hold, by a proof that anyone can replay.",
     Verdict.HELD: "No violation at any point that met the premises. Evidence, not proof.",
     Verdict.REFUTED: "False at exact inputs, with a certificate that anyone can replay.",
-    Verdict.UNRESOLVED: "A suspected violation, or a proof, could not be settled either way.",
+    Verdict.UNRESOLVED: "A step, a suspected violation or a proof could not be settled either way.",
     Verdict.UNTESTED: "The premises were never seen to be met. Not a pass.",
 }
 
