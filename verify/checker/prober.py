@@ -54,7 +54,7 @@ class Prober:
         """
         count, found, switches = len(record.steps), [], []
         rows = np.append(rows, count) if count - 1 in rows else rows
-        for batch in self._batches(rows):
+        for batch in in_batches(rows, self.setting.problem):
             found.append(measured(at := self._iterate(record, batch)))
             switches += (record.steps[0] + batch[is_near_a_switch(at)])[:1].tolist()
         known = [np.concatenate(parts) for parts in zip(self._latest_losses, *found, strict=True)]
@@ -63,7 +63,7 @@ class Prober:
 
     def probe(self, record: Record, folds: Folds, audited: Steps, wanted: Mapping[Tally, Steps]) -> None:
         """Keep the rows that are to be `audited`, and those at which some claim is `wanted`."""
-        for rows in self._batches(np.unique(np.concatenate([audited, *wanted.values()]))):
+        for rows in in_batches(np.unique(np.concatenate([audited, *wanted.values()])), self.setting.problem):
             if sum(len(piece.steps) for piece in self._kept) + len(rows) > self._batch_size:
                 self.examine()
             at = Recorded(self.constants, record, Rows(rows), folds)
@@ -98,7 +98,7 @@ class Prober:
     def measure(self, record: Record, expr: Basic, rows: Rows) -> Wide:
         """Compute from the iterates something that is not recorded, and that a fold needs at every step."""
         arithmetic, values = self.constants.arithmetic, []
-        for batch in self._batches(rows.starts):
+        for batch in in_batches(rows.starts, self.setting.problem):
             values.append(by_step(arithmetic, self._iterate(record, batch).value(expr), len(batch)))
         value: Wide = arithmetic.concatenate(values)
         return value
@@ -106,9 +106,6 @@ class Prober:
     def _iterate(self, record: Record, rows: Steps) -> Iterate:
         past = at_steps(self.constants.arithmetic, record.steps[0] + rows)
         return Iterate(self.model, record.enclose_weights(self.setting, self.model, Rows(rows)), past)
-
-    def _batches(self, rows: Steps) -> list[Steps]:
-        return in_batches(rows, self.setting.problem)
 
 
 def _weights(record: Record, rows: Steps) -> Floats:

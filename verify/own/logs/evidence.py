@@ -128,10 +128,8 @@ def verdict(measured: Result, found: Evidence, skipped: Steps, span: int, spot_c
     if result.assumed:
         remarks += (f"It rests on constants that are assumed, not proved: {', '.join(result.assumed)}.",)
     detail = " ".join((held_at(found.decided, 0, judged, span), *remarks))
-    held = Result(
-        claim, Verdict.HELD, detail, found.decided, remarks=remarks, topic="points", judged=judged, steps=span
-    )
-    return replace(held, tightness=result.tightness, witness=result.witness, assumed=result.assumed, trace=result.trace)
+    result = replace(result, verdict=Verdict.HELD, detail=detail, remarks=remarks, topic="points")
+    return replace(result, judged=judged, steps=span)
 
 
 def _named(steps: Steps) -> str:
