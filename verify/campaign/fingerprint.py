@@ -185,6 +185,8 @@ class _Walk:
         # A cache adds nothing to its function, but a partial or an object with a __call__ of its own does.
         has_its_own = isinstance(value, functools.partial) or isinstance(type(value).__call__, FunctionType)
         if hasattr(value, "__wrapped__") and not has_its_own:
+            if hasattr(value, "cache_info") and value.cache_info().currsize and is_users(value.__wrapped__):
+                self.unseen.add(f"the cache of {value.__name__}")  # It may be older than what the function reads.
             return self.of(value.__wrapped__)
         recipe = None if isinstance(value, np.ufunc) else value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
         if isinstance(recipe, tuple):

@@ -8,6 +8,8 @@ import sysconfig
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from importlib.util import resolve_name
+from itertools import accumulate
 from pathlib import Path
 from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
@@ -86,6 +88,20 @@ def reads(function: FunctionType) -> Iterator[Any]:
                     yield source_of(value)
                     value = getattr(value, after.argval, None)
                 yield value
+
+
+def imported_within(function: FunctionType) -> Iterator[ModuleType]:
+    """The user's modules, with their packages, that a function imports as it runs and that are loaded already."""
+    for code in _codes(function.__code__):
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+            if step.opname == "IMPORT_NAME":
+                name = resolve_name("." * level.argval + step.argval, function.__globals__.get("__package__"))
+                packages = accumulate(name.split("."), "{}.{}".format)
+                loaded = map(sys.modules.get, (*packages, *(f"{name}.{member}" for member in members.argval or ())))
+                yield from (
+                    module for module in loaded if module and module.__name__ != "__main__" and is_users(module)
+                )
 
 
 def attributes(holder: ModuleType | type) -> dict[str, Any]:

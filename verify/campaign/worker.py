@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 from bounds.errors import InputError
 from bounds.symbols.unevaluated import node
 from verify.campaign.fingerprint import program
-from verify.campaign.reads import is_users, package_files
+from verify.campaign.reads import imported_within, is_users, package_files
 
 # The limit on BLAS threads belongs to the process, so a Dask worker with several threads runs one task at a time.
 _ONE_AT_A_TIME = threading.RLock()
@@ -53,13 +53,33 @@ def perform(function: Callable[[Any], Any], argument: Any) -> Reply:
 
 def pack(value: Any) -> bytes:
     """A value pickled for another process. Raises InputError if it cannot be."""
-    packer = _Packer(stream := io.BytesIO())
-    try:
-        with packer.registered:
-            packer.dump(value)
-    except (pickle.PicklingError, TypeError) as error:
-        raise InputError(f"The work cannot be sent to other processes ({error}). Use --workers 1.") from error
-    return stream.getvalue()
+    modules: dict[str, ModuleType] = {}
+    while True:  # A module that is sent along may import others in its turn.
+        packer = _Packer(stream := io.BytesIO())
+        try:
+            with packer.registered:
+                packer.dump(_WithModules(value, modules) if modules else value)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(f"The work cannot be sent to other processes ({error}). Use --workers 1.") from error
+        if packer.imported.keys() <= modules.keys():
+            return stream.getvalue()
+        modules |= packer.imported
+
+
+class _WithModules(NamedTuple):
+    """A value with the modules that its functions import, which a worker would otherwise load afresh."""
+
+    value: Any
+    modules: dict[str, ModuleType]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _installed, (self.value, self.modules, os.getpid())
+
+
+def _installed(value: Any, modules: dict[str, ModuleType], sender: int) -> Any:
+    if os.getpid() != sender:
+        sys.modules.update(modules)
+    return value
 
 
 def serve(sender: str, function: bytes, argument: bytes) -> Reply:
@@ -123,6 +143,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, stream: io.BytesIO) -> None:
         super().__init__(stream)
         self.registered = ExitStack()
+        self.imported: dict[str, ModuleType] = {}
 
     def reducer_override(self, value: Any) -> Any:
         # sympy would evaluate the copy, which turns x/x into 1 and 0 ≤ 1 into True.
@@ -130,6 +151,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return node, (type(value), value.args)
         if isinstance(value, FunctionType | ModuleType | type) and is_users(value):
             self._by_value(value if isinstance(value, ModuleType) else sys.modules.get(value.__module__))
+            if isinstance(value, FunctionType):
+                self.imported |= {module.__name__: module for module in imported_within(value)}
         return super().reducer_override(value)
 
     def _by_value(self, module: ModuleType | None) -> None:

@@ -15,6 +15,7 @@ from bounds.formula.tex.signs import BARS, ENDS, GROUPING, RELATIONS, ROUNDING, 
 from bounds.formula.tex.tokens import Space, Token
 from bounds.formula.tex.variables import Variables
 
+_INDICES = set("jkmnN")  # A multiple of one of these is seldom a whole angle.
 _CIRCULAR = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _UNBRACKETED = (*_CIRCULAR, "log", "ln", "exp", "arcsin", "arccos", "arctan", "asin", "acos", "atan", "erf")
 _MACROS = {f"\\{name}" for name in (*_CIRCULAR, "log", "ln", "exp", "arcsin", "arccos", "arctan", "max", "min")}
@@ -343,6 +344,8 @@ class Terms:
         """Both readings, with # for the function, if the bracket could be only a factor, as in cos(2n + 1)x."""
         cursor, is_angle = self.cursor, function in _CIRCULAR
         is_factor = _is_sum(inner) or (is_angle and (inner[0].text == "-" or "/" in _signs(inner) or is_fraction))
+        letters = {word.text for word in inner if word.text.isalpha()}
+        is_factor |= is_angle and bool(letters) and letters <= _INDICES
         if cursor.peek().text in ("/", "^"):
             is_halved = is_angle and is_factor and cursor.peek().text == "/" and is_digit(cursor.peek(1).text)
             return r"#\frac{u}{2} or \frac{#(u)}{2}" if is_halved else ""

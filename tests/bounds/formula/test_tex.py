@@ -389,6 +389,7 @@ def test_any_tokens_are_read_or_refused():
     "text",
     [
         r"|\sin\left(\frac{n+1}{2}\right)x| \le |x|",
+        r"|\cos(2n)x| \le |x|",
         r"$2[\log_2(n)+1] \ge 2\log_2(n)+2$ for $n\ge1$",
         r"$[\log_2(n)]^2 \ge (\log_2(n))^2$ for $n\ge1$",
     ],

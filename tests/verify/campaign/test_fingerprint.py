@@ -1,6 +1,7 @@
 import functools
 import pickle
 import runpy
+import subprocess
 import sys
 import threading
 
@@ -171,3 +172,28 @@ def test_a_wrapper_is_known_by_what_it_adds_to_its_function():
 
     one, other = (functools.update_wrapper(functools.partial(scaled, k=k), scaled) for k in (1, 1000))
     assert fingerprint(one) != fingerprint(other)
+
+
+def test_a_cache_that_may_be_out_of_date_is_never_resumed(tmp_path):
+    source = SOURCE.replace("def scaled", "import functools\nfactor = functools.cache(lambda: FACTOR)\ndef scaled")
+    (tmp_path / "mine.py").write_text(source.replace("FACTOR * L", "factor() * L"))
+    names = runpy.run_path(str(tmp_path / "mine.py"))
+    assert basis([names["claim"]])[1] == ["the cache of <lambda>"]
+    names["factor"].cache_clear()
+    assert basis([names["claim"]])[1] == []
+
+
+def test_a_worker_gets_a_module_that_a_function_imports_as_it_is_here(tmp_path, monkeypatch):
+    (tmp_path / "my_late_settings.py").write_text("factor = 2")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def factor():
+        import my_late_settings
+
+        return my_late_settings.factor
+
+    factor()
+    monkeypatch.setattr("my_late_settings.factor", 1000)
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer)())"
+    done = subprocess.run([sys.executable, "-c", code], input=worker.pack(factor), capture_output=True, cwd=tmp_path)
+    assert done.stdout.strip() == b"1000", done.stderr
