@@ -13,8 +13,8 @@ import numpy as np
 import torch
 
 from simulations.engines import choose, descend
-from simulations.engines.graphs import Graphs
 from simulations.engines.stream import BLOCK
+from simulations.engines.tensors import Graphs
 
 LONG_RUN, ENDLESS = 10**6, 10**12
 

@@ -27,9 +27,8 @@ from table import line, verdict
 
 from bounds.errors import InputError
 from simulations.engines import check_device
-from simulations.engines.choice import STAYED_ON_THE_CPU
-from simulations.engines.costs import Shape, Stepper, quickest
-from simulations.engines.stream import chunk_length
+from simulations.engines.batch import Shape, Stepper, quickest
+from simulations.engines.stream import STAYED_ON_THE_CPU, chunk_length
 from verify.cli import execute
 
 ROOT = Path(__file__).parents[1]

@@ -8,7 +8,7 @@ from sympy import E, Expr, Piecewise, Rational, erf, exp, log, pi, sqrt, tanh
 from bounds import slopes
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import parse
-from bounds.formula.numbers import exact
+from bounds.formula.parser import exact
 from bounds.symbols.functions import sigmoid, softplus
 from bounds.symbols.unevaluated import piecewise, replaced, without_floats
 from bounds.threads import cached_property

@@ -7,12 +7,11 @@ from typing import Any
 
 from bounds.claim import Assumption, Claim, Kind, by_id, own_observables
 from bounds.errors import InputError, did_you_mean
+from bounds.paper.contents import PAPER as PAPER
 from bounds.paper.editions import statements_of as statements_of
 from bounds.paper.premises import ASSUMPTIONS
 from bounds.paper.premises import further_constants as further_constants
-from bounds.paper.whole import PAPER as PAPER
-from bounds.source.paper import Paper
-from bounds.source.standing import STANDING
+from bounds.source import STANDING, Paper
 
 CLAIMS: Mapping[str, Claim] = MappingProxyType(by_id(PAPER))
 

@@ -14,18 +14,16 @@ from sympy.logic.boolalg import Boolean
 
 from bounds.arithmetic.scope import function_name
 from bounds.derivation import Derivation, Step, cited_claims
+from bounds.descent.definitions import ranges_of
 from bounds.descent.facts import Facts
-from bounds.descent.ranges import ranges_of
 from bounds.descent.vocabulary import QUANTITIES, TIME
 from bounds.errors import InputError, did_you_mean
-from bounds.formula.declarations import declared_premises, is_declared, plain
-from bounds.formula.numbers import Number, exact
-from bounds.formula.printer import worded
-from bounds.formula.readable import readable
+from bounds.formula.parser import Number, exact
+from bounds.formula.printer import readable, worded
+from bounds.formula.reading import declared_premises, is_declared, plain
 from bounds.symbols.functions import PROVER_ONLY, Named, said_whole
-from bounds.symbols.operators import FOLDS, Operator, change, total
+from bounds.symbols.operators import FOLDS, Operator, change, quantified, total
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts
-from bounds.symbols.samples import quantified
 from bounds.symbols.symbolic import Symbolic, SymbolicOperator
 from bounds.symbols.unevaluated import replaced, without_floats
 from bounds.text import listed, require_line

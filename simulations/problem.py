@@ -16,7 +16,7 @@ from bounds.descent.dynamics import BUDGET, PLAIN, Dynamics
 from bounds.descent.vocabulary import QUANTITIES
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
-from bounds.formula.numbers import Number, positive, whole
+from bounds.formula.parser import Number, positive, whole
 from bounds.symbols.unevaluated import without_floats
 from simulations.data.dataset import Dataset
 from simulations.data.load import load

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from simulations.data import remembered
+from simulations.data import margin
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True, scope="session")
 def _margins_stay_out_of_the_users_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(remembered, "cache_folder", tmp_path_factory.getbasetemp)
+        patch.setattr(margin, "cache_folder", tmp_path_factory.getbasetemp)
         yield
 
 

@@ -13,11 +13,11 @@ import pytest
 
 import verify
 from bounds.catalog import statements_of
-from simulations.training.checkpoint import Checkpoint
+from simulations.training.train import Checkpoint
 from verify.campaign.fingerprint import fingerprint
 from verify.derivations.kernel.rules import RULES
-from verify.falsifier.glances import glances
-from verify.jobs.grid import Grid
+from verify.falsifier.survey import glances
+from verify.jobs.sweep import Grid
 from verify.vocabulary import L, margin_a, r
 
 STORED = Path(__file__).parent / "stored"

@@ -12,17 +12,14 @@ if TYPE_CHECKING:
     from bounds.claim import Assumption, Claim, Premise
     from bounds.descent.facts import Facts
     from bounds.errors import InputError
-    from bounds.source.paper import Limit, Paper
-    from bounds.source.picture import Curves, Mark
-    from bounds.source.scenario import Scenario
+    from bounds.source import Curves, Limit, Mark, Paper, Scenario
     from bounds.symbols.quantity import Defined
-    from bounds.values.enclose import enclose
-    from bounds.values.evaluate import evaluate
+    from bounds.values import enclose, evaluate
     from simulations.data.dataset import Dataset
     from simulations.data.load import load
     from simulations.problem import Problem
     from verify import rules, strategies, vocabulary
-    from verify.constants.certify import certify
+    from verify.constants import certify
     from verify.experiments.run_experiment import run_experiment
     from verify.jobs.best_constant import best_constant
     from verify.jobs.check import check
@@ -34,8 +31,7 @@ if TYPE_CHECKING:
     from verify.jobs.sweep import sweep
     from verify.jobs.trajectory import trajectory
     from verify.own.logs.check_log import check_log
-    from verify.own.loops.check_model import check_model
-    from verify.own.loops.recorder import Recorder
+    from verify.own.loops.recorder import Recorder, check_model
     from verify.own.observable import Observable
     from verify.prover.prove import prove
     from verify.results.report import Report
@@ -96,35 +92,31 @@ _NAMES_IN = {
     "bounds.catalog": "CLAIMS PAPER",
     "bounds.claim": "Assumption Claim Premise",
     "bounds.descent.facts": "Facts",
-    "bounds.source.paper": "Limit Paper",
-    "bounds.source.picture": "Curves Mark",
-    "bounds.source.scenario": "Scenario",
     "bounds.errors": "InputError",
-    "bounds.values.enclose": "enclose",
-    "bounds.values.evaluate": "evaluate",
+    "bounds.source": "Limit Paper Curves Mark Scenario",
     "bounds.symbols.quantity": "Defined",
-    "simulations.data.load": "load",
+    "bounds.values": "enclose evaluate",
     "simulations.data.dataset": "Dataset",
+    "simulations.data.load": "load",
     "simulations.problem": "Problem",
-    "verify.jobs.problem": "problem",
-    "verify.jobs.check": "check",
-    "verify.testing.assert_holds": "assert_holds",
-    "verify.jobs.derive": "derive",
-    "verify.jobs.replay": "replay",
-    "verify.constants.certify": "certify",
+    "verify.constants": "certify",
     "verify.experiments.run_experiment": "run_experiment",
-    "verify.jobs.run": "run",
-    "verify.own.logs.check_log": "check_log",
-    "verify.own.observable": "Observable",
-    "verify.own.loops.recorder": "Recorder",
-    "verify.own.loops.check_model": "check_model",
     "verify.jobs.best_constant": "best_constant",
+    "verify.jobs.check": "check",
+    "verify.jobs.derive": "derive",
+    "verify.jobs.falsify": "falsify",
+    "verify.jobs.problem": "problem",
+    "verify.jobs.replay": "replay",
+    "verify.jobs.run": "run",
+    "verify.jobs.sweep": "sweep",
+    "verify.jobs.trajectory": "trajectory",
+    "verify.own.logs.check_log": "check_log",
+    "verify.own.loops.recorder": "Recorder check_model",
+    "verify.own.observable": "Observable",
     "verify.prover.prove": "prove",
     "verify.results.report": "Report",
     "verify.results.result": "Result Verdict Violation",
-    "verify.jobs.falsify": "falsify",
-    "verify.jobs.sweep": "sweep",
-    "verify.jobs.trajectory": "trajectory",
+    "verify.testing.assert_holds": "assert_holds",
 }
 _HOME = {name: module for module, names in _NAMES_IN.items() for name in names.split()}
 

@@ -10,9 +10,9 @@ from bounds.activations import ACTIVATIONS, Activation
 from bounds.activations import activation as find_activation
 from bounds.arrays import Floats
 from bounds.errors import InputError
-from bounds.formula.numbers import whole
+from bounds.formula.parser import whole
 from simulations.data.dataset import Dataset
-from simulations.data.scaling import normalised
+from simulations.data.margin import normalised
 from simulations.problem import Problem, problem
 
 __all__ = ["activations", "datasets", "problems", "starts", "stepsizes", "widths"]

@@ -87,7 +87,7 @@ from bounds.paper.vocabulary import (
     threshold_S4,
     threshold_S5,
 )
-from bounds.source.standing import LOGISTIC_LOSS, PLAIN_DESCENT
+from bounds.source import LOGISTIC_LOSS, PLAIN_DESCENT
 from bounds.symbols.functions import d_iota, d_loss, d_psi, expm1, iota, log1p, loss, psi, sigmoid, softplus
 from bounds.symbols.operators import always, change, first, initial, reached, sample_max, sample_mean, sample_min, total
 

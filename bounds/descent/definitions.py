@@ -3,13 +3,34 @@
 `vocabulary` says how each quantity is measured, and the tests hold the two against each other.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from sympy import Abs, Eq, Expr
+from sympy import Abs, Basic, Eq, Expr
 
 from bounds.descent import vocabulary as measured
-from bounds.descent.vocabulary import eta, f, m, q_i, stepsize, theta, y
-from bounds.symbols.functions import loss, sigmoid
+from bounds.descent.vocabulary import (
+    L,
+    alpha,
+    b,
+    beta,
+    beta_tilde,
+    eta,
+    f,
+    gamma,
+    kappa,
+    m,
+    max_margin,
+    n,
+    q_i,
+    r,
+    rho,
+    slope,
+    stepsize,
+    t,
+    theta,
+    y,
+)
+from bounds.symbols.functions import is_whole, loss, sigmoid
 from bounds.symbols.operators import sample_mean
 from bounds.symbols.quantity import Defined, Quantity, published
 from bounds.symbols.symbolic import (
@@ -81,3 +102,26 @@ NETWORK_EQUATIONS: Mapping[str, Eq] = {
     "neuron's gradient": Eq(inner(block(grad_L), p), -sample_mean(sigma_i * y * inner(BLOCKS[grad_f], p))),
 }
 """The definitions that hold for a two-layer network."""
+
+
+# JOINED The ranges of the vocabulary's names: what is true of them on every problem.
+
+
+RANGES: tuple[Basic, ...] = (
+    *(condition for count in (n, m) for condition in (count >= 1, is_whole(count))),
+    *(constant > 0 for constant in (b, stepsize, eta, gamma, max_margin, alpha, theta)),
+    *(size >= 0 for size in (rho, beta, kappa, slope, beta_tilde, t, L, r)),
+    theta <= 1,
+    alpha <= slope,
+)
+
+
+def ranges_of(quantities: Collection[Basic]) -> list[Basic]:
+    """The conditions that these quantities always meet.
+
+    >>> ranges_of([theta, eta])
+    [eta > 0, theta > 0, theta <= 1]
+    """
+    tied = [Eq(stepsize, m * eta, evaluate=False)] if stepsize in quantities and eta in quantities else []
+    present = {*quantities, m} if tied else set(quantities)
+    return [*(condition for condition in RANGES if condition.free_symbols <= present), *tied]

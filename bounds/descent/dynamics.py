@@ -8,12 +8,12 @@ from sympy import Basic, Expr, S
 from sympy.core.relational import Relational
 
 from bounds.activations import Activation, z
+from bounds.arithmetic.scope import surely
 from bounds.arithmetic.stable import stable
-from bounds.arithmetic.surely import surely
 from bounds.descent.vocabulary import TIME, F, G, L, align, eta, f_radial, grad_norm, pull, q, q_i, r, stepsize, v, y
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import parse, unparse
-from bounds.formula.numbers import Number, exact
+from bounds.formula.parser import Number, exact
 from bounds.symbols import functions
 from bounds.symbols.operators import Operator, always, reached, sample_mean
 from bounds.symbols.quantity import Constant, Defined, Quantity, parts

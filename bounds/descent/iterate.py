@@ -14,7 +14,7 @@ from sympy import Basic
 
 from bounds.activations import z as preactivation
 from bounds.arithmetic import Arithmetic, Intervals, Missing, Scope, Truth, Value, Wide
-from bounds.arithmetic.increments import Increments
+from bounds.arithmetic.stable import Increments
 from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.descent.vocabulary import TIME, align, eta, f, r, stepsize
 from bounds.errors import InputError

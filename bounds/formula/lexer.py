@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from bounds.errors import InputError
-from bounds.formula.size import MAX_DEPTH, MAX_LENGTH, MAX_TOKENS, TOO_DEEP, TOO_MANY_TOKENS
+from bounds.formula.building import MAX_DEPTH, MAX_LENGTH, MAX_TOKENS, TOO_DEEP, TOO_MANY_TOKENS
 
 _PARSER = threading.Lock()  # Python 3.11's parser raises a SystemError when two threads are in it.
 

@@ -3,16 +3,19 @@
 import ast
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from numbers import Integral, Real
+from typing import Any, TypeAlias
 
 import sympy
 from sympy import Basic, Expr
 
 from bounds.errors import InputError, did_you_mean
-from bounds.formula import building, size
+from bounds.formula import building
 from bounds.formula.lexer import Source, Word, words_of
 from bounds.symbols import functions, operators, unevaluated
+from bounds.symbols.unevaluated import without_floats
 
 # fmt: off
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E}
@@ -80,11 +83,11 @@ class _Reader:
     def read(self, node: ast.expr) -> Basic:
         self.depth += 1
         try:
-            if self.depth > size.MAX_DEPTH:
-                raise size.TooLarge(size.TOO_DEEP)
+            if self.depth > building.MAX_DEPTH:
+                raise building.TooLarge(building.TOO_DEEP)
             expr = self._build(node)
-            size.check(expr)
-        except size.TooLarge as error:
+            building.check(expr)
+        except building.TooLarge as error:
             raise self.source.error(str(error), node) from None
         except ZeroDivisionError:
             raise self.source.error("This divides by zero.", node) from None
@@ -209,6 +212,48 @@ def macro_name(letter: str) -> str:
 
 def _decimal(word: str) -> sympy.Rational:
     digits, _, exponent = word.lower().partition("e")
-    if len(exponent) > 10 or max(len(digits), abs(int(exponent or 0))) > size.MAX_DIGITS:
-        raise size.TooLarge(size.TOO_MANY_DIGITS)
+    if len(exponent) > 10 or max(len(digits), abs(int(exponent or 0))) > building.MAX_DIGITS:
+        raise building.TooLarge(building.TOO_MANY_DIGITS)
     return sympy.Rational(Fraction(word))
+
+
+# JOINED Exact numbers: how what a user types becomes a sympy constant or a whole number.
+
+
+Number: TypeAlias = int | float | str | Fraction | Decimal | sympy.Expr
+
+
+def exact(value: Number, name: str = "a number") -> sympy.Expr:
+    """A finite real constant. A float stands for the decimal that prints it, so 0.1 is 1/10."""
+    if isinstance(value, str):
+        number = parse(value, names={}).doit()
+    elif isinstance(value, sympy.Basic):
+        number = without_floats(value).doit() if value.has(sympy.Float) else value
+    elif isinstance(value, Integral | Fraction):
+        number = sympy.Rational(value)
+    elif isinstance(value, Decimal) and value.is_finite():
+        number = exact(str(value), name)
+    elif isinstance(value, Real):
+        number = without_floats(sympy.Float(float(value)))
+    else:
+        number = sympy.nan
+    if not (isinstance(number, sympy.Expr) and number.is_number and number.is_real):
+        raise InputError(f"{name} must be a finite real number, not {value!r}.")
+    return number
+
+
+def positive(value: Number, name: str) -> sympy.Expr:
+    """The `exact` value of a number that must be positive. `name` is what an error calls it."""
+    number = exact(value, name)
+    if not number.is_positive:
+        raise InputError(f"{name} must be positive, not {value}.")
+    return number
+
+
+def whole(value: object, name: str, least: int, most: int) -> int:
+    """The value as an int, which must lie from `least` to `most`. `name` is what an error calls it."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)

@@ -3,14 +3,33 @@
 sympy's own printers evaluate as they go, and would print x/x or 0*log(x) as something else.
 """
 
+import re
 from enum import IntEnum
+from functools import lru_cache
+from typing import Any
 
 import sympy
 from sympy import Basic, Expr, S
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.precedence import PRECEDENCE
 
 from bounds.errors import InputError
-from bounds.symbols.functions import said_whole
-from bounds.symbols.samples import every_sample, with_folds_quantified
+from bounds.symbols.functions import Named, expm1, log1p, said_whole
+from bounds.symbols.operators import (
+    always,
+    change,
+    every_sample,
+    first,
+    reached,
+    sample_max,
+    sample_mean,
+    sample_min,
+    total,
+    with_folds_quantified,
+)
+from bounds.symbols.quantity import Quantity
+from bounds.symbols.symbolic import SymbolicOperator, after, block, norm
+from bounds.text import raised
 
 
 class Binds(IntEnum):
@@ -117,3 +136,164 @@ class Writer:
 
 def _is_divisor(factor: Expr) -> bool:
     return bool(factor.is_Pow and factor.exp.is_Rational and factor.exp.p < 0)
+
+
+# JOINED Formulas typeset in LaTeX.
+
+
+FOR_EVERY_SAMPLE = r" \text{ for every sample } i"
+
+_TEMPLATES = {
+    sample_mean: r"\operatorname{mean}_i\left[%s\right]",
+    sample_min: r"\min_i\left[%s\right]",
+    sample_max: r"\max_i\left[%s\right]",
+    total: r"\sum_{\text{earlier steps}}\left[%s\right]",
+    reached: r"\left(%s\right) \text{ at some step so far}",
+    always: r"\left(%s\right) \text{ at every earlier step}",
+    sympy.Not: r"\text{not } \left[%s\right]",
+    expm1: r"\left(e^{%s} - 1\right)",
+    log1p: r"\log\left(1 + %s\right)",
+}
+
+
+class _Printer(LatexPrinter):
+    """sympy's LaTeX printer, with the notation of our quantities, functions and operators."""
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        text = self._ours(expr)
+        if text is None:
+            return str(super()._print(expr, **options))
+        base = text if isinstance(expr, norm) else rf"\left({text}\right)"
+        return f"{base}^{{{options['exp']}}}" if options.get("exp") else text
+
+    def _ours(self, expr: Any) -> str | None:
+        if isinstance(expr, Quantity):
+            return expr.latex
+        if (whole := said_whole(expr)) is not None:
+            return rf"{self._print(whole)} \in \mathbb{{Z}}"
+        if type(expr) in _TEMPLATES:
+            return _TEMPLATES[type(expr)] % self._print(expr.args[0])
+        if isinstance(expr, every_sample):
+            inner = self._print(expr.args[0])
+            return (inner if expr.args[0].is_Relational else rf"\left({inner}\right)") + FOR_EVERY_SAMPLE
+        if isinstance(expr, after | block) and expr.args[0].is_Symbol:
+            return "{" + self._print(expr.args[0]) + ("}^{+}" if isinstance(expr, after) else "}_j")
+        if isinstance(expr, SymbolicOperator):
+            return expr.template % tuple(map(self._print, expr.args))
+        if isinstance(expr, Named):
+            return rf"{expr.latex}\left({self._print(expr.args[0])}\right)"
+        if isinstance(expr, change):
+            inner = self._print(expr.args[0])
+            return rf"\Delta {inner}" if expr.args[0].is_Symbol else rf"\Delta\left[{inner}\right]"
+        if isinstance(expr, first):
+            condition, value = map(self._print, expr.args)
+            when = (
+                r"\text{ at step } 0"
+                if expr.args[0] is sympy.true
+                else rf"\text{{ at the first step with }} {condition}"
+            )
+            return rf"\left[{value} {when}\right]"
+        if isinstance(expr, sympy.Pow) and isinstance(expr.base, Quantity) and "^" in expr.base.latex and expr.exp > 1:
+            return rf"\left({expr.base.latex}\right)^{{{self._print(expr.exp)}}}"
+        return None
+
+    def _print_Symbol(self, expr: sympy.Symbol, style: str = "plain") -> str:
+        """A name, in which words may be signs: wstar, x_t_plus_1, beta_tilde. Any other word is set upright."""
+        if accented := re.fullmatch(r"([A-Za-z]+)_(tilde|bar|hat)(_\w+)?", expr.name):
+            return self._print_Symbol(sympy.Symbol("".join(filter(None, accented.groups()))), style)
+        if starred := re.fullmatch(r"([A-Za-z]+)star(_\w+)?", expr.name):
+            return "{" + self._print(sympy.Symbol(starred[1] + (starred[2] or ""))) + "}^{*}"
+        text = str(super()._print_Symbol(expr, style)).replace(" plus ", "+").replace(" minus ", "-")
+        return re.sub(r"^[A-Za-z]{2,}", r"\\mathrm{\g<0>}", text)
+
+    def _as_ordered_terms(self, expr: sympy.Add, order: object = None) -> list[Basic]:
+        """The terms of a sum, with the negative ones last.
+
+        The paper writes 1 − η̃L where sympy would write −η̃L + 1.
+        """
+        about_descent = any(isinstance(symbol, Quantity) for symbol in expr.free_symbols)
+        terms = super()._as_ordered_terms(expr)
+        return sorted(terms, key=lambda term: (term.could_extract_minus_sign(), about_descent and not term.is_number))
+
+    def _print_And(self, expr: sympy.And) -> str:
+        return r" \text{ and } ".join(self._joined(part, strict=True) for part in expr.args)
+
+    def _print_Or(self, expr: sympy.Or) -> str:
+        return r" \text{ or } ".join(self._joined(part, strict=False) for part in expr.args)
+
+    def _joined(self, part: Basic, strict: bool) -> str:
+        if isinstance(part, every_sample):
+            return rf"\left({self._print(part)}\right)"
+        return str(self.parenthesize(part, PRECEDENCE["And"], strict=strict))
+
+
+def latex(expr: Basic) -> str:
+    return str(_Printer().doprint(with_folds_quantified(expr)))
+
+
+# JOINED Formulas for a sentence, in the symbols with which they are typeset: η̃L ≤ 1/(2ρ²).
+
+
+_SIGNS = {" <= ": " ≤ ", " >= ": " ≥ ", " == ": " = ", " != ": " ≠ ", "-": "−"}
+_SCRIPTS = {"_" + a: b for a, b in zip("0123ijst", "₀₁₂₃ᵢⱼₛₜ", strict=True)} | {
+    "^2": "²",
+    "^a": "ᵃ",
+    "^b": "ᵇ",
+    "^c": "ᶜ",
+}
+_WORD = re.compile(r"[A-Za-z]{2}|[_^]")
+
+
+@lru_cache(maxsize=1024)
+def readable(expr: Basic) -> str:
+    """A formula as a reader expects it. Unlike `unparse`, it is not meant to be read back.
+
+    >>> from bounds.formula import parse
+    >>> readable(parse("2*eta*abs(x) <= sqrt(gamma^2 - 1)/(3*n)"))
+    '2η|x| ≤ √(γ² − 1)/(3n)'
+    """
+    text = _Readable("e").text(with_folds_quantified(expr))
+    for typed, printed in _SIGNS.items():
+        text = text.replace(typed, printed)
+    return text
+
+
+class _Readable(Writer):
+    def _write(self, expr: Basic) -> tuple[str, Binds]:
+        if (whole := said_whole(expr)) is not None:
+            return f"{self.text(whole)} ∈ ℤ", Binds.RELATION
+        if isinstance(expr, sympy.Symbol):
+            return _as_text(latex(expr)) or expr.name, Binds.ATOM
+        if isinstance(expr, Named):
+            return _as_text(expr.latex) + self._arguments(expr), Binds.ATOM
+        if isinstance(expr, sympy.Abs):
+            return f"|{self.text(expr.args[0])}|", Binds.ATOM
+        if isinstance(expr, change):
+            return f"Δ{self.text(expr.args[0], Binds.ATOM)}", Binds.POWER
+        return ("π", Binds.ATOM) if expr is S.Pi else super()._write(expr)
+
+    def _joined(self, factors: list[str]) -> str:
+        """Factors side by side, with a dot between any that would run into one word or number."""
+        text = ""
+        for before, factor in zip(["", *factors], factors, strict=False):
+            runs_on = not before.isdigit() and (_WORD.search(before) or _WORD.match(factor))
+            text += ("·" if before and (runs_on or factor[0].isdigit()) else "") + factor
+        return text
+
+    def _power(self, base: Expr, exponent: Expr) -> tuple[str, Binds]:
+        if exponent is S.Half:
+            return f"√({self.text(base)})", Binds.ATOM
+        inner = self.text(base, Binds.ATOM)
+        power = raised(int(exponent)) if exponent.is_Integer else f"^{self.text(exponent, Binds.ATOM)}"
+        return (f"({inner})" if base.is_Symbol and "^" in latex(base) else inner) + power, Binds.POWER
+
+
+@lru_cache(maxsize=1024)
+def _as_text(symbol: str) -> str:
+    if symbol.isalnum():
+        return symbol
+    from pylatexenc.latex2text import LatexNodes2Text
+
+    plain = symbol.replace(r"\|", "‖").replace(r"\operatorname", r"\mathrm").replace("'", "′")
+    text = str(LatexNodes2Text().latex_to_text(plain)).strip().replace(" ⟩", "⟩").replace("ϕ", "φ")
+    return re.sub(r"[_^][^\W_](?![^\W_]|,)", lambda script: _SCRIPTS.get(script[0], script[0]), text)

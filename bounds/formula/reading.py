@@ -6,28 +6,68 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from string import ascii_letters
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import sympy
 from sympy import Basic
 
 from bounds.errors import InputError
-from bounds.formula.commas import parse_conditions
-from bounds.formula.declarations import is_declared, plain
-from bounds.formula.letters import CONSTANTS, Letters, constant_or_variable, variable_name
 from bounds.formula.lexer import error_at, words_of
 from bounds.formula.parser import parse_words
 from bounds.formula.printer import worded
-from bounds.formula.products import refuse_run_together
-from bounds.formula.tex.cursor import Cursor
-from bounds.formula.tex.names import GREEK, decorated, read_letter
+from bounds.formula.refusals import (
+    CONSTANTS,
+    RECURRENCE,
+    Letters,
+    constant_or_variable,
+    parse_conditions,
+    refuse_run_together,
+    refuse_unstatable,
+    variable_name,
+)
+from bounds.formula.tex.names import GREEK, Variables, decorated, read_letter
 from bounds.formula.tex.sentences import read_premises, read_statement
-from bounds.formula.tex.tokens import is_marked
-from bounds.formula.tex.variables import Variables
-from bounds.formula.unstatable import RECURRENCE, refuse_unstatable
+from bounds.formula.tex.tokens import Cursor, is_marked
 from bounds.symbols.functions import is_whole
 from bounds.symbols.unevaluated import replaced
 from bounds.text import listed, quoted
+
+# JOINED What the declaration of a sympy symbol says of it, as premises on a plain real symbol.
+
+
+_REAL = sympy.Symbol("x", real=True).assumptions0.items()
+# The first that holds implies any of the others that do.
+_SIGNS = {"zero": "==", "positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+
+
+def is_declared(part: object) -> TypeGuard[sympy.Symbol]:
+    """Whether it is a sympy symbol that is declared to be more than real."""
+    return isinstance(part, sympy.Symbol) and type(part) is sympy.Symbol and not part.assumptions0.items() <= _REAL
+
+
+def plain(symbol: sympy.Symbol) -> sympy.Symbol:
+    """The real symbol of the same name."""
+    return sympy.Symbol(symbol.name, real=True)
+
+
+def declared_premises(symbol: sympy.Symbol) -> list[sympy.Basic]:
+    """The conditions on the `plain` symbol that say all that this one's declaration does.
+
+    >>> declared_premises(sympy.Symbol("n", positive=True, integer=True))
+    [n > 0, Eq(floor(n), n)]
+    """
+    known = symbol.assumptions0
+    signs = [sign for sign in _SIGNS if known.get(sign)][:1]
+    whole = ["integer"] if known.get("integer") else []
+    said = sympy.Symbol(symbol.name, real=True, **dict.fromkeys(signs + whole, True))
+    if not known.items() <= said.assumptions0.items():
+        raise InputError(
+            f"the declaration of {symbol} cannot be turned into premises. Declare it as real, integer, positive, "
+            "negative, nonnegative, nonpositive or nonzero, and give what else is known of it as a premise."
+        )
+    real = plain(symbol)
+    return [*(sympy.Rel(real, 0, _SIGNS[sign], evaluate=False) for sign in signs), *(is_whole(real) for _ in whole)]
+
 
 Formula: TypeAlias = str | Basic
 Names: TypeAlias = str | sympy.Symbol | Iterable[str | sympy.Symbol]

@@ -8,9 +8,9 @@ from sympy import Basic, log
 
 from bounds.claim import Claim, Premise, Range, original_id
 from bounds.descent.vocabulary import L, r
+from bounds.paper.contents import PAPER
 from bounds.paper.premises import ASSUMPTION_1, TWO_LAYER
 from bounds.paper.vocabulary import margin_a
-from bounds.paper.whole import PAPER
 from bounds.symbols.functions import iota
 from bounds.symbols.quantity import Defined, parts
 from bounds.symbols.unevaluated import replaced

@@ -1,7 +1,10 @@
 """The paper's assumptions and thresholds, under the names that reports and `--drop` use."""
 
+import sympy
 from sympy import Eq, Expr, Min, Rational, exp, symbols
 
+from bounds.activations import SIGMOID
+from bounds.arithmetic.scope import surely
 from bounds.claim import Assumption, Premise
 from bounds.descent.definitions import direction, grad_f, u, w, x_i
 from bounds.descent.facts import Facts
@@ -23,27 +26,77 @@ from bounds.descent.vocabulary import (
     t,
     y,
 )
-from bounds.paper import obstacles
 from bounds.paper.vocabulary import D, k, overlap, threshold_S4, threshold_S5, x_1, x_2
 from bounds.symbols.functions import sigmoid
 from bounds.symbols.operators import first, reached
 from bounds.symbols.quantity import Constant, Defined, Quantity
 from bounds.symbols.symbolic import d_phi, grad_f_at, inner, norm, phi
 
+# JOINED The tests of the paper's assumptions. Each says why a problem does not meet one, or gives "" if it does.
+
+
+def long_points(facts: Facts) -> str:
+    return "" if facts.radius == 1 else f"the points have norms up to {float(facts.radius):.6g}, above 1"
+
+
+def steep(facts: Facts) -> str:
+    return "no finite bound on |φ′| is certified" if facts.constants.slope is None else ""
+
+
+def rough(facts: Facts) -> str:
+    return "no Lipschitz constant of φ′ is certified" if facts.constants.beta is None else ""
+
+
+def rough_or_long(facts: Facts) -> str:
+    return rough(facts) or long_points(facts)
+
+
+def skew(facts: Facts) -> str:
+    return "no finite bound on |φ(z) − zφ′(z)| is certified" if facts.constants.kappa is None else ""
+
+
+def not_leaky(facts: Facts) -> str:
+    if facts.constants.alpha is None:
+        return "φ′ is not bounded away from 0"
+    if (slope := facts.constants.slope) is not None and not surely(slope, "<=", 1):
+        return f"|φ′| is bounded only by {float(slope):.6g}"
+    return steep(facts) or long_points(facts)
+
+
+def inseparable(facts: Facts) -> str:
+    return "no plane through 0 is known to separate the data" if facts.gamma is None else long_points(facts)
+
+
+def not_sigmoid(facts: Facts) -> str:
+    return "" if facts.activation.phi == SIGMOID.phi and facts.scale == 1 else "the network is another"
+
+
+def other_data(facts: Facts) -> str:
+    return "the data are others" if two_point_gamma(facts) is None else ""
+
+
+def two_point_gamma(facts: Facts) -> Expr | None:
+    """The γ of Theorem 4.3's two points, if the data are exactly those."""
+    if facts.exact is None or facts.x.shape != (2, 2) or not (facts.y == 1).all():
+        return None
+    (g, height), (other_g, depth) = facts.exact
+    equations = (other_g - g, g**2 + height**2 - 1, 2 * depth + height)
+    in_range = surely(g, ">", 0) and surely(10 * g, "<", 1) and surely(height, ">", 0)
+    return g if in_range and all(sympy.expand(equation) == 0 for equation in equations) else None
+
+
 z, z2 = symbols("z z2", real=True)
 
-LIPSCHITZ = Assumption(
-    "1A", "‖∇f(w; x_i)‖ ≤ ρ for all w and i", obstacles.steep, constants=(rho,), body=(f_gradient <= rho,)
-)
+LIPSCHITZ = Assumption("1A", "‖∇f(w; x_i)‖ ≤ ρ for all w and i", steep, constants=(rho,), body=(f_gradient <= rho,))
 SMOOTH = Assumption(
     "1B",
     "∇f is β-Lipschitz in w",
-    obstacles.rough,
+    rough,
     constants=(beta,),
     body=(norm(grad_f - grad_f_at(u)) <= beta * norm(w - u),),
 )
 NEAR_HOMOGENEOUS = Assumption(
-    "1C", "|f − ⟨∇f, w⟩| ≤ κ for all w and i", obstacles.skew, constants=(kappa,), body=(abs(f - f_radial) <= kappa,)
+    "1C", "|f − ⟨∇f, w⟩| ≤ κ for all w and i", skew, constants=(kappa,), body=(abs(f - f_radial) <= kappa,)
 )
 ASSUMPTION_1 = (LIPSCHITZ, SMOOTH, NEAR_HOMOGENEOUS)
 
@@ -52,33 +105,33 @@ NETWORK = Assumption("network", "f is a two-layer network")
 
 _SHORT_POINTS = norm(x_i) <= 1
 TWO_LAYER = Assumption(
-    "two-layer", "f is a two-layer network, and ‖x_i‖ ≤ 1", obstacles.long_points, body=(_SHORT_POINTS, NETWORK)
+    "two-layer", "f is a two-layer network, and ‖x_i‖ ≤ 1", long_points, body=(_SHORT_POINTS, NETWORK)
 )
 BOUNDED_SLOPE = Assumption(
     "slope",
     "a two-layer network with |φ′| ≤ C",
-    obstacles.steep,
+    steep,
     constants=(slope,),
     body=(abs(d_phi(z)) <= slope, NETWORK),
 )
 LEAKY = Assumption(
     "2A",
     "a two-layer network with 0 < α ≤ φ′ ≤ 1, and ‖x_i‖ ≤ 1",
-    obstacles.not_leaky,
+    not_leaky,
     constants=(alpha, slope),
     body=(alpha <= d_phi(z), d_phi(z) <= 1, TWO_LAYER),
 )
 SMOOTH_ACTIVATION = Assumption(
     "2B",
     "a two-layer network whose φ′ is β̃-Lipschitz",
-    obstacles.rough_or_long,
+    rough_or_long,
     constants=(beta_tilde,),
     body=(abs(d_phi(z) - d_phi(z2)) <= beta_tilde * abs(z - z2), NETWORK),
 )
 NEAR_HOMOGENEOUS_ACTIVATION = Assumption(
     "2C",
     "a two-layer network with |φ(z) − zφ′(z)| ≤ κ for all z",
-    obstacles.skew,
+    skew,
     constants=(kappa,),
     body=(abs(phi(z) - z * d_phi(z)) <= kappa, NETWORK),
 )
@@ -87,7 +140,7 @@ ASSUMPTION_2 = (LEAKY, SMOOTH_ACTIVATION, NEAR_HOMOGENEOUS_ACTIVATION)
 SEPARABLE = Assumption(
     "3",
     "a unit w* has y_i x_i·w* ≥ γ > 0 for all i, and ‖x_i‖ ≤ 1",
-    obstacles.inseparable,
+    inseparable,
     constants=(gamma,),
     body=(gamma <= y * inner(x_i, direction), Eq(norm(direction), 1), _SHORT_POINTS),
 )
@@ -95,7 +148,7 @@ SEPARABLE = Assumption(
 SIGMOID_NETWORK = Assumption(
     "sigmoid",
     "a two-layer network with the sigmoid activation and scale 1",
-    obstacles.not_sigmoid,
+    not_sigmoid,
     body=(Eq(phi(z), sigmoid(z)), NETWORK),
 )
 
@@ -104,7 +157,7 @@ gamma_two = Constant("gamma_two", r"\gamma_2", "the first coordinate of the two 
 TWO_POINTS = Assumption(
     "two-point",
     "x₁ = (γ, √(1 − γ²)) and x₂ = (γ, −√(1 − γ²)/2), both labelled +1, with 0 < γ < 0.1",
-    obstacles.other_data,
+    other_data,
     body=(
         Eq(n, 2),
         Eq(y, 1),
@@ -156,5 +209,5 @@ ASSUMPTIONS = {
 
 def further_constants(facts: Facts) -> dict[Quantity, Expr]:
     """The constants that the paper adds to the vocabulary, where a problem has them."""
-    g = obstacles.two_point_gamma(facts)
+    g = two_point_gamma(facts)
     return {} if g is None else {overlap: g**2 - (1 - g**2) / 8}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bounds.activations import Constants
-from bounds.source.scenario import Scenario
+from bounds.source import Scenario
 
 _LEAKY = "leaky-softplus"
 

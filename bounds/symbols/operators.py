@@ -1,12 +1,16 @@
 """Operators that turn quantities into others: over the samples, over one step, and over the run so far."""
 
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any, Self
 
 import sympy
+from sympy import Basic
 from sympy.core.function import Application
 from sympy.functions.elementary import piecewise
 from sympy.logic.boolalg import Boolean
+
+from bounds.symbols.quantity import Defined, Observable
+from bounds.symbols.unevaluated import bottom_up, node
 
 
 class _Binding:
@@ -108,3 +112,39 @@ def _keep_cases_inside() -> None:
 
 
 _keep_cases_inside()
+
+
+# JOINED Which formulas speak of one sample, and the quantifier with which a reader is shown them.
+
+
+class every_sample(Operator):
+    """A condition with its quantifier. It is only for display."""
+
+    nargs = 1
+
+
+@lru_cache(maxsize=8192)
+def by_sample(expr: Basic) -> bool:
+    """Whether an expression's value may differ between samples."""
+    if isinstance(expr, Observable):
+        return expr.is_by_sample
+    if isinstance(expr, Defined):
+        return by_sample(expr.definition)
+    inner = expr.args[1:] if isinstance(expr, first) else expr.args
+    return not isinstance(expr, OverSamples | reached | always | every_sample) and any(map(by_sample, inner))
+
+
+def quantified(condition: Basic) -> Basic:
+    """A premise or a conclusion as it is judged: one that speaks of a sample must hold at every sample."""
+    return node(every_sample, [condition]) if by_sample(condition) else condition
+
+
+def with_folds_quantified(expr: Basic) -> Basic:
+    """The expression with the condition of each `first`, `reached` and `always` in it `quantified`."""
+
+    def shown(part: Basic) -> Basic:
+        if isinstance(part, first | reached | always) and by_sample(part.args[0]):
+            return node(type(part), [quantified(part.args[0]), *part.args[1:]])
+        return part
+
+    return bottom_up(expr, shown)

@@ -8,9 +8,9 @@ import numpy as np
 import sympy
 
 from bounds.errors import InputError, did_you_mean
-from bounds.formula.numbers import Number, exact
+from bounds.formula.parser import Number, exact
 from simulations.data.dataset import Dataset
-from simulations.data.scaling import normalised
+from simulations.data.margin import normalised
 
 _DIGITS_FILE = "sklearn/datasets/data/digits.csv.gz"
 

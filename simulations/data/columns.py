@@ -15,9 +15,7 @@ from bounds.errors import InputError, did_you_mean
 from bounds.text import listed, quoted
 from bounds.threads import cached_property
 from simulations.data.cells import MISSING, MISSING_NUMBER, are_among, as_numbers
-from simulations.data.examples import Examples
-from simulations.data.labels import class_of
-from simulations.data.names import named
+from simulations.data.examples import Examples, class_of, named
 from simulations.data.size import check_size
 
 _MOST_NAMED = 50

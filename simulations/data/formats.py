@@ -9,10 +9,9 @@ import pandas as pd
 
 from bounds.errors import InputError
 from bounds.text import printable
-from simulations.data.hints import Hints
+from simulations.data.examples import Hints
 from simulations.data.size import room_for
-from simulations.data.table import parse_table
-from simulations.data.text import read_text
+from simulations.data.table import parse_table, read_text
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from bounds.errors import InputError
-from bounds.text import counted, listed
-from simulations.data.cells import MISSING_NUMBER, as_numbers, is_number
-from simulations.data.hints import Hints
+from bounds.text import counted, listed, quoted
+from simulations.data.cells import MISSING_NUMBER, as_numbers, decimal_marks, is_number, respelled
+from simulations.data.examples import Hints
 from simulations.data.size import MAX_TEXT_CELLS, check_room, check_size
 
 SAMPLE = 100
@@ -198,3 +198,36 @@ def _names_columns(cells: list[str], below: list[Row]) -> bool:
         if cells[i].casefold() not in classes and 2 <= len(classes) <= min(len(below) / 2, 20):
             return True
     return False
+
+
+# JOINED The decimal mark of a file, and its numbers as Python spells them.
+
+
+_NOT_PLAIN = re.compile(r"[,−]|\d['’ \u00a0\u202f]\d")
+
+
+def respell(rows: list[Row], decimal: str | None, where: str, favours_comma: bool = False) -> str:
+    """Rewrite the numbers in place, and return the decimal mark that they had.
+
+    `where` is what an error puts before a row's number. `favours_comma` settles a file that could have either mark.
+    """
+    unusual = [row for row in rows if _NOT_PLAIN.search("\t".join(row.cells))]
+    if decimal is None:
+        decimal = _decimal_mark(rows, where, favours_comma) if unusual else "."
+    for row in unusual if decimal == "." else rows:
+        row.cells[:] = [respelled(cell, decimal) for cell in row.cells]
+    return decimal
+
+
+def _decimal_mark(rows: list[Row], where: str, favours_comma: bool) -> str:
+    doubt = None
+    for row in rows:
+        for cell in row.cells:
+            marks = decimal_marks(cell) if "," in cell or "." in cell else set()
+            if len(marks) == 1:
+                return marks.pop()
+            if marks and "," in cell and not doubt:
+                doubt = f"{where} {row.place}: {quoted(cell)} has two readings. Give --decimal ',' or --decimal '.'."
+    if doubt and not favours_comma:
+        raise InputError(doubt)
+    return "," if doubt else "."

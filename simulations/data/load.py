@@ -14,10 +14,8 @@ from bounds.text import counted
 from simulations.data.arrays import from_arrays, from_libsvm, from_npz, is_libsvm, label_array
 from simulations.data.built_in import NAMES, builtin, is_builtin
 from simulations.data.dataset import Dataset
-from simulations.data.examples import Examples
-from simulations.data.hints import Hints
-from simulations.data.labels import signs
-from simulations.data.scaling import normalised, recentred, with_bias
+from simulations.data.examples import Examples, Hints, signs
+from simulations.data.margin import normalised, recentred, with_bias
 from simulations.data.size import room_for
 
 Column = str | int
@@ -136,8 +134,7 @@ def _read(source: Any, labels: Any, options: _Options) -> tuple[str, Examples]:
 def _read_file(path: Path, options: _Options) -> Examples:
     from simulations.data.columns import from_frame
     from simulations.data.formats import TEXT, format_of, read_table
-    from simulations.data.table import parse_table
-    from simulations.data.text import read_text
+    from simulations.data.table import parse_table, read_text
 
     form, hints = format_of(path), Hints(options.header, options.decimal, options.sheet)
     if form is not TEXT:

@@ -1,19 +1,60 @@
 """The margin and the norm of a data set. Floats only propose; what is returned has been checked exactly."""
 
+import hashlib
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import ROUND_DOWN, Context
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import sympy
+from flint import fmpq, fmpq_mat
 
 from bounds.arithmetic import Balls, Scope
-from bounds.arrays import Floats
-from simulations.data.bracket import Bracket
+from bounds.arrays import Floats, Steps
+from bounds.symbols.quantity import Enclosed
+from simulations.cache import cache_folder
 from simulations.data.dataset import Dataset
-from simulations.data.remembered import remembered
-from simulations.data.separator import nearly_best, separators
+from simulations.data.separator import Bracket, best, nearly_best, separators
+
+# JOINED Keeps on disk what the search for the margin of large data has found, so that it is made once.
+# JOINED
+# JOINED An entry is used only if it is a tight bracket for the data at hand. One that is not costs time and nothing else.
+
+
+def remembered(data: Dataset, search: Callable[[Dataset], Bracket]) -> Bracket:
+    """The stored bracket for these data, or else the one that the search finds."""
+    digest = hashlib.sha256(repr(data.x.shape).encode())
+    digest.update(data.x.data)
+    digest.update(data.y.data)
+    path = cache_folder() / "margins" / f"{digest.hexdigest()[:32]}.npz"
+    with suppress(Exception):  # A damaged file can raise anything.
+        if (bracket := _read(path, data)) is not None:
+            return bracket
+    bracket = search(data)
+    with suppress(OSError):
+        _write(path, bracket)
+    return bracket
+
+
+def _read(path: Path, data: Dataset) -> Bracket | None:
+    with path.open("rb") as file, np.load(file) as stored:
+        direction, weights = (stored[name].astype(np.float64, casting="equiv") for name in Bracket._fields)
+    bracket, fits = Bracket(direction, weights), (*weights.shape, *direction.shape) == data.x.shape
+    return bracket if fits and bracket.is_tight(data.x, data.y) else None
+
+
+def _write(path: Path, bracket: Bracket) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Another process may be reading the entry, so it appears whole or not at all.
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        np.savez(draft := Path(folder, path.name), **bracket._asdict())
+        draft.replace(path)
+
 
 DIGITS = 12
 DEAR_WORK = 1e9  # Some 570 CIFAR-10 images. Up to here, the very best margin takes about a second.
@@ -182,3 +223,104 @@ def _last_digit(square: Fraction, digits: int) -> Fraction:
     """The place value of the last digit that is kept of a square root."""
     leading = math.floor((math.log10(square.numerator) - math.log10(square.denominator)) / 2)
     return Fraction(10) ** (leading + 1 - digits)
+
+
+# JOINED The largest margin of separable data, from both sides. Floats only propose; both ends are checked exactly.
+# JOINED
+# JOINED It is at least the margin along any direction, and at most the length of any weighted mean of the points y·x.
+
+
+ENCLOSED_DIGITS = 150
+_MOST_ENTRIES, _MOST_SUPPORT = 10**5, 100  # Of data whose support vectors are solved for in fractions.
+
+
+def largest_margin(data: Dataset, known: Margin) -> sympy.Expr:
+    """The largest margin of a plane through 0, on data that have the `known` one.
+
+    It is an exact number if it is the root of a short fraction, and otherwise an `Enclosed` one.
+    """
+    direction, proposed = rough_bracket(data) if is_dear(data) else best(data.y[:, None] * data.x)
+    weights = np.where(np.isfinite(proposed) & (proposed > 0), proposed, 0.0)
+    weights = weights / weights.max() if weights.any() else np.ones(data.n)
+    low, high = margin_squared(data, known.direction), _mean_length(data, weights) ** 2
+    support = np.argsort(-weights, kind="stable")[: min(data.d, np.count_nonzero(weights))]
+    if data.x.size <= _MOST_ENTRIES and len(support) <= _MOST_SUPPORT and (gram := _gram(data, support)) is not None:
+        with suppress(ZeroDivisionError):  # The rows are not independent, so they are not the support vectors.
+            solved = _through(gram, support)
+            low, high = max(low, solved[0]), min(high, solved[1])
+    if low < high and np.isfinite(direction).all():
+        low = max(low, margin_squared(data, direction))
+    if low == high and low.numerator * low.denominator < 10 ** (4 * ENCLOSED_DIGITS):
+        root, square = root_below(low, ENCLOSED_DIGITS), sympy.Rational(low)
+        return root if root**2 == square else sympy.sqrt(square, evaluate=False)
+    return Enclosed("largest_margin", root_below(low, ENCLOSED_DIGITS), root_above(high, ENCLOSED_DIGITS))
+
+
+def _mean_length(data: Dataset, weights: Floats) -> Fraction:
+    """An upper bound on the length of the mean of the y·x by these weights, which are at most 1."""
+    # With weights that add up to less than 1, no sum can overflow.
+    weights = np.ldexp(weights, -data.n.bit_length() - 1)
+    blocks = zip(in_blocks(weights, data), in_blocks(data.x, data), strict=True)
+    errors = dot_error(np.asarray(sum(part @ np.abs(block) for part, block in blocks)), data.n)
+    coordinates = zip(np.abs((weights * data.y) @ data.x), errors, strict=True)
+    square = sum(((Fraction(value) + Fraction(error)) ** 2 for value, error in coordinates), Fraction(0))
+    return Fraction(root_above(square, 20)) / sum(map(Fraction, weights)) + _rounding(data)
+
+
+def _rounding(data: Dataset) -> Fraction:
+    """A bound on how far a point is from its floats."""
+    rows = zip(data.exact or (), data.x.tolist(), strict=False)
+    gaps = ([true - sympy.Rational(near) for true, near in zip(*row, strict=True)] for row in rows)
+    return max((sum((max(above(gap), above(-gap)) for gap in row), Fraction(0)) for row in gaps), default=Fraction(0))
+
+
+def _gram(data: Dataset, support: Steps) -> fmpq_mat | None:
+    """The inner product of each y·x with each of those in the support, if they are all rational."""
+    if data.exact is None:
+        z = [[fmpq(*value.as_integer_ratio()) for value in row] for row in (data.y[:, None] * data.x).tolist()]
+        return fmpq_mat(z) * fmpq_mat([z[i] for i in support]).transpose()
+    signed = sympy.Matrix([[int(y) * value for value in row] for y, row in zip(data.y, data.exact, strict=True)])
+    products = (signed * signed[support.tolist(), :].T).expand()
+    if not all(product.is_Rational for product in products):
+        return None
+    return fmpq_mat(data.n, len(support), [fmpq(product.p, product.q) for product in products])
+
+
+def _through(gram: fmpq_mat, support: Steps) -> tuple[Fraction, Fraction]:
+    """The squares of both bounds, from the plane through the support. They meet if that is the right support."""
+    rows, size = gram.tolist(), len(support)
+    solution = fmpq_mat([rows[i] for i in support]).solve(fmpq_mat(size, 1, [1] * size))
+    weights = [max(weight, fmpq(0)) for weight in solution.entries()]
+    along = (gram * fmpq_mat(size, 1, weights)).entries()
+    square = sum((weight * along[i] for weight, i in zip(weights, support, strict=True)), fmpq(0))
+    low, high = max(min(along), fmpq(0)) ** 2 / square, square / sum(weights, fmpq(0)) ** 2
+    return Fraction(int(low.p), int(low.q)), Fraction(int(high.p), int(high.q))
+
+
+# JOINED Moving the points: into the unit ball, as the paper assumes, and the shifts that help to separate them.
+
+
+def normalised(data: Dataset) -> Dataset:
+    """The data times one short decimal that makes every ‖x‖ ≤ 1. Data that are there already stay as they are."""
+    largest = norm_bound(data)
+    if largest == 1:
+        return data
+    # Each product is rounded, so dividing by the norm itself would leave about half of such rows just outside.
+    with_room = largest * (1 + sympy.Rational(1, 10**14))
+    factor = Context(DIGITS, ROUND_DOWN).divide(with_room.q, with_room.p)
+    exact = data.exact and tuple(tuple(x * sympy.Rational(str(factor)) for x in row) for row in data.exact)
+    note = f"Multiplied every point by {float(factor):.{DIGITS}g}, so that ‖x‖ ≤ 1."
+    scale = float(factor)
+    return replace(data, x=data.x * scale, exact=exact, scale=data.scale * scale, notes=(*data.notes, note))
+
+
+def recentred(data: Dataset) -> Dataset:
+    """The data less their mean. The rounded differences become the data."""
+    return replace(data, x=data.x - data.x.mean(axis=0), exact=None, notes=(*data.notes, "Subtracted the mean point."))
+
+
+def with_bias(data: Dataset) -> Dataset:
+    """The data with a last feature of 1, so that a separator need not pass through 0."""
+    exact = data.exact and tuple((*row, sympy.S.One) for row in data.exact)
+    note = f"Added a bias, the constant 1, as feature {data.d + 1}."
+    return replace(data, x=np.column_stack([data.x, np.ones(data.n)]), exact=exact, notes=(*data.notes, note))

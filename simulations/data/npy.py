@@ -6,8 +6,8 @@ import pandas as pd
 
 from bounds.errors import InputError
 from simulations.data.arrays import read_npy
-from simulations.data.hints import Hints
-from simulations.data.nested import flat_table
+from simulations.data.examples import Hints
+from simulations.data.records import flat_table
 
 
 def read(path: Path, _: Hints) -> pd.DataFrame:

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow.parquet import ParquetFile
 
-from simulations.data.hints import Hints
-from simulations.data.nested import joined
+from simulations.data.examples import Hints
+from simulations.data.records import joined
 from simulations.data.size import MAX_VALUES, check_room, check_size, most
 
 _NUMBERS = ("BOOLEAN", "INT32", "INT64", "FLOAT", "DOUBLE")

@@ -1,19 +1,23 @@
 """Delimited text, as people and spreadsheets save it, to a table of text cells."""
 
 import csv
+import gzip
 import io
 import re
+import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
+from bs4.dammit import UnicodeDammit
 
 from bounds.errors import InputError
-from simulations.data.decimals import respell
-from simulations.data.hints import Hints
-from simulations.data.layout import SAMPLE, Row, lay_out
-from simulations.data.size import MAX_TEXT_CELLS, check_room, check_size, line_count
+from simulations.data.examples import Hints
+from simulations.data.layout import SAMPLE, Row, lay_out, respell
+from simulations.data.size import MAX_TEXT_BYTES, MAX_TEXT_CELLS, check_room, check_size, line_count, most
 
 # A comma comes late, because it is also a decimal mark.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -71,3 +75,43 @@ def _separator(text: str) -> str:
         if 2 * sum(separator in line.strip(separator + " ") for line in sample) > len(sample):
             return separator
     return ","
+
+
+# JOINED A file, gzipped or not, as text.
+
+
+def read_text(path: Path) -> str:
+    """The text of a file, with its encoding guessed. An empty, binary or oversized file is refused."""
+    try:
+        check_size(path.name, size := path.stat().st_size, MAX_TEXT_BYTES, "bytes of text")
+        with path.open("rb") as file:
+            is_packed = path.suffix.lower() == ".gz"
+            # `read` reserves all that it is asked for, and only a pipe has no size to go by.
+            content = _unpacked(file, path.name) if is_packed else file.read(size if path.is_file() else MAX_TEXT_BYTES)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(
+            f"Cannot unpack {path.name}: {error}. Fetch it again or, if it is plain text, take .gz off its name."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if not content:
+        raise InputError(f"{path.name} is empty.")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError(
+            f"{path.name} is not a text file. Save it as CSV, in UTF-8. "
+            "A .gz, .npy, .parquet or .xlsx file is read if its name ends so."
+        )
+    return text
+
+
+def _unpacked(packed: BinaryIO, name: str) -> bytes:
+    with gzip.open(packed) as file:
+        # The size that a gzip file states can be wrong. Seeking measures it and keeps nothing in memory.
+        check_room(characters=(size := file.seek(min(MAX_TEXT_BYTES, most("characters")) + 1)))
+        if size > MAX_TEXT_BYTES:
+            raise InputError(
+                f"{name} unpacks to too much text; the limit is {MAX_TEXT_BYTES:,} bytes. Use fewer rows or features."
+            )
+        file.seek(0)
+        return file.read()

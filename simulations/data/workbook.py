@@ -12,10 +12,8 @@ from openpyxl import load_workbook
 
 from bounds.errors import InputError
 from bounds.text import listed
-from simulations.data.decimals import respell
-from simulations.data.hints import Hints
-from simulations.data.layout import Row, lay_out
-from simulations.data.names import named
+from simulations.data.examples import Hints, named
+from simulations.data.layout import Row, lay_out, respell
 from simulations.data.size import MAX_SHEET_CELLS, MAX_TEXT_BYTES, check_packing, check_room, check_size
 
 

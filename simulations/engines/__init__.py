@@ -12,7 +12,6 @@
 - `gram`: the Gram form, which shrinks a batch for any of those.
 """
 
-from simulations.engines.choice import ENGINES, check_device, choose, plan
-from simulations.engines.stream import descend
+from simulations.engines.stream import ENGINES, check_device, choose, descend, plan
 
 __all__ = ["ENGINES", "check_device", "choose", "descend", "plan"]

@@ -1,8 +1,8 @@
 """The torch engine: the same batched float64 step on the CPU and on a GPU, plain or through `torch.compile`."""
 
 import warnings
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from copy import copy
 from functools import partial
 from typing import Any
@@ -12,10 +12,66 @@ import torch
 from torch import Tensor
 
 from bounds.arrays import Floats, Steps
+from simulations.engines.arrays import array_step
 from simulations.engines.batch import Batch, Engine
-from simulations.engines.graphs import Graphs
-from simulations.engines.modes import plain_modes
-from simulations.engines.steps import array_step
+
+# JOINED All that only a GPU runs: a stream for descent, and blocks of steps as CUDA graphs.
+
+
+WARM_UPS = 3
+
+
+class Graphs:
+    """`take(count)`, which changes the `state` in place, as one graph for each of the `counts`.
+
+    The graphs hold only addresses, so the caller keeps alive every tensor that `take` reads.
+    """
+
+    def __init__(self, take: Callable[[int], list[Tensor]], counts: Collection[int], state: Sequence[Tensor]) -> None:
+        self.stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+        self.graphs = {count: torch.cuda.CUDAGraph() for count in counts}
+        self.results: dict[int, list[Tensor]] = {}
+        starts = [part.clone() for part in state]
+        for count, graph in self.graphs.items():
+            # cuBLAS allocates its workspace on first use, which must happen before the capture and on its stream.
+            with self.aside():
+                for _ in range(WARM_UPS):
+                    take(count)
+            with torch.cuda.graph(graph, stream=self.stream, capture_error_mode="thread_local"):
+                self.results[count] = take(count)
+        for part, start in zip(state, starts, strict=True):
+            part.copy_(start)
+
+    def replay(self, count: int) -> list[Tensor]:
+        """What `take` returns, in tensors that the next replay overwrites."""
+        self.graphs[count].replay()
+        return self.results[count]
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Work on a stream of its own, and wait for it at the end.
+
+        Meanwhile another thread can fetch an iterate of the last chunk, without queueing behind all of this one.
+        """
+        self.stream.wait_stream(torch.cuda.current_stream())
+        try:
+            with torch.cuda.stream(self.stream):
+                yield
+        finally:
+            self.stream.synchronize()
+
+
+# JOINED Work in torch that the caller's modes must not reach.
+
+
+@contextmanager
+def plain_modes() -> Iterator[None]:
+    """torch as it starts: with gradients, outside inference mode and autocast, and making its tensors on the CPU."""
+    # A device's context slows every operation down.
+    on_the_cpu = nullcontext() if torch.get_default_device().type == "cpu" else torch.device("cpu")
+    with torch.inference_mode(False), torch.enable_grad(), torch.autocast("cpu", enabled=False), on_the_cpu:
+        yield
+
 
 Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 

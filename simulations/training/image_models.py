@@ -8,11 +8,9 @@ from bounds.activations import SOFTPLUS, leaky
 from simulations.data.dataset import Dataset
 from simulations.problem import Network, balanced
 from simulations.training import library, two_layer
-from simulations.training.checkpoint import Checkpoint
-from simulations.training.cifar import Images
+from simulations.training.cifar import Images, Sample
 from simulations.training.history import Probe, Run
-from simulations.training.sample import Sample
-from simulations.training.train import Model
+from simulations.training.train import Checkpoint, Model
 
 HIDDEN, MLP_STEPSIZES = (200, 200, 200), (0.005, 0.2)
 NETWORK, ETAS = Network(leaky(SOFTPLUS), balanced(40)), (1_000, 10_000, 100_000)

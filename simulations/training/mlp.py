@@ -11,10 +11,10 @@ from torch.nn import functional
 
 from bounds.arrays import Floats
 from simulations.engines.chunk import Chunk, Column
-from simulations.engines.modes import plain_modes
+from simulations.engines.tensors import plain_modes
+from simulations.training.cifar import Sample
 from simulations.training.history import Probe, Run
 from simulations.training.library import tensors
-from simulations.training.sample import Sample
 from simulations.training.sharpness import top_eigenvalue
 
 CHUNK_STEPS = 16

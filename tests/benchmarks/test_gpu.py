@@ -7,8 +7,8 @@ import pytest
 import torch
 from click.testing import CliRunner
 
-from simulations.engines.choice import STAYED_ON_THE_CPU
-from simulations.engines.costs import Shape, is_tiny
+from simulations.engines.batch import Shape, is_tiny
+from simulations.engines.stream import STAYED_ON_THE_CPU
 from simulations.engines.tensors import TorchEngine
 
 

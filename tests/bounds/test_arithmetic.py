@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bounds.arithmetic import Balls, Digits, Intervals, Missing, Scope, Wide
-from bounds.arithmetic.increments import Increments
+from bounds.arithmetic.stable import Increments
 from bounds.formula import parse
 from bounds.symbols.functions import expm1, log1p, sigmoid, softplus
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Kind, Provenance
-from bounds.source.risk_bounds import risk_bounds
+from bounds.source import risk_bounds
 from verify.report.listing import reference
 
 

@@ -8,8 +8,7 @@ import sympy
 from bounds.activations import ACTIVATIONS
 from bounds.catalog import CLAIMS
 from bounds.errors import InputError
-from bounds.values.enclose import enclose
-from bounds.values.evaluate import evaluate
+from bounds.values import enclose, evaluate
 
 LEAKY = ACTIVATIONS["leaky-softplus"]
 

@@ -7,7 +7,7 @@ import pytest
 import verify
 from bounds.catalog import select, statements_of
 from verify.campaign.fingerprint import fingerprint
-from verify.falsifier.alterations import altered
+from verify.falsifier.search import altered
 from verify.vocabulary import BOUNDED_SLOPE, TWO_LAYER, f_gradient, m, margin_a, slope, sqrt
 
 CLAIM = verify.CLAIMS["sec-2/two-layer"]

@@ -10,14 +10,13 @@ import sympy
 
 import verify
 from bounds.errors import InputError
-from bounds.symbols.enclosed import Enclosed
-from simulations.data import largest_margin as solver
+from bounds.symbols.quantity import Enclosed
 from simulations.data import margin as margins
-from simulations.data.bracket import Bracket
 from simulations.data.built_in import builtin, fig4, separable, two_point
-from simulations.data.largest_margin import largest_margin
+from simulations.data.margin import largest_margin
+from simulations.data.separator import Bracket
 from verify.checker.problem_setting import ProblemSetting
-from verify.report.scripts.script import script
+from verify.report.script import script
 from verify.vocabulary import SEPARABLE, Eq, L, gamma, m, margin, max_margin, r
 
 TURNS = "This turns on γ, which stands for any margin"
@@ -70,7 +69,7 @@ def test_points_that_floats_only_round_are_allowed_for():
 def test_a_solver_that_is_wrong_only_widens_the_enclosure(seed, monkeypatch):
     data, rng = separable(12, 4, 0.3, seed), np.random.default_rng(seed)
     weights = rng.standard_normal(12) if seed else np.full(12, np.nan)
-    monkeypatch.setattr(solver, "best", lambda z: Bracket(rng.standard_normal(4), weights))
+    monkeypatch.setattr(margins, "best", lambda z: Bracket(rng.standard_normal(4), weights))
     low, high = ends(data)
     assert low <= 0.3 + 1e-12 and high > 0.3 + 1e-6
 
@@ -79,8 +78,8 @@ def test_a_solver_that_is_wrong_only_widens_the_enclosure(seed, monkeypatch):
 def large(monkeypatch, tmp_path):
     """All data count as large, so that their margin is found only to 1%."""
     monkeypatch.setattr(margins, "DEAR_WORK", 0)
-    monkeypatch.setattr(solver, "_MOST_ENTRIES", 0)
-    monkeypatch.setattr("simulations.data.remembered.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(margins, "_MOST_ENTRIES", 0)
+    monkeypatch.setattr("simulations.data.margin.cache_folder", lambda: tmp_path)
     return separable(60, 6, 0.2, seed=1)
 
 

@@ -157,7 +157,7 @@ def test_an_id_gives_a_place_only_if_it_is_numbered(name, place):
 
 
 def test_a_paper_with_no_scenarios_has_the_built_in_ones():
-    from verify.jobs.scenarios import scenarios_of
+    from verify.jobs.problem import scenarios_of
 
     assert scenarios_of(paper(scenarios=[]), thorough=True) == list(verify.PAPER.scenarios)
     assert scenarios_of(paper(scenarios=[SHORT, replace(SHORT, name="long", thorough=True)])) == [SHORT]

@@ -16,8 +16,7 @@ from bounds.claim import Claim
 from bounds.errors import InputError
 from bounds.text import listed
 from verify.campaign.fingerprint import basis, described
-from verify.campaign.local import Processes, ThisProcess, local_workers
-from verify.campaign.pool import Pool, WorkerDied
+from verify.campaign.pools import Pool, Processes, ThisProcess, WorkerDied, local_workers
 from verify.campaign.store import CLAIM_IDS, Store
 from verify.campaign.worker import Reply
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from bounds.errors import InputError
 from verify.campaign import worker
-from verify.campaign.pool import Pool, Submit, WorkerDied
+from verify.campaign.pools import Pool, Submit, WorkerDied
 from verify.campaign.worker import Reply
 
 CONNECT_SECONDS = 10

@@ -23,8 +23,7 @@ from threadpoolctl import threadpool_limits
 
 from bounds.errors import InputError
 from bounds.symbols.unevaluated import node
-from verify.campaign.fingerprint import program
-from verify.campaign.reads import imported_within, is_users, package_files
+from verify.campaign.fingerprint import imported_within, is_users, package_files, program
 
 # The limit on BLAS threads belongs to the process, so a Dask worker with several threads runs one task at a time.
 _ONE_AT_A_TIME = threading.RLock()

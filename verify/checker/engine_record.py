@@ -6,23 +6,61 @@ compares the record with rigorous enclosures at every probed step, and no bound 
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from sympy import Basic, S
 
 from bounds.activations import z
 from bounds.arithmetic import Balls, Intervals, Scope, Wide
-from bounds.arithmetic.wide import EPS
-from bounds.arrays import Floats
+from bounds.arithmetic.intervals import EPS
+from bounds.arrays import Floats, Steps
 from bounds.descent import vocabulary as symbols
+from bounds.descent.iterate import Iterate
 from bounds.descent.vocabulary import F, G, L, align, grad_norm, pull, q, r, stepsize, v
 from bounds.symbols.functions import expm1
 from bounds.threads import cached_property
 from simulations.engines.chunk import Chunk, Column
-from verify.checker.cancellation import Losses
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Recorded, Rows
 from verify.checker.twin import Gathered
+
+# JOINED What a user's formula for φ loses to rounding. No bound is known beforehand, so it is measured.
+
+
+_ON_A_KINK = 1e-6  # A slope that is less certain than this is left to `switches`, as a doubt about the whole run.
+
+
+class Losses(NamedTuple):
+    """The absolute errors of the outputs f and of the slopes φ′, by step."""
+
+    outputs: Floats
+    slopes: Floats
+
+
+@np.errstate(all="ignore")
+def measured(at: Iterate) -> Losses:
+    """The widths of the rigorous enclosures at some iterates. They are what cancellation can cost a float."""
+    by_block = (_widths(block.slopes) for block in at.blocks())
+    slopes = [np.where(widths < _ON_A_KINK, widths, 0).max(axis=(1, 2)) for widths in by_block]
+    return Losses(_widths(at.outputs).max(axis=1), np.max(slopes, axis=0))
+
+
+def between_probes(known: Floats, probed: Steps, count: int) -> Floats:
+    """A loss at each of `count` rows: the greater of those at the probes on either side.
+
+    `known` has the loss at the last probe before these rows, and then one for each of the `probed` rows.
+    """
+    rows = np.arange(count)
+    before, after = np.searchsorted(probed, rows, side="right"), np.searchsorted(probed, rows) + 1
+    greater: Floats = np.maximum(known[before], known[after.clip(max=len(probed))])
+    return greater
+
+
+def _widths(value: Wide) -> Floats:
+    lo, hi = value.ends()
+    return np.nan_to_num(hi - lo, nan=0, posinf=0)
+
 
 RECORDED = (L, G, F, q, r, v, grad_norm, align, pull)
 

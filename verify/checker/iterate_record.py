@@ -9,7 +9,7 @@ import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Intervals, Missing, Wide
-from bounds.arithmetic.wide import EPS
+from bounds.arithmetic.intervals import EPS
 from bounds.arrays import Floats
 from bounds.descent.dynamics import PLAIN
 from bounds.descent.iterate import Iterate, Model, at_steps, is_constant

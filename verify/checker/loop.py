@@ -1,7 +1,10 @@
 """The one loop that descends and feeds the checker."""
 
+import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -11,16 +14,16 @@ from bounds.arrays import Floats
 from bounds.claim import Claim
 from bounds.formula import unparse
 from simulations.engines import descend, plan
+from simulations.engines.batch import BLAS_FROM, Shape
 from simulations.engines.chunk import Chunk
-from simulations.engines.costs import BLAS_FROM, Shape
 from simulations.engines.stream import chunk_length
 from verify.checker.iterate_record import records_of
-from verify.checker.probes import batch_size
+from verify.checker.prober import batch_size
 from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.tracker import Tracker
 from verify.checker.twin import Twin
-from verify.results.progress import Progress
+from verify.results.report import Progress
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
 
@@ -145,3 +148,25 @@ def _one_ahead(chunks: Iterator[list[Chunk]]) -> Iterator[list[Chunk]]:
             coming = pool.submit(next, chunks, None)
             yield present
             present = coming.result()
+
+
+# JOINED Ctrl-C, put off until a run can stop cleanly.
+
+
+@contextmanager
+def deferred_interrupt() -> Iterator[Callable[[], bool]]:
+    """Turn a first Ctrl-C into a question that the work asks when it can stop cleanly. A second acts at once."""
+    pressed = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield pressed.is_set
+        return
+
+    def remember(*_: object) -> None:
+        pressed.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    previous = signal.signal(signal.SIGINT, remember)
+    try:
+        yield pressed.is_set
+    finally:
+        signal.signal(signal.SIGINT, previous)

@@ -1,24 +1,167 @@
 """The probes of one run: which steps are kept, and what is learnt from their iterates."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from sympy import Basic
 
-from bounds.arithmetic import Missing, Scope, Wide
-from bounds.arrays import Floats, Steps
-from bounds.descent.iterate import Iterate, at_steps
+from bounds.arithmetic import Missing, Scope, Truth, Wide
+from bounds.arrays import Floats, Mask, Steps
+from bounds.descent.iterate import Iterate, Model, at_steps
 from bounds.descent.vocabulary import TIME
+from simulations.problem import Problem
 from verify.checker.assessment import Assessment
-from verify.checker.audit import audit
-from verify.checker.cancellation import Losses, between_probes, measured
-from verify.checker.engine_record import RECORDED
+from verify.checker.engine_record import RECORDED, Losses, between_probes, measured
 from verify.checker.folds import Folds, by_step
-from verify.checker.probes import Probes, Schedule, batch_size, in_batches
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Recorded, Rows
-from verify.checker.switches import is_near_a_switch
 from verify.checker.tally import Tally
+from verify.checker.twin import is_near_a_switch
+
+# JOINED The steps at which the iterate itself is examined, and not only the numbers recorded of it.
+
+
+_WORK = 400_000  # Neuron-sample pairs that one run's probes may cost.
+_BATCH = 120_000  # And that are evaluated at once: enough to hide the cost of each call, and no more.
+FEWEST, MOST = 25, 1000  # A long run takes five in six of these, and more where its phase changes.
+
+# Once glibc has freed a block of nearly 32 MiB, it keeps twice that for reuse. Otherwise each batch would get its
+# memory anew from the system, which takes as long as the arithmetic.
+np.empty(2**25 - 2**16, np.uint8)
+
+
+def _size(problem: Problem) -> int:
+    return problem.network.width * (problem.data.n + problem.data.d // 4)
+
+
+def batch_size(problem: Problem) -> int:
+    """How many probes are evaluated together."""
+    return max(1, _BATCH // _size(problem))
+
+
+def in_batches(rows: Steps, problem: Problem) -> list[Steps]:
+    size = batch_size(problem)
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+class Schedule:
+    """The steps of a run that are to be probed.
+
+    They are every step of a short run. Of a long one they are the opening steps, a geometric progression to the last
+    step, and the steps that follow each change of phase.
+    """
+
+    def __init__(self, problem: Problem, last: int | None) -> None:
+        count = int(np.clip(_WORK // _size(problem), FEWEST, MOST))
+        self._after_a_change = max(1, count // 16)
+        opening = count if last is not None and last < count else count // 3
+        spread = np.geomspace(opening, last or 10**9, count // 2 if opening < count else 0)
+        self._steps = np.union1d(np.arange(opening), spread.round().astype(np.int64))
+
+    def change_of_phase(self, step: int) -> None:
+        self._steps = np.union1d(self._steps, np.arange(max(step - 1, 0), step + self._after_a_change))
+
+    def rows(self, steps: Steps) -> Steps:
+        """The positions of the scheduled ones among consecutive steps."""
+        first, last = int(steps[0]), int(steps[-1])
+        rows: Steps = self._steps[(self._steps >= first) & (self._steps <= last)] - first
+        return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """Some steps, kept until there are enough of them to be worth evaluating. Each field has a row for each step.
+
+    `past` holds t and the folds, `recorded` the record's own enclosures, and `wanted` the steps at which each claim is
+    to be judged.
+    """
+
+    steps: Steps
+    w: Floats
+    next_w: Floats
+    drift: Floats
+    past: Mapping[Basic, Wide | Truth]
+    recorded: Mapping[Basic, Wide | Truth]
+    wanted: Mapping[Tally, Mask]
+
+    @staticmethod
+    def joined(pieces: Sequence["Probes"]) -> "Probes":
+        """The probes of several records, as one batch."""
+        counts = [len(piece.steps) for piece in pieces]
+
+        def by_expr(values: list[Mapping[Basic, Wide | Truth]]) -> dict[Basic, Wide | Truth]:
+            return {expr: _joined([each[expr] for each in values], counts) for expr in values[0]}
+
+        def wanted(tally: Tally) -> Mask:
+            return np.concatenate([piece.wanted.get(tally, np.zeros(len(piece.steps), bool)) for piece in pieces])
+
+        return Probes(
+            np.concatenate([piece.steps for piece in pieces]),
+            np.concatenate([piece.w for piece in pieces]),
+            np.concatenate([piece.next_w for piece in pieces]),
+            np.concatenate([piece.drift for piece in pieces]),
+            by_expr([piece.past for piece in pieces]),
+            by_expr([piece.recorded for piece in pieces]),
+            {tally: wanted(tally) for tally in dict.fromkeys(tally for piece in pieces for tally in piece.wanted)},
+        )
+
+    def iterate(self, setting: ProblemSetting, model: Model) -> Iterate:
+        """The network at these steps, with their past."""
+
+        def past(expr: Basic) -> Wide | Truth:
+            if expr not in self.past:
+                raise Missing(expr)
+            return self.past[expr]
+
+        return Iterate(model, setting.weights(model, self.w), past)
+
+
+def _joined(values: Sequence[Any], counts: Sequence[int]) -> Wide | Truth:
+    """Values with so many rows each, as one. An axis of length 1 stands for all the rows, or all the samples."""
+    samples = max((value.yes if isinstance(value, Truth) else value).shape[-1] for value in values)
+    spreads = [partial(np.broadcast_to, shape=(count, samples)) for count in counts]
+    if isinstance(values[0], Wide):
+        return Wide.concatenate([value.rearranged(spread) for value, spread in zip(values, spreads, strict=True)])
+    masks = ((spread(value.yes), spread(value.no)) for value, spread in zip(values, spreads, strict=True))
+    return Truth(*map(np.concatenate, zip(*masks, strict=True)))
+
+
+# JOINED The audit of a run: whether it is gradient descent at all.
+# JOINED
+# JOINED A claim about trajectories says nothing about any other sequence.
+
+
+def audit(probes: Probes, at: Iterate, setting: ProblemSetting) -> str:
+    """The first disagreement between what was stored at these steps and what their weights imply, or ""."""
+    for quantity, recorded in probes.recorded.items():
+        true = at.value(quantity)
+        with at.arithmetic.active():
+            apart = at.arithmetic.less_equal(recorded, true).no | at.arithmetic.less_equal(true, recorded).no
+        if apart.any():
+            return f"At step {probes.steps[apart.argmax()]} the recorded {quantity} is not that of the stored weights."
+    with at.arithmetic.active():
+        stored = setting.weights(at.model, probes.next_w)
+        drift = at.arithmetic.array(probes.drift[:, None] + 1e-300)
+        astray = at.arithmetic.less_equal(at.norm(stored - at.next.w), drift).no
+        if not astray.any():
+            return ""
+        row = int(astray.argmax())
+        taken, exact = ((step[row].ends()[0]).ravel() for step in (stored - at.w, at.step))
+        return f"Step {probes.steps[row]} is not a gradient step at the stated stepsize: {_compared(taken, exact)}."
+
+
+def _compared(taken: np.typing.NDArray[np.float64], exact: np.typing.NDArray[np.float64]) -> str:
+    """How a step that was taken differs from the exact one, in words."""
+    factor = taken @ exact / (exact @ exact)
+    if not np.isfinite(factor):
+        return "the weights moved where the gradient is 0"
+    aside = np.linalg.norm(taken - factor * exact) / np.linalg.norm(exact)
+    if aside < 1e-3 * abs(factor - 1):
+        return f"it is {factor:.6g} times as long"
+    return f"it differs from one by {np.linalg.norm(taken - exact) / np.linalg.norm(exact):.2g} of its length"
 
 
 class Prober:

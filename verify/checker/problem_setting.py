@@ -1,36 +1,65 @@
 """Examining a problem before its run: which assumptions it meets, and what its constants are."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal, Self
+from pathlib import Path
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
+import psutil
 import sympy
 from sympy import Basic, Expr
 
 from bounds.activations import Activation, Constants, z
 from bounds.arithmetic import Arithmetic, Scope, Value
-from bounds.arithmetic.surely import surely
+from bounds.arithmetic.scope import surely
 from bounds.arrays import Floats
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, further_constants, paper_of
-from bounds.claim import Assumption, Claim
+from bounds.claim import Assumption, Claim, Kind, Premise
 from bounds.descent import vocabulary as symbols
 from bounds.descent.dynamics import BUDGET, PLAIN, settled
 from bounds.descent.facts import Facts
 from bounds.descent.iterate import Iterate, Model, at_steps
-from bounds.descent.rescaling import rescaled
+from bounds.descent.vocabulary import rescaled
 from bounds.errors import InputError
 from bounds.slopes import value_at
-from bounds.symbols.quantity import Free, Quantity, parts
+from bounds.symbols.quantity import Free, Quantity, is_own_observable, parts
 from bounds.symbols.unevaluated import replaced
 from bounds.threads import cached_property
-from simulations.data.largest_margin import largest_margin
-from simulations.data.margin import Margin, is_dear, max_margin, norm_bound
+from simulations.data.margin import Margin, is_dear, largest_margin, max_margin, norm_bound
 from simulations.problem import Problem
-from verify.checker.needs import Use, may_read_the_margin
 from verify.checker.setting import Setting
-from verify.constants.certify import certify, proved_derivative, unproved
+from verify.constants import certify, proved_derivative, unproved
+
+# JOINED Whether anything that was asked for may read the data's margin, which is dear to find on large data.
+
+
+Use: TypeAlias = Claim | Assumption | Premise | Basic
+"""Something that is judged or evaluated on a run."""
+
+OF_THE_MARGIN = frozenset({symbols.gamma, symbols.max_margin, symbols.align, symbols.pull})
+"""The quantities that are measured from γ or w*."""
+
+
+def may_read_the_margin(use: Use, among: frozenset[Basic] = OF_THE_MARGIN) -> bool:
+    """Whether it mentions γ or w*, or has a test or an observable of a user's, which is free to read them."""
+    match use:
+        case Claim():
+            assumed = (may_read_the_margin(each, among) for each in (*use.assumptions, *use.standing))
+            return use.kind is not Kind.REAL and (_reads(use.parts, among) or any(assumed))
+        case Assumption():
+            is_opaque = use.obstacle is not None and use not in BUILT_IN_ASSUMPTIONS.values()
+            return is_opaque or any(may_read_the_margin(each, among) for each in (*use.constants, *use.requires))
+        case Premise():
+            return may_read_the_margin(use.condition, among)
+    return _reads(parts(use), among)
+
+
+def _reads(found: list[Basic], among: frozenset[Basic]) -> bool:
+    return any(part in among or is_own_observable(part) for part in found)
+
 
 ConstantsChoice = Literal["sharp", "paper"] | Constants
 
@@ -374,3 +403,44 @@ def _exact_points(constants: Scope, rows: tuple[tuple[Expr, ...], ...]) -> Value
 def _unit_column(arithmetic: Arithmetic, direction: Floats) -> Value:
     vector = arithmetic.array(np.asarray(direction)[None])
     return (vector / arithmetic.apply("sqrt", arithmetic.sum(arithmetic.power(vector, 2)))).mT
+
+
+# JOINED Whether the check of a problem fits in memory, so that one which does not is refused before the work.
+
+
+# Bytes at the peak, measured and rounded up. Samples are taken in blocks, so a `_PAIR` is the engine's alone.
+_PROGRAM, _DATUM, _WEIGHT, _SAMPLE, _PAIR, _PAIR_IN_FULL = 400e6, 24, 200, 500, 32, 250
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def needed_bytes(problem: Problem, uses: Iterable[Use]) -> dict[str, float]:
+    """About how much memory a process takes to check a problem, by what would have to shrink to save it."""
+    (n, d), m = problem.data.x.shape, problem.network.width
+    mentioned = (part for use in uses for part in (use.parts if isinstance(use, Claim) else parts(use)))
+    in_full = [part.name for part in mentioned if is_own_observable(part)]
+    pairs = f"samples or neurons, since {in_full[0]} is given them all at once" if in_full else "samples or neurons"
+    return {
+        "samples or features": _PROGRAM + _DATUM * n * d + _SAMPLE * n,
+        "neurons or features": _WEIGHT * m * d,
+        pairs: (_PAIR_IN_FULL if in_full else _PAIR) * n * m,
+    }
+
+
+def usable_bytes() -> float:
+    """The machine's memory, or the limit on this container or process if that is lower."""
+    limits = [psutil.virtual_memory().total]
+    with suppress(OSError, ValueError):  # There is no such file, or it says "max".
+        limits.append(int(_CONTAINER_LIMIT.read_text()))
+    with suppress(AttributeError):  # Only some systems tell.
+        limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
+    return float(min(limit for limit in limits if limit > 0))
+
+
+def require_room(problem: Problem, uses: Iterable[Use]) -> None:
+    """Raise InputError if the problem cannot be checked in the memory that there is."""
+    needed, usable = needed_bytes(problem, uses), usable_bytes()
+    if (total := sum(needed.values())) > usable:
+        raise InputError(
+            f"This problem needs about {total / 1e9:.1f} GB of memory, and there is {usable / 1e9:.1f} GB. "
+            f"Use fewer {max(needed, key=needed.__getitem__)}."
+        )

@@ -14,7 +14,7 @@ import numpy as np
 from sympy import Basic
 
 from bounds.arithmetic import Missing, Scope, Truth, Wide
-from bounds.arithmetic.increments import Increments
+from bounds.arithmetic.stable import Increments
 from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.iterate import Model, Moment
 from bounds.descent.vocabulary import TIME, grad_norm, r, stepsize, v

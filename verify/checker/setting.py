@@ -11,8 +11,8 @@ from bounds.arithmetic import Balls, Missing, Scope
 from bounds.claim import Assumption, Claim, Premise
 from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.formula import unparse
-from bounds.formula.readable import readable
-from bounds.source.standing import obstacles_in
+from bounds.formula.printer import readable
+from bounds.source import obstacles_in
 from bounds.symbols.quantity import Quantity, unfold
 from bounds.threads import cached_property
 

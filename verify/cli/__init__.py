@@ -14,7 +14,7 @@ from typing import NoReturn
 import click
 
 from bounds.errors import InputError
-from verify.cli.whole import with_exponents
+from verify.cli.options import with_exponents
 
 BAD_INPUT, CRASHED, INTERRUPTED = 2, 4, 130
 

@@ -53,7 +53,7 @@ def command(
     """Judge the claims on one problem of your own."""
     from verify.jobs.check import check
     from verify.jobs.problem import problem
-    from verify.report.meter import progress
+    from verify.report.terminal import progress
 
     out = reserve(out)
     posed = problem(data.load(seed), seed=seed, **network)

@@ -19,7 +19,7 @@ def command(activation: str, as_json: bool, timeout: float) -> int:
 
     The exit status is 3 if a constant could be neither certified nor ruled out.
     """
-    from verify.constants.certify import certify
+    from verify.constants import certify
     from verify.report.constants import document
 
     found = certify(activation, timeout)

@@ -43,8 +43,7 @@ def command(
 ) -> int:
     """Repeat one of the paper's experiments, and judge what it saw."""
     from verify.report.experiment import save
-    from verify.report.meter import progress
-    from verify.report.terminal import print_summary
+    from verify.report.terminal import print_summary, progress
     from verify.results.report import Report
 
     out = reserve(out or Path("reports") / name)

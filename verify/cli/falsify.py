@@ -45,7 +45,7 @@ def command(
     from verify.campaign.fingerprint import default_folder
     from verify.falsifier.regime import Regime
     from verify.jobs.falsify import Search
-    from verify.report.meter import progress
+    from verify.report.terminal import progress
 
     search = Search(claims, budget, trials, tighten, drop, seed, Regime.of(**held))
     out = reserve(out or default_folder(search.identity), resumes=True)

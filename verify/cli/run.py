@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def command(claims: list["Claim"], thorough: bool, seed: int, device: str, out: Path) -> int:
     """Judge a paper's claims: by proof, on its scenarios, and by search."""
     from verify.jobs.run import run
-    from verify.report.meter import progress
+    from verify.report.terminal import progress
 
     out = reserve(out)
     with progress() as show:

@@ -38,7 +38,7 @@ def command(
     A claim goes by its id, or by its place in the paper, such as "Theorem 4.1".
     """
     from bounds.symbols.quantity import Quantity
-    from bounds.values.given import NAMED, stated_constants
+    from bounds.values import NAMED, stated_constants
     from verify.report import tex
     from verify.report.listing import describe_claim, describe_quantity
 
@@ -71,8 +71,7 @@ def _values(expressions: list["Basic"], values: dict[str, Any]) -> str:
     """
     from bounds.formula import unparse
     from bounds.symbols.quantity import parts
-    from bounds.values.evaluate import evaluate
-    from bounds.values.given import NAMED, lacking
+    from bounds.values import NAMED, evaluate, lacking
 
     lines, problems = [], []
     for expr in expressions:

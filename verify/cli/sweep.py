@@ -8,8 +8,8 @@ import click
 from verify.cli import campaign_options, options
 from verify.cli.claim_options import claim_options
 from verify.cli.data_options import DataChoice, data_options
+from verify.cli.options import whole_numbers
 from verify.cli.output import finish, reserve
-from verify.cli.whole import whole_numbers
 
 
 @click.command("sweep", epilog="Example: gdverify sweep --data xor --eta 0.1,1,10 --width 4,16 --seed 0-4")
@@ -45,9 +45,8 @@ def command(
 ) -> int:
     """Judge the claims on a grid of stepsizes, widths and seeds, with a row for each run."""
     from verify.campaign.fingerprint import default_folder
-    from verify.jobs.grid import Grid
-    from verify.jobs.sweep import run_grid
-    from verify.report.meter import progress
+    from verify.jobs.sweep import Grid, run_grid
+    from verify.report.terminal import progress
 
     grid = Grid.of(
         data.load(),

@@ -3,7 +3,7 @@
 Nothing here is trusted: a verdict waits for the replay of the certificate.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,24 +11,24 @@ from typing import Any
 import sympy
 
 from bounds.errors import InputError
-from bounds.formula.size import TooLarge
+from bounds.formula.building import TooLarge
 from bounds.symbols.operators import Operator
 from bounds.symbols.quantity import Defined, Free, parts
 from bounds.symbols.unevaluated import replaced
 from bounds.text import listed
 from verify.derivations.kernel.arithmetic import ARITHMETIC, failures, obligations, unknown
+from verify.derivations.kernel.normal import at_start, later
 from verify.derivations.kernel.reading import read
 from verify.derivations.kernel.rules import RULES, Fact
-from verify.derivations.kernel.substitution import at_start, later
 from verify.derivations.kernel.terms import RELATIONS, Refused, Sort, Term, conjuncts, constant, subterms
 from verify.derivations.notation import Notation
-from verify.prover import narration
+from verify.prover import exposition
 from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.rules import Rule
 from verify.prover.kernel.terms import Declined
-from verify.prover.tactics.race import Found, Resisted, prove_or_find
-from verify.results.argument import plain
+from verify.prover.tactics.search import Found, Resisted, prove_or_find
+from verify.results.result import plain
 
 Names = Mapping[Term, Defined]
 """The named quantity for which a term stands, or stood before values were put into it."""
@@ -201,7 +201,7 @@ def _proof(
         why = f"within {support.seconds:g} s" if outcome.is_out_of_time else "by any tactic"
         raise Refused(f"{what} was neither shown nor refuted {why}")
     values = (
-        f"{notation.formula(atom).text} = {narration.exact(outcome.point[x.name])}"
+        f"{notation.formula(atom).text} = {exposition.exact(outcome.point[x.name])}"
         for atom, x in unknowns.items()
         if x.name in outcome.point and atom.sort is Sort.REAL
     )
@@ -213,3 +213,71 @@ def _hint(hint: Any, unknowns: Mapping[Term, sympy.Symbol]) -> Any:
     """A claim's hint in the prover's names for its variables."""
     renamed = {sympy.Symbol(atom.label, real=True): x for atom, x in unknowns.items() if atom.head == "variable"}
     return replace(hint, **{name: replaced(sympy.sympify(value), renamed) for name, value in vars(hint).items()})
+
+
+# JOINED Showing the conditions of a derivation's last fact from the premises of its claim.
+
+
+_CONDITION_SECONDS = 5.0
+"""The processor time for showing one condition by arithmetic."""
+
+
+def discharged(fact: Deduction, granted: frozenset[Term], lemmas: Callable[[], Iterable[Deduction]]) -> Deduction:
+    """The fact under no other conditions than the granted ones. Raises Refused if one of them cannot be shown.
+
+    `lemmas` gives facts that may help. It is called only if the premises alone do not suffice.
+    """
+    # A premise that is needed anyway comes first, so that no other seems needed for what it shows.
+    known = list(_unpacked(sorted(granted, key=lambda premise: (premise not in fact.fact.given, premise))))
+    support = Support(tuple(known), names=fact.names, seconds=_CONDITION_SECONDS)
+    try:
+        return _shown_from(fact, granted, support)
+    except Refused:
+        helpful = []
+        for lemma in lemmas():
+            with suppress(Refused):
+                helpful.append(_shown_from(lemma, granted, support))
+        if not helpful:
+            raise
+        return _shown_from(fact, granted, support.citing(*helpful))
+
+
+def _unpacked(premises: Iterable[Term]) -> Iterator[Deduction]:
+    """The premises, what those about every sample say of one, and the assumptions that assumptions include."""
+    for premise in premises:
+        yield assume(premise)
+        if premise.head == "every":
+            yield apply("each", condition=premise.args[0])
+        if premise.head == "holds":
+            yield from _included(assume(premise))
+
+
+def _included(assumed: Deduction) -> Iterator[Deduction]:
+    body = apply("holds", name=assumed.fact.then[0].label)
+    for condition in body.fact.then:
+        if condition.head == "holds":
+            included = cut(apply("gather", then=(condition,), by=(body,)), [assumed])
+            yield from (included, *_included(included))
+
+
+def _shown_from(fact: Deduction, granted: frozenset[Term], support: Support) -> Deduction:
+    shown = [_condition_shown(condition, granted, support) for condition in sorted(fact.fact.given - granted)]
+    return cut(fact, shown)
+
+
+def _condition_shown(condition: Term, granted: frozenset[Term], support: Support) -> Deduction:
+    for fact in support.facts:
+        if condition in fact.fact.then:
+            return fact
+    with suppress(Refused):
+        if condition.head == "reached":
+            return _shown_from(apply("reaches", condition=condition.args[0]), granted, support)
+        if condition.head == "every":
+            return apply("every", fact=_condition_shown(condition.args[0], granted, support))
+    for is_open in (False, True) if is_relation(condition) else ():
+        with suppress(Refused):
+            found = have([condition], replace(support, opens_names=is_open, opens_loss=is_open))
+            if found.fact.given <= granted:
+                return found
+    spelled = plain(Notation(own_names(support.names)).condition(condition))
+    raise Refused(f"{spelled}, which was not found to follow from its premises")

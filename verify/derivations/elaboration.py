@@ -15,11 +15,9 @@ from bounds.symbols.unevaluated import without_floats
 from bounds.text import counted, listed
 from verify.derivations import deduction
 from verify.derivations.deduction import Deduction, Support, apply, names_in
-from verify.derivations.kernel.domains import needs
-from verify.derivations.kernel.normal import make
+from verify.derivations.kernel.normal import at_first, at_start, derivative, later, make, substitute
 from verify.derivations.kernel.reading import at_every_sample, is_known, read, read_body, read_premise, read_sample
-from verify.derivations.kernel.substitution import at_first, at_start, derivative, later, substitute
-from verify.derivations.kernel.terms import INDEX, VARIABLES, ZERO, Refused, Term, conjuncts, require, subterms
+from verify.derivations.kernel.terms import INDEX, VARIABLES, ZERO, Refused, Term, conjuncts, needs, require, subterms
 
 
 class Underived(Exception):

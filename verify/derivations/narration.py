@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
-from verify.derivations.kernel.checking import Checked, Part
 from verify.derivations.kernel.reading import KNOWN_ASSUMPTIONS
-from verify.derivations.kernel.rules import Fact, holds
+from verify.derivations.kernel.rules import Checked, Fact, Part, holds
 from verify.derivations.kernel.terms import Term, conjuncts, negation
 from verify.derivations.notation import Notation
-from verify.results.argument import Line, Reference, Words
+from verify.results.result import Line, Reference, Words
 
 _REASONS = {
     "assume": "a premise",

@@ -10,18 +10,17 @@ from sympy import Basic
 
 from bounds.descent import definitions
 from bounds.formula import unparse
-from bounds.formula.latex import latex
+from bounds.formula.printer import latex
 from bounds.paper import premises, vocabulary
 from bounds.symbols import operators, symbolic
+from bounds.symbols.operators import every_sample
 from bounds.symbols.quantity import Defined, Quantity
-from bounds.symbols.samples import every_sample
 from bounds.symbols.unevaluated import node
 from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy
-from verify.derivations.kernel.domains import needs
+from verify.derivations.kernel.normal import later
 from verify.derivations.kernel.reading import HEADS, KNOWN_ASSUMPTIONS, LEAVES, read, read_premise
-from verify.derivations.kernel.substitution import later
-from verify.derivations.kernel.terms import INDEX, MOVING, VARIABLES, ZERO, Refused, T, Term, constant, number
-from verify.results.argument import Formula, Words
+from verify.derivations.kernel.terms import INDEX, MOVING, VARIABLES, ZERO, Refused, T, Term, constant, needs, number
+from verify.results.result import Formula, Words
 
 STANDARD: Mapping[str, Quantity] = {**vocabulary.QUANTITIES, **definitions.QUANTITIES}
 """The names of the vocabulary, which mean the same in every derivation."""

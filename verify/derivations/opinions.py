@@ -27,7 +27,7 @@ def joined(ran: Result, derived: Result) -> Result:
     # The derivation covers the steps that the runs left open.
     if ran.verdict is Verdict.HELD or merely_close(ran) or (ran.topic == "unjudged" and ran.points):
         return replace(both, verdict=Verdict.PROVED, detail=f"{derived.detail} {ran.detail}")
-    from verify.derivations.contradiction import is_vacuous
+    from verify.derivations.derive import is_vacuous
 
     if ran.verdict is Verdict.UNTESTED and is_vacuous(ran.claim):
         return replace(ran, detail=f"Its premises contradict each other, so it says nothing. {ran.detail}")

@@ -6,16 +6,15 @@ from typing import Any, NamedTuple
 
 from bounds.claim import Claim, original_id
 from bounds.errors import InputError
-from bounds.source.standing import standing_in
+from bounds.source import standing_in
 from bounds.symbols.quantity import Defined, Quantity
-from verify.certificates.format import Rejected, read_claim, whose
-from verify.derivations.kernel.checking import Part, check_claim, check_part
+from verify.certificates import Rejected, read_claim, whose
 from verify.derivations.kernel.reading import read, read_premise
+from verify.derivations.kernel.rules import Part, check_claim, check_part
 from verify.derivations.kernel.terms import Refused, Term
 from verify.derivations.narration import Narration
 from verify.derivations.notation import STANDARD, Notation
-from verify.results.argument import Argument, Lemma, Words, plain
-from verify.results.result import Certificate
+from verify.results.result import Argument, Certificate, Lemma, Words, plain
 
 _Name = tuple[str, Term]
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from bounds.errors import InputError, did_you_mean
 from verify.results.experiment import ExperimentResult
-from verify.results.progress import Progress
+from verify.results.report import Progress
 
 if TYPE_CHECKING:
     from verify.experiments.bench import Bench
@@ -54,7 +54,7 @@ def run_experiment(
         raise InputError(f"Unknown experiment {id!r}.{did_you_mean(str(id), IDS)} Choose from {', '.join(IDS)}.")
     if id not in ON_IMAGES and (data is not None or checkpoints is not None):
         raise InputError(f"{id} has its own points and is quick. Only {', '.join(ON_IMAGES)} take data or checkpoints.")
-    from bounds.formula.numbers import whole
+    from bounds.formula.parser import whole
 
     steps = None if steps is None else whole(steps, "The steps", LEAST_STEPS, MOST_STEPS)
     bench = _bench(id, seed, device, progress)

@@ -4,24 +4,294 @@ Every point of the box meets the assumptions on the data. A start is a multiple 
 from tiny to huge, so that deep states such as S5 are built and not waited for.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from fractions import Fraction
+from functools import lru_cache
+from itertools import count
+from random import Random
+from typing import Any, TypeVar
 
 import numpy as np
+import sympy
 from sympy import Basic
 
 from bounds.arithmetic import Arithmetic, Scope, Truth, Value
 from bounds.arithmetic.float64 import FLOAT64
 from bounds.arrays import Floats
-from bounds.claim import Claim
-from bounds.descent.iterate import Iterate, Model
-from bounds.descent.vocabulary import L, eta, gamma, max_margin, stepsize
+from bounds.claim import Claim, Kind
+from bounds.descent.iterate import Iterate, Model, is_constant
+from bounds.descent.vocabulary import L, eta, gamma, max_margin, r, r_0, stepsize
 from bounds.paper.vocabulary import overlap
 from bounds.symbols.quantity import Free
+from bounds.threads import cached_property
 from simulations.data.separator import best_margin
-from verify.falsifier.families import LONG_NORM, Geometry
-from verify.falsifier.structure import Structure, fixed_by
+from verify.checker.problem_setting import ProblemSetting
+from verify.falsifier.regime import (
+    AFFINE,
+    FREE,
+    LONG_NORM,
+    MANY_NEURONS,
+    MANY_SAMPLES,
+    Family,
+    Geometry,
+    Regime,
+    built_in,
+    copies,
+    nearest_sizes,
+    template,
+)
+
+# JOINED The discrete part of a case: its sizes, signs and activation, and how its numbers are laid out.
+
+
+MOST_SAMPLES, MOST_DIMENSIONS, MOST_NEURONS = 5, 3, 3
+
+_Item = TypeVar("_Item")
+_Coin = Callable[[], bool]
+
+_BLOCK = 64
+_ENTRIES_OF_A_RUN, _ENTRIES_AT_ONCE = 2**15, 2**19  # Of preactivations, which is what the time and the memory go by.
+_FIRST_SMALL, _ONE_LARGE_IN = 12, 4  # Of the trials.
+_SCALES = ("256", "1/16", "16")
+_FIRST_STEPS = (4, 1, 16)
+
+
+@dataclass(frozen=True)
+class Structure:
+    """What the cases of one climb share: the activation, the kind of data, the sizes and the signs.
+
+    `steps` is the length of the first runs, which grow while that pays.
+
+    With `step_by_risk`, the optimiser moves η̃·L₀ in place of η̃, since the stable phase bounds that product. With
+    `sets_free` it also moves the claim's "for any" parameters, which otherwise take their definitions.
+
+    `labels` and `signs` are those of the points and neurons that the optimiser moves. A case has `repeats[i]` copies of
+    point i and `clones[j]` of neuron j, or one of each if these are empty. With the name of built-in `data`, no point
+    moves.
+    """
+
+    activation: str
+    geometry: Geometry
+    labels: tuple[int, ...]
+    d: int
+    signs: tuple[int, ...]
+    scale: str
+    zero_start: bool
+    steps: int
+    step_by_risk: bool
+    sets_free: bool
+    regime: Regime = FREE
+    repeats: tuple[int, ...] = ()
+    clones: tuple[int, ...] = ()
+    data: str = ""
+    is_rescaled: bool = True
+
+    @staticmethod
+    def read(stored: Mapping[str, Any], regime: Regime) -> "Structure":
+        """The structure that a search in this regime stored as JSON."""
+        tuples = {name: tuple(stored.get(name, ())) for name in ("labels", "signs", "repeats", "clones")}
+        return Structure(**{**stored, **tuples, "geometry": Geometry(stored["geometry"]), "regime": regime})
+
+    def written(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (field.name for field in fields(self)) if name != "regime"}
+
+    @property
+    def n(self) -> int:
+        return len(self.labels)
+
+    @property
+    def m(self) -> int:
+        return len(self.signs)
+
+    @cached_property
+    def all_labels(self) -> tuple[int, ...]:
+        """The label of each sample, copies included."""
+        labels = built_in(self.data)[0].y if self.data else np.repeat(self.labels, self.repeats or 1)
+        return tuple(map(int, labels))
+
+    @cached_property
+    def all_signs(self) -> tuple[int, ...]:
+        """The sign of each neuron, copies included."""
+        return tuple(map(int, np.repeat(self.signs, self.clones or 1)))
+
+    @property
+    def samples(self) -> int:
+        return len(self.all_labels)
+
+    @property
+    def width(self) -> int:
+        return len(self.all_signs)
+
+    @property
+    def longest(self) -> int:
+        """The most steps that a run of this size is given."""
+        return max(4, _ENTRIES_OF_A_RUN // (self.samples * self.width))
+
+    def room(self, steps: int) -> int:
+        """How many runs of so many steps are scored at once, at most."""
+        return max(16, _ENTRIES_AT_ONCE // (self.samples * self.width * (steps + 1)))
+
+    @property
+    def family(self) -> Family:
+        return Family(self.activation, self.geometry, self.regime)
+
+    @property
+    def has_margin(self) -> bool:
+        """Whether each case has a margin of its own, along the first axis."""
+        return not self.data and self.geometry in (Geometry.SEPARABLE, Geometry.TWO_POINT)
+
+    @property
+    def b(self) -> float:
+        """How many times as large as the problem's the weights are that the claim speaks of."""
+        return float(Fraction(self.scale)) if self.is_rescaled else 1.0
+
+    @property
+    def setting(self) -> ProblemSetting:
+        """The setting of one case, which stands for all in what their size, signs and activation decide."""
+        scale = sympy.Rational(self.scale)
+        setting = template(self.family, self.all_labels, self.d, self.all_signs, scale, self.data)
+        return setting.rescaled if self.is_rescaled else setting
+
+    def model(self, arithmetic: Arithmetic) -> Model:
+        """What all cases of this structure share."""
+        return _model(self, arithmetic)
+
+
+@lru_cache(maxsize=8)
+def _model(s: Structure, arithmetic: Arithmetic) -> Model:
+    setting = s.setting
+    model = setting.model(arithmetic)
+    # A formula is left to each case, which has its own margin and its own iterates.
+    fixed = (symbol for symbol, value in setting.values.items() if not value.free_symbols and is_constant(value))
+    numbers = {symbol: model.constants.value(symbol) for symbol in fixed}
+    return replace(model, constants=Scope(arithmetic, {**setting.values, **numbers}))
+
+
+def structures(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Structure]:
+    """An endless sequence of structures that depends on the arguments alone. It begins with the simplest."""
+    moves = families[0].regime.kind(claim) is Kind.TRAJECTORY
+    for block in count():
+        small, rng = _drawn(families, moves, starts_at_zero(claim), seed, block), Random(f"{seed}/{block}/sizes")
+        small = small if claim.is_built_in else [replace(structure, is_rescaled=False) for structure in small]
+        drawn = [
+            _enlarged(claim, s, rng) if i >= _FIRST_SMALL and i % _ONE_LARGE_IN == 0 else resized(claim, s)
+            for i, s in enumerate(small)
+        ]
+        # A paper's own assumption may ask for a width or for signs. If no draw has them, Arb will say so of each.
+        yield from [structure for structure in drawn if not structure.setting.obstacle(claim)] or drawn
+
+
+def resized(claim: Claim, s: Structure, samples: int = 0, width: int = 0, evenly: bool = False) -> Structure:
+    """The structure with copies of its points and neurons, to the sizes nearest to these that the premises allow.
+
+    The last point and the last neuron get all the copies, unless they are shared `evenly`. Without sizes it is left as
+    it is, unless the premises ask for more than any small structure has.
+    """
+    n, m = nearest_sizes(claim, samples or MOST_SAMPLES, width or MOST_NEURONS)
+    if not (s.data or s.geometry is Geometry.TWO_POINT) and (samples or n > MOST_SAMPLES):
+        s = replace(s, labels=s.labels[:n], repeats=copies(min(s.n, n), n, evenly))
+    if width or m > MOST_NEURONS:
+        s = replace(s, signs=s.signs[:m], clones=copies(min(s.m, m), m, evenly))
+    return replace(s, steps=min(s.steps, s.longest))
+
+
+def _enlarged(claim: Claim, s: Structure, rng: Random) -> Structure:
+    """The structure with many samples or many neurons, of a number that is drawn on a logarithmic scale."""
+    share, evenly = rng.uniform(0.3, 1), rng.random() < 0.5
+    samples, width = (round(MANY_SAMPLES**share), 0) if rng.random() < 0.5 else (0, round(MANY_NEURONS**share))
+    return resized(claim, s, samples, width, evenly)
+
+
+def starts_at_zero(claim: Claim) -> bool:
+    """Whether the premises ask for the start w = 0."""
+    fixed = fixed_by(claim)
+    return fixed.get(r, fixed.get(r_0)) == 0
+
+
+def fixed_by(claim: Claim) -> dict[sympy.Basic, float]:
+    """What the premises equate with a number, such as the norm of the start. No optimiser would hit that."""
+    conditions = (part for premise in claim.premises for part in sympy.And.make_args(premise.condition))
+    sides = (both for c in conditions if isinstance(c, sympy.Eq) for both in (c.args, c.args[::-1]))
+    return {quantity: float(number) for quantity, number in sides if number.is_Rational}
+
+
+@lru_cache(maxsize=64)
+def _drawn(families: tuple[Family, ...], moves: bool, at_zero: bool, seed: int, block: int) -> list[Structure]:
+    import hypothesis
+    from hypothesis import strategies
+
+    drawn: list[Structure] = []
+
+    # Coins alone: Hypothesis mixes the literals of whatever modules are loaded into its draws of integers.
+    @strategies.composite
+    def structure(draw: strategies.DrawFn) -> Structure:
+        return _structure(lambda: draw(strategies.booleans()), families, moves, at_zero)
+
+    @hypothesis.seed(f"{seed}/{block}")
+    @hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=_BLOCK,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(structure())
+    def collect(one: Structure) -> None:
+        drawn.append(one)
+
+    collect()
+    # Its first draws are all small, and later ones come in runs of near copies.
+    simplest = drawn[:1] if block == 0 else []
+    return simplest + Random(f"{seed}/{block}").sample(drawn[1:], len(drawn) - 1)
+
+
+def _structure(coin: _Coin, families: tuple[Family, ...], moves: bool, at_zero: bool) -> Structure:
+    """Draw one structure by tossing `coin`.
+
+    Bounds are mostly attained by the simplest cases, so those are drawn most often.
+    """
+    geometry = _early(coin, [g for g in Geometry if any(family.geometry is g for family in families)])
+    names = [family.activation for family in families if family.geometry is geometry]
+    activation = _any(coin, names) if coin() else _early(coin, names[:2])
+    labels: tuple[int, ...]
+    if geometry is Geometry.TWO_POINT:
+        labels, d = (1, 1), 2
+    else:
+        labels, d = _signs(coin, MOST_SAMPLES), _early(coin, range(1, MOST_DIMENSIONS + 1))
+    regime = families[0].regime
+    may_scale = regime.allows_a_scale and activation != "linear" and len(names) > 1
+    scaled = may_scale and (coin() or (activation == AFFINE.name and coin()))
+    return Structure(
+        activation,
+        geometry,
+        labels,
+        d,
+        signs=_signs(coin, MOST_NEURONS),
+        scale=_any(coin, _SCALES) if scaled else "1",
+        zero_start=at_zero or (coin() and coin() and coin()),
+        steps=_early(coin, _FIRST_STEPS) if moves else 0,
+        step_by_risk=coin(),
+        sets_free=coin(),
+        regime=regime,
+    )
+
+
+def _signs(coin: _Coin, most: int) -> tuple[int, ...]:
+    size = _early(coin, range(1, most + 1)) if coin() else 1 + coin()
+    return tuple(-1 if coin() else 1 for _ in range(size))
+
+
+def _early(coin: _Coin, items: Sequence[_Item]) -> _Item:
+    """Draw an item, each half as often as the one before. The last takes the share that is left."""
+    return next((item for item in items[:-1] if not coin()), items[-1])
+
+
+def _any(coin: _Coin, items: Sequence[_Item]) -> _Item:
+    return items[sum(coin() << bit for bit in range(len(items).bit_length() + 1)) % len(items)]
+
 
 LEAST_RISK = 1e-130  # Below this, ‖∇L‖² underflows in float64.
 

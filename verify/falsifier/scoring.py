@@ -4,6 +4,7 @@ Inside the premises the score is log(small/large), so a positive one is a violat
 less than every case inside, and the less the farther it is.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -13,17 +14,83 @@ import sympy
 from sympy import Basic
 from sympy.core.relational import Relational
 
-from bounds.arithmetic import Intervals, Wide
+from bounds.arithmetic import Intervals, Scope, Truth, Value, Wide
 from bounds.arithmetic.float64 import FLOAT64
 from bounds.arrays import Floats, Mask
 from bounds.claim import Claim
-from bounds.descent.iterate import Iterate, at_steps, is_constant
-from bounds.descent.vocabulary import L, stepsize
-from bounds.formula.readable import readable
-from bounds.symbols.operators import always, change, reached
-from verify.falsifier.cases import LEAST_RISK, Cases
-from verify.falsifier.population import Runs
+from bounds.descent.iterate import Iterate, Model, at_steps, is_constant
+from bounds.descent.vocabulary import TIME, L, stepsize
+from bounds.formula.printer import readable
+from bounds.symbols.operators import always, change, first, reached, total
+from verify.falsifier.cases import LEAST_RISK, Cases, Structure, decode, dimension
 from verify.results.result import Topic
+
+# JOINED The runs of a whole population in plain float64, for quick scoring. They guide the search and decide nothing.
+
+
+_CANCELLED = 1e-7
+
+
+class Runs(Iterate):
+    """Every step of several runs. The rows hold step 0 of each run, then step 1 of each, and so on.
+
+    A difference that has lost most of its digits is NaN here, or the optimiser would climb on rounding errors.
+    """
+
+    def __init__(self, model: Model, w: Floats, count: int, least: float = _CANCELLED) -> None:
+        time = (np.arange(len(w)) // count)[:, None].astype(float)
+        super().__init__(model, w, Scope(FLOAT64, {TIME: time}).value)
+        self.count, self._least = count, least
+
+    def unguarded(self) -> "Runs":
+        """The same runs, in which no difference is taken for lost."""
+        return Runs(self.model, self.w, self.count, 0.0)
+
+    def by_step(self, rows: Any) -> Any:
+        """The rows, reshaped to steps by runs by samples."""
+        return np.broadcast_to(rows, (len(self.w), rows.shape[-1])).reshape(-1, self.count, rows.shape[-1])
+
+    def halfway(self, expr: Basic) -> Any:
+        """The increment of a quantity over the first half of each step."""
+        middle = Iterate(self.model, self.w + self.step / 2, self.past)
+        return self._guarded_sum([middle.value(expr), -self.value(expr)])
+
+    def leaf(self, expr: Basic) -> Value | Truth:
+        match expr:
+            case change():
+                return self._guarded_sum([self.next.value(expr.args[0]), -self.value(expr.args[0])])
+            case total():
+                sums = self.by_step(self.value(expr.args[0])).cumsum(axis=0)
+                return _in_rows(np.concatenate([np.zeros_like(sums[:1]), sums[:-1]]))
+            case reached():
+                return Truth.of(_in_rows(np.logical_or.accumulate(self._holds(expr.args[0]))))
+            case always():
+                through = np.logical_and.accumulate(self._holds(expr.args[0]))
+                return Truth.of(_in_rows(np.concatenate([np.ones_like(through[:1]), through[:-1]])))
+            case first():
+                holds, values = self._holds(expr.args[0]), self.by_step(self.value(expr.args[1]))
+                at_first = np.take_along_axis(values, holds.argmax(axis=0)[None], axis=0)
+                return _in_rows(np.where(np.logical_or.accumulate(holds), at_first, np.nan))
+        return super().leaf(expr)
+
+    def _value(self, expr: Basic) -> Value:
+        if isinstance(expr, sympy.Add):
+            return self._guarded_sum([self.value(term) for term in expr.args])
+        return super()._value(expr)
+
+    def _guarded_sum(self, terms: list[Floats]) -> Any:
+        value, size = sum(terms[1:], terms[0]), np.abs(terms[0])
+        cancelled = np.abs(value) < self._least * size
+        # Whole numbers, as in t − s, cancel exactly.
+        return np.where(cancelled & ((size % 1 != 0) | (size > 1e9)), np.nan, value) if cancelled.any() else value
+
+    def _holds(self, condition: Basic) -> Any:
+        return self.by_step(self.truth(condition).yes).all(axis=-1, keepdims=True)
+
+
+def _in_rows(by_step: Any) -> Any:
+    return by_step.reshape(-1, by_step.shape[-1])
+
 
 NO_RATIO = -700.0  # The scores of cases inside the premises whose sides are not both positive lie below this.
 OUTSIDE = -1e4
@@ -199,3 +266,91 @@ def runs_of(cases: Cases, steps: int) -> Runs:
     if steps:
         model = cases[np.tile(np.arange(len(cases)), steps + 1)].model(FLOAT64)
     return Runs(model, np.concatenate(path), len(cases))
+
+
+# JOINED Differential evolution over the cases of one structure. The work is fixed by the arguments, never by a clock.
+
+
+MOST_STEPS = 256
+
+Merit = Callable[[Cases, Scores], Floats]
+
+_POPULATION, _FIRST_POPULATIONS, _ELITE = 64, 4, 8
+_PATIENCE, _GAIN = 10, 1e-7
+_NEARLY_TIGHT, _WORTHWHILE = -5e-3, 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Summit:
+    """The best case of a climb, over runs of `steps` steps. `tried` counts the cases that were scored."""
+
+    case: Cases
+    steps: int
+    score: float
+    tried: int
+    undefined: Cases
+    """At most one case that met the premises while a side seemed to have no value."""
+    doubtful: int = 0
+    """How many of the cases floats did not show to meet the claim."""
+
+
+def climb(claim: Claim, structure: Structure, aim: Aim, seed: tuple[int, ...], merit: Merit | None = None) -> Summit:
+    """Evolve the cases of one structure toward a violation, and return the best.
+
+    The runs grow longer while that pays. `merit`, if given, ranks the cases in place of their scores.
+    """
+    rng, steps, tried, doubtful = np.random.default_rng(seed), structure.steps, 0, 0
+
+    def rate(box: Floats) -> tuple[Floats, Scores]:
+        nonlocal tried, doubtful
+        cases, tried = decode(claim, structure, box), tried + len(box)
+        scores = Scores(claim, aim, cases, steps)
+        doubtful += int(scores.doubtful.sum())
+        return merit(cases, scores) if merit else scores.best, scores
+
+    count = min(_FIRST_POPULATIONS * _POPULATION, structure.room(steps))
+    box = rng.uniform(-1, 1, (count, dimension(claim, structure)))
+    merits, scores = rate(box)
+    undefined = decode(claim, structure, box)[np.flatnonzero(scores.blank[0])[:1]]
+    before = -np.inf
+    while True:
+        fittest = np.argsort(-merits, kind="stable")[:_POPULATION]
+        generations = _generations(steps, aim, merits.max())
+        box = _evolved(box[fittest], merits[fittest], lambda box: rate(box)[0], generations, rng)
+        scores = rate(box[:1])[1]
+        score, step = float(scores.best[0]), scores.step[0]
+        if not (0 < steps == step and 4 * steps <= min(MOST_STEPS, structure.longest) and _worth_longer(score, before)):
+            return Summit(decode(claim, structure, box[:1]), steps, score, tried, undefined, doubtful)
+        steps, before = 4 * steps, score
+        box = box[: structure.room(steps)]
+        merits, _ = rate(box)
+
+
+def _worth_longer(score: float, before: float) -> bool:
+    """Whether a case that was at its best at the last step is still closing in on the premises or the bound."""
+    return (score <= OUTSIDE or NO_RATIO < score < _NEARLY_TIGHT) and score - before > _WORTHWHILE
+
+
+def _generations(steps: int, aim: Aim, merit: float) -> int:
+    if steps > 16:
+        return 0 if merit <= OUTSIDE or steps >= MOST_STEPS else 6
+    return 30 if aim.deep else 80 if steps == 0 else 40 if steps <= 4 else 20
+
+
+def _evolved(
+    box: Floats, merits: Floats, rate: Callable[[Floats], Floats], generations: int, rng: np.random.Generator
+) -> Floats:
+    """The population after DE/current-to-pbest/1/bin, with its best member first."""
+    size, records = len(box), [merits.max()]
+    for _ in range(generations):
+        elite = np.argsort(-merits, kind="stable")[rng.integers(_ELITE, size=size)]
+        a, b = rng.integers(size, size=(2, size))
+        mutant = box + rng.uniform(0.4, 1.1, (size, 1)) * (box[elite] - box + box[a] - box[b])
+        crossed = rng.random(box.shape) < rng.choice([0.5, 0.9, 1.0], (size, 1))
+        children = np.where(crossed, mutant, box).clip(-1, 1)
+        rated = rate(children)
+        box, merits = np.where((rated >= merits)[:, None], children, box), np.maximum(rated, merits)
+        records.append(merits.max())
+        if len(records) > _PATIENCE and records[-1] - records[-_PATIENCE] < _GAIN:
+            break
+    return box[np.argsort(-merits, kind="stable")]

@@ -12,12 +12,9 @@ from bounds.arithmetic import Missing
 from bounds.arrays import Floats
 from bounds.claim import Claim
 from verify.checker.exact.decision import Ruling
-from verify.falsifier.cases import Cases
-from verify.falsifier.evolution import MOST_STEPS, climb
-from verify.falsifier.families import Family, Geometry
-from verify.falsifier.scoring import Aim, Scores
-from verify.falsifier.sizes import copies
-from verify.falsifier.structure import MOST_DIMENSIONS, MOST_NEURONS, MOST_SAMPLES, Structure
+from verify.falsifier.cases import MOST_DIMENSIONS, MOST_NEURONS, MOST_SAMPLES, Cases, Structure
+from verify.falsifier.regime import Family, Geometry, copies
+from verify.falsifier.scoring import MOST_STEPS, Aim, Scores, climb
 from verify.falsifier.trial import Finding, Trial
 from verify.falsifier.witness import MOST_SHOWN, VISIBLE, Witness, rounded
 

@@ -13,8 +13,8 @@ import sympy
 from bounds.arrays import Floats
 from bounds.claim import Claim, chain
 from bounds.errors import InputError
-from bounds.formula.numbers import exact
-from bounds.formula.readable import readable
+from bounds.formula.parser import exact
+from bounds.formula.printer import readable
 from bounds.threads import cached_property
 from simulations.data.built_in import two_point
 from simulations.data.dataset import Dataset
@@ -23,11 +23,9 @@ from simulations.problem import Network
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling, decide
 from verify.checker.problem_setting import ProblemSetting
-from verify.falsifier.cases import Cases, parameters_of
-from verify.falsifier.families import Geometry, built_in
-from verify.falsifier.regime import FREE, Regime
+from verify.falsifier.cases import Cases, Structure, parameters_of
+from verify.falsifier.regime import FREE, Geometry, Regime, built_in
 from verify.falsifier.scoring import DESCENDS, OUTSIDE, Aim, Scores
-from verify.falsifier.structure import Structure
 from verify.results.result import Violation
 
 VISIBLE = 0.02  # A violation that shows in the second digit.

@@ -10,14 +10,14 @@ from bounds.activations import Activation
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
-from bounds.formula.numbers import Number
+from bounds.formula.parser import Number
 from bounds.formula.reading import Formula, Names
 from bounds.symbols.quantity import Constant
 from bounds.text import listed
 from verify.prover.best_constant import enclose_best
-from verify.prover.question import Question
+from verify.prover.prove import Question
 from verify.results.constants import BestConstant
-from verify.results.progress import Progress
+from verify.results.report import Progress
 
 
 def best_constant(

@@ -1,12 +1,20 @@
 """`derive`: a claim's derivation alone, for whoever is writing one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from json import loads
+from typing import Any
 
-from bounds.catalog import to_judge
+from bounds.catalog import CLAIMS, to_judge
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
+from verify.campaign.pools import Processes, WorkerDied, local_workers
 from verify.derivations.derive import Deriver
 from verify.jobs.replay import Replay, replay
+from verify.prover.prove import judge
+from verify.results.as_json import from_json, to_json
+from verify.results.report import Progress
+from verify.results.result import Result
 
 
 def derive(claim: Claim | str, *, lemmas: Iterable[Claim] = ()) -> Replay:
@@ -20,3 +28,47 @@ def derive(claim: Claim | str, *, lemmas: Iterable[Claim] = ()) -> Replay:
         raise InputError("`derive` takes one claim about descent. `prove` and `run` take claims in real variables.")
     result = Deriver([*own, *chosen]).judge(chosen[0])
     return Replay(False, (result.detail,)) if result.proof is None else replay(result.proof, [*own, *chosen])
+
+
+# JOINED Deriving and proving the claims of a job, the paper's in another process while this one descends.
+
+
+_WORTH_A_PROCESS = 10
+"""How many of the paper's claims repay the start of a process."""
+
+
+def shared(claims: Sequence[Claim]) -> list[str]:
+    """The ids of the claims that another process would take."""
+    ids = [claim.id for claim in claims if claim is CLAIMS.get(claim.id)]
+    return ids if len(ids) >= _WORTH_A_PROCESS and local_workers(None) > 1 else []
+
+
+@contextmanager
+def deriving(
+    claims: Sequence[Claim], lemmas: Iterable[Claim], progress: Progress | None
+) -> Iterator[Callable[[], Iterator[Result]]]:
+    """Start on the claims' proofs, and give a function that waits for each verdict in turn."""
+    ids, deriver = shared(claims), Deriver([*lemmas, *claims])
+    with closing(Processes(1)) as pool:
+        future = pool.bind(_derive)(ids) if ids else None
+
+        def results() -> Iterator[Result]:
+            elsewhere: dict[str, Result] = {}
+            for done, claim in enumerate(claims):
+                if progress:
+                    progress(f"deriving {claim.id}", done, len(claims))
+                if future and not done:
+                    with suppress(WorkerDied):  # Then they are derived here.
+                        elsewhere = dict(zip(ids, from_json(loads(pool.reply(future).json), CLAIMS), strict=True))
+                yield elsewhere.get(claim.id) or _judge(deriver, claim)
+
+        yield results
+
+
+def _derive(ids: list[str]) -> Any:
+    deriver = Deriver()
+    return to_json([_judge(deriver, CLAIMS[claim_id]) for claim_id in ids])
+
+
+def _judge(deriver: Deriver, claim: Claim) -> Result:
+    return judge(claim) if claim.kind is Kind.REAL else deriver.judge(claim)

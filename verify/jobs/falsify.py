@@ -12,18 +12,16 @@ from sympy import Expr
 from bounds.activations import Activation
 from bounds.catalog import Selection, about_descent
 from bounds.errors import InputError
-from bounds.formula.numbers import Number, whole
+from bounds.formula.parser import Number, whole
 from verify.campaign.campaign import Campaign
 from verify.campaign.fingerprint import fingerprint
 from verify.derivations.opinions import cross_checked
-from verify.falsifier.alterations import altered
 from verify.falsifier.regime import FREE, Regime
-from verify.falsifier.search import MOST_TRIALS, search, share
-from verify.jobs.scenarios import on_its_witnesses
+from verify.falsifier.search import MOST_TRIALS, altered, search, share
+from verify.jobs.problem import on_its_witnesses
 from verify.report.folder import prepare
 from verify.results.merge import merge
-from verify.results.progress import Progress
-from verify.results.report import Report
+from verify.results.report import Progress, Report
 from verify.results.result import Result, Verdict
 
 BUDGET = 5.0

@@ -3,19 +3,18 @@
 from functools import partial
 
 from bounds.claim import Claim
-from bounds.formula.numbers import whole
+from bounds.formula.parser import whole
 from bounds.text import counted
 from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ProblemSetting
-from verify.falsifier.constants.answer import answer
-from verify.falsifier.constants.need import Need
-from verify.falsifier.constants.unknown import Unknown
+from verify.falsifier.needed_constant import Need, answer
 from verify.falsifier.regime import Regime
 from verify.falsifier.search import MOST_TRIALS
-from verify.jobs.scenarios import prepare, scenarios_of
+from verify.falsifier.unknown_constant import Unknown
+from verify.jobs.problem import prepare, scenarios_of
 from verify.prover.clock import Clock
 from verify.results.constants import NeededConstant
-from verify.results.progress import Progress
+from verify.results.report import Progress
 from verify.results.result import Result
 
 TRIALS = 40

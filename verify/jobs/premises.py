@@ -19,11 +19,11 @@ from bounds.symbols.operators import first
 from simulations.problem import describe
 from verify.checker.assessment import Assessment
 from verify.checker.problem_setting import ProblemSetting
-from verify.derivations.contradiction import absurdity
-from verify.falsifier.evolution import MOST_STEPS
-from verify.falsifier.families import Unsearchable, families
+from verify.derivations.derive import absurdity
+from verify.falsifier.regime import Unsearchable, families
+from verify.falsifier.scoring import MOST_STEPS
 from verify.falsifier.trial import attempt, refutes, trials
-from verify.jobs.scenarios import prepare
+from verify.jobs.problem import prepare
 
 _DRAWS, _TRIALS, _STRIDE, _BITS = 256, 16, 4, 256
 

@@ -10,10 +10,10 @@ from bounds.catalog import known_with
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula.printer import worded
+from bounds.symbols.operators import quantified
 from bounds.symbols.quantity import Defined, Free
-from bounds.symbols.samples import quantified
 from bounds.text import listed, printable
-from verify.certificates.format import READABLE, Rejected, python_in, read_claim, whose
+from verify.certificates import READABLE, Rejected, python_in, read_claim, whose
 from verify.results.result import Certificate
 
 LARGEST_FILE = 2**29
@@ -77,7 +77,7 @@ def _outcome(claim: Claim, kind: str) -> tuple[bool, str] | tuple[bool, str, str
     """
     if kind != "derivation" or not claim.given:
         return True, "is proved" if kind in ("proof", "derivation") else "is refuted"
-    from verify.derivations.contradiction import is_vacuous
+    from verify.derivations.derive import is_vacuous
     from verify.jobs.premises import point_meeting
 
     if point := point_meeting(claim):
@@ -102,7 +102,7 @@ def _load(path: Path) -> object:
 def _derive(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -> list[str]:
     """The argument, by the replay for the certificate's kind. Only that one is loaded, so a proof needs no tactics."""
     if certificate["kind"] == "run" and claim.kind is not Kind.REAL:
-        from verify.checker.exact.replay import replay_run
+        from verify.checker.exact.certificate import replay_run
 
         return replay_run(claim, certificate)
     if certificate["kind"] == "derivation" and claim.kind is not Kind.REAL:
@@ -110,7 +110,7 @@ def _derive(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) 
 
         return replay_derivation(claim, certificate, known).as_text()
     if certificate["kind"] in ("proof", "point") and claim.kind is Kind.REAL:
-        from verify.prover.replay import replay as replay_real
+        from verify.prover.certificate import replay as replay_real
 
         return replay_real(claim, certificate)
     raise Rejected(f"a certificate of kind {certificate['kind']!r} cannot settle {claim.id}")

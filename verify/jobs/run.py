@@ -8,21 +8,19 @@ from bounds.catalog import CLAIMS, PAPER, Selection, papers_of, to_judge
 from bounds.claim import Claim, Kind
 from bounds.descent.dynamics import PLAIN
 from bounds.errors import InputError
-from bounds.source.scenario import Scenario
+from bounds.source import Scenario
 from simulations.engines import check_device
 from simulations.problem import describe
-from verify.checker.interrupt import deferred_interrupt
-from verify.checker.loop import EngineChecker
+from verify.checker.loop import EngineChecker, deferred_interrupt
 from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.opinions import joined
 from verify.experiments.run_experiment import ON_IMAGES, small
 from verify.falsifier import search
-from verify.jobs.deriving import deriving, shared
-from verify.jobs.scenarios import on_its_witnesses, prepare, scenarios_of, witnesses_of
-from verify.jobs.verdicts import in_order, prove_all
+from verify.jobs.check import in_order, prove_all
+from verify.jobs.derive import deriving, shared
+from verify.jobs.problem import on_its_witnesses, prepare, scenarios_of, witnesses_of
 from verify.results.merge import cut_short, merge
-from verify.results.progress import Progress
-from verify.results.report import Report
+from verify.results.report import Progress, Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
 

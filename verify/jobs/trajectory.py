@@ -15,11 +15,11 @@ from bounds.claim import check_measurable
 from bounds.descent.dynamics import with_exact_switches
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
-from bounds.formula.numbers import whole
+from bounds.formula.parser import whole
 from bounds.symbols.operators import OPERATORS
 from bounds.symbols.quantity import Defined, Quantity, parts
 from bounds.symbols.unevaluated import piecewise, replaced, without_floats
-from bounds.values.given import NAMED
+from bounds.values import NAMED
 from simulations.engines import descend, plan
 from simulations.problem import MOST_STEPS, Problem
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting

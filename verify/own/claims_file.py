@@ -10,7 +10,7 @@ from pathlib import Path
 from bounds.catalog import CLAIMS, PAPER
 from bounds.claim import Claim, by_id, formulas
 from bounds.errors import InputError
-from bounds.source.paper import Paper
+from bounds.source import Paper
 
 _CHAINED = "Python's `and`, `or` and a <= b <= c cannot join formulas. Write a list, &, | or chain(a, b, c)."
 

@@ -1,5 +1,6 @@
 """The setting of a run whose predictor is not seen: every constant is the user's word."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,15 +8,21 @@ import sympy
 from sympy import Expr
 
 from bounds.activations import Activation
+from bounds.claim import Claim
 from bounds.descent import vocabulary as symbols
 from bounds.errors import InputError
-from bounds.formula.numbers import Number, exact, positive
+from bounds.formula.parser import Number, exact, positive
 from bounds.paper import premises
 from bounds.symbols.quantity import Quantity
 from simulations.data.dataset import Dataset
 from simulations.problem import problem
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.setting import Setting
+from verify.jobs.check import in_order, prove_all
+from verify.results.merge import merely_close
+from verify.results.report import Report
+from verify.results.result import Result, Verdict
+from verify.results.run_summary import RunSummary
 
 _SEEN = (symbols.n, symbols.m, symbols.b, symbols.stepsize, symbols.eta)
 
@@ -64,3 +71,28 @@ def two_layer_setting(activation: Activation | Expr | str, width: int, values: d
     }
     facts = {"activation": stand_in.network.activation.name, **setting.facts}
     return replace(setting, obstacles=of_the_network | of_the_data, facts=facts)
+
+
+# JOINED From the results on a user's own run to its report.
+
+
+def report_of(
+    command: str, claims: Sequence[Claim], results: Iterable[Result], run: RunSummary, options: Mapping[str, object]
+) -> Report:
+    """The report on one run, with the claims in real variables proved as well."""
+    return Report(
+        in_order(claims, [*results, *prove_all(claims)], [run]),
+        (run,),
+        command,
+        options,
+        partial=run.partial,
+        reproduce="",
+    )
+
+
+def unless_too_coarse(result: Result, source: str) -> Result:
+    """The result, or `untested` if floats never told its sides apart and no exact arithmetic stands behind them."""
+    if not merely_close(result):
+        return result
+    detail = f"{source} cannot tell the two sides apart at any of the {result.points:,} points that met the premises."
+    return Result(result.claim, Verdict.UNTESTED, detail)

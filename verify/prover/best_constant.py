@@ -11,20 +11,19 @@ from flint import arb
 
 from bounds.claim import Claim
 from bounds.errors import InputError
-from verify.prover import narration
+from verify.prover import exposition
+from verify.prover.certificate import read_point, statement_of
 from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.goals import Fact, settle
+from verify.prover.kernel.integers import WholeNumbers
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.statement import ExactPoint, Facts, Gap, Statement, rounding_facts, satisfies
 from verify.prover.kernel.terms import Declined, number, variable
-from verify.prover.kernel.whole import WholeNumbers
 from verify.prover.prove import GRACE, judge
-from verify.prover.replay import statement_of
-from verify.prover.storage import read_point
-from verify.prover.tactics.race import Found, is_impossible, prove_or_find
+from verify.prover.tactics.moves import as_fraction, roots, rounded, without_equations
 from verify.prover.tactics.sampling import Point, climb, samples, value_of
-from verify.prover.tactics.solving import as_fraction, roots, rounded, without_equations
+from verify.prover.tactics.search import Found, is_impossible, prove_or_find
 from verify.results.constants import BestConstant
 from verify.results.result import Result, Verdict
 
@@ -83,10 +82,10 @@ class _Bracket:
         is_beaten = self._fails_up_to(bad, case, point)
         if is_beaten and result.verdict is not Verdict.PROVED and (answer := self._none_works(case, point)):
             return answer
-        near = ", ".join(f"{x} = {narration.decimal(value_of(v))}" for x, v in sorted(point.items()))
+        near = ", ".join(f"{x} = {exposition.decimal(value_of(v))}" for x, v in sorted(point.items()))
         ends = (bad if is_beaten else None, good if result.verdict is Verdict.PROVED else None)
         low, high = (None if end is None else end * self.sign for end in ends[:: self.sign])
-        values = [narration.exact(number(end * self.sign)) for end in (bad, good)]
+        values = [exposition.exact(number(end * self.sign)) for end in (bad, good)]
         detail = f"It fails for every {self.name} {'≤' if self.sign > 0 else '≥'} {values[0]}" if is_beaten else ""
         detail += f", near {near}. " if is_beaten and near else ". " if is_beaten else "No values were ruled out. "
         if result.verdict is Verdict.PROVED:
@@ -110,7 +109,7 @@ class _Bracket:
             }
             with suppress(Declined):
                 if self._fails(case, at):
-                    where = f", at {narration.point(at)}" if at and digits else ""
+                    where = f", at {exposition.point(at)}" if at and digits else ""
                     detail = f"No {self.name} works: it fails for every one that the premises allow{where}."
                     result = judge(self.claim, self.clock.share(0.9).seconds)
                     return BestConstant(self.name, self.sign > 0, None, None, detail, result, none_works=True)

@@ -6,10 +6,10 @@ from fractions import Fraction
 from flint import fmpq
 from sympy import Basic, Symbol
 
-from bounds.formula.latex import latex
+from bounds.formula.printer import latex
+from verify.prover.kernel.integers import DOWN, Rounding
 from verify.prover.kernel.terms import Atom, Exponent, Monomial, Term, product, total
-from verify.prover.kernel.whole import DOWN, Rounding
-from verify.results.argument import Formula
+from verify.results.result import Formula
 
 _SIGNS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "→": r"\to", "·": r"\cdot", "+∞": r"+\infty", "−∞": r"-\infty"}
 _SIGNS |= {"∈": r"\in", "ℤ": r"\mathbb{Z}"}

@@ -6,7 +6,7 @@ from sympy import Symbol
 
 from bounds.catalog import paper_of
 from bounds.claim import Claim, Kind, Provenance
-from bounds.formula.latex import latex
+from bounds.formula.printer import latex
 from bounds.symbols.quantity import Free
 from verify.report import statement, wording
 from verify.report.evidence import Evidence

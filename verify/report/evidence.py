@@ -48,7 +48,7 @@ def locate(results: Iterable[Result], taken: Iterable[str]) -> list[Evidence]:
     def witness(result: Result, violation: Violation) -> Witness:
         if not violation.certificate:
             return Witness(violation)
-        from verify.report.scripts.script import script
+        from verify.report.script import script
 
         # The suffix keeps a script from shadowing a module that it imports, as a claim named "mpmath" would.
         path, text = path_for(result.claim.id, "-counterexample"), script(result.claim, violation.certificate)

@@ -11,17 +11,18 @@ from datetime import UTC, datetime
 from importlib import metadata
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bounds.catalog import CLAIMS
-from verify.certificates.format import write_claim
+from verify.certificates import write_claim
 from verify.report import errata, folder, tables, tex
 from verify.report.evidence import Evidence, locate
 from verify.report.headline import cited_papers
 from verify.report.html import page
-from verify.results.paths import shareable
+from verify.report.tables import csv_text
+from verify.results.as_json import shareable
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import RunSummary
@@ -141,3 +142,18 @@ def _plain(value: Any) -> Any:
         case None | int():
             return value
     return str(value)
+
+
+# JOINED The files that a recorded trajectory adds to a report.
+
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def trajectory_files(frame: "pd.DataFrame", title: str) -> dict[str, bytes]:
+    """The table, in which a cell without a value is empty, and its figure."""
+    from verify.report.plots.experiment import trajectory_png
+
+    table = csv_text(["t", *frame.columns], []) + frame.to_csv(header=False, lineterminator="\r\n")
+    return {"trajectory.csv": table.encode(), "trajectory.png": trajectory_png(frame, title)}

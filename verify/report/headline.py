@@ -1,16 +1,167 @@
 """The question that a report answers, and its answer. Neither claims more than the report covers."""
 
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from bounds.catalog import PAPER, papers_of
-from bounds.claim import Provenance
-from bounds.source.paper import Paper
+from bounds.claim import Claim, Provenance
+from bounds.source import Paper
 from bounds.text import counted, listed
-from verify.report.main_results import main_results
-from verify.report.subject import subject
-from verify.report.wording import is_erratum, is_settled, is_weak, outcomes, own_fault, stands
+from verify.report.wording import (
+    GRAVEST_FIRST,
+    alterations,
+    is_erratum,
+    is_settled,
+    is_weak,
+    number,
+    outcomes,
+    own_fault,
+    stands,
+)
 from verify.results.report import Report
-from verify.results.result import Verdict
+from verify.results.result import Result, Verdict
+
+# JOINED What a report found about a paper's main results, each of which is one claim or several.
+
+
+AS_PRINTED, REPAIRED = "proved as printed", "false as printed, proved after a repair"
+
+
+class MainResult(NamedTuple):
+    """A main result, with all its claims, and the results of those that were judged."""
+
+    says: str
+    claims: tuple[Claim, ...]
+    results: tuple[Result, ...]
+
+    @property
+    def place(self) -> str:
+        return self.results[0].claim.place or self.results[0].claim.statement
+
+    @property
+    def errata(self) -> list[Claim]:
+        return list(filter(is_erratum, self.claims))
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether our words stand in for the paper's, in some part of it."""
+        kinds = {claim.provenance for claim in self.claims}
+        return Provenance.RESTATED in kinds or Provenance.PRINTED not in kinds
+
+    @property
+    def standing(self) -> str:
+        """What is settled of the result as the paper prints it. Empty unless every one of its claims is settled."""
+        found = {result.claim.id: result.verdict for result in self.results if not result.is_contradictory}
+        due = {claim.id: Verdict.REFUTED if is_erratum(claim) else Verdict.PROVED for claim in self.claims}
+        if self.is_ours or found != due or any(found.get(str(c.repair)) is not Verdict.PROVED for c in self.errata):
+            return ""
+        return REPAIRED if self.errata else AS_PRINTED
+
+    @property
+    def slips(self) -> list[str]:
+        """A line for each erratum on what is wrong. It is told even if the erratum was not judged."""
+        opening = "" if self.standing else "On record as false as printed. "
+        return [f"{opening}{claim.slip or f'See {claim.id}.'}" for claim in self.errata]
+
+    @property
+    def verdicts(self) -> dict[Verdict, str]:
+        """Each verdict, the gravest first, with how many claims have it. None is counted if it holds for them all."""
+        counts, size = Counter(result.verdict for result in self.results), len(self.claims)
+        return {v: "" if counts[v] == size else f"{counts[v]} of {size}" for v in GRAVEST_FIRST if counts[v]}
+
+    @property
+    def form(self) -> str:
+        """How many claims it is, and in whose words: "2 claims, restated; 1 not judged here"."""
+        kinds = (kind for kind in Provenance if any(result.claim.provenance is kind for result in self.results))
+        size, judged = len(self.claims), len(self.results)
+        absent = f"; {size - judged} not judged here" if judged < size else ""
+        return f"{counted(size, 'claim')}, {' or '.join(kinds)}{absent}"
+
+
+def main_results(results: Iterable[Result]) -> list[MainResult]:
+    """The main results of which some claim was judged. A claim that only shares an id with the paper's is not one."""
+    by_id, found = {(r.claim.paper, r.claim.id): r for r in results if r.claim.is_in_its_paper}, []
+    for paper in papers_of(result.claim for result in by_id.values()):
+        for name, says in paper.main_results.items():
+            claims = tuple(claim for claim in paper if claim.statement == name)
+            if judged := tuple(by_id[paper, claim.id] for claim in claims if (paper, claim.id) in by_id):
+                found.append(MainResult(says, claims, judged))
+    return found
+
+
+def caveat(mains: Iterable[MainResult]) -> str:
+    """What must be said beside main results that are in our words."""
+    words = (
+        "Each verdict is on our statement of the result, under its premises. Our constants may differ from the paper’s."
+    )
+    return words if any(main.is_ours for main in mains) else ""
+
+
+# JOINED What a command ran, in a sentence or two for the first screen of its report.
+
+
+_HELD = ("activation", "loss", "stepsize", "weight_decay")
+_DEFAULTS = {"scale": "1", "loss": "logistic", "weight_decay": "0"}
+_MOST_NAMED = 3
+
+
+def subject(report: Report) -> str:
+    """Empty if the report's title says it all."""
+    sentences = {"falsify": _search, "sweep": _grid, "experiment": _experiments}.get(report.command, _run)
+    return " ".join([*sentences(report), *_altered(report)])
+
+
+def _run(report: Report) -> Iterator[str]:
+    if len(report.runs) == 1 and report.command != "run":
+        yield f"The run: {report.runs[0].description or report.runs[0].name}."
+
+
+def _experiments(report: Report) -> Iterator[str]:
+    return (f"{each.id}: {each.title}. {each.setup}" for each in report.experiments)
+
+
+def _search(report: Report) -> Iterator[str]:
+    options, ids = report.options, [result.claim.id for result in report]
+    effort = counted(options["trials"], "trial") if options.get("trials") else f"{number(options.get('budget'))} s"
+    claims = listed(ids) if len(ids) <= _MOST_NAMED else counted(len(ids), "claim")
+    held = _chosen(options, _HELD)
+    yield f"Searched: {claims}, with {effort}{' each' * (len(ids) > 1)}{f', keeping {listed(held)}' * bool(held)}."
+
+
+def _grid(report: Report) -> Iterator[str]:
+    options, facts = report.options, [run.facts for run in report.runs]
+    varies, symbol = ("eta", "η") if options.get("eta") else ("stepsize", "η̃")
+    activations = dict.fromkeys(each["activation"] for each in facts if "activation" in each)
+    axes = [f"{symbol} = {_values(options[varies])}", f"m = {_values(options['width'])}"]
+    axes += [f"seed{'s' * (len(options['seeds']) > 1)} {_values(options['seeds'])}", listed(activations)]
+    axes += _chosen(options, ("scale", "loss", "weight_decay"))
+    runs = f"{counted(len(facts), 'run')} of {counted(options['steps'], 'step')} on {(report.data or {}).get('name')}"
+    yield f"{runs}, over this grid: {'; '.join(filter(None, axes))}."
+
+
+def _chosen(options: Mapping[str, Any], names: Sequence[str]) -> list[str]:
+    """Those of the named options that were not left as they are by default, in words."""
+    chosen = (name for name in names if options.get(name) not in (None, _DEFAULTS.get(name)))
+    return [f"the {name.replace('_', ' ')} {options[name]}" for name in chosen]
+
+
+def _values(values: Sequence[Any]) -> str:
+    """A list, or the ends of a run of whole numbers."""
+    if len(values) > _MOST_NAMED and all(isinstance(a, int) and b == a + 1 for a, b in pairwise(values)):
+        return f"{values[0]} to {values[-1]}"
+    return listed(values)
+
+
+def _altered(report: Report) -> Iterator[str]:
+    ways: dict[str, list[str]] = {}
+    for claim in (result.claim for result in report if result.claim.is_altered):
+        ways.setdefault(alterations(claim), []).append(claim.id)
+    for way, ids in ways.items():
+        is_all = len(ids) == len(report)
+        who = listed(ids, _MOST_NAMED) if not is_all else "Each claim" if len(ids) > 1 else "The claim"
+        yield f"{who} {'was' if is_all or len(ids) == 1 else 'were each'} altered on purpose: {way}."
 
 
 class Headline(NamedTuple):

@@ -10,12 +10,11 @@ from sympy import Basic
 
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, PAPER
 from bounds.claim import Assumption, Claim, Premise, Provenance
-from bounds.formula.latex import latex
-from bounds.formula.printer import worded
+from bounds.formula.printer import latex, worded
+from bounds.symbols.operators import quantified
 from bounds.symbols.quantity import Defined, Quantity, parts
-from bounds.symbols.samples import quantified
 from bounds.text import listed
-from bounds.values.given import NAMED
+from bounds.values import NAMED
 from verify.report.wording import forms, where_printed
 
 PROVENANCES: dict[str, str] = {

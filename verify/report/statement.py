@@ -7,11 +7,10 @@ from typing import NamedTuple
 from sympy import Basic, Symbol, preorder_traversal
 
 from bounds.claim import Claim, formulas
-from bounds.formula.latex import FOR_EVERY_SAMPLE, latex
+from bounds.formula.printer import FOR_EVERY_SAMPLE, latex
 from bounds.symbols.functions import Named, expm1, log1p, log2, log10
-from bounds.symbols.operators import change
+from bounds.symbols.operators import by_sample, change
 from bounds.symbols.quantity import Defined, Free, Quantity, parts
-from bounds.symbols.samples import by_sample
 
 _X = Symbol("x", real=True)
 _SIGNS = {"<=": r"\le", "<": "<", "==": "="}

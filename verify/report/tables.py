@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from bounds.formula.readable import readable
-from bounds.symbols.samples import quantified
+from bounds.formula.printer import readable
+from bounds.symbols.operators import quantified
 from verify.results import failure
 from verify.results.result import Result, Violation
 

@@ -7,8 +7,8 @@ import mpmath
 from sympy.core.relational import Relational
 
 from bounds.claim import Claim
-from bounds.formula.readable import readable
-from bounds.symbols.samples import by_sample
+from bounds.formula.printer import readable
+from bounds.symbols.operators import by_sample
 from bounds.text import raised
 from verify.results.result import Violation
 

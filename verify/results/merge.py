@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bounds.text import counted, listed
 from verify.results.result import Result, Topic, Verdict
-from verify.results.traces import best_trace
+from verify.results.run_summary import best_trace
 
 OVERFLOWED = "A run overflowed."
 

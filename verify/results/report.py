@@ -1,6 +1,6 @@
 """Everything that one command found."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -105,3 +105,14 @@ class Report:
         from verify.report.html.page import summary_html
 
         return summary_html(self)
+
+
+# JOINED How long work tells its caller how far it is.
+
+
+Progress = Callable[[str, float, float], None]
+"""Takes what is being done, how much of it is done, and how much there is in all."""
+
+
+class Seconds(float):
+    """Work in all, where it is counted in the seconds that it is expected to take."""

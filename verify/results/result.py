@@ -1,15 +1,90 @@
 """The verdict on one claim, with its evidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from bounds.claim import Claim
-from verify.results.argument import Argument
 from verify.results.run_summary import Trace
+
+# JOINED A checked proof as it is read: numbered steps with their reasons, and cases nested. Reports only lay it out.
+
+
+class Formula(NamedTuple):
+    """A formula, as plain text and in LaTeX."""
+
+    text: str
+    latex: str
+
+
+class Reference(NamedTuple):
+    """A pointer to a step of the same argument by its number, to a claim by its id, or to a lemma by its name."""
+
+    kind: Literal["step", "claim", "lemma"]
+    name: str
+
+
+Words = tuple[str | Formula | Reference, ...]
+"""A phrase. Its pieces are joined as they stand, so the strings carry the spaces."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A step of an argument or, if it has no number, the heading of a case. `inner` is nested beneath it."""
+
+    number: int | None
+    says: Words
+    reason: Words = ()
+    inner: tuple["Line", ...] = ()
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A proof in lines.
+
+    `notation` defines the names that it brings in, and `lemmas` are all the auxiliary lemmas on which it rests, each
+    after those that it cites.
+    """
+
+    lines: tuple[Line, ...]
+    notation: tuple[Formula, ...] = ()
+    lemmas: tuple["Lemma", ...] = ()
+
+    def as_text(self) -> tuple[str, ...]:
+        """A string for each line, indented by its depth."""
+        return (*(f"Let {formula.text}." for formula in self.notation), *_indented(self.lines, ""))
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """An auxiliary lemma: a fact that is no claim, and that several derivations may share."""
+
+    name: str
+    title: str
+    says: Words
+    argument: Argument
+
+
+def plain(words: Words) -> str:
+    """A phrase as plain text."""
+    return "".join(map(_spelled, words))
+
+
+def _spelled(piece: str | Formula | Reference) -> str:
+    if isinstance(piece, Reference):
+        return f"({piece.name})" if piece.kind == "step" else piece.name
+    return piece.text if isinstance(piece, Formula) else piece
+
+
+def _indented(lines: tuple[Line, ...], indent: str) -> Iterator[str]:
+    for line in lines:
+        number = "" if line.number is None else f"({line.number}) "
+        yield f"{indent}{number}{plain(line.says)}" + (f"  [{plain(line.reason)}]" if line.reason else "")
+        yield from _indented(line.inner, f"{indent}  ")
+
 
 if TYPE_CHECKING:
     import pandas

@@ -14,13 +14,13 @@ import pytest
 from bounds.catalog import needs_its_file
 from bounds.claim import Claim, original_id
 from bounds.errors import InputError
-from bounds.source.paper import Paper
+from bounds.source import Paper
 from verify.report import wording
 from verify.report.evidence import locate
+from verify.results.as_json import short
 from verify.results.merge import merely_close
-from verify.results.paths import short
 from verify.results.result import Result, Verdict
-from verify.testing.reporting import by_statement, merged
+from verify.testing.collector import by_statement, merged
 from verify.testing.watch import Watch, running
 
 _HOLDERS = (list, tuple, Paper)

@@ -1,23 +1,226 @@
 """Sentences in LaTeX: chains of relations, and the words that tell the premises from the conclusions."""
 
-from itertools import chain, pairwise
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import chain, combinations, pairwise
+from math import inf
+from typing import NamedTuple
 
+import sympy
 from sympy import Basic
 
 from bounds.errors import InputError
-from bounds.formula import unstatable
-from bounds.formula.commas import FALLING, RISING, parse_conditions
-from bounds.formula.letters import CONSTANTS, constant_or_variable
+from bounds.formula import refusals
+from bounds.formula.building import MAX_TOKENS, TOO_MANY_TOKENS
 from bounds.formula.lexer import Word, is_name
-from bounds.formula.size import MAX_TOKENS, TOO_MANY_TOKENS
-from bounds.formula.tex.cursor import Cursor, spelled
-from bounds.formula.tex.neighbours import UNREAD_WORD
-from bounds.formula.tex.scope import Clause, refuse_inner, refuse_unions
-from bounds.formula.tex.sets import membership
-from bounds.formula.tex.signs import RELATIONS, joint_of, relation_follows
-from bounds.formula.tex.terms import Terms
-from bounds.formula.tex.tokens import Space, Token, is_marked
-from bounds.formula.tex.variables import Variables
+from bounds.formula.refusals import CONSTANTS, FALLING, RISING, constant_or_variable, parse_conditions
+from bounds.formula.tex.names import Variables
+from bounds.formula.tex.terms import UNREAD_WORD, Terms
+from bounds.formula.tex.tokens import (
+    RELATIONS,
+    Cursor,
+    Space,
+    Token,
+    bracketed,
+    is_marked,
+    joint_of,
+    relation_follows,
+    spelled,
+)
+
+# JOINED The premises of a sentence hold together, unless its words could mean that each is enough, or bind one to another.
+
+
+_CASES = {"for", r"\forall", "if", "when", "whenever"}
+_UNIVERSAL = {r"\forall", "all", "any", "every", "each"}
+_UNION = (
+    r"This has two readings. If each condition is enough, join them with \text{ or }. If both are needed, write one "
+    "range, or give them with --where."
+)
+_INNER = (
+    "This has two readings: the conclusion holds for each value that meets the other premise, or that premise holds "
+    "for all values. For the first, give both with --where. For the second, give each instance that is needed."
+)
+
+
+class Clause(NamedTuple):
+    """A condition, and what joins it to the one before. It has no words if it says nothing, as "for all x" does.
+
+    The joints are those of `joint_of`, with ";" for a comma that a wide space follows, and "row" for a new line or for
+    ", and". Each of those two ends more firmly what came before. `said` is the joint as it was written, and `names`
+    are those of the condition, in order.
+    """
+
+    joint: str
+    at: Token
+    words: list[Word]
+    said: set[str]
+    names: list[str]
+
+
+def refuse_unions(cursor: Cursor, premises: Sequence[Clause], parsed: Callable[[Clause], list[Basic]]) -> None:
+    """Refuse "for A and for B", and "for A and B" if A and B are ranges of one term that are not its two ends."""
+    for i, clause in enumerate(premises):
+        cases = [earlier for earlier in premises[:i] if earlier.said & _CASES]
+        is_repeated = any("and" in clause.said or earlier.joint == clause.joint for earlier in cases)
+        is_new = clause.said & _UNIVERSAL and not any({*clause.names[:1]} & {*each.names} for each in premises[:i])
+        if clause.said & _CASES and is_repeated and not is_new:
+            raise cursor.error(_UNION, clause.at)
+    if any(clause.said & _CASES for clause in premises):
+        links = [[link for each in parsed(clause) for link in sympy.And.make_args(each)] for clause in premises]
+        bounds = zip(premises, map(_range, links), map(_enclosed, links), strict=True)
+        for (_, one, these), (clause, other, those) in combinations(bounds, 2):
+            is_doubtful = these & those or (one and other and one.term == other.term and not _are_ends(one, other))
+            if is_doubtful and clause.joint in ("and", ",", ";"):
+                raise cursor.error(_UNION, clause.at)
+
+
+def refuse_inner(cursor: Cursor, premises: Sequence[Clause], conclusions: Sequence[Clause]) -> None:
+    """Refuse a "for all" that says nothing of the conclusions, as in "x ≤ y if x ≤ y + ε for all ε > 0"."""
+    concluded = {name for clause in conclusions for name in clause.names}
+    implying = ("if", ":", ",") if conclusions[0].joint == "then" else ("if",)
+    for clause in premises:
+        is_used = any(other.joint in implying and {*clause.names} & {*other.names} for other in premises)
+        if clause.joint == "for" and is_used and concluded.isdisjoint(clause.names):
+            raise cursor.error(_INNER, clause.at)
+
+
+class _Range(NamedTuple):
+    term: Basic
+    low: float
+    high: float
+
+
+def _are_ends(one: _Range, other: _Range) -> bool:
+    """Whether one gives just the lower end of an interval, and the other just its upper end."""
+    below, above = sorted([one, other], key=lambda each: each.low)
+    return -inf == below.low < above.low < below.high < above.high == inf
+
+
+def _enclosed(links: Sequence[Basic]) -> set[Basic]:
+    """The terms that are bounded on both sides."""
+    ordered = [link for link in links if link.is_Relational and link.rel_op not in ("==", "!=")]
+    return {link.lts for link in ordered} & {link.gts for link in ordered if link.gts.free_symbols}
+
+
+def _range(links: Sequence[Basic]) -> _Range | None:
+    """The one term that these relations bound by numbers, with its ends. None if they say anything else."""
+    terms, low, high = set(), -inf, inf
+    for link in links:
+        if not link.is_Relational or link.rel_op == "!=":
+            return None
+        bound = link if link.lhs.free_symbols else link.reversed
+        if (value := _value(bound.rhs)) is None:
+            return None
+        terms.add(bound.lhs)
+        low, high = low if "<" in bound.rel_op else value, high if ">" in bound.rel_op else value
+    return _Range(terms.pop(), low, high) if len(terms) == 1 else None
+
+
+def _value(expr: Basic) -> float | None:
+    with suppress(TypeError, OverflowError):
+        return None if expr.free_symbols else float(expr)
+    return None
+
+
+# JOINED What follows `\in`: an interval, a set of numbers or a list of values, as a condition.
+
+
+_WHOLE = "floor ( #0 ) == #0"
+_NUMBERS = {r"\mathbb{R}": [], r"\mathbb{Z}": [_WHOLE], r"\mathbb{N}": [_WHOLE]}
+# The bound that each script sets. Writers differ on whether the sets of _UNSETTLED hold 0.
+# fmt: off
+_BOUNDS = {
+    "R": "", "R^+": "> 0", "R_++": "> 0", "R_+": ">= 0",
+    "Z": "", "Z^+": ">= 1", "Z_++": ">= 1", "Z_+": ">= 0",
+    "N": ">= 0", "N_0": ">= 0", "N^+": ">= 1", "N_+": ">= 1", "N^*": ">= 1", "N_1": ">= 1",
+}
+# fmt: on
+_UNSETTLED = {"N": "ℕ", "Z_+": "ℤ₊", "R_+": "ℝ₊"}
+
+
+def membership(terms: Terms, members: list[list[Word]]) -> list[Word]:
+    """The condition that each of the members lies in the set that comes next. No words, if that is all reals."""
+    cursor, token = terms.cursor, terms.cursor.peek()
+    parts: list[list[Word]] = []
+    if token.text in _NUMBERS:
+        tests = _numbers(terms, members)
+    elif token.text in ("(", "["):
+        tests, parts = _interval(terms)
+    elif token.text == r"\{":
+        parts = _values(terms)
+        tests = ["( " + " or ".join(f"#0 == #{k + 1}" for k in range(len(parts))) + " )"]
+    else:
+        raise cursor.error(r"This set is not known. Write an interval, \mathbb{R}, \mathbb{Z} or \mathbb{N}.")
+    if cursor.accept(r"\setminus"):
+        for value in _values(terms):
+            parts.append(value)
+            tests.append(f"#0 != #{len(parts)}")
+    if cursor.peek().text == "^":
+        raise cursor.error(refusals.NORM, token)
+    words: list[Word] = []
+    for member in members if tests else ():
+        own = spelled(" and ".join(tests), token, bracketed(member), *parts)
+        words = spelled("#0 and #1", token, words, own) if words else own
+    return words and bracketed(words)
+
+
+def _numbers(terms: Terms, members: list[list[Word]]) -> list[str]:
+    cursor, token = terms.cursor, terms.cursor.take()
+    kind = token.text[-2] + _script(cursor)
+    if written := re.fullmatch(r"[RZ][_^]([<>]=?)(\d+)|N[_^](>=?)(\d+)", kind):
+        bound = " ".join(filter(None, written.groups()))
+    elif kind in _BOUNDS:
+        bound = _BOUNDS[kind]
+    else:
+        is_space = re.match(r".\^[\w\\]", kind)
+        raise cursor.error(refusals.NORM if is_space else "This set is not known. Write its bound out.", token)
+    if kind in _UNSETTLED:
+        said = f"{_UNSETTLED[kind]} was taken to include 0."
+        terms.variables.notes.append(said)
+        for word in (word for member in members for word in member if word.kind == "name"):
+            terms.variables.from_zero[word.text] = f"{said} To leave it out, add the premise {word.text} > 0."
+    return [*_NUMBERS[token.text], *([f"#0 {bound}"] if bound else [])]
+
+
+def _script(cursor: Cursor) -> str:
+    """A subscript or a superscript, without its braces."""
+    if cursor.peek().text not in ("_", "^"):
+        return ""
+    text = cursor.take().text
+    if not cursor.accept("{"):
+        return text + cursor.take().text
+    while cursor.peek().text and not cursor.accept("}"):
+        text += cursor.take().text
+    return text
+
+
+def _interval(terms: Terms) -> tuple[list[str], list[list[Word]]]:
+    cursor, opener = terms.cursor, terms.cursor.take()
+    low = [] if cursor.accept("-", r"\infty") else terms.side()
+    if not cursor.accept(","):
+        raise cursor.error(r"An interval has two ends. For [n], write t \in \mathbb{Z}, 1 \le t \le n.", opener)
+    high = [] if cursor.accept(r"\infty") or cursor.accept("+", r"\infty") else terms.side()
+    if (closer := cursor.peek()).text not in (")", "]"):
+        raise cursor.unexpected()
+    cursor.take()
+    tests = {
+        "#0 >= #1" if opener.text == "[" else "#0 > #1": low,
+        "#0 <= #2" if closer.text == "]" else "#0 < #2": high,
+    }
+    return [test for test, end in tests.items() if end], [low, high]
+
+
+def _values(terms: Terms) -> list[list[Word]]:
+    cursor = terms.cursor
+    values: list[list[Word]] = []
+    while cursor.accept("," if values else r"\{"):
+        values.append(terms.side())
+    if not (values and cursor.accept(r"\}")):
+        raise cursor.error(r"A set in braces is read only as a list of values, such as \{-1, 1\}.")
+    return values
+
 
 _SCOPE = "It is not clear what this applies to. State one inequality, and give its premises with --where."
 
@@ -44,7 +247,7 @@ def read_premises(text: str, variables: Variables) -> list[Basic]:
         if clause.joint not in allowed:
             message = "A premise holds at one point, so it cannot have a “for all” or an “if” of its own."
             raise sentence.cursor.error(
-                f"{message} Give each instance that is needed. {unstatable.RECURRENCE}", clause.at
+                f"{message} Give each instance that is needed. {refusals.RECURRENCE}", clause.at
             )
     return sentence.premises(clauses)
 

@@ -5,15 +5,16 @@ A word of `\text`, `\mathrm` or the prose around the formulas becomes the one to
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import NamedTuple
 
 from bounds.errors import InputError
-from bounds.formula import unstatable
-from bounds.formula.lexer import check_length, error_at
+from bounds.formula import refusals
+from bounds.formula.building import MAX_DEPTH, MAX_TOKENS, TOO_DEEP, TOO_MANY_TOKENS
+from bounds.formula.lexer import Word, check_length, error_at
 from bounds.formula.parser import macro_name
-from bounds.formula.size import MAX_DEPTH, MAX_TOKENS, TOO_DEEP, TOO_MANY_TOKENS
 
 
 class Space(IntEnum):
@@ -65,12 +66,12 @@ _SAME = table({
     "ℕ": r"\mathbb{N}", "ℤ": r"\mathbb{Z}", "ℝ": r"\mathbb{R}", r"\backslash": r"\setminus",
 })
 _REFUSED = table({
-    r"\sum \prod ∑ ∏": unstatable.SUM,
-    r"\dots \ldots \cdots \dotsc \dotsb \dotsm ... … ⋯": unstatable.DOTS,
-    r"\int \iint \oint \partial \lim \limsup \liminf ∫ ∂": unstatable.CALCULUS,
-    r"\| \Vert \lVert \rVert \norm \langle \top \intercal \nabla \vec \mathbf \boldsymbol \bm ‖ ⟨ ∇": unstatable.NORM,
-    r"\mathbb{E} \mathbb{P} \Pr \E 𝔼 \operatorname{E} \operatorname{Var}": unstatable.EXPECTATION,
-    r"\lesssim \gtrsim \ll \gg \asymp \sim \simeq \approx \propto ≲ ≳ ≪ ≫ ≍ ≈": unstatable.ORDER,
+    r"\sum \prod ∑ ∏": refusals.SUM,
+    r"\dots \ldots \cdots \dotsc \dotsb \dotsm ... … ⋯": refusals.DOTS,
+    r"\int \iint \oint \partial \lim \limsup \liminf ∫ ∂": refusals.CALCULUS,
+    r"\| \Vert \lVert \rVert \norm \langle \top \intercal \nabla \vec \mathbf \boldsymbol \bm ‖ ⟨ ∇": refusals.NORM,
+    r"\mathbb{E} \mathbb{P} \Pr \E 𝔼 \operatorname{E} \operatorname{Var}": refusals.EXPECTATION,
+    r"\lesssim \gtrsim \ll \gg \asymp \sim \simeq \approx \propto ≲ ≳ ≪ ≫ ≍ ≈": refusals.ORDER,
     r"\exists ∃": "“There exists” cannot be stated. Write the value out, or find a constant with --best.",
     r"\wedge \vee ∧ ∨": r"This has two readings. Write \min(a, b) or \max(a, b), or else \text{ and } or \text{ or }.",
     r"\pm \mp ±": "This stands for two formulas. State each of them.",
@@ -281,3 +282,96 @@ class _Scanner:
                 self.space = space
                 return "".join(pieces[1:-1] or pieces)
         raise error_at("Its argument is missing, or never closed.", self.text, start)
+
+
+# JOINED A place among the tokens of a text, and the plain words that are made of them.
+
+
+class Cursor:
+    """The tokens of a text, of which the first `index` have been taken."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.tokens = text, tokens_of(text)
+        self.index = self._depth = 0
+
+    def peek(self, ahead: int = 0) -> Token:
+        """A token near this place. Before the first and after the last there is the empty one."""
+        return self.tokens[self.index + ahead if 0 <= self.index + ahead < len(self.tokens) else -1]
+
+    def take(self) -> Token:
+        token = self.peek()
+        self.index += bool(token.text)
+        return token
+
+    def accept(self, *texts: str) -> bool:
+        """Take these tokens, if they come next."""
+        found = all(self.peek(ahead).text == text for ahead, text in enumerate(texts))
+        self.index += len(texts) * found
+        return found
+
+    def error(self, message: str, at: Token | Word | None = None) -> InputError:
+        """An error to raise, which points at a token, or else at the next one."""
+        return error_at(message, self.text, (at or self.peek()).start)
+
+    def unexpected(self) -> InputError:
+        """The error for a next token that has no place here."""
+        return self.error("This cannot stand here." if self.peek().text else "The formula ends too early.")
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        """One level further in, which keeps the recursion within the limit on nesting."""
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise self.error(TOO_DEEP)
+        yield
+        self._depth -= 1
+
+
+def spelled(template: str, at: Token | Word, *parts: Sequence[Word]) -> list[Word]:
+    """The space-separated words of a template, all placed at one token, with the parts for #0, #1 and so on."""
+    pieces = (parts[int(text[1:])] if text[0] == "#" else [Word(text, at.start)] for text in template.split())
+    words = [word for piece in pieces for word in piece]
+    if len(words) > MAX_TOKENS:
+        raise InputError(TOO_MANY_TOKENS)
+    return words
+
+
+def bracketed(words: list[Word]) -> list[Word]:
+    """The words as one operand."""
+    return spelled("( #0 )", words[0], words) if len(words) > 1 else words
+
+
+# JOINED The tokens that give a text its structure: brackets, relations, and the words between conditions.
+
+
+GROUPING = {"(": ")", "[": "]", r"\{": r"\}"}
+BARS = {r"\lvert": r"\rvert", **{bar: bar for bar in ("|", r"\big|", r"\Big|", r"\bigg|", r"\Bigg|")}}
+ROUNDING = {r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
+RELATIONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "==", ":=": "==", "!=": "!="}
+ENDS = {"", "}", r"\rvert", r"\in", *GROUPING.values(), *ROUNDING.values(), *RELATIONS}
+"""The tokens before which a sum ends, besides the joints."""
+
+# fmt: off
+_JOINTS = table({
+    r"\land and": "and", r"\lor or": "or", r"\forall for": "for", "with where such s.t. satisfying": "with",
+    "if when whenever provided let suppose assume given": "if", r"\implies implies then we": "then",
+    "all any every each real that have holds": "", ",": ",", ";": ";", ":": ":", ".": ".",
+})
+# fmt: on
+
+
+def joint_of(token: Token) -> str | None:
+    """What a token does between conditions: "" if nothing, as "all" does, and None if it has no place there."""
+    return _JOINTS.get(token.word.lower() or token.text)
+
+
+def relation_follows(cursor: Cursor) -> bool:
+    """Whether the rest of this row has a relation, before anything that joins conditions."""
+    depth = 0
+    for ahead, token in enumerate(cursor.tokens[cursor.index :]):
+        depth += (token.text in GROUPING) - (token.text in GROUPING.values())
+        if (joint_of(token) not in (None, ".") and depth <= 0) or (ahead and token.space is Space.ROW):
+            return False
+        if token.text in (*RELATIONS, r"\in"):
+            return True
+    return False

@@ -3,7 +3,7 @@
 from sympy import Abs, Eq, Expr, Rational, exp, log, symbols
 
 from bounds.claim import Claim, Premise, Provenance, chain, written_out
-from bounds.formula.declarations import plain
+from bounds.formula.reading import plain
 from bounds.hints import Substitute
 from bounds.symbols.functions import d_iota, d_loss, d_psi, iota, loss, psi
 from bounds.symbols.quantity import Defined, Quantity

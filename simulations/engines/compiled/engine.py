@@ -1,23 +1,113 @@
 """Lays a batch out in blocks for the time loop, and shares the blocks among threads."""
 
+import hashlib
 import math
+import shutil
+import sys
+import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
 import numpy as np
-from numba import types
+from numba import cfunc, types
+from numba.core.cgutils import for_range_slice
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic
 
 from bounds.arrays import Floats
-from simulations.engines.batch import Batch, Engine, normalise
+from simulations.cache import cache_folder
+from simulations.engines import chunk
+from simulations.engines.batch import BLAS_FROM, Batch, Engine, normalise
 from simulations.engines.compiled import kernel
-from simulations.engines.compiled.cache import compiled
-from simulations.engines.compiled.lanes import LANES
-from simulations.engines.compiled.products import PANEL, pack, rounded_up
-from simulations.engines.compiled.routine import routine
-from simulations.engines.costs import BLAS_FROM
+from simulations.engines.compiled.elementary import OPERATIONS
+from simulations.engines.compiled.kernel import PANEL, pack, rounded_up
+from simulations.engines.compiled.lanes import LANES, vector_at
+from simulations.engines.compiled.vector import INT64, Vector
+from simulations.engines.program import Program
+
+# JOINED Keeps the compiled time loop on disk.
+# JOINED
+# JOINED numba's own cache notices edits to one file only, and processes that compile different things race for its index.
+# JOINED So each version of the sources, the compiler and the processor gets a folder, to which all write the same thing.
+
+
+SOURCES = (*sorted(Path(__file__).parent.glob("*.py")), Path(chunk.__file__))
+
+
+def folder() -> Path:
+    target = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.sha256(repr((sys.version, numba.__version__, llvmlite.__version__, target)).encode())
+    for source in SOURCES:
+        digest.update(source.read_bytes())
+    return cache_folder() / "compiled" / digest.hexdigest()[:20]
+
+
+def compiled(function: Callable[..., None], signature: Any) -> Any:
+    """Load or compile a function. A cache that cannot be read or written costs time and nothing else."""
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    home = folder()
+    with suppress(OSError):
+        _cache_in(home, dispatcher)
+    try:
+        dispatcher.compile(signature)
+    except Exception:  # A damaged file can raise anything. A fault of the function itself is raised again below.
+        shutil.rmtree(home, ignore_errors=True)
+        return numba.njit(signature, nogil=True, error_model="numpy")(function)
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+@global_compiler_lock  # type: ignore[untyped-decorator]
+def _cache_in(home: Path, dispatcher: Any) -> None:
+    # Given a folder that it cannot write, numba would fall back on one that is not keyed by the sources.
+    home.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=home).close()
+    config: Any = numba.config
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(home)
+    try:
+        dispatcher.enable_caching()
+    finally:
+        config.CACHE_DIR = usual
+
+
+# JOINED Compiles an activation into a vector routine. That is quick, so the result is kept in memory only.
+
+
+# Several vectors at a time hide the latency of each one's long chain. The narrower loops take what is left over.
+WIDTHS = (4 * LANES, 2 * LANES, LANES)
+SIGNATURE = types.void(types.CPointer(types.float64), types.CPointer(types.float64), types.int64)
+
+
+@cache
+def routine(program: Program) -> Any:
+    """A C function (values, slopes, count) that replaces values by φ and writes φ′. `count` is a multiple of LANES."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        values, slopes, count = arguments
+        done = INT64(0)
+        for width in WIDTHS:
+            end = builder.and_(count, INT64(-width))
+            with for_range_slice(builder, done, end, INT64(width)) as (offset, _):
+                _write(program, builder, *(vector_at(builder, p, offset, width) for p in (values, slopes)))
+            done = end
+
+    loops: Any = intrinsic(lambda typing, values, slopes, count: (SIGNATURE, lower))
+    return cfunc(SIGNATURE)(lambda values, slopes, count: loops(values, slopes, count))
+
+
+def _write(program: Program, builder: Any, values: Any, slopes: Any) -> None:
+    z = Vector(builder, builder.load(values, align=8))
+    value, slope = program.bind({**OPERATIONS, "constant": z.like})(z)
+    builder.store(value.value, values, align=8)
+    builder.store(slope.value, slopes, align=8)
+
 
 MOST_SIDE_BY_SIDE = 2**24  # inputs of the activation in a block of several runs, which bounds its scratch
 # With so many features for each neuron, BLAS is quicker the other way round, by more than it costs to turn the result.

@@ -8,7 +8,7 @@ import verify
 from bounds.claim import flatten
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
-from bounds.formula.latex import latex
+from bounds.formula.printer import latex
 from bounds.formula.reading import read
 from bounds.symbols.functions import is_whole
 

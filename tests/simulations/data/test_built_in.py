@@ -7,7 +7,7 @@ import sympy
 from bounds.errors import InputError
 from simulations.data.built_in import NAMES, builtin, digits, separable, two_point, xor
 from simulations.data.dataset import Dataset
-from simulations.data.scaling import normalised
+from simulations.data.margin import normalised
 
 
 def largest_square(data):

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from simulations.data import active_set, margin, remembered
-from simulations.data.bracket import Bracket
+from simulations.data import margin, separator
 from simulations.data.built_in import builtin, separable, xor
 from simulations.data.dataset import Dataset
 from simulations.data.margin import has_margin, max_margin
+from simulations.data.separator import Bracket
 
 DIGITS = builtin("digits-3v8")
 
@@ -41,15 +41,15 @@ def searches(monkeypatch, tmp_path):
     made, search = [], margin.nearly_best
     monkeypatch.setattr(margin, "DEAR_WORK", 0)
     monkeypatch.setattr(margin, "nearly_best", lambda z: made.append(z) or search(z))
-    monkeypatch.setattr(remembered, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(margin, "cache_folder", lambda: tmp_path / "cache")
     return made
 
 
-@pytest.mark.parametrize("steps", [active_set._MOST_STEPS, 0], ids=["active sets first", "interior point"])
+@pytest.mark.parametrize("steps", [separator._MOST_STEPS, 0], ids=["active sets first", "interior point"])
 class TestEachSolver:
     @pytest.fixture(autouse=True)
     def solver(self, steps, monkeypatch):
-        monkeypatch.setattr(active_set, "_MOST_STEPS", steps)
+        monkeypatch.setattr(separator, "_MOST_STEPS", steps)
 
     @pytest.mark.parametrize("name", SEPARABLE)
     def test_the_margin_is_valid_and_within_a_hundredth_of_the_best(self, name):
@@ -64,7 +64,7 @@ class TestEachSolver:
 
 @pytest.mark.parametrize("data", [DIGITS, SEPARABLE["wide"], INSEPARABLE["noise"]], ids=["tall", "wide", "inseparable"])
 def test_the_quick_search_settles_ordinary_data(data):
-    assert active_set.by_active_sets(data.y[:, None] * data.x).is_tight(data.x, data.y)
+    assert separator.by_active_sets(data.y[:, None] * data.x).is_tight(data.x, data.y)
 
 
 def test_the_same_data_are_searched_once_and_others_anew(searches):

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from bounds.errors import InputError
-from simulations.data import size, text
+from simulations.data import size, table
 from simulations.data.load import load
 
 MB = 10**6
@@ -202,7 +202,7 @@ def test_a_file_for_which_the_machine_lacks_the_memory_is_bad_input(tmp_path, mo
     def exhausted(*arguments, **options):
         raise MemoryError
 
-    monkeypatch.setattr(text, "UnicodeDammit", exhausted)
+    monkeypatch.setattr(table, "UnicodeDammit", exhausted)
     (tmp_path / "t.csv").write_text("1,0\n2,1\n")
     with pytest.raises(InputError, match=r"not enough memory to read t\.csv"):
         load(tmp_path / "t.csv")

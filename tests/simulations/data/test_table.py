@@ -1,8 +1,8 @@
 import pytest
 
 from bounds.errors import InputError
+from simulations.data.examples import Hints
 from simulations.data.formats import read_table
-from simulations.data.hints import Hints
 
 CLEAN = "größe,b,kind\n1.5,-2,é\n0.25,1234.5,x\n3,1e-3,é\n4,5,x\n"
 CELLS = [line.split(",") for line in CLEAN.splitlines()[1:]]

@@ -112,7 +112,7 @@ def test_the_compiled_loop_through_blas(sweep, check, monkeypatch, runs, m, d):
 @pytest.mark.parametrize("phi", ["gelu", "linear", "z^2/8", "1/2"])
 @pytest.mark.parametrize("at_once", [1, 30])
 def test_a_large_layer_goes_through_the_activation_in_blocks(sweep, check, monkeypatch, engine, phi, at_once):
-    monkeypatch.setattr("simulations.engines.steps.AT_ONCE", at_once)
+    monkeypatch.setattr("simulations.engines.arrays.AT_ONCE", at_once)
     check(sweep(phi, m=7, stepsizes=[1, 7]), engine=engine)
 
 

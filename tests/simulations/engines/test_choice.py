@@ -6,8 +6,8 @@ import torch
 
 from bounds.errors import InputError
 from simulations.engines import ENGINES, choose, plan
-from simulations.engines.choice import STAYED_ON_THE_CPU
-from simulations.engines.costs import NUMBA, NUMPY, Stepper
+from simulations.engines.batch import NUMBA, NUMPY, Stepper
+from simulations.engines.stream import STAYED_ON_THE_CPU
 
 
 @pytest.mark.parametrize(

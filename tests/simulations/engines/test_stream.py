@@ -9,9 +9,9 @@ import sympy
 from bounds.activations import Activation, z
 from bounds.errors import InputError
 from simulations.engines import ENGINES, descend, stream
+from simulations.engines.batch import Shape, Stepper
 from simulations.engines.chunk import Column
 from simulations.engines.compiled import engine as compiled
-from simulations.engines.costs import Shape, Stepper
 
 every_engine = pytest.mark.parametrize("engine", ENGINES)
 

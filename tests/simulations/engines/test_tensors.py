@@ -16,11 +16,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import verify
 from bounds.activations import ACTIVATIONS
 from simulations.engines import descend
+from simulations.engines.arrays import ArrayStep
 from simulations.engines.batch import gather
 from simulations.engines.chunk import Column
-from simulations.engines.graphs import Graphs
-from simulations.engines.steps import ArrayStep
-from simulations.engines.tensors import TorchEngine
+from simulations.engines.tensors import Graphs, TorchEngine
 from verify.jobs.problem import setting_for
 
 pytestmark = pytest.mark.filterwarnings("error:torch.compile failed")

@@ -11,9 +11,9 @@ from simulations.data.dataset import Dataset
 from simulations.data.margin import norm_bound
 from simulations.problem import Network, balanced
 from simulations.training import two_layer
+from simulations.training.cifar import Sample
 from simulations.training.library import NUMPY, tensors
 from simulations.training.mlp import Mlp, initial_layers
-from simulations.training.sample import Sample
 from simulations.training.sharpness import LANCZOS_VECTORS, top_eigenvalue
 from simulations.training.train import train
 from simulations.training.two_layer import Gauge

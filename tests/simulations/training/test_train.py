@@ -7,11 +7,9 @@ from bounds.activations import SOFTPLUS, leaky
 from bounds.errors import InputError
 from simulations.data.built_in import xor
 from simulations.problem import Network, balanced
-from simulations.training import checkpoint as checkpoints
 from simulations.training import train as train_module
-from simulations.training.checkpoint import Checkpoint
 from simulations.training.history import Probe, Run, RunSoFar
-from simulations.training.train import EarlyStop, train
+from simulations.training.train import Checkpoint, EarlyStop, train
 from simulations.training.two_layer import TwoLayer
 
 
@@ -146,7 +144,7 @@ def test_another_set_up_or_format_is_refused_and_kept(saved, monkeypatch):
         train(InSmallChunks(), 20, Checkpoint(saved.path, {"seed": 0, "images": "xyz"}))
     with pytest.raises(InputError, match="wrong shape"):
         train(InSmallChunks(width=6), 20, saved)
-    monkeypatch.setattr(checkpoints, "FORMAT", 2)
+    monkeypatch.setattr(train_module, "FORMAT", 2)
     with pytest.raises(InputError, match="has format 1"):
         saved.next_step()
     assert saved.path.read_bytes() == before

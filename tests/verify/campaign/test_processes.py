@@ -14,7 +14,7 @@ import pytest
 from bounds.errors import InputError
 from verify.campaign import campaign, worker
 from verify.campaign.campaign import Campaign, open_pool
-from verify.campaign.pool import WorkerDied
+from verify.campaign.pools import WorkerDied
 from verify.cli import execute
 
 UNGUARDED_SCRIPT = """

@@ -15,8 +15,7 @@ from simulations.data.built_in import two_point
 from simulations.engines.arrays import NumpyEngine
 from verify.campaign.campaign import Campaign
 from verify.cli import execute
-from verify.jobs.grid import Grid
-from verify.jobs.sweep import sweep
+from verify.jobs.sweep import Grid, sweep
 from verify.results.merge import merge
 from verify.vocabulary import L
 

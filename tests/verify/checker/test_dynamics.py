@@ -9,7 +9,7 @@ import pytest
 import sympy
 
 import verify
-from simulations.engines.steps import GeneralStep
+from simulations.engines.arrays import GeneralStep
 from verify import Claim, InputError
 from verify.cli import execute
 from verify.vocabulary import G, L, align, change, grad_norm, log, progress, pull, r, stepsize, t, total, v

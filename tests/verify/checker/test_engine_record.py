@@ -10,8 +10,7 @@ from simulations.data.built_in import separable
 from simulations.data.dataset import Dataset
 from simulations.engines import descend, plan
 from simulations.problem import problem
-from verify.checker.cancellation import between_probes
-from verify.checker.engine_record import RECORDED, EngineRecord
+from verify.checker.engine_record import RECORDED, EngineRecord, between_probes
 from verify.checker.prober import Prober
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Rows

@@ -38,7 +38,7 @@ def assert_refuted_at(result, step):
 
 def without_arb(monkeypatch):
     for budget in ("FOLLOWING_BUDGET", "SEEKING_BUDGET"):
-        monkeypatch.setattr(f"verify.checker.coverage.{budget}", 0)
+        monkeypatch.setattr(f"verify.checker.tally.{budget}", 0)
 
 
 class TestAClaimAboutEachSample:

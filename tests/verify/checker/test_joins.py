@@ -13,7 +13,7 @@ from bounds.activations import Activation, activation
 from simulations.engines import descend
 from simulations.engines.chunk import Column
 from verify.cli import execute
-from verify.report.scripts.script import script
+from verify.report.script import script
 from verify.vocabulary import Rational, f_gradient, grad_norm, t
 
 STORED = Path(__file__).parents[2] / "stored"
@@ -129,7 +129,7 @@ def test_a_side_is_given_only_the_digits_that_are_known():
 
 
 def test_an_altered_certificate_with_nested_cases_is_rejected(monkeypatch):
-    monkeypatch.setattr("verify.checker.exact.replay._REWRITING_SECONDS", 0.2)
+    monkeypatch.setattr("verify.checker.exact.certificate._REWRITING_SECONDS", 0.2)
     posed = at_the_join("abs(abs(abs(abs(abs(z-1)-1)-1)-1)-1)", 0)
     (violation,) = verify.check(posed, 1, verify.Claim("steep", then=grad_norm >= 1))["steep"].violations
     assert not verify.replay({**violation.certificate, "rhs": "0.9"}).confirmed
@@ -137,7 +137,7 @@ def test_an_altered_certificate_with_nested_cases_is_rejected(monkeypatch):
 
 def test_a_slope_that_cancels_in_floats_is_noticed_in_a_run_too_large_to_follow(monkeypatch):
     for budget in ("FOLLOWING_BUDGET", "SEEKING_BUDGET"):
-        monkeypatch.setattr(f"verify.checker.coverage.{budget}", 0)
+        monkeypatch.setattr(f"verify.checker.tally.{budget}", 0)
     posed = verify.problem("two-point", "z/(1-exp(-z)) if z != 0 else 1", width=2, eta=1e-10, start="zero")
     claim = verify.Claim("far", given=[t >= 5], then=verify.vocabulary.r >= 1e-7)
     assert verify.check(posed, 5, claim)["far"].verdict != "held"

@@ -8,8 +8,8 @@ import pytest
 import verify
 from bounds.descent import iterate
 from simulations.data.built_in import separable
-from verify.checker import memory
-from verify.checker.probes import Schedule
+from verify.checker import problem_setting
+from verify.checker.prober import Schedule
 from verify.cli import execute
 from verify.vocabulary import L, change, f_gradient
 
@@ -53,7 +53,7 @@ def test_the_largest_problem_is_probed_at_twenty_steps(steps):
 
 @pytest.mark.parametrize("command", ["check", "sweep"])
 def test_what_cannot_fit_is_refused_before_any_descent(command, monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(memory, "usable_bytes", lambda: 1e9)
+    monkeypatch.setattr(problem_setting, "usable_bytes", lambda: 1e9)
     monkeypatch.setattr("verify.checker.loop.descend", None)
     np.savez(tmp_path / "data.npz", x=np.eye(2, 5000), y=[1, -1])
     options = ["--data", str(tmp_path / "data.npz"), "--width", "1000", "--eta", "1", "--out", str(tmp_path / "out")]
@@ -64,16 +64,16 @@ def test_what_cannot_fit_is_refused_before_any_descent(command, monkeypatch, tmp
 
 
 def test_an_observable_that_is_given_every_neuron_is_named_as_the_cause(monkeypatch):
-    monkeypatch.setattr(memory, "usable_bytes", lambda: 2e9)
+    monkeypatch.setattr(problem_setting, "usable_bytes", lambda: 2e9)
     posed = verify.problem(separable(n=20_000, d=2), width=1000, eta=1)
     mean_input = verify.Observable("mean_input", lambda at: at.over_neurons(at.z))
-    memory.require_room(posed, [verify.Claim("mine", then=f_gradient <= 1)])
+    problem_setting.require_room(posed, [verify.Claim("mine", then=f_gradient <= 1)])
     with pytest.raises(verify.InputError, match="since mean_input is given them all at once"):
         verify.check(posed, 1, verify.Claim("mine", then=mean_input <= 1))
 
 
 @pytest.mark.parametrize(("text", "is_limited"), [("123456789\n", True), ("max\n", False)])
 def test_a_containers_limit_counts(text, is_limited, monkeypatch, tmp_path):
-    (tmp_path / "memory.max").write_text(text)
-    monkeypatch.setattr(memory, "_CONTAINER_LIMIT", tmp_path / "memory.max")
-    assert memory.usable_bytes() == 123456789 if is_limited else memory.usable_bytes() > 123456789
+    (tmp_path / "problem_setting.max").write_text(text)
+    monkeypatch.setattr(problem_setting, "_CONTAINER_LIMIT", tmp_path / "problem_setting.max")
+    assert problem_setting.usable_bytes() == 123456789 if is_limited else problem_setting.usable_bytes() > 123456789

@@ -6,7 +6,7 @@ import verify
 from bounds.catalog import CLAIMS
 from bounds.claim import Kind
 from simulations.data import margin
-from verify.checker.needs import may_read_the_margin
+from verify.checker.problem_setting import may_read_the_margin
 from verify.vocabulary import SEPARABLE, F, L, gamma, progress, r
 
 PLAIN = verify.Claim("plain", then=L <= F)

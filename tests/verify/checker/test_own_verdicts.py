@@ -156,7 +156,7 @@ def test_a_float_violation_stands_unless_the_whole_exact_run_is_clear(monkeypatc
     claim = Claim("mine", given=[t >= 200], then=1e-9 <= abs(L / risk - 1))
     assert check(CHAOTIC, 300, claim, engine="numpy")["mine"].verdict is Verdict.HELD
     for budget in ("FOLLOWING_BUDGET", "SEEKING_BUDGET"):
-        monkeypatch.setattr(f"verify.checker.coverage.{budget}", 0.1)
+        monkeypatch.setattr(f"verify.checker.tally.{budget}", 0.1)
     result = check(CHAOTIC, 300, claim, engine="numpy")["mine"]
     assert (result.verdict, result.violations[0].step) == (Verdict.UNRESOLVED, 250)
     assert "could not be decided at all its steps" in result.detail

@@ -11,13 +11,12 @@ from plain_descent import ACTIVATIONS, RATES, Run
 
 import verify
 from bounds.arithmetic import Balls
-from bounds.descent.rescaling import rescaled
-from bounds.descent.vocabulary import QUANTITIES
+from bounds.descent.vocabulary import QUANTITIES, rescaled
 from bounds.symbols.operators import FOLDS
 from bounds.symbols.quantity import parts
 from verify import vocabulary as v
 from verify.checker.problem_setting import ProblemSetting
-from verify.report.scripts.script import script
+from verify.report.script import script
 
 DATA = verify.Dataset("wedge", [[0.6, 0.7], [-0.6, 0.3], [0.5, -0.1]], [1, -1, 1])
 START, STEPS = [[0.3, -1.1], [-0.7, 0.2]], 12

@@ -11,9 +11,9 @@ import verify
 from verify import Assumption, Claim
 from verify.checker.exact import decision
 from verify.checker.exact.certificate import read_setting
-from verify.checker.exact.excerpts import Excerpt
+from verify.checker.exact.shrinking import Excerpt
 from verify.checker.problem_setting import ProblemSetting
-from verify.report.scripts.script import script
+from verify.report.script import script
 from verify.vocabulary import SEPARABLE, G, L, change, eta, f_gradient, gamma, m, mean_L, n, pull, r, stepsize, t
 
 RANDOM = np.random.default_rng(0)

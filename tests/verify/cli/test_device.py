@@ -6,9 +6,9 @@ import pytest
 import torch
 
 import verify
-from simulations.engines.choice import STAYED_ON_THE_CPU
+from simulations.engines.stream import STAYED_ON_THE_CPU
 from verify.cli import execute
-from verify.jobs.grid import Grid
+from verify.jobs.sweep import Grid
 from verify.report.terminal import summary
 from verify.vocabulary import L
 

@@ -5,7 +5,7 @@ import pytest
 
 from bounds.errors import InputError
 from verify.cli import _gdverify, execute
-from verify.cli.whole import whole_numbers
+from verify.cli.options import whole_numbers
 
 CONTEXT = click.Context(_gdverify)
 OPTIONS = {

@@ -6,7 +6,7 @@ import sympy
 
 from bounds.activations import ACTIVATIONS, SOFTPLUS, leaky
 from verify import Constants, InputError, activation, certify
-from verify.constants.certify import unproved
+from verify.constants import unproved
 
 mp = mpmath.mp.clone()
 mp.dps = 40

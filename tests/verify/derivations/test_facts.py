@@ -16,9 +16,8 @@ from bounds.descent.vocabulary import G, L, q_i, t
 from bounds.paper.claims.transition import tau
 from bounds.paper.premises import S5_TWO_LAYER, threshold_two_layer
 from bounds.symbols.operators import always, change, reached
-from verify.derivations.kernel.checking import check_part
 from verify.derivations.kernel.reading import read, read_premise
-from verify.derivations.kernel.rules import Fact
+from verify.derivations.kernel.rules import Fact, check_part
 from verify.derivations.kernel.terms import subterms
 
 PROBLEMS = [drawn_problem(Random(seed)) for seed in range(100)]

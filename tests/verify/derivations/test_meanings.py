@@ -32,7 +32,7 @@ from bounds.symbols.quantity import Constant, Free, Observable, parts
 from simulations.data.built_in import two_point
 from verify import vocabulary
 from verify.checker.assessment import Assessment
-from verify.checker.exact.path import ExactPath
+from verify.checker.exact.decision import ExactPath
 from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.kernel.reading import read, read_body, read_claim, read_premise
 from verify.derivations.kernel.terms import INDEX, Term, W

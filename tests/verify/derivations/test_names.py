@@ -8,10 +8,10 @@ import sympy
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Kind, chain
-from bounds.formula.latex import latex
+from bounds.formula.printer import latex
 from verify.prover.prove import judge
 from verify.report import statement
-from verify.results.argument import Formula
+from verify.results.result import Formula
 
 WORDS = {"mean", "argmin", "softplus", "erf", "S4", "S5", "A8", "ij"}
 

@@ -190,8 +190,8 @@ def test_one_claim_of_a_file_may_use_another(one_scenario, tmp_path, capsys):
 
 
 def test_the_papers_claims_are_derived_in_another_process(one_scenario, monkeypatch):
-    monkeypatch.setattr("verify.jobs.deriving._WORTH_A_PROCESS", 1)
-    monkeypatch.setattr("verify.jobs.deriving.local_workers", lambda _: 2)
+    monkeypatch.setattr("verify.jobs.derive._WORTH_A_PROCESS", 1)
+    monkeypatch.setattr("verify.jobs.derive.local_workers", lambda _: 2)
     here, judge = [], Deriver.judge
     monkeypatch.setattr(Deriver, "judge", lambda self, claim: here.append(claim.id) or judge(self, claim))
     report = verify.run(["lem-A.3/gradient", Claim("mine", then=G <= L)])

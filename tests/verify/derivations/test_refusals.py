@@ -17,10 +17,9 @@ from bounds.symbols.unevaluated import node
 from verify.derivations.deduction import Support, assume, have
 from verify.derivations.derive import Deriver
 from verify.derivations.kernel import rules
-from verify.derivations.kernel.normal import make
+from verify.derivations.kernel.normal import at_start, derivative, later, make
 from verify.derivations.kernel.reading import read, read_claim, read_premise
 from verify.derivations.kernel.rules import Fact
-from verify.derivations.kernel.substitution import at_start, derivative, later
 from verify.derivations.kernel.terms import INDEX, Refused, Term, W
 from verify.rules import a_j, cite, comparator, conclude, d_phi, direction, grad_f, inner, norm, w, w_0, x_i
 from verify.vocabulary import (

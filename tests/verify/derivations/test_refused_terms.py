@@ -8,14 +8,12 @@ from sympy import Piecewise, log
 
 import verify
 from bounds.claim import Assumption
-from bounds.source.standing import STANDING
+from bounds.source import STANDING
 from bounds.symbols.quantity import Free, Observable
 from verify.derivations.kernel.arithmetic import failures
-from verify.derivations.kernel.domains import needs
-from verify.derivations.kernel.normal import make
+from verify.derivations.kernel.normal import at_start, derivative, later, make, substitute
 from verify.derivations.kernel.reading import read, read_claim
-from verify.derivations.kernel.substitution import at_start, derivative, later, substitute
-from verify.derivations.kernel.terms import MAX_DEPTH, MAX_SIZE, ONE, ZERO, Refused, T, Term, W, conjuncts
+from verify.derivations.kernel.terms import MAX_DEPTH, MAX_SIZE, ONE, ZERO, Refused, T, Term, W, conjuncts, needs
 from verify.rules import a_j, d_phi, f_at, inner, neuron_mean, norm, phi, w, w_0, x_i
 from verify.vocabulary import (
     LIPSCHITZ,

@@ -18,10 +18,8 @@ from term_values import Point, Values
 from bounds.descent import definitions
 from verify.derivations.kernel import rules, terms
 from verify.derivations.kernel.arithmetic import ARITHMETIC, failures, unknown
-from verify.derivations.kernel.domains import needs, signs
-from verify.derivations.kernel.normal import make, minus
+from verify.derivations.kernel.normal import at_first, at_start, derivative, later, make, minus, substitute
 from verify.derivations.kernel.rules import KNOWN_ASSUMPTIONS, RULES, Fact
-from verify.derivations.kernel.substitution import at_first, at_start, derivative, later, substitute
 from verify.derivations.kernel.terms import (
     INDEX,
     MOVING,
@@ -33,14 +31,16 @@ from verify.derivations.kernel.terms import (
     W,
     conjuncts,
     constant,
+    needs,
     negation,
     number,
+    signs,
     subterms,
 )
 from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.terms import Declined
-from verify.prover.tactics.race import Found, Resisted, prove_or_find
+from verify.prover.tactics.search import Found, Resisted, prove_or_find
 
 INDICES = {"i", "j"}
 BATCH = 10

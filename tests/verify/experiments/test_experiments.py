@@ -14,10 +14,10 @@ from simulations.training.history import Run
 from simulations.training.train import train
 from simulations.training.two_layer import TwoLayer
 from verify.cli import execute
-from verify.experiments import budgets, on_images, on_points
+from verify.experiments import acceleration, on_images, on_points
 from verify.experiments.run_experiment import run_experiment, small
 from verify.results.experiment import Outcome
-from verify.results.progress import Seconds
+from verify.results.report import Seconds
 from verify.results.result import Verdict
 
 
@@ -65,8 +65,8 @@ def test_the_slopes_against_the_budget_are_minus_two_and_minus_one(quick):
 
 
 def test_the_monotone_stepsize_is_the_largest():
-    data, network = budgets.draw_data(0), Network(budgets.ACTIVATION, budgets.SIGNS, 4)
-    eta = budgets.largest_monotone_eta(data, network)
+    data, network = acceleration.draw_data(0), Network(acceleration.ACTIVATION, acceleration.SIGNS, 4)
+    eta = acceleration.largest_monotone_eta(data, network)
     runs = [Run("", 0, 2 * eta * factor, np.zeros((2, 2))) for factor in (1, 1.01)]
     assert [(np.diff(h.log_risk) > 0).any() for h in train(TwoLayer(data, network, runs), 300)] == [False, True]
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from simulations.training import image_models
+from simulations.training.cifar import Sample
 from simulations.training.history import History, Run
-from simulations.training.sample import Sample
 from simulations.training.two_layer import TwoLayer
 from verify.checker import loop
 from verify.experiments import on_images, phases
@@ -179,7 +179,7 @@ def test_the_margin_is_sought_on_more_than_a_thousand_images(on_a_gpu, images):
 
 @pytest.mark.gpu
 def test_a_gpu_settles_and_holds_the_claims_as_a_cpu_does(images, monkeypatch):
-    monkeypatch.setattr("simulations.engines.choice.is_tiny", lambda shape, steps: False)  # There are eight images.
+    monkeypatch.setattr("simulations.engines.stream.is_tiny", lambda shape, steps: False)  # There are eight images.
     on_gpu = run_experiment("fig-2-cifar", data=images, full=True, device="cuda")
     on_cpu = run_experiment("fig-2-cifar", data=images, full=True, steps=length(on_gpu))
     assert length(on_gpu) < LENGTHS[-1]

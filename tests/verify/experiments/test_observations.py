@@ -6,7 +6,7 @@ from sympy import Rational
 
 from simulations.training.history import History, Run
 from verify.experiments import acceleration, observations, panels
-from verify.experiments.budgets import Comparison
+from verify.experiments.acceleration import Comparison
 from verify.results.experiment import Measurement, Observation, Outcome
 
 T = np.arange(1001.0)

@@ -7,7 +7,7 @@ import pytest
 from bounds.catalog import select
 from bounds.errors import InputError
 from verify.cli import execute
-from verify.falsifier.alterations import altered
+from verify.falsifier.search import altered
 from verify.jobs.falsify import falsify
 
 

@@ -13,14 +13,13 @@ from bounds.descent.vocabulary import F, G, L, eta, n, q, r, t
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Observable
 from verify.falsifier import trial
-from verify.falsifier.evolution import Summit
-from verify.falsifier.families import Geometry
-from verify.falsifier.scoring import Aim
+from verify.falsifier.cases import Structure
+from verify.falsifier.regime import Geometry
+from verify.falsifier.scoring import Aim, Summit
 from verify.falsifier.search import search_briefly
-from verify.falsifier.structure import Structure
 from verify.falsifier.witness import Witness
 from verify.jobs.falsify import falsify
-from verify.report.scripts.script import script
+from verify.report.script import script
 from verify.results.merge import merge
 
 

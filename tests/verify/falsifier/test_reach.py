@@ -10,18 +10,14 @@ import sympy
 import verify
 from bounds.symbols.quantity import Observable
 from verify.checker.exact.decision import Decision, Ruling
-from verify.falsifier import suspects
-from verify.falsifier.families import Geometry, families
-from verify.falsifier.findings import verdict
-from verify.falsifier.glances import Way, glances
-from verify.falsifier.regime import Regime
+from verify.falsifier import survey
+from verify.falsifier.cases import Structure
+from verify.falsifier.regime import Geometry, Regime, families, nearest_sizes
 from verify.falsifier.scoring import Aim
-from verify.falsifier.sizes import nearest_sizes
-from verify.falsifier.structure import Structure
-from verify.falsifier.survey import look
-from verify.falsifier.trial import judged
+from verify.falsifier.survey import Way, glances, look
+from verify.falsifier.trial import judged, verdict
 from verify.falsifier.witness import Witness
-from verify.report.scripts.script import script
+from verify.report.script import script
 from verify.vocabulary import SEPARABLE, Eq, G, L, change, eta, log, m, margin, n, q, r, r_0, sqrt, t
 
 LINEAR = Regime.of("linear")
@@ -150,7 +146,7 @@ def test_every_clear_suspect_is_judged(first_are_cleared):
 
 
 def test_a_suspect_that_is_not_judged_leaves_the_claim_unresolved(first_are_cleared, monkeypatch):
-    monkeypatch.setattr(suspects, "_BUDGET", 0.1)
+    monkeypatch.setattr(survey, "_BUDGET", 0.1)
     claim, glance = first_are_cleared
     result = verdict(claim, [{"tried": 1, "outcome": "HOLDS"}, look(claim, glance)], None)
     assert result.verdict == "unresolved" and result.detail.startswith("Floats show a violation at")

@@ -13,10 +13,9 @@ from bounds.descent.vocabulary import G, L, q, r, t
 from bounds.symbols.operators import always, change, first, reached, total
 from simulations.data.margin import has_margin
 from verify.checker.exact.decision import Ruling
-from verify.falsifier.cases import decode, dimension
-from verify.falsifier.families import POOL, Geometry, families
+from verify.falsifier.cases import Structure, decode, dimension, structures
+from verify.falsifier.regime import POOL, Geometry, families
 from verify.falsifier.scoring import OUTSIDE, Aim, Scores
-from verify.falsifier.structure import Structure, structures
 from verify.falsifier.witness import Witness
 
 ANY_CLAIM = CLAIMS["lem-A.6"]

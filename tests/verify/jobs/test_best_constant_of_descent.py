@@ -10,7 +10,7 @@ import sympy
 
 import verify
 from verify.cli import execute
-from verify.jobs.scenarios import scenarios_of
+from verify.jobs.problem import scenarios_of
 from verify.vocabulary import (
     SEPARABLE,
     STARTED,

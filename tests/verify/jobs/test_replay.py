@@ -11,7 +11,7 @@ from bounds.errors import InputError
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.built_in import separable
 from simulations.problem import problem
-from verify.certificates.format import read_claim, write_claim
+from verify.certificates import read_claim, write_claim
 from verify.jobs.check import check
 from verify.jobs.falsify import falsify
 from verify.jobs.replay import replay

@@ -4,8 +4,8 @@ import pytest
 
 from bounds.catalog import CLAIMS, PAPER, about_descent
 from verify.jobs import run as run_module
+from verify.jobs.problem import prepare
 from verify.jobs.replay import replay
-from verify.jobs.scenarios import prepare
 from verify.results.result import Verdict
 
 BY_NAME = {scenario.name: scenario for scenario in PAPER.scenarios}

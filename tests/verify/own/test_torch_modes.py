@@ -8,8 +8,8 @@ import torch
 from torch import nn
 
 import verify
+from simulations.training.cifar import Sample
 from simulations.training.mlp import Mlp
-from simulations.training.sample import Sample
 from verify import Claim, InputError, Recorder
 from verify.vocabulary import L, change, f_gradient
 

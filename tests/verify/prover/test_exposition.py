@@ -11,7 +11,7 @@ from bounds.formula import parse
 from verify.prover.kernel.statement import term_of
 from verify.prover.prove import judge, prove
 from verify.prover.typesetting import Typesetter
-from verify.results.argument import Formula, Reference, plain
+from verify.results.result import Formula, Reference, plain
 
 PROVED = ["lem-A.2/upper", "lem-G.5", "lem-G.7/repaired", "ex-2.1/huber-beta", "ex-3.1/leaky-gelu-kappa"]
 

@@ -8,8 +8,7 @@ from bounds.errors import InputError
 from bounds.formula import parse
 from bounds.hints import Substitute
 from verify import best_constant, prove, replay
-from verify.prover.prove import judge
-from verify.prover.question import Question
+from verify.prover.prove import Question, judge
 from verify.results.result import Result, Verdict
 
 p, u = sympy.symbols("p u", positive=True)

@@ -7,10 +7,9 @@ from functools import cache
 import pytest
 
 from bounds.catalog import CLAIMS
-from verify.certificates.format import envelope
+from verify.certificates import envelope
 from verify.jobs.replay import replay
-from verify.prover.prove import judge, prove
-from verify.prover.question import Question
+from verify.prover.prove import Question, judge, prove
 
 # A true claim, and false ones so near to it that its steps nearly fit.
 NEIGHBOURS = {

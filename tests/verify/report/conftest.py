@@ -8,11 +8,10 @@ import sympy
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim, Kind
-from verify.results.argument import Argument, Formula, Lemma, Reference
-from verify.results.argument import Line as Step
 from verify.results.experiment import ExperimentResult, Line, Measurement, Observation, Panel
 from verify.results.report import Report
-from verify.results.result import Result, Verdict, Violation
+from verify.results.result import Argument, Formula, Lemma, Reference, Result, Verdict, Violation
+from verify.results.result import Line as Step
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
 STEPS = np.r_[0, np.unique(np.geomspace(1, 1e6, 230).round())]

@@ -21,7 +21,7 @@ from bounds.catalog import PAPER
 from verify.checker.loop import EngineChecker, descend_checked
 from verify.checker.problem_setting import ProblemSetting
 from verify.report.plots import figures as plots
-from verify.report.plots.figures.bounds import Bounds
+from verify.report.plots.run import Bounds
 from verify.vocabulary import r
 
 LINEAR, LEAKY = ACTIVATIONS[:2]

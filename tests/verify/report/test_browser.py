@@ -13,9 +13,8 @@ from bounds.claim import Assumption, Premise
 from bounds.descent.vocabulary import L
 from bounds.symbols.quantity import Defined
 from verify.report.html.page import result_html
-from verify.results.argument import Argument, Formula, Lemma, Line, Reference
 from verify.results.report import Report
-from verify.results.result import Violation
+from verify.results.result import Argument, Formula, Lemma, Line, Reference, Violation
 from verify.results.run_summary import Trace
 
 CHROMIUM = shutil.which("chromium")

@@ -12,8 +12,7 @@ from bounds.claim import chain
 from verify.report.plots.figures import Bounds, claim_plot
 from verify.results.merge import merge
 from verify.results.result import Violation
-from verify.results.run_summary import Trace
-from verify.results.traces import clarity
+from verify.results.run_summary import Trace, clarity
 from verify.vocabulary import F, G, L, change, eta, q_i, r, t
 
 PAPERS = ["thm-2.2/risk-rate", "thm-4.1/transition", "thm-4.3/stepsize", "lem-A.14/lower"]

@@ -9,8 +9,7 @@ import pytest
 import sympy
 
 import verify
-from verify.report.headline import headline
-from verify.report.main_results import main_results
+from verify.report.headline import headline, main_results
 from verify.report.terminal import summary
 from verify.results.report import Report
 from verify.results.result import Verdict

@@ -2,8 +2,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from bounds.catalog import CLAIMS
-from verify.report.html.graph import NODE_HEIGHT, Graph
-from verify.report.html.layout import reachable
+from verify.report.html.graph import NODE_HEIGHT, Graph, reachable
 
 
 def test_the_papers_map_keeps_every_citation_and_overlaps_nothing():

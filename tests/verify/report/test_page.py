@@ -6,11 +6,10 @@ import pytest
 from bounds.catalog import CLAIMS
 from bounds.claim import Provenance
 from verify.report import statement
-from verify.report.headline import headline
+from verify.report.headline import headline, main_results
 from verify.report.html.index import Index
 from verify.report.html.mathml import formula
 from verify.report.html.page import result_html
-from verify.report.main_results import main_results
 from verify.results.report import Report
 from verify.results.result import Result, Verdict, Violation
 

@@ -6,10 +6,9 @@ from dataclasses import replace
 import pytest
 
 from verify.derivations.opinions import joined
-from verify.results.argument import Formula, Reference
 from verify.results.as_json import from_json, to_json
 from verify.results.report import Report
-from verify.results.result import Verdict, Violation
+from verify.results.result import Formula, Reference, Verdict, Violation
 
 
 @pytest.fixture

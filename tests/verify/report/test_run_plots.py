@@ -10,10 +10,9 @@ import verify
 from bounds.catalog import PAPER
 from verify.campaign.fingerprint import fingerprint
 from verify.report.plots.figures import Bounds, claim_plot, definitions, risk_plot, small_plots
-from verify.report.plots.figures.rates import scaled_plot
 from verify.report.plots.plot import GRID
-from verify.results.rates import why_not_minus_one
-from verify.results.run_summary import Curve, Fit
+from verify.report.plots.run import scaled_plot
+from verify.results.run_summary import Curve, Fit, why_not_minus_one
 from verify.vocabulary import G, L
 
 BOUNDING = ["thm-2.2/risk-rate", "thm-3.2", "thm-4.1/risk", "thm-4.3/risk", "lem-A.14/lower", "lem-C.4"]

@@ -21,7 +21,7 @@ from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import decide
 from verify.checker.problem_setting import ProblemSetting
 from verify.prover.prove import judge
-from verify.report.scripts.script import script
+from verify.report.script import script
 
 OBSERVABLES = [quantity for quantity in QUANTITIES.values() if isinstance(quantity, Observable)]
 

@@ -4,11 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from verify.report import meter, wording
-from verify.report.meter import progress
-from verify.report.terminal import print_summary, result_text
-from verify.results.progress import Seconds
-from verify.results.report import Report
+from verify.report import terminal, wording
+from verify.report.terminal import print_summary, progress, result_text
+from verify.results.report import Report, Seconds
 from verify.results.result import Violation
 
 
@@ -68,7 +66,7 @@ def test_a_ratio_near_one_does_not_read_as_one(result):
 def test_no_time_left_is_estimated_from_the_first_seconds_of_a_task(capsys, monkeypatch):
     with progress() as show:
         for now, label, done, total in [(0, "a", 0, 5), (8, "b", 0, 100), (10, "b", 1, 100), (20, "b", 50, 100)]:
-            monkeypatch.setattr(meter, "monotonic", lambda now=now: now)
+            monkeypatch.setattr(terminal, "monotonic", lambda now=now: now)
             show(label, done, total)
     assert capsys.readouterr().err.splitlines() == ["a: 0%", "b: 1%", "b: 50%, about 0:00:12 left"]
 
@@ -76,7 +74,7 @@ def test_no_time_left_is_estimated_from_the_first_seconds_of_a_task(capsys, monk
 def test_piped_progress_is_a_few_plain_lines_with_the_time_left(capsys, monkeypatch):
     with progress() as show:
         for step in range(1001):
-            monkeypatch.setattr(meter, "monotonic", lambda step=step: step / 40)
+            monkeypatch.setattr(terminal, "monotonic", lambda step=step: step / 40)
             show("[descent]", step, 1000)
     out, err = capsys.readouterr()
     assert out == ""
@@ -90,7 +88,7 @@ def test_piped_progress_is_a_few_plain_lines_with_the_time_left(capsys, monkeypa
 def test_the_time_left_starts_from_the_expected_one_and_a_slow_start_moves_it_little(capsys, monkeypatch):
     with progress() as show:
         for now, done in [(0, 0), (46, 1), (645, 600)]:
-            monkeypatch.setattr(meter, "monotonic", lambda now=now: now)
+            monkeypatch.setattr(terminal, "monotonic", lambda now=now: now)
             show("a", done, Seconds(1200))
     assert [line.split()[3] for line in capsys.readouterr().err.splitlines()] == ["0:20:00", "0:22:58", "0:10:30"]
 
@@ -101,7 +99,7 @@ def test_an_expected_time_that_was_wrong_gives_way_to_the_pace_seen(capsys, monk
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     with progress() as show:
         for done in (0, 900):
-            monkeypatch.setattr(meter, "monotonic", lambda done=done: 3 * done)
+            monkeypatch.setattr(terminal, "monotonic", lambda done=done: 3 * done)
             show("a", done, Seconds(1200))
     assert "0:12:30" in capsys.readouterr().err  # 0:05:00 at the expected pace, and 0:15:00 at the one seen.
 

@@ -9,7 +9,7 @@ import sympy
 
 import verify
 from bounds.catalog import CLAIMS
-from bounds.values.given import NAMED
+from bounds.values import NAMED
 from verify.cli import execute
 from verify.report import tex
 from verify.results.report import Report

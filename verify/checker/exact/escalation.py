@@ -14,7 +14,7 @@ from bounds.symbols.quantity import parts, unfold
 from verify.checker.doubts import DoubtfulStep
 from verify.checker.exact.decision import Decision, ExactRun, Ruling
 from verify.checker.problem_setting import ProblemSetting
-from verify.results.progress import Progress
+from verify.results.report import Progress
 
 # In the seconds of the cost model.
 SUSPECT_BUDGET = 60.0  # For the suspects of each claim.

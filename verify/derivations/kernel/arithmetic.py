@@ -11,9 +11,8 @@ from sympy import Basic
 
 from bounds.formula import building
 from bounds.symbols.unevaluated import node, piecewise
-from verify.derivations.kernel.domains import ANY, needs, signs
 from verify.derivations.kernel.reading import FUNCTIONS, HEADS
-from verify.derivations.kernel.terms import RELATIONS, Refused, Sort, Term, constant, require
+from verify.derivations.kernel.terms import ANY, RELATIONS, Refused, Sort, Term, constant, needs, require, signs
 from verify.prover.kernel.statement import Facts, Reader, Statement
 
 ARITHMETIC = ("number", "pi", "add", "mul", "power", "call", "min", "max", "if", *RELATIONS, "and", "or", "not")

@@ -11,15 +11,14 @@ from bounds.descent import definitions
 from bounds.descent.vocabulary import t, y
 from bounds.paper.premises import ASSUMPTIONS, NETWORK
 from bounds.paper.vocabulary import MEANINGS
-from bounds.source.standing import is_derivable
+from bounds.source import is_derivable
 from bounds.symbols import functions, operators, symbolic
 from bounds.symbols.quantity import Constant, Defined, Free, Quantity, parts
-from verify.derivations.kernel.domains import POSITIVE, signs
-from verify.derivations.kernel.normal import make, minus
-from verify.derivations.kernel.substitution import at_start, later, substitute
+from verify.derivations.kernel.normal import at_start, later, make, minus, substitute
 from verify.derivations.kernel.terms import (
     INDEX,
     ONE,
+    POSITIVE,
     SAMPLE,
     TRUE,
     Refused,
@@ -31,6 +30,7 @@ from verify.derivations.kernel.terms import (
     negation,
     number,
     require,
+    signs,
 )
 
 KNOWN_ASSUMPTIONS = {**ASSUMPTIONS, NETWORK.name: NETWORK}

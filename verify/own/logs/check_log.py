@@ -1,38 +1,90 @@
 """`check_log`: judging claims on a training log."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from sympy import Expr
+from sympy import Basic, Expr
 
 from bounds.activations import Activation
 from bounds.arithmetic import Missing
 from bounds.arrays import Steps
 from bounds.catalog import Selection, about_descent, paper_of
-from bounds.claim import Claim, Kind
+from bounds.claim import Claim, Kind, formulas
 from bounds.descent import vocabulary as symbols
-from bounds.descent.vocabulary import L
+from bounds.descent.vocabulary import TIME, F, G, L, align, grad_norm, m, pull, q, r, v
 from bounds.errors import InputError
-from bounds.formula.numbers import Number, positive, whole
+from bounds.formula.parser import Number, positive, whole
+from bounds.paper.premises import TWO_POINTS
 from bounds.paper.vocabulary import QUANTITIES
-from bounds.source.paper import Paper
+from bounds.source import Paper
+from bounds.symbols.operators import OverSamples
+from bounds.symbols.quantity import Constant, Defined, Observable
+from bounds.text import listed
 from simulations.problem import MOST_ENTRIES, MOST_STEPS
 from verify.checker.checker import Checker
 from verify.checker.setting import Setting
 from verify.checker.summary import unmet_assumptions
-from verify.own.declared import declared_setting, declared_values, two_layer_setting
+from verify.own.declared import declared_setting, declared_values, report_of, two_layer_setting
 from verify.own.logs.evidence import Examiner, verdict
-from verify.own.logs.gaps import Reading, looks_ahead, reading
-from verify.own.logs.needs import LOGGABLE, is_measured, lacking, needs_of
-from verify.own.logs.record import LogRecord, enclose
+from verify.own.logs.record import LogRecord, Reading, enclose, looks_ahead, reading
 from verify.own.logs.table import Log, read_log
-from verify.own.reporting import report_of
 from verify.results.report import Report
 from verify.results.result import Result, Verdict
 from verify.results.run_summary import Curve, RunSummary
+
+# JOINED The columns and constants that a claim is made of, and those of them that a log lacks.
+
+
+LOGGABLE = (L, r, q, grad_norm, G, F, v, align, pull)
+
+_DECLARABLE = ("stepsize", "n", "rho", "beta", "kappa", "gamma")
+
+
+def is_measured(expr: Basic) -> bool:
+    """Whether it is a quantity with a name that cannot be worked out from others in a log."""
+    return isinstance(expr, Observable) or (isinstance(expr, Defined) and isinstance(expr.definition, OverSamples))
+
+
+def needs_of(claim: Claim) -> list[Basic]:
+    """The measured quantities and the constants that it takes to judge a claim."""
+
+    def leaves(expr: Basic) -> Iterator[Basic]:
+        if is_measured(expr) or isinstance(expr, Constant | OverSamples):
+            yield expr
+        else:
+            for part in (expr.definition,) if isinstance(expr, Defined) else expr.args:
+                yield from leaves(part)
+
+    assumed = (constant for assumption in claim.assumptions for constant in assumption.constants)
+    return sorted({*(leaf for expr in formulas(claim) for leaf in leaves(expr)), *assumed} - {TIME}, key=str)
+
+
+def lacking(claim: Claim, setting: Setting, columns: Container[Basic]) -> str:
+    """Why the claim cannot be judged, or "". It names all that is missing, so that one more try is enough."""
+    absent = [need for need in needs_of(claim) if need not in columns and need not in setting.values]
+    constants = [need.name for need in absent if isinstance(need, Constant)]
+    measured = [need for need in absent if not isinstance(need, Constant)]
+    if any(
+        isinstance(need, OverSamples) or (need in QUANTITIES.values() and need not in LOGGABLE) for need in measured
+    ):
+        return "It needs the outputs at each sample, which a log does not hold."
+    if "max_margin" in constants:
+        return "It needs the largest margin of the data, which a log does not show."
+    if TWO_POINTS in claim.assumptions:
+        return "It is about the paper's two points, and a log does not show its data."
+    undeclarable = [name for name in constants if name not in _DECLARABLE]
+    if m in setting.values and undeclarable and setting.obstacle(claim):
+        return setting.obstacle(claim)
+    wanted = [name for name in constants if name in _DECLARABLE]
+    if undeclarable:
+        wanted += undeclarable if m in setting.values else ["the activation with its width"]
+    said = [f"The log has no column {' or '.join(map(str, measured))}."] if measured else []
+    if wanted:
+        said.append(f"Declare {listed(wanted)}.")
+    return " ".join(said) or setting.obstacle(claim)
 
 
 def check_log(

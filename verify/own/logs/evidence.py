@@ -15,10 +15,10 @@ from bounds.arrays import Mask, Steps
 from bounds.claim import Claim
 from bounds.text import counted, listed
 from verify.checker.assessment import Assessment
+from verify.checker.checker import in_blocks
 from verify.checker.closeness import decimal, sides
 from verify.checker.folds import Folds
 from verify.checker.record import Recorded, Rows
-from verify.checker.screening import in_blocks
 from verify.checker.setting import Setting
 from verify.own.logs.record import LogRecord
 from verify.results.failure import failure

@@ -13,15 +13,12 @@ from bounds.claim import Claim, Kind
 from bounds.descent.dynamics import PLAIN
 from bounds.descent.vocabulary import beta, f, f_gradient, f_gradient_shift, f_radial, grad_norm, kappa, r, rho, v
 from bounds.errors import InputError
-from bounds.formula.numbers import Number, positive
+from bounds.formula.parser import Number, positive
 from bounds.symbols.quantity import Quantity, unfold
 from verify.checker.checker import Checker
-from verify.own.declared import declared_setting, declared_values
-from verify.own.loops.audit import LoopAudit, Step
-from verify.own.loops.loop import Loop
-from verify.own.loops.model_record import PER_SAMPLE, Measured, ModuleRecord, measure, probe
-from verify.own.loops.predictor import Evaluation, Predictor
-from verify.own.reporting import unless_too_coarse
+from verify.own.declared import declared_setting, declared_values, unless_too_coarse
+from verify.own.loops.loop import Loop, LoopAudit, Step
+from verify.own.loops.predictor import PER_SAMPLE, Evaluation, Measured, ModuleRecord, Predictor, measure, probe
 from verify.results.result import Result
 from verify.results.run_summary import RunSummary
 

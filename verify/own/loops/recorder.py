@@ -8,12 +8,12 @@ import numpy as np
 from bounds.arrays import Floats
 from bounds.catalog import Selection, about_descent
 from bounds.errors import InputError
-from bounds.formula.numbers import Number
-from simulations.problem import Problem
+from bounds.formula.parser import Number, whole
+from simulations.problem import MOST_STEPS, Problem
+from verify.checker.loop import deferred_interrupt
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
-from verify.own.loops.declared_loop import DeclaredLoop
 from verify.own.loops.loop import Loop
-from verify.own.loops.two_layer_loop import TwoLayerLoop
+from verify.own.loops.two_layer_loop import DeclaredLoop, TwoLayerLoop
 from verify.results.report import Report
 
 
@@ -102,3 +102,38 @@ def _copy(weights: Any, shape: tuple[int, ...]) -> tuple[Floats, float]:
         wanted = f"one matrix {shape}, with a row for each neuron" if len(shape) == 2 else f"{shape[0]:,} numbers"
         raise InputError(f"The trained weights must be {wanted}, not {' and '.join(str(a.shape) for a in arrays)}.")
     return w.reshape(shape), max(float(np.finfo(array.dtype).eps) for array in arrays)
+
+
+# JOINED `check_model`: gradient descent on a user's torch module, held against the claims.
+
+
+def check_model(
+    model: Any,
+    x: Any,
+    y: Any,
+    steps: int,
+    claims: Selection = (),
+    *,
+    stepsize: Number,
+    rho: Number | None = None,
+    beta: Number | None = None,
+    kappa: Number | None = None,
+    spot_check: bool = False,
+) -> Report:
+    """Run gradient descent on a float64 copy of a torch module with one output, and judge the claims on it.
+
+    The points `x` reach the model as they are, and the labels `y` are ±1, or 0 and 1. `rho`, `beta` and `kappa`
+    are the constants of Assumption 1: they are marked assumed, and tested along the run.
+    `spot_check` is that of `check`.
+    """
+    from verify.own.loops.model_loop import ModelLoop
+
+    steps = whole(steps, "The number of steps", 1, MOST_STEPS)
+    loop = ModelLoop(model, x, y, claims, stepsize, {"rho": rho, "beta": beta, "kappa": kappa}, spot_check=spot_check)
+    loop.last = steps
+    with deferred_interrupt() as stop:
+        for _ in range(steps + 1):
+            loop.add(loop.after.w if loop.after else loop.predictor.start, float(np.finfo(np.float64).eps))
+            if loop.overflowed or stop():
+                break
+    return loop.report(partial=stop())

@@ -19,10 +19,9 @@ from verify.prover.kernel.calculus import (
     log,
     substitute,
 )
-from verify.prover.kernel.enclosure import Cell, constant_signs
-from verify.prover.kernel.intervals import INFINITY, Interval
+from verify.prover.kernel.integers import tightened
+from verify.prover.kernel.intervals import INFINITY, Cell, Interval, constant_signs
 from verify.prover.kernel.terms import ONE, ZERO, Declined, Exponent, Term, Undefined, multiply, opened, variable
-from verify.prover.kernel.whole import tightened
 
 LOWER, UPPER = -1, 1
 

@@ -26,10 +26,10 @@ from verify.prover.kernel.calculus import (
     Signs,
     substitute,
 )
-from verify.prover.kernel.enclosure import constant_signs
 from verify.prover.kernel.goals import Fact, settle
+from verify.prover.kernel.integers import DOWN, UP, Rounding, WholeNumbers, is_whole_valued
+from verify.prover.kernel.intervals import constant_signs
 from verify.prover.kernel.terms import ONE, PI, ZERO, Declined, Term, multiply, number, total, variable
-from verify.prover.kernel.whole import DOWN, UP, Rounding, WholeNumbers, is_whole_valued
 
 MAX_FORKS = 3_000
 

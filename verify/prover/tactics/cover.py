@@ -6,9 +6,8 @@ from flint import arb
 
 from verify.prover.clock import Clock
 from verify.prover.kernel.calculus import derivative
-from verify.prover.kernel.enclosure import Cell
 from verify.prover.kernel.goals import Goal
-from verify.prover.kernel.intervals import Interval
+from verify.prover.kernel.intervals import Cell, Interval
 from verify.prover.kernel.rules import Cover, is_excluded, whole_range
 from verify.prover.tactics.sampling import Point
 

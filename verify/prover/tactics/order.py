@@ -11,14 +11,14 @@ from verify.prover.kernel.calculus import NONZERO
 from verify.prover.kernel.goals import Goal
 from verify.prover.kernel.rules import Reduce, whole_range
 from verify.prover.kernel.terms import Declined, Term, variable
-from verify.prover.tactics import expansions, premises, rewriting, squares
+from verify.prover.tactics import algebra, calculus, premises, rewriting
+from verify.prover.tactics.algebra import linear_sums
+from verify.prover.tactics.calculus import slopes
 from verify.prover.tactics.cover import find_cover
-from verify.prover.tactics.equations import equations, solutions
-from verify.prover.tactics.linear import linear_sums
 from verify.prover.tactics.moves import Move, cases, cases_on_sign, unsigned_factors
+from verify.prover.tactics.premises import equations, solutions
+from verify.prover.tactics.rewriting import whole_moves
 from verify.prover.tactics.sampling import slack
-from verify.prover.tactics.slopes import slopes
-from verify.prover.tactics.whole import whole_moves
 
 
 def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
@@ -56,7 +56,7 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
     def deferred(penalty: float) -> Iterator[Move]:
         yield Move((), penalty)
 
-    differentiating, sum_of_squares = slopes(goal, reduced), on_reduced(squares.binomial_squares(reduced))
+    differentiating, sum_of_squares = slopes(goal, reduced), on_reduced(algebra.binomial_squares(reduced))
     tactics = [
         *([premises.clashes(goal), linear_sums(goal, 0)] if has_premises else []),
         *([sum_of_squares, solutions(goal)] if equations(goal) else []),
@@ -65,14 +65,14 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
         _simpler(goal, reduced),
         sum_of_squares,
         rewriting.products_as_variables(goal),
-        on_reduced(squares.completions(reduced)),
+        on_reduced(algebra.completions(reduced)),
         *([linear_sums(goal, 1), premises.implied_bounds(goal)] if has_premises else []),
         *([islice(premises.implied_signs(goal), 1), premises.eliminations(goal)] if has_premises else []),
         _factors(reduced, prefix),
         _open_signs(goal),
         *([premises.linearisations(goal)] if has_premises else []),
         on_reduced(rewriting.circles(reduced, periodic=True)),
-        expansions.at_equality(goal),
+        calculus.at_equality(goal),
         islice(differentiating, 2),
         islice(rewriting.orderings(goal, symmetric=True), 1),
         on_reduced(rewriting.warps(reduced, reduced.target.term)),
@@ -80,7 +80,7 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
         *([premises.combinations(goal), premises.contrapositives(goal)] if has_premises else []),
         islice(differentiating, 4),
         on_reduced(rewriting.circles(reduced, periodic=False)),
-        on_reduced(expansions.tails(reduced)),
+        on_reduced(calculus.tails(reduced)),
         on_reduced(rewriting.shifts(reduced)),
         rewriting.ratios(goal),
         deferred(3),
@@ -89,7 +89,7 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
         differentiating,
         rewriting.orderings(goal, symmetric=False),
         rewriting.arguments_as_variables(goal),
-        on_reduced(expansions.near_ends(reduced)),
+        on_reduced(calculus.near_ends(reduced)),
         _sides_of_zero(goal),
         deferred(20),
         covering(30_000, 120 if count == 1 else 30, 0 if count == 1 else 1e-9),

@@ -13,14 +13,14 @@ from flint import arb
 
 from verify.prover.kernel.calculus import derivative, substitute
 from verify.prover.kernel.goals import Fact, settle
+from verify.prover.kernel.integers import DOWN, UP, Rounding, WholeNumbers
 from verify.prover.kernel.intervals import Interval, precision
 from verify.prover.kernel.rules import is_excluded, whole_range
 from verify.prover.kernel.statement import ExactPoint, Facts, satisfies
 from verify.prover.kernel.terms import PI, ZERO, Declined, Term, number
-from verify.prover.kernel.whole import DOWN, UP, Rounding, WholeNumbers
 from verify.prover.tactics.cover import centre, is_remote, variable_to_halve
+from verify.prover.tactics.moves import as_fraction, roots, roundings, short_between, without_equations
 from verify.prover.tactics.sampling import Point, climb, value_of
-from verify.prover.tactics.solving import as_fraction, roots, roundings, short_between, without_equations
 
 _PLAIN = [Fraction(k) for k in (0, 1, -1, 2, -2, "1/2", "-1/2", 3, -3, 4, -4, 5, -5, 10, -10)]
 _SCALES = [

@@ -9,12 +9,22 @@ from operator import eq
 from verify.prover.kernel.algebra import cancelled
 from verify.prover.kernel.calculus import NEGATIVE, NONZERO, POSITIVE
 from verify.prover.kernel.goals import LOWER, UPPER, Goal
-from verify.prover.kernel.rules import Affine, Between, Cases, Combine, Focus
+from verify.prover.kernel.rules import Affine, Between, Cases, Combine, Focus, Solve
 from verify.prover.kernel.terms import ONE, ZERO, Declined, Term, number, variable
-from verify.prover.tactics.moves import Move, cases, cases_on_sign, feasible, fresh_names, unsigned_factors
+from verify.prover.tactics.moves import (
+    Move,
+    as_fraction,
+    cases,
+    cases_on_sign,
+    feasible,
+    fresh_names,
+    linear_in,
+    roots,
+    rounded,
+    unsigned_factors,
+)
 from verify.prover.tactics.rewriting import functions_of_both_sides, warps
 from verify.prover.tactics.sampling import is_met, samples, seen_signs, value_of
-from verify.prover.tactics.solving import as_fraction, linear_in, roots, rounded
 
 
 def forgetting(goal: Goal) -> Iterator[Move]:
@@ -145,3 +155,30 @@ def contrapositives(goal: Goal) -> Iterator[Move]:
     last = len(goal.facts) - 1
     for i in range(last):
         yield Move((Focus((*(j for j in range(last + 1) if j != i), i)),), 2, equivalent=1)
+
+
+# JOINED Tactics for equations among the premises. No sample meets one, so other tactics are blind until it is gone.
+
+
+def equations(goal: Goal) -> list[int]:
+    """The number of one half of each equation."""
+    terms = [fact.term for fact in goal.facts]
+    return [i for i, term in enumerate(terms) if -term in terms[i + 1 :]]
+
+
+def solutions(goal: Goal) -> Iterator[Move]:
+    """Solve an equation for a variable, the simplest outcome first. Failing that, free a variable from its function."""
+    found = []
+    for i in equations(goal):
+        for x in sorted(goal.facts[i].term.variables):
+            with suppress(Declined):
+                subgoals = (rule := Solve(i, x)).apply(goal)
+                size = sum(_size(subgoal) for subgoal in subgoals if subgoal)
+                found.append((size, Move((rule,), 0, equivalent=len(subgoals))))
+    yield from (move for _, move in sorted(found, key=lambda ranked: ranked[0])[:3])
+    for i in () if found else equations(goal):
+        yield from warps(goal, goal.facts[i].term)
+
+
+def _size(goal: Goal) -> int:
+    return sum(len(fact.term.text) + 10 for fact in goal.facts)

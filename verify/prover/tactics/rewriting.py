@@ -1,18 +1,19 @@
 """Tactics that restate a goal: other variables, a function of both sides, the half-angle substitution."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations
-from math import gcd, lcm
+from math import floor, gcd, lcm
 
-from verify.prover.kernel.algebra import is_zero
+from verify.prover.kernel.algebra import factors, is_zero
 from verify.prover.kernel.calculus import NONZERO, POSITIVE, derivative, substitute
 from verify.prover.kernel.goals import LOWER, UPPER, Goal
-from verify.prover.kernel.rules import Affine, Apply, Circle, Warp
-from verify.prover.kernel.terms import ONE, ZERO, Atom, Term, product, total, variable
-from verify.prover.tactics.moves import Move, cases, feasible, fresh_names
+from verify.prover.kernel.integers import DOWN, Rounding, tightened
+from verify.prover.kernel.rules import Affine, Apply, Circle, Focus, Warp, Whole
+from verify.prover.kernel.terms import ONE, ZERO, Atom, Declined, Term, product, total, variable
+from verify.prover.tactics.moves import Move, as_fraction, cases, feasible, fresh_names, linear_in
 from verify.prover.tactics.sampling import samples, seen_signs
-from verify.prover.tactics.solving import linear_in
 
 
 def functions_of_both_sides(goal: Goal, index: int) -> Iterator[Move]:
@@ -158,3 +159,43 @@ def circles(goal: Goal, periodic: bool) -> Iterator[Move]:
             multiples = [k for rate in rates if (k := (rate / rates[0]).rational) is not None]
             unit = rates[0] / lcm(*(k.denominator for k in multiples))
             yield Move((Circle(x, unit, next(fresh_names(goal, "t"))),), 2)
+
+
+# JOINED Tactics for whole variables: prove the goal for real ones, after cutting out the stretches on which that fails.
+
+
+def whole_moves(goal: Goal) -> Iterator[Move]:
+    """All the moves for a goal with whole variables. Every other tactic works on what the first of them leaves."""
+    yield Move((Focus(tuple(range(len(goal.facts)))),), 0)
+    yield from _around_real_points(goal)
+    # The goal may fail for real numbers where no sample lies. Halve a finite range, or set its first value apart.
+    for x in sorted(goal.whole):
+        low, high = goal.bound(x, LOWER), goal.bound(x, UPPER)
+        if low and high:
+            yield _split(variable(x) - Rounding((low.value + high.value) / 2, DOWN).value, 0)
+        else:
+            yield _split(end.fact.term if (end := low or high) else variable(x), 10)
+
+
+def _split(term: Term, penalty: float) -> Move:
+    return Move((Whole(term),), penalty, equivalent=2)
+
+
+def _around_real_points(goal: Goal) -> Iterator[Move]:
+    """Cut between the two whole values of a term that lie around a sample which meets the facts."""
+    hits = [point for point in samples(goal) if point.meets(goal.facts)]
+    cuts = []
+    for term in _whole_terms(goal):
+        with suppress(Declined):
+            values = [as_fraction(point.value(term)) for point in hits]
+            if between := sorted({floor(value) for value in values if value.denominator > 1}):
+                cuts.append((len(between), term - between[len(between) // 2]))
+    # The fewer stretches there are to cut out, the sooner it ends.
+    for stretches, term in sorted(cuts, key=lambda cut: cut[0])[:2]:
+        yield _split(term, min(stretches, 4) - 1)
+
+
+def _whole_terms(goal: Goal) -> list[Term]:
+    """The whole variables, and what whole terms lie in the factors of the facts, such as n − m."""
+    found = [tightened(f, False, goal.whole) for fact in goal.facts for f, _ in factors(fact.term)[1]]
+    return list(dict.fromkeys([*map(variable, sorted(goal.whole)), *filter(None, found)]))

@@ -8,8 +8,8 @@ from itertools import combinations, islice
 from flint import arb, ctx, fmpq
 
 from verify.prover.kernel.goals import LOWER, UPPER, Bound, Fact, Goal
+from verify.prover.kernel.integers import WholeNumbers
 from verify.prover.kernel.terms import Atom, Exponent, Term
-from verify.prover.kernel.whole import WholeNumbers
 
 _ZERO = arb(0)
 _SAMPLES = 100

@@ -8,7 +8,7 @@ import shlex
 
 from bounds.catalog import needs_its_file
 from bounds.claim import Claim
-from verify.certificates.format import python_in
+from verify.certificates import python_in
 from verify.results.result import Result
 
 

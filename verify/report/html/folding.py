@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from verify.results.argument import Formula, Line, Words, plain
+from verify.results.result import Formula, Line, Words, plain
 
 _MOST_IN_A_RUN, _HEAD, _TAIL = 10, 4, 3
 _MOST_NESTED = 5

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from bounds.source.paper import Paper
+from bounds.source import Paper
 from verify.report.html.graph import Graph
 from verify.report.plots.figures import Bounds
-from verify.results.argument import Lemma, Words
-from verify.results.result import Result
+from verify.results.result import Lemma, Result, Words
 
 
 class Shown(NamedTuple):

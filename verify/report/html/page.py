@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 from bounds.catalog import paper_of
 from bounds.claim import Provenance
 from bounds.text import counted
-from verify.report import main_results, statement, tables, wording
+from verify.report import headline, statement, tables, wording
 from verify.report.evidence import Evidence
-from verify.report.headline import headline
 from verify.report.html import commands, folding, graph, notation
 from verify.report.html.index import Index
 from verify.report.plots import figures, plot
@@ -53,7 +52,7 @@ def result_html(result: Result) -> str:
 
 
 def _about(report: Report) -> dict[str, Any]:
-    return {"report": report, "headline": headline(report), "paper": paper_of(result.claim for result in report)}
+    return {"report": report, "headline": headline.headline(report), "paper": paper_of(result.claim for result in report)}
 
 
 def _render(template: str, **context: Any) -> str:
@@ -86,7 +85,7 @@ def _environment() -> "Environment":
         failed=words.failed,
         required=words.required,
         failure=failure,
-        main_results=main_results,
+        main_results=headline,
         counted=counted,
         Verdict=Verdict,
         Provenance=Provenance,

@@ -5,7 +5,7 @@ import re
 from markupsafe import Markup, escape
 
 from bounds.claim import Assumption, Claim
-from bounds.formula.latex import latex
+from bounds.formula.printer import latex
 from verify.report.html.mathml import formula
 from verify.results import failure
 from verify.results.result import Violation

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numba import types
 
-from simulations.engines.compiled import cache
+from simulations.engines.compiled import engine
 
 
 def increment(a):
@@ -15,7 +15,7 @@ def increment(a):
 
 def hits():
     """Compile `increment` afresh and try it. How many times did the cache serve?"""
-    function, a = cache.compiled(increment, (types.float64[::1],)), np.zeros(1)
+    function, a = engine.compiled(increment, (types.float64[::1],)), np.zeros(1)
     function(a)
     assert a[0] == 1
     return function.stats.cache_hits.total()
@@ -34,7 +34,7 @@ def test_the_second_time_is_loaded(home):
 
 def test_an_edit_to_an_imported_file_compiles_again(tmp_path, monkeypatch):
     source = tmp_path / "imported.py"
-    monkeypatch.setattr(cache, "SOURCES", (*cache.SOURCES, source))
+    monkeypatch.setattr(engine, "SOURCES", (*engine.SOURCES, source))
     for text, expected in (("A = 1", 0), ("A = 1", 1), ("A = 2", 0)):
         source.write_text(text)
         assert hits() == expected
@@ -42,7 +42,7 @@ def test_an_edit_to_an_imported_file_compiles_again(tmp_path, monkeypatch):
 
 def test_every_file_of_the_time_loop_is_watched():
     assert {"kernel.py", "products.py", "lanes.py", "elementary.py", "vector.py", "chunk.py"} <= {
-        source.name for source in cache.SOURCES
+        source.name for source in engine.SOURCES
     }
 
 

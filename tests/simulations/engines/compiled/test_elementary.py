@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from simulations.engines.compiled import elementary
-from simulations.engines.compiled.routine import routine
+from simulations.engines.compiled.engine import routine
 from simulations.engines.program import Instruction, Program
 
 mp = mpmath.MPContext()

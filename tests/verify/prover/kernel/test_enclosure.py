@@ -5,8 +5,7 @@ import pytest
 from flint import arb, fmpq
 
 from bounds.formula import parse
-from verify.prover.kernel.enclosure import Cell, constant_signs
-from verify.prover.kernel.intervals import INFINITY, Interval
+from verify.prover.kernel.intervals import INFINITY, Cell, Interval, constant_signs
 from verify.prover.kernel.statement import term_of
 from verify.prover.kernel.terms import Declined
 

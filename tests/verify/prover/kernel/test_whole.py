@@ -10,8 +10,8 @@ import pytest
 from bounds.errors import InputError
 from bounds.formula import parse
 from verify.prover.kernel import rules
-from verify.prover.kernel.checking import check
 from verify.prover.kernel.goals import Fact, settle
+from verify.prover.kernel.rules import check
 from verify.prover.kernel.statement import Gap, Reader, Statement, satisfies, term_of
 from verify.prover.kernel.terms import Declined, number
 

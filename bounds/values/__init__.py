@@ -1,1 +1,0 @@
-"""The value of a threshold, a bound or any other formula, at numbers that the user gives."""

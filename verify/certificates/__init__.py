@@ -1,1 +1,0 @@
-"""What all certificates share: the JSON envelope, and the claim's statement inside it."""

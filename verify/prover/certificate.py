@@ -1,0 +1,122 @@
+"""Checking a proof or a counterexample from its certificate. Nothing here searches."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any, get_args, get_origin
+
+import sympy
+
+from bounds.claim import Claim
+from bounds.errors import InputError
+from bounds.formula import parse
+from verify.certificates import Rejected
+from verify.prover import exposition
+from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.rules import RULES, Rule, check
+from verify.prover.kernel.statement import ExactPoint, Gap, Statement, satisfies, term_of
+from verify.prover.kernel.terms import Declined, Term
+from verify.results.result import Argument, Certificate
+
+# JOINED Steps and points as JSON. What is read is only a proposal, which the kernel checks.
+
+
+def write_step(rule: Rule) -> dict[str, Any]:
+    """A step as JSON: the name of its rule in lower case, and each of its fields."""
+    return {"rule": type(rule).__name__.lower(), **{name: _written(value) for name, value in vars(rule).items()}}
+
+
+def read_step(stored: Any) -> Rule:
+    """The step that `write_step` stored. Raises Declined unless it has just its rule's fields, of the right types."""
+    if not (isinstance(stored, Mapping) and isinstance(stored.get("rule"), str) and stored["rule"] in RULES):
+        raise Declined("a step names no known rule")
+    rule: Any = RULES[stored["rule"]]
+    kinds = {field.name: field.type for field in fields(rule)}
+    if stored.keys() != {"rule", *kinds}:
+        raise Declined(f"a {stored['rule']} step has the fields: {', '.join(['rule', *kinds])}")
+    step: Rule = rule(**{name: _read(stored[name], kind) for name, kind in kinds.items()})
+    return step
+
+
+def write_point(point: ExactPoint) -> dict[str, str]:
+    return {x: str(point[x]) for x in sorted(point)}
+
+
+def read_point(stored: Any, variables: list[str]) -> ExactPoint:
+    if not (isinstance(stored, Mapping) and stored.keys() == set(variables)):
+        raise Declined(f"a point must give exactly these variables: {', '.join(variables) or 'none'}")
+    return {x: _read(stored[x], Term) for x in variables}
+
+
+def _written(value: Any) -> Any:
+    return str(value) if isinstance(value, Term) else list(map(_written, value)) if isinstance(value, tuple) else value
+
+
+def _read(value: Any, kind: Any) -> Any:
+    if kind is Term and isinstance(value, str):
+        return term_of(_with_own_e(value))
+    if get_origin(kind) is tuple and isinstance(value, list):
+        return tuple(_read(item, get_args(kind)[0]) for item in value)
+    if type(value) is not kind:
+        raise Declined(f"{str(value)[:40]!r} is of the wrong type")
+    return value
+
+
+def _with_own_e(text: str) -> sympy.Basic:
+    """Parse the text of a term, in which e is a variable like any other.
+
+    A term writes Euler's number as exp(1).
+    """
+    names = {word: sympy.Symbol(word, real=True) for word in re.findall(r"[^\W\d][^-+*/() ]*", text) if word != "pi"}
+    return parse(text, names)
+
+
+def statement_of(claim: Claim) -> Statement:
+    return Statement([premise.condition for premise in claim.premises], claim.conclusions)
+
+
+def replay(claim: Claim, certificate: Certificate) -> list[str]:
+    """Check a certificate against the claim, and give the argument as lines of text.
+
+    It raises Rejected unless the certificate settles the claim.
+    """
+    if certificate.get("kind") == "proof":
+        return list(replay_proof(claim, certificate).as_text())
+    if certificate.get("kind") == "point":
+        return [_replay_point(claim, certificate)]
+    raise Rejected("it is neither a proof nor a point")
+
+
+def replay_proof(claim: Claim, certificate: Certificate) -> Argument:
+    """Check a proof against the claim, and give its argument. It raises Rejected unless the proof is one."""
+    with _checking():
+        statement = statement_of(claim)
+        inside = read_point(certificate.get("inside"), statement.variables)
+        if not any(satisfies(inside, part, statement.whole) for part in statement.domain()):
+            raise Declined("the point that is to show the domain not empty lies outside it")
+        if not isinstance(steps := certificate.get("steps"), list):
+            raise Declined("it lists no steps")
+        cases = [failure.facts for failure in statement.failures()]
+        checked = check(cases, map(read_step, steps), statement.whole.names)
+        return exposition.argument(claim, checked, len(cases), statement.whole)
+
+
+def _replay_point(claim: Claim, certificate: Certificate) -> str:
+    with _checking():
+        statement = statement_of(claim)
+        point = read_point(certificate.get("point"), statement.variables)
+        for failure in statement.failures():
+            if not isinstance(failure.outcome, Gap) and satisfies(point, failure.facts, statement.whole):
+                return exposition.counterexample(point, failure.sides_at(point, statement.whole))
+        raise Declined("at its point, a premise or the failure of the conclusion could not be shown")
+
+
+@contextmanager
+def _checking() -> Iterator[None]:
+    """The kernel's precision, under which whatever it declines rejects the certificate."""
+    try:
+        with precision():
+            yield
+    except (Declined, InputError) as reason:
+        raise Rejected(str(reason)) from None

@@ -1,1 +1,0 @@
-"""Counterexamples as short programs that need only mpmath."""
