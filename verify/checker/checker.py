@@ -17,7 +17,7 @@ from verify.checker.record import Record, Recorded, Rows, Unrecorded
 from verify.checker.setting import Setting
 from verify.checker.summary import Summary
 from verify.checker.tally import Tally
-from verify.results.result import Result
+from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
 # JOINED Judging a claim at every step of a record: first in blocks, and then singly where a block leaves doubt.
@@ -118,7 +118,7 @@ class Checker:
         for tally in self.tallies:
             tally.overflow(step, before, note)
 
-    def finish(self, partial: bool = False) -> tuple[list[Result], RunSummary]:
+    def finish(self, partial: bool = False) -> tuple[list[Judgement], RunSummary]:
         """Settle what floats left open, and give the verdicts and the summary of the run."""
         for tally in self.testable:
             tally.coverage.end(self.summary.last, max(self.summary.last, self.last or 0))

@@ -24,7 +24,7 @@ from verify.checker.problem_setting import ProblemSetting
 from verify.checker.tracker import Tracker
 from verify.checker.twin import Twin
 from verify.results.report import Progress
-from verify.results.result import Result
+from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
 _CHUNK_ENTRIES, _BATCHES_IN_A_CHUNK = 2**22, 32
@@ -61,7 +61,7 @@ class EngineChecker(ProblemChecker):
         progress: Progress | None = None,
         stop: Callable[[], bool] = lambda: False,
         tracker: Tracker | None = None,
-    ) -> tuple[list[Result], RunSummary]:
+    ) -> tuple[list[Judgement], RunSummary]:
         """Make the run and judge it. `stop` is asked after each chunk, and if it says so the summary is partial."""
         done, problem = 0, self.setting.problem
         for checker in (self, *self.others):
@@ -98,7 +98,7 @@ class EngineChecker(ProblemChecker):
                 self._blame_the_stepsize(chunk.first + before, w)
         self.latest = None if self.diverged else chunk.rows[:, len(chunk) - 1].copy()
 
-    def finish(self, partial: bool = False) -> tuple[list[Result], RunSummary]:
+    def finish(self, partial: bool = False) -> tuple[list[Judgement], RunSummary]:
         results, summary = super().finish(partial)
         for theirs, seen in (other.finish(partial) for other in self.others):
             results, summary = results + theirs, replace(summary, bounds={**summary.bounds, **seen.bounds})

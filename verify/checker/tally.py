@@ -32,7 +32,7 @@ from verify.checker.exact.refutation import Pursuit
 from verify.checker.record import Rows
 from verify.checker.setting import Setting
 from verify.results.merge import OVERFLOWED, held_at
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import Trace
 
 # JOINED Which steps of a run one claim was judged at, and the work in Arb on those that floats did not judge.
@@ -227,7 +227,7 @@ class Tally:
         self.points, self.borderline = self.points + len(pursuit.close), self.borderline + len(pursuit.close)
         return spent if self.is_proved else 0.0
 
-    def result(self) -> Result:
+    def result(self) -> Judgement:
         """The verdict with its evidence. It only reads what has been counted and settled."""
         result = self._verdict()
         assumed = () if self.obstacle else self.setting.assumed_by(self.claim)
@@ -260,33 +260,33 @@ class Tally:
         small, large = self.tightness.sides[failed].curves(with_signs=True)
         return Trace(self.scenario, small, large, conclusion=failed, violation=violation.step)
 
-    def _verdict(self) -> Result:
+    def _verdict(self) -> Judgement:
         claim, counts = self.claim, (self.points, self.borderline)
         if self.obstacle:
-            return Result(claim, Verdict.UNTESTED, self.obstacle)
+            return Judgement(claim, Verdict.UNTESTED, self.obstacle)
         if refutation := self.pursuit.refutation:
-            return Result(claim, Verdict.REFUTED, refutation.detail, *counts, violations=(refutation.violation,))
+            return Judgement(claim, Verdict.REFUTED, refutation.detail, *counts, violations=(refutation.violation,))
         if self.not_descent:
-            return Result(claim, Verdict.UNRESOLVED, f"{self.not_descent} So this run says nothing about the claim.")
+            return Judgement(claim, Verdict.UNRESOLVED, f"{self.not_descent} So this run says nothing about the claim.")
         if objection := self.pursuit.objection:
-            return Result(claim, Verdict.UNRESOLVED, objection.detail, *counts, violations=(objection.violation,))
+            return Judgement(claim, Verdict.UNRESOLVED, objection.detail, *counts, violations=(objection.violation,))
         if self.coverage.unjudged and not self.is_spot_checked:
             rest = f" There is no violation at {counted(self.points, 'other point')}." if self.points else ""
             detail = self.coverage.shortfall() + rest
-            return Result(claim, Verdict.UNRESOLVED, detail, *counts, topic="unjudged")
+            return Judgement(claim, Verdict.UNRESOLVED, detail, *counts, topic="unjudged")
         if not (met := max(self.met, self.points)):
-            return Result(claim, Verdict.UNTESTED, self.miss.detail, topic="nearest miss" if self.miss.how else "")
+            return Judgement(claim, Verdict.UNTESTED, self.miss.detail, topic="nearest miss" if self.miss.how else "")
         if not self.decided.all():
             detail = f"The two sides were too close to tell apart at all {met:,} points that met the premises."
             limit = self._limit_reached()
             # Some runs attain a derived bound in ways that algebra does not see.
             if self.is_proved and not limit and Ruling.TOO_CLOSE in self.pursuit.outcomes.values():
-                return Result(claim, Verdict.UNTESTED, f"{detail} This run seems to attain the bound.")
-            return Result(claim, Verdict.UNRESOLVED, f"{detail} {limit}".strip(), met, met, topic="points")
+                return Judgement(claim, Verdict.UNTESTED, f"{detail} This run seems to attain the bound.")
+            return Judgement(claim, Verdict.UNRESOLVED, f"{detail} {limit}".strip(), met, met, topic="points")
         steps = self.coverage.steps
         judged = self.coverage.judged if self.is_spot_checked else steps
         detail = held_at(*counts, judged, steps)
-        return Result(claim, Verdict.HELD, detail, *counts, topic="points", judged=judged, steps=steps)
+        return Judgement(claim, Verdict.HELD, detail, *counts, topic="points", judged=judged, steps=steps)
 
     def _limit_reached(self) -> str:
         """The limit that is to blame if the sides were never told apart, or "" if there is none."""

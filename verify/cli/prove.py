@@ -10,7 +10,7 @@ import click
 from bounds.errors import InputError
 
 if TYPE_CHECKING:
-    from verify.results.result import Result
+    from verify.results.result import Judgement
 
 PROVED, REFUTED, UNSETTLED = 0, 1, 3
 
@@ -82,7 +82,7 @@ def command(
     return {"proved": PROVED, "refuted": REFUTED}.get(verdict, UNSETTLED)
 
 
-def _write_certificate(result: "Result", folder: Path) -> None:
+def _write_certificate(result: "Judgement", folder: Path) -> None:
     certificate = result.proof or next((violation.certificate for violation in result.violations), None)
     if certificate is None:
         click.echo("  There is no certificate to write.")

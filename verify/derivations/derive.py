@@ -30,7 +30,7 @@ from verify.derivations.replay import replay
 from verify.prover import prove
 from verify.prover.certificate import write_step
 from verify.prover.kernel.rules import Rule
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 # JOINED The derivations that need not be written: arithmetic from the claims in `uses`, and a mean of each sample's fact.
 
@@ -138,18 +138,18 @@ class Deriver:
         self._derived: dict[str, _Derived | Underived | _Waiting] = {}
         self._sources: dict[str, Claim | Lemma] = dict(self._known)
 
-    def judge(self, claim: Claim) -> Result:
+    def judge(self, claim: Claim) -> Judgement:
         """`proved`, with a certificate that has been replayed, or else `unresolved`, with the reason."""
         try:
             derived = self._of(claim, self._known)
             certificate = envelope("derivation", claim, lemmas=list(derived.lemmas.values()), **derived.part)
             argument, unneeded, _ = replay(claim, certificate, self._known)
         except (Underived, _Waiting) as reason:
-            return Result(claim, Verdict.UNRESOLVED, str(reason))
+            return Judgement(claim, Verdict.UNRESOLVED, str(reason))
         except Rejected as reason:
-            return Result(claim, Verdict.UNRESOLVED, f"The kernel rejects its derivation: {reason}.")
+            return Judgement(claim, Verdict.UNRESOLVED, f"The kernel rejects its derivation: {reason}.")
         detail = _DERIVED + (_SCALE if b in claim.parts and claim.is_built_in else "")
-        proved = Result(claim, Verdict.PROVED, detail, proof=certificate, argument=argument, unneeded=unneeded)
+        proved = Judgement(claim, Verdict.PROVED, detail, proof=certificate, argument=argument, unneeded=unneeded)
         return replace(proved, proof_steps=argument.as_text())
 
     def _of(self, source: Claim | Lemma, among: _Claims) -> _Derived:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from verify.results.merge import merely_close
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 CONTRADICTED = (
     "It has both a derivation that replays and a certified counterexample. So gd-verify is wrong, and not the claim's "
@@ -12,7 +12,7 @@ CONTRADICTED = (
 )
 
 
-def joined(ran: Result, derived: Result) -> Result:
+def joined(ran: Judgement, derived: Judgement) -> Judgement:
     """The verdict of the runs on a claim, with that of its derivation.
 
     It is `proved` only if a run met the premises, because premises that cannot be met prove anything.
@@ -35,10 +35,10 @@ def joined(ran: Result, derived: Result) -> Result:
     return replace(both, detail=f"For plain descent it follows from its premises, but {doubt}. {ran.detail}")
 
 
-def cross_checked(results: Sequence[Result]) -> list[Result]:
+def cross_checked(results: Sequence[Judgement]) -> list[Judgement]:
     """The results of runs, with each refutation of a claim that has a derivation held against that derivation."""
 
-    def is_suspect(result: Result) -> bool:
+    def is_suspect(result: Judgement) -> bool:
         is_certified = result.verdict is Verdict.REFUTED and any(each.excludes_a_proof for each in result.violations)
         return is_certified and result.claim.derivation is not None and not result.claim.is_altered
 

@@ -17,7 +17,7 @@ from verify.checker.problem_setting import ProblemSetting
 from verify.results.experiment import ExperimentResult, Observation, Panel
 from verify.results.merge import merge
 from verify.results.report import Progress, Seconds
-from verify.results.result import Result
+from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
 # JOINED Checks the paper's claims on an experiment's runs while they are made.
@@ -46,7 +46,7 @@ class Checked:
             self.checkers, engine=engine, device=device, overlap=self.overlap, chunk_steps=chunk_steps
         )
 
-    def finish(self) -> list[tuple[Run, Sequence[Result], RunSummary]]:
+    def finish(self) -> list[tuple[Run, Sequence[Judgement], RunSummary]]:
         """The verdicts on each run as far as it was taken, and none if no step was."""
         return [(run, *checker.finish()) for run, checker in zip(self.runs, self.checkers, strict=False)]
 
@@ -71,7 +71,7 @@ class Bench:
 
     def __post_init__(self) -> None:
         self._label, self._done, self._total, self._pace = self.id, 0, 0, 0.0
-        self._results: list[Sequence[Result]] = []
+        self._results: list[Sequence[Judgement]] = []
         self._runs: list[RunSummary] = []
 
     def seeds(self, count: int) -> range:
@@ -122,7 +122,7 @@ class Bench:
     def result(
         self, title: str, setup: str, observations: Sequence[Observation], panels: Sequence[Panel]
     ) -> ExperimentResult:
-        results: tuple[Result, ...] = ()
+        results: tuple[Judgement, ...] = ()
         if self._results:
             results = tuple(merge(self._results))
         return ExperimentResult(

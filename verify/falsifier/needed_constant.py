@@ -25,12 +25,12 @@ from verify.falsifier.trial import Finding, Trial, attempt, trials, verdict
 from verify.falsifier.unknown_constant import GREATEST, LEAST, Failure, Unknown, growth, within_reach
 from verify.results.constants import NeededConstant
 from verify.results.merge import merge
-from verify.results.result import Result, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 
 # JOINED The most that some searches and runs demand of an unknown constant.
 
 
-Test = Callable[[Claim], Result]
+Test = Callable[[Claim], Judgement]
 """One trial, glance or run, which judges the claim with some value of its constant."""
 
 _ONE = Fraction(1)
@@ -53,7 +53,7 @@ class Need:
         self.unproved: tuple[Fraction, Violation] | None = None
         """A value and its counterexample, of which the prover could not say what other values it refutes."""
         self.none_works = False
-        self.unrefuted: list[Result] = []
+        self.unrefuted: list[Judgement] = []
         """What the tests gave while there was no bound."""
         self.doubted: dict[str, Fraction] = {}
         """By scenario: a value that it may refute, but which moved no bound."""
@@ -69,7 +69,7 @@ class Need:
         try:
             kinds = families(self.unknown.at(_ONE), self.regime)
         except Unsearchable as reason:
-            self.unrefuted.append(Result(self.unknown.at(_ONE), Verdict.UNTESTED, str(reason)))
+            self.unrefuted.append(Judgement(self.unknown.at(_ONE), Verdict.UNTESTED, str(reason)))
             return
         planned = [glance._replace(worst=True) for glance in glances(self.unknown.at(_ONE), kinds, seed)]
         yield from (partial(_looked, glance) for glance in planned)
@@ -109,7 +109,7 @@ class Need:
     def _beyond(self, stride: float) -> Fraction:
         return within_reach(self.bound * Fraction(math.exp(self.sign * stride)), self.sign or 1)
 
-    def _taken(self, result: Result, value: Fraction) -> Failure | None:
+    def _taken(self, result: Judgement, value: Fraction) -> Failure | None:
         """Take what a test found with one value. Its counterexample is returned if that moves or ends the search."""
         if (violation := next(iter(result.violations), None)) is None:
             return None
@@ -137,16 +137,16 @@ class Need:
         return bool(sign or self.stray)
 
 
-def _looked(glance: Glance, claim: Claim) -> Result:
+def _looked(glance: Glance, claim: Claim) -> Judgement:
     finding = look(claim, glance)
-    return _judged(claim, finding) if "outcome" in finding else Result(claim, Verdict.UNTESTED, "")
+    return _judged(claim, finding) if "outcome" in finding else Judgement(claim, Verdict.UNTESTED, "")
 
 
-def _attempted(trial: Trial, claim: Claim) -> Result:
+def _attempted(trial: Trial, claim: Claim) -> Judgement:
     return _judged(claim, attempt(claim, trial))
 
 
-def _judged(claim: Claim, finding: Finding) -> Result:
+def _judged(claim: Claim, finding: Finding) -> Judgement:
     violations = (Violation(**finding["violation"]),) if "violation" in finding else ()
     return replace(verdict(claim, [finding], None), violations=violations, remarks=())
 
@@ -200,14 +200,14 @@ def _bounded(need: Need, effort: str, failure: Failure, seen: Violation) -> Need
     return _stated(need, result, sentences, **{end: need.bound}, problem=problem, seems_unbounded=bool(grows))
 
 
-def _stated(need: Need, result: Result, sentences: list[str], **known: Any) -> NeededConstant:
+def _stated(need: Need, result: Judgement, sentences: list[str], **known: Any) -> NeededConstant:
     notes = [violation.note for violation in result.violations if violation.note]
     result = need.regime.noted(replace(result, detail=" ".join([*sentences, *notes])))
     return replace(NeededConstant(need.unknown.symbol.name, need.sign >= 0, None, None, result.detail, result), **known)
 
 
-def _refutation(need: Need, value: Fraction, violation: Violation) -> Result:
-    return Result(need.unknown.at(value), Verdict.REFUTED, "", points=1, violations=(violation,))
+def _refutation(need: Need, value: Fraction, violation: Violation) -> Judgement:
+    return Judgement(need.unknown.at(value), Verdict.REFUTED, "", points=1, violations=(violation,))
 
 
 def _witness(need: Need, failure: Failure, seen: Violation) -> Violation:

@@ -34,7 +34,7 @@ from simulations.data.margin import Margin, max_margin
 from simulations.problem import Network, Problem, problem
 from verify.checker.problem_setting import OF_THE_MARGIN, ProblemSetting, require_exact, values_of
 from verify.constants import certify
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Regime:
         has_dynamics = posed.dynamics == self.dynamics and self.stepsize in (None, posed.stepsize)
         return has_activation and has_dynamics and (self.allows_a_scale or network.scale == 1)
 
-    def noted(self, result: Result) -> Result:
+    def noted(self, result: Judgement) -> Judgement:
         """The result, with a sentence on what its search was held to, if anything."""
         if result.verdict is not Verdict.UNTESTED:
             result = replace(result, losses=(self.dynamics.loss.name,))

@@ -21,7 +21,7 @@ from verify.falsifier.survey import Glance, as_trial, glances, longer, look
 from verify.falsifier.trial import Finding, attempt, refutes, trials, verdict
 from verify.prover.prove import judge
 from verify.results.report import Progress
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 MOST_TRIALS = 10**9
 
@@ -33,7 +33,7 @@ _THOROUGH = 10
 
 def search_briefly(
     claims: Sequence[Claim], *, thorough: bool = False, seed: int = 0, progress: Progress | None = None
-) -> list[Result]:
+) -> list[Judgement]:
     """A short, repeatable search of claims about descent, whose results are to be merged with those of runs.
 
     Unless it is `thorough`, it spares the first pass for a paper's claim that has a derivation, and leaves such a
@@ -59,7 +59,7 @@ def search(
     seconds: float,
     show: Callable[[float], None],
     surveys: bool = True,
-) -> Result:
+) -> Judgement:
     """Make the first pass over one claim, search it for `count` trials or for `seconds`, and shrink a counterexample.
 
     A claim in real variables goes to the prover instead.
@@ -70,7 +70,7 @@ def search(
     try:
         kinds = families(claim, regime)
     except Unsearchable as reason:
-        return regime.noted(Result(claim, Verdict.UNTESTED, str(reason)))
+        return regime.noted(Judgement(claim, Verdict.UNTESTED, str(reason)))
     looks = _first_pass(campaign, claim, glances(claim, kinds, seed)) if surveys else []
     climbs: list[Finding] = []
     planned, started = islice(trials(claim, kinds, seed), count), monotonic()

@@ -18,7 +18,7 @@ from verify.falsifier.regime import Family
 from verify.falsifier.scoring import MOST_STEPS, NO_RATIO, OUTSIDE, Aim, Scores, climb
 from verify.falsifier.witness import Witness
 from verify.results.failure import failure
-from verify.results.result import Result, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 
 Finding = dict[str, Any]
 """What a trial found, as JSON.
@@ -116,7 +116,7 @@ def refutes(finding: Finding) -> bool:
 # JOINED The verdict that some trials support.
 
 
-def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] | None) -> Result:
+def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] | None) -> Judgement:
     """The result of a search, from its findings and the `smallest` counterexample if there is one.
 
     Only what was judged in Arb counts as a point: the summit of each climb, and a counterexample of the first pass.
@@ -126,7 +126,7 @@ def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] 
     tried = sum(finding["tried"] for finding in findings)
     climbs = [finding for finding in findings if "promise" not in finding]
     effort = f"{counted(len(climbs), 'trial')} ({tried:,} cases)"
-    counts = Result(claim, Verdict.HELD, "", points=held + close + outcomes.count(Ruling.REFUTED), borderline=close)
+    counts = Judgement(claim, Verdict.HELD, "", points=held + close + outcomes.count(Ruling.REFUTED), borderline=close)
     if any(map(refutes, findings)):
         return _refuted(counts, max(filter(refutes, findings), key=_score), smallest, effort)
     if measured := [finding for finding in findings if finding.get("tightness")]:
@@ -150,7 +150,7 @@ def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] 
     nearest = max(findings, key=_score)
     miss = nearest.get("miss", "In exact arithmetic its best cases missed the premises.")
     reach = f"A search of {effort}, whose trials run for up to {MOST_STEPS} steps, tested nothing."
-    return Result(claim, Verdict.UNTESTED, f"{reach} {miss}", topic=nearest.get("topic", ""))
+    return Judgement(claim, Verdict.UNTESTED, f"{reach} {miss}", topic=nearest.get("topic", ""))
 
 
 def _extent(findings: Sequence[Finding]) -> str:
@@ -175,7 +175,7 @@ def _extent(findings: Sequence[Finding]) -> str:
     return "".join(f" {sentence}" for sentence in said)
 
 
-def _refuted(counts: Result, worst: Finding, smallest: dict[str, Any] | None, effort: str) -> Result:
+def _refuted(counts: Judgement, worst: Finding, smallest: dict[str, Any] | None, effort: str) -> Judgement:
     violations = [replace(Violation(**worst["violation"]), scenario="search, worst")]
     if smallest:
         violations.append(Violation(**smallest))

@@ -18,13 +18,15 @@ from verify.derivations.opinions import cross_checked
 from verify.jobs.problem import setting_for
 from verify.jobs.trajectory import Quantities, columns_of, frame_of, tracker_for
 from verify.results.report import Progress, Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import Fit, RunSummary, fitted, why_not_minus_one
 
 # JOINED From the results of runs to a verdict on every claim that was asked for.
 
 
-def in_order(claims: Sequence[Claim], results: Iterable[Result], runs: Sequence[RunSummary]) -> tuple[Result, ...]:
+def in_order(
+    claims: Sequence[Claim], results: Iterable[Judgement], runs: Sequence[RunSummary]
+) -> tuple[Judgement, ...]:
     """The results in the order of the claims, with a fitted rate beside each verdict on a rate.
 
     A refutation of a claim that is derived does not pass as one.
@@ -33,7 +35,7 @@ def in_order(claims: Sequence[Claim], results: Iterable[Result], runs: Sequence[
     return tuple(_with_rate(by_id[claim.id], runs) for claim in claims)
 
 
-def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list[Result]:
+def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list[Judgement]:
     """The verdicts on those of the claims that are in real variables."""
     real, results = [claim for claim in claims if claim.kind is Kind.REAL], []
     for done, claim in enumerate(real):
@@ -45,7 +47,7 @@ def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list
     return results
 
 
-def _with_rate(result: Result, runs: Sequence[RunSummary]) -> Result:
+def _with_rate(result: Judgement, runs: Sequence[RunSummary]) -> Judgement:
     """Put the fit with the longest window beside the verdict on a rate."""
     quantity = paper_of([result.claim]).rates.get(result.claim.id) if result.claim.paper else None
     if quantity is None or result.verdict not in (Verdict.HELD, Verdict.PROVED):

@@ -14,7 +14,7 @@ from verify.jobs.replay import Replay, replay
 from verify.prover.prove import judge
 from verify.results.as_json import from_json, to_json
 from verify.results.report import Progress
-from verify.results.result import Result
+from verify.results.result import Judgement
 
 
 def derive(claim: Claim | str, *, lemmas: Iterable[Claim] = ()) -> Replay:
@@ -46,14 +46,14 @@ def shared(claims: Sequence[Claim]) -> list[str]:
 @contextmanager
 def deriving(
     claims: Sequence[Claim], lemmas: Iterable[Claim], progress: Progress | None
-) -> Iterator[Callable[[], Iterator[Result]]]:
+) -> Iterator[Callable[[], Iterator[Judgement]]]:
     """Start on the claims' proofs, and give a function that waits for each verdict in turn."""
     ids, deriver = shared(claims), Deriver([*lemmas, *claims])
     with closing(Processes(1)) as pool:
         future = pool.bind(_derive)(ids) if ids else None
 
-        def results() -> Iterator[Result]:
-            elsewhere: dict[str, Result] = {}
+        def results() -> Iterator[Judgement]:
+            elsewhere: dict[str, Judgement] = {}
             for done, claim in enumerate(claims):
                 if progress:
                     progress(f"deriving {claim.id}", done, len(claims))
@@ -70,5 +70,5 @@ def _derive(ids: list[str]) -> Any:
     return to_json([_judge(deriver, CLAIMS[claim_id]) for claim_id in ids])
 
 
-def _judge(deriver: Deriver, claim: Claim) -> Result:
+def _judge(deriver: Deriver, claim: Claim) -> Judgement:
     return judge(claim) if claim.kind is Kind.REAL else deriver.judge(claim)

@@ -22,7 +22,7 @@ from verify.jobs.problem import on_its_witnesses
 from verify.report.folder import prepare
 from verify.results.merge import merge
 from verify.results.report import Progress, Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 BUDGET = 5.0
 
@@ -96,7 +96,7 @@ class Search:
         """Search each claim in turn. After Ctrl-C the report is partial, with the remaining claims untested."""
         if out is not None:
             prepare(out)
-        results: list[Result] = []
+        results: list[Judgement] = []
         claims = self.claims
         with (
             Campaign(self.identity, out, claims=claims, workers=workers, scheduler=scheduler) as campaign,
@@ -109,7 +109,7 @@ class Search:
                 # An erratum may take a longer run than the search makes.
                 is_missed = found.verdict is not Verdict.REFUTED and self.regime == FREE
                 results += merge([[found], on_its_witnesses(claim) if is_missed else []])
-        rest = [Result(c, Verdict.UNTESTED, "The search was interrupted.") for c in claims[len(results) :]]
+        rest = [Judgement(c, Verdict.UNTESTED, "The search was interrupted.") for c in claims[len(results) :]]
         return Report(
             (*cross_checked(results), *rest),
             command="falsify",

@@ -15,7 +15,7 @@ from verify.jobs.problem import prepare, scenarios_of
 from verify.prover.clock import Clock
 from verify.results.constants import NeededConstant
 from verify.results.report import Progress
-from verify.results.result import Result
+from verify.results.result import Judgement
 
 TRIALS = 40
 
@@ -42,6 +42,6 @@ def needed_constant(
     return answer(need, f"a search of {counted(count, 'trial')} and {counted(runs, 'scenario')}")
 
 
-def _run(setting: ProblemSetting, name: str, steps: int, claim: Claim) -> Result:
+def _run(setting: ProblemSetting, name: str, steps: int, claim: Claim) -> Judgement:
     (result,), _ = EngineChecker([claim], setting, name, steps).run()
     return result

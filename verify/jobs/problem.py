@@ -29,7 +29,7 @@ from simulations.problem import MOST_STEPS, Problem
 from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting, Use, require_room
 from verify.falsifier.witness import in_digits
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 # A claim reads the budget as t. It also speaks of the rescaled network, whose η is b² times the problem's.
 _ACCELERATED = Defined(accelerated_eta.name, rescaled(replaced(accelerated_eta.definition, {TIME: BUDGET}), b) / b**2)
@@ -153,7 +153,7 @@ def witnesses_of(claim: Claim) -> Sequence[Scenario]:
     return paper_of([claim]).witnesses.get(claim.id, ()) if claim.paper else ()
 
 
-def on_its_witnesses(claim: Claim, seed: int = 0) -> list[Result]:
+def on_its_witnesses(claim: Claim, seed: int = 0) -> list[Judgement]:
     """A claim's result on each of its witnesses. One that does not refute it leaves it unresolved."""
     results = []
     for scenario in witnesses_of(claim):

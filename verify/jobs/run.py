@@ -21,7 +21,7 @@ from verify.jobs.derive import deriving, shared
 from verify.jobs.problem import on_its_witnesses, prepare, scenarios_of, witnesses_of
 from verify.results.merge import cut_short, merge
 from verify.results.report import Progress, Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary
 
 
@@ -57,7 +57,7 @@ def run(
     # If a second process derives, it has time to spare for the paper's claims in real variables.
     handed = [c for c in chosen if c.kind is Kind.REAL and c is CLAIMS.get(c.id)] if shared(derivable) else []
     with deriving([*derivable, *handed], lemmas, progress) as derivations:
-        unreached = [Result(claim, Verdict.UNTESTED, _unreached(claim, planned)) for claim in about_runs]
+        unreached = [Judgement(claim, Verdict.UNTESTED, _unreached(claim, planned)) for claim in about_runs]
         proofs = prove_all([claim for claim in chosen if claim not in handed], progress)
         with deferred_interrupt() as stop:
             runs = list(_descend(about_runs, planned, device, progress, stop))
@@ -75,7 +75,7 @@ def run(
     results = [joined(ran, derived[ran.claim.id]) if ran.claim.id in derived else ran for ran in merge(groups)]
     if stop():
         results = [r if r.claim.is_proved else cut_short(r, "the work that was interrupted") for r in results]
-    results += [derived.get(c.id) or Result(c, Verdict.UNTESTED, "The work was interrupted.") for c in handed]
+    results += [derived.get(c.id) or Judgement(c, Verdict.UNTESTED, "The work was interrupted.") for c in handed]
     summaries = tuple(summary for _, summary in runs)
     return Report(
         in_order(chosen, results, summaries),
@@ -111,7 +111,7 @@ def _descend(
     device: str,
     progress: Progress | None,
     stop: Callable[[], bool],
-) -> Iterator[tuple[list[Result], RunSummary]]:
+) -> Iterator[tuple[list[Judgement], RunSummary]]:
     """The results and the summary of each scenario that can test one of the claims."""
     for scenario, setting, steps in planned:
         if not all(setting.for_claim(claim).obstacle(claim) for claim in claims):

@@ -41,7 +41,7 @@ from verify.report.tables import csv_text
 from verify.results.as_json import from_json, to_json
 from verify.results.merge import cut_short, merge
 from verify.results.report import Progress, Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary, Trace, best_trace
 
 # JOINED The runs of a sweep: what they are, how one is judged, and its row.
@@ -270,7 +270,7 @@ def _readable(value: Any) -> Any:
     return value if all(isinstance(item, int | str) for item in items) else fingerprint(value)
 
 
-def _row(posed: Problem, seed: int, results: list[Result], summary: RunSummary, last: list[float] | None) -> Row:
+def _row(posed: Problem, seed: int, results: list[Judgement], summary: RunSummary, last: list[float] | None) -> Row:
     def step(mark: str) -> int | None:
         return int(summary.marks[mark]) if mark in summary.marks else None
 
@@ -400,7 +400,7 @@ class _Found:
 
     def __init__(self, grid: Grid) -> None:
         self.grid, self.claims = grid, {claim.id: claim for claim in grid.claims}
-        self.runs: list[tuple[Row, list[Result], RunSummary]] = []
+        self.runs: list[tuple[Row, list[Judgement], RunSummary]] = []
         self.traces: dict[str, Trace | None] = {}
 
     def add(self, judged: Any) -> None:
@@ -412,7 +412,9 @@ class _Found:
     def report(self, progress: Progress | None) -> SweepReport:
         grid, summaries = self.grid, tuple(summary for *_, summary in self.runs)
         merged = merge(results for _, results, _ in self.runs) or [
-            Result(claim, Verdict.UNTESTED, "No run finished.") for claim in grid.claims if claim.kind is not Kind.REAL
+            Judgement(claim, Verdict.UNTESTED, "No run finished.")
+            for claim in grid.claims
+            if claim.kind is not Kind.REAL
         ]
         traced = [replace(result, trace=self.traces.get(result.claim.id)) for result in merged]
         if (missing := len(grid) - len(self.runs)) and not grid.spot_check:

@@ -21,7 +21,7 @@ from verify.checker.setting import Setting
 from verify.jobs.check import in_order, prove_all
 from verify.results.merge import merely_close
 from verify.results.report import Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary
 
 _SEEN = (symbols.n, symbols.m, symbols.b, symbols.stepsize, symbols.eta)
@@ -77,7 +77,7 @@ def two_layer_setting(activation: Activation | Expr | str, width: int, values: d
 
 
 def report_of(
-    command: str, claims: Sequence[Claim], results: Iterable[Result], run: RunSummary, options: Mapping[str, object]
+    command: str, claims: Sequence[Claim], results: Iterable[Judgement], run: RunSummary, options: Mapping[str, object]
 ) -> Report:
     """The report on one run, with the claims in real variables proved as well."""
     return Report(
@@ -90,9 +90,9 @@ def report_of(
     )
 
 
-def unless_too_coarse(result: Result, source: str) -> Result:
+def unless_too_coarse(result: Judgement, source: str) -> Judgement:
     """The result, or `untested` if floats never told its sides apart and no exact arithmetic stands behind them."""
     if not merely_close(result):
         return result
     detail = f"{source} cannot tell the two sides apart at any of the {result.points:,} points that met the premises."
-    return Result(result.claim, Verdict.UNTESTED, detail)
+    return Judgement(result.claim, Verdict.UNTESTED, detail)

@@ -25,7 +25,7 @@ from verify.prover.tactics.moves import as_fraction, roots, rounded, without_equ
 from verify.prover.tactics.sampling import Point, climb, samples, value_of
 from verify.prover.tactics.search import Found, is_impossible, prove_or_find
 from verify.results.constants import BestConstant
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 _HUGE = 10**30
 _DIGITS = 8
@@ -115,7 +115,7 @@ class _Bracket:
                     return BestConstant(self.name, self.sign > 0, None, None, detail, result, none_works=True)
         return None
 
-    def _attempt(self, bad: Fraction) -> tuple[Fraction, Result]:
+    def _attempt(self, bad: Fraction) -> tuple[Fraction, Judgement]:
         """The verdict at a simple value just above the bad one, or failing that at a decimal."""
         simple = bad.limit_denominator(1000)
         if 0 <= simple - bad <= (abs(simple) / 10**11 or Fraction(1, 10**25)):
@@ -125,7 +125,7 @@ class _Bracket:
         good = rounded(bad + abs(bad) / 10**7, _DIGITS, 1)
         return good, self._judge(good, 0.9)
 
-    def _judge(self, value: Fraction, share: float) -> Result:
+    def _judge(self, value: Fraction, share: float) -> Judgement:
         symbol = next(part for part in self.claim.parts if isinstance(part, sympy.Symbol) and part.name == self.name)
         fixed = sympy.Eq(symbol, sympy.Rational(value * self.sign), evaluate=False)
         return judge(replace(self.claim, given=[*self.claim.given, fixed]), self.clock.share(share).seconds)

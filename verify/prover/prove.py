@@ -37,7 +37,7 @@ from verify.prover.tactics.points import margin
 from verify.prover.tactics.sampling import Point, samples
 from verify.prover.tactics.search import Found, Resisted, check_hints, prove_or_find
 from verify.results.failure import inequality
-from verify.results.result import Result, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 
 # JOINED A user's inequality as a claim, and what the answer must say of how it was read.
 
@@ -67,7 +67,7 @@ class Question:
             raise InputError(str(error).replace("Claim inequality: ", "This cannot be judged: ")) from None
         return cls(claim, reading)
 
-    def answered(self, result: Result) -> Result:
+    def answered(self, result: Judgement) -> Judgement:
         """The result with the reading, and without a refutation that may be due to the reading alone."""
         if not self.reading.is_verbatim or any(isinstance(premise, Range) for premise in self.claim.given):
             result = replace(result, reading=self._lines(), detail=self.remarked(result.detail))
@@ -112,7 +112,7 @@ class Question:
         return (*(line.replace("**", "^") for line in lines), *self.reading.notes)
 
 
-def doubted(refuted: Result, reason: str) -> Result:
+def doubted(refuted: Judgement, reason: str) -> Judgement:
     """A refutation that does not count, with the reason."""
     return replace(refuted, verdict=Verdict.UNRESOLVED, detail=f"{refuted.detail} {reason}", violations=())
 
@@ -133,7 +133,7 @@ def prove(
     variables: Names = (),
     integers: Names = (),
     latex: bool = False,
-) -> Result:
+) -> Judgement:
     """Prove or refute an inequality in real variables, wherever the conditions hold.
 
     `timeout` is in seconds of processor time. A name such as xy beside x and y is refused as a product that lacks
@@ -152,7 +152,7 @@ def prove(
     return _on_either_reading(result, question.unsaid, clock) if result.verdict is Verdict.REFUTED else result
 
 
-def _on_either_reading(refuted: Result, unsaid: Sequence[Basic], clock: Clock) -> Result:
+def _on_either_reading(refuted: Judgement, unsaid: Sequence[Basic], clock: Clock) -> Judgement:
     """The refutation, if the statement also fails with the premises that may have been taken for granted."""
     narrower = replace(refuted.claim, given=[*refuted.claim.given, *unsaid])
     with suppress(Rejected):
@@ -171,7 +171,7 @@ def _on_either_reading(refuted: Result, unsaid: Sequence[Basic], clock: Clock) -
     )
 
 
-def judge(claim: Claim, timeout: float = 30.0) -> Result:
+def judge(claim: Claim, timeout: float = 30.0) -> Judgement:
     """The verdict on a claim in real variables.
 
     A proved or refuted result has a certificate, which has been replayed.
@@ -185,18 +185,18 @@ def judge(claim: Claim, timeout: float = 30.0) -> Result:
         with precision(), clock.enforced(GRACE):
             return _judge(claim, statement_of(claim), clock)
     except (Declined, Rejected) as reason:
-        return Result(claim, Verdict.UNRESOLVED, f"The prover gave up: {reason}.")
+        return Judgement(claim, Verdict.UNRESOLVED, f"The prover gave up: {reason}.")
     except OutOfTime:
-        return Result(claim, Verdict.UNRESOLVED, f"The prover gave up: its cases took more than {timeout:g} s.")
+        return Judgement(claim, Verdict.UNRESOLVED, f"The prover gave up: its cases took more than {timeout:g} s.")
 
 
-def _judge(claim: Claim, statement: Statement, clock: Clock) -> Result:
+def _judge(claim: Claim, statement: Statement, clock: Clock) -> Judgement:
     domain, failures = statement.domain(), statement.failures()
     variables, whole = statement.variables, statement.whole
     inside = prove_or_find(domain, variables, clock.share(0.3), eager=True, whole=whole)
     if not isinstance(inside, Found | Resisted):
         check(domain, inside, whole.names)
-        return Result(claim, Verdict.UNTESTED, "No point meets all the premises, so the statement says nothing.")
+        return Judgement(claim, Verdict.UNTESTED, "No point meets all the premises, so the statement says nothing.")
     outcome = prove_or_find([failure.facts for failure in failures], variables, clock, claim.hints, whole=whole)
     if isinstance(outcome, Found):
         return _failed(claim, statement, failures, outcome, clock)
@@ -205,13 +205,13 @@ def _judge(claim: Claim, statement: Statement, clock: Clock) -> Result:
     if isinstance(inside, Resisted):
         check((failure.facts for failure in failures), outcome, whole.names)
         detail = "It holds wherever the premises do, but no such point was found, so the domain may be empty."
-        return Result(claim, Verdict.UNRESOLVED, detail)
+        return Judgement(claim, Verdict.UNRESOLVED, detail)
     proof = envelope("proof", claim, inside=write_point(inside.point), steps=[write_step(step) for step in outcome])
     argument, detail = replay_proof(claim, proof), "True on the whole domain."
-    return Result(claim, Verdict.PROVED, detail, proof=proof, proof_steps=argument.as_text(), argument=argument)
+    return Judgement(claim, Verdict.PROVED, detail, proof=proof, proof_steps=argument.as_text(), argument=argument)
 
 
-def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: Found, clock: Clock) -> Result:
+def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: Found, clock: Clock) -> Judgement:
     """The result once a point is found at which the conclusion is false or undefined.
 
     Either way, it looks briefly for a point of the other kind.
@@ -234,8 +234,8 @@ def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: 
             violation = Violation("real variables", None, *sides, exposition.point(point), certificate, index)
             which = [f"{inequality(claim, violation)} fails."] if len(claim.conclusions) > 1 else []
             detail = " ".join([*which, *replay(claim, certificate), *gaps])
-            return Result(claim, Verdict.REFUTED, detail, witness=violation.where, violations=(violation,))
-    return Result(claim, Verdict.UNRESOLVED, gaps[0], witness=exposition.point(found.point))
+            return Judgement(claim, Verdict.REFUTED, detail, witness=violation.where, violations=(violation,))
+    return Judgement(claim, Verdict.UNRESOLVED, gaps[0], witness=exposition.point(found.point))
 
 
 def _undefined(gap: Gap, point: ExactPoint) -> str:
@@ -243,21 +243,21 @@ def _undefined(gap: Gap, point: ExactPoint) -> str:
     return f"{unparse(gap.expr)} is undefined{where}."
 
 
-def _unresolved(claim: Claim, statement: Statement, failure: Failure, resisted: Resisted, clock: Clock) -> Result:
+def _unresolved(claim: Claim, statement: Statement, failure: Failure, resisted: Resisted, clock: Clock) -> Judgement:
     why = f"within {clock.seconds:.3g} s" if resisted.is_out_of_time else "by any tactic"
     if isinstance(failure.outcome, Gap):
         detail = f"{unparse(failure.outcome.expr)} may be undefined: this was settled neither way {why}."
     else:
         detail = f"Neither a proof nor a counterexample was found {why}."
     if not (resisted.goal.facts and (own := set(resisted.goal.variables) & set(statement.variables))):
-        return Result(claim, Verdict.UNRESOLVED, detail)
+        return Judgement(claim, Verdict.UNRESOLVED, detail)
     region = exposition.region({x: values for x, values in _region(resisted.goal).items() if x in own})
     detail += f" The region that resisted lies within {region}"
     # Samples are real, so none meets a premise that a variable is whole.
     if not statement.whole.names and (closest := _closest_sample(failure.facts, statement.domain())):
         near = ", ".join(f"{x} = {exposition.decimal(value, 4)}" for x, value in sorted(closest.coordinates.items()))
         detail += f"; the closest sample is {near}"
-    return Result(claim, Verdict.UNRESOLVED, f"{detail}.", witness=region)
+    return Judgement(claim, Verdict.UNRESOLVED, f"{detail}.", witness=region)
 
 
 def _closest_sample(case: Facts, domain: list[Facts]) -> Point | None:

@@ -16,7 +16,7 @@ from verify.report.statement import Term
 from verify.report.tex import code, displayed, explained, inline, items, text
 from verify.results import failure
 from verify.results.report import Report
-from verify.results.result import Result, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,margin=22mm]{geometry}
@@ -62,7 +62,7 @@ def note(report: Report, evidence: Sequence[Evidence]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _erratum(entry: Evidence, results: Mapping[str, Result], cites: Graph) -> Iterator[str]:
+def _erratum(entry: Evidence, results: Mapping[str, Judgement], cites: Graph) -> Iterator[str]:
     claim = entry.result.claim
     repair = cites.claims[str(claim.repair)]
     yield rf"\section{{{text(wording.where_printed(claim) or claim.id)}}}"
@@ -111,7 +111,7 @@ def _name(claim: Claim) -> str:
     return (claim.place or claim.id) + ", in our form" * (claim.provenance is not Provenance.PRINTED)
 
 
-def _verdict(claim: Claim, results: Mapping[str, Result]) -> str:
+def _verdict(claim: Claim, results: Mapping[str, Judgement]) -> str:
     if claim.id not in results:
         return "not judged here"
     verdict = results[claim.id].verdict

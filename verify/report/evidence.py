@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from verify.report.folder import CERTIFICATES
 from verify.report.wording import example
-from verify.results.result import Result, Violation
+from verify.results.result import Judgement, Violation
 
 _LONGEST_STEM = 80
 
@@ -24,17 +24,17 @@ class Witness(NamedTuple):
 class Evidence(NamedTuple):
     """A result, with the relative paths of its files."""
 
-    result: Result
+    result: Judgement
     proof: str
     witnesses: tuple[Witness, ...]
 
     @classmethod
-    def unsaved(cls, result: Result) -> "Evidence":
+    def unsaved(cls, result: Judgement) -> "Evidence":
         """The evidence of a result that has no files, as in a notebook."""
         return cls(result, "", tuple(map(Witness, result.violations)))
 
 
-def locate(results: Iterable[Result], taken: Iterable[str]) -> list[Evidence]:
+def locate(results: Iterable[Judgement], taken: Iterable[str]) -> list[Evidence]:
     """Give each file a name that is safe in a shell and a URL, and unique even where case is ignored."""
     used = {name.rpartition(".")[0].lower() for name in taken}
 
@@ -45,7 +45,7 @@ def locate(results: Iterable[Result], taken: Iterable[str]) -> list[Evidence]:
         used.add(name.lower())
         return name
 
-    def witness(result: Result, violation: Violation) -> Witness:
+    def witness(result: Judgement, violation: Violation) -> Witness:
         if not violation.certificate:
             return Witness(violation)
         from verify.report.script import script
@@ -54,7 +54,7 @@ def locate(results: Iterable[Result], taken: Iterable[str]) -> list[Evidence]:
         path, text = path_for(result.claim.id, "-counterexample"), script(result.claim, violation.certificate)
         return Witness(violation, f"{path}.json", f"{path}.py" if text else "", text or "")
 
-    def witnesses(result: Result) -> tuple[Witness, ...]:
+    def witnesses(result: Judgement) -> tuple[Witness, ...]:
         """In the order of the violations. The one that is quoted is named first, and so has no number."""
         quoted, violations = example(result), result.violations
         order = sorted(range(len(violations)), key=lambda index: violations[index] is not quoted)

@@ -24,7 +24,7 @@ from verify.report.html import page
 from verify.report.tables import csv_text
 from verify.results.as_json import shareable
 from verify.results.report import Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary
 
 FORMAT = 1
@@ -40,7 +40,7 @@ def save(report: Report, where: str | PathLike[str], extra: Mapping[str, bytes] 
     return path
 
 
-def save_alone(result: Result, where: str | PathLike[str]) -> Path:
+def save_alone(result: Judgement, where: str | PathLike[str]) -> Path:
     """Write the report of a single claim."""
     return save(Report((result,), command="one claim", reproduce=""), where)
 

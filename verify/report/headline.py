@@ -21,7 +21,7 @@ from verify.report.wording import (
     stands,
 )
 from verify.results.report import Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 # JOINED What a report found about a paper's main results, each of which is one claim or several.
 
@@ -34,7 +34,7 @@ class MainResult(NamedTuple):
 
     says: str
     claims: tuple[Claim, ...]
-    results: tuple[Result, ...]
+    results: tuple[Judgement, ...]
 
     @property
     def place(self) -> str:
@@ -80,7 +80,7 @@ class MainResult(NamedTuple):
         return f"{counted(size, 'claim')}, {' or '.join(kinds)}{absent}"
 
 
-def main_results(results: Iterable[Result]) -> list[MainResult]:
+def main_results(results: Iterable[Judgement]) -> list[MainResult]:
     """The main results of which some claim was judged. A claim that only shares an id with the paper's is not one."""
     by_id, found = {(r.claim.paper, r.claim.id): r for r in results if r.claim.is_in_its_paper}, []
     for paper in papers_of(result.claim for result in by_id.values()):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from bounds.formula.printer import readable
 from bounds.symbols.operators import quantified
 from verify.results import failure
-from verify.results.result import Result, Violation
+from verify.results.result import Judgement, Violation
 
 if TYPE_CHECKING:
     import pandas
@@ -53,7 +53,7 @@ class ViolationRow(NamedTuple):
     values: str
 
 
-def claim_row(result: Result, proof: str = "") -> ClaimRow:
+def claim_row(result: Judgement, proof: str = "") -> ClaimRow:
     """A result's row. `proof` is the relative path of its proof's certificate, if one is saved."""
     claim = result.claim
     return ClaimRow(
@@ -74,14 +74,14 @@ def claim_row(result: Result, proof: str = "") -> ClaimRow:
     )
 
 
-def claims_frame(results: Iterable[Result]) -> "pandas.DataFrame":
+def claims_frame(results: Iterable[Judgement]) -> "pandas.DataFrame":
     """The rows of claims.csv as a data frame."""
     import pandas
 
     return pandas.DataFrame(list(map(claim_row, results)), columns=ClaimRow._fields).astype({"tightness": float})
 
 
-def violation_row(result: Result, violation: Violation, certificate: str, script: str) -> ViolationRow:
+def violation_row(result: Judgement, violation: Violation, certificate: str, script: str) -> ViolationRow:
     """A violation's row. `certificate` and `script` are the relative paths of its files, or empty."""
     claim, (lhs, rhs) = result.claim, sides(violation)
     relation = failure.failed(claim, violation)
@@ -90,7 +90,7 @@ def violation_row(result: Result, violation: Violation, certificate: str, script
     return ViolationRow(*place, lhs, rhs, certificate, script, violation.where, *what)
 
 
-def tightness(result: Result) -> float | None:
+def tightness(result: Judgement) -> float | None:
     """The result's tightness, if it has a finite one."""
     return float(result.tightness) if result.tightness is not None and math.isfinite(result.tightness) else None
 

@@ -15,7 +15,7 @@ from verify.report import wording
 from verify.report.folder import PAGE
 from verify.report.headline import AS_PRINTED, caveat, cited_papers, fairness, main_results, subject
 from verify.results.report import Progress, Report, Seconds
-from verify.results.result import Result, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -60,7 +60,7 @@ def summary(report: Report) -> "Text":
     return _text([line for block in blocks if block for line in (*block, [])][:-1])
 
 
-def result_text(result: Result) -> str:
+def result_text(result: Judgement) -> str:
     """One result in a few lines: the verdict, the statement and the evidence."""
     claim = result.claim
     evidence = [
@@ -71,12 +71,12 @@ def result_text(result: Result) -> str:
     return _text([_heading(result, claim.title), *_indented(*claim.lines, *evidence, *_remarks(result))]).plain
 
 
-def _remarks(result: Result) -> list[str]:
+def _remarks(result: Judgement) -> list[str]:
     spare = wording.unneeded(result)
     return [*wording.cautions(result), f"Its proof does without: {', '.join(spare)}." if spare else ""]
 
 
-def _heading(result: Result, rest: str) -> _Line:
+def _heading(result: Judgement, rest: str) -> _Line:
     tag = wording.tag(result)
     after_id = f" ({tag})" if tag else ""
     if rest:
@@ -88,16 +88,16 @@ def _indented(*texts: str) -> list[_Line]:
     return [[(" " * 11 + line, "")] for text in texts for line in text.splitlines()]
 
 
-def _alike(found: list[Result]) -> list[list[Result]]:
+def _alike(found: list[Judgement]) -> list[list[Judgement]]:
     """The findings in groups: unresolved claims that have one cause and no violation of their own go together."""
-    groups: dict[object, list[Result]] = {}
+    groups: dict[object, list[Judgement]] = {}
     for result in found:
         shared = result.verdict is Verdict.UNRESOLVED and not (result.violations or result.claim.repair)
         groups.setdefault((result.detail, *wording.cautions(result)) if shared else id(result), []).append(result)
     return list(groups.values())
 
 
-def _finding(result: Result, *alike: Result) -> list[_Line]:
+def _finding(result: Judgement, *alike: Judgement) -> list[_Line]:
     example = wording.example(result)
     evidence = _violation_lines(result.claim, example) if example else ""
     detail = "" if example and example.certificate and not result.is_contradictory else result.detail
@@ -113,7 +113,7 @@ def _violation_lines(claim: Claim, violation: Violation) -> str:
     return f"{words}\n{wording.violation_inputs(violation)}"
 
 
-def _one_by_one(results: list[Result]) -> list[_Line]:
+def _one_by_one(results: list[Judgement]) -> list[_Line]:
     return [
         line
         for result in results
@@ -124,7 +124,7 @@ def _one_by_one(results: list[Result]) -> list[_Line]:
     ]
 
 
-def _untested(results: list[Result]) -> list[_Line]:
+def _untested(results: list[Judgement]) -> list[_Line]:
     """The untested claims, gathered by reason, and what the others take on trust."""
     reasons: dict[str, list[str]] = {}
     for result in results:

@@ -14,7 +14,7 @@ from verify.report.tables import tightness
 from verify.results.experiment import ExperimentResult, Outcome
 from verify.results.failure import failure
 from verify.results.report import Report
-from verify.results.result import Result, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 from verify.results.run_summary import RunSummary
 
 WEAK_BELOW = 0.1
@@ -88,18 +88,18 @@ def forms(claim: Claim) -> list[Claim]:
     return []
 
 
-def stands(result: Result) -> bool:
+def stands(result: Judgement) -> bool:
     """Whether a claim was proved or held."""
     return result.verdict in (Verdict.PROVED, Verdict.HELD)
 
 
-def is_settled(result: Result) -> bool:
+def is_settled(result: Judgement) -> bool:
     """Whether a claim stands or, if it is on record as false, is refuted."""
     is_as_recorded = result.verdict is Verdict.REFUTED if result.claim.is_erratum else stands(result)
     return is_as_recorded and not result.is_contradictory
 
 
-def findings(results: Iterable[Result]) -> list[Result]:
+def findings(results: Iterable[Judgement]) -> list[Judgement]:
     """The results that need a reader's attention.
 
     They come in this order: faults of our own, the unexpected, the other refutations, and the unresolved. Within each,
@@ -112,7 +112,7 @@ def findings(results: Iterable[Result]) -> list[Result]:
     )
 
 
-def own_fault(results: Iterable[Result]) -> str:
+def own_fault(results: Iterable[Judgement]) -> str:
     """The admission that some claims were both proved and refuted, or nothing if none was."""
     faulty = [result.claim for result in results if result.is_contradictory]
     whose = "the claim" if all(claim.provenance is Provenance.USER for claim in faulty) else "the paper"
@@ -120,7 +120,7 @@ def own_fault(results: Iterable[Result]) -> str:
     return f"gd-verify is wrong here, and not {whose}: it both proved and refuted {ids}." if faulty else ""
 
 
-def tag(result: Result) -> str:
+def tag(result: Judgement) -> str:
     """A word or two that qualify the verdict, if any are needed."""
     if result.is_contradictory:
         return "fault in gd-verify"
@@ -135,7 +135,7 @@ def tag(result: Result) -> str:
     return "weak check" if is_weak(result) else ""
 
 
-def cautions(result: Result) -> list[str]:
+def cautions(result: Judgement) -> list[str]:
     """What a reader must know before quoting the verdict."""
     claim, said = result.claim, []
     if result.is_contradictory:
@@ -176,19 +176,19 @@ def alterations(claim: Claim) -> str:
     return listed([*cut, *(f"its premise {name} is dropped" for name in claim.dropped)])
 
 
-def unneeded(result: Result) -> tuple[str, ...]:
+def unneeded(result: Judgement) -> tuple[str, ...]:
     """The premises that a result's proof did without. A proof that a counterexample contradicts shows nothing."""
     return () if result.is_contradictory else result.unneeded
 
 
-def proof_caveat(result: Result) -> str:
+def proof_caveat(result: Judgement) -> str:
     """Why a result shows a proof, and yet is not proved."""
     if result.is_contradictory:
         return "A certified counterexample contradicts this proof."
     return "" if result.verdict is Verdict.PROVED else f"This proof was checked, but the verdict is {result.verdict}."
 
 
-def whether_repair_serves(repair: Result | None, leaning: Sequence[Result]) -> str:
+def whether_repair_serves(repair: Judgement | None, leaning: Sequence[Judgement]) -> str:
     """What becomes of the claims that rest on a refuted one."""
     own = listed(sorted({result.verdict for result in leaning}))
     if repair is None:
@@ -202,13 +202,13 @@ def whether_repair_serves(repair: Result | None, leaning: Sequence[Result]) -> s
     return f"The repair is {repair.verdict}. Their own verdicts: {own}."
 
 
-def is_weak(result: Result) -> bool:
+def is_weak(result: Judgement) -> bool:
     """Whether a claim held with its sides so far apart that the check had little power."""
     ratio = tightness(result)
     return result.verdict is Verdict.HELD and ratio is not None and ratio < WEAK_BELOW
 
 
-def measures(result: Result) -> str:
+def measures(result: Judgement) -> str:
     """The tightness in a line, with the points unless the detail gives them already."""
     said = []
     if result.points and result.topic != "points":
@@ -221,7 +221,7 @@ def measures(result: Result) -> str:
     return " ".join(said)
 
 
-def ratio(result: Result) -> str:
+def ratio(result: Judgement) -> str:
     """The tightness, written so that a ratio near 1 does not read as 1."""
     value = tightness(result)
     if value is None:
@@ -232,7 +232,7 @@ def ratio(result: Result) -> str:
     return number(value, 5 if gap < 0.01 else 3)
 
 
-def example(result: Result) -> Violation | None:
+def example(result: Judgement) -> Violation | None:
     """The violation to quote: a certified one if there is any, and of those the last, which a search has shrunk."""
     certified = [violation for violation in result.violations if violation.certificate]
     return certified[-1] if certified else next(iter(result.violations), None)
@@ -243,7 +243,7 @@ def violation_words(claim: Claim, violation: Violation) -> str:
     return f"{failure(claim, violation, violation_place(violation), violation_verb(violation))}."
 
 
-def further_detail(result: Result) -> str:
+def further_detail(result: Judgement) -> str:
     """The detail, less an opening that the words for a violation would say again."""
     return reduce(
         str.removeprefix, (violation_words(result.claim, v) for v in result.violations), result.detail
@@ -305,7 +305,7 @@ def fact(value: object, digits: int = 4) -> str:
     return number(value, digits)
 
 
-def tally(results: Sequence[Result]) -> str:
+def tally(results: Sequence[Judgement]) -> str:
     """The verdicts counted in a line: "3 claims: 2 proved, 1 held"."""
     counts = Counter(result.verdict for result in results)
     parts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])

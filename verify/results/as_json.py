@@ -14,7 +14,7 @@ import numpy as np
 
 from bounds.claim import Claim
 from verify.results.report import Report
-from verify.results.result import Argument, Formula, Lemma, Line, Reference, Result, Verdict, Violation
+from verify.results.result import Argument, Formula, Judgement, Lemma, Line, Reference, Verdict, Violation
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
 # JOINED Paths as a report writes them. A report is for sharing, and a full path tells the name of its user.
@@ -24,7 +24,7 @@ from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
 _WORDED = {
     Report: ("results", "runs", "options", "data"),
-    Result: ("detail", "witness", "assumed", "remarks"),
+    Judgement: ("detail", "witness", "assumed", "remarks"),
     RunSummary: ("name", "description", "facts", "notes"),
 }
 
@@ -97,7 +97,7 @@ def _user_names() -> set[str]:
     return names
 
 
-_KINDS = (Argument, Curve, Fit, Formula, Lemma, Line, Reference, Result, RunSummary, Trace, Violation)
+_KINDS = (Argument, Curve, Fit, Formula, Lemma, Line, Reference, Judgement, RunSummary, Trace, Violation)
 _RECORDS = {kind.__name__: kind for kind in _KINDS}
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from bounds.activations import Activation, Constants
 from bounds.text import in_full, span
-from verify.results.result import Result, Violation
+from verify.results.result import Judgement, Violation
 
 if TYPE_CHECKING:
     import pandas
@@ -133,7 +133,7 @@ class BestConstant:
     low: Fraction | None
     high: Fraction | None
     detail: str
-    result: Result
+    result: Judgement
     none_works: bool = False
 
     def __str__(self) -> str:
@@ -168,7 +168,7 @@ class BestConstant:
         return self._explained.save(folder)
 
     @property
-    def _explained(self) -> Result:
+    def _explained(self) -> Judgement:
         return replace(self.result, detail=self._in_full)
 
 

@@ -8,7 +8,7 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from bounds.arrays import Floats
-from verify.results.result import Result
+from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ class ExperimentResult:
     observations: tuple[Observation, ...]
     panels: tuple[Panel, ...]
     notes: tuple[str, ...] = ()
-    results: tuple[Result, ...] = ()
+    results: tuple[Judgement, ...] = ()
     runs: tuple[RunSummary, ...] = ()
 
     def figure(self, columns: int = 3) -> "Figure":

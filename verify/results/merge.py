@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bounds.text import counted, listed
-from verify.results.result import Result, Topic, Verdict
+from verify.results.result import Judgement, Topic, Verdict
 from verify.results.run_summary import best_trace
 
 OVERFLOWED = "A run overflowed."
 
 
-def merely_close(result: Result) -> bool:
+def merely_close(result: Judgement) -> bool:
     """Whether a result is unresolved only because its points were too close to call."""
     return (
         result.verdict is Verdict.UNRESOLVED
@@ -19,17 +19,17 @@ def merely_close(result: Result) -> bool:
     )
 
 
-def merge(groups: Iterable[Iterable[Result]]) -> list[Result]:
+def merge(groups: Iterable[Iterable[Judgement]]) -> list[Judgement]:
     """One result for each claim, from its results in several runs."""
-    by_claim: dict[str, list[Result]] = {}
+    by_claim: dict[str, list[Judgement]] = {}
     for group in groups:
         for result in group:
             by_claim.setdefault(result.claim.id, []).append(result)
     return [_merged(results) for results in by_claim.values()]
 
 
-def _merged(results: list[Result]) -> Result:
-    def weight(result: Result) -> tuple[int, bool]:
+def _merged(results: list[Judgement]) -> Judgement:
+    def weight(result: Judgement) -> tuple[int, bool]:
         # A run that was merely too close to call everywhere does not outweigh one that decided.
         # Of two runs that tested nothing, the one that says how near it came is the more telling.
         order = (Verdict.UNTESTED, None, Verdict.HELD, Verdict.PROVED, Verdict.UNRESOLVED, Verdict.REFUTED)
@@ -71,7 +71,7 @@ def _merged(results: list[Result]) -> Result:
     )
 
 
-def cut_short(result: Result, missing: str) -> Result:
+def cut_short(result: Judgement, missing: str) -> Judgement:
     """The result of work that was not finished. What is `missing` might have refuted a claim, so none is held."""
     if result.verdict is not Verdict.HELD:
         return result

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from bounds.errors import did_you_mean
 from verify.results.experiment import ExperimentResult
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Report:
     ids of the paper's experiments that were not run beside the others.
     """
 
-    results: tuple[Result, ...]
+    results: tuple[Judgement, ...]
     runs: tuple[RunSummary, ...] = ()
     command: str = "run"
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Report:
     claims_file: str = ""
     left_out: tuple[str, ...] = ()
 
-    def __iter__(self) -> Iterator[Result]:
+    def __iter__(self) -> Iterator[Judgement]:
         return iter(self.results)
 
     def __len__(self) -> int:
@@ -47,14 +47,14 @@ class Report:
     def __contains__(self, item: object) -> bool:
         return any(item is result or item == result.claim.id for result in self)
 
-    def __getitem__(self, claim_id: str) -> Result:
+    def __getitem__(self, claim_id: str) -> Judgement:
         for result in self:
             if result.claim.id == claim_id:
                 return result
         # A program may look up each of a statement's ids, and an erratum that was set aside is among them.
         for claim in (result.claim for result in self if result.claim.statement == str(claim_id).partition("/")[0]):
             for erratum in (each for each in claim.paper or () if each.id == claim_id and each.is_set_aside):
-                return Result(erratum, Verdict.UNTESTED, "It is an erratum, and is judged only if its id is given.")
+                return Judgement(erratum, Verdict.UNTESTED, "It is an erratum, and is judged only if its id is given.")
         near = did_you_mean(str(claim_id), (result.claim.id for result in self))
         raise KeyError(f"This report has no claim {claim_id}.{near}")
 

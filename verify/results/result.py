@@ -141,7 +141,7 @@ class Violation:
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Judgement:
     """The verdict on one claim, and the evidence for it.
 
     `points` counts the checked points at which the premises were met, and `borderline` those of them that
@@ -219,3 +219,6 @@ class Result:
         from verify.report.html.page import result_html
 
         return result_html(self)
+
+
+Result = Judgement

@@ -19,21 +19,21 @@ from verify.report import wording
 from verify.report.evidence import locate
 from verify.results.as_json import short
 from verify.results.merge import merely_close
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.testing.collector import by_statement, merged
 from verify.testing.watch import Watch, running
 
 _HOLDERS = (list, tuple, Paper)
 
 
-def assert_holds(result: Result) -> None:
+def assert_holds(result: Judgement) -> None:
     """Pass if the claim is proved or held, fail if it is refuted or unresolved, and skip the test if it is untested.
 
     Inside `@given`, an example that decides nothing is passed over, provided that another one decides the claim.
     The failure of an erratum that is set aside is passed over too, and a test that asserts nothing else is `xfailed`.
     """
     __tracebackhide__ = True
-    if not isinstance(result, Result):
+    if not isinstance(result, Judgement):
         raise InputError(f"assert_holds takes one result, such as report[claim.id], not a {type(result).__name__}.")
     drawn = hypothesis.currently_in_test_context()
     if running:
@@ -63,16 +63,16 @@ def conclude(watch: Watch) -> None:
         raise skip
 
 
-def _fails_as_expected(result: Result) -> bool:
+def _fails_as_expected(result: Judgement) -> bool:
     fails = result.verdict in (Verdict.REFUTED, Verdict.UNRESOLVED) and not result.is_contradictory
     return fails and result.claim.is_set_aside
 
 
-def _reason(untested: list[Result]) -> str:
+def _reason(untested: list[Judgement]) -> str:
     return " ".join(dict.fromkeys(f"{result.claim.id} is untested: {result.detail}" for result in untested))
 
 
-def _failure(result: Result) -> str:
+def _failure(result: Judgement) -> str:
     """The message of a failed assertion, with a command that repeats it."""
     example = wording.example(result)
     if example and example.certificate and (claims := _claims_option(result.claim)) is not None:

@@ -18,13 +18,13 @@ from verify.certificates import write_claim
 from verify.report.folder import destination, prepare
 from verify.results.merge import cut_short, merge
 from verify.results.report import Report
-from verify.results.result import Result
+from verify.results.result import Judgement
 from verify.testing.watch import Watch, running
 
 # JOINED What `--bounds-report` makes of the results that the tests asserted.
 
 
-def take(watch: Watch) -> list[Result]:
+def take(watch: Watch) -> list[Judgement]:
     """A test's new results. Of the many failures that shrinking makes, it keeps the last and smallest."""
     results, drawn = watch.results[watch.taken[0] :], watch.drawn[watch.taken[1] :]
     watch.taken = len(watch.results), len(watch.drawn)
@@ -32,7 +32,7 @@ def take(watch: Watch) -> list[Result]:
     return [*results, *(result for result in drawn if not result.violations), *(group[-1] for group in failures)]
 
 
-def report_of(results: Iterable[Result], unfinished: Sequence[str]) -> Report:
+def report_of(results: Iterable[Judgement], unfinished: Sequence[str]) -> Report:
     """The report of a test run, with a row for each claim: the paper's in its order, and then the others.
 
     Different claims that share an id are numbered. Any test that is `unfinished` might have refuted any claim, so
@@ -51,11 +51,11 @@ def report_of(results: Iterable[Result], unfinished: Sequence[str]) -> Report:
     return Report(tuple(rows), command="pytest", options=options, partial=bool(unfinished), reproduce="")
 
 
-def by_statement(results: Iterable[Result]) -> list[list[Result]]:
+def by_statement(results: Iterable[Judgement]) -> list[list[Judgement]]:
     """The results in groups, one for each distinct claim."""
     # Claims are compared as text, since one from another process is not equal to its twin.
     texts: dict[int, str] = {}
-    groups: dict[str, list[Result]] = {}
+    groups: dict[str, list[Judgement]] = {}
     for result in results:
         if id(result.claim) not in texts:
             texts[id(result.claim)] = repr(write_claim(result.claim))
@@ -63,7 +63,7 @@ def by_statement(results: Iterable[Result]) -> list[list[Result]]:
     return list(groups.values())
 
 
-def merged(results: list[Result]) -> Result:
+def merged(results: list[Judgement]) -> Judgement:
     """One result from those of one claim."""
     return merge([results])[0]
 
@@ -95,7 +95,7 @@ class Collector:
         except InputError as error:
             raise pytest.UsageError(str(error).replace("--out", "--bounds-report")) from None
         self.folder = folder
-        self.results: list[Result] = []
+        self.results: list[Judgement] = []
         self.planned: dict[str, None] = {}
         self.finished: set[str] = set()
         self.lost: set[str] = set()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from verify.results.result import Result
+    from verify.results.result import Judgement
 
 
 class Watch:
@@ -13,8 +13,8 @@ class Watch:
 
     def __init__(self, item: pytest.Item) -> None:
         self.item = item
-        self.results: list[Result] = []
-        self.drawn: list[Result] = []
+        self.results: list[Judgement] = []
+        self.drawn: list[Judgement] = []
         """The results on examples that Hypothesis drew."""
         self.taken = 0, 0
         """How many of each kind have been taken for the report."""

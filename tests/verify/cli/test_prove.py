@@ -5,7 +5,7 @@ import pytest
 
 from verify import certify
 from verify.cli import execute
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_the_reading_follows_the_verdict(capsys):
 
 
 def test_whole_variables_are_shown_and_must_occur(capsys, monkeypatch):
-    monkeypatch.setattr("verify.prover.prove.judge", lambda claim, _: Result(claim, Verdict.PROVED, ""))
+    monkeypatch.setattr("verify.prover.prove.judge", lambda claim, _: Judgement(claim, Verdict.PROVED, ""))
     execute(["prove", "s + t <= u + s + t", "--where", "u >= 0", "--integer", "s,t", "--integer", "u"])
     assert capsys.readouterr().out.splitlines()[2] == "  Given: u >= 0; s is whole; t is whole; u is whole"
     assert execute(["prove", "s <= s", "--integer", "t"]) == 2

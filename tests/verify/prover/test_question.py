@@ -9,7 +9,7 @@ from bounds.formula import parse
 from bounds.hints import Substitute
 from verify import best_constant, prove, replay
 from verify.prover.prove import Question, judge
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 p, u = sympy.symbols("p u", positive=True)
 
@@ -104,7 +104,7 @@ def test_every_way_to_say_whole_gives_one_premise():
 @pytest.mark.parametrize(("point", "is_said"), [("t = 0, x = 1", True), ("t = 0.5", False), ("t = 1, x = 0", False)])
 def test_a_failure_at_zero_names_the_convention(point, is_said):
     question = Question.of(r"x \le t", r"t \in \mathbb{N}")
-    result = question.answered(Result(question.claim, Verdict.REFUTED, f"At {point} the premises hold."))
+    result = question.answered(Judgement(question.claim, Verdict.REFUTED, f"At {point} the premises hold."))
     assert result.reading[1:] == ("Given: t >= 0; t is whole", "ℕ was taken to include 0.")
     assert result.detail.endswith("ℕ was taken to include 0. To leave it out, add the premise t > 0.") is is_said
 

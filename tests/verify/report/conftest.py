@@ -10,7 +10,7 @@ from bounds.catalog import CLAIMS
 from bounds.claim import Claim, Kind
 from verify.results.experiment import ExperimentResult, Line, Measurement, Observation, Panel
 from verify.results.report import Report
-from verify.results.result import Argument, Formula, Lemma, Reference, Result, Verdict, Violation
+from verify.results.result import Argument, Formula, Judgement, Lemma, Reference, Verdict, Violation
 from verify.results.result import Line as Step
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
@@ -78,12 +78,14 @@ def made_up_argument():
 def made_up_result(claim):
     if claim.is_erratum:
         violation = Violation("real variables", None, "2", "1.0986", "x = 0, c = 2", {"format": 1})
-        return Result(claim, Verdict.REFUTED, "False at x = 0, c = 2.", violations=(violation,))
+        return Judgement(claim, Verdict.REFUTED, "False at x = 0, c = 2.", violations=(violation,))
     if claim.kind is Kind.REAL:
-        return Result(claim, Verdict.PROVED, "Proved.", proof={"format": 1}, argument=Argument((Step(1, ("So.",)),)))
+        return Judgement(claim, Verdict.PROVED, "Proved.", proof={"format": 1}, argument=Argument((Step(1, ("So.",)),)))
     run, tightness = made_up_run(), 0.001 if claim.id == "thm-4.1/transition" else 1 - 0.8 ** len(claim.id)
     trace = Trace("xor", run.curves["risk"], run.bounds["thm-3.2"])
-    held = Result(claim, Verdict.HELD, "No violation.", 1000 * len(claim.id), 2, tightness, "xor, step 7", trace=trace)
+    held = Judgement(
+        claim, Verdict.HELD, "No violation.", 1000 * len(claim.id), 2, tightness, "xor, step 7", trace=trace
+    )
     if not claim.id.startswith(("thm-2.2/norm", "thm-3.2")):
         return held
     derived = {"proof": {"kind": "derivation"}, "argument": made_up_argument(), "unneeded": (claim.given[0].name,)}
@@ -114,6 +116,8 @@ def result():
 
     def make(claim_id="mine", verdict="held", detail="Some detail.", claim=None, **evidence):
         x = sympy.Symbol("x", real=True)
-        return Result(Claim(claim_id, **{"then": x <= x**2 + 1, **(claim or {})}), Verdict(verdict), detail, **evidence)
+        return Judgement(
+            Claim(claim_id, **{"then": x <= x**2 + 1, **(claim or {})}), Verdict(verdict), detail, **evidence
+        )
 
     return make

@@ -8,7 +8,7 @@ import pytest
 import verify
 from verify.report.html.notation import symbols
 from verify.results.merge import merge
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.vocabulary import G, L, loss, mean_G, q, t
 
 TWICE = verify.Claim("twice", given=[t >= 1], then=mean_G <= 2 * L + 2)
@@ -44,7 +44,7 @@ def test_a_search_under_another_loss_says_so_too():
 
 def test_a_search_is_not_counted_as_a_run():
     ran = [verify.check(verify.problem("xor", width=2, eta=eta), 5, TWICE)["twice"] for eta in (1, 2)]
-    searched = Result(TWICE, Verdict.HELD, "A search found no counterexample.", points=3)
+    searched = Judgement(TWICE, Verdict.HELD, "A search found no counterexample.", points=3)
     assert "in 2 runs and 1 search" in merge([[each] for each in (*ran, searched)])[0].detail
 
 

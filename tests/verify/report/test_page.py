@@ -11,7 +11,7 @@ from verify.report.html.index import Index
 from verify.report.html.mathml import formula
 from verify.report.html.page import result_html
 from verify.results.report import Report
-from verify.results.result import Result, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 
 
 def words(report, folder):
@@ -52,8 +52,8 @@ def test_a_report_of_untested_claims_is_no_pass(result, tmp_path):
 
 def test_only_a_printed_claim_is_called_an_erratum(result, tmp_path):
     results = (
-        Result(CLAIMS["lem-A.7"].tightened("0.9"), Verdict.REFUTED, ""),
-        Result(CLAIMS["lem-A.8/lower"], Verdict.REFUTED, ""),
+        Judgement(CLAIMS["lem-A.7"].tightened("0.9"), Verdict.REFUTED, ""),
+        Judgement(CLAIMS["lem-A.8/lower"], Verdict.REFUTED, ""),
         result("mine", "refuted", claim={"repair": "mended"}),
     )
     report = Report(results)
@@ -95,7 +95,7 @@ def test_a_main_result_is_proved_only_if_all_its_claims_are(paper, result):
         {Verdict.PROVED: ""},
     ]
     assert main_results([paper["thm-2.2/norm"]])[0].form == "8 claims, printed; 7 not judged here"
-    altered = Result(CLAIMS["thm-3.2"].tightened("0.9"), Verdict.REFUTED, "")
+    altered = Judgement(CLAIMS["thm-3.2"].tightened("0.9"), Verdict.REFUTED, "")
     assert main_results([altered, result("thm-3.2", "proved")]) == []
 
 

@@ -32,7 +32,7 @@ from verify.own.logs.evidence import Examiner, verdict
 from verify.own.logs.record import LogRecord, Reading, enclose, looks_ahead, reading
 from verify.own.logs.table import Log, read_log
 from verify.results.report import Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import Curve, RunSummary
 
 # JOINED The columns and constants that a claim is made of, and those of them that a log lacks.
@@ -162,14 +162,14 @@ def _stepsize(log: Log, given: Number | None) -> tuple[Number | None, list[str]]
 
 def _judge(
     claims: Sequence[Claim], setting: Setting, name: str, log: LogRecord, spot_check: bool
-) -> tuple[list[Result], RunSummary]:
+) -> tuple[list[Judgement], RunSummary]:
     """The results on a log, and its summary.
 
     Each claim has the steps at which all its columns are filled in. Claims with the same steps share a record.
     """
     paper, filled = paper_of(claims), {quantity: np.isfinite(values) for quantity, values in log.printed.items()}
 
-    def measure(record: LogRecord, claims: Sequence[Claim]) -> tuple[list[Result], RunSummary]:
+    def measure(record: LogRecord, claims: Sequence[Claim]) -> tuple[list[Judgement], RunSummary]:
         checker = Checker(claims, setting, name, description=f"Your log, {name}", paper=paper, spot_check=True)
         checker.judge(record)
         return checker.finish()
@@ -179,7 +179,7 @@ def _judge(
         rows = np.flatnonzero(np.all([filled[need] for need in needs_of(claim) if need in filled] or [filled[L]], 0))
         found = lacking(claim, setting, filled) or reading(claim, log.steps[rows])
         if isinstance(found, str):
-            results.append(Result(claim, Verdict.UNTESTED, found))
+            results.append(Judgement(claim, Verdict.UNTESTED, found))
         else:
             groups.setdefault((rows[: found.rows].tobytes(), found.across_gaps), []).append((claim, found))
     logged, bounds = log.steps[np.any([*filled.values()], axis=0)], dict[str, Curve]()
@@ -202,7 +202,7 @@ def _judge(
     return results, _honest(replace(measure(record, ())[1], bounds=bounds), record.steps, paper, setting)
 
 
-def _broken_in_part(claim: Claim, setting: Setting, name: str, log: LogRecord) -> Result | None:
+def _broken_in_part(claim: Claim, setting: Setting, name: str, log: LogRecord) -> Judgement | None:
     """The result if one of several conclusions is broken on rows that lack the columns of another."""
     for index, conclusion in enumerate(claim.conclusions if claim.conclusions[1:] else ()):
         (result,), _ = _judge([replace(claim, then=conclusion)], setting, name, log, spot_check=True)
@@ -213,7 +213,7 @@ def _broken_in_part(claim: Claim, setting: Setting, name: str, log: LogRecord) -
     return None
 
 
-def _unless_broken_down(result: Result, log: Log) -> Result:
+def _unless_broken_down(result: Judgement, log: Log) -> Judgement:
     """The result, or `unresolved` in place of `held` if a column that the claim needs stops being finite.
 
     A number that is not finite speaks against a claim that needs it, and nothing in a log can clear that.
@@ -224,10 +224,10 @@ def _unless_broken_down(result: Result, log: Log) -> Result:
     if result.verdict is not Verdict.HELD:
         return _remarked(result, reasons)
     detail = f"{' '.join(reasons)} There is no violation at the {result.points:,} points that were judged."
-    return Result(result.claim, Verdict.UNRESOLVED, detail, assumed=result.assumed)
+    return Judgement(result.claim, Verdict.UNRESOLVED, detail, assumed=result.assumed)
 
 
-def _remarked(result: Result, remarks: tuple[str, ...]) -> Result:
+def _remarked(result: Judgement, remarks: tuple[str, ...]) -> Judgement:
     return replace(result, detail=" ".join((result.detail, *remarks)), remarks=result.remarks + remarks)
 
 

@@ -23,7 +23,7 @@ from verify.checker.setting import Setting
 from verify.own.logs.record import LogRecord
 from verify.results.failure import failure
 from verify.results.merge import held_at
-from verify.results.result import Result, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 
 _BEYOND_ROUNDING = (
     "A log refutes nothing. Check that the run was plain gradient descent as declared, that a row's numbers are of "
@@ -96,7 +96,7 @@ class Examiner:
         return Violation(self.name, int(printed.steps[row]), lhs, rhs, conclusion=worst)
 
 
-def verdict(measured: Result, found: Evidence, skipped: Steps, span: int, spot_check: bool) -> Result:
+def verdict(measured: Judgement, found: Evidence, skipped: Steps, span: int, spot_check: bool) -> Judgement:
     """The result that the evidence allows, with the tightness and the curves of the `measured` one.
 
     The claim speaks of `span` steps of the run. `skipped` are those that the log has, but not with all that the claim
@@ -123,7 +123,7 @@ def verdict(measured: Result, found: Evidence, skipped: Steps, span: int, spot_c
         return measured
     if not found.decided:
         detail = f"The log's digits cannot tell the two sides apart at the {points:,} points that met the premises."
-        return Result(claim, Verdict.UNTESTED, detail)
+        return Judgement(claim, Verdict.UNTESTED, detail)
     remarks: tuple[str, ...] = ()
     if result.assumed:
         remarks += (f"It rests on constants that are assumed, not proved: {', '.join(result.assumed)}.",)

@@ -14,7 +14,7 @@ from verify.checker.setting import Setting
 from verify.own.declared import report_of
 from verify.results.merge import OVERFLOWED
 from verify.results.report import Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary
 
 # JOINED The audit of a user's loop: whether it is the descent that was stated, and if not, what it is.
@@ -220,7 +220,7 @@ class Loop(ABC):
         """How the loop failed its audit, if it did. A declared rule has nothing to be held against."""
         return "" if self.setting.dynamics.rule else self.audit.finding()
 
-    def finish(self) -> tuple[list[Result], RunSummary]:
+    def finish(self) -> tuple[list[Judgement], RunSummary]:
         self.end()
         if self.finding():
             for tally in (tally for checker in self.checkers for tally in checker.tallies):
@@ -248,12 +248,12 @@ class Loop(ABC):
         for checker in self.checkers:
             checker.overflow(self.judged, before)
 
-    def voided(self, result: Result, reason: str) -> Result:
+    def voided(self, result: Judgement, reason: str) -> Judgement:
         """The result on a claim of which the run is no instance, unless the claim was out of reach anyway."""
         if obstacle := self.setting.for_claim(result.claim).obstacle(result.claim):
-            voided = Result(result.claim, Verdict.UNTESTED, obstacle)
+            voided = Judgement(result.claim, Verdict.UNTESTED, obstacle)
         else:
-            voided = Result(result.claim, Verdict.UNRESOLVED, f"{reason} So this run says nothing about the claim.")
+            voided = Judgement(result.claim, Verdict.UNRESOLVED, f"{reason} So this run says nothing about the claim.")
         return (
             replace(voided, detail=f"{voided.detail} {OVERFLOWED}", remarks=(OVERFLOWED,))
             if self.overflowed

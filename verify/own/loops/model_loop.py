@@ -19,7 +19,7 @@ from verify.checker.checker import Checker
 from verify.own.declared import declared_setting, declared_values, unless_too_coarse
 from verify.own.loops.loop import Loop, LoopAudit, Step
 from verify.own.loops.predictor import PER_SAMPLE, Evaluation, Measured, ModuleRecord, Predictor, measure, probe
-from verify.results.result import Result
+from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
 _OPENING, _GROWTH = 32, 1.05  # Each sample's gradient is taken at the opening steps, then as t grows by this factor.
@@ -124,7 +124,7 @@ class ModelLoop(Loop):
         self.judged += len(held)
 
     @np.errstate(all="ignore")
-    def finish(self) -> tuple[list[Result], RunSummary]:
+    def finish(self) -> tuple[list[Judgement], RunSummary]:
         self.end()
         if not self._latest:
             raise InputError("The model overflows at the first weights, so there is nothing to judge.")
@@ -143,7 +143,7 @@ class ModelLoop(Loop):
             else:
                 notes.append(f"The run agrees with the declared {letter} = {float(declared):.6g}: {seen}.")
 
-        def reviewed(result: Result) -> Result:
+        def reviewed(result: Judgement) -> Judgement:
             reasons = [contradictions[name] for name in self.setting.assumed_by(result.claim) if name in contradictions]
             return self.voided(result, " ".join(reasons)) if reasons else unless_too_coarse(result, "float64")
 

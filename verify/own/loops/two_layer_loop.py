@@ -29,7 +29,7 @@ from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Rows
 from verify.jobs.problem import check_the_start
 from verify.own.loops.loop import Loop, LoopAudit, Step
-from verify.results.result import Result
+from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
 _HELD_STEPS, _HELD_ENTRIES = 4096, 10**6
@@ -45,7 +45,7 @@ class NetworkLoop(Loop):
         super().__init__(claims, setting, audit)
         self.shape = setting.problem.start.shape
 
-    def finish(self) -> tuple[list[Result], RunSummary]:
+    def finish(self) -> tuple[list[Judgement], RunSummary]:
         self.end()
         if not self.judged:
             raise InputError("The network overflows at the first recorded weights, so there is nothing to judge.")

@@ -9,10 +9,10 @@ import shlex
 from bounds.catalog import needs_its_file
 from bounds.claim import Claim
 from verify.certificates import python_in
-from verify.results.result import Result
+from verify.results.result import Judgement
 
 
-def replay_needs_claims(result: Result) -> bool:
+def replay_needs_claims(result: Judgement) -> bool:
     """Whether a result's certificates replay only beside the file that declares its claim, or one that it cites."""
     return needs_its_file(result.claim) or bool(result.proof and python_in(result.proof))
 

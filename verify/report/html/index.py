@@ -8,7 +8,7 @@ from urllib.parse import quote
 from bounds.source import Paper
 from verify.report.html.graph import Graph
 from verify.report.plots.figures import Bounds
-from verify.results.result import Lemma, Result, Words
+from verify.results.result import Judgement, Lemma, Words
 
 
 class Shown(NamedTuple):
@@ -23,8 +23,8 @@ class Shown(NamedTuple):
 class Index:
     """The anchors of a page, the two graphs of its claims, and their bounds. A fragment has an empty index."""
 
-    def __init__(self, results: Sequence[Result] = ()) -> None:
-        self.results: dict[str, Result] = {}
+    def __init__(self, results: Sequence[Judgement] = ()) -> None:
+        self.results: dict[str, Judgement] = {}
         self._anchors: dict[int, str] = {}
         self._seen: Counter[str] = Counter()
         # Two authors may give one name to different lemmas, so a lemma is known by its statement too.
@@ -38,11 +38,11 @@ class Index:
         self.uses, self.cites = Graph(claims, "uses"), Graph(claims, "cites")
         self.bounds = Bounds(results)
 
-    def anchor(self, result: Result) -> str:
+    def anchor(self, result: Judgement) -> str:
         """The anchor of a result's section, or nothing in a fragment."""
         return self._anchors.get(id(result), "")
 
-    def select(self, ids: Sequence[str]) -> list[Result]:
+    def select(self, ids: Sequence[str]) -> list[Judgement]:
         """The results of the claims with these ids."""
         return [self.results[name] for name in ids]
 
@@ -57,11 +57,11 @@ class Index:
         """Every auxiliary lemma, each after those that it cites."""
         return list(self._lemmas.values())
 
-    def lemmas_of(self, result: Result) -> dict[str, str]:
+    def lemmas_of(self, result: Judgement) -> dict[str, str]:
         """The anchor of each lemma on which a result's proof rests, by its name."""
         return self._named.get(id(result), {})
 
-    def _add_lemmas(self, result: Result) -> None:
+    def _add_lemmas(self, result: Judgement) -> None:
         named = self._named[id(result)] = {}
         for lemma in result.argument.lemmas if result.argument else ():
             if (key := (lemma.name, lemma.says)) not in self._lemmas:

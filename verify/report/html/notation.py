@@ -12,10 +12,10 @@ from bounds.symbols.quantity import Defined, Quantity
 from bounds.symbols.unevaluated import with_args
 from verify.report import statement
 from verify.report.statement import Term
-from verify.results.result import Result
+from verify.results.result import Judgement
 
 
-def symbols(result: Result) -> tuple[list[Term], list[Term]]:
+def symbols(result: Judgement) -> tuple[list[Term], list[Term]]:
     """The notation that the statement shows, and the rest. What depends on the loss is defined for each loss."""
     if set(result.losses) <= {LOGISTIC.name}:
         return statement.symbols(result.claim)

@@ -16,7 +16,7 @@ from verify.report.plots import figures, plot
 from verify.results import failure
 from verify.results.experiment import AGREEMENT
 from verify.results.report import Report
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -46,13 +46,17 @@ def summary_html(report: Report) -> str:
     return _render("summary.html", **_about(report), findings=findings, index=Index())
 
 
-def result_html(result: Result) -> str:
+def result_html(result: Judgement) -> str:
     """One result as a fragment of HTML that carries its own style."""
     return _render("result.html", entry=Evidence.unsaved(result), index=Index())
 
 
 def _about(report: Report) -> dict[str, Any]:
-    return {"report": report, "headline": headline.headline(report), "paper": paper_of(result.claim for result in report)}
+    return {
+        "report": report,
+        "headline": headline.headline(report),
+        "paper": paper_of(result.claim for result in report),
+    }
 
 
 def _render(template: str, **context: Any) -> str:

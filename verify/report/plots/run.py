@@ -16,7 +16,7 @@ from bounds.text import listed
 from verify.report.plots.plot import PENS, Plot, Series, plot, values
 from verify.report.wording import number, power_of_ten
 from verify.results.failure import failed
-from verify.results.result import Result, Verdict
+from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import (
     Curve,
     Fit,
@@ -38,7 +38,7 @@ _FIRST_PEN = 3  # Those before it are for the risk, its mean and a fit.
 class Bounds:
     """The bounds of some results' claims. Claims that state the same formula share its pen."""
 
-    def __init__(self, results: Iterable[Result] = ()) -> None:
+    def __init__(self, results: Iterable[Judgement] = ()) -> None:
         self._by_name = {bound.name: bound for result in results for bound in risk_bounds(result.claim)}
         formulas = dict.fromkeys(bound.formula for bound in self._by_name.values())
         self._places = {formula: place for place, formula in enumerate(formulas)}
@@ -261,7 +261,7 @@ _PLACES = {2: ("left side", "right side"), 3: ("left side", "middle", "right sid
 _LINE_WIDTH = 0.012  # Of the plot's height.
 
 
-def claim_plot(result: Result, bounds: Bounds) -> Plot | None:
+def claim_plot(result: Judgement, bounds: Bounds) -> Plot | None:
     """The plot of a result's trace, unless that shows nothing, or is of another inequality than one that failed."""
     claim, trace = result.claim, result.trace
     if trace is None or not clarity(trace):
