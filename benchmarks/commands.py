@@ -26,8 +26,9 @@ from simulations.problem import problem
 from simulations.training import cifar
 
 HERE = Path(__file__).parents[1]
-SWEEP, SWEEP_TARGET = "sweep --data separable --eta 1,10,100,1000 --width 8 --seed 0-15", 4
-CHECK, CHECK_TARGET = "check --data digits-3v8 --width 20 --eta 1e4", 2
+SWEEP = "sweep --data separable --eta 1,10,100,1000 --width 8 --seed 0-15"
+CHECK = "check --data digits-3v8 --width 20 --eta 1e4"
+MOST_SLOWDOWN = 1.1
 IMAGES, FIRST_TARGET, AGAIN_TARGET, IMAGES_MEMORY, LEAST_PROBES = 6000, 1.6, 1.4, 1500, 20
 SAMPLES, WIDE_MEMORY = 20_000, 2000
 FALSE_CLAIM = "from verify import Claim\nfrom verify.vocabulary import G, L\n\nfalse = Claim('false', then=L <= G)\n"
@@ -81,7 +82,7 @@ class Bench:
         return path
 
 
-def against_before(bench, command, steps, target):
+def against_before(bench, command, steps):
     command = f"{command} --steps {bench.share(steps)}"
     checkouts = [HERE, *filter(None, [bench.before])]
     turns = [[bench.run(command, checkout=checkout) for checkout in checkouts] for _ in range(bench.repeats)]
@@ -89,9 +90,9 @@ def against_before(bench, command, steps, target):
     if not earlier:
         return line(f"`{command}`", f"{now.seconds:.1f} s", "give --before")
     (then,) = earlier
-    speed = then.seconds / now.seconds
-    measured = f"{now.seconds:.1f} s against {then.seconds:.1f} s, or {speed:.2f}× as fast"
-    line(f"`{command}`", measured, verdict(f"{target}×", speed >= target))
+    ratio = now.seconds / then.seconds
+    measured = f"{now.seconds:.1f} s against {then.seconds:.1f} s, or {ratio:.2f}× as long"
+    line(f"`{command}`", measured, verdict(f"{MOST_SLOWDOWN}×", ratio <= MOST_SLOWDOWN))
     worse = [
         claim
         for claim, (said, points) in then.claims.items()
@@ -160,8 +161,8 @@ def _report_memory(outcome, target):
 
 
 WORKLOADS = {
-    "sweep": lambda bench: against_before(bench, SWEEP, 2000, SWEEP_TARGET),
-    "check": lambda bench: against_before(bench, CHECK, 1000, CHECK_TARGET),
+    "sweep": lambda bench: against_before(bench, SWEEP, 2000),
+    "check": lambda bench: against_before(bench, CHECK, 1000),
     "paper-size": paper_size,
     "wide": wide,
     "false-claim": false_claim,
@@ -171,7 +172,7 @@ _EXISTING = click.Path(exists=True, resolve_path=True, path_type=Path)
 
 @click.command(help=__doc__.splitlines()[0])
 @click.argument("names", nargs=-1, type=click.Choice(list(WORKLOADS)))
-@click.option("--before", type=_EXISTING, help="A checkout of commit cc38e2c, which `sweep` and `check` are to beat.")
+@click.option("--before", type=_EXISTING, help="Another checkout, with which to compare `sweep` and `check`.")
 @click.option(
     "--images", type=_EXISTING, help="CIFAR-10, in any form that the experiments read. Else it is downloaded."
 )

@@ -65,7 +65,7 @@ FULL = Size(
     longest=2000,
 )
 SMALL = Size(
-    ("tests/simulations/engines/test_tensors.py", "-k", "plain-cpu"),
+    ("tests", "-k", "plain-cpu"),  # Every file is collected, as on a GPU.
     (
         "check --data two-point --width 2 --eta 30 --start zero --steps 50",
         "check --data xor --width 2 --loss exponential --stepsize 1/sqrt(t+1) --steps 20 --claims {claims}",

@@ -22,9 +22,9 @@ def rows(commands, *arguments):
 
 
 def test_a_checkout_is_not_a_hundred_times_as_fast_as_itself_and_has_its_own_verdicts(commands, monkeypatch):
-    monkeypatch.setattr(commands, "CHECK_TARGET", 100)
+    monkeypatch.setattr(commands, "MOST_SLOWDOWN", 0.01)
     speed, verdicts = rows(commands, "check", "--before", ROOT)
-    assert speed.endswith("100×: **missed** |") and verdicts.endswith("none: met |")
+    assert speed.endswith("0.01×: **missed** |") and verdicts.endswith("none: met |")
 
 
 def test_a_false_claim_is_refuted_and_too_few_probes_are_a_miss(commands, tmp_path):
