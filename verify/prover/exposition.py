@@ -1,31 +1,127 @@
-"""A checked proof in real variables, as an argument to be read.
+"""What the prover found, for a reader: a checked proof as numbered lines, and points and regions in words.
 
-Each line states a goal. Its reason gives the step taken on it, and the lines that prove what that step leaves. What
-"algebra settles" is what the kernel finds evident: from exact algebra, and the signs of the parts.
+Each line of a proof states a goal. Its reason gives the step taken on it, and the lines that prove what that step
+leaves. What "algebra settles" is what the kernel finds evident: from exact algebra, and the signs of the parts.
 """
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from flint import arb
+import sympy
+from flint import arb, fmpq
+from sympy import Basic, Expr
 
 from bounds.claim import Claim
+from bounds.formula import building
+from bounds.formula.printer import latex, unparse
+from bounds.symbols.quantity import Quantity
+from bounds.symbols.unevaluated import node
 from bounds.text import in_full
 from verify.prover.kernel import rules
-from verify.prover.kernel.calculus import substitute
+from verify.prover.kernel.calculus import FUNCTIONS, substitute
 from verify.prover.kernel.goals import LOWER, UPPER, Fact, Goal
-from verify.prover.kernel.integers import WholeNumbers
+from verify.prover.kernel.integers import DOWN, WholeNumbers
 from verify.prover.kernel.intervals import BITS, MAX_BITS, Cell, Interval, constant_signs, precision
-from verify.prover.kernel.rules import Checked, named_function
-from verify.prover.kernel.terms import ONE, ZERO, Declined, Term, variable
-from verify.prover.typesetting import Typesetter
+from verify.prover.kernel.rules import AppliedRule, named_function
+from verify.prover.kernel.terms import ONE, ZERO, Atom, Declined, Exponent, Monomial, Term, total, variable
 from verify.results.result import Argument, Formula, Line, Reference, Words
 
 _CLAIM = ("The claim holds on its whole domain.",)
 _CONDITION = ("a condition of the step",)
+_SIGNS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "→": r"\to", "·": r"\cdot", "+∞": r"+\infty", "−∞": r"-\infty"}
+_SIGNS |= {"∈": r"\in", "ℤ": r"\mathbb{Z}"}
+_FUNCTIONS = {name: sympy.Function(name) for name in FUNCTIONS}
+"""Functions of which sympy knows only the name. It cannot evaluate them, and writes log²(u) for its log(u)²."""
+
+
+# Formulas
+
+
+class _Notation:
+    """Writes terms as formulas, each variable as the claim writes the symbol of that name.
+
+    A term's text is the kernel's own, as a certificate has it. Its LaTeX is that of an unevaluated expression.
+    """
+
+    def __init__(self, parts: Iterable[Basic]) -> None:
+        self._symbols = {part.name: part for part in parts if isinstance(part, Quantity)}
+
+    def __call__(self, *pieces: Term | Formula | str) -> Formula:
+        """One formula, from terms and the signs between them."""
+        texts, typeset = zip(*map(self._piece, pieces), strict=True)
+        return Formula(" ".join(texts), " ".join(typeset))
+
+    def factor(self, term: Term) -> Formula:
+        """A term as a factor of a product, in brackets if it needs them."""
+        text, typeset = self(term)
+        is_bare = term.sole or (term.rational or 0) > 0
+        return Formula(text, typeset) if is_bare else Formula(f"({text})", rf"\left({typeset}\right)")
+
+    def applied(self, operation: type[Basic], *terms: Term) -> Formula:
+        """An operation that the kernel lacks or would carry out, such as a floor or a square."""
+        expr = node(operation, map(self._sum, terms))
+        return Formula(unparse(expr).replace("**", "^"), latex(expr))
+
+    def _piece(self, piece: Term | Formula | str) -> Formula:
+        if not isinstance(piece, Term):
+            return piece if isinstance(piece, Formula) else Formula(piece, _SIGNS.get(piece, piece))
+        text = piece.text.replace("**", "^").replace("exp(1)", "e")
+        # The kernel's numbers can have more digits than Python, and so sympy, will print.
+        is_too_long = any(len(digits) > building.MAX_DIGITS for digits in re.findall(r"\d+", text))
+        return Formula(text, text if is_too_long else _latex(self._sum(piece)))
+
+    def _sum(self, term: Term) -> Expr:
+        return node(sympy.Add, (self._product(monomial, c) for monomial, c in term.parts.items()))
+
+    def _product(self, monomial: Monomial, c: fmpq) -> Expr:
+        """A monomial as one fraction with one exponential. sympy would evaluate a negative power as it prints it."""
+        exponent = total(a.argument * e for a, e in monomial if a.kind == "exp")
+        powers = [(self._atom(a), e) for a, e in monomial if a.kind != "exp"]
+        above, below = ([_power(u, abs(e)) for u, e in powers if e * k > 0] for k in (1, -1))
+        if not exponent.variables and exponent.lead < 0:
+            below.append(building.exp(self._sum(-exponent)))
+        elif exponent.parts:
+            above.append(building.exp(self._sum(exponent)))
+        if not below:
+            return _times(c, above)
+        return _times(fmpq(c.p), [*above, node(sympy.Pow, [_times(fmpq(c.q), below), sympy.S.NegativeOne])])
+
+    def _atom(self, a: Atom) -> Expr:
+        if a.kind in ("variable", "pi"):
+            return sympy.pi if a.kind == "pi" else self._symbols.get(a, sympy.Symbol(str(a)))
+        return self._sum(a.argument) if a.kind == "base" else _FUNCTIONS[a.kind](self._sum(a.argument))
+
+
+def _power(base: Expr, e: Exponent) -> Expr:
+    return base if e == 1 else node(sympy.Pow, [base, sympy.Rational(e)])
+
+
+def _times(c: fmpq, factors: list[Expr]) -> Expr:
+    return node(sympy.Mul, factors if c == 1 else [sympy.Rational(int(c.p), int(c.q)), *factors])
+
+
+_latex = lru_cache(maxsize=1 << 10)(latex)  # The lines of a proof repeat their premises.
+
+
+# Proofs
+
+
+def argument(claim: Claim, steps: Sequence[AppliedRule], cases: int, whole: WholeNumbers) -> Argument:
+    """Every step of a proof, in order. `cases` counts the ways in which the claim could have failed."""
+    if not steps:
+        return Argument((Line(1, _CLAIM, ("by exact algebra and the signs of the parts",)),))
+    write = _Notation(claim.shown.parts)
+    narration = _Narration(write, steps)
+    notation = tuple(
+        write(variable(k), "=", write.applied(sympy.floor if way == DOWN else sympy.ceiling, term))
+        for (term, way), k in whole.roundings.items()
+    )
+    return Argument(tuple(narration.chain()) if cases == 1 else (narration.cases(cases),), notation)
 
 
 class _Part(NamedTuple):
@@ -35,28 +131,18 @@ class _Part(NamedTuple):
     is_open: bool
 
 
-def argument(claim: Claim, steps: Sequence[Checked], cases: int, whole: WholeNumbers) -> Argument:
-    """Every step of a proof, in order. `cases` counts the ways in which the claim could have failed."""
-    if not steps:
-        return Argument((Line(1, _CLAIM, ("by exact algebra and the signs of the parts",)),))
-    write = Typesetter(claim.shown.parts)
-    telling = _Telling(write, steps)
-    notation = tuple(write(variable(k), "=", write.rounded(rounding)) for rounding, k in whole.roundings.items())
-    return Argument(tuple(telling.chain()) if cases == 1 else (telling.cases(cases),), notation)
-
-
-class _Telling:
+class _Narration:
     """The steps that are still to be told, which come depth first."""
 
-    def __init__(self, write: Typesetter, steps: Sequence[Checked]) -> None:
+    def __init__(self, write: _Notation, steps: Sequence[AppliedRule]) -> None:
         self.write, self.steps, self.numbers = write, deque(steps), count(1)
 
-    def cases(self, total: int) -> Line:
+    def cases(self, cases: int) -> Line:
         """The line for the whole claim, above the proof of each case that needs one."""
         number, roots = next(self.numbers), sum(step.depth == 0 for step in self.steps)
         chains = [tuple(self.chain()) for _ in range(roots)]
-        settled = "algebra settles all but " if roots < total else "these are "
-        reason = ("split it into cases; ", settled, *_listed((_pointer(chain[0].number),) for chain in chains))
+        settled = "algebra settles all but " if roots < cases else "these are "
+        reason = ("split it into cases; ", settled, *in_a_list((_pointer(chain[0].number),) for chain in chains))
         inner = (Line(None, (f"Case {i}.",), inner=chain) for i, chain in enumerate(chains, start=1))
         return Line(number, _CLAIM, reason, tuple(inner) if roots > 1 else chains[0])
 
@@ -87,10 +173,10 @@ class _Telling:
             squares.append(more)
             parts = _parts(self.write, self.steps.popleft().goal, more)
         noun = "squares" if len(squares) > 1 else "square"
-        return (f"take away the {noun} ", *_listed((self.write.square(s.weight, s.root),) for s in squares)), parts
+        return (f"take away the {noun} ", *in_a_list((_square(self.write, each),) for each in squares)), parts
 
 
-def _parts(write: Typesetter, goal: Goal, rule: rules.Rule) -> list[_Part]:
+def _parts(write: _Notation, goal: Goal, rule: rules.Rule) -> list[_Part]:
     """A step's subgoals. The kernel puts the main ones last, in the order in which they are named here."""
     names: list[Words]
     match rule:
@@ -124,12 +210,12 @@ def _outcome(parts: list[_Part], firsts: Sequence[int | None]) -> Words:
     if not names:
         return ("; algebra settles the rest",) if parts else ()
     if all(part.is_open for part in parts if part.name != _CONDITION):
-        return (", which leaves ", *_listed((_pointer(first),) for first in firsts))
+        return (", which leaves ", *in_a_list((_pointer(first),) for first in firsts))
     left = ((*name, " ", _pointer(first)) for name, first in zip(names, firsts, strict=True))
-    return ("; algebra settles all but ", *_listed(left))
+    return ("; algebra settles all but ", *in_a_list(left))
 
 
-def _action(write: Typesetter, goal: Goal, rule: rules.Rule) -> Words:
+def _action(write: _Notation, goal: Goal, rule: rules.Rule) -> Words:
     target = len(goal.facts) - 1
     match rule:
         case rules.Cases(term):
@@ -143,7 +229,7 @@ def _action(write: Typesetter, goal: Goal, rule: rules.Rule) -> Words:
             return ("solve ", _relation(write, goal.facts[index], "="), " for ", write(variable(x)), *gives)
         case rules.Linear(indices, factors):
             facts = [goal.everything[index] for index in indices]
-            summands = _listed(_multiple(write, *pair) for pair in zip(factors, facts, strict=True))
+            summands = in_a_list(_multiple(write, *pair) for pair in zip(factors, facts, strict=True))
             return ("suppose not, and add up ", *summands)
         case rules.Focus(keep) if goal.whole and keep == tuple(range(target + 1)):
             return ("show it for real numbers",)
@@ -186,28 +272,36 @@ def _action(write: Typesetter, goal: Goal, rule: rules.Rule) -> Words:
         case rules.Tail(value, _, new):
             return ("write ", write(value), " by its two-sided tail bound, for some ", _share(write, new))
         case rules.Circle(x, unit, new):
-            return ("write sines and cosines in ", write(variable(new), "=", write.tangent(unit * variable(x) / 2)))
+            return (
+                "write sines and cosines in ",
+                write(variable(new), "=", write.applied(sympy.tan, unit * variable(x) / 2)),
+            )
         case rules.Cover(cuts):
             return (f"by ball arithmetic on {cuts.count('.'):,} {'cells' if len(cuts) > 1 else 'cell'}",)
     raise AssertionError(f"{rule} has no description")
 
 
-def _whole_cases(write: Typesetter, term: Term) -> list[Formula]:
+def _whole_cases(write: _Notation, term: Term) -> list[Formula]:
     return [_relation(write, Fact(case, False)) for case in (-term, term - 1)]
 
 
-def _multiple(write: Typesetter, factor: Term, fact: Fact) -> Words:
+def _square(write: _Notation, rule: rules.Square) -> Formula:
+    square = write.applied(sympy.Pow, rule.root, 2 * ONE)
+    return square if rule.weight == ONE else write(write.factor(rule.weight), "·", square)
+
+
+def _multiple(write: _Notation, factor: Term, fact: Fact) -> Words:
     times = () if factor == ONE else (write.factor(factor), " times ")
     return (*times, write(fact.term, ">" if fact.strict else "≥", ZERO))
 
 
-def _wanted(write: Typesetter, goal: Goal) -> Formula:
+def _wanted(write: _Notation, goal: Goal) -> Formula:
     """What a goal asserts: the opposite of its target."""
     term, strict = goal.target
     return write(-term, "≥" if strict else "≠" if Fact(-term, False) in goal.facts else ">", ZERO)
 
 
-def _given(write: Typesetter, goal: Goal) -> Words:
+def _given(write: _Notation, goal: Goal) -> Words:
     """What a goal assumes: the range of each variable, and every fact but the target."""
     ranges = (_range(write, goal, x) for x in goal.variables)
     # The target and its mirror image deny a ≠, which `_wanted` states.
@@ -219,10 +313,10 @@ def _given(write: Typesetter, goal: Goal) -> Words:
         if fact.strict or Fact(-fact.term, False) not in premises[:i]
     )
     whole = (write(variable(x), "∈", "ℤ") for x in sorted(goal.whole))
-    return _listed((formula,) for formula in (*whole, *ranges, *facts) if formula)
+    return in_a_list((formula,) for formula in (*whole, *ranges, *facts) if formula)
 
 
-def _range(write: Typesetter, goal: Goal, x: str) -> Formula | None:
+def _range(write: _Notation, goal: Goal, x: str) -> Formula | None:
     low, high = goal.bound(x, LOWER), goal.bound(x, UPPER)
     if not high:
         return low and write(variable(x), ">" if low.strict else "≥", low.value)
@@ -230,7 +324,7 @@ def _range(write: Typesetter, goal: Goal, x: str) -> Formula | None:
     return write(*start, variable(x), "<" if high.strict else "≤", high.value)
 
 
-def _relation(write: Typesetter, fact: Fact, sign: str = "") -> Formula:
+def _relation(write: _Notation, fact: Fact, sign: str = "") -> Formula:
     """A fact with no negative terms on either side, and a constant side on the right. `sign` replaces its own."""
     large = Term({monomial: c for monomial, c in fact.term.parts.items() if c > 0})
     if large.variables:
@@ -238,7 +332,7 @@ def _relation(write: Typesetter, fact: Fact, sign: str = "") -> Formula:
     return write(large - fact.term, sign or ("<" if fact.strict else "≤"), large)
 
 
-def _share(write: Typesetter, name: str) -> Formula:
+def _share(write: _Notation, name: str) -> Formula:
     return write(ZERO, "<", variable(name), "<", ONE)
 
 
@@ -251,14 +345,14 @@ def _heading(name: Words) -> Words:
     return (str(first).capitalize(), *rest, ".")
 
 
-def _listed(phrases: Iterable[Words]) -> Words:
+def in_a_list(phrases: Iterable[Words]) -> Words:
     """Phrases in a sentence: "a, b and c"."""
     *others, last = list(phrases) or [()]
     separators = [", "] * (len(others) - 1) + [" and "]
     return (*(piece for phrase, after in zip(others, separators, strict=False) for piece in (*phrase, after)), *last)
 
 
-# JOINED Points, counterexamples and regions in words.
+# Points and regions
 
 
 def point(values: Mapping[str, Term]) -> str:

@@ -8,9 +8,12 @@ import sympy
 
 from bounds.catalog import CLAIMS
 from bounds.formula import parse
+from bounds.formula.reading import read
+from bounds.symbols.quantity import Quantity
+from verify.prover.exposition import _Notation
 from verify.prover.kernel.statement import term_of
+from verify.prover.kernel.terms import variable
 from verify.prover.prove import judge, prove
-from verify.prover.typesetting import Typesetter
 from verify.results.result import Formula, Reference, plain
 
 PROVED = ["lem-A.2/upper", "lem-G.5", "lem-G.7/repaired", "ex-2.1/huber-beta", "ex-3.1/leaky-gelu-kappa"]
@@ -98,13 +101,6 @@ def test_cases_are_nested_and_each_goes_its_own_way():
     )
 
 
-def spelled_out(latex):
-    """The LaTeX of a term in the parser's syntax."""
-    text = re.sub(r"\\left|\\right|\\operatorname|(?<=name)\{|(?<=erf)\}", "", latex).replace(r"\arctan", "atan")
-    text = text.replace(r"\frac", "").replace("}{", ")/(").replace("{", "(").replace("}", ")").replace("\\", "")
-    return re.sub(r"(?<![-+]) (?![-+])", "*", text)
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -116,15 +112,29 @@ def spelled_out(latex):
         "sin(x)**3*cos(2*y) - atan(x/3)/7 - 1",
     ],
 )
-def test_a_term_has_the_same_value_in_latex_and_as_text(text):
-    formula = Typesetter(())(term_of(parse(text)))
-    values = [parse(form) for form in (text, formula.text, spelled_out(formula.latex))]
-    first, *others = (
-        float(value.subs({s: {"x": 0.7, "y": 1.9}[s.name] for s in value.free_symbols})) for value in values
-    )
-    assert others == pytest.approx([first, first], rel=1e-12), formula.latex
+def test_a_term_is_the_same_in_latex_and_as_text(text):
+    term = term_of(parse(text))
+    formula = _Notation(())(term)
+    (typeset,) = read(formula.latex + " = 0", [], latex=True).then
+    assert term_of(parse(formula.text)) == term_of(typeset.lhs) == term, formula.latex
+
+
+@pytest.mark.parametrize(
+    ("text", "typeset"),
+    [
+        ("1/sqrt(x**2)", r"\frac{1}{\sqrt{x^{2}}}"),
+        ("x/(x + x*y)", r"\frac{x}{x y + x}"),
+        ("exp(-1)/(2*x)", r"\frac{1}{2 e x}"),
+    ],
+)
+def test_nothing_is_evaluated_as_a_term_is_typeset(text, typeset):
+    assert _Notation([Quantity("x", "x")])(term_of(parse(text))).latex == typeset
+
+
+def test_a_number_too_long_for_python_to_print_is_written_all_the_same():
+    assert _Notation(())(variable("x") * 10**5000).latex == f"1{'0' * 5000}*x"
 
 
 def test_exponentials_are_joined_and_names_are_symbols():
     eta = sympy.Symbol("eta", real=True)
-    assert Typesetter([eta])(term_of(2 * eta * sympy.exp(eta + 1))).latex == r"2 \eta e^{\eta + 1}"
+    assert _Notation([eta])(term_of(2 * eta * sympy.exp(eta + 1))).latex == r"2 \eta e^{\eta + 1}"

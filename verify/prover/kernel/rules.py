@@ -584,7 +584,7 @@ RULES: dict[str, type[Rule]] = {rule.__name__.lower(): rule for rule in Rule.__s
 # JOINED Checking a whole proof: a list of steps, each of which applies to the first goal that is still open.
 
 
-class Checked(NamedTuple):
+class AppliedRule(NamedTuple):
     """A step that has been checked: the rule, the goal that it applied to, and that goal's depth in the proof."""
 
     depth: int
@@ -597,7 +597,9 @@ def open_goals(cases: Iterable[Sequence[Fact]], whole: frozenset[str] = frozense
     return list(dict.fromkeys(goal for case in cases if (goal := settle(case, whole)) is not None))
 
 
-def check(cases: Iterable[Sequence[Fact]], steps: Iterable[Rule], whole: frozenset[str] = frozenset()) -> list[Checked]:
+def check(
+    cases: Iterable[Sequence[Fact]], steps: Iterable[Rule], whole: frozenset[str] = frozenset()
+) -> list[AppliedRule]:
     """Apply the steps in turn, and raise Declined unless they show that no point satisfies any of the cases.
 
     Only points at which the `whole` variables are whole count.
@@ -613,7 +615,7 @@ def check(cases: Iterable[Sequence[Fact]], steps: Iterable[Rule], whole: frozens
         except Declined as reason:
             raise Declined(f"step {number} fails: {reason}") from None
         stack += [(depth + 1, subgoal) for subgoal in reversed(subgoals) if subgoal is not None]
-        done.append(Checked(depth, goal, rule))
+        done.append(AppliedRule(depth, goal, rule))
     if stack:
         raise Declined(f"the steps leave {len(stack)} of the goals open")
     return done
