@@ -72,7 +72,7 @@ def half_the_budget() -> Step:
     return have(tau <= t / 2, tau_by_maximum, largest)
 
 
-@derives("cor-4.2/risk", uses=["thm-4.1/risk", "thm-4.1/transition"])
+@derives("cor-4.2/risk")
 def accelerated_risk() -> Step:
     # So S5 has been met, and at least half of the steps have come after it.
     in_time = have(waited <= t / 2, cite("thm-4.1/transition"), half_the_budget)
@@ -81,7 +81,7 @@ def accelerated_risk() -> Step:
     return cases(reached(S5), met, absurd)
 
 
-@derives("cor-4.2/risk-printed", uses=["cor-4.2/risk"])
+@derives("cor-4.2/risk-printed")
 def accelerated_risk_as_printed() -> Step:
     return conclude(cite("cor-4.2/risk"))
 
@@ -89,18 +89,18 @@ def accelerated_risk_as_printed() -> Step:
 # A network scaled by b. Its Z is that of the unscaled network divided by b², and ζ takes that value.
 
 
-@derives("app-D/mean-risk", uses=["lem-B.1", "lem-B.2"])
+@derives("app-D/mean-risk")
 def scaled_mean_risk() -> Step:
     return falling_mean_risk(Z_b)
 
 
-@derives("app-D/potential-repaired", uses=["lem-B.1", "lem-B.2"])
+@derives("app-D/potential-repaired")
 def scaled_mean_potential() -> Step:
     summed = summed_potential_for_any_zeta.at(zeta=Z_b, X=2 * b / gamma).using(STARTED)
     return conclude(summed, STARTED, hide=[positive_log(Z_b)])
 
 
-@derives("app-D/rescaling", uses=["cor-4.2/risk"])
+@derives("app-D/rescaling")
 def rescaled_risk() -> Step:
     # The scale b cancels from each constant, which leaves Corollary 4.2 for the unscaled network.
     premises = next(claim for claim in CLAIMS if claim.id == "app-D/rescaling").premises
@@ -132,7 +132,7 @@ def away() -> Step:
     return have(overlap <= -Rational(1, 9), two_samples(inner(x_i, x_2)).using(pair), geometry)
 
 
-@derives("thm-4.3/stepsize", uses=["lem-G.7/repaired"])
+@derives("thm-4.3/stepsize")
 def monotone_stepsize() -> Step:
     pair, label = holds(TWO_POINTS)[0], holds(TWO_POINTS)[1]
     slope = holds(LEAKY).at(z=0)[0]
@@ -164,7 +164,7 @@ def monotone_stepsize() -> Step:
     return conclude(short, away, slope, push, c3, loss).using(pair, Eq(r, 0), DESCENDS)
 
 
-@derives("thm-4.3/risk", uses=["lem-G.6", "lem-A.3/gradient"])
+@derives("thm-4.3/risk")
 def monotone_risk() -> Step:
     # A step raises a margin by at most ηL, so it lowers a loss by at most the factor exp(−ηL).
     gradient = lipschitz_network(cite("lem-A.3/gradient"))
@@ -179,7 +179,7 @@ def monotone_risk() -> Step:
     return conclude(induct(1 / L <= (1 + t * expm1(eta * L_0)) / L_0, one_step, during=DESCENDS))
 
 
-@derives("thm-4.3/printed", uses=["thm-4.3/stepsize", "thm-4.3/risk"])
+@derives("thm-4.3/printed")
 def monotone_risk_as_printed() -> Step:
     # The first step is taken from w = 0, and it limits the stepsize for good.
     limit = sigmoid(-f_zero) * alpha**2 * eta <= 9 * (log(3) + abs(f_zero))

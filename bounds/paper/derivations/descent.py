@@ -40,7 +40,7 @@ def gradient_bound() -> Step:
     return have(grad_norm <= rho * G, each.mean(), gradient_along(grad_L))
 
 
-@derives("lem-A.3/gradient", uses=["lem-C.1/order"])
+@derives("lem-A.3/gradient")
 def gradient_and_risk() -> Step:
     return conclude(gradient_bound, cite("lem-C.1/order")[0])
 
@@ -51,7 +51,7 @@ def weighted_error() -> Step:
     return have(abs(error) <= loss_i * beta * stepsize**2 * grad_norm**2 / 2, cite("fact-A.1"), ordered[0])
 
 
-@derives("lem-A.3/lower", uses=["lem-A.2/lower", "fact-A.1"])
+@derives("lem-A.3/lower")
 def largest_drop() -> Step:
     convex = have(loss(x) - loss(z) <= sigmoid(-x) * (z - x), cite("lem-A.2/lower"), loss)
     each = have(
@@ -81,12 +81,12 @@ def drop() -> Step:
     return have(gain <= -change(L), each.mean(), gradient_along(grad_L))
 
 
-@derives("lem-A.3/upper", uses=["lem-A.3/gradient", "fact-A.1"])
+@derives("lem-A.3/upper")
 def least_drop() -> Step:
     return conclude(drop.using(SMALL_STEP))
 
 
-@derives("lem-A.3/descent", uses=["lem-A.3/gradient", "fact-A.1"])
+@derives("lem-A.3/descent")
 def descent_below_s4() -> Step:
     # At ρ = 0 the premise of lem-A.3/upper has no value, though S4 may hold. That of `drop` has one.
     return conclude(drop.using(S4), S4)
@@ -125,12 +125,12 @@ def radial_part() -> Step:
     return have(v <= grad_norm * r, gradient_along(w), cauchy(grad_L, w))
 
 
-@derives("lem-A.8/lower", uses=["lem-A.7"])
+@derives("lem-A.8/lower")
 def norm_rises() -> Step:
     return conclude(norm_step, cite("lem-A.7"), D > 0)
 
 
-@derives("lem-A.8/upper", uses=["lem-A.3/gradient", "lem-A.7"])
+@derives("lem-A.8/upper")
 def norm_rises_slowly() -> Step:
     second_order = have(stepsize * grad_norm**2 <= L, cite("lem-A.3/gradient"), SMALL_STEP)
     return conclude(norm_step, second_order, cite("lem-A.7"), D > 0)
@@ -141,7 +141,7 @@ def below_a8() -> Step:
     return have([0 <= D, stepsize * (4 * rho**2 + 2 * beta) * L <= 1], A8, threshold_A8, D)
 
 
-@derives("lem-A.8/printed", uses=["lem-A.8/lower", "lem-A.8/upper", "lem-A.7", "lem-A.3/gradient"])
+@derives("lem-A.8/printed")
 def norm_change() -> Step:
     steep = have(0 < rho, cite("lem-A.7"), radial_part, cite("lem-A.3/gradient"), D_POSITIVE)
     return conclude(cite("lem-A.8/lower"), cite("lem-A.8/upper").using(below_a8[1], steep, D_POSITIVE))

@@ -85,7 +85,7 @@ def split() -> Step:
     return induct(summed, one_step, base=[have(0 < zeta, zeta >= exp(-kappa))])
 
 
-@derives("thm-B.3", uses=["lem-B.1", "lem-B.2"])
+@derives("thm-B.3")
 def split_bound() -> Step:
     return conclude(split.at(zeta=Z), STARTED, hide=[U])
 
@@ -110,7 +110,7 @@ def falling_mean_risk(Z: Expr) -> Step:
     return cases(Z >= floor, late, early)
 
 
-@derives("thm-3.2", uses=["lem-B.1", "lem-B.2"])
+@derives("thm-3.2")
 def mean_risk_falls() -> Step:
     return falling_mean_risk(Z)
 
@@ -144,7 +144,7 @@ def squares() -> Step:
     return have(0 <= squared_distance(x), square(w - x * comparator)[1], comparator_length)
 
 
-@derives("thm-B.3/printed", uses=["thm-B.3", "lem-B.2"])
+@derives("thm-B.3/printed")
 def split_bound_as_printed() -> Step:
     floor, first, second = exp(-kappa), (log(Z) + kappa) / (alpha * gamma), eta / (2 * gamma)
     spread = (8 * log(Z) ** 2 + 8 * kappa**2) / (alpha**2 * gamma**2)

@@ -54,14 +54,14 @@ def all_correct() -> Step:
     return have(L <= 1 / (2 * n), DEEP, D)
 
 
-@derives("lem-A.10/order", uses=["lem-A.7", "lem-A.3/gradient"])
+@derives("lem-A.10/order")
 def margins_in_order() -> Step:
     modified = have(margin_c <= margin_b, DEEP, positive[0], have(1 <= k1), margin_c, Phi, hide=[k1])
     auxiliary = have(margin_b <= margin, margin_floor.using(all_correct), positive[0], D)
     return conclude(modified, auxiliary)
 
 
-@derives("lem-A.10/ratio", uses=["lem-A.7", "lem-A.3/gradient"])
+@derives("lem-A.10/ratio")
 def margins_close() -> Step:
     constants = have([1 <= k1, 0 <= k2], k2)
     split = have(Eq(log(1 / L), D + k2), D, k2)
@@ -70,7 +70,7 @@ def margins_close() -> Step:
     return conclude(ceiling, split, ratio, constants[1], DEEP, positive[0], margin_c, hide=[log(1 / L), exp(Phi)])
 
 
-@derives("lem-A.10/ratio-printed", uses=["lem-A.10/ratio", "lem-A.7", "lem-A.3/gradient"])
+@derives("lem-A.10/ratio-printed")
 def margins_close_as_printed() -> Step:
     x = Symbol("x", real=True)
     constants = have([1 <= k1, 0 <= k2], k2)
@@ -131,10 +131,7 @@ def depth_step() -> Step:
     return have(Eq(after(D), D + log(L) - log(after(L))), D)
 
 
-@derives(
-    "lem-A.13/margin",
-    uses=["lem-A.8/upper", "lem-A.7", "lem-A.3/gradient", "lem-A.8/lower", "fact-A.1", "lem-A.3/descent"],
-)
+@derives("lem-A.13/margin")
 def margin_rises() -> Step:
     still_deep = have(2 <= after(D), depth_step, deep, risk_falls)
     split = have(Eq(change(log(margin_c)), change(Phi) - change(log(r))), deep, still_deep, norm_grows, margin_c)

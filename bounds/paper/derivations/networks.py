@@ -72,7 +72,7 @@ def linearized_step() -> Step:
     return conclude(linearization.at(u=step))
 
 
-@derives("fact-A.1/printed", uses=["fact-A.1"])
+@derives("fact-A.1/printed")
 def linearized_from_above() -> Step:
     return conclude(cite("fact-A.1"))
 
@@ -92,12 +92,12 @@ def linear_growth() -> Step:
     return conclude([falls((side * f_at(lam * w) + kappa) / lam, lam, theta, 1, on_ray) for side in SIDES], theta > 0)
 
 
-@derives("lem-G.2/outside", uses=["lem-G.2"])
+@derives("lem-G.2/outside")
 def outside_a_ball() -> Step:
     return conclude(cite("lem-G.2"), KNOWN_ON_A_BALL[1:], ball_radius <= theta * r)
 
 
-@derives("lem-G.2/everywhere", uses=["lem-G.2"])
+@derives("lem-G.2/everywhere")
 def everywhere() -> Step:
     return conclude(cite("lem-G.2"), KNOWN_ON_A_BALL[1:], (ball_radius <= theta * r) | (theta >= 1))
 

@@ -1,6 +1,6 @@
-"""The table that joins each derivation to its claim."""
+"""The table that joins each derivation to its claim. It is apart from `__init__`, which imports those that fill it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from bounds.derivation import Step
 
@@ -10,14 +10,6 @@ DERIVATIONS: dict[str, _Written] = {}
 """The function that writes each claim's derivation, by the claim's id."""
 
 
-def derives(claim_id: str, uses: Sequence[str] = ()) -> Callable[[_Written], _Written]:
-    """A decorator for the function that returns the last step of a claim's derivation.
-
-    `uses` lists the claims that it cites, so that a report can draw its map without writing out every derivation.
-    """
-
-    def register(write: _Written) -> _Written:
-        vars(write)["uses"] = tuple(uses)
-        return DERIVATIONS.setdefault(claim_id, write)
-
-    return register
+def derives(claim_id: str) -> Callable[[_Written], _Written]:
+    """A decorator for the function that returns the last step of a claim's derivation."""
+    return lambda write: DERIVATIONS.setdefault(claim_id, write)

@@ -28,7 +28,7 @@ from bounds.symbols.symbolic import after
 # What stays true
 
 
-@derives("thm-2.2/descent", uses=["lem-A.3/descent"])
+@derives("thm-2.2/descent")
 def risk_never_rises() -> Step:
     one_step = cite("lem-A.3/descent")
     return one_step.using(induct(S4, one_step, base=[S4], since=S4))
@@ -42,15 +42,12 @@ def s5_stays() -> Step:
 still_deep = deep.using(s5_stays)
 
 
-@derives("thm-2.2/norm", uses=["lem-A.8/lower", "lem-A.3/descent", "lem-A.7", "lem-A.3/gradient"])
+@derives("thm-2.2/norm")
 def norm_never_falls() -> Step:
     return conclude(cite("lem-A.8/lower").using(still_deep))
 
 
-@derives(
-    "thm-2.2/margin",
-    uses=["lem-A.8/upper", "lem-A.7", "lem-A.3/gradient", "lem-A.8/lower", "fact-A.1", "lem-A.3/descent"],
-)
+@derives("thm-2.2/margin")
 def margin_never_falls() -> Step:
     growth = change(log(r))
     grows = have(0 <= growth, norm_grows)
@@ -62,17 +59,12 @@ def approximated(ratio: str) -> Step:
     return conclude(cite("lem-A.10/order").using(still_deep), cite(ratio).using(still_deep), hide=[log(1 / L)])
 
 
-@derives(
-    "thm-2.2/approximation", uses=["lem-A.10/order", "lem-A.3/descent", "lem-A.7", "lem-A.3/gradient", "lem-A.10/ratio"]
-)
+@derives("thm-2.2/approximation")
 def margin_is_approximated() -> Step:
     return approximated("lem-A.10/ratio")
 
 
-@derives(
-    "thm-2.2/approximation-printed",
-    uses=["lem-A.10/order", "lem-A.3/descent", "lem-A.7", "lem-A.3/gradient", "lem-A.10/ratio-printed"],
-)
+@derives("thm-2.2/approximation-printed")
 def margin_is_approximated_as_printed() -> Step:
     return approximated("lem-A.10/ratio-printed")
 
@@ -101,7 +93,7 @@ def bounded_margins(norm_since: Step, since_norm: Expr, ceiling: Expr) -> Step:
     return conclude(links, hide=[near])
 
 
-@derives("lem-A.12", uses=["lem-A.9/upper", "lem-A.3/descent", "lem-A.7", "lem-A.3/gradient", "lem-A.8/lower"])
+@derives("lem-A.12")
 def margins_are_bounded() -> Step:
     return bounded_margins(norm_since_s, r_s, B0).using(still_deep)
 
@@ -117,20 +109,17 @@ def norm_since_a8() -> Step:
     return induct([0 < r_A8, r_A8 <= r], grows.using(stays), base=[moved[0]], since=A8)
 
 
-@derives("lem-A.12/printed", uses=["lem-A.9/upper", "lem-A.3/descent", "lem-A.7"])
+@derives("lem-A.12/printed")
 def margins_are_bounded_from_a8() -> Step:
     return bounded_margins(norm_since_a8, r_A8, B0_A8)
 
 
-@derives("thm-2.2/bounded", uses=["lem-A.12"])
+@derives("thm-2.2/bounded")
 def margin_is_bounded() -> Step:
     return conclude(cite("lem-A.12"), hide=[margin_b])
 
 
-@derives(
-    "lem-A.13/printed",
-    uses=["lem-A.3/descent", "lem-A.7", "lem-A.7/sign", "lem-A.3/gradient", "lem-A.8/lower", "lem-A.13/margin"],
-)
+@derives("lem-A.13/printed")
 def stable_step() -> Step:
     outward = [cite("lem-A.7"), cite("lem-A.7/sign").using(deep), cite("lem-A.8/lower").using(deep)]
     return conclude(risk_falls, outward, cite("lem-A.13/margin")).using(s5_stays)
@@ -170,56 +159,23 @@ def reciprocal_floor() -> Step:
     return induct(SLOWEST <= 1 / L, one_step, base=[have(0 < margin_c, norm_grows[0], deep, margin_c)], since=S5)
 
 
-@derives("lem-A.14/lower", uses=["lem-A.3/lower", "lem-A.3/gradient", "lem-A.3/descent", "lem-A.7"])
+@derives("lem-A.14/lower")
 def risk_floor() -> Step:
     return conclude(reciprocal_ceiling, hide=[FASTEST])
 
 
-@derives(
-    "lem-A.14/upper",
-    uses=[
-        "thm-2.2/margin",
-        "lem-A.7",
-        "lem-A.3/gradient",
-        "lem-A.8/lower",
-        "lem-A.3/descent",
-        "lem-A.10/order",
-        "fact-A.1",
-    ],
-)
+@derives("lem-A.14/upper")
 def risk_ceiling() -> Step:
     return conclude(reciprocal_floor, margin_since_s[0], k >= 1)
 
 
-@derives(
-    "lem-A.15/upper",
-    uses=[
-        "lem-A.3/lower",
-        "lem-A.3/gradient",
-        "lem-A.3/descent",
-        "lem-A.7",
-        "thm-2.2/margin",
-        "lem-A.8/lower",
-        "lem-A.10/order",
-    ],
-)
+@derives("lem-A.15/upper")
 def norm_ceiling() -> Step:
     depth = have(D <= log(FASTEST), reciprocal_ceiling, D, hide=[FASTEST])
     return conclude(depth, depth_and_norm, margin_since_s[0], hide=[log(FASTEST)])
 
 
-@derives(
-    "lem-A.15/lower",
-    uses=[
-        "thm-2.2/margin",
-        "lem-A.7",
-        "lem-A.3/gradient",
-        "lem-A.8/lower",
-        "lem-A.3/descent",
-        "lem-A.10/order",
-        "fact-A.1",
-    ],
-)
+@derives("lem-A.15/lower")
 def norm_floor() -> Step:
     floor = margin_floor.using(all_correct.using(still_deep))
     started = have(0 < SLOWEST, margin_since_s[0], k >= 1)
@@ -227,11 +183,11 @@ def norm_floor() -> Step:
     return conclude(by_margin, linear_margin, norm_since_s, B0, hide=[log(SLOWEST / n)])
 
 
-@derives("thm-2.2/risk-rate", uses=["lem-A.14/lower", "lem-A.14/upper"])
+@derives("thm-2.2/risk-rate")
 def risk_rate() -> Step:
     return conclude(cite("lem-A.14/lower"), cite("lem-A.14/upper"))
 
 
-@derives("thm-2.2/norm-rate", uses=["lem-A.15/lower", "lem-A.15/upper"])
+@derives("thm-2.2/norm-rate")
 def norm_rate() -> Step:
     return conclude(cite("lem-A.15/lower"), cite("lem-A.15/upper"))

@@ -83,7 +83,7 @@ def ball() -> Step:
     return root.at(xi=sqrt(m) * U_zeta, chi=sqrt(m) * X).using(quadratic, length, X >= 0)
 
 
-@derives("lem-C.2", uses=["lem-B.1", "lem-B.2"])
+@derives("lem-C.2")
 def bounded_norm() -> Step:
     return conclude(ball.at(zeta=Z, X=sqrt(2) / gamma).using(LATE), LATE, B, U_zeta, hide=[log(Z)])
 
@@ -101,7 +101,7 @@ def for_any_zeta(fact: Step, side: Expr, bound: Callable[[Expr], Expr]) -> Step:
     return have(side <= bound(length), raised, same, U_zeta, hide=[log(AT_LEAST_ONE), positive_log(zeta)])
 
 
-@derives("lem-C.2/repaired", uses=["lem-B.1", "lem-B.2"])
+@derives("lem-C.2/repaired")
 def bounded_norm_from_the_start() -> Step:
     general = for_any_zeta(ball, r, lambda length: sqrt(m) * (2 * length + X) + r_0)
     return conclude(general.at(zeta=Z, X=2 / gamma).using(STARTED), hide=[positive_log(Z)])
@@ -127,7 +127,7 @@ def summed_potential() -> Step:
     return have(alpha * gamma * eta * total(G) <= 2 * U_zeta + X + 2 * r_0 / sqrt(m), summed_progress, reach, ball)
 
 
-@derives("lem-C.3/bound", uses=["lem-B.1", "lem-B.2"])
+@derives("lem-C.3/bound")
 def mean_potential() -> Step:
     return conclude(summed_potential.at(zeta=Z, X=sqrt(2) / gamma).using(LATE), LATE, B, U_zeta, hide=[log(Z)])
 
@@ -138,7 +138,7 @@ def summed_potential_for_any_zeta() -> Step:
     return for_any_zeta(summed_potential, spent, lambda length: 2 * length + X + 2 * r_0 / sqrt(m))
 
 
-@derives("lem-C.3/bound-repaired", uses=["lem-B.1", "lem-B.2"])
+@derives("lem-C.3/bound-repaired")
 def mean_potential_from_the_start() -> Step:
     summed = summed_potential_for_any_zeta.at(zeta=Z, X=2 / gamma).using(STARTED)
     return conclude(summed, STARTED, hide=[positive_log(Z)])
@@ -168,12 +168,12 @@ def reciprocal_floor() -> Step:
     return induct(alpha**2 * gamma**2 * eta * k_two_layer / 2 <= 1 / L, one_step.using(s5_stays), since=S5)
 
 
-@derives("lem-C.4", uses=["lem-C.1/gradient", "lem-A.3/gradient", "fact-A.1"])
+@derives("lem-C.4")
 def stable_risk() -> Step:
     return conclude(reciprocal_floor, k_two_layer >= 1)
 
 
-@derives("thm-4.1/risk", uses=["lem-A.3/gradient", "fact-A.1", "lem-C.1/gradient"])
+@derives("thm-4.1/risk")
 def stable_phase() -> Step:
     return conclude(have(change(L) <= 0, stable_drop.using(s5_stays)), reciprocal_floor)
 
@@ -238,7 +238,7 @@ def in_time() -> Step:
     return cases(t <= tau, assume(t <= tau), absurd)
 
 
-@derives("thm-4.1/transition", uses=["lem-B.1", "lem-B.2", "lem-C.1/order", "lem-C.1/reverse"])
+@derives("thm-4.1/transition")
 def transition() -> Step:
     met = induct(s_two_layer <= tau, base=[in_time], since=S5)
     not_met = in_time.later().using(unreached(S5))
