@@ -26,7 +26,7 @@ from verify.prover.kernel import rules
 from verify.prover.kernel.calculus import FUNCTIONS, substitute
 from verify.prover.kernel.goals import LOWER, UPPER, Fact, Goal
 from verify.prover.kernel.integers import DOWN, WholeNumbers
-from verify.prover.kernel.intervals import BITS, MAX_BITS, Cell, Interval, constant_signs, precision
+from verify.prover.kernel.intervals import BITS, MAX_PRECISION, Cell, Interval, constant_signs, precision
 from verify.prover.kernel.rules import AppliedRule, named_function
 from verify.prover.kernel.terms import ONE, ZERO, Atom, Declined, Exponent, Monomial, Term, total, variable
 from verify.results.result import Argument, Formula, Line, Reference, Words
@@ -368,7 +368,7 @@ def exact(value: Term) -> str:
 def sides(values: Mapping[str, Term], terms: tuple[Term, Term]) -> tuple[str, str]:
     """Both sides at a point, to enough digits to tell them apart."""
     texts = ("?", "?")
-    for bits, digits in ((BITS, 6), (BITS, 12), (BITS, 24), (BITS, 40), (8 * BITS, 70), (MAX_BITS, 320)):
+    for bits, digits in ((BITS, 6), (BITS, 12), (BITS, 24), (BITS, 40), (8 * BITS, 70), (MAX_PRECISION, 320)):
         with precision(bits), suppress(Declined):
             left, right = (Cell({}).plain(substitute(term, values)) for term in terms)
             texts = decimal(left.low, digits), decimal(right.low, digits)

@@ -1,4 +1,7 @@
-"""The verdict on a claim about real variables."""
+"""The verdict on a claim about real variables, and on a user's inequality, which must first be read as one.
+
+A refutation of a text does not count if it may be due to the reading alone.
+"""
 
 import re
 from collections import Counter, deque
@@ -30,16 +33,48 @@ from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.goals import Fact, Goal, settle
 from verify.prover.kernel.intervals import Interval, precision
 from verify.prover.kernel.rules import check, is_excluded, whole_range
-from verify.prover.kernel.statement import ExactPoint, Facts, Failure, Gap, Statement
+from verify.prover.kernel.statement import ExactPoint, Facts, FailureCase, Gap, Statement
 from verify.prover.kernel.terms import Declined
 from verify.prover.tactics.moves import without_equations
 from verify.prover.tactics.points import margin
+from verify.prover.tactics.rewriting import check_hints
 from verify.prover.tactics.sampling import Point, samples
-from verify.prover.tactics.search import Found, Resisted, check_hints, prove_or_find
+from verify.prover.tactics.search import Found, Resisted, prove_or_find
 from verify.results.failure import inequality
 from verify.results.result import Judgement, Verdict, Violation
 
-# JOINED A user's inequality as a claim, and what the answer must say of how it was read.
+GRACE = 1.0
+"""Seconds past the limit, to check a proof or to describe what resisted."""
+
+
+# A user's inequality
+
+
+def prove(
+    statement: Formula,
+    where: Formula | Sequence[Formula] = (),
+    timeout: float = 30.0,
+    *,
+    variables: Names = (),
+    integers: Names = (),
+    latex: bool = False,
+) -> Judgement:
+    """Prove or refute an inequality in real variables, wherever the conditions hold.
+
+    `timeout` is in seconds of processor time. A name such as xy beside x and y is refused as a product that lacks
+    its `*`, unless it is among the `variables`. A text is refuted only if it also fails with the premises that may go
+    without saying, such as eta > 0. The `integers` take whole values only. Text with a backslash or a `$` is
+    LaTeX, as any is with `latex`, and the result's `reading` then says how it was read.
+
+    >>> print(prove("log(1 + x) <= x", where="x > -1").verdict)
+    proved
+    >>> prove("exp(x) <= 1 + 2*x", where="x >= 0").violations[0].where
+    'x = 2'
+    """
+    question = Question.of(statement, where, variables, integers, latex)
+    clock = Clock(timeout)
+    result = question.answered(judge(question.claim, timeout))
+    return _on_either_reading(result, question.unsaid, clock) if result.verdict is Verdict.REFUTED else result
 
 
 @dataclass(frozen=True)
@@ -72,7 +107,7 @@ class Question:
         if not self.reading.is_verbatim or any(isinstance(premise, Range) for premise in self.claim.given):
             result = replace(result, reading=self._lines(), detail=self.remarked(result.detail))
         doubt = self.reading.doubt if result.verdict is Verdict.REFUTED else ""
-        return doubted(result, doubt) if doubt else result
+        return _doubted(result, doubt) if doubt else result
 
     @property
     def unsaid(self) -> list[sympy.Basic]:
@@ -112,46 +147,6 @@ class Question:
         return (*(line.replace("**", "^") for line in lines), *self.reading.notes)
 
 
-def doubted(refuted: Judgement, reason: str) -> Judgement:
-    """A refutation that does not count, with the reason."""
-    return replace(refuted, verdict=Verdict.UNRESOLVED, detail=f"{refuted.detail} {reason}", violations=())
-
-
-def _bounded_below(link: sympy.Rel) -> Sequence[sympy.Basic]:
-    return link.args if link.rel_op == "==" else () if link.rel_op == "!=" else (link.gts,)
-
-
-GRACE = 1.0
-"""Seconds past the limit, to check a proof or to describe what resisted."""
-
-
-def prove(
-    statement: Formula,
-    where: Formula | Sequence[Formula] = (),
-    timeout: float = 30.0,
-    *,
-    variables: Names = (),
-    integers: Names = (),
-    latex: bool = False,
-) -> Judgement:
-    """Prove or refute an inequality in real variables, wherever the conditions hold.
-
-    `timeout` is in seconds of processor time. A name such as xy beside x and y is refused as a product that lacks
-    its `*`, unless it is among the `variables`. A text is refuted only if it also fails with the premises that may go
-    without saying, such as eta > 0. The `integers` take whole values only. Text with a backslash or a `$` is
-    LaTeX, as any is with `latex`, and the result's `reading` then says how it was read.
-
-    >>> print(prove("log(1 + x) <= x", where="x > -1").verdict)
-    proved
-    >>> prove("exp(x) <= 1 + 2*x", where="x >= 0").violations[0].where
-    'x = 2'
-    """
-    question = Question.of(statement, where, variables, integers, latex)
-    clock = Clock(timeout)
-    result = question.answered(judge(question.claim, timeout))
-    return _on_either_reading(result, question.unsaid, clock) if result.verdict is Verdict.REFUTED else result
-
-
 def _on_either_reading(refuted: Judgement, unsaid: Sequence[Basic], clock: Clock) -> Judgement:
     """The refutation, if the statement also fails with the premises that may have been taken for granted."""
     narrower = replace(refuted.claim, given=[*refuted.claim.given, *unsaid])
@@ -164,11 +159,23 @@ def _on_either_reading(refuted: Judgement, unsaid: Sequence[Basic], clock: Clock
     if other.verdict is Verdict.REFUTED:
         return replace(refuted, detail=f"{refuted.detail} It also fails if {premises}: at {other.witness}.")
     names = sorted({str(symbol) for premise in unsaid for symbol in premise.free_symbols})
-    return doubted(
+    return _doubted(
         refuted,
         f"But {'it holds' if other.verdict is Verdict.PROVED else 'no counterexample was found'} if {premises}. "
         f"If you mean that, say so in a premise. If you do not, give --variable {','.join(names)}.",
     )
+
+
+def _doubted(refuted: Judgement, reason: str) -> Judgement:
+    """A refutation that does not count, with the reason."""
+    return replace(refuted, verdict=Verdict.UNRESOLVED, detail=f"{refuted.detail} {reason}", violations=())
+
+
+def _bounded_below(link: sympy.Rel) -> Sequence[sympy.Basic]:
+    return link.args if link.rel_op == "==" else () if link.rel_op == "!=" else (link.gts,)
+
+
+# A claim
 
 
 def judge(claim: Claim, timeout: float = 30.0) -> Judgement:
@@ -211,7 +218,7 @@ def _judge(claim: Claim, statement: Statement, clock: Clock) -> Judgement:
     return Judgement(claim, Verdict.PROVED, detail, proof=proof, proof_steps=argument.as_text(), argument=argument)
 
 
-def _failed(claim: Claim, statement: Statement, failures: list[Failure], found: Found, clock: Clock) -> Judgement:
+def _failed(claim: Claim, statement: Statement, failures: list[FailureCase], found: Found, clock: Clock) -> Judgement:
     """The result once a point is found at which the conclusion is false or undefined.
 
     Either way, it looks briefly for a point of the other kind.
@@ -243,7 +250,9 @@ def _undefined(gap: Gap, point: ExactPoint) -> str:
     return f"{unparse(gap.expr)} is undefined{where}."
 
 
-def _unresolved(claim: Claim, statement: Statement, failure: Failure, resisted: Resisted, clock: Clock) -> Judgement:
+def _unresolved(
+    claim: Claim, statement: Statement, failure: FailureCase, resisted: Resisted, clock: Clock
+) -> Judgement:
     why = f"within {clock.seconds:.3g} s" if resisted.is_out_of_time else "by any tactic"
     if isinstance(failure.outcome, Gap):
         detail = f"{unparse(failure.outcome.expr)} may be undefined: this was settled neither way {why}."

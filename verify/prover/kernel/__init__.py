@@ -6,12 +6,10 @@ promise: if a point satisfies a goal's facts, with all their terms defined, then
 terms      sums of monomials, in which all else is written
 calculus   elementary functions, their domains and derivatives, and substitution
 algebra    common denominators and factors
-intervals  interval arithmetic on Arb's numbers
-enclosure  a term's values on a cell
+intervals  interval arithmetic on Arb's numbers, and a term's values on a cell
 limits     limits, by asymptotic series
-whole      whole variables, floors, and facts about them
+integers   whole variables, floors, and facts about them
 goals      facts and goals, and what is evident from them
 statement  from a claim to the ways it could fail
-rules/     the steps of a proof
-checking   the check of a whole proof
+rules      the steps of a proof, and the check of a whole one
 """

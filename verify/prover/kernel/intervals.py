@@ -1,4 +1,8 @@
-"""Intervals of reals whose ends are exact Arb numbers or infinite, each end open or closed."""
+"""Interval arithmetic, and from it the values of a term on a cell, which is a product of intervals.
+
+An interval's ends are exact Arb numbers or infinite, and each is open or closed. An enclosure of a term speaks only
+of the points at which the term is defined.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -13,6 +17,7 @@ from verify.prover.kernel.calculus import ANY_SIGN, Signs, conditions, derivativ
 from verify.prover.kernel.terms import Atom, Declined, Exponent, Monomial, Term, product, total
 
 BITS = 256
+MAX_PRECISION = 1 << 14
 INFINITY, _ZERO, _ONE = arb("inf"), arb(0), arb(1)
 
 
@@ -103,10 +108,10 @@ class Interval(NamedTuple):
         if k == 1:
             return self
         if self.low < 0 and k.denominator == 1:
-            left = self.negated().meet(NONNEGATIVES).power(k)
+            left = self.negated().meet(_NONNEGATIVES).power(k)
             left = left.negated() if k % 2 else left
-            return left if self.high <= 0 else left.hull(self.meet(NONNEGATIVES).power(k))
-        base = self.meet(NONNEGATIVES)
+            return left if self.high <= 0 else left.hull(self.meet(_NONNEGATIVES).power(k))
+        base = self.meet(_NONNEGATIVES)
         if base.low < 0 or (k < 0 and base.high == 0):
             return REALS
         if k < 0:
@@ -114,8 +119,8 @@ class Interval(NamedTuple):
             low = _down(1 / size.high) if size.high.is_finite() else _ZERO
             return Interval(low, _up(1 / size.low), size.high_open or not size.high.is_finite(), size.low_open)
         exponent = arb(fmpq(k.numerator, k.denominator))
-        image = base._increasing(lambda x: x**exponent if x != 0 else _ZERO, NONNEGATIVES)
-        return image if 0 in base.signs else image.meet(POSITIVES)
+        image = base._increasing(lambda x: x**exponent if x != 0 else _ZERO, _NONNEGATIVES)
+        return image if 0 in base.signs else image.meet(_POSITIVES)
 
     def apply(self, function: str) -> "Interval":
         """Encloses the function's values at the members in its domain."""
@@ -123,7 +128,7 @@ class Interval(NamedTuple):
             return self._wave(function)
         half_pi = (arb.pi() / 2).upper()
         ranges = {
-            "exp": POSITIVES,
+            "exp": _POSITIVES,
             "atan": Interval(-half_pi, half_pi, True, True),
             "asin": Interval(-half_pi, half_pi),
             "erf": Interval(-_ONE, _ONE, True, True),
@@ -187,14 +192,8 @@ def _corner(a: arb, a_open: bool, b: arb, b_open: bool) -> tuple[arb, bool]:
 
 
 REALS = Interval(-INFINITY, INFINITY, True, True)
-POSITIVES = Interval(_ZERO, INFINITY, True, True)
-NONNEGATIVES = Interval(_ZERO, INFINITY, False, True)
-
-
-# JOINED Enclosing a term's values on a cell, a product of intervals, at the points where it is defined.
-
-
-MAX_BITS = 1 << 14
+_POSITIVES = Interval(_ZERO, INFINITY, True, True)
+_NONNEGATIVES = Interval(_ZERO, INFINITY, False, True)
 
 
 class Cell:
@@ -330,7 +329,7 @@ def constant_signs(term: Term) -> Signs:
     if term.rational is not None:
         return frozenset({(term.lead > 0) - (term.lead < 0)})
     signs, bits = ANY_SIGN, BITS
-    while len(signs) > 1 and bits <= MAX_BITS:
+    while len(signs) > 1 and bits <= MAX_PRECISION:
         if bits > BITS and is_zero(term):
             return frozenset({0})
         with precision(bits):

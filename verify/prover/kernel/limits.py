@@ -29,14 +29,14 @@ from verify.prover.kernel.terms import (
 )
 
 
-class Limit(NamedTuple):
+class LimitValue(NamedTuple):
     """A finite value, or, if `is_infinite`, a term whose sign, unless zero, is that of the infinity."""
 
     value: Term
     is_infinite: bool
 
 
-def limit(term: Term, x: str, end: Term | None, side: int, signs: SignsOf) -> Limit:
+def limit(term: Term, x: str, end: Term | None, side: int, signs: SignsOf) -> LimitValue:
     """The limit of a term as x tends to the lower (side −1) or upper (side 1) end of its range.
 
     An end of None is infinite.
@@ -93,11 +93,11 @@ class _Expansion:
         self._powers: dict[tuple[Atom, Exponent], _Series] = {}
         self.position = self._series((_scale_of(m), c) for m, c in _in_s(position).items())
 
-    def limit(self, term: Term) -> Limit:
+    def limit(self, term: Term) -> LimitValue:
         series = self._of(term)
         if series.parts and self._growth(series.parts[0][0]) > 0:
-            return Limit(series.parts[0][1], True)
-        return Limit(self._split(series)[1], False)
+            return LimitValue(series.parts[0][1], True)
+        return LimitValue(self._split(series)[1], False)
 
     def _sign(self, term: Term) -> int:
         if (signs := self.signs(term)) not in (POSITIVE, NEGATIVE):

@@ -46,7 +46,7 @@ class Gap(NamedTuple):
     expr: Basic
 
 
-class Failure(NamedTuple):
+class FailureCase(NamedTuple):
     """One way in which a statement could fail.
 
     Where these facts hold, so do the premises, and the conclusion is false between these sides, or undefined.
@@ -86,18 +86,18 @@ class Statement:
             cases = [facts for case in cases for facts, truth in self._reader.truth(premise, case) if truth is True]
         return cases
 
-    def failures(self) -> list[Failure]:
+    def failures(self) -> list[FailureCase]:
         """The cases in which the premises hold and a conclusion is false or undefined."""
         found = []
         for part in self.domain():
             for conclusion in self.conclusions:
                 for facts, sides in self._reader.values(conclusion.args, part):
                     if isinstance(sides, Gap):
-                        found.append(Failure(facts, conclusion, sides))
+                        found.append(FailureCase(facts, conclusion, sides))
                         continue
                     for signs in _pieces(ANY_SIGN - _SIGNS[conclusion.rel_op]):
                         denied = facts + _facts(sides[0] - sides[1], signs)
-                        found.append(Failure(denied, conclusion, (sides[0], sides[1])))
+                        found.append(FailureCase(denied, conclusion, (sides[0], sides[1])))
         return found
 
 

@@ -1,20 +1,13 @@
 """The part of the prover that guesses. Nothing here is trusted: the kernel checks whatever it finds.
 
-race        shares the time between a proof and a point
-points      the hunt for a point
-tree        the best-first search for a proof
-moves       what a tactic proposes
-order       the order in which tactics are tried
-cover       the tactic that halves cells
-slopes      tactics that differentiate
-squares     tactics for polynomials
-expansions  Taylor's theorem, and tails
-rewriting   other variables, or a function of both sides
-premises    tactics for premises that relate variables
-equations   solving an equation among the premises
-linear      the linear step
-whole       tactics for whole variables
-hints       a claim's hints as moves
-sampling    values at sample points
-solving     candidate roots, and short numbers
+search       the best-first search for a proof, in turns with the search for a point
+points       the search for a point
+order        the order in which tactics are tried
+cover        the tactic that halves cells
+derivatives  tactics that differentiate, and Taylor's theorem
+sums         sums of the facts, and of squares
+rewriting    other variables, a function of both sides, whole variables, and a claim's hints
+premises     tactics for premises that relate variables, and for equations
+moves        what a tactic proposes, candidate roots, and short numbers
+sampling     values at sample points
 """

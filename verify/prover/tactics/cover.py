@@ -11,7 +11,7 @@ from verify.prover.kernel.intervals import Cell, Interval
 from verify.prover.kernel.rules import Cover, is_excluded, whole_range
 from verify.prover.tactics.sampling import Point
 
-Ranges = dict[str, Interval]
+_Ranges = dict[str, Interval]
 
 
 def find_cover(goal: Goal, cells: int, depth: int, clock: Clock) -> Cover | None:
@@ -20,7 +20,7 @@ def find_cover(goal: Goal, cells: int, depth: int, clock: Clock) -> Cover | None
     It gives up after that many cells, or that many halvings of one variable, as happens at a point of equality.
     """
     cuts = ""
-    stack: list[tuple[Ranges, Counter[str]]] = [(whole_range(goal), Counter())]
+    stack: list[tuple[_Ranges, Counter[str]]] = [(whole_range(goal), Counter())]
     while stack:
         clock.check()
         ranges, counts = stack.pop()
@@ -37,7 +37,7 @@ def find_cover(goal: Goal, cells: int, depth: int, clock: Clock) -> Cover | None
     return Cover(cuts)
 
 
-def centre(ranges: Ranges) -> Point:
+def centre(ranges: _Ranges) -> Point:
     return Point({x: r.middle() for x, r in ranges.items()})
 
 
@@ -47,7 +47,7 @@ def is_remote(values: Interval) -> bool:
     return bool(size > arb(2) ** 3000 or 0 < size < arb(2) ** -3000)
 
 
-def variable_to_halve(goal: Goal, ranges: Ranges, counts: Counter[str]) -> str:
+def variable_to_halve(goal: Goal, ranges: _Ranges, counts: Counter[str]) -> str:
     """The variable along which the target varies most, though no variable is left far behind in halvings."""
     names = sorted(ranges, key=counts.__getitem__)
     if len(names) == 1 or counts[names[-1]] > 2 * counts[names[0]] + 6 or len(goal.facts) > 1:

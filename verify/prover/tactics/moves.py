@@ -1,4 +1,4 @@
-"""What a tactic proposes, and helpers that several tactics share."""
+"""What a tactic proposes, and what tactics share: candidate roots of a term, and short exact numbers."""
 
 from collections.abc import Iterator, Set
 from contextlib import suppress
@@ -17,6 +17,11 @@ from verify.prover.kernel.rules import Cases, Rule
 from verify.prover.kernel.statement import Facts
 from verify.prover.kernel.terms import PI, ZERO, Atom, Declined, Term, number, opened
 from verify.prover.tactics.sampling import Point, samples, seen_signs
+
+_ARCSINES = {Fraction(0): Fraction(0), HALF: Fraction(1, 6), Fraction(1): HALF}  # in units of π
+
+
+# Moves
 
 
 class Move(NamedTuple):
@@ -43,7 +48,7 @@ def cases(term: Term, penalty: float = 1) -> Move:
 
 def fresh_names(goal: Goal, stem: str = "u") -> Iterator[str]:
     """Names that the goal does not use: u, u1, u2 and so on."""
-    names = (f"{stem}{number or ''}" for number in count())
+    names = (f"{stem}{k or ''}" for k in count())
     return (name for name in names if name not in goal.variables)
 
 
@@ -63,10 +68,7 @@ def cases_on_sign(goal: Goal, f: Term, strict: bool, penalty: float = 1) -> Move
     return cases(f * (sign if strict else -sign), penalty)
 
 
-# JOINED Candidate roots of a term in one variable, and short exact numbers near a given one.
-
-
-_ARCSINES = {Fraction(0): Fraction(0), HALF: Fraction(1, 6), Fraction(1): HALF}  # in units of π
+# Roots in one variable
 
 
 def linear_in(term: Term, x: str) -> tuple[Term, Term] | None:
@@ -134,42 +136,6 @@ def _inverted(a: Atom, e: Fraction, value: Term, x: str) -> Iterator[Term]:
         yield from roots(a.argument, x)
 
 
-def as_fraction(x: arb) -> Fraction:
-    """The midpoint, exactly."""
-    if not x.is_finite():
-        raise Declined("a number has no value")
-    mantissa, exponent = x.mid().man_exp()
-    if abs(exponent) > 12_000:
-        raise Declined("a number is too large or too small to write out")
-    return int(mantissa) * Fraction(2) ** int(exponent)
-
-
-def decimal_exponent(x: Fraction) -> int:
-    """About log₁₀ |x|, rounded down."""
-    guess = int((abs(x.numerator).bit_length() - x.denominator.bit_length()) * 0.30103) + 1
-    while x and Fraction(10) ** guess > abs(x):
-        guess -= 1
-    return guess
-
-
-def rounded(x: Fraction, digits: int, direction: int) -> Fraction:
-    """x to that many significant digits, up (1) or down (−1)."""
-    unit = -direction * Fraction(10) ** (decimal_exponent(x) + 1 - digits)
-    return x // unit * unit
-
-
-def roundings(x: Fraction) -> Iterator[Fraction]:
-    """x to more and more significant digits, rounded both ways."""
-    for digits in range(80):
-        yield from sorted({rounded(x, digits, 1), rounded(x, digits, -1)}, key=lambda near: (abs(near - x), near))
-
-
-def short_between(low: arb, high: arb) -> Term:
-    """A number with few digits between the two."""
-    a, b = as_fraction(low), as_fraction(high)
-    return ZERO if a < 0 < b else number(next((x for x in roundings((a + b) / 2) if a < x < b), (a + b) / 2))
-
-
 def without_equations(case: Facts, kept: Set[str] = frozenset()) -> Iterator[tuple[Facts, dict[str, Term]]]:
     """The other facts and the solved variables, for each way of solving the equations that is not evidently void.
 
@@ -187,3 +153,42 @@ def without_equations(case: Facts, kept: Set[str] = frozenset()) -> Iterator[tup
                         yield free, solved | {x: substitute(value, solved)}
             return
     yield case, {}
+
+
+# Short exact numbers
+
+
+def as_fraction(x: arb) -> Fraction:
+    """The midpoint, exactly."""
+    if not x.is_finite():
+        raise Declined("a number has no value")
+    mantissa, exponent = x.mid().man_exp()
+    if abs(exponent) > 12_000:
+        raise Declined("a number is too large or too small to write out")
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def _decimal_exponent(x: Fraction) -> int:
+    """About log₁₀ |x|, rounded down."""
+    guess = int((abs(x.numerator).bit_length() - x.denominator.bit_length()) * 0.30103) + 1
+    while x and Fraction(10) ** guess > abs(x):
+        guess -= 1
+    return guess
+
+
+def rounded(x: Fraction, digits: int, direction: int) -> Fraction:
+    """x to that many significant digits, up (1) or down (−1)."""
+    unit = -direction * Fraction(10) ** (_decimal_exponent(x) + 1 - digits)
+    return x // unit * unit
+
+
+def roundings(x: Fraction) -> Iterator[Fraction]:
+    """x to more and more significant digits, rounded both ways."""
+    for digits in range(80):
+        yield from sorted({rounded(x, digits, 1), rounded(x, digits, -1)}, key=lambda near: (abs(near - x), near))
+
+
+def short_between(low: arb, high: arb) -> Term:
+    """A number with few digits between the two."""
+    a, b = as_fraction(low), as_fraction(high)
+    return ZERO if a < 0 < b else number(next((x for x in roundings((a + b) / 2) if a < x < b), (a + b) / 2))

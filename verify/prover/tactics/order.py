@@ -11,13 +11,9 @@ from verify.prover.kernel.calculus import NONZERO
 from verify.prover.kernel.goals import Goal
 from verify.prover.kernel.rules import Reduce, whole_range
 from verify.prover.kernel.terms import Declined, Term, variable
-from verify.prover.tactics import algebra, calculus, premises, rewriting
-from verify.prover.tactics.algebra import linear_sums
-from verify.prover.tactics.calculus import slopes
+from verify.prover.tactics import derivatives, premises, rewriting, sums
 from verify.prover.tactics.cover import find_cover
 from verify.prover.tactics.moves import Move, cases, cases_on_sign, unsigned_factors
-from verify.prover.tactics.premises import equations, solutions
-from verify.prover.tactics.rewriting import whole_moves
 from verify.prover.tactics.sampling import slack
 
 
@@ -25,7 +21,7 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
     """The moves that the tactics propose for a goal, each worked out only when it is asked for."""
     if goal.whole:
         with suppress(Declined):
-            yield from whole_moves(goal)
+            yield from rewriting.whole_moves(goal)
         return
     try:
         (reduced,) = Reduce().apply(goal)
@@ -56,23 +52,23 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
     def deferred(penalty: float) -> Iterator[Move]:
         yield Move((), penalty)
 
-    differentiating, sum_of_squares = slopes(goal, reduced), on_reduced(algebra.binomial_squares(reduced))
+    differentiating, sum_of_squares = derivatives.slopes(goal, reduced), on_reduced(sums.binomial_squares(reduced))
     tactics = [
-        *([premises.clashes(goal), linear_sums(goal, 0)] if has_premises else []),
-        *([sum_of_squares, solutions(goal)] if equations(goal) else []),
+        *([premises.clashes(goal), sums.linear_sums(goal, 0)] if has_premises else []),
+        *([sum_of_squares, premises.solutions(goal)] if premises.equations(goal) else []),
         *([premises.forgetting(goal)] if has_premises else []),
         covering(400, 24, 3e-9) if count == 1 else covering(16, 5, 1e-2),
         _simpler(goal, reduced),
         sum_of_squares,
         rewriting.products_as_variables(goal),
-        on_reduced(algebra.completions(reduced)),
-        *([linear_sums(goal, 1), premises.implied_bounds(goal)] if has_premises else []),
+        on_reduced(sums.completions(reduced)),
+        *([sums.linear_sums(goal, 1), premises.implied_bounds(goal)] if has_premises else []),
         *([islice(premises.implied_signs(goal), 1), premises.eliminations(goal)] if has_premises else []),
         _factors(reduced, prefix),
         _open_signs(goal),
         *([premises.linearisations(goal)] if has_premises else []),
         on_reduced(rewriting.circles(reduced, periodic=True)),
-        calculus.at_equality(goal),
+        derivatives.at_equality(goal),
         islice(differentiating, 2),
         islice(rewriting.orderings(goal, symmetric=True), 1),
         on_reduced(rewriting.warps(reduced, reduced.target.term)),
@@ -80,16 +76,16 @@ def moves(goal: Goal, clock: Clock) -> Iterator[Move]:
         *([premises.combinations(goal), premises.contrapositives(goal)] if has_premises else []),
         islice(differentiating, 4),
         on_reduced(rewriting.circles(reduced, periodic=False)),
-        on_reduced(calculus.tails(reduced)),
+        on_reduced(derivatives.tails(reduced)),
         on_reduced(rewriting.shifts(reduced)),
         rewriting.ratios(goal),
         deferred(3),
-        *([linear_sums(goal, 2)] if has_premises else []),
+        *([sums.linear_sums(goal, 2)] if has_premises else []),
         covering(1500, 70, 1e-60) if count == 1 else covering(300, 10, 1e-4),
         differentiating,
         rewriting.orderings(goal, symmetric=False),
         rewriting.arguments_as_variables(goal),
-        on_reduced(calculus.near_ends(reduced)),
+        on_reduced(derivatives.near_ends(reduced)),
         _sides_of_zero(goal),
         deferred(20),
         covering(30_000, 120 if count == 1 else 30, 0 if count == 1 else 1e-9),

@@ -54,7 +54,7 @@ def hunt(facts: Sequence[Fact], variables: Sequence[str], whole: WholeNumbers) -
 
 
 def _by_turns(facts: Facts, variables: Sequence[str], whole: frozenset[str]) -> Iterator[list[ExactPoint | None]]:
-    """The next point of each of the dearer ways to find one. They work on what is left once equations are solved."""
+    """The next point of each of the slower ways to find one. They work on what is left once equations are solved."""
     sources = []
     for free, solved in islice(without_equations(facts, whole), _FORMS):
         names = [x for x in variables if x not in solved]

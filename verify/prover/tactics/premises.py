@@ -1,4 +1,4 @@
-"""Tactics for premises that relate variables: forget them, or change variables until they are plain bounds."""
+"""Tactics for premises that relate variables: forget them, solve them, or change variables until they are bounds."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -157,7 +157,7 @@ def contrapositives(goal: Goal) -> Iterator[Move]:
         yield Move((Focus((*(j for j in range(last + 1) if j != i), i)),), 2, equivalent=1)
 
 
-# JOINED Tactics for equations among the premises. No sample meets one, so other tactics are blind until it is gone.
+# Equations. No sample meets one, so other tactics are blind until it is gone.
 
 
 def equations(goal: Goal) -> list[int]:

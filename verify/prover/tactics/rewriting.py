@@ -1,17 +1,24 @@
-"""Tactics that restate a goal: other variables, a function of both sides, the half-angle substitution."""
+"""Tactics that restate a goal: a function of both sides, other variables, real ones for whole ones, or by a hint."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations
 from math import floor, gcd, lcm
+from typing import Any
 
+import sympy
+
+from bounds.errors import InputError
+from bounds.hints import Split, Substitute
+from bounds.symbols.unevaluated import without_floats
 from verify.prover.kernel.algebra import factors, is_zero
 from verify.prover.kernel.calculus import NONZERO, POSITIVE, derivative, substitute
 from verify.prover.kernel.goals import LOWER, UPPER, Goal
 from verify.prover.kernel.integers import DOWN, Rounding, tightened
-from verify.prover.kernel.rules import Affine, Apply, Circle, Focus, Warp, Whole
-from verify.prover.kernel.terms import ONE, ZERO, Atom, Declined, Term, product, total, variable
+from verify.prover.kernel.rules import Affine, Apply, Cases, Circle, Focus, Rule, Warp, Whole
+from verify.prover.kernel.statement import Reader
+from verify.prover.kernel.terms import ONE, ZERO, Atom, Declined, Term, opened, product, total, variable
 from verify.prover.tactics.moves import Move, as_fraction, cases, feasible, fresh_names, linear_in
 from verify.prover.tactics.sampling import samples, seen_signs
 
@@ -161,7 +168,7 @@ def circles(goal: Goal, periodic: bool) -> Iterator[Move]:
             yield Move((Circle(x, unit, next(fresh_names(goal, "t"))),), 2)
 
 
-# JOINED Tactics for whole variables: prove the goal for real ones, after cutting out the stretches on which that fails.
+# Whole variables: prove the goal for real ones, after cutting out the stretches on which that fails
 
 
 def whole_moves(goal: Goal) -> Iterator[Move]:
@@ -172,12 +179,12 @@ def whole_moves(goal: Goal) -> Iterator[Move]:
     for x in sorted(goal.whole):
         low, high = goal.bound(x, LOWER), goal.bound(x, UPPER)
         if low and high:
-            yield _split(variable(x) - Rounding((low.value + high.value) / 2, DOWN).value, 0)
+            yield _whole_cases(variable(x) - Rounding((low.value + high.value) / 2, DOWN).value, 0)
         else:
-            yield _split(end.fact.term if (end := low or high) else variable(x), 10)
+            yield _whole_cases(end.fact.term if (end := low or high) else variable(x), 10)
 
 
-def _split(term: Term, penalty: float) -> Move:
+def _whole_cases(term: Term, penalty: float) -> Move:
     return Move((Whole(term),), penalty, equivalent=2)
 
 
@@ -192,10 +199,69 @@ def _around_real_points(goal: Goal) -> Iterator[Move]:
                 cuts.append((len(between), term - between[len(between) // 2]))
     # The fewer stretches there are to cut out, the sooner it ends.
     for stretches, term in sorted(cuts, key=lambda cut: cut[0])[:2]:
-        yield _split(term, min(stretches, 4) - 1)
+        yield _whole_cases(term, min(stretches, 4) - 1)
 
 
 def _whole_terms(goal: Goal) -> list[Term]:
     """The whole variables, and what whole terms lie in the factors of the facts, such as n − m."""
     found = [tightened(f, False, goal.whole) for fact in goal.facts for f, _ in factors(fact.term)[1]]
     return list(dict.fromkeys([*map(variable, sorted(goal.whole)), *filter(None, found)]))
+
+
+# A claim's hints as steps, which the kernel checks like any others
+
+
+def check_hints(hints: Any) -> None:
+    """Raise InputError unless each hint is a Substitute or a Split of a symbol."""
+    for hint in hints:
+        if not (isinstance(hint, Split | Substitute) and isinstance(hint.variable, sympy.Symbol)):
+            raise InputError(f"A hint is Substitute(symbol, expression) or Split(symbol, point), not {hint!r}.")
+
+
+def hinted_move(goal: Goal, hint: Split | Substitute) -> Move | None:
+    """The move that a hint asks for, or None if it does not fit the goal."""
+    x = hint.variable.name
+    try:
+        if isinstance(hint, Split):
+            return Move((Cases(variable(x) - _hinted_term(hint.at)),), is_hinted=True)
+        by = _hinted_term(hint.by)
+        new = sorted(by.variables - set(goal.variables))
+        if x in goal.variables and len(new) == 1:
+            return Move(_substitution(goal, x, by, new[0]), is_hinted=True)
+    except Declined:
+        pass
+    return None
+
+
+def _hinted_term(expr: Any) -> Term:
+    values = {value for _, value in Reader().value(without_floats(sympy.sympify(expr, strict=True)), ())}
+    terms = [value for value in values if isinstance(value, Term)]
+    if len(terms) != 1:
+        raise Declined("a hint must not have cases")
+    return terms[0]
+
+
+def _substitution(goal: Goal, x: str, by: Term, new: str) -> tuple[Rule, ...]:
+    """Peel the expression from the outside in, into affine maps, exponentials, logarithms and powers."""
+    rules: list[Rule] = []
+    names = (name for name in fresh_names(goal) if name != new)
+    while x != new:
+        groups = by.collect(lambda a: new in a.variables)
+        offset = groups.pop((), ZERO)
+        if len(groups) != 1 or len(min(groups)) != 1:
+            raise Declined("the new variable must occur once")
+        ((((a, e),), scale),) = groups.items()
+        if (offset, scale) != (ZERO, ONE) or by == variable(new):
+            by = product([(a, e)])
+            rules.append(Affine(x, x := new if by == variable(new) else next(names), offset, scale))
+            continue
+        if a.kind == "exp":
+            function, by = "exp", a.argument * e
+        elif e != 1:
+            function, by = str(e), opened(a)
+        elif a.kind == "log":
+            function, by = "log", a.argument
+        else:
+            raise Declined(f"{a} is not a change of variables")
+        rules.append(Warp(x, x := new if by == variable(new) else next(names), function))
+    return tuple(rules)

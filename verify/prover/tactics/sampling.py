@@ -153,7 +153,7 @@ def is_met(facts: Sequence[Fact], goal: Goal) -> bool:
     names = sorted({x for fact in facts for x in fact.term.variables})
     if len(names) < 2 or len(facts) + len(names) < 4:
         return False
-    height, draw = closeness(facts), random.Random(0)
+    height, draw = _closeness(facts), random.Random(0)
     best = max(points[:40], key=height)
     top = height(best)
     for x in names * 2:
@@ -167,7 +167,7 @@ def is_met(facts: Sequence[Fact], goal: Goal) -> bool:
     return False
 
 
-def closeness(facts: Sequence[Fact]) -> Callable[[Point], arb]:
+def _closeness(facts: Sequence[Fact]) -> Callable[[Point], arb]:
     """The least of the facts' values, each relative to the size of its parts. It is positive where they all hold."""
 
     def height(point: Point) -> arb:
@@ -198,7 +198,7 @@ def peak(height: Callable[[arb], arb], low: arb, high: arb, steps: int) -> arb:
 
 def slack(goal: Goal) -> float:
     """How clearly the facts fail where they come closest to holding, from 0 at equality to 1."""
-    points, height = samples(goal)[:_SAMPLES], closeness(goal.facts)
+    points, height = samples(goal)[:_SAMPLES], _closeness(goal.facts)
     values = [height(point) for point in points]
     closest = max(values)
     if len(goal.variables) == 1 and 0 < (i := values.index(closest)) < len(points) - 1 and closest < -1e-12:

@@ -1,95 +1,134 @@
-"""The race between a proof that no point satisfies given cases and a hunt for one that does."""
+"""The search for a proof that no point satisfies given cases, in turns with the search for a point that does.
+
+The search for a proof is best-first: it always works on the open goal that promises the cheapest whole proof.
+"""
 
 from collections.abc import Iterator, Sequence
 from math import inf, sqrt
 from typing import Any, NamedTuple
 
-import sympy
-
-from bounds.errors import InputError
-from bounds.hints import Split, Substitute
-from bounds.symbols.unevaluated import without_floats
 from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.goals import Fact, Goal, settle
 from verify.prover.kernel.integers import WholeNumbers
-from verify.prover.kernel.rules import Affine, Cases, Cover, Rule, Warp, check, open_goals
-from verify.prover.kernel.statement import ExactPoint, Reader
-from verify.prover.kernel.terms import ONE, ZERO, Declined, Term, opened, product, variable
-from verify.prover.tactics.moves import Move, fresh_names
+from verify.prover.kernel.rules import Cover, Rule, check, open_goals
+from verify.prover.kernel.statement import ExactPoint
+from verify.prover.kernel.terms import Declined
+from verify.prover.tactics.moves import Move
 from verify.prover.tactics.order import moves
 from verify.prover.tactics.points import hunt
+from verify.prover.tactics.rewriting import hinted_move
 from verify.prover.tactics.sampling import is_plausible
-
-# JOINED Turning a claim's hints into steps, which the kernel then checks like any others.
-
-
-def check_hints(hints: Any) -> None:
-    """Raise InputError unless each hint is a Substitute or a Split of a symbol."""
-    for hint in hints:
-        if not (isinstance(hint, Split | Substitute) and isinstance(hint.variable, sympy.Symbol)):
-            raise InputError(f"A hint is Substitute(symbol, expression) or Split(symbol, point), not {hint!r}.")
-
-
-def hinted_move(goal: Goal, hint: Split | Substitute) -> Move | None:
-    """The move that a hint asks for, or None if it does not fit the goal."""
-    x = hint.variable.name
-    try:
-        if isinstance(hint, Split):
-            return Move((Cases(variable(x) - _term(hint.at)),), is_hinted=True)
-        by = _term(hint.by)
-        new = sorted(by.variables - set(goal.variables))
-        if x in goal.variables and len(new) == 1:
-            return Move(_substitution(goal, x, by, new[0]), is_hinted=True)
-    except Declined:
-        pass
-    return None
-
-
-def _term(expr: Any) -> Term:
-    values = {value for _, value in Reader().value(without_floats(sympy.sympify(expr, strict=True)), ())}
-    terms = [value for value in values if isinstance(value, Term)]
-    if len(terms) != 1:
-        raise Declined("a hint must not have cases")
-    return terms[0]
-
-
-def _substitution(goal: Goal, x: str, by: Term, new: str) -> tuple[Rule, ...]:
-    """Peel the expression from the outside in, into affine maps, exponentials, logarithms and powers."""
-    rules: list[Rule] = []
-    names = (name for name in fresh_names(goal) if name != new)
-    while x != new:
-        groups = by.collect(lambda a: new in a.variables)
-        offset = groups.pop((), ZERO)
-        if len(groups) != 1 or len(min(groups)) != 1:
-            raise Declined("the new variable must occur once")
-        ((((a, e),), scale),) = groups.items()
-        if (offset, scale) != (ZERO, ONE) or by == variable(new):
-            by = product([(a, e)])
-            rules.append(Affine(x, x := new if by == variable(new) else next(names), offset, scale))
-            continue
-        if a.kind == "exp":
-            function, by = "exp", a.argument * e
-        elif e != 1:
-            function, by = str(e), opened(a)
-        elif a.kind == "log":
-            function, by = "log", a.argument
-        else:
-            raise Declined(f"{a} is not a change of variables")
-        rules.append(Warp(x, x := new if by == variable(new) else next(names), function))
-    return tuple(rules)
-
-
-# JOINED Best-first search for a proof. It always works on the open goal that promises the cheapest whole proof.
-
-
-Proof = tuple[Rule, ...]
-"""Steps in depth-first order: each applies to the first subgoal that is still open."""
 
 _MAX_DEPTH = 60
 _IMPATIENCE = 0.5
 
+Proof = tuple[Rule, ...]
+"""Steps in depth-first order: each applies to the first subgoal that is still open."""
+_Hunts = dict[int, Iterator[ExactPoint | None]]
 
-class Search:
+
+class Found(NamedTuple):
+    """An exact point that satisfies the case with this index."""
+
+    case: int
+    point: ExactPoint
+
+
+class Resisted(NamedTuple):
+    """The index and goal of a case for which neither a proof nor a point was found."""
+
+    case: int
+    goal: Goal
+    is_out_of_time: bool
+
+
+def prove_or_find(
+    cases: Sequence[Sequence[Fact]],
+    variables: Sequence[str],
+    clock: Clock,
+    hints: Sequence[Any] = (),
+    eager: bool = False,
+    whole: WholeNumbers | None = None,
+) -> Proof | Found | Resisted:
+    """Look by turns for a proof that no point satisfies any case, and for a point that satisfies one.
+
+    Neither the proof nor the point of a case depends on how the time was shared. `eager` expects a point. `whole` is
+    that of the cases' statement. The caller must still have the kernel check a proof.
+    """
+    known: dict[Goal, Proof] = {}
+    whole = whole or WholeNumbers()
+    is_out_of_time, searches = False, None
+    try:
+        with clock.enforced():
+            goals = [settle(case, whole.names) for case in cases]
+            searches = {goal: _ProofSearch(goal, clock, known, hints) for goal in open_goals(cases, whole.names)}
+            hunts = {i: hunt(cases[i], variables, whole) for i, goal in enumerate(goals) if goal is not None}
+            if found := _take_turns(goals, searches, hunts, clock, eager):
+                return found
+    except OutOfTime:
+        is_out_of_time = True
+    if searches is None:
+        return Resisted(0, Goal((), ()), is_out_of_time)
+    if unproved := [goal for goal, search in searches.items() if search.proof is None]:
+        goal = next((goal for goal in unproved if searches[goal].is_over), unproved[0])
+        return Resisted(goals.index(goal), goal, is_out_of_time)
+    return tuple(step for search in searches.values() for step in search.proof or ())
+
+
+def is_impossible(
+    cases: Sequence[Sequence[Fact]], variables: Sequence[str], clock: Clock, whole: frozenset[str] = frozenset()
+) -> bool:
+    """Whether a proof is found, and checked by the kernel, that no point satisfies any case."""
+    return is_checked(cases, prove_or_find(cases, variables, clock, whole=WholeNumbers(whole)), whole)
+
+
+def is_checked(
+    cases: Sequence[Sequence[Fact]], outcome: Proof | Found | Resisted, whole: frozenset[str] = frozenset()
+) -> bool:
+    """Whether the outcome is a proof. If so the kernel checks it, and raises Declined if it is wrong."""
+    if isinstance(outcome, Found | Resisted):
+        return False
+    check(cases, outcome, whole)
+    return True
+
+
+def _take_turns(
+    goals: list[Goal | None], searches: dict[Goal, "_ProofSearch"], hunts: _Hunts, clock: Clock, eager: bool
+) -> Found | None:
+    start, hunting = clock.used, 0.0
+    while unproved := [goal for goal, search in searches.items() if search.proof is None]:
+        clock.check()
+        active = [searches[goal] for goal in unproved if not searches[goal].is_over]
+        hunts = {number: points for number, points in hunts.items() if goals[number] in unproved}
+        # Once one case is beyond proof, only a point can settle the matter.
+        allowance = 0.2 + (clock.used - start) / 2 if eager else (clock.used - start - 0.3) / 4
+        if hunts and (len(active) < len(unproved) or hunting < allowance):
+            before = clock.used
+            if found := _hunt_each(hunts, clock):
+                return found
+            hunting += clock.used - before
+        elif len(active) < len(unproved):
+            break
+        else:
+            active[0].step()
+    return None
+
+
+def _hunt_each(hunts: _Hunts, clock: Clock) -> Found | None:
+    for number in list(hunts):
+        clock.check()
+        try:
+            if (point := next(hunts[number])) is not None:
+                return Found(number, point)
+        except StopIteration:
+            del hunts[number]
+    return None
+
+
+# The search for a proof of one goal
+
+
+class _ProofSearch:
     """The search for a proof of one goal, advanced a step at a time.
 
     Goals that one search has proved are reused by every other that shares `known`.
@@ -116,7 +155,7 @@ class Search:
 class _Node:
     """A goal in the search tree, with the moves that are being tried on it. Any one of them may prove it."""
 
-    def __init__(self, goal: Goal, search: Search, above: tuple[Goal, ...], hints: tuple[Any, ...]) -> None:
+    def __init__(self, goal: Goal, search: _ProofSearch, above: tuple[Goal, ...], hints: tuple[Any, ...]) -> None:
         self.goal, self.search, self.above, self.hints = goal, search, above, hints
         self.proof = search.known.get(goal)
         self.options: list[_Option] = []
@@ -124,7 +163,7 @@ class _Node:
         self.seen: set[tuple[Goal, ...]] = set()
         self.is_false = self.proof is None and (goal in search.false or not is_plausible(goal))
         is_futile = self.is_false or goal in above or len(above) > _MAX_DEPTH
-        self.fresh_cost = inf if is_futile else difficulty(goal)
+        self.fresh_cost = inf if is_futile else _difficulty(goal)
         self.cost = 0 if self.proof is not None else self.fresh_cost
 
     def advance(self) -> None:
@@ -161,14 +200,14 @@ class _Node:
             if option.refutes or (option.cost < inf and goals not in self.seen):
                 self.seen.add(goals)
                 self.options.append(option)
-                self.fresh_cost += 3 + difficulty(self.goal) / 8
+                self.fresh_cost += 3 + _difficulty(self.goal) / 8
                 return
         self.fresh_cost = inf
 
     def _all_moves(self) -> Iterator[Move]:
         if self.hints and not self.goal.whole and (move := hinted_move(self.goal, self.hints[0])):
             yield move
-            yield Move((), penalty=4 * difficulty(self.goal))
+            yield Move((), penalty=4 * _difficulty(self.goal))
         yield from moves(self.goal, self.search.clock)
 
 
@@ -224,110 +263,9 @@ class _Option:
         min((child for child in self.children if child.proof is None), key=lambda child: child.cost).advance()
 
 
-def difficulty(goal: Goal) -> float:
+def _difficulty(goal: Goal) -> float:
     """A guess at the work that a goal needs."""
     functions = {a for fact in goal.facts for a, _ in fact.term.powers if a.variables and a.kind != "variable"}
     size = sum(len(fact.term.parts) for fact in goal.facts)
     weight = sum(1 if a.kind in ("exp", "base") else 2 for a in functions)
     return 3 * len(goal.variables) + weight + 1.5 * (len(goal.facts) - 1) + 1.5 * sqrt(size)
-
-
-_Hunts = dict[int, Iterator[ExactPoint | None]]
-
-
-class Found(NamedTuple):
-    """An exact point that satisfies the case with this index."""
-
-    case: int
-    point: ExactPoint
-
-
-class Resisted(NamedTuple):
-    """The index and goal of a case for which neither a proof nor a point was found."""
-
-    case: int
-    goal: Goal
-    is_out_of_time: bool
-
-
-def prove_or_find(
-    cases: Sequence[Sequence[Fact]],
-    variables: Sequence[str],
-    clock: Clock,
-    hints: Sequence[Any] = (),
-    eager: bool = False,
-    whole: WholeNumbers | None = None,
-) -> Proof | Found | Resisted:
-    """Look by turns for a proof that no point satisfies any case, and for a point that satisfies one.
-
-    Neither the proof nor the point of a case depends on how the time was shared. `eager` expects a point. `whole` is
-    that of the cases' statement. The caller must still have the kernel check a proof.
-    """
-    known: dict[Goal, Proof] = {}
-    whole = whole or WholeNumbers()
-    is_out_of_time, searches = False, None
-    try:
-        with clock.enforced():
-            goals = [settle(case, whole.names) for case in cases]
-            searches = {goal: Search(goal, clock, known, hints) for goal in open_goals(cases, whole.names)}
-            hunts = {i: hunt(cases[i], variables, whole) for i, goal in enumerate(goals) if goal is not None}
-            if found := _take_turns(goals, searches, hunts, clock, eager):
-                return found
-    except OutOfTime:
-        is_out_of_time = True
-    if searches is None:
-        return Resisted(0, Goal((), ()), is_out_of_time)
-    if unproved := [goal for goal, search in searches.items() if search.proof is None]:
-        goal = next((goal for goal in unproved if searches[goal].is_over), unproved[0])
-        return Resisted(goals.index(goal), goal, is_out_of_time)
-    return tuple(step for search in searches.values() for step in search.proof or ())
-
-
-def _take_turns(
-    goals: list[Goal | None], searches: dict[Goal, Search], hunts: _Hunts, clock: Clock, eager: bool
-) -> Found | None:
-    start, hunting = clock.used, 0.0
-    while unproved := [goal for goal, search in searches.items() if search.proof is None]:
-        clock.check()
-        active = [searches[goal] for goal in unproved if not searches[goal].is_over]
-        hunts = {number: points for number, points in hunts.items() if goals[number] in unproved}
-        # Once one case is beyond proof, only a point can settle the matter.
-        allowance = 0.2 + (clock.used - start) / 2 if eager else (clock.used - start - 0.3) / 4
-        if hunts and (len(active) < len(unproved) or hunting < allowance):
-            before = clock.used
-            if found := _hunt_each(hunts, clock):
-                return found
-            hunting += clock.used - before
-        elif len(active) < len(unproved):
-            break
-        else:
-            active[0].step()
-    return None
-
-
-def _hunt_each(hunts: _Hunts, clock: Clock) -> Found | None:
-    for number in list(hunts):
-        clock.check()
-        try:
-            if (point := next(hunts[number])) is not None:
-                return Found(number, point)
-        except StopIteration:
-            del hunts[number]
-    return None
-
-
-def is_impossible(
-    cases: Sequence[Sequence[Fact]], variables: Sequence[str], clock: Clock, whole: frozenset[str] = frozenset()
-) -> bool:
-    """Whether a proof is found, and checked by the kernel, that no point satisfies any case."""
-    return is_checked(cases, prove_or_find(cases, variables, clock, whole=WholeNumbers(whole)), whole)
-
-
-def is_checked(
-    cases: Sequence[Sequence[Fact]], outcome: Proof | Found | Resisted, whole: frozenset[str] = frozenset()
-) -> bool:
-    """Whether the outcome is a proof. If so the kernel checks it, and raises Declined if it is wrong."""
-    if isinstance(outcome, Found | Resisted):
-        return False
-    check(cases, outcome, whole)
-    return True

@@ -1,4 +1,4 @@
-"""Tactics that differentiate: monotonicity, convexity, and splitting a range where a derivative changes sign."""
+"""Tactics that differentiate: monotonicity and convexity over a range, and expansions near one of its ends."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +18,8 @@ from verify.prover.kernel.rules import Divide, Monotone, Reduce, Rule, Tail, Tay
 from verify.prover.kernel.terms import ONE, PI, ZERO, Atom, Declined, Exponent, Term, product, variable
 from verify.prover.tactics.moves import Move, cases, cases_on_sign, fresh_names, roots, short_between, unsigned_factors
 from verify.prover.tactics.sampling import Point, samples, seen_signs, value_of
+
+# Monotonicity and convexity, and splitting a range where a derivative changes sign
 
 
 class _Form(NamedTuple):
@@ -125,7 +127,7 @@ def _splits(goal: Goal, form: _Form, points: list[Point]) -> Iterator[Move]:
                 penalty = 1 + len(root.text) / 30 + (8 if _has_radical(root) else 0)
                 yield cases((x - root) * (1 if (x - root).lead > 0 else -1), penalty)
     if len(goal.variables) == 1:
-        yield from _near_ends(goal, form, points)
+        yield from _cuts_near_ends(goal, form, points)
     elif len(changing) == 1 and goal.signs(changing[0]) >= NONZERO and not roots(changing[0], form.x):
         yield cases_on_sign(goal, changing[0], strict=False, penalty=12)
 
@@ -143,7 +145,7 @@ def _plain_roots(goal: Goal, f: Term, x: str) -> list[Term]:
     return found
 
 
-def _near_ends(goal: Goal, form: _Form, points: list[Point]) -> Iterator[Move]:
+def _cuts_near_ends(goal: Goal, form: _Form, points: list[Point]) -> Iterator[Move]:
     """Cut off a stretch next to an end where the target is near equality, and moves away from it steadily."""
     signed = [point for point in points if point.sign(form.slope)]
     runs = [list(run) for _, run in groupby(signed, key=lambda point: point.sign(form.slope))]
@@ -156,7 +158,7 @@ def _near_ends(goal: Goal, form: _Form, points: list[Point]) -> Iterator[Move]:
             yield cases(variable(form.x) - cut, 3)
 
 
-# JOINED Tactics for the neighbourhood of an end or a point of equality: Taylor's theorem, and the tails of erf and atan.
+# Near an end or a point of equality: Taylor's theorem, and the tails of erf and atan
 
 
 def at_equality(goal: Goal) -> Iterator[Move]:

@@ -1,6 +1,7 @@
-"""The linear step: multiples of the facts that add up to a contradiction.
+"""Tactics that write a goal as a sum of terms that are not negative: multiples of its facts, or squares.
 
-Each monomial counts as an unknown. A linear program picks the multiples, and their weights are then solved for exactly.
+Each monomial counts as an unknown. A linear program picks the summands in floats, and their weights are then made
+exact.
 """
 
 from collections.abc import Iterator
@@ -22,6 +23,17 @@ from verify.prover.kernel.terms import ONE, ZERO, Atom, Exponent, Monomial, Term
 from verify.prover.tactics.moves import Move
 
 _MAX_MULTIPLES = 600
+_MAX_LATTICE = 20_000
+_MAX_MONOMIALS = 130
+_MAX_SQUARES = 60
+
+_Exponents = tuple[int, ...]
+"""A monomial, by its exponents."""
+_Binomial = tuple[_Exponents, _Exponents, int]
+"""The square p + 2s√(pq) + q, by its monomials p and q and its sign s."""
+
+
+# Multiples of the facts that add up to a contradiction
 
 
 class _Summand(NamedTuple):
@@ -34,7 +46,7 @@ class _Summand(NamedTuple):
 
 
 def linear_sums(goal: Goal, rounds: int) -> Iterator[Move]:
-    """The step, if there is one. Each round brings in the multiples that share a monomial with those so far."""
+    """Such a sum, if there is one. Each round brings in the multiples that share a monomial with those so far."""
     sums = _Sums(goal)
     multiples = [each for i in range(len(goal.everything)) for each in sums.multiples(i, ONE)]
     for _ in range(rounds):
@@ -120,17 +132,7 @@ def _column(summand: _Summand) -> dict[Monomial | None, fmpq]:
     return dict([*summand.term.parts.items(), (None, size if summand.is_positive else fmpq(0))])
 
 
-# JOINED Tactics for polynomials in several variables: complete a square, or find a whole sum of squares.
-
-
-_MAX_LATTICE = 20_000
-_MAX_MONOMIALS = 130
-_MAX_SQUARES = 60
-
-Row = tuple[int, ...]
-"""A monomial, by its exponents."""
-Binomial = tuple[Row, Row, int]
-"""The square p + 2s√(pq) + q, by its monomials p and q and its sign s."""
+# Squares, for polynomials in several variables
 
 
 def completions(goal: Goal) -> Iterator[Move]:
@@ -173,7 +175,7 @@ def _is_polynomial(term: Term) -> bool:
     return all(a.variables and a.kind in ("variable", "exp") for a in term.atoms)
 
 
-def _middle(p: Row, q: Row) -> Row | None:
+def _middle(p: _Exponents, q: _Exponents) -> _Exponents | None:
     sums = [i + j for i, j in zip(p, q, strict=True)]
     return None if any(k % 2 for k in sums) else tuple(k // 2 for k in sums)
 
@@ -191,13 +193,13 @@ class _Lattice:
         self.coefficients = self._polynomial(-goal.target.term)
         self.premises = {i: self._polynomial(term) for i, term in usable.items()}
 
-    def _polynomial(self, term: Term) -> dict[Row, Fraction]:
-        def row(powers: dict[Atom, Exponent]) -> Row:
+    def _polynomial(self, term: Term) -> dict[_Exponents, Fraction]:
+        def row(powers: dict[Atom, Exponent]) -> _Exponents:
             return tuple(int(powers.get(a, 0) / unit) for a, unit in zip(self.atoms, self.units, strict=True))
 
         return {row(dict(monomial)): Fraction(int(c.p), int(c.q)) for monomial, c in term.parts.items()}
 
-    def points(self) -> Iterator[Row]:
+    def points(self) -> Iterator[_Exponents]:
         """The monomials within the polynomials' degrees, or none if there are too many to go through."""
         rows = [*self.coefficients, *(row for premise in self.premises.values() for row in premise)]
         ranges = [range(max(0, min(column)), max(column) + 1) for column in zip(*rows, strict=True)]
@@ -205,26 +207,26 @@ class _Lattice:
         if prod(map(len, ranges)) <= _MAX_LATTICE:
             yield from (row for row in product(*ranges) if low <= sum(row) <= high)
 
-    def is_nonnegative(self, row: Row) -> bool:
+    def is_nonnegative(self, row: _Exponents) -> bool:
         return all(k % 2 == 0 or signs <= NONNEGATIVE for k, signs in zip(row, self.signs, strict=True))
 
-    def is_positive(self, row: Row) -> bool:
+    def is_positive(self, row: _Exponents) -> bool:
         return self.is_nonnegative(row) and all(0 not in s for k, s in zip(row, self.signs, strict=True) if k)
 
-    def cross_signs(self, p: Row, q: Row) -> tuple[int, ...]:
+    def cross_signs(self, p: _Exponents, q: _Exponents) -> tuple[int, ...]:
         return (-1,) if self.is_nonnegative(_middle(p, q) or ()) else (-1, 1)
 
-    def square(self, binomial: Binomial, weight: Fraction) -> Square:
+    def square(self, binomial: _Binomial, weight: Fraction) -> Square:
         p, q, sign = binomial
         common = tuple(map(min, p, q))
         left, right = (self._term(tuple((k - c) // 2 for k, c in zip(row, common, strict=True))) for row in (p, q))
         return Square(number(weight) * self._term(common), right + left * sign)
 
-    def _term(self, row: Row) -> Term:
+    def _term(self, row: _Exponents) -> Term:
         return terms.product((a, k * unit) for a, k, unit in zip(self.atoms, row, self.units, strict=True))
 
 
-def _solve(lattice: _Lattice, monomials: list[Row], binomials: list[Binomial]) -> list[Fraction]:
+def _solve(lattice: _Lattice, monomials: list[_Exponents], binomials: list[_Binomial]) -> list[Fraction]:
     """Weights of the premises, then of the squares, that leave no negative part, and a positive one if it must."""
     from scipy.optimize import linprog
 
