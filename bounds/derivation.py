@@ -61,7 +61,7 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
-class Lemma:
+class AuxiliaryLemma:
     """An auxiliary fact with a derivation of its own, which is written out only when it is needed."""
 
     title: str
@@ -82,7 +82,7 @@ Derivation = Step | Callable[[], Step]
 
 def lemma(title: str) -> Callable[[Callable[[], Step]], Step]:
     """A decorator that makes an auxiliary lemma of a function that returns a step. Reports show its proof once."""
-    return lambda write: _step("lemma", lemma=Lemma(title, write))
+    return lambda write: _step("lemma", lemma=AuxiliaryLemma(title, write))
 
 
 def cite(claim_id: str) -> Step:
@@ -208,7 +208,7 @@ def cited_claims(derivation: Derivation) -> tuple[str, ...]:
         if isinstance(item, list | tuple):
             for each in item:
                 yield from visit(each)
-        elif isinstance(item, Lemma):
+        elif isinstance(item, AuxiliaryLemma):
             yield from visit(item.derivation)
         elif isinstance(item, Step) and item not in seen:
             seen.add(item)

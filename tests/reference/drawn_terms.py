@@ -8,31 +8,31 @@ from term_runs import LOWER_BOUNDS, UPPER_BOUNDS, Run, drawn_problem
 from term_values import Values, drawn_choice
 
 from verify.derivations.kernel.normal import make
-from verify.derivations.kernel.rules import Fact
-from verify.derivations.kernel.terms import Refused, Term, constant, number
+from verify.derivations.kernel.rules import Sequent
+from verify.derivations.kernel.terms import Refused, Tree, constant, number
 
 LAST_STEP = 3
 
-X, Z = (Term("variable", label=name) for name in "xz")
-U, P = Term("weight_variable", label="u"), Term("data_variable", label="p")
+X, Z = (Tree("variable", label=name) for name in "xz")
+U, P = Tree("weight_variable", label="u"), Tree("data_variable", label="p")
 CONSTANTS = ("n", "m", "b", "stepsize", "eta", "gamma_two", *LOWER_BOUNDS, *UPPER_BOUNDS)
 CONSTANT_OF = {"1A": "rho", "1B": "beta", "1C": "kappa", "2A": "alpha", "2B": "beta_tilde", "2C": "kappa", "3": "gamma"}
 CONSTANT_OF |= {"slope": "slope"} | dict.fromkeys(("network", "two-layer", "sigmoid", "two-point"))
 
-_I, _W = Term("i"), Term("w")
-_OUTPUT = Term("output", _I, _W)
+_I, _W = Tree("i"), Tree("w")
+_OUTPUT = Tree("output", _I, _W)
 _LEAVES = {
     "R": [
         *map(number, ("0", "1", "-1", "2", "1/2", "-3/2")),
-        *(X, X, X, Z, Term("pi"), Term("t"), Term("t"), Term("a"), Term("a"), Term("y", _I), Term("y", _I)),
-        *(_OUTPUT, _OUTPUT, Term("norm", _W), Term("mean", _OUTPUT), Term("inner", Term("x", _I), Term("block", _W))),
+        *(X, X, X, Z, Tree("pi"), Tree("t"), Tree("t"), Tree("a"), Tree("a"), Tree("y", _I), Tree("y", _I)),
+        *(_OUTPUT, _OUTPUT, Tree("norm", _W), Tree("mean", _OUTPUT), Tree("inner", Tree("x", _I), Tree("block", _W))),
         # These lack a value at some samples, neurons, steps or values of x.
-        *(Term("call", inner, label="log") for inner in (_OUTPUT, Term("a"), Term("t"), X)),
-        Term("power", make("add", Term("t"), number(-1)), label="-1"),
+        *(Tree("call", inner, label="log") for inner in (_OUTPUT, Tree("a"), Tree("t"), X)),
+        Tree("power", make("add", Tree("t"), number(-1)), label="-1"),
     ],
-    "W": [_W, _W, U, Term("start"), Term("comparator"), Term("origin")],
-    "D": [Term("x", _I), Term("x", _I), P, Term("direction"), Term("data_origin")],
-    "S": [_I, _I, _I, Term("sample", label="1"), Term("sample", label="2")],
+    "W": [_W, _W, U, Tree("start"), Tree("comparator"), Tree("origin")],
+    "D": [Tree("x", _I), Tree("x", _I), P, Tree("direction"), Tree("data_origin")],
+    "S": [_I, _I, _I, Tree("sample", label="1"), Tree("sample", label="2")],
 }
 # For each sort, heads with the sorts of their arguments. One that is listed twice is drawn twice as often.
 _SHAPES = {
@@ -106,7 +106,7 @@ class Sampler:
             lacking -= {"j" if "neuron" in head else "i"}
         args = [self._term(each, depth - 1, lacking) for each in sorts]
         if head in ("mean", "neuron_mean") and self.chance(0.5):
-            args = [make(self.pick(["add", "mul"]), *args, _OUTPUT if head == "mean" else Term("a"))]
+            args = [make(self.pick(["add", "mul"]), *args, _OUTPUT if head == "mean" else Tree("a"))]
         if head in ("first", "reached", "always"):
             args[0] = self._term("T", depth - 1, lacking | {"i", "j"})
         return head, args, self.pick(_LABELS[head].split()) if head in _LABELS else ""
@@ -117,7 +117,7 @@ class Sampler:
             self.term("R", depth, **restrictions),
             self.term("R", depth, lacking=restrictions.get("lacking", ())),
         )
-        if self.values.of(Term("le", small, large), self.pick(self.points)) is False:
+        if self.values.of(Tree("le", small, large), self.pick(self.points)) is False:
             small, large = large, small
         return make(self.pick(["le", "le", "lt"]), small, large)
 
@@ -130,4 +130,4 @@ class Sampler:
     def fact(self, then, offered=()):
         """A true fact with these conclusions, under some of the offered conditions, or others if those do not do."""
         attempts = ([], self.some(offered), offered, [*self.some(offered), self.condition()], [*offered, *then])
-        return next(fact for fact in (Fact.of(given, then) for given in attempts) if self.is_true(fact))
+        return next(fact for fact in (Sequent.of(given, then) for given in attempts) if self.is_true(fact))

@@ -1,8 +1,9 @@
-"""Applications of the kernel's rules, and the search for the proof of each step of arithmetic.
+"""Applications of the kernel's rules, with a proof sought for each step of arithmetic and each condition that is left.
 
 Nothing here is trusted: a verdict waits for the replay of the certificate.
 """
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,16 +14,17 @@ import sympy
 from bounds.errors import InputError
 from bounds.formula.building import TooLarge
 from bounds.symbols.operators import Operator
-from bounds.symbols.quantity import Defined, Free, parts
+from bounds.symbols.quantity import Defined, Free, Quantity, parts
 from bounds.symbols.unevaluated import replaced
 from bounds.text import listed
 from verify.derivations.kernel.arithmetic import ARITHMETIC, failures, obligations, unknown
 from verify.derivations.kernel.normal import at_start, later
 from verify.derivations.kernel.reading import read
-from verify.derivations.kernel.rules import RULES, Fact
-from verify.derivations.kernel.terms import RELATIONS, Refused, Sort, Term, conjuncts, constant, subterms
+from verify.derivations.kernel.rules import RULES, Sequent
+from verify.derivations.kernel.terms import RELATIONS, Refused, Sort, Tree, conjuncts, constant, subterms
 from verify.derivations.notation import Notation
 from verify.prover import exposition
+from verify.prover.certificate import write_step
 from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.rules import Rule
@@ -30,11 +32,13 @@ from verify.prover.kernel.terms import Declined
 from verify.prover.tactics.search import Found, Resisted, prove_or_find
 from verify.results.result import plain
 
-Names = Mapping[Term, Defined]
+_Names = Mapping[Tree, Defined]
 """The named quantity for which a term stands, or stood before values were put into it."""
 
 SECONDS = 30.0
 """The processor time that one step of arithmetic may take."""
+_CONDITION_SECONDS = 5.0
+"""The processor time for showing one condition by arithmetic."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +47,10 @@ class Deduction:
 
     rule: str
     arguments: Mapping[str, Any]
-    fact: Fact
-    names: Names = field(default_factory=dict)
+    fact: Sequent
+    names: _Names = field(default_factory=dict)
 
-    def naming(self, names: Names) -> "Deduction":
+    def naming(self, names: _Names) -> "Deduction":
         return replace(self, names={**self.names, **names})
 
 
@@ -61,8 +65,8 @@ class Support:
     opened: frozenset[Defined] = frozenset()
     opens_loss: bool = False
     opens_names: bool = False
-    hidden: frozenset[Term] = frozenset()
-    names: Names = field(default_factory=dict)
+    hidden: frozenset[Tree] = frozenset()
+    names: _Names = field(default_factory=dict)
     hints: Sequence[Any] = ()
     seconds: float = SECONDS
 
@@ -77,30 +81,30 @@ def apply(rule: str, **arguments: Any) -> Deduction:
         return tuple(map(fact_of, value)) if isinstance(value, tuple) else getattr(value, "fact", value)
 
     fact = RULES[rule](**{name: fact_of(value) for name, value in arguments.items()})
-    return Deduction(rule, arguments, fact, _names_of(cited(arguments)))
+    return Deduction(rule, arguments, fact, _names_of(_cited(arguments)))
 
 
-def cited(arguments: Mapping[str, Any]) -> list[Deduction]:
+def _cited(arguments: Mapping[str, Any]) -> list[Deduction]:
     """The deductions among a rule's arguments."""
     values = (item for value in arguments.values() for item in (value if isinstance(value, tuple) else [value]))
     return [value for value in values if isinstance(value, Deduction)]
 
 
-def names_in(*exprs: sympy.Basic) -> dict[Term, Defined]:
+def names_in(*exprs: sympy.Basic) -> dict[Tree, Defined]:
     """The named quantities of some expressions, those inside definitions included."""
     return {read(part): part for part in parts(*exprs) if isinstance(part, Defined)}
 
 
-def _names_of(deductions: Iterable[Deduction]) -> dict[Term, Defined]:
+def _names_of(deductions: Iterable[Deduction]) -> dict[Tree, Defined]:
     return {term: name for deduction in deductions for term, name in deduction.names.items()}
 
 
-def is_relation(condition: Term) -> bool:
+def _is_relation(condition: Tree) -> bool:
     """Whether arithmetic can speak of a condition, as it cannot of an assumption or of `reached(…)`."""
     return condition.head in (*RELATIONS, "and", "or")
 
 
-def assume(*conditions: Term) -> Deduction:
+def assume(*conditions: Tree) -> Deduction:
     return apply("assume", then=conditions)
 
 
@@ -114,43 +118,43 @@ def cut(fact: Deduction, by: Iterable[Deduction]) -> Deduction:
 def using(fact: Deduction, support: Support) -> Deduction:
     """A fact, with its conditions shown from the support. Assumptions that the support lacks are left."""
     shown = {P for other in support.facts for P in other.fact.then}
-    left = [P for P in sorted(fact.fact.given - shown) if is_relation(P)]
+    left = [P for P in sorted(fact.fact.given - shown) if _is_relation(P)]
     support = replace(support, names={**fact.names, **support.names})
     return cut(fact, [*support.facts, *([have(left, support)] if left else [])])
 
 
-def have(goals: Sequence[Term], support: Support) -> Deduction:
+def have(goals: Sequence[Tree], support: Support) -> Deduction:
     """The goals by arithmetic. Raises Refused with the goal and a counterexample, or with what resisted."""
     then, facts = conjuncts(*goals), list(dict.fromkeys(support.facts))
     names = {**_names_of(facts), **support.names}
     # What a term needs of the run, such as that step s has come, becomes a condition.
-    facts += [assume(P) for P in obligations(_shown(facts), then) if not is_relation(P) and P not in then]
+    facts += [assume(P) for P in obligations(_shown(facts), then) if not _is_relation(P) and P not in then]
     if not (left := obligations(_shown(facts), then)) and set(then) <= set(_shown(facts)):
         useful = tuple(fact for fact in facts if set(fact.fact.then) & set(then))
         is_same = len(useful) == 1 and useful[0].fact.then == then
         return useful[0] if is_same else apply("gather", then=then, by=useful).naming(names)
     closed = _closed(names, support)
-    atoms = list(dict.fromkeys(_atoms([*left, *filter(is_relation, _shown(facts))], closed, support)))
+    atoms = list(dict.fromkeys(_atoms([*left, *filter(_is_relation, _shown(facts))], closed, support)))
     if {constant("stepsize"), constant("eta")} <= set(atoms):
         facts.append(apply("definition", name="stepsize"))
         atoms = list(dict.fromkeys([*atoms, constant("m")]))
     wanted = set(subterms(*then, *atoms)) | set(obligations((), then))
-    by = tuple(fact for fact in facts if any(is_relation(P) or wanted & {P, *P.args[:1]} for P in fact.fact.then))
+    by = tuple(fact for fact in facts if any(_is_relation(P) or wanted & {P, *P.args[:1]} for P in fact.fact.then))
     proof = _proof(_shown(by), then, atoms, support, Notation(own_names(names)))
-    fact = Fact.of((P for fact in by for P in fact.fact.given), then)
+    fact = Sequent.of((P for fact in by for P in fact.fact.given), then)
     return Deduction("arithmetic", {"then": then, "by": by, "atoms": tuple(atoms), "proof": proof}, fact, names)
 
 
-def own_names(names: Names) -> list[tuple[Term, Defined]]:
+def own_names(names: _Names) -> list[tuple[Tree, Defined]]:
     """Each name with the term that it stands for as it was defined."""
     return [(read(name), name) for name in dict.fromkeys(names.values())]
 
 
-def _shown(facts: Iterable[Deduction]) -> list[Term]:
+def _shown(facts: Iterable[Deduction]) -> list[Tree]:
     return list(dict.fromkeys(P for fact in facts for P in fact.fact.then))
 
 
-def _closed(names: Names, support: Support) -> set[Term]:
+def _closed(names: _Names, support: Support) -> set[Tree]:
     """The terms that stand for closed names, at this step, the next or the start."""
     closed = set(support.hidden)
     for term, name in names.items():
@@ -167,20 +171,20 @@ def _applies_a_function(name: Defined) -> bool:
     return not isinstance(name, Free) and any(not isinstance(function, Operator) for function in functions)
 
 
-def _is_loss(term: Term) -> bool:
+def _is_loss(term: Tree) -> bool:
     return term.head == "call" and term.label in ("loss", "sigmoid")
 
 
-def _atoms(terms: Iterable[Term], closed: set[Term], support: Support) -> Iterator[Term]:
+def _atoms(terms: Iterable[Tree], closed: set[Tree], support: Support) -> Iterator[Tree]:
     for term in terms:
         is_closed = (term in closed and term.sort is Sort.REAL) or (_is_loss(term) and not support.opens_loss)
         yield from [term] if is_closed or term.head not in ARITHMETIC else _atoms(term.args, closed, support)
 
 
 def _proof(
-    given: list[Term], then: Sequence[Term], atoms: list[Term], support: Support, notation: Notation
+    given: list[Tree], then: Sequence[Tree], atoms: list[Tree], support: Support, notation: Notation
 ) -> tuple[Rule, ...]:
-    def spelled(*conditions: Term) -> str:
+    def spelled(*conditions: Tree) -> str:
         return " and ".join(plain(notation.condition(condition)) for condition in conditions)
 
     unknowns = {atom: unknown(position) for position, atom in enumerate(atoms)}
@@ -209,20 +213,16 @@ def _proof(
     raise Refused(f"{what} does not follow from what is cited" + (f", which allows {where}" if where else ""))
 
 
-def _hint(hint: Any, unknowns: Mapping[Term, sympy.Symbol]) -> Any:
+def _hint(hint: Any, unknowns: Mapping[Tree, sympy.Symbol]) -> Any:
     """A claim's hint in the prover's names for its variables."""
     renamed = {sympy.Symbol(atom.label, real=True): x for atom, x in unknowns.items() if atom.head == "variable"}
     return replace(hint, **{name: replaced(sympy.sympify(value), renamed) for name, value in vars(hint).items()})
 
 
-# JOINED Showing the conditions of a derivation's last fact from the premises of its claim.
+# The conditions of a derivation's last fact, shown from the premises of its claim
 
 
-_CONDITION_SECONDS = 5.0
-"""The processor time for showing one condition by arithmetic."""
-
-
-def discharged(fact: Deduction, granted: frozenset[Term], lemmas: Callable[[], Iterable[Deduction]]) -> Deduction:
+def discharged(fact: Deduction, granted: frozenset[Tree], lemmas: Callable[[], Iterable[Deduction]]) -> Deduction:
     """The fact under no other conditions than the granted ones. Raises Refused if one of them cannot be shown.
 
     `lemmas` gives facts that may help. It is called only if the premises alone do not suffice.
@@ -242,7 +242,7 @@ def discharged(fact: Deduction, granted: frozenset[Term], lemmas: Callable[[], I
         return _shown_from(fact, granted, support.citing(*helpful))
 
 
-def _unpacked(premises: Iterable[Term]) -> Iterator[Deduction]:
+def _unpacked(premises: Iterable[Tree]) -> Iterator[Deduction]:
     """The premises, what those about every sample say of one, and the assumptions that assumptions include."""
     for premise in premises:
         yield assume(premise)
@@ -260,12 +260,12 @@ def _included(assumed: Deduction) -> Iterator[Deduction]:
             yield from (included, *_included(included))
 
 
-def _shown_from(fact: Deduction, granted: frozenset[Term], support: Support) -> Deduction:
+def _shown_from(fact: Deduction, granted: frozenset[Tree], support: Support) -> Deduction:
     shown = [_condition_shown(condition, granted, support) for condition in sorted(fact.fact.given - granted)]
     return cut(fact, shown)
 
 
-def _condition_shown(condition: Term, granted: frozenset[Term], support: Support) -> Deduction:
+def _condition_shown(condition: Tree, granted: frozenset[Tree], support: Support) -> Deduction:
     for fact in support.facts:
         if condition in fact.fact.then:
             return fact
@@ -274,10 +274,58 @@ def _condition_shown(condition: Term, granted: frozenset[Term], support: Support
             return _shown_from(apply("reaches", condition=condition.args[0]), granted, support)
         if condition.head == "every":
             return apply("every", fact=_condition_shown(condition.args[0], granted, support))
-    for is_open in (False, True) if is_relation(condition) else ():
+    for is_open in (False, True) if _is_relation(condition) else ():
         with suppress(Refused):
             found = have([condition], replace(support, opens_names=is_open, opens_loss=is_open))
             if found.fact.given <= granted:
                 return found
     spelled = plain(Notation(own_names(support.names)).condition(condition))
     raise Refused(f"{spelled}, which was not found to follow from its premises")
+
+
+# Deductions in a certificate, as `kernel.rules.check_part` reads them
+
+
+def write_part(last: Deduction, names: Iterable[tuple[Tree, Quantity]]) -> dict[str, Any]:
+    """The terms and steps that lead to a deduction, each once, and the names by which they are shown."""
+    terms: dict[Tree, int] = {}
+    steps: dict[str, int] = {}
+    positions: dict[Deduction, int] = {}
+    shown: set[Tree] = set()
+
+    def written(value: Any) -> Any:
+        match value:
+            case Deduction() if value not in positions:
+                step = {"rule": value.rule, **{name: written(item) for name, item in value.arguments.items()}}
+                positions[value] = steps.setdefault(json.dumps(step), len(steps))
+                shown.update(subterms(*value.fact.given, *value.fact.then))
+                return positions[value]
+            case Deduction():
+                return positions[value]
+            case Tree():
+                for part in subterms(value):
+                    terms.setdefault(part, len(terms))
+                return terms[value]
+            case tuple():
+                return [written(item) for item in value]
+            case Rule():
+                return write_step(value)
+        return value
+
+    written(last)
+    named = sorted([name.name, name.latex, term] for term, name in dict(names).items() if term in shown)
+    return {
+        "names": [[name, latex, written(term)] for name, latex, term in named],
+        "terms": [[term.head, term.label, *(terms[arg] for arg in term.args)] for term in terms],
+        "steps": [json.loads(step) for step in steps],
+    }
+
+
+def lemmas_under(last: Deduction) -> list[str]:
+    """The names of the lemmas and claims that a deduction cites."""
+    seen, waiting = {last: None}, [last]
+    while waiting:
+        new = [each for each in _cited(waiting.pop().arguments) if each not in seen]
+        seen |= dict.fromkeys(new)
+        waiting += new
+    return list(dict.fromkeys(each.arguments["lemma"] for each in seen if each.rule == "cite"))

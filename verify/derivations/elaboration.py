@@ -1,4 +1,4 @@
-"""From the steps of a derivation, as they are written, to applications of the kernel's rules."""
+"""From the steps of a derivation to applications of the kernel's rules, and the steps to try where none are written."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,16 +8,20 @@ from typing import Any
 import sympy
 
 from bounds.claim import Assumption, Claim, Premise
-from bounds.derivation import Lemma, Step
+from bounds.derivation import AuxiliaryLemma, Step, cite, conclude, holds, least
 from bounds.symbols.functions import loss, sigmoid
-from bounds.symbols.quantity import Defined
-from bounds.symbols.unevaluated import without_floats
+from bounds.symbols.operators import sample_mean, sample_min
+from bounds.symbols.quantity import Defined, parts
+from bounds.symbols.unevaluated import with_args, without_floats
 from bounds.text import counted, listed
 from verify.derivations import deduction
 from verify.derivations.deduction import Deduction, Support, apply, names_in
 from verify.derivations.kernel.normal import at_first, at_start, derivative, later, make, substitute
 from verify.derivations.kernel.reading import at_every_sample, is_known, read, read_body, read_premise, read_sample
-from verify.derivations.kernel.terms import INDEX, VARIABLES, ZERO, Refused, Term, conjuncts, needs, require, subterms
+from verify.derivations.kernel.terms import INDEX, VARIABLES, ZERO, Refused, Tree, conjuncts, needs, require, subterms
+
+_ATTEMPT_SECONDS = 3.0
+"""The processor time for each attempt of an automatic derivation."""
 
 
 class Underived(Exception):
@@ -25,32 +29,41 @@ class Underived(Exception):
 
 
 class Elaboration:
-    """The turning of one derivation into deductions. Each of its steps has the method of its rule's name.
+    """The turning of one derivation into deductions.
 
+    A step is taken by the method of its rule's name. One without a method is just the kernel's rule of that name.
     `cite` gives the fact of a claim, by its id, or of an auxiliary lemma.
     """
 
-    def __init__(self, cite: Callable[[str | Lemma], Deduction], claim: Claim | None = None) -> None:
+    def __init__(self, cite: Callable[[str | AuxiliaryLemma], Deduction], claim: Claim | None = None) -> None:
         self._cite, self._claim = cite, claim
         self._done: dict[Step, Deduction] = {}
-        self.names: dict[Term, Defined] = {}
+        self.names: dict[Tree, Defined] = {}
         """The named quantities that the steps so far have mentioned."""
 
     def deduce(self, step: Any) -> Deduction:
         if not isinstance(step, Step):
             raise Refused(f"a step is needed, such as have(...), not {step!r:.60}")
         if step not in self._done:
+            method = getattr(self, step.rule, None)
             try:
-                found: Deduction = getattr(self, step.rule)(**step.arguments)
+                found = method(**step.arguments) if method else self._by_rule(step)
             except Refused as reason:
                 raise Underived(f"The step at {step.place} fails: {reason}.") from None
             self.names |= found.names
             self._done[step] = found
         return self._done[step]
 
+    def _by_rule(self, step: Step) -> Deduction:
+        arguments = {
+            name: self.deduce(value) if name in ("fact", "yes", "no") else self._term(value)
+            for name, value in step.arguments.items()
+        }
+        return apply(step.rule, **arguments)
+
     # What steps take
 
-    def _term(self, written: Any) -> Term:
+    def _term(self, written: Any) -> Tree:
         try:
             expr = without_floats(sympy.sympify(written, strict=True))
         except sympy.SympifyError:
@@ -59,7 +72,7 @@ class Elaboration:
         self.names |= names_in(expr)
         return read(expr)
 
-    def _conditions(self, written: Any) -> tuple[Term, ...]:
+    def _conditions(self, written: Any) -> tuple[Tree, ...]:
         return conjuncts(*map(self._term, _flat(written)))
 
     def _support(self, by: Sequence[Any], hide: Sequence[Any] = ()) -> Support:
@@ -81,7 +94,7 @@ class Elaboration:
     def cite(self, claim_id: str) -> Deduction:
         return self._cite(claim_id)
 
-    def lemma(self, lemma: Lemma) -> Deduction:
+    def lemma(self, lemma: AuxiliaryLemma) -> Deduction:
         return self._cite(lemma)
 
     def assume(self, condition: Any) -> Deduction:
@@ -116,44 +129,11 @@ class Elaboration:
         special = apply("instance", fact=general, variables=tuple(chosen), values=tuple(chosen.values()))
         return special.naming(dict(_substituted(general.names, chosen)))
 
-    def _value(self, variable: Term, written: Any) -> Term:
+    def _value(self, variable: Tree, written: Any) -> Tree:
         is_numbered = variable == INDEX and type(written) is int
         return read_sample(sympy.Integer(written)) if is_numbered else self._term(written)
 
-    def cases(self, condition: Any, yes: Step, no: Step) -> Deduction:
-        return apply("cases", condition=self._term(condition), yes=self.deduce(yes), no=self.deduce(no))
-
-    # Samples, neurons and vectors
-
-    def mean(self, fact: Step) -> Deduction:
-        return apply("mean", fact=self.deduce(fact))
-
-    def neuron_mean(self, fact: Step) -> Deduction:
-        return apply("neuron_mean", fact=self.deduce(fact))
-
-    def term(self, fact: Step) -> Deduction:
-        return apply("term", fact=self.deduce(fact))
-
-    def every(self, fact: Step) -> Deduction:
-        return apply("every", fact=self.deduce(fact))
-
-    def least(self, quantity: Any) -> Deduction:
-        return apply("least", quantity=self._term(quantity))
-
-    def attained(self, quantity: Any) -> Deduction:
-        return apply("attained", quantity=self._term(quantity))
-
-    def two_samples(self, quantity: Any) -> Deduction:
-        return apply("two_samples", quantity=self._term(quantity))
-
-    def at_origin(self, quantity: Any) -> Deduction:
-        return apply("at_origin", quantity=self._term(quantity))
-
-    def square(self, vector: Any) -> Deduction:
-        return apply("square", vector=self._term(vector))
-
-    def cauchy(self, left: Any, right: Any) -> Deduction:
-        return apply("cauchy", left=self._term(left), right=self._term(right))
+    # Calculus
 
     def falls(self, quantity: Any, variable: Any, low: Any, high: Any, by: Sequence[Any]) -> Deduction:
         e, x, a, b = map(self._term, (quantity, variable, low, high))
@@ -181,9 +161,6 @@ class Elaboration:
         if start is not None:
             return apply("induct_since", since=start, **shown)
         return apply("induct", during=() if during is None else (at_every_sample(self._term(during)),), **shown)
-
-    def later(self, fact: Step) -> Deduction:
-        return apply("later", fact=self.deduce(fact))
 
     def reaches(self, condition: Any) -> Deduction:
         return apply("reaches", condition=at_every_sample(self._term(condition)))
@@ -219,18 +196,15 @@ class Elaboration:
     def definition(self, name: str) -> Deduction:
         return apply("definition", name=name)
 
-    def blocks(self, left: Any, right: Any) -> Deduction:
-        return apply("blocks", left=self._term(left), right=self._term(right))
-
     # Only automatic derivations have this step.
 
-    def attempts(self, then: Any, by: Sequence[Any], ways: Sequence[Sequence[Any]], seconds: float) -> Deduction:
+    def attempts(self, then: Any, by: Sequence[Any], ways: Sequence[Sequence[Any]]) -> Deduction:
         """`have`, with each way's further facts in turn, and with every name closed and then open."""
         goals, reasons = self._conditions(then), []
         for way in ways:
             for is_open in (False, True):
                 try:
-                    support = replace(self._support([*by, *way]), opens_names=is_open, seconds=seconds)
+                    support = replace(self._support([*by, *way]), opens_names=is_open, seconds=_ATTEMPT_SECONDS)
                     return deduction.have(goals, replace(support, opens_loss=is_open))
                 except Refused as reason:
                     reasons.append(reason)
@@ -247,8 +221,44 @@ def _flat(items: Any) -> Iterator[Any]:
         yield items
 
 
-def _substituted(names: Mapping[Term, Defined], values: Mapping[Term, Term]) -> Iterator[tuple[Term, Defined]]:
+def _substituted(names: Mapping[Tree, Defined], values: Mapping[Tree, Tree]) -> Iterator[tuple[Tree, Defined]]:
     for term, name in names.items():
         with suppress(Refused):
             if term.head not in VARIABLES:
                 yield substitute(term, values), name
+
+
+# The derivations that need not be written
+
+
+def automatic(claim: Claim, uses: Sequence[str]) -> Step:
+    """A derivation that tries each conclusion by arithmetic from the claims in `uses`, and then sample by sample."""
+    cited = [cite(claim_id) for claim_id in uses]
+    premises = [holds(premise) for premise in claim.premises]
+    return conclude(*(_attempts(goal, [*cited, *premises], _ways(claim, goal, premises)) for goal in claim.conclusions))
+
+
+def _attempts(goal: sympy.Basic, by: Sequence[Step], ways: Sequence[Sequence[Step]]) -> Step:
+    return Step("attempts", {"then": goal, "by": by, "ways": ways})
+
+
+def _ways(claim: Claim, goal: sympy.Basic, premises: list[Step]) -> list[list[Step]]:
+    """The further facts of each attempt: none, then what is known of one sample, then the goal's mean."""
+    of_a_sample = [*(holds(each) for each in claim.assumptions if read_premise(each)), *_minima(goal)]
+    ways = [[], of_a_sample] if of_a_sample else [[]]
+    if (each := _without_means(goal)) != goal:
+        return [*ways, [_attempts(each, premises, ways).mean()]]
+    return ways
+
+
+def _minima(goal: sympy.Basic) -> Iterator[Step]:
+    return (least(part.args[0]) for part in parts(goal) if isinstance(part, sample_min))
+
+
+def _without_means(expr: sympy.Basic) -> sympy.Basic:
+    """The expression with each mean over the samples replaced by what it averages."""
+    if isinstance(expr, sample_mean):
+        return expr.args[0]
+    if isinstance(expr, Defined):
+        return expr.definition.args[0] if isinstance(expr.definition, sample_mean) else expr
+    return with_args(expr, _without_means) if isinstance(expr, sympy.Rel | sympy.Add | sympy.Mul) else expr

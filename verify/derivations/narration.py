@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
 from verify.derivations.kernel.reading import KNOWN_ASSUMPTIONS
-from verify.derivations.kernel.rules import Checked, Fact, Part, holds
-from verify.derivations.kernel.terms import Term, conjuncts, negation
+from verify.derivations.kernel.rules import Inference, Part, Sequent, holds
+from verify.derivations.kernel.terms import Tree, conjuncts, negation
 from verify.derivations.notation import Notation
+from verify.prover.exposition import in_a_list
 from verify.results.result import Line, Reference, Words
 
 _REASONS = {
@@ -48,33 +49,33 @@ class _Branch(NamedTuple):
     """A case, a base or an inductive step: its heading, what it may assume, and the position of its last step."""
 
     heading: Words
-    assumed: tuple[Term, ...]
+    assumed: tuple[Tree, ...]
     last: int
-    hypotheses: tuple[Term, ...] = ()
+    hypotheses: tuple[Tree, ...] = ()
     """What an inductive step assumes of step t."""
 
 
 class Narration:
-    """The telling of one part of a certificate. `auxiliary` names those of the cited lemmas that are no claims."""
+    """One part of a certificate as lines. `auxiliary` names those of the cited lemmas that are no claims."""
 
     def __init__(self, part: Part, notation: Notation, auxiliary: Set[str]) -> None:
         self._steps, self._notation, self._auxiliary = _without_selections(part.steps), notation, auxiliary
         reached = _reached(self._steps)
         self._uses = Counter(position for user in reached for position in _cited(self._steps[user]))
         self._numbers: dict[int, int] = {}
-        self._hypotheses: set[Term] = set()
+        self._hypotheses: set[Tree] = set()
 
     def lines(self) -> tuple[Line, ...]:
         return tuple(self._lines(len(self._steps) - 1, set(self._steps[-1].fact.given)))
 
-    def statement(self, fact: Fact, known: Set[Term]) -> Words:
+    def statement(self, fact: Sequent, known: Set[Tree]) -> Words:
         """A fact, with those of its conditions that are not known where it stands."""
         unknown = fact.given - known - _included([*fact.given, *known])
         given = sorted(unknown, key=lambda condition: (condition.head != "holds", condition))
         then = self._conditions([P for P in fact.then if P not in _included(fact.given)] or fact.then)
         return ("If ", *self._conditions(given), ", then ", *then) if given else then
 
-    def _lines(self, position: int, known: set[Term]) -> Iterator[Line]:
+    def _lines(self, position: int, known: set[Tree]) -> Iterator[Line]:
         """The lines that a step needs and that have not been told, then its own. What they show becomes known."""
         if position in self._numbers:
             return
@@ -89,7 +90,7 @@ class Narration:
         yield Line(number, self.statement(step.fact, known), self._reason(position, known), inner)
         known.update(step.fact.then if step.fact.given <= known else ())
 
-    def _nested(self, branch: _Branch, known: set[Term]) -> Line:
+    def _nested(self, branch: _Branch, known: set[Tree]) -> Line:
         outer, self._hypotheses = self._hypotheses, set(branch.hypotheses)
         if branch.last in self._numbers or self._is_assumed(branch.last):
             line = Line(None, branch.heading, self._pointer(branch.last))
@@ -158,7 +159,7 @@ class Narration:
 
     # Words
 
-    def _reason(self, position: int, known: Set[Term]) -> Words:
+    def _reason(self, position: int, known: Set[Tree]) -> Words:
         step = self._steps[position]
         rule, arguments, cited = step.rule, step.arguments, _cited(step)
         source = self._shares_line(position)
@@ -172,7 +173,7 @@ class Narration:
                 return (_DEFINITIONS[arguments["name"]],)
             case "instance":
                 pairs = zip(arguments["variables"], arguments["values"], strict=True)
-                return (*origin, " at ", *_joined((self._notation.equation(*pair),) for pair in pairs))
+                return (*origin, " at ", *in_a_list((self._notation.equation(*pair),) for pair in pairs))
             case "cut":
                 shown = [each for each in cited[1:] if not self._is_assumed(each)]
                 return (*origin, ", with ", *self._pointers(shown)) if shown else origin
@@ -193,13 +194,13 @@ class Narration:
 
     def _pointers(self, positions: Iterable[int]) -> Words:
         in_order = sorted(set(positions), key=lambda each: self._numbers.get(each, len(self._steps) + each))
-        return _joined(map(self._pointer, in_order))
+        return in_a_list(map(self._pointer, in_order))
 
-    def _conditions(self, conditions: Iterable[Term]) -> Words:
-        return _joined(map(self._notation.condition, conditions))
+    def _conditions(self, conditions: Iterable[Tree]) -> Words:
+        return in_a_list(map(self._notation.condition, conditions))
 
 
-def _without_selections(steps: Sequence[Checked]) -> list[Checked]:
+def _without_selections(steps: Sequence[Inference]) -> list[Inference]:
     """The steps, with each pointer to some conclusions of an argued step made a pointer to that step."""
     whole: dict[int, int] = {}
 
@@ -208,7 +209,7 @@ def _without_selections(steps: Sequence[Checked]) -> list[Checked]:
             return tuple(map(redirected, value))
         return whole.get(value, value) if isinstance(value, int) else value
 
-    found: list[Checked] = []
+    found: list[Inference] = []
     for position, step in enumerate(steps):
         found.append(step._replace(arguments={name: redirected(value) for name, value in step.arguments.items()}))
         source = _reworked(found[-1])
@@ -217,7 +218,7 @@ def _without_selections(steps: Sequence[Checked]) -> list[Checked]:
     return found
 
 
-def _reached(steps: Sequence[Checked]) -> set[int]:
+def _reached(steps: Sequence[Inference]) -> set[int]:
     """The positions of the last step and of all that it rests on."""
     reached = {len(steps) - 1}
     for position in reversed(range(len(steps))):
@@ -225,27 +226,20 @@ def _reached(steps: Sequence[Checked]) -> set[int]:
     return reached
 
 
-def _included(conditions: Iterable[Term]) -> set[Term]:
+def _included(conditions: Iterable[Tree]) -> set[Tree]:
     """The assumptions that those among the conditions include, as 2A includes that the network has two layers."""
     bodies = (holds(P.label).then for P in conditions if P.head == "holds" and P.label in KNOWN_ASSUMPTIONS)
     found = {P for body in bodies for P in body if P.head == "holds" and not P.args}
     return found | _included(found) if found else found
 
 
-def _cited(step: Checked) -> list[int]:
+def _cited(step: Inference) -> list[int]:
     """The positions of the steps that a step cites. That of a reworked fact is first."""
     values = (item for value in step.arguments.values() for item in (value if isinstance(value, tuple) else [value]))
     return [value for value in values if isinstance(value, int)]
 
 
-def _reworked(step: Checked) -> int | None:
+def _reworked(step: Inference) -> int | None:
     """The position of the one fact that a step selects from, gives values or shows the conditions of."""
     is_reworking = step.rule in ("instance", "cut") or (step.rule == "gather" and len(_cited(step)) == 1)
     return _cited(step)[0] if is_reworking else None
-
-
-def _joined(phrases: Iterable[Words]) -> Words:
-    """The phrases as a list in a sentence: a, b and c."""
-    *others, last = list(phrases) or [()]
-    commas = [piece for phrase in others for piece in (*phrase, ", ")]
-    return (*commas[:-1], " and ", *last) if others else last

@@ -1,4 +1,7 @@
-"""One verdict from two opinions: a claim's derivation, and its runs."""
+"""One verdict from two opinions: a claim's derivation, and its runs.
+
+Every check imports this, and few need the deriver. So that is imported only where it is used.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

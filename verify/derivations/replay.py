@@ -11,12 +11,12 @@ from bounds.symbols.quantity import Defined, Quantity
 from verify.certificates import Rejected, read_claim, whose
 from verify.derivations.kernel.reading import read, read_premise
 from verify.derivations.kernel.rules import Part, check_claim, check_part
-from verify.derivations.kernel.terms import Refused, Term
+from verify.derivations.kernel.terms import Refused, Tree
 from verify.derivations.narration import Narration
 from verify.derivations.notation import STANDARD, Notation
 from verify.results.result import Argument, Certificate, Lemma, Words, plain
 
-_Name = tuple[str, Term]
+_Name = tuple[str, Tree]
 
 
 class Replayed(NamedTuple):

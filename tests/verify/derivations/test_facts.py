@@ -17,7 +17,7 @@ from bounds.paper.claims.transition import tau
 from bounds.paper.premises import S5_TWO_LAYER, threshold_two_layer
 from bounds.symbols.operators import always, change, reached
 from verify.derivations.kernel.reading import read, read_premise
-from verify.derivations.kernel.rules import Fact, check_part
+from verify.derivations.kernel.rules import Sequent, check_part
 from verify.derivations.kernel.terms import subterms
 
 PROBLEMS = [drawn_problem(Random(seed)) for seed in range(100)]
@@ -140,7 +140,7 @@ def test_the_runs_include_the_corner_cases():
     ids=["reversed", "tightened", "without its premise", "strict at a tie", "without a value"],
 )
 def test_a_false_fact_is_noticed(false):
-    facts = {Fact.of([], [read(false)]): "planted"}
+    facts = {Sequent.of([], [read(false)]): "planted"}
     evidence, random = Evidence(facts), Random(0)
     for run in map(Run, PROBLEMS):
         if not evidence.false:

@@ -35,7 +35,7 @@ from verify.checker.assessment import Assessment
 from verify.checker.exact.decision import ExactPath
 from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.kernel.reading import read, read_body, read_claim, read_premise
-from verify.derivations.kernel.terms import INDEX, Term, W
+from verify.derivations.kernel.terms import INDEX, Tree, W
 
 BITS = 320
 STEPS = range(5)
@@ -307,14 +307,14 @@ def test_each_defining_equation_is_true(name):
 
 @pytest.mark.parametrize("vector", definitions.BLOCKS, ids=str)
 def test_each_block_is_as_it_is_defined(vector):
-    block, defined = Term("block", read(vector)), read(definitions.BLOCKS[vector])
+    block, defined = Tree("block", read(vector)), read(definitions.BLOCKS[vector])
     for values in map(values_of, PROBLEMS):
         assert all(values.same(values.of(block, at), values.of(defined, at)) for at in values.points([0, 2], Choice()))
 
 
 @pytest.mark.parametrize("activation", [*term_runs.SMOOTH, *term_runs.KINKED], ids=lambda activation: activation.name)
 def test_the_reference_has_the_gradients_that_differences_give(activation):
-    pairs = [(read(L), Term("gradient", W)), (read(f), Term("output_gradient", INDEX, W))]
+    pairs = [(read(L), Tree("gradient", W)), (read(f), Tree("output_gradient", INDEX, W))]
     for random in map(Random, range(4)):
         values = Values(Run(drawn_problem(random, [activation.scaled(Fraction(random.choice([1, 3])))])))
         run, h = values.run, values.mp.mpf(10) ** -25

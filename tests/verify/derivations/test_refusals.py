@@ -19,8 +19,8 @@ from verify.derivations.derive import Deriver
 from verify.derivations.kernel import rules
 from verify.derivations.kernel.normal import at_start, derivative, later, make
 from verify.derivations.kernel.reading import read, read_claim, read_premise
-from verify.derivations.kernel.rules import Fact
-from verify.derivations.kernel.terms import INDEX, Refused, Term, W
+from verify.derivations.kernel.rules import Sequent
+from verify.derivations.kernel.terms import INDEX, Refused, Tree, W
 from verify.rules import a_j, cite, comparator, conclude, d_phi, direction, grad_f, inner, norm, w, w_0, x_i
 from verify.vocabulary import (
     LIPSCHITZ,
@@ -56,7 +56,7 @@ IS_NETWORK = set(read_premise(NETWORK))
 
 
 def term(expr):
-    return expr if isinstance(expr, Term) else read(sympy.sympify(expr))
+    return expr if isinstance(expr, Tree) else read(sympy.sympify(expr))
 
 
 def terms(*exprs):
@@ -72,7 +72,7 @@ def every(condition):
 
 
 def fact(*then, given=()):
-    return Fact.of(terms(*given), terms(*then))
+    return Sequent.of(terms(*given), terms(*then))
 
 
 def at(general, variable, value):
@@ -153,8 +153,8 @@ def test_the_blocks_do_not_make_all_signs_equal():
 @pytest.mark.parametrize(
     ("name", "variable", "accepted", "refused", "reason"),
     [
-        ("gradient", Term("weight_variable", label="u"), a_j * w, grad_f, "depends on the sample"),
-        ("neuron's gradient", Term("data_variable", label="p"), direction, x_i, "depends on the sample"),
+        ("gradient", Tree("weight_variable", label="u"), a_j * w, grad_f, "depends on the sample"),
+        ("neuron's gradient", Tree("data_variable", label="p"), direction, x_i, "depends on the sample"),
         ("network", W, y * w, a_j * w, "depends on the neuron"),
     ],
 )
@@ -291,8 +291,8 @@ def test_the_weights_are_free_only_in_a_fact_that_knows_nothing_of_the_run(place
         (alpha, exp(x), []),
         (x, log(r), [r > 0]),
         (rho, sympy.sqrt(x), [x >= 0]),
-        (INDEX, Term("sample", label="2"), [n >= 2]),
-        (INDEX, Term("sample", label="1"), []),
+        (INDEX, Tree("sample", label="2"), [n >= 2]),
+        (INDEX, Tree("sample", label="1"), []),
     ],
 )
 def test_an_instance_assumes_that_its_value_exists_and_has_the_right_sign(variable, value, conditions):

@@ -13,7 +13,7 @@ from bounds.symbols.quantity import Free, Observable
 from verify.derivations.kernel.arithmetic import failures
 from verify.derivations.kernel.normal import at_start, derivative, later, make, substitute
 from verify.derivations.kernel.reading import read, read_claim
-from verify.derivations.kernel.terms import MAX_DEPTH, MAX_SIZE, ONE, ZERO, Refused, T, Term, W, conjuncts, needs
+from verify.derivations.kernel.terms import MAX_DEPTH, MAX_SIZE, ONE, ZERO, Refused, T, Tree, W, conjuncts, needs
 from verify.rules import a_j, d_phi, f_at, inner, neuron_mean, norm, phi, w, w_0, x_i
 from verify.vocabulary import (
     LIPSCHITZ,
@@ -53,12 +53,12 @@ def differ(attempt, *, accepted, refused, reason):
 
 
 def test_a_term_has_a_limited_size():
-    differ(lambda k: Term("add", *[X] * k), accepted=MAX_SIZE - 1, refused=MAX_SIZE, reason="limit of 20,000 parts")
+    differ(lambda k: Tree("add", *[X] * k), accepted=MAX_SIZE - 1, refused=MAX_SIZE, reason="limit of 20,000 parts")
 
 
 def test_a_term_has_a_limited_depth():
     def nested(depth):
-        return Term("phi", nested(depth - 1)) if depth > 1 else X
+        return Tree("phi", nested(depth - 1)) if depth > 1 else X
 
     differ(nested, accepted=MAX_DEPTH, refused=MAX_DEPTH + 1, reason="nested beyond the limit")
 
@@ -75,7 +75,7 @@ def test_a_term_has_a_limited_depth():
     ],
 )
 def test_heads_and_labels_are_known(accepted, refused):
-    differ(lambda pair: Term(pair[0], label=pair[1]), accepted=accepted, refused=refused, reason="there is no term")
+    differ(lambda pair: Tree(pair[0], label=pair[1]), accepted=accepted, refused=refused, reason="there is no term")
 
 
 @pytest.mark.parametrize(
@@ -90,23 +90,23 @@ def test_heads_and_labels_are_known(accepted, refused):
     ],
 )
 def test_arguments_have_the_right_sorts(head, accepted, refused):
-    differ(lambda args: Term(head, *map(read, args)), accepted=accepted, refused=refused, reason="cannot take")
+    differ(lambda args: Tree(head, *map(read, args)), accepted=accepted, refused=refused, reason="cannot take")
 
 
 @pytest.mark.parametrize("index", [y, a_j])
 @pytest.mark.parametrize(("head", "rest"), [("first", [T]), ("reached", []), ("always", [])])
 def test_a_condition_on_the_run_has_no_free_index(head, rest, index):
-    differ(lambda P: Term(head, read(P), *rest), accepted=r > 0, refused=index > 0, reason="has a free index")
+    differ(lambda P: Tree(head, read(P), *rest), accepted=r > 0, refused=index > 0, reason="has a free index")
 
 
 @pytest.mark.parametrize("value", [x, y, a_j, r, t, norm(w_0), total(n)])
 def test_the_constants_of_an_assumption_are_fixed(value):
-    differ(lambda c: Term("holds", read(c), label="1A"), accepted=n * kappa, refused=value, reason="made of constants")
+    differ(lambda c: Tree("holds", read(c), label="1A"), accepted=n * kappa, refused=value, reason="made of constants")
 
 
-@pytest.mark.parametrize("condition", [read(log(r) > 0), Term("holds", label="network")])
+@pytest.mark.parametrize("condition", [read(log(r) > 0), Tree("holds", label="network")])
 def test_not_stands_only_before_a_fold_or_a_quantifier(condition):
-    differ(lambda P: Term("not", P), accepted=read(reached(r > 0)), refused=condition, reason="cannot be negated")
+    differ(lambda P: Tree("not", P), accepted=read(reached(r > 0)), refused=condition, reason="cannot be negated")
 
 
 def test_a_number_is_no_condition():
@@ -126,7 +126,7 @@ def test_the_condition_of_a_case_has_a_value():
 @pytest.mark.parametrize("join", ["and", "or"])
 def test_a_joined_condition_of_a_case_has_a_value(join):
     def cases(side):
-        return needs(Term("if", Term(join, read(z > 0), read(side > 0)), ONE, ZERO))
+        return needs(Tree("if", Tree(join, read(z > 0), read(side > 0)), ONE, ZERO))
 
     differ(cases, accepted=x, refused=log(x), reason="the condition of a case may lack a value")
 
@@ -134,9 +134,9 @@ def test_a_joined_condition_of_a_case_has_a_value(join):
 @pytest.mark.parametrize(
     "cancelling",
     [
-        lambda e: make("mean", Term("add", e, Term("mul", read(sympy.S.NegativeOne), e))),
+        lambda e: make("mean", Tree("add", e, Tree("mul", read(sympy.S.NegativeOne), e))),
         lambda e: make("mul", ZERO, e, W),
-        lambda e: make("inner", Term("mul", e, W), Term("origin")),
+        lambda e: make("inner", Tree("mul", e, W), Tree("origin")),
     ],
 )
 def test_a_part_without_a_value_does_not_cancel(cancelling):
@@ -145,7 +145,7 @@ def test_a_part_without_a_value_does_not_cancel(cancelling):
 
 def test_the_square_of_a_label_is_one_only_if_its_sample_exists():
     def squared(k):
-        return make("phi", Term("power", Term("y", Term("sample", label=k)), label="2"))
+        return make("phi", Tree("power", Tree("y", Tree("sample", label=k)), label="2"))
 
     differ(squared, accepted="1", refused="2", reason="may lack a value cancels out")
 
@@ -158,7 +158,7 @@ def test_a_product_is_multiplied_out_within_a_limit():
 
 
 @pytest.mark.parametrize(
-    ("base", "most", "reason"), [(X, 2, "limit of 64 factors"), (Term("number", label="9"), 3, "a number is beyond")]
+    ("base", "most", "reason"), [(X, 2, "limit of 64 factors"), (Tree("number", label="9"), 3, "a number is beyond")]
 )
 def test_nested_powers_are_multiplied_out_within_a_limit(base, most, reason):
     def tower(height):
@@ -298,6 +298,6 @@ def test_a_goal_is_made_of_atoms():
 
 def test_a_goal_does_not_divide_by_zero():
     def positive(base):
-        return failures([], [Term("lt", ZERO, Term("power", base, label="-1"))], [])
+        return failures([], [Tree("lt", ZERO, Tree("power", base, label="-1"))], [])
 
     differ(positive, accepted=ONE, refused=ZERO, reason="divides by 0")

@@ -19,7 +19,7 @@ from bounds.descent import definitions
 from verify.derivations.kernel import rules, terms
 from verify.derivations.kernel.arithmetic import ARITHMETIC, failures, unknown
 from verify.derivations.kernel.normal import at_first, at_start, derivative, later, make, minus, substitute
-from verify.derivations.kernel.rules import KNOWN_ASSUMPTIONS, RULES, Fact
+from verify.derivations.kernel.rules import KNOWN_ASSUMPTIONS, RULES, Sequent
 from verify.derivations.kernel.terms import (
     INDEX,
     MOVING,
@@ -27,7 +27,7 @@ from verify.derivations.kernel.terms import (
     ZERO,
     Refused,
     T,
-    Term,
+    Tree,
     W,
     conjuncts,
     constant,
@@ -157,7 +157,7 @@ def general_fact(draw, variable):
     """A fact that is true for every value of the variable, and that a capture or a forbidden value would make false."""
     if variable == INDEX:
         e = draw.term(depth=1, having={"i"})
-        return draw.pick([rules.least(e), rules.each(le(e, ONE)), rules.holds("3"), Fact.of([], [le(T, T)])])
+        return draw.pick([rules.least(e), rules.each(le(e, ONE)), rules.holds("3"), Sequent.of([], [le(T, T)])])
     real = variable if variable.sort == "R" else make("norm", variable)
     e = draw.pick([real, make("add", real, draw.term(depth=1, lacking=INDICES | MOVING))])
     valued, small, when = le(e, e), le(e, ONE), draw.likely(lacking=INDICES)
@@ -179,15 +179,15 @@ def general_fact(draw, variable):
     if variable.head == "constant":
         facts = draw.pick([facts, ABOUT_CONSTANTS.get(variable.label, [([], le(ZERO, variable))])])
     conditions, conclusion = draw.pick(facts)
-    return Fact.of(conditions, [conclusion])
+    return Sequent.of(conditions, [conclusion])
 
 
-SIZE, START_SIZE = Term("norm", W), Term("norm", Term("start"))
+SIZE, START_SIZE = Tree("norm", W), Tree("norm", Tree("start"))
 TIED_TO_THE_RUN = [
     ([le(T, ZERO)], le(SIZE, START_SIZE)),
     ([le(SIZE, ONE)], make("reached", le(SIZE, ONE))),
     ([make("always", make("or"))], le(SIZE, START_SIZE)),
-    ([assumed("2A"), assumed("3")], le(*(make("inner", Term("comparator"), at) for at in (Term("start"), W)))),
+    ([assumed("2A"), assumed("3")], le(*(make("inner", Tree("comparator"), at) for at in (Tree("start"), W)))),
 ]
 ABOUT_CONSTANTS = {
     "n": [([], le(ONE, constant("n")))],
@@ -246,18 +246,24 @@ def for_falls(draw):
     low, high = (draw.term(depth=draw.pick([0, 0, 1]), lacking={X.name}) for _ in range(2))
     if draw.chance(0.1):
         quantity = times(number(-1), power(constant("kappa"), 2))
-        return quantity, constant("kappa"), low, high, Fact.of([], [le(derivative(quantity, constant("kappa")), ZERO)])
+        return (
+            quantity,
+            constant("kappa"),
+            low,
+            high,
+            Sequent.of([], [le(derivative(quantity, constant("kappa")), ZERO)]),
+        )
     low, high = draw.pick(
         [*[(low, high)] * 6, (ZERO, call("abs", high)), (make("add", X, ONE), make("add", X, number(2)))]
     )
     quantity, conditions = falling_quantity(draw, low, high)
     falling, valued = le(derivative(quantity, X), ZERO), needs(quantity)
-    whole = Fact.of([*conditions, *(each for each in valued if X.name not in each.depends)], [falling, *valued])
+    whole = Sequent.of([*conditions, *(each for each in valued if X.name not in each.depends)], [falling, *valued])
     slope = draw.pick(
         [
             *[whole] * 6,
-            Fact.of([*conditions, *needs(falling) - needs(power(X, -1))], [falling]),
-            Fact.of(valued, valued),
+            Sequent.of([*conditions, *needs(falling) - needs(power(X, -1))], [falling]),
+            Sequent.of(valued, valued),
         ]
     )
     return quantity, X, *((low, high) if draw.chance(0.9) else (high, low)), slope
@@ -306,11 +312,11 @@ def for_establish(draw):
     body = [substitute(each, dict(zip(known, new, strict=True))) for each in rules.holds(name).then]
     said = [each for each in body if each.head != "holds"]
     looser = [le(b, a) if name in ("2A", "3") else le(a, b) for a, b in zip(known, new, strict=True)]
-    facts = [Fact.of([assumed(name), *looser], said)] * 3 + [Fact.of(said, said), Fact.of([], [le(T, T)])]
+    facts = [Sequent.of([assumed(name), *looser], said)] * 3 + [Sequent.of(said, said), Sequent.of([], [le(T, T)])]
     # What is said of the activation is true whether or not the predictor is a two-layer network.
     network = Values(Run(replace(draw.run.problem, gain=1)))
     if name in OF_THE_ACTIVATION and network.of(make("holds", *new, label=name), Point()):
-        facts += [Fact.of([], said)] * 5
+        facts += [Sequent.of([], said)] * 5
     return name, tuple(new), draw.pick(facts)
 
 
@@ -320,7 +326,7 @@ def vectors(draw):
 
 
 def for_blocks(draw):
-    return tuple(times(draw.pick([ONE, ONE, ONE, Term("a")]), draw.term("W")) for _ in range(2))
+    return tuple(times(draw.pick([ONE, ONE, ONE, Tree("a")]), draw.term("W")) for _ in range(2))
 
 
 def of_the_run(draw):
@@ -389,7 +395,7 @@ def test_the_normal_form_has_the_value_and_the_domain_of_the_term():
 
     def attempt(draw):
         head, args, label = draw.parts(draw.pick("RRRRWDST"), draw.pick([2, 3]))
-        written, normal = Term(head, *args, label=label), make(head, *args, label=label)
+        written, normal = Tree(head, *args, label=label), make(head, *args, label=label)
         heads.update(part.head for part in subterms(written))
         check(draw, lambda values, at: values.same(values.of(written, at), values.of(normal, at)), written, normal)
         return [has_a_value(draw, written), *["rewritten"] * (normal != written)]
@@ -408,12 +414,12 @@ def test_a_part_without_a_value_does_not_cancel_unnoticed():
         head, *args = draw.pick(
             [
                 ("add", vector, times(number(-1), vector)),
-                ("inner", vector, Term("origin")),
-                ("mul", e, Term("origin")),
+                ("inner", vector, Tree("origin")),
+                ("mul", e, Tree("origin")),
                 (draw.pick(["mean", "neuron_mean", "phi"]), draw.pick([minus(e, e), times(ZERO, e), power(e, 2)])),
             ]
         )
-        written, normal = Term(head, *args), make(head, *args)
+        written, normal = Tree(head, *args), make(head, *args)
         check(draw, lambda values, at: values.same(values.of(written, at), values.of(normal, at)), written, normal)
         return ["accepted"]
 
@@ -500,7 +506,7 @@ def test_a_term_one_step_later_has_the_next_value():
         moved = later(term, *known)
 
         def agrees(values, at):
-            is_due = values.hold([Term("reached", each) for each in known], at)
+            is_due = values.hold([Tree("reached", each) for each in known], at)
             return not is_due or values.same(values.of(moved, at), values.of(term, at._replace(t=at.t + 1)))
 
         check(draw, agrees, term, known)

@@ -12,7 +12,7 @@ from sympy import Basic
 from bounds.formula import building
 from bounds.symbols.unevaluated import node, piecewise
 from verify.derivations.kernel.reading import FUNCTIONS, HEADS
-from verify.derivations.kernel.terms import ANY, RELATIONS, Refused, Sort, Term, constant, needs, require, signs
+from verify.derivations.kernel.terms import ANY, RELATIONS, Refused, Sort, Tree, constant, needs, require, signs
 from verify.prover.kernel.statement import Facts, Reader, Statement
 
 ARITHMETIC = ("number", "pi", "add", "mul", "power", "call", "min", "max", "if", *RELATIONS, "and", "or", "not")
@@ -23,7 +23,7 @@ _OPERATIONS = {head: kind for kind, head in HEADS.items()}
 _SIGN_RELATIONS = {(1,): sympy.Gt, (0, 1): sympy.Ge, (-1,): sympy.Lt, (-1, 0): sympy.Le}
 
 
-def obligations(given: Sequence[Term], then: Sequence[Term]) -> list[Term]:
+def obligations(given: Sequence[Tree], then: Sequence[Tree]) -> list[Tree]:
     """What is left to show: the conclusions, and that they have values. The sides of a given relation have values."""
     known = {*given, *(need for condition in given if condition.head in RELATIONS for need in needs(condition))}
     wanted = [part for condition in then if condition not in known for part in (*sorted(needs(condition)), condition)]
@@ -35,7 +35,7 @@ def unknown(position: int) -> sympy.Symbol:
     return sympy.Symbol(f"x{position:02}", real=True)
 
 
-def failures(given: Sequence[Term], then: Sequence[Term], atoms: Sequence[Term]) -> list[tuple[Term, Facts]]:
+def failures(given: Sequence[Tree], then: Sequence[Tree], atoms: Sequence[Tree]) -> list[tuple[Tree, Facts]]:
     """Each obligation with each case in which it fails though what is given holds. No such case may have a point."""
     require(all(atom.sort in (Sort.REAL, Sort.TRUTH) for atom in atoms), "an atom is a number or a condition")
     unknowns = {atom: unknown(position) for position, atom in enumerate(atoms)}
@@ -56,17 +56,17 @@ def failures(given: Sequence[Term], then: Sequence[Term], atoms: Sequence[Term])
     ]
 
 
-def _is_translatable(term: Term, unknowns: dict[Term, sympy.Symbol]) -> bool:
+def _is_translatable(term: Tree, unknowns: dict[Tree, sympy.Symbol]) -> bool:
     return term in unknowns or (term.head in ARITHMETIC and all(_is_translatable(arg, unknowns) for arg in term.args))
 
 
-def _translated(term: Term, unknowns: dict[Term, sympy.Symbol]) -> Basic:
+def _translated(term: Tree, unknowns: dict[Tree, sympy.Symbol]) -> Basic:
     if term in unknowns:
         return node(sympy.Gt, [unknowns[term], sympy.S.Zero]) if term.sort is Sort.TRUTH else unknowns[term]
     return in_sympy(term, [_translated(arg, unknowns) for arg in term.args])
 
 
-def in_sympy(term: Term, args: list[Basic]) -> Basic:
+def in_sympy(term: Tree, args: list[Basic]) -> Basic:
     """The operation at the head of an arithmetic term, on these arguments and unevaluated."""
     match term.head:
         case "number":
@@ -91,7 +91,7 @@ def in_sympy(term: Term, args: list[Basic]) -> Basic:
     return node(_OPERATIONS[term.head], args)
 
 
-def _sign_of(atom: Term, symbol: sympy.Symbol) -> list[Basic]:
+def _sign_of(atom: Tree, symbol: sympy.Symbol) -> list[Basic]:
     if atom.head in ("y", "a"):
         return [node(sympy.Or, [node(sympy.Eq, [symbol, sympy.Integer(side)]) for side in (1, -1)])]
     if atom in (constant("n"), constant("m")):

@@ -1,8 +1,8 @@
-"""The normal form, which lets equal inner products and equal means be seen to be equal.
+"""Building terms in normal form: from their parts, with values put in, at another step, or as a derivative.
 
-Vectors are linear combinations, and inner products and blocks are multiplied out. A mean is split over sums, and the
-factors that lack its index leave it. The square of a label or of a neuron's sign is 1, and + 0 and × 1 are left out.
-Nothing else is simplified.
+The normal form lets equal inner products and equal means be seen to be equal. Vectors are linear combinations, and
+inner products and blocks are multiplied out. A mean is split over sums, and the factors that lack its index leave it.
+The square of a label or of a neuron's sign is 1, and + 0 and × 1 are left out. Nothing else is simplified.
 """
 
 from collections import Counter, defaultdict
@@ -24,7 +24,7 @@ from verify.derivations.kernel.terms import (
     Refused,
     Sort,
     T,
-    Term,
+    Tree,
     W,
     constant,
     gathered,
@@ -41,39 +41,45 @@ MAX_DIGITS = 1_000
 MAX_POWER = 8
 """A higher power is one factor, and is not multiplied out."""
 
-_Polynomial = dict[tuple[Term, ...], Fraction]
+_Polynomial = dict[tuple[Tree, ...], Fraction]
 """The coefficient of each product of factors. The factors are sorted, and repeated for a power."""
 
-_ORIGINS = {Sort.WEIGHTS: Term("origin"), Sort.DATA: Term("data_origin")}
+_ORIGINS = {Sort.WEIGHTS: Tree("origin"), Sort.DATA: Tree("data_origin")}
+
+_CAPTURES = {
+    SAMPLE: "a value that depends on the sample cannot enter a mean or minimum over the samples",
+    NEURON: "a value that depends on the neuron cannot enter a mean over the neurons",
+    **dict.fromkeys(MOVING, "a value that changes along the run cannot enter total, first, reached or always"),
+}
 
 
 @lru_cache(maxsize=1 << 16)
-def make(head: str, *args: Term, label: str = "") -> Term:
+def make(head: str, *args: Tree, label: str = "") -> Tree:
     """The term with this head in normal form, given arguments that are. It has a value just where that term has."""
     if head in ("add", "mul") and len(args) < 2:
         return gathered(head, *args)
     if head == "not" and len(args) == 1 and args[0].sort is Sort.TRUTH:
         return negation(args[0])
-    written = Term(head, *args, label=label)
+    written = Tree(head, *args, label=label)
     normal = _normal(written)
     require(needs(normal) == needs(written), "a part that may lack a value cancels out")
     return normal
 
 
-def minus(left: Term, right: Term) -> Term:
+def minus(left: Tree, right: Tree) -> Tree:
     return make("add", left, make("mul", number(-1), right))
 
 
-def combination(vector: Term) -> list[tuple[Term, Term]]:
+def combination(vector: Tree) -> list[tuple[Tree, Tree]]:
     """The coefficients and the plain vectors of which a vector in normal form is the sum."""
-    coefficients: dict[Term, _Polynomial] = defaultdict(dict)
+    coefficients: dict[Tree, _Polynomial] = defaultdict(dict)
     for factors, coefficient in _linear(vector).items():
         (plain,) = (factor for factor in factors if factor.sort is not Sort.REAL)
         coefficients[plain][tuple(factor for factor in factors if factor != plain)] = coefficient
     return [(_written(coefficient), plain) for plain, coefficient in sorted(coefficients.items())]
 
 
-def _normal(term: Term) -> Term:
+def _normal(term: Tree) -> Tree:
     match term.head:
         case "add" | "mul" if term.sort is Sort.REAL:
             return gathered(term.head, *(arg for arg in term.args if arg != gathered(term.head)))
@@ -88,49 +94,49 @@ def _normal(term: Term) -> Term:
         case "mean" | "neuron_mean":
             return _mean(term)
         case "phi" | "d_phi" | "call" if term.label in ("", "loss", "sigmoid"):
-            return Term(term.head, _written(_expanded(term.args[0], lambda _: False)), label=term.label)
+            return Tree(term.head, _written(_expanded(term.args[0], lambda _: False)), label=term.label)
     return term
 
 
-def _block(factors: tuple[Term, ...]) -> Iterable[Term]:
-    return (factor if factor.sort is Sort.REAL else Term("block", factor) for factor in factors)
+def _block(factors: tuple[Tree, ...]) -> Iterable[Tree]:
+    return (factor if factor.sort is Sort.REAL else Tree("block", factor) for factor in factors)
 
 
-def _inner(factors: tuple[Term, ...]) -> Iterable[Term]:
+def _inner(factors: tuple[Tree, ...]) -> Iterable[Tree]:
     left, right = (factor for factor in factors if factor.sort is not Sort.REAL)
-    pair = [Term("norm", left)] * 2 if left == right else [Term("inner", left, right)]
+    pair = [Tree("norm", left)] * 2 if left == right else [Tree("inner", left, right)]
     return [*(factor for factor in factors if factor.sort is Sort.REAL), *pair]
 
 
-def _norm(norm: Term) -> Term:
+def _norm(norm: Tree) -> Tree:
     parts = combination(norm.args[0])
     if len(parts) != 1:
         return norm if parts else number(0)
     ((coefficient, plain),) = parts
     negated = _sum(({factors: -c} for factors, c in _linear(coefficient).items()))
     evident = (size for size in (coefficient, _written(negated)) if signs(size) <= NONNEGATIVE)
-    size = next(evident, Term("call", coefficient, label="abs"))
-    return _written(_product(_linear(size), {(Term("norm", plain),): Fraction(1)}))
+    size = next(evident, Tree("call", coefficient, label="abs"))
+    return _written(_product(_linear(size), {(Tree("norm", plain),): Fraction(1)}))
 
 
-def _mean(mean: Term) -> Term:
-    def is_fixed(term: Term) -> bool:
+def _mean(mean: Tree) -> Tree:
+    def is_fixed(term: Tree) -> bool:
         return not term.depends & BOUND[mean.head]
 
-    def averaged(factors: tuple[Term, ...]) -> Iterable[Term]:
+    def averaged(factors: tuple[Tree, ...]) -> Iterable[Tree]:
         varying = tuple(factor for factor in factors if not is_fixed(factor))
-        inside = [Term(mean.head, _written({varying: Fraction(1)}))] if varying else []
+        inside = [Tree(mean.head, _written({varying: Fraction(1)}))] if varying else []
         return [*filter(is_fixed, factors), *inside]
 
     return _written(_sum(_each(_expanded(mean.args[0], is_fixed), averaged)))
 
 
-def _linear(term: Term) -> _Polynomial:
+def _linear(term: Tree) -> _Polynomial:
     """A term multiplied out, but for its sums of numbers, which a derivation may want to keep whole."""
     return _expanded(term, lambda part: part.head == "add" and part.sort is Sort.REAL)
 
 
-def _expanded(term: Term, is_kept: Callable[[Term], bool]) -> _Polynomial:
+def _expanded(term: Tree, is_kept: Callable[[Tree], bool]) -> _Polynomial:
     """A term multiplied out. A quotient is a factor like any other, so that x/x does not cancel."""
     if term.head == "number":
         return _sum([{(): term.rational}])
@@ -144,7 +150,7 @@ def _expanded(term: Term, is_kept: Callable[[Term], bool]) -> _Polynomial:
     return _sum(parts) if term.head == "add" else reduce(_product, parts * repeats)
 
 
-def _each(polynomial: _Polynomial, image: Callable[[tuple[Term, ...]], Iterable[Term]]) -> Iterable[_Polynomial]:
+def _each(polynomial: _Polynomial, image: Callable[[tuple[Tree, ...]], Iterable[Tree]]) -> Iterable[_Polynomial]:
     return ({_monomial(image(factors)): coefficient} for factors, coefficient in polynomial.items())
 
 
@@ -164,14 +170,14 @@ def _product(left: _Polynomial, right: _Polynomial) -> _Polynomial:
     return _sum({_monomial(a + b): c * d} for a, c in left.items() for b, d in right.items())
 
 
-def _monomial(factors: Iterable[Term]) -> tuple[Term, ...]:
+def _monomial(factors: Iterable[Tree]) -> tuple[Tree, ...]:
     powers = {factor: k % 2 if factor.head in ("y", "a") else k for factor, k in Counter(factors).items()}
     return tuple(sorted(Counter(powers).elements()))
 
 
-def _written(polynomial: _Polynomial, sort: Sort = Sort.REAL) -> Term:
-    def product(factors: tuple[Term, ...], coefficient: Fraction) -> Term:
-        powers = (factor if k == 1 else Term("power", factor, label=str(k)) for factor, k in Counter(factors).items())
+def _written(polynomial: _Polynomial, sort: Sort = Sort.REAL) -> Tree:
+    def product(factors: tuple[Tree, ...], coefficient: Fraction) -> Tree:
+        powers = (factor if k == 1 else Tree("power", factor, label=str(k)) for factor, k in Counter(factors).items())
         return gathered("mul", *([] if coefficient == 1 else [number(coefficient)]), *powers)
 
     if not polynomial and sort in _ORIGINS:
@@ -179,20 +185,14 @@ def _written(polynomial: _Polynomial, sort: Sort = Sort.REAL) -> Term:
     return gathered("add", *(product(*item) for item in polynomial.items()))
 
 
-# JOINED A term with values put in, at another step of the run, or differentiated.
+# Substitution, other steps, and derivatives
 
 
 NEXT_WEIGHTS = make("add", W, make("mul", number(-1), constant("stepsize"), make("gradient", W)))
 """The definition of gradient descent: the next weights are w − η̃∇L(w)."""
 
-_CAPTURES = {
-    SAMPLE: "a value that depends on the sample cannot enter a mean or minimum over the samples",
-    NEURON: "a value that depends on the neuron cannot enter a mean over the neurons",
-    **dict.fromkeys(MOVING, "a value that changes along the run cannot enter total, first, reached or always"),
-}
 
-
-def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
+def substitute(term: Tree, values: Mapping[Tree, Tree]) -> Tree:
     """The term with values for some of its variables, its constants, the sample i or the weights w, all at once.
 
     This is the one place where a term enters a binder, so it is where a capture is refused.
@@ -203,7 +203,7 @@ def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
     return _substitute(term, values)
 
 
-def _substitute(term: Term, values: Mapping[Term, Term]) -> Term:
+def _substitute(term: Tree, values: Mapping[Tree, Tree]) -> Tree:
     free = {key: value for key, value in values.items() if key.name in term.depends}
     if not free or term in free:
         return free.get(term, term)
@@ -212,10 +212,10 @@ def _substitute(term: Term, values: Mapping[Term, Term]) -> Term:
     return make(term.head, *(_substitute(arg, free) for arg in term.args), label=term.label)
 
 
-def later(term: Term, since: Term | None = None) -> Term:
+def later(term: Tree, since: Tree | None = None) -> Tree:
     """The term whose value is this one's at the next step. If `since` is given, it must have been reached."""
 
-    def of_history(fold: Term) -> Term:
+    def of_history(fold: Tree) -> Tree:
         if fold.head == "total":
             return make("add", fold, *fold.args)
         if fold.head == "always" and not needs(fold.args[0]):
@@ -226,20 +226,20 @@ def later(term: Term, since: Term | None = None) -> Term:
     return _moved(term, NEXT_WEIGHTS, make("add", T, ONE), of_history)
 
 
-def at_start(term: Term) -> Term:
+def at_start(term: Tree) -> Tree:
     """The term whose value is this one's at step 0."""
 
-    def of_history(fold: Term) -> Term:
+    def of_history(fold: Tree) -> Tree:
         require(fold.head in ("total", "always"), f"this {fold.head}(…) has no known value at the start")
         return ZERO if fold.head == "total" else TRUE
 
-    return _moved(term, Term("start"), ZERO, of_history)
+    return _moved(term, Tree("start"), ZERO, of_history)
 
 
-def at_first(term: Term, condition: Term) -> Term:
+def at_first(term: Tree, condition: Tree) -> Tree:
     """A term whose value is this one's at the first step that meets the condition."""
 
-    def of_history(fold: Term) -> Term:
+    def of_history(fold: Tree) -> Tree:
         # `first` of a condition is false where the condition itself has no value, so only a number is taken out.
         is_now = fold.head == "first" and fold.sort is Sort.REAL and fold.args[0] == condition
         return fold.args[1] if is_now else fold
@@ -247,7 +247,7 @@ def at_first(term: Term, condition: Term) -> Term:
     return _moved(term, W, T, of_history)
 
 
-def _moved(term: Term, weights: Term, step: Term, of_history: Callable[[Term], Term]) -> Term:
+def _moved(term: Tree, weights: Tree, step: Tree, of_history: Callable[[Tree], Tree]) -> Tree:
     if not term.depends & MOVING:
         return term
     if term.head in HISTORY:
@@ -257,7 +257,7 @@ def _moved(term: Term, weights: Term, step: Term, of_history: Callable[[Term], T
     return make(term.head, *(_moved(arg, weights, step, of_history) for arg in term.args), label=term.label)
 
 
-def derivative(term: Term, variable: Term) -> Term:
+def derivative(term: Tree, variable: Tree) -> Tree:
     """The derivative of a number or a vector in a variable that it depends on.
 
     φ is continuous and piecewise C¹, so through φ this is right almost everywhere, which is enough to integrate.

@@ -23,7 +23,7 @@ from verify.derivations.kernel.terms import (
     TRUE,
     Refused,
     T,
-    Term,
+    Tree,
     W,
     conjuncts,
     constant,
@@ -35,20 +35,20 @@ from verify.derivations.kernel.terms import (
 
 KNOWN_ASSUMPTIONS = {**ASSUMPTIONS, NETWORK.name: NETWORK}
 
-LEAVES: dict[Basic, Term] = {
+LEAVES: dict[Basic, Tree] = {
     t: T,
-    y: Term("y", INDEX),
-    definitions.x_i: Term("x", INDEX),
-    definitions.a_j: Term("a"),
+    y: Tree("y", INDEX),
+    definitions.x_i: Tree("x", INDEX),
+    definitions.a_j: Tree("a"),
     definitions.w: W,
-    definitions.w_0: Term("start"),
-    definitions.origin: Term("origin"),
-    definitions.comparator: Term("comparator"),
-    definitions.direction: Term("direction"),
-    sympy.pi: Term("pi"),
-    sympy.E: Term("call", ONE, label="exp"),
+    definitions.w_0: Tree("start"),
+    definitions.origin: Tree("origin"),
+    definitions.comparator: Tree("comparator"),
+    definitions.direction: Tree("direction"),
+    sympy.pi: Tree("pi"),
+    sympy.E: Tree("call", ONE, label="exp"),
     sympy.true: TRUE,
-    sympy.false: Term("or"),
+    sympy.false: Tree("or"),
 }
 FUNCTIONS: dict[type, str] = {
     function: function.__name__.lower()
@@ -86,7 +86,7 @@ VARIABLE_HEADS: dict[type, str] = {
 
 
 @lru_cache(maxsize=1 << 14)
-def read(expr: Basic) -> Term:
+def read(expr: Basic) -> Tree:
     """The term of an expression, with every name written out. A "for any" parameter is a variable."""
     if expr in LEAVES:
         return LEAVES[expr]
@@ -95,7 +95,7 @@ def read(expr: Basic) -> Term:
     if isinstance(expr, sympy.Rational):
         return number(Fraction(expr.p, expr.q))
     if type(expr) in VARIABLE_HEADS:
-        return Term(VARIABLE_HEADS[type(expr)], label=expr.name)
+        return Tree(VARIABLE_HEADS[type(expr)], label=expr.name)
     if isinstance(expr, Defined):
         return read(expr.definition)
     if isinstance(expr, Constant):
@@ -115,7 +115,7 @@ def read(expr: Basic) -> Term:
     return _operation(type(expr), [read(arg) for arg in expr.args])
 
 
-def _operation(kind: type, args: list[Term]) -> Term:
+def _operation(kind: type, args: list[Tree]) -> Tree:
     if kind in HEADS:
         return make(HEADS[kind], *args)
     if kind in FUNCTIONS:
@@ -147,12 +147,12 @@ def _operation(kind: type, args: list[Term]) -> Term:
     raise Refused(f"derivations do not know {kind.__name__}")
 
 
-def read_sample(expr: Basic) -> Term:
+def read_sample(expr: Basic) -> Tree:
     """The term of a sample: a whole number, or `worst(…)`."""
-    return Term("sample", label=str(expr)) if isinstance(expr, sympy.Integer) else read(expr)
+    return Tree("sample", label=str(expr)) if isinstance(expr, sympy.Integer) else read(expr)
 
 
-def at_every_sample(condition: Term) -> Term:
+def at_every_sample(condition: Tree) -> Tree:
     """A condition as a run judges it: one that speaks of a sample must hold at every sample."""
     if SAMPLE not in condition.depends:
         return condition
@@ -171,7 +171,7 @@ def _is_tested_by_a_user(assumption: Assumption) -> bool:
     return not is_known(assumption) and (assumption.obstacle is not None or any(map(_is_tested_by_a_user, required)))
 
 
-def read_premise(premise: Assumption | Premise) -> tuple[Term, ...]:
+def read_premise(premise: Assumption | Premise) -> tuple[Tree, ...]:
     """The conditions that a claim's premise grants. A user's assumption grants what it requires, and no more."""
     if isinstance(premise, Premise):
         return conjuncts(at_every_sample(read(premise.condition)))
@@ -182,13 +182,13 @@ def read_premise(premise: Assumption | Premise) -> tuple[Term, ...]:
     return (make("holds", *map(read, constants), label=premise.name),)
 
 
-def read_body(assumption: Assumption) -> tuple[Term, ...]:
+def read_body(assumption: Assumption) -> tuple[Tree, ...]:
     """What an assumption says. It says so for all weights, samples and values of the variables."""
     each = (read_premise(part) if isinstance(part, Assumption) else (read(part),) for part in assumption.body)
     return conjuncts(*(condition for conditions in each for condition in conditions))
 
 
-def read_claim(claim: Claim) -> tuple[frozenset[Term], tuple[Term, ...]]:
+def read_claim(claim: Claim) -> tuple[frozenset[Tree], tuple[Tree, ...]]:
     """What a claim grants, and what it concludes."""
     _check_parameters(claim)
     is_plain = claim.kind is Kind.REAL or is_derivable(claim, any(map(_is_tested_by_a_user, claim.assumptions)))

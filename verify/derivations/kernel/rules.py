@@ -1,6 +1,9 @@
-"""Facts, and the rules that give them. docs/derivations.md lists the rules with their side conditions.
+"""Facts, the rules that give them, and the check of a certificate. docs/derivations.md has each rule's side conditions.
 
-A certificate stores the name of a rule and those of its arguments, so neither may be renamed.
+A certificate lists parts: the lemmas, each after those it cites, and last the claim's own. A part has a table of terms
+and a list of steps. A term or a step refers to others by their positions, and only to earlier ones. All of it is only a
+proposal, to which the rules are applied anew. It stores the names of rules and of their arguments, so neither may be
+renamed.
 """
 
 import json
@@ -33,7 +36,7 @@ from verify.derivations.kernel.terms import (
     VARIABLES,
     ZERO,
     Refused,
-    Term,
+    Tree,
     W,
     conjuncts,
     constant,
@@ -49,31 +52,34 @@ from verify.prover.kernel.rules import Rule as ProverStep
 from verify.prover.kernel.rules import check
 from verify.prover.kernel.terms import Declined
 
-Terms = tuple[Term, ...]
+MAX_ENTRIES = 20_000
+
+Trees = tuple[Tree, ...]
+_Item = TypeVar("_Item")
 
 REPLACEABLE = frozenset(map(constant, ("rho", "beta", "kappa", "alpha", "gamma", "beta_tilde", "slope")))
 """The constants that only assumptions speak of, so that a fact is true for each value of the right sign."""
 
 
 @dataclass(frozen=True)
-class Fact:
-    """The fact that wherever all of `given` hold, each of `then` has a value and is true.
+class Sequent:
+    """A fact: wherever all of `given` hold, each of `then` has a value and is true.
 
     "Wherever" is at each step of each run, for each sample and neuron, and for all values of the variables.
     """
 
-    given: frozenset[Term]
-    then: Terms
+    given: frozenset[Tree]
+    then: Trees
 
     @staticmethod
-    def of(given: Iterable[Term], then: Iterable[Term]) -> "Fact":
-        return Fact(frozenset(conjuncts(*given)), tuple(dict.fromkeys(conjuncts(*then))))
+    def of(given: Iterable[Tree], then: Iterable[Tree]) -> "Sequent":
+        return Sequent(frozenset(conjuncts(*given)), tuple(dict.fromkeys(conjuncts(*then))))
 
 
-Facts = tuple[Fact, ...]
+Sequents = tuple[Sequent, ...]
 
-RULES: dict[str, Callable[..., Fact]] = {}
-_Rule = TypeVar("_Rule", bound=Callable[..., Fact])
+RULES: dict[str, Callable[..., Sequent]] = {}
+_Rule = TypeVar("_Rule", bound=Callable[..., Sequent])
 
 
 def rule(function: _Rule) -> _Rule:
@@ -81,16 +87,16 @@ def rule(function: _Rule) -> _Rule:
     return function
 
 
-def _depends(terms: Iterable[Term]) -> frozenset[str]:
+def _depends(terms: Iterable[Tree]) -> frozenset[str]:
     return frozenset().union(*(term.depends for term in terms))
 
 
-def _valued(*then: Term, given: Iterable[Term] = ()) -> Fact:
+def _valued(*then: Tree, given: Iterable[Tree] = ()) -> Sequent:
     """The fact that these conclusions hold wherever they have values."""
-    return Fact.of([*given, *(need for conclusion in then for need in needs(conclusion))], then)
+    return Sequent.of([*given, *(need for conclusion in then for need in needs(conclusion))], then)
 
 
-def _require_shown(fact: Fact, wanted: Iterable[Term], reason: str) -> None:
+def _require_shown(fact: Sequent, wanted: Iterable[Tree], reason: str) -> None:
     require(set(conjuncts(*wanted)) <= set(fact.then), reason)
 
 
@@ -98,28 +104,28 @@ def _require_shown(fact: Fact, wanted: Iterable[Term], reason: str) -> None:
 
 
 @rule
-def assume(then: Terms) -> Fact:
+def assume(then: Trees) -> Sequent:
     """P, given P."""
-    return Fact.of(then, then)
+    return Sequent.of(then, then)
 
 
 @rule
-def gather(then: Terms, by: Facts) -> Fact:
+def gather(then: Trees, by: Sequents) -> Sequent:
     """Some of the conclusions of several facts."""
-    joined = Fact.of((P for fact in by for P in fact.given), (P for fact in by for P in fact.then))
+    joined = Sequent.of((P for fact in by for P in fact.given), (P for fact in by for P in fact.then))
     _require_shown(joined, then, "a conclusion is not among those cited")
-    return Fact.of(joined.given, then)
+    return Sequent.of(joined.given, then)
 
 
 @rule
-def cut(fact: Fact, by: Facts) -> Fact:
+def cut(fact: Sequent, by: Sequents) -> Sequent:
     """A fact, with each condition that other facts show replaced by their conditions."""
     shown = {P for other in by for P in other.then}
-    return Fact.of([*(fact.given - shown), *(P for other in by for P in other.given)], fact.then)
+    return Sequent.of([*(fact.given - shown), *(P for other in by for P in other.given)], fact.then)
 
 
 @rule
-def arithmetic(then: Terms, by: Facts, atoms: Terms, proof: tuple[ProverStep, ...]) -> Fact:
+def arithmetic(then: Trees, by: Sequents, atoms: Trees, proof: tuple[ProverStep, ...]) -> Sequent:
     """What follows from other facts in real arithmetic, with the atoms as unknowns."""
     cited = gather(tuple(P for fact in by for P in fact.then), by)
     try:
@@ -127,19 +133,19 @@ def arithmetic(then: Terms, by: Facts, atoms: Terms, proof: tuple[ProverStep, ..
             check((case for _, case in failures(cited.then, conjuncts(*then), atoms)), proof)
     except (Declined, InputError, TooLarge) as reason:
         raise Refused(f"its arithmetic is not shown: {reason}") from None
-    return Fact.of(cited.given, then)
+    return Sequent.of(cited.given, then)
 
 
 @rule
-def cases(condition: Term, yes: Fact, no: Fact) -> Fact:
+def cases(condition: Tree, yes: Sequent, no: Sequent) -> Sequent:
     """What follows both from a condition and from its negation."""
     _require_shown(no, yes.then, "the two cases conclude different things")
     left = (yes.given - set(conjuncts(condition))) | (no.given - set(conjuncts(negation(condition))))
-    return Fact.of(left | needs(condition), yes.then)
+    return Sequent.of(left | needs(condition), yes.then)
 
 
 @rule
-def instance(fact: Fact, variables: Terms, values: Terms) -> Fact:
+def instance(fact: Sequent, variables: Trees, values: Trees) -> Sequent:
     """A fact with values for its variables, for constants of assumptions, for the sample i or for the weights w."""
     require(len(variables) == len(values), "each variable needs one value")
     chosen, conditions = dict(zip(variables, values, strict=True)), []
@@ -147,74 +153,74 @@ def instance(fact: Fact, variables: Terms, values: Terms) -> Fact:
         is_free = variable.head in VARIABLES or variable in (*REPLACEABLE, INDEX, W)
         require(is_free, f"{variable.label or variable.head} is fixed, and takes no other value")
         if variable in REPLACEABLE:
-            conditions.append(Term("lt" if CONSTANT_SIGNS[variable.label] == POSITIVE else "le", ZERO, value))
+            conditions.append(Tree("lt" if CONSTANT_SIGNS[variable.label] == POSITIVE else "le", ZERO, value))
     # Any weights are the start of some run, so a fact that knows nothing of the run is true of any weights.
     is_tied = _depends([*fact.given, *fact.then]) & {STEP, START, PAST}
     require(W not in chosen or not is_tied, "w is tied to the run, as the fact speaks of t, the start or the past")
     given = [*(substitute(P, chosen) for P in fact.given), *(need for value in values for need in needs(value))]
-    return Fact.of([*given, *unless_evident(conditions)], (substitute(P, chosen) for P in fact.then))
+    return Sequent.of([*given, *unless_evident(conditions)], (substitute(P, chosen) for P in fact.then))
 
 
 # Samples and neurons
 
 
-def _averaged(fact: Fact, head: str) -> Fact:
+def _averaged(fact: Sequent, head: str) -> Sequent:
     require(not _depends(fact.given) & BOUND[head], "a condition depends on the index that is averaged over")
     require(all(P.head in RELATIONS for P in fact.then), "only inequalities and equations have means")
-    return Fact.of(fact.given, (make(P.head, *(make(head, side) for side in P.args)) for P in fact.then))
+    return Sequent.of(fact.given, (make(P.head, *(make(head, side) for side in P.args)) for P in fact.then))
 
 
 @rule
-def mean(fact: Fact) -> Fact:
+def mean(fact: Sequent) -> Sequent:
     """The mean of a relation over the samples."""
     return _averaged(fact, "mean")
 
 
 @rule
-def neuron_mean(fact: Fact) -> Fact:
+def neuron_mean(fact: Sequent) -> Sequent:
     """The mean of a relation over the neurons."""
     return _averaged(fact, "neuron_mean")
 
 
 @rule
-def term(fact: Fact) -> Fact:
+def term(fact: Sequent) -> Sequent:
     """e ≤ n·mean e, from 0 ≤ e at each sample."""
     require(all(P.head in ("le", "lt") and P.args[0] == ZERO for P in fact.then), "the fact must read 0 <= e")
     sides = [P.args[1] for P in fact.then]
-    return Fact.of(mean(fact).given, (make("le", e, make("mul", constant("n"), make("mean", e))) for e in sides))
+    return Sequent.of(mean(fact).given, (make("le", e, make("mul", constant("n"), make("mean", e))) for e in sides))
 
 
 @rule
-def every(fact: Fact) -> Fact:
+def every(fact: Sequent) -> Sequent:
     """A fact about any one sample holds at every sample."""
     require(SAMPLE not in _depends(fact.given), "a condition depends on the sample")
-    return Fact.of(fact.given, (make("every", P) for P in fact.then))
+    return Sequent.of(fact.given, (make("every", P) for P in fact.then))
 
 
 @rule
-def each(condition: Term) -> Fact:
+def each(condition: Tree) -> Sequent:
     """What holds at every sample holds at sample i."""
-    return Fact.of([make("every", condition)], [condition])
+    return Sequent.of([make("every", condition)], [condition])
 
 
 @rule
-def least(quantity: Term) -> Fact:
+def least(quantity: Tree) -> Sequent:
     """min e ≤ e, if e has a value at every sample."""
     smallest = make("least", quantity)
-    return Fact.of(needs(smallest), [make("le", smallest, quantity)])
+    return Sequent.of(needs(smallest), [make("le", smallest, quantity)])
 
 
 @rule
-def attained(quantity: Term) -> Fact:
+def attained(quantity: Tree) -> Sequent:
     """min e is e at the worst sample, if e has a value at every sample."""
     smallest = make("least", quantity)
-    return Fact.of(needs(smallest), [make("eq", smallest, substitute(quantity, {INDEX: make("worst", quantity)}))])
+    return Sequent.of(needs(smallest), [make("eq", smallest, substitute(quantity, {INDEX: make("worst", quantity)}))])
 
 
 @rule
-def two_samples(quantity: Term) -> Fact:
+def two_samples(quantity: Tree) -> Sequent:
     """2·mean e = e₁ + e₂, if n = 2."""
-    both = (substitute(quantity, {INDEX: Term("sample", label=k)}) for k in "12")
+    both = (substitute(quantity, {INDEX: Tree("sample", label=k)}) for k in "12")
     equation = make("eq", make("mul", number(2), make("mean", quantity)), make("add", *both))
     return _valued(equation, given=[make("eq", constant("n"), number(2))])
 
@@ -222,34 +228,34 @@ def two_samples(quantity: Term) -> Fact:
 # Vectors
 
 
-def _squared(side: Term) -> Term:
+def _squared(side: Tree) -> Tree:
     return make("power", side, label="2")
 
 
 @rule
-def square(vector: Term) -> Fact:
+def square(vector: Tree) -> Sequent:
     """‖V‖² = ⟨V, V⟩ ≥ 0."""
     product = make("inner", vector, vector)
     return _valued(make("eq", _squared(make("norm", vector)), product), make("le", ZERO, product))
 
 
 @rule
-def cauchy(left: Term, right: Term) -> Fact:
+def cauchy(left: Tree, right: Tree) -> Sequent:
     """|⟨U, V⟩| ≤ ‖U‖‖V‖."""
     size = make("call", make("inner", left, right), label="abs")
     return _valued(make("le", size, make("mul", make("norm", left), make("norm", right))))
 
 
 @rule
-def at_origin(quantity: Term) -> Fact:
+def at_origin(quantity: Tree) -> Sequent:
     """e is its value at the weights 0, if ‖w‖ = 0."""
     require(PAST not in quantity.depends, "the quantity speaks of earlier steps")
-    equation = make("eq", quantity, substitute(quantity, {W: Term("origin")}))
+    equation = make("eq", quantity, substitute(quantity, {W: Tree("origin")}))
     return _valued(equation, given=[make("eq", make("norm", W), ZERO)])
 
 
 @rule
-def falls(quantity: Term, variable: Term, low: Term, high: Term, slope: Fact) -> Fact:
+def falls(quantity: Tree, variable: Tree, low: Tree, high: Tree, slope: Sequent) -> Sequent:
     """e(high) ≤ e(low), if between the two e has a value and its derivative is at most 0."""
     require(variable.head == "variable" and variable.name in quantity.depends, "it needs a variable of the quantity")
     wanted = [make("le", derivative(quantity, variable), ZERO), *needs(quantity)]
@@ -258,21 +264,21 @@ def falls(quantity: Term, variable: Term, low: Term, high: Term, slope: Fact) ->
     require(variable.name not in _depends([*given, low, high]), f"a condition or an end depends on {variable.label}")
     at_high, at_low = (substitute(quantity, {variable: end}) for end in (high, low))
     order = [*unless_evident([make("le", low, high)]), *needs(low), *needs(high)]
-    return Fact.of([*given, *order], [make("le", at_high, at_low)])
+    return Sequent.of([*given, *order], [make("le", at_high, at_low)])
 
 
 # Steps
 
 
-def _induction(then: Terms, base: frozenset[Term], step: frozenset[Term], scope: Iterable[Term]) -> Fact:
+def _induction(then: Trees, base: frozenset[Tree], step: frozenset[Tree], scope: Iterable[Tree]) -> Sequent:
     """The result of an induction whose base and step have these conditions left, beside what they may assume."""
     given = base | (step - set(conjuncts(*then)))
     require(not _depends(given) & MOVING, "a condition of the base or of the step changes along the run")
-    return Fact.of([*given, *scope], then)
+    return Sequent.of([*given, *scope], then)
 
 
 @rule
-def induct(then: Terms, base: Fact, step: Fact, during: Terms) -> Fact:
+def induct(then: Trees, base: Sequent, step: Sequent, during: Trees) -> Sequent:
     """Q at each step before which `during` always held, from Q at the start and from one step to the next."""
     _require_shown(base, map(at_start, then), "the base is not the statement at the start")
     _require_shown(step, map(normal.later, then), "the step is not the statement one step later")
@@ -281,7 +287,7 @@ def induct(then: Terms, base: Fact, step: Fact, during: Terms) -> Fact:
 
 
 @rule
-def induct_since(then: Terms, base: Fact, step: Fact, since: Term) -> Fact:
+def induct_since(then: Trees, base: Sequent, step: Sequent, since: Tree) -> Sequent:
     """Q from the first step that meets a condition on, from Q at that step and from one step to the next."""
     _require_shown(base, (at_first(P, since) for P in then), "the base is not the statement at the first step")
     _require_shown(step, (normal.later(P, since) for P in then), "the step is not the statement one step later")
@@ -291,22 +297,24 @@ def induct_since(then: Terms, base: Fact, step: Fact, since: Term) -> Fact:
 
 
 @rule
-def later(fact: Fact) -> Fact:
+def later(fact: Sequent) -> Sequent:
     """A fact one step later."""
-    return Fact.of(map(normal.later, fact.given), map(normal.later, fact.then))
+    return Sequent.of(map(normal.later, fact.given), map(normal.later, fact.then))
 
 
 @rule
-def reaches(condition: Term) -> Fact:
+def reaches(condition: Tree) -> Sequent:
     """A condition that holds has been reached."""
-    return Fact.of([condition], [make("reached", condition)])
+    return Sequent.of([condition], [make("reached", condition)])
 
 
 @rule
-def unreached(condition: Term) -> Fact:
+def unreached(condition: Tree) -> Sequent:
     """A condition that has not been reached was false at every earlier step, and is false now."""
     require(not needs(condition), "the condition may lack a value at some step")
-    return Fact.of([negation(make("reached", condition))], [make("always", negation(condition)), negation(condition)])
+    return Sequent.of(
+        [negation(make("reached", condition))], [make("always", negation(condition)), negation(condition)]
+    )
 
 
 # Definitions
@@ -318,14 +326,14 @@ def _named(name: str, known: Any, kind: str) -> Any:
 
 
 @rule
-def holds(name: str) -> Fact:
+def holds(name: str) -> Sequent:
     """What an assumption says, given the assumption."""
     assumption = _named(name, KNOWN_ASSUMPTIONS, "assumption")
-    return Fact.of(read_premise(assumption), read_body(assumption))
+    return Sequent.of(read_premise(assumption), read_body(assumption))
 
 
 @rule
-def establish(name: str, constants: Terms, fact: Fact) -> Fact:
+def establish(name: str, constants: Trees, fact: Sequent) -> Sequent:
     """An assumption with these values for its constants, from a fact that shows what it says for all it speaks of."""
     stated = holds(name)
     (assumed,) = stated.given
@@ -338,18 +346,18 @@ def establish(name: str, constants: Terms, fact: Fact) -> Fact:
     _require_shown(fact, said, f"the fact is not what {name} says")
     is_fixed = all(each.startswith("constant ") for each in _depends(fact.given))
     require(is_fixed, "a condition of the fact depends on more than the constants of the problem")
-    return Fact.of([*fact.given, *included], [established])
+    return Sequent.of([*fact.given, *included], [established])
 
 
 @rule
-def definition(name: str) -> Fact:
+def definition(name: str) -> Sequent:
     """One of the defining equations."""
     equation = _named(name, {**definitions.EQUATIONS, **definitions.NETWORK_EQUATIONS}, "definition")
     return _valued(read(equation), given=read_premise(NETWORK) if name in definitions.NETWORK_EQUATIONS else ())
 
 
 @rule
-def blocks(left: Term, right: Term) -> Fact:
+def blocks(left: Tree, right: Tree) -> Sequent:
     """⟨U, V⟩ = m·mean ⟨U_j, V_j⟩ in a two-layer network."""
     require(NEURON not in left.depends | right.depends, "a vector depends on the neuron")
     by_neuron = make("neuron_mean", make("inner", _block(left), _block(right)))
@@ -357,10 +365,10 @@ def blocks(left: Term, right: Term) -> Fact:
     return _valued(equation, given=read_premise(NETWORK))
 
 
-def _block(vector: Term) -> Term:
+def _block(vector: Tree) -> Tree:
     """Neuron j's part of a weight vector, by the definitions where they give it."""
 
-    def of_plain(plain: Term) -> Term:
+    def of_plain(plain: Tree) -> Tree:
         if plain.head == "output_gradient":
             return substitute(read(definitions.BLOCKS[definitions.grad_f]), {INDEX: plain.args[0], W: plain.args[1]})
         if plain.head == "comparator":
@@ -368,37 +376,29 @@ def _block(vector: Term) -> Term:
         return make("block", plain)
 
     require(vector.sort is W.sort, "only a weight vector has blocks")
-    return make("add", Term("data_origin"), *(make("mul", c, of_plain(plain)) for c, plain in combination(vector)))
+    return make("add", Tree("data_origin"), *(make("mul", c, of_plain(plain)) for c, plain in combination(vector)))
 
 
-# JOINED The check of a derivation's certificate. All that it holds is only a proposal, to which the rules are applied anew.
-# JOINED
-# JOINED A certificate lists parts: the lemmas, each after those it cites, and last the claim's own. A part has a table of terms
-# JOINED and a list of steps. A term or a step refers to others by their positions, and only to earlier ones.
+# The check of a certificate
 
 
-MAX_ENTRIES = 20_000
-
-_Item = TypeVar("_Item")
-
-
-class Checked(NamedTuple):
+class Inference(NamedTuple):
     """A step that has been checked. Among its arguments a fact is given by the position of its step."""
 
     rule: str
     arguments: Mapping[str, Any]
-    fact: Fact
+    fact: Sequent
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
     """The checked derivation of one lemma or claim."""
 
-    terms: tuple[Term, ...]
-    steps: tuple[Checked, ...]
+    terms: tuple[Tree, ...]
+    steps: tuple[Inference, ...]
 
     @property
-    def fact(self) -> Fact:
+    def fact(self) -> Sequent:
         return self.steps[-1].fact
 
 
@@ -412,7 +412,7 @@ def check_part(stored: Mapping[str, Any], lemmas: Mapping[str, Part]) -> Part:
     return _checked(json.dumps([stored["terms"], stored["steps"]]), tuple((name, lemmas[name].fact) for name in cited))
 
 
-def check_claim(claim: Claim, fact: Fact) -> None:
+def check_claim(claim: Claim, fact: Sequent) -> None:
     """Raise Refused unless the fact is the claim as it is declared, or more."""
     granted, conclusions = read_claim(claim)
     require(set(conclusions) <= set(fact.then), f"its last step is not the conclusion of {claim.id}")
@@ -421,44 +421,44 @@ def check_claim(claim: Claim, fact: Fact) -> None:
 
 # Many certificates share a lemma. Its check depends on nothing but its text and on what it cites.
 @lru_cache(maxsize=512)
-def _checked(text: str, cited: tuple[tuple[str, Fact], ...]) -> Part:
+def _checked(text: str, cited: tuple[tuple[str, Sequent], ...]) -> Part:
     stored_terms, stored_steps = json.loads(text)
-    terms: list[Term] = []
+    terms: list[Tree] = []
     for head, label, *args in stored_terms:
         terms.append(make(head, *(_earlier(terms, position) for position in args), label=label))
-    steps: list[Checked] = []
-    facts, lemmas = list[Fact](), dict(cited)
-    for number, stored in enumerate(stored_steps):
+    steps: list[Inference] = []
+    facts, lemmas = list[Sequent](), dict(cited)
+    for index, stored in enumerate(stored_steps):
         try:
             steps.append(_apply(stored, terms, facts, lemmas))
             facts.append(steps[-1].fact)
         except (Refused, Declined) as reason:
-            raise Refused(f"step {number} fails: {reason}") from None
+            raise Refused(f"step {index} fails: {reason}") from None
     require(steps, "it has no steps")
     return Part(tuple(terms), tuple(steps))
 
 
-def _apply(stored: dict[str, Any], terms: list[Term], facts: list[Fact], lemmas: Mapping[str, Fact]) -> Checked:
+def _apply(stored: dict[str, Any], terms: list[Tree], facts: list[Sequent], lemmas: Mapping[str, Sequent]) -> Inference:
     name = stored.pop("rule")
     if name == "cite":
-        return Checked(name, stored, lemmas[stored["lemma"]])
+        return Inference(name, stored, lemmas[stored["lemma"]])
     require(name in RULES, "it names no known rule")
     kinds = {argument: kind for argument, kind in get_type_hints(RULES[name]).items() if argument != "return"}
     require(stored.keys() == kinds.keys(), f"{name} has the arguments: {', '.join(kinds)}")
 
-    def read(value: Any, kind: Any, facts: Sequence[object]) -> Any:
+    def loaded(value: Any, kind: Any, facts: Sequence[object]) -> Any:
         if get_origin(kind) is tuple:
             require(isinstance(value, list), "a list is needed")
-            return tuple(read(item, get_args(kind)[0], facts) for item in value)
+            return tuple(loaded(item, get_args(kind)[0], facts) for item in value)
         if kind is ProverStep:
             return read_step(value)
         require(kind is not str or isinstance(value, str), "a name is needed")
-        return value if kind is str else _earlier(terms if kind is Term else facts, value)
+        return value if kind is str else _earlier(terms if kind is Tree else facts, value)
 
-    fact = RULES[name](**{argument: read(stored[argument], kind, facts) for argument, kind in kinds.items()})
+    fact = RULES[name](**{argument: loaded(stored[argument], kind, facts) for argument, kind in kinds.items()})
     positions = range(len(facts))
-    shown = {k: stored[k] if k == "proof" else read(stored[k], kind, positions) for k, kind in kinds.items()}
-    return Checked(name, shown, fact)
+    shown = {k: stored[k] if k == "proof" else loaded(stored[k], kind, positions) for k, kind in kinds.items()}
+    return Inference(name, shown, fact)
 
 
 def _earlier(items: Sequence[_Item], position: int) -> _Item:

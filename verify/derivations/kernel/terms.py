@@ -1,4 +1,7 @@
-"""Terms: their heads and sorts, and what each depends on. Nothing here simplifies."""
+"""Terms: their heads and sorts, what each depends on, its evident sign, and the conditions for it to have a value.
+
+Nothing here simplifies.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -130,13 +133,23 @@ _BRINGS = {
     **{head: {STEP, PAST} for head in HISTORY},
 }
 
+Signs = frozenset[int]
+POSITIVE, NONNEGATIVE, ANY = frozenset({1}), frozenset({0, 1}), frozenset({-1, 0, 1})
 
-class Term:
-    """A head with a label and arguments. It is never changed, and two terms are equal if they are written alike."""
+CONSTANT_SIGNS = {
+    **dict.fromkeys(("n", "m", "b", "stepsize", "eta", "gamma", "alpha"), POSITIVE),
+    **dict.fromkeys(("rho", "beta", "kappa", "slope", "beta_tilde"), NONNEGATIVE),
+}
+_POSITIVE_FUNCTIONS = ("exp", "softplus", "sigmoid", "loss")
+_JOINS: dict[str, Callable[[tuple[int, int]], int]] = {"mul": prod, "min": min, "max": max}
+
+
+class Tree:
+    """A term: a head with a label and arguments. It is never changed, and two are equal if they are written alike."""
 
     __slots__ = ("_hash", "args", "depends", "depth", "head", "key", "label", "size", "sort")
 
-    def __init__(self, head: str, *args: "Term", label: str = "") -> None:
+    def __init__(self, head: str, *args: "Tree", label: str = "") -> None:
         self.head, self.label, self.args = head, label, args
         self.sort: Sort = _sort(head, label, "".join(arg.sort for arg in args))
         self.size: int = 1 + sum(arg.size for arg in args)
@@ -164,9 +177,9 @@ class Term:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Term) and self._hash == other._hash and self.key == other.key)
+        return self is other or (isinstance(other, Tree) and self._hash == other._hash and self.key == other.key)
 
-    def __lt__(self, other: "Term") -> bool:
+    def __lt__(self, other: "Tree") -> bool:
         return self.key < other.key
 
     def __repr__(self) -> str:
@@ -190,24 +203,24 @@ def _sort(head: str, label: str, given: str) -> Sort:
     raise Refused(f"{label or head} cannot take {' and '.join(SORT_NAMES[s] for s in given[:9]) or 'nothing'}")
 
 
-def number(value: int | Fraction) -> Term:
-    return Term("number", label=str(value))
+def number(value: int | Fraction) -> Tree:
+    return Tree("number", label=str(value))
 
 
-def constant(name: str) -> Term:
-    return Term("constant", label=name)
+def constant(name: str) -> Tree:
+    return Tree("constant", label=name)
 
 
-def gathered(head: str, *terms: Term) -> Term:
+def gathered(head: str, *terms: Tree) -> Tree:
     """The sum or product of the terms in a fixed order. Inner sums and products are left as they are."""
-    return Term(head, *sorted(terms)) if len(terms) > 1 else terms[0] if terms else number(int(head == "mul"))
+    return Tree(head, *sorted(terms)) if len(terms) > 1 else terms[0] if terms else number(int(head == "mul"))
 
 
-def subterms(*terms: Term) -> Iterator[Term]:
+def subterms(*terms: Tree) -> Iterator[Tree]:
     """The terms and all their parts, once each, with the parts of a term before it."""
-    seen: set[Term] = set()
+    seen: set[Tree] = set()
 
-    def visit(term: Term) -> Iterator[Term]:
+    def visit(term: Tree) -> Iterator[Tree]:
         if term not in seen:
             seen.add(term)
             for arg in term.args:
@@ -218,47 +231,36 @@ def subterms(*terms: Term) -> Iterator[Term]:
         yield from visit(term)
 
 
-def conjuncts(*conditions: Term) -> tuple[Term, ...]:
+def conjuncts(*conditions: Tree) -> tuple[Tree, ...]:
     """The conditions, with each `and` taken apart."""
     require(all(condition.sort is Sort.TRUTH for condition in conditions), "a condition is needed, such as L <= 1")
     return tuple(part for each in conditions for part in (conjuncts(*each.args) if each.head == "and" else [each]))
 
 
-def negation(condition: Term) -> Term:
+def negation(condition: Tree) -> Tree:
     """The condition that holds where this one has a value and is false."""
     args = condition.args
     match condition.head:
         case "le" | "lt":
-            return Term("lt" if condition.head == "le" else "le", *reversed(args))
+            return Tree("lt" if condition.head == "le" else "le", *reversed(args))
         case "eq":
-            return Term("or", Term("lt", *args), Term("lt", *reversed(args)))
+            return Tree("or", Tree("lt", *args), Tree("lt", *reversed(args)))
         case "and" | "or":
-            return Term("or" if condition.head == "and" else "and", *map(negation, args))
+            return Tree("or" if condition.head == "and" else "and", *map(negation, args))
         case "not":
             return args[0]
-    return Term("not", condition)
+    return Tree("not", condition)
 
 
-ZERO, ONE, TRUE = number(0), number(1), Term("and")
-INDEX, W, T = Term("i"), Term("w"), Term("t")
+ZERO, ONE, TRUE = number(0), number(1), Tree("and")
+INDEX, W, T = Tree("i"), Tree("w"), Tree("t")
 
 
-# JOINED The signs that a term evidently has, and the conditions under which it has a value.
-
-
-Signs = frozenset[int]
-POSITIVE, NONNEGATIVE, ANY = frozenset({1}), frozenset({0, 1}), frozenset({-1, 0, 1})
-
-CONSTANT_SIGNS = {
-    **dict.fromkeys(("n", "m", "b", "stepsize", "eta", "gamma", "alpha"), POSITIVE),
-    **dict.fromkeys(("rho", "beta", "kappa", "slope", "beta_tilde"), NONNEGATIVE),
-}
-_POSITIVE_FUNCTIONS = ("exp", "softplus", "sigmoid", "loss")
-_JOINS: dict[str, Callable[[tuple[int, int]], int]] = {"mul": prod, "min": min, "max": max}
+# Signs and domains
 
 
 @lru_cache(maxsize=1 << 14)
-def signs(term: Term) -> Signs:
+def signs(term: Tree) -> Signs:
     """The signs that a number can have where it has a value, as far as its form shows. It is never empty."""
     parts = [signs(arg) for arg in term.args if arg.sort is Sort.REAL]
     match term.head:
@@ -290,7 +292,7 @@ def _of_sum(parts: list[Signs]) -> Signs:
     return ANY if len(nonzero) == 2 else nonzero | ({0} if all(0 in part for part in parts) else set())
 
 
-def unless_evident(conditions: Iterable[Term]) -> frozenset[Term]:
+def unless_evident(conditions: Iterable[Tree]) -> frozenset[Tree]:
     """The conditions, less each 0 < e or 0 ≤ e that holds by its form wherever e has a value."""
     allowed = {"lt": POSITIVE, "le": NONNEGATIVE}
     return frozenset(
@@ -299,12 +301,12 @@ def unless_evident(conditions: Iterable[Term]) -> frozenset[Term]:
 
 
 @lru_cache(maxsize=1 << 14)
-def needs(term: Term) -> frozenset[Term]:
+def needs(term: Tree) -> frozenset[Tree]:
     """Conditions that all hold just where the term has a value.
 
     An `and` or an `or` may have a value elsewhere too, since one part can decide it.
     """
-    inner: frozenset[Term] = frozenset().union(*map(needs, term.args))
+    inner: frozenset[Tree] = frozenset().union(*map(needs, term.args))
     match term.head:
         case "reached" | "always" | "every" | "every_neuron" | "holds":
             return frozenset()
@@ -312,32 +314,32 @@ def needs(term: Term) -> frozenset[Term]:
             return frozenset()
         case "first":
             when, value = term.args
-            there = (Term("first", when, c) if c.depends & MOVING else c for c in needs(value))
-            return frozenset({Term("reached", when), *there})
+            there = (Tree("first", when, c) if c.depends & MOVING else c for c in needs(value))
+            return frozenset({Tree("reached", when), *there})
         case "total":
-            return frozenset(Term("always", c) for c in inner)
+            return frozenset(Tree("always", c) for c in inner)
         case "mean" | "least" | "worst" | "neuron_mean":
             every = "every_neuron" if term.head == "neuron_mean" else "every"
-            return frozenset(Term(every, c) if c.depends & BOUND[every] else c for c in inner)
+            return frozenset(Tree(every, c) if c.depends & BOUND[every] else c for c in inner)
         case "if":
             test, yes, no = term.args
             require(not needs(test), "the condition of a case may lack a value")
             # Only a test with a negation can be told to be false, and `negation` refuses any other.
             unless = ((negation(test), yes), (test, no))
-            return frozenset(Term("or", other, c) for other, branch in unless for c in needs(branch))
+            return frozenset(Tree("or", other, c) for other, branch in unless for c in needs(branch))
         case "sample" if term.label != "1":
-            return frozenset({Term("le", number(int(term.label)), constant("n"))})
+            return frozenset({Tree("le", number(int(term.label)), constant("n"))})
         case "call" if term.label == "log":
-            return inner | unless_evident([Term("lt", ZERO, *term.args)])
+            return inner | unless_evident([Tree("lt", ZERO, *term.args)])
         case "power":
             return inner | unless_evident(_of_power(term))
     return inner
 
 
-def _of_power(power: Term) -> list[Term]:
+def _of_power(power: Tree) -> list[Tree]:
     (base,), k = power.args, power.rational
     if k.denominator != 1:
-        return [Term("lt" if k < 0 else "le", ZERO, base)]
+        return [Tree("lt" if k < 0 else "le", ZERO, base)]
     if k >= 0:
         return []
-    return [Term("lt", ZERO, base) if signs(base) <= NONNEGATIVE else negation(Term("eq", ZERO, base))]
+    return [Tree("lt", ZERO, base) if signs(base) <= NONNEGATIVE else negation(Tree("eq", ZERO, base))]
