@@ -154,15 +154,13 @@ class Source(Protocol):
 class _Uses:
     """A claim's `uses`: the ids that were given, and those that its derivation cites.
 
-    Writing out a derivation is slow. So they are found when they are asked for, unless the derivation lists them.
+    Writing out a derivation is slow. So they are found when they are asked for.
     """
 
     def __get__(self, claim: "Claim | None", owner: type) -> Sequence[str]:
         if claim is None:
             return ()
-        cited = getattr(claim.derivation, "uses", None)
-        if cited is None:
-            cited = cited_claims(claim.derivation) if claim.derivation else ()
+        cited = cited_claims(claim.derivation) if claim.derivation else ()
         return tuple(dict.fromkeys([*vars(claim)["uses"], *cited]))
 
     def __set__(self, claim: "Claim", ids: Any) -> None:

@@ -82,7 +82,7 @@ class _Notation:
         """A monomial as one fraction with one exponential. sympy would evaluate a negative power as it prints it."""
         exponent = total(a.argument * e for a, e in monomial if a.kind == "exp")
         powers = [(self._atom(a), e) for a, e in monomial if a.kind != "exp"]
-        above, below = ([_power(u, abs(e)) for u, e in powers if e * k > 0] for k in (1, -1))
+        above, below = ([_power(u, e * k) for u, e in powers if e * k > 0] for k in (1, -1))
         if not exponent.variables and exponent.lead < 0:
             below.append(building.exp(self._sum(-exponent)))
         elif exponent.parts:
