@@ -2,7 +2,7 @@
 
 import ast
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -19,18 +19,15 @@ from bounds.symbols.unevaluated import without_floats
 
 # fmt: off
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E}
-# Where one of these is not called it is a variable, as it is for released programs.
-_ALSO_VARIABLES = {
-    **{f.__name__: f for f in functions.PROVER_ONLY}, "ceil": sympy.ceiling, "arcsin": sympy.asin, "arccos": sympy.acos,
-}
 _FUNCTIONS: dict[str, Callable[..., Basic]] = {
     "exp": building.exp, "sqrt": building.sqrt, "abs": sympy.Abs, "min": sympy.Min, "max": sympy.Max,
     **{f.__name__: f for f in (
         sympy.log, sympy.sin, sympy.cos, sympy.atan, sympy.tanh, sympy.erf, sympy.Piecewise, sympy.Implies,
         functions.softplus, functions.sigmoid, functions.log1p, functions.expm1,
         functions.loss, functions.psi, functions.iota, functions.d_loss, functions.d_psi, functions.d_iota,
+        *functions.PROVER_ONLY,
     )},
-    **_ALSO_VARIABLES,
+    "ceil": sympy.ceiling, "arcsin": sympy.asin, "arccos": sympy.acos,
 }
 _ALIASES = {"ln": "log", "arctan": "atan", "Abs": "abs", "Min": "min", "Max": "max", "√": "sqrt", "ℓ": "loss"}
 _RELATIONS = {
@@ -52,28 +49,32 @@ _SIGNATURES: dict[Any, str] = {
 def parse(text: str, names: Mapping[str, Any] | None = None) -> Basic:
     """Read a formula. The result is unevaluated, so that x/x keeps its domain; `.doit()` evaluates it.
 
-    `names` adds symbols, expressions and functions, and overrides the built-in ones. Without it, every other
-    name is a real variable.
+    `names` adds symbols, expressions and functions, and overrides the built-in ones. Without it, every name
+    that is no function's or constant's is a real variable.
 
     >>> parse("0.1 < x^2/x")
     1/10 < x**2/x
     """
     if not isinstance(text, str):
         raise InputError(f"A formula must be text, not {type(text).__name__}.")
-    return parse_words(text, words_of(text), names)
-
-
-def parse_words(text: str, words: Sequence[Word], names: Mapping[str, Any] | None = None) -> Basic:
-    """Read words that were taken or translated from a text, into which an error points."""
-    source = Source(text, words)
+    source = Source(text, words_of(text))
     return _Reader(source, names).read(source.tree())
+
+
+def parse_words(text: str, words: Sequence[Word], declared: Collection[str]) -> Basic:
+    """Read words that were taken or translated from a text, into which an error points.
+
+    The name of a function is a variable only if it is `declared` as one, so that exp^x is not taken for a power.
+    """
+    source = Source(text, words)
+    return _Reader(source, None, declared).read(source.tree())
 
 
 class _Reader:
     """Builds the sympy expression of a syntax tree, and checks the size of each part."""
 
-    def __init__(self, source: Source, names: Mapping[str, Any] | None) -> None:
-        self.source = source
+    def __init__(self, source: Source, names: Mapping[str, Any] | None, declared: Collection[str] = ()) -> None:
+        self.source, self.declared = source, declared
         self.makes_variables = names is None
         given = names or {}
         self.values = _CONSTANTS | {name: value for name, value in given.items() if isinstance(value, Basic)}
@@ -160,8 +161,10 @@ class _Reader:
         word = self.source.word(node)
         if (value := _look_up(word, self.values)) is not None:
             return value
-        if (word in self.functions and word not in _ALSO_VARIABLES) or word in _ALIASES:
-            raise self.source.error(f"{word} is a function: write {word}(...).", node)
+        if (word in self.functions or word in _ALIASES) and word not in self.declared:
+            can_be_declared = self.makes_variables and word.isascii()
+            advice = f" If it is a variable, give --variable {word}." if can_be_declared else ""
+            raise self.source.error(f"{word} is a function: write {word}(...).{advice}", node)
         if self.makes_variables:
             return sympy.Symbol(unicodedata.normalize("NFKC", word), real=True)
         hint = did_you_mean(word, self.values) or f" The names here are: {', '.join(self.values)}."

@@ -204,8 +204,8 @@ def _is_latex(formula: Formula) -> bool:
 
 def _read_plain(text: str, letters: Letters, is_premise: bool = True) -> list[Basic]:
     try:
-        words = letters.of(text, words_of(text))
-        return parse_conditions(text, words) if is_premise else [parse_words(text, words)]
+        words, declared = letters.renamed(text, words_of(text)), letters.declared
+        return parse_conditions(text, words, declared) if is_premise else [parse_words(text, words, declared)]
     except InputError:
         refuse_unstatable(text)
         raise

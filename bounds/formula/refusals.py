@@ -34,10 +34,10 @@ class Letters:
     """Sees the words of every text before they are parsed. The user has said that the `declared` are variables."""
 
     def __init__(self, declared: Collection[str]) -> None:
-        self._declared = set(map(variable_name, declared))
+        self.declared = set(map(variable_name, declared))
         self._seen: list[tuple[str, Word, Sequence[Word]]] = []
 
-    def of(self, text: str, words: Sequence[Word]) -> list[Word]:
+    def renamed(self, text: str, words: Sequence[Word]) -> list[Word]:
         """The words, in which e and pi are variables if they were declared."""
         self._seen += [(text, word, words[i + 1 : i + 3]) for i, word in enumerate(words) if word.kind == "name"]
         return [word._replace(text=self._name(word)) if self._is_renamed(word) else word for word in words]
@@ -48,7 +48,7 @@ class Letters:
 
     def _is_renamed(self, word: Word) -> bool:
         name = unicodedata.normalize("NFKC", word.text)
-        return word.text != EULER and name in CONSTANTS and variable_name(name) in self._declared
+        return word.text != EULER and name in CONSTANTS and variable_name(name) in self.declared
 
     @property
     def notes(self) -> list[str]:
@@ -57,7 +57,7 @@ class Letters:
 
     def settle(self) -> None:
         """Raise InputError for the first letter that has two readings."""
-        uncalled = {self._name(word) for _, word, after in self._seen if not _begins(after, "(")} | self._declared
+        uncalled = {self._name(word) for _, word, after in self._seen if not _begins(after, "(")} | self.declared
         typed: dict[str, str] = {}
         for text, word, after in self._seen:
             if message := self._doubt(word, after, uncalled, typed):
@@ -92,11 +92,11 @@ RISING, FALLING = {"<", "<="}, {">", ">="}
 _RELATIONS = {*RISING, *FALLING, "==", "!="}
 
 
-def parse_conditions(text: str, words: Sequence[Word]) -> list[Basic]:
+def parse_conditions(text: str, words: Sequence[Word], declared: Collection[str]) -> list[Basic]:
     """Read each of the conditions. A name that stands alone takes the relation of the next name that has one."""
     pieces, commas = _split(words, {","})
     if not commas:
-        return [parse_words(text, words)]
+        return [parse_words(text, words, declared)]
     for (before, after), comma in zip(pairwise(pieces), commas, strict=True):
         if not (before and after):
             raise error_at("A comma stands between two conditions.", text, comma.start)
@@ -116,7 +116,7 @@ def parse_conditions(text: str, words: Sequence[Word]) -> list[Basic]:
             piece = [*piece, *shared]
         sides, relations = _split(piece, _RELATIONS)
         shared = piece[1:] if relations and is_name(sides[0]) and not _split(piece, {"or"})[1] else ()
-        conditions.insert(0, condition := parse_words(text, piece))
+        conditions.insert(0, condition := parse_words(text, piece, declared))
         if not (condition.is_Boolean or condition.is_Relational):
             message = "This is no condition. A comma joins conditions, as in x > 0, y < 1, or names, as in a, b > 0."
             raise error_at(message, text, piece[0].start)

@@ -326,7 +326,8 @@ class _Sentence:
             is_listed = clause.joint == "," and lists[-1] and clause.words
             lists.append(spelled("#0 , #1", clause.at, lists.pop(), clause.words) if is_listed else clause.words)
         text, letters = self.cursor.text, self.terms.variables.letters
-        return [condition for words in lists if words for condition in parse_conditions(text, letters.of(text, words))]
+        renamed = (letters.renamed(text, words) for words in lists if words)
+        return [condition for words in renamed for condition in parse_conditions(text, words, letters.declared)]
 
     def premises(self, clauses: list[Clause]) -> list[Basic]:
         """The conditions of clauses that stand together as premises."""

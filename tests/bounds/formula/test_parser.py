@@ -4,6 +4,8 @@ from sympy import Add, Mul, Piecewise, Pow, Rational, exp, log, pi, sqrt
 
 from bounds.errors import InputError
 from bounds.formula import parse
+from bounds.formula.parser import FUNCTION_NAMES
+from bounds.formula.reading import read
 from bounds.symbols.functions import d_loss, d_psi, loss, sigmoid, softplus
 from bounds.symbols.operators import change, first, reached
 
@@ -36,11 +38,26 @@ x, y, z = sympy.symbols("x y z", real=True)
         ("1e−3", Rational(1, 1000)),
         ("⌊x/2⌋ + ⌈y⌉² + ceiling(z)", sympy.floor(x / 2) + sympy.ceiling(y) ** 2 + sympy.ceiling(z)),
         ("arcsin(x) - arccos(y)", sympy.asin(x) - sympy.acos(y)),
-        ("arcsin*ceiling", sympy.Symbol("arcsin", real=True) * sympy.Symbol("ceiling", real=True)),
     ],
 )
 def test_meaning(text, expected):
     assert parse(text).doit() == expected
+
+
+@pytest.mark.parametrize("name", sorted(FUNCTION_NAMES))
+def test_the_name_of_a_function_is_a_variable_only_if_it_is_declared(name):
+    symbol = sympy.Symbol(name, real=True)
+    with pytest.raises(InputError, match=f"{name} is a function.* give --variable {name}"):
+        read(f"{name}^x >= 1", [])
+    reading = read(f"{name}^x >= 1", [f"x, {name} >= 1"], variables=name)
+    assert (reading.then, reading.given) == ([symbol**x >= 1], [x >= 1, symbol >= 1])
+    assert parse(f"{name}*x", {name: symbol, "x": x}).doit() == symbol * x
+
+
+def test_a_declared_name_is_still_the_function_where_it_is_called():
+    tan = sympy.Symbol("tan", real=True)
+    assert read("tan(x) <= tan", [], variables="tan").then == [sympy.tan(x) <= tan]
+    assert read(r"\tan(x) \le tan", [], variables="tan").then == [sympy.tan(x) <= tan]
 
 
 def test_rational_arithmetic_folds():
