@@ -1,8 +1,7 @@
 """`verify.Observable`: a user's observable, tried out when it is declared.
 
-A mistake in it would otherwise surface deep inside a run. Trying it takes a whole network, so it cannot be done in the
-base class, of which the vocabulary's own observables are made. The two classes share their name because sympy orders
-the terms of a formula by it, and stored fingerprints depend on that order.
+A mistake in it would otherwise surface deep inside a run. Trying it takes a whole network, which `bounds` lacks, so
+this is a function that makes the observable, and not its class.
 """
 
 import re
@@ -10,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from numbers import Real
 from traceback import walk_tb
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from sympy import Basic
@@ -32,23 +31,21 @@ _ADVICE = (
 )
 
 
-class Observable(quantity.Observable):
+def Observable(name: str, measure: Callable[[Iterate], Any], latex: str = "", meaning: str = "") -> quantity.Observable:
     """A number that `measure` computes from an iterate, for the whole problem or for each sample."""
-
-    def __new__(cls, name: str, measure: Callable[[Iterate], Any], latex: str = "", meaning: str = "") -> Self:
-        self = super().__new__(cls, name, measure, latex, meaning)
-        if not callable(measure) or isinstance(measure, Basic):
-            raise InputError(
-                f"The observable {name} needs a function of the iterate, as in lambda at: at.norm(at.step), and not "
-                f"{measure!r:.60}. To name a formula in the vocabulary, use verify.Defined."
-            )
-        trials = [_try_out(name, measure, _small(), arithmetic) for arithmetic in (Intervals(), Balls(64))]
-        if not all(trial and trial.fits for trial in trials):
-            trials = [_try_out(name, measure, _large(), Intervals()) or trials[0]]
-        self.uses_step = any(trial is None or trial.uses_step for trial in trials)
-        self.is_by_sample = any(trial is None or trial.is_by_sample for trial in trials)
-        self.reads = (TIME,) if any(trial and trial.reads_the_step for trial in trials) else ()
-        return self
+    observable = quantity.Observable(name, measure, latex, meaning)
+    if not callable(measure) or isinstance(measure, Basic):
+        raise InputError(
+            f"The observable {name} needs a function of the iterate, as in lambda at: at.norm(at.step), and not "
+            f"{measure!r:.60}. To name a formula in the vocabulary, use verify.Defined."
+        )
+    trials = [_try_out(name, measure, _small(), arithmetic) for arithmetic in (Intervals(), Balls(64))]
+    if not all(trial and trial.fits for trial in trials):
+        trials = [_try_out(name, measure, _large(), Intervals()) or trials[0]]
+    observable.uses_step = any(trial is None or trial.uses_step for trial in trials)
+    observable.is_by_sample = any(trial is None or trial.is_by_sample for trial in trials)
+    observable.reads = (TIME,) if any(trial and trial.reads_the_step for trial in trials) else ()
+    return observable
 
 
 class _Trial(NamedTuple):
