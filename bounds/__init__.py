@@ -8,10 +8,10 @@ The public names are those that `verify` exports. In reading order:
 - `activations`, `slopes`: the activations, and their derivatives.
 - `descent/`: the quantities of any run, how they are measured, and how they are defined.
 - `derivation`: the steps in which a proof about descent is written.
-- `claim`, `hints`: what a claim is, and what it may suggest to the prover.
-- `source/`: what a paper is.
+- `claim`: what a claim is.
+- `source`: what a paper is.
 - `paper/`: the built-in paper's quantities, premises, claims, derivations and scenarios.
 - `catalog`: those claims by id.
-- `values/`: a formula's value at a user's numbers.
+- `values`: a formula's value at a user's numbers.
 - `arrays`, `errors`, `text`, `threads`: small things that every layer may use.
 """

@@ -69,14 +69,14 @@ class Activation:
         return slopes.limits(self.phi, self.derivative_by_rules)
 
 
-GELU_KAPPA = 2 / (E * sqrt(2 * pi))  # The paper prints a smaller value: see ex-2.1/gelu-kappa.
+_GELU_KAPPA = 2 / (E * sqrt(2 * pi))  # The paper prints a smaller value: see ex-2.1/gelu-kappa.
 
 LINEAR = Activation("linear", z, paper=Constants(1, 1, 0, 0), sharp=Constants(1, 1, 0, 0))
 GELU = Activation(
     "gelu",
     z * (1 + erf(z / sqrt(2))) / 2,
-    paper=Constants(None, 1 + exp(-HALF) / sqrt(2 * pi), 2, GELU_KAPPA),
-    sharp=Constants(None, Rational("1.128905"), sqrt(2 / pi), GELU_KAPPA),
+    paper=Constants(None, 1 + exp(-HALF) / sqrt(2 * pi), 2, _GELU_KAPPA),
+    sharp=Constants(None, Rational("1.128905"), sqrt(2 / pi), _GELU_KAPPA),
 )
 SOFTPLUS = Activation(
     "softplus", softplus(z), paper=Constants(None, 1, 1, log(2)), sharp=Constants(None, 1, Rational(1, 4), log(2))

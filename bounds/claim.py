@@ -1,4 +1,4 @@
-"""What a claim is: named premises and a conclusion in sympy, with its place in the paper."""
+"""What a claim is: named premises and a conclusion in sympy, with its place in a paper and its hints for the prover."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,10 +12,12 @@ import sympy
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
+from bounds.activations import Activation, Constants
 from bounds.arithmetic.scope import function_name
+from bounds.arrays import Floats
 from bounds.derivation import Derivation, Step, cited_claims
 from bounds.descent.definitions import ranges_of
-from bounds.descent.facts import Facts
+from bounds.descent.dynamics import Dynamics
 from bounds.descent.vocabulary import QUANTITIES, TIME
 from bounds.errors import InputError, did_you_mean
 from bounds.formula.parser import Number, exact
@@ -61,6 +63,33 @@ class Kind(StrEnum):
     REAL = "real variables"
     POINTWISE = "at any point"
     TRAJECTORY = "along a trajectory"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Facts:
+    """The data, the network and the dynamics of a problem, with the constants that are known of them.
+
+    The start and the size of a constant stepsize are not among them. Premises on `r_0` and `eta` speak of those.
+    """
+
+    x: Floats
+    y: Floats
+    exact: tuple[tuple[sympy.Expr, ...], ...] | None
+    """The true coordinates, where `x` only rounds them."""
+    radius: sympy.Expr
+    """1 if every ‖x_i‖ ≤ 1, and otherwise a bound on the norms."""
+    gamma: sympy.Expr | None
+    """A verified margin of the data, if one is known. It need not be the largest."""
+    activation: Activation
+    constants: Constants
+    """The activation's."""
+    signs: tuple[int, ...]
+    scale: sympy.Expr
+    dynamics: Dynamics
+
+    @property
+    def width(self) -> int:
+        return len(self.signs)
 
 
 @dataclass(frozen=True)
@@ -132,12 +161,28 @@ class Range(Premise):
     """A premise that nobody gave, since a name of the vocabulary brings it: that η > 0, for instance."""
 
 
+@dataclass(frozen=True)
+class Substitute:
+    """A hint to write `variable` as `by`: an expression in the other variables and one new one, which occurs once."""
+
+    variable: sympy.Symbol
+    by: sympy.Expr
+
+
+@dataclass(frozen=True)
+class Split:
+    """A hint to treat `variable` > `at` and `variable` ≤ `at` apart."""
+
+    variable: sympy.Symbol
+    at: sympy.Expr
+
+
 def chain(*sides: sympy.Expr | int) -> list[Relational]:
     """`chain(a, b, c)` is a ≤ b ≤ c."""
     return [sympy.Le(small, large, evaluate=False) for small, large in pairwise(sides)]
 
 
-class Source(Protocol):
+class _PaperView(Protocol):
     """What a claim knows of the `Paper` that holds it."""
 
     @property
@@ -205,7 +250,7 @@ class Claim:
     about: Sequence[Defined] = field(default=(), compare=False, repr=False)
     abbreviated: "Claim | None" = field(default=None, compare=False, repr=False)
     derivation: Derivation | None = field(default=None, compare=False, repr=False)
-    paper: Source | None = field(default=None, compare=False, repr=False)
+    paper: _PaperView | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         require_line(self.id, "A claim's id")

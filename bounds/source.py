@@ -1,4 +1,9 @@
-"""A paper: its claims, and all that is needed to judge them and to report on them."""
+"""A paper as a value: its claims, and all that is needed to judge them and to report on them.
+
+`bounds.paper` is one such value, and a user's file may hold another. Besides its claims, a paper has standing
+assumptions, the scenarios on which it is tested, and what it adds to the picture of a run: marks, curves and the bounds
+that its claims put on the risk.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
@@ -22,13 +27,45 @@ from bounds.symbols.quantity import Defined, Quantity, parts
 from bounds.symbols.unevaluated import without_floats
 from bounds.text import require_line
 
-# JOINED What a paper adds to the picture of a run: marks on its steps, and further curves.
-
-
 LAST_RISE = "last rise"
 """The mark that any run may have."""
 GAIN = "gain of 1/L"
 """The curve of what a small step adds to 1/L."""
+
+LOGISTIC_LOSS = Assumption("logistic-loss", "the loss is logistic")
+PLAIN_DESCENT = Assumption("plain-descent", "the update is gradient descent with a constant stepsize")
+STANDING = (LOGISTIC_LOSS, PLAIN_DESCENT)
+"""The assumptions on the dynamics that every derivation makes, and a paper too unless it says otherwise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """One of the runs of `gdverify run`. It is inert data: its fields are the arguments of `problem` and `check`.
+
+    `data` may also be a function of the seed, ("separable", n, d, margin), ("two-point", margin) or ("points", x, y).
+    With eta="accelerated_eta" and no `steps`, the run has the fewest that this stepsize is meant for. A `thorough`
+    scenario is run only on request.
+    """
+
+    name: str
+    purpose: str
+    data: Any
+    activation: Activation | Expr | str
+    width: int | None = None
+    eta: Number | None = None
+    steps: int | None = None
+    constants: Literal["sharp", "paper"] | Constants = "sharp"
+    _: KW_ONLY
+    stepsize: Number | None = None
+    start: Any = "random"
+    signs: Sequence[int] | None = None
+    scale: Number = 1
+    loss: str | Expr = "logistic"
+    weight_decay: Number = 0
+    thorough: bool = False
+
+    def __post_init__(self) -> None:
+        require_line(self.name, "A scenario's name")
 
 
 def _formula(given: Any, what: str) -> Basic:
@@ -111,70 +148,6 @@ OF_ANY_RUN = (
     MARGIN,
 )
 """The curves that every run has, whatever its paper."""
-
-
-# JOINED A run on which a paper's claims are tested, as inert data. `verify.jobs.problem` makes a problem of it.
-
-
-@dataclass(frozen=True, eq=False)
-class Scenario:
-    """One of the runs of `gdverify run`. Its fields are the arguments of `problem` and `check`.
-
-    `data` may also be a function of the seed, ("separable", n, d, margin), ("two-point", margin) or ("points", x, y).
-    With eta="accelerated_eta" and no `steps`, the run has the fewest that this stepsize is meant for. A `thorough`
-    scenario is run only on request.
-    """
-
-    name: str
-    purpose: str
-    data: Any
-    activation: Activation | Expr | str
-    width: int | None = None
-    eta: Number | None = None
-    steps: int | None = None
-    constants: Literal["sharp", "paper"] | Constants = "sharp"
-    _: KW_ONLY
-    stepsize: Number | None = None
-    start: Any = "random"
-    signs: Sequence[int] | None = None
-    scale: Number = 1
-    loss: str | Expr = "logistic"
-    weight_decay: Number = 0
-    thorough: bool = False
-
-    def __post_init__(self) -> None:
-        require_line(self.name, "A scenario's name")
-
-
-# JOINED The standing assumptions on the dynamics. A paper has both unless it says otherwise, and so has every derivation.
-
-
-LOGISTIC_LOSS = Assumption("logistic-loss", "the loss is logistic")
-PLAIN_DESCENT = Assumption("plain-descent", "the update is gradient descent with a constant stepsize")
-STANDING = (LOGISTIC_LOSS, PLAIN_DESCENT)
-
-
-def obstacles_in(dynamics: Dynamics) -> dict[Assumption, str]:
-    """Why some dynamics do not meet each of the two, or "". The dynamics are known of every run, even of a log."""
-    return {LOGISTIC_LOSS: dynamics.other_loss, PLAIN_DESCENT: dynamics.other_update}
-
-
-def standing_in(*assumptions: Assumption) -> set[Assumption]:
-    """Those of the two that are among these assumptions, or that these require."""
-    required = (each for assumption in assumptions for each in assumption.requires if isinstance(each, Assumption))
-    return {*STANDING}.intersection(assumptions).union(*map(standing_in, required))
-
-
-def is_derivable(claim: Claim, has_own_assumptions: bool) -> bool:
-    """Whether a derivation would cover the claim, as it is not also about other dynamics.
-
-    A claim outside any paper is taken to be about plain descent, unless an assumption of its own may say otherwise.
-    """
-    if any(each.name in claim.dropped for each in STANDING):
-        return False
-    if claim.paper is None and not has_own_assumptions:
-        return True
-    return standing_in(*claim.assumptions, *claim.standing) == {*STANDING}
 
 
 @dataclass(frozen=True)
@@ -327,7 +300,27 @@ def _require_distinct(what: str, names: list[str]) -> None:
         raise InputError(f"two different {what} are named {repeated[0]!r}. Rename one.")
 
 
-# JOINED The bounds that a claim puts on the risk or its mean, which the picture of a run shows.
+def obstacles_in(dynamics: Dynamics) -> dict[Assumption, str]:
+    """Why some dynamics do not meet each of `STANDING`, or "". The dynamics are known of every run, even of a log."""
+    return {LOGISTIC_LOSS: dynamics.other_loss, PLAIN_DESCENT: dynamics.other_update}
+
+
+def standing_in(*assumptions: Assumption) -> set[Assumption]:
+    """Those of `STANDING` that are among these assumptions, or that these require."""
+    required = (each for assumption in assumptions for each in assumption.requires if isinstance(each, Assumption))
+    return {*STANDING}.intersection(assumptions).union(*map(standing_in, required))
+
+
+def is_derivable(claim: Claim, has_own_assumptions: bool) -> bool:
+    """Whether a derivation would cover the claim, as it is not also about other dynamics.
+
+    A claim outside any paper is taken to be about plain descent, unless an assumption of its own may say otherwise.
+    """
+    if any(each.name in claim.dropped for each in STANDING):
+        return False
+    if claim.paper is None and not has_own_assumptions:
+        return True
+    return standing_in(*claim.assumptions, *claim.standing) == {*STANDING}
 
 
 class RiskBound(NamedTuple):
@@ -369,12 +362,3 @@ def _moves_with(expr: Basic, risk: Expr) -> bool:
     """Whether a formula has the present risk in it, perhaps inside a definition. The risk at an earlier step is not."""
     inner = () if isinstance(expr, FOLDS) else [expr.definition] if isinstance(expr, Defined) else expr.args
     return bool(expr == risk) or any(_moves_with(each, risk) for each in inner)
-
-
-# JOINED A paper as a value. `bounds.paper` is one such value, and a user's file may hold another.
-# JOINED
-# JOINED - `paper`: the whole, which gives each of its claims a way back to it.
-# JOINED - `standing`: the assumptions that a paper about descent makes without a word.
-# JOINED - `scenario`: a run on which its claims are tested.
-# JOINED - `picture`: the marks and curves that it adds to the picture of a run.
-# JOINED - `risk_bounds`: the bounds on the risk that its claims add to that picture.

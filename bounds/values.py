@@ -21,9 +21,6 @@ from bounds.symbols.operators import FOLDS, Operator, change
 from bounds.symbols.quantity import Defined, Quantity, parts, unfold
 from bounds.symbols.unevaluated import without_floats
 
-# JOINED The numbers that a user gives for a formula's quantities, and those that follow from them.
-
-
 NAMED: Mapping[str, Quantity] = {
     **{part.name: part for claim in CLAIMS.values() for part in claim.parts if isinstance(part, Quantity)},
     **QUANTITIES,
@@ -31,7 +28,7 @@ NAMED: Mapping[str, Quantity] = {
 }
 """Every quantity that the paper's claims mention, by name."""
 
-MOST_DIGITS = 10_000
+_MOST_DIGITS = 10_000
 _BITS_FOR_ROUNDING = 4096
 
 # What a two-layer network implies, in the order in which it is filled in.
@@ -44,6 +41,36 @@ _IMPLIED = (
 )
 
 
+def evaluate(expr: Expr | str, /, *, digits: int = 30, constants: Constants | None = None, **values: Number) -> Any:
+    """The value as an mpmath number, correct to about `digits` digits.
+
+    `values` are by name, and `constants` gives alpha, slope, beta_tilde and kappa at once. The stepsize, ρ and β
+    follow from the width m.
+
+    >>> print(evaluate("threshold_S4", digits=5, stepsize=100, rho=1, beta=0.5))
+    0.004
+    """
+    if not (isinstance(digits, int) and 1 <= digits <= _MOST_DIGITS):
+        raise InputError(f"digits must be a whole number from 1 to {_MOST_DIGITS:,}, not {digits!r}.")
+    expr, given = _prepared(expr, constants, values)
+    # Arb says how many bits cancellation eats, which mpmath cannot know.
+    for bits in (4 * digits + 64 << doubling for doubling in range(8)):
+        ball = _value_in(Balls(bits), expr, given)
+        if ball.is_finite() and ball.rel_accuracy_bits() >= 3.33 * digits:
+            return Digits(digits).context.mpf(_value_in(Digits(bits // 3), expr, given))
+    if ball.is_finite() and ball.abs_upper() < arb(2) ** (-bits // 2):
+        return Digits(digits).context.zero
+    raise InputError(f"{expr} is undefined at these values, or beyond what {bits:,} bits can resolve.")
+
+
+def enclose(expr: Expr | str, /, *, bits: int = 128, constants: Constants | None = None, **values: Number) -> arb:
+    """An Arb ball that contains the value. The other arguments are those of `evaluate`."""
+    if not (isinstance(bits, int) and 2 <= bits <= 4 * _MOST_DIGITS):
+        raise InputError(f"bits must be a whole number from 2 to {4 * _MOST_DIGITS:,}, not {bits!r}.")
+    ball: arb = _value_in(Balls(bits), *_prepared(expr, constants, values))
+    return ball
+
+
 def stated_constants(phi: Activation | str, which: str) -> Constants:
     """A built-in activation's "paper" or "sharp" constants."""
     found: Constants | None = getattr(activation(phi), which)
@@ -52,7 +79,7 @@ def stated_constants(phi: Activation | str, which: str) -> Constants:
     return found
 
 
-def prepared(
+def _prepared(
     expr: Expr | str, constants: Constants | None, values: Mapping[str, Number]
 ) -> tuple[Expr, dict[Basic, Expr]]:
     """The formula as an expression, and the exact values of its quantities, given or implied. None may be lacking."""
@@ -89,7 +116,7 @@ def prepared(
 
 def _rounded_exactly(rounding: Expr, given: Mapping[Basic, Expr]) -> Expr | None:
     """A floor or a ceiling by sympy's algebra, where no ball can decide it: 65,536 must not round up to 65,537."""
-    ball = value_in(Balls(_BITS_FOR_ROUNDING), rounding.args[0], given)
+    ball = _value_in(Balls(_BITS_FOR_ROUNDING), rounding.args[0], given)
     if not (ball.is_finite() and ball.rad() < 1 and ball.contains_integer()):
         return None
     whole = rounding.func(in_exp_and_log(unfold(rounding.args[0], given)).doit())
@@ -107,45 +134,9 @@ def lacking(expr: Basic, given: Mapping[Basic, Expr]) -> list[str]:
     return [name for part in expr.args for name in lacking(part, given)]
 
 
-def value_in(arithmetic: Arithmetic, expr: Expr, given: Mapping[Basic, Expr]) -> Any:
-    """The value of a `prepared` formula, as one number of the arithmetic."""
+def _value_in(arithmetic: Arithmetic, expr: Expr, given: Mapping[Basic, Expr]) -> Any:
+    """The value of a `_prepared` formula, as one number of the arithmetic."""
     try:
         return Scope(arithmetic, given).value(expr)[0]
     except Missing as missing:
         raise InputError(f"{missing.quantity} cannot be evaluated.") from None
-
-
-# JOINED `enclose`: a ball that contains the value of a formula.
-
-
-def enclose(expr: Expr | str, /, *, bits: int = 128, constants: Constants | None = None, **values: Number) -> arb:
-    """An Arb ball that contains the value. The other arguments are those of `evaluate`."""
-    if not (isinstance(bits, int) and 2 <= bits <= 4 * MOST_DIGITS):
-        raise InputError(f"bits must be a whole number from 2 to {4 * MOST_DIGITS:,}, not {bits!r}.")
-    ball: arb = value_in(Balls(bits), *prepared(expr, constants, values))
-    return ball
-
-
-# JOINED `evaluate`: the value of a formula, to any number of digits.
-
-
-def evaluate(expr: Expr | str, /, *, digits: int = 30, constants: Constants | None = None, **values: Number) -> Any:
-    """The value as an mpmath number, correct to about `digits` digits.
-
-    `values` are by name, and `constants` gives alpha, slope, beta_tilde and kappa at once. The stepsize, ρ and β
-    follow from the width m.
-
-    >>> print(evaluate("threshold_S4", digits=5, stepsize=100, rho=1, beta=0.5))
-    0.004
-    """
-    if not (isinstance(digits, int) and 1 <= digits <= MOST_DIGITS):
-        raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS:,}, not {digits!r}.")
-    expr, given = prepared(expr, constants, values)
-    # Arb says how many bits cancellation eats, which mpmath cannot know.
-    for bits in (4 * digits + 64 << doubling for doubling in range(8)):
-        ball = value_in(Balls(bits), expr, given)
-        if ball.is_finite() and ball.rel_accuracy_bits() >= 3.33 * digits:
-            return Digits(digits).context.mpf(value_in(Digits(bits // 3), expr, given))
-    if ball.is_finite() and ball.abs_upper() < arb(2) ** (-bits // 2):
-        return Digits(digits).context.zero
-    raise InputError(f"{expr} is undefined at these values, or beyond what {bits:,} bits can resolve.")

@@ -2,7 +2,7 @@
 
 from sympy import E, Eq, Max, Min, Piecewise, Rational, atan, cos, erf, exp, log, pi, sin, sqrt, tanh
 
-from bounds.claim import chain
+from bounds.claim import Split, Substitute, chain
 from bounds.descent.vocabulary import (
     L_0,
     F,
@@ -44,7 +44,6 @@ from bounds.descent.vocabulary import (
     v,
     y,
 )
-from bounds.hints import Split, Substitute
 from bounds.paper.claims.acceleration import accelerated_eta
 from bounds.paper.claims.transition import tau
 from bounds.paper.premises import (

@@ -3,14 +3,11 @@
 `Float64` only guides, `Intervals` is fast and nominates, `Digits` gives values to any precision, and `Balls` decides.
 
 - `base`: the interface, and three-valued truth.
-- `scope`: the value of an expression.
-- `float64`: `Float64`.
-- `wide`, `intervals`: the numbers of `Intervals`, and its functions.
+- `scope`: the value of an expression, and where it surely has none.
+- `float64`: `Float64`. It is not imported here, since scipy is slow to load.
+- `intervals`: `Intervals`.
 - `precise`: `Balls` and `Digits`.
-- `increments`: differences in `Intervals` that do not cancel.
-- `stable`: a user's formula in a form that does not cancel as the risk goes to 0.
-- `surely`: comparisons of exact numbers.
-- `domain`: where an expression surely has no value.
+- `stable`: increments, and a user's formulas, in forms that do not cancel.
 """
 
 from bounds.arithmetic.base import Arithmetic, Truth, Value

@@ -1,4 +1,12 @@
-"""Interval arithmetic in float64, over whole trajectories at once."""
+"""Interval arithmetic in float64, over whole trajectories at once.
+
+A value is a `Wide`: an array of intervals [lo, hi]·2^k, with an integer k of their own where floats would overflow or
+underflow. The width of an interval is its rounding allowance. Use them under `np.errstate(all="ignore")`.
+
+Most arrays are *plain*: their k is the number 0, and an operation on them is a few passes of float arithmetic. The
+processor's flags tell when one of those passes left the range of floats, and the operation is then done again with an
+exponent for each entry.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -15,29 +23,24 @@ from bounds.arithmetic.base import Arithmetic, Truth
 from bounds.arrays import Floats, Mask
 from bounds.threads import cached_property
 
-# JOINED Arrays of intervals [lo, hi]·2^k, with an integer k of their own where floats would overflow or underflow.
-# JOINED
-# JOINED The width of an interval is its rounding allowance. Use them under `np.errstate(all="ignore")`.
-# JOINED
-# JOINED Most arrays are *plain*: their k is the number 0, and an operation on them is a few passes of float arithmetic. The
-# JOINED processor's flags tell when one of those passes left the range of floats, and the operation is then done again with an
-# JOINED exponent for each entry.
-
-
 Exponents = NDArray[np.int64]
 Unit = Exponents | int
 """An exponent for each entry, or the number 0."""
 
 EPS = 2.0**-52
-EXPONENT_OF_ZERO = -(2**60)
+_EXPONENT_OF_ZERO = -(2**60)
 _LEAST_SHIFT = -480  # The product of two numbers shifted this far is still a normal float.
 _MODERATE = 250  # Numbers between 2^−250 and 2^250 need no exponent, and keep their digits beside shifted ones.
 _SUBNORMAL_ULP = 2.0**-1074
+_LIBRARY_ULPS = 8  # Twice the largest error that numpy documents for a float64 function.
+_LARGEST_LOGARITHM = 2.0**50
+_TAIL = 144  # Below 2^−144 a function that tends to x, or to eˣ, is that to far more digits than a float has.
+_WIDEST_SPREAD = 400  # In bits, among sums that share an exponent and still keep all their digits.
 
 _Operation = TypeVar("_Operation", bound=Callable[..., "Wide"])
 
 
-def in_range(operation: _Operation) -> _Operation:
+def _in_range(operation: _Operation) -> _Operation:
     """An operation on intervals that is done again on normalised ones if any float overflows or underflows in it."""
 
     @wraps(operation)
@@ -113,10 +116,10 @@ class Wide:
         return np.abs(self.lo) if self.lo is self.hi else np.maximum(-self.lo, self.hi)
 
     def exponents(self) -> Exponents:
-        """The least e for which each interval is within ±2^e, ends excluded. For [0, 0] it is `EXPONENT_OF_ZERO`."""
+        """The least e for which each interval is within ±2^e, ends excluded. For [0, 0] it is `_EXPONENT_OF_ZERO`."""
         exponents: Exponents = np.add(self._binades[0], self.k, dtype=np.int64)
         if (zeros := self._binades[1]).any():
-            exponents[zeros] = EXPONENT_OF_ZERO
+            exponents[zeros] = _EXPONENT_OF_ZERO
         return exponents
 
     def normalised(self) -> "Wide":
@@ -147,7 +150,7 @@ class Wide:
         if self.is_moderate:
             return self.lo, self.hi, 0
         k = self.exponents().max(axis=axis, keepdims=True)
-        k[k == EXPONENT_OF_ZERO] = 0
+        k[k == _EXPONENT_OF_ZERO] = 0
         return *self.ends(k), k
 
     def aligned(self, other: "Wide") -> tuple[Floats, Floats, Floats, Floats, Unit]:
@@ -184,7 +187,7 @@ class Wide:
             return self
         return Wide(np.maximum(np.maximum(self.lo, -self.hi), 0), np.maximum(-self.lo, self.hi), self.k)
 
-    @in_range
+    @_in_range
     def __add__(self, other: "Wide") -> "Wide":
         a_lo, a_hi, b_lo, b_hi, k = self.aligned(other)
         return Wide(_rounded_sum(a_lo, b_lo, -1), _rounded_sum(a_hi, b_hi, 1), k)
@@ -192,7 +195,7 @@ class Wide:
     def __sub__(self, other: "Wide") -> "Wide":
         return self + -other
 
-    @in_range
+    @_in_range
     def __mul__(self, other: "Wide") -> "Wide":
         k = self.k if other.is_plain else self.k + other.k
         for a, b in ((self, other), (other, self)):
@@ -217,12 +220,12 @@ class Wide:
         if self.is_plain and other.is_plain:
             return Wide(np.fmax(self.lo, other.lo), np.fmin(self.hi, other.hi))
         # The units are those of the smaller, which would be blurred in the other's. The ends of that may overflow.
-        mine, theirs = (np.where(np.isnan(x.lo), -EXPONENT_OF_ZERO, x.exponents()) for x in (self, other))
+        mine, theirs = (np.where(np.isnan(x.lo), -_EXPONENT_OF_ZERO, x.exponents()) for x in (self, other))
         k = _as_unit(np.minimum(mine, theirs))
         (a_lo, a_hi), (b_lo, b_hi) = self.ends(k), other.ends(k)
         return Wide.between(np.fmax(a_lo, b_lo), np.fmin(a_hi, b_hi), k)
 
-    @in_range
+    @_in_range
     def _reciprocal(self) -> "Wide":
         one = np.where((self.lo > 0) | (self.hi < 0), 1.0, np.nan)
         return Wide.around(one / self.hi, one / self.lo, -self.k)
@@ -270,8 +273,8 @@ def _blunted(x: Wide) -> Wide:
 def _as_unit(exponents: Exponents) -> Unit:
     """The units for numbers with these exponents: plain ones, if all of them are moderate or 0."""
     size = np.abs(exponents)
-    if size.max(initial=0) >= -EXPONENT_OF_ZERO:
-        exponents = np.where(size < -EXPONENT_OF_ZERO, exponents, 0)
+    if size.max(initial=0) >= -_EXPONENT_OF_ZERO:
+        exponents = np.where(size < -_EXPONENT_OF_ZERO, exponents, 0)
         size = np.abs(exponents)
     return 0 if size.max(initial=0) <= _MODERATE else exponents
 
@@ -292,14 +295,6 @@ def _rounded_sum(a: Floats, b: Floats, ulps: int) -> Floats:
     inexact = (total - a != b) | (total - b != a)
     nudged: Floats = total + np.abs(total) * inexact * (ulps * EPS)
     return nudged
-
-
-__all__ = ["Intervals", "Wide"]
-
-_LIBRARY_ULPS = 8  # Twice the largest error that numpy documents for a float64 function.
-_LARGEST_LOGARITHM = 2.0**50
-_TAIL = 144  # Below 2^−144 a function that tends to x, or to eˣ, is that to far more digits than a float has.
-_WIDEST_SPREAD = 400  # In bits, among sums that share an exponent and still keep all their digits.
 
 
 class Intervals(Arithmetic):
@@ -352,7 +347,7 @@ class Intervals(Arithmetic):
         """
         if not x.is_moderate:
             so_far = np.maximum.accumulate(x.exponents())
-            if ((so_far < so_far[-1] - _WIDEST_SPREAD) & (so_far > EXPONENT_OF_ZERO)).any():
+            if ((so_far < so_far[-1] - _WIDEST_SPREAD) & (so_far > _EXPONENT_OF_ZERO)).any():
                 return self._cumsum_by_doubling(x)
         lo, hi, k = x.along(axis=0)
         error = (np.maximum(-lo, hi).cumsum(axis=0).T * (np.arange(len(lo)) * EPS)).T
@@ -388,7 +383,7 @@ def _rational(numerator: int, denominator: int) -> Wide:
     return Wide(nearest, nearest, k) if float(fraction) == fraction else Wide.around(nearest, nearest, k)
 
 
-@in_range
+@_in_range
 def _sum(x: Wide) -> Wide:
     lo, hi, k = (x.lo, x.hi, 0) if x.is_plain else x.along(axis=-1)
     # numpy sums a short last axis slowly. The bound on the error holds for any order of the terms.
@@ -412,6 +407,9 @@ def _midpoints(x: Wide, axis: int) -> tuple[Floats, Floats | None, Unit]:
     return (lo, None, k) if lo is hi else ((lo + hi) / 2, (hi - lo) / 2, k)
 
 
+# The elementary functions
+
+
 def _increasing(function: Callable[[Floats], Floats], x: Wide, k: Unit = 0) -> Wide:
     """Enclose 2^k·function(x/2^k)."""
     lo, hi = x.ends(k)
@@ -428,7 +426,7 @@ def _near_identity(function: Callable[[Floats], Floats], x: Wide) -> Wide:
     if x.is_plain:
         return _increasing(function, x)
     exponents = x.exponents()
-    k = np.where(exponents > EXPONENT_OF_ZERO, np.minimum(exponents + _TAIL, 0), 0)
+    k = np.where(exponents > _EXPONENT_OF_ZERO, np.minimum(exponents + _TAIL, 0), 0)
     return _increasing(function, x, k if k.min(initial=0) < -_TAIL else 0)
 
 
@@ -471,7 +469,7 @@ def _expm1(x: Wide) -> Wide:
     return _patched(_near_identity(np.expm1, x), x.ends()[1] > 600, lambda: _exp(x) - _rational(1, 1))
 
 
-@in_range
+@_in_range
 def _sqrt(x: Wide) -> Wide:
     odd = 1 + (x.k & 1)
     return Wide.around(np.sqrt(x.lo * odd), np.sqrt(x.hi * odd), x.k >> 1)

@@ -1,4 +1,8 @@
-"""Evaluation of a sympy expression in an arithmetic."""
+"""Evaluation of a sympy expression in an arithmetic.
+
+An expression that has no value is NaN, and so is one that the arithmetic merely cannot enclose. `surely_undefined`
+tells the two apart.
+"""
 
 import operator
 from collections.abc import Callable, Mapping
@@ -27,6 +31,7 @@ _SHORTHANDS: dict[type, Callable[[Basic], Basic]] = {
     sympy.acos: lambda x: 2 * sympy.asin(sympy.sqrt((1 - x) / 2)),
 }
 _ARGUMENT = sympy.Dummy(real=True)
+_NOWHERE = np.zeros(1, dtype=bool)
 
 
 class Missing(InputError):
@@ -35,39 +40,6 @@ class Missing(InputError):
     def __init__(self, quantity: Basic, reason: str = "") -> None:
         super().__init__(f"{quantity} {reason}." if reason else f"No value is given for {quantity}.")
         self.quantity, self.reason = quantity, reason or "is not known here"
-
-
-def function_name(expr: Basic) -> str | None:
-    """The name under which an arithmetic applies this expression's function, if it is one of theirs."""
-    return type(expr).__name__.lower() if isinstance(expr, _ELEMENTARY) and len(expr.args) == 1 else None
-
-
-@lru_cache(maxsize=4096)
-def written_out(expr: Basic) -> Basic | None:
-    """The expression that a defined quantity, a shorthand function or a general power stands for."""
-    if isinstance(expr, Defined):
-        return expr.definition
-    if isinstance(expr, Named) and not isinstance(expr, Primitive):
-        return expr.body(*expr.args)
-    if type(expr) in _SHORTHANDS:
-        return replaced(_SHORTHANDS[type(expr)](_ARGUMENT), {_ARGUMENT: expr.args[0]})
-    if isinstance(expr, sympy.Pow) and not (2 * expr.exp).is_Integer:
-        logarithm = sympy.Mul(expr.exp, sympy.log(expr.base, evaluate=False), evaluate=False)
-        power = sympy.exp(logarithm, evaluate=False)
-        if expr.exp.is_Rational and expr.exp > 0:  # As t^(1/3) is 0 at t = 0, where the logarithm fails.
-            return sympy.Piecewise((0, sympy.Eq(expr.base, 0, evaluate=False)), (power, True), evaluate=False)
-        return power
-    if expr is sympy.E:
-        return sympy.exp(1, evaluate=False)
-    return None
-
-
-def _sides(condition: Basic) -> list[Basic]:
-    """The sides of the relations that a condition joins."""
-    if isinstance(condition, Relational):
-        return list(condition.args)
-    joins = isinstance(condition, sympy.And | sympy.Or | sympy.Not | sympy.ITE)
-    return [side for part in condition.args for side in _sides(part)] if joins else []
 
 
 class Scope:
@@ -188,10 +160,42 @@ class Scope:
         return at_most(a, b) if "=" in relation else ~at_most(b, a)
 
 
-# JOINED Telling an expression that has no value from one that the arithmetic merely cannot enclose. Both are NaN.
+def function_name(expr: Basic) -> str | None:
+    """The name under which an arithmetic applies this expression's function, if it is one of theirs."""
+    return type(expr).__name__.lower() if isinstance(expr, _ELEMENTARY) and len(expr.args) == 1 else None
 
 
-_NOWHERE = np.zeros(1, dtype=bool)
+@lru_cache(maxsize=4096)
+def written_out(expr: Basic) -> Basic | None:
+    """The expression that a defined quantity, a shorthand function or a general power stands for."""
+    if isinstance(expr, Defined):
+        return expr.definition
+    if isinstance(expr, Named) and not isinstance(expr, Primitive):
+        return expr.body(*expr.args)
+    if type(expr) in _SHORTHANDS:
+        return replaced(_SHORTHANDS[type(expr)](_ARGUMENT), {_ARGUMENT: expr.args[0]})
+    if isinstance(expr, sympy.Pow) and not (2 * expr.exp).is_Integer:
+        logarithm = sympy.Mul(expr.exp, sympy.log(expr.base, evaluate=False), evaluate=False)
+        power = sympy.exp(logarithm, evaluate=False)
+        if expr.exp.is_Rational and expr.exp > 0:  # As t^(1/3) is 0 at t = 0, where the logarithm fails.
+            return sympy.Piecewise((0, sympy.Eq(expr.base, 0, evaluate=False)), (power, True), evaluate=False)
+        return power
+    if expr is sympy.E:
+        return sympy.exp(1, evaluate=False)
+    return None
+
+
+def _sides(condition: Basic) -> list[Basic]:
+    """The sides of the relations that a condition joins."""
+    if isinstance(condition, Relational):
+        return list(condition.args)
+    joins = isinstance(condition, sympy.And | sympy.Or | sympy.Not | sympy.ITE)
+    return [side for part in condition.args for side in _sides(part)] if joins else []
+
+
+def surely(left: Expr, relation: str, right: int) -> bool:
+    """Whether Arb shows that two exact numbers stand in a relation. sympy would compare them in floats."""
+    return bool(Scope(Balls(256)).truth(sympy.Rel(left, right, relation, evaluate=False)).yes.all())
 
 
 def surely_undefined(scope: Scope, expr: Basic) -> Mask:
@@ -202,7 +206,7 @@ def surely_undefined(scope: Scope, expr: Basic) -> Mask:
         if (meaning := scope.meaning(expr)) is not None:
             return surely_undefined(scope, meaning)
         if isinstance(expr, sympy.Piecewise):
-            return _in_cases(scope, expr)
+            return _undefined_in_cases(scope, expr)
         inside: Mask = reduce(np.logical_or, (surely_undefined(scope, part) for part in expr.args), _NOWHERE)
         if isinstance(expr, OverSamples):
             return np.logical_or.reduce(inside, axis=-1, keepdims=True)
@@ -211,7 +215,7 @@ def surely_undefined(scope: Scope, expr: Basic) -> Mask:
         return _NOWHERE
 
 
-def _in_cases(scope: Scope, expr: sympy.Piecewise) -> Mask:
+def _undefined_in_cases(scope: Scope, expr: sympy.Piecewise) -> Mask:
     undefined = ~_NOWHERE
     for piece, condition in reversed(expr.args):
         truth = scope.truth(condition)
@@ -231,11 +235,3 @@ def _domain(expr: Basic) -> Basic:
         case sympy.Pow() if not expr.exp.is_Integer:
             return sympy.Ge(expr.base, 0, evaluate=False)
     return sympy.true
-
-
-# JOINED Comparisons of exact numbers, which sympy would make in floats.
-
-
-def surely(left: Expr, relation: str, right: int) -> bool:
-    """Whether Arb shows that two exact numbers stand in a relation."""
-    return bool(Scope(Balls(256)).truth(sympy.Rel(left, right, relation, evaluate=False)).yes.all())

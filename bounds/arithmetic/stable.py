@@ -1,7 +1,10 @@
-"""The increment of an expression, without the cancellation of subtracting two nearly equal values.
+"""Differences without the cancellation of subtracting two nearly equal values.
 
-Every rule is an identity or the mean value theorem. A truncated Taylor series would assume the very
-descent lemmas that are being checked.
+`Increments` encloses the change of an expression over a step. `stable` rewrites a user's formula so that it keeps its
+digits as the risk goes to 0, where 1 − e^(−L) loses them all.
+
+Both use one table of rules, each an identity or the mean value theorem. A truncated Taylor series would assume the
+very descent lemmas that are being checked.
 """
 
 import operator
@@ -37,12 +40,7 @@ _RULES = {
     **{g.__name__: g(_between).diff(_between) * _step for g in (sympy.erf, sympy.sin, sympy.cos, sympy.atan)},
 }
 
-
-def increment(function: str | None, a: Basic, b: Basic, step: Basic) -> Basic | None:
-    """g(b) − g(a) as a formula, for a number a and step = b − a, if an identity gives it."""
-    if function not in _RULES or _RULES[function].has(_between):
-        return None
-    return replaced(_RULES[function].xreplace({_a: a}), {_b: b, _step: step})
+_HIGHEST_PRODUCT = 16  # A whole power up to this is split as a product, which has a value at a negative base too.
 
 
 class Increments:
@@ -150,14 +148,15 @@ class Increments:
         return increment
 
 
-# JOINED A user's formula in a form that keeps its digits as the risk goes to 0, where 1 − e^(−L) loses them all.
-# JOINED
-# JOINED Each part is split into its limit and its offset from that limit, by the identities of `increments`. Where the limits in
-# JOINED a sum cancel, the offsets are added in its place. That form is used only while each term is near its limit, so the
-# JOINED formula keeps its values and its domain, and loses no digits elsewhere.
+@lru_cache(maxsize=256)
+def stable(formula: Basic, margin: Symbol) -> Basic:
+    """The same function, in a form that does not cancel as the `margin` grows and the other symbols go to 0.
 
-
-_HIGHEST_PRODUCT = 16  # A whole power up to this is split as a product, which has a value at a negative base too.
+    Each part is split into its limit and its offset from that limit. Where the limits in a sum cancel, the offsets are
+    added in its place. That form is used only while each term is near its limit, so the formula keeps its values and
+    its domain, and loses no digits elsewhere.
+    """
+    return _split(formula, margin).whole
 
 
 class _Split(NamedTuple):
@@ -166,12 +165,6 @@ class _Split(NamedTuple):
     whole: Expr
     limit: Expr
     offset: Expr
-
-
-@lru_cache(maxsize=256)
-def stable(formula: Basic, margin: Symbol) -> Basic:
-    """The same function, in a form that does not cancel as the `margin` grows and the other symbols go to 0."""
-    return _split(formula, margin).whole
 
 
 @lru_cache(maxsize=4096)
@@ -223,7 +216,7 @@ def _of_power(power: sympy.Pow, base: _Split, margin: Symbol) -> tuple[Expr, Exp
         logarithm = _product(exponent, sympy.log(power.base, evaluate=False))
         return _split(sympy.exp(logarithm, evaluate=False), margin)[1:] if base.limit.is_positive else None
     whole, limit, offset = reduce(_of_product, [base] * abs(exponent))
-    return (limit, offset) if exponent > 0 else (1 / limit, increment("reciprocal", limit, whole, offset))
+    return (limit, offset) if exponent > 0 else (1 / limit, _increment_formula("reciprocal", limit, whole, offset))
 
 
 def _of_function(applied: Expr, x: _Split, margin: Symbol) -> tuple[Expr, Expr] | None:
@@ -231,7 +224,7 @@ def _of_function(applied: Expr, x: _Split, margin: Symbol) -> tuple[Expr, Expr] 
         limit = in_exp_and_log(applied.func(x.limit))
         if isinstance(applied, sympy.cos) and x.limit == 0:
             return limit, _product(S(-2), node(sympy.Pow, (node(sympy.sin, [_product(S.Half, x.whole)]), S(2))))
-        offset = increment(function_name(applied), x.limit, x.whole, x.offset) if limit.is_real else None
+        offset = _increment_formula(function_name(applied), x.limit, x.whole, x.offset) if limit.is_real else None
         return None if offset is None else (limit, offset)
     if not (slope := x.limit.diff(margin)).is_number:
         return None
@@ -244,6 +237,13 @@ def _of_function(applied: Expr, x: _Split, margin: Symbol) -> tuple[Expr, Expr] 
         case sympy.tanh() if abs(side) == 1:
             return side, _product(-2 * side, node(sigmoid, [_product(-2 * side, x.whole)]))
     return None
+
+
+def _increment_formula(function: str | None, a: Basic, b: Basic, step: Basic) -> Basic | None:
+    """g(b) − g(a) as a formula, for a number a and step = b − a, if an identity gives it."""
+    if function not in _RULES or _RULES[function].has(_between):
+        return None
+    return replaced(_RULES[function].xreplace({_a: a}), {_b: b, _step: step})
 
 
 def _near(parts: list[_Split], rewritten: Expr, written: Expr) -> Expr:

@@ -1,1 +1,7 @@
-"""Any run of gradient descent: the network at an iterate, and the quantities that claims speak of."""
+"""Any run of gradient descent: the network at an iterate, and the quantities that claims speak of.
+
+- `vocabulary`: the quantities, and how each is measured.
+- `definitions`: what each is, for derivations.
+- `dynamics`: the loss and the update.
+- `iterate`: the network at given weights, in any arithmetic.
+"""

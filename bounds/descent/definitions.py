@@ -103,11 +103,9 @@ NETWORK_EQUATIONS: Mapping[str, Eq] = {
 }
 """The definitions that hold for a two-layer network."""
 
+# What is true of the vocabulary on every problem
 
-# JOINED The ranges of the vocabulary's names: what is true of them on every problem.
-
-
-RANGES: tuple[Basic, ...] = (
+_RANGES: tuple[Basic, ...] = (
     *(condition for count in (n, m) for condition in (count >= 1, is_whole(count))),
     *(constant > 0 for constant in (b, stepsize, eta, gamma, max_margin, alpha, theta)),
     *(size >= 0 for size in (rho, beta, kappa, slope, beta_tilde, t, L, r)),
@@ -124,4 +122,4 @@ def ranges_of(quantities: Collection[Basic]) -> list[Basic]:
     """
     tied = [Eq(stepsize, m * eta, evaluate=False)] if stepsize in quantities and eta in quantities else []
     present = {*quantities, m} if tied else set(quantities)
-    return [*(condition for condition in RANGES if condition.free_symbols <= present), *tied]
+    return [*(condition for condition in _RANGES if condition.free_symbols <= present), *tied]

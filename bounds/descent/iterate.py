@@ -97,7 +97,7 @@ def over_samples(scope: Scope, expr: OverSamples) -> Value:
     return arithmetic.reduce(arithmetic.minimum if isinstance(expr, sample_min) else arithmetic.maximum, values)
 
 
-def no_past(expr: Basic) -> Value | Truth:
+def _no_past(expr: Basic) -> Value | Truth:
     """The past of weights that belong to no run."""
     raise Missing(expr)
 
@@ -108,7 +108,7 @@ def at_steps(arithmetic: Arithmetic, steps: ArrayLike) -> Past:
 
 
 def _a_step_later(arithmetic: Arithmetic, past: Past, expr: Basic) -> Value | Truth:
-    return past(TIME) + arithmetic.rational(1) if expr == TIME else no_past(expr)
+    return past(TIME) + arithmetic.rational(1) if expr == TIME else _no_past(expr)
 
 
 class Iterate(Moment):
@@ -117,7 +117,7 @@ class Iterate(Moment):
     rows = slice(None)
     """Which of the problem's samples it has."""
 
-    def __init__(self, model: Model, w: Value, past: Past = no_past) -> None:
+    def __init__(self, model: Model, w: Value, past: Past = _no_past) -> None:
         super().__init__(model.constants)
         self.model: Model = model
         self.w: Value = w
@@ -151,7 +151,7 @@ class Iterate(Moment):
     def blocks(self) -> Iterator["Iterate"]:
         """The iterate on each block of its samples in turn. A small one is its own block, and keeps its neurons."""
         blocks = self.model.blocks(self.w.shape[0] * self.w.shape[-2])
-        return iter([self]) if len(blocks) == 1 else (_Block(self, rows) for rows in blocks)
+        return iter([self]) if len(blocks) == 1 else (_SampleBlock(self, rows) for rows in blocks)
 
     def by_sample(self, measure: Callable[["Iterate"], Value]) -> Value:
         """Something with an entry for each step and sample, that is measured from the neurons at that sample."""
@@ -272,7 +272,7 @@ class Iterate(Moment):
         return Increments(self._neurons, self.next._neurons, {preactivation: self.z_step}.get)
 
 
-class _Block(Iterate):
+class _SampleBlock(Iterate):
     """An iterate at some of its samples. It serves for the neurons there, and takes its step from the whole."""
 
     def __init__(self, whole: Iterate, rows: slice) -> None:

@@ -1,7 +1,7 @@
 """The quantities of any run of gradient descent, in which claims are written.
 
 A network with scale b counts as one with the activation bφ. Only the paper's claims see it after the change of
-variables in `bounds.descent.vocabulary`.
+variables in `rescaled`.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,6 @@ from typing import Any
 
 from sympy import Basic, Expr, Mul, Rational, exp
 
-from bounds.descent import vocabulary as symbols
 from bounds.symbols.functions import loss, sigmoid
 from bounds.symbols.operators import initial, sample_mean, sample_min, total
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, published
@@ -111,28 +110,27 @@ mean_G = Defined("mean_G", total(G) / t, r"\bar{G}", "the mean gradient potentia
 QUANTITIES = published(globals())
 """The quantities above, by name."""
 
+# The change of variables of the paper's Appendix D
 
-# JOINED The change of variables of the paper's Appendix D.
-# JOINED
-# JOINED Descent on b·f with weights w and stepsize η̃ takes the steps of the *rescaled* network, which has the activation
-# JOINED bφ(z/b), the weights bw and the stepsize b²η̃. The paper's claims are about that one, as they ask for φ′ ≤ 1.
-
-
-DEGREES = {
-    **dict.fromkeys((symbols.stepsize, symbols.eta), 2),
-    **dict.fromkeys((symbols.r, symbols.align), 1),
-    **dict.fromkeys((symbols.grad_norm, symbols.pull, symbols.f_gradient, symbols.f_gradient_shift), -1),
-    **dict.fromkeys((symbols.rho, symbols.alpha, symbols.slope, symbols.slope_at_zero), -1),
-    **dict.fromkeys((symbols.beta, symbols.beta_tilde), -2),
+_DEGREES = {
+    **dict.fromkeys((stepsize, eta), 2),
+    **dict.fromkeys((r, align), 1),
+    **dict.fromkeys((grad_norm, pull, f_gradient, f_gradient_shift), -1),
+    **dict.fromkeys((rho, alpha, slope, slope_at_zero), -1),
+    **dict.fromkeys((beta, beta_tilde), -2),
 }
 """The power of b by which rescaling multiplies each quantity that it changes."""
 
 
 def rescaled(expr: Basic, factor: Expr) -> Basic:
-    """A formula whose value is the one that this has in the network whose weights are `factor` times as large."""
-    if expr in DEGREES:
-        return Mul(factor ** DEGREES[expr], expr, evaluate=False)
-    if DEGREES.keys().isdisjoint(parts(expr)):
+    """A formula whose value is the one that this has in the network whose weights are `factor` times as large.
+
+    Descent on b·f with weights w and stepsize η̃ takes the steps of the *rescaled* network, which has the activation
+    bφ(z/b), the weights bw and the stepsize b²η̃. The paper's claims are about that one, as they ask for φ′ ≤ 1.
+    """
+    if expr in _DEGREES:
+        return Mul(factor ** _DEGREES[expr], expr, evaluate=False)
+    if _DEGREES.keys().isdisjoint(parts(expr)):
         return expr
     if isinstance(expr, Defined):
         return rescaled(expr.definition, factor)

@@ -1,4 +1,7 @@
-"""Unevaluated arithmetic: rationals fold and terms take sympy's order, but nothing that has a domain cancels."""
+"""Unevaluated arithmetic: rationals fold and terms take sympy's order, but nothing that has a domain cancels.
+
+The size of a formula is limited. sympy works exactly, so a few characters could otherwise keep it busy for ever.
+"""
 
 import math
 from collections.abc import Iterable
@@ -12,19 +15,16 @@ from sympy import Add, Expr, Mul, Pow, S
 from bounds.arithmetic import Balls, Missing, Scope
 from bounds.symbols.functions import Named, log2, log10
 
-# JOINED How large a formula may be. sympy works exactly, so a few characters could otherwise keep it busy for ever.
-
-
 MAX_LENGTH = 50_000
 MAX_TOKENS = 4_000
 MAX_DEPTH = 50
 MAX_DIGITS = 4_000
-MAX_EXPONENT = 100_000
+_MAX_EXPONENT = 100_000
 
 TOO_DEEP = f"The formula is nested too deeply; the limit is {MAX_DEPTH} levels."
 TOO_MANY_TOKENS = f"The formula has more than the limit of {MAX_TOKENS:,} names, numbers and signs."
 TOO_MANY_DIGITS = f"This is too large to work with exactly; the limit is {MAX_DIGITS:,} digits, or that degree."
-TOO_STEEP = f"This exponent is too large; the limit is exp(±{MAX_EXPONENT:,})."
+_TOO_STEEP = f"This exponent is too large; the limit is exp(±{_MAX_EXPONENT:,})."
 
 _ARGUMENT = sympy.Dummy(real=True)
 
@@ -33,21 +33,75 @@ class TooLarge(Exception):
     """A formula is beyond a limit. The message names that limit."""
 
 
-def check_power(base: sympy.Expr, exponent: sympy.Expr) -> None:
-    """Raise TooLarge if a power would have too many digits, before sympy computes it."""
-    if _digits(base) * _reach(exponent) > MAX_DIGITS:
+def add(terms: Iterable[Expr]) -> Expr:
+    return _gather(Add, terms)
+
+
+def multiply(factors: Iterable[Expr]) -> Expr:
+    return _gather(Mul, factors)
+
+
+def negate(expr: Expr) -> Expr:
+    return multiply([S.NegativeOne, expr])
+
+
+def reciprocal(expr: Expr) -> Expr:
+    if expr is S.Zero:
+        raise ZeroDivisionError
+    if expr.is_Rational:
+        return 1 / expr
+    if expr.is_Mul:
+        return multiply(map(reciprocal, expr.args))
+    if expr.is_Pow and expr.exp.is_Rational and expr.exp > 0 and expr.exp != 1:
+        return Pow(expr.base, -expr.exp, evaluate=False)
+    return Pow(expr, -1, evaluate=False)
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    if base is S.Exp1:
+        return exp(exponent)
+    if _digits(base) * _reach(exponent) > MAX_DIGITS:  # Before sympy computes it.
         raise TooLarge(TOO_MANY_DIGITS)
+    if exponent is S.One:
+        return base
+    if exponent is S.NegativeOne:
+        return reciprocal(base)
+    if base.is_Rational and exponent.is_Integer:
+        return base**exponent if exponent >= 0 else reciprocal(base**-exponent)
+    return Pow(base, exponent, evaluate=False)
 
 
-def check(expr: sympy.Basic) -> None:
+def exp(exponent: Expr) -> Expr:
+    return S.Exp1 if exponent is S.One else sympy.exp(exponent, evaluate=False)
+
+
+def sqrt(expr: Expr) -> Expr:
+    return power(expr, S.Half)
+
+
+def _gather(operation: type[Expr], operands: Iterable[Expr]) -> Expr:
+    """A flat sum or product, with its rationals folded into one and the rest in sympy's order."""
+    number, rest = operation.identity, []
+    for operand in operands:
+        for part in operation.make_args(operand):
+            if part.is_Rational:
+                number = number + part if operation is Add else number * part
+                check_size(number)
+            else:
+                rest.append(part)
+    rest.sort(key=cmp_to_key(sympy.Basic.compare))
+    return operation._from_args(rest if number is operation.identity else [number, *rest], is_commutative=True)
+
+
+def check_size(expr: sympy.Basic) -> None:
     """Raise TooLarge if an expression is beyond a limit. Its arguments must have passed already."""
     if _digits(expr) > MAX_DIGITS:
         raise TooLarge(TOO_MANY_DIGITS)
     is_steep = isinstance(expr, sympy.exp | sympy.sinh | sympy.cosh | Named) and not isinstance(expr, log2 | log10)
-    if is_steep and abs(_value(expr.args[0])) > MAX_EXPONENT:
-        raise TooLarge(TOO_STEEP)
-    if expr.is_Pow and abs(_value(expr.exp) * abs(_value(expr.base)).log()) > MAX_EXPONENT:
-        raise TooLarge(TOO_STEEP)
+    if is_steep and abs(_value(expr.args[0])) > _MAX_EXPONENT:
+        raise TooLarge(_TOO_STEEP)
+    if expr.is_Pow and abs(_value(expr.exp) * abs(_value(expr.base)).log()) > _MAX_EXPONENT:
+        raise TooLarge(_TOO_STEEP)
 
 
 @lru_cache(maxsize=4096)
@@ -95,62 +149,3 @@ def _value(expr: sympy.Basic) -> arb:
     except Missing:
         return arb.nan()
     return value
-
-
-def add(terms: Iterable[Expr]) -> Expr:
-    return _gather(Add, terms)
-
-
-def multiply(factors: Iterable[Expr]) -> Expr:
-    return _gather(Mul, factors)
-
-
-def negate(expr: Expr) -> Expr:
-    return multiply([S.NegativeOne, expr])
-
-
-def reciprocal(expr: Expr) -> Expr:
-    if expr is S.Zero:
-        raise ZeroDivisionError
-    if expr.is_Rational:
-        return 1 / expr
-    if expr.is_Mul:
-        return multiply(map(reciprocal, expr.args))
-    if expr.is_Pow and expr.exp.is_Rational and expr.exp > 0 and expr.exp != 1:
-        return Pow(expr.base, -expr.exp, evaluate=False)
-    return Pow(expr, -1, evaluate=False)
-
-
-def power(base: Expr, exponent: Expr) -> Expr:
-    if base is S.Exp1:
-        return exp(exponent)
-    check_power(base, exponent)
-    if exponent is S.One:
-        return base
-    if exponent is S.NegativeOne:
-        return reciprocal(base)
-    if base.is_Rational and exponent.is_Integer:
-        return base**exponent if exponent >= 0 else reciprocal(base**-exponent)
-    return Pow(base, exponent, evaluate=False)
-
-
-def exp(exponent: Expr) -> Expr:
-    return S.Exp1 if exponent is S.One else sympy.exp(exponent, evaluate=False)
-
-
-def sqrt(expr: Expr) -> Expr:
-    return power(expr, S.Half)
-
-
-def _gather(operation: type[Expr], operands: Iterable[Expr]) -> Expr:
-    """A flat sum or product, with its rationals folded into one and the rest in sympy's order."""
-    number, rest = operation.identity, []
-    for operand in operands:
-        for part in operation.make_args(operand):
-            if part.is_Rational:
-                number = number + part if operation is Add else number * part
-                check(number)
-            else:
-                rest.append(part)
-    rest.sort(key=cmp_to_key(sympy.Basic.compare))
-    return operation._from_args(rest if number is operation.identity else [number, *rest], is_commutative=True)

@@ -106,7 +106,7 @@ def _check_brackets(text: str, words: Sequence[Word]) -> None:
         raise error_at("This bracket is never closed.", text, opened[-1].start)
 
 
-class Source:
+class PythonSource:
     """A formula's words. Python's parser sees only operators, and a placeholder for each name and number."""
 
     def __init__(self, text: str, words: Sequence[Word]) -> None:

@@ -1,4 +1,7 @@
-"""The parser: text to sympy. Only the kinds of syntax that are matched here mean anything."""
+"""The parser: text to sympy, and a user's number to an exact constant.
+
+Only the kinds of syntax that are matched here mean anything.
+"""
 
 import ast
 import unicodedata
@@ -13,9 +16,11 @@ from sympy import Basic, Expr
 
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import building
-from bounds.formula.lexer import Source, Word, words_of
+from bounds.formula.lexer import PythonSource, Word, words_of
 from bounds.symbols import functions, operators, unevaluated
 from bounds.symbols.unevaluated import without_floats
+
+Number: TypeAlias = int | float | str | Fraction | Decimal | sympy.Expr
 
 # fmt: off
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E}
@@ -57,7 +62,7 @@ def parse(text: str, names: Mapping[str, Any] | None = None) -> Basic:
     """
     if not isinstance(text, str):
         raise InputError(f"A formula must be text, not {type(text).__name__}.")
-    source = Source(text, words_of(text))
+    source = PythonSource(text, words_of(text))
     return _Reader(source, names).read(source.tree())
 
 
@@ -66,14 +71,50 @@ def parse_words(text: str, words: Sequence[Word], declared: Collection[str]) -> 
 
     The name of a function is a variable only if it is `declared` as one, so that exp^x is not taken for a power.
     """
-    source = Source(text, words)
+    source = PythonSource(text, words)
     return _Reader(source, None, declared).read(source.tree())
+
+
+def exact(value: Number, name: str = "a number") -> sympy.Expr:
+    """A finite real constant. A float stands for the decimal that prints it, so 0.1 is 1/10."""
+    if isinstance(value, str):
+        number = parse(value, names={}).doit()
+    elif isinstance(value, sympy.Basic):
+        number = without_floats(value).doit() if value.has(sympy.Float) else value
+    elif isinstance(value, Integral | Fraction):
+        number = sympy.Rational(value)
+    elif isinstance(value, Decimal) and value.is_finite():
+        number = exact(str(value), name)
+    elif isinstance(value, Real):
+        number = without_floats(sympy.Float(float(value)))
+    else:
+        number = sympy.nan
+    if not (isinstance(number, sympy.Expr) and number.is_number and number.is_real):
+        raise InputError(f"{name} must be a finite real number, not {value!r}.")
+    return number
+
+
+def positive(value: Number, name: str) -> sympy.Expr:
+    """The `exact` value of a number that must be positive. `name` is what an error calls it."""
+    number = exact(value, name)
+    if not number.is_positive:
+        raise InputError(f"{name} must be positive, not {value}.")
+    return number
+
+
+def whole(value: object, name: str, least: int, most: int) -> int:
+    """The value as an int, which must lie from `least` to `most`. `name` is what an error calls it."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)
 
 
 class _Reader:
     """Builds the sympy expression of a syntax tree, and checks the size of each part."""
 
-    def __init__(self, source: Source, names: Mapping[str, Any] | None, declared: Collection[str] = ()) -> None:
+    def __init__(self, source: PythonSource, names: Mapping[str, Any] | None, declared: Collection[str] = ()) -> None:
         self.source, self.declared = source, declared
         self.makes_variables = names is None
         given = names or {}
@@ -87,7 +128,7 @@ class _Reader:
             if self.depth > building.MAX_DEPTH:
                 raise building.TooLarge(building.TOO_DEEP)
             expr = self._build(node)
-            building.check(expr)
+            building.check_size(expr)
         except building.TooLarge as error:
             raise self.source.error(str(error), node) from None
         except ZeroDivisionError:
@@ -218,45 +259,3 @@ def _decimal(word: str) -> sympy.Rational:
     if len(exponent) > 10 or max(len(digits), abs(int(exponent or 0))) > building.MAX_DIGITS:
         raise building.TooLarge(building.TOO_MANY_DIGITS)
     return sympy.Rational(Fraction(word))
-
-
-# JOINED Exact numbers: how what a user types becomes a sympy constant or a whole number.
-
-
-Number: TypeAlias = int | float | str | Fraction | Decimal | sympy.Expr
-
-
-def exact(value: Number, name: str = "a number") -> sympy.Expr:
-    """A finite real constant. A float stands for the decimal that prints it, so 0.1 is 1/10."""
-    if isinstance(value, str):
-        number = parse(value, names={}).doit()
-    elif isinstance(value, sympy.Basic):
-        number = without_floats(value).doit() if value.has(sympy.Float) else value
-    elif isinstance(value, Integral | Fraction):
-        number = sympy.Rational(value)
-    elif isinstance(value, Decimal) and value.is_finite():
-        number = exact(str(value), name)
-    elif isinstance(value, Real):
-        number = without_floats(sympy.Float(float(value)))
-    else:
-        number = sympy.nan
-    if not (isinstance(number, sympy.Expr) and number.is_number and number.is_real):
-        raise InputError(f"{name} must be a finite real number, not {value!r}.")
-    return number
-
-
-def positive(value: Number, name: str) -> sympy.Expr:
-    """The `exact` value of a number that must be positive. `name` is what an error calls it."""
-    number = exact(value, name)
-    if not number.is_positive:
-        raise InputError(f"{name} must be positive, not {value}.")
-    return number
-
-
-def whole(value: object, name: str, least: int, most: int) -> int:
-    """The value as an int, which must lie from `least` to `most`. `name` is what an error calls it."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
-    return int(value)

@@ -1,6 +1,7 @@
-"""The printer: sympy to text.
+"""Formulas as text that reads back (`unparse`), for a sentence (`readable`), and typeset (`latex`).
 
-sympy's own printers evaluate as they go, and would print x/x or 0*log(x) as something else.
+The first two have a printer of their own, since sympy's evaluate as they go, and would print x/x or 0*log(x) as
+something else.
 """
 
 import re
@@ -31,14 +32,26 @@ from bounds.symbols.quantity import Quantity
 from bounds.symbols.symbolic import SymbolicOperator, after, block, norm
 from bounds.text import raised
 
-
-class Binds(IntEnum):
-    """How tightly a piece of text holds together."""
-
-    OR, AND, NOT, RELATION, SUM, PRODUCT, POWER, ATOM = range(8)
-
+FOR_EVERY_SAMPLE = r" \text{ for every sample } i"
 
 _NAMES = {sympy.Abs: "abs", sympy.Min: "min", sympy.Max: "max", sympy.ceiling: "ceil"}
+
+_SIGNS = {" <= ": " ≤ ", " >= ": " ≥ ", " == ": " = ", " != ": " ≠ ", "-": "−"}
+_SCRIPTS = {"_" + a: b for a, b in zip("0123ijst", "₀₁₂₃ᵢⱼₛₜ", strict=True)}
+_SCRIPTS |= {"^" + a: b for a, b in zip("2abc", "²ᵃᵇᶜ", strict=True)}
+_WORD = re.compile(r"[A-Za-z]{2}|[_^]")
+
+_TEMPLATES = {
+    sample_mean: r"\operatorname{mean}_i\left[%s\right]",
+    sample_min: r"\min_i\left[%s\right]",
+    sample_max: r"\max_i\left[%s\right]",
+    total: r"\sum_{\text{earlier steps}}\left[%s\right]",
+    reached: r"\left(%s\right) \text{ at some step so far}",
+    always: r"\left(%s\right) \text{ at every earlier step}",
+    sympy.Not: r"\text{not } \left[%s\right]",
+    expm1: r"\left(e^{%s} - 1\right)",
+    log1p: r"\log\left(1 + %s\right)",
+}
 
 
 def unparse(expr: Basic) -> str:
@@ -49,7 +62,7 @@ def unparse(expr: Basic) -> str:
     '0*log(x) <= x/x'
     """
     has_own_e = any(symbol.name == "e" for symbol in expr.atoms(sympy.Symbol))
-    return Writer("exp(1)" if has_own_e else "e").text(expr)
+    return TextPrinter("exp(1)" if has_own_e else "e").text(expr)
 
 
 def worded(expr: Basic) -> str:
@@ -58,7 +71,31 @@ def worded(expr: Basic) -> str:
     return unparse(with_folds_quantified(expr)) if whole is None else f"{unparse(whole)} is whole"
 
 
-class Writer:
+@lru_cache(maxsize=1024)
+def readable(expr: Basic) -> str:
+    """A formula as a reader expects it. Unlike `unparse`, it is not meant to be read back.
+
+    >>> from bounds.formula import parse
+    >>> readable(parse("2*eta*abs(x) <= sqrt(gamma^2 - 1)/(3*n)"))
+    '2η|x| ≤ √(γ² − 1)/(3n)'
+    """
+    text = _SentencePrinter("e").text(with_folds_quantified(expr))
+    for typed, printed in _SIGNS.items():
+        text = text.replace(typed, printed)
+    return text
+
+
+def latex(expr: Basic) -> str:
+    return str(_LatexPrinter().doprint(with_folds_quantified(expr)))
+
+
+class Binds(IntEnum):
+    """How tightly a piece of text holds together."""
+
+    OR, AND, NOT, RELATION, SUM, PRODUCT, POWER, ATOM = range(8)
+
+
+class TextPrinter:
     """Writes an expression as text, with brackets where a part binds too loosely. `euler` is how it spells e."""
 
     def __init__(self, euler: str) -> None:
@@ -107,8 +144,8 @@ class Writer:
 
     def _sum(self, terms: tuple[Expr, ...]) -> str:
         written = [(self.text(term, Binds.PRODUCT), bool(term.is_Rational)) for term in terms]
-        first, *rest = (text for text, _ in sorted(written, key=lambda term: (term[0].startswith("-"), term[1])))
-        return first + "".join(f" - {text[1:]}" if text.startswith("-") else f" + {text}" for text in rest)
+        head, *rest = (text for text, _ in sorted(written, key=lambda term: (term[0].startswith("-"), term[1])))
+        return head + "".join(f" - {text[1:]}" if text.startswith("-") else f" + {text}" for text in rest)
 
     def _product(self, factors: tuple[Expr, ...]) -> str:
         number, rest = (factors[0], factors[1:]) if factors[0].is_Rational else (S.One, factors)
@@ -138,25 +175,50 @@ def _is_divisor(factor: Expr) -> bool:
     return bool(factor.is_Pow and factor.exp.is_Rational and factor.exp.p < 0)
 
 
-# JOINED Formulas typeset in LaTeX.
+class _SentencePrinter(TextPrinter):
+    """Writes an expression in the symbols with which it is typeset: η̃L ≤ 1/(2ρ²)."""
+
+    def _write(self, expr: Basic) -> tuple[str, Binds]:
+        if (whole := said_whole(expr)) is not None:
+            return f"{self.text(whole)} ∈ ℤ", Binds.RELATION
+        if isinstance(expr, sympy.Symbol):
+            return _as_text(latex(expr)) or expr.name, Binds.ATOM
+        if isinstance(expr, Named):
+            return _as_text(expr.latex) + self._arguments(expr), Binds.ATOM
+        if isinstance(expr, sympy.Abs):
+            return f"|{self.text(expr.args[0])}|", Binds.ATOM
+        if isinstance(expr, change):
+            return f"Δ{self.text(expr.args[0], Binds.ATOM)}", Binds.POWER
+        return ("π", Binds.ATOM) if expr is S.Pi else super()._write(expr)
+
+    def _joined(self, factors: list[str]) -> str:
+        """Factors side by side, with a dot between any that would run into one word or number."""
+        text = ""
+        for before, factor in zip(["", *factors], factors, strict=False):
+            runs_on = not before.isdigit() and (_WORD.search(before) or _WORD.match(factor))
+            text += ("·" if before and (runs_on or factor[0].isdigit()) else "") + factor
+        return text
+
+    def _power(self, base: Expr, exponent: Expr) -> tuple[str, Binds]:
+        if exponent is S.Half:
+            return f"√({self.text(base)})", Binds.ATOM
+        inner = self.text(base, Binds.ATOM)
+        power = raised(int(exponent)) if exponent.is_Integer else f"^{self.text(exponent, Binds.ATOM)}"
+        return (f"({inner})" if base.is_Symbol and "^" in latex(base) else inner) + power, Binds.POWER
 
 
-FOR_EVERY_SAMPLE = r" \text{ for every sample } i"
+@lru_cache(maxsize=1024)
+def _as_text(symbol: str) -> str:
+    if symbol.isalnum():
+        return symbol
+    from pylatexenc.latex2text import LatexNodes2Text
 
-_TEMPLATES = {
-    sample_mean: r"\operatorname{mean}_i\left[%s\right]",
-    sample_min: r"\min_i\left[%s\right]",
-    sample_max: r"\max_i\left[%s\right]",
-    total: r"\sum_{\text{earlier steps}}\left[%s\right]",
-    reached: r"\left(%s\right) \text{ at some step so far}",
-    always: r"\left(%s\right) \text{ at every earlier step}",
-    sympy.Not: r"\text{not } \left[%s\right]",
-    expm1: r"\left(e^{%s} - 1\right)",
-    log1p: r"\log\left(1 + %s\right)",
-}
+    plain = symbol.replace(r"\|", "‖").replace(r"\operatorname", r"\mathrm").replace("'", "′")
+    text = str(LatexNodes2Text().latex_to_text(plain)).strip().replace(" ⟩", "⟩").replace("ϕ", "φ")
+    return re.sub(r"[_^][^\W_](?![^\W_]|,)", lambda script: _SCRIPTS.get(script[0], script[0]), text)
 
 
-class _Printer(LatexPrinter):
+class _LatexPrinter(LatexPrinter):
     """sympy's LaTeX printer, with the notation of our quantities, functions and operators."""
 
     def _print(self, expr: Any, **options: Any) -> str:
@@ -225,75 +287,3 @@ class _Printer(LatexPrinter):
         if isinstance(part, every_sample):
             return rf"\left({self._print(part)}\right)"
         return str(self.parenthesize(part, PRECEDENCE["And"], strict=strict))
-
-
-def latex(expr: Basic) -> str:
-    return str(_Printer().doprint(with_folds_quantified(expr)))
-
-
-# JOINED Formulas for a sentence, in the symbols with which they are typeset: η̃L ≤ 1/(2ρ²).
-
-
-_SIGNS = {" <= ": " ≤ ", " >= ": " ≥ ", " == ": " = ", " != ": " ≠ ", "-": "−"}
-_SCRIPTS = {"_" + a: b for a, b in zip("0123ijst", "₀₁₂₃ᵢⱼₛₜ", strict=True)} | {
-    "^2": "²",
-    "^a": "ᵃ",
-    "^b": "ᵇ",
-    "^c": "ᶜ",
-}
-_WORD = re.compile(r"[A-Za-z]{2}|[_^]")
-
-
-@lru_cache(maxsize=1024)
-def readable(expr: Basic) -> str:
-    """A formula as a reader expects it. Unlike `unparse`, it is not meant to be read back.
-
-    >>> from bounds.formula import parse
-    >>> readable(parse("2*eta*abs(x) <= sqrt(gamma^2 - 1)/(3*n)"))
-    '2η|x| ≤ √(γ² − 1)/(3n)'
-    """
-    text = _Readable("e").text(with_folds_quantified(expr))
-    for typed, printed in _SIGNS.items():
-        text = text.replace(typed, printed)
-    return text
-
-
-class _Readable(Writer):
-    def _write(self, expr: Basic) -> tuple[str, Binds]:
-        if (whole := said_whole(expr)) is not None:
-            return f"{self.text(whole)} ∈ ℤ", Binds.RELATION
-        if isinstance(expr, sympy.Symbol):
-            return _as_text(latex(expr)) or expr.name, Binds.ATOM
-        if isinstance(expr, Named):
-            return _as_text(expr.latex) + self._arguments(expr), Binds.ATOM
-        if isinstance(expr, sympy.Abs):
-            return f"|{self.text(expr.args[0])}|", Binds.ATOM
-        if isinstance(expr, change):
-            return f"Δ{self.text(expr.args[0], Binds.ATOM)}", Binds.POWER
-        return ("π", Binds.ATOM) if expr is S.Pi else super()._write(expr)
-
-    def _joined(self, factors: list[str]) -> str:
-        """Factors side by side, with a dot between any that would run into one word or number."""
-        text = ""
-        for before, factor in zip(["", *factors], factors, strict=False):
-            runs_on = not before.isdigit() and (_WORD.search(before) or _WORD.match(factor))
-            text += ("·" if before and (runs_on or factor[0].isdigit()) else "") + factor
-        return text
-
-    def _power(self, base: Expr, exponent: Expr) -> tuple[str, Binds]:
-        if exponent is S.Half:
-            return f"√({self.text(base)})", Binds.ATOM
-        inner = self.text(base, Binds.ATOM)
-        power = raised(int(exponent)) if exponent.is_Integer else f"^{self.text(exponent, Binds.ATOM)}"
-        return (f"({inner})" if base.is_Symbol and "^" in latex(base) else inner) + power, Binds.POWER
-
-
-@lru_cache(maxsize=1024)
-def _as_text(symbol: str) -> str:
-    if symbol.isalnum():
-        return symbol
-    from pylatexenc.latex2text import LatexNodes2Text
-
-    plain = symbol.replace(r"\|", "‖").replace(r"\operatorname", r"\mathrm").replace("'", "′")
-    text = str(LatexNodes2Text().latex_to_text(plain)).strip().replace(" ⟩", "⟩").replace("ϕ", "φ")
-    return re.sub(r"[_^][^\W_](?![^\W_]|,)", lambda script: _SCRIPTS.get(script[0], script[0]), text)

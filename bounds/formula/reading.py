@@ -1,4 +1,7 @@
-"""A statement and its premises as a user gives them, each in plain text, in LaTeX or in sympy."""
+"""A statement and its premises as a user gives them, each in plain text, in LaTeX or in sympy.
+
+What the declaration of a sympy symbol says of it becomes premises on a plain real symbol.
+"""
 
 import re
 import unicodedata
@@ -32,45 +35,12 @@ from bounds.symbols.functions import is_whole
 from bounds.symbols.unevaluated import replaced
 from bounds.text import listed, quoted
 
-# JOINED What the declaration of a sympy symbol says of it, as premises on a plain real symbol.
-
+Formula: TypeAlias = str | Basic
+Names: TypeAlias = str | sympy.Symbol | Iterable[str | sympy.Symbol]
 
 _REAL = sympy.Symbol("x", real=True).assumptions0.items()
 # The first that holds implies any of the others that do.
 _SIGNS = {"zero": "==", "positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
-
-
-def is_declared(part: object) -> TypeGuard[sympy.Symbol]:
-    """Whether it is a sympy symbol that is declared to be more than real."""
-    return isinstance(part, sympy.Symbol) and type(part) is sympy.Symbol and not part.assumptions0.items() <= _REAL
-
-
-def plain(symbol: sympy.Symbol) -> sympy.Symbol:
-    """The real symbol of the same name."""
-    return sympy.Symbol(symbol.name, real=True)
-
-
-def declared_premises(symbol: sympy.Symbol) -> list[sympy.Basic]:
-    """The conditions on the `plain` symbol that say all that this one's declaration does.
-
-    >>> declared_premises(sympy.Symbol("n", positive=True, integer=True))
-    [n > 0, Eq(floor(n), n)]
-    """
-    known = symbol.assumptions0
-    signs = [sign for sign in _SIGNS if known.get(sign)][:1]
-    whole = ["integer"] if known.get("integer") else []
-    said = sympy.Symbol(symbol.name, real=True, **dict.fromkeys(signs + whole, True))
-    if not known.items() <= said.assumptions0.items():
-        raise InputError(
-            f"the declaration of {symbol} cannot be turned into premises. Declare it as real, integer, positive, "
-            "negative, nonnegative, nonpositive or nonzero, and give what else is known of it as a premise."
-        )
-    real = plain(symbol)
-    return [*(sympy.Rel(real, 0, _SIGNS[sign], evaluate=False) for sign in signs), *(is_whole(real) for _ in whole)]
-
-
-Formula: TypeAlias = str | Basic
-Names: TypeAlias = str | sympy.Symbol | Iterable[str | sympy.Symbol]
 
 
 @dataclass(frozen=True)
@@ -158,6 +128,35 @@ def read(
     is_verbatim = not (latex or marked or notes or len(given) > len(premises) or any(map(is_declared, symbols)))
     unseen = () if all(isinstance(premise, str) for premise in premises) else undeclared
     return Reading(then, given, is_verbatim, notes, tex.from_zero, _doubt(recurring, unseen), undeclared, constant)
+
+
+def is_declared(part: object) -> TypeGuard[sympy.Symbol]:
+    """Whether it is a sympy symbol that is declared to be more than real."""
+    return isinstance(part, sympy.Symbol) and type(part) is sympy.Symbol and not part.assumptions0.items() <= _REAL
+
+
+def plain(symbol: sympy.Symbol) -> sympy.Symbol:
+    """The real symbol of the same name."""
+    return sympy.Symbol(symbol.name, real=True)
+
+
+def declared_premises(symbol: sympy.Symbol) -> list[sympy.Basic]:
+    """The conditions on the `plain` symbol that say all that this one's declaration does.
+
+    >>> declared_premises(sympy.Symbol("n", positive=True, integer=True))
+    [n > 0, Eq(floor(n), n)]
+    """
+    known = symbol.assumptions0
+    signs = [sign for sign in _SIGNS if known.get(sign)][:1]
+    whole = ["integer"] if known.get("integer") else []
+    said = sympy.Symbol(symbol.name, real=True, **dict.fromkeys(signs + whole, True))
+    if not known.items() <= said.assumptions0.items():
+        raise InputError(
+            f"the declaration of {symbol} cannot be turned into premises. Declare it as real, integer, positive, "
+            "negative, nonnegative, nonpositive or nonzero, and give what else is known of it as a premise."
+        )
+    real = plain(symbol)
+    return [*(sympy.Rel(real, 0, _SIGNS[sign], evaluate=False) for sign in signs), *(is_whole(real) for _ in whole)]
 
 
 def _doubt(recurring: Sequence[str], unseen: Collection[str]) -> str:

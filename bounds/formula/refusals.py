@@ -1,4 +1,8 @@
-"""The letters of one statement and its premises, each of which must stand for one thing throughout."""
+"""What is refused in a statement and its premises, so that no verdict is about a misreading.
+
+That is a letter that could stand for two things, a comma with two readings, a product that lacks its `*`, and what no
+inequality in real variables can state. Each message says what to write instead.
+"""
 
 import re
 import unicodedata
@@ -15,6 +19,54 @@ from bounds.formula.parser import FUNCTION_NAMES, letter_name, parse_words
 EULER = "ⅇ"
 """The word for an upright e, which is never a variable. The parser reads it as e."""
 CONSTANTS = {"e": "e", EULER: "e", "pi": "pi", "π": "pi"}
+
+RISING, FALLING = {"<", "<="}, {">", ">="}
+_RELATIONS = {*RISING, *FALLING, "==", "!="}
+
+_RUN_INTO_A_NAME = ("log", "ln", "exp", "sqrt", "abs", "sin", "cos", "atan", "tanh", "erf")  # As in logx.
+_GREEK = {letter_name(chr(code)): chr(code) for code in range(ord("α"), ord("ω") + 1)}
+
+_DERIVE = "or write a derivation (docs/derivations.md)."
+
+SUM = (
+    "A sum or a product of many terms cannot be stated. State the induction step, with a variable for the terms so "
+    f"far and its bound as a premise, {_DERIVE}"
+)
+DOTS = f"Dots cannot be stated. For t = 1, 2, … give --integer t and the premise t >= 1. {SUM}"
+CALCULUS = (
+    "An integral, a derivative, a limit or an extremum over a set cannot be stated. Write its closed form, or name it "
+    "as a variable and give what is known of it as a premise."
+)
+NORM = (
+    "A vector, a norm or an inner product cannot be stated. Name each norm or inner product as a variable, with what "
+    f"is known of it as a premise, such as r >= 0 or abs(p) <= r*s, {_DERIVE}"
+)
+EXPECTATION = (
+    "An expectation or a probability cannot be stated. State the inequality for each outcome, or name the expectation "
+    "as a variable and give what is known of it as a premise."
+)
+RECURRENCE = (
+    "A recurrence cannot be stated. State the induction step, with a variable for each term, and the recurrence and "
+    f"the induction hypothesis as premises, {_DERIVE}"
+)
+ORDER = (
+    "An O, Θ, Ω or ≲ cannot be stated, since it hides a constant. Write the inequality with a constant C, and find "
+    "that with --best C, or in Python with best_constant."
+)
+
+_IN_PLAIN_TEXT = {
+    r"\b([Ss]um|[Pp]rod|[Pp]roduct|Σ|Π)(\s*[(\[]|_\{)|[∑∏]": SUM,
+    r"\.\.\.|[…⋯]": DOTS,
+    r"\b(int|integrate|[Ii]ntegral|diff|lim|limit|sup)(\s*[(\[]|_\{)|[∫∂]": CALCULUS,
+    r"\b([Nn]orm|dot|inner)\s*\(|\|\|[^|]+\|\||[‖∥⟨∇]": NORM,
+    r"\b(E|𝔼|P|Pr|ℙ|Var|mean)\s*[(\[]": EXPECTATION,
+    r"\b(O|Õ|𝒪|o|Theta|Θ|Omega|Ω)\s*\(|[≲≳≪≫≍≈∼]": ORDER,
+    rf"\b(?!({'|'.join(sorted(FUNCTION_NAMES))})\[)[^\W\d]\w{{0,30}}\[\w+( ?[-+] ?\w+)?\]": RECURRENCE,
+    r"\b\w{1,30}_[{(][A-Za-z]( ?[-+] ?\w+)?[})]": f"{RECURRENCE} To have subscripts in braces read, give --latex.",
+}
+
+
+# Letters, each of which must stand for one thing throughout
 
 
 def variable_name(name: str) -> str:
@@ -85,15 +137,11 @@ def _begins(words: Sequence[Word], sign: str) -> bool:
     return bool(words) and words[0].python == sign
 
 
-# JOINED Conditions that commas join, as in `x > -1, x < 3` and `a, b > 0`.
-
-
-RISING, FALLING = {"<", "<="}, {">", ">="}
-_RELATIONS = {*RISING, *FALLING, "==", "!="}
+# Conditions that commas join, as in `x > -1, x < 3` and `a, b > 0`
 
 
 def parse_conditions(text: str, words: Sequence[Word], declared: Collection[str]) -> list[Basic]:
-    """Read each of the conditions. A name that stands alone takes the relation of the next name that has one."""
+    """Read each condition. A name that stands alone takes the relation of the next name that has one."""
     pieces, commas = _split(words, {","})
     if not commas:
         return [parse_words(text, words, declared)]
@@ -154,21 +202,17 @@ def _split(words: Sequence[Word], signs: Container[str]) -> tuple[list[list[Word
     return pieces, found
 
 
-# JOINED Telling a variable's name from a product that lacks its `*`, as in xy or ηt.
+# Names run together, as in xy or ηt
 
 
-_FUNCTIONS = ("log", "ln", "exp", "sqrt", "abs", "sin", "cos", "atan", "tanh", "erf")
-_GREEK = {letter_name(chr(code)): chr(code) for code in range(ord("α"), ord("ω") + 1)}
-
-
-def refuse_run_together(names: Collection[str], meant: Iterable[str] = ()) -> None:
+def refuse_run_together(names: Collection[str], meant: Iterable[str]) -> None:
     """Raise InputError if a name is other names run together, unless it is `meant` as one variable."""
-    for name in sorted(set(names) - {unicodedata.normalize("NFKC", str(name).strip()) for name in meant}):
+    for name in sorted(set(names) - {unicodedata.normalize("NFKC", name.strip()) for name in meant}):
         factors = {other: other for other in names if other != name and other in name}
         factors = {letter: word for word, letter in _GREEK.items() if word in names} | factors
         if name not in _GREEK:  # So that eta may stand beside t and a.
             arguments = [*factors, *re.findall(r"\d+", name)]
-            factors |= {f + x: f"{f}({x})" for f in _FUNCTIONS for x in arguments} | CONSTANTS
+            factors |= {f + x: f"{f}({x})" for f in _RUN_INTO_A_NAME for x in arguments} | CONSTANTS
         if product := _as_product(name, factors):
             raise InputError(
                 f"{name} looks like names run together. If you mean {product}, write that. If {name} is one variable, "
@@ -190,47 +234,7 @@ def _as_product(name: str, factors: dict[str, str]) -> str:
     return "*".join(found)
 
 
-# JOINED What no inequality in real variables can state, and what to do instead.
-
-
-_DERIVE = "or write a derivation (docs/derivations.md)."
-
-SUM = (
-    "A sum or a product of many terms cannot be stated. State the induction step, with a variable for the terms so "
-    f"far and its bound as a premise, {_DERIVE}"
-)
-DOTS = f"Dots cannot be stated. For t = 1, 2, … give --integer t and the premise t >= 1. {SUM}"
-CALCULUS = (
-    "An integral, a derivative, a limit or an extremum over a set cannot be stated. Write its closed form, or name it "
-    "as a variable and give what is known of it as a premise."
-)
-NORM = (
-    "A vector, a norm or an inner product cannot be stated. Name each norm or inner product as a variable, with what "
-    f"is known of it as a premise, such as r >= 0 or abs(p) <= r*s, {_DERIVE}"
-)
-EXPECTATION = (
-    "An expectation or a probability cannot be stated. State the inequality for each outcome, or name the expectation "
-    "as a variable and give what is known of it as a premise."
-)
-RECURRENCE = (
-    "A recurrence cannot be stated. State the induction step, with a variable for each term, and the recurrence and "
-    f"the induction hypothesis as premises, {_DERIVE}"
-)
-ORDER = (
-    "An O, Θ, Ω or ≲ cannot be stated, since it hides a constant. Write the inequality with a constant C, and find "
-    "that with --best C, or in Python with best_constant."
-)
-
-_IN_PLAIN_TEXT = {
-    r"\b([Ss]um|[Pp]rod|[Pp]roduct|Σ|Π)(\s*[(\[]|_\{)|[∑∏]": SUM,
-    r"\.\.\.|[…⋯]": DOTS,
-    r"\b(int|integrate|[Ii]ntegral|diff|lim|limit|sup)(\s*[(\[]|_\{)|[∫∂]": CALCULUS,
-    r"\b([Nn]orm|dot|inner)\s*\(|\|\|[^|]+\|\||[‖∥⟨∇]": NORM,
-    r"\b(E|𝔼|P|Pr|ℙ|Var|mean)\s*[(\[]": EXPECTATION,
-    r"\b(O|Õ|𝒪|o|Theta|Θ|Omega|Ω)\s*\(|[≲≳≪≫≍≈∼]": ORDER,
-    rf"\b(?!({'|'.join(sorted(FUNCTION_NAMES))})\[)[^\W\d]\w{{0,30}}\[\w+( ?[-+] ?\w+)?\]": RECURRENCE,
-    r"\b\w{1,30}_[{(][A-Za-z]( ?[-+] ?\w+)?[})]": f"{RECURRENCE} To have subscripts in braces read, give --latex.",
-}
+# What cannot be stated
 
 
 def refuse_unstatable(text: str) -> None:

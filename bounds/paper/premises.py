@@ -5,9 +5,8 @@ from sympy import Eq, Expr, Min, Rational, exp, symbols
 
 from bounds.activations import SIGMOID
 from bounds.arithmetic.scope import surely
-from bounds.claim import Assumption, Premise
+from bounds.claim import Assumption, Facts, Premise
 from bounds.descent.definitions import direction, grad_f, u, w, x_i
-from bounds.descent.facts import Facts
 from bounds.descent.vocabulary import (
     L,
     alpha,
@@ -32,50 +31,50 @@ from bounds.symbols.operators import first, reached
 from bounds.symbols.quantity import Constant, Defined, Quantity
 from bounds.symbols.symbolic import d_phi, grad_f_at, inner, norm, phi
 
-# JOINED The tests of the paper's assumptions. Each says why a problem does not meet one, or gives "" if it does.
+# The tests of the assumptions. Each says why a problem does not meet one, or gives "" if it does.
 
 
-def long_points(facts: Facts) -> str:
+def _long_points(facts: Facts) -> str:
     return "" if facts.radius == 1 else f"the points have norms up to {float(facts.radius):.6g}, above 1"
 
 
-def steep(facts: Facts) -> str:
+def _unbounded_slope(facts: Facts) -> str:
     return "no finite bound on |φ′| is certified" if facts.constants.slope is None else ""
 
 
-def rough(facts: Facts) -> str:
+def _not_smooth(facts: Facts) -> str:
     return "no Lipschitz constant of φ′ is certified" if facts.constants.beta is None else ""
 
 
-def rough_or_long(facts: Facts) -> str:
-    return rough(facts) or long_points(facts)
+def _not_smooth_or_long_points(facts: Facts) -> str:
+    return _not_smooth(facts) or _long_points(facts)
 
 
-def skew(facts: Facts) -> str:
+def _not_near_homogeneous(facts: Facts) -> str:
     return "no finite bound on |φ(z) − zφ′(z)| is certified" if facts.constants.kappa is None else ""
 
 
-def not_leaky(facts: Facts) -> str:
+def _not_leaky(facts: Facts) -> str:
     if facts.constants.alpha is None:
         return "φ′ is not bounded away from 0"
-    if (slope := facts.constants.slope) is not None and not surely(slope, "<=", 1):
-        return f"|φ′| is bounded only by {float(slope):.6g}"
-    return steep(facts) or long_points(facts)
+    if (bound := facts.constants.slope) is not None and not surely(bound, "<=", 1):
+        return f"|φ′| is bounded only by {float(bound):.6g}"
+    return _unbounded_slope(facts) or _long_points(facts)
 
 
-def inseparable(facts: Facts) -> str:
-    return "no plane through 0 is known to separate the data" if facts.gamma is None else long_points(facts)
+def _inseparable(facts: Facts) -> str:
+    return "no plane through 0 is known to separate the data" if facts.gamma is None else _long_points(facts)
 
 
-def not_sigmoid(facts: Facts) -> str:
+def _not_sigmoid(facts: Facts) -> str:
     return "" if facts.activation.phi == SIGMOID.phi and facts.scale == 1 else "the network is another"
 
 
-def other_data(facts: Facts) -> str:
-    return "the data are others" if two_point_gamma(facts) is None else ""
+def _other_data(facts: Facts) -> str:
+    return "the data are others" if _two_point_gamma(facts) is None else ""
 
 
-def two_point_gamma(facts: Facts) -> Expr | None:
+def _two_point_gamma(facts: Facts) -> Expr | None:
     """The γ of Theorem 4.3's two points, if the data are exactly those."""
     if facts.exact is None or facts.x.shape != (2, 2) or not (facts.y == 1).all():
         return None
@@ -85,18 +84,26 @@ def two_point_gamma(facts: Facts) -> Expr | None:
     return g if in_range and all(sympy.expand(equation) == 0 for equation in equations) else None
 
 
+# The assumptions
+
 z, z2 = symbols("z z2", real=True)
 
-LIPSCHITZ = Assumption("1A", "‖∇f(w; x_i)‖ ≤ ρ for all w and i", steep, constants=(rho,), body=(f_gradient <= rho,))
+LIPSCHITZ = Assumption(
+    "1A", "‖∇f(w; x_i)‖ ≤ ρ for all w and i", _unbounded_slope, constants=(rho,), body=(f_gradient <= rho,)
+)
 SMOOTH = Assumption(
     "1B",
     "∇f is β-Lipschitz in w",
-    rough,
+    _not_smooth,
     constants=(beta,),
     body=(norm(grad_f - grad_f_at(u)) <= beta * norm(w - u),),
 )
 NEAR_HOMOGENEOUS = Assumption(
-    "1C", "|f − ⟨∇f, w⟩| ≤ κ for all w and i", skew, constants=(kappa,), body=(abs(f - f_radial) <= kappa,)
+    "1C",
+    "|f − ⟨∇f, w⟩| ≤ κ for all w and i",
+    _not_near_homogeneous,
+    constants=(kappa,),
+    body=(abs(f - f_radial) <= kappa,),
 )
 ASSUMPTION_1 = (LIPSCHITZ, SMOOTH, NEAR_HOMOGENEOUS)
 
@@ -105,33 +112,33 @@ NETWORK = Assumption("network", "f is a two-layer network")
 
 _SHORT_POINTS = norm(x_i) <= 1
 TWO_LAYER = Assumption(
-    "two-layer", "f is a two-layer network, and ‖x_i‖ ≤ 1", long_points, body=(_SHORT_POINTS, NETWORK)
+    "two-layer", "f is a two-layer network, and ‖x_i‖ ≤ 1", _long_points, body=(_SHORT_POINTS, NETWORK)
 )
 BOUNDED_SLOPE = Assumption(
     "slope",
     "a two-layer network with |φ′| ≤ C",
-    steep,
+    _unbounded_slope,
     constants=(slope,),
     body=(abs(d_phi(z)) <= slope, NETWORK),
 )
 LEAKY = Assumption(
     "2A",
     "a two-layer network with 0 < α ≤ φ′ ≤ 1, and ‖x_i‖ ≤ 1",
-    not_leaky,
+    _not_leaky,
     constants=(alpha, slope),
     body=(alpha <= d_phi(z), d_phi(z) <= 1, TWO_LAYER),
 )
 SMOOTH_ACTIVATION = Assumption(
     "2B",
     "a two-layer network whose φ′ is β̃-Lipschitz",
-    rough_or_long,
+    _not_smooth_or_long_points,
     constants=(beta_tilde,),
     body=(abs(d_phi(z) - d_phi(z2)) <= beta_tilde * abs(z - z2), NETWORK),
 )
 NEAR_HOMOGENEOUS_ACTIVATION = Assumption(
     "2C",
     "a two-layer network with |φ(z) − zφ′(z)| ≤ κ for all z",
-    skew,
+    _not_near_homogeneous,
     constants=(kappa,),
     body=(abs(phi(z) - z * d_phi(z)) <= kappa, NETWORK),
 )
@@ -140,7 +147,7 @@ ASSUMPTION_2 = (LEAKY, SMOOTH_ACTIVATION, NEAR_HOMOGENEOUS_ACTIVATION)
 SEPARABLE = Assumption(
     "3",
     "a unit w* has y_i x_i·w* ≥ γ > 0 for all i, and ‖x_i‖ ≤ 1",
-    inseparable,
+    _inseparable,
     constants=(gamma,),
     body=(gamma <= y * inner(x_i, direction), Eq(norm(direction), 1), _SHORT_POINTS),
 )
@@ -148,7 +155,7 @@ SEPARABLE = Assumption(
 SIGMOID_NETWORK = Assumption(
     "sigmoid",
     "a two-layer network with the sigmoid activation and scale 1",
-    not_sigmoid,
+    _not_sigmoid,
     body=(Eq(phi(z), sigmoid(z)), NETWORK),
 )
 
@@ -157,7 +164,7 @@ gamma_two = Constant("gamma_two", r"\gamma_2", "the first coordinate of the two 
 TWO_POINTS = Assumption(
     "two-point",
     "x₁ = (γ, √(1 − γ²)) and x₂ = (γ, −√(1 − γ²)/2), both labelled +1, with 0 < γ < 0.1",
-    other_data,
+    _other_data,
     body=(
         Eq(n, 2),
         Eq(y, 1),
@@ -167,6 +174,8 @@ TWO_POINTS = Assumption(
         Eq(norm(x_2) ** 2, gamma_two**2 + (1 - gamma_two**2) / 4),
     ),
 )
+
+# The premises
 
 S4 = Premise("S4", L <= threshold_S4)
 S5 = Premise("S5", L <= threshold_S5)
@@ -209,5 +218,5 @@ ASSUMPTIONS = {
 
 def further_constants(facts: Facts) -> dict[Quantity, Expr]:
     """The constants that the paper adds to the vocabulary, where a problem has them."""
-    g = two_point_gamma(facts)
+    g = _two_point_gamma(facts)
     return {} if g is None else {overlap: g**2 - (1 - g**2) / 8}

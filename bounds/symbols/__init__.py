@@ -1,1 +1,8 @@
-"""What formulas are made of: quantities, named functions and operators, built without sympy's evaluation."""
+"""What formulas are made of.
+
+- `quantity`: the symbols, which are constant, measured or defined.
+- `functions`: named functions of one real variable.
+- `operators`: over the samples, over one step, and over the run so far.
+- `symbolic`: vectors and the like, which only derivations use.
+- `unevaluated`: building any of these without sympy's evaluation.
+"""

@@ -1,4 +1,7 @@
-"""Operators that turn quantities into others: over the samples, over one step, and over the run so far."""
+"""Operators that turn quantities into others: over the samples, over one step, and over the run so far.
+
+A condition that speaks of one sample must hold at every sample, and a reader is shown it with that quantifier.
+"""
 
 from functools import lru_cache, wraps
 from typing import Any, Self
@@ -112,9 +115,6 @@ def _keep_cases_inside() -> None:
 
 
 _keep_cases_inside()
-
-
-# JOINED Which formulas speak of one sample, and the quantifier with which a reader is shown them.
 
 
 class every_sample(Operator):

@@ -44,6 +44,21 @@ class Constant(Quantity):
     """A number that the problem fixes, such as the width or a Lipschitz constant."""
 
 
+class Enclosed(Constant):
+    """A number from `low` to `high`. Its value is an enclosure of both, and to algebra it is an unknown."""
+
+    low: sympy.Rational
+    high: sympy.Rational
+
+    def __new__(cls, name: str, low: sympy.Rational, high: sympy.Rational) -> Self:
+        self = super().__new__(cls, name)
+        self.low, self.high = low, high
+        return self
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return (*super()._hashable_content(), self.low, self.high)
+
+
 class Observable(Quantity):
     """A number measured on an iterate: `measure` computes it in the iterate's own arithmetic."""
 
@@ -118,21 +133,3 @@ def parts(*exprs: sympy.Basic) -> list[sympy.Basic]:
     for expr in exprs:
         visit(expr)
     return list(found)
-
-
-# JOINED A number that is known only to lie between two others.
-
-
-class Enclosed(Constant):
-    """A number from `low` to `high`. Its value is an enclosure of both, and to algebra it is an unknown."""
-
-    low: sympy.Rational
-    high: sympy.Rational
-
-    def __new__(cls, name: str, low: sympy.Rational, high: sympy.Rational) -> Self:
-        self = super().__new__(cls, name)
-        self.low, self.high = low, high
-        return self
-
-    def _hashable_content(self) -> tuple[Any, ...]:
-        return (*super()._hashable_content(), self.low, self.high)

@@ -1,4 +1,8 @@
-r"""The names of variables: `\tilde\eta_{t+1}` is etatilde_t_plus_1, which is plain text and is typeset as it came."""
+r"""Variables in LaTeX: `\tilde\eta_{t+1}` is etatilde_t_plus_1, which is plain text and is typeset as it came.
+
+Whether c(1 + x) is a product depends on the whole statement and its premises. So `Variables` gathers the names from all
+of their texts, and settles such doubts at the end.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -132,9 +136,6 @@ def _is_latin(token: str) -> bool:
 
 def is_digit(token: str) -> bool:
     return token.isascii() and token.isdigit()
-
-
-# JOINED The variables of one statement and its premises. Whether c(1 + x) is a product depends on all of them.
 
 
 class _Place(NamedTuple):

@@ -1,4 +1,8 @@
-"""Sentences in LaTeX: chains of relations, and the words that tell the premises from the conclusions."""
+"""Sentences in LaTeX: chains of relations, sets, and the words that tell the premises from the conclusions.
+
+The premises of a sentence hold together. It is refused if its words could mean that each is enough, or could bind one
+to another.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -29,9 +33,6 @@ from bounds.formula.tex.tokens import (
     spelled,
 )
 
-# JOINED The premises of a sentence hold together, unless its words could mean that each is enough, or bind one to another.
-
-
 _CASES = {"for", r"\forall", "if", "when", "whenever"}
 _UNIVERSAL = {r"\forall", "all", "any", "every", "each"}
 _UNION = (
@@ -42,90 +43,7 @@ _INNER = (
     "This has two readings: the conclusion holds for each value that meets the other premise, or that premise holds "
     "for all values. For the first, give both with --where. For the second, give each instance that is needed."
 )
-
-
-class Clause(NamedTuple):
-    """A condition, and what joins it to the one before. It has no words if it says nothing, as "for all x" does.
-
-    The joints are those of `joint_of`, with ";" for a comma that a wide space follows, and "row" for a new line or for
-    ", and". Each of those two ends more firmly what came before. `said` is the joint as it was written, and `names`
-    are those of the condition, in order.
-    """
-
-    joint: str
-    at: Token
-    words: list[Word]
-    said: set[str]
-    names: list[str]
-
-
-def refuse_unions(cursor: Cursor, premises: Sequence[Clause], parsed: Callable[[Clause], list[Basic]]) -> None:
-    """Refuse "for A and for B", and "for A and B" if A and B are ranges of one term that are not its two ends."""
-    for i, clause in enumerate(premises):
-        cases = [earlier for earlier in premises[:i] if earlier.said & _CASES]
-        is_repeated = any("and" in clause.said or earlier.joint == clause.joint for earlier in cases)
-        is_new = clause.said & _UNIVERSAL and not any({*clause.names[:1]} & {*each.names} for each in premises[:i])
-        if clause.said & _CASES and is_repeated and not is_new:
-            raise cursor.error(_UNION, clause.at)
-    if any(clause.said & _CASES for clause in premises):
-        links = [[link for each in parsed(clause) for link in sympy.And.make_args(each)] for clause in premises]
-        bounds = zip(premises, map(_range, links), map(_enclosed, links), strict=True)
-        for (_, one, these), (clause, other, those) in combinations(bounds, 2):
-            is_doubtful = these & those or (one and other and one.term == other.term and not _are_ends(one, other))
-            if is_doubtful and clause.joint in ("and", ",", ";"):
-                raise cursor.error(_UNION, clause.at)
-
-
-def refuse_inner(cursor: Cursor, premises: Sequence[Clause], conclusions: Sequence[Clause]) -> None:
-    """Refuse a "for all" that says nothing of the conclusions, as in "x ≤ y if x ≤ y + ε for all ε > 0"."""
-    concluded = {name for clause in conclusions for name in clause.names}
-    implying = ("if", ":", ",") if conclusions[0].joint == "then" else ("if",)
-    for clause in premises:
-        is_used = any(other.joint in implying and {*clause.names} & {*other.names} for other in premises)
-        if clause.joint == "for" and is_used and concluded.isdisjoint(clause.names):
-            raise cursor.error(_INNER, clause.at)
-
-
-class _Range(NamedTuple):
-    term: Basic
-    low: float
-    high: float
-
-
-def _are_ends(one: _Range, other: _Range) -> bool:
-    """Whether one gives just the lower end of an interval, and the other just its upper end."""
-    below, above = sorted([one, other], key=lambda each: each.low)
-    return -inf == below.low < above.low < below.high < above.high == inf
-
-
-def _enclosed(links: Sequence[Basic]) -> set[Basic]:
-    """The terms that are bounded on both sides."""
-    ordered = [link for link in links if link.is_Relational and link.rel_op not in ("==", "!=")]
-    return {link.lts for link in ordered} & {link.gts for link in ordered if link.gts.free_symbols}
-
-
-def _range(links: Sequence[Basic]) -> _Range | None:
-    """The one term that these relations bound by numbers, with its ends. None if they say anything else."""
-    terms, low, high = set(), -inf, inf
-    for link in links:
-        if not link.is_Relational or link.rel_op == "!=":
-            return None
-        bound = link if link.lhs.free_symbols else link.reversed
-        if (value := _value(bound.rhs)) is None:
-            return None
-        terms.add(bound.lhs)
-        low, high = low if "<" in bound.rel_op else value, high if ">" in bound.rel_op else value
-    return _Range(terms.pop(), low, high) if len(terms) == 1 else None
-
-
-def _value(expr: Basic) -> float | None:
-    with suppress(TypeError, OverflowError):
-        return None if expr.free_symbols else float(expr)
-    return None
-
-
-# JOINED What follows `\in`: an interval, a set of numbers or a list of values, as a condition.
-
+_SCOPE = "It is not clear what this applies to. State one inequality, and give its premises with --where."
 
 _WHOLE = "floor ( #0 ) == #0"
 _NUMBERS = {r"\mathbb{R}": [], r"\mathbb{Z}": [_WHOLE], r"\mathbb{N}": [_WHOLE]}
@@ -140,91 +58,6 @@ _BOUNDS = {
 _UNSETTLED = {"N": "ℕ", "Z_+": "ℤ₊", "R_+": "ℝ₊"}
 
 
-def membership(terms: Terms, members: list[list[Word]]) -> list[Word]:
-    """The condition that each of the members lies in the set that comes next. No words, if that is all reals."""
-    cursor, token = terms.cursor, terms.cursor.peek()
-    parts: list[list[Word]] = []
-    if token.text in _NUMBERS:
-        tests = _numbers(terms, members)
-    elif token.text in ("(", "["):
-        tests, parts = _interval(terms)
-    elif token.text == r"\{":
-        parts = _values(terms)
-        tests = ["( " + " or ".join(f"#0 == #{k + 1}" for k in range(len(parts))) + " )"]
-    else:
-        raise cursor.error(r"This set is not known. Write an interval, \mathbb{R}, \mathbb{Z} or \mathbb{N}.")
-    if cursor.accept(r"\setminus"):
-        for value in _values(terms):
-            parts.append(value)
-            tests.append(f"#0 != #{len(parts)}")
-    if cursor.peek().text == "^":
-        raise cursor.error(refusals.NORM, token)
-    words: list[Word] = []
-    for member in members if tests else ():
-        own = spelled(" and ".join(tests), token, bracketed(member), *parts)
-        words = spelled("#0 and #1", token, words, own) if words else own
-    return words and bracketed(words)
-
-
-def _numbers(terms: Terms, members: list[list[Word]]) -> list[str]:
-    cursor, token = terms.cursor, terms.cursor.take()
-    kind = token.text[-2] + _script(cursor)
-    if written := re.fullmatch(r"[RZ][_^]([<>]=?)(\d+)|N[_^](>=?)(\d+)", kind):
-        bound = " ".join(filter(None, written.groups()))
-    elif kind in _BOUNDS:
-        bound = _BOUNDS[kind]
-    else:
-        is_space = re.match(r".\^[\w\\]", kind)
-        raise cursor.error(refusals.NORM if is_space else "This set is not known. Write its bound out.", token)
-    if kind in _UNSETTLED:
-        said = f"{_UNSETTLED[kind]} was taken to include 0."
-        terms.variables.notes.append(said)
-        for word in (word for member in members for word in member if word.kind == "name"):
-            terms.variables.from_zero[word.text] = f"{said} To leave it out, add the premise {word.text} > 0."
-    return [*_NUMBERS[token.text], *([f"#0 {bound}"] if bound else [])]
-
-
-def _script(cursor: Cursor) -> str:
-    """A subscript or a superscript, without its braces."""
-    if cursor.peek().text not in ("_", "^"):
-        return ""
-    text = cursor.take().text
-    if not cursor.accept("{"):
-        return text + cursor.take().text
-    while cursor.peek().text and not cursor.accept("}"):
-        text += cursor.take().text
-    return text
-
-
-def _interval(terms: Terms) -> tuple[list[str], list[list[Word]]]:
-    cursor, opener = terms.cursor, terms.cursor.take()
-    low = [] if cursor.accept("-", r"\infty") else terms.side()
-    if not cursor.accept(","):
-        raise cursor.error(r"An interval has two ends. For [n], write t \in \mathbb{Z}, 1 \le t \le n.", opener)
-    high = [] if cursor.accept(r"\infty") or cursor.accept("+", r"\infty") else terms.side()
-    if (closer := cursor.peek()).text not in (")", "]"):
-        raise cursor.unexpected()
-    cursor.take()
-    tests = {
-        "#0 >= #1" if opener.text == "[" else "#0 > #1": low,
-        "#0 <= #2" if closer.text == "]" else "#0 < #2": high,
-    }
-    return [test for test, end in tests.items() if end], [low, high]
-
-
-def _values(terms: Terms) -> list[list[Word]]:
-    cursor = terms.cursor
-    values: list[list[Word]] = []
-    while cursor.accept("," if values else r"\{"):
-        values.append(terms.side())
-    if not (values and cursor.accept(r"\}")):
-        raise cursor.error(r"A set in braces is read only as a list of values, such as \{-1, 1\}.")
-    return values
-
-
-_SCOPE = "It is not clear what this applies to. State one inequality, and give its premises with --where."
-
-
 def read_statement(text: str, variables: Variables) -> tuple[list[Basic], list[Basic]]:
     """The conclusions of a statement, and the premises that it has before or after them."""
     sentence = _Sentence(Terms(cursor := Cursor(text), variables))
@@ -234,7 +67,7 @@ def read_statement(text: str, variables: Variables) -> tuple[list[Basic], list[B
     later = (i for i, clause in enumerate(clauses) if i > start and clause.joint in ("for", "if", "with"))
     end = next(later, len(clauses))
     sentence.check_conclusions(clauses[start:end], clauses[end:])
-    refuse_inner(cursor, [*clauses[:start], *clauses[end:]], clauses[start:end])
+    _refuse_inner(cursor, [*clauses[:start], *clauses[end:]], clauses[start:end])
     return sentence.parsed(clauses[start:end]), [*sentence.premises(clauses[:start]), *sentence.premises(clauses[end:])]
 
 
@@ -252,6 +85,21 @@ def read_premises(text: str, variables: Variables) -> list[Basic]:
     return sentence.premises(clauses)
 
 
+class _Clause(NamedTuple):
+    """A condition, and what joins it to the one before. It has no words if it says nothing, as "for all x" does.
+
+    The joints are those of `joint_of`, with ";" for a comma that a wide space follows, and "row" for a new line or for
+    ", and". Each of those two ends more firmly what came before. `said` is the joint as it was written, and `names`
+    are those of the condition, in order.
+    """
+
+    joint: str
+    at: Token
+    words: list[Word]
+    said: set[str]
+    names: list[str]
+
+
 class _Sentence:
     """Reads a text as clauses, and says which of them are premises."""
 
@@ -260,9 +108,9 @@ class _Sentence:
         self._definitions: list[Token] = []
         self._members: list[list[Word]] = []
 
-    def clauses(self) -> list[Clause]:
+    def clauses(self) -> list[_Clause]:
         cursor, size = self.cursor, 0
-        clauses: list[Clause] = []
+        clauses: list[_Clause] = []
         while True:
             index, at, joint = cursor.index, cursor.peek(), self._joint()
             said = {token.word.lower() or token.text for token in cursor.tokens[index : cursor.index]}
@@ -276,11 +124,11 @@ class _Sentence:
             if has_or and "and" in (joint, joint_of(cursor.peek())):
                 raise cursor.error("“And” beside “or” has two readings. Give them as separate premises.", words[0])
             names = [word.text for word in words or chain(*self._members) if word.kind == "name"]
-            clauses.append(Clause(joint, at, words, said, [name for name in names if self._is_variable(name)]))
+            clauses.append(_Clause(joint, at, words, said, [name for name in names if self._is_variable(name)]))
             if (size := size + len(words) + 1) > MAX_TOKENS:
                 raise InputError(TOO_MANY_TOKENS)
 
-    def first_conclusion(self, clauses: list[Clause]) -> int:
+    def first_conclusion(self, clauses: list[_Clause]) -> int:
         """How many clauses are premises that stand before the conclusion."""
         joints = [clause.joint for clause in clauses]
         thens = [i for i, joint in enumerate(joints) if joint in ("then", ":")]
@@ -296,7 +144,7 @@ class _Sentence:
                 raise self.cursor.error(_SCOPE, clause.at)
         return ends[-1]
 
-    def check_conclusions(self, conclusions: list[Clause], premises: list[Clause]) -> None:
+    def check_conclusions(self, conclusions: list[_Clause], premises: list[_Clause]) -> None:
         """Refuse a conclusion that could be a premise, and a premise after them that could be a conclusion."""
         cursor = self.cursor
         for clause in conclusions[1:]:
@@ -319,7 +167,7 @@ class _Sentence:
             if defined := [token for token in self._definitions if Word("==", token.start) in clause.words]:
                 raise cursor.error("A definition is no conclusion. Give it as a premise.", defined[0])
 
-    def parsed(self, clauses: list[Clause]) -> list[Basic]:
+    def parsed(self, clauses: list[_Clause]) -> list[Basic]:
         """The conditions of these clauses. Those that bare commas join are read together, since they may be a list."""
         lists: list[list[Word]] = [[]]
         for clause in clauses:
@@ -329,10 +177,10 @@ class _Sentence:
         renamed = (letters.renamed(text, words) for words in lists if words)
         return [condition for words in renamed for condition in parse_conditions(text, words, letters.declared)]
 
-    def premises(self, clauses: list[Clause]) -> list[Basic]:
+    def premises(self, clauses: list[_Clause]) -> list[Basic]:
         """The conditions of clauses that stand together as premises."""
         conditions = self.parsed(clauses)
-        refuse_unions(self.cursor, clauses, lambda clause: self.parsed([clause]))
+        _refuse_unions(self.cursor, clauses, lambda clause: self.parsed([clause]))
         return conditions
 
     def _is_variable(self, name: str) -> bool:
@@ -386,7 +234,7 @@ class _Sentence:
             if word.text in CONSTANTS and not (is_end or self._is_variable(word.text)):
                 raise cursor.error(constant_or_variable(word.text), word)
         if cursor.accept(r"\in"):
-            return membership(self.terms, members)
+            return _membership(self.terms, members)
         if cursor.peek().text in RELATIONS:
             listed = [word for member in members[:-1] for word in spelled("#0 ,", first, member)]
             return [*listed, *self._chain(members[-1])]
@@ -423,3 +271,156 @@ def _open_aside(cursor: Cursor) -> None:
                 tokens[i] = tokens[i]._replace(text=r"\forall")
                 del tokens[last]
             return
+
+
+# Premises that may not simply hold together
+
+
+def _refuse_unions(cursor: Cursor, premises: Sequence[_Clause], parsed: Callable[[_Clause], list[Basic]]) -> None:
+    """Refuse "for A and for B", and "for A and B" if A and B are ranges of one term that are not its two ends."""
+    for i, clause in enumerate(premises):
+        cases = [earlier for earlier in premises[:i] if earlier.said & _CASES]
+        is_repeated = any("and" in clause.said or earlier.joint == clause.joint for earlier in cases)
+        is_new = clause.said & _UNIVERSAL and not any({*clause.names[:1]} & {*each.names} for each in premises[:i])
+        if clause.said & _CASES and is_repeated and not is_new:
+            raise cursor.error(_UNION, clause.at)
+    if any(clause.said & _CASES for clause in premises):
+        links = [[link for each in parsed(clause) for link in sympy.And.make_args(each)] for clause in premises]
+        bounds = zip(premises, map(_range, links), map(_enclosed, links), strict=True)
+        for (_, one, these), (clause, other, those) in combinations(bounds, 2):
+            is_doubtful = these & those or (one and other and one.term == other.term and not _are_ends(one, other))
+            if is_doubtful and clause.joint in ("and", ",", ";"):
+                raise cursor.error(_UNION, clause.at)
+
+
+def _refuse_inner(cursor: Cursor, premises: Sequence[_Clause], conclusions: Sequence[_Clause]) -> None:
+    """Refuse a "for all" that says nothing of the conclusions, as in "x ≤ y if x ≤ y + ε for all ε > 0"."""
+    concluded = {name for clause in conclusions for name in clause.names}
+    implying = ("if", ":", ",") if conclusions[0].joint == "then" else ("if",)
+    for clause in premises:
+        is_used = any(other.joint in implying and {*clause.names} & {*other.names} for other in premises)
+        if clause.joint == "for" and is_used and concluded.isdisjoint(clause.names):
+            raise cursor.error(_INNER, clause.at)
+
+
+class _Range(NamedTuple):
+    term: Basic
+    low: float
+    high: float
+
+
+def _are_ends(one: _Range, other: _Range) -> bool:
+    """Whether one gives just the lower end of an interval, and the other just its upper end."""
+    below, above = sorted([one, other], key=lambda each: each.low)
+    return -inf == below.low < above.low < below.high < above.high == inf
+
+
+def _enclosed(links: Sequence[Basic]) -> set[Basic]:
+    """The terms that are bounded on both sides."""
+    ordered = [link for link in links if link.is_Relational and link.rel_op not in ("==", "!=")]
+    return {link.lts for link in ordered} & {link.gts for link in ordered if link.gts.free_symbols}
+
+
+def _range(links: Sequence[Basic]) -> _Range | None:
+    """The one term that these relations bound by numbers, with its ends. None if they say anything else."""
+    terms, low, high = set(), -inf, inf
+    for link in links:
+        if not link.is_Relational or link.rel_op == "!=":
+            return None
+        bound = link if link.lhs.free_symbols else link.reversed
+        if (value := _as_float(bound.rhs)) is None:
+            return None
+        terms.add(bound.lhs)
+        low, high = low if "<" in bound.rel_op else value, high if ">" in bound.rel_op else value
+    return _Range(terms.pop(), low, high) if len(terms) == 1 else None
+
+
+def _as_float(expr: Basic) -> float | None:
+    with suppress(TypeError, OverflowError):
+        return None if expr.free_symbols else float(expr)
+    return None
+
+
+# What follows \in: an interval, a set of numbers or a list of values
+
+
+def _membership(terms: Terms, members: list[list[Word]]) -> list[Word]:
+    """The condition that each of the members lies in the set that comes next. No words, if that is all reals."""
+    cursor, token = terms.cursor, terms.cursor.peek()
+    parts: list[list[Word]] = []
+    if token.text in _NUMBERS:
+        tests = _number_set(terms, members)
+    elif token.text in ("(", "["):
+        tests, parts = _interval(terms)
+    elif token.text == r"\{":
+        parts = _listed_values(terms)
+        tests = ["( " + " or ".join(f"#0 == #{k + 1}" for k in range(len(parts))) + " )"]
+    else:
+        raise cursor.error(r"This set is not known. Write an interval, \mathbb{R}, \mathbb{Z} or \mathbb{N}.")
+    if cursor.accept(r"\setminus"):
+        for value in _listed_values(terms):
+            parts.append(value)
+            tests.append(f"#0 != #{len(parts)}")
+    if cursor.peek().text == "^":
+        raise cursor.error(refusals.NORM, token)
+    words: list[Word] = []
+    for member in members if tests else ():
+        own = spelled(" and ".join(tests), token, bracketed(member), *parts)
+        words = spelled("#0 and #1", token, words, own) if words else own
+    return words and bracketed(words)
+
+
+def _number_set(terms: Terms, members: list[list[Word]]) -> list[str]:
+    cursor, token = terms.cursor, terms.cursor.take()
+    kind = token.text[-2] + _script(cursor)
+    if written := re.fullmatch(r"[RZ][_^]([<>]=?)(\d+)|N[_^](>=?)(\d+)", kind):
+        bound = " ".join(filter(None, written.groups()))
+    elif kind in _BOUNDS:
+        bound = _BOUNDS[kind]
+    else:
+        is_space = re.match(r".\^[\w\\]", kind)
+        raise cursor.error(refusals.NORM if is_space else "This set is not known. Write its bound out.", token)
+    if kind in _UNSETTLED:
+        said = f"{_UNSETTLED[kind]} was taken to include 0."
+        terms.variables.notes.append(said)
+        for word in (word for member in members for word in member if word.kind == "name"):
+            terms.variables.from_zero[word.text] = f"{said} To leave it out, add the premise {word.text} > 0."
+    return [*_NUMBERS[token.text], *([f"#0 {bound}"] if bound else [])]
+
+
+def _script(cursor: Cursor) -> str:
+    """A subscript or a superscript, without its braces."""
+    if cursor.peek().text not in ("_", "^"):
+        return ""
+    text = cursor.take().text
+    if not cursor.accept("{"):
+        return text + cursor.take().text
+    while cursor.peek().text and not cursor.accept("}"):
+        text += cursor.take().text
+    return text
+
+
+def _interval(terms: Terms) -> tuple[list[str], list[list[Word]]]:
+    cursor, opener = terms.cursor, terms.cursor.take()
+    low = [] if cursor.accept("-", r"\infty") else terms.side()
+    if not cursor.accept(","):
+        raise cursor.error(r"An interval has two ends. For [n], write t \in \mathbb{Z}, 1 \le t \le n.", opener)
+    high = [] if cursor.accept(r"\infty") or cursor.accept("+", r"\infty") else terms.side()
+    if (closer := cursor.peek()).text not in (")", "]"):
+        raise cursor.unexpected()
+    cursor.take()
+    tests = {
+        "#0 >= #1" if opener.text == "[" else "#0 > #1": low,
+        "#0 <= #2" if closer.text == "]" else "#0 < #2": high,
+    }
+    return [test for test, end in tests.items() if end], [low, high]
+
+
+def _listed_values(terms: Terms) -> list[list[Word]]:
+    cursor = terms.cursor
+    values: list[list[Word]] = []
+    while cursor.accept("," if values else r"\{"):
+        values.append(terms.side())
+    if not (values and cursor.accept(r"\}")):
+        raise cursor.error(r"A set in braces is read only as a list of values, such as \{-1, 1\}.")
+    return values

@@ -1,4 +1,7 @@
-"""Terms in LaTeX: sums, products, powers, brackets and functions, as words of the plain syntax."""
+"""Terms in LaTeX: sums, products, powers, brackets and functions, as words of the plain syntax.
+
+Factors side by side are a product, unless they could be a word, a function's value or a mixed number.
+"""
 
 import re
 from itertools import pairwise
@@ -25,107 +28,7 @@ from bounds.formula.tex.tokens import (
     table,
 )
 
-# JOINED Factors side by side. They are a product, unless they could be a word, a function's value or a mixed number.
-
-
 UNREAD_WORD = r"This word is not read. For whole numbers write \in \mathbb{Z}, and for a factor write \cdot beside it."
-
-_RUN = re.compile("[A-Za-z]{2,30}")
-_SPELLED = "exp log ln sqrt frac cdot sum in min max sin cos tan sinh cosh tanh arcsin arccos arctan"
-_SPELLINGS = {
-    **{word: rf"\operatorname{{{word}}}" for word in FUNCTION_NAMES},
-    **{word: rf"\text{{ {word} }}" for word in ("and", "or", "if", "for")},
-    **{word: f"\\{word}" for word in (*GREEK, *_SPELLED.split())},
-    **{"eps": r"\epsilon", "inf": r"\infty", "norm": r"\lVert"},
-}
-_OPERATORS = table({"O o Theta Omega": refusals.ORDER, "E P Pr Var": refusals.EXPECTATION})
-_BUILT_IN = {"sigma": "sigmoid", "psi": "psi", "iota": "iota"}
-
-
-class Factor(NamedTuple):
-    """A factor's words, and the name that it is or of which it is a power."""
-
-    words: list[Word]
-    name: Name | None = None
-
-
-class Neighbours:
-    """Refuses or doubts what stands side by side in one text. If `is_loose`, that may be plain text."""
-
-    def __init__(self, cursor: Cursor, variables: Variables, is_loose: bool) -> None:
-        self.cursor, self.variables = cursor, variables
-        self._shortest_word = 2 if is_loose else 3
-        self._word = range(0)
-
-    def declared_word(self) -> Name | None:
-        """Take the next letters, if they were declared to be one variable. Others must not spell a known word."""
-        cursor, token = self.cursor, self.cursor.peek()
-        if len(token.text) > 1 or not (found := _RUN.match(cursor.text, token.start)):
-            return None
-        run, is_whole = found[0], not cursor.text[token.start - 1 : token.start].isalpha()
-        if is_whole and run in self.variables.declared:
-            cursor.index += len(run)
-            return Name(rf"\mathrm{{{run}}}")
-        words = [w for w in _SPELLINGS if (run.startswith(w) if len(w) > 2 or w == "ln" else is_whole and run == w)]
-        if word := max(words, key=len, default=""):
-            raise cursor.error(f"LaTeX reads {word} as a product. Write {_SPELLINGS[word]}, or else {' '.join(word)}.")
-        if is_whole:
-            self.variables.reserve(cursor, Word(run, token.start), _word_or_product(run))
-            self._word = range(*found.span()) if len(run) >= self._shortest_word else range(0)
-        return None
-
-    def check_letter(self, word: Word) -> None:
-        """Doubt a variable that is one of several letters in a row."""
-        if word.start in self._word:
-            run = self.cursor.text[self._word.start : self._word.stop]
-            self.variables.doubt(self.cursor, word, _word_or_product(run))
-
-    def check(self, left: Factor, right: Factor, index: int) -> None:
-        """Look at two factors, of which the second begins at the token of that index."""
-        cursor = self.cursor
-        before, at, second = cursor.tokens[index - 1 : index + 2]
-        opener = second.text if at.text == "{" else at.text
-        if right.words[0].kind == "number" and (is_digit(before.text) or len(right.words) == 1):
-            raise cursor.error(r"A number after a factor has two readings. Write x \cdot 2, or x_2, or x^2.", at)
-        if _shape(right.words) == "(0)" and cursor.peek().text in ("", ".", ","):
-            raise cursor.error(r"This has two readings. Write \cdot before a factor, or \tag for a label.", at)
-        if opener == r"\frac" and re.fullmatch(r"0\(+0/0\)+", _shape([*left.words, *right.words])):
-            raise cursor.error(r"This has two readings. Write 2 + \frac{1}{2}, or 2 \cdot \frac{1}{2}.", at)
-        if left.name and opener in GROUPING:
-            self._check_application(left.name, left.words[0], right.words, opener)
-        elif left.name and right.name and [word.text for word in left.words[1:]] == ["**", "T"]:
-            self.variables.doubt(cursor, left.words[-1], rf"If T is an exponent, write \cdot after it. {refusals.NORM}")
-        elif left.name and [word.text for word in left.words] == ["Delta"]:
-            message = r"This has two readings. Write \Delta \cdot x for a product, or \Delta_x for one quantity."
-            self.variables.doubt(cursor, left.words[0], message)
-        for factor in (left, right):
-            if factor.name and factor.name.is_word:
-                self.variables.doubt(cursor, factor.words[0], UNREAD_WORD)
-
-    def _check_application(self, name: Name, word: Word, bracket: list[Word], opener: str) -> None:
-        """Look at a name before a bracket, which could be a function's."""
-        built_in = rf", or \operatorname{{{_BUILT_IN[name.stem]}}} for ours" if name.stem in _BUILT_IN else ""
-        is_index = opener == "[" and bool(re.match(r"\(x([-+]0)?\)", _shape(bracket)))
-        message = _OPERATORS.get(re.sub("cal|tilde", "", name.stem)) or (
-            rf"This has two readings. If {word.text} is a factor, write \cdot after it, or give --variable "
-            f"{word.text}. "
-            + (refusals.RECURRENCE if is_index else f"If it is a function, write out its formula{built_in}.")
-        )
-        # Nobody puts one letter in brackets to multiply by it, and f is still a function beside f > 0.
-        is_call = is_index or re.match(r"\(+-?[x0]\)", _shape(bracket)) or name.text in ("f", "g", "phi")
-        if is_call and word.text not in self.variables.declared:
-            raise self.cursor.error(message, word)
-        self.variables.doubt(self.cursor, word, message)
-
-
-def _shape(words: list[Word]) -> str:
-    """The words with x for each name and 0 for each number."""
-    return "".join({"name": "x", "number": "0"}.get(word.kind or "", word.text) for word in words[:12])
-
-
-def _word_or_product(run: str) -> str:
-    return rf"This has two readings. Write \mathrm{{{run}}} for one variable, or {' '.join(run)} for a product."
-
 
 _INDICES = set("jkmnN")  # A multiple of one of these is seldom a whole angle.
 _CIRCULAR = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
@@ -138,13 +41,31 @@ _ROUNDED = {
 }
 _LOSS = r"\ell was taken to be the logistic loss, log(1 + exp(-x))."
 
+_LETTER_RUN = re.compile("[A-Za-z]{2,30}")
+_MACRO_WORDS = "exp log ln sqrt frac cdot sum in min max sin cos tan sinh cosh tanh arcsin arccos arctan"
+_SPELLINGS = {
+    **{word: rf"\operatorname{{{word}}}" for word in FUNCTION_NAMES},
+    **{word: rf"\text{{ {word} }}" for word in ("and", "or", "if", "for")},
+    **{word: f"\\{word}" for word in (*GREEK, *_MACRO_WORDS.split())},
+    **{"eps": r"\epsilon", "inf": r"\infty", "norm": r"\lVert"},
+}
+_UNSTATABLE = table({"O o Theta Omega": refusals.ORDER, "E P Pr Var": refusals.EXPECTATION})
+_BUILT_IN = {"sigma": "sigmoid", "psi": "psi", "iota": "iota"}
+
+
+class _Factor(NamedTuple):
+    """A factor's words, and the name that it is or of which it is a power."""
+
+    words: list[Word]
+    name: Name | None = None
+
 
 class Terms:
     """Reads the terms of one text. If `is_loose`, it may be plain text, in which adjacent letters are one name."""
 
     def __init__(self, cursor: Cursor, variables: Variables, is_loose: bool = False) -> None:
         self.cursor, self.variables = cursor, variables
-        self._neighbours = Neighbours(cursor, variables, is_loose)
+        self._neighbours = _Neighbours(cursor, variables, is_loose)
         self._closers: list[str] = []
         self._gap: Token | None = None
         self._bar_may_open = False
@@ -228,19 +149,19 @@ class Terms:
         if not self._closers and self.cursor.peek().space >= Space.MEDIUM:
             self._gap = self.cursor.peek()
 
-    def _factor(self) -> Factor:
+    def _factor(self) -> _Factor:
         cursor, token = self.cursor, self.cursor.peek()
         if function := self._function_name():
             with cursor.nested():
-                return Factor(self._function(function))
+                return _Factor(self._function(function))
         if joint_of(token) is None and (name := self._neighbours.declared_word() or read_letter(cursor)):
             return self._variable(name, token)
         base = self._number() or self._enclosed()
         if cursor.peek().text == "^" and (token.text == r"\frac" or _is_bare_root(token, cursor.peek(-1))):
             raise cursor.error("This power has two readings. Put brackets around what is raised.")
-        return Factor(self._raised(base))
+        return _Factor(self._raised(base))
 
-    def _variable(self, name: Name, token: Token) -> Factor:
+    def _variable(self, name: Name, token: Token) -> _Factor:
         cursor = self.cursor
         name = decorated(cursor, name)
         if cursor.peek().text == "^" and cursor.peek(2).text == "(" and name.text not in CONSTANTS:
@@ -258,7 +179,7 @@ class Terms:
         if len(exponent) == 1 and (label := self.variables.names.get(exponent[0].text)) and label.is_word:
             message = "This has two readings. Write a label as a subscript, and an exponent as a letter."
             self.variables.doubt(cursor, exponent[0], message)
-        return Factor(self._raised([word], exponent), name)
+        return _Factor(self._raised([word], exponent), name)
 
     def _raised(self, base: list[Word], exponent: list[Word] | None = None) -> list[Word]:
         """The base with its exponent, if it has one."""
@@ -518,6 +439,84 @@ class Terms:
         if not re.match(r"\\[A-Za-z]", token.text) or token.text in ENDS or joint_of(token) is not None:
             return self.cursor.unexpected()
         return self.cursor.error(f"{token.text:.40} is not known. Write out what it stands for.")
+
+
+class _Neighbours:
+    """Refuses or doubts what stands side by side in one text. If `is_loose`, that may be plain text."""
+
+    def __init__(self, cursor: Cursor, variables: Variables, is_loose: bool) -> None:
+        self.cursor, self.variables = cursor, variables
+        self._shortest_word = 2 if is_loose else 3
+        self._word = range(0)
+
+    def declared_word(self) -> Name | None:
+        """Take the next letters, if they were declared to be one variable. Others must not spell a known word."""
+        cursor, token = self.cursor, self.cursor.peek()
+        if len(token.text) > 1 or not (found := _LETTER_RUN.match(cursor.text, token.start)):
+            return None
+        run, is_whole = found[0], not cursor.text[token.start - 1 : token.start].isalpha()
+        if is_whole and run in self.variables.declared:
+            cursor.index += len(run)
+            return Name(rf"\mathrm{{{run}}}")
+        words = [w for w in _SPELLINGS if (run.startswith(w) if len(w) > 2 or w == "ln" else is_whole and run == w)]
+        if word := max(words, key=len, default=""):
+            raise cursor.error(f"LaTeX reads {word} as a product. Write {_SPELLINGS[word]}, or else {' '.join(word)}.")
+        if is_whole:
+            self.variables.reserve(cursor, Word(run, token.start), _word_or_product(run))
+            self._word = range(*found.span()) if len(run) >= self._shortest_word else range(0)
+        return None
+
+    def check_letter(self, word: Word) -> None:
+        """Doubt a variable that is one of several letters in a row."""
+        if word.start in self._word:
+            run = self.cursor.text[self._word.start : self._word.stop]
+            self.variables.doubt(self.cursor, word, _word_or_product(run))
+
+    def check(self, left: _Factor, right: _Factor, index: int) -> None:
+        """Look at two factors, of which the second begins at the token of that index."""
+        cursor = self.cursor
+        before, at, second = cursor.tokens[index - 1 : index + 2]
+        opener = second.text if at.text == "{" else at.text
+        if right.words[0].kind == "number" and (is_digit(before.text) or len(right.words) == 1):
+            raise cursor.error(r"A number after a factor has two readings. Write x \cdot 2, or x_2, or x^2.", at)
+        if _shape(right.words) == "(0)" and cursor.peek().text in ("", ".", ","):
+            raise cursor.error(r"This has two readings. Write \cdot before a factor, or \tag for a label.", at)
+        if opener == r"\frac" and re.fullmatch(r"0\(+0/0\)+", _shape([*left.words, *right.words])):
+            raise cursor.error(r"This has two readings. Write 2 + \frac{1}{2}, or 2 \cdot \frac{1}{2}.", at)
+        if left.name and opener in GROUPING:
+            self._check_application(left.name, left.words[0], right.words, opener)
+        elif left.name and right.name and [word.text for word in left.words[1:]] == ["**", "T"]:
+            self.variables.doubt(cursor, left.words[-1], rf"If T is an exponent, write \cdot after it. {refusals.NORM}")
+        elif left.name and [word.text for word in left.words] == ["Delta"]:
+            message = r"This has two readings. Write \Delta \cdot x for a product, or \Delta_x for one quantity."
+            self.variables.doubt(cursor, left.words[0], message)
+        for factor in (left, right):
+            if factor.name and factor.name.is_word:
+                self.variables.doubt(cursor, factor.words[0], UNREAD_WORD)
+
+    def _check_application(self, name: Name, word: Word, bracket: list[Word], opener: str) -> None:
+        """Look at a name before a bracket, which could be a function's."""
+        built_in = rf", or \operatorname{{{_BUILT_IN[name.stem]}}} for ours" if name.stem in _BUILT_IN else ""
+        is_index = opener == "[" and bool(re.match(r"\(x([-+]0)?\)", _shape(bracket)))
+        message = _UNSTATABLE.get(re.sub("cal|tilde", "", name.stem)) or (
+            rf"This has two readings. If {word.text} is a factor, write \cdot after it, or give --variable "
+            f"{word.text}. "
+            + (refusals.RECURRENCE if is_index else f"If it is a function, write out its formula{built_in}.")
+        )
+        # Nobody puts one letter in brackets to multiply by it, and f is still a function beside f > 0.
+        is_call = is_index or re.match(r"\(+-?[x0]\)", _shape(bracket)) or name.text in ("f", "g", "phi")
+        if is_call and word.text not in self.variables.declared:
+            raise self.cursor.error(message, word)
+        self.variables.doubt(self.cursor, word, message)
+
+
+def _shape(words: list[Word]) -> str:
+    """The words with x for each name and 0 for each number."""
+    return "".join({"name": "x", "number": "0"}.get(word.kind or "", word.text) for word in words[:12])
+
+
+def _word_or_product(run: str) -> str:
+    return rf"This has two readings. Write \mathrm{{{run}}} for one variable, or {' '.join(run)} for a product."
 
 
 def _macro(function: str) -> str:

@@ -1,6 +1,7 @@
 r"""LaTeX as tokens: a character, a macro or a word each, in one spelling, and without what only lays them out.
 
-A word of `\text`, `\mathrm` or the prose around the formulas becomes the one token `\mathrm{word}`.
+A word of `\text`, `\mathrm` or the prose around the formulas becomes the one token `\mathrm{word}`. A `Cursor` goes
+through the tokens of a text, and `spelled` makes words of the plain syntax that point back at them.
 """
 
 import re
@@ -41,6 +42,21 @@ def table(rows: dict[str, str]) -> dict[str, str]:
     return {key: value for keys, value in rows.items() for key in keys.split()}
 
 
+GROUPING = {"(": ")", "[": "]", r"\{": r"\}"}
+BARS = {r"\lvert": r"\rvert", **{bar: bar for bar in ("|", r"\big|", r"\Big|", r"\bigg|", r"\Bigg|")}}
+ROUNDING = {r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
+RELATIONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "==", ":=": "==", "!=": "!="}
+ENDS = {"", "}", r"\rvert", r"\in", *GROUPING.values(), *ROUNDING.values(), *RELATIONS}
+"""The tokens before which a sum ends, besides the joints."""
+
+# fmt: off
+_JOINTS = table({
+    r"\land and": "and", r"\lor or": "or", r"\forall for": "for", "with where such s.t. satisfying": "with",
+    "if when whenever provided let suppose assume given": "if", r"\implies implies then we": "then",
+    "all any every each real that have holds": "", ",": ",", ";": ";", ":": ":", ".": ".",
+})
+# fmt: on
+
 # fmt: off
 _SPACES = {
     **dict.fromkeys((r"\,", r"\!", r"\thinspace", r"\displaystyle", r"\textstyle", r"\nonumber", r"\notag", r"\qedhere",
@@ -54,7 +70,7 @@ _UPRIGHT = {r"\text", r"\textrm", r"\textup", r"\textnormal", r"\textit", r"\mbo
             r"\operatorname"}
 _ENVIRONMENTS = {"equation", "align", "aligned", "gather", "gathered", "multline", "split", "eqnarray", "flalign",
                  "displaymath", "math"}
-_RELATIONS = ("<", "<=", ">", ">=", "=")
+_BASIC_RELATIONS = ("<", "<=", ">", ">=", "=")
 _MATH = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]"}
 _SAME = table({
     r"\le \leq \leqslant \leqq ≤ ⩽": "<=", r"\ge \geq \geqslant \geqq ≥ ⩾": ">=", r"\ne \neq ≠": "!=", "==": "=",
@@ -90,12 +106,83 @@ _ESCAPED = re.compile(
 )
 
 
+class Cursor:
+    """The tokens of a text, of which the first `index` have been taken."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.tokens = text, _tokens_of(text)
+        self.index = self._depth = 0
+
+    def peek(self, ahead: int = 0) -> Token:
+        """A token near this place. Before the first and after the last there is the empty one."""
+        return self.tokens[self.index + ahead if 0 <= self.index + ahead < len(self.tokens) else -1]
+
+    def take(self) -> Token:
+        token = self.peek()
+        self.index += bool(token.text)
+        return token
+
+    def accept(self, *texts: str) -> bool:
+        """Take these tokens, if they come next."""
+        found = all(self.peek(ahead).text == text for ahead, text in enumerate(texts))
+        self.index += len(texts) * found
+        return found
+
+    def error(self, message: str, at: Token | Word | None = None) -> InputError:
+        """An error to raise, which points at a token, or else at the next one."""
+        return error_at(message, self.text, (at or self.peek()).start)
+
+    def unexpected(self) -> InputError:
+        """The error for a next token that has no place here."""
+        return self.error("This cannot stand here." if self.peek().text else "The formula ends too early.")
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        """One level further in, which keeps the recursion within the limit on nesting."""
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise self.error(TOO_DEEP)
+        yield
+        self._depth -= 1
+
+
+def spelled(template: str, at: Token | Word, *parts: Sequence[Word]) -> list[Word]:
+    """The space-separated words of a template, all placed at one token, with the parts for #0, #1 and so on."""
+    pieces = (parts[int(text[1:])] if text[0] == "#" else [Word(text, at.start)] for text in template.split())
+    words = [word for piece in pieces for word in piece]
+    if len(words) > MAX_TOKENS:
+        raise InputError(TOO_MANY_TOKENS)
+    return words
+
+
+def bracketed(words: list[Word]) -> list[Word]:
+    """The words as one operand."""
+    return spelled("( #0 )", words[0], words) if len(words) > 1 else words
+
+
+def joint_of(token: Token) -> str | None:
+    """What a token does between conditions: "" if nothing, as "all" does, and None if it has no place there."""
+    return _JOINTS.get(token.word.lower() or token.text)
+
+
+def relation_follows(cursor: Cursor) -> bool:
+    """Whether the rest of this row has a relation, before anything that joins conditions."""
+    depth = 0
+    for ahead, token in enumerate(cursor.tokens[cursor.index :]):
+        depth += (token.text in GROUPING) - (token.text in GROUPING.values())
+        if (joint_of(token) not in (None, ".") and depth <= 0) or (ahead and token.space is Space.ROW):
+            return False
+        if token.text in (*RELATIONS, r"\in"):
+            return True
+    return False
+
+
 def is_marked(text: str) -> bool:
     """Whether a text shows itself to be LaTeX."""
     return "\\" in text or "$" in text
 
 
-def tokens_of(text: str) -> list[Token]:
+def _tokens_of(text: str) -> list[Token]:
     """The tokens of a text, and then the empty one. What is known never to be read is refused here."""
     check_length(text)
     if found := _ESCAPED.search(text):
@@ -223,7 +310,7 @@ class _Scanner:
         elif piece in (r"\stackrel", r"\overset"):  # The note above a relation says why it holds, or that it defines.
             note, relation = self._argument(start, is_note=True), self._argument(start)
             relation = _SAME.get(relation, relation)
-            if relation in _RELATIONS:
+            if relation in _BASIC_RELATIONS:
                 piece = ":=" if relation == "=" and re.search("def|triangle|Delta", note) else relation
         elif _SIZE.fullmatch(piece):
             return self._sized(piece, start)
@@ -274,7 +361,7 @@ class _Scanner:
         """The text of a macro's argument, which is passed over. A note must not hide a condition."""
         depth, pieces, space = 0, [], self.space
         for piece, place in self._pieces():
-            if is_note and _SAME.get(piece, piece) in (*_RELATIONS, "!=", r"\in"):
+            if is_note and _SAME.get(piece, piece) in (*_BASIC_RELATIONS, "!=", r"\in"):
                 raise error_at("This note may be a premise. Give it as one, or leave it out.", self.text, place)
             depth += (piece == "{") - (piece == "}")
             pieces.append(piece)
@@ -282,96 +369,3 @@ class _Scanner:
                 self.space = space
                 return "".join(pieces[1:-1] or pieces)
         raise error_at("Its argument is missing, or never closed.", self.text, start)
-
-
-# JOINED A place among the tokens of a text, and the plain words that are made of them.
-
-
-class Cursor:
-    """The tokens of a text, of which the first `index` have been taken."""
-
-    def __init__(self, text: str) -> None:
-        self.text, self.tokens = text, tokens_of(text)
-        self.index = self._depth = 0
-
-    def peek(self, ahead: int = 0) -> Token:
-        """A token near this place. Before the first and after the last there is the empty one."""
-        return self.tokens[self.index + ahead if 0 <= self.index + ahead < len(self.tokens) else -1]
-
-    def take(self) -> Token:
-        token = self.peek()
-        self.index += bool(token.text)
-        return token
-
-    def accept(self, *texts: str) -> bool:
-        """Take these tokens, if they come next."""
-        found = all(self.peek(ahead).text == text for ahead, text in enumerate(texts))
-        self.index += len(texts) * found
-        return found
-
-    def error(self, message: str, at: Token | Word | None = None) -> InputError:
-        """An error to raise, which points at a token, or else at the next one."""
-        return error_at(message, self.text, (at or self.peek()).start)
-
-    def unexpected(self) -> InputError:
-        """The error for a next token that has no place here."""
-        return self.error("This cannot stand here." if self.peek().text else "The formula ends too early.")
-
-    @contextmanager
-    def nested(self) -> Iterator[None]:
-        """One level further in, which keeps the recursion within the limit on nesting."""
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise self.error(TOO_DEEP)
-        yield
-        self._depth -= 1
-
-
-def spelled(template: str, at: Token | Word, *parts: Sequence[Word]) -> list[Word]:
-    """The space-separated words of a template, all placed at one token, with the parts for #0, #1 and so on."""
-    pieces = (parts[int(text[1:])] if text[0] == "#" else [Word(text, at.start)] for text in template.split())
-    words = [word for piece in pieces for word in piece]
-    if len(words) > MAX_TOKENS:
-        raise InputError(TOO_MANY_TOKENS)
-    return words
-
-
-def bracketed(words: list[Word]) -> list[Word]:
-    """The words as one operand."""
-    return spelled("( #0 )", words[0], words) if len(words) > 1 else words
-
-
-# JOINED The tokens that give a text its structure: brackets, relations, and the words between conditions.
-
-
-GROUPING = {"(": ")", "[": "]", r"\{": r"\}"}
-BARS = {r"\lvert": r"\rvert", **{bar: bar for bar in ("|", r"\big|", r"\Big|", r"\bigg|", r"\Bigg|")}}
-ROUNDING = {r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
-RELATIONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "==", ":=": "==", "!=": "!="}
-ENDS = {"", "}", r"\rvert", r"\in", *GROUPING.values(), *ROUNDING.values(), *RELATIONS}
-"""The tokens before which a sum ends, besides the joints."""
-
-# fmt: off
-_JOINTS = table({
-    r"\land and": "and", r"\lor or": "or", r"\forall for": "for", "with where such s.t. satisfying": "with",
-    "if when whenever provided let suppose assume given": "if", r"\implies implies then we": "then",
-    "all any every each real that have holds": "", ",": ",", ";": ";", ":": ":", ".": ".",
-})
-# fmt: on
-
-
-def joint_of(token: Token) -> str | None:
-    """What a token does between conditions: "" if nothing, as "all" does, and None if it has no place there."""
-    return _JOINTS.get(token.word.lower() or token.text)
-
-
-def relation_follows(cursor: Cursor) -> bool:
-    """Whether the rest of this row has a relation, before anything that joins conditions."""
-    depth = 0
-    for ahead, token in enumerate(cursor.tokens[cursor.index :]):
-        depth += (token.text in GROUPING) - (token.text in GROUPING.values())
-        if (joint_of(token) not in (None, ".") and depth <= 0) or (ahead and token.space is Space.ROW):
-            return False
-        if token.text in (*RELATIONS, r"\in"):
-            return True
-    return False

@@ -1,4 +1,4 @@
-"""The paper's claims. Each module states one part of it in `CLAIMS`, and `bounds.catalog` collects them.
+"""The paper's claims. Each module states one part of it in `CLAIMS`, and `bounds.paper.contents` collects them.
 
 - `examples`: the constants of each activation.
 - `networks`: what a network satisfies at every w.
@@ -6,5 +6,5 @@
 - `edge_of_stability`: Theorem 3.2.
 - `transition`: Theorem 4.1.
 - `acceleration`: Corollary 4.2 and Theorem 4.3.
-- `real_loss`, `real_budget`, `real_additional`: the lemmas in real variables.
+- `real_variables`: the lemmas in real variables.
 """
