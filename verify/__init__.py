@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bounds.activations import Activation, Constants, activation
     from bounds.catalog import CLAIMS, PAPER
-    from bounds.claim import Assumption, Claim, Premise
-    from bounds.descent.facts import Facts
+    from bounds.claim import Assumption, Claim, Facts, Premise
     from bounds.errors import InputError
     from bounds.source import Curves, Limit, Mark, Paper, Scenario
     from bounds.symbols.quantity import Defined
@@ -90,8 +89,7 @@ __all__ = [
 _NAMES_IN = {
     "bounds.activations": "Activation Constants activation",
     "bounds.catalog": "CLAIMS PAPER",
-    "bounds.claim": "Assumption Claim Premise",
-    "bounds.descent.facts": "Facts",
+    "bounds.claim": "Assumption Claim Facts Premise",
     "bounds.errors": "InputError",
     "bounds.source": "Limit Paper Curves Mark Scenario",
     "bounds.symbols.quantity": "Defined",

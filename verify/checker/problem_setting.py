@@ -17,10 +17,9 @@ from bounds.arithmetic import Arithmetic, Scope, Value
 from bounds.arithmetic.scope import surely
 from bounds.arrays import Floats
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, further_constants, paper_of
-from bounds.claim import Assumption, Claim, Kind, Premise
+from bounds.claim import Assumption, Claim, Facts, Kind, Premise
 from bounds.descent import vocabulary as symbols
 from bounds.descent.dynamics import BUDGET, PLAIN, settled
-from bounds.descent.facts import Facts
 from bounds.descent.iterate import Iterate, Model, at_steps
 from bounds.descent.vocabulary import rescaled
 from bounds.errors import InputError

@@ -4,6 +4,5 @@ claims_file   a Python file of claims
 observable    a quantity written in Python
 logs/         a table of logged numbers
 loops/        a training loop or a torch module, by the weights at each step
-declared      the setting of a predictor whose constants are only declared
-reporting     from the results on such a run to its report
+declared      what logs and loops share: constants that are only declared, and the report
 """

@@ -1,4 +1,4 @@
-"""The setting of a run whose predictor is not seen: every constant is the user's word."""
+"""The setting of a run whose predictor is not seen, so that each constant is the user's word, and its report."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -19,9 +19,8 @@ from simulations.problem import problem
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.setting import Setting
 from verify.jobs.check import in_order, prove_all
-from verify.results.merge import merely_close
 from verify.results.report import Report
-from verify.results.result import Judgement, Verdict
+from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
 _SEEN = (symbols.n, symbols.m, symbols.b, symbols.stepsize, symbols.eta)
@@ -73,26 +72,9 @@ def two_layer_setting(activation: Activation | Expr | str, width: int, values: d
     return replace(setting, obstacles=of_the_network | of_the_data, facts=facts)
 
 
-# JOINED From the results on a user's own run to its report.
-
-
 def report_of(
     command: str, claims: Sequence[Claim], results: Iterable[Judgement], run: RunSummary, options: Mapping[str, object]
 ) -> Report:
     """The report on one run, with the claims in real variables proved as well."""
-    return Report(
-        in_order(claims, [*results, *prove_all(claims)], [run]),
-        (run,),
-        command,
-        options,
-        partial=run.partial,
-        reproduce="",
-    )
-
-
-def unless_too_coarse(result: Judgement, source: str) -> Judgement:
-    """The result, or `untested` if floats never told its sides apart and no exact arithmetic stands behind them."""
-    if not merely_close(result):
-        return result
-    detail = f"{source} cannot tell the two sides apart at any of the {result.points:,} points that met the premises."
-    return Judgement(result.claim, Verdict.UNTESTED, detail)
+    rows = in_order(claims, [*results, *prove_all(claims)], [run])
+    return Report(rows, (run,), command, options, partial=run.partial, reproduce="")

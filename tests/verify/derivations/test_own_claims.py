@@ -7,7 +7,7 @@ import pytest
 import sympy
 
 import verify
-from bounds.hints import Substitute
+from bounds.claim import Substitute
 from verify import Claim, InputError
 from verify.cli import execute
 from verify.derivations.derive import Deriver

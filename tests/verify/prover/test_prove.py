@@ -6,8 +6,7 @@ import pytest
 import sympy
 
 from bounds.catalog import CLAIMS
-from bounds.claim import Kind
-from bounds.hints import Split, Substitute
+from bounds.claim import Kind, Split, Substitute
 from verify import Claim, InputError, Verdict, prove, replay
 from verify.prover.prove import judge
 

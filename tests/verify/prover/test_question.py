@@ -3,10 +3,9 @@ from fractions import Fraction
 import pytest
 import sympy
 
-from bounds.claim import Claim, Premise, chain
+from bounds.claim import Claim, Premise, Substitute, chain
 from bounds.errors import InputError
 from bounds.formula import parse
-from bounds.hints import Substitute
 from verify import best_constant, prove, replay
 from verify.prover.prove import Question, judge
 from verify.results.result import Judgement, Verdict

@@ -9,9 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bounds.claim import Claim
+from bounds.claim import Claim, Split, Substitute
 from bounds.formula import parse
-from bounds.hints import Split, Substitute
 from verify.prover.prove import judge, prove
 
 EXAMPLES, SECONDS = 12, 1.0

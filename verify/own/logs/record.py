@@ -1,128 +1,35 @@
-"""A log's numbers as intervals, wide enough for the digits that were printed and the arithmetic of the run."""
+"""A log's numbers as intervals, and what they show of a claim at each step.
 
-from collections.abc import Mapping
+A logged number is judged twice. As an interval, wide enough for the digits that were printed and the arithmetic of the
+run, it can show that a claim holds whatever was rounded away. As it is printed, it can break the claim.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
-import sympy
 from sympy import Basic
-from sympy.core.relational import Relational
 
-from bounds.arithmetic import Wide
+from bounds.arithmetic import Intervals, Scope, Wide
 from bounds.arrays import Floats, Mask, Steps
-from bounds.claim import Claim, Premise, formulas
-from bounds.descent.iterate import is_constant
-from bounds.descent.vocabulary import TIME, F, G, L, grad_norm, pull, r, v
-from bounds.symbols.operators import FOLDS, change, first, reached
-from bounds.symbols.quantity import Observable, Quantity, parts, unfold
+from bounds.claim import Claim
+from bounds.descent.vocabulary import F, G, L, grad_norm, pull, r, v
+from bounds.symbols.quantity import Observable, Quantity
 from bounds.threads import cached_property
-from verify.checker.exact.escalation import counts_from_its_anchors
+from verify.checker.assessment import Assessment
+from verify.checker.checker import in_blocks
+from verify.checker.closeness import decimal, sides
+from verify.checker.folds import Folds
 from verify.checker.record import Record, Recorded, Rows
+from verify.checker.setting import Setting
 from verify.own.logs.table import Log
-
-# JOINED What can soundly be checked of a claim when a log starts late or skips steps.
-
-
-HAS_NEXT = Observable("has_next", lambda at: None, meaning="1 where the log has the value after the step, or else 0")
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """How a claim is to be judged on a log.
-
-    Judge `claim` on the first `rows` logged steps. With `across_gaps`, an increment runs to the next of them.
-    That tests the claim as it was stated at the steps `judged`, and at any others only something that follows from it.
-    """
-
-    claim: Claim
-    rows: int
-    judged: Steps
-    across_gaps: bool = False
-    remarks: tuple[str, ...] = ()
-
-
-def reading(claim: Claim, steps: Steps) -> Reading | str:
-    """How to judge a claim on these steps, or why it cannot be judged."""
-    if not len(steps):
-        return "No step of the log has all the columns that it needs."
-    folds = [part for part in claim.parts if isinstance(part, FOLDS)]
-    unbroken, rows, remarks = int((steps == np.arange(len(steps))).sum()), len(steps), []
-    judged = steps
-    if folds and unbroken < rows:
-        conditions = {fold.args[0] for fold in folds}
-        looks_back = any(isinstance(part, (change, *FOLDS)) for fold in folds for part in parts(*fold.args))
-        if conditions == {sympy.true} and all(isinstance(fold, first) for fold in folds) and not looks_back:
-            if not unbroken:
-                return f"It needs step 0, and {_late(steps)}"
-        elif len(conditions) == 1 and not looks_back and counts_from_its_anchors(claim, folds):
-            # Such a claim holds from any start, so from the logged step that first meets its condition.
-            judged = steps[:unbroken]
-            remarks.append("Steps are missing, so it is checked from the first logged step that meets its condition.")
-        elif unbroken < 2:
-            how = f"the log goes from 0 to {steps[1]:,}." if unbroken else _late(steps)
-            return f"It needs every step from 0 on, and {how}"
-        else:
-            rows, judged = unbroken, steps[:unbroken]
-            remarks.append(f"It needs every step from 0 on, so it is checked up to step {rows - 1:,} only.")
-    if not looks_ahead(claim):
-        return Reading(claim, rows, judged, remarks=tuple(remarks))
-    consecutive = np.diff(steps[:rows]) == 1
-    across_gaps = not consecutive.all() and _telescopes(claim)
-    if not (across_gaps or consecutive.any()):
-        return "It needs two consecutive steps, and the log has none."
-    if across_gaps:
-        remarks.append("Steps are missing, so the increments are summed from one logged step to the next.")
-    stepped = replace(claim, given=[*claim.given, Premise("next-step-logged", HAS_NEXT >= 1)])
-    return Reading(stepped, rows, np.intersect1d(judged, steps[:rows] - 1), across_gaps, tuple(remarks))
-
-
-def _late(steps: Steps) -> str:
-    return f"the log starts at {steps[0]:,}. If that row is the start, give --first-step {steps[0]}."
-
-
-def looks_ahead(claim: Claim) -> bool:
-    """Whether it has an increment outside its folds."""
-    whole = sympy.Tuple(*formulas(claim))
-    walk = sympy.preorder_traversal(unfold(whole))
-    for part in walk:
-        if isinstance(part, change):
-            return True
-        if isinstance(part, FOLDS):
-            walk.skip()
-    return False
-
-
-def _telescopes(claim: Claim) -> bool:
-    """Whether the claim at each of several steps adds up to the same claim across all of them."""
-    return all(_lasts(premise.condition) for premise in claim.premises) and all(map(_adds_up, claim.conclusions))
-
-
-def _lasts(condition: Basic) -> bool:
-    """Whether a condition that is met stays met."""
-    if isinstance(condition, sympy.And | sympy.Or):
-        return all(map(_lasts, condition.args))
-    if isinstance(condition, sympy.Ge | sympy.Gt | sympy.Le | sympy.Lt):
-        slack = unfold(condition.gts - condition.lts)
-        slack = slack.xreplace({fold: sympy.Dummy() for fold in slack.atoms(first)})
-        return is_constant(slack) or is_constant(slack - TIME)
-    return isinstance(condition, reached) or is_constant(condition)
-
-
-def _adds_up(conclusion: Relational) -> bool:
-    """Whether it has no increment, or is a sum of increments with constant weights."""
-    slack = unfold(conclusion.rhs - conclusion.lhs)
-    increments = {increment: sympy.Dummy(real=True) for increment in slack.atoms(change)}
-    linear, unknowns = slack.xreplace(increments), list(increments.values())
-    weights = [linear.diff(unknown) for unknown in unknowns]
-    return not increments or (
-        not any(increment.has(TIME) for increment in increments)
-        and all(is_constant(weight) and not weight.has(*unknowns) for weight in weights)
-        and linear.subs(dict.fromkeys(unknowns, 0)) == 0
-    )
-
+from verify.results.result import Violation
 
 Enclosures = Mapping[Basic, tuple[Floats, Floats]]
+
+HAS_NEXT = Observable("has_next", lambda at: None, meaning="1 where the log has the value after the step, or else 0")
 
 _ROUNDINGS = 64  # That may add up in one logged number.
 _SOFTPLUS_JUMP = 1e-8  # Relative. torch's softplus and its slope jump by 2e-9 at an input of 20, even in float64.
@@ -199,7 +106,7 @@ class LogRecord(Record):
         return Wide.between(np.where(below > 0, lo.clip(min=below), lo), np.where(above < 0, hi.clip(max=above), hi))
 
 
-def enclose(log: Log, loggable: Mapping[str, Quantity], precision: str | None) -> LogRecord:
+def log_record(log: Log, loggable: Mapping[str, Quantity], precision: str | None) -> LogRecord:
     """The logged numbers, with intervals around them. Unless it is given, the `precision` is read from their digits."""
     logged = {loggable[name]: values for name, values in log.columns.items() if name in loggable}
     units = {quantity: last_digit(values) for quantity, values in logged.items() if np.isfinite(values).any()}
@@ -248,3 +155,67 @@ def _underflow(quantity: Quantity, precision: str) -> float:
     """The error that underflow can cause in a quantity. A norm is lost as soon as its square is."""
     least = float(np.finfo(precision).smallest_normal)
     return float(_ROUNDINGS * (least**0.5 if quantity in (grad_norm, r) else least))
+
+
+@dataclass(frozen=True, eq=False)
+class LogEvidence:
+    """The steps of a log at which a claim is `broken` as printed, or `undecided` for lack of digits.
+
+    Of the steps that were `tested`, `decided` counts those at which its premises and conclusions surely hold, and
+    `close` the undecided ones at which its premises do. `is_gross` says that rounding cannot explain the `violation`.
+    """
+
+    tested: int
+    decided: int
+    close: int
+    undecided: Steps
+    broken: Steps
+    violation: Violation | None = None
+    is_gross: bool = False
+
+
+class Examiner:
+    """Gathers the evidence on some claims from one record."""
+
+    def __init__(self, claims: Sequence[Claim], setting: Setting, record: LogRecord, name: str) -> None:
+        self.setting, self.record, self.name = setting, record, name
+        constants, self.scopes = Scope(Intervals(), setting.values), []
+        for read in (record.with_loss_errors(), record.in_order(), record.as_printed()):
+            folds = Folds.of(constants.arithmetic, claims)
+            self.scopes.append(at := partial(Recorded, constants, read, folds=folds))
+            folds.absorb(at(Rows(np.arange(len(record.steps)))), record.steps)
+        self.blocks = self.scopes[1](in_blocks(record.steps))
+
+    def evidence(self, claim: Claim, looks_ahead: bool) -> LogEvidence:
+        """Raises Missing if the record lacks a quantity of the claim."""
+        coarse = Assessment(claim, self.setting, self.blocks, self.blocks.steps)
+        is_whole = self.record.has_next if looks_ahead else np.ones_like(self.record.has_next)
+        sizes = self.blocks.rows.sizes
+        assert sizes is not None
+        clear = np.repeat(coarse.met.yes & coarse.holds.yes, sizes)
+        tested, decided = int(is_whole.sum()), int((clear & is_whole).sum())
+        if not len(rows := np.flatnonzero(~clear & np.repeat(~coarse.met.no, sizes))):
+            return LogEvidence(tested, decided, 0, rows, rows)
+        steps, is_whole = self.record.steps[rows], is_whole[rows]
+        rough, ordered, printed = (Assessment(claim, self.setting, at(Rows(rows)), steps) for at in self.scopes)
+        is_open = is_whole & ~ordered.met.no & ~ordered.holds.yes
+        # Where the next step is missing, a conclusion that does not need it can still fail.
+        broken = printed.met.yes & printed.holds.no
+        broken |= is_open & ~printed.met.no & (printed.holds.no | printed.tied | ~printed.finite)
+        gross = broken & rough.met.yes & rough.holds.no
+        return LogEvidence(
+            tested,
+            decided + int((is_whole & ordered.met.yes & ordered.holds.yes).sum()),
+            int((is_open & ordered.met.yes).sum()),
+            steps[is_open & ~broken],
+            steps[broken],
+            self._violation(printed, gross if gross.any() else broken) if broken.any() else None,
+            bool(gross.any()),
+        )
+
+    def _violation(self, printed: Assessment, among: Mask) -> Violation:
+        row, count = int(among.argmax()), len(among)
+        truths = [link.at_each(count) for link in printed.links]
+        worst = max(range(len(truths)), key=lambda i: (bool(truths[i].no[row]), not truths[i].yes[row]))
+        lhs, rhs = (decimal(side[row, 0], 12) for side in sides(printed.scope, printed.claim.conclusions[worst], count))
+        return Violation(self.name, int(printed.steps[row]), lhs, rhs, conclusion=worst)

@@ -1,9 +1,8 @@
 """A training loop or a torch module of the user's, whose weights are seen at every step.
 
-recorder, check_model   the two ways in
-loop                    what judging any loop takes
-audit                   whether its steps are the stated descent
-two_layer_loop          the paper's network, on which a violation can be certified
-declared_loop           the same network under a rule of the user's, whose steps are taken as recorded
-model_loop              any torch module; predictor copies it, and model_record measures it
+recorder         the two ways in: `Recorder` and `check_model`
+loop             what judging any loop takes, with the audit of its steps
+two_layer_loop   the paper's network, under the stated descent or a rule of the user's
+model_loop       any torch module, and what is measured on it
+predictor        the copy of that module, which is all that needs torch
 """

@@ -1,4 +1,4 @@
-"""`Recorder`: the way in for a user's own training loop."""
+"""The two ways in: `Recorder` for a user's own training loop, and `check_model` for descent on a torch module."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -87,26 +87,6 @@ class Recorder:
         return self._report
 
 
-def _copy(weights: Any, shape: tuple[int, ...]) -> tuple[Floats, float]:
-    """The weights in float64, and the roundoff of the type that they had."""
-    parts = [p for p in weights.parameters() if p.requires_grad] if hasattr(weights, "parameters") else [weights]
-    try:
-        arrays = [np.asarray(part.detach().cpu() if hasattr(part, "detach") else part) for part in parts]
-    except (TypeError, ValueError, NotImplementedError):  # A tensor on the device "meta" has no numbers.
-        arrays = []
-    if not arrays or any(array.dtype not in (np.float32, np.float64) for array in arrays):
-        raise InputError("The weights must be a float32 or float64 array or tensor, or a module with such parameters.")
-    w = np.concatenate([array.ravel() for array in arrays], dtype=np.float64)
-    is_matrix = len(shape) == 2 and min(shape) > 1
-    if w.size != np.prod(shape) or (is_matrix and arrays[0].shape != shape):
-        wanted = f"one matrix {shape}, with a row for each neuron" if len(shape) == 2 else f"{shape[0]:,} numbers"
-        raise InputError(f"The trained weights must be {wanted}, not {' and '.join(str(a.shape) for a in arrays)}.")
-    return w.reshape(shape), max(float(np.finfo(array.dtype).eps) for array in arrays)
-
-
-# JOINED `check_model`: gradient descent on a user's torch module, held against the claims.
-
-
 def check_model(
     model: Any,
     x: Any,
@@ -129,7 +109,7 @@ def check_model(
     from verify.own.loops.model_loop import ModelLoop
 
     steps = whole(steps, "The number of steps", 1, MOST_STEPS)
-    loop = ModelLoop(model, x, y, claims, stepsize, {"rho": rho, "beta": beta, "kappa": kappa}, spot_check=spot_check)
+    loop = ModelLoop(model, x, y, claims, stepsize, {"rho": rho, "beta": beta, "kappa": kappa}, None, spot_check)
     loop.last = steps
     with deferred_interrupt() as stop:
         for _ in range(steps + 1):
@@ -137,3 +117,20 @@ def check_model(
             if loop.overflowed or stop():
                 break
     return loop.report(partial=stop())
+
+
+def _copy(weights: Any, shape: tuple[int, ...]) -> tuple[Floats, float]:
+    """The weights in float64, and the roundoff of the type that they had."""
+    parts = [p for p in weights.parameters() if p.requires_grad] if hasattr(weights, "parameters") else [weights]
+    try:
+        arrays = [np.asarray(part.detach().cpu() if hasattr(part, "detach") else part) for part in parts]
+    except (TypeError, ValueError, NotImplementedError):  # A tensor on the device "meta" has no numbers.
+        arrays = []
+    if not arrays or any(array.dtype not in (np.float32, np.float64) for array in arrays):
+        raise InputError("The weights must be a float32 or float64 array or tensor, or a module with such parameters.")
+    w = np.concatenate([array.ravel() for array in arrays], dtype=np.float64)
+    is_matrix = len(shape) == 2 and min(shape) > 1
+    if w.size != np.prod(shape) or (is_matrix and arrays[0].shape != shape):
+        wanted = f"one matrix {shape}, with a row for each neuron" if len(shape) == 2 else f"{shape[0]:,} numbers"
+        raise InputError(f"The trained weights must be {wanted}, not {' and '.join(str(a.shape) for a in arrays)}.")
+    return w.reshape(shape), max(float(np.finfo(array.dtype).eps) for array in arrays)

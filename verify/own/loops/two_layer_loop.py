@@ -1,4 +1,7 @@
-"""The paper's network in a user's loop. The weights are known, so a violation can be certified."""
+"""The paper's network in a user's loop. The weights are known, so a violation can be certified.
+
+The loop is either the stated descent, or has an update of its own, such as Adam, whose steps are taken as recorded.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,14 +31,14 @@ from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Rows
 from verify.jobs.problem import check_the_start
-from verify.own.loops.loop import Loop, LoopAudit, Step
+from verify.own.loops.loop import Loop, LoopAudit, LoopStep
 from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
 _HELD_STEPS, _HELD_ENTRIES = 4096, 10**6
 
 
-class NetworkLoop(Loop):
+class _NetworkLoop(Loop):
     """A loop on the paper's network, whatever its update."""
 
     command = "recorder"
@@ -57,7 +60,7 @@ class NetworkLoop(Loop):
         return self.setting.model(Intervals())
 
 
-class TwoLayerLoop(NetworkLoop):
+class TwoLayerLoop(_NetworkLoop):
     """A loop of the stated descent, whose steps are measured by the numpy engine."""
 
     def __init__(self, claims: Sequence[Claim], setting: ProblemSetting, spot_check: bool) -> None:
@@ -101,7 +104,7 @@ class TwoLayerLoop(NetworkLoop):
         audited = count + (count < len(held) and np.isfinite(weights[count]).all())
         with np.errstate(all="ignore"):
             for (w, after), sizes, (_, roundoff) in zip(iterates[:audited], self._sizes(weights), held, strict=False):
-                self.audit.add(Step(w.ravel(), (after - w).ravel(), self._steepness, *sizes), roundoff)
+                self.audit.add(LoopStep(w.ravel(), (after - w).ravel(), self._steepness, *sizes), roundoff)
         if count:
             for checker in self.checkers:
                 assert isinstance(checker, ProblemChecker)
@@ -125,46 +128,10 @@ class TwoLayerLoop(NetworkLoop):
         if self._is_plain:
             return _LoopRecord(self.judged, rows, iterates, setting)
         weights = np.concatenate([iterates[:, 0], iterates[-1:, 1]])
-        return LoopIterates(self.judged, weights, self.setting, self._model)
+        return _LoopIterates(self.judged, weights, self.setting, self._model)
 
 
-def _unchecked_drift(rows: Rows) -> Floats:
-    """NaN, for a drift that is not checked at probes: a loop has an audit of its own."""
-    return np.full((len(rows.starts), 1), np.nan)
-
-
-class LoopIterates(IterateRecord):
-    """The record of a loop's iterates under other dynamics."""
-
-    drift = staticmethod(_unchecked_drift)
-
-
-class _LoopRecord(EngineRecord):
-    """The record of a loop's iterates.
-
-    It looks ahead by a float64 step from each, so that the loop's own rounding blurs no increment.
-    """
-
-    def __init__(self, first: int, rows: Floats, iterates: Floats, setting: ProblemSetting) -> None:
-        self.here, self.after = rows[..., 0].T, rows[..., 1].T
-        weights = np.concatenate([iterates[:, 0], iterates[-1:, 1]])
-        super().__init__(Chunk(first, np.hstack([self.here, self.after[:, -1:]]), weights.__getitem__), setting)
-
-    drift = staticmethod(_unchecked_drift)
-
-    def _span(self, column: Column, rows: Rows, ahead: bool) -> tuple[Floats, Floats]:
-        return rows.span((self.after if ahead else self.here)[column])
-
-    @cached_property
-    def _log_risk_steps(self) -> Floats:
-        steps: Floats = self.after[Column.LOG_RISK] - self.here[Column.LOG_RISK]
-        return steps
-
-
-# JOINED The paper's network in a loop with an update of its own, such as Adam. Its steps are taken as they were recorded.
-
-
-class DeclaredLoop(NetworkLoop):
+class DeclaredLoop(_NetworkLoop):
     """A loop whose steps cannot be taken again. Only a claim about weights alone can get a certificate from it."""
 
     def __init__(self, claims: Sequence[Claim], setting: ProblemSetting, spot_check: bool) -> None:
@@ -200,7 +167,7 @@ class DeclaredLoop(NetworkLoop):
         if len(self._held) < 2:
             return
         iterates, self._held = np.stack(self._held), self._held[-1:]
-        record = LoopIterates(self.judged, iterates, self.setting, self._model)
+        record = _LoopIterates(self.judged, iterates, self.setting, self._model)
         with record.at.arithmetic.active():
             record.at.step = self.setting.weights(self._model, iterates[1:]) - record.at.w
         record.has_steps = has_steps
@@ -214,3 +181,36 @@ class DeclaredLoop(NetworkLoop):
         self._held *= 2
         self.flush(has_steps=False)
         self._held = []
+
+
+def _unchecked_drift(rows: Rows) -> Floats:
+    """NaN, for a drift that is not checked at probes: a loop has an audit of its own."""
+    return np.full((len(rows.starts), 1), np.nan)
+
+
+class _LoopIterates(IterateRecord):
+    """The record of a loop's iterates under other dynamics."""
+
+    drift = staticmethod(_unchecked_drift)
+
+
+class _LoopRecord(EngineRecord):
+    """The record of a loop's iterates.
+
+    It looks ahead by a float64 step from each, so that the loop's own rounding blurs no increment.
+    """
+
+    def __init__(self, first: int, rows: Floats, iterates: Floats, setting: ProblemSetting) -> None:
+        self.here, self.after = rows[..., 0].T, rows[..., 1].T
+        weights = np.concatenate([iterates[:, 0], iterates[-1:, 1]])
+        super().__init__(Chunk(first, np.hstack([self.here, self.after[:, -1:]]), weights.__getitem__), setting)
+
+    drift = staticmethod(_unchecked_drift)
+
+    def _span(self, column: Column, rows: Rows, ahead: bool) -> tuple[Floats, Floats]:
+        return rows.span((self.after if ahead else self.here)[column])
+
+    @cached_property
+    def _log_risk_steps(self) -> Floats:
+        steps: Floats = self.after[Column.LOG_RISK] - self.here[Column.LOG_RISK]
+        return steps
