@@ -1,28 +1,19 @@
-"""What import-linter cannot see: when an import happens, and which file holds a verb."""
+"""What import-linter cannot see: when an import happens."""
 
-import inspect
 import subprocess
 import sys
 
-import pytest
 
-import verify
-
-VERBS = [name for name in verify.__all__ if inspect.isfunction(getattr(verify, name))]
-
-RESULTS_ALONE = """
-import importlib, pkgutil, sys, verify.results
-
-for module in pkgutil.iter_modules(verify.results.__path__, "verify.results."):
-    importlib.import_module(module.name)
-assert "verify.results.report" in sys.modules and "verify.report" not in sys.modules
-"""
+def loaded_by(code):
+    command = [sys.executable, "-c", f"import sys; {code}; print(*sys.modules)"]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
 
 
-def test_results_import_the_report_only_when_they_are_shown():
-    subprocess.run([sys.executable, "-c", RESULTS_ALONE], check=True)
+def test_the_front_door_loads_nothing_until_a_name_is_used():
+    packages = ("verify", "bounds", "simulations", "sympy", "numpy")
+    assert [name for name in loaded_by("import verify") if name.startswith(packages)] == ["verify"]
 
 
-@pytest.mark.parametrize("verb", VERBS)
-def test_a_public_verb_is_in_a_file_of_its_name(verb):
-    assert getattr(verify, verb).__module__.rpartition(".")[2] in (verb, f"{verb}s")
+def test_the_prove_command_does_not_wait_for_the_report():
+    loaded = loaded_by("from verify.cli import execute; execute(['prove', 'x <= x + 1'])")
+    assert "verify.results.result" in loaded and "verify.report" not in loaded

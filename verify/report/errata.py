@@ -9,14 +9,13 @@ from bounds.claim import Claim, Kind, Provenance
 from bounds.formula.printer import latex
 from bounds.symbols.quantity import Free
 from verify.report import statement, wording
-from verify.report.evidence import Evidence
+from verify.report.evidence import ResultFiles
 from verify.report.headline import fairness
 from verify.report.html.graph import Graph
-from verify.report.statement import Term
+from verify.report.statement import LabelledFormula
 from verify.report.tex import code, displayed, explained, inline, items, text
-from verify.results import failure
-from verify.results.report import Report
-from verify.results.result import Judgement, Verdict, Violation
+from verify.results.report import ReportData
+from verify.results.result import Judgement, Verdict, Violation, sides_in_words
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,margin=22mm]{geometry}
@@ -33,7 +32,7 @@ _METHOD = (
 )
 
 
-def note(report: Report, evidence: Sequence[Evidence]) -> str:
+def note(report: ReportData, evidence: Sequence[ResultFiles]) -> str:
     """The whole document, or nothing if the report refutes no erratum of its paper."""
     paper = paper_of(result.claim for result in report)
     results = {
@@ -62,7 +61,7 @@ def note(report: Report, evidence: Sequence[Evidence]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _erratum(entry: Evidence, results: Mapping[str, Judgement], cites: Graph) -> Iterator[str]:
+def _erratum(entry: ResultFiles, results: Mapping[str, Judgement], cites: Graph) -> Iterator[str]:
     claim = entry.result.claim
     repair = cites.claims[str(claim.repair)]
     yield rf"\section{{{text(wording.where_printed(claim) or claim.id)}}}"
@@ -96,7 +95,7 @@ def _stated(claim: Claim, other: Claim) -> Iterator[str]:
 
 
 def _counterexample(claim: Claim, violation: Violation) -> Iterator[str]:
-    values = text(failure.values(claim, violation))
+    values = text(sides_in_words(claim, violation))
     if claim.kind is Kind.REAL:
         symbols = {part.name: inline(latex(part)) for part in claim.shown.parts if isinstance(part, Symbol)}
         pieces = (piece.partition(" = ") for piece in violation.where.split(", "))
@@ -118,7 +117,7 @@ def _verdict(claim: Claim, results: Mapping[str, Judgement]) -> str:
     return "an erratum in this note" if verdict is Verdict.REFUTED and wording.is_erratum(claim) else verdict
 
 
-def _shared_terms(claim: Claim, repair: Claim) -> list[Term]:
+def _shared_terms(claim: Claim, repair: Claim) -> list[LabelledFormula]:
     """The notation of an erratum and its repair, less what `_stated` defines and what stands for any number."""
     own = {*statement.own_definitions(claim, [repair]), *statement.own_definitions(repair, [claim])}
     own |= {part.latex for part in (*claim.parts, *repair.parts) if isinstance(part, Free)}

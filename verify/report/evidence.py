@@ -12,7 +12,7 @@ from verify.results.result import Judgement, Violation
 _LONGEST_STEM = 80
 
 
-class Witness(NamedTuple):
+class ViolationFiles(NamedTuple):
     """A violation, with the relative paths of its files. A path is empty where there is no such file."""
 
     violation: Violation
@@ -21,20 +21,20 @@ class Witness(NamedTuple):
     script_text: str = ""
 
 
-class Evidence(NamedTuple):
+class ResultFiles(NamedTuple):
     """A result, with the relative paths of its files."""
 
     result: Judgement
     proof: str
-    witnesses: tuple[Witness, ...]
+    witnesses: tuple[ViolationFiles, ...]
 
     @classmethod
-    def unsaved(cls, result: Judgement) -> "Evidence":
+    def unsaved(cls, result: Judgement) -> "ResultFiles":
         """The evidence of a result that has no files, as in a notebook."""
-        return cls(result, "", tuple(map(Witness, result.violations)))
+        return cls(result, "", tuple(map(ViolationFiles, result.violations)))
 
 
-def locate(results: Iterable[Judgement], taken: Iterable[str]) -> list[Evidence]:
+def locate(results: Iterable[Judgement], taken: Iterable[str]) -> list[ResultFiles]:
     """Give each file a name that is safe in a shell and a URL, and unique even where case is ignored."""
     used = {name.rpartition(".")[0].lower() for name in taken}
 
@@ -45,16 +45,16 @@ def locate(results: Iterable[Judgement], taken: Iterable[str]) -> list[Evidence]
         used.add(name.lower())
         return name
 
-    def witness(result: Judgement, violation: Violation) -> Witness:
+    def witness(result: Judgement, violation: Violation) -> ViolationFiles:
         if not violation.certificate:
-            return Witness(violation)
+            return ViolationFiles(violation)
         from verify.report.script import script
 
         # The suffix keeps a script from shadowing a module that it imports, as a claim named "mpmath" would.
         path, text = path_for(result.claim.id, "-counterexample"), script(result.claim, violation.certificate)
-        return Witness(violation, f"{path}.json", f"{path}.py" if text else "", text or "")
+        return ViolationFiles(violation, f"{path}.json", f"{path}.py" if text else "", text or "")
 
-    def witnesses(result: Judgement) -> tuple[Witness, ...]:
+    def witnesses(result: Judgement) -> tuple[ViolationFiles, ...]:
         """In the order of the violations. The one that is quoted is named first, and so has no number."""
         quoted, violations = example(result), result.violations
         order = sorted(range(len(violations)), key=lambda index: violations[index] is not quoted)
@@ -62,6 +62,6 @@ def locate(results: Iterable[Judgement], taken: Iterable[str]) -> list[Evidence]
         return tuple(named[index] for index in sorted(named))
 
     return [
-        Evidence(result, f"{path_for(result.claim.id, '-proof')}.json" if result.proof else "", witnesses(result))
+        ResultFiles(result, f"{path_for(result.claim.id, '-proof')}.json" if result.proof else "", witnesses(result))
         for result in results
     ]

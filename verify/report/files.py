@@ -1,4 +1,4 @@
-"""The contents of an output folder."""
+"""The contents of an output folder: a report, with the files of an experiment or a trajectory, or constants."""
 
 import json
 import math
@@ -18,34 +18,64 @@ import numpy as np
 from bounds.catalog import CLAIMS
 from verify.certificates import write_claim
 from verify.report import errata, folder, tables, tex
-from verify.report.evidence import Evidence, locate
+from verify.report.evidence import ResultFiles, locate
 from verify.report.headline import cited_papers
-from verify.report.html import page
-from verify.report.tables import csv_text
-from verify.results.as_json import shareable
-from verify.results.report import Report
-from verify.results.result import Judgement, Verdict
+from verify.results.constants import CertifiedConstants
+from verify.results.experiment import ExperimentResult
+from verify.results.paths import shareable
+from verify.results.report import ReportData
+from verify.results.result import Verdict
 from verify.results.run_summary import RunSummary
 
-FORMAT = 1
+if TYPE_CHECKING:
+    import pandas
 
+_FORMAT = 1
 _PACKAGES = ("gd-verify", "python-flint", "mpmath", "sympy", "numpy", "scipy", "numba", "torch", "hypothesis")
 _OF_THE_PLACE = ("out", "workers", "scheduler")  # The options that say where the work is done, and change no result.
 
 
-def save(report: Report, where: str | PathLike[str], extra: Mapping[str, bytes] | None = None) -> Path:
-    """Write a report and any `extra` files into a folder, whole or not at all, and return the folder."""
-    path = Path(where).expanduser()
-    folder.publish(path, lambda taken: contents(report, taken, extra or {}), request(report))
-    return path
+def save(report: ReportData, where: str | PathLike[str], extra: Mapping[str, bytes] | None = None) -> Path:
+    """Write a report and any `extra` files into a folder, whole or not at all, and return the folder.
+
+    The report of an experiment has its tables and its figure too. run.json lists every file.
+    """
+    own = _experiment_files(report.experiments[0]) if report.command == "experiment" and report.experiments else {}
+
+    def contents(taken: set[str]) -> dict[str, bytes]:
+        return _contents(report, taken, {**(extra or {}), **{folder.free_name(name, taken): own[name] for name in own}})
+
+    return folder.publish(where, contents, _request(report))
 
 
-def save_alone(result: Judgement, where: str | PathLike[str]) -> Path:
-    """Write the report of a single claim."""
-    return save(Report((result,), command="one claim", reproduce=""), where)
+def save_constants(found: CertifiedConstants, where: str | PathLike[str]) -> Path:
+    """Write constants.csv and run.json into a folder, whole or not at all, and return the folder."""
+    files = {"constants.csv": tables.constants(found).to_csv().encode()}
+    about = {"generator": folder.GENERATOR, "command": "constants", "files": [*files, folder.RECORD]}
+    files[folder.RECORD] = json.dumps(tables.constants_record(found) | about, indent=1).encode()
+    return folder.publish(where, lambda taken: files, found.activation.name)
 
 
-def request(report: Report) -> str:
+def trajectory_files(frame: "pandas.DataFrame", title: str) -> dict[str, bytes]:
+    """The files that a recorded trajectory adds: its table, where a cell without a value is empty, and its figure."""
+    from verify.report.plots.figures import image, trajectory_figure
+
+    table = tables.csv_text(["t", *frame.columns], []) + frame.to_csv(header=False, lineterminator="\r\n")
+    return {"trajectory.csv": table.encode(), "trajectory.png": image(trajectory_figure(frame, title), "png", dpi=150)}
+
+
+def _experiment_files(experiment: ExperimentResult) -> dict[str, bytes]:
+    from verify.report.plots.figures import experiment_figure, image
+
+    figure = experiment_figure(experiment)
+    return {
+        "curves.csv": tables.curves(experiment).to_csv().encode(),
+        "observations.csv": tables.observations(experiment).to_csv().encode(),
+        **{f"figure.{kind}": image(figure, kind, dpi=110) for kind in ("png", "pdf")},
+    }
+
+
+def _request(report: ReportData) -> str:
     """What was asked for, as text. Without a command line, only the runs say which problems were posed.
 
     A start, a log in memory or an observable shows only in what was found, so the counterexamples count as well.
@@ -57,13 +87,14 @@ def request(report: Report) -> str:
     return json.dumps(_plain([report.command, options, report.seed, report.data, claims, runs, found]), sort_keys=True)
 
 
-def contents(report: Report, taken: set[str], extra: Mapping[str, bytes]) -> dict[str, bytes]:
+def _contents(report: ReportData, taken: set[str], extra: Mapping[str, bytes]) -> dict[str, bytes]:
     """Each file by its relative path, the `extra` ones included. Certificates keep clear of the paths in `taken`."""
+    from verify.report.html.page import page_html  # The workers of a sweep import this file, and need no Jinja.
+
     report = shareable(report)
     evidence = locate(report, taken)
     record = _record(report)
-    claims = [tables.claim_row(e.result, e.proof) for e in evidence]
-    violations = [tables.violation_row(e.result, *witness[:3]) for e in evidence for witness in e.witnesses]
+    violations = [(e.result.claim, w.violation, w.certificate, w.script) for e in evidence for w in e.witnesses]
     table = folder.free_name(folder.TABLE, taken) if report.results else ""
     note = errata.note(report, evidence)
     note_name = folder.free_name(folder.ERRATA, taken) if note else ""
@@ -71,16 +102,16 @@ def contents(report: Report, taken: set[str], extra: Mapping[str, bytes]) -> dic
         **({note_name: note} if note else {}),
         **({table: tex.table(report)} if table else {}),
         **{name: text for e in evidence for name, text in _certificates(e)},
-        folder.CLAIMS: tables.csv_text(tables.ClaimRow._fields, claims),
-        folder.VIOLATIONS: tables.csv_text(tables.ViolationRow._fields, violations),
-        folder.PAGE: page.page_html(report, evidence, record, table, note_name),
+        folder.CLAIMS: tables.claims(report, [e.proof for e in evidence]).to_csv(),
+        folder.VIOLATIONS: tables.violations(violations).to_csv(),
+        folder.PAGE: page_html(report, evidence, record, table, note_name),
     }
     texts[folder.RECORD] = _json_text({**record, "files": sorted([*texts, *extra, folder.RECORD])})
     # A file name that is not valid Unicode reaches us with lone surrogates in it.
     return {name: text.encode(errors="backslashreplace") for name, text in texts.items()} | dict(extra)
 
 
-def _certificates(evidence: Evidence) -> Iterator[tuple[str, str]]:
+def _certificates(evidence: ResultFiles) -> Iterator[tuple[str, str]]:
     if evidence.proof:
         yield evidence.proof, _json_text(evidence.result.proof)
     for violation, certificate, script, text in evidence.witnesses:
@@ -90,10 +121,10 @@ def _certificates(evidence: Evidence) -> Iterator[tuple[str, str]]:
             yield script, text
 
 
-def _record(report: Report) -> dict[str, Any]:
+def _record(report: ReportData) -> dict[str, Any]:
     counts = Counter(result.verdict for result in report)
     record = {
-        "format": FORMAT,
+        "format": _FORMAT,
         "generator": folder.GENERATOR,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "command": report.command,
@@ -142,18 +173,3 @@ def _plain(value: Any) -> Any:
         case None | int():
             return value
     return str(value)
-
-
-# JOINED The files that a recorded trajectory adds to a report.
-
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-def trajectory_files(frame: "pd.DataFrame", title: str) -> dict[str, bytes]:
-    """The table, in which a cell without a value is empty, and its figure."""
-    from verify.report.plots.experiment import trajectory_png
-
-    table = csv_text(["t", *frame.columns], []) + frame.to_csv(header=False, lineterminator="\r\n")
-    return {"trajectory.csv": table.encode(), "trajectory.png": trajectory_png(frame, title)}

@@ -96,12 +96,13 @@ def free_name(name: str, taken: set[str]) -> str:
     return next(candidate for candidate in chain([name], numbered) if candidate not in taken)
 
 
-def publish(folder: Path, contents: Callable[[set[str]], Mapping[str, bytes]], request: str = "") -> None:
-    """Save the files that `contents` gives by relative path. It is told which paths are taken by others' files.
+def publish(where: str | PathLike[str], contents: Callable[[set[str]], Mapping[str, bytes]], request: str) -> Path:
+    """Save the files that `contents` gives by relative path, and return the folder.
 
-    `request` says what was asked for. An earlier report is kept, unless it answers the same and is unedited.
+    `contents` is told which paths are taken by others' files. `request` says what was asked for: an earlier report is
+    kept, unless it answers the same and is unedited.
     """
-    prepare(folder)
+    prepare(folder := Path(where).expanduser())
     with _explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder):
@@ -118,6 +119,7 @@ def publish(folder: Path, contents: Callable[[set[str]], Mapping[str, bytes]], r
                 _swap(folder, files, previous | sealed, keep=bool(previous) and not is_repeated)
             finally:
                 _settle(folder)
+    return folder
 
 
 def _seal(request: str, files: Iterable[tuple[str, bytes]]) -> bytes:

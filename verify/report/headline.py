@@ -1,4 +1,7 @@
-"""The question that a report answers, and its answer. Neither claims more than the report covers."""
+"""The question that a report answers, and its answer. Neither claims more than the report covers.
+
+The answer is backed by what was found about the paper's main results, and by a sentence or two on what was run.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,13 +23,131 @@ from verify.report.wording import (
     own_fault,
     stands,
 )
-from verify.results.report import Report
+from verify.results.report import ReportData
 from verify.results.result import Judgement, Verdict
 
-# JOINED What a report found about a paper's main results, each of which is one claim or several.
+AS_PRINTED, _REPAIRED = "proved as printed", "false as printed, proved after a repair"
+
+_HELD = ("activation", "loss", "stepsize", "weight_decay")
+_DEFAULTS = {"scale": "1", "loss": "logistic", "weight_decay": "0"}
+_MOST_NAMED = 3
 
 
-AS_PRINTED, REPAIRED = "proved as printed", "false as printed, proved after a repair"
+class Headline(NamedTuple):
+    """The opening of a report: a question and its answer.
+
+    `lead` answers `title` in a sentence, and `body` backs it. `scope` says what was not judged, `papers` are those
+    that the report is about, and `subject` says what was run.
+    """
+
+    title: str
+    lead: str
+    body: str
+    scope: str
+    papers: list[Paper]
+    subject: str = ""
+
+
+def cited_papers(report: ReportData) -> list[Paper]:
+    """The papers whose claims or experiments a report holds."""
+    return papers_of(result.claim for result in report) or ([PAPER] if report.experiments else [])
+
+
+def headline(report: ReportData) -> Headline:
+    papers = cited_papers(report)
+    if papers and _judges_whole(papers[0], report):
+        ours = sum(result.claim.provenance is not Provenance.PRINTED for result in report)
+        scope = "The proofs here are ours, and the paper’s were not checked."
+        if papers[0].limits:
+            scope += (
+                " Each of its limits follows from bounds that are judged here, by one step that is left to the reader."
+            )
+        # With no claim in the paper's own words, nothing here answers for the paper.
+        if ours == len(report):
+            scope += " Every claim is in our words, and may differ from what it prints."
+            return Headline(papers[0].title, own_fault(report) or _lead(report), _counts(report), scope, papers)
+        if any(result.claim.provenance is Provenance.RESTATED for result in report):
+            scope += f" {ours} of the claims are rebuilt or carry our constants, and may differ from what it prints."
+        lead = own_fault(report) or _verdict_on_paper(report)
+        return Headline("Can I trust this paper?", lead, fairness(report) or _counts(report), scope, papers)
+    if report.command == "experiment":
+        title, scope = "The paper’s experiments, repeated", "An experiment is an observation, not a theorem."
+    elif report.command == "falsify":
+        title, scope = "A search for counterexamples", "A search that finds nothing has proved nothing."
+    elif report.command == "check" or (len(report.runs) == 1 and report.command != "run"):
+        title, scope = "Do the claims hold on this problem?", "One problem can refute a claim, but cannot prove it."
+    else:
+        title, scope = "Do these claims hold?", ""
+    if any(result.claim.paper for result in report):
+        scope += " This is not a verdict on the paper as a whole."
+    lead, body = _lead(report), _counts(report)
+    if report.command == "experiment":
+        lead, body = (
+            f"{outcomes(report.experiments)}.",
+            f"On its runs, {lead[0].lower()}{lead[1:]} {body}".strip() if report.results else "",
+        )
+    return Headline(title, own_fault(report) or lead, body, scope.strip(), papers, subject(report))
+
+
+def fairness(report: ReportData) -> str:
+    """What is due to a paper's authors, if the report shows that its errata leave every main result standing."""
+    papers, errata = cited_papers(report), [result.claim for result in report if is_erratum(result.claim)]
+    if not (errata and papers and _judges_whole(papers[0], report) and all(map(is_settled, report))):
+        return ""
+    mains = main_results(report)
+    is_harmless = mains and all(main.standing for main in mains) and all(claim.slip for claim in errata)
+    return "The errata are slips, and every main result stands once they are repaired." if is_harmless else ""
+
+
+def _judges_whole(paper: Paper, report: ReportData) -> bool:
+    judged = {result.claim.id for result in report if result.claim.paper is paper and result.claim.is_in_its_paper}
+    is_whole = judged == {claim.id for claim in paper} and len(judged) == len(report)
+    return is_whole and report.command == "run" and not report.partial
+
+
+def _verdict_on_paper(report: ReportData) -> str:
+    if not all(result.expected for result in report):
+        return "Read the findings first: some verdicts are unexpected."
+    if not all(map(is_settled, report)):
+        return "In part: some claims could not be decided."
+    errata = sum(is_erratum(result.claim) for result in report)
+    return f"As far as these checks reach, yes{', with ' + counted(errata, 'repair') if errata else ''}."
+
+
+def _lead(report: ReportData) -> str:
+    refuted = [result for result in report if result.verdict is Verdict.REFUTED]
+    if unforeseen := sum(not result.expected for result in refuted):
+        return f"{_are(unforeseen)} refuted."
+    if unconfirmed := sum(not result.expected for result in report):
+        return f"{_are(unconfirmed)} on record as false, but not refuted here."
+    if unresolved := sum(result.verdict is Verdict.UNRESOLVED for result in report):
+        return f"{_are(unresolved)} unresolved."
+    if refuted:
+        return f"{_are(len(refuted))} refuted, as expected."
+    if {result.verdict for result in report} == {Verdict.PROVED}:
+        return f"{'Every' if len(report) > 1 else 'The'} claim is proved."
+    if any(map(stands, report)):
+        return "No violation was found."
+    return "No claim was tested."
+
+
+def _counts(report: ReportData) -> str:
+    phrases = {
+        Verdict.PROVED: "{n} {be} proved",
+        Verdict.HELD: "{n} held wherever tested",
+        Verdict.REFUTED: "{n} {be} refuted",
+        Verdict.UNRESOLVED: "{n} {be} unresolved",
+        Verdict.UNTESTED: "{n} could not be tested",
+    }
+    counts = {verdict: sum(result.verdict is verdict for result in report) for verdict in phrases}
+    parts = [phrases[verdict].format(n=n, be="is" if n == 1 else "are") for verdict, n in counts.items() if n]
+    weak = sum(map(is_weak, report))
+    warning = f" {counted(weak, 'check is', 'checks are')} weak." if weak else ""
+    return f"Of {counted(len(report), 'claim')}, {listed(parts)}.{warning}" if len(report) > 1 else warning.strip()
+
+
+def _are(count: int) -> str:
+    return counted(count, "claim is", "claims are")
 
 
 class MainResult(NamedTuple):
@@ -57,7 +178,7 @@ class MainResult(NamedTuple):
         due = {claim.id: Verdict.REFUTED if is_erratum(claim) else Verdict.PROVED for claim in self.claims}
         if self.is_ours or found != due or any(found.get(str(c.repair)) is not Verdict.PROVED for c in self.errata):
             return ""
-        return REPAIRED if self.errata else AS_PRINTED
+        return _REPAIRED if self.errata else AS_PRINTED
 
     @property
     def slips(self) -> list[str]:
@@ -99,30 +220,22 @@ def caveat(mains: Iterable[MainResult]) -> str:
     return words if any(main.is_ours for main in mains) else ""
 
 
-# JOINED What a command ran, in a sentence or two for the first screen of its report.
-
-
-_HELD = ("activation", "loss", "stepsize", "weight_decay")
-_DEFAULTS = {"scale": "1", "loss": "logistic", "weight_decay": "0"}
-_MOST_NAMED = 3
-
-
-def subject(report: Report) -> str:
-    """Empty if the report's title says it all."""
+def subject(report: ReportData) -> str:
+    """What a command ran, in a sentence or two for the first screen. Empty if the report's title says it all."""
     sentences = {"falsify": _search, "sweep": _grid, "experiment": _experiments}.get(report.command, _run)
     return " ".join([*sentences(report), *_altered(report)])
 
 
-def _run(report: Report) -> Iterator[str]:
+def _run(report: ReportData) -> Iterator[str]:
     if len(report.runs) == 1 and report.command != "run":
         yield f"The run: {report.runs[0].description or report.runs[0].name}."
 
 
-def _experiments(report: Report) -> Iterator[str]:
+def _experiments(report: ReportData) -> Iterator[str]:
     return (f"{each.id}: {each.title}. {each.setup}" for each in report.experiments)
 
 
-def _search(report: Report) -> Iterator[str]:
+def _search(report: ReportData) -> Iterator[str]:
     options, ids = report.options, [result.claim.id for result in report]
     effort = counted(options["trials"], "trial") if options.get("trials") else f"{number(options.get('budget'))} s"
     claims = listed(ids) if len(ids) <= _MOST_NAMED else counted(len(ids), "claim")
@@ -130,7 +243,7 @@ def _search(report: Report) -> Iterator[str]:
     yield f"Searched: {claims}, with {effort}{' each' * (len(ids) > 1)}{f', keeping {listed(held)}' * bool(held)}."
 
 
-def _grid(report: Report) -> Iterator[str]:
+def _grid(report: ReportData) -> Iterator[str]:
     options, facts = report.options, [run.facts for run in report.runs]
     varies, symbol = ("eta", "η") if options.get("eta") else ("stepsize", "η̃")
     activations = dict.fromkeys(each["activation"] for each in facts if "activation" in each)
@@ -154,7 +267,7 @@ def _values(values: Sequence[Any]) -> str:
     return listed(values)
 
 
-def _altered(report: Report) -> Iterator[str]:
+def _altered(report: ReportData) -> Iterator[str]:
     ways: dict[str, list[str]] = {}
     for claim in (result.claim for result in report if result.claim.is_altered):
         ways.setdefault(alterations(claim), []).append(claim.id)
@@ -162,120 +275,3 @@ def _altered(report: Report) -> Iterator[str]:
         is_all = len(ids) == len(report)
         who = listed(ids, _MOST_NAMED) if not is_all else "Each claim" if len(ids) > 1 else "The claim"
         yield f"{who} {'was' if is_all or len(ids) == 1 else 'were each'} altered on purpose: {way}."
-
-
-class Headline(NamedTuple):
-    """The opening of a report: a question and its answer.
-
-    `lead` answers `title` in a sentence, and `body` backs it. `scope` says what was not judged, `papers` are those
-    that the report is about, and `subject` says what was run.
-    """
-
-    title: str
-    lead: str
-    body: str
-    scope: str
-    papers: list[Paper]
-    subject: str = ""
-
-
-def cited_papers(report: Report) -> list[Paper]:
-    """The papers whose claims or experiments a report holds."""
-    return papers_of(result.claim for result in report) or ([PAPER] if report.experiments else [])
-
-
-def headline(report: Report) -> Headline:
-    papers = cited_papers(report)
-    if papers and _judges_whole(papers[0], report):
-        ours = sum(result.claim.provenance is not Provenance.PRINTED for result in report)
-        scope = "The proofs here are ours, and the paper’s were not checked."
-        if papers[0].limits:
-            scope += (
-                " Each of its limits follows from bounds that are judged here, by one step that is left to the reader."
-            )
-        # With no claim in the paper's own words, nothing here answers for the paper.
-        if ours == len(report):
-            scope += " Every claim is in our words, and may differ from what it prints."
-            return Headline(papers[0].title, own_fault(report) or _lead(report), _counts(report), scope, papers)
-        if any(result.claim.provenance is Provenance.RESTATED for result in report):
-            scope += f" {ours} of the claims are rebuilt or carry our constants, and may differ from what it prints."
-        lead = own_fault(report) or _verdict_on_paper(report)
-        return Headline("Can I trust this paper?", lead, fairness(report) or _counts(report), scope, papers)
-    if report.command == "experiment":
-        title, scope = "The paper’s experiments, repeated", "An experiment is an observation, not a theorem."
-    elif report.command == "falsify":
-        title, scope = "A search for counterexamples", "A search that finds nothing has proved nothing."
-    elif report.command == "check" or (len(report.runs) == 1 and report.command != "run"):
-        title, scope = "Do the claims hold on this problem?", "One problem can refute a claim, but cannot prove it."
-    else:
-        title, scope = "Do these claims hold?", ""
-    if any(result.claim.paper for result in report):
-        scope += " This is not a verdict on the paper as a whole."
-    lead, body = _lead(report), _counts(report)
-    if report.command == "experiment":
-        lead, body = (
-            f"{outcomes(report.experiments)}.",
-            f"On its runs, {lead[0].lower()}{lead[1:]} {body}".strip() if report.results else "",
-        )
-    return Headline(title, own_fault(report) or lead, body, scope.strip(), papers, subject(report))
-
-
-def fairness(report: Report) -> str:
-    """What is due to a paper's authors, if the report shows that its errata leave every main result standing."""
-    papers, errata = cited_papers(report), [result.claim for result in report if is_erratum(result.claim)]
-    if not (errata and papers and _judges_whole(papers[0], report) and all(map(is_settled, report))):
-        return ""
-    mains = main_results(report)
-    is_harmless = mains and all(main.standing for main in mains) and all(claim.slip for claim in errata)
-    return "The errata are slips, and every main result stands once they are repaired." if is_harmless else ""
-
-
-def _judges_whole(paper: Paper, report: Report) -> bool:
-    judged = {result.claim.id for result in report if result.claim.paper is paper and result.claim.is_in_its_paper}
-    is_whole = judged == {claim.id for claim in paper} and len(judged) == len(report)
-    return is_whole and report.command == "run" and not report.partial
-
-
-def _verdict_on_paper(report: Report) -> str:
-    if not all(result.expected for result in report):
-        return "Read the findings first: some verdicts are unexpected."
-    if not all(map(is_settled, report)):
-        return "In part: some claims could not be decided."
-    errata = sum(is_erratum(result.claim) for result in report)
-    return f"As far as these checks reach, yes{', with ' + counted(errata, 'repair') if errata else ''}."
-
-
-def _lead(report: Report) -> str:
-    refuted = [result for result in report if result.verdict is Verdict.REFUTED]
-    if unforeseen := sum(not result.expected for result in refuted):
-        return f"{_are(unforeseen)} refuted."
-    if unconfirmed := sum(not result.expected for result in report):
-        return f"{_are(unconfirmed)} on record as false, but not refuted here."
-    if unresolved := sum(result.verdict is Verdict.UNRESOLVED for result in report):
-        return f"{_are(unresolved)} unresolved."
-    if refuted:
-        return f"{_are(len(refuted))} refuted, as expected."
-    if {result.verdict for result in report} == {Verdict.PROVED}:
-        return f"{'Every' if len(report) > 1 else 'The'} claim is proved."
-    if any(map(stands, report)):
-        return "No violation was found."
-    return "No claim was tested."
-
-
-def _counts(report: Report) -> str:
-    phrases = {
-        Verdict.PROVED: "{n} {be} proved",
-        Verdict.HELD: "{n} held wherever tested",
-        Verdict.REFUTED: "{n} {be} refuted",
-        Verdict.UNRESOLVED: "{n} {be} unresolved",
-        Verdict.UNTESTED: "{n} could not be tested",
-    }
-    counts = {verdict: sum(result.verdict is verdict for result in report) for verdict in phrases}
-    parts = [phrases[verdict].format(n=n, be="is" if n == 1 else "are") for verdict, n in counts.items() if n]
-    weak = sum(map(is_weak, report))
-    warning = f" {counted(weak, 'check is', 'checks are')} weak." if weak else ""
-    return f"Of {counted(len(report), 'claim')}, {listed(parts)}.{warning}" if len(report) > 1 else warning.strip()
-
-
-def _are(count: int) -> str:
-    return counted(count, "claim is", "claims are")

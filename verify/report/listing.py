@@ -9,28 +9,20 @@ from itertools import groupby
 from sympy import Basic
 
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, PAPER
-from bounds.claim import Assumption, Claim, Premise, Provenance
+from bounds.claim import Assumption, Claim, Premise
 from bounds.formula.printer import latex, worded
 from bounds.symbols.operators import quantified
 from bounds.symbols.quantity import Defined, Quantity, parts
 from bounds.text import listed
 from bounds.values import NAMED
-from verify.report.wording import forms, where_printed
-
-PROVENANCES: dict[str, str] = {
-    Provenance.PRINTED: "the inequality is as the paper prints it",
-    Provenance.RESTATED: "rebuilt and not copied from the paper, so its constants may differ from the paper's",
-    Provenance.EXPLICIT: "our own form: a repair, a sharper statement, or constants where the paper has Θ",
-    Provenance.USER: "not from the paper",
-}
+from verify.report.wording import PROVENANCES, forms, source, where_printed
 
 
 def describe_claim(claim: Claim) -> str:
     """A claim as `gdverify show` prints it."""
     given = [f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p, worded) for p in claim.shown.given]
-    source = f"{claim.origin}: {PROVENANCES.get(claim.origin, 'not the original claim')}"
     sections = {
-        "source": [f"{where_printed(claim)}, {source}".removeprefix(", ")],
+        "source": [f"{where_printed(claim)}, {source(claim)}".removeprefix(", ")],
         "about": [f"{each} = {worded(each.definition)}" for each in claim.about],
         "given": given or ["nothing"],
         "standing": [f"{each.name}: {each.meaning}" for each in claim.standing if each not in claim.assumptions],

@@ -1,4 +1,7 @@
-"""A counterexample as a short program that needs only mpmath, written from the claim's own expression."""
+"""A counterexample as a short program that needs only mpmath, written from the claim's own expression.
+
+In the program, a quantity that moves is a function of the step t, and of the sample i if it differs between samples.
+"""
 
 import keyword
 import re
@@ -32,14 +35,9 @@ from verify.checker.exact.certificate import MOST_NUMBERS, read_setting
 from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import Certificate
 
-# JOINED A claim's expressions as Python source over mpmath.
-# JOINED
-# JOINED A quantity that moves is a function of the step t, and of the sample i if it differs between samples.
-
-
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
-_BY_SAMPLE = {
+OBSERVABLES = {
     symbols.y: "mpf(LABELS[i])",
     symbols.f: "output(weights(t), i)",
     symbols.f_shrunk: "output({theta} * weights(t), i)",
@@ -47,9 +45,6 @@ _BY_SAMPLE = {
     symbols.f_gradient_shift: "norm(output_gradient(t + 1, i) - output_gradient(t, i))",
     symbols.f_radial: "fdot(output_gradient(t, i), weights(t))",
     symbols.f_along_step: "fdot(output_gradient(t, i), weights(t + 1) - weights(t))",
-}
-OBSERVABLES = {
-    **_BY_SAMPLE,
     symbols.r: "norm(weights(t))",
     symbols.grad_norm: "norm(gradient(t))",
     symbols.align: "fdot(weights(t), COMPARATOR)",
@@ -67,15 +62,183 @@ _OPERATORS = {
     first: "next(({1} for t in range(t + 1) if {0}), nan)",
 }
 
+_DIGITS_AT_A_POINT = 500
 
-class Writer:
+_MPMATH = "almosteq atan cos erf exp expm1 fdot fsum log log1p matrix mp mpf nan norm nstr pi sigmoid sin sqrt tanh"
+_MPMATH += " acos asin cosh sinh tan"
+
+# The argument is often exactly whole, and rounding may have put it on either side.
+_ROUNDING = "def {0}(x):\n    return mp.nint(x) if almosteq(x, mp.nint(x), EPS, EPS) else mp.{1}(x)\n"
+
+_DESCENT = """
+SAMPLES = range(len(POINTS))
+PATH = [START]
+
+def output(w, i):
+    return fdot(SIGNS, map(phi, w * matrix(POINTS[i]))) / len(SIGNS)
+
+def output_gradient(t, i):
+    slopes = [a * d_phi(z) / len(SIGNS) for a, z in zip(SIGNS, weights(t) * matrix(POINTS[i]))]
+    return matrix(slopes) * matrix(POINTS[i]).T
+
+def gradient(t):
+    pulls = [LABELS[i] * loss_slope(LABELS[i] * output(weights(t), i)) * output_gradient(t, i) for i in SAMPLES]
+    return sum(pulls[1:], pulls[0]) / len(SAMPLES)
+
+def weights(t):
+    while len(PATH) <= t:
+        PATH.append(PATH[-1] + step(len(PATH) - 1))
+    return PATH[t]
+
+def change(quantity, t):
+    return quantity(t + 1) - quantity(t)
+"""
+
+_SHOW = """
+def show(statement, left, right, holds):
+    print(f"{statement} is {holds}\\n  left side  {nstr(mpf(left), 15)}\\n  right side {nstr(mpf(right), 15)}")
+    print(f"  difference {nstr(mpf(left - right), 6)}")
+"""
+
+_OURS = "COMPARATOR EPS LEFT RIGHT phi d_phi loss_slope step t i sign cache softplus loss psi iota d_loss d_psi d_iota"
+_OURS += " ceiling floor log2 log10"
+_PYTHONS = "abs all any len map max min next print range sum zip"
+_TAKEN = (*f"{_MPMATH} {_OURS} {_PYTHONS}".split(), *re.findall(r"(?<=def )\w+|[A-Z]{3,}", _DESCENT + _SHOW))
+
+
+def script(claim: Claim, certificate: Certificate) -> str | None:
+    """A program that prints each premise and both sides. It shows a counterexample; `replay` is what confirms one.
+
+    There is none for a claim with an observable written in Python, nor for data of more than 50,000 numbers.
+    """
+    if own_observables(claim) or certificate.get("kind") not in ("point", "run"):
+        return None
+    used = parts(*claim.parts, symbols.theta) if symbols.f_shrunk in claim.parts else list(claim.parts)
+    if certificate["kind"] == "point":
+        values = {s: _coordinate(certificate["point"], s) for s in claim.parts if isinstance(s, sympy.Symbol)}
+        write = _MpmathPrinter(_TAKEN, values)
+        digits, formulas, body = _DIGITS_AT_A_POINT, list(values.values()), []
+    else:
+        setting = read_setting(claim, certificate)
+        if setting.problem.data.x.size + setting.problem.start.size > MOST_NUMBERS:
+            return None
+        values, dynamics = dict(setting.values), setting.dynamics
+        write = _MpmathPrinter(_TAKEN, rate=dynamics.rate)
+        digits, formulas = max(50, certificate["bits"] // 2), [*setting.activation, dynamics.loss.derivative_by_rules]
+        used = _with_their_meanings([*used, symbols.stepsize], values)
+        body = [*_problem(setting, used), *_update(setting, write), _DESCENT]
+        body.append(f"t = {int(certificate['step'])}  # the step")
+    text = "\n".join([*_functions([*used, *formulas]), *body, *_definitions(used, values, write), _SHOW])
+    text += "\n" + "\n".join(_statements(claim, write))
+    imports = sorted({"mp", "mpf", *re.findall(r"\w+", text)} & set(_MPMATH.split()))
+    header = [f"# A counterexample to {claim.id!a}. It needs only mpmath."]
+    if "@cache" in text:
+        header.append("from functools import cache")
+    header += [f"from mpmath import {', '.join(imports)}", f"\nmp.dps = {digits}"]
+    if ", EPS, " in text:
+        header.append(f'EPS = mpf("1e-{digits - 10}")')
+    return re.sub(r"\n{3,}", "\n\n", "\n".join([*header, "", text, ""]))
+
+
+def _coordinate(point: Mapping[str, str], symbol: sympy.Symbol) -> Basic:
+    return symbol.definition if isinstance(symbol, Defined) else parse(point.get(symbol.name, "0"), {})
+
+
+def _with_their_meanings(used: list[Basic], values: Mapping[Basic, Basic]) -> list[Basic]:
+    """These parts, and those of the formulas that the dynamics give for some of them."""
+    meanings = (values[part] for part in used if part in values and not isinstance(values[part], Enclosed))
+    more = parts(*used, *(meaning for meaning in meanings if meaning.free_symbols))
+    return used if len(more) == len(set(used)) else _with_their_meanings(more, values)
+
+
+def _functions(exprs: list[Basic]) -> Iterator[str]:
+    """The functions that mpmath lacks, and those that they need in turn."""
+    for function, mpmath_name in ((sympy.floor, "floor"), (sympy.ceiling, "ceil")):
+        if any(isinstance(part, function) for part in parts(*exprs)):
+            yield _ROUNDING.format(function.__name__, mpmath_name)
+    x, done = sympy.Symbol("x", real=True), {log1p, expm1, sigmoid}
+    while todo := [type(part) for part in parts(*exprs) if isinstance(part, Named) and type(part) not in done]:
+        function = todo[0]
+        body = log1p(sympy.exp(x)) if function.__name__ == "softplus" else function.body(x)
+        done.add(function)
+        exprs = [*exprs, body]
+        yield f"def {function.__name__}(x):\n    return {_MpmathPrinter()(body)}\n"
+
+
+def _problem(setting: ProblemSetting, used: list[Basic]) -> Iterator[str]:
+    data, network, write = setting.problem.data, setting.problem.network, _MpmathPrinter()
+    b, (phi, derivative) = setting.stretch, setting.activation
+    if b != 1:
+        yield f"# With scale b = {b}, the network takes the steps of this one: b*phi(z/b), b*w and b^2*stepsize."
+    elif network.scale != 1:
+        yield f"# The scale b = {network.scale} is a factor of phi."
+    yield f"def phi(z):\n    return {write(phi)}\n"
+    yield f"def d_phi(z):\n    return {write(derivative)}\n"
+    rows = [", ".join(map(write, row)) for row in data.exact] if data.exact else [str(r)[1:-1] for r in data.x.tolist()]
+    yield "# A bare decimal is the binary float that it rounds to."
+    yield "POINTS = [" + ", ".join(f"[{row}]" for row in rows) + "]"
+    yield f"LABELS = {[int(label) for label in data.y]}"
+    yield f"SIGNS = {list(network.signs)}"
+    yield f"START = matrix({setting.problem.start.tolist()})" + ("" if b == 1 else f" * {write(b, 2)}")
+    if setting.direction is not None and {symbols.align, symbols.pull} & set(used):
+        direction = setting.direction.tolist()
+        yield f"COMPARATOR = matrix(SIGNS) * matrix({direction}).T / norm({direction})"
+
+
+def _update(setting: ProblemSetting, write: "_MpmathPrinter") -> Iterator[str]:
+    dynamics = setting.dynamics
+    yield f"\ndef loss_slope(z):\n    return {_MpmathPrinter()(dynamics.loss.derivative_by_rules)}\n"
+    decay = dynamics.decay / setting.stretch**2
+    direction = "gradient(t)" if decay == 0 else f"(gradient(t) + {write(decay)} * weights(t))"
+    yield f"def step(t):\n    return -{write(symbols.stepsize)} * {direction}"
+
+
+def _definitions(used: list[Basic], values: Mapping[Basic, Basic], write: "_MpmathPrinter") -> Iterator[str]:
+    """The source of each symbol. A definition has more parts than any that it mentions, so it comes after them."""
+    for symbol in sorted((s for s in used if isinstance(s, sympy.Symbol) and s != TIME), key=lambda s: len(parts(s))):
+        name = write.name(symbol)
+        if symbol in (symbols.gamma, symbols.max_margin):
+            yield f"# {name} is {symbol.meaning}."
+        if isinstance(symbol, Observable):
+            meaning = OBSERVABLES[symbol].format(theta=write(symbols.theta) if symbol == symbols.f_shrunk else "")
+        elif isinstance(value := values.get(symbol), Enclosed):
+            yield f"# {name} is at most {write(value.high)}, and the claim fails wherever between these it lies."
+            meaning = write(value.low)
+        elif symbol in values:
+            meaning = write(values[symbol])
+        else:
+            meaning = write(symbol.definition)
+        if name.endswith(")"):
+            yield f"\n@cache\ndef {name}:\n    return {meaning}\n"
+        else:
+            yield f"{name} = {meaning}" if meaning.startswith("mpf(") else f"{name} = mpf({meaning})"
+
+
+def _statements(claim: Claim, write: "_MpmathPrinter") -> Iterator[str]:
+    if claim.assumptions:
+        names = ", ".join(assumption.name for assumption in claim.assumptions)
+        yield f"print({f'Premises {names} concern all z and the data; gdverify replay proves them.'!a})"
+    for premise in claim.premises:
+        yield f"print({f'Premise {premise.name} is'!a}, {write.condition(premise.condition)})"
+    for conclusion in claim.conclusions:
+        label = ascii(unparse(conclusion))
+        call = f"{write(conclusion.lhs)}, {write(conclusion.rhs)}"
+        holds = _MpmathPrinter()(conclusion.func(*sympy.symbols("LEFT RIGHT"), evaluate=False))
+        if by_sample(conclusion):
+            yield f"for i in SAMPLES:\n    LEFT, RIGHT = {call}"
+            yield f"    show(f'Sample {{i}}: ' + {label}, LEFT, RIGHT, {holds})"
+        else:
+            yield f"LEFT, RIGHT = {call}\nshow({label}, LEFT, RIGHT, {holds})"
+
+
+class _MpmathPrinter:
     """Writes expressions as Python source, and gives each symbol a name that nothing else has.
 
     `taken` are the names that the program around the expressions uses. `fixed` symbols have one value. `rate` is the
     stepsize's formula, if it has one.
     """
 
-    def __init__(self, taken: Iterable[str], fixed: Iterable[Basic] = (), rate: Basic | None = None) -> None:
+    def __init__(self, taken: Iterable[str] = (), fixed: Iterable[Basic] = (), rate: Basic | None = None) -> None:
         self.taken, self.fixed, self.rate = {*taken, *keyword.kwlist}, set(fixed), rate
         self.names: dict[Basic, str] = {}
 
@@ -174,175 +337,3 @@ def _rational(number: sympy.Rational) -> tuple[str, int]:
     if sympy.Rational(*decimal.as_integer_ratio()) == number:
         return f'mpf("{decimal:g}")', _ATOM
     return f"mpf({number.p})/{number.q}", _PRODUCT
-
-
-_DIGITS_AT_A_POINT = 500
-
-_MPMATH = "almosteq atan cos erf exp expm1 fdot fsum log log1p matrix mp mpf nan norm nstr pi sigmoid sin sqrt tanh"
-_MPMATH += " acos asin cosh sinh tan"
-
-# The argument is often exactly whole, and rounding may have put it on either side.
-_ROUNDING = "def {0}(x):\n    return mp.nint(x) if almosteq(x, mp.nint(x), EPS, EPS) else mp.{1}(x)\n"
-
-_DESCENT = """
-SAMPLES = range(len(POINTS))
-PATH = [START]
-
-def output(w, i):
-    return fdot(SIGNS, map(phi, w * matrix(POINTS[i]))) / len(SIGNS)
-
-def output_gradient(t, i):
-    slopes = [a * d_phi(z) / len(SIGNS) for a, z in zip(SIGNS, weights(t) * matrix(POINTS[i]))]
-    return matrix(slopes) * matrix(POINTS[i]).T
-
-def gradient(t):
-    pulls = [LABELS[i] * loss_slope(LABELS[i] * output(weights(t), i)) * output_gradient(t, i) for i in SAMPLES]
-    return sum(pulls[1:], pulls[0]) / len(SAMPLES)
-
-def weights(t):
-    while len(PATH) <= t:
-        PATH.append(PATH[-1] + step(len(PATH) - 1))
-    return PATH[t]
-
-def change(quantity, t):
-    return quantity(t + 1) - quantity(t)
-"""
-
-_SHOW = """
-def show(statement, left, right, holds):
-    print(f"{statement} is {holds}\\n  left side  {nstr(mpf(left), 15)}\\n  right side {nstr(mpf(right), 15)}")
-    print(f"  difference {nstr(mpf(left - right), 6)}")
-"""
-
-_OURS = "COMPARATOR EPS LEFT RIGHT phi d_phi loss_slope step t i sign cache softplus loss psi iota d_loss d_psi d_iota"
-_OURS += " ceiling floor log2 log10"
-_PYTHONS = "abs all any len map max min next print range sum zip"
-_TAKEN = (*f"{_MPMATH} {_OURS} {_PYTHONS}".split(), *re.findall(r"(?<=def )\w+|[A-Z]{3,}", _DESCENT + _SHOW))
-
-
-def script(claim: Claim, certificate: Certificate) -> str | None:
-    """A program that prints each premise and both sides. It shows a counterexample; `replay` is what confirms one.
-
-    There is none for a claim with an observable written in Python, nor for data of more than 50,000 numbers.
-    """
-    if own_observables(claim) or certificate.get("kind") not in ("point", "run"):
-        return None
-    used = parts(*claim.parts, symbols.theta) if symbols.f_shrunk in claim.parts else list(claim.parts)
-    if certificate["kind"] == "point":
-        values = {s: _coordinate(certificate["point"], s) for s in claim.parts if isinstance(s, sympy.Symbol)}
-        write = Writer(_TAKEN, values)
-        digits, formulas, body = _DIGITS_AT_A_POINT, list(values.values()), []
-    else:
-        setting = read_setting(claim, certificate)
-        if setting.problem.data.x.size + setting.problem.start.size > MOST_NUMBERS:
-            return None
-        values, dynamics = dict(setting.values), setting.dynamics
-        write = Writer(_TAKEN, rate=dynamics.rate)
-        digits, formulas = max(50, certificate["bits"] // 2), [*setting.activation, dynamics.loss.derivative_by_rules]
-        used = _with_their_meanings([*used, symbols.stepsize], values)
-        body = [*_problem(setting, used), *_update(setting, write), _DESCENT]
-        body.append(f"t = {int(certificate['step'])}  # the step")
-    text = "\n".join([*_functions([*used, *formulas]), *body, *_definitions(used, values, write), _SHOW])
-    text += "\n" + "\n".join(_statements(claim, write))
-    imports = sorted({"mp", "mpf", *re.findall(r"\w+", text)} & set(_MPMATH.split()))
-    header = [f"# A counterexample to {claim.id!a}. It needs only mpmath."]
-    if "@cache" in text:
-        header.append("from functools import cache")
-    header += [f"from mpmath import {', '.join(imports)}", f"\nmp.dps = {digits}"]
-    if ", EPS, " in text:
-        header.append(f'EPS = mpf("1e-{digits - 10}")')
-    return re.sub(r"\n{3,}", "\n\n", "\n".join([*header, "", text, ""]))
-
-
-def _coordinate(point: Mapping[str, str], symbol: sympy.Symbol) -> Basic:
-    return symbol.definition if isinstance(symbol, Defined) else parse(point.get(symbol.name, "0"), {})
-
-
-def _with_their_meanings(used: list[Basic], values: Mapping[Basic, Basic]) -> list[Basic]:
-    """These parts, and those of the formulas that the dynamics give for some of them."""
-    meanings = (values[part] for part in used if part in values and not isinstance(values[part], Enclosed))
-    more = parts(*used, *(meaning for meaning in meanings if meaning.free_symbols))
-    return used if len(more) == len(set(used)) else _with_their_meanings(more, values)
-
-
-def _functions(exprs: list[Basic]) -> Iterator[str]:
-    """The functions that mpmath lacks, and those that they need in turn."""
-    for function, mpmath_name in ((sympy.floor, "floor"), (sympy.ceiling, "ceil")):
-        if any(isinstance(part, function) for part in parts(*exprs)):
-            yield _ROUNDING.format(function.__name__, mpmath_name)
-    x, done = sympy.Symbol("x", real=True), {log1p, expm1, sigmoid}
-    while todo := [type(part) for part in parts(*exprs) if isinstance(part, Named) and type(part) not in done]:
-        function = todo[0]
-        body = log1p(sympy.exp(x)) if function.__name__ == "softplus" else function.body(x)
-        done.add(function)
-        exprs = [*exprs, body]
-        yield f"def {function.__name__}(x):\n    return {Writer(())(body)}\n"
-
-
-def _problem(setting: ProblemSetting, used: list[Basic]) -> Iterator[str]:
-    data, network, write = setting.problem.data, setting.problem.network, Writer(())
-    b, (phi, derivative) = setting.stretch, setting.activation
-    if b != 1:
-        yield f"# With scale b = {b}, the network takes the steps of this one: b*phi(z/b), b*w and b^2*stepsize."
-    elif network.scale != 1:
-        yield f"# The scale b = {network.scale} is a factor of phi."
-    yield f"def phi(z):\n    return {write(phi)}\n"
-    yield f"def d_phi(z):\n    return {write(derivative)}\n"
-    rows = [", ".join(map(write, row)) for row in data.exact] if data.exact else [str(r)[1:-1] for r in data.x.tolist()]
-    yield "# A bare decimal is the binary float that it rounds to."
-    yield "POINTS = [" + ", ".join(f"[{row}]" for row in rows) + "]"
-    yield f"LABELS = {[int(label) for label in data.y]}"
-    yield f"SIGNS = {list(network.signs)}"
-    yield f"START = matrix({setting.problem.start.tolist()})" + ("" if b == 1 else f" * {write(b, 2)}")
-    if setting.direction is not None and {symbols.align, symbols.pull} & set(used):
-        direction = setting.direction.tolist()
-        yield f"COMPARATOR = matrix(SIGNS) * matrix({direction}).T / norm({direction})"
-
-
-def _update(setting: ProblemSetting, write: Writer) -> Iterator[str]:
-    dynamics = setting.dynamics
-    yield f"\ndef loss_slope(z):\n    return {Writer(())(dynamics.loss.derivative_by_rules)}\n"
-    decay = dynamics.decay / setting.stretch**2
-    direction = "gradient(t)" if decay == 0 else f"(gradient(t) + {write(decay)} * weights(t))"
-    yield f"def step(t):\n    return -{write(symbols.stepsize)} * {direction}"
-
-
-def _definitions(used: list[Basic], values: Mapping[Basic, Basic], write: Writer) -> Iterator[str]:
-    """The source of each symbol. A definition has more parts than any that it mentions, so it comes after them."""
-    for symbol in sorted((s for s in used if isinstance(s, sympy.Symbol) and s != TIME), key=lambda s: len(parts(s))):
-        name = write.name(symbol)
-        if symbol in (symbols.gamma, symbols.max_margin):
-            yield f"# {name} is {symbol.meaning}."
-        if isinstance(symbol, Observable):
-            meaning = OBSERVABLES[symbol].format(theta=write(symbols.theta) if symbol == symbols.f_shrunk else "")
-        elif isinstance(value := values.get(symbol), Enclosed):
-            yield f"# {name} is at most {write(value.high)}, and the claim fails wherever between these it lies."
-            meaning = write(value.low)
-        elif symbol in values:
-            meaning = write(values[symbol])
-        else:
-            meaning = write(symbol.definition)
-        if name.endswith(")"):
-            yield f"\n@cache\ndef {name}:\n    return {meaning}\n"
-        else:
-            yield f"{name} = {meaning}" if meaning.startswith("mpf(") else f"{name} = mpf({meaning})"
-
-
-def _statements(claim: Claim, write: Writer) -> Iterator[str]:
-    if claim.assumptions:
-        names = ", ".join(assumption.name for assumption in claim.assumptions)
-        yield f"print({f'Premises {names} concern all z and the data; gdverify replay proves them.'!a})"
-    for premise in claim.premises:
-        yield f"print({f'Premise {premise.name} is'!a}, {write.condition(premise.condition)})"
-    for conclusion in claim.conclusions:
-        label = ascii(unparse(conclusion))
-        call = f"{write(conclusion.lhs)}, {write(conclusion.rhs)}"
-        holds = Writer(())(conclusion.func(*sympy.symbols("LEFT RIGHT"), evaluate=False))
-        if by_sample(conclusion):
-            yield f"for i in SAMPLES:\n    LEFT, RIGHT = {call}"
-            yield f"    show(f'Sample {{i}}: ' + {label}, LEFT, RIGHT, {holds})"
-        else:
-            yield f"LEFT, RIGHT = {call}\nshow({label}, LEFT, RIGHT, {holds})"
-
-
-# JOINED Counterexamples as short programs that need only mpmath.

@@ -1,22 +1,26 @@
 """The formulas of a claim in LaTeX, as the page and a theorem environment both show them."""
 
-from collections.abc import Container, Iterable
-from functools import lru_cache
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
-from sympy import Basic, Symbol, preorder_traversal
+from sympy import Basic, Expr, Symbol, preorder_traversal
 
-from bounds.claim import Claim, formulas
+from bounds.claim import Claim, Premise, formulas
+from bounds.descent.dynamics import LOGISTIC, Dynamics
 from bounds.formula.printer import FOR_EVERY_SAMPLE, latex
 from bounds.symbols.functions import Named, expm1, log1p, log2, log10
 from bounds.symbols.operators import by_sample, change
 from bounds.symbols.quantity import Defined, Free, Quantity, parts
+from bounds.symbols.unevaluated import with_args
 
 _X = Symbol("x", real=True)
 _SIGNS = {"<=": r"\le", "<": "<", "==": "="}
 
 
-class Term(NamedTuple):
+class LabelledFormula(NamedTuple):
     """A formula, with its name or its meaning."""
 
     latex: str
@@ -39,17 +43,23 @@ def conclusions(claim: Claim) -> list[str]:
     return [formula + FOR_EVERY_SAMPLE * varies for formula, varies in chains]
 
 
-def premises(claim: Claim, named: Container[str] | None = None) -> list[Term]:
+def premises(claim: Claim, named: Container[str] | None = None) -> list[LabelledFormula]:
     """A claim's premises, or only those `named`, each with its name.
 
     A name that only spells out the condition, such as t>=1, is left off.
     """
     chosen = (p for p in claim.shown.premises if named is None or p.name in named)
-    return [Term(latex(p.stated), "" if p.is_unnamed else p.name) for p in chosen]
+    return [LabelledFormula(latex(p.stated), "" if p.is_unnamed else p.name) for p in chosen]
 
 
-def symbols(claim: Claim) -> tuple[list[Term], list[Term]]:
-    """The notation that the statement shows, and the further notation that its definitions bring in."""
+def symbols(claim: Claim, losses: Sequence[str] = ()) -> tuple[list[LabelledFormula], list[LabelledFormula]]:
+    """The notation that the statement shows, and the further notation that its definitions bring in.
+
+    What depends on the loss is defined for each of the `losses` under which the claim was judged.
+    """
+    if set(losses) - {LOGISTIC.name}:
+        nears, fars = zip(*(symbols(_under(claim, loss)) for loss in losses), strict=True)
+        return [*dict.fromkeys(chain(*nears))], [*dict.fromkeys(chain(*fars))]
     shown = {part for expr in formulas(claim.shown) for part in preorder_traversal(expr)}
     used = [part for part in parts(*formulas(claim.shown), *claim.about) if part not in claim.about]
     near = dict.fromkeys(term for part in used if part in shown and (term := explained(part)))
@@ -68,19 +78,36 @@ def own_definitions(claim: Claim, others: Iterable[Claim]) -> list[str]:
     ]
 
 
-def explained(part: Basic) -> Term | None:
+def explained(part: Basic) -> LabelledFormula | None:
     """What a reader must be told of a part of a formula, if anything."""
     if isinstance(part, Defined) and not isinstance(part, Free):
         return _definition(part.latex, part.definition, part.meaning)
     if isinstance(part, Quantity) and part.meaning:
-        return Term(part.latex, part.meaning)
+        return LabelledFormula(part.latex, part.meaning)
     if isinstance(part, Named) and not isinstance(part, log1p | expm1 | log2 | log10):
         return _definition(latex(part.func(_X)), part.body(_X), "")
     if isinstance(part, change):
-        return Term(r"\Delta", "the increment over one exact step")
+        return LabelledFormula(r"\Delta", "the increment over one exact step")
     return None
 
 
+def _under(claim: Claim, loss: str) -> Claim:
+    """The claim with L, G and v defined for this loss."""
+    meanings: Mapping[Quantity, Expr] = Dynamics.of(loss).meanings
+
+    @cache
+    def redefined(expr: Basic) -> Basic:
+        if expr in meanings:
+            return Defined(expr.name, meanings[expr], expr.latex, f"{expr.meaning}, for the loss {loss}")
+        if isinstance(expr, Defined) and (definition := redefined(expr.definition)) != expr.definition:
+            return type(expr)(expr.name, definition, expr.latex, expr.meaning)
+        return with_args(expr, redefined)
+
+    given = [replace(p, condition=redefined(p.condition)) if isinstance(p, Premise) else p for p in claim.given]
+    then, about = (list(map(redefined, exprs)) for exprs in (claim.conclusions, claim.about))
+    return replace(claim, given=given, then=then, about=about)
+
+
 @lru_cache(maxsize=1024)
-def _definition(name: str, value: Basic, meaning: str) -> Term:
-    return Term(f"{name} = {latex(value)}", meaning)
+def _definition(name: str, value: Basic, meaning: str) -> LabelledFormula:
+    return LabelledFormula(f"{name} = {latex(value)}", meaning)

@@ -1,4 +1,7 @@
-"""Results as text. Users' words go into rich `Text` objects, which never read markup."""
+"""What a command prints: its results as text, and meanwhile its progress.
+
+Users' words go into rich `Text` objects, which never read markup.
+"""
 
 import sys
 from collections import Counter
@@ -14,7 +17,7 @@ from bounds.text import counted, listed, printable
 from verify.report import wording
 from verify.report.folder import PAGE
 from verify.report.headline import AS_PRINTED, caveat, cited_papers, fairness, main_results, subject
-from verify.results.report import Progress, Report, Seconds
+from verify.results.report import Progress, ReportData, Seconds
 from verify.results.result import Judgement, Verdict, Violation
 
 if TYPE_CHECKING:
@@ -28,12 +31,14 @@ _STYLES = {
     Verdict.UNTESTED: "dim",
 }
 _MOST_LISTED = 12
+_SECONDS_BETWEEN_LINES = 10
+_TRUST = 0.25  # An expected pace weighs as much as the pace that is seen over this share of the work.
 
 _Line = list[tuple[str, str]]
 """Pieces of text, each with its style."""
 
 
-def print_summary(report: Report, folder: Path | None = None) -> None:
+def print_summary(report: ReportData, folder: Path | None = None) -> None:
     """Print the summary on stdout, and where the report was saved."""
     from rich.console import Console
 
@@ -43,7 +48,7 @@ def print_summary(report: Report, folder: Path | None = None) -> None:
     Console(soft_wrap=True).print(text)
 
 
-def summary(report: Report) -> "Text":
+def summary(report: ReportData) -> "Text":
     """The findings, then what else a reader needs in order to weigh them, then the counts."""
     found = wording.findings(report)
     others = [result for result in report if all(result is not finding for finding in found)]
@@ -141,28 +146,28 @@ def _untested(results: list[Judgement]) -> list[_Line]:
     return lines
 
 
-def _papers(report: Report) -> list[_Line]:
+def _papers(report: ReportData) -> list[_Line]:
     """Which paper the claims are of, unless it is the built-in one, and what a reader must know of it."""
     entered = (paper for paper in cited_papers(report) if not paper.address)
     texts = ({paper.title: "bold", paper.citation: "", paper.note: "yellow"} for paper in entered)
     return [[(text, style)] for styles in texts for text, style in styles.items() if text]
 
 
-def _notes(report: Report) -> list[_Line]:
+def _notes(report: ReportData) -> list[_Line]:
     if len(report.runs) != 1 or report.command == "run":
         return _left_on_the_cpu(report) if report.options.get("device") == "cuda" else []
     (run,) = report.runs
     return [[(run.description or run.name, "bold")], *([(f"  {note}", "")] for note in run.notes)]
 
 
-def _left_on_the_cpu(report: Report) -> list[_Line]:
+def _left_on_the_cpu(report: ReportData) -> list[_Line]:
     from simulations.engines.stream import STAYED_ON_THE_CPU
 
     count = sum(STAYED_ON_THE_CPU in run.notes for run in report.runs)
     return [[(f"{count:,} of {counted(len(report.runs), 'run')}: {STAYED_ON_THE_CPU}", "")]] if count else []
 
 
-def _observations(report: Report) -> list[_Line]:
+def _observations(report: ReportData) -> list[_Line]:
     lines: list[_Line] = []
     for experiment in report.experiments:
         if report.command == "run":
@@ -179,7 +184,7 @@ def _observations(report: Report) -> list[_Line]:
     return lines
 
 
-def _main_results(report: Report) -> list[_Line]:
+def _main_results(report: ReportData) -> list[_Line]:
     lines: list[_Line] = []
     for main in (mains := main_results(report)):
         if main.standing:
@@ -192,7 +197,7 @@ def _main_results(report: Report) -> list[_Line]:
     return [*lines, *([(words, "")] for words in (caveat(mains), fairness(report)) if words)]
 
 
-def _totals(report: Report) -> list[_Line]:
+def _totals(report: ReportData) -> list[_Line]:
     lines: list[_Line] = []
     if report.partial:
         lines.append([("Partial: the work was interrupted, and these verdicts cover only what was done.", "yellow")])
@@ -213,23 +218,17 @@ def _text(lines: list[_Line]) -> "Text":
     return Text("\n").join(Text.assemble(*((printable(t), style) for t, style in line)) for line in lines)
 
 
-# JOINED Progress on stderr: a bar on a terminal, and a plain line now and then anywhere else.
-
-
-_SECONDS_BETWEEN_LINES = 10
-_TRUST = 0.25  # An expected pace weighs as much as the pace that is seen over this share of the work.
-
-
 def progress() -> AbstractContextManager[Progress]:
     """A context that gives the function through which a job shows its progress.
 
+    It goes to stderr: a bar on a terminal, and a plain line now and then anywhere else.
     Use it as `with progress() as show: show(label, done, total)`.
     """
-    return _bar() if sys.stderr.isatty() else nullcontext(_Lines())
+    return _bar() if sys.stderr.isatty() else nullcontext(_ProgressLines())
 
 
-class _Task:
-    """The task in hand, and its time left.
+class _Pace:
+    """How fast the task in hand goes, and so its time left.
 
     The label may change within a task, but its total does not, nor does it go back.
     """
@@ -254,22 +253,22 @@ class _Task:
         return None
 
 
-class _Lines:
+class _ProgressLines:
     """Progress as a plain line now and then, with an estimate of the time left."""
 
     def __init__(self) -> None:
-        self.task = _Task()
+        self.pace = _Pace()
         self.printed = -float("inf")
 
     def __call__(self, label: str, done: float, total: float) -> None:
         now = monotonic()
-        self.task.update(done, total)
+        self.pace.update(done, total)
         if now - self.printed < _SECONDS_BETWEEN_LINES or 0 < total <= done:
             return
         self.printed = now
         line = f"{printable(label)}: {done / total:.0%}" if total else printable(label)
         # A task's first seconds are mostly start-up, and would give a wild estimate.
-        if (left := self.task.left(_SECONDS_BETWEEN_LINES)) is not None:
+        if (left := self.pace.left(_SECONDS_BETWEEN_LINES)) is not None:
             line += f", about {left} left"
         print(line, file=sys.stderr, flush=True)
 
@@ -287,11 +286,11 @@ def _bar() -> Iterator[Progress]:
     )
     console = Console(stderr=True)
     with rich.Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4) as bar:
-        task, row = _Task(), bar.add_task("", visible=False, left="")
+        pace, row = _Pace(), bar.add_task("", visible=False, left="")
 
         def show(label: str, done: float, total: float) -> None:
-            task.update(done, total)
-            left = "-:--:--" if (time := task.left(patience=1)) is None else time
+            pace.update(done, total)
+            left = "-:--:--" if (time := pace.left(patience=1)) is None else time
             bar.update(row, description=printable(label), completed=done, total=total, visible=True, left=left)
 
         yield show

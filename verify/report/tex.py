@@ -8,8 +8,8 @@ from bounds.claim import Claim, Provenance
 from bounds.formula.parser import macro_name
 from bounds.symbols.quantity import Quantity, parts
 from verify.report import statement, wording
-from verify.report.statement import Term
-from verify.results.report import Report
+from verify.report.statement import LabelledFormula
+from verify.results.report import ReportData
 
 _COLUMN_WIDTHS = (0.24, 0.27, 0.1, 0.12, 0.12)
 _HEAD = r"\hline Claim & What it says & Source & Verdict & Tightness \\ \hline"
@@ -53,12 +53,12 @@ def theorem(claim: Claim) -> str:
 
 def definition(quantity: Quantity) -> str:
     """A quantity as a displayed formula, with those in its definition."""
-    own = statement.explained(quantity) or Term(quantity.latex, "")
+    own = statement.explained(quantity) or LabelledFormula(quantity.latex, "")
     inner = dict.fromkeys(filter(None, map(statement.explained, parts(quantity)[1:])))
     return "\n".join([*displayed([own.latex]), *items("The notation is as follows.", map(explained, inner))])
 
 
-def table(report: Report) -> str:
+def table(report: ReportData) -> str:
     """The verdicts as a table that may run over several pages."""
     rows = [
         (
@@ -114,7 +114,7 @@ def displayed(formulas: list[str]) -> list[str]:
     return [r"\begin{gather*}", " , \\\\\n".join(map(_for_pdflatex, formulas)) + " .", r"\end{gather*}"]
 
 
-def explained(term: Term) -> str:
+def explained(term: LabelledFormula) -> str:
     return inline(term.latex) + f": {text(term.words)}" * bool(term.words)
 
 

@@ -12,9 +12,8 @@ from bounds.symbols.quantity import Defined
 from bounds.text import counted, listed, raised
 from verify.report.tables import tightness
 from verify.results.experiment import ExperimentResult, Outcome
-from verify.results.failure import failure
-from verify.results.report import Report
-from verify.results.result import Judgement, Verdict, Violation
+from verify.results.report import ReportData
+from verify.results.result import Judgement, Verdict, Violation, failure
 from verify.results.run_summary import RunSummary
 
 WEAK_BELOW = 0.1
@@ -35,13 +34,13 @@ LEFT_OUT = (
 SIGNS = {Verdict.PROVED: "✓", Verdict.HELD: "◐", Verdict.REFUTED: "✕", Verdict.UNRESOLVED: "?", Verdict.UNTESTED: "○"}
 GRAVEST_FIRST = (Verdict.REFUTED, Verdict.UNRESOLVED, Verdict.UNTESTED, Verdict.HELD, Verdict.PROVED)
 
-_ORIGINS: dict[str, str] = {
-    Provenance.PRINTED: "printed: as the paper has it",
-    Provenance.RESTATED: "restated: rebuilt and not copied, so the paper’s constants may differ",
-    Provenance.EXPLICIT: "explicit: our own repair, stronger form or constants",
-    Provenance.USER: "your own claim",
-    "altered": "altered, and not the original claim",
-    "earlier": "earlier: as an earlier release stated it",
+PROVENANCES: dict[str, str] = {
+    Provenance.PRINTED: "the inequality is as the paper prints it",
+    Provenance.RESTATED: "rebuilt and not copied from the paper, so its constants may differ from the paper's",
+    Provenance.EXPLICIT: "our own form: a repair, a sharper statement, or constants where the paper has Θ",
+    Provenance.USER: "not from the paper",
+    "altered": "not the original claim",
+    "earlier": "as an earlier release stated it",
 }
 
 _SYMBOLS = {
@@ -66,7 +65,7 @@ def is_erratum(claim: Claim) -> bool:
 
 def source(claim: Claim) -> str:
     """Whose words the claim is in."""
-    return _ORIGINS[claim.origin]
+    return f"{claim.origin}: {PROVENANCES[claim.origin]}"
 
 
 def where_printed(claim: Claim) -> str:
@@ -279,7 +278,7 @@ def outcomes(experiments: Iterable[ExperimentResult]) -> str:
     return f"{counted(counts.total(), 'observation')}: {parts}"
 
 
-def experiments_in_brief(report: Report) -> str:
+def experiments_in_brief(report: ReportData) -> str:
     """What became of the experiments that a report of the whole paper holds, and which it lacks."""
     return (
         f"The experiments {listed(experiment.id for experiment in report.experiments)} were repeated, with "

@@ -1,20 +1,14 @@
 """Enclosures of best constants: an activation's four, and one in an inequality."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
-from html import escape
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bounds.activations import Activation, Constants
 from bounds.text import in_full, span
 from verify.results.result import Judgement, Violation
 
 if TYPE_CHECKING:
-    import pandas
-
     from simulations.problem import Problem
 
 MEANINGS = {"alpha": "inf |φ′|", "slope": "sup |φ′|", "beta": "sup |φ″|", "kappa": "sup |φ − zφ′|"}
@@ -91,27 +85,6 @@ class CertifiedConstants:
             lines.append(f"Premise {whole} {words[self.premises[whole]]}: {parts}.")
         return "\n".join(lines)
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
-
-    def _repr_html_(self) -> str:
-        return f"<p><strong>φ: {escape(self.activation.name)}</strong></p><pre>{escape(str(self))}</pre>"
-
-    def to_frame(self) -> "pandas.DataFrame":
-        """A row for each constant, with its enclosure rounded outward."""
-        import pandas
-
-        from verify.report.constants import COLUMNS, rows
-
-        return pandas.DataFrame(rows(self), columns=COLUMNS).astype({"low": float, "high": float})
-
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write that table as constants.csv, with the premises in run.json, and return the folder."""
-        from verify.report.constants import save
-
-        save(self, path := Path(folder).expanduser())
-        return path
-
 
 def _all(*truths: bool | None) -> bool | None:
     return False if False in truths else None if None in truths else True
@@ -145,32 +118,6 @@ class BestConstant:
             return f"No {self.name} was shown to work. If one does, the {best} lies in {ends}."
         return f"The {best} lies in {ends}."
 
-    @property
-    def _in_full(self) -> str:
-        return " ".join(dict.fromkeys((str(self), self.detail)))
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(self._in_full)
-
-    def _repr_html_(self) -> str:
-        return self._explained._repr_html_()
-
-    def to_frame(self) -> "pandas.DataFrame":
-        """One row, with the enclosure rounded outward."""
-        import pandas
-
-        row = (self.name, self.is_least, *outward(self.low, self.high), self.result.verdict.value, self.detail)
-        frame = pandas.DataFrame([row], columns=["constant", "is_least", "low", "high", "verdict", "detail"])
-        return frame.astype({"low": float, "high": float})
-
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the report of `result`, which states the enclosure, and return the folder."""
-        return self._explained.save(folder)
-
-    @property
-    def _explained(self) -> Judgement:
-        return replace(self.result, detail=self._in_full)
-
 
 @dataclass(frozen=True)
 class NeededConstant(BestConstant):
@@ -190,17 +137,3 @@ class NeededConstant(BestConstant):
 
     def __str__(self) -> str:
         return self.detail
-
-
-def outward(low: Fraction | None, high: Fraction | None) -> tuple[float | None, float | None]:
-    """The ends of an interval as floats, rounded away from each other."""
-    return _float(low, -math.inf), _float(high, math.inf)
-
-
-def _float(value: Fraction | None, towards: float) -> float | None:
-    """A float whose shortest decimal does not lie on the unsafe side of the value."""
-    if value is None or abs(value) > 1e308:
-        return None
-    near = float(value)
-    is_safe = Fraction(repr(near)) >= value if towards > 0 else Fraction(repr(near)) <= value
-    return near if is_safe else math.nextafter(near, towards)

@@ -2,18 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from os import PathLike
-from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, Any
 
 from bounds.arrays import Floats
 from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
-
-if TYPE_CHECKING:
-    import pandas
-    from matplotlib.figure import Figure
 
 LEAST_SEEDS = 3
 AGREEMENT = (
@@ -75,7 +68,7 @@ class Observation:
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class PanelLine:
     """A curve, thinned to its least and greatest value in each bucket. `x` is where each bucket begins.
 
     Lines with one `label` share a style. A `guide` is a level or a slope to compare with, not a measurement.
@@ -96,7 +89,7 @@ class Panel:
     title: str
     x_label: str
     y_label: str
-    lines: tuple[Line, ...]
+    lines: tuple[PanelLine, ...]
     x_scale: str = "log"
     y_scale: str = "log"
 
@@ -117,36 +110,5 @@ class ExperimentResult:
     results: tuple[Judgement, ...] = ()
     runs: tuple[RunSummary, ...] = ()
 
-    def figure(self, columns: int = 3) -> "Figure":
-        """The panels, `columns` to a row, for the first seed. It is made without pyplot, so it needs no closing."""
-        from verify.report.plots.experiment import draw
-
-        return draw(self, columns)
-
-    def to_frame(self) -> "pandas.DataFrame":
-        """A row for each observation, with the columns of observations.csv."""
-        from verify.report.experiment import to_frame
-
-        return to_frame(self)
-
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the report, the curves, the observations and the figure into a folder, and return the folder."""
-        from verify.report.experiment import report_of, save
-
-        return save(report_of(self), folder)
-
     def __repr__(self) -> str:
         return f"<Experiment {self.id}: {'; '.join(f'{o.id} {o.outcome}' for o in self.observations)}>"
-
-    def __str__(self) -> str:
-        from verify.report.experiment import report_of
-
-        return str(report_of(self))
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
-
-    def _repr_html_(self) -> str:
-        from verify.report.experiment import report_of
-
-        return report_of(self)._repr_html_()

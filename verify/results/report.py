@@ -1,24 +1,17 @@
-"""Everything that one command found."""
+"""Everything that one command found, and how it says meanwhile how far it is."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from bounds.errors import did_you_mean
 from verify.results.experiment import ExperimentResult
 from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary
 
-if TYPE_CHECKING:
-    import pandas
-    from rich.text import Text
-
 
 @dataclass(frozen=True, repr=False)
-class Report:
-    """The verdicts on some claims, with the runs behind them. Iterate over it, or index it by a claim's id.
+class ReportData:
+    """The verdicts on some claims, with the runs behind them.
 
     `data` describes the user's data set. `partial` marks work that was interrupted. `reproduce` is a command line
     that judges one claim again once `--only ID` is appended, or empty if there is none. `claims_file` is the way
@@ -44,20 +37,6 @@ class Report:
     def __len__(self) -> int:
         return len(self.results)
 
-    def __contains__(self, item: object) -> bool:
-        return any(item is result or item == result.claim.id for result in self)
-
-    def __getitem__(self, claim_id: str) -> Judgement:
-        for result in self:
-            if result.claim.id == claim_id:
-                return result
-        # A program may look up each of a statement's ids, and an erratum that was set aside is among them.
-        for claim in (result.claim for result in self if result.claim.statement == str(claim_id).partition("/")[0]):
-            for erratum in (each for each in claim.paper or () if each.id == claim_id and each.is_set_aside):
-                return Judgement(erratum, Verdict.UNTESTED, "It is an erratum, and is judged only if its id is given.")
-        near = did_you_mean(str(claim_id), (result.claim.id for result in self))
-        raise KeyError(f"This report has no claim {claim_id}.{near}")
-
     @property
     def exit_status(self) -> int:
         """The command's status.
@@ -72,42 +51,6 @@ class Report:
         verdicts = {result.verdict for result in self}
         tested_nothing = verdicts == {Verdict.UNTESTED} or not (verdicts or self.experiments)
         return 3 if tested_nothing or self.partial or Verdict.UNRESOLVED in verdicts else 0
-
-    def to_frame(self) -> "pandas.DataFrame":
-        """A row for each claim, with the columns of claims.csv."""
-        from verify.report.tables import claims_frame
-
-        return claims_frame(self.results)
-
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the report into a folder, whole or not at all, and return the folder."""
-        from verify.report.files import save
-
-        return save(self, folder)
-
-    def __repr__(self) -> str:
-        from verify.report.wording import tally
-
-        return f"<{'Partial report' if self.partial else 'Report'} of {self.command}: {tally(self.results)}>"
-
-    def __str__(self) -> str:
-        return self.__rich__().plain
-
-    def __rich__(self) -> "Text":
-        from verify.report.terminal import summary
-
-        return summary(self)
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
-
-    def _repr_html_(self) -> str:
-        from verify.report.html.page import summary_html
-
-        return summary_html(self)
-
-
-# JOINED How long work tells its caller how far it is.
 
 
 Progress = Callable[[str, float, float], None]

@@ -1,93 +1,23 @@
-"""The verdict on one claim, with its evidence."""
+"""The verdict on one claim, with its evidence: violations and what fails in them, or a proof as it is read."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import StrEnum
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import mpmath
+from sympy.core.relational import Relational
 
 from bounds.claim import Claim
+from bounds.formula.printer import readable
+from bounds.symbols.operators import by_sample
+from bounds.text import raised
 from verify.results.run_summary import Trace
 
-# JOINED A checked proof as it is read: numbered steps with their reasons, and cases nested. Reports only lay it out.
-
-
-class Formula(NamedTuple):
-    """A formula, as plain text and in LaTeX."""
-
-    text: str
-    latex: str
-
-
-class Reference(NamedTuple):
-    """A pointer to a step of the same argument by its number, to a claim by its id, or to a lemma by its name."""
-
-    kind: Literal["step", "claim", "lemma"]
-    name: str
-
-
-Words = tuple[str | Formula | Reference, ...]
-"""A phrase. Its pieces are joined as they stand, so the strings carry the spaces."""
-
-
-@dataclass(frozen=True)
-class Line:
-    """A step of an argument or, if it has no number, the heading of a case. `inner` is nested beneath it."""
-
-    number: int | None
-    says: Words
-    reason: Words = ()
-    inner: tuple["Line", ...] = ()
-
-
-@dataclass(frozen=True)
-class Argument:
-    """A proof in lines.
-
-    `notation` defines the names that it brings in, and `lemmas` are all the auxiliary lemmas on which it rests, each
-    after those that it cites.
-    """
-
-    lines: tuple[Line, ...]
-    notation: tuple[Formula, ...] = ()
-    lemmas: tuple["Lemma", ...] = ()
-
-    def as_text(self) -> tuple[str, ...]:
-        """A string for each line, indented by its depth."""
-        return (*(f"Let {formula.text}." for formula in self.notation), *_indented(self.lines, ""))
-
-
-@dataclass(frozen=True)
-class Lemma:
-    """An auxiliary lemma: a fact that is no claim, and that several derivations may share."""
-
-    name: str
-    title: str
-    says: Words
-    argument: Argument
-
-
-def plain(words: Words) -> str:
-    """A phrase as plain text."""
-    return "".join(map(_spelled, words))
-
-
-def _spelled(piece: str | Formula | Reference) -> str:
-    if isinstance(piece, Reference):
-        return f"({piece.name})" if piece.kind == "step" else piece.name
-    return piece.text if isinstance(piece, Formula) else piece
-
-
-def _indented(lines: tuple[Line, ...], indent: str) -> Iterator[str]:
-    for line in lines:
-        number = "" if line.number is None else f"({line.number}) "
-        yield f"{indent}{number}{plain(line.says)}" + (f"  [{plain(line.reason)}]" if line.reason else "")
-        yield from _indented(line.inner, f"{indent}  ")
-
-
-if TYPE_CHECKING:
-    import pandas
+_DECIMAL = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:[eE]([+-]?\d+))?")
+_LONGEST_SIDE, _LONGEST_INEQUALITY = 32, 90
 
 
 class Verdict(StrEnum):
@@ -167,7 +97,7 @@ class Judgement:
     trace: Trace | None = None
     remarks: tuple[str, ...] = ()
     topic: Topic = ""
-    argument: Argument | None = None
+    argument: "Argument | None" = None
     unneeded: tuple[str, ...] = ()
     reading: tuple[str, ...] = ()
     judged: int = 0
@@ -192,33 +122,141 @@ class Judgement:
             return self.verdict is Verdict.REFUTED
         return self.verdict is not Verdict.REFUTED or self.claim.is_altered
 
-    def to_frame(self) -> "pandas.DataFrame":
-        """One row, with the columns of claims.csv."""
-        from verify.report.tables import claims_frame
-
-        return claims_frame([self])
-
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write a report of this one claim into a folder, and return the folder."""
-        from verify.report.files import save_alone
-
-        return save_alone(self, folder)
-
     def __repr__(self) -> str:
-        return f"<Result of {self.claim.id}: {self.verdict}>"
-
-    def __str__(self) -> str:
-        from verify.report.terminal import result_text
-
-        return result_text(self)
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
-
-    def _repr_html_(self) -> str:
-        from verify.report.html.page import result_html
-
-        return result_html(self)
+        return f"<{type(self).__name__} of {self.claim.id}: {self.verdict}>"
 
 
-Result = Judgement
+def failure(claim: Claim, violation: Violation, where: str, verb: str = "fails") -> str:
+    """A sentence without its full stop, such as "F ≤ 2G fails at step 3: F = 3.1×10⁶, 2G = 1.0"."""
+    opening = f"{conclusion_in_words(claim, violation)} {verb} {where}"
+    return ": ".join(filter(None, (opening, sides_in_words(claim, violation))))
+
+
+def failed_conclusion(claim: Claim, violation: Violation) -> Relational | None:
+    """The conclusion that a violation is about. None if there are several, and a suspicion names none."""
+    index = 0 if len(claim.conclusions) == 1 else violation.conclusion
+    return None if index is None else claim.conclusions[index]
+
+
+def fits_a_sentence(relation: Relational) -> bool:
+    return len(readable(relation)) <= _LONGEST_INEQUALITY
+
+
+def conclusion_in_words(claim: Claim, violation: Violation) -> str:
+    """The conclusion as a formula or, if that is too long for a sentence, by its place in the claim."""
+    if (relation := failed_conclusion(claim, violation)) is None:
+        return "A conclusion"
+    if fits_a_sentence(relation):
+        return readable(relation)
+    return "The conclusion" if len(claim.conclusions) == 1 else f"Inequality {claim.conclusions.index(relation) + 1}"
+
+
+def sides_in_words(claim: Claim, violation: Violation) -> str:
+    """The value of each side that is no plain number already. Empty if neither has a value."""
+    relation, numbers = failed_conclusion(claim, violation), _told_apart(violation.lhs, violation.rhs)
+    names = ["", ""] if relation is None else list(map(readable, relation.args))
+    said = []
+    for name, place, number in zip(names, ("left", "right"), numbers, strict=True):
+        if not 0 < len(name) <= _LONGEST_SIDE:
+            said.append(f"the {place} side {f'is {number}' if number else 'has no value'}")
+        elif not name.lstrip("−").isdigit():
+            said.append(f"{name} = {number}" if number else f"{name} has no value")
+    sample = " at the worst sample" if relation is not None and by_sample(relation) and said else ""
+    return ", ".join(said) + sample if any(numbers) else ""
+
+
+def _told_apart(*sides: str) -> list[str]:
+    """Two decimals with two digits, or with enough to show two of their difference. Empty for what is no number."""
+    digits = 2
+    if all(map(_DECIMAL.fullmatch, sides)):
+        small, large = (mpmath.mpf(side, dps=len(side) + 10) for side in sides)
+        if gap := mpmath.fsub(small, large, prec=30):
+            digits = max(2, int(mpmath.ceil(mpmath.log10(max(abs(small), abs(large)) / abs(gap)))) + 1)
+    return [_rounded(side, digits) for side in sides]
+
+
+def _rounded(text: str, digits: int) -> str:
+    """A decimal to at most so many digits. Its exponent may be beyond any float's, or Decimal's."""
+    if not (found := _DECIMAL.fullmatch(text)):
+        return ""
+    if not (number := Decimal(found[1])):
+        return "0"
+    mantissa, _, shift = f"{number:.{min(digits, len(number.as_tuple().digits)) - 1}e}".partition("e")
+    exponent = int(shift) + int(found[2] or 0)
+    shown = (
+        f"{Decimal(f'{mantissa}e{exponent}'):f}" if -4 < exponent < digits + 1 else f"{mantissa}×10{raised(exponent)}"
+    )
+    return shown.replace("-", "−")
+
+
+class Formula(NamedTuple):
+    """A formula, as plain text and in LaTeX."""
+
+    text: str
+    latex: str
+
+
+class Reference(NamedTuple):
+    """A pointer to a step of the same argument by its number, to a claim by its id, or to a lemma by its name."""
+
+    kind: Literal["step", "claim", "lemma"]
+    name: str
+
+
+Words = tuple[str | Formula | Reference, ...]
+"""A phrase. Its pieces are joined as they stand, so the strings carry the spaces."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A step of an argument or, if it has no number, the heading of a case. `inner` is nested beneath it."""
+
+    number: int | None
+    says: Words
+    reason: Words = ()
+    inner: tuple["Line", ...] = ()
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A checked proof as it is read: numbered steps with their reasons, and cases nested. Reports only lay it out.
+
+    `notation` defines the names that it brings in, and `lemmas` are all the auxiliary lemmas on which it rests, each
+    after those that it cites.
+    """
+
+    lines: tuple[Line, ...]
+    notation: tuple[Formula, ...] = ()
+    lemmas: tuple["ProvedLemma", ...] = ()
+
+    def as_text(self) -> tuple[str, ...]:
+        """A string for each line, indented by its depth."""
+        return (*(f"Let {formula.text}." for formula in self.notation), *_indented(self.lines, ""))
+
+
+@dataclass(frozen=True)
+class ProvedLemma:
+    """An auxiliary lemma: a fact that is no claim, and that several derivations may share."""
+
+    name: str
+    title: str
+    says: Words
+    argument: Argument
+
+
+def plain(words: Words) -> str:
+    """A phrase as plain text."""
+    return "".join(map(_spelled, words))
+
+
+def _spelled(piece: str | Formula | Reference) -> str:
+    if isinstance(piece, Reference):
+        return f"({piece.name})" if piece.kind == "step" else piece.name
+    return piece.text if isinstance(piece, Formula) else piece
+
+
+def _indented(lines: tuple[Line, ...], indent: str) -> Iterator[str]:
+    for line in lines:
+        number = "" if line.number is None else f"({line.number}) "
+        yield f"{indent}{number}{plain(line.says)}" + (f"  [{plain(line.reason)}]" if line.reason else "")
+        yield from _indented(line.inner, f"{indent}  ")

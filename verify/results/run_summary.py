@@ -1,4 +1,7 @@
-"""What is kept of a run: thinned curves, the steps at which its phase changed, and its fitted rates."""
+"""What is kept of a run: thinned curves, the steps at which its phase changed, and its fitted rates.
+
+With them are the words for a fitted rate, and the choice of the trace that shows a claim best.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,6 +11,15 @@ from typing import Any
 import numpy as np
 
 from bounds.arrays import Floats
+
+_FITTED = {"risk": "exponent of L", "norm": "slope of r against log t"}
+_GAIN = "η̃‖∇L‖²/L²"
+_NEAR = 0.02
+
+_FEWEST_BUCKETS = 3
+_ROUNDING = 1e-6
+_LEAST_MOVE, _JUMP, _CLEAR_GAP = 0.02, 0.03, 0.05
+"""Shares of a plot's height."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +46,7 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """The sides of one of a claim's conclusions along a run. `conclusion` is its position, if that was recorded.
+    """The sides of one of a claim's conclusions along a run. `conclusion` is its position.
 
     `violation` is the step at which it failed, if it did. `largest` is the side that the next conclusion adds to a
     chain of two.
@@ -44,7 +56,7 @@ class Trace:
     small: Curve
     large: Curve
     largest: Curve | None = None
-    conclusion: int | None = None
+    conclusion: int = 0
     violation: int | None = None
 
     @property
@@ -98,14 +110,6 @@ class RunSummary:
     partial: bool = False
 
 
-# JOINED A fitted rate in words, for the terminal and the page alike.
-
-
-_FITTED = {"risk": "exponent of L", "norm": "slope of r against log t"}
-_GAIN = "η̃‖∇L‖²/L²"
-_NEAR = 0.02
-
-
 def fitted(fit: Fit, run: str = "") -> str:
     """A sentence with the fit's value and its window. It has no ±, since a curve's bend is no sampling error."""
     if fit.value is None:
@@ -130,15 +134,6 @@ def why_not_minus_one(fit: Fit) -> str:
 
 def _figure(value: float) -> str:
     return f"{value:#.3g}".rstrip(".").replace("-", "−") if abs(value) < 999 else f"{value:,.0f}".replace("-", "−")
-
-
-# JOINED Whether curves show anything, and which of a claim's traces shows it best.
-
-
-_FEWEST_BUCKETS = 3
-_ROUNDING = 1e-6
-_LEAST_MOVE, _JUMP, _CLEAR_GAP = 0.02, 0.03, 0.05
-"""Shares of a plot's height."""
 
 
 def best_trace(traces: Iterable[Trace | None]) -> Trace | None:

@@ -8,10 +8,9 @@ import sympy
 
 from bounds.catalog import CLAIMS
 from bounds.claim import Claim, Kind
-from verify.results.experiment import ExperimentResult, Line, Measurement, Observation, Panel
-from verify.results.report import Report
-from verify.results.result import Argument, Formula, Judgement, Lemma, Reference, Verdict, Violation
-from verify.results.result import Line as Step
+from verify.report.public import Report, Result
+from verify.results.experiment import ExperimentResult, Measurement, Observation, Panel, PanelLine
+from verify.results.result import Argument, Formula, Judgement, Line, ProvedLemma, Reference, Verdict, Violation
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
 STEPS = np.r_[0, np.unique(np.geomspace(1, 1e6, 230).round())]
@@ -49,11 +48,11 @@ def made_up_run(name="xor"):
 
 def made_up_experiment():
     seeds = tuple(Measurement(seed, 0.1 * seed, seed != 9) for seed in range(5))
-    margins = tuple(Line(f"η = {eta}", 0, STEPS, *[0.01 - 30 / (STEPS + eta)] * 2) for eta in (10, 100))
+    margins = tuple(PanelLine(f"η = {eta}", 0, STEPS, *[0.01 - 30 / (STEPS + eta)] * 2) for eta in (10, 100))
     scales = np.array([0.125, 0.25, 1, 4])
     panels = (
         Panel("Margin", "step t", "q/r", margins, y_scale="symlog"),
-        Panel("Final risk", "b", "L", (Line("risk", 0, scales, 1 / scales, 1 / scales),)),
+        Panel("Final risk", "b", "L", (PanelLine("risk", 0, scales, 1 / scales, 1 / scales),)),
     )
     observation = Observation("rises", "The margin turns positive.", "the last margin", "It is above 0.", seeds)
     return ExperimentResult("fig-4", "Margins of single neurons", "Five points.", (observation,), panels)
@@ -64,14 +63,14 @@ def made_up_argument():
 
     def step(number, **more):
         reason = ("by ", Reference("step", "1"), ", ", Reference("claim", "lem-A.7"), ", ", Reference("lemma", "mean"))
-        return Step(number, (Formula(f"L/2 <= {number}", rf"\frac{{L}}{{2}} \le {number}"),), reason, **more)
+        return Line(number, (Formula(f"L/2 <= {number}", rf"\frac{{L}}{{2}} \le {number}"),), reason, **more)
 
-    first = Lemma("sum", "A sum", (Formula("0 <= L", r"0 \le L"),), Argument((Step(1, ("It is so.",)),)))
-    proof = Argument((Step(1, ("It is so.",), ("by ", Reference("lemma", "sum"))),), lemmas=(first,))
-    second = Lemma("mean", "A mean", (Formula("0 <= G", r"0 \le G"),), proof)
-    cases = (Step(None, ("Case A.",), inner=(step(3),)), Step(None, ("Case B.",), inner=tuple(map(step, range(4, 12)))))
+    first = ProvedLemma("sum", "A sum", (Formula("0 <= L", r"0 \le L"),), Argument((Line(1, ("It is so.",)),)))
+    proof = Argument((Line(1, ("It is so.",), ("by ", Reference("lemma", "sum"))),), lemmas=(first,))
+    second = ProvedLemma("mean", "A mean", (Formula("0 <= G", r"0 \le G"),), proof)
+    cases = (Line(None, ("Case A.",), inner=(step(3),)), Line(None, ("Case B.",), inner=tuple(map(step, range(4, 12)))))
     long = " + ".join(["L"] * 200)
-    lines = (step(1), step(2, inner=cases), *map(step, range(12, 25)), Step(25, (Formula(long, long),)))
+    lines = (step(1), step(2, inner=cases), *map(step, range(12, 25)), Line(25, (Formula(long, long),)))
     return Argument(lines, (Formula("u = 2*L", "u = 2 L"),), (first, second))
 
 
@@ -80,7 +79,7 @@ def made_up_result(claim):
         violation = Violation("real variables", None, "2", "1.0986", "x = 0, c = 2", {"format": 1})
         return Judgement(claim, Verdict.REFUTED, "False at x = 0, c = 2.", violations=(violation,))
     if claim.kind is Kind.REAL:
-        return Judgement(claim, Verdict.PROVED, "Proved.", proof={"format": 1}, argument=Argument((Step(1, ("So.",)),)))
+        return Judgement(claim, Verdict.PROVED, "Proved.", proof={"format": 1}, argument=Argument((Line(1, ("So.",)),)))
     run, tightness = made_up_run(), 0.001 if claim.id == "thm-4.1/transition" else 1 - 0.8 ** len(claim.id)
     trace = Trace("xor", run.curves["risk"], run.bounds["thm-3.2"])
     held = Judgement(
@@ -116,8 +115,6 @@ def result():
 
     def make(claim_id="mine", verdict="held", detail="Some detail.", claim=None, **evidence):
         x = sympy.Symbol("x", real=True)
-        return Judgement(
-            Claim(claim_id, **{"then": x <= x**2 + 1, **(claim or {})}), Verdict(verdict), detail, **evidence
-        )
+        return Result(Claim(claim_id, **{"then": x <= x**2 + 1, **(claim or {})}), Verdict(verdict), detail, **evidence)
 
     return make

@@ -20,8 +20,8 @@ import verify
 from bounds.catalog import PAPER
 from verify.checker.loop import EngineChecker, descend_checked
 from verify.checker.problem_setting import ProblemSetting
-from verify.report.plots import figures as plots
-from verify.report.plots.run import Bounds
+from verify.report.plots.run import Bounds, small_plots
+from verify.report.plots.sweep import sweep_plots
 from verify.vocabulary import r
 
 LINEAR, LEAKY = ACTIVATIONS[:2]
@@ -177,7 +177,7 @@ def test_the_key_of_each_run(swept):
 def test_margins_are_called_level_only_if_they_are(swept):
     report, _, figures = swept
     for run, exact in zip(report.runs, figures, strict=True):
-        for plot in plots.small_plots(run, PAPER, Bounds()):
+        for plot in small_plots(run, PAPER, Bounds()):
             if "level from S5 on" in plot.caption:
                 late = exact.curves["margin"][exact.marks["S5"] :]
                 assert len(late) > 2 and np.ptp(late) < 0.02 * np.abs(late).max()
@@ -185,7 +185,7 @@ def test_margins_are_called_level_only_if_they_are(swept):
 
 def test_the_plots_across_the_runs(swept):
     report, _, figures = swept
-    drawn, _ = plots.sweep_plots(report.rows, report.runs, PAPER)
+    drawn, _ = sweep_plots(report.rows, report.runs, PAPER)
     by_title = {plot.title.removesuffix(" against η"): plot for plot in drawn}
     if figures[0].run.rate:
         assert not drawn

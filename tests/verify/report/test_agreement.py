@@ -6,7 +6,7 @@ import re
 import pytest
 
 import verify
-from verify.report.html.notation import symbols
+from verify.report.statement import symbols
 from verify.results.merge import merge
 from verify.results.result import Judgement, Verdict
 from verify.vocabulary import G, L, loss, mean_G, q, t
@@ -15,7 +15,7 @@ TWICE = verify.Claim("twice", given=[t >= 1], then=mean_G <= 2 * L + 2)
 
 
 def definitions(result):
-    return " ".join(term.latex for terms in symbols(result) for term in terms)
+    return " ".join(term.latex for terms in symbols(result.claim, result.losses) for term in terms)
 
 
 def test_the_page_defines_the_risk_and_the_potential_for_the_loss_of_the_run(tmp_path):

@@ -13,8 +13,8 @@ from bounds.claim import Assumption, Premise
 from bounds.descent.vocabulary import L
 from bounds.symbols.quantity import Defined
 from verify.report.html.page import result_html
-from verify.results.report import Report
-from verify.results.result import Argument, Formula, Lemma, Line, Reference, Violation
+from verify.report.public import Report
+from verify.results.result import Argument, Formula, Line, ProvedLemma, Reference, Violation
 from verify.results.run_summary import Trace
 
 CHROMIUM = shutil.which("chromium")
@@ -269,14 +269,14 @@ def test_users_text_stays_text(browser, result, run, tmp_path):
     claim = {"then": sympy.Le(L, symbol), "given": given, "title": text, "note": text, "uses": ["b", text + "!"]}
     words = (text, Formula(text, text), *(Reference(kind, text) for kind in ("step", "claim", "lemma")))
     lines = (Line(1, words, words, (Line(None, words),)),)
-    argument = Argument(lines, words[1:2], (Lemma(text, text, words, Argument(lines)),))
+    argument = Argument(lines, words[1:2], (ProvedLemma(text, text, words, Argument(lines)),))
     evidence = {"witness": text, "tightness": 2, "assumed": (text,), "argument": argument, "unneeded": (text,)}
     trace, violation = (
         Trace(text, run.curves["risk"], run.curves["norm"]),
         Violation(text, 1, text, text, text, {"a": 1}),
     )
     results = (result(text, "refuted", text, claim, trace=trace, violations=(violation,), **evidence),)
-    results += (result("b", proof_steps=(text,)),)
+    results += (result("b"),)
     bounds = {text: run.curves["risk"]}
     run = replace(run, name=text, description=text, notes=(text,), facts={text: text}, bounds=bounds, levels={text: 0})
     report = Report(results, (run,), text, {text: text}, data={text: [text]}, reproduce=text)

@@ -9,10 +9,10 @@ from bs4 import BeautifulSoup
 
 import verify
 from bounds.claim import chain
-from verify.report.plots.figures import Bounds, claim_plot
+from verify.report.plots.run import Bounds, claim_plot
 from verify.results.merge import merge
 from verify.results.result import Violation
-from verify.results.run_summary import Trace, clarity
+from verify.results.run_summary import clarity
 from verify.vocabulary import F, G, L, change, eta, q_i, r, t
 
 PAPERS = ["thm-2.2/risk-rate", "thm-4.1/transition", "thm-4.3/stepsize", "lem-A.14/lower"]
@@ -117,10 +117,3 @@ def test_another_inequality_than_the_one_that_a_search_refuted_is_not_drawn(own)
     refuted = [Violation("search", 0, "2", "1", conclusion=position) for position in (0, 2)]
     other, same = (drawn(replace(own["chain"], trace=elsewhere, violations=(each,))) for each in refuted)
     assert other is None and "found elsewhere" in same.caption and not same.marks
-
-
-def test_a_stored_trace_that_does_not_know_its_inequality_names_none(own):
-    trace = own["chain"].trace
-    stored = replace(own["chain"], trace=Trace("old", trace.small, trace.large))
-    assert drawn(stored) is None
-    assert legend(drawn(replace(stored, violations=()))) == ["left side", "right side"]

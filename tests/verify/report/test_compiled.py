@@ -3,7 +3,7 @@
 import pytest
 from jinja2 import DictLoader, Environment
 
-from verify.report.html.compiled import CompiledTemplates
+from verify.report.html.page import CompiledTemplates
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ import sympy
 
 import verify
 from verify.report.headline import headline, main_results
+from verify.report.public import Report
 from verify.report.terminal import summary
-from verify.results.report import Report
 from verify.results.result import Verdict
 from verify.vocabulary import G, L
 

@@ -7,8 +7,7 @@ import pytest
 
 import verify
 from verify.report.wording import violation_words
-from verify.results.failure import values
-from verify.results.result import Violation
+from verify.results.result import Violation, sides_in_words
 from verify.vocabulary import Eq, F, G, L, beta_tilde, chain, eta, n, r
 
 CLOSE = verify.Claim("close", then=chain(G, L, F, 2 * G))
@@ -58,10 +57,10 @@ def test_the_prover_names_the_link_of_a_chain():
     ],
 )
 def test_the_values_have_the_digits_that_tell_them_apart(lhs, rhs, said):
-    assert values(CLOSE, Violation("run", 0, lhs, rhs, conclusion=2)) == said
+    assert sides_in_words(CLOSE, Violation("run", 0, lhs, rhs, conclusion=2)) == said
 
 
-def test_a_stored_violation_that_names_no_link_is_not_given_one():
+def test_a_violation_that_names_no_link_is_not_given_one():
     words = violation_words(CLOSE, Violation("xor", 3, "2.5", "1.5", certificate={"format": 1}))
     assert words == "A conclusion fails at step 3 of xor: the left side is 2.5, the right side is 1.5."
 

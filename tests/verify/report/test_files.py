@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from verify.results.report import Report
+from verify.report.public import Report
 from verify.results.result import Violation
 
 

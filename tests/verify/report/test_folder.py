@@ -10,7 +10,7 @@ import pytest
 from bounds.errors import InputError
 from verify.report import folder
 from verify.report.folder import prepare
-from verify.results.report import Report
+from verify.report.public import Report
 
 
 def contents(path):

@@ -46,3 +46,9 @@ def test_circular_uses_can_be_drawn(result):
     uses = {"a": ["b", "a"], "b": ["c"], "c": ["a"]}
     graph = Graph([result(name, claim={"uses": used}).claim for name, used in uses.items()], "uses")
     assert len(graph.draw().nodes) == 3
+
+
+def test_a_name_selects_rows_as_it_does_anywhere_but_an_id_stands_only_for_itself():
+    rows = ["lem-C.2/printed", "lem-C.2/repaired", "lem-A.3/gradient"]
+    graph = Graph([*map(CLAIMS.get, rows), CLAIMS["lem-A.3/upper"].tightened("0.9")], "cites")
+    assert graph.expand(["lem-A.3", "lem-C.2", "absent"]) == ["lem-A.3/gradient", "lem-C.2", "absent"]

@@ -7,10 +7,9 @@ from bounds.catalog import CLAIMS
 from bounds.claim import Provenance
 from verify.report import statement
 from verify.report.headline import headline, main_results
-from verify.report.html.index import Index
 from verify.report.html.mathml import formula
-from verify.report.html.page import result_html
-from verify.results.report import Report
+from verify.report.html.page import Index, result_html
+from verify.report.public import Report
 from verify.results.result import Judgement, Verdict, Violation
 
 

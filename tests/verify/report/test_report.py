@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from verify.results.report import Report
+from verify.report.public import Report
 
 ERRATUM = {"repair": "mended", "provenance": "printed"}
 ALTERED = {"dropped": ("S4",)}
@@ -56,5 +56,6 @@ def test_the_frame_keeps_text_and_numbers_as_they_are(result):
 
 
 def test_importing_loads_no_heavy_library():
-    code = "import sys, verify.report; print(*{'matplotlib', 'pandas', 'jinja2', 'torch', 'rich'} & set(sys.modules))"
+    heavy = {"matplotlib", "pandas", "jinja2", "torch", "rich"}
+    code = f"import sys, verify.report.public, verify.report.files; print(*{heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"

@@ -6,14 +6,14 @@ from dataclasses import replace
 import pytest
 
 from verify.derivations.opinions import joined
+from verify.report.public import Report
 from verify.results.as_json import from_json, to_json
-from verify.results.report import Report
-from verify.results.result import Formula, Reference, Verdict, Violation
+from verify.results.result import Formula, Judgement, Reference, Verdict, Violation
 
 
 @pytest.fixture
 def proved(paper):
-    return replace(paper["thm-3.2"], trace=None, points=0, borderline=0, tightness=None)
+    return replace(Judgement(**vars(paper["thm-3.2"])), trace=None, points=0, borderline=0, tightness=None)
 
 
 def from_a_run(proved, verdict, **evidence):

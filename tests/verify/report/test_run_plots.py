@@ -9,9 +9,8 @@ import pytest
 import verify
 from bounds.catalog import PAPER
 from verify.campaign.fingerprint import fingerprint
-from verify.report.plots.figures import Bounds, claim_plot, definitions, risk_plot, small_plots
 from verify.report.plots.plot import GRID
-from verify.report.plots.run import scaled_plot
+from verify.report.plots.run import Bounds, claim_plot, definitions, risk_plot, scaled_plot, small_plots
 from verify.results.run_summary import Curve, Fit, why_not_minus_one
 from verify.vocabulary import G, L
 

@@ -6,7 +6,7 @@ from html import unescape
 
 import verify
 from verify.report.headline import headline
-from verify.results.report import Report
+from verify.report.public import Report
 
 
 def first_screen(report, folder):

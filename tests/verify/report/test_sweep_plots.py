@@ -6,7 +6,7 @@ import pytest
 import verify
 from bounds.catalog import PAPER
 from verify.jobs.sweep import Grid
-from verify.report.plots.figures import sweep_plots
+from verify.report.plots.sweep import sweep_plots
 
 GRID = {"eta": [1000, 1, 100, 10**7], "width": [2, 4], "seed": [0, 1], "steps": 200, "claims": "lem-C.4", "workers": 1}
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from verify.report import terminal, wording
+from verify.report.public import Report
 from verify.report.terminal import print_summary, progress, result_text
-from verify.results.report import Report, Seconds
+from verify.results.report import Seconds
 from verify.results.result import Violation
 
 

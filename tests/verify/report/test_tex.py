@@ -12,7 +12,7 @@ from bounds.catalog import CLAIMS
 from bounds.values import NAMED
 from verify.cli import execute
 from verify.report import tex
-from verify.results.report import Report
+from verify.report.public import Report
 
 PREAMBLE = r"\documentclass{article}\usepackage{amsmath,amssymb,array,longtable}\newtheorem{theorem}{Theorem}"
 AWKWARD = r"50% of $5 & \input{x} #1 a_b^c ~ [sic] {x} 日本 é <b> x_1_2 e⁻ˣ″ * η̃_t ‖w₀‖² x^2^3 ′"

@@ -1,5 +1,6 @@
-"""Formulas as MathML, which browsers typeset with no script and no network."""
+"""Formulas as MathML, which browsers typeset with no script and no network, and words among them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from html import escape, unescape
@@ -20,6 +21,7 @@ _FUNCTIONS = {"log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin
 _KEPT_WHOLE = 12
 """The width in ems up to which a formula is never wrapped."""
 _TALL = {"mfrac", "mtable", "munder", "munderover"}
+_SCRIPT = re.compile(r"(?<=\b\w)([_^])(\w)\b")
 
 
 @lru_cache(maxsize=4096)
@@ -34,6 +36,14 @@ def formula(latex: str) -> Markup:
     ems = max(sum(map(_width, piece)) for piece in pieces)
     maths = (f'<math displaystyle="true">{"".join(map(_xml, piece))}</math>' for piece in pieces)
     return Markup(f'<span class="formula" style="--ems:{ems:.0f}">{"<wbr>".join(maths)}</span>')
+
+
+def prose(text: str) -> Markup:
+    """Words about mathematics, with x_i and e^κ set as a subscript and a superscript."""
+    tags = {"_": "sub", "^": "sup"}
+    return Markup(
+        _SCRIPT.sub(lambda found: f"<{tags[found[1]]}>{found[2]}</{tags[found[1]]}>", str(Markup.escape(text)))
+    )
 
 
 def _cut(row: Iterable[Element]) -> Iterator[list[Element]]:

@@ -1,30 +1,62 @@
-"""Results as HTML: the page of a report, and fragments for a notebook. The templates escape all text."""
+"""Results as HTML: the page of a report, and fragments for a notebook. The templates escape all text.
 
+After the templates' environment come the helpers that they call: anchors, commands, and the folding of long proofs.
+"""
+
+import hashlib
 import shlex
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
-from bounds.catalog import paper_of
-from bounds.claim import Provenance
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
+from markupsafe import Markup, escape
+
+from bounds.catalog import needs_its_file, paper_of
+from bounds.claim import Assumption, Claim, Provenance
+from bounds.formula.printer import latex
+from bounds.source import Paper
 from bounds.text import counted
+from simulations.cache import cache_folder
+from verify.certificates import python_in
 from verify.report import headline, statement, tables, wording
-from verify.report.evidence import Evidence
-from verify.report.html import commands, folding, graph, notation
-from verify.report.html.index import Index
-from verify.report.plots import figures, plot
-from verify.results import failure
+from verify.report.evidence import ResultFiles
+from verify.report.html.graph import NODE_HEIGHT, Graph
+from verify.report.html.mathml import formula, prose
+from verify.report.plots import run as run_plots
+from verify.report.plots.plot import GRID, panel_plot
+from verify.report.plots.sweep import sweep_plots
 from verify.results.experiment import AGREEMENT
-from verify.results.report import Report
-from verify.results.result import Judgement, Verdict
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
+from verify.results.report import ReportData
+from verify.results.result import (
+    Formula,
+    Judgement,
+    Line,
+    ProvedLemma,
+    Verdict,
+    Violation,
+    Words,
+    conclusion_in_words,
+    failed_conclusion,
+    fits_a_sentence,
+    plain,
+    sides_in_words,
+)
 
 _MOST_RUNS_PLOTTED = 40
+_MOST_IN_A_PASSAGE, _HEAD, _TAIL = 10, 4, 3
+_MOST_NESTED = 5
+_LONGEST_PHRASE = 420
 
 
-def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str, Any], table: str, errata: str) -> str:
+def page_html(
+    report: ReportData, evidence: Sequence[ResultFiles], record: Mapping[str, Any], table: str, errata: str
+) -> str:
     """The whole of index.html. `record` is what run.json says of the report, and the last two name its LaTeX files."""
     entries = {id(entry.result): entry for entry in evidence}
     return _render(
@@ -40,18 +72,18 @@ def page_html(report: Report, evidence: Sequence[Evidence], record: Mapping[str,
     )
 
 
-def summary_html(report: Report) -> str:
+def summary_html(report: ReportData) -> str:
     """A report in brief, as a fragment of HTML that carries its own style."""
-    findings = [Evidence.unsaved(result) for result in wording.findings(report)]
+    findings = [ResultFiles.unsaved(result) for result in wording.findings(report)]
     return _render("summary.html", **_about(report), findings=findings, index=Index())
 
 
 def result_html(result: Judgement) -> str:
     """One result as a fragment of HTML that carries its own style."""
-    return _render("result.html", entry=Evidence.unsaved(result), index=Index())
+    return _render("result.html", entry=ResultFiles.unsaved(result), index=Index())
 
 
-def _about(report: Report) -> dict[str, Any]:
+def _about(report: ReportData) -> dict[str, Any]:
     return {
         "report": report,
         "headline": headline.headline(report),
@@ -64,12 +96,7 @@ def _render(template: str, **context: Any) -> str:
 
 
 @cache
-def _environment() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    from verify.report.html import mathml, words
-    from verify.report.html.compiled import CompiledTemplates
-
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("verify.report.html"),
         bytecode_cache=CompiledTemplates(),
@@ -78,29 +105,186 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    modules = {"figures": figures, "graph": graph, "statement": statement, "tables": tables, "wording": wording}
+    modules = {"run_plots": run_plots, "statement": statement, "tables": tables, "wording": wording}
     environment.globals.update(
         modules,
-        commands=commands,
-        folding=folding,
-        symbols=notation.symbols,
-        formula=mathml.formula,
-        prose=words.prose,
-        failed=words.failed,
-        required=words.required,
-        failure=failure,
-        main_results=headline,
+        main_results=headline.main_results,
+        caveat=headline.caveat,
         counted=counted,
+        formula=formula,
+        prose=prose,
+        sides_in_words=sides_in_words,
+        sweep_plots=sweep_plots,
+        required=_required,
+        failed=_failed,
+        judge_again=_judge_again,
+        replay_needs_claims=_replay_needs_claims,
+        passages=_passages,
+        passages_beneath=_passages_beneath,
+        is_long=_is_long,
         Verdict=Verdict,
         Provenance=Provenance,
-        GRID=plot.GRID,
-        agreement=AGREEMENT,
+        GRID=GRID,
+        NODE_HEIGHT=NODE_HEIGHT,
+        AGREEMENT=AGREEMENT,
     )
     environment.filters.update(
-        formula=mathml.formula,
+        formula=formula,
         number=wording.number,
+        panel_plot=panel_plot,
         tag=wording.tag,
         shell=shlex.quote,
         percent=lambda share: f"{share:.1%}",
     )
     return environment
+
+
+class CompiledTemplates(FileSystemBytecodeCache):
+    """Compiled templates, kept in the cache folder, since compiling them takes as long as filling them in.
+
+    Jinja notices an edited template. A cache that is damaged or cannot be written costs only time.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(str(cache_folder() / "templates"))
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):  # A damaged file can raise anything.
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
+class Index:
+    """Where each claim and lemma is on a page, the graphs of its claims, and their bounds. A fragment's is empty."""
+
+    def __init__(self, results: Sequence[Judgement] = ()) -> None:
+        self.results: dict[str, Judgement] = {}
+        self._anchors: dict[int, str] = {}
+        self._seen: Counter[str] = Counter()
+        # Two authors may give one name to different lemmas, so a lemma is known by its statement too.
+        self._lemmas: dict[tuple[str, Words], _PlacedLemma] = {}
+        self._named: dict[int, dict[str, str]] = {}
+        for result in results:
+            self.results.setdefault(result.claim.id, result)
+            self._anchors[id(result)] = self._new_anchor("", result.claim.id)
+            self._add_lemmas(result)
+        claims = [result.claim for result in self.results.values()]
+        self.uses, self.cites = Graph(claims, "uses"), Graph(claims, "cites")
+        self.bounds = run_plots.Bounds(results)
+
+    def anchor(self, result: Judgement) -> str:
+        """The anchor of a result's section, or nothing in a fragment."""
+        return self._anchors.get(id(result), "")
+
+    def select(self, ids: Sequence[str]) -> list[Judgement]:
+        """The results of the claims with these ids."""
+        return [self.results[name] for name in ids]
+
+    def has(self, paper: Paper, ids: Sequence[str]) -> bool:
+        """Whether the page has a result for each of these claims of a paper."""
+        return all(
+            found and found.claim.paper is paper and found.claim.is_in_its_paper for found in map(self.results.get, ids)
+        )
+
+    @property
+    def lemmas(self) -> list["_PlacedLemma"]:
+        """Every auxiliary lemma, each after those that it cites."""
+        return list(self._lemmas.values())
+
+    def lemmas_of(self, result: Judgement) -> dict[str, str]:
+        """The anchor of each lemma on which a result's proof rests, by its name."""
+        return self._named.get(id(result), {})
+
+    def _add_lemmas(self, result: Judgement) -> None:
+        named = self._named[id(result)] = {}
+        for lemma in result.argument.lemmas if result.argument else ():
+            if (key := (lemma.name, lemma.says)) not in self._lemmas:
+                self._lemmas[key] = _PlacedLemma(lemma, self._new_anchor(":lemma:", lemma.name), named, [])
+            self._lemmas[key].users.append(result.claim.id)
+            named[lemma.name] = self._lemmas[key].anchor
+
+    def _new_anchor(self, prefix: str, name: str) -> str:
+        # The page's other anchors have a colon, which `quote` never leaves in place.
+        anchor = prefix + quote(name, safe="/@~", errors="backslashreplace")
+        self._seen[anchor] += 1
+        return anchor if self._seen[anchor] == 1 else f"{anchor}:{self._seen[anchor]}"
+
+
+class _PlacedLemma(NamedTuple):
+    """An auxiliary lemma as the page shows it, once. `lemmas` has the anchor of each lemma that it may name."""
+
+    lemma: ProvedLemma
+    anchor: str
+    lemmas: dict[str, str]
+    users: list[str]
+
+
+def _required(assumption: Assumption) -> list[Markup]:
+    """What an assumption requires: the names of other assumptions, and conditions."""
+    return [
+        escape(each.name) if isinstance(each, Assumption) else formula(latex(each.condition))
+        for each in assumption.requires
+    ]
+
+
+def _failed(claim: Claim, violation: Violation) -> Markup:
+    """The conclusion that a violation is about, typeset if it is short enough for a sentence."""
+    relation = failed_conclusion(claim, violation)
+    is_short = relation is not None and fits_a_sentence(relation)
+    return formula(latex(relation)) if is_short else escape(conclusion_in_words(claim, violation))
+
+
+def _replay_needs_claims(result: Judgement) -> bool:
+    """Whether a result's certificates replay only beside the file that declares its claim, or one that it cites."""
+    return needs_its_file(result.claim) or bool(result.proof and python_in(result.proof))
+
+
+def _judge_again(reproduce: str, claim: Claim) -> str:
+    """The command that judges this claim alone, in the project's folder.
+
+    It writes a folder that no other command would choose, and so leaves the report alone.
+    """
+    line = f"{reproduce} --only {shlex.quote(claim.id)}"
+    return f"{line} --out reports/only-{hashlib.sha256(line.encode(errors='replace')).hexdigest()[:8]}"
+
+
+class _Passage(NamedTuple):
+    """Consecutive lines of a proof. If they are folded, so that its outline shows, `label` says what they are."""
+
+    lines: Sequence[Line]
+    label: str = ""
+
+
+def _passages(lines: Sequence[Line]) -> list[_Passage]:
+    """The lines of one level. Of many, the middle is folded, so that the start and the conclusion show."""
+    if len(lines) <= _MOST_IN_A_PASSAGE:
+        return [_Passage(lines)]
+    return [_Passage(lines[:_HEAD]), _folded(lines[_HEAD:-_TAIL]), _Passage(lines[-_TAIL:])]
+
+
+def _passages_beneath(line: Line) -> list[_Passage]:
+    """The lines nested under one. Of a long case, all but the first step is folded."""
+    first, *rest = line.inner
+    if first.number is not None and len([*_numbers(rest)]) >= _MOST_NESTED:
+        return [_Passage([first]), _folded(rest)]
+    return _passages(line.inner)
+
+
+def _is_long(words: Words) -> bool:
+    """Whether a phrase has formulas enough to fill several lines."""
+    return any(isinstance(piece, Formula) for piece in words) and len(plain(words)) > _LONGEST_PHRASE
+
+
+def _folded(lines: Sequence[Line]) -> _Passage:
+    numbers = [*_numbers(lines)]
+    return _Passage(lines, f"Steps {numbers[0]} to {numbers[-1]}" if len(numbers) > 1 else "More lines")
+
+
+def _numbers(lines: Iterable[Line]) -> Iterator[int]:
+    for line in lines:
+        yield from () if line.number is None else (line.number,)
+        yield from _numbers(line.inner)

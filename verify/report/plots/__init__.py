@@ -1,8 +1,7 @@
-"""The plots of a page, and the figure of an experiment.
+"""The plots of a page, and the figures that are saved beside it.
 
-figures/    which plots the page shows, and their captions
-plot        curves laid out for the page's SVG template
-axes        the scales and ticks of those plots
-experiment  an experiment's figure, drawn with matplotlib
-trajectory  a recorded trajectory's figure, likewise
+plot     curves and axes, laid out for the page's SVG template
+run      the plots of a run and of a claim along it, with their captions
+sweep    the plots across the runs of a sweep
+figures  experiments and trajectories, drawn with matplotlib
 """

@@ -1,7 +1,7 @@
 """Curves laid out for the page's SVG template.
 
 The page holds well over a hundred plots. Drawn this way each takes a millisecond and a few kilobytes, takes its
-colours from the style sheet, and keeps its text the same size at any width.
+colours from the style sheet, and keeps its text the same size at any width. matplotlib takes a hundred times as long.
 """
 
 import math
@@ -14,134 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bounds.arrays import Floats
 from verify.report.wording import number
+from verify.results.experiment import Panel
 from verify.results.run_summary import Curve
-
-# JOINED The axes of a plot. Each maps values to [0, 1], and chooses its ticks.
-
-
-class Tick(NamedTuple):
-    """A label at a place from 0 to 1 along an axis. `exponent` is set as a superscript."""
-
-    at: float
-    text: str
-    exponent: str = ""
-
-    @property
-    def width(self) -> int:
-        """The length of the label in characters."""
-        return len(self.text) + len(self.exponent)
-
-
-class Axis(Protocol):
-    """What a plot needs of an axis: the place of each value, from 0 to 1, and the ticks."""
-
-    def place(self, values: ArrayLike) -> Floats: ...
-
-    def ticks(self) -> list[Tick]: ...
-
-
-@dataclass(frozen=True)
-class Linear:
-    """An axis that spaces the values from `low` to `high` evenly."""
-
-    low: float
-    high: float
-
-    def place(self, values: ArrayLike) -> Floats:
-        return np.asarray(np.subtract(values, self.low) / (self.high - self.low), dtype=float)
-
-    def ticks(self) -> list[Tick]:
-        return [Tick(float(self.place(value)), number(value, 12)) for value in _round_numbers(self.low, self.high)]
-
-
-class Decades(Linear):
-    """A logarithmic axis whose values are given as log10, since they may not fit a float."""
-
-    def ticks(self) -> list[Tick]:
-        span = self.high - self.low
-        if span >= 2 or abs(self.high) > 300:
-            exponents = _round_numbers(self.low, self.high, least_step=int(span >= 2), multiples=(1, 2, 3, 5))
-            return [_power(float(self.place(exponent)), exponent) for exponent in exponents]
-        if span < 0.9:
-            values = _round_numbers(10**self.low, 10**self.high)
-        else:
-            values = [float(f"{digit}e{math.floor(self.low) + k}") for k in range(3) for digit in (1, 2, 5)]
-        ticks = (Tick(float(self.place(math.log10(value))), number(value, 12)) for value in values)
-        return [tick for tick in ticks if -1e-9 <= tick.at <= 1 + 1e-9]
-
-
-class Steps:
-    """A logarithmic axis with room for 0, a little before the least positive value."""
-
-    def __init__(self, values: Floats) -> None:
-        self.least = float(values[values > 1e-300].min(initial=1))
-        self.has_zero = bool(values.min() < self.least)
-        low, high = self._decades([values.min(), values.max()])
-        room_below = 0 if self.has_zero else 0.5
-        self.decades = Decades(low, high) if high > low else Decades(low - room_below, high + 0.5)
-
-    def place(self, values: ArrayLike) -> Floats:
-        return self.decades.place(self._decades(values))
-
-    def ticks(self) -> list[Tick]:
-        if not self.has_zero:
-            return self.decades.ticks()
-        first = float(self.place(self.least)) - 1e-9
-        return [Tick(0, "0"), *(tick for tick in self.decades.ticks() if tick.at >= max(first, 0.06))]
-
-    def _decades(self, values: ArrayLike) -> Floats:
-        return np.asarray(np.log10(np.maximum(values, 0.4 * self.least)), dtype=float)
-
-
-class Signed:
-    """An axis that is logarithmic on both sides of 0, and linear below the size `unit`."""
-
-    def __init__(self, values: Floats, unit: float) -> None:
-        self.exponent = math.floor(math.log10(unit))
-        self.linear = Linear(*padded(self._decades(np.append(values, 0))))
-
-    def place(self, values: ArrayLike) -> Floats:
-        return self.linear.place(self._decades(values))
-
-    def ticks(self) -> list[Tick]:
-        ticks = [Tick(float(self.place(0)), "0")]
-        for decade in _round_numbers(self.linear.low, self.linear.high, least_step=1):
-            exponent = self.exponent + abs(decade) - 1
-            at = float(self.place(math.copysign(10.0 ** min(exponent, 300), decade)))
-            if decade and 0 <= at <= 1:
-                tick = _power(at, exponent)
-                ticks.append(tick._replace(text=f"−{tick.text}") if decade < 0 else tick)
-        return ticks
-
-    def _decades(self, values: ArrayLike) -> Floats:
-        sizes = np.log10(np.abs(values) + 10.0 ** (self.exponent - 1)) - (self.exponent - 1)
-        return np.asarray(np.sign(values) * sizes, dtype=float)
-
-
-def padded(values: Floats, logarithmic: bool = False) -> tuple[float, float]:
-    """A range a little wider than the values. Values that differ only by rounding are drawn as level."""
-    low, high = float(values.min()), float(values.max())
-    size = max(abs(low), abs(high))
-    if high - low > 1e-9 * max(size, 1 if logarithmic else 1e-280):
-        margin = (high - low) / 25
-    else:
-        margin = max(0.5, 1e-6 * size) if logarithmic or size < 1e-280 else size / 10
-    return low - margin, high + margin
-
-
-def _power(at: float, exponent: float) -> Tick:
-    if exponent in (0, 1):
-        return Tick(at, f"{10**exponent:g}")
-    return Tick(at, "10", f"{exponent:.12g}".replace("-", "−"))
-
-
-def _round_numbers(low: float, high: float, least_step: float = 0, multiples: Sequence[int] = (1, 2, 5)) -> list[float]:
-    """Up to six evenly spaced numbers, whose step is one of `multiples` times a power of ten."""
-    needed = (high - low) / 5.9
-    unit = 10.0 ** math.floor(math.log10(needed))
-    step = max(least_step, next((unit * m for m in multiples if unit * m >= needed), 10 * unit))
-    return [float(f"{k * step:.14g}") for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
-
 
 GRID = 1000
 """Paths have whole coordinates in a square of this side."""
@@ -149,6 +23,7 @@ PENS = 11
 """How many pens the style sheet has."""
 
 _COLUMNS = 400
+_FEW_POINTS = 12
 _LARGEST = 1e300
 _LABEL_WIDTH = 0.2
 _ROOM_FOR_TICKS = 22
@@ -175,6 +50,19 @@ class Series(NamedTuple):
     claim_id: str = ""
 
 
+class Tick(NamedTuple):
+    """A label at a place from 0 to 1 along an axis. `exponent` is set as a superscript."""
+
+    at: float
+    text: str
+    exponent: str = ""
+
+    @property
+    def width(self) -> int:
+        """The length of the label in characters."""
+        return len(self.text) + len(self.exponent)
+
+
 class Stroke(NamedTuple):
     """A series as SVG paths. `dots` are its marked points, and those with no neighbour."""
 
@@ -189,8 +77,8 @@ class Stroke(NamedTuple):
         return self.series.label, self.series.claim_id
 
 
-class Mark(NamedTuple):
-    """A labelled rule. Labels that would collide go in different rows."""
+class ReferenceLine(NamedTuple):
+    """A labelled line across a plot. Labels that would collide go in different rows."""
 
     at: float
     label: str
@@ -212,8 +100,8 @@ class Plot:
     strokes: list[Stroke]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
-    marks: list[Mark]
-    levels: list[Mark]
+    marks: list[ReferenceLine]
+    levels: list[ReferenceLine]
     window: tuple[float, float] | None
     key: Mapping[str, str]
 
@@ -248,12 +136,12 @@ def plot(
     heights = np.concatenate([*(values(s.curve, logarithmic) for s in series), list(levels.values())])
     # The axis reaches out to a mark past the run's end, unless that would leave the run under half of the width.
     steps = np.append(steps, [step for step in marks.values() if step <= steps.max() ** 2])
-    x: Axis = Linear(*padded(steps)) if x_scale == "linear" else Steps(steps)
-    y: Axis = Decades(*padded(heights, True)) if logarithmic else Linear(*padded(heights))
+    x: _Axis = _LinearAxis(*_padded(steps)) if x_scale == "linear" else _StepAxis(steps)
+    y: _Axis = _DecadeAxis(*_padded(heights, True)) if logarithmic else _LinearAxis(*_padded(heights))
     if y_scale == "symlog":
-        y = Signed(heights, min(filter(None, (abs(values(s.curve, False)[-1]) for s in series)), default=1))
+        y = _SignedAxis(heights, linear_zone(series))
     elif y_scale == "steps":
-        y = Steps(heights)
+        y = _StepAxis(heights)
     start, end = np.clip(x.place(window or (0, 0)), 0, 1).tolist()
     return Plot(
         title,
@@ -268,6 +156,34 @@ def plot(
         (start, end) if window else None,
         key or {},
     )
+
+
+def panel_plot(panel: Panel) -> Plot | None:
+    """The plot of an experiment's panel."""
+    series = panel_series(panel)
+    return plot(
+        panel.title, series, x_label=panel.x_label, y_label=panel.y_label, x_scale=panel.x_scale, y_scale=panel.y_scale
+    )
+
+
+def panel_series(panel: Panel) -> list[Series]:
+    """What a panel shows, on the page and in a figure alike: the first seed's lines, and then its guides.
+
+    A guide takes the pen of the measured line in the same position.
+    """
+    series = []
+    for is_guide in (False, True):
+        lines = (line for line in panel.lines if (line.seed, line.guide) == (panel.lines[0].seed, is_guide))
+        for pen, line in enumerate(lines):
+            curve = Curve(line.x, line.low, line.high, logarithmic=False)
+            series.append(Series(line.label, curve, pen, is_guide, marked=not is_guide and len(line.x) <= _FEW_POINTS))
+    return series
+
+
+def linear_zone(series: Sequence[Series]) -> int:
+    """The exponent of ten below which a signed axis is linear. It is so low that each curve's last sign can be read."""
+    ends = (abs(end) for each in series for end in values(each.curve, logarithmic=False)[-1:])
+    return math.floor(math.log10(min(filter(None, ends), default=1)))
 
 
 def _rescaled(curve: Curve, logarithmic: bool) -> Curve:
@@ -307,18 +223,18 @@ def _uncrowded(ticks: list[Tick]) -> list[Tick]:
     return ticks if sum(tick.width + 1 for tick in ticks) <= _ROOM_FOR_TICKS else ticks[::2]
 
 
-def _in_rows(places: Mapping[str, float], room: float) -> list[Mark]:
-    marks: list[Mark] = []
+def _in_rows(places: Mapping[str, float], room: float) -> list[ReferenceLine]:
+    marks: list[ReferenceLine] = []
     for label, at in sorted(places.items(), key=lambda item: item[1]):
         if marks and at == marks[-1].at and not marks[-1].off_scale:
             marks[-1] = marks[-1]._replace(label=f"{marks[-1].label}, {label}")
             continue
         used = {mark.row for mark in marks if min(at, 1) - mark.at < room}
-        marks.append(Mark(min(at, 1), label, min(set(range(len(used) + 1)) - used), off_scale=at > 1))
+        marks.append(ReferenceLine(min(at, 1), label, min(set(range(len(used) + 1)) - used), off_scale=at > 1))
     return marks
 
 
-def _stroke(series: Series, x: Axis, y: Axis) -> Stroke:
+def _stroke(series: Series, x: "_Axis", y: "_Axis") -> Stroke:
     curve = series.curve
     present = np.flatnonzero(_has_value(curve))
     lines, bands = [], []
@@ -347,3 +263,114 @@ def _path(across: Floats, down: Floats) -> str:
     points = np.rint(np.column_stack([across, down]) * GRID).astype(int)
     moves = " ".join(map(str, np.diff(points, axis=0).ravel().tolist())).replace(" -", "-")
     return f"M{points[0, 0]} {points[0, 1]}l{moves}"
+
+
+class _Axis(Protocol):
+    """What a plot needs of an axis: the place of each value, from 0 to 1, and the ticks."""
+
+    def place(self, values: ArrayLike) -> Floats: ...
+
+    def ticks(self) -> list[Tick]: ...
+
+
+@dataclass(frozen=True)
+class _LinearAxis:
+    """An axis that spaces the values from `low` to `high` evenly."""
+
+    low: float
+    high: float
+
+    def place(self, values: ArrayLike) -> Floats:
+        return np.asarray(np.subtract(values, self.low) / (self.high - self.low), dtype=float)
+
+    def ticks(self) -> list[Tick]:
+        return [Tick(float(self.place(value)), number(value, 12)) for value in _round_numbers(self.low, self.high)]
+
+
+class _DecadeAxis(_LinearAxis):
+    """A logarithmic axis whose values are given as log10, since they may not fit a float."""
+
+    def ticks(self) -> list[Tick]:
+        span = self.high - self.low
+        if span >= 2 or abs(self.high) > 300:
+            exponents = _round_numbers(self.low, self.high, least_step=int(span >= 2), multiples=(1, 2, 3, 5))
+            return [_power(float(self.place(exponent)), exponent) for exponent in exponents]
+        if span < 0.9:
+            values = _round_numbers(10**self.low, 10**self.high)
+        else:
+            values = [float(f"{digit}e{math.floor(self.low) + k}") for k in range(3) for digit in (1, 2, 5)]
+        ticks = (Tick(float(self.place(math.log10(value))), number(value, 12)) for value in values)
+        return [tick for tick in ticks if -1e-9 <= tick.at <= 1 + 1e-9]
+
+
+class _StepAxis:
+    """A logarithmic axis with room for 0, a little before the least positive value."""
+
+    def __init__(self, values: Floats) -> None:
+        self.least = float(values[values > 1e-300].min(initial=1))
+        self.has_zero = bool(values.min() < self.least)
+        low, high = self._decades([values.min(), values.max()])
+        room_below = 0 if self.has_zero else 0.5
+        self.decades = _DecadeAxis(low, high) if high > low else _DecadeAxis(low - room_below, high + 0.5)
+
+    def place(self, values: ArrayLike) -> Floats:
+        return self.decades.place(self._decades(values))
+
+    def ticks(self) -> list[Tick]:
+        if not self.has_zero:
+            return self.decades.ticks()
+        first = float(self.place(self.least)) - 1e-9
+        return [Tick(0, "0"), *(tick for tick in self.decades.ticks() if tick.at >= max(first, 0.06))]
+
+    def _decades(self, values: ArrayLike) -> Floats:
+        return np.asarray(np.log10(np.maximum(values, 0.4 * self.least)), dtype=float)
+
+
+class _SignedAxis:
+    """An axis that is logarithmic on both sides of 0, and linear below 10 to the `exponent`."""
+
+    def __init__(self, values: Floats, exponent: int) -> None:
+        self.exponent = exponent
+        self.linear = _LinearAxis(*_padded(self._decades(np.append(values, 0))))
+
+    def place(self, values: ArrayLike) -> Floats:
+        return self.linear.place(self._decades(values))
+
+    def ticks(self) -> list[Tick]:
+        ticks = [Tick(float(self.place(0)), "0")]
+        for decade in _round_numbers(self.linear.low, self.linear.high, least_step=1):
+            exponent = self.exponent + abs(decade) - 1
+            at = float(self.place(math.copysign(10.0 ** min(exponent, 300), decade)))
+            if decade and 0 <= at <= 1:
+                tick = _power(at, exponent)
+                ticks.append(tick._replace(text=f"−{tick.text}") if decade < 0 else tick)
+        return ticks
+
+    def _decades(self, values: ArrayLike) -> Floats:
+        sizes = np.log10(np.abs(values) + 10.0 ** (self.exponent - 1)) - (self.exponent - 1)
+        return np.asarray(np.sign(values) * sizes, dtype=float)
+
+
+def _padded(values: Floats, logarithmic: bool = False) -> tuple[float, float]:
+    """A range a little wider than the values. Values that differ only by rounding are drawn as level."""
+    low, high = float(values.min()), float(values.max())
+    size = max(abs(low), abs(high))
+    if high - low > 1e-9 * max(size, 1 if logarithmic else 1e-280):
+        margin = (high - low) / 25
+    else:
+        margin = max(0.5, 1e-6 * size) if logarithmic or size < 1e-280 else size / 10
+    return low - margin, high + margin
+
+
+def _power(at: float, exponent: float) -> Tick:
+    if exponent in (0, 1):
+        return Tick(at, f"{10**exponent:g}")
+    return Tick(at, "10", f"{exponent:.12g}".replace("-", "−"))
+
+
+def _round_numbers(low: float, high: float, least_step: float = 0, multiples: Sequence[int] = (1, 2, 5)) -> list[float]:
+    """Up to six evenly spaced numbers, whose step is one of `multiples` times a power of ten."""
+    needed = (high - low) / 5.9
+    unit = 10.0 ** math.floor(math.log10(needed))
+    step = max(least_step, next((unit * m for m in multiples if unit * m >= needed), 10 * unit))
+    return [float(f"{k * step:.14g}") for k in range(math.ceil(low / step), math.floor(high / step) + 1)]

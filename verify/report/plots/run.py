@@ -1,4 +1,8 @@
-"""The small plots of a run."""
+"""The plots of a run and of a claim along it, and what their captions say.
+
+The main plot has the risk against its bounds, with the steps at which the phase changes. The small ones beside it
+have the fitted rates, η̃·t·L, the norm and the margin. A claim's plot has the sides of one of its inequalities.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -15,8 +19,7 @@ from bounds.symbols.unevaluated import replaced
 from bounds.text import listed
 from verify.report.plots.plot import PENS, Plot, Series, plot, values
 from verify.report.wording import number, power_of_ten
-from verify.results.failure import failed
-from verify.results.result import Judgement, Verdict
+from verify.results.result import Judgement, Verdict, failed_conclusion
 from verify.results.run_summary import (
     Curve,
     Fit,
@@ -29,14 +32,21 @@ from verify.results.run_summary import (
     why_not_minus_one,
 )
 
-# JOINED The bounds that a page's claims put on the risk, each with the pen that it has in every plot.
-
-
 _FIRST_PEN = 3  # Those before it are for the risk, its mean and a fit.
+_LAST_RISE_MEANS = "the risk rises for the last time on this run, by more than rounding"
+_HEADROOM = 12
+"""How many decades from the curves a bound may lie and still be drawn."""
+_SCALED = "η̃·t·L"
+_TOO_SHORT = "The run is too short to tell the rate."
+_FIT_PEN = 2
+_LONGEST_SIDE = 180  # In characters of LaTeX.
+_SIGNS = {"<=": "≤", "<": "<", "==": "="}
+_PLACES = {2: ("left side", "right side"), 3: ("left side", "middle", "right side")}
+_LINE_WIDTH = 0.012  # Of the plot's height.
 
 
 class Bounds:
-    """The bounds of some results' claims. Claims that state the same formula share its pen."""
+    """The bounds of some results' claims. Each has one pen in every plot, which claims with its formula share."""
 
     def __init__(self, results: Iterable[Judgement] = ()) -> None:
         self._by_name = {bound.name: bound for result in results for bound in risk_bounds(result.claim)}
@@ -61,26 +71,18 @@ def _coincide(one: Curve, other: Curve) -> bool:
     return np.array_equal(one.steps, other.steps) and np.allclose(one.high, other.high, 0, 1e-6, equal_nan=True)
 
 
-# JOINED The main plot of a run: its risk against its bounds, with the steps at which its phase changes.
-
-
-_LAST_RISE_MEANS = "the risk rises for the last time on this run, by more than rounding"
-_HEADROOM = 12
-"""How many decades from the curves a bound may lie and still be drawn."""
-
-
 def risk_plot(run: RunSummary, paper: Paper, bounds: Bounds) -> Plot | None:
     """A run's risk against its bounds, with the thresholds and the marks."""
-    series = measured(run, {"risk": "risk L", "mean risk": "mean risk so far"})
+    series = _measured(run, {"risk": "risk L", "mean risk": "mean risk so far"})
     in_order = sorted((step, name) for name, step in run.marks.items() if np.isfinite(step))
     meanings = {LAST_RISE: _LAST_RISE_MEANS} | {mark.name: mark.meaning for mark in paper.marks}
     key = {
-        label(paper, name): ": ".join(filter(None, (f"step {step_text(step)}", meanings.get(name))))
+        label(paper, name): ": ".join(filter(None, (f"step {_step_text(step)}", meanings.get(name))))
         for step, name in in_order
     }
     levels = {label(paper, name): level for name, level in run.levels.items()}
     key |= {name: "not met" for name in levels if name not in key}
-    drawn, caption = within_reach(list(bounds.on(run).values()), series)
+    drawn, caption = _within_reach(list(bounds.on(run).values()), series)
     if levels:
         lines = "lines are the thresholds" if len(levels) > 1 else "line is the threshold"
         caption = f"The level {lines} of {listed(levels)}. {caption}".strip()
@@ -89,14 +91,14 @@ def risk_plot(run: RunSummary, paper: Paper, bounds: Bounds) -> Plot | None:
     return plot(title, [*series, *drawn], caption, y_label="risk", marks=marks, levels=levels, key=key)
 
 
-def measured(run: RunSummary, labels: dict[str, str]) -> list[Series]:
+def _measured(run: RunSummary, labels: dict[str, str]) -> list[Series]:
     """Those of the named curves that the run has, with their labels."""
     return [
         Series(text, run.curves[name], pen) for pen, (name, text) in enumerate(labels.items()) if name in run.curves
     ]
 
 
-def within_reach(bounds: list[Series], series: list[Series]) -> tuple[list[Series], str]:
+def _within_reach(bounds: list[Series], series: list[Series]) -> tuple[list[Series], str]:
     """The bounds that can be drawn beside the series, and words for the rest. One of 10⁵⁰⁰⁰ would flatten all else."""
     heights = np.concatenate([[], *(values(each.curve, logarithmic=True) for each in series)])
     drawn, said = [], []
@@ -116,7 +118,7 @@ def label(paper: Paper, name: str) -> str:
     return next((mark.label for mark in paper.marks if mark.name == name and mark.label), name)
 
 
-def step_text(step: float) -> str:
+def _step_text(step: float) -> str:
     return number(round(step) if step < 1e9 else step, 2)
 
 
@@ -136,17 +138,23 @@ def _formulas(mark: Mark) -> list[str]:
     return [latex(at), *(f"{name.latex} = {latex(name.definition)}" for name in names)]
 
 
-# JOINED The plots of a run's rates: η̃·t·L between its bounds, the fits, and what sets the risk's exponent.
-
-
-_SCALED = "η̃·t·L"
-_TOO_SHORT = "The run is too short to tell the rate."
-_FIT_PEN = 2
+def small_plots(run: RunSummary, paper: Paper, bounds: Bounds) -> list[Plot]:
+    """The plots beside that of the risk: its fitted rate, η̃·t·L, the norm, the margin and the paper's own."""
+    own = [curves for curves in paper.curves if run.curves.keys() & curves.formulas.keys() - MARGIN.formulas.keys()]
+    has_margin = any(curves.formulas.keys() & MARGIN.formulas.keys() for curves in own)
+    fits = {fit.quantity: fit for fit in run.fits}
+    plots = (
+        *_risk_rate_plots(run, fits.get("risk")),
+        scaled_plot(run, paper, bounds),
+        _norm_plot(run, fits.get("norm")),
+        *(_curves_plot(run, paper, curves) for curves in (own if has_margin else [MARGIN, *own])),
+    )
+    return [figure for figure in plots if figure]
 
 
 def scaled_plot(run: RunSummary, paper: Paper, bounds: Bounds) -> Plot | None:
     """η̃·t·L in the stable phase, between the tightest bounds on L, which are scaled likewise."""
-    series = measured(run, {"scaled risk": _SCALED})
+    series = _measured(run, {"scaled risk": _SCALED})
     if not series or "risk" not in run.curves:
         return None
     caption = ["L = Θ(1/t) means that this stays between two positive constants."]
@@ -161,7 +169,7 @@ def scaled_plot(run: RunSummary, paper: Paper, bounds: Bounds) -> Plot | None:
     }
     lower, upper = ([each for bound, each in scaled.items() if bound.is_upper is side] for side in (False, True))
     tightest = [*sorted(upper, key=_last)[:1], *sorted(lower, key=_last)[-1:]]
-    drawn, off_scale = within_reach(tightest, series)
+    drawn, off_scale = _within_reach(tightest, series)
     title = _SCALED + ("", " and its bound", " between its bounds")[len(drawn)]
     if Fit("risk") in run.fits:
         caption.append(_TOO_SHORT)
@@ -179,24 +187,24 @@ def _last(series: Series) -> float:
     return float(series.curve.high[-1])
 
 
-def risk_rate_plots(run: RunSummary, fit: Fit | None) -> list[Plot | None]:
+def _risk_rate_plots(run: RunSummary, fit: Fit | None) -> list[Plot | None]:
     """The risk with its fit and, if the exponent is not −1, the quantity that sets it."""
     if fit is None or fit.value is None or not np.isfinite(fit.value):
         return []
     steps = _across(fit)
     with np.errstate(all="ignore"):
         logs = np.log10(fit.scale) + fit.value * np.log10(steps + fit.offset)
-    series = [*measured(run, {"risk": "risk L"}), Series("fit", Curve(steps, logs, logs, True), _FIT_PEN)]
+    series = [*_measured(run, {"risk": "risk L"}), Series("fit", Curve(steps, logs, logs, True), _FIT_PEN)]
     plots = [plot("The rate of the risk", series, fitted(fit), y_label="risk L", y_scale="log", window=fit.window)]
     if why := why_not_minus_one(fit):
-        gain = [each._replace(curve=each.curve.since(fit.window[0])) for each in measured(run, {GAIN: GAIN})]
+        gain = [each._replace(curve=each.curve.since(fit.window[0])) for each in _measured(run, {GAIN: GAIN})]
         plots.append(plot("Why the exponent is not −1", gain, why, y_label="η̃‖∇L‖²/L²"))
     return plots
 
 
-def norm_plot(run: RunSummary, fit: Fit | None) -> Plot | None:
+def _norm_plot(run: RunSummary, fit: Fit | None) -> Plot | None:
     """The norm, with its fit if it has one."""
-    series = measured(run, {"norm": "norm r"})
+    series = _measured(run, {"norm": "norm r"})
     if not series or fit is None or fit.value is None or not np.isfinite(fit.value):
         return plot("The norm", series, _TOO_SHORT if fit else "", y_label="norm r", y_scale="linear")
     steps = _across(fit)
@@ -212,23 +220,9 @@ def _across(fit: Fit) -> Floats:
     return np.geomspace(max(fit.window[0], 1), max(fit.window[1], 1), 60)
 
 
-def small_plots(run: RunSummary, paper: Paper, bounds: Bounds) -> list[Plot]:
-    """The plots beside that of the risk: its fitted rate, η̃·t·L, the norm, the margin and the paper's own."""
-    own = [curves for curves in paper.curves if run.curves.keys() & curves.formulas.keys() - MARGIN.formulas.keys()]
-    has_margin = any(curves.formulas.keys() & MARGIN.formulas.keys() for curves in own)
-    fits = {fit.quantity: fit for fit in run.fits}
-    plots = (
-        *risk_rate_plots(run, fits.get("risk")),
-        scaled_plot(run, paper, bounds),
-        norm_plot(run, fits.get("norm")),
-        *(_curves_plot(run, paper, curves) for curves in (own if has_margin else [MARGIN, *own])),
-    )
-    return [figure for figure in plots if figure]
-
-
 def _curves_plot(run: RunSummary, paper: Paper, curves: Curves) -> Plot | None:
     """The plot of some curves. It starts at their mark if they move after it, as earlier swings flatten the rest."""
-    series = measured(run, {name: curves.labels.get(name, name) for name in curves.formulas})
+    series = _measured(run, {name: curves.labels.get(name, name) for name in curves.formulas})
     mark, caption = label(paper, curves.since), [curves.caption]
     late = [each._replace(curve=each.curve.since(run.marks.get(curves.since, np.inf))) for each in series]
     if curves.since and moves([each.curve for each in late]):
@@ -252,26 +246,16 @@ def _near_zero(series: list[Series]) -> str:
     return f"On this run {listed(flat)} {'are' if flat[1:] else 'is'} still near 0." if flat else ""
 
 
-# JOINED The plot of a claim: the sides of one of its inequalities along a run.
-
-
-_LONGEST_SIDE = 180  # In characters of LaTeX.
-_SIGNS = {"<=": "≤", "<": "<", "==": "="}
-_PLACES = {2: ("left side", "right side"), 3: ("left side", "middle", "right side")}
-_LINE_WIDTH = 0.012  # Of the plot's height.
-
-
 def claim_plot(result: Judgement, bounds: Bounds) -> Plot | None:
     """The plot of a result's trace, unless that shows nothing, or is of another inequality than one that failed."""
     claim, trace = result.claim, result.trace
     if trace is None or not clarity(trace):
         return None
-    position = 0 if len(claim.conclusions) == 1 else trace.conclusion
-    shown = () if position is None else claim.conclusions[position : position + len(trace.sides) - 1]
-    if result.violations and not any(failed(claim, violation) in shown for violation in result.violations):
+    shown = claim.conclusions[trace.conclusion : trace.conclusion + len(trace.sides) - 1]
+    if result.violations and not any(failed_conclusion(claim, violation) in shown for violation in result.violations):
         return None
-    sides = [shown[0].lhs, *(relation.rhs for relation in shown)] if shown else [None, None]
-    pens, signs = _pens(claim, sides, bounds), ["", *(_SIGNS[relation.rel_op] for relation in shown), ""]
+    sides = [shown[0].lhs, *(relation.rhs for relation in shown)]
+    pens, signs = _pens(claim, sides, bounds), ["", *(_SIGNS[relation.rel_op] for relation in shown)]
     series = [
         Series(_PLACES[len(sides)][i], curve, pens[i], latex=_typeset(sides[i]), sign=signs[i])
         for i, curve in enumerate(trace.sides)
@@ -286,30 +270,28 @@ def claim_plot(result: Judgement, bounds: Bounds) -> Plot | None:
         caption.append("The sides are closer than the width of a line.")
     if np.isnan(trace.large.high).any():
         caption.append("A gap has no checked step that met the premises, or no positive value.")
-    title = f"{_name(claim, position, len(shown))} on the run “{trace.scenario}”"
+    title = f"{_name(claim, trace.conclusion, len(shown))} on the run “{trace.scenario}”"
     return plot(title, series, " ".join(caption), y_label="value of each side", y_scale=_scale(trace), marks=marks)
 
 
-def _typeset(side: Basic | None) -> str:
-    """A side in LaTeX, unless it is unknown or too long for a legend."""
-    return "" if side is None or len(text := latex(side)) > _LONGEST_SIDE else text
+def _typeset(side: Basic) -> str:
+    """A side in LaTeX, unless it is too long for a legend."""
+    return "" if len(text := latex(side)) > _LONGEST_SIDE else text
 
 
-def _name(claim: Claim, position: int | None, count: int) -> str:
-    if position is None:
-        return "The closest inequality"
+def _name(claim: Claim, position: int, count: int) -> str:
     if count > 1:
         return "Both inequalities"
     return f"Inequality {position + 1} of {len(claim.conclusions)}" if claim.conclusions[1:] else "Both sides"
 
 
-def _pens(claim: Claim, sides: list[Basic | None], bounds: Bounds) -> list[int]:
+def _pens(claim: Claim, sides: list[Basic], bounds: Bounds) -> list[int]:
     """The pen of each side. The risk, its mean and a bound on them have those of the runs' plots."""
-    pens: dict[Basic | None, int] = {}
+    pens: dict[Basic, int] = {}
     for bound in risk_bounds(claim):
         if bound.other in sides:
             pens |= {bound.other: bounds.pen(bound), bound.factor * bound.risk: int(bound.risk == mean_L)}
-    is_lower_bound = sides[0] is not None and is_fixed(sides[0])
+    is_lower_bound = is_fixed(sides[0])
     usual = (2, 0, 1) if len(sides) > 2 else (1, 0) if is_lower_bound else (0, 1)
     chosen = [pens.get(side, pen) for side, pen in zip(sides, usual, strict=True)]
     return chosen if len(set(chosen)) == len(chosen) else list(usual)

@@ -16,7 +16,7 @@ _DEPTH = 30
 """How many decades below the others a final risk may lie and still be drawn."""
 
 
-class Row(Protocol):
+class _PlottedRow(Protocol):
     """What the plots read of a line of sweep.csv."""
 
     @property
@@ -58,7 +58,7 @@ class _Grid(NamedTuple):
         return found
 
 
-def sweep_plots(rows: Sequence[Row], runs: Sequence[RunSummary], paper: Paper) -> tuple[list[Plot], str]:
+def sweep_plots(rows: Sequence[_PlottedRow], runs: Sequence[RunSummary], paper: Paper) -> tuple[list[Plot], str]:
     """The plots against η or, if that is fixed, against the width, and a note on what they leave out."""
     plain = [(row, run) for row, run in zip(rows, runs, strict=True) if row.eta is not None]
     kinds = {(row.activation, row.width) for row, _ in plain}
