@@ -20,8 +20,8 @@ def command(activation: str, as_json: bool, timeout: float) -> int:
     The exit status is 3 if a constant could be neither certified nor ruled out.
     """
     from verify.constants import certify
-    from verify.report.constants import document
+    from verify.report.tables import constants_record
 
     found = certify(activation, timeout)
-    click.echo(json.dumps(document(found), indent=1) if as_json else str(found))
+    click.echo(json.dumps(constants_record(found), indent=1) if as_json else str(found))
     return UNSETTLED if any(enclosure.exists is None for enclosure in found.enclosures.values()) else 0

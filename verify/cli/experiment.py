@@ -42,9 +42,8 @@ def command(
     device: str,
 ) -> int:
     """Repeat one of the paper's experiments, and judge what it saw."""
-    from verify.report.experiment import save
+    from verify.report.public import Report
     from verify.report.terminal import print_summary, progress
-    from verify.results.report import Report
 
     out = reserve(out or Path("reports") / name)
     if full and name in ON_IMAGES:
@@ -62,6 +61,6 @@ def command(
         experiments=(result,),
         reproduce="",
     )
-    save(found, out)
+    found.save(out)
     print_summary(found, out)
     return found.exit_status

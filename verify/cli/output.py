@@ -10,7 +10,7 @@ import click
 from verify.cli import INTERRUPTED
 
 if TYPE_CHECKING:
-    from verify.results.report import Report
+    from verify.report.public import Report
 
 _NOT_REPEATED = ("only", "more", "out")
 _IN_THE_ID = ("tighten", "drop")  # Of `falsify`: the id of a claim says how it was altered.
@@ -32,7 +32,7 @@ def finish(report: "Report", out: Path) -> int:
     """Record the command line in the report, save it, print its summary, and return the exit status."""
     from verify.report.folder import destination
     from verify.report.terminal import print_summary
-    from verify.results.as_json import from_report
+    from verify.results.paths import from_report
 
     context = click.get_current_context()
     folder, file = destination(out, report.partial), context.params.get("claims_file")
@@ -70,7 +70,7 @@ def _line(context: click.Context) -> str:
 def _shareable(name: str, value: Any) -> Any:
     """An option's value, with a file by the way to it from the project's folder."""
     from simulations.data.built_in import is_builtin
-    from verify.results.as_json import short
+    from verify.results.paths import short
 
     if isinstance(value, Path) or (name == "data" and not is_builtin(value)):
         way = short(value)

@@ -14,7 +14,7 @@ from verify.derivations.kernel.rules import Part, check_claim, check_part
 from verify.derivations.kernel.terms import Refused, Tree
 from verify.derivations.narration import Narration
 from verify.derivations.notation import STANDARD, Notation
-from verify.results.result import Argument, Certificate, Lemma, Words, plain
+from verify.results.result import Argument, Certificate, ProvedLemma, Words, plain
 
 _Name = tuple[str, Tree]
 
@@ -85,7 +85,7 @@ def _argument(claim: Claim, certificate: Certificate, part: Part, parts: Mapping
 
     try:
         lemmas = tuple(
-            Lemma(name, str(stored["title"]), *told(stored, parts[name], frozenset()))
+            ProvedLemma(name, str(stored["title"]), *told(stored, parts[name], frozenset()))
             for name, stored in auxiliary.items()
             if name in used
         )

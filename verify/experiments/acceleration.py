@@ -19,7 +19,7 @@ from simulations.training.train import train
 from verify.experiments import panels, phases
 from verify.experiments.bench import Bench
 from verify.experiments.observations import Finding, Rule, vote
-from verify.results.experiment import ExperimentResult, Line, Panel
+from verify.results.experiment import ExperimentResult, Panel, PanelLine
 
 # JOINED The final risk against the budget T, with a stepsize that grows with T and with the largest monotone one.
 
@@ -212,7 +212,7 @@ def acceleration(bench: Bench) -> ExperimentResult:
     lengths = budgets(bench.steps or LARGEST_BUDGET, 5)
     bench.expect(SEEDS * (sum(lengths) + lengths[-1]))
     found = {seed: compare(bench, seed, lengths) for seed in bench.seeds(SEEDS)}
-    lines: list[Line] = []
+    lines: list[PanelLine] = []
     for seed, comparison in found.items():
         for label, power, log_risks in (
             (GROWING, 2, comparison.growing_log_risks),
@@ -236,7 +236,9 @@ def rescaling(bench: Bench) -> ExperimentResult:
         seed: {b: compare(bench, seed, lengths, b) for b in SCALES} for seed in bench.seeds(SEEDS)
     }
 
-    def against_b(growing: Callable[[Comparison], float], monotone: Callable[[Comparison], float]) -> tuple[Line, ...]:
+    def against_b(
+        growing: Callable[[Comparison], float], monotone: Callable[[Comparison], float]
+    ) -> tuple[PanelLine, ...]:
         return tuple(
             panels.points(label, seed, SCALES, [value(by_scale[b]) for b in SCALES])
             for seed, by_scale in found.items()

@@ -7,26 +7,26 @@ import numpy as np
 from bounds.arrays import Floats
 from simulations.training.history import History
 from verify.experiments import phases
-from verify.results.experiment import Line, Panel
+from verify.results.experiment import Panel, PanelLine
 
 BUCKETS = 400
 
 
-def thinned(label: str, seed: int, values: Floats, first: int = 0) -> Line:
+def thinned(label: str, seed: int, values: Floats, first: int = 0) -> PanelLine:
     """The values of steps `first` on, in buckets that widen with the step, so that no oscillation is lost."""
     end = first + len(values)
     starts = np.unique(np.geomspace(first + 1, end, BUCKETS).round().astype(np.int64) - 1)
     finite = np.where(np.isfinite(values), values, np.nan)
     low, high = (fold.reduceat(finite, starts - first) for fold in (np.fmin, np.fmax))
-    return Line(label, seed, starts.astype(np.float64), low, high)
+    return PanelLine(label, seed, starts.astype(np.float64), low, high)
 
 
 def points(
     label: str, seed: int, x: Sequence[float] | Floats, y: Sequence[float] | Floats, guide: bool = False
-) -> Line:
+) -> PanelLine:
     """A line through the given points, with no thinning."""
     values = np.array(y, dtype=np.float64)
-    return Line(label, seed, np.array(x, dtype=np.float64), values, values, guide)
+    return PanelLine(label, seed, np.array(x, dtype=np.float64), values, values, guide)
 
 
 def risk(histories: Sequence[History]) -> Panel:
@@ -85,12 +85,12 @@ def figure_2(histories: Sequence[History]) -> list[Panel]:
     return [risk(histories), scaled_risk(histories), margin(histories), *stable_margin(histories), sharpness(histories)]
 
 
-def _every_step(histories: Sequence[History], values: Callable[[History], Floats]) -> tuple[Line, ...]:
+def _every_step(histories: Sequence[History], values: Callable[[History], Floats]) -> tuple[PanelLine, ...]:
     with np.errstate(all="ignore"):
         return tuple(thinned(h.run.label, h.run.seed, values(h)) for h in histories)
 
 
-def _probed(histories: Sequence[History], name: str) -> tuple[Line, ...]:
+def _probed(histories: Sequence[History], name: str) -> tuple[PanelLine, ...]:
     return tuple(
         points(h.run.label, h.run.seed, h.probed[name][0], h.probed[name][1][:, 0])
         for h in histories

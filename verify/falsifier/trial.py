@@ -17,8 +17,7 @@ from verify.falsifier.cases import Structure, structures
 from verify.falsifier.regime import Family
 from verify.falsifier.scoring import MOST_STEPS, NO_RATIO, OUTSIDE, Aim, Scores, climb
 from verify.falsifier.witness import Witness
-from verify.results.failure import failure
-from verify.results.result import Judgement, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation, failure
 
 Finding = dict[str, Any]
 """What a trial found, as JSON.

@@ -66,7 +66,7 @@ def best_constant(
             )
         if names := [part.name for part in claim.parts if isinstance(part, Constant)]:
             reading = f"This takes {listed(names)} for any number in its range that the premises allow."
-            warnings.warn(f"{reading} To ask about problems, add an assumption such as TWO_LAYER.", stacklevel=2)
+            warnings.warn(f"{reading} To ask about problems, add an assumption such as TWO_LAYER.", stacklevel=3)
         return _answer(question, timeout) if question else enclose_best(claim, str(constant), timeout)
     # The engines take seconds to load, which an inequality in real variables should not wait for.
     from verify.falsifier.regime import Regime

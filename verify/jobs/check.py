@@ -17,7 +17,8 @@ from verify.checker.problem_setting import ConstantsChoice
 from verify.derivations.opinions import cross_checked
 from verify.jobs.problem import setting_for
 from verify.jobs.trajectory import Quantities, columns_of, frame_of, tracker_for
-from verify.results.report import Progress, Report
+from verify.report.public import Report
+from verify.results.report import Progress
 from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import Fit, RunSummary, fitted, why_not_minus_one
 

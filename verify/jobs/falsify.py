@@ -20,8 +20,9 @@ from verify.falsifier.regime import FREE, Regime
 from verify.falsifier.search import MOST_TRIALS, altered, search, share
 from verify.jobs.problem import on_its_witnesses
 from verify.report.folder import prepare
+from verify.report.public import Report
 from verify.results.merge import merge
-from verify.results.report import Progress, Report
+from verify.results.report import Progress
 from verify.results.result import Judgement, Verdict
 
 BUDGET = 5.0

@@ -19,8 +19,9 @@ from verify.falsifier import search
 from verify.jobs.check import in_order, prove_all
 from verify.jobs.derive import deriving, shared
 from verify.jobs.problem import on_its_witnesses, prepare, scenarios_of, witnesses_of
+from verify.report.public import Report
 from verify.results.merge import cut_short, merge
-from verify.results.report import Progress, Report
+from verify.results.report import Progress
 from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary
 

@@ -19,7 +19,7 @@ from simulations.problem import problem
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.setting import Setting
 from verify.jobs.check import in_order, prove_all
-from verify.results.report import Report
+from verify.report.public import Report
 from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 

@@ -40,8 +40,7 @@ from verify.prover.tactics.points import margin
 from verify.prover.tactics.rewriting import check_hints
 from verify.prover.tactics.sampling import Point, samples
 from verify.prover.tactics.search import Found, Resisted, prove_or_find
-from verify.results.failure import inequality
-from verify.results.result import Judgement, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation, conclusion_in_words
 
 GRACE = 1.0
 """Seconds past the limit, to check a proof or to describe what resisted."""
@@ -239,7 +238,7 @@ def _failed(claim: Claim, statement: Statement, failures: list[FailureCase], fou
             sides = exposition.sides(point, failure.sides_at(point, statement.whole))
             index = statement.conclusions.index(failure.conclusion)
             violation = Violation("real variables", None, *sides, exposition.point(point), certificate, index)
-            which = [f"{inequality(claim, violation)} fails."] if len(claim.conclusions) > 1 else []
+            which = [f"{conclusion_in_words(claim, violation)} fails."] if len(claim.conclusions) > 1 else []
             detail = " ".join([*which, *replay(claim, certificate), *gaps])
             return Judgement(claim, Verdict.REFUTED, detail, witness=violation.where, violations=(violation,))
     return Judgement(claim, Verdict.UNRESOLVED, gaps[0], witness=exposition.point(found.point))

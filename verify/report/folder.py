@@ -26,7 +26,7 @@ from verify.campaign.store import refuse_if_running
 CLAIMS, VIOLATIONS, PAGE, RECORD = "claims.csv", "violations.csv", "index.html", "run.json"
 TABLE, ERRATA, CERTIFICATES = "verdicts.tex", "errata.tex", "certificates"
 GENERATOR = "gd-verify"
-REPORTS = "reports"
+_REPORTS = "reports"
 
 _WORK, _LOCK, _SEAL = ".gdverify-saving", ".gdverify.lock", ".gdverify.seal"
 _LOG = logging.getLogger(__name__)
@@ -164,7 +164,7 @@ def _settle(folder: Path) -> None:
 def _aside(folder: Path, saved: float) -> Path:
     """A new place for the report that was saved at that time: beside a folder of reports/, and within any other."""
     stamp = time.strftime("%Y-%m-%d-%H%M%S", time.localtime(saved))
-    is_among_reports = folder.absolute().parent.name == REPORTS and os.access(folder.parent, os.W_OK) and folder.name
+    is_among_reports = folder.absolute().parent.name == _REPORTS and os.access(folder.parent, os.W_OK) and folder.name
     first = folder.with_name(f"{folder.name}-{stamp}") if is_among_reports else folder / f"earlier-{stamp}"
     return next(path for path in _numbered(first) if not os.path.lexists(path))
 

@@ -8,7 +8,7 @@ from bounds.arrays import Floats
 from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
-LEAST_SEEDS = 3
+_LEAST_SEEDS = 3
 AGREEMENT = (
     "An observation is reproduced when at least four fifths of the seeds support it, not reproduced when at least "
     "four fifths contradict it, and inconclusive otherwise."
@@ -53,7 +53,7 @@ class Observation:
     def outcome(self) -> Outcome:
         seeds = len(self.measurements)
         for supports, outcome in ((True, Outcome.REPRODUCED), (False, Outcome.NOT_REPRODUCED)):
-            if seeds >= LEAST_SEEDS and 5 * self.count(supports) >= 4 * seeds:
+            if seeds >= _LEAST_SEEDS and 5 * self.count(supports) >= 4 * seeds:
                 return outcome
         return Outcome.INCONCLUSIVE
 
@@ -84,13 +84,12 @@ class PanelLine:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """One plot. The scales are matplotlib's: "linear", "log" or "symlog"."""
+    """One plot. Its x axis is logarithmic, and `y_scale` is matplotlib's "linear", "log" or "symlog"."""
 
     title: str
     x_label: str
     y_label: str
     lines: tuple[PanelLine, ...]
-    x_scale: str = "log"
     y_scale: str = "log"
 
 

@@ -17,8 +17,9 @@ from bounds.errors import InputError
 from bounds.source import Paper
 from verify.report import wording
 from verify.report.evidence import locate
-from verify.results.as_json import short
+from verify.report.public import Result
 from verify.results.merge import merely_close
+from verify.results.paths import short
 from verify.results.result import Judgement, Verdict
 from verify.testing.collector import by_statement, merged
 from verify.testing.watch import Watch, running
@@ -74,6 +75,7 @@ def _reason(untested: list[Judgement]) -> str:
 
 def _failure(result: Judgement) -> str:
     """The message of a failed assertion, with a command that repeats it."""
+    result = Result.of(result)
     example = wording.example(result)
     if example and example.certificate and (claims := _claims_option(result.claim)) is not None:
         shown = replace(result, violations=(example,))

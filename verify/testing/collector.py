@@ -16,8 +16,8 @@ from bounds.text import listed
 from verify.campaign.worker import pack
 from verify.certificates import write_claim
 from verify.report.folder import destination, prepare
+from verify.report.public import Report
 from verify.results.merge import cut_short, merge
-from verify.results.report import Report
 from verify.results.result import Judgement
 from verify.testing.watch import Watch, running
 

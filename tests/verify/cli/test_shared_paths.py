@@ -10,7 +10,7 @@ import pytest
 
 import verify
 from verify.cli import execute
-from verify.results.as_json import from_report, short
+from verify.results.paths import from_report, short
 
 USER, PROJECT = "zelda", "secret-draft"
 CLAIMS = """

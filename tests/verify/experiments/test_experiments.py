@@ -16,6 +16,7 @@ from simulations.training.two_layer import TwoLayer
 from verify.cli import execute
 from verify.experiments import acceleration, on_images, on_points
 from verify.experiments.run_experiment import run_experiment, small
+from verify.report.plots.figures import experiment_figure
 from verify.results.experiment import Outcome
 from verify.results.report import Seconds
 from verify.results.result import Verdict
@@ -81,7 +82,7 @@ def test_the_sharpness_ends_below_two_over_the_stepsize(quick):
 
 def test_no_two_lines_of_a_plot_differ_in_colour_alone(quick):
     for result in quick.values():
-        for axes in result.figure().axes:
+        for axes in experiment_figure(result).axes:
             lines = axes.get_legend_handles_labels()[0]
             assert len({(line.get_linestyle(), line.get_marker()) for line in lines}) == len(lines) > 0
 

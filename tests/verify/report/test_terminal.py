@@ -94,10 +94,10 @@ def test_the_time_left_starts_from_the_expected_one_and_a_slow_start_moves_it_li
     assert [line.split()[3] for line in capsys.readouterr().err.splitlines()] == ["0:20:00", "0:22:58", "0:10:30"]
 
 
-@pytest.mark.parametrize("terminal", [False, True])
-def test_an_expected_time_that_was_wrong_gives_way_to_the_pace_seen(capsys, monkeypatch, terminal):
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_an_expected_time_that_was_wrong_gives_way_to_the_pace_seen(capsys, monkeypatch, is_terminal):
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     with progress() as show:
         for done in (0, 900):
             monkeypatch.setattr(terminal, "monotonic", lambda done=done: 3 * done)

@@ -15,8 +15,7 @@ from verify.checker.exact.decision import Decision, Ruling
 from verify.checker.exact.escalation import Escalation
 from verify.checker.exact.shrinking import is_unwieldy, shrunk
 from verify.checker.problem_setting import OF_THE_MARGIN, ProblemSetting
-from verify.results.failure import failure, inequality, values
-from verify.results.result import Violation
+from verify.results.result import Violation, conclusion_in_words, failure, sides_in_words
 
 _CLEARED = (Ruling.HOLDS, Ruling.UNMET)
 _FLAWS = {
@@ -209,7 +208,8 @@ class Pursuit:
 
     def _seen(self, point: DoubtfulStep) -> str:
         violation = self._violation(point)
-        what = f"{inequality(self.claim, violation)}, with {values(self.claim, violation)}".removesuffix(", with ")
+        said = conclusion_in_words(self.claim, violation), sides_in_words(self.claim, violation)
+        what = ", with ".join(filter(None, said))
         return f"Floats show a violation at step {point.step:,} of {self.scenario} ({what})"
 
     def _violation(self, point: DoubtfulStep) -> Violation:

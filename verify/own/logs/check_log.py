@@ -36,10 +36,9 @@ from verify.checker.summary import unmet_assumptions
 from verify.own.declared import declared_setting, declared_values, report_of, two_layer_setting
 from verify.own.logs.record import HAS_NEXT, Examiner, LogEvidence, LogRecord, log_record
 from verify.own.logs.table import Log, read_log
-from verify.results.failure import failure
+from verify.report.public import Report
 from verify.results.merge import held_at
-from verify.results.report import Report
-from verify.results.result import Judgement, Verdict
+from verify.results.result import Judgement, Verdict, failure
 from verify.results.run_summary import Curve, RunSummary
 
 _LOGGABLE = (L, r, q, grad_norm, G, F, v, align, pull)

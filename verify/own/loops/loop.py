@@ -15,8 +15,8 @@ from bounds.claim import Claim
 from verify.checker.checker import Checker
 from verify.checker.setting import Setting
 from verify.own.declared import report_of
+from verify.report.public import Report
 from verify.results.merge import OVERFLOWED
-from verify.results.report import Report
 from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary
 

@@ -14,7 +14,7 @@ from verify.checker.loop import deferred_interrupt
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
 from verify.own.loops.loop import Loop
 from verify.own.loops.two_layer_loop import DeclaredLoop, TwoLayerLoop
-from verify.results.report import Report
+from verify.report.public import Report
 
 
 class Recorder:

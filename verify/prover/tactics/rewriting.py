@@ -9,8 +9,8 @@ from typing import Any
 
 import sympy
 
-from bounds.errors import InputError
 from bounds.claim import Split, Substitute
+from bounds.errors import InputError
 from bounds.symbols.unevaluated import without_floats
 from verify.prover.kernel.algebra import factors, is_zero
 from verify.prover.kernel.calculus import NONZERO, POSITIVE, derivative, substitute

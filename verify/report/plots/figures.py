@@ -79,7 +79,7 @@ def _figure(title: str, count: int, columns: int, inches: tuple[float, float], h
 
 def _draw_panel(axes: Axes, panel: Panel) -> None:
     series = panel_series(panel)
-    axes.set(xlabel=panel.x_label, ylabel=panel.y_label, xscale=panel.x_scale)
+    axes.set(xlabel=panel.x_label, ylabel=panel.y_label, xscale="log")
     axes.set_title(panel.title, fontsize="medium")
     if panel.y_scale == "symlog":
         axes.set_yscale("symlog", linthresh=10.0 ** linear_zone(series))
@@ -89,8 +89,7 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
         axes.set_yscale(panel.y_scale)
     for each in series:
         _draw_series(axes, each)
-    if panel.x_scale == "log":
-        axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_minor_formatter(NullFormatter())
     if series:
         columns = 3 if all(len(each.label) <= _SHORT_LABEL for each in series) else 2
         axes.legend(fontsize="x-small", handlelength=3.2, frameon=False, ncols=columns, **_BELOW_THE_AXES)
@@ -100,7 +99,7 @@ def _draw_series(axes: Axes, series: Series) -> None:
     """Draw the band between a curve's least and greatest values. A guide is dotted, and its markers are hollow."""
     colour, dashes, marker = _STYLES[series.pen % len(_STYLES)]
     curve, dashes = series.curve, ":" if series.faint else dashes
-    shown = curve.steps > 0 if axes.get_xscale() == "log" else np.isfinite(curve.steps)
+    shown = curve.steps > 0  # The axis is logarithmic.
     x, low, high = curve.steps[shown], curve.low[shown], curve.high[shown]
     axes.fill_between(x, low, high, color=colour, alpha=0.35, linewidth=0)
     axes.plot(x, low, color=colour, linestyle=dashes, linewidth=0.5)

@@ -7,7 +7,7 @@ colours from the style sheet, and keeps its text the same size at any width. mat
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -113,7 +113,6 @@ def plot(
     *,
     y_label: str,
     x_label: str = "step t",
-    x_scale: str = "log",
     y_scale: str = "",
     marks: Mapping[str, float] | None = None,
     levels: Mapping[str, float] | None = None,
@@ -122,8 +121,8 @@ def plot(
 ) -> Plot | None:
     """The curves, or None if none has a value. `marks` are steps, and `levels` are log10 of values.
 
-    A scale is "linear", "log" or, for y, "symlog" or "steps", which is logarithmic with room for 0. With none given,
-    the curves decide.
+    The x axis is logarithmic with room for 0, and so is a `y_scale` of "steps". The others are "linear", "log" and
+    "symlog". With none given, the curves decide.
     """
     curves = [s.curve for s in series if _has_value(s.curve).any()]
     logarithmic = y_scale == "log" if y_scale else all(c.logarithmic for c in curves) or _spans_decades(curves)
@@ -136,7 +135,7 @@ def plot(
     heights = np.concatenate([*(values(s.curve, logarithmic) for s in series), list(levels.values())])
     # The axis reaches out to a mark past the run's end, unless that would leave the run under half of the width.
     steps = np.append(steps, [step for step in marks.values() if step <= steps.max() ** 2])
-    x: _Axis = _LinearAxis(*_padded(steps)) if x_scale == "linear" else _StepAxis(steps)
+    x = _StepAxis(steps)
     y: _Axis = _DecadeAxis(*_padded(heights, True)) if logarithmic else _LinearAxis(*_padded(heights))
     if y_scale == "symlog":
         y = _SignedAxis(heights, linear_zone(series))
@@ -160,10 +159,7 @@ def plot(
 
 def panel_plot(panel: Panel) -> Plot | None:
     """The plot of an experiment's panel."""
-    series = panel_series(panel)
-    return plot(
-        panel.title, series, x_label=panel.x_label, y_label=panel.y_label, x_scale=panel.x_scale, y_scale=panel.y_scale
-    )
+    return plot(panel.title, panel_series(panel), x_label=panel.x_label, y_label=panel.y_label, y_scale=panel.y_scale)
 
 
 def panel_series(panel: Panel) -> list[Series]:
@@ -265,14 +261,6 @@ def _path(across: Floats, down: Floats) -> str:
     return f"M{points[0, 0]} {points[0, 1]}l{moves}"
 
 
-class _Axis(Protocol):
-    """What a plot needs of an axis: the place of each value, from 0 to 1, and the ticks."""
-
-    def place(self, values: ArrayLike) -> Floats: ...
-
-    def ticks(self) -> list[Tick]: ...
-
-
 @dataclass(frozen=True)
 class _LinearAxis:
     """An axis that spaces the values from `low` to `high` evenly."""
@@ -349,6 +337,10 @@ class _SignedAxis:
     def _decades(self, values: ArrayLike) -> Floats:
         sizes = np.log10(np.abs(values) + 10.0 ** (self.exponent - 1)) - (self.exponent - 1)
         return np.asarray(np.sign(values) * sizes, dtype=float)
+
+
+_Axis = _LinearAxis | _StepAxis | _SignedAxis
+"""Each gives the `place` of a value, from 0 to 1, and its `ticks`."""
 
 
 def _padded(values: Floats, logarithmic: bool = False) -> tuple[float, float]:
