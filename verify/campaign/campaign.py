@@ -111,7 +111,7 @@ class Campaign:
                         place, (key, argument) = task
                         unread.append(key)
                         if not (store.is_whole(stage, key) or running.has(key)):
-                            running.start(_Task(place, key, argument, together(argument) if together else ()))
+                            running.start(_Attempt(place, key, argument, together(argument) if together else ()))
                 else:
                     for done, reply in running.collect():
                         new = {key: part for key, part in done.results(reply).items() if not store.load(stage, key)}
@@ -136,14 +136,14 @@ def open_pool(workers: int | None, scheduler: str | None) -> Pool:
     return ThisProcess() if count == 1 else Processes(count)
 
 
-class _Task(NamedTuple):
-    """A task, with its place in the order of its stage, the keys of its `group`, and the number of this attempt."""
+class _Attempt(NamedTuple):
+    """A try at a task: its place in the order of its stage, the keys of its `group`, and the `number` of the try."""
 
     place: int
     key: str
     argument: Any
     group: Sequence[str]
-    attempt: int = 1
+    number: int = 1
 
     def results(self, reply: Reply) -> dict[str, Reply]:
         """A reply by the key of each task that it answers."""
@@ -158,7 +158,7 @@ class _Running:
 
     def __init__(self, pool: Pool, function: Callable[[Any], Any]) -> None:
         self.pool, self.submit = pool, pool.bind(function)
-        self.tasks: dict[Future[Reply], _Task] = {}
+        self.tasks: dict[Future[Reply], _Attempt] = {}
 
     def has_room(self) -> bool:
         return len(self.tasks) < self.pool.size
@@ -167,10 +167,10 @@ class _Running:
         """Whether a task is being done together with one that has started."""
         return any(key in task.group for task in self.tasks.values())
 
-    def start(self, task: _Task) -> None:
+    def start(self, task: _Attempt) -> None:
         self.tasks[self.submit(task.argument)] = task
 
-    def collect(self) -> Generator[tuple[_Task, Reply]]:
+    def collect(self) -> Generator[tuple[_Attempt, Reply]]:
         """What finishes next. Successes come first, so that they are saved before a failure is raised."""
         done, _ = wait(self.tasks, _SECONDS_BETWEEN_LOOKS_FOR_NEW_WORKERS, FIRST_COMPLETED)
         for future in sorted(done, key=lambda future: future.cancelled() or future.exception() is not None):
@@ -178,12 +178,12 @@ class _Running:
             try:
                 reply = self.pool.reply(future)
             except WorkerDied as death:
-                if task.attempt == _ATTEMPTS:
+                if task.number == _ATTEMPTS:
                     raise WorkerDied(
                         f"A worker died each of the {_ATTEMPTS} times that task {task.key} ran. "
                         "If memory ran out, run the same command with fewer --workers."
                     ) from death
-                self.start(task._replace(attempt=task.attempt + 1))
+                self.start(task._replace(number=task.number + 1))
             else:
                 yield task, reply
 

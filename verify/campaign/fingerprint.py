@@ -1,4 +1,7 @@
-"""What tells one campaign from another. Saved work is reused only if nothing that it rests on has changed."""
+"""What tells one campaign from another. Saved work is reused only if nothing that it rests on has changed.
+
+That includes whatever a user's Python can read, as far as its code shows.
+"""
 
 import builtins
 import dataclasses
@@ -13,7 +16,6 @@ import sys
 import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from importlib import import_module, metadata
 from importlib.util import resolve_name
 from itertools import accumulate
@@ -39,12 +41,11 @@ from bounds.source import Curves, Mark, Paper
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.dataset import Dataset
 
-# JOINED What a user's Python can read, as far as its code shows.
-
-
 _PACKAGES = ("bounds", "simulations", "verify")
+_LIBRARIES = ("mpmath", "numba", "numpy", "python-flint", "scipy", "sympy", "torch")
 
-# The modules whose answers depend on their arguments alone, but for the names in _OUTSIDE.
+# The modules whose answers depend on their arguments alone, but for the names in _OUTSIDE, by which they read a file, a
+# clock, the environment or random numbers.
 _PURE = (
     *("bounds", "simulations.data.dataset", "verify.own.observable", "verify.vocabulary"),
     *("flint", "mpmath", "numpy", "scipy", "sympy"),
@@ -59,124 +60,6 @@ _OUTSIDE = frozenset({
 })  # fmt: skip
 _GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
 _FREE_LOADS = ("LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF")
-
-
-def package_files() -> dict[str, str]:
-    """Each package's __init__.py, in the order of their imports."""
-    return {name: str(Path(__file__).parents[2] / name / "__init__.py") for name in _PACKAGES}
-
-
-def is_users(code: FunctionType | ModuleType | type) -> bool:
-    """Whether code is neither this product's, nor a library's, nor Python's."""
-    if isinstance(code, FunctionType):
-        return not _is_installed(code.__code__.co_filename)
-    module = code if isinstance(code, ModuleType) else sys.modules.get(code.__module__)
-    if module is None or module.__name__ == "__main__":
-        return True
-    if file := getattr(module, "__file__", None):
-        # A class that was made by a call, such as `make_dataclass`, may name a module that does not have it.
-        is_there = module is code or hasattr(module, getattr(code, "__qualname__", "").partition(".")[0])
-        return not (is_there and _is_installed(file))
-    return module.__name__.partition(".")[0] not in sys.stdlib_module_names
-
-
-def is_pure(code: Any) -> bool:
-    """Whether installed code is known to read no file, clock, environment or random numbers."""
-    home = code.__name__ if isinstance(code, ModuleType) else code.__module__ or ""
-    if isinstance(code, FunctionType):  # A decorator's wrapper takes the module of what it wraps.
-        home = code.__globals__.get("__name__", "")
-    is_listed = f"{home.lstrip('_')}.".startswith(tuple(f"{name}." for name in _PURE))
-    return is_listed and not any(map(reaches_outside, [*home.split("."), code.__name__]))
-
-
-def reaches_outside(name: str) -> bool:
-    """Whether a name is one by which those libraries, or Python, do read such things."""
-    return name in _OUTSIDE
-
-
-def reads(function: FunctionType) -> Iterator[Any]:
-    """The values that a function takes from its closure, its globals and its imports.
-
-    Of a module that is only a prefix, as in `helpers.factor`, that is the attribute and the module's source.
-    """
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    free = {name: cell.cell_contents for name, cell in cells}
-    known = vars(builtins) | function.__globals__
-    for code in _codes(function.__code__):
-        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-        for index, step in enumerate(steps):
-            scope = known if step.opname in _GLOBAL_LOADS else free if step.opname in _FREE_LOADS else {}
-            if step.opname == "IMPORT_NAME":
-                yield from _imported(step.argval, steps[index - 2].argval, steps[index - 1].argval, known)
-            elif scope and step.argval in scope:
-                value = scope[step.argval]
-                for after in steps[index + 1 :]:
-                    if not (isinstance(value, ModuleType) and after.opname in ("LOAD_ATTR", "LOAD_METHOD")):
-                        break
-                    yield source_of(value)
-                    value = getattr(value, after.argval, None)
-                yield value
-
-
-def imported_within(function: FunctionType) -> Iterator[ModuleType]:
-    """The user's modules, with their packages, that a function imports as it runs and that are loaded already."""
-    for code in _codes(function.__code__):
-        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-        for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
-            if step.opname == "IMPORT_NAME":
-                name = resolve_name("." * level.argval + step.argval, function.__globals__.get("__package__"))
-                packages = accumulate(name.split("."), "{}.{}".format)
-                loaded = map(sys.modules.get, (*packages, *(f"{name}.{member}" for member in members.argval or ())))
-                yield from (
-                    module for module in loaded if module and module.__name__ != "__main__" and is_users(module)
-                )
-
-
-def attributes(holder: ModuleType | type) -> dict[str, Any]:
-    """What a module or a class holds, less Python's own bookkeeping."""
-    return {
-        name: value
-        for name, value in vars(holder).items()
-        if name != "_abc_impl"
-        and not isinstance(value, GetSetDescriptorType | MemberDescriptorType)
-        and (not name.startswith("__") or callable(value))
-    }
-
-
-def source_of(code: FunctionType | ModuleType | type) -> str:
-    """A digest of the file of a user's module, or of the one that holds some code. A script has none."""
-    module = code if isinstance(code, ModuleType) else sys.modules.get(code.__module__)
-    file = getattr(module, "__file__", None)
-    if module is None or module.__name__ == "__main__" or not file or _is_installed(file):
-        return ""
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
-
-
-def _imported(name: str, level: int, members: tuple[str, ...] | None, known: dict[str, Any]) -> Iterator[Any]:
-    """What an import inside a function gives it."""
-    module = import_module("." * level + name, known.get("__package__"))
-    if not members:
-        yield from (module, sys.modules[name.partition(".")[0]])
-    for member in members or ():
-        yield source_of(module)
-        yield getattr(module, member) if hasattr(module, member) else import_module(f".{member}", module.__name__)
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _codes(inner)
-
-
-@cache
-def _is_installed(file: str) -> bool:
-    homes = [Path(sysconfig.get_path("stdlib")), *(Path(init).parent for init in package_files().values())]
-    is_a_librarys = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
-    return is_a_librarys or file.startswith("<frozen ") or any(map(Path(file).is_relative_to, homes))
-
-
-_LIBRARIES = ("mpmath", "numba", "numpy", "python-flint", "scipy", "sympy", "torch")
 
 
 def default_folder(identity: Mapping[str, Any]) -> Path:
@@ -258,7 +141,7 @@ class _Walk:
     def _of_code(self, code: FunctionType | ModuleType | type) -> Any:
         if not is_users(code):
             name = self._trust(code)
-            if isinstance(code, FunctionType) and is_pure(code) and code.__closure__:
+            if isinstance(code, FunctionType) and _is_pure(code) and code.__closure__:
                 # What a library's decorator or factory was given is in the closure.
                 return [name, self.of([cell.cell_contents for cell in code.__closure__])]
             return name
@@ -267,15 +150,15 @@ class _Walk:
         self._code[code] = len(self._code)
         held: tuple[Any, ...]
         if isinstance(code, FunctionType):
-            held = code.__code__, code.__defaults__, code.__kwdefaults__, vars(code), [*reads(code)]
+            held = code.__code__, code.__defaults__, code.__kwdefaults__, vars(code), [*_reads(code)]
         else:
-            held = attributes(code), (*code.__bases__, type(code)) if isinstance(code, type) else ()
-        return [code.__name__, source_of(code), self.of(held)]
+            held = _attributes(code), (*code.__bases__, type(code)) if isinstance(code, type) else ()
+        return [code.__name__, _source_of(code), self.of(held)]
 
     def _trust(self, code: Any) -> str:
         """The name of installed code, which is all that is kept of it."""
         name = code.__name__ if isinstance(code, ModuleType) else f"{code.__module__}.{code.__name__}"
-        if not is_pure(code):
+        if not _is_pure(code):
             self.unseen.add(name.removeprefix("builtins.").lstrip("_"))
         return name
 
@@ -317,7 +200,7 @@ class _Walk:
             case sympy.Basic():
                 return [type(value).__name__, *map(of, value.args)] if value.args else sympy.srepr(value)
             case CodeType():
-                self.unseen.update(filter(reaches_outside, value.co_names))
+                self.unseen |= _OUTSIDE.intersection(value.co_names)
                 return [value.co_code.hex(), value.co_exceptiontable.hex(), of(value.co_consts), value.co_names]
             case MethodType() | staticmethod() | classmethod():
                 return of((value.__func__, getattr(value, "__self__", None)))
@@ -345,3 +228,112 @@ class _Walk:
         if isinstance(value, BuiltinFunctionType):
             self._trust(value)
         return self.of(pickle.dumps(value))  # It goes by its name, and pickle refuses a name that is another's.
+
+
+def package_files() -> dict[str, str]:
+    """Each package's __init__.py, in the order of their imports."""
+    return {name: str(Path(__file__).parents[2] / name / "__init__.py") for name in _PACKAGES}
+
+
+def is_users(code: FunctionType | ModuleType | type) -> bool:
+    """Whether code is neither this product's, nor a library's, nor Python's."""
+    if isinstance(code, FunctionType):
+        return not _is_installed(code.__code__.co_filename)
+    module = code if isinstance(code, ModuleType) else sys.modules.get(code.__module__)
+    if module is None or module.__name__ == "__main__":
+        return True
+    if file := getattr(module, "__file__", None):
+        # A class that was made by a call, such as `make_dataclass`, may name a module that does not have it.
+        is_there = module is code or hasattr(module, getattr(code, "__qualname__", "").partition(".")[0])
+        return not (is_there and _is_installed(file))
+    return module.__name__.partition(".")[0] not in sys.stdlib_module_names
+
+
+def _is_pure(code: Any) -> bool:
+    """Whether installed code is known to read no file, clock, environment or random numbers."""
+    home = code.__name__ if isinstance(code, ModuleType) else code.__module__ or ""
+    if isinstance(code, FunctionType):  # A decorator's wrapper takes the module of what it wraps.
+        home = code.__globals__.get("__name__", "")
+    is_listed = f"{home.lstrip('_')}.".startswith(tuple(f"{name}." for name in _PURE))
+    return is_listed and _OUTSIDE.isdisjoint([*home.split("."), code.__name__])
+
+
+def _reads(function: FunctionType) -> Iterator[Any]:
+    """The values that a function takes from its closure, its globals and its imports.
+
+    Of a module that is only a prefix, as in `helpers.factor`, that is the attribute and the module's source.
+    """
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    free = {name: cell.cell_contents for name, cell in cells}
+    known = vars(builtins) | function.__globals__
+    for steps in _instructions(function.__code__):
+        for index, step in enumerate(steps):
+            scope = known if step.opname in _GLOBAL_LOADS else free if step.opname in _FREE_LOADS else {}
+            if step.opname == "IMPORT_NAME":
+                yield from _imported(step.argval, steps[index - 2].argval, steps[index - 1].argval, known)
+            elif scope and step.argval in scope:
+                value = scope[step.argval]
+                for after in steps[index + 1 :]:
+                    if not (isinstance(value, ModuleType) and after.opname in ("LOAD_ATTR", "LOAD_METHOD")):
+                        break
+                    yield _source_of(value)
+                    value = getattr(value, after.argval, None)
+                yield value
+
+
+def imported_within(function: FunctionType) -> Iterator[ModuleType]:
+    """The user's modules, with their packages, that a function imports as it runs and that are loaded already."""
+    for steps in _instructions(function.__code__):
+        for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+            if step.opname == "IMPORT_NAME":
+                name = resolve_name("." * level.argval + step.argval, function.__globals__.get("__package__"))
+                packages = accumulate(name.split("."), "{}.{}".format)
+                loaded = map(sys.modules.get, (*packages, *(f"{name}.{member}" for member in members.argval or ())))
+                yield from (
+                    module for module in loaded if module and module.__name__ != "__main__" and is_users(module)
+                )
+
+
+def _attributes(holder: ModuleType | type) -> dict[str, Any]:
+    """What a module or a class holds, less Python's own bookkeeping."""
+    return {
+        name: value
+        for name, value in vars(holder).items()
+        if name != "_abc_impl"
+        and not isinstance(value, GetSetDescriptorType | MemberDescriptorType)
+        and (not name.startswith("__") or callable(value))
+    }
+
+
+def _source_of(code: FunctionType | ModuleType | type) -> str:
+    """A digest of the file of a user's module, or of the one that holds some code. A script has none."""
+    module = code if isinstance(code, ModuleType) else sys.modules.get(code.__module__)
+    file = getattr(module, "__file__", None)
+    if module is None or module.__name__ == "__main__" or not file or _is_installed(file):
+        return ""
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+
+
+def _imported(name: str, level: int, members: tuple[str, ...] | None, known: dict[str, Any]) -> Iterator[Any]:
+    """What an import inside a function gives it."""
+    module = import_module("." * level + name, known.get("__package__"))
+    if not members:
+        yield from (module, sys.modules[name.partition(".")[0]])
+    for member in members or ():
+        yield _source_of(module)
+        yield getattr(module, member) if hasattr(module, member) else import_module(f".{member}", module.__name__)
+
+
+def _instructions(code: CodeType) -> Iterator[list[dis.Instruction]]:
+    """The instructions of some code, and then those of each function or class within it."""
+    yield [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _instructions(inner)
+
+
+@functools.cache
+def _is_installed(file: str) -> bool:
+    homes = [Path(sysconfig.get_path("stdlib")), *(Path(init).parent for init in package_files().values())]
+    is_a_librarys = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return is_a_librarys or file.startswith("<frozen ") or any(map(Path(file).is_relative_to, homes))

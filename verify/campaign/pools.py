@@ -1,4 +1,4 @@
-"""What a campaign asks of the place where its tasks run."""
+"""The places where a campaign's tasks run: what it asks of any, and the two on one machine."""
 
 import os
 from abc import ABC, abstractmethod
@@ -12,6 +12,8 @@ from verify.campaign import worker
 from verify.campaign.worker import Reply
 
 Submit = Callable[[Any], Future[Reply]]
+
+_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class WorkerDied(RuntimeError):
@@ -44,23 +46,6 @@ class Pool(ABC):
 
     def close(self) -> None:  # noqa: B027
         """End all work."""
-
-
-# JOINED The pools of one machine: this process, or a process for each core.
-
-
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-
-
-def local_workers(workers: int | None) -> int:
-    """The number of workers asked for, or else that of the cores which this process may use."""
-    from joblib import cpu_count
-
-    if workers is None:
-        return int(cpu_count())
-    if isinstance(workers, bool) or not isinstance(workers, int) or not 1 <= workers <= 1024:
-        raise InputError(f"The number of workers must be a whole number from 1 to 1024, not {workers!r}.")
-    return workers
 
 
 class ThisProcess(Pool):
@@ -126,5 +111,16 @@ class Processes(Pool):
         if self.executor is None:
             # Without a safe path, a file in the working directory could stand in for any module that loky needs.
             env = {**dict.fromkeys(_ONE_THREAD, "1"), "PYTHONSAFEPATH": "1"}
-            self.executor = ProcessPoolExecutor(self.count, initializer=worker.follower(os.getpid()), env=env)
+            self.executor = ProcessPoolExecutor(self.count, initializer=worker.initialiser(os.getpid()), env=env)
         return self.executor
+
+
+def local_workers(workers: int | None) -> int:
+    """The number of workers asked for, or else that of the cores which this process may use."""
+    from joblib import cpu_count
+
+    if workers is None:
+        return int(cpu_count())
+    if isinstance(workers, bool) or not isinstance(workers, int) or not 1 <= workers <= 1024:
+        raise InputError(f"The number of workers must be a whole number from 1 to 1024, not {workers!r}.")
+    return workers

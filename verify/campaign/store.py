@@ -15,38 +15,15 @@ from verify.campaign.fingerprint import program
 from verify.campaign.worker import Reply
 
 FILE = "campaign.sqlite"
-FORMAT = 1
+FORMAT = 2
 CLAIM_IDS = "claim ids"
 
 _TABLES = (
     "campaign (format INTEGER, identity TEXT, program TEXT)",
     "stages (stage TEXT PRIMARY KEY, seconds REAL)",
     "tasks (stage TEXT, key TEXT, place INTEGER, result TEXT, seconds REAL, PRIMARY KEY (stage, key))",
+    "digests (stage TEXT, key TEXT, digest TEXT, PRIMARY KEY (stage, key))",
 )
-# A file of format 1 may lack this table, or some of its rows.
-_DIGESTS = "digests (stage TEXT, key TEXT, digest TEXT, PRIMARY KEY (stage, key))"
-
-
-def refuse_if_running(folder: Path) -> None:
-    """Raise InputError if a campaign is running in a folder now."""
-    if (file := folder.absolute() / FILE).is_file():
-        try:
-            with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, timeout=0)) as database:
-                database.execute("SELECT 1 FROM sqlite_master")
-        except sqlite3.DatabaseError as error:  # `Store` explains a damaged file.
-            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
-                raise _in_use(folder) from None
-
-
-def _in_use(folder: Path | None) -> InputError:
-    return InputError(
-        f"The folder {folder} is in use by a campaign that is still running. "
-        "Wait for it or stop it, or choose another output folder with --out."
-    )
-
-
-def _digest(result: bytes) -> str:
-    return hashlib.sha256(result).hexdigest()[:16]
 
 
 class Store:
@@ -64,7 +41,7 @@ class Store:
             self.database = sqlite3.connect(folder.absolute() / FILE if folder else ":memory:", timeout=0)
             self.database.text_factory = lambda cell: cell.decode(errors="replace")
             try:
-                self._claim(identity)
+                self._open(identity)
                 self._warn_of_stale_results()
             except BaseException:
                 self.close()
@@ -116,31 +93,43 @@ class Store:
         with self._explained():
             return self.database.execute(query, values).fetchone()
 
-    def _claim(self, identity: Mapping[str, Any]) -> None:
+    def _open(self, identity: Mapping[str, Any]) -> None:
+        """Lock the file, and make sure that it is this campaign's. One that is refused is left as it was."""
         self.database.execute("PRAGMA locking_mode = EXCLUSIVE")
         with self.database:
             self.database.execute("BEGIN EXCLUSIVE")
             if self._row("SELECT 1 FROM sqlite_master") is None:
-                for table in _TABLES:
-                    self.database.execute(f"CREATE TABLE {table}")
+                self._add_tables()
                 self.database.execute(
                     "INSERT INTO campaign VALUES (?, ?, ?)", (FORMAT, json.dumps(identity), program())
                 )
-        query = "SELECT format, CAST(identity AS TEXT) FROM campaign WHERE json_valid(identity)"
-        if (row := self._row(query)) is None or not isinstance(json.loads(row[1]), dict):
-            raise self._refusal(f"has a {FILE} that is damaged or is not gdverify's")
-        version, text = row
-        if version != FORMAT:
-            raise self._refusal(f"holds a campaign in format {version}, and this gdverify reads format {FORMAT}")
-        stored = json.loads(text)
-        # An edit of the claims changes only the basis. A file of format 1 may lack their ids.
-        names = (name for name in {**identity, **stored} if name != "claims" and (name != CLAIM_IDS or name in stored))
-        if differing := [name for name in names if stored.get(name) != identity.get(name)]:
-            name = differing[0]
-            values = json.dumps(stored.get(name)), json.dumps(identity.get(name))
-            how = " ({} there, {} here)".format(*values) if max(map(len, values)) <= 60 else ""
-            raise self._refusal(f"belongs to another campaign, which differs in its {name}{how}")
-        self.database.execute(f"CREATE TABLE IF NOT EXISTS {_DIGESTS}")
+            row = self._row("SELECT format, CAST(identity AS TEXT) FROM campaign WHERE json_valid(identity)")
+            if row is None or not isinstance(stored := json.loads(row[1]), dict):
+                raise self._refusal(f"has a {FILE} that is damaged or is not gdverify's")
+            if (version := row[0]) != FORMAT:
+                stored = self._migrate(version, stored, identity)
+            # An edit of the claims changes only the basis.
+            for name in {**identity, **stored}:
+                if name != "claims" and stored.get(name) != identity.get(name):
+                    values = json.dumps(stored.get(name)), json.dumps(identity.get(name))
+                    how = " ({} there, {} here)".format(*values) if max(map(len, values)) <= 60 else ""
+                    raise self._refusal(f"belongs to another campaign, which differs in its {name}{how}")
+
+    def _add_tables(self) -> None:
+        for table in _TABLES:
+            self.database.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+
+    def _migrate(self, version: object, stored: dict[str, Any], identity: Mapping[str, Any]) -> dict[str, Any]:
+        """Bring a file to today's format, and return its identity. No result is touched.
+
+        One of format 1 may lack the digests, and the ids of its claims. It takes those of the command that opens it.
+        """
+        if version != 1:
+            raise self._refusal(f"holds a campaign in format {version}, and this gdverify reads format 1 to {FORMAT}")
+        self._add_tables()
+        stored.setdefault(CLAIM_IDS, identity[CLAIM_IDS])
+        self.database.execute("UPDATE campaign SET format = ?, identity = ?", (FORMAT, json.dumps(stored)))
+        return stored
 
     def _warn_of_stale_results(self) -> None:
         saved, fresh = self._row("SELECT count(*), total(instr(stage, ?) = 1) FROM tasks", self.prefix)
@@ -177,3 +166,25 @@ class Store:
                         "room and the folder is writable, then run the same command: it resumes from what was saved."
                     ) from error
             raise
+
+
+def refuse_if_running(folder: Path) -> None:
+    """Raise InputError if a campaign is running in a folder now."""
+    if (file := folder.absolute() / FILE).is_file():
+        try:
+            with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, timeout=0)) as database:
+                database.execute("SELECT 1 FROM sqlite_master")
+        except sqlite3.DatabaseError as error:  # `Store` explains a damaged file.
+            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
+                raise _in_use(folder) from None
+
+
+def _in_use(folder: Path | None) -> InputError:
+    return InputError(
+        f"The folder {folder} is in use by a campaign that is still running. "
+        "Wait for it or stop it, or choose another output folder with --out."
+    )
+
+
+def _digest(result: bytes) -> str:
+    return hashlib.sha256(result).hexdigest()[:16]

@@ -113,10 +113,10 @@ def entry() -> Callable[[bytes, bytes], Reply]:
     return task
 
 
-def follower(parent: int) -> Callable[[], None]:
-    """An initialiser that makes a local worker leave Ctrl-C to its parent, and end when that does.
+def initialiser(parent: int) -> Callable[[], None]:
+    """What a local worker runs first, so that it leaves Ctrl-C to its parent, and ends when that does.
 
-    It also collects garbage as seldom as its parent does. It is a closure, as `entry` is.
+    It then collects garbage as seldom as its parent does. It is a closure, as `entry` is.
     """
     thresholds = gc.get_threshold()
 
@@ -125,12 +125,12 @@ def follower(parent: int) -> Callable[[], None]:
             time.sleep(0.2)
         os._exit(1)
 
-    def follow() -> None:
+    def initialise() -> None:
         gc.set_threshold(*thresholds)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         threading.Thread(target=watch, daemon=True).start()
 
-    return follow
+    return initialise
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

@@ -141,7 +141,7 @@ def test_a_folder_in_use_is_refused_until_it_is_free(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ("UPDATE campaign SET format = 2", "in format 2"),
+        ("UPDATE campaign SET format = 3", "in format 3"),
         ("DROP TABLE campaign", "not gdverify's"),
         ("DELETE FROM campaign", "not gdverify's"),
         ("UPDATE campaign SET identity = 'x'", "not gdverify's"),

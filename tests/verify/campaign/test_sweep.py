@@ -227,7 +227,8 @@ def test_bad_input_is_refused_before_any_work(tmp_path, capsys, options, words):
 NOT_A_RESULT = ["'{\"half'", "NULL", "'null'", "'[]'", "'{}'", "'[1, 2, 3]'", "7", "CAST(x'ff00' AS TEXT)"]
 DAMAGE = [
     *(f"UPDATE tasks SET result = {cell}" for cell in NOT_A_RESULT),
-    "DROP TABLE digests; UPDATE tasks SET result = '[]'",
+    "DELETE FROM digests; UPDATE tasks SET result = '[]'",
+    "UPDATE campaign SET format = 1; DROP TABLE digests; UPDATE tasks SET result = '[]'",
     "UPDATE tasks SET result = replace(result, 'held', 'refuted')",
     "UPDATE tasks SET seconds = 'x', place = 9e999",
     "UPDATE digests SET digest = x'ff'",
