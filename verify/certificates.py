@@ -1,4 +1,4 @@
-"""What every certificate has: a format version, a kind, and the statement of its claim."""
+"""What every certificate has: the format's version, a kind, and the statement of its claim as JSON."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,20 +11,12 @@ from bounds.catalog import BUILT_IN_ASSUMPTIONS, CLAIMS, own_assumptions, paper_
 from bounds.claim import Claim, Premise, Provenance, Range, formulas, original_id, own_observables
 from bounds.formula import parse, unparse
 from bounds.paper.vocabulary import QUANTITIES
-from bounds.symbols.functions import PROVER_ONLY
 from bounds.symbols.operators import OPERATORS
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
-from verify.results.result import AS_GIVEN, OTHER_DYNAMICS, Certificate
+from verify.results.result import Certificate
 
-FORMATS = {"proof": 1, "point": 1, "run": 1, "derivation": 2}
-"""The version of the format that brought each kind. A certificate bears that, so older releases read what they can."""
-
-LATER_PROVER = 4
-"""The format of a proof or a point that has a function or a rule which format 1 lacks."""
-
-READABLE = sorted({*FORMATS.values(), OTHER_DYNAMICS, LATER_PROVER, AS_GIVEN})
-
-_LATER_RULES = ("linear", "solve", "whole")
+FORMAT = 6
+"""The version that is written and checked. `replay` migrates the earlier ones as it reads them."""
 
 _BUILT_IN = {symbol for symbol in QUANTITIES.values() if isinstance(symbol, Constant | Observable)}
 
@@ -35,11 +27,7 @@ class Rejected(Exception):
 
 def envelope(kind: str, claim: Claim, **content: Any) -> Certificate:
     """A certificate of this kind for the claim, around the content that is particular to the kind."""
-    is_later = kind in ("proof", "point") and (
-        any(isinstance(part, PROVER_ONLY) for part in claim.parts)
-        or any(step["rule"] in _LATER_RULES for step in content.get("steps", ()))
-    )
-    return {"format": LATER_PROVER if is_later else FORMATS[kind], "kind": kind, "claim": write_claim(claim), **content}
+    return {"format": FORMAT, "kind": kind, "claim": write_claim(claim), **content}
 
 
 def write_claim(claim: Claim) -> dict[str, Any]:
@@ -69,7 +57,11 @@ def write_claim(claim: Claim) -> dict[str, Any]:
 
 
 def read_claim(stored: Mapping[str, Any], known: Mapping[str, Claim]) -> Claim:
-    """The stored claim. One that bears a known claim's id must make its statement, as it is or as it was released."""
+    """The stored claim. One that bears a known claim's id must make its statement, as it is or as it was released.
+
+    The text decides which of them it is, and not the format: an id such as `ID~PREMISE` names an earlier statement if
+    only that has the premise, and today's statement may be an earlier one by the time that it is read.
+    """
     original = _namesake(stored, known) or _namesake(stored, CLAIMS)
     if original is None:
         return _parse_claim(stored, None)
@@ -142,7 +134,7 @@ def _parse_claim(stored: Mapping[str, Any], declared: Claim | None) -> Claim:
         tightened_by=None if stored["tightened_by"] is None else parse(stored["tightened_by"], {}),
         dropped=tuple(stored["dropped"]),
     )
-    # A certificate is about the premises that it lists, and an earlier release listed no ranges.
+    # A certificate is about the premises that it lists, so it does not get the ranges that a new claim is given.
     listed = [premise for premise in claim.given if not isinstance(premise, Range)]
     return claim if len(listed) == len(claim.given) else replace(claim, given=listed, is_earlier=True)
 
@@ -152,6 +144,3 @@ def _meaning(stored: Mapping[str, Any], declared: Claim) -> tuple[object, ...]:
     conditions = formulas(claim)
     name = sorted(claim.id.replace("@", "~@").split("~"))
     return name, claim.assumptions, len(claim.conclusions), [unfold(c).doit() for c in conditions]
-
-
-# JOINED What all certificates share: the JSON envelope, and the claim's statement inside it.

@@ -1,22 +1,31 @@
-"""`replay`: deriving a certificate again from its own contents."""
+"""`replay`: deriving a certificate again from its own contents. Earlier formats are known only here."""
 
 import json
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import sympy
+from sympy.core.relational import Relational
+
+from bounds.activations import Activation, z
+from bounds.arithmetic import Balls, Scope
 from bounds.catalog import known_with
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
+from bounds.formula import parse, unparse
 from bounds.formula.printer import worded
 from bounds.symbols.operators import quantified
 from bounds.symbols.quantity import Defined, Free
-from bounds.text import listed, printable
-from verify.certificates import READABLE, Rejected, python_in, read_claim, whose
+from bounds.text import printable
+from verify.certificates import FORMAT, Rejected, python_in, read_claim, whose
+from verify.prover.clock import Clock, OutOfTime
 from verify.results.result import Certificate
 
 LARGEST_FILE = 2**29
+_REWRITING_SECONDS = 10.0  # sympy takes exponential time on nested cases.
 
 
 @dataclass(frozen=True)
@@ -42,15 +51,15 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
         raise InputError("This is not a certificate. Certificates lie in the certificates folder of a report.")
     if type(version := content["format"]) is not int or version < 1:
         raise InputError(f"This certificate is damaged: its format is {version!r:.40}, and no version number.")
-    if version not in READABLE:
-        raise InputError(f"This release reads certificates of format {listed(READABLE)}, not {version}. Upgrade it.")
+    if version > FORMAT:
+        raise InputError(f"This release reads certificates of format 1 to {FORMAT}, not {version}. Upgrade it.")
     own = list(claims)
     if (what := python_in(content)) and not own:
         raise InputError(f"Its claim has {what} written in Python. Give the file that declares it with --claims.")
     try:
         known = known_with(own)
         claim = read_claim(content["claim"], known)
-        lines = _derive(claim, content, known)
+        lines = _derive(claim, migrated(content, claim), known)
     except (Rejected, InputError) as error:
         return Replay(False, (str(error),))
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
@@ -114,3 +123,40 @@ def _derive(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) 
 
         return replay_real(claim, certificate)
     raise Rejected(f"a certificate of kind {certificate['kind']!r} cannot settle {claim.id}")
+
+
+def migrated(stored: Certificate, claim: Claim) -> Certificate:
+    """A certificate of any format in today's, with the meaning that it had.
+
+    Formats 2 and 4 only brought a kind, rules and functions, so proofs, points and derivations, with the lemmas inside
+    them, are as they were. A run gets the entries that its format implied.
+    """
+    version, current = stored["format"], {**stored, "format": FORMAT}
+    if version == FORMAT or stored["kind"] != "run":
+        return current
+    if version < 3 or "loss" not in stored:
+        current |= {"loss": None, "weight_decay": None}
+    current |= {"as_given": stored.get("as_given") is True, "right_slope_at": []}
+    # At a kink the first release took the slope of the case that the formula includes, and later ones that on the left.
+    # Both wrote format 1, so only its numbers tell which run a certificate is about.
+    phi = parse(stored["activation"]["expr"], {"z": z})
+    if version == 1 and phi.has(sympy.Piecewise, sympy.Abs, sympy.Min, sympy.Max):
+        try:
+            _derive(claim, current, {})
+        except Rejected:
+            current["right_slope_at"] = [unparse(kink) for kink in _kinks_included_on_the_right(phi)]
+    return current
+
+
+def _kinks_included_on_the_right(phi: sympy.Expr) -> list[sympy.Expr]:
+    """The rational points at which the case that φ's formula includes has another slope than that on the left.
+
+    sympy only suggests them. Whichever they are, a replay takes one of the two one-sided slopes.
+    """
+    with suppress(OutOfTime, NotImplementedError), Clock(_REWRITING_SECONDS).enforced():
+        by_case = phi.doit().rewrite([sympy.Abs, sympy.Min, sympy.Max], sympy.Piecewise).diff(z)
+        roots = (sympy.solveset(edge.lhs - edge.rhs, z, sympy.Reals) for edge in by_case.atoms(Relational))
+        points = sorted({sympy.S.Zero}.union(*(found.atoms(sympy.Rational) for found in roots)))
+        differs = sympy.Ne(by_case, Activation("φ", phi).derivative_by_rules, evaluate=False)
+        return [point for point in points if Scope(Balls(256), {z: point}).truth(differs).yes.all()]
+    return []

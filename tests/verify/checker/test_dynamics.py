@@ -33,7 +33,7 @@ def test_a_certificate_records_the_dynamics_and_its_script_agrees(dynamics, tmp_
     claim = Claim("sum", then=total(stepsize * L) <= round((totals[9] + totals[10]) / 2, 6))
     report = verify.check(problem, 40, claim)
     (violation,) = report["sum"].violations
-    assert (violation.step, violation.certificate["format"]) == (10, 5 if "scale" in dynamics else 3)
+    assert violation.step == 10 and violation.certificate["as_given"] and not violation.excludes_a_proof
     assert float(violation.lhs) == pytest.approx(totals[10], rel=1e-10)
     (path,) = report.save(tmp_path).glob("certificates/*.json")
     assert "In its run the" in str(replayed := verify.replay(path)) and replayed.confirmed
@@ -45,9 +45,10 @@ def test_a_certificate_records_the_dynamics_and_its_script_agrees(dynamics, tmp_
         assert verify.replay(altered).confirmed == (is_the_same and not ("loss" in plain and "loss" in dynamics))
 
 
-def test_plain_descent_keeps_the_format_that_every_release_reads():
+def test_a_certificate_of_plain_descent_states_no_dynamics():
     (violation,) = judged(Claim("small", then=r <= 1), stepsize=1).violations
-    assert violation.certificate["format"] == 1 and "loss" not in violation.certificate
+    assert (violation.certificate["loss"], violation.certificate["weight_decay"]) == (None, None)
+    assert not verify.replay({**violation.certificate, "weight_decay": "1/2"})
 
 
 def test_a_schedule_is_not_started_again_from_a_later_iterate():

@@ -89,9 +89,34 @@ def test_a_stored_certificate_that_rests_on_a_slope_of_neither_side_is_rejected(
     assert (outcome.confirmed, outcome.lines) == (False, ("at step 0 of its run, the conclusion holds",))
 
 
-@pytest.mark.parametrize("name", ["right-slope", "inner-slopes"])
-def test_one_that_rests_on_the_other_side_stands_and_says_so(name):
-    assert "the side that the formula includes" in str(verify.replay(STORED / "certificates-1" / f"{name}.json"))
+@pytest.mark.parametrize(("name", "kink"), [("right-slope", "0"), ("inner-slopes", "-1")])
+def test_one_that_rests_on_the_other_side_stands_and_says_so(name, kink):
+    outcome = verify.replay(STORED / "certificates-1" / f"{name}.json")
+    assert outcome and f"At z = {kink} its run takes the slope on the right" in str(outcome)
+
+
+def with_the_slope(formula, join, slope):
+    """A certificate that ‖∇f‖ is not small at a join, with its side changed to this slope."""
+    claim = verify.Claim("flat", given=[t <= 0], then=f_gradient <= Rational(1, 100))
+    (violation,) = verify.check(at_the_join(formula, join), 1, claim)["flat"].violations
+    return {**violation.certificate, "lhs": str(slope)}
+
+
+@pytest.mark.parametrize(
+    ("formula", "join", "right"),
+    [("z if z >= 0 else z/4", 0, 1), ("z if z^2 <= 1 else z^3", -1, 1), ("z/4 + abs(z - 1/2)", 0.5, 1.25)],
+)
+def test_only_the_first_format_leaves_the_side_to_its_numbers(formula, join, right):
+    certificate = with_the_slope(formula, join, right)
+    assert not verify.replay(certificate) and not verify.replay(certificate | {"format": 3})
+    assert verify.replay(certificate | {"format": 1})
+    assert verify.replay(certificate | {"right_slope_at": [str(join)]})
+    assert not verify.replay(certificate | {"right_slope_at": [str(join + 4)]})
+
+
+def test_a_certificate_of_the_first_format_with_the_slope_on_the_left_keeps_it():
+    outcome = verify.replay(with_the_slope("z if z >= 0 else z/4", 0, 0.25) | {"format": 1})
+    assert outcome and "on the right" not in str(outcome)
 
 
 def test_a_limit_that_sympy_gets_wrong_refutes_nothing(monkeypatch):
@@ -129,10 +154,11 @@ def test_a_side_is_given_only_the_digits_that_are_known():
 
 
 def test_an_altered_certificate_with_nested_cases_is_rejected(monkeypatch):
-    monkeypatch.setattr("verify.checker.exact.certificate._REWRITING_SECONDS", 0.2)
+    monkeypatch.setattr("verify.jobs.replay._REWRITING_SECONDS", 0.2)
     posed = at_the_join("abs(abs(abs(abs(abs(z-1)-1)-1)-1)-1)", 0)
     (violation,) = verify.check(posed, 1, verify.Claim("steep", then=grad_norm >= 1))["steep"].violations
-    assert not verify.replay({**violation.certificate, "rhs": "0.9"}).confirmed
+    for version in (1, violation.certificate["format"]):
+        assert not verify.replay({**violation.certificate, "format": version, "rhs": "0.9"}).confirmed
 
 
 def test_a_slope_that_cancels_in_floats_is_noticed_in_a_run_too_large_to_follow(monkeypatch):

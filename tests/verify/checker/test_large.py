@@ -74,6 +74,6 @@ def test_an_observable_that_is_given_every_neuron_is_named_as_the_cause(monkeypa
 
 @pytest.mark.parametrize(("text", "is_limited"), [("123456789\n", True), ("max\n", False)])
 def test_a_containers_limit_counts(text, is_limited, monkeypatch, tmp_path):
-    (tmp_path / "problem_setting.max").write_text(text)
-    monkeypatch.setattr(problem_setting, "_CONTAINER_LIMIT", tmp_path / "problem_setting.max")
+    (tmp_path / "memory.max").write_text(text)
+    monkeypatch.setattr(problem_setting, "_CONTAINER_LIMIT", tmp_path / "memory.max")
     assert problem_setting.usable_bytes() == 123456789 if is_limited else problem_setting.usable_bytes() > 123456789

@@ -84,7 +84,7 @@ def test_a_certificate_and_its_script_have_the_norm_of_the_weights(options, caps
     last = exact(**({"rate": RATES[2], "decay": Fraction("0.01")} if options else {}))[-1]
     sides = pytest.approx([float(last.norm(last.w)), float(4 * last.stepsize / 1e6)])
     assert [float(violation.lhs), float(violation.rhs)] == sides and "b = 4" in violation.where
-    assert violation.certificate["format"] == 5 and violation.excludes_a_proof == (not options)
+    assert violation.certificate["as_given"] and violation.excludes_a_proof == (not options)
     assert verify.replay(json.loads(json.dumps(violation.certificate)))
     assert not verify.replay({**violation.certificate, "as_given": False})
     with mpmath.workdps(15):
@@ -92,10 +92,10 @@ def test_a_certificate_and_its_script_have_the_norm_of_the_weights(options, caps
     assert list(map(float, re.findall(r"side +(\S+)", capsys.readouterr().out))) == sides
 
 
-def test_a_certificate_of_the_papers_keeps_the_first_format():
+def test_a_certificate_of_the_papers_is_about_the_rescaled_network():
     (violation,) = verify.check(problem(), STEPS, "thm-3.2@0.001").results[0].violations
     replayed = verify.replay(violation.certificate)
-    assert violation.certificate["format"] == 1 and replayed and "the weights 4w" in str(replayed)
+    assert not violation.certificate["as_given"] and replayed and "the weights 4w" in str(replayed)
 
 
 def test_a_search_states_its_counterexample_as_check_would():

@@ -10,7 +10,7 @@ from bounds.catalog import about_descent
 from bounds.descent.dynamics import Dynamics
 from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.opinions import cross_checked
-from verify.results.result import OTHER_DYNAMICS, Judgement, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 from verify.rules import cite, conclude
 from verify.vocabulary import G, L, change, r
 
@@ -37,11 +37,11 @@ def test_a_declared_rule_stands_in_their_way_too():
     assert "the update rule is Adam" in replace(plain, dynamics=Dynamics(rule="Adam")).obstacle(claim)
 
 
-@pytest.mark.parametrize(("version", "verdict"), [(1, "unresolved"), (OTHER_DYNAMICS, "refuted")])
-def test_only_a_counterexample_of_plain_descent_contradicts_a_derivation(version, verdict):
+@pytest.mark.parametrize(("loss", "verdict"), [(None, "unresolved"), ("exp(-z)", "refuted")])
+def test_only_a_counterexample_of_plain_descent_contradicts_a_derivation(loss, verdict):
     paper = verify.CLAIMS["lem-B.2"]
     claim = verify.Claim("mine", given=paper.given, then=paper.then, derivation=conclude(cite(paper.id)))
-    violation = Violation("a run", 0, "2", "1", certificate={"format": version})
+    violation = Violation("a run", 0, "2", "1", certificate={"loss": loss})
     (result,) = cross_checked([Judgement(claim, Verdict.REFUTED, "", violations=(violation,))])
     assert (result.verdict, result.is_contradictory) == (verdict, verdict == "unresolved")
 
