@@ -14,14 +14,21 @@ import pytest
 import verify
 from bounds.catalog import statements_of
 from simulations.training.train import Checkpoint
+from verify.campaign import store
 from verify.campaign.fingerprint import fingerprint
+from verify.certificates import FORMAT, read_claim
+from verify.derivations.derive import Deriver
 from verify.derivations.kernel.rules import RULES
 from verify.falsifier.survey import glances
+from verify.jobs.replay import migrated
 from verify.jobs.sweep import Grid
 from verify.vocabulary import L, margin_a, r
 
 STORED = Path(__file__).parent / "stored"
 CERTIFICATES = sorted(STORED.glob("certificates-*/*.json"))
+TODAYS = [json.loads(path.read_bytes()) for path in sorted(STORED.glob(f"certificates-{FORMAT}/*.json"))]
+# The first line of each replay, from the last version that read formats 1 to 5 without a migration.
+OUTCOMES = json.loads((STORED / "outcomes-5.json").read_bytes())
 
 
 def named(path):
@@ -29,12 +36,34 @@ def named(path):
 
 
 @pytest.mark.parametrize("path", CERTIFICATES, ids=named)
-def test_a_certificate_replays(path):
-    assert verify.replay(path).confirmed
+def test_a_certificate_replays_as_it_did_and_so_does_its_migrated_form(path):
+    stored, replayed = json.loads(path.read_bytes()), verify.replay(path)
+    assert replayed.confirmed
+    assert stored["format"] > 5 or str(replayed).splitlines()[0] == OUTCOMES[named(path)]
+    current = json.loads(json.dumps(migrated(stored, read_claim(stored["claim"], verify.CLAIMS))))
+    assert current["format"] == FORMAT
+    assert {frozenset(current)} == {frozenset(each) for each in TODAYS if each["kind"] == stored["kind"]}
+    if stored["kind"] == "run":
+        assert verify.replay(current) == replayed
+    else:
+        assert current == stored | {"format": FORMAT}
 
 
 def test_each_kind_of_certificate_is_stored():
-    assert {json.loads(path.read_bytes())["kind"] for path in CERTIFICATES} == {"proof", "derivation", "point", "run"}
+    assert {each["kind"] for each in TODAYS} == {"proof", "derivation", "point", "run"}
+
+
+def test_each_kind_is_written_as_it_is_stored():
+    run = verify.check(verify.problem("two-point", width=2, eta=1), 1, verify.Claim("false", then=L <= 0))["false"]
+    proofs = verify.prove("x < x + 1").proof, Deriver([]).judge(verify.CLAIMS["lem-A.6"]).proof
+    written = *proofs, *(result.violations[0].certificate for result in (verify.prove("x < 1"), run))
+    assert {(each["format"], *sorted(each)) for each in written} == {(FORMAT, *sorted(each)) for each in TODAYS}
+
+
+def test_an_entry_that_its_format_did_not_have_is_still_ignored():
+    stored = json.loads((STORED / "certificates-1/mine.json").read_bytes())
+    later = {"loss": "exp(-z)", "weight_decay": "1", "right_slope_at": ["0"]}
+    assert verify.replay(stored | later) == verify.replay(stored)
 
 
 def test_each_rule_of_derivations_is_stored():
@@ -71,6 +100,7 @@ DRAFT = verify.Paper(
 # Each stored campaign, with the call that made it. Two searched every claim, which one claim stands for here.
 CAMPAIGNS = {
     "campaign-1": swept([1, 30], 3, "lem-A.3/upper"),
+    "campaign-2": swept([1, 30], 3, "lem-A.3/upper"),
     "campaign-1-sweep-all": swept(1, 2),
     "campaign-1-margin_a-sweep": swept(100, 30, "lem-A.9"),
     "campaign-1-margin_a-curve": swept(1, 3, DRAFT),
@@ -94,7 +124,13 @@ def test_a_campaign_of_a_release_is_computed_again_and_keeps_its_rows(name, tmp_
     monkeypatch.setattr("verify.falsifier.search.longer", lambda *_: [])
     before = restore(name, tmp_path)
     report = CAMPAIGNS[name](out=tmp_path)
-    assert before <= rows(tmp_path)
+    after = rows(tmp_path)
+    assert {row for row in before if row[0] != "campaign"} <= after
+    (_, _, identity, program), (_, version, migrated_identity, first_program) = (
+        next(row for row in each if row[0] == "campaign") for each in (before, after)
+    )
+    assert (version, first_program) == (store.FORMAT, program)
+    assert json.loads(identity).items() <= json.loads(migrated_identity).items()
     assert ("the old rows stay in the file" in caplog.text) == any(table == "tasks" for table, *_ in before)
     assert report.to_frame().equals(CAMPAIGNS[name]().to_frame())
     assert not any(result.claim.is_earlier for result in report)
@@ -115,6 +151,13 @@ def test_a_campaign_of_a_release_still_refuses_other_options(tmp_path):
     with pytest.raises(verify.InputError, match="differs in its steps"):
         CAMPAIGNS["campaign-1"](out=tmp_path, steps=4)
     assert rows(tmp_path) == before
+
+
+def test_a_campaign_that_lists_no_claims_takes_those_that_open_it(tmp_path):
+    restore("campaign-1", tmp_path)
+    CAMPAIGNS["campaign-1"](out=tmp_path, claims="lem-A.6")
+    with pytest.raises(verify.InputError, match="differs in its claim ids"):
+        CAMPAIGNS["campaign-1"](out=tmp_path)
 
 
 @pytest.mark.parametrize(

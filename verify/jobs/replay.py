@@ -24,7 +24,7 @@ from verify.certificates import FORMAT, Rejected, python_in, read_claim, whose
 from verify.prover.clock import Clock, OutOfTime
 from verify.results.result import Certificate
 
-LARGEST_FILE = 2**29
+_LARGEST_FILE = 2**29
 _REWRITING_SECONDS = 10.0  # sympy takes exponential time on nested cases.
 
 
@@ -99,8 +99,8 @@ def _outcome(claim: Claim, kind: str) -> tuple[bool, str] | tuple[bool, str, str
 
 def _load(path: Path) -> object:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"{path} is larger than the limit of {LARGEST_FILE // 2**20} MB for a certificate.")
+        if path.stat().st_size > _LARGEST_FILE:
+            raise InputError(f"{path} is larger than the limit of {_LARGEST_FILE // 2**20} MB for a certificate.")
         return json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
