@@ -146,7 +146,7 @@ def test_a_cited_built_in_claim_rests_on_its_own_lemmas_though_a_paper_has_their
 def test_an_entered_claim_gets_the_closer_look_whatever_its_provenance():
     setting, printed = ProblemSetting.of(PROBLEM), replace(BELOW, provenance="printed")
     claims = (BELOW, printed, paper(printed)[BELOW.id], verify.CLAIMS["lem-B.2"])
-    assert [Tally(claim, setting, "").is_proved for claim in claims] == [False, False, False, True]
+    assert [Tally(claim, setting, "").is_spot_checked for claim in claims] == [False, False, False, True]
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ from verify.checker.closeness import decimal, ratios, sides
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.setting import Setting
 
-SUSPECTS_KEPT = 8
-NEVER = 2**62
+_SUSPECTS_KEPT = 8
+_NEVER = 2**62
 _MOST_KEPT, _MOST_WEIGHTS_KEPT = 50_000, 10**6  # No budget pays for more steps.
 
 Weights = Callable[[int], Floats | None]
@@ -54,7 +54,7 @@ class DoubtfulStep:
     conclusion: int | None = None
 
 
-class Backlog:
+class _Backlog:
     """Some doubtful steps: how many they are, the last of them, and the earliest ones in order."""
 
     def __init__(self, most: int, room: int) -> None:
@@ -95,10 +95,10 @@ class Doubts:
         most, room = _MOST_KEPT if closely else 0, 0
         if keeps_weights and isinstance(setting, ProblemSetting):
             room = max(1, _MOST_WEIGHTS_KEPT // setting.problem.start.size)
-        self.undecided, self.close = Backlog(most, room), Backlog(most, room)
-        self.parting = NEVER
+        self.undecided, self.close = _Backlog(most, room), _Backlog(most, room)
+        self.unreliable_from = _NEVER
         """The step from which floats say nothing of the exact run."""
-        self.stray: DoubtfulStep | None = None
+        self.late_failure: DoubtfulStep | None = None
         """A step after that which fails in floats."""
 
     def add(self, assessment: Assessment, weights: Weights, among: Mask | bool) -> None:
@@ -106,14 +106,15 @@ class Doubts:
         if (assessment.met.no | (assessment.met.yes & assessment.holds.yes)).all():
             return
         steps, kinds = assessment.steps, np.where(among, self._kinds(assessment), -1)
-        strays = np.flatnonzero((kinds == Doubt.FAILS) & (steps >= self.parting))
-        self.stray = self.stray or next(iter(_points(assessment, strays[:1], kinds, weights)), None)
-        kinds[steps >= self.parting] = -1
+        late = np.flatnonzero((kinds == Doubt.FAILS) & (steps >= self.unreliable_from))
+        self.late_failure = self.late_failure or next(iter(_points(assessment, late[:1], kinds, weights)), None)
+        kinds[steps >= self.unreliable_from] = -1
         fails, rows = np.flatnonzero(kinds == Doubt.FAILS), np.flatnonzero(kinds > Doubt.FAILS)
         self.suspected += len(fails)
-        fails = fails[steps[fails] < max(self.suspects)] if len(self.suspects) == SUSPECTS_KEPT else fails
-        self.suspects |= {point.step: point for point in _points(assessment, fails[:SUSPECTS_KEPT], kinds, weights)}
-        self.suspects = dict(sorted(self.suspects.items())[:SUSPECTS_KEPT])
+        if len(self.suspects) == _SUSPECTS_KEPT:
+            fails = fails[steps[fails] < max(self.suspects)]
+        self.suspects |= {point.step: point for point in _points(assessment, fails[:_SUSPECTS_KEPT], kinds, weights)}
+        self.suspects = dict(sorted(self.suspects.items())[:_SUSPECTS_KEPT])
         octaves = np.frexp(steps[rows])[1] if self.closely else 0
         groups, firsts = np.unique(kinds[rows] + len(Doubt) * octaves, return_index=True)
         for group, row in zip(groups.tolist(), rows[firsts], strict=True):

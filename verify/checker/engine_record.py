@@ -1,9 +1,13 @@
-"""The record that an engine makes, with a bound on its rounding errors.
+"""The records of a two-layer network's run, with bounds on their rounding errors.
 
-The bounds are first-order and generous, and `EngineRecord.errors` derives them. They are not trusted blindly: `audit`
-compares the record with rigorous enclosures at every probed step, and no bound here can make a claim refuted.
+For plain descent an `EngineRecord` widens the numbers that the engine recorded. Its bounds are first-order and
+generous, and `EngineRecord.errors` derives them. They are not trusted blindly: the audit compares the record with
+rigorous enclosures at every probed step, and no bound here can make a claim refuted.
+
+Under other dynamics an `IterateRecord` encloses everything from the weights. That needs no derivation, but costs more.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,44 +16,72 @@ import numpy as np
 from sympy import Basic, S
 
 from bounds.activations import z
-from bounds.arithmetic import Balls, Intervals, Scope, Wide
+from bounds.arithmetic import Balls, Intervals, Missing, Scope, Wide
 from bounds.arithmetic.intervals import EPS
 from bounds.arrays import Floats, Steps
 from bounds.descent import vocabulary as symbols
-from bounds.descent.iterate import Iterate
+from bounds.descent.dynamics import PLAIN
+from bounds.descent.iterate import Iterate, Model, at_steps, is_constant
 from bounds.descent.vocabulary import F, G, L, align, grad_norm, pull, q, r, stepsize, v
 from bounds.symbols.functions import expm1
+from bounds.symbols.operators import FOLDS
+from bounds.symbols.quantity import parts
 from bounds.threads import cached_property
 from simulations.engines.chunk import Chunk, Column
+from simulations.problem import Problem
+from verify.checker.folds import by_step
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Recorded, Rows
-from verify.checker.twin import Gathered
+from verify.checker.twin import Accumulated
 
-# JOINED What a user's formula for φ loses to rounding. No bound is known beforehand, so it is measured.
+RECORDED = (L, G, F, q, r, v, grad_norm, align, pull)
+
+_INTERVALS = Intervals()
+_ENTRIES = 40_000  # Of the largest arrays of one record.
+_GENEROUS = 64  # Floats take other routes than intervals do, and lose about as much on them.
+_ON_A_KINK = 1e-6  # A slope that is less certain than this is left to `is_near_a_switch`, a doubt about the whole run.
 
 
-_ON_A_KINK = 1e-6  # A slope that is less certain than this is left to `switches`, as a doubt about the whole run.
+def records_of(chunk: Chunk, setting: ProblemSetting, accumulated: Accumulated | None = None) -> Iterator[Record]:
+    """A chunk's steps as records, in order."""
+    if setting.dynamics == PLAIN:
+        yield EngineRecord(chunk, setting, accumulated)
+        return
+    assert chunk.weights is not None
+    model, length = setting.model(Intervals()), steps_at_once(setting.problem)
+    for begin in range(0, len(chunk), length):
+        rows = np.arange(begin, min(begin + length, len(chunk)) + 1)
+        errors = accumulated and accumulated.at(rows)
+        yield IterateRecord(chunk.first + begin, chunk.weights(rows), setting, model, errors)
 
 
-class Losses(NamedTuple):
-    """The absolute errors of the outputs f and of the slopes φ′, by step."""
+def steps_at_once(problem: Problem) -> int:
+    """How many iterates to evaluate together."""
+    return max(1, _ENTRIES // (problem.network.width * max(problem.data.n, problem.data.d)))
+
+
+class Cancellation(NamedTuple):
+    """What a user's formula for φ loses to rounding: the absolute errors of f and of φ′, by step.
+
+    No bound is known beforehand, so it is measured.
+    """
 
     outputs: Floats
     slopes: Floats
 
 
 @np.errstate(all="ignore")
-def measured(at: Iterate) -> Losses:
+def cancellation_at(at: Iterate) -> Cancellation:
     """The widths of the rigorous enclosures at some iterates. They are what cancellation can cost a float."""
     by_block = (_widths(block.slopes) for block in at.blocks())
     slopes = [np.where(widths < _ON_A_KINK, widths, 0).max(axis=(1, 2)) for widths in by_block]
-    return Losses(_widths(at.outputs).max(axis=1), np.max(slopes, axis=0))
+    return Cancellation(_widths(at.outputs).max(axis=1), np.max(slopes, axis=0))
 
 
 def between_probes(known: Floats, probed: Steps, count: int) -> Floats:
-    """A loss at each of `count` rows: the greater of those at the probes on either side.
+    """An error at each of `count` rows: the greater of those at the probes on either side.
 
-    `known` has the loss at the last probe before these rows, and then one for each of the `probed` rows.
+    `known` has the error at the last probe before these rows, and then one for each of the `probed` rows.
     """
     rows = np.arange(count)
     before, after = np.searchsorted(probed, rows, side="right"), np.searchsorted(probed, rows) + 1
@@ -60,55 +92,6 @@ def between_probes(known: Floats, probed: Steps, count: int) -> Floats:
 def _widths(value: Wide) -> Floats:
     lo, hi = value.ends()
     return np.nan_to_num(hi - lo, nan=0, posinf=0)
-
-
-RECORDED = (L, G, F, q, r, v, grad_norm, align, pull)
-
-_INTERVALS = Intervals()
-
-
-@dataclass(frozen=True)
-class _Sizes:
-    """The setting's numbers that the rounding errors scale with."""
-
-    terms: int
-    """How many roundings may add up in one number."""
-    weights: int
-    """How many add up in r²."""
-    root_m: float
-    reach: float
-    """A bound on ‖x‖/√m, by which an error of the slopes becomes one of ∇f."""
-    b: float
-    """The setting's stretch of the weights."""
-    stepsize: float
-    rho: float
-    beta: float
-    offset: float
-    """1 + |φ(0)|."""
-    least_norm: float
-    """What r may lose to underflow, since it is recorded as its square."""
-
-
-@lru_cache(maxsize=64)
-def _sizes(setting: ProblemSetting) -> _Sizes:
-    data, network = setting.problem.data, setting.problem.network
-    b, gain = float(setting.stretch), float(network.scale / setting.stretch)
-    return _Sizes(
-        terms=max(data.n + network.width + data.d + 32, network.width * data.d // 16),
-        weights=network.width * data.d + 8,
-        root_m=network.width**0.5,
-        reach=float(np.abs(data.x).max()) * (data.d / network.width) ** 0.5,
-        b=b,
-        stepsize=float(setting.values[stepsize]),
-        rho=float(setting.values.get(symbols.rho, gain)),
-        beta=float(setting.values.get(symbols.beta, gain)),
-        least_norm=b * (network.width * data.d * np.finfo(np.float64).smallest_normal) ** 0.5,
-        offset=1 + abs(float(network.scale) * _at_zero(network.activation.phi)),
-    )
-
-
-def _at_zero(phi: Basic) -> float:
-    return float(Scope(Balls(64), {z: S.Zero}).value(phi)[0])
 
 
 @dataclass(frozen=True)
@@ -125,21 +108,21 @@ class _Errors:
 class EngineRecord(Record):
     """A chunk as a record: each number widened to an interval by its rounding error."""
 
-    def __init__(self, chunk: Chunk, setting: ProblemSetting, gathered: Gathered | None = None) -> None:
-        self.chunk, self.setting, self.gathered = chunk, setting, gathered
+    def __init__(self, chunk: Chunk, setting: ProblemSetting, accumulated: Accumulated | None = None) -> None:
+        self.chunk, self.setting, self.accumulated = chunk, setting, accumulated
         self.sizes = _sizes(setting)
         self.steps = np.arange(chunk.first, chunk.first + len(chunk))
         self.weights = chunk.weights
-        self.losses: Losses | None = None
+        self.cancellation: Cancellation | None = None
         """What a user's formula for φ loses, at each row of the chunk. It is set before anything is enclosed."""
         self._errors: dict[tuple[Rows, bool], _Errors] = {}
         self._risks: dict[tuple[Rows, bool], Wide] = {}
 
     def as_stored(self) -> Record:
-        if self.gathered is None:
+        if self.accumulated is None:
             return self
         stored = EngineRecord(self.chunk, self.setting)
-        stored.losses = self.losses
+        stored.cancellation = self.cancellation
         return stored
 
     def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
@@ -200,7 +183,7 @@ class EngineRecord(Record):
         d features, m neurons and n samples, and 32 more roundings are allowed for φ, φ′ and the loss. Let
         ε = 4u(n + m + d + 32), so that each of those sums is within ε/4. In the setting's variables:
 
-        1. The weights, δ. At a stored iterate it is the error that the run has `gathered`, or 0 if that iterate is
+        1. The weights, δ. At a stored iterate it is the error that the run has `accumulated`, or 0 if that iterate is
            taken as exact. The row ahead was recorded at the next stored iterate, which also misses the exact step by
            the error of η̃∇L and by the rounding of the update: η̃·L·(the gradient's error here) + ε·max(r here, r ahead).
         2. A margin q_i. The rounding of x_i·w_j is that of a move of w by at most εr/4, and f is ρ-Lipschitz, so this
@@ -217,16 +200,16 @@ class EngineRecord(Record):
         3 covers because the count in ε is never less than md/16.
 
         The built-in activations do not cancel. A user's formula may, or may have no ρ or β, for which 1 then stands
-        in. So its measured `losses` are added to the errors of f and ∇f. Underflow within a step and the change of
+        in. So its measured `cancellation` is added to the errors of f and ∇f. Underflow within a step and the change of
         basis of the Gram form are not derived here: the audit tests the record against them.
         """
         if (rows, ahead) not in self._errors:
             sizes, epsilon = self.sizes, 4 * EPS * self.sizes.terms
             norm = sizes.b * np.sqrt(self._span(Column.NORM_SQUARED, rows, ahead)[1]) + self._underflow(rows, ahead)
             weights = np.zeros_like(norm)
-            if self.gathered is not None:
-                each = rows.span(self.gathered.errors[: len(self.steps)])[1]
-                weights = sizes.b * np.sqrt(self.gathered.moved.sum()) * each
+            if self.accumulated is not None:
+                each = rows.span(self.accumulated.errors[: len(self.steps)])[1]
+                weights = sizes.b * np.sqrt(self.accumulated.moved.sum()) * each
             if ahead:
                 here, risk = self.errors(rows, False), np.exp(self._span(Column.LOG_RISK, rows, False)[1])
                 weights = weights + sizes.stepsize * risk * here.gradient + epsilon * np.maximum(norm, here.norm)
@@ -239,10 +222,10 @@ class EngineRecord(Record):
         return self._errors[rows, ahead]
 
     def _lost(self, rows: Rows, ahead: bool) -> list[Floats | float]:
-        """The greatest loss of the outputs, and of the slopes, in each row or block."""
-        if self.losses is None:
+        """The most that cancellation costs the outputs, and the slopes, in each row or block."""
+        if self.cancellation is None:
             return [0.0, 0.0]
-        return [rows.span(loss[1:] if ahead else loss[:-1])[1] for loss in self.losses]
+        return [rows.span(errors[1:] if ahead else errors[:-1])[1] for errors in self.cancellation]
 
     def _underflow(self, rows: Rows, ahead: bool) -> Floats | float:
         """What r may have lost to underflow. Nothing at a start of 0, which premises such as r₀ = 0 ask for."""
@@ -257,3 +240,87 @@ class EngineRecord(Record):
     @cached_property
     def _log_risk_steps(self) -> Floats:
         return np.asarray(np.diff(self.chunk.rows[Column.LOG_RISK]))
+
+
+@dataclass(frozen=True)
+class _Sizes:
+    """The setting's numbers that the rounding errors scale with."""
+
+    terms: int
+    """How many roundings may add up in one number."""
+    weights: int
+    """How many add up in r²."""
+    root_m: float
+    reach: float
+    """A bound on ‖x‖/√m, by which an error of the slopes becomes one of ∇f."""
+    b: float
+    """The setting's stretch of the weights."""
+    stepsize: float
+    rho: float
+    beta: float
+    offset: float
+    """1 + |φ(0)|."""
+    least_norm: float
+    """What r may lose to underflow, since it is recorded as its square."""
+
+
+@lru_cache(maxsize=64)
+def _sizes(setting: ProblemSetting) -> _Sizes:
+    data, network = setting.problem.data, setting.problem.network
+    b, gain = float(setting.stretch), float(network.scale / setting.stretch)
+    return _Sizes(
+        terms=max(data.n + network.width + data.d + 32, network.width * data.d // 16),
+        weights=network.width * data.d + 8,
+        root_m=network.width**0.5,
+        reach=float(np.abs(data.x).max()) * (data.d / network.width) ** 0.5,
+        b=b,
+        stepsize=float(setting.values[stepsize]),
+        rho=float(setting.values.get(symbols.rho, gain)),
+        beta=float(setting.values.get(symbols.beta, gain)),
+        least_norm=b * (network.width * data.d * np.finfo(np.float64).smallest_normal) ** 0.5,
+        offset=1 + abs(float(network.scale) * float(Scope(Balls(64), {z: S.Zero}).value(network.activation.phi)[0])),
+    )
+
+
+class IterateRecord(Record):
+    """The steps from `first` on, whose `iterates` are followed by that of the step after the last."""
+
+    def __init__(
+        self,
+        first: int,
+        iterates: Floats,
+        setting: ProblemSetting,
+        model: Model,
+        accumulated: Accumulated | None = None,
+    ) -> None:
+        self.setting, self.weights, self.accumulated = setting, iterates.__getitem__, accumulated
+        self.steps = np.arange(first, first + len(iterates) - 1)
+        weights = self.enclose_weights(setting, model, Rows(self.steps - first))
+        self.at = Iterate(model, weights, at_steps(model.constants.arithmetic, self.steps))
+
+    def enclose(self, quantity: Basic, rows: Rows, ahead: bool) -> Wide | None:
+        if is_constant(quantity) or any(isinstance(part, FOLDS) for part in parts(quantity)):
+            return None
+        try:
+            return self._at_rows((self.at.next if ahead else self.at).value(quantity), rows)
+        except Missing:
+            return None
+
+    def increment(self, quantity: Basic, at: Recorded) -> Wide | None:
+        """The difference at each step, which over a block is far narrower than that of the block's enclosures."""
+        try:
+            return self._at_rows(self.at.next.value(quantity) - self.at.value(quantity), at.rows)
+        except Missing:
+            return None
+
+    def drift(self, rows: Rows) -> Floats:
+        lo, hi = self.at.next.w[rows.starts].ends()
+        errors = (hi - lo + EPS * np.abs(hi)).reshape(len(lo), -1)
+        drift: Floats = _GENEROUS * errors.sum(axis=1, keepdims=True)
+        return drift
+
+    def _at_rows(self, value: Wide, rows: Rows) -> Wide:
+        with self.at.arithmetic.active():
+            enclosure = rows.of(by_step(self.at.arithmetic, value, len(self.steps)))
+        assert isinstance(enclosure, Wide)
+        return enclosure

@@ -13,19 +13,20 @@ from bounds.symbols.quantity import parts
 
 
 class Folds:
-    """The values of some folds at the latest steps of a run.
+    """The values, at the latest steps of a run, of the folds that are `among` the parts of some formulas.
 
     Feed it every step in order. It works in any arithmetic, so the exact replay uses it too. Where rounding leaves open
     which step first met a condition, `first` encloses the values at all candidates.
     """
 
-    def __init__(self, arithmetic: Arithmetic, folds: Iterable[Basic]) -> None:
+    def __init__(self, arithmetic: Arithmetic, among: Iterable[Basic]) -> None:
         self.arithmetic = arithmetic
+        folds = {part for part in among if isinstance(part, FOLDS)}
         # A fold has more parts than any fold inside it, which therefore comes first.
-        self.tracked = sorted(set(folds), key=lambda fold: (len(parts(fold)), str(fold)))
+        self.tracked = sorted(folds, key=lambda fold: (len(parts(fold)), str(fold)))
         self.values: dict[Basic, Value | Truth] = {}
         """Each fold at the latest steps, by step and sample. A first axis of length 1 stands for all of them."""
-        self.anchors: dict[Basic, int] = {}
+        self.first_met: dict[Basic, int] = {}
         """For each condition, the first step at which it may have held."""
         self._carried: dict[Basic, Value | Truth] = {}
         self._settled: set[Basic] = set()
@@ -33,7 +34,7 @@ class Folds:
 
     @staticmethod
     def of(arithmetic: Arithmetic, claims: Iterable[Claim]) -> "Folds":
-        return Folds(arithmetic, (part for claim in claims for part in claim.parts if isinstance(part, FOLDS)))
+        return Folds(arithmetic, (part for claim in claims for part in claim.parts))
 
     def __getitem__(self, fold: Basic) -> Value | Truth:
         if fold not in self.values:
@@ -56,8 +57,8 @@ class Folds:
 
     def _condition(self, fold: Basic, scope: Scope, steps: Steps) -> Truth:
         truth = scope.truth(fold.args[0]).at_each(len(steps))
-        if fold.args[0] not in self.anchors and not truth.no.all():
-            self.anchors[fold.args[0]] = int(steps[truth.no.argmin()])
+        if fold.args[0] not in self.first_met and not truth.no.all():
+            self.first_met[fold.args[0]] = int(steps[truth.no.argmin()])
         return truth
 
     def _reached(self, fold: Basic, scope: Scope, steps: Steps) -> Truth:

@@ -1,4 +1,4 @@
-"""The one loop that descends and feeds the checker."""
+"""The one loop that descends and feeds the checker. Ctrl-C can be put off until it stops cleanly."""
 
 import signal
 import threading
@@ -17,9 +17,9 @@ from simulations.engines import descend, plan
 from simulations.engines.batch import BLAS_FROM, Shape
 from simulations.engines.chunk import Chunk
 from simulations.engines.stream import chunk_length
-from verify.checker.iterate_record import records_of
+from verify.checker.checker import ProblemChecker
+from verify.checker.engine_record import records_of
 from verify.checker.prober import batch_size
-from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.tracker import Tracker
 from verify.checker.twin import Twin
@@ -85,9 +85,9 @@ class EngineChecker(ProblemChecker):
         if self.diverged:
             return
         if end := chunk.finite_rows:
-            gathered = self.twin.gathered(chunk) if self.unproved else None
-            self.part(self.twin.parting)
-            for record in records_of(chunk.up_to(end), self.setting, gathered):
+            accumulated = self.twin.accumulated(chunk) if self.unproved else None
+            self.distrust_from(self.twin.unreliable_from)
+            for record in records_of(chunk.up_to(end), self.setting, accumulated):
                 self.judge(record)
         # The last row of all only looks ahead.
         if end <= len(chunk) and chunk.first + end <= self.steps:
@@ -148,9 +148,6 @@ def _one_ahead(chunks: Iterator[list[Chunk]]) -> Iterator[list[Chunk]]:
             coming = pool.submit(next, chunks, None)
             yield present
             present = coming.result()
-
-
-# JOINED Ctrl-C, put off until a run can stop cleanly.
 
 
 @contextmanager

@@ -1,4 +1,8 @@
-"""Examining a problem before its run: which assumptions it meets, and what its constants are."""
+"""Examining a problem before its run: which assumptions it meets, and what its constants are.
+
+The data's margin is slow to find on large data, so it is sought only if something may read it. A problem that would
+not fit in memory is refused before the work.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -32,32 +36,11 @@ from simulations.problem import Problem
 from verify.checker.setting import Setting
 from verify.constants import certify, proved_derivative, unproved
 
-# JOINED Whether anything that was asked for may read the data's margin, which is dear to find on large data.
-
-
 Use: TypeAlias = Claim | Assumption | Premise | Basic
 """Something that is judged or evaluated on a run."""
 
 OF_THE_MARGIN = frozenset({symbols.gamma, symbols.max_margin, symbols.align, symbols.pull})
 """The quantities that are measured from γ or w*."""
-
-
-def may_read_the_margin(use: Use, among: frozenset[Basic] = OF_THE_MARGIN) -> bool:
-    """Whether it mentions γ or w*, or has a test or an observable of a user's, which is free to read them."""
-    match use:
-        case Claim():
-            assumed = (may_read_the_margin(each, among) for each in (*use.assumptions, *use.standing))
-            return use.kind is not Kind.REAL and (_reads(use.parts, among) or any(assumed))
-        case Assumption():
-            is_opaque = use.obstacle is not None and use not in BUILT_IN_ASSUMPTIONS.values()
-            return is_opaque or any(may_read_the_margin(each, among) for each in (*use.constants, *use.requires))
-        case Premise():
-            return may_read_the_margin(use.condition, among)
-    return _reads(parts(use), among)
-
-
-def _reads(found: list[Basic], among: frozenset[Basic]) -> bool:
-    return any(part in among or is_own_observable(part) for part in found)
 
 
 ConstantsChoice = Literal["sharp", "paper"] | Constants
@@ -69,6 +52,10 @@ _RESTING_ON = {
     "beta": (symbols.beta_tilde, symbols.beta),
     "kappa": (symbols.kappa,),
 }
+
+# Bytes at the peak, measured and rounded up. Samples are taken in blocks, so a `_PAIR` is the engine's alone.
+_PROGRAM, _DATUM, _WEIGHT, _SAMPLE, _PAIR, _PAIR_IN_FULL = 400e6, 24, 200, 500, 32, 250
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -103,7 +90,7 @@ class ProblemSetting(Setting):
         """Examine a problem. A `margin` that is passed in must be verified already; `free` overrides "for any"s.
 
         The setting's own `problem` has numbers for the constants in its stepsize, of which T is `steps`. If `uses`
-        lists all that will be judged or recorded, a margin that is dear is sought only if that may need it, and the
+        lists all that will be judged or recorded, the margin of large data is sought only if that may need it, and the
         largest is enclosed only if that may read it.
         """
         require_exact(problem.stepsize)
@@ -267,6 +254,24 @@ _largest_margin = lru_cache(maxsize=8)(largest_margin)
 _norm_bound = lru_cache(maxsize=8)(norm_bound)
 
 
+def may_read_the_margin(use: Use, among: frozenset[Basic] = OF_THE_MARGIN) -> bool:
+    """Whether it mentions γ or w*, or has a test or an observable of a user's, which is free to read them."""
+    match use:
+        case Claim():
+            assumed = (may_read_the_margin(each, among) for each in (*use.assumptions, *use.standing))
+            return use.kind is not Kind.REAL and (_reads(use.parts, among) or any(assumed))
+        case Assumption():
+            is_opaque = use.obstacle is not None and use not in BUILT_IN_ASSUMPTIONS.values()
+            return is_opaque or any(may_read_the_margin(each, among) for each in (*use.constants, *use.requires))
+        case Premise():
+            return may_read_the_margin(use.condition, among)
+    return _reads(parts(use), among)
+
+
+def _reads(found: list[Basic], among: frozenset[Basic]) -> bool:
+    return any(part in among or is_own_observable(part) for part in found)
+
+
 def require_exact(stepsize: Expr) -> None:
     """Refuse a stepsize that is only enclosed. Its run could not be taken again exactly."""
     if symbols.max_margin in parts(stepsize):
@@ -402,14 +407,6 @@ def _exact_points(constants: Scope, rows: tuple[tuple[Expr, ...], ...]) -> Value
 def _unit_column(arithmetic: Arithmetic, direction: Floats) -> Value:
     vector = arithmetic.array(np.asarray(direction)[None])
     return (vector / arithmetic.apply("sqrt", arithmetic.sum(arithmetic.power(vector, 2)))).mT
-
-
-# JOINED Whether the check of a problem fits in memory, so that one which does not is refused before the work.
-
-
-# Bytes at the peak, measured and rounded up. Samples are taken in blocks, so a `_PAIR` is the engine's alone.
-_PROGRAM, _DATUM, _WEIGHT, _SAMPLE, _PAIR, _PAIR_IN_FULL = 400e6, 24, 200, 500, 32, 250
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def needed_bytes(problem: Problem, uses: Iterable[Use]) -> dict[str, float]:

@@ -23,7 +23,7 @@ from bounds.symbols.quantity import Defined, Observable
 from bounds.threads import cached_property
 from verify.checker.folds import Folds
 from verify.checker.problem_setting import ProblemSetting
-from verify.checker.twin import Gathered
+from verify.checker.twin import Accumulated
 
 _NORM_SQUARED_STEP = 2 * stepsize * v + stepsize**2 * grad_norm**2
 
@@ -78,7 +78,7 @@ class Record(ABC):
     steps: Steps
     weights: Callable[[Steps], Floats] | None = None
     """The iterates at some rows, and at the row after the last."""
-    gathered: Gathered | None = None
+    accumulated: Accumulated | None = None
     """How far the iterates may be from the exact run's. Without it, they are taken as exact."""
     has_steps = True
     """Whether the step from each row is known. That from the last iterate of a declared rule is not."""
@@ -88,7 +88,7 @@ class Record(ABC):
         """A quantity at these rows or, if `ahead`, one exact step after them. None if it was not recorded."""
 
     def as_stored(self) -> "Record":
-        """The record of the stored iterates themselves, without the `gathered` errors, if that is cheap to have."""
+        """The record of the stored iterates themselves, without the `accumulated` errors, if that is cheap to have."""
         return self
 
     def iterate(self, row: int) -> Floats | None:
@@ -99,8 +99,8 @@ class Record(ABC):
         """The model's weights at these rows or over these blocks."""
         assert self.weights is not None
         lo = hi = self.weights(rows.each)
-        if self.gathered is not None:
-            radius = self.gathered.errors[rows.each, None, None] * self.gathered.moved
+        if self.accumulated is not None:
+            radius = self.accumulated.errors[rows.each, None, None] * self.accumulated.moved
             lo, hi = lo - radius, hi + radius
         if rows.sizes is not None:
             starts = np.cumsum(rows.sizes) - rows.sizes

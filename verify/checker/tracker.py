@@ -17,9 +17,8 @@ from bounds.formula import unparse
 from bounds.symbols.operators import FOLDS, change
 from bounds.symbols.quantity import parts
 from simulations.engines.chunk import Chunk, Column
-from verify.checker.engine_record import EngineRecord
+from verify.checker.engine_record import EngineRecord, records_of, steps_at_once
 from verify.checker.folds import Folds, by_step
-from verify.checker.iterate_record import records_of, steps_at_once
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Recorded, Rows
 
@@ -73,7 +72,7 @@ class Tracker:
         self.setting, self.formulas, self.steps = setting, formulas, steps
         self._model = setting.model(Intervals())
         known = parts(*(formula for formula in formulas.values() if formula is not None))
-        self._folds = Folds(self._model.constants.arithmetic, (part for part in known if isinstance(part, FOLDS)))
+        self._folds = Folds(self._model.constants.arithmetic, known)
         self.values: dict[str, Floats] = {}
         """By name, an array with a first axis for the steps, of which `count` are filled."""
         self.count = 0

@@ -2,6 +2,7 @@
 
 The twin has data and output signs that are nudged in their last digits. Whatever magnifies rounding errors, such as
 chaos or a saddle, magnifies that nudge as much. This is a measurement and no proof, so no certificate rests on it.
+A run and its twin may leave a kink alike, so `is_near_a_switch` asks whether rounding could change a case.
 """
 
 from collections.abc import Iterator
@@ -25,8 +26,8 @@ _GENEROUS = 16  # The twin is one draw of the error, and may fall short of the r
 _APART = 1e-6  # Of the weights' size. Beyond it errors no longer grow in proportion.
 
 
-class Gathered(NamedTuple):
-    """The rounding errors that a run has gathered: a bound on that of each weight, by row of a record.
+class Accumulated(NamedTuple):
+    """The rounding errors that a run has accumulated: a bound on that of each weight, by row of a record.
 
     A weight that has always been 0 has none. `moved` marks the others.
     """
@@ -34,8 +35,8 @@ class Gathered(NamedTuple):
     errors: Floats
     moved: Mask
 
-    def at(self, rows: Steps) -> "Gathered":
-        return Gathered(self.errors[rows], self.moved)
+    def at(self, rows: Steps) -> "Accumulated":
+        return Accumulated(self.errors[rows], self.moved)
 
 
 class Twin:
@@ -44,7 +45,7 @@ class Twin:
     def __init__(self, setting: ProblemSetting, steps: int) -> None:
         self.setting, self.steps = setting, steps
         self.engine, self.device = "auto", "cpu"
-        self.parting: int | None = None
+        self.unreliable_from: int | None = None
         """The step from which the float run says nothing of the exact one."""
         self._chunks: Iterator[list[Chunk]] | None = None
         self._moved = setting.problem.start != 0
@@ -52,9 +53,9 @@ class Twin:
         self._updates = _UpdateErrors(setting)
 
     @np.errstate(all="ignore")
-    def gathered(self, chunk: Chunk) -> Gathered | None:
-        """The errors at each row of the run's next chunk. There are none to give once the two have parted."""
-        if self.parting is not None:
+    def accumulated(self, chunk: Chunk) -> Accumulated | None:
+        """The errors at each row of the run's next chunk. There are none to give once the two have drifted apart."""
+        if self.unreliable_from is not None:
             return None
         self._chunks = self._chunks or self._descend(len(chunk))
         (other,), rows = next(self._chunks), np.arange(len(chunk) + 1)
@@ -65,13 +66,13 @@ class Twin:
         # The two may meet by chance, so the greatest distance so far counts, absolute or relative.
         seen = np.hstack([self._peaks, [distance, distance / size, size]])
         absolute, relative, greatest = peaks = np.fmax.accumulate(seen, axis=1)[:, 1:]
-        self._peaks, lost = peaks[:, -1:], self._updates.gathered(chunk, w, self._moved)
+        self._peaks, lost = peaks[:, -1:], self._updates.accumulated(chunk, w, self._moved)
         errors = _GENEROUS * np.fmax(np.fmin(absolute, relative * size), EPS * size) + lost
         errors = np.where((greatest > 0) & (chunk.first + rows > 0), errors + np.finfo(np.float64).tiny, 0)
         is_near = distance <= _APART * np.maximum(size, np.minimum(greatest, 1))
         if not is_near.all():
-            self.parting, errors[is_near.argmin() :] = chunk.first + int(is_near.argmin()), 0
-        return Gathered(errors, self._moved)
+            self.unreliable_from, errors[is_near.argmin() :] = chunk.first + int(is_near.argmin()), 0
+        return Accumulated(errors, self._moved)
 
     def _descend(self, chunk_steps: int) -> Iterator[list[Chunk]]:
         problem, draw = self.setting.problem, np.random.default_rng(0)
@@ -106,7 +107,7 @@ class _UpdateErrors:
         self._move, self._since = np.zeros((2, 1, *setting.problem.start.shape))
         self._sum = self._squares = self._longest = 0.0
 
-    def gathered(self, chunk: Chunk, w: Floats, moved: Mask) -> Floats:
+    def accumulated(self, chunk: Chunk, w: Floats, moved: Mask) -> Floats:
         """A bound at each of the chunk's iterates `w`."""
         each = EPS * _largest(w)[1:]
         if self.setting.dynamics == PLAIN:  # A step loses no more than itself.
@@ -127,9 +128,6 @@ def _largest(w: Floats) -> Floats:
     """The size of the largest entry at each step."""
     largest: Floats = np.abs(w).reshape(len(w), -1).max(axis=1)
     return largest
-
-
-# JOINED Whether rounding could change a case of the dynamics, as on a kink, which a run and its twin may leave alike.
 
 
 @np.errstate(all="ignore")

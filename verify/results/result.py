@@ -33,15 +33,9 @@ class Verdict(StrEnum):
 Certificate = Mapping[str, Any]
 """The JSON object of a proof or a counterexample, as `verify.certificates` builds and replays it."""
 
-OTHER_DYNAMICS = 3
-"""The format of a counterexample whose run is not plain descent on the logistic loss. No derivation speaks of one."""
-
 Topic = Literal["", "points", "nearest miss", "unjudged"]
 """What a detail tells: how many points there were, how near an unmet premise came, which steps were not judged, or
 something else."""
-
-AS_GIVEN = 5
-"""The format of a counterexample whose network has a scale, and is not rescaled."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +61,7 @@ class Violation:
     def excludes_a_proof(self) -> bool:
         """Whether it is certified, and of the kind that a proof or a derivation would rule out."""
         stored = self.certificate
-        return bool(stored and stored.get("format") != OTHER_DYNAMICS and "loss" not in stored)
+        return bool(stored and stored.get("loss") is None)  # Only a run under other dynamics states its loss.
 
 
 @dataclass(frozen=True, repr=False)

@@ -34,7 +34,7 @@ def misses(posed, engine, ahead, measure_losses=False, steps=STEPS, device="cpu"
     (chunk,) = next(descend([posed], steps, **how))
     record, rows, model = EngineRecord(chunk, setting), np.arange(STEPS + 1), setting.model(balls)
     if measure_losses:
-        record.losses = Prober(setting, Scope(Intervals()), STEPS).losses(record, rows)[0]
+        record.cancellation = Prober(setting, Scope(Intervals()), STEPS).cancellation(record, rows)[0]
     at = Iterate(model, setting.weights(model, chunk.weights(rows)))
     found = []
     for quantity in RECORDED:

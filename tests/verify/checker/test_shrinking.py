@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import verify
@@ -14,6 +15,7 @@ from verify.checker.exact.certificate import read_setting
 from verify.checker.exact.shrinking import Excerpt
 from verify.checker.problem_setting import ProblemSetting
 from verify.report.script import script
+from verify.results.failure import values
 from verify.vocabulary import SEPARABLE, G, L, change, eta, f_gradient, gamma, m, mean_L, n, pull, r, stepsize, t
 
 RANDOM = np.random.default_rng(0)
@@ -65,6 +67,18 @@ def test_a_false_claim_gets_a_small_certificate_and_a_script(claim, dynamics):
     assert (setting.dynamics.decay != 0) == bool(dynamics)
     program = script(claim, result.violations[0].certificate)
     assert " is False" in subprocess.run([sys.executable], input=program, capture_output=True, text=True).stdout
+
+
+def test_the_small_problems_sides_are_never_given_as_the_whole_runs(tmp_path):
+    report = verify.check(verify.problem(NOISE, width=6, eta=300), 1, FALSE["pointwise"], engine="numpy")
+    result, name = report["c"], report.runs[0].name
+    whole, small = result.detail.split(". The certificate is for ")
+    sides = values(result.claim, result.violations[0])
+    assert f"of {name} (" in whole and sides in small and sides not in whole
+    folder = report.save(tmp_path)
+    for text in (str(report), str(result), (folder / "index.html").read_text(encoding="utf-8")):
+        assert f"of a small problem cut from {name}: {sides}" in text and f"step 0 of {name}: " not in text
+    assert pd.read_csv(folder / "violations.csv").scenario.tolist() == [f"a small problem cut from {name}"]
 
 
 def test_the_one_sample_that_fails_is_found():
@@ -147,7 +161,7 @@ def test_a_large_problem_prefers_a_small_certificate_and_falls_back_on_its_own(m
     assert len(result.violations[0].certificate["data"]["y"]) == 600
 
 
-def test_a_replay_that_is_too_dear_makes_no_balls(monkeypatch):
+def test_a_replay_that_is_too_costly_makes_no_balls(monkeypatch):
     monkeypatch.setattr(decision, "ExactPath", None)
     setting = ProblemSetting.of(verify.problem(NOISE, width=6, eta=1))
     assert decision.decide(FALSE["pointwise"], setting, 0, budget=0.01).outcome is decision.Ruling.TOO_COSTLY

@@ -53,7 +53,7 @@ both_ways = pytest.mark.parametrize("make", [two_layer, any_model])
 @both_ways
 @pytest.mark.parametrize("rule", OPTIMISERS)
 def test_change_is_the_step_that_was_taken(make, rule, monkeypatch):
-    monkeypatch.setattr("verify.checker.iterate_record._ENTRIES", 1000)
+    monkeypatch.setattr("verify.checker.engine_record._ENTRIES", 1000)
     _, risks, norms = trained(make, Claim("any", then=L <= 9), rule)
     steps = np.diff(norms)
     level = round(np.sort(steps)[-2:].mean(), 7)
@@ -132,7 +132,7 @@ def test_bad_declarations_are_refused():
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
 @pytest.mark.parametrize("stated", [0.01, 0.02])
 def test_a_loop_is_held_against_the_dynamics_of_its_problem(in_torch, dtype, stated, monkeypatch):
-    monkeypatch.setattr("verify.checker.iterate_record._ENTRIES", 1000)
+    monkeypatch.setattr("verify.checker.engine_record._ENTRIES", 1000)
     problem = verify.problem("separable", width=4, stepsize="3/(L*sqrt(t+1))", loss="exp(-z)", weight_decay=stated)
     claims = [Claim("gentle", then=change(r) <= 1), Claim("early", then=total(L) <= 5)]
     net, recorder = in_torch(problem, dtype, "exponential"), Recorder(problem, claims)

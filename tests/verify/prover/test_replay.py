@@ -194,21 +194,6 @@ def test_a_point_cannot_choose_the_value_of_a_floor():
     assert not replay(point_certificate("floor(x) >= x", [], x="1", k="0"))
 
 
-@pytest.mark.parametrize(
-    ("statement", "where", "version"),
-    [
-        ("log(1 + x) <= x", "x > -1", 1),
-        ("x < 1", "x > 0", 1),
-        ("floor(x) >= x", "x > 0", 4),
-        ("cosh(x) >= 1", [], 4),
-        ("s > x", ["s**2 == x**2 + 1", "s >= 0"], 4),
-    ],
-)
-def test_a_certificate_has_the_oldest_format_that_can_hold_it(statement, where, version):
-    result = prove(statement, where)
-    assert (result.proof or result.violations[0].certificate)["format"] == version
-
-
 def test_a_certificate_cannot_change_its_kind(by_hand):
     assert not replay(by_hand | {"kind": "point", "point": by_hand["inside"]})
     assert not replay(point_certificate("x < 1", "x > 0", x="2") | {"kind": "proof", "inside": {"x": "2"}, "steps": []})

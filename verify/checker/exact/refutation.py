@@ -11,8 +11,7 @@ from bounds.descent.vocabulary import max_margin
 from simulations.data.margin import is_dear
 from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
-from verify.checker.exact.decision import Decision, Ruling
-from verify.checker.exact.escalation import Escalation
+from verify.checker.exact.decision import Decision, Escalation, Ruling
 from verify.checker.exact.shrinking import is_unwieldy, shrunk
 from verify.checker.problem_setting import OF_THE_MARGIN, ProblemSetting
 from verify.results.result import Violation, conclusion_in_words, failure, sides_in_words
@@ -35,11 +34,8 @@ class Finding(NamedTuple):
     """What floats saw on the whole run, if the violation is that of a few of its samples."""
 
 
-class Pursuit:
-    """Takes the doubts about one claim to Arb, and keeps what speaks against the claim.
-
-    Budgets are in the seconds of the exact replay's cost model.
-    """
+class ExactCheck:
+    """Takes the doubts about one claim to Arb, and keeps what speaks against it. Budgets are in seconds of `cost`."""
 
     def __init__(self, claim: Claim, scenario: str, doubts: Doubts) -> None:
         self.claim, self.setting, self.scenario, self.doubts = claim, doubts.setting, scenario, doubts
@@ -99,10 +95,10 @@ class Pursuit:
             self.escalate(escalation, suspects, budget)
             return True
         self.escalate(escalation, suspects, budget)
-        too_dear = [point for point in seen if self.outcomes.get(point.step) is Ruling.TOO_COSTLY]
-        if too_dear and not self.refutation:
-            self._shrink(escalation, too_dear[0], budget)
-        return bool(too_dear)
+        too_costly = [point for point in seen if self.outcomes.get(point.step) is Ruling.TOO_COSTLY]
+        if too_costly and not self.refutation:
+            self._shrink(escalation, too_costly[0], budget)
+        return bool(too_costly)
 
     def _shrink(self, escalation: Escalation, point: DoubtfulStep, budget: float) -> None:
         if found := shrunk(escalation, self.claim, point, self.scenario, budget):
@@ -112,9 +108,10 @@ class Pursuit:
             where = (
                 f"floats show a violation at step {point.step:,} of the whole run, and the certificate is for {excerpt}"
             )
-            self.refutation = Finding(
-                replace(violation, where=f"{where}: {violation.where}"), detail, self._violation(point)
-            )
+            # Its step and sides are the small problem's, so they must never be shown beside the whole run's name.
+            scenario = f"a small problem cut from {self.scenario}"
+            certified = replace(violation, scenario=scenario, where=f"{where}: {violation.where}")
+            self.refutation = Finding(certified, detail, self._violation(point))
 
     def escalate(self, escalation: Escalation, points: Iterable[DoubtfulStep], budget: float) -> float:
         """Judge some points in Arb, each from the nearest start and the earliest first, and return what that cost."""
@@ -192,10 +189,10 @@ class Pursuit:
             }
             if is_flaw.get(point.doubt) and not self.has_judged(point.step):
                 self._flaw(point)
-        if (stray := self.doubts.stray) and not is_complete:
-            changed = f"But rounding changes the run from step {self.doubts.parting:,} on"
-            detail = f"{self._seen(stray)}. {changed}, and the exact one could not be decided at all its steps."
-            self._flaws.setdefault(stray.step, Finding(self._violation(stray), detail))
+        if (late := self.doubts.late_failure) and not is_complete:
+            changed = f"But rounding changes the run from step {self.doubts.unreliable_from:,} on"
+            detail = f"{self._seen(late)}. {changed}, and the exact one could not be decided at all its steps."
+            self._flaws.setdefault(late.step, Finding(self._violation(late), detail))
 
     def _flaw(self, point: DoubtfulStep) -> None:
         detail = (

@@ -32,8 +32,7 @@ from simulations.problem import Problem
 from verify.checker.assessment import Assessment
 from verify.checker.doubts import DoubtfulStep, Doubts
 from verify.checker.exact.certificate import MOST_NUMBERS, run_violation
-from verify.checker.exact.decision import FIRST_BITS, Ruling, cost, cost_of
-from verify.checker.exact.escalation import Escalation
+from verify.checker.exact.decision import FIRST_BITS, Escalation, Ruling, cost, cost_of
 from verify.checker.folds import Folds
 from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import Violation
@@ -266,7 +265,7 @@ def _first_suspect(
         steps, weights = chunk.first + rows, chunk.weights(rows)
         at = Iterate(model, setting.weights(model, weights), partial(_past, at_steps(arithmetic, steps), folds))
         folds.absorb(at, steps)
-        anchors = {key: anchors.get(key) or (t, weights[t - chunk.first]) for key, t in folds.anchors.items()}
+        anchors = {key: anchors.get(key) or (t, weights[t - chunk.first]) for key, t in folds.first_met.items()}
         # A formula that gave the large run a positive stepsize may not do so here, and that is no longer descent.
         descends = np.logical_and.accumulate(at.truth(sympy.Gt(stepsize, 0)).at_each(len(rows)).yes)
         assessment = Assessment(claim, setting, at, steps)

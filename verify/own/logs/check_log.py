@@ -30,7 +30,7 @@ from bounds.symbols.quantity import Constant, Defined, Observable, parts, unfold
 from bounds.text import counted, listed
 from simulations.problem import MOST_ENTRIES, MOST_STEPS
 from verify.checker.checker import Checker
-from verify.checker.exact.escalation import counts_from_its_anchors
+from verify.checker.exact.escalation import is_shift_invariant
 from verify.checker.setting import Setting
 from verify.checker.summary import unmet_assumptions
 from verify.own.declared import declared_setting, declared_values, report_of, two_layer_setting
@@ -244,7 +244,7 @@ def _plan(claim: Claim, steps: Steps) -> _Plan | str:
         if conditions == {sympy.true} and all(isinstance(fold, first) for fold in folds) and not looks_back:
             if not unbroken:
                 return f"It needs step 0, and {_late(steps)}"
-        elif len(conditions) == 1 and not looks_back and counts_from_its_anchors(claim, folds):
+        elif len(conditions) == 1 and not looks_back and is_shift_invariant(claim, folds):
             # Such a claim holds from any start, so from the logged step that first meets its condition.
             judged = steps[:unbroken]
             remarks.append("Steps are missing, so it is checked from the first logged step that meets its condition.")

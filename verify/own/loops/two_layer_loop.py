@@ -23,11 +23,9 @@ from simulations.engines.arrays import NumpyEngine
 from simulations.engines.batch import gather
 from simulations.engines.chunk import Chunk, Column, needed_under
 from simulations.problem import describe
-from verify.checker.checker import Checker
-from verify.checker.engine_record import EngineRecord
+from verify.checker.checker import Checker, ProblemChecker
+from verify.checker.engine_record import EngineRecord, IterateRecord, steps_at_once
 from verify.checker.folds import by_step
-from verify.checker.iterate_record import IterateRecord, steps_at_once
-from verify.checker.problem_checker import ProblemChecker
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Rows
 from verify.jobs.problem import check_the_start
