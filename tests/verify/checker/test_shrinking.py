@@ -15,7 +15,7 @@ from verify.checker.exact.certificate import read_setting
 from verify.checker.exact.shrinking import Excerpt
 from verify.checker.problem_setting import ProblemSetting
 from verify.report.script import script
-from verify.results.failure import values
+from verify.results.result import sides_in_words
 from verify.vocabulary import SEPARABLE, G, L, change, eta, f_gradient, gamma, m, mean_L, n, pull, r, stepsize, t
 
 RANDOM = np.random.default_rng(0)
@@ -73,7 +73,7 @@ def test_the_small_problems_sides_are_never_given_as_the_whole_runs(tmp_path):
     report = verify.check(verify.problem(NOISE, width=6, eta=300), 1, FALSE["pointwise"], engine="numpy")
     result, name = report["c"], report.runs[0].name
     whole, small = result.detail.split(". The certificate is for ")
-    sides = values(result.claim, result.violations[0])
+    sides = sides_in_words(result.claim, result.violations[0])
     assert f"of {name} (" in whole and sides in small and sides not in whole
     folder = report.save(tmp_path)
     for text in (str(report), str(result), (folder / "index.html").read_text(encoding="utf-8")):

@@ -30,7 +30,7 @@ from bounds.symbols.quantity import Constant, Defined, Observable, parts, unfold
 from bounds.text import counted, listed
 from simulations.problem import MOST_ENTRIES, MOST_STEPS
 from verify.checker.checker import Checker
-from verify.checker.exact.escalation import is_shift_invariant
+from verify.checker.exact.decision import is_shift_invariant
 from verify.checker.setting import Setting
 from verify.checker.summary import unmet_assumptions
 from verify.own.declared import declared_setting, declared_values, report_of, two_layer_setting
