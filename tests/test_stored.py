@@ -19,7 +19,7 @@ from verify.campaign.fingerprint import fingerprint
 from verify.certificates import FORMAT, read_claim
 from verify.derivations.derive import Deriver
 from verify.derivations.kernel.rules import RULES
-from verify.falsifier.survey import glances
+from verify.falsifier.first_pass import scans
 from verify.jobs.replay import migrated
 from verify.jobs.sweep import Grid
 from verify.vocabulary import L, margin_a, r
@@ -120,7 +120,7 @@ def test_each_stored_campaign_is_tried():
 
 @pytest.mark.parametrize("name", CAMPAIGNS)
 def test_a_campaign_of_a_release_is_computed_again_and_keeps_its_rows(name, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("verify.falsifier.search.glances", lambda *arguments: glances(*arguments)[:1])
+    monkeypatch.setattr("verify.falsifier.search.scans", lambda *arguments: scans(*arguments)[:1])
     monkeypatch.setattr("verify.falsifier.search.longer", lambda *_: [])
     before = restore(name, tmp_path)
     report = CAMPAIGNS[name](out=tmp_path)

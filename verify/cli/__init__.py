@@ -1,37 +1,39 @@
-"""The `gdverify` command. Each subcommand is the `command` of the module of its name, loaded when it is used.
+"""The `gdverify` command.
 
-Here heavy imports are made inside functions, as a rule, so that a command line waits only for what it uses.
-What several subcommands share is in `options`, the `*_options` modules, `whole` and `output`.
+reports   the commands that write a report
+queries   the commands that print their answer
+options   the options that several of them share
+
+The library is imported inside each command, so that a command line waits only for what it uses.
 """
 
 import gc
 import sys
 import traceback
 from collections.abc import Sequence
-from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from bounds.errors import InputError
-from verify.cli.options import with_exponents
+from verify.cli.queries import constants, list_claims, prove, replay, show
+from verify.cli.reports import INTERRUPTED, check, experiment, falsify, log, run, sweep
 
-BAD_INPUT, CRASHED, INTERRUPTED = 2, 4, 130
-
-_COMMANDS = ("run", "list", "show", "check", "log", "prove", "constants", "falsify", "sweep", "replay", "experiment")
+BAD_INPUT, CRASHED = 2, 4
 
 
-class _Commands(click.Group):
-    """The group of subcommands, which imports each only when it is asked for."""
+class _UnsortedGroup(click.Group):
+    """A group whose help lists the commands in the order in which they were given."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return with_exponents(import_module(f"verify.cli.{cmd_name}").command) if cmd_name in _COMMANDS else None
+        return list(self.commands)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.group(
+    cls=_UnsortedGroup,
+    commands=[run, list_claims, show, check, log, prove, constants, falsify, sweep, replay, experiment],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
 @click.version_option(package_name="gd-verify")
 def _gdverify() -> None:
     """Prove, test and refute inequalities about large-stepsize gradient descent.

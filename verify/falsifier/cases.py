@@ -1,14 +1,17 @@
-"""The numbers of many cases of one structure, and how a point of the optimiser's box [−1, 1]ᵏ becomes them.
+"""The problems that a search tries, which are called cases.
+
+A `Structure` is the discrete part of a case: its sizes, signs and activation. Hypothesis draws it. A `CaseBatch` has
+the numbers of many cases of one structure, which are decoded from points of the optimiser's box [−1, 1]ᵏ.
 
 Every point of the box meets the assumptions on the data. A start is a multiple of w̄* plus a spread, at any size
 from tiny to huge, so that deep states such as S5 are built and not waited for.
 """
 
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import lru_cache
-from itertools import count
 from random import Random
 from typing import Any, TypeVar
 
@@ -27,7 +30,7 @@ from bounds.symbols.quantity import Free
 from bounds.threads import cached_property
 from simulations.data.separator import best_margin
 from verify.checker.problem_setting import ProblemSetting
-from verify.falsifier.regime import (
+from verify.falsifier.space import (
     AFFINE,
     FREE,
     LONG_NORM,
@@ -35,17 +38,15 @@ from verify.falsifier.regime import (
     MANY_SAMPLES,
     Family,
     Geometry,
-    Regime,
+    SearchSpace,
     built_in,
     copies,
     nearest_sizes,
     template,
 )
 
-# JOINED The discrete part of a case: its sizes, signs and activation, and how its numbers are laid out.
-
-
 MOST_SAMPLES, MOST_DIMENSIONS, MOST_NEURONS = 5, 3, 3
+LEAST_RISK = 1e-130  # Below this, ‖∇L‖² underflows in float64.
 
 _Item = TypeVar("_Item")
 _Coin = Callable[[], bool]
@@ -81,20 +82,20 @@ class Structure:
     steps: int
     step_by_risk: bool
     sets_free: bool
-    regime: Regime = FREE
+    space: SearchSpace = FREE
     repeats: tuple[int, ...] = ()
     clones: tuple[int, ...] = ()
     data: str = ""
     is_rescaled: bool = True
 
     @staticmethod
-    def read(stored: Mapping[str, Any], regime: Regime) -> "Structure":
-        """The structure that a search in this regime stored as JSON."""
-        tuples = {name: tuple(stored.get(name, ())) for name in ("labels", "signs", "repeats", "clones")}
-        return Structure(**{**stored, **tuples, "geometry": Geometry(stored["geometry"]), "regime": regime})
+    def read(stored: Mapping[str, Any], space: SearchSpace) -> "Structure":
+        """The structure that a search in this space stored as JSON."""
+        tuples = {name: tuple(stored[name]) for name in ("labels", "signs", "repeats", "clones")}
+        return Structure(**{**stored, **tuples, "geometry": Geometry(stored["geometry"]), "space": space})
 
     def written(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in (field.name for field in fields(self)) if name != "regime"}
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "space"}
 
     @property
     def n(self) -> int:
@@ -124,6 +125,11 @@ class Structure:
         return len(self.all_signs)
 
     @property
+    def size(self) -> list[int]:
+        """The numbers of samples, of different points, of dimensions and of neurons."""
+        return [self.samples, self.samples if self.data else self.n, self.d, self.width]
+
+    @property
     def longest(self) -> int:
         """The most steps that a run of this size is given."""
         return max(4, _ENTRIES_OF_A_RUN // (self.samples * self.width))
@@ -134,7 +140,7 @@ class Structure:
 
     @property
     def family(self) -> Family:
-        return Family(self.activation, self.geometry, self.regime)
+        return Family(self.activation, self.geometry, self.space)
 
     @property
     def has_margin(self) -> bool:
@@ -170,8 +176,8 @@ def _model(s: Structure, arithmetic: Arithmetic) -> Model:
 
 def structures(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Structure]:
     """An endless sequence of structures that depends on the arguments alone. It begins with the simplest."""
-    moves = families[0].regime.kind(claim) is Kind.TRAJECTORY
-    for block in count():
+    moves = families[0].space.kind(claim) is Kind.TRAJECTORY
+    for block in itertools.count():
         small, rng = _drawn(families, moves, starts_at_zero(claim), seed, block), Random(f"{seed}/{block}/sizes")
         small = small if claim.is_built_in else [replace(structure, is_rescaled=False) for structure in small]
         drawn = [
@@ -205,11 +211,11 @@ def _enlarged(claim: Claim, s: Structure, rng: Random) -> Structure:
 
 def starts_at_zero(claim: Claim) -> bool:
     """Whether the premises ask for the start w = 0."""
-    fixed = fixed_by(claim)
+    fixed = _fixed_by(claim)
     return fixed.get(r, fixed.get(r_0)) == 0
 
 
-def fixed_by(claim: Claim) -> dict[sympy.Basic, float]:
+def _fixed_by(claim: Claim) -> dict[sympy.Basic, float]:
     """What the premises equate with a number, such as the norm of the start. No optimiser would hit that."""
     conditions = (part for premise in claim.premises for part in sympy.And.make_args(premise.condition))
     sides = (both for c in conditions if isinstance(c, sympy.Eq) for both in (c.args, c.args[::-1]))
@@ -261,8 +267,8 @@ def _structure(coin: _Coin, families: tuple[Family, ...], moves: bool, at_zero: 
         labels, d = (1, 1), 2
     else:
         labels, d = _signs(coin, MOST_SAMPLES), _early(coin, range(1, MOST_DIMENSIONS + 1))
-    regime = families[0].regime
-    may_scale = regime.allows_a_scale and activation != "linear" and len(names) > 1
+    space = families[0].space
+    may_scale = space.allows_a_scale and activation != "linear" and len(names) > 1
     scaled = may_scale and (coin() or (activation == AFFINE.name and coin()))
     return Structure(
         activation,
@@ -275,7 +281,7 @@ def _structure(coin: _Coin, families: tuple[Family, ...], moves: bool, at_zero: 
         steps=_early(coin, _FIRST_STEPS) if moves else 0,
         step_by_risk=coin(),
         sets_free=coin(),
-        regime=regime,
+        space=space,
     )
 
 
@@ -293,15 +299,12 @@ def _any(coin: _Coin, items: Sequence[_Item]) -> _Item:
     return items[sum(coin() << bit for bit in range(len(items).bit_length() + 1)) % len(items)]
 
 
-LEAST_RISK = 1e-130  # Below this, ‖∇L‖² underflows in float64.
-
-
 @dataclass(frozen=True, eq=False)
-class Cases:
+class CaseBatch:
     """The points, starts, stepsizes and free parameters of many cases of one structure.
 
-    Each array has a first axis for the case. `free` has a column for each of `parameters`. If the regime has a
-    stepsize, the cases' own are not used. `x` and `start` have each point and neuron once, however many its copies.
+    Each array has a first axis for the case. `free` has a column for each of `parameters`. If the search holds the
+    stepsize fixed, the cases' own are not used. `x` and `start` have each point and neuron once, without its copies.
     """
 
     structure: Structure
@@ -314,7 +317,7 @@ class Cases:
     def __len__(self) -> int:
         return len(self.x)
 
-    def __getitem__(self, rows: Any) -> "Cases":
+    def __getitem__(self, rows: Any) -> "CaseBatch":
         return replace(self, x=self.x[rows], start=self.start[rows], stepsize=self.stepsize[rows], free=self.free[rows])
 
     @property
@@ -338,7 +341,7 @@ class Cases:
         """All the numbers, in a row for each case: its points, start, stepsize and free parameters."""
         return np.concatenate([a.reshape(len(self), -1) for a in (self.x, self.start, self.stepsize, self.free)], 1)
 
-    def with_numbers(self, numbers: Floats) -> "Cases":
+    def with_numbers(self, numbers: Floats) -> "CaseBatch":
         """Cases of the same structure, from rows laid out as in `numbers`."""
         s = self.structure
         x, start, step, free = np.split(numbers, np.cumsum([s.n * s.d, s.m * s.d, 1]), axis=1)
@@ -349,7 +352,7 @@ class Cases:
         """The network that takes these cases' steps, with a row of data and constants for each."""
         shared = self.structure.model(arithmetic)
         step = self.stepsize * self.structure.b**2
-        own = {stepsize: step, eta: step / self.structure.width} if self.structure.regime.stepsize is None else {}
+        own = {stepsize: step, eta: step / self.structure.width} if self.structure.space.stepsize is None else {}
         own |= {parameter: self.free[:, [i]] for i, parameter in enumerate(self.parameters)}
         if self.structure.has_margin:
             own[gamma] = self.margin
@@ -362,7 +365,7 @@ class Cases:
 class _Constants(Scope):
     """The constants of some cases. Their largest margins are found only if they are asked for."""
 
-    def __init__(self, arithmetic: Arithmetic, given: Mapping[Basic, Any], cases: Cases) -> None:
+    def __init__(self, arithmetic: Arithmetic, given: Mapping[Basic, Any], cases: CaseBatch) -> None:
         super().__init__(arithmetic, given)
         self.cases = cases
 
@@ -387,7 +390,7 @@ def dimension(claim: Claim, structure: Structure) -> int:
     return (structure.n + structure.m) * structure.d + 4 + 2 * len(parameters_of(claim, structure))
 
 
-def spread(claim: Claim, structure: Structure, count: int, seed: tuple[int, ...]) -> Floats:
+def latin_hypercube(claim: Claim, structure: Structure, count: int, seed: tuple[int, ...]) -> Floats:
     """Points that cover the optimiser's box: each coordinate takes evenly spaced values, in an order of its own.
 
     A tenth of those lie at each end, where bounds tend to be attained. Every fourth point starts from w = 0.
@@ -395,29 +398,29 @@ def spread(claim: Claim, structure: Structure, count: int, seed: tuple[int, ...]
     s, rng = structure, np.random.default_rng(seed)
     values = np.linspace(-1.25, 1.25, count)[:, None] + rng.uniform(-1, 1, (count, dimension(claim, s))) / count
     box = rng.permuted(values, axis=0).clip(-1, 1)
-    weights, knobs = s.n * s.d, (s.n + s.m) * s.d
-    box[::4, weights:knobs], box[::4, knobs + 1] = 0, -0.5
+    weights, scalars = s.n * s.d, (s.n + s.m) * s.d
+    box[::4, weights:scalars], box[::4, scalars + 1] = 0, -0.5
     return box
 
 
-def plain(claim: Claim, structure: Structure, count: int, seed: tuple[int, ...]) -> Floats:
+def ordinary(claim: Claim, structure: Structure, count: int, seed: tuple[int, ...]) -> Floats:
     """Points of the box for problems that anyone would try first.
 
     The points are random, the stepsize lies between 0.03 and 2,000, and the start is 0 or has entries of about 1.
     """
     s, rng = structure, np.random.default_rng(seed)
     box = rng.uniform(-1, 1, (count, dimension(claim, s)))
-    weights, knobs = s.n * s.d, (s.n + s.m) * s.d
-    box[:, knobs : knobs + 3], box[::2, weights:knobs] = (-0.35, -0.5, 1), 0
-    box[:, knobs + 3] = rng.permutation(np.linspace(-0.45, 0.7, count))
+    weights, scalars = s.n * s.d, (s.n + s.m) * s.d
+    box[:, scalars : scalars + 3], box[::2, weights:scalars] = (-0.35, -0.5, 1), 0
+    box[:, scalars + 3] = rng.permutation(np.linspace(-0.45, 0.7, count))
     return box
 
 
-def decode(claim: Claim, structure: Structure, box: Floats) -> Cases:
+def decode(claim: Claim, structure: Structure, box: Floats) -> CaseBatch:
     """The cases that points of the optimiser's box stand for, one for each row of `box`."""
-    s, parameters, fixed = structure, parameters_of(claim, structure), fixed_by(claim)
-    points, weights, knobs, free = np.split(box, np.cumsum([s.n * s.d, s.m * s.d, 4]), axis=1)
-    size, along, spread, step = knobs.T[..., None]
+    s, parameters, fixed = structure, parameters_of(claim, structure), _fixed_by(claim)
+    points, weights, scalars, free = np.split(box, np.cumsum([s.n * s.d, s.m * s.d, 4]), axis=1)
+    size, along, spread, step = scalars.T[..., None]
     start = weights.reshape(-1, s.m, s.d)
     if s.has_margin:
         start = start * spread[..., None] ** 2
@@ -426,8 +429,8 @@ def decode(claim: Claim, structure: Structure, box: Floats) -> Cases:
     if s.zero_start:
         start = np.zeros_like(start)
     values = np.exp(3 * free[:, ::2] + 37 * free[:, ::2] ** 5) * np.where(free[:, 1::2] < -0.7, -1, 1)
-    cases = Cases(s, parameters, _points(s, points.reshape(len(box), s.n, s.d)), start, np.ones_like(step), values)
-    if s.regime.stepsize is not None:
+    cases = CaseBatch(s, parameters, _points(s, points.reshape(len(box), s.n, s.d)), start, np.ones_like(step), values)
+    if s.space.stepsize is not None:
         return cases
     if given := fixed.get(stepsize, fixed.get(eta, 0) * s.width):
         return replace(cases, stepsize=np.full_like(step, abs(given) / s.b**2))

@@ -1,10 +1,10 @@
 """One number for each case: how near it is to refuting a claim.
 
 Inside the premises the score is log(small/large), so a positive one is a violation. Every case outside them scores
-less than every case inside, and the less the farther it is.
+less than every case inside, and the less the farther it is. Scores are worked out for a whole batch at once, as a rule
+in plain float64. They guide the search and decide nothing.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -22,13 +22,178 @@ from bounds.descent.iterate import Iterate, Model, at_steps, is_constant
 from bounds.descent.vocabulary import TIME, L, stepsize
 from bounds.formula.printer import readable
 from bounds.symbols.operators import always, change, first, reached, total
-from verify.falsifier.cases import LEAST_RISK, Cases, Structure, decode, dimension
+from verify.falsifier.cases import LEAST_RISK, CaseBatch
 from verify.results.result import Topic
 
-# JOINED The runs of a whole population in plain float64, for quick scoring. They guide the search and decide nothing.
+NO_RATIO = -700.0  # The scores of cases inside the premises whose sides are not both positive lie below this.
+OUTSIDE = -1e4
+DESCENDS = sympy.And(0 < stepsize, 0 < 1 / stepsize)
+"""What a problem asks of a stepsize that is a formula: that it is positive and finite at the start."""
+
+_UNDEFINED = 3 * NO_RATIO
+_FAR = 1e3  # The miss of a premise that floats cannot evaluate.
+_ROOM = 1e-9  # By which a premise must hold, for Arb to agree once the case is rounded.
+_CANCELLED = 1e-7  # A sum that is this much smaller than its first term has lost most of its digits.
+_INTERVALS = Intervals()
 
 
-_CANCELLED = 1e-7
+@dataclass(frozen=True)
+class Objective:
+    """What a trial climbs: the conclusion at `link`.
+
+    With `positive` it prefers cases whose sides are both positive, the only ones that have a tightness. With `deep`
+    it scores in intervals, which are slower than floats but see risks below 1e-130 and steps too small to subtract.
+    With `anywhere` it also scores where the risk is beyond the range of floats, which may then mislead.
+    """
+
+    link: int = 0
+    positive: bool = True
+    deep: bool = False
+    anywhere: bool = False
+
+
+class Scores:
+    """The scores of some cases over runs of `steps` steps.
+
+    `by_step` is steps by cases. `best` is each case's highest score, and `step` is where it has it. Use the class under
+    `np.errstate(all="ignore")`. Given the cases' runs as `at`, it does not make them again.
+    """
+
+    def __init__(
+        self, claim: Claim, objective: Objective, cases: CaseBatch, steps: int, at: Iterate | None = None
+    ) -> None:
+        self.claim, self.objective, self.count = claim, objective, len(cases)
+        self.at: Iterate = at or (_in_intervals(cases) if objective.deep else runs_of(cases, steps))
+        self.shape = (steps + 1, len(cases))
+        self.misses = [self._shortfall(premise.condition) for premise in claim.premises]
+        outside = sum(self.misses, np.zeros(self.shape))
+        is_held = cases.structure.space.stepsize is not None
+        self._stalled = self._shortfall(DESCENDS)[0] if is_held else np.zeros(len(cases))
+        outside += self._stalled
+        if not (objective.deep or objective.anywhere):
+            outside += _FAR * ~self._in_range()
+        closeness = self._closeness(claim.conclusions[objective.link])
+        self.by_step = np.where(outside > 0, OUTSIDE - outside, closeness.max(axis=-1))
+        self.blank: Mask = (outside == 0) & (closeness == _UNDEFINED).any(axis=-1)
+        """Where the premises are met, and floats cannot tell the value of a side at some sample."""
+        self._is_unclear = (outside > 0) & (outside % _FAR == 0) & (self._stalled == 0)
+        self.step: Any = self.by_step.argmax(axis=0)
+        self.best: Floats = self.by_step.max(axis=0)
+
+    @property
+    def doubtful(self) -> Mask:
+        """The cases with a step at which floats show neither that a premise fails nor that the conclusion holds."""
+        return np.asarray((self.blank | self._is_unclear | (self.by_step > 0)).any(axis=0))
+
+    def miss(self, case: int) -> tuple[str, Topic]:
+        """A sentence on the first premise that a case fails at its best step, and its topic."""
+        step = self.step[case]
+        for premise, miss in zip(self.claim.premises, self.misses, strict=True):
+            if miss[step, case] > 0:
+                how = self._how(premise.condition, step, case)
+                return f"Premise {premise.label} was never met{how}.", "nearest miss" if how else ""
+        if self._stalled[case]:
+            return "The stepsize was never a positive number at the start.", ""
+        return "Every case left the range of a float.", ""
+
+    def _in_range(self) -> Any:
+        """Where floats can hold the risk and its gradient. A loss with cases, such as the hinge, may truly be 0."""
+        size = np.abs(self._by_step(self.at.value(L))[..., 0])
+        vanishes = (size == 0) & self.at.model.dynamics.loss.phi.has(sympy.Piecewise)
+        return vanishes | ((size >= LEAST_RISK) & (size <= 1 / LEAST_RISK))
+
+    def _how(self, condition: Basic, step: int, case: int) -> str:
+        if isinstance(condition, Relational):
+            left, right = (self._by_step(_floats(self.at.value(side)))[step, case, 0] for side in condition.args)
+            return f": {readable(condition)} came nearest at step {step}, with {left:.4g} against {right:.4g}"
+        failing = (part for part in condition.args if self._shortfall(part)[step, case] > 0)
+        return next((self._how(part, step, case) for part in failing), "")
+
+    def _closeness(self, conclusion: Relational) -> Any:
+        small, large = self._sides(conclusion.lhs, conclusion.rhs, favour=False)
+        if isinstance(self.at, Runs) and (moved := _monotone(conclusion)) is not None:
+            # Or the climb would end at a step so short that nothing changes, which is as far from failing as can be.
+            unit = np.abs(self.at.halfway(moved))
+            small, large = (np.where(small < large, side / unit, side) for side in (small, large))
+        gap = _gap(small, large)
+        if isinstance(conclusion, sympy.Eq):
+            gap = np.fmax(gap, _gap(*self._sides(conclusion.rhs, conclusion.lhs, favour=False)))
+        positive, negative = (small > 0) & (large > 0), (small < 0) & (large < 0)
+        has_ratio = positive | (negative & ((gap > 0) | (not self.objective.positive)))
+        # Sides of opposite signs are a gross violation. Against 0, a rounding error must not look like one.
+        beyond = np.where(gap > 0, gap + 10 * (small * large != 0), gap + 2 * NO_RATIO)
+        score = np.where(has_ratio, np.maximum(gap, NO_RATIO + 1), beyond)
+        if self.objective.anywhere:  # A small side that has overflowed is worth asking Arb about.
+            score = np.minimum(score, -NO_RATIO)
+        # A side that has underflowed says nothing.
+        for side, value in zip(conclusion.args, (small, large), strict=True):
+            if not (self.objective.deep or is_constant(side)):
+                score = np.where((np.abs(value) < 1e-290) & (gap > 0), np.nan, score)
+        return self._by_step(
+            np.where(np.isfinite(score) & (self.objective.deep | (large != np.inf)), score, _UNDEFINED)
+        )
+
+    def _shortfall(self, condition: Basic) -> Any:
+        """How far a condition is from holding, as steps by cases.
+
+        It is 0 where the condition holds, and elsewhere about the logarithm of the factor it misses by.
+        """
+        match condition:
+            case sympy.And():
+                return sum(map(self._shortfall, condition.args))
+            case sympy.Or():
+                return reduce(np.minimum, map(self._shortfall, condition.args))
+            case reached():
+                return np.minimum.accumulate(self._shortfall(condition.args[0]))
+            case always():
+                through = np.maximum.accumulate(self._shortfall(condition.args[0]))
+                return np.concatenate([np.zeros_like(through[:1]), through[:-1]])
+            case sympy.Eq():
+                miss = np.maximum(np.abs(_gap(*self._sides(condition.lhs, condition.rhs, favour=True))) - 1e-14, 0)
+            case sympy.Le() | sympy.Lt() | sympy.Ge() | sympy.Gt():
+                gap = _gap(*self._sides(condition.lts, condition.gts, favour=True))
+                equal = (gap == 0) & ("=" in condition.rel_op)
+                miss = np.where(equal | (gap < -_ROOM), 0, gap + 2 * _ROOM)
+            case _:
+                miss = 1.0 * ~self.at.truth(condition).yes
+        return self._by_step(np.where(miss < _FAR, miss, _FAR)).max(axis=-1)
+
+    def _sides(self, small: Basic, large: Basic, favour: bool) -> tuple[Floats, Floats]:
+        """Floats in the ratio of the two values. Intervals give the ends that favour `small` being greater, or not."""
+        a, b = self.at.value(small), self.at.value(large)
+        if not isinstance(a, Wide):
+            return a, b
+        # In the units of the larger, a tiny side is as far from 0 as any other.
+        k = np.maximum(a.exponents(), b.exponents())
+        (a_lo, a_hi), (b_lo, b_hi) = a.ends(k), b.ends(k)
+        return (a_hi, b_lo) if favour else (a_lo, b_hi)
+
+    def _by_step(self, rows: Any) -> Any:
+        steps, count = self.shape
+        return np.broadcast_to(rows, (steps * count, rows.shape[-1])).reshape(steps, count, -1)
+
+
+def _monotone(conclusion: Relational) -> Basic | None:
+    """The quantity of which a conclusion says that no step raises it, or that none lowers it."""
+    increment = next((side for side in conclusion.args if isinstance(side, change)), None)
+    return increment.args[0] if increment is not None and sympy.S.Zero in conclusion.args else None
+
+
+def _gap(small: Floats, large: Floats) -> Any:
+    """A signed measure of how far `small` exceeds `large`.
+
+    It has the sign of small − large, and is the logarithm of their ratio if they have one sign.
+    """
+    ratio = small / large
+    return np.where((ratio > 0) & (large != 0), np.log(ratio) * np.sign(large), np.arcsinh(small - large))
+
+
+def _floats(value: Any) -> Any:
+    return value.ends()[0] if isinstance(value, Wide) else value
+
+
+def _in_intervals(cases: CaseBatch) -> Iterate:
+    return Iterate(cases.model(_INTERVALS), _INTERVALS.array(cases.weights * cases.structure.b))
 
 
 class Runs(Iterate):
@@ -92,173 +257,7 @@ def _in_rows(by_step: Any) -> Any:
     return by_step.reshape(-1, by_step.shape[-1])
 
 
-NO_RATIO = -700.0  # The scores of cases inside the premises whose sides are not both positive lie below this.
-OUTSIDE = -1e4
-DESCENDS = sympy.And(0 < stepsize, 0 < 1 / stepsize)
-"""What a problem asks of a stepsize that is a formula: that it is positive and finite at the start."""
-
-_UNDEFINED = 3 * NO_RATIO
-_FAR = 1e3  # The miss of a premise that floats cannot evaluate.
-_ROOM = 1e-9  # By which a premise must hold, for Arb to agree once the case is rounded.
-_INTERVALS = Intervals()
-
-
-@dataclass(frozen=True)
-class Aim:
-    """What a trial climbs: the conclusion at `link`.
-
-    With `positive` it prefers cases whose sides are both positive, the only ones that have a tightness. With `deep`
-    it scores in intervals, which are slower than floats but see risks below 1e-130 and steps too small to subtract.
-    With `anywhere` it also scores where the risk is beyond the range of floats, which may then mislead.
-    """
-
-    link: int = 0
-    positive: bool = True
-    deep: bool = False
-    anywhere: bool = False
-
-
-class Scores:
-    """The scores of some cases over runs of `steps` steps.
-
-    `by_step` is steps by cases. `best` is each case's highest score, and `step` is where it has it. Use the class under
-    `np.errstate(all="ignore")`. Given the cases' runs as `at`, it does not make them again.
-    """
-
-    def __init__(self, claim: Claim, aim: Aim, cases: Cases, steps: int, at: Iterate | None = None) -> None:
-        self.claim, self.aim, self.count = claim, aim, len(cases)
-        self.at: Iterate = at or (_deep(cases) if aim.deep else runs_of(cases, steps))
-        self.shape = (steps + 1, len(cases))
-        self.misses = [self._shortfall(premise.condition) for premise in claim.premises]
-        outside = sum(self.misses, np.zeros(self.shape))
-        is_held = cases.structure.regime.stepsize is not None
-        self._stalled = self._shortfall(DESCENDS)[0] if is_held else np.zeros(len(cases))
-        outside += self._stalled
-        if not (aim.deep or aim.anywhere):
-            outside += _FAR * ~self._in_range()
-        closeness = self._closeness(claim.conclusions[aim.link])
-        self.by_step = np.where(outside > 0, OUTSIDE - outside, closeness.max(axis=-1))
-        self.blank: Mask = (outside == 0) & (closeness == _UNDEFINED).any(axis=-1)
-        """Where the premises are met, and floats cannot tell the value of a side at some sample."""
-        self._is_unclear = (outside > 0) & (outside % _FAR == 0) & (self._stalled == 0)
-        self.step: Any = self.by_step.argmax(axis=0)
-        self.best: Floats = self.by_step.max(axis=0)
-
-    @property
-    def doubtful(self) -> Mask:
-        """The cases with a step at which floats show neither that a premise fails nor that the conclusion holds."""
-        return np.asarray((self.blank | self._is_unclear | (self.by_step > 0)).any(axis=0))
-
-    def miss(self, case: int) -> tuple[str, Topic]:
-        """A sentence on the first premise that a case fails at its best step, and its topic."""
-        step = self.step[case]
-        for premise, miss in zip(self.claim.premises, self.misses, strict=True):
-            if miss[step, case] > 0:
-                how = self._how(premise.condition, step, case)
-                return f"Premise {premise.label} was never met{how}.", "nearest miss" if how else ""
-        if self._stalled[case]:
-            return "The stepsize was never a positive number at the start.", ""
-        return "Every case left the range of a float.", ""
-
-    def _in_range(self) -> Any:
-        """Where floats can hold the risk and its gradient. A loss with cases, such as the hinge, may truly be 0."""
-        size = np.abs(self._by_step(self.at.value(L))[..., 0])
-        vanishes = (size == 0) & self.at.model.dynamics.loss.phi.has(sympy.Piecewise)
-        return vanishes | ((size >= LEAST_RISK) & (size <= 1 / LEAST_RISK))
-
-    def _how(self, condition: Basic, step: int, case: int) -> str:
-        if isinstance(condition, Relational):
-            left, right = (self._by_step(_floats(self.at.value(side)))[step, case, 0] for side in condition.args)
-            return f": {readable(condition)} came nearest at step {step}, with {left:.4g} against {right:.4g}"
-        failing = (part for part in condition.args if self._shortfall(part)[step, case] > 0)
-        return next((self._how(part, step, case) for part in failing), "")
-
-    def _closeness(self, conclusion: Relational) -> Any:
-        small, large = self._sides(conclusion.lhs, conclusion.rhs, favour=False)
-        if isinstance(self.at, Runs) and (moved := _monotone(conclusion)) is not None:
-            # Or the climb would end at a step so short that nothing changes, which is as far from failing as can be.
-            unit = np.abs(self.at.halfway(moved))
-            small, large = (np.where(small < large, side / unit, side) for side in (small, large))
-        gap = _gap(small, large)
-        if isinstance(conclusion, sympy.Eq):
-            gap = np.fmax(gap, _gap(*self._sides(conclusion.rhs, conclusion.lhs, favour=False)))
-        positive, negative = (small > 0) & (large > 0), (small < 0) & (large < 0)
-        has_ratio = positive | (negative & ((gap > 0) | (not self.aim.positive)))
-        # Sides of opposite signs are a gross violation. Against 0, a rounding error must not look like one.
-        beyond = np.where(gap > 0, gap + 10 * (small * large != 0), gap + 2 * NO_RATIO)
-        score = np.where(has_ratio, np.maximum(gap, NO_RATIO + 1), beyond)
-        if self.aim.anywhere:  # A small side that has overflowed is worth asking Arb about.
-            score = np.minimum(score, -NO_RATIO)
-        # A side that has underflowed says nothing.
-        for side, value in zip(conclusion.args, (small, large), strict=True):
-            if not (self.aim.deep or is_constant(side)):
-                score = np.where((np.abs(value) < 1e-290) & (gap > 0), np.nan, score)
-        return self._by_step(np.where(np.isfinite(score) & (self.aim.deep | (large != np.inf)), score, _UNDEFINED))
-
-    def _shortfall(self, condition: Basic) -> Any:
-        """How far a condition is from holding, as steps by cases.
-
-        It is 0 where the condition holds, and elsewhere about the logarithm of the factor it misses by.
-        """
-        match condition:
-            case sympy.And():
-                return sum(map(self._shortfall, condition.args))
-            case sympy.Or():
-                return reduce(np.minimum, map(self._shortfall, condition.args))
-            case reached():
-                return np.minimum.accumulate(self._shortfall(condition.args[0]))
-            case always():
-                through = np.maximum.accumulate(self._shortfall(condition.args[0]))
-                return np.concatenate([np.zeros_like(through[:1]), through[:-1]])
-            case sympy.Eq():
-                miss = np.maximum(np.abs(_gap(*self._sides(condition.lhs, condition.rhs, favour=True))) - 1e-14, 0)
-            case sympy.Le() | sympy.Lt() | sympy.Ge() | sympy.Gt():
-                gap = _gap(*self._sides(condition.lts, condition.gts, favour=True))
-                equal = (gap == 0) & ("=" in condition.rel_op)
-                miss = np.where(equal | (gap < -_ROOM), 0, gap + 2 * _ROOM)
-            case _:
-                miss = 1.0 * ~self.at.truth(condition).yes
-        return self._by_step(np.where(miss < _FAR, miss, _FAR)).max(axis=-1)
-
-    def _sides(self, small: Basic, large: Basic, favour: bool) -> tuple[Floats, Floats]:
-        """Floats in the ratio of the two values. Intervals give the ends that favour `small` being greater, or not."""
-        a, b = self.at.value(small), self.at.value(large)
-        if not isinstance(a, Wide):
-            return a, b
-        # In the units of the larger, a tiny side is as far from 0 as any other.
-        k = np.maximum(a.exponents(), b.exponents())
-        (a_lo, a_hi), (b_lo, b_hi) = a.ends(k), b.ends(k)
-        return (a_hi, b_lo) if favour else (a_lo, b_hi)
-
-    def _by_step(self, rows: Any) -> Any:
-        steps, count = self.shape
-        return np.broadcast_to(rows, (steps * count, rows.shape[-1])).reshape(steps, count, -1)
-
-
-def _monotone(conclusion: Relational) -> Basic | None:
-    """The quantity of which a conclusion says that no step raises it, or that none lowers it."""
-    increment = next((side for side in conclusion.args if isinstance(side, change)), None)
-    return increment.args[0] if increment is not None and sympy.S.Zero in conclusion.args else None
-
-
-def _gap(small: Floats, large: Floats) -> Any:
-    """A signed measure of how far `small` exceeds `large`.
-
-    It has the sign of small − large, and is the logarithm of their ratio if they have one sign.
-    """
-    ratio = small / large
-    return np.where((ratio > 0) & (large != 0), np.log(ratio) * np.sign(large), np.arcsinh(small - large))
-
-
-def _floats(value: Any) -> Any:
-    return value.ends()[0] if isinstance(value, Wide) else value
-
-
-def _deep(cases: Cases) -> Iterate:
-    return Iterate(cases.model(_INTERVALS), _INTERVALS.array(cases.weights * cases.structure.b))
-
-
-def runs_of(cases: Cases, steps: int) -> Runs:
+def runs_of(cases: CaseBatch, steps: int) -> Runs:
     """The cases' runs of so many steps, in floats."""
     model, path = cases.model(FLOAT64), [cases.weights * cases.structure.b]
     for step in range(steps):
@@ -266,91 +265,3 @@ def runs_of(cases: Cases, steps: int) -> Runs:
     if steps:
         model = cases[np.tile(np.arange(len(cases)), steps + 1)].model(FLOAT64)
     return Runs(model, np.concatenate(path), len(cases))
-
-
-# JOINED Differential evolution over the cases of one structure. The work is fixed by the arguments, never by a clock.
-
-
-MOST_STEPS = 256
-
-Merit = Callable[[Cases, Scores], Floats]
-
-_POPULATION, _FIRST_POPULATIONS, _ELITE = 64, 4, 8
-_PATIENCE, _GAIN = 10, 1e-7
-_NEARLY_TIGHT, _WORTHWHILE = -5e-3, 0.02
-
-
-@dataclass(frozen=True, eq=False)
-class Summit:
-    """The best case of a climb, over runs of `steps` steps. `tried` counts the cases that were scored."""
-
-    case: Cases
-    steps: int
-    score: float
-    tried: int
-    undefined: Cases
-    """At most one case that met the premises while a side seemed to have no value."""
-    doubtful: int = 0
-    """How many of the cases floats did not show to meet the claim."""
-
-
-def climb(claim: Claim, structure: Structure, aim: Aim, seed: tuple[int, ...], merit: Merit | None = None) -> Summit:
-    """Evolve the cases of one structure toward a violation, and return the best.
-
-    The runs grow longer while that pays. `merit`, if given, ranks the cases in place of their scores.
-    """
-    rng, steps, tried, doubtful = np.random.default_rng(seed), structure.steps, 0, 0
-
-    def rate(box: Floats) -> tuple[Floats, Scores]:
-        nonlocal tried, doubtful
-        cases, tried = decode(claim, structure, box), tried + len(box)
-        scores = Scores(claim, aim, cases, steps)
-        doubtful += int(scores.doubtful.sum())
-        return merit(cases, scores) if merit else scores.best, scores
-
-    count = min(_FIRST_POPULATIONS * _POPULATION, structure.room(steps))
-    box = rng.uniform(-1, 1, (count, dimension(claim, structure)))
-    merits, scores = rate(box)
-    undefined = decode(claim, structure, box)[np.flatnonzero(scores.blank[0])[:1]]
-    before = -np.inf
-    while True:
-        fittest = np.argsort(-merits, kind="stable")[:_POPULATION]
-        generations = _generations(steps, aim, merits.max())
-        box = _evolved(box[fittest], merits[fittest], lambda box: rate(box)[0], generations, rng)
-        scores = rate(box[:1])[1]
-        score, step = float(scores.best[0]), scores.step[0]
-        if not (0 < steps == step and 4 * steps <= min(MOST_STEPS, structure.longest) and _worth_longer(score, before)):
-            return Summit(decode(claim, structure, box[:1]), steps, score, tried, undefined, doubtful)
-        steps, before = 4 * steps, score
-        box = box[: structure.room(steps)]
-        merits, _ = rate(box)
-
-
-def _worth_longer(score: float, before: float) -> bool:
-    """Whether a case that was at its best at the last step is still closing in on the premises or the bound."""
-    return (score <= OUTSIDE or NO_RATIO < score < _NEARLY_TIGHT) and score - before > _WORTHWHILE
-
-
-def _generations(steps: int, aim: Aim, merit: float) -> int:
-    if steps > 16:
-        return 0 if merit <= OUTSIDE or steps >= MOST_STEPS else 6
-    return 30 if aim.deep else 80 if steps == 0 else 40 if steps <= 4 else 20
-
-
-def _evolved(
-    box: Floats, merits: Floats, rate: Callable[[Floats], Floats], generations: int, rng: np.random.Generator
-) -> Floats:
-    """The population after DE/current-to-pbest/1/bin, with its best member first."""
-    size, records = len(box), [merits.max()]
-    for _ in range(generations):
-        elite = np.argsort(-merits, kind="stable")[rng.integers(_ELITE, size=size)]
-        a, b = rng.integers(size, size=(2, size))
-        mutant = box + rng.uniform(0.4, 1.1, (size, 1)) * (box[elite] - box + box[a] - box[b])
-        crossed = rng.random(box.shape) < rng.choice([0.5, 0.9, 1.0], (size, 1))
-        children = np.where(crossed, mutant, box).clip(-1, 1)
-        rated = rate(children)
-        box, merits = np.where((rated >= merits)[:, None], children, box), np.maximum(rated, merits)
-        records.append(merits.max())
-        if len(records) > _PATIENCE and records[-1] - records[-_PATIENCE] < _GAIN:
-            break
-    return box[np.argsort(-merits, kind="stable")]

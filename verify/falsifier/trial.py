@@ -1,40 +1,47 @@
-"""The unit of work: one climb, and Arb's judgement of its summit. A pure function with a JSON result."""
+"""A trial, the search's unit of work: one climb toward a violation, and Arb's judgement of its best case.
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+The climb is differential evolution over the cases of one structure. Its work is fixed by its arguments and never by a
+clock, so a trial is a pure function, and its result is JSON.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-import mpmath
 import numpy as np
 
 from bounds.arithmetic import Missing
+from bounds.arrays import Floats
 from bounds.claim import Claim, Kind
 from bounds.symbols.operators import change
-from bounds.text import counted, listed
+from bounds.text import listed
 from verify.checker.exact.decision import Decision, Ruling
-from verify.falsifier.cases import Structure, structures
-from verify.falsifier.regime import Family
-from verify.falsifier.scoring import MOST_STEPS, NO_RATIO, OUTSIDE, Aim, Scores, climb
-from verify.falsifier.witness import Witness
-from verify.results.result import Judgement, Verdict, Violation, failure
+from verify.falsifier.candidate import Candidate
+from verify.falsifier.cases import CaseBatch, Structure, decode, dimension, structures
+from verify.falsifier.scoring import NO_RATIO, OUTSIDE, Objective, Scores
+from verify.falsifier.space import Family
 
 Finding = dict[str, Any]
 """What a trial found, as JSON.
 
 It has the number of cases `tried`, the best `score`, and then either the premise's `miss`, or Arb's `outcome` on the
-`witness`, which is the name of a `Ruling`. Floats left so many cases `doubtful`, of which Arb was `asked` about some.
+`candidate`, which is the name of a `Ruling`. Floats left so many cases `doubtful`, of which Arb was `asked` about some.
 If a case met the premises, it has their `size`.
 """
 
 SUSPICIOUS = 1e-4  # A score that rounding does not explain.
+MOST_STEPS = 256
+
+_POPULATION, _FIRST_POPULATIONS, _ELITE = 64, 4, 8
+_PATIENCE, _GAIN = 10, 1e-7
+_NEARLY_TIGHT, _WORTHWHILE = -5e-3, 0.02
 
 
 class Trial(NamedTuple):
     """One climb to be made: the arguments of `climb` that follow the claim."""
 
     structure: Structure
-    aim: Aim
+    objective: Objective
     seed: tuple[int, int]
 
 
@@ -45,36 +52,36 @@ def trials(claim: Claim, families: tuple[Family, ...], seed: int) -> Iterator[Tr
     """
     # A claim about one step may be sharp only where the step is too small for floats to subtract.
     period = 3 if any(isinstance(part, change) for part in claim.parts) else 5
-    is_pointwise = families[0].regime.kind(claim) is Kind.POINTWISE
+    is_pointwise = families[0].space.kind(claim) is Kind.POINTWISE
     for index, structure in enumerate(structures(claim, families, seed)):
         turn, link = divmod(index, len(claim.conclusions))
-        aim = Aim(link, positive=turn % 4 != 3, deep=is_pointwise and turn % period == period - 1)
-        yield Trial(structure, aim, (seed, index))
+        objective = Objective(link, positive=turn % 4 != 3, deep=is_pointwise and turn % period == period - 1)
+        yield Trial(structure, objective, (seed, index))
 
 
 @np.errstate(all="ignore")
 def attempt(claim: Claim, trial: Trial) -> Finding:
     """Make a trial's climb, and have Arb judge its best case."""
     try:
-        summit = climb(claim, *trial)
+        best = climb(claim, *trial)
     except Missing as missing:
         return lacking(missing)
-    finding: Finding = {"tried": summit.tried, "score": summit.score, "doubtful": summit.doubtful}
-    if summit.score <= OUTSIDE:
-        miss, topic = Scores(claim, trial.aim, summit.case, summit.steps).miss(0)
+    finding: Finding = {"tried": best.tried, "score": best.score, "doubtful": best.doubtful}
+    if best.score <= OUTSIDE:
+        miss, topic = Scores(claim, trial.objective, best.case, best.steps).miss(0)
         return finding | {"miss": miss, "topic": topic}
-    witness = Witness.shortest(claim, trial.aim, summit.case, summit.steps)
-    decision = witness.decide(claim)
-    if decision.outcome is not Ruling.REFUTED and len(summit.undefined):
-        odd = Witness.near(summit.undefined, 0)
+    candidate = Candidate.shortest(claim, trial.objective, best.case, best.steps)
+    decision = candidate.decide(claim)
+    if decision.outcome is not Ruling.REFUTED and len(best.undefined):
+        odd = Candidate.near(best.undefined, 0)
         if (doubt := odd.decide(claim)).outcome in (Ruling.UNDEFINED, Ruling.REFUTED):
-            witness, decision = odd, doubt
-    finding |= judged(claim, trial.aim, witness, decision)
-    if decision.outcome in (Ruling.HOLDS, Ruling.TOO_CLOSE) and witness.score > NO_RATIO + 1:
-        finding["tightness"] = None if "violation" in finding else witness.tightness(claim, trial.aim.link)
-    asked = (summit.score > 0 and decision.outcome is not Ruling.TOO_COSTLY) + len(summit.undefined)
-    finding["asked"] = min(asked, summit.doubtful)
-    return finding | (reach(trial.structure) if witness.is_admitted(claim) else {})
+            candidate, decision = odd, doubt
+    finding |= judged(claim, candidate, decision)
+    if decision.outcome in (Ruling.HOLDS, Ruling.TOO_CLOSE) and candidate.score > NO_RATIO + 1:
+        finding["tightness"] = None if "violation" in finding else candidate.tightness(claim)
+    asked = (best.score > 0 and decision.outcome is not Ruling.TOO_COSTLY) + len(best.undefined)
+    finding["asked"] = min(asked, best.doubtful)
+    return finding | ({"size": trial.structure.size} if candidate.is_admitted(claim) else {})
 
 
 def lacking(missing: Missing) -> Finding:
@@ -82,115 +89,114 @@ def lacking(missing: Missing) -> Finding:
     return {"tried": 0, "score": 2 * OUTSIDE, "miss": str(missing), "lacks": str(missing.quantity)}
 
 
-def reach(s: Structure) -> Finding:
-    """What a finding says of the size of its cases: their samples, different points, dimensions and neurons."""
-    return {"size": [s.samples, s.samples if s.data else s.n, s.d, s.width]}
+def judged(claim: Claim, candidate: Candidate, decision: Decision) -> Finding:
+    """What a finding says of a candidate on which Arb has decided."""
+    is_suspect = candidate.score > SUSPICIOUS
+    is_open = is_suspect and decision.outcome in (Ruling.TOO_CLOSE, Ruling.TOO_COSTLY)
+    if (is_open and not candidate.nearly_holds(claim)) or decision.outcome in (Ruling.REFUTED, Ruling.UNDEFINED):
+        return against(claim, candidate, decision)
+    if is_suspect and candidate.is_admitted(claim) and (names := candidate.setting.assumed_by(claim)):
+        return against(claim, candidate, decision) | {"but": f"that rests on {listed(names)}, which was not proved"}
+    return _described(candidate, decision)
 
 
-def judged(claim: Claim, aim: Aim, witness: Witness, decision: Decision) -> Finding:
-    """What a finding says of a witness on which Arb has decided."""
-    is_open = decision.outcome in (Ruling.TOO_CLOSE, Ruling.TOO_COSTLY) and witness.score > SUSPICIOUS
-    if (is_open and not witness.nearly_holds(claim, aim)) or decision.outcome in (Ruling.REFUTED, Ruling.UNDEFINED):
-        return against(claim, aim, witness, decision)
-    if witness.score > SUSPICIOUS and witness.is_admitted(claim) and (names := witness.setting.assumed_by(claim)):
-        return against(claim, aim, witness, decision) | {"but": f"that rests on {listed(names)}, which was not proved"}
-    return _described(aim, witness, decision)
+def against(claim: Claim, candidate: Candidate, decision: Decision) -> Finding:
+    """The finding on a candidate that refutes the claim, or keeps it from being held."""
+    return _described(candidate, decision) | {"violation": asdict(candidate.violation(claim, decision, "search"))}
 
 
-def against(claim: Claim, aim: Aim, witness: Witness, decision: Decision) -> Finding:
-    """The finding on a witness that refutes the claim, or keeps it from being held."""
-    return _described(aim, witness, decision) | {"violation": asdict(witness.violation(claim, decision, "search"))}
-
-
-def _described(aim: Aim, witness: Witness, decision: Decision) -> Finding:
-    finding: Finding = {"score": witness.score, "outcome": decision.outcome.name, "witness": witness.written()}
-    return finding | {"where": f"{witness.inputs}, step {witness.step}", "link": aim.link, "anywhere": aim.anywhere}
+def _described(candidate: Candidate, decision: Decision) -> Finding:
+    where = f"{candidate.inputs}, step {candidate.step}"
+    return {
+        "score": candidate.score,
+        "outcome": decision.outcome.name,
+        "candidate": candidate.written(),
+        "where": where,
+    }
 
 
 def refutes(finding: Finding) -> bool:
-    """Whether Arb found the claim false at a finding's witness."""
+    """Whether Arb found the claim false at a finding's candidate."""
     return finding.get("outcome") == Ruling.REFUTED.name
 
 
-# JOINED The verdict that some trials support.
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """The best case of a climb, over runs of `steps` steps. `tried` counts the cases that were scored."""
+
+    case: CaseBatch
+    steps: int
+    score: float
+    tried: int
+    undefined: CaseBatch
+    """At most one case that met the premises while a side seemed to have no value."""
+    doubtful: int = 0
+    """How many of the cases floats did not show to meet the claim."""
 
 
-def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] | None) -> Judgement:
-    """The result of a search, from its findings and the `smallest` counterexample if there is one.
+def climb(
+    claim: Claim,
+    structure: Structure,
+    objective: Objective,
+    seed: tuple[int, ...],
+    merit: Callable[[CaseBatch, Scores], Floats] | None = None,
+) -> Optimum:
+    """Evolve the cases of one structure toward a violation, and return the best.
 
-    Only what was judged in Arb counts as a point: the summit of each climb, and a counterexample of the first pass.
+    The runs grow longer while that pays. `merit`, if given, ranks the cases in place of their scores.
     """
-    outcomes = [Ruling[finding["outcome"]] for finding in findings if "outcome" in finding]
-    held, close = outcomes.count(Ruling.HOLDS), outcomes.count(Ruling.TOO_CLOSE)
-    tried = sum(finding["tried"] for finding in findings)
-    climbs = [finding for finding in findings if "promise" not in finding]
-    effort = f"{counted(len(climbs), 'trial')} ({tried:,} cases)"
-    counts = Judgement(claim, Verdict.HELD, "", points=held + close + outcomes.count(Ruling.REFUTED), borderline=close)
-    if any(map(refutes, findings)):
-        return _refuted(counts, max(filter(refutes, findings), key=_score), smallest, effort)
-    if measured := [finding for finding in findings if finding.get("tightness")]:
-        tightest = max(measured, key=lambda finding: finding["tightness"])
-        counts = replace(counts, tightness=tightest["tightness"], witness=f"search: {tightest['where']}")
-    if suspects := [finding for finding in findings if "violation" in finding]:
-        suspect = max(suspects, key=_score)
-        outcome = Ruling[suspect["outcome"]]
-        seen = "The premises hold" if outcome is Ruling.UNDEFINED else "Floats show a violation"
-        detail = f"{seen} at {suspect['where']}, but {suspect.get('but', outcome.value)}."
-        return replace(
-            counts, verdict=Verdict.UNRESOLVED, detail=detail, violations=(Violation(**suspect["violation"]),)
-        )
-    if held:
-        remark = f"A search of {effort} found no counterexample.{_extent(findings)}"
-        return replace(counts, detail=remark, remarks=(remark,))
-    if close:
-        detail = f"In each case that {effort} ended on, the two sides were too close to tell apart."
-        detail += _extent(findings)
-        return replace(counts, verdict=Verdict.UNRESOLVED, detail=detail)
-    nearest = max(findings, key=_score)
-    miss = nearest.get("miss", "In exact arithmetic its best cases missed the premises.")
-    reach = f"A search of {effort}, whose trials run for up to {MOST_STEPS} steps, tested nothing."
-    return Judgement(claim, Verdict.UNTESTED, f"{reach} {miss}", topic=nearest.get("topic", ""))
+    rng, steps, tried, doubtful = np.random.default_rng(seed), structure.steps, 0, 0
+
+    def rate(box: Floats) -> tuple[Floats, Scores]:
+        nonlocal tried, doubtful
+        cases, tried = decode(claim, structure, box), tried + len(box)
+        scores = Scores(claim, objective, cases, steps)
+        doubtful += int(scores.doubtful.sum())
+        return merit(cases, scores) if merit else scores.best, scores
+
+    count = min(_FIRST_POPULATIONS * _POPULATION, structure.room(steps))
+    box = rng.uniform(-1, 1, (count, dimension(claim, structure)))
+    merits, scores = rate(box)
+    undefined = decode(claim, structure, box)[np.flatnonzero(scores.blank[0])[:1]]
+    before = -np.inf
+    while True:
+        fittest = np.argsort(-merits, kind="stable")[:_POPULATION]
+        generations = _generations(steps, objective, merits.max())
+        box = _evolved(box[fittest], merits[fittest], lambda box: rate(box)[0], generations, rng)
+        scores = rate(box[:1])[1]
+        score, step = float(scores.best[0]), scores.step[0]
+        if not (0 < steps == step and 4 * steps <= min(MOST_STEPS, structure.longest) and _worth_longer(score, before)):
+            return Optimum(decode(claim, structure, box[:1]), steps, score, tried, undefined, doubtful)
+        steps, before = 4 * steps, score
+        box = box[: structure.room(steps)]
+        merits, _ = rate(box)
 
 
-def _extent(findings: Sequence[Finding]) -> str:
-    """Sentences on what a search tried and on what it could not tell, each after a space."""
-    said = []
-    if sizes := [finding["size"] for finding in findings if "size" in finding]:
-        samples, points, d, width = map(max, zip(*sizes, strict=True))
-        different = f" ({counted(points, 'different point')})" if points < samples else ""
-        said.append(
-            f"Those that met the premises had up to {counted(samples, 'sample')}{different}, "
-            f"{counted(d, 'dimension')} and {counted(width, 'neuron')}."
-        )
-    if looks := [finding for finding in findings if "promise" in finding and finding["tried"]]:
-        activations, steps = {look["activation"] for look in looks}, max(look["steps"] for look in looks)
-        runs = f", with runs of up to {steps:,} steps" if steps else ""
-        said.append(f"Its first pass tried {counted(len(activations), 'activation')}{runs}.")
-    doubtful, asked = (sum(finding.get(name, 0) for finding in findings) for name in ("doubtful", "asked"))
-    if doubtful:
-        said.append(f"Floats left {counted(doubtful, 'case')} in doubt, and ball arithmetic judged {asked:,} of them.")
-    if lacked := sorted({finding["lacks"] for finding in findings if "lacks" in finding}):
-        said.append(f"Problems in which {listed(lacked, last='or')} has no value were left out.")
-    return "".join(f" {sentence}" for sentence in said)
+def _worth_longer(score: float, before: float) -> bool:
+    """Whether a case that was at its best at the last step is still closing in on the premises or the bound."""
+    return (score <= OUTSIDE or NO_RATIO < score < _NEARLY_TIGHT) and score - before > _WORTHWHILE
 
 
-def _refuted(counts: Judgement, worst: Finding, smallest: dict[str, Any] | None, effort: str) -> Judgement:
-    violations = [replace(Violation(**worst["violation"]), scenario="search, worst")]
-    if smallest:
-        violations.append(Violation(**smallest))
-    shown, small, large = violations[-1], mpmath.mpf(violations[0].lhs), mpmath.mpf(violations[0].rhs)
-    said = f"A search of {effort} found a counterexample. {failure(counts.claim, shown, 'there')}. {shown.note}"
-    ratio = float(small / large) if small > 0 and large > 0 else math.inf
-    result = replace(
-        counts,
-        verdict=Verdict.REFUTED,
-        detail=said.strip(),
-        violations=tuple(violations),
-    )
-    if math.isfinite(ratio):
-        result = replace(result, tightness=ratio, witness=f"search: {worst['where']}")
-    return result
+def _generations(steps: int, objective: Objective, merit: float) -> int:
+    if steps > 16:
+        return 0 if merit <= OUTSIDE or steps >= MOST_STEPS else 6
+    return 30 if objective.deep else 80 if steps == 0 else 40 if steps <= 4 else 20
 
 
-def _score(finding: Finding) -> float:
-    return float(finding.get("score", -math.inf))
+def _evolved(
+    box: Floats, merits: Floats, rate: Callable[[Floats], Floats], generations: int, rng: np.random.Generator
+) -> Floats:
+    """The population after DE/current-to-pbest/1/bin, with its best member first."""
+    size, records = len(box), [merits.max()]
+    for _ in range(generations):
+        elite = np.argsort(-merits, kind="stable")[rng.integers(_ELITE, size=size)]
+        a, b = rng.integers(size, size=(2, size))
+        mutant = box + rng.uniform(0.4, 1.1, (size, 1)) * (box[elite] - box + box[a] - box[b])
+        crossed = rng.random(box.shape) < rng.choice([0.5, 0.9, 1.0], (size, 1))
+        children = np.where(crossed, mutant, box).clip(-1, 1)
+        rated = rate(children)
+        box, merits = np.where((rated >= merits)[:, None], children, box), np.maximum(rated, merits)
+        records.append(merits.max())
+        if len(records) > _PATIENCE and records[-1] - records[-_PATIENCE] < _GAIN:
+            break
+    return box[np.argsort(-merits, kind="stable")]

@@ -1,5 +1,12 @@
-"""The verbs that join the layers below: `check`, `run`, `sweep`, `falsify`, `trajectory`, `derive` and `replay`.
+"""The verbs that join the layers below. Each is in a file of its name.
 
-Each is in a file of its name. `scenarios` prepares the runs of `run` and `deriving` its derivations, `grid` has the
-runs of `sweep`, `premises` the point that `replay` shows for a derivation, and `verdicts` what all of them do last.
+problem        a problem from a user's arguments or a paper's scenario, and its setting
+check          claims judged on one problem; the last steps of every job, from results to verdicts
+sweep          the same on a grid
+trajectory     a run as a table
+run            the main job: proofs, a paper's scenarios, a search and the small experiments
+falsify        the search; the witnesses of an erratum; a point that meets a claim's premises
+best_constant  the best value of an unknown constant
+derive         one derivation; the proofs of `run`
+replay         a certificate, derived again
 """

@@ -69,11 +69,12 @@ def best_constant(
             warnings.warn(f"{reading} To ask about problems, add an assumption such as TWO_LAYER.", stacklevel=3)
         return _answer(question, timeout) if question else enclose_best(claim, str(constant), timeout)
     # The engines take seconds to load, which an inequality in real variables should not wait for.
-    from verify.falsifier.regime import Regime
-    from verify.jobs.needed_constant import needed_constant
+    from verify.falsifier.needed_constant import needed_constant
+    from verify.falsifier.space import SearchSpace
+    from verify.jobs.problem import prepare, scenarios_of
 
-    regime = Regime.of(activation, loss, stepsize, weight_decay)
-    return needed_constant(claim, str(constant), regime, trials, seed, timeout, progress)
+    space = SearchSpace.of(activation, loss, stepsize, weight_decay)
+    return needed_constant(claim, str(constant), space, scenarios_of([claim]), prepare, trials, seed, timeout, progress)
 
 
 def _answer(question: Question, timeout: float) -> BestConstant:

@@ -1,4 +1,4 @@
-"""`derive`: a claim's derivation alone, for whoever is writing one."""
+"""`derive`, a claim's derivation alone, and the proofs of `run`, which a second process makes during its descent."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -16,6 +16,9 @@ from verify.results.as_json import from_json, to_json
 from verify.results.report import Progress
 from verify.results.result import Judgement
 
+_WORTH_A_PROCESS = 10
+"""How many of the paper's claims repay the start of a process."""
+
 
 def derive(claim: Claim | str, *, lemmas: Iterable[Claim] = ()) -> Replay:
     """Check that a claim about descent follows from its premises, and give the steps or the one that fails.
@@ -30,14 +33,7 @@ def derive(claim: Claim | str, *, lemmas: Iterable[Claim] = ()) -> Replay:
     return Replay(False, (result.detail,)) if result.proof is None else replay(result.proof, [*own, *chosen])
 
 
-# JOINED Deriving and proving the claims of a job, the paper's in another process while this one descends.
-
-
-_WORTH_A_PROCESS = 10
-"""How many of the paper's claims repay the start of a process."""
-
-
-def shared(claims: Sequence[Claim]) -> list[str]:
+def ids_for_a_worker(claims: Sequence[Claim]) -> list[str]:
     """The ids of the claims that another process would take."""
     ids = [claim.id for claim in claims if claim is CLAIMS.get(claim.id)]
     return ids if len(ids) >= _WORTH_A_PROCESS and local_workers(None) > 1 else []
@@ -48,7 +44,7 @@ def deriving(
     claims: Sequence[Claim], lemmas: Iterable[Claim], progress: Progress | None
 ) -> Iterator[Callable[[], Iterator[Judgement]]]:
     """Start on the claims' proofs, and give a function that waits for each verdict in turn."""
-    ids, deriver = shared(claims), Deriver([*lemmas, *claims])
+    ids, deriver = ids_for_a_worker(claims), Deriver([*lemmas, *claims])
     with closing(Processes(1)) as pool:
         future = pool.bind(_derive)(ids) if ids else None
 

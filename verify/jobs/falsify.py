@@ -1,31 +1,56 @@
-"""`falsify`: the search for counterexamples, as a campaign."""
+"""`falsify`, the search for counterexamples as a campaign, and two other uses of counterexamples.
+
+A claim that is on record as false is run on its witnesses. And a point that meets a claim's premises is found as a
+counterexample to the claim that they never hold.
+"""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache, lru_cache
+from itertools import chain, islice
 from numbers import Real
 from os import PathLike
 from typing import Any
 
-from sympy import Expr
+import numpy as np
+import sympy
+from sympy import Basic, Expr
 
 from bounds.activations import Activation
-from bounds.catalog import Selection, about_descent
+from bounds.arithmetic import Balls, Missing, Scope, Value
+from bounds.arithmetic.float64 import FLOAT64
+from bounds.catalog import PAPER, Selection, about_descent, paper_of
+from bounds.claim import Claim
+from bounds.descent.iterate import Iterate, Moment
+from bounds.descent.vocabulary import TIME, m, n
 from bounds.errors import InputError
 from bounds.formula.parser import Number, whole
+from bounds.source import Scenario
+from bounds.symbols.operators import first
+from simulations.problem import describe
 from verify.campaign.campaign import Campaign
 from verify.campaign.fingerprint import fingerprint
+from verify.checker.assessment import Assessment
+from verify.checker.exact.excerpts import may_meet
+from verify.checker.loop import EngineChecker
+from verify.checker.problem_setting import ProblemSetting
+from verify.derivations.derive import absurdity
 from verify.derivations.opinions import cross_checked
-from verify.falsifier.regime import FREE, Regime
-from verify.falsifier.search import MOST_TRIALS, altered, search, share
-from verify.jobs.problem import on_its_witnesses
-from verify.report.folder import prepare
+from verify.falsifier import trial
+from verify.falsifier.candidate import in_digits
+from verify.falsifier.search import MOST_TRIALS, altered, progress_of, search
+from verify.falsifier.space import FREE, SearchSpace, Unsearchable, families
+from verify.jobs.problem import prepare
+from verify.report import folder
 from verify.report.public import Report
 from verify.results.merge import merge
 from verify.results.report import Progress
 from verify.results.result import Judgement, Verdict
 
-BUDGET = 5.0
+_BUDGET = 5.0
+_DRAWS, _TRIALS, _STRIDE, _BITS = 256, 16, 4, 256  # For a point that meets the premises.
 
 
 def falsify(
@@ -54,15 +79,15 @@ def falsify(
 
     With `out`, work is saved there as it arrives and resumed, and so is the report. Ctrl-C gives a partial report.
     """
-    regime = Regime.of(activation, loss, stepsize, weight_decay)
-    job = Search(claims, budget, trials, tighten, drop, seed, regime)
+    space = SearchSpace.of(activation, loss, stepsize, weight_decay)
+    job = SearchJob(claims, budget, trials, tighten, drop, seed, space)
     report = job.run(workers, scheduler, out, progress)
     if out is not None and not report.partial:
         report.save(out)
     return report
 
 
-class Search:
+class SearchJob:
     """The checked arguments of `falsify`. `identity` is all that its results depend on."""
 
     def __init__(
@@ -73,22 +98,22 @@ class Search:
         tighten: Number | None,
         drop: str | Iterable[str],
         seed: int,
-        regime: Regime = FREE,
+        space: SearchSpace = FREE,
     ) -> None:
         if budget is not None and trials is not None:
             raise InputError("Give a budget or a number of trials, not both.")
         if budget is not None and (isinstance(budget, bool) or not (isinstance(budget, Real) and 0 < budget < 1e9)):
             raise InputError(f"The budget must be a positive number of seconds, below 1e9, not {budget!r}.")
         self.trials = None if trials is None else whole(trials, "The number of trials", 1, MOST_TRIALS)
-        self.budget = None if self.trials else float(budget or BUDGET)
+        self.budget = None if self.trials else float(budget or _BUDGET)
         self.seed = whole(seed, "The seed", 0, 2**128)
         self.claims = altered(about_descent(claims), tighten, drop)
-        self.regime = regime
-        self.options = {"budget": self.budget, "trials": self.trials, **regime.facts}
+        self.space = space
+        self.options = {"budget": self.budget, "trials": self.trials, **space.facts}
 
     @property
     def identity(self) -> dict[str, Any]:
-        held = {"formula": fingerprint(phi)} if (phi := self.regime.activation) else {}  # Its name may be another's.
+        held = {"formula": fingerprint(phi)} if (phi := self.space.activation) else {}  # Its name may be another's.
         return {"command": "falsify", "claims": fingerprint(self.claims), "seed": self.seed, **self.options, **held}
 
     def run(
@@ -96,7 +121,7 @@ class Search:
     ) -> Report:
         """Search each claim in turn. After Ctrl-C the report is partial, with the remaining claims untested."""
         if out is not None:
-            prepare(out)
+            folder.prepare(out)
         results: list[Judgement] = []
         claims = self.claims
         with (
@@ -104,11 +129,11 @@ class Search:
             suppress(KeyboardInterrupt),
         ):
             for index, claim in enumerate(claims):
-                show = share(progress, claim, index, len(claims))
+                show = progress_of(progress, claim, index, len(claims))
                 seconds = self.budget or math.inf
-                found = search(campaign, claim, self.regime, self.seed, self.trials, seconds, show)
+                found = search(campaign, claim, self.space, self.seed, self.trials, seconds, show)
                 # An erratum may take a longer run than the search makes.
-                is_missed = found.verdict is not Verdict.REFUTED and self.regime == FREE
+                is_missed = found.verdict is not Verdict.REFUTED and self.space == FREE
                 results += merge([[found], on_its_witnesses(claim) if is_missed else []])
         rest = [Judgement(c, Verdict.UNTESTED, "The search was interrupted.") for c in claims[len(results) :]]
         return Report(
@@ -119,3 +144,102 @@ class Search:
             partial=bool(rest),
             reproduce="",
         )
+
+
+def witnesses_of(claim: Claim) -> Sequence[Scenario]:
+    """The runs on which a claim is on record as false."""
+    return paper_of([claim]).witnesses.get(claim.id, ()) if claim.paper else ()
+
+
+def on_its_witnesses(claim: Claim, seed: int = 0) -> list[Judgement]:
+    """A claim's result on each of its witnesses. One that does not refute it leaves it unresolved."""
+    results = []
+    for scenario in witnesses_of(claim):
+        setting, steps = prepare(scenario, seed)
+        (result,), _ = EngineChecker([claim], setting, scenario.name, steps).run()
+        if result.verdict is not Verdict.REFUTED:
+            detail = f"Its witness {scenario.name} does not refute it. {result.detail}"
+            result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail, points=0, topic="")
+        inputs = _inputs(setting)
+        where, rows = ", ".join(text for _, text in inputs), [*inputs, ("by hand", scenario.purpose)]
+        told = (replace(violation, where=where, inputs=rows) for violation in result.violations)
+        results.append(replace(result, violations=tuple(told)))
+    return results
+
+
+def _inputs(setting: ProblemSetting) -> list[tuple[str, str]]:
+    """All the numbers of a small problem, under headings."""
+    posed, stated, margin = setting.problem, setting.constants, setting.margin
+    network = posed.network
+    groups = {
+        "network": {
+            "φ(z)": network.activation.expr,
+            "a": network.signs,
+            "b": None if network.scale == 1 else network.scale,
+        },
+        "data": {"x": posed.data.x, "y": posed.data.y, "γ": margin and margin.gamma},
+        "constants": {"α": stated.alpha, "κ": stated.kappa, "β̃": stated.beta},
+        "descent": {"w₀": posed.start, "η": posed.eta if setting.dynamics.rate is None else None},
+    }
+    rows = [
+        (heading, ", ".join(f"{name} = {in_digits(value)}" for name, value in values.items() if value is not None))
+        for heading, values in groups.items()
+    ]
+    return rows + [("dynamics", f"{name} = {text}") for name, text in setting.dynamics.facts.items()]
+
+
+def point_meeting(claim: Claim) -> str:
+    """A problem and a step at which ball arithmetic shows every premise true, in words. Empty if none was found.
+
+    Without one, the claim's derivation may be about nothing.
+    """
+    return _counterexample(absurdity(claim))
+
+
+@lru_cache(maxsize=256)
+def _counterexample(absurd: Claim) -> str:
+    searched = _searched(absurd)
+    return next(filter(None, chain(islice(searched, 1), _at_a_late_step(absurd), searched)), "")
+
+
+def _searched(absurd: Claim) -> Iterator[str]:
+    """What each of some trials finds. The first draws are the simplest, and much alike, so some are passed over."""
+    with suppress(Unsearchable):
+        drawn = islice(trial.trials(absurd, families(absurd), seed=0), _DRAWS)
+        possible = (each for each in drawn if may_meet(absurd, _sizes_and_steps(each.structure.setting)))
+        for each in islice(possible, 0, _TRIALS * _STRIDE, _STRIDE):
+            finding = trial.attempt(absurd, each)
+            yield finding["where"] if trial.refutes(finding) else ""
+
+
+def _sizes_and_steps(setting: ProblemSetting) -> Scope:
+    return Scope(FLOAT64, {n: setting.values[n], m: setting.values[m], TIME: np.arange(trial.MOST_STEPS + 1.0)})
+
+
+def _at_a_late_step(claim: Claim) -> Iterator[str]:
+    """Balls cannot follow a run for the steps of Corollary 4.2, but premises on t and the start need no run."""
+    name, setting, steps = _long_run()
+    scope = _Unrun(setting.iterate(Balls(_BITS), setting.problem.start, 0), steps)
+    with suppress(Missing):
+        is_met = Assessment(claim, setting, scope, np.array([steps])).met.yes.all()
+        if is_met and not (setting.obstacle(claim) or setting.assumed_by(claim)):
+            yield f"the last step of the scenario {name}, which is {describe(setting.problem, steps)}"
+
+
+@cache
+def _long_run() -> tuple[str, ProblemSetting, int]:
+    scenario = next(scenario for scenario in PAPER.scenarios if scenario.steps is None)
+    return scenario.name, *prepare(scenario, seed=0)
+
+
+class _Unrun(Moment):
+    """What is known at a step without the steps before it: the constants, t, and the values at the start."""
+
+    def __init__(self, start: Iterate, step: int) -> None:
+        super().__init__(start.constants)
+        self.start, self.step = start, step
+
+    def leaf(self, expr: Basic) -> Value:
+        if isinstance(expr, first) and expr.args[0] is sympy.true:
+            return self.start.value(expr.args[1])
+        return self.arithmetic.rational(self.step) if expr == TIME else super().leaf(expr)

@@ -1,7 +1,10 @@
-"""`problem`, with the paper's quantities allowed in the stepsize, and the setting of a run of known length."""
+"""From a user's arguments or a paper's scenario to a run that is ready to start.
+
+`problem` allows the paper's quantities in the stepsize, and `setting_for` examines a problem for a run of known length.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -9,7 +12,7 @@ import sympy
 
 from bounds.arithmetic import Balls, Intervals
 from bounds.arithmetic.scope import surely_undefined
-from bounds.catalog import PAPER, paper_of, papers_of
+from bounds.catalog import PAPER, papers_of
 from bounds.claim import Claim
 from bounds.descent.dynamics import BUDGET, PLAIN
 from bounds.descent.vocabulary import TIME, L, align, b, pull, r, r_0, rescaled
@@ -26,16 +29,20 @@ from simulations.data.built_in import builtin, is_builtin, separable, two_point
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin
 from simulations.problem import MOST_STEPS, Problem
-from verify.checker.loop import EngineChecker
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting, Use, require_room
-from verify.falsifier.witness import in_digits
-from verify.results.result import Judgement, Verdict
 
 # A claim reads the budget as t. It also speaks of the rescaled network, whose η is b² times the problem's.
 _ACCELERATED = Defined(accelerated_eta.name, rescaled(replaced(accelerated_eta.definition, {TIME: BUDGET}), b) / b**2)
 
 APPENDIX_D = {each: rescaled(each, b) for each in NAMED.values() if isinstance(each, Defined) and b in parts(each)}
 """Names such as eta_b undo the paper's change of variables. These are their formulas where none was made."""
+
+_MAKERS: dict[str, Callable[..., Dataset]] = {
+    "separable": lambda seed, n, d, margin: separable(n, d, margin, seed),
+    "two-point": lambda seed, margin: two_point(margin),
+    "points": lambda seed, x, y: Dataset("points", x, y),
+}
+_NOT_OF_THE_PROBLEM = ("name", "purpose", "data", "steps", "constants", "thorough")
 
 
 def read_stepsize(given: Any) -> Any:
@@ -72,7 +79,7 @@ def setting_for(
         raise InputError("The first argument is a Problem. Make one with verify.problem(data, activation, ...).")
     require_room(posed, uses or ())
     setting = ProblemSetting.of(posed, constants, margin=margin, steps=steps, uses=uses)
-    if posed.stepsize.has(_ACCELERATED) and steps < (needed := least_budget(setting)):
+    if posed.stepsize.has(_ACCELERATED) and steps < (needed := _least_budget(setting)):
         raise InputError(
             f"accelerated_eta is the stepsize of Corollary 4.2, which needs at least {needed:,} steps on this problem, "
             f"not {steps:,}."
@@ -97,23 +104,12 @@ def check_the_start(setting: ProblemSetting) -> None:
             raise InputError(f"The stepsize {unparse(rate)} must be a positive number at the start, where t = 0.")
 
 
-def least_budget(setting: ProblemSetting) -> int:
+def _least_budget(setting: ProblemSetting) -> int:
     """The least number of steps that Corollary 4.2 asks for, or one more if 256 bits cannot tell."""
     start = setting.rescaled.iterate(Balls(256), setting.problem.start, 0)
     budget = start.value(replaced(least_T.definition.args[0], {r_0: r}))
     with start.arithmetic.active():
         return int(budget.ravel()[0].upper().ceil().unique_fmpz())
-
-
-# JOINED From a paper's scenarios to settings that are ready to be run.
-
-
-_MAKERS: dict[str, Callable[..., Dataset]] = {
-    "separable": lambda seed, n, d, margin: separable(n, d, margin, seed),
-    "two-point": lambda seed, margin: two_point(margin),
-    "points": lambda seed, x, y: Dataset("points", x, y),
-}
-_NOT_OF_THE_PROBLEM = ("name", "purpose", "data", "steps", "constants", "thorough")
 
 
 def scenarios_of(claims: Iterable[Claim], thorough: bool = False) -> list[Scenario]:
@@ -128,7 +124,7 @@ def prepare(scenario: Scenario, seed: int) -> tuple[ProblemSetting, int]:
     try:
         posed = problem(_data(scenario.data, seed), **options, seed=seed)
         if scenario.steps is None and scenario.eta == "accelerated_eta":
-            steps = least_budget(ProblemSetting.of(posed, scenario.constants, steps=1))
+            steps = _least_budget(ProblemSetting.of(posed, scenario.constants, steps=1))
         else:
             steps = whole(scenario.steps, "The number of steps", 1, MOST_STEPS)
         return setting_for(posed, steps, scenario.constants), steps
@@ -146,45 +142,3 @@ def _data(given: Any, seed: int) -> Any:
     except (KeyError, TypeError):
         forms = "('separable', n, d, margin), ('two-point', margin) or ('points', x, y)"
         raise InputError(f"Write {forms}, not {given!r:.60}.") from None
-
-
-def witnesses_of(claim: Claim) -> Sequence[Scenario]:
-    """The runs on which a claim is on record as false."""
-    return paper_of([claim]).witnesses.get(claim.id, ()) if claim.paper else ()
-
-
-def on_its_witnesses(claim: Claim, seed: int = 0) -> list[Judgement]:
-    """A claim's result on each of its witnesses. One that does not refute it leaves it unresolved."""
-    results = []
-    for scenario in witnesses_of(claim):
-        setting, steps = prepare(scenario, seed)
-        (result,), _ = EngineChecker([claim], setting, scenario.name, steps).run()
-        if result.verdict is not Verdict.REFUTED:
-            detail = f"Its witness {scenario.name} does not refute it. {result.detail}"
-            result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail, points=0, topic="")
-        inputs = _inputs(setting)
-        where, rows = ", ".join(text for _, text in inputs), [*inputs, ("by hand", scenario.purpose)]
-        told = (replace(violation, where=where, inputs=rows) for violation in result.violations)
-        results.append(replace(result, violations=tuple(told)))
-    return results
-
-
-def _inputs(setting: ProblemSetting) -> list[tuple[str, str]]:
-    """All the numbers of a small problem, under headings."""
-    posed, stated, margin = setting.problem, setting.constants, setting.margin
-    network = posed.network
-    groups = {
-        "network": {
-            "φ(z)": network.activation.expr,
-            "a": network.signs,
-            "b": None if network.scale == 1 else network.scale,
-        },
-        "data": {"x": posed.data.x, "y": posed.data.y, "γ": margin and margin.gamma},
-        "constants": {"α": stated.alpha, "κ": stated.kappa, "β̃": stated.beta},
-        "descent": {"w₀": posed.start, "η": posed.eta if setting.dynamics.rate is None else None},
-    }
-    rows = [
-        (heading, ", ".join(f"{name} = {in_digits(value)}" for name, value in values.items() if value is not None))
-        for heading, values in groups.items()
-    ]
-    return rows + [("dynamics", f"{name} = {text}") for name, text in setting.dynamics.facts.items()]

@@ -17,8 +17,9 @@ from verify.derivations.opinions import joined
 from verify.experiments.run_experiment import ON_IMAGES, small
 from verify.falsifier import search
 from verify.jobs.check import in_order, prove_all
-from verify.jobs.derive import deriving, shared
-from verify.jobs.problem import on_its_witnesses, prepare, scenarios_of, witnesses_of
+from verify.jobs.derive import deriving, ids_for_a_worker
+from verify.jobs.falsify import on_its_witnesses, witnesses_of
+from verify.jobs.problem import prepare, scenarios_of
 from verify.report.public import Report
 from verify.results.merge import cut_short, merge
 from verify.results.report import Progress
@@ -56,7 +57,7 @@ def run(
     others = [plan.setting for plan in planned if plan.setting.dynamics != PLAIN]
     derivable = [claim for claim in about_runs if all(setting.obstacle(claim) for setting in others)]
     # If a second process derives, it has time to spare for the paper's claims in real variables.
-    handed = [c for c in chosen if c.kind is Kind.REAL and c is CLAIMS.get(c.id)] if shared(derivable) else []
+    handed = [c for c in chosen if c.kind is Kind.REAL and c is CLAIMS.get(c.id)] if ids_for_a_worker(derivable) else []
     with deriving([*derivable, *handed], lemmas, progress) as derivations:
         unreached = [Judgement(claim, Verdict.UNTESTED, _unreached(claim, planned)) for claim in about_runs]
         proofs = prove_all([claim for claim in chosen if claim not in handed], progress)

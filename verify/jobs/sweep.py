@@ -1,4 +1,7 @@
-"""`sweep`: judging claims on a grid of stepsizes, widths and seeds."""
+"""`sweep`: judging claims on a grid of stepsizes, widths and seeds, with a row of sweep.csv for each run.
+
+Each run is a task of a campaign. Runs of one width descend together in groups, which share the cost of a step.
+"""
 
 import json
 import math
@@ -45,33 +48,14 @@ from verify.results.report import Progress
 from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary, Trace, best_trace
 
-# JOINED The runs of a sweep: what they are, how one is judged, and its row.
-
-
-MOST_RUNS = 10_000
+_MOST_RUNS = 10_000
 _MOST_ON_A_CORE, _GROUP_SECONDS = 8, 2.0
 _MOST_ON_A_GPU, _ENTRIES_ON_A_GPU = 64, 2_500_000
 
 _Value = TypeVar("_Value")
 
 
-class Run(NamedTuple):
-    """One point of a grid.
-
-    `rate` is η or η̃, whichever the grid varies. A formula is kept as text, which reaches a worker as it was written.
-    """
-
-    rate: Expr | str
-    width: int
-    seed: int
-
-    @property
-    def key(self) -> str:
-        """Its name among the tasks of a campaign."""
-        return str(tuple(self))
-
-
-class Row(NamedTuple):
+class SweepRow(NamedTuple):
     """A line of sweep.csv. None marks what did not happen, or could not be measured."""
 
     run: str
@@ -100,226 +84,16 @@ class Row(NamedTuple):
     unresolved_claims: str
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """The runs of a sweep, and all that they share.
-
-    Make one with `of`, which checks it. `varies` says what the `rates` are.
-    """
-
-    data: Dataset
-    activation: Activation
-    varies: Literal["eta", "stepsize"]
-    rates: tuple[Expr | str, ...]
-    widths: tuple[int, ...]
-    seeds: tuple[int, ...]
-    steps: int
-    claims: tuple[Claim, ...]
-    start: Literal["random", "zero"]
-    scale: Expr
-    constants: ConstantsChoice
-    engine: str
-    device: str
-    dynamics: Dynamics = PLAIN
-    spot_check: bool = False
-    margin: Margin | None = None
-
-    @staticmethod
-    def of(
-        data: Any,
-        activation: Activation | Expr | str,
-        *,
-        eta: Number | Iterable[Number] | None,
-        stepsize: Number | Iterable[Number] | None,
-        width: int | Iterable[int],
-        seed: int | Iterable[int],
-        steps: int,
-        claims: Selection,
-        start: Literal["random", "zero"],
-        scale: Number,
-        constants: ConstantsChoice,
-        engine: str,
-        device: str,
-        loss: str | Expr = "logistic",
-        weight_decay: Number = 0,
-        spot_check: bool = False,
-    ) -> "Grid":
-        if (eta is None) == (stepsize is None):
-            raise InputError("Give either eta (η) or stepsize (η̃ = mη), and not both.")
-        varies: Literal["eta", "stepsize"] = "stepsize" if eta is None else "eta"
-        rates = _axis(stepsize if eta is None else eta, varies, lambda rate: _rate(rate, f"Each {varies}"))
-        widths = _axis(width, "width", lambda m: whole(m, "Each width", 1, MOST_ENTRIES))
-        seeds = _axis(seed, "seed", lambda seed: whole(seed, "Each seed", 0, 2**63 - 1))
-        if len(rates) * len(widths) * len(seeds) > MOST_RUNS:
-            raise InputError(f"The grid has more than {MOST_RUNS:,} runs, the limit. Split it into several sweeps.")
-        if not isinstance(start, str):
-            raise InputError("The start of a sweep is 'random' or 'zero'. For an array of your own, use check.")
-        if start == "zero" and len(seeds) > 1:
-            raise InputError("From the zero start every seed gives the same run. Give one seed, or a random start.")
-        data = data if isinstance(data, Dataset) else load(data)
-        network = problem(data, activation, width=max(widths), stepsize=1, start=start, scale=scale).network
-        steps = whole(steps, "The number of steps", 1, MOST_STEPS)
-        grid = Grid(
-            *(data, network.activation, varies, rates, widths, seeds, steps, tuple(about_descent(claims))),
-            *(start, network.scale, constants, engine, device, Dynamics.of(loss, weight_decay), bool(spot_check)),
-        )
-        # The limits on a number are met everywhere if they are met at the ends of each axis.
-        numbers = sorted(rate for rate in rates if not isinstance(rate, str))
-        for rate in dict.fromkeys([*numbers[:1], *numbers[-1:], *(rate for rate in rates if isinstance(rate, str))]):
-            setting = setting_for(grid.problem(Run(rate, max(widths), seeds[0])), steps, constants, uses=grid.uses)
-            choose([setting.problem], steps, device, engine)
-        return replace(grid, margin=setting.margin)
-
-    def __len__(self) -> int:
-        return len(self.rates) * len(self.widths) * len(self.seeds)
-
-    def __iter__(self) -> Iterator[Run]:
-        return map(Run._make, product(self.rates, self.widths, self.seeds))
-
-    @cached_property
-    def identity(self) -> dict[str, Any]:
-        """All that the results depend on, by which a saved campaign is known."""
-        given = {field.name: getattr(self, field.name) for field in fields(self)}
-        del given["dynamics"], given["margin"], given["spot_check"]
-        given |= {"spot_check": True} if self.spot_check else {}
-        given |= self.dynamics.facts  # Plain descent has none, so the campaigns saved without them are still known.
-        given["values of " + given.pop("varies")] = [str(rate) for rate in given.pop("rates")]
-        return {"command": "sweep"} | {name: _readable(value) for name, value in given.items()}
-
-    def name(self, run: Run) -> str:
-        rate = run.rate if isinstance(run.rate, str) else f"{float(run.rate):.15g}"
-        return f"{self.varies}={rate},width={run.width},seed={run.seed}"
-
-    def problem(self, run: Run) -> Problem:
-        rest: dict[str, Any] = {self.varies: run.rate, "start": self.start, "scale": self.scale}
-        rest |= {"loss": self.dynamics.loss.expr, "weight_decay": self.dynamics.decay}
-        return problem(self.data, self.activation, width=run.width, seed=run.seed, **rest)
-
-    @property
-    def uses(self) -> tuple[Use, ...]:
-        """All that any run evaluates. The runs share one margin, which is sought if one of them may need it."""
-        return (*self.claims, *(read_stepsize(rate) for rate in self.rates if isinstance(rate, str)))
-
-    @property
-    def fitting_in_memory(self) -> int:
-        """How many of the widest runs this machine can check at a time."""
-        return max(1, int(usable_bytes() / sum(needed_bytes(self._widest(), self.uses).values())))
-
-    @cached_property
-    def needs_the_gpu(self) -> bool:
-        """Whether the runs are worth taking there. Tiny ones stay on the CPU, and on all its cores."""
-        count = min(len(self.rates) * len(self.seeds), self._most_on_a_gpu(max(self.widths)))
-        return plan([self._widest()] * count, self.steps, self.device, self.engine).stepper.device == "cuda"
-
-    def groups(self) -> Iterator[tuple[Run, ...]]:
-        """The runs that descend together. They depend on the grid alone, so that no result depends on the workers."""
-        alike: dict[tuple[int, str], list[Run]] = {}
-        for run in self:
-            alike.setdefault((run.width, run.rate if isinstance(run.rate, str) else ""), []).append(run)
-        for (width, _), runs in alike.items():
-            count = math.ceil(len(runs) / (self._most_on_a_gpu if self.needs_the_gpu else self._most_on_a_core)(width))
-            yield from (tuple(runs[len(runs) * i // count : len(runs) * (i + 1) // count]) for i in range(count))
-
-    def _widest(self) -> Problem:
-        return self.problem(Run(self.rates[0], max(self.widths), self.seeds[0]))
-
-    def _most_on_a_gpu(self, width: int) -> int:
-        return max(1, min(_MOST_ON_A_GPU, _ENTRIES_ON_A_GPU // (width * max(self.data.n, self.data.d))))
-
-    def _most_on_a_core(self, width: int) -> int:
-        # A group shares the cost of each step's calls. A long one would only keep cores idle, and lose more at Ctrl-C.
-        one, two = (step_seconds(NUMPY, Shape(runs, width, self.data.n, self.data.d)) for runs in (1, 2))
-        return max(1, min(_MOST_ON_A_CORE, int(one / (two - one)), int(_GROUP_SECONDS / (self.steps * (two - one)))))
-
-    def judge(self, runs: Sequence[Run]) -> list[str]:
-        """The row, the results and the summary of each run of a group, as JSON."""
-        checkers = list(map(self._checker, runs))
-        for _ in descend_checked(checkers, engine=self.engine, device=self.device, overlap=self.needs_the_gpu):
-            if all(checker.diverged for checker in checkers):
-                break
-        return [_judged(checker, run.seed) for checker, run in zip(checkers, runs, strict=True)]
-
-    def _checker(self, run: Run) -> EngineChecker:
-        setting = setting_for(self.problem(run), self.steps, self.constants, self.margin, self.uses)
-        description = describe(setting.problem, self.steps)
-        return EngineChecker(self.claims, setting, self.name(run), self.steps, description, self.spot_check)
-
-
-def _judged(checker: EngineChecker, seed: int) -> str:
-    results, summary = checker.finish()
-    last = None if checker.latest is None else checker.latest.tolist()
-    return json.dumps(to_json([list(_row(checker.setting.problem, seed, results, summary, last)), results, summary]))
-
-
-def _axis(given: Any, name: str, checked: Callable[[Any], _Value]) -> tuple[_Value, ...]:
-    """The checked values of one axis. A value that is repeated counts once."""
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    values = list(islice(given, MOST_RUNS + 1)) if several else [given]
-    if not 1 <= len(values) <= MOST_RUNS:
-        raise InputError(f"Give from 1 to {MOST_RUNS:,} values of {name}.")
-    return tuple(dict.fromkeys(map(checked, values)))
-
-
-def _rate(given: Any, name: str) -> Expr | str:
-    if isinstance(read := read_stepsize(given), Expr) and read.free_symbols:
-        return given.strip() if isinstance(given, str) else unparse(given)
-    return positive(given, name)
-
-
-def _readable(value: Any) -> Any:
-    items = value if isinstance(value, tuple | list) else [value]
-    return value if all(isinstance(item, int | str) for item in items) else fingerprint(value)
-
-
-def _row(posed: Problem, seed: int, results: list[Judgement], summary: RunSummary, last: list[float] | None) -> Row:
-    def step(mark: str) -> int | None:
-        return int(summary.marks[mark]) if mark in summary.marks else None
-
-    def ids(verdict: Verdict) -> str:
-        return "; ".join(result.claim.id for result in results if result.verdict is verdict)
-
-    is_number = posed.dynamics.rate is None
-    counts = Counter(result.verdict for result in results)
-    fit = next((fit for fit in summary.fits if fit.quantity == "risk" and fit.value is not None), None)
-    return Row(
-        run=summary.name,
-        data=posed.data.name,
-        activation=posed.network.activation.name,
-        eta=float(posed.eta) if is_number else None,
-        stepsize=float(posed.stepsize) if is_number else None,
-        width=posed.network.width,
-        seed=seed,
-        steps=summary.steps,
-        overflowed=last is None,
-        log10_risk=last[Column.LOG_RISK] / math.log(10) if last and math.isfinite(last[Column.LOG_RISK]) else None,
-        norm=math.sqrt(last[Column.NORM_SQUARED]) if last else None,
-        least_margin=last[Column.MIN_MARGIN] if last else None,
-        last_rise=step("last rise"),
-        s4=step("S4"),
-        s5=step("S5"),
-        tau=summary.marks.get("tau"),
-        exponent=fit.value if fit else None,
-        exponent_uncertainty=fit.uncertainty if fit else None,
-        held=counts[Verdict.HELD],
-        refuted=counts[Verdict.REFUTED],
-        unresolved=counts[Verdict.UNRESOLVED],
-        untested=counts[Verdict.UNTESTED],
-        refuted_claims=ids(Verdict.REFUTED),
-        unresolved_claims=ids(Verdict.UNRESOLVED),
-    )
-
-
-TABLE = "sweep.csv"
-
-
 @dataclass(frozen=True, repr=False)
 class SweepReport(Report):
     """The claims merged over the runs, and in `rows` the lines of sweep.csv, as named tuples."""
 
-    rows: tuple[Row, ...] = ()
+    rows: tuple[SweepRow, ...] = ()
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        return save(self, folder, {TABLE: csv_text(Row._fields, self.rows).encode(errors="backslashreplace")})
+        return save(
+            self, folder, {"sweep.csv": csv_text(SweepRow._fields, self.rows).encode(errors="backslashreplace")}
+        )
 
 
 def sweep(
@@ -374,6 +148,232 @@ def sweep(
     return report
 
 
+class GridPoint(NamedTuple):
+    """One point of a grid.
+
+    `rate` is η or η̃, whichever the grid varies. A formula is kept as text, which reaches a worker as it was written.
+    """
+
+    rate: Expr | str
+    width: int
+    seed: int
+
+    @property
+    def key(self) -> str:
+        """Its name among the tasks of a campaign."""
+        return str(tuple(self))
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The runs of a sweep, and all that they share.
+
+    Make one with `of`, which checks it. `varies` says what the `rates` are.
+    """
+
+    data: Dataset
+    activation: Activation
+    varies: Literal["eta", "stepsize"]
+    rates: tuple[Expr | str, ...]
+    widths: tuple[int, ...]
+    seeds: tuple[int, ...]
+    steps: int
+    claims: tuple[Claim, ...]
+    start: Literal["random", "zero"]
+    scale: Expr
+    constants: ConstantsChoice
+    engine: str
+    device: str
+    dynamics: Dynamics = PLAIN
+    spot_check: bool = False
+    margin: Margin | None = None
+
+    @staticmethod
+    def of(
+        data: Any,
+        activation: Activation | Expr | str,
+        *,
+        eta: Number | Iterable[Number] | None,
+        stepsize: Number | Iterable[Number] | None,
+        width: int | Iterable[int],
+        seed: int | Iterable[int],
+        steps: int,
+        claims: Selection,
+        start: Literal["random", "zero"],
+        scale: Number,
+        constants: ConstantsChoice,
+        engine: str,
+        device: str,
+        loss: str | Expr = "logistic",
+        weight_decay: Number = 0,
+        spot_check: bool = False,
+    ) -> "Grid":
+        if (eta is None) == (stepsize is None):
+            raise InputError("Give either eta (η) or stepsize (η̃ = mη), and not both.")
+        varies: Literal["eta", "stepsize"] = "stepsize" if eta is None else "eta"
+        rates = _axis(stepsize if eta is None else eta, varies, lambda rate: _rate(rate, f"Each {varies}"))
+        widths = _axis(width, "width", lambda m: whole(m, "Each width", 1, MOST_ENTRIES))
+        seeds = _axis(seed, "seed", lambda seed: whole(seed, "Each seed", 0, 2**63 - 1))
+        if len(rates) * len(widths) * len(seeds) > _MOST_RUNS:
+            raise InputError(f"The grid has more than {_MOST_RUNS:,} runs, the limit. Split it into several sweeps.")
+        if not isinstance(start, str):
+            raise InputError("The start of a sweep is 'random' or 'zero'. For an array of your own, use check.")
+        if start == "zero" and len(seeds) > 1:
+            raise InputError("From the zero start every seed gives the same run. Give one seed, or a random start.")
+        data = data if isinstance(data, Dataset) else load(data)
+        network = problem(data, activation, width=max(widths), stepsize=1, start=start, scale=scale).network
+        steps = whole(steps, "The number of steps", 1, MOST_STEPS)
+        grid = Grid(
+            *(data, network.activation, varies, rates, widths, seeds, steps, tuple(about_descent(claims))),
+            *(start, network.scale, constants, engine, device, Dynamics.of(loss, weight_decay), bool(spot_check)),
+        )
+        # The limits on a number are met everywhere if they are met at the ends of each axis.
+        numbers = sorted(rate for rate in rates if not isinstance(rate, str))
+        for rate in dict.fromkeys([*numbers[:1], *numbers[-1:], *(rate for rate in rates if isinstance(rate, str))]):
+            setting = setting_for(
+                grid.problem(GridPoint(rate, max(widths), seeds[0])), steps, constants, uses=grid.uses
+            )
+            choose([setting.problem], steps, device, engine)
+        return replace(grid, margin=setting.margin)
+
+    def __len__(self) -> int:
+        return len(self.rates) * len(self.widths) * len(self.seeds)
+
+    def __iter__(self) -> Iterator[GridPoint]:
+        return map(GridPoint._make, product(self.rates, self.widths, self.seeds))
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """All that the results depend on, by which a saved campaign is known."""
+        given = {field.name: getattr(self, field.name) for field in fields(self)}
+        del given["dynamics"], given["margin"], given["spot_check"]
+        given |= {"spot_check": True} if self.spot_check else {}
+        given |= self.dynamics.facts  # Plain descent has none, so the campaigns saved without them are still known.
+        given["values of " + given.pop("varies")] = [str(rate) for rate in given.pop("rates")]
+        return {"command": "sweep"} | {name: _readable(value) for name, value in given.items()}
+
+    def name(self, run: GridPoint) -> str:
+        rate = run.rate if isinstance(run.rate, str) else f"{float(run.rate):.15g}"
+        return f"{self.varies}={rate},width={run.width},seed={run.seed}"
+
+    def problem(self, run: GridPoint) -> Problem:
+        rest: dict[str, Any] = {self.varies: run.rate, "start": self.start, "scale": self.scale}
+        rest |= {"loss": self.dynamics.loss.expr, "weight_decay": self.dynamics.decay}
+        return problem(self.data, self.activation, width=run.width, seed=run.seed, **rest)
+
+    @property
+    def uses(self) -> tuple[Use, ...]:
+        """All that any run evaluates. The runs share one margin, which is sought if one of them may need it."""
+        return (*self.claims, *(read_stepsize(rate) for rate in self.rates if isinstance(rate, str)))
+
+    @property
+    def fitting_in_memory(self) -> int:
+        """How many of the widest runs this machine can check at a time."""
+        return max(1, int(usable_bytes() / sum(needed_bytes(self._widest(), self.uses).values())))
+
+    @cached_property
+    def needs_the_gpu(self) -> bool:
+        """Whether the runs are worth taking there. Tiny ones stay on the CPU, and on all its cores."""
+        count = min(len(self.rates) * len(self.seeds), self._most_on_a_gpu(max(self.widths)))
+        return plan([self._widest()] * count, self.steps, self.device, self.engine).stepper.device == "cuda"
+
+    def groups(self) -> Iterator[tuple[GridPoint, ...]]:
+        """The runs that descend together. They depend on the grid alone, so that no result depends on the workers."""
+        alike: dict[tuple[int, str], list[GridPoint]] = {}
+        for run in self:
+            alike.setdefault((run.width, run.rate if isinstance(run.rate, str) else ""), []).append(run)
+        for (width, _), runs in alike.items():
+            count = math.ceil(len(runs) / (self._most_on_a_gpu if self.needs_the_gpu else self._most_on_a_core)(width))
+            yield from (tuple(runs[len(runs) * i // count : len(runs) * (i + 1) // count]) for i in range(count))
+
+    def _widest(self) -> Problem:
+        return self.problem(GridPoint(self.rates[0], max(self.widths), self.seeds[0]))
+
+    def _most_on_a_gpu(self, width: int) -> int:
+        return max(1, min(_MOST_ON_A_GPU, _ENTRIES_ON_A_GPU // (width * max(self.data.n, self.data.d))))
+
+    def _most_on_a_core(self, width: int) -> int:
+        # A group shares the cost of each step's calls. A long one would only keep cores idle, and lose more at Ctrl-C.
+        one, two = (step_seconds(NUMPY, Shape(runs, width, self.data.n, self.data.d)) for runs in (1, 2))
+        return max(1, min(_MOST_ON_A_CORE, int(one / (two - one)), int(_GROUP_SECONDS / (self.steps * (two - one)))))
+
+    def judge(self, runs: Sequence[GridPoint]) -> list[str]:
+        """The row, the results and the summary of each run of a group, as JSON."""
+        checkers = list(map(self._checker, runs))
+        for _ in descend_checked(checkers, engine=self.engine, device=self.device, overlap=self.needs_the_gpu):
+            if all(checker.diverged for checker in checkers):
+                break
+        return [_as_json(checker, run.seed) for checker, run in zip(checkers, runs, strict=True)]
+
+    def _checker(self, run: GridPoint) -> EngineChecker:
+        setting = setting_for(self.problem(run), self.steps, self.constants, self.margin, self.uses)
+        description = describe(setting.problem, self.steps)
+        return EngineChecker(self.claims, setting, self.name(run), self.steps, description, self.spot_check)
+
+
+def _axis(given: Any, name: str, checked: Callable[[Any], _Value]) -> tuple[_Value, ...]:
+    """The checked values of one axis. A value that is repeated counts once."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    values = list(islice(given, _MOST_RUNS + 1)) if several else [given]
+    if not 1 <= len(values) <= _MOST_RUNS:
+        raise InputError(f"Give from 1 to {_MOST_RUNS:,} values of {name}.")
+    return tuple(dict.fromkeys(map(checked, values)))
+
+
+def _rate(given: Any, name: str) -> Expr | str:
+    if isinstance(read := read_stepsize(given), Expr) and read.free_symbols:
+        return given.strip() if isinstance(given, str) else unparse(given)
+    return positive(given, name)
+
+
+def _readable(value: Any) -> Any:
+    items = value if isinstance(value, tuple | list) else [value]
+    return value if all(isinstance(item, int | str) for item in items) else fingerprint(value)
+
+
+def _as_json(checker: EngineChecker, seed: int) -> str:
+    """The row, the results and the summary of a run that has ended."""
+    posed, (results, summary) = checker.setting.problem, checker.finish()
+    last = None if checker.latest is None else checker.latest.tolist()
+
+    def step(mark: str) -> int | None:
+        return int(summary.marks[mark]) if mark in summary.marks else None
+
+    def ids(verdict: Verdict) -> str:
+        return "; ".join(result.claim.id for result in results if result.verdict is verdict)
+
+    is_number = posed.dynamics.rate is None
+    counts = Counter(result.verdict for result in results)
+    fit = next((fit for fit in summary.fits if fit.quantity == "risk" and fit.value is not None), None)
+    row = SweepRow(
+        run=summary.name,
+        data=posed.data.name,
+        activation=posed.network.activation.name,
+        eta=float(posed.eta) if is_number else None,
+        stepsize=float(posed.stepsize) if is_number else None,
+        width=posed.network.width,
+        seed=seed,
+        steps=summary.steps,
+        overflowed=last is None,
+        log10_risk=last[Column.LOG_RISK] / math.log(10) if last and math.isfinite(last[Column.LOG_RISK]) else None,
+        norm=math.sqrt(last[Column.NORM_SQUARED]) if last else None,
+        least_margin=last[Column.MIN_MARGIN] if last else None,
+        last_rise=step("last rise"),
+        s4=step("S4"),
+        s5=step("S5"),
+        tau=summary.marks.get("tau"),
+        exponent=fit.value if fit else None,
+        exponent_uncertainty=fit.uncertainty if fit else None,
+        held=counts[Verdict.HELD],
+        refuted=counts[Verdict.REFUTED],
+        unresolved=counts[Verdict.UNRESOLVED],
+        untested=counts[Verdict.UNTESTED],
+        refuted_claims=ids(Verdict.REFUTED),
+        unresolved_claims=ids(Verdict.UNRESOLVED),
+    )
+    return json.dumps(to_json([list(row), results, summary]))
+
+
 def run_grid(
     grid: Grid, out: str | PathLike[str] | None, workers: int | None, scheduler: str | None, progress: Progress | None
 ) -> SweepReport:
@@ -385,7 +385,7 @@ def run_grid(
         # Processes that share one GPU would only take turns on it.
         at_most = len(grid) if workers is not None else 1 if grid.needs_the_gpu else grid.fitting_in_memory
         workers = min(local_workers(workers), at_most, len(set(groups.values())))
-    found, show = _Found(grid), progress or (lambda *_: None)
+    found, show = _FinishedRuns(grid), progress or (lambda *_: None)
     campaign = Campaign(grid.identity, out, claims=grid.claims, workers=workers, scheduler=scheduler)
     with campaign, suppress(KeyboardInterrupt):
         show("sweep", 0, len(grid))
@@ -396,19 +396,19 @@ def run_grid(
     return found.report(progress)
 
 
-class _Found:
+class _FinishedRuns:
     """The finished runs. Of a claim's traces only the best is kept, as they are most of a run's size."""
 
     def __init__(self, grid: Grid) -> None:
         self.grid, self.claims = grid, {claim.id: claim for claim in grid.claims}
-        self.runs: list[tuple[Row, list[Judgement], RunSummary]] = []
+        self.runs: list[tuple[SweepRow, list[Judgement], RunSummary]] = []
         self.traces: dict[str, Trace | None] = {}
 
     def add(self, judged: Any) -> None:
         row, results, summary = from_json(judged, self.claims)
         for result in results:
             self.traces[result.claim.id] = best_trace([self.traces.get(result.claim.id), result.trace])
-        self.runs.append((Row(*row), [replace(result, trace=None) for result in results], summary))
+        self.runs.append((SweepRow(*row), [replace(result, trace=None) for result in results], summary))
 
     def report(self, progress: Progress | None) -> SweepReport:
         grid, summaries = self.grid, tuple(summary for *_, summary in self.runs)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 Quantities: TypeAlias = str | Basic | Iterable[str | Basic]
 
-WEIGHTS = "weights"
+_WEIGHTS = "weights"
 
 
 def trajectory(
@@ -89,8 +89,8 @@ class _Indicator(Defined):
 def _column(given: Any, names: dict[str, Any]) -> tuple[str, Expr | None]:
     if not isinstance(given, str | Expr | Boolean):
         raise InputError(f"A quantity is a formula, as text or in the vocabulary's symbols, not {given!r}.")
-    if isinstance(given, str) and given.strip() == WEIGHTS:
-        return WEIGHTS, None
+    if isinstance(given, str) and given.strip() == _WEIGHTS:
+        return _WEIGHTS, None
     formula = parse(given, names) if isinstance(given, str) else without_floats(given)
     for part in parts(formula):
         check_measurable(part)

@@ -37,6 +37,12 @@ def test_list_loads_no_heavy_library():
     assert not {"torch", "numba", "pandas", "matplotlib", "scipy", "sklearn"} & set(loaded.splitlines()[-1].split())
 
 
+def test_the_help_loads_neither_sympy_nor_numpy():
+    code = "import sys; from verify.cli import execute; execute(['--help']); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "click" in (modules := set(loaded.splitlines()[-1].split())) and not {"sympy", "numpy"} & modules
+
+
 def test_show_gives_the_statement_and_a_bound_at_given_values(capsys):
     at = ["--at", "gamma=0.1", "--at", "eta=100", "--at", "k=8", "--activation", "leaky-softplus"]
     assert execute(["show", "lem-C.4", *at]) == 0

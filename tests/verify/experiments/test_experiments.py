@@ -165,5 +165,5 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, monkeypatch, 
 
 def test_importing_loads_nothing_heavy():
     heavy = "{'torch', 'matplotlib', 'scipy', 'numba', 'pooch'}"
-    code = f"import sys, verify.cli.experiment; print(sorted({heavy} & set(sys.modules)))"
+    code = f"import sys, verify.experiments.run_experiment; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "[]"

@@ -13,11 +13,11 @@ from bounds.descent.vocabulary import F, G, L, eta, n, q, r, t
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Observable
 from verify.falsifier import trial
+from verify.falsifier.candidate import Candidate
 from verify.falsifier.cases import Structure
-from verify.falsifier.regime import Geometry
-from verify.falsifier.scoring import Aim, Summit
+from verify.falsifier.scoring import Objective
 from verify.falsifier.search import search_briefly
-from verify.falsifier.witness import Witness
+from verify.falsifier.space import Geometry
 from verify.jobs.falsify import falsify
 from verify.report.script import script
 from verify.results.merge import merge
@@ -112,10 +112,12 @@ def test_an_equality_that_floats_round_badly_is_not_suspected(monkeypatch):
         Structure("huber", Geometry.SEPARABLE, (1, 1), 1, (1, -1, 1), "1", False, 0, True, True),
     )
     numbers = [[1.0, 0.071, 0.016, -0.015, 0.015, 3.3e-06]]
-    case = Witness.read(claim, {"structure": asdict(shape), "numbers": numbers, "step": 0, "score": 0.0})
-    monkeypatch.setattr(trial, "climb", lambda *_: Summit(case.case, 0, 0.005, 1, case.case[[]]))
-    monkeypatch.setattr(Witness, "shortest", lambda *_: replace(case, score=0.005))
-    finding = trial.attempt(claim, trial.Trial(shape, Aim(), (0, 0)))
+    case = Candidate.read(
+        claim, {"structure": asdict(shape), "numbers": numbers, "step": 0, "score": 0.0, "objective": {}}
+    )
+    monkeypatch.setattr(trial, "climb", lambda *_: trial.Optimum(case.case, 0, 0.005, 1, case.case[[]]))
+    monkeypatch.setattr(Candidate, "shortest", lambda *_: replace(case, score=0.005))
+    finding = trial.attempt(claim, trial.Trial(shape, Objective(), (0, 0)))
     assert finding["outcome"] == "TOO_CLOSE" and "violation" not in finding
 
 

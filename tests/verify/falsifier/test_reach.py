@@ -10,17 +10,17 @@ import sympy
 import verify
 from bounds.symbols.quantity import Observable
 from verify.checker.exact.decision import Decision, Ruling
-from verify.falsifier import survey
+from verify.falsifier import first_pass
+from verify.falsifier.candidate import Candidate
 from verify.falsifier.cases import Structure
-from verify.falsifier.regime import Geometry, Regime, families, nearest_sizes
-from verify.falsifier.scoring import Aim
-from verify.falsifier.survey import Way, glances, look
-from verify.falsifier.trial import judged, verdict
-from verify.falsifier.witness import Witness
+from verify.falsifier.first_pass import ScanKind, run_scan, scans
+from verify.falsifier.search import verdict
+from verify.falsifier.space import Geometry, SearchSpace, families, nearest_sizes
+from verify.falsifier.trial import judged
 from verify.report.script import script
 from verify.vocabulary import SEPARABLE, Eq, G, L, change, eta, log, m, margin, n, q, r, r_0, sqrt, t
 
-LINEAR = Regime.of("linear")
+LINEAR = SearchSpace.of("linear")
 
 
 def search(claim, **options):
@@ -81,9 +81,9 @@ def test_the_margin_of_the_linear_predictor_can_fall(given, seed):
 
 def test_plain_and_built_in_problems_come_first():
     claim = verify.Claim("c", then=G <= L)
-    planned = glances(claim, families(claim), 0)
-    plain = [glance.structure for glance in planned if glance.way is Way.PLAIN]
-    assert plain == [glance.structure for glance in planned[: len(plain)]]
+    planned = scans(claim, families(claim), 0)
+    plain = [scan.structure for scan in planned if scan.kind is ScanKind.ORDINARY]
+    assert plain == [scan.structure for scan in planned[: len(plain)]]
     assert {s.data for s in plain} == {"", "xor", "fig-4", "two-point", "separable", "digits-3v8"}
 
 
@@ -128,27 +128,27 @@ def test_a_side_that_loses_its_value_late_is_not_a_pass():
 
 def test_a_faint_violation_is_put_to_arb():
     claim = verify.Claim("c", then=L / 10**9 <= 0)
-    assert look(claim, glances(claim, families(claim, LINEAR), 0)[0])["outcome"] == "REFUTED"
+    assert run_scan(claim, scans(claim, families(claim, LINEAR), 0)[0])["outcome"] == "REFUTED"
 
 
 @pytest.fixture
 def first_are_cleared(monkeypatch):
-    """A false claim and a glance at it, of whose suspects Arb takes the first 30 for errors of floats."""
-    claim, decide, cleared = verify.Claim("c", then=L <= 0.7), Witness.decide, iter(range(30))
+    """A false claim and a scan of it, of whose suspects Arb takes the first 30 for errors of floats."""
+    claim, decide, cleared = verify.Claim("c", then=L <= 0.7), Candidate.decide, iter(range(30))
     monkeypatch.setattr(
-        Witness, "decide", lambda *given: decide(*given) if next(cleared, None) is None else Decision(Ruling.HOLDS)
+        Candidate, "decide", lambda *given: decide(*given) if next(cleared, None) is None else Decision(Ruling.HOLDS)
     )
-    return claim, glances(claim, families(claim, LINEAR), 0)[0]
+    return claim, scans(claim, families(claim, LINEAR), 0)[0]
 
 
 def test_every_clear_suspect_is_judged(first_are_cleared):
-    assert look(*first_are_cleared)["outcome"] == "REFUTED"
+    assert run_scan(*first_are_cleared)["outcome"] == "REFUTED"
 
 
 def test_a_suspect_that_is_not_judged_leaves_the_claim_unresolved(first_are_cleared, monkeypatch):
-    monkeypatch.setattr(survey, "_BUDGET", 0.1)
-    claim, glance = first_are_cleared
-    result = verdict(claim, [{"tried": 1, "outcome": "HOLDS"}, look(claim, glance)], None)
+    monkeypatch.setattr(first_pass, "_BUDGET", 0.1)
+    claim, scan = first_are_cleared
+    result = verdict(claim, [{"tried": 1, "outcome": "HOLDS"}, run_scan(claim, scan)], None)
     assert result.verdict == "unresolved" and result.detail.startswith("Floats show a violation at")
 
 
@@ -157,8 +157,8 @@ def test_a_violation_that_only_floats_see_does_not_stand_in_the_way():
     claim = verify.CLAIMS["fact-A.1"]
     shape = Structure("z**2", Geometry.ANY, (1, -1), 2, (1,), "1", False, 0, False, True)
     stored = {"structure": shape.written(), "numbers": [[0.6, 0.8, 0.7, -0.7, 100, 100, 1e-7]], "step": 0, "score": 5}
-    witness = Witness.read(claim, stored)
-    finding = judged(claim, Aim(), witness, witness.decide(claim))
+    candidate = Candidate.read(claim, stored | {"objective": {}})
+    finding = judged(claim, candidate, candidate.decide(claim))
     assert finding["outcome"] == "TOO_CLOSE" and "violation" not in finding
 
 

@@ -13,10 +13,10 @@ from bounds.descent.vocabulary import G, L, q, r, t
 from bounds.symbols.operators import always, change, first, reached, total
 from simulations.data.margin import has_margin
 from verify.checker.exact.decision import Ruling
+from verify.falsifier.candidate import Candidate
 from verify.falsifier.cases import Structure, decode, dimension, structures
-from verify.falsifier.regime import POOL, Geometry, families
-from verify.falsifier.scoring import OUTSIDE, Aim, Scores
-from verify.falsifier.witness import Witness
+from verify.falsifier.scoring import OUTSIDE, Objective, Scores
+from verify.falsifier.space import POOL, Geometry, families
 
 ANY_CLAIM = CLAIMS["lem-A.6"]
 STRUCTURE = Structure("leaky-softplus", Geometry.SEPARABLE, (1, -1), 2, (1, -1), "16", False, 4, False, False)
@@ -45,39 +45,44 @@ def quiet_floats():
 )
 def test_scores_have_the_sign_that_arb_finds(claim):
     cases, seen = some(STRUCTURE, 12), set()
-    scores = Scores(claim, Aim(), cases, 3).by_step
+    scores = Scores(claim, Objective(), cases, 3).by_step
     for row in range(len(cases)):
         for step in (0, 3):
             score = scores[step, row]
             expected = Ruling.UNMET if score <= OUTSIDE else Ruling.REFUTED if score > 0 else Ruling.HOLDS
-            assert Witness(cases[[row]], step, score).decide(claim).outcome in (expected, Ruling.TOO_CLOSE)
+            assert Candidate(cases[[row]], step, score, Objective()).decide(claim).outcome in (
+                expected,
+                Ruling.TOO_CLOSE,
+            )
             seen.add(expected)
     assert {Ruling.HOLDS, Ruling.REFUTED} <= seen
 
 
 def test_floats_and_intervals_give_one_score():
     claim, cases = CLAIMS["lem-B.2"], some(STRUCTURE, 20)
-    np.testing.assert_allclose(*(Scores(claim, Aim(deep=deep), cases, 0).best for deep in (False, True)), atol=1e-9)
+    np.testing.assert_allclose(
+        *(Scores(claim, Objective(deep=deep), cases, 0).best for deep in (False, True)), atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("power", [0, 20, 60, 200])
 def test_intervals_see_the_sign_of_a_side_of_any_size(power):
     tiny, cases = L / sympy.Integer(10) ** power, some(STRUCTURE, 20)
-    assert (Scores(Claim("c", given=tiny > 0, then=tiny <= 0), Aim(deep=True), cases, 0).best > 0.4).all()
+    assert (Scores(Claim("c", given=tiny > 0, then=tiny <= 0), Objective(deep=True), cases, 0).best > 0.4).all()
 
 
 def test_a_step_too_small_to_subtract_is_no_violation():
     cases = some(STRUCTURE, 200)
     numbers = cases.numbers
     numbers[:, -1] = np.geomspace(1e-22, 1e-8, len(cases))
-    assert Scores(CLAIMS["lem-A.3/upper"], Aim(), cases.with_numbers(numbers), 0).best.max() < 1e-6
+    assert Scores(CLAIMS["lem-A.3/upper"], Objective(), cases.with_numbers(numbers), 0).best.max() < 1e-6
 
 
 def test_tightness_is_not_taken_from_floats():
     claim = Claim("mine", then=G <= 2 * L)
-    witness = Witness.shortest(claim, Aim(), some(STRUCTURE, 1), 0)
-    assert witness.tightness(claim, 0) == pytest.approx(np.exp(witness.score), rel=1e-5)
-    assert Witness(witness.case, 0, score=-0.1).tightness(claim, 0) is None
+    candidate = Candidate.shortest(claim, Objective(), some(STRUCTURE, 1), 0)
+    assert candidate.tightness(claim) == pytest.approx(np.exp(candidate.score), rel=1e-5)
+    assert Candidate(candidate.case, 0, -0.1, Objective()).tightness(claim) is None
 
 
 @pytest.mark.parametrize("name", ["lem-B.2", "thm-4.3/risk"])
@@ -86,9 +91,9 @@ def test_rounded_cases_meet_the_assumptions_exactly(name):
     quick = tuple(family for family in families(claim) if family.activation in ("linear", "z + 1", "leaky-huber"))
     for seed, structure in enumerate(islice(structures(claim, quick, 0), 20)):
         box = np.random.default_rng(seed).uniform(-1.3, 1.3, (1, dimension(ANY_CLAIM, structure))).clip(-1, 1)
-        witness = Witness.shortest(claim, Aim(), decode(ANY_CLAIM, structure, box), structure.steps)
-        assert not witness.setting.obstacle(claim)
-        setting = witness.setting
+        candidate = Candidate.shortest(claim, Objective(), decode(ANY_CLAIM, structure, box), structure.steps)
+        assert not candidate.setting.obstacle(claim)
+        setting = candidate.setting
         assert has_margin(setting.problem.data, setting.margin.direction, setting.margin.gamma)
 
 
@@ -108,5 +113,5 @@ def test_a_shorter_step_is_no_nearer_to_raising_the_risk():
     cases = some(replace(STRUCTURE, activation="linear", scale="1"), 1)
     numbers = np.repeat(cases.numbers, 3, axis=0)
     numbers[:, -1] = 1e-3, 1e-1, 1
-    scores = Scores(Claim("mine", then=change(L) <= 0), Aim(), cases.with_numbers(numbers), 0).best
+    scores = Scores(Claim("mine", then=change(L) <= 0), Objective(), cases.with_numbers(numbers), 0).best
     assert scores[0] < scores[1] < scores[2] < 0

@@ -41,7 +41,7 @@ C = sympy.Symbol("C")
 def one_scenario(monkeypatch):
     """All twenty take half a minute. This one has 8 samples, which is more than the search builds."""
     (chosen,) = (scenario for scenario in scenarios_of([]) if scenario.name == "leaky-huber")
-    monkeypatch.setattr("verify.jobs.needed_constant.scenarios_of", lambda _: [replace(chosen, steps=20)])
+    monkeypatch.setattr("verify.jobs.problem.scenarios_of", lambda _: [replace(chosen, steps=20)])
 
 
 def best(then, given=(), trials=4, **options):

@@ -12,7 +12,7 @@ from simulations.data.margin import is_dear
 from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Escalation, Ruling
-from verify.checker.exact.shrinking import is_unwieldy, shrunk
+from verify.checker.exact.excerpts import is_unwieldy, refuted_excerpt
 from verify.checker.problem_setting import OF_THE_MARGIN, ProblemSetting
 from verify.results.result import Violation, conclusion_in_words, failure, sides_in_words
 
@@ -101,7 +101,7 @@ class ExactCheck:
         return bool(too_costly)
 
     def _shrink(self, escalation: Escalation, point: DoubtfulStep, budget: float) -> None:
-        if found := shrunk(escalation, self.claim, point, self.scenario, budget):
+        if found := refuted_excerpt(escalation, self.claim, point, self.scenario, budget):
             excerpt, violation = found
             there = failure(self.claim, violation, f"at step {violation.step:,}")
             detail = f"{self._seen(point)}. The certificate is for {excerpt}. There, {there}. {violation.note}".strip()

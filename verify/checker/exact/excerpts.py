@@ -1,6 +1,9 @@
-"""A counterexample on a few samples of a large run, where the run's own would be dear to replay.
+"""A counterexample on an excerpt of a large run, where the run's own would be too costly to replay.
 
-Each small problem is examined anew and judged like any other: floats nominate a step, and Arb decides it.
+An excerpt is a small problem that is cut from the large one: a few of its samples, and perhaps of its neurons and
+directions. It is a guess at where the claim fails too. So each is examined anew and judged like any other problem:
+floats nominate a step, and Arb decides it. The first that Arb confirms is taken as it is, since it is to resemble the
+user's problem. Making a counterexample as simple as can be is for the falsifier's shrinking.
 """
 
 import math
@@ -9,7 +12,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -37,16 +39,17 @@ from verify.checker.folds import Folds
 from verify.checker.problem_setting import ProblemSetting
 from verify.results.result import Violation
 
-# JOINED Small problems that are cut from a large one, and on which a claim may fail as it does there. These are guesses.
-
-
-MOST_SAMPLES = 256
+_MOST_SAMPLES = 256
 _WIDTHS = (2, 8, 32, 128, 512)
 _PLANE = 2  # In so few directions, a handful of samples can be as hard to fit as all of them were.
 _QUICK = 1.0  # Below a wait of so many seconds, likeness to the large problem counts, and not speed.
 _MANY_NUMBERS = 10_000  # Of data and weights, which make a certificate of a quarter of a megabyte.
 _BLOCK = 2**20  # The most preactivations that are held at once.
 _INWARDS = 1 - 2.0**-44  # Rounding must not turn a point out of the unit ball.
+_LONG_REPLAY, _LARGE_STEP = 5.0, 0.05  # In the seconds of the cost model.
+_FURTHER_STEPS = 30  # A small run may fail later than the large one did, so it gets twice the steps and these.
+_ENTRIES = 50_000  # Of the largest arrays of a small run that are enclosed at once.
+_FLOATS_SHARE = 0.25  # Of the budget, for the search in floats.
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +80,11 @@ class Excerpt:
     def cost(self, steps: int) -> float:
         return cost_of(*self.shape, steps, FIRST_BITS)
 
+    def float_cost(self, steps: int) -> float:
+        """Roughly the seconds that it takes to examine it and to judge so many steps of it in floats."""
+        n, d, m = self.shape
+        return 0.02 + 2e-9 * n * n * self.whole.data.d + (steps + 1) * (1e-4 + 5e-7 * (n + d) * m)
+
     def wait(self, steps: int) -> float:
         """Roughly the seconds that its replay and its script take. The script multiplies its matrices in Python."""
         return self.cost(steps) + 3e-5 * math.prod(self.shape) * steps
@@ -103,20 +111,66 @@ class Excerpt:
         return f"{listed(kept)}, with the points {how}"
 
 
-def excerpts(claim: Claim, setting: ProblemSetting, w: Floats, steps: int) -> list[Excerpt]:
+def is_unwieldy(escalation: Escalation, claim: Claim, point: DoubtfulStep) -> bool:
+    """Whether the problem is so large that its own certificate would take many seconds, or be too long for a script."""
+    setting, (origin, w) = escalation.setting, next(escalation.starts(claim, point))
+    is_slow = cost(setting, point.step - origin, FIRST_BITS) > _LONG_REPLAY
+    is_large = cost(setting, 1, FIRST_BITS) - cost(setting, 0, FIRST_BITS) > _LARGE_STEP
+    return (is_slow and is_large) or setting.problem.data.x.size + w.size > MOST_NUMBERS
+
+
+def refuted_excerpt(
+    escalation: Escalation, claim: Claim, point: DoubtfulStep, scenario: str, budget: float
+) -> tuple[Excerpt, Violation] | None:
+    """The first excerpt with a certified violation, of a run on which floats show one at this point."""
+    # A user's observable that was written for the shape of the whole problem can raise anything on another.
+    unfit = (Exception,) if own_observables(claim) else (InputError, Missing)
+    in_floats = _FLOATS_SHARE * budget
+    for excerpt, origin, w in _proposals(escalation, claim, point):
+        steps = min(escalation.last - origin, 2 * (point.step - origin) + _FURTHER_STEPS)
+        if excerpt.cost(point.step - origin) > budget or (price := excerpt.float_cost(steps)) > in_floats:
+            continue
+        in_floats -= price
+        try:
+            small = escalation.setting.anew(excerpt.problem(w), [claim])
+            if small.obstacle(claim) or small.assumed_by(claim) or not (seen := _first_suspect(claim, small, steps)):
+                continue
+            suspect, anchors = seen
+            # One run that Arb cannot follow must leave work for the others.
+            allowed = min(budget, 4 * excerpt.cost(suspect.step) + 1)
+            decision, restart, taken = Escalation(small, anchors, steps, True).decide(claim, suspect, allowed)
+        except unfit:
+            continue
+        budget -= decision.cost
+        if decision.outcome is Ruling.REFUTED:
+            violation = replace(run_violation(claim, restart, taken, decision, scenario), step=origin + suspect.step)
+            return excerpt, violation
+    return None
+
+
+def _proposals(escalation: Escalation, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[Excerpt, int, Floats]]:
+    """Each excerpt, with the step of the large run from which it starts and the weights there."""
+    assert point.w is not None
+    for origin, w in escalation.starts(claim, point):
+        for excerpt in _excerpts(claim, escalation.setting, point.w, point.step - origin):
+            yield excerpt, origin, w
+
+
+def _excerpts(claim: Claim, setting: ProblemSetting, w: Floats, steps: int) -> list[Excerpt]:
     """What to try for a claim that fails at the weights w, after so many steps. The most promising come first."""
     whole, orders = setting.problem, _orders(claim, setting, w)
     n, m = whole.data.n, whole.network.width
     # An observable of a user's may be written for the whole problem's coordinates, and an axis of 1 fits any array.
     is_bound = bool(own_observables(claim))
-    counts = {min(n, 2**power) for power in range(is_bound, MOST_SAMPLES.bit_length())}
+    counts = {min(n, 2**power) for power in range(is_bound, _MOST_SAMPLES.bit_length())}
+    all_widths = [m, *(width for width in _WIDTHS if width < m)]
     found: list[Excerpt] = []
     for count in sorted(counts):
-        widths = [width for width in (m, *(w for w in _WIDTHS if w < m)) if _may_have(claim, count, width)][:3]
+        widths = [width for width in all_widths if may_meet(claim, _sizes(count, width))][:3]
         for samples, width in product(_selections(orders, count), widths):
             neurons = np.sort(_spread(np.argsort(whole.network.signs, kind="stable"), width))
-            for stepsize in _stepsizes(setting, width):
-                as_given = Excerpt(whole, samples, neurons, stepsize)
+            for rate in _stepsizes(setting, width):
+                as_given = Excerpt(whole, samples, neurons, rate)
                 found += [as_given] if is_bound else _in_coordinates(as_given, steps, bool(own_assumptions(claim)))
 
     def rank(excerpt: Excerpt) -> tuple[int, bool, bool]:
@@ -137,14 +191,17 @@ def _in_coordinates(as_given: Excerpt, steps: int, may_matter: bool) -> Iterator
         yield replace(as_given, directions=_PLANE)
 
 
-def _may_have(claim: Claim, n: int, m: int) -> bool:
-    """Whether no premise rules out these sizes by itself."""
-    sizes = Scope(Balls(64), {symbols.n: sympy.Integer(n), symbols.m: sympy.Integer(m)})
+def may_meet(claim: Claim, known: Scope) -> bool:
+    """Whether no premise is ruled out by the few quantities that are `known`, such as the sizes."""
     for premise in claim.premises:
-        with suppress(Missing):
-            if sizes.truth(premise.condition).no.all():
+        with suppress(Missing), np.errstate(all="ignore"):
+            if known.truth(premise.condition).no.all():
                 return False
     return True
+
+
+def _sizes(n: int, m: int) -> Scope:
+    return Scope(Balls(64), {symbols.n: sympy.Integer(n), symbols.m: sympy.Integer(m)})
 
 
 def _stepsizes(setting: ProblemSetting, width: int) -> list[Expr]:
@@ -185,68 +242,6 @@ def _selections(orders: list[Steps], count: int) -> list[Steps]:
 def _spread(order: Steps, count: int) -> Steps:
     """The middle one from each of so many equal parts."""
     return order[(2 * np.arange(count) + 1) * len(order) // (2 * count)]
-
-
-_LONG_REPLAY, _LARGE_STEP = 5.0, 0.05  # In the seconds of the cost model.
-_FURTHER_STEPS = 30  # A small run may fail later than the large one did, so it gets twice the steps and these.
-_ENTRIES = 50_000  # Of the largest arrays of a small run that are enclosed at once.
-_FLOATS_SHARE = 0.25  # Of the budget, for the search in floats.
-
-
-class Shrunk(NamedTuple):
-    """A certified violation on an excerpt."""
-
-    excerpt: Excerpt
-    violation: Violation
-
-
-def is_unwieldy(escalation: Escalation, claim: Claim, point: DoubtfulStep) -> bool:
-    """Whether the problem is so large that its own certificate would take many seconds, or be too long for a script."""
-    setting, (origin, w) = escalation.setting, next(escalation.starts(claim, point))
-    is_slow = cost(setting, point.step - origin, FIRST_BITS) > _LONG_REPLAY
-    is_large = cost(setting, 1, FIRST_BITS) - cost(setting, 0, FIRST_BITS) > _LARGE_STEP
-    return (is_slow and is_large) or setting.problem.data.x.size + w.size > MOST_NUMBERS
-
-
-def shrunk(escalation: Escalation, claim: Claim, point: DoubtfulStep, scenario: str, budget: float) -> Shrunk | None:
-    """The first counterexample that is found among the excerpts of a run, on which floats show one at this point."""
-    # A user's observable that was written for the shape of the whole problem can raise anything on another.
-    unfit = (Exception,) if own_observables(claim) else (InputError, Missing)
-    in_floats = _FLOATS_SHARE * budget
-    for excerpt, origin, w in _trials(escalation, claim, point):
-        steps = min(escalation.last - origin, 2 * (point.step - origin) + _FURTHER_STEPS)
-        if excerpt.cost(point.step - origin) > budget or (price := _price(excerpt, steps)) > in_floats:
-            continue
-        in_floats -= price
-        try:
-            small = escalation.setting.anew(excerpt.problem(w), [claim])
-            if small.obstacle(claim) or small.assumed_by(claim) or not (seen := _first_suspect(claim, small, steps)):
-                continue
-            suspect, anchors = seen
-            # One run that Arb cannot follow must leave work for the others.
-            allowed = min(budget, 4 * excerpt.cost(suspect.step) + 1)
-            decision, restart, taken = Escalation(small, anchors, steps, True).decide(claim, suspect, allowed)
-        except unfit:
-            continue
-        budget -= decision.cost
-        if decision.outcome is Ruling.REFUTED:
-            violation = replace(run_violation(claim, restart, taken, decision, scenario), step=origin + suspect.step)
-            return Shrunk(excerpt, violation)
-    return None
-
-
-def _trials(escalation: Escalation, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[Excerpt, int, Floats]]:
-    """Each excerpt, with the step of the large run from which it starts and the weights there."""
-    assert point.w is not None
-    for origin, w in escalation.starts(claim, point):
-        for excerpt in excerpts(claim, escalation.setting, point.w, point.step - origin):
-            yield excerpt, origin, w
-
-
-def _price(excerpt: Excerpt, steps: int) -> float:
-    """Roughly the seconds that it takes to examine an excerpt and to judge so many steps of it in floats."""
-    n, d, m = excerpt.shape
-    return 0.02 + 2e-9 * n * n * excerpt.whole.data.d + (steps + 1) * (1e-4 + 5e-7 * (n + d) * m)
 
 
 @np.errstate(all="ignore")

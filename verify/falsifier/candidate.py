@@ -1,8 +1,8 @@
-"""One case in short decimals, taken as exact, and what Arb says of it."""
+"""A candidate for a counterexample: one case in short decimals, taken as exact, and what Arb says of it."""
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context
 from fractions import Fraction
 from typing import Any
@@ -23,53 +23,55 @@ from simulations.problem import Network
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Ruling, decide
 from verify.checker.problem_setting import ProblemSetting
-from verify.falsifier.cases import Cases, Structure, parameters_of
-from verify.falsifier.regime import FREE, Geometry, Regime, built_in
-from verify.falsifier.scoring import DESCENDS, OUTSIDE, Aim, Scores
+from verify.falsifier.cases import CaseBatch, Structure, parameters_of
+from verify.falsifier.scoring import DESCENDS, OUTSIDE, Objective, Scores
+from verify.falsifier.space import FREE, Geometry, SearchSpace, built_in
 from verify.results.result import Violation
 
 VISIBLE = 0.02  # A violation that shows in the second digit.
 MOST_SHOWN = 48  # Numbers that a person would still read.
 
 _DIGITS = (1, 2, 3, 4, 6, 9, 12, 15)
-_LOSS = 1e-5  # Of the score, which a shorter witness is worth.
+_LOSS = 1e-5  # Of the score, which a shorter candidate is worth.
 _BUDGET = 30.0  # In the seconds of the exact checker's cost model.
 
 
 @dataclass(frozen=True, eq=False)
-class Witness:
-    """One case at one step, in a form that Arb can judge.
+class Candidate:
+    """One case at one step, in a form that Arb can judge, with the `score` that floats give it for an `objective`.
 
     The points, the stepsize and the free parameters are the decimals that print them. The start is its floats.
     """
 
-    case: Cases
+    case: CaseBatch
     step: int
     score: float
+    objective: Objective
 
     @staticmethod
-    def shortest(claim: Claim, aim: Aim, case: Cases, steps: int, roughly: bool = False) -> "Witness":
+    def shortest(claim: Claim, objective: Objective, case: CaseBatch, steps: int, roughly: bool = False) -> "Candidate":
         """The case with as few digits as keep its score or, `roughly`, half the score of its violation."""
-        candidates = case.with_numbers(np.concatenate([_rounded_case(case, digits) for digits in _DIGITS]))
-        scores = Scores(claim, aim, candidates, steps)
+        roundings = case.with_numbers(np.concatenate([_rounded_case(case, digits) for digits in _DIGITS]))
+        scores = Scores(claim, objective, roundings, steps)
         best = scores.best.max()
         row = int(np.argmax(scores.best >= best - min(math.inf if roughly else _LOSS, best / 2 if best > 0 else _LOSS)))
-        return Witness(candidates[[row]], int(scores.step[row]), float(scores.best[row]))
+        return Candidate(roundings[[row]], int(scores.step[row]), float(scores.best[row]), objective)
 
     @staticmethod
-    def near(case: Cases, step: int) -> "Witness":
+    def near(case: CaseBatch, step: int) -> "Candidate":
         """The case to six digits, at a step where floats give it no score."""
-        return Witness(case.with_numbers(_rounded_case(case, 6)), step, OUTSIDE)
+        return Candidate(case.with_numbers(_rounded_case(case, 6)), step, OUTSIDE, Objective())
 
     @staticmethod
-    def read(claim: Claim, stored: Mapping[str, Any], regime: Regime = FREE) -> "Witness":
-        structure, empty = Structure.read(stored["structure"], regime), np.empty(0)
-        blank = Cases(structure, parameters_of(claim, structure), empty, empty, empty, empty)
-        return Witness(blank.with_numbers(np.array(stored["numbers"])), stored["step"], stored["score"])
+    def read(claim: Claim, stored: Mapping[str, Any], space: SearchSpace = FREE) -> "Candidate":
+        structure, empty = Structure.read(stored["structure"], space), np.empty(0)
+        blank = CaseBatch(structure, parameters_of(claim, structure), empty, empty, empty, empty)
+        case = blank.with_numbers(np.array(stored["numbers"]))
+        return Candidate(case, stored["step"], stored["score"], Objective(**stored["objective"]))
 
     def written(self) -> dict[str, Any]:
-        numbers = self.case.numbers.tolist()
-        return {"structure": self.case.structure.written(), "numbers": numbers, "step": self.step, "score": self.score}
+        case = {"structure": self.case.structure.written(), "numbers": self.case.numbers.tolist()}
+        return case | {"step": self.step, "score": self.score, "objective": asdict(self.objective)}
 
     @cached_property
     def setting(self) -> ProblemSetting:
@@ -86,7 +88,7 @@ class Witness:
             data = Dataset("search", case.points[0], np.array(s.all_labels), exact=points)
         network = Network(s.family.phi, s.all_signs, sympy.Rational(s.scale))
         setting = ProblemSetting.of(
-            s.regime.posed(data, network, case.weights[0], exact(case.stepsize.item())),
+            s.space.posed(data, network, case.weights[0], exact(case.stepsize.item())),
             margin=margin,
             free=dict(zip(case.parameters, map(exact, case.free[0].tolist()), strict=True)),
         )
@@ -98,7 +100,7 @@ class Witness:
         try:
             rate = self.setting.dynamics.rate
         except InputError:
-            if self.case.structure.regime.stepsize is None:
+            if self.case.structure.space.stepsize is None:
                 raise
             return False
         return rate is None or decide(Claim("descends", then=DESCENDS), self.setting, 0).outcome is Ruling.HOLDS
@@ -115,9 +117,9 @@ class Witness:
         size = float(np.abs(self.case.start).sum()) * self.case.structure.b
         return decide(claim, self.setting, self.step, budget, log_risk=-min(size, 2000.0))
 
-    def tightness(self, claim: Claim, link: int) -> float | None:
+    def tightness(self, claim: Claim) -> float | None:
         """A factor F for which Arb shows small > F·|large| here, inside the premises. Floats only propose it."""
-        small, large = claim.conclusions[link].args
+        small, large = claim.conclusions[self.objective.link].args
         for doubt in (1e-7, 1e-4, 1e-2):
             factor = rounded(math.exp(min(self.score, 0.0)) * (1 - doubt), 6, ROUND_DOWN)
             lowered = sympy.Le(small, exact(factor) * sympy.Abs(large, evaluate=False), evaluate=False)
@@ -125,12 +127,12 @@ class Witness:
                 return factor
         return None
 
-    def nearly_holds(self, claim: Claim, aim: Aim) -> bool:
+    def nearly_holds(self, claim: Claim) -> bool:
         """Whether Arb shows that the search only saw rounding.
 
         The claim must fail by no more than a relative 1e-30 or, if it was scored in floats, than the least of those.
         """
-        slack, least = sympy.Rational(1, 10**30), 0 if aim.deep else sympy.Rational(1, 10**330)
+        slack, least = sympy.Rational(1, 10**30), 0 if self.objective.deep else sympy.Rational(1, 10**330)
         pairs = [sides for c in claim.conclusions for sides in ([c.args, c.args[::-1]] if c.is_Equality else [c.args])]
         then = [chain(small, large + slack * sympy.Abs(large, evaluate=False) + least) for small, large in pairs]
         return self.decide(replace(claim, then=then)).outcome is Ruling.HOLDS
@@ -148,7 +150,7 @@ class Witness:
         return ", ".join(text for _, text in self._named_inputs())
 
     def _named_inputs(self) -> Iterator[tuple[str, str]]:
-        case, s, held = self.case, self.case.structure, self.case.structure.regime.facts
+        case, s, held = self.case, self.case.structure, self.case.structure.space.facts
         yield "activation", f"φ = {s.activation}"
         if s.scale != "1":
             yield "scale", f"b = {s.scale}"
@@ -178,16 +180,16 @@ def rounded(number: float, digits: int, rounding: str = ROUND_HALF_EVEN) -> floa
     return float(Context(digits, rounding).create_decimal(repr(float(number))))
 
 
-def in_unit_ball(point: Floats) -> bool:
+def _in_unit_ball(point: Floats) -> bool:
     return sum(Fraction(repr(coordinate)) ** 2 for coordinate in point.tolist()) <= 1
 
 
-def _rounded_case(case: Cases, digits: int) -> Floats:
+def _rounded_case(case: CaseBatch, digits: int) -> Floats:
     """A case's numbers to so many digits. A point that would leave the unit ball is rounded toward 0."""
     each, d = np.vectorize(rounded, otypes=[float]), case.structure.d
     numbers = each(case.numbers, digits)
     for i, point in enumerate(case.x[0]):
-        if not in_unit_ball(numbers[0, i * d : (i + 1) * d]):
+        if not _in_unit_ball(numbers[0, i * d : (i + 1) * d]):
             numbers[0, i * d : (i + 1) * d] = each(point * (1 - 1e-15), digits, ROUND_DOWN)
     return np.asarray(numbers)
 

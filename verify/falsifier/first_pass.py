@@ -1,7 +1,7 @@
-"""The first pass: what its glances find.
+"""The first pass of a search, which scans ordinary problems, then the whole range of small ones, and then large ones.
 
 A trial climbs in one structure and starts from short runs, so a few dozen of them can miss a claim that fails widely,
-but only late, only on large problems or only for some activations. Most glances climb nothing: they score many cases
+but only late, only on large problems or only for some activations. Most scans climb nothing: they score many cases
 once, and Arb is asked only where floats show a violation or cannot tell.
 """
 
@@ -18,33 +18,40 @@ from bounds.arithmetic import Missing
 from bounds.arrays import Floats, Mask
 from bounds.claim import Claim, Kind
 from verify.checker.exact.decision import Decision, Ruling
-from verify.falsifier.cases import Cases, Structure, decode, plain, resized, spread, starts_at_zero
-from verify.falsifier.regime import MANY_NEURONS, MANY_SAMPLES, MOST_ENTRIES, Family, Geometry, Regime, built_in
-from verify.falsifier.scoring import MOST_STEPS, OUTSIDE, Aim, Scores, runs_of
-from verify.falsifier.trial import SUSPICIOUS, Finding, Trial, against, attempt, judged, lacking, reach, refutes
-from verify.falsifier.witness import VISIBLE, Witness
+from verify.falsifier.candidate import VISIBLE, Candidate
+from verify.falsifier.cases import CaseBatch, Structure, decode, latin_hypercube, ordinary, resized, starts_at_zero
+from verify.falsifier.scoring import OUTSIDE, Objective, Scores, runs_of
+from verify.falsifier.space import MANY_NEURONS, MANY_SAMPLES, MOST_ENTRIES, Family, Geometry, built_in
+from verify.falsifier.trial import MOST_STEPS, SUSPICIOUS, Finding, Trial, against, attempt, judged, lacking, refutes
 
-# JOINED What the first pass looks at: plain problems, then the whole range of small ones, and then large ones.
+_LONGEST = 4096  # The steps of a long scan.
+_CASES = {Kind.TRAJECTORY: 96, Kind.POINTWISE: 1024}
+_LONG_SCANS, _LONG_CASES = 3, 12
+_STEEPEST = 20.0  # A score that gains more than this has entered the premises, which says nothing of its trend.
+_MOST_REFUSED = 24  # Suspects in a row that break an assumption, after which the rest of the scan is only counted.
+_MOST_BEYOND = 3  # Suspects of one scan whose risk is beyond the range of floats.
+# In the seconds of the exact checker's cost model.
+_BUDGET, _FOR_A_DOUBT, _FOR_A_CASE, _FOR_A_STEP = 60.0, 0.5, 0.02, 0.006
 
 
-class Way(Enum):
-    """How a glance comes by its cases."""
+class ScanKind(Enum):
+    """How a scan comes by its cases."""
 
-    PLAIN = auto()  # At random, with ordinary starts and stepsizes.
-    SPREAD = auto()  # Over the optimiser's whole box.
+    ORDINARY = auto()  # At random, with ordinary starts and stepsizes.
+    SPREAD = auto()  # Over the optimiser's whole box, as a Latin hypercube.
     LONG = auto()  # The same, and some of them run on.
     CLIMB = auto()  # As a trial does.
 
 
-class Glance(NamedTuple):
-    """One look at a structure. One that climbs does so for the conclusion at `link`.
+class Scan(NamedTuple):
+    """One task of the first pass, on one structure. One that climbs does so for the conclusion at `link`.
 
     Arb is asked about its earliest violations, or with `worst` about its greatest.
     """
 
     structure: Structure
     seed: tuple[int, int]
-    way: Way = Way.SPREAD
+    kind: ScanKind = ScanKind.SPREAD
     link: int = 0
     worst: bool = False
 
@@ -76,7 +83,7 @@ _LARGE = (
 )
 
 
-def glances(claim: Claim, families: tuple[Family, ...], seed: int) -> list[Glance]:
+def scans(claim: Claim, families: tuple[Family, ...], seed: int) -> list[Scan]:
     """The first pass, in order.
 
     The smallest shapes get every activation. The others get the simplest, and one that changes from shape to shape.
@@ -99,10 +106,10 @@ def glances(claim: Claim, families: tuple[Family, ...], seed: int) -> list[Glanc
     spread += [shaped(shape, name) for turn, shape in enumerate(_LARGE) for name in two(turn)]
     climbed = [shaped(shape._replace(steps=4), names[0]) for shape in (_ONE_ODD_SAMPLE, _WIDE)]
     return [
-        Glance(s, (seed, index), way, link)
-        for way, structures in ((Way.PLAIN, plain), (Way.SPREAD, spread), (Way.CLIMB, climbed))
+        Scan(s, (seed, index), kind, link)
+        for kind, structures in ((ScanKind.ORDINARY, plain), (ScanKind.SPREAD, spread), (ScanKind.CLIMB, climbed))
         for index, s in enumerate(dict.fromkeys(structures))
-        for link in range(len(claim.conclusions) if way is Way.CLIMB else 1)
+        for link in range(len(claim.conclusions) if kind is ScanKind.CLIMB else 1)
         if s.samples * s.width <= MOST_ENTRIES and not s.setting.obstacle(claim)
     ]
 
@@ -112,7 +119,7 @@ def _on_built_in(claim: Claim, families: tuple[Family, ...], name: str, activati
     data, margin = built_in(name)
     kind = Geometry.ANY if margin is None else Geometry.SEPARABLE
     for activation, signs in zip(activations, [(1,), (1, -1) * 2], strict=True):
-        if (family := Family(activation, kind, families[0].regime)) in families:
+        if (family := Family(activation, kind, families[0].space)) in families:
             yield _shaped(claim, family, _Shape((), data.d, signs, width=len(signs)), name)
 
 
@@ -127,35 +134,64 @@ def _shaped(claim: Claim, family: Family, shape: _Shape, data: str = "") -> Stru
         shape.signs,
         scale="1",
         zero_start=starts_at_zero(claim),
-        steps=shape.steps if family.regime.kind(claim) is Kind.TRAJECTORY else 0,
+        steps=shape.steps if family.space.kind(claim) is Kind.TRAJECTORY else 0,
         step_by_risk=False,
         sets_free=True,
-        regime=family.regime,
+        space=family.space,
         data=data,
     )
     return resized(claim, structure, shape.samples, shape.width, shape.evenly)
 
 
-# JOINED The cases of a glance that floats do not show to meet a claim, and which of them Arb is asked about.
-# JOINED
-# JOINED Each clear violation is judged, or else leaves the claim unresolved. Where floats merely cannot tell, Arb judges the
-# JOINED most telling cases, and the finding counts them all.
+def longer(made: Sequence[Scan], findings: Sequence[Finding]) -> list[Scan]:
+    """The few scans whose runs are the most worth lengthening. Those that can be the longest come first."""
+    forecasts = {scan: finding["forecast"] for scan, finding in zip(made, findings, strict=True)}
+    moving = (scan for scan in made if scan.kind is ScanKind.SPREAD and scan.structure.steps)
+    ranked = sorted(moving, key=lambda scan: (scan.structure.longest < _LONGEST, -forecasts[scan]))
+    return [scan._replace(kind=ScanKind.LONG) for scan in ranked[:_LONG_SCANS]]
 
 
-_MOST_REFUSED = 24  # Suspects in a row that break an assumption, after which the rest of the glance is only counted.
-_MOST_BEYOND = 3  # Suspects of one glance whose risk is beyond the range of floats.
-# In the seconds of the exact checker's cost model.
-_BUDGET, _FOR_A_DOUBT, _FOR_A_CASE, _FOR_A_STEP = 60.0, 0.5, 0.02, 0.006
+@np.errstate(all="ignore")
+def run_scan(claim: Claim, scan: Scan) -> Finding:
+    """What a scan finds. It names its `activation` and `steps`, and its `forecast` is the score that it heads for."""
+    s, steps = scan.structure, scan.structure.steps
+    finding: Finding = {"activation": s.activation, "steps": 0, "forecast": 2 * OUTSIDE}
+    if scan.kind is ScanKind.CLIMB:
+        return finding | attempt(claim, Trial(s, Objective(scan.link, positive=False), scan.seed))
+    draw = ordinary if scan.kind is ScanKind.ORDINARY else latin_hypercube
+    count = min(_CASES[s.space.kind(claim)], s.room(steps))
+    try:
+        seen = _Suspects(claim, decode(claim, s, draw(claim, s, count, scan.seed)), steps)
+    except Missing as missing:
+        return finding | lacking(missing)
+    if scan.kind is ScanKind.LONG:
+        # Some cases go on whatever their trend: a side that is 0, or a failure that comes suddenly, shows none.
+        promising = np.argsort(-_forecast(seen.scores), kind="stable")[:_LONG_CASES]
+        steps = min(_LONGEST, s.longest)
+        seen = _Suspects(claim, seen.cases[np.union1d(promising, np.arange(_LONG_CASES))], steps)
+    finding |= {"tried": len(seen.cases), "steps": steps, "forecast": float(_forecast(seen.scores).max())}
+    return finding | ({"size": s.size} if seen.scores.max() > OUTSIDE else {}) | seen.examined(scan.worst)
 
 
-class Suspects:
-    """The `scores` of some cases, as conclusions by steps by cases, and the doubts that they leave."""
+def _forecast(scores: Floats) -> Floats:
+    """Each case's score after `_LONGEST` steps, if it went on changing in proportion to log t."""
+    last, gain = scores[:, -1], scores[:, -1] - scores[:, scores.shape[1] // 4]
+    quadruplings = math.log(_LONGEST / scores.shape[1], 4)
+    return np.asarray((last + quadruplings * np.where(gain < _STEEPEST, gain, 0)).max(axis=0))
 
-    def __init__(self, claim: Claim, cases: Cases, steps: int) -> None:
+
+class _Suspects:
+    """The `scores` of some cases, as conclusions by steps by cases, and the doubts that they leave.
+
+    Each clear violation is judged in Arb, or else leaves the claim unresolved. Where floats merely cannot tell, Arb
+    judges the most telling cases, and the finding counts them all.
+    """
+
+    def __init__(self, claim: Claim, cases: CaseBatch, steps: int) -> None:
         self.claim, self.cases = claim, cases
         self._at, links = runs_of(cases, steps), range(len(claim.conclusions))
         inside, anywhere = (
-            [Scores(claim, Aim(link, False, anywhere=flag), cases, steps, self._at) for link in links]
+            [Scores(claim, Objective(link, False, anywhere=flag), cases, steps, self._at) for link in links]
             for flag in (False, True)
         )
         self.scores = np.stack([each.by_step for each in inside])
@@ -182,22 +218,22 @@ class Suspects:
             # Floats know nothing of a user's assumptions, so they show violations in cases that break those.
             if index == _MOST_REFUSED and not is_admitted:
                 break
-            aim, witness = self._witness(self.scores, row, step, worst)
+            candidate = self._candidate(self.scores, row, step, worst)
             if spent > _BUDGET:
-                yield row, against(self.claim, aim, witness, Decision(Ruling.TOO_COSTLY))
+                yield row, against(self.claim, candidate, Decision(Ruling.TOO_COSTLY))
                 break
-            decision = witness.decide(self.claim)
+            decision = candidate.decide(self.claim)
             spent += decision.cost + _FOR_A_CASE
-            is_admitted |= witness.is_admitted(self.claim)
-            yield row, judged(self.claim, aim, witness, decision)
+            is_admitted |= candidate.is_admitted(self.claim)
+            yield row, judged(self.claim, candidate, decision)
         for row, step in _violations(self._beyond, VISIBLE, worst)[:_MOST_BEYOND]:
-            yield row, self._unless_refuted(*self._witness(self._beyond, row, step, worst, anywhere=True))
+            yield row, self._unless_refuted(self._candidate(self._beyond, row, step, worst, anywhere=True))
         faint = np.where(self.scores < SUSPICIOUS, self.scores, OUTSIDE)
         for row, step in _violations(faint, np.finfo(np.float64).tiny, worst)[:1]:
-            yield row, self._unless_refuted(*self._witness(faint, row, step, worst), _FOR_A_DOUBT)
+            yield row, self._unless_refuted(self._candidate(faint, row, step, worst), _FOR_A_DOUBT)
         for step, row in np.argwhere(self._undefined)[:1].tolist():
-            witness, budget = Witness.near(self.cases[[row]], step), _FOR_A_DOUBT + _FOR_A_STEP * step
-            yield row, judged(self.claim, Aim(), witness, witness.decide(self.claim, budget))
+            candidate, budget = Candidate.near(self.cases[[row]], step), _FOR_A_DOUBT + _FOR_A_STEP * step
+            yield row, judged(self.claim, candidate, candidate.decide(self.claim, budget))
 
     @property
     def _undefined(self) -> Mask:
@@ -208,18 +244,19 @@ class Suspects:
         finite: Mask = np.all([np.isfinite(at.by_step(at.value(side))).all(axis=-1) for side in sides], axis=0)
         return self._blank & ~finite
 
-    def _witness(self, scores: Floats, row: int, step: int, worst: bool, anywhere: bool = False) -> tuple[Aim, Witness]:
-        aim, s = Aim(int(scores[:, step, row].argmax()), positive=False, anywhere=anywhere), self.cases.structure
+    def _candidate(self, scores: Floats, row: int, step: int, worst: bool, anywhere: bool = False) -> Candidate:
+        s, link = self.cases.structure, int(scores[:, step, row].argmax())
+        objective = Objective(link, positive=False, anywhere=anywhere)
         # Shrinking climbs in this structure, with runs that need be only a little longer than this one.
         case = replace(self.cases[[row]], structure=replace(s, steps=min(2 * step, MOST_STEPS, s.longest)))
-        return aim, Witness.shortest(self.claim, aim, case, step, roughly=not worst)
+        return Candidate.shortest(self.claim, objective, case, step, roughly=not worst)
 
-    def _unless_refuted(self, aim: Aim, witness: Witness, *budget: float) -> Finding:
+    def _unless_refuted(self, candidate: Candidate, *budget: float) -> Finding:
         """Arb's judgement of a violation that floats may have made up. Only a refutation speaks against the claim."""
-        decision = witness.decide(self.claim, *budget)
+        decision = candidate.decide(self.claim, *budget)
         if decision.outcome is not Ruling.REFUTED:
             return {"outcome": decision.outcome.name}
-        return against(self.claim, aim, witness, decision)
+        return against(self.claim, candidate, decision)
 
 
 def _violations(scores: Floats, least: float, worst: bool) -> list[tuple[int, int]]:
@@ -235,51 +272,3 @@ def _violations(scores: Floats, least: float, worst: bool) -> list[tuple[int, in
     level = max(least, min(peaks.max() / 2, VISIBLE))
     earliest = [(row, int((highest[:, row] >= level).argmax())) for row in rows if peaks[row] >= level]
     return list(dict.fromkeys([*([] if worst else sorted(earliest, key=lambda pair: pair[::-1])), *greatest]))
-
-
-LONGEST = 4096
-
-_CASES = {Kind.TRAJECTORY: 96, Kind.POINTWISE: 1024}
-_LONG_GLANCES, _LONG_CASES = 3, 12
-_STEEPEST = 20.0  # A score that gains more than this has entered the premises, which says nothing of its trend.
-
-
-def longer(made: Sequence[Glance], findings: Sequence[Finding]) -> list[Glance]:
-    """The few glances whose runs are the most worth lengthening. Those that can be the longest come first."""
-    pairs = (pair for pair in zip(made, findings, strict=True) if pair[0].way is Way.SPREAD and pair[0].structure.steps)
-    ranked = sorted(pairs, key=lambda pair: (pair[0].structure.longest < LONGEST, -pair[1]["promise"]))
-    return [glance._replace(way=Way.LONG) for glance, _ in ranked[:_LONG_GLANCES]]
-
-
-@np.errstate(all="ignore")
-def look(claim: Claim, glance: Glance) -> Finding:
-    """What a glance finds. It names its `activation` and `steps`, and its `promise` is the score that it heads for."""
-    s, steps = glance.structure, glance.structure.steps
-    finding: Finding = {"activation": s.activation, "steps": 0, "promise": 2 * OUTSIDE}
-    if glance.way is Way.CLIMB:
-        return finding | attempt(claim, Trial(s, Aim(glance.link, positive=False), glance.seed))
-    draw, count = plain if glance.way is Way.PLAIN else spread, min(_CASES[s.regime.kind(claim)], s.room(steps))
-    try:
-        seen = Suspects(claim, decode(claim, s, draw(claim, s, count, glance.seed)), steps)
-    except Missing as missing:
-        return finding | lacking(missing)
-    if glance.way is Way.LONG:
-        # Some cases go on whatever their trend: a side that is 0, or a failure that comes suddenly, shows none.
-        promising = np.argsort(-_promise(seen.scores), kind="stable")[:_LONG_CASES]
-        steps = min(LONGEST, s.longest)
-        seen = Suspects(claim, seen.cases[np.union1d(promising, np.arange(_LONG_CASES))], steps)
-    finding |= {"tried": len(seen.cases), "steps": steps, "promise": float(_promise(seen.scores).max())}
-    return finding | (reach(s) if seen.scores.max() > OUTSIDE else {}) | seen.examined(glance.worst)
-
-
-def as_trial(finding: Finding, regime: Regime, seed: int) -> Trial:
-    """The trial that would climb where a glance found its witness."""
-    aim = Aim(finding["link"], positive=False, anywhere=finding.get("anywhere", False))
-    return Trial(Structure.read(finding["witness"]["structure"], regime), aim, (seed, 0))
-
-
-def _promise(scores: Floats) -> Floats:
-    """Each case's score after `LONGEST` steps, if it went on changing in proportion to log t."""
-    last, gain = scores[:, -1], scores[:, -1] - scores[:, scores.shape[1] // 4]
-    quadruplings = math.log(LONGEST / scores.shape[1], 4)
-    return np.asarray((last + quadruplings * np.where(gain < _STEEPEST, gain, 0)).max(axis=0))

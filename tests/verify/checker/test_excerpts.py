@@ -12,7 +12,7 @@ import verify
 from verify import Assumption, Claim
 from verify.checker.exact import decision
 from verify.checker.exact.certificate import read_setting
-from verify.checker.exact.shrinking import Excerpt
+from verify.checker.exact.excerpts import Excerpt
 from verify.checker.problem_setting import ProblemSetting
 from verify.report.script import script
 from verify.results.result import sides_in_words
@@ -149,7 +149,7 @@ def test_a_loop_of_ones_own_is_refuted_likewise():
 
 
 def test_a_small_problem_keeps_its_own_certificate(monkeypatch):
-    monkeypatch.setattr("verify.checker.exact.shrinking._LONG_REPLAY", 0.1)
+    monkeypatch.setattr("verify.checker.exact.excerpts._LONG_REPLAY", 0.1)
     result = judged(Claim("c", then=t <= 20), verify.load("separable"), steps=21, width=20)
     assert len(result.violations[0].certificate["data"]["y"]) == 32
 

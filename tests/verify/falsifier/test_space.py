@@ -8,8 +8,8 @@ import pytest
 
 import verify
 from verify.cli import execute
-from verify.falsifier.regime import Regime
-from verify.jobs.falsify import Search
+from verify.falsifier.space import SearchSpace
+from verify.jobs.falsify import SearchJob
 from verify.vocabulary import (
     SEPARABLE,
     STARTED,
@@ -74,12 +74,17 @@ def test_a_claim_that_does_not_admit_the_activation_is_untested(name, activation
     assert (result.verdict, result.points) == ("untested", 0) and result.detail.startswith(reason)
 
 
-def test_each_regime_is_a_campaign_of_its_own():
+def test_each_space_is_a_campaign_of_its_own():
     renamed = verify.Activation("tanh", verify.activation("z/3").expr)
-    regimes = [Regime.of(activation) for activation in (None, "tanh", "gelu", renamed)]
-    regimes += [Regime.of(loss="exp(-z)"), Regime.of(weight_decay=1), Regime.of(stepsize=1), Regime.of(stepsize="1/L")]
-    identities = [Search("lem-A.6", None, 1, None, (), 0, regime).identity for regime in regimes]
-    assert len(set(map(str, identities))) == len(regimes)
+    spaces = [SearchSpace.of(activation) for activation in (None, "tanh", "gelu", renamed)]
+    spaces += [
+        SearchSpace.of(loss="exp(-z)"),
+        SearchSpace.of(weight_decay=1),
+        SearchSpace.of(stepsize=1),
+        SearchSpace.of(stepsize="1/L"),
+    ]
+    identities = [SearchJob("lem-A.6", None, 1, None, (), 0, space).identity for space in spaces]
+    assert len(set(map(str, identities))) == len(spaces)
     assert list(identities[0]) == ["command", "claims", "seed", "budget", "trials"]
 
 

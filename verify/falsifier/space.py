@@ -1,4 +1,4 @@
-"""What a user holds fixed in a search: the activation, the loss, the stepsize and the weight decay."""
+"""Where a search may look: what the user holds fixed, and the activations, data and sizes that a claim allows."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -36,9 +36,16 @@ from verify.checker.problem_setting import OF_THE_MARGIN, ProblemSetting, requir
 from verify.constants import certify
 from verify.results.result import Judgement, Verdict
 
+LONG_NORM = 2
+MANY_SAMPLES, MANY_NEURONS = 512, 256
+MOST_ENTRIES = 2**15
+"""The greatest product of the numbers of samples and of neurons."""
+
+_MOST_OF_EITHER = 4096
+
 
 @dataclass(frozen=True)
-class Regime:
+class SearchSpace:
     """What every case of a search shares. Without an `activation` or a `stepsize`, the search varies those.
 
     The `stepsize` is a number or a formula. It is also the `rate` of the dynamics if it changes along a run.
@@ -54,17 +61,17 @@ class Regime:
         loss: str | Expr = "logistic",
         stepsize: Number | None = None,
         weight_decay: Number = 0,
-    ) -> "Regime":
-        """The regime that the arguments of `falsify` describe."""
+    ) -> "SearchSpace":
+        """The space that the arguments of `falsify` describe."""
         phi, dynamics = None if activation is None else find_activation(activation), Dynamics.of(loss, weight_decay)
         if stepsize is None:
-            return Regime(phi, dynamics)
+            return SearchSpace(phi, dynamics)
         read = parse(stepsize, {**NAMED, BUDGET.name: BUDGET}) if isinstance(stepsize, str) else stepsize
         step = problem("xor", width=1, stepsize=read).stepsize  # It is checked as any problem's is.
         require_exact(step)
         if {BUDGET, accelerated_eta} & {*parts(step)}:
             raise InputError(f"The stepsize {unparse(step)} needs the length of the run, and a search tries many.")
-        return Regime(phi, dynamics if is_constant(step) else replace(dynamics, rate=step), step)
+        return SearchSpace(phi, dynamics if is_constant(step) else replace(dynamics, rate=step), step)
 
     @property
     def facts(self) -> dict[str, str]:
@@ -86,11 +93,11 @@ class Regime:
         return Kind.TRAJECTORY if self.dynamics.is_scheduled else claim.kind
 
     def posed(self, data: Dataset, network: Network, start: Floats, stepsize: Expr) -> Problem:
-        """The problem of a case, whose own `stepsize` gives way to the regime's."""
+        """The problem of a case, whose own `stepsize` gives way to one that is held fixed."""
         return Problem(data, network, start, stepsize if self.stepsize is None else self.stepsize, self.dynamics)
 
     def admits(self, posed: Problem) -> bool:
-        """Whether a problem is one of this regime."""
+        """Whether a problem lies in this space."""
         network = posed.network
         has_activation = self.activation is None or self.activation.phi == network.activation.phi
         has_dynamics = posed.dynamics == self.dynamics and self.stepsize in (None, posed.stepsize)
@@ -107,10 +114,8 @@ class Regime:
         return replace(result, detail=f"{result.detail} {remark}", remarks=(*result.remarks, remark))
 
 
-FREE = Regime()
-
-
-# JOINED Which activations and which kinds of data meet a claim's assumptions.
+FREE = SearchSpace()
+"""The space in which nothing is held fixed but plain descent."""
 
 
 class Geometry(StrEnum):
@@ -122,20 +127,16 @@ class Geometry(StrEnum):
     TWO_POINT = "two-point"
 
 
-LONG_NORM = 2
-MANY_SAMPLES, MANY_NEURONS = 512, 256
-
-
 class Family(NamedTuple):
-    """An activation of the pool or the regime's own, with a kind of data."""
+    """An activation, from the pool or the one that is held fixed, with a kind of data."""
 
     activation: str
     geometry: Geometry
-    regime: Regime = FREE
+    space: SearchSpace = FREE
 
     @property
     def phi(self) -> Activation:
-        return self.regime.activation or POOL[self.activation]
+        return self.space.activation or POOL[self.activation]
 
 
 def _known(name: str, phi: sympy.Expr, *constants: object) -> Activation:
@@ -161,14 +162,14 @@ class Unsearchable(Exception):
     """No case can be built for a claim. The message says why."""
 
 
-def families(claim: Claim, regime: Regime = FREE) -> tuple[Family, ...]:
+def families(claim: Claim, space: SearchSpace = FREE) -> tuple[Family, ...]:
     """The families in which to search a claim.
 
     They meet its assumptions, give its constants values, and break any assumption that it has lost.
     """
     geometries = [g for g in Geometry if g is not Geometry.TWO_POINT or TWO_POINTS in claim.assumptions]
-    pool = [regime.activation.name] if regime.activation else POOL
-    examples = {family: _examples(claim, family) for family in map(Family._make, product(pool, geometries, [regime]))}
+    pool = [space.activation.name] if space.activation else POOL
+    examples = {family: _examples(claim, family) for family in map(Family._make, product(pool, geometries, [space]))}
     settings = {family: tried[-1] for family, tried in examples.items() if not tried[-1].obstacle(claim)}
     if not settings:
         raise Unsearchable(_unmet(claim, [setting for tried in examples.values() for setting in tried]))
@@ -227,7 +228,7 @@ def template(
 
     With the `name` of built-in data, all have those.
 
-    It takes the activation's constants on trust, since it only guides. A witness's own setting proves them.
+    It takes the activation's constants on trust, since it only guides. A candidate's own setting proves them.
     """
     axis, geometry, phi = np.eye(d)[0], family.geometry, family.phi
     radius = sympy.Integer(LONG_NORM if geometry is Geometry.LONG else 1)
@@ -239,22 +240,12 @@ def template(
     else:
         data = Dataset("search", int(radius) * np.outer(labels, axis), np.array(labels))
         margin = Margin(axis, sympy.S.One) if geometry is Geometry.SEPARABLE else None
-    problem = family.regime.posed(data, Network(phi, signs, scale), np.zeros((len(signs), d)), sympy.S.One)
+    posed = family.space.posed(data, Network(phi, signs, scale), np.zeros((len(signs), d)), sympy.S.One)
     constants = phi.sharp or certify(phi).constants
-    values = values_of(problem, constants, margin, radius)
-    dynamics = family.regime.dynamics
+    values = values_of(posed, constants, margin, radius)
     return ProblemSetting(
-        values=values, problem=problem, constants=constants, margin=margin, radius=radius, dynamics=dynamics
+        values=values, problem=posed, constants=constants, margin=margin, radius=radius, dynamics=family.space.dynamics
     )
-
-
-# JOINED The numbers of samples and of neurons that a claim's premises allow.
-
-
-MOST_ENTRIES = 2**15
-"""The greatest product of the two numbers."""
-
-_MOST_OF_EITHER = 4096
 
 
 def nearest_sizes(claim: Claim, samples: int, width: int) -> tuple[int, int]:
