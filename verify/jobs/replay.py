@@ -87,7 +87,7 @@ def _outcome(claim: Claim, kind: str) -> tuple[bool, str] | tuple[bool, str, str
     if kind != "derivation" or not claim.given:
         return True, "is proved" if kind in ("proof", "derivation") else "is refuted"
     from verify.derivations.derive import is_vacuous
-    from verify.jobs.falsify import point_meeting
+    from verify.jobs.premises import point_meeting
 
     if point := point_meeting(claim):
         return True, "is proved", f"Ball arithmetic shows that its premises are met at {point}."

@@ -13,7 +13,7 @@ import verify
 from verify import Claim, Observable, Premise
 from verify.cli import execute
 from verify.derivations.derive import Deriver
-from verify.jobs.falsify import point_meeting
+from verify.jobs.premises import point_meeting
 from verify.report import tex
 from verify.report.listing import describe_claim
 from verify.rules import have
