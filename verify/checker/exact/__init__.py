@@ -2,6 +2,6 @@
 
 decision      a claim at one exact step, at rising precision and from the nearest start that will do
 refutation    what all the doubts about one claim come to
-shrinking     a counterexample on a few samples of a large run
+excerpts      a counterexample on a few samples of a large run
 certificate   a counterexample as JSON, and its replay
 """
