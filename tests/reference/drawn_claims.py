@@ -311,7 +311,7 @@ def _premise(draw, exact, steps):
 
 @st.composite
 def cases(draw, runs=runs):
-    """Several cases on one run, since its exact descent is the dear part."""
+    """Several cases on one run, since its exact descent is the costly part."""
     run, steps = draw(runs())
     exact, found = Exact(run, steps), []
     for _ in range(5):

@@ -25,6 +25,14 @@ class Phi:
         return self.spellings[0]
 
 
+def real(mp, number):
+    """An exact number, or one that can give its digits by `evalf`, at the precision of `mp`."""
+    if hasattr(number, "evalf"):
+        return mp.mpf(str(number.evalf(mp.dps + 5)))
+    numerator, denominator = number.as_integer_ratio()
+    return mp.mpf(numerator) / denominator
+
+
 def exp(mp, z):
     """At a huge z, to few digits: mpmath is very slow there, and the value only ever counts as 0 or as vast."""
     return mp.exp(z) if abs(z) < 1e6 else mp.exp(z, prec=100)
@@ -151,14 +159,13 @@ class Run:
         """The iterates from step 0 on. There are fewer than asked for if the numbers get out of hand."""
         mp = mpmath.MPContext()
         mp.prec = bits
-        b = mp.mpf(self.scale.numerator) / self.scale.denominator
         w, iterates = [[mp.mpf(entry) for entry in row] for row in self.start], []
         try:
             for t in range(steps + 1):
-                at = Iterate(self, mp, b, w, t)
+                at = Iterate(self, mp, w, t)
                 if max(map(abs, at.outputs)) > mp.mpf("1e900"):
                     break
-                w = [[a + move for a, move in zip(*rows, strict=True)] for rows in zip(w, at.step, strict=True)]
+                w = at.next_weights
                 iterates.append(at)
         except OutOfReach:
             pass
@@ -166,18 +173,19 @@ class Run:
 
 
 class Iterate:
-    """The network as it was given, at the weights w."""
+    """The network as it was given, at the weights w. `dot` takes every sum on the way to the next weights."""
 
-    def __init__(self, run, mp, b, w, t=0):
-        self.run, self.mp, self.b, self.w, self.t = run, mp, b, w, t
+    def __init__(self, run, mp, w, t=0, dot=None):
+        self.run, self.mp, self.b, self.w, self.t = run, mp, real(mp, run.scale), w, t
+        self.dot = dot or mp.fdot
         self.n, self.m = len(run.points), len(run.signs)
-        self.z = [[mp.fdot(x, row) for row in w] for x in run.points]
+        self.z = [[self.dot(x, row) for row in w] for x in run.points]
         if any(0 < abs(z - join) < 2.0**-200 for row in self.z for z in row for join in run.phi.joins):
             raise OutOfReach  # The side of the join may be a rounding error.
 
     def outputs_at(self, factor):
         mp, b, run = self.mp, self.b, self.run
-        return [mp.fdot(run.signs, [b * run.phi.value(mp, factor * z) for z in row]) / self.m for row in self.z]
+        return [self.dot(run.signs, [b * run.phi.value(mp, factor * z) for z in row]) / self.m for row in self.z]
 
     @cached_property
     def outputs(self):
@@ -208,23 +216,26 @@ class Iterate:
         slope = self.run.loss.slope
         pulls = [y * slope(self.mp, q) / self.n for y, q in zip(self.run.labels, self.margins, strict=True)]
         return [
-            [self.mp.fdot(pulls, [each[j][k] for each in self.output_gradients]) for k in range(len(row))]
+            [self.dot(pulls, [each[j][k] for each in self.output_gradients]) for k in range(len(row))]
             for j, row in enumerate(self.w)
         ]
 
     @cached_property
     def stepsize(self):
-        run = self.run
-        return (
-            self.mp.mpf(run.stepsize.numerator) / run.stepsize.denominator * (run.rate.value(self) if run.rate else 1)
-        )
+        return real(self.mp, self.run.stepsize) * (self.run.rate.value(self) if self.run.rate else 1)
 
     @cached_property
     def step(self):
-        decay = self.mp.mpf(self.run.decay.numerator) / self.run.decay.denominator
+        decay = real(self.mp, self.run.decay)
         return [
             [-self.stepsize * (slope + decay * entry) for slope, entry in zip(*rows, strict=True)]
             for rows in zip(self.gradient, self.w, strict=True)
+        ]
+
+    @cached_property
+    def next_weights(self):
+        return [
+            [self.dot((1, 1), pair) for pair in zip(*rows, strict=True)] for rows in zip(self.w, self.step, strict=True)
         ]
 
     @cached_property

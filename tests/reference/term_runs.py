@@ -1,12 +1,14 @@
-"""Small problems whose sharp constants are known, and their runs in mpmath. Nothing here comes from the product."""
+"""Small problems whose sharp constants are known, and their plain descent. Nothing here comes from the product."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 
 import mpmath
-from plain_descent import sigmoid, softplus
+import plain_descent
+from plain_descent import ACTIVATIONS, Iterate, Phi, real, sigmoid, softplus
 
 DIGITS = 80
 MORE_DIGITS = 1200
@@ -14,15 +16,17 @@ MORE_DIGITS = 1200
 
 @dataclass(frozen=True)
 class Activation:
-    """φ and φ′, which at a kink is the slope on the left.
+    """An activation of the plain descent, with its sharp constants.
 
     `extremes(mp)` gives inf φ′, sup φ′, the Lipschitz constant of φ′, inf (φ − zφ′) and sup (φ − zφ′).
     """
 
-    name: str
-    value: Callable = field(repr=False)
-    slope: Callable = field(repr=False)
+    phi: Phi
     extremes: Callable = field(repr=False)
+
+    @property
+    def name(self):
+        return self.phi.spellings[0]
 
     def scaled(self, b):
         """bφ(z/b)."""
@@ -31,46 +35,37 @@ class Activation:
             least, greatest, curvature, low, high = map(mp.mpf, self.extremes(mp))
             return least, greatest, curvature / real(mp, b), low * real(mp, b), high * real(mp, b)
 
-        return Activation(
-            self.name if b == 1 else f"{self.name}, scaled by {b}",
-            lambda mp, z: real(mp, b) * self.value(mp, z / real(mp, b)),
-            lambda mp, z: self.slope(mp, z / real(mp, b)),
-            extremes,
+        scaled = Phi(
+            (self.name if b == 1 else f"{self.name}, scaled by {b}",),
+            lambda mp, z: real(mp, b) * self.phi.value(mp, z / real(mp, b)),
+            lambda mp, z: self.phi.slope(mp, z / real(mp, b)),
         )
+        return Activation(scaled, extremes)
 
 
-LINEAR = Activation("linear", lambda mp, z: z, lambda mp, z: mp.one, lambda mp: (1, 1, 0, 0, 0))
-LEAKY_SOFTPLUS = Activation(
-    "leaky-softplus",
-    lambda mp, z: z / 2 + softplus(mp, z) / 8,
-    lambda mp, z: (4 + sigmoid(mp, z)) / 8,
-    lambda mp: (1 / 2, 5 / 8, 1 / 32, 0, mp.log(2) / 8),
-)
+def _spelled(name):
+    """The plain descent's activation of this name, but for its joins: here a sum that nearly cancels is 0."""
+    (phi,) = (phi for phi in ACTIVATIONS if name in phi.spellings)
+    return Phi((name,), phi.value, phi.slope)
+
+
+LINEAR = Activation(_spelled("linear"), lambda mp: (1, 1, 0, 0, 0))
+LEAKY_SOFTPLUS = Activation(_spelled("leaky-softplus"), lambda mp: (1 / 2, 5 / 8, 1 / 32, 0, mp.log(2) / 8))
 LEAKY_TANH = Activation(
-    "leaky-tanh",
-    lambda mp, z: (z + mp.tanh(z)) / 2,
-    lambda mp, z: (1 + mp.sech(z) ** 2) / 2,
+    Phi(("leaky-tanh",), lambda mp, z: (z + mp.tanh(z)) / 2, lambda mp, z: (1 + mp.sech(z) ** 2) / 2),
     lambda mp: (1 / 2, 1, 2 * mp.sqrt(3) / 9, -1 / 2, 1 / 2),
 )
-SOFTPLUS = Activation("softplus", softplus, sigmoid, lambda mp: (0, 1, 1 / 4, 0, mp.log(2)))
+SOFTPLUS = Activation(Phi(("softplus",), softplus, sigmoid), lambda mp: (0, 1, 1 / 4, 0, mp.log(2)))
 SIGMOID = Activation(
-    "sigmoid", sigmoid, lambda mp, z: sigmoid(mp, z) * sigmoid(mp, -z), lambda mp: (0, 1 / 4, mp.sqrt(3) / 18, 0, 1)
+    Phi(("sigmoid",), sigmoid, lambda mp, z: sigmoid(mp, z) * sigmoid(mp, -z)),
+    lambda mp: (0, 1 / 4, mp.sqrt(3) / 18, 0, 1),
 )
 STEEP = Activation(
-    "2*tanh(z)",
-    lambda mp, z: 2 * mp.tanh(z),
-    lambda mp, z: 2 * mp.sech(z) ** 2,
+    Phi(("2*tanh(z)",), lambda mp, z: 2 * mp.tanh(z), lambda mp, z: 2 * mp.sech(z) ** 2),
     lambda mp: (0, 2, 8 * mp.sqrt(3) / 9, -2, 2),
 )
-LEAKY_RELU = Activation(
-    "max(z,z/2)",
-    lambda mp, z: max(z, z / 2),
-    lambda mp, z: mp.one if z > 0 else mp.one / 2,
-    lambda mp: (1 / 2, 1, mp.inf, 0, 0),
-)
-RELU = Activation(
-    "max(z,0)", lambda mp, z: max(z, mp.zero), lambda mp, z: mp.mpf(z > 0), lambda mp: (0, 1, mp.inf, 0, 0)
-)
+LEAKY_RELU = Activation(_spelled("max(z,z/2)"), lambda mp: (1 / 2, 1, mp.inf, 0, 0))
+RELU = Activation(_spelled("max(z,0)"), lambda mp: (0, 1, mp.inf, 0, 0))
 
 LEAKY = (LINEAR, LEAKY_SOFTPLUS, LEAKY_TANH)
 SMOOTH = (*LEAKY, SOFTPLUS, SIGMOID, STEEP)
@@ -96,14 +91,6 @@ class Problem:
     constants: Mapping = field(default_factory=dict)
 
 
-def real(mp, number):
-    """An exact number, or one that can give its digits by `evalf`, at the precision of `mp`."""
-    if hasattr(number, "evalf"):
-        return mp.mpf(str(number.evalf(mp.dps + 5)))
-    numerator, denominator = number.as_integer_ratio()
-    return mp.mpf(numerator) / denominator
-
-
 @cache
 def context(digits):
     mp = mpmath.MPContext()
@@ -125,7 +112,16 @@ class Run:
         along = self.vector(problem.direction)
         self.direction = tuple(entry / self.norm(along) for entry in along)
         self.comparator = tuple(a * entry for a in problem.signs for entry in self.direction)
-        self._shares = [a * self.gain / self.m for a in problem.signs]
+        self._descent = plain_descent.Run(
+            problem.activation.phi,
+            self.points,
+            problem.labels,
+            problem.signs,
+            problem.start,
+            problem.stepsize,
+            problem.gain,
+        )
+        self._at = lru_cache(maxsize=16)(self._iterate)
         self._weights = [self.vector(entry for row in problem.start for entry in row)]
         self.sharp = self._sharp_constants()
         self.constants = self._constants()
@@ -154,29 +150,21 @@ class Run:
     def block(self, w, j):
         return w[j * self.d : (j + 1) * self.d]
 
-    def _inputs(self, i, w):
-        return [self.inner(self.points[i], self.block(w, j)) for j in range(self.m)]
+    def _iterate(self, w):
+        return Iterate(self._descent, self.mp, [self.block(w, j) for j in range(self.m)], dot=self.inner)
 
     def output(self, i, w):
-        return self.inner(self._shares, [self.problem.activation.value(self.mp, z) for z in self._inputs(i, w)])
+        return self._at(w).outputs[i]
 
     def output_gradient(self, i, w):
-        slopes = [self.problem.activation.slope(self.mp, z) for z in self._inputs(i, w)]
-        return tuple(
-            a * slope * entry for a, slope in zip(self._shares, slopes, strict=True) for entry in self.points[i]
-        )
+        return tuple(chain(*self._at(w).output_gradients[i]))
 
     def gradient(self, w):
-        labels = self.problem.labels
-        pulls = [-y / (self.n * (1 + self.mp.exp(y * self.output(i, w)))) for i, y in enumerate(labels)]
-        each = [self.output_gradient(i, w) for i in range(self.n)]
-        return tuple(self.inner(pulls, entries) for entries in zip(*each, strict=True))
+        return tuple(chain(*self._at(w).gradient))
 
     def weights(self, t):
         while len(self._weights) <= t:
-            w = self._weights[-1]
-            moved = zip(w, self.gradient(w), strict=True)
-            self._weights.append(tuple(self.sum([entry, -self.stepsize * slope]) for entry, slope in moved))
+            self._weights.append(tuple(chain(*self._at(self._weights[-1]).next_weights)))
         return self._weights[t]
 
     def _sharp_constants(self):

@@ -11,8 +11,8 @@ from itertools import product
 from random import Random
 from typing import NamedTuple
 
-from plain_descent import OutOfReach, sigmoid, softplus
-from term_runs import MORE_DIGITS, Run, real
+from plain_descent import OutOfReach, real, sigmoid, softplus
+from term_runs import MORE_DIGITS, Run
 
 LARGEST_ARGUMENT = 600  # Of a function that grows or flattens exponentially. Beyond it no precision here tells a tie.
 
@@ -230,9 +230,9 @@ class Values:
             case "y":
                 return mp.mpf(run.problem.labels[args[0]])
             case "phi":
-                return run.problem.activation.value(mp, _within_reach(*args))
+                return mp.mpf(run.problem.activation.phi.value(mp, _within_reach(*args)))
             case "d_phi":
-                return run.problem.activation.slope(mp, _within_reach(*args))
+                return mp.mpf(run.problem.activation.phi.slope(mp, _within_reach(*args)))
             case "output" | "output_gradient" | "gradient":
                 _within_reach(max(map(abs, args[-1])))
                 return getattr(run, head)(*args)
