@@ -24,7 +24,7 @@ _LIBSVM_LINE = re.compile(
 )
 
 
-def as_array(values: Any, what: str) -> NDArray[Any]:
+def _as_array(values: Any, what: str) -> NDArray[Any]:
     """A numpy array from a nested list, an array, a sparse matrix or a tensor on any device."""
     _check_shape(what, getattr(values, "shape", ()))
     if hasattr(values, "detach"):
@@ -47,7 +47,7 @@ def _check_shape(what: str, shape: tuple[int, ...]) -> None:
 
 def label_array(values: Any, rows: int) -> NDArray[Any]:
     """The labels as a flat array, which must have one for each row."""
-    labels = as_array(values, "The array of labels")
+    labels = _as_array(values, "The array of labels")
     if labels.shape not in ((rows,), (rows, 1), (1, rows)):
         raise InputError(
             f"There are {rows:,} rows, so as many labels are needed, not an array of shape {labels.shape}."
@@ -57,7 +57,7 @@ def label_array(values: Any, rows: int) -> NDArray[Any]:
 
 def from_arrays(points: Any, labels: Any) -> Examples:
     """The examples in an array of points and an array of labels. Each point is flattened."""
-    x = as_array(points, "The array of points")
+    x = _as_array(points, "The array of points")
     if x.ndim == 0 or x.size == 0:
         raise InputError(f"The points must be an array with a row for each example, not one of shape {x.shape}.")
     try:
@@ -152,7 +152,7 @@ def from_libsvm(text: str, name: str) -> Examples:
                 raise InputError(f"{name}, line {number}, is not LIBSVM text ({str(error)[:80]}). {rule}.") from None
         raise
     try:
-        floats = as_array(x, name)
+        floats = _as_array(x, name)
     except InputError as error:
         number = list(lines)[int(np.searchsorted(x.indptr, x.indices.argmax(), "right")) - 1]
         raise InputError(f"{error} Line {number} has the largest index.") from None

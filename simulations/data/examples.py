@@ -1,4 +1,7 @@
-"""Rows and their labels as they were read, whatever the format."""
+"""Rows and their labels as they were read, whatever the format, and the way from such labels to +1 and −1.
+
+What a reader is told about a file is here too, and how its messages write the names that it finds.
+"""
 
 import math
 import unicodedata
@@ -14,6 +17,24 @@ from bounds.arrays import Floats
 from bounds.errors import InputError
 from bounds.text import counted, elided, listed
 from simulations.data.cells import MISSING, are_among
+
+Class = float | str
+
+_AFFIRMATIVE = frozenset({"+", "yes", "ja", "true", "positive", "pos"})
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Hints:
+    """The options of these names, each None if it is not given.
+
+    `sparse` says that rows may have few cells filled, as those of a log do, and that no column is named by a number.
+    """
+
+    header: bool | None = None
+    decimal: str | None = None
+    sheet: str | int | None = None
+    sparse: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,28 +82,6 @@ class Examples:
                 f"If it is no row of data, delete it. {remedy}"
             )
         raise InputError(f"At {self.unit} {self.places[row]}, {what} is {fault}. {remedy}")
-
-
-# JOINED The names in a user's file, as messages write them.
-
-
-_LONGEST = 200
-
-
-def named(name: object) -> str:
-    """The name of a column, class or sheet in quotes. It is whole, so that it can be told apart and typed back.
-
-    Only a whole paragraph is shortened.
-    """
-    return repr(elided(str(name), _LONGEST))
-
-
-# JOINED From labels as people write them to +1 and −1.
-
-
-Class = float | str
-
-_AFFIRMATIVE = frozenset({"+", "yes", "ja", "true", "positive", "pos"})
 
 
 def class_of(label: object) -> Class:
@@ -146,17 +145,9 @@ def _chosen(positive: Sequence[object], names: dict[Class, str]) -> set[Class]:
     return set(map(class_of, values))
 
 
-# JOINED What a reader is told about a file, beside its path.
+def named(name: object) -> str:
+    """The name of a column, class or sheet in quotes. It is whole, so that it can be told apart and typed back.
 
-
-@dataclass(frozen=True)
-class Hints:
-    """The options of these names, each None if it is not given.
-
-    `sparse` says that rows may have few cells filled, as those of a log do, and that no column is named by a number.
+    Only a whole paragraph is shortened.
     """
-
-    header: bool | None = None
-    decimal: str | None = None
-    sheet: str | int | None = None
-    sparse: bool = False
+    return repr(elided(str(name), _LONGEST_NAME))

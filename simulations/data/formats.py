@@ -1,9 +1,9 @@
 """The formats that hold a table, each known by the end of a file's name."""
 
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pandas as pd
 
@@ -18,7 +18,8 @@ from simulations.data.table import parse_table, read_text
 class Format:
     """A kind of file, and the `options` that apply to it.
 
-    `reader` is the module here whose `read` gives its table. That may need a `library`, which the `extra` installs.
+    `reader` names the function here that gives its table. It is imported late, as it may need a `library`, which the
+    `extra` installs.
     """
 
     kind: str
@@ -29,12 +30,14 @@ class Format:
 
 
 TEXT = Format("a text table", options=("header", "decimal"))
-_JSON = Format("JSON", "records")
-_PARQUET = Format("a Parquet file", "parquet", library="pyarrow", extra="parquet")
-_WORKBOOK = Format("an .xlsx workbook", "workbook", ("header", "decimal", "sheet"), library="openpyxl", extra="xlsx")
+_JSON = Format("JSON", "records:read_json")
+_PARQUET = Format("a Parquet file", "parquet:read", library="pyarrow", extra="parquet")
+_WORKBOOK = Format(
+    "an .xlsx workbook", "workbook:read", ("header", "decimal", "sheet"), library="openpyxl", extra="xlsx"
+)
 _BY_ENDING = {
     (".json", ".jsonl", ".ndjson", ".json.gz", ".jsonl.gz", ".ndjson.gz"): _JSON,
-    (".npy",): Format("an .npy file", "npy"),
+    (".npy",): Format("an .npy file", "records:read_matrix"),
     (".parquet", ".pq"): _PARQUET,
     (".xlsx", ".xlsm"): _WORKBOOK,
 }
@@ -72,7 +75,7 @@ def _table(path: Path, form: Format, hints: Hints) -> pd.DataFrame:
             f"Reading {path.name} needs the {form.extra} extra. "
             f"Run pip install '.[{form.extra}]' in the clone of gd-verify."
         )
-    read = import_module(f"simulations.data.{form.reader}").read
+    read = resolve_name(f"simulations.data.{form.reader}")
     try:
         table: pd.DataFrame = read(path, hints)
     except (InputError, MemoryError):

@@ -1,4 +1,4 @@
-"""Which rows of a text file or a sheet are titles, which is the header, and which are data."""
+"""The rows of a text file or a sheet: which are titles, header and data, and how their numbers are spelled."""
 
 import re
 from collections import Counter
@@ -15,10 +15,11 @@ from simulations.data.cells import MISSING_NUMBER, as_numbers, decimal_marks, is
 from simulations.data.examples import Hints
 from simulations.data.size import MAX_TEXT_CELLS, check_room, check_size
 
-SAMPLE = 100
+SAMPLE = 100  # So many rows at the top show what a file is like.
+_NOT_PLAIN = re.compile(r"[,−]|\d['’ \u00a0\u202f]\d")
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     """The cells of a row that is not empty, and the number of the line on which it starts."""
 
     place: int
@@ -39,11 +40,11 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """Rows by their roles. `unit` is what their places count: "line" or "row"."""
 
-    head: Row | None
-    body: list[Row]
+    head: TextRow | None
+    body: list[TextRow]
     skipped: list[int]
     width: int
     unit: str
@@ -65,7 +66,7 @@ class Layout:
         return table
 
 
-def lay_out(rows: list[Row], name: str, unit: str, hints: Hints, spaced: bool = False) -> Layout:
+def lay_out(rows: list[TextRow], name: str, unit: str, hints: Hints, spaced: bool = False) -> TableLayout:
     """The layout of the rows of the file called `name`. `spaced` says that spaces split them into cells."""
     if not rows:
         raise InputError(f"{name} is empty.")
@@ -92,13 +93,13 @@ def lay_out(rows: list[Row], name: str, unit: str, hints: Hints, spaced: bool = 
     check_size(name, len(body) * width, MAX_TEXT_CELLS, "cells")
     check_room(cells=len(body) * width, rows=len(body), columns=width)
     skipped = [row.place for i, row in enumerate(rows) if i < start or row.is_comment]
-    return Layout(head, body, [place for place in skipped if not head or place != head.place], width, unit)
+    return TableLayout(head, body, [place for place in skipped if not head or place != head.place], width, unit)
 
 
 class _Pattern:
     """What most rows look like: how many cells they fill, and which of those are numbers."""
 
-    def __init__(self, rows: list[Row], width: int) -> None:
+    def __init__(self, rows: list[TextRow], width: int) -> None:
         sample = [row.cells for row in rows[: SAMPLE + 1] if len(row.cells) == width]
         self.width = width
         self.columns = [Counter(filter(None, column)) for column in zip(*sample, strict=True)]
@@ -107,28 +108,28 @@ class _Pattern:
             2 * sum(k for cell, k in column.items() if is_number(cell)) >= len(sample) for column in self.columns
         ]
 
-    def is_data(self, row: Row) -> bool:
+    def is_data(self, row: TextRow) -> bool:
         numeric, filled = self.numeric, [(i, cell) for i, cell in enumerate(row.cells[: self.width]) if cell]
         numbers = sum(numeric[i] and (is_number(cell) or cell.casefold() in MISSING_NUMBER) for i, cell in filled)
         has_class = any(not numeric[i] and self.columns[i][cell] > 1 for i, cell in filled)
         is_complete = len(filled) >= self.used and (numbers > 0 or has_class)
         return not row.is_comment and (is_complete or 2 * numbers > sum(numeric) or 0 < numbers == len(filled))
 
-    def is_full(self, row: Row) -> bool:
+    def is_full(self, row: TextRow) -> bool:
         """Whether a row could name the columns. One may have no name, and so may all the first, which are an index."""
         names = [*dropwhile(lambda cell: not cell, row.cells[: row.extent])]
         reaches_end = len(row.cells) == self.width and not any(self.columns[row.extent :])
         follows_index = reaches_end and len(names) > 1 and all(name and not is_number(name) for name in names)
         return follows_index or sum(map(bool, row.cells)) >= max(min(2, self.used), self.used - 1)
 
-    def could_be_counts(self, row: Row) -> bool:
+    def could_be_counts(self, row: TextRow) -> bool:
         """Whether a row is a short one of whole numbers, or is scikit-learn's `rows,features,class,class`."""
         names = row.cells[2:] if row.cells[1:2] == [str(self.width - 1)] else []
         has_names = any(names) and not any(map(is_number, names)) and row.cells[0].isdigit()
         return has_names or (row.is_whole and row.extent < self.used)
 
 
-def _head(rows: list[Row], width: int, hints: Hints, spaced: bool) -> tuple[Row | None, int]:
+def _head(rows: list[TextRow], width: int, hints: Hints, spaced: bool) -> tuple[TextRow | None, int]:
     """The header, if there is one, and the index of the first row of data. What comes before both is a title."""
     pattern = _Pattern(rows, width)
     counts = _counts(rows, pattern)
@@ -155,7 +156,7 @@ def _head(rows: list[Row], width: int, hints: Hints, spaced: bool) -> tuple[Row 
     return (None, first) if chosen is None else (rows[chosen], chosen + 1)
 
 
-def _counts(rows: list[Row], pattern: _Pattern) -> range:
+def _counts(rows: list[TextRow], pattern: _Pattern) -> range:
     """The indices of the lines of counts above the table.
 
     They could be rows with gaps, unless a header follows them or one of them gives the number of rows.
@@ -171,7 +172,7 @@ def _counts(rows: list[Row], pattern: _Pattern) -> range:
     return range(start, start + len(lines)) if has_header or any(count in row.cells for row in lines) else range(0)
 
 
-def _commented_header(above: list[Row], data: list[Row], width: int) -> Row | None:
+def _commented_header(above: list[TextRow], data: list[TextRow], width: int) -> TextRow | None:
     """The header as numpy.savetxt writes it: the last comment that has a word for each column."""
     numbering = [row.cells[0] for row in data]
     is_numbered = all(map(str.isdigit, numbering)) and len(set(numbering)) == len(numbering)
@@ -180,11 +181,11 @@ def _commented_header(above: list[Row], data: list[Row], width: int) -> Row | No
         # The mark may also be the name of a column of row numbers.
         for names in (punctuated, cells[1:], cells if is_numbered else []):
             if len(names) == width and not any(map(is_number, names)):
-                return Row(place, names)
+                return TextRow(place, names)
     return None
 
 
-def _names_columns(cells: list[str], below: list[Row]) -> bool:
+def _names_columns(cells: list[str], below: list[TextRow]) -> bool:
     """Whether a row of rising numbers is a header, such as 400,410,class or 0,1,2: its label is found nowhere below."""
     values = as_numbers(np.array(cells, dtype=object))
     numbers = values[~np.isnan(values)]
@@ -200,14 +201,8 @@ def _names_columns(cells: list[str], below: list[Row]) -> bool:
     return False
 
 
-# JOINED The decimal mark of a file, and its numbers as Python spells them.
-
-
-_NOT_PLAIN = re.compile(r"[,−]|\d['’ \u00a0\u202f]\d")
-
-
-def respell(rows: list[Row], decimal: str | None, where: str, favours_comma: bool = False) -> str:
-    """Rewrite the numbers in place, and return the decimal mark that they had.
+def respell(rows: list[TextRow], decimal: str | None, where: str, favours_comma: bool = False) -> str:
+    """Rewrite the numbers in place as Python spells them, and return the decimal mark that they had.
 
     `where` is what an error puts before a row's number. `favours_comma` settles a file that could have either mark.
     """
@@ -219,7 +214,7 @@ def respell(rows: list[Row], decimal: str | None, where: str, favours_comma: boo
     return decimal
 
 
-def _decimal_mark(rows: list[Row], where: str, favours_comma: bool) -> str:
+def _decimal_mark(rows: list[TextRow], where: str, favours_comma: bool) -> str:
     doubt = None
     for row in rows:
         for cell in row.cells:

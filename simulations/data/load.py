@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import sympy
 
 from bounds.errors import InputError, did_you_mean
 from bounds.text import counted
@@ -15,7 +16,7 @@ from simulations.data.arrays import from_arrays, from_libsvm, from_npz, is_libsv
 from simulations.data.built_in import NAMES, builtin, is_builtin
 from simulations.data.dataset import Dataset
 from simulations.data.examples import Examples, Hints, signs
-from simulations.data.margin import normalised, recentred, with_bias
+from simulations.data.margin import normalised
 from simulations.data.size import room_for
 
 Column = str | int
@@ -87,9 +88,9 @@ def load(
         data = _labelled(source, labels, options)
     summary = f"Read {counted(data.n, 'row')} and {counted(data.d, 'feature')} from {data.name}."
     if centre:
-        data = recentred(data)
+        data = _recentred(data)
     if bias:
-        data = with_bias(data)
+        data = _with_bias(data)
     data = normalised(data)
     if isinstance(source, Dataset):
         return data
@@ -149,3 +150,15 @@ def _read_file(path: Path, options: _Options) -> Examples:
         options.allow(form.kind, *_OF_A_TABLE, *form.options)
         table = parse_table(text, path.name, hints)
     return from_frame(table, True, None, options.label, options.drop, options.keep)
+
+
+def _recentred(data: Dataset) -> Dataset:
+    """The data less their mean. The rounded differences become the data."""
+    return replace(data, x=data.x - data.x.mean(axis=0), exact=None, notes=(*data.notes, "Subtracted the mean point."))
+
+
+def _with_bias(data: Dataset) -> Dataset:
+    """The data with a last feature of 1, so that a separator need not pass through 0."""
+    exact = data.exact and tuple((*row, sympy.S.One) for row in data.exact)
+    note = f"Added a bias, the constant 1, as feature {data.d + 1}."
+    return replace(data, x=np.column_stack([data.x, np.ones(data.n)]), exact=exact, notes=(*data.notes, note))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pyarrow.parquet import ParquetFile
 
 from simulations.data.examples import Hints
-from simulations.data.records import joined
+from simulations.data.records import flat_table
 from simulations.data.size import MAX_VALUES, check_room, check_size, most
 
 _NUMBERS = ("BOOLEAN", "INT32", "INT64", "FLOAT", "DOUBLE")
@@ -30,7 +30,7 @@ def read(path: Path, _: Hints) -> pd.DataFrame:
     levels = frame.index.nlevels if has_index else 0
     frame = frame.reset_index(drop=not has_index, allow_duplicates=True)
     columns = ((str(name).strip(), _cells(series)) for name, series in frame.items())
-    table = joined(columns, pd.RangeIndex(len(frame), name="row"), path.name)
+    table = flat_table(columns, pd.RangeIndex(len(frame), name="row"), path.name)
     table.attrs["index"] = list(table.columns[:levels])
     return table
 

@@ -1,4 +1,7 @@
-"""JSON and JSON Lines as a table."""
+"""JSON, JSON Lines and .npy files as tables.
+
+Their cells may be records or lists, as those of a Parquet file may, so the way to spread those into columns is here.
+"""
 
 import json
 import re
@@ -14,126 +17,21 @@ from numpy.typing import NDArray
 
 from bounds.errors import InputError
 from bounds.text import listed, quoted
+from simulations.data.arrays import read_npy
 from simulations.data.cells import is_number
 from simulations.data.examples import Hints, named
 from simulations.data.size import MAX_COLUMNS, MAX_TEXT_CELLS, MAX_VALUES, check_room, check_size
 from simulations.data.table import read_text
 
-# JOINED Columns whose cells may be records or lists, spread into a flat table.
-
-
-Named = tuple[str | int | None, NDArray[Any]]
-"""Cells, after their column's name or its position from 1. Whole rows come after None."""
-
-
-def objects(cells: Iterable[object]) -> NDArray[Any]:
-    """A flat array of the cells, even if they are lists."""
-    return np.fromiter(cells, dtype=object)
-
-
-def flat_table(rows: NDArray[Any], places: "pd.Index[int]", file: str, most: int = MAX_VALUES) -> pd.DataFrame:
-    """The table of some rows, each a record, a list or one value. It may have `most` cells.
-
-    A record `a` within a row becomes the columns `a.b` and `a.c`, and a list becomes `a[0]` and `a[1]`.
-    """
-    return joined([(None, rows)], places, file, most)
-
-
-def joined(columns: Iterable[Named], places: "pd.Index[int]", file: str, most: int = MAX_VALUES) -> pd.DataFrame:
-    """The `flat_table` of rows that are given column by column."""
-    if places.empty:
-        raise InputError(f"{file} has no rows.")
-    spreader = _Spreader(file, len(places), most)
-    flat = [part for name, cells in columns for part in spreader.spread(name, cells)]
-    series = {i: pd.Series(cells, places, dtype=cells.dtype) for i, (_, cells) in enumerate(flat)}
-    names = [1 if name is None else name for name, _ in flat]
-    # Beside named columns, a first one with no name would pass for an index.
-    is_named = any(isinstance(name, str) for name in names)
-    header = pd.Index([str(name) if is_named else name for name in names], dtype=object)
-    return pd.DataFrame(series, places).set_axis(header, axis=1)
-
-
-def fields(records: Iterable[dict[str, Any] | None]) -> list[str]:
-    """The keys of some records, in the order of the fullest, since another may lack any of them."""
-    given = [record for record in records if record]
-    fullest = max(given, key=len, default=None)
-    return list(dict.fromkeys(chain(fullest or (), *given)))
-
-
-class _Spreader:
-    """The flattening of one table. It counts columns before it makes them, since short records can name many.
-
-    `made` counts what has been made at every level of nesting, and the names, in each of which a key is repeated.
-    """
-
-    def __init__(self, file: str, rows: int, most: int) -> None:
-        self.file, self.rows, self.most, self.columns = file, rows, most, 0
-        self.made = Counter(rows=rows)
-
-    def spread(self, name: str | int | None, cells: NDArray[Any]) -> Iterator[Named]:
-        if cells.ndim == 1:
-            self.made["values" if cells.dtype.kind in "biuf" else "cells"] += len(cells)
-            self.made["characters"] += len(str(name))
-            check_room(**self.made, columns=self.columns)
-        kinds = {type(cell) for cell in cells if cell is not None} if cells.dtype == object else set()
-        prefix = "" if name is None else f"{name}."
-        if cells.ndim > 1:
-            self._expect(cells.shape[1])
-            for i in range(cells.shape[1]):
-                yield from self.spread(i + 1 if name is None else f"{name}[{i}]", cells[:, i])
-        elif cells.dtype.names:
-            for key in cells.dtype.names:
-                yield from self.spread(prefix + key.strip(), cells[key])
-        elif kinds == {dict}:
-            self._expect(len(keys := fields(cells)))
-            for key in keys:
-                yield from self.spread(prefix + key.strip(), objects((cell or {}).get(key) for cell in cells))
-        elif kinds and kinds <= {list, np.ndarray}:
-            yield from self.spread(name, self._stacked(cells))
-        else:
-            self._expect(1)
-            self.columns += 1
-            yield name, _plain(cells)
-
-    def _stacked(self, lists: NDArray[Any]) -> NDArray[Any]:
-        """The lists as the rows of a matrix, with gaps after the shorter ones."""
-        lengths = {0 if cells is None else len(cells) for cells in lists}
-        self._expect(max(lengths))
-        if len(lengths) == 1 and all(isinstance(cells, np.ndarray) for cells in lists):
-            return np.stack(list(lists))
-        matrix = np.full((len(lists), max(lengths)), None)
-        for row, cells in zip(matrix, lists, strict=True):
-            if cells is not None:
-                row[: len(cells)] = objects(cells)
-        return matrix
-
-    def _expect(self, more: int) -> None:
-        check_size(self.file, self.columns + more, MAX_COLUMNS, "columns or more")
-        check_size(self.file, (self.columns + more) * self.rows, self.most, "values or more")
-        check_room(rows=self.rows, columns=self.columns + more, values=(self.columns + more) * self.rows)
-
-
-def _plain(cells: NDArray[Any]) -> NDArray[Any]:
-    """Real numbers as they are, and the rest as trimmed text. Dates and complex numbers would pass for real ones."""
-    if cells.dtype.kind in "biuf":
-        return cells.astype(cells.dtype.newbyteorder("="), copy=False)
-    return objects(map(_cell, cells))
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, int | float | np.floating | np.bool_):
-        return value
-    if isinstance(value, bytes):
-        value = value.decode(errors="backslashreplace")
-    return "" if value is None else str(value).strip()
-
-
 TRAINER_ROWS = "log_history"  # The key under which Hugging Face's trainer_state.json has them.
 _FILLED = re.compile(r"\S")
 _ADVICE = "Save a list of records, as pandas does with to_json(file, orient='records')."
 
+_Named = tuple[str | int | None, NDArray[Any]]
+"""Cells, after their column's name or its position from 1. Whole rows come after None."""
 
-def read(path: Path, _: Hints) -> pd.DataFrame:
+
+def read_json(path: Path, _: Hints) -> pd.DataFrame:
     """The rows of a file that holds one JSON value, or one for each row. Both kinds are saved as .json."""
     name, text = path.name, read_text(path)
     commas, records, lists = map(text.count, ",{[")
@@ -199,10 +97,10 @@ def _of_rows(rows: list[Any], places: "pd.Index[int]", name: str, header: list[A
             if len(row) != width:
                 raise InputError(f"{name}, {places.name} {place}, has {len(row)} values, after rows of {width}.")
     if header is not None:
-        columns = ((str(key).strip(), objects(row[i] for row in rows)) for i, key in enumerate(header))
-        return joined(columns, places, name, MAX_TEXT_CELLS)
-    table = flat_table(objects(rows), places, name, MAX_TEXT_CELLS)
-    table.attrs["unordered"] = isinstance(rows[0], dict) and _is_sorted(fields(rows))
+        columns = ((str(key).strip(), _objects(row[i] for row in rows)) for i, key in enumerate(header))
+        return flat_table(columns, places, name, MAX_TEXT_CELLS)
+    table = flat_table([(None, _objects(rows))], places, name, MAX_TEXT_CELLS)
+    table.attrs["unordered"] = isinstance(rows[0], dict) and _is_sorted(_fields(rows))
     return table
 
 
@@ -241,14 +139,14 @@ def _under(key: str, whole: dict[str, Any], name: str, header: list[Any] | None 
 
 def _of_columns(columns: dict[str, list[Any]], name: str) -> pd.DataFrame:
     places = _counted(max(map(len, columns.values())))
-    table = joined(((key.strip(), objects(cells)) for key, cells in columns.items()), places, name, MAX_TEXT_CELLS)
+    table = flat_table(((key.strip(), _objects(cells)) for key, cells in columns.items()), places, name, MAX_TEXT_CELLS)
     table.attrs["unordered"] = _is_sorted(list(columns))
     return table
 
 
 def _of_objects(whole: dict[str, dict[str, Any]], name: str) -> pd.DataFrame:
     """The table in an object of objects, as pandas saves one by default. The keys that are numbers are the rows."""
-    inner = fields(whole.values())
+    inner = _fields(whole.values())
     by_row, by_column = (all(map(str.isdigit, keys)) for keys in (whole, inner))
     if by_row == by_column:
         raise InputError(f"{name} holds objects in an object, and it is not clear which are the rows. {_ADVICE}")
@@ -262,3 +160,115 @@ def _of_objects(whole: dict[str, dict[str, Any]], name: str) -> pd.DataFrame:
 def _is_sorted(keys: list[str]) -> bool:
     """Whether the keys are in the order of the alphabet, in which many programs put them."""
     return keys in (sorted(keys), sorted(keys, key=str.casefold))
+
+
+def read_matrix(path: Path, _: Hints) -> pd.DataFrame:
+    """The columns of the matrix in an .npy file, or the fields of a structured array."""
+    with path.open("rb") as file:
+        array = read_npy(file, path.name)
+    if array.ndim != (1 if array.dtype.names else 2):
+        raise InputError(
+            f"{path.name} holds an array of shape {array.shape}, which is not a table. Put columns side by side "
+            "with numpy.column_stack, or save points and their labels with numpy.savez(file, x=points, y=labels)."
+        )
+    table = flat_table([(None, array)], pd.RangeIndex(len(array), name="row"), path.name)
+    if not array.dtype.names:
+        table.attrs["notes"] = (f"The array has shape {array.shape}, and its columns are counted from 1.",)
+    return table
+
+
+def _objects(cells: Iterable[object]) -> NDArray[Any]:
+    """A flat array of the cells, even if they are lists."""
+    return np.fromiter(cells, dtype=object)
+
+
+def flat_table(columns: Iterable[_Named], places: "pd.Index[int]", file: str, most: int = MAX_VALUES) -> pd.DataFrame:
+    """The table of some columns, which may have `most` cells.
+
+    A column `a` of records becomes the columns `a.b` and `a.c`, and one of lists becomes `a[0]` and `a[1]`.
+    """
+    if places.empty:
+        raise InputError(f"{file} has no rows.")
+    spreader = _Spreader(file, len(places), most)
+    flat = [part for name, cells in columns for part in spreader.spread(name, cells)]
+    series = {i: pd.Series(cells, places, dtype=cells.dtype) for i, (_, cells) in enumerate(flat)}
+    names = [1 if name is None else name for name, _ in flat]
+    # Beside named columns, a first one with no name would pass for an index.
+    is_named = any(isinstance(name, str) for name in names)
+    header = pd.Index([str(name) if is_named else name for name in names], dtype=object)
+    return pd.DataFrame(series, places).set_axis(header, axis=1)
+
+
+def _fields(records: Iterable[dict[str, Any] | None]) -> list[str]:
+    """The keys of some records, in the order of the fullest, since another may lack any of them."""
+    given = [record for record in records if record]
+    fullest = max(given, key=len, default=None)
+    return list(dict.fromkeys(chain(fullest or (), *given)))
+
+
+class _Spreader:
+    """The flattening of one table. It counts columns before it makes them, since short records can name many.
+
+    `made` counts what has been made at every level of nesting, and the names, in each of which a key is repeated.
+    """
+
+    def __init__(self, file: str, rows: int, most: int) -> None:
+        self.file, self.rows, self.most, self.columns = file, rows, most, 0
+        self.made = Counter(rows=rows)
+
+    def spread(self, name: str | int | None, cells: NDArray[Any]) -> Iterator[_Named]:
+        if cells.ndim == 1:
+            self.made["values" if cells.dtype.kind in "biuf" else "cells"] += len(cells)
+            self.made["characters"] += len(str(name))
+            check_room(**self.made, columns=self.columns)
+        kinds = {type(cell) for cell in cells if cell is not None} if cells.dtype == object else set()
+        prefix = "" if name is None else f"{name}."
+        if cells.ndim > 1:
+            self._expect(cells.shape[1])
+            for i in range(cells.shape[1]):
+                yield from self.spread(i + 1 if name is None else f"{name}[{i}]", cells[:, i])
+        elif cells.dtype.names:
+            for key in cells.dtype.names:
+                yield from self.spread(prefix + key.strip(), cells[key])
+        elif kinds == {dict}:
+            self._expect(len(keys := _fields(cells)))
+            for key in keys:
+                yield from self.spread(prefix + key.strip(), _objects((cell or {}).get(key) for cell in cells))
+        elif kinds and kinds <= {list, np.ndarray}:
+            yield from self.spread(name, self._stacked(cells))
+        else:
+            self._expect(1)
+            self.columns += 1
+            yield name, _plain(cells)
+
+    def _stacked(self, lists: NDArray[Any]) -> NDArray[Any]:
+        """The lists as the rows of a matrix, with gaps after the shorter ones."""
+        lengths = {0 if cells is None else len(cells) for cells in lists}
+        self._expect(max(lengths))
+        if len(lengths) == 1 and all(isinstance(cells, np.ndarray) for cells in lists):
+            return np.stack(list(lists))
+        matrix = np.full((len(lists), max(lengths)), None)
+        for row, cells in zip(matrix, lists, strict=True):
+            if cells is not None:
+                row[: len(cells)] = _objects(cells)
+        return matrix
+
+    def _expect(self, more: int) -> None:
+        check_size(self.file, self.columns + more, MAX_COLUMNS, "columns or more")
+        check_size(self.file, (self.columns + more) * self.rows, self.most, "values or more")
+        check_room(rows=self.rows, columns=self.columns + more, values=(self.columns + more) * self.rows)
+
+
+def _plain(cells: NDArray[Any]) -> NDArray[Any]:
+    """Real numbers as they are, and the rest as trimmed text. Dates and complex numbers would pass for real ones."""
+    if cells.dtype.kind in "biuf":
+        return cells.astype(cells.dtype.newbyteorder("="), copy=False)
+    return _objects(map(_cell, cells))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, int | float | np.floating | np.bool_):
+        return value
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    return "" if value is None else str(value).strip()

@@ -1,22 +1,29 @@
-"""The hard-margin problem in floats: the shortest w with z·w ≥ 1 for every row z. Nothing here is trusted."""
+"""The hard-margin problem in floats: the shortest w with z·w ≥ 1 for every row z. Nothing here is trusted.
 
-from collections.abc import Iterator
+scipy is imported where it is used, since a run that needs no margin should not wait for it.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import LinAlgError, blas, cho_factor, cho_solve
 
 from bounds.arrays import Floats, Mask
-
-# JOINED Evidence in floats that a margin is nearly the best, or that there is none to find.
-
 
 GAP = 0.01
 LEAST_MARGIN = 1e-10  # As a share of the largest norm.
 
+_MOST_STEPS = 30  # Of the search by active sets.
+_BLOCK = 2**22  # The most entries of the data that are copied at once.
+# NNLS takes a pass over the data for each support vector. Beyond this much work, fewer and denser steps are faster.
+_NNLS_WORK = 2e8
+_NEWTON_STEPS = 100  # Of the interior-point method.
+
 
 class Bracket(NamedTuple):
-    """The best margin lies between the margin along `direction` and the norm of a mean of the y·x, by `weights`."""
+    """Evidence that a margin is nearly the best, or that there is none to find.
+
+    The best margin lies between the margin along `direction` and the norm of a mean of the y·x, by `weights`.
+    """
 
     direction: Floats
     weights: Floats
@@ -34,95 +41,25 @@ class Bracket(NamedTuple):
         return bool(np.inf > lower >= (1 - GAP) * upper > 0 or upper < LEAST_MARGIN * radius < np.inf)
 
 
-# JOINED A quick way to the margin of large data, which may fail. Nothing here is trusted.
-# JOINED
-# JOINED Newton's method minimises λ‖w‖² + Σ max(0, 1 − z·w)² while λ falls. Each step is a ridge regression of 1 on the
-# JOINED *active* rows, those with z·w < 1, so it costs little more than one Cholesky factorisation. The steps are taken whole.
-# JOINED They then find the support vectors far sooner than with a line search, but diverge if those nearly span the space.
-
-
-_MOST_STEPS = 30
-_BLOCK = 2**22  # The most entries of the data that are copied at once.
-
-
-def by_active_sets(z: Floats) -> Bracket | None:
-    """A tight bracket, or None if the steps do not reach one."""
-    n, d = z.shape
-    regression = _ByFeatures(z) if d < n else _ByRows(z)
-    active, ridge = np.ones(n, dtype=bool), 1e-5 * float(np.vdot(z, z))
-    for _ in range(_MOST_STEPS):
-        try:
-            w = regression.fit(active, ridge)
-        except LinAlgError:
-            break
-        shortfall = 1 - z @ w
-        if (bracket := Bracket(w, shortfall * active)).is_tight(z):
-            return bracket
-        churn = np.count_nonzero((shortfall > 0) != active) / np.count_nonzero(active)
-        if churn > 1 or not (shortfall > 0).any():
-            break
-        # λ falls only as fast as the active rows can follow, and only while it costs the margin something.
-        if churn < 0.3 and bracket.weights.max() > GAP / 2:
-            ridge /= 4 if churn > 0.02 else 64
-        active = shortfall > 0
-    return None
-
-
-class _ByFeatures:
-    """The regression by its d by d normal equations, which are updated for the rows that come and go."""
-
-    def __init__(self, z: Floats) -> None:
-        self.z, self.active, self.w = z, np.zeros(len(z), dtype=bool), np.zeros(z.shape[1])
-        self.normal = np.zeros((z.shape[1], z.shape[1]), order="F")
-
-    def fit(self, active: Mask, ridge: float) -> Floats:
-        z, size = self.z, max(1, _BLOCK // len(self.w))
-        for sign, changed in ((1.0, active & ~self.active), (-1.0, self.active & ~active)):
-            rows = np.flatnonzero(changed)
-            for first in range(0, len(rows), size):
-                self.normal = blas.dsyrk(sign, z[rows[first : first + size]].T, 1.0, self.normal, overwrite_c=1)
-        # Solving for a correction keeps the rounding errors of the updates from gathering in w.
-        descent = ((1 - z @ self.w) * active) @ z - ridge * self.w
-        self.active, self.w = active, self.w + _solved(self.normal.copy(order="F"), ridge, descent)
-        return self.w
-
-
-class _ByRows:
-    """The regression by the inner products of the active rows, for data with no more rows than features."""
-
-    def __init__(self, z: Floats) -> None:
-        self.z, self.gram = z, z @ z.T
-
-    def fit(self, active: Mask, ridge: float) -> Floats:
-        weights = np.zeros(len(active))
-        weights[active] = _solved(self.gram[np.ix_(active, active)].T, ridge, np.ones(np.count_nonzero(active)))
-        return weights @ self.z
-
-
-def _solved(matrix: Floats, ridge: float, right: Floats) -> Floats:
-    """The solution of (matrix + ridge·I) x = right. Only the upper triangle is read, and it is overwritten."""
-    # The nudge keeps the matrix positive definite in floats.
-    np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-14) + ridge)
-    return np.asarray(cho_solve(cho_factor(matrix, overwrite_a=True, check_finite=False), right, check_finite=False))
-
-
-# NNLS takes a pass over the data for each support vector. Beyond this much work, fewer and denser steps are faster.
-_NNLS_WORK = 2e8
-_NEWTON_STEPS = 100
-
-
-def separators(z: Floats) -> Iterator[Floats]:
+@np.errstate(all="ignore")
+def separators(z: Floats) -> list[Floats]:
     """Directions that seem to separate the rows from 0. One of them is the best, up to rounding."""
-    if z.any(axis=1).all():
-        with np.errstate(all="ignore"):
-            proposals = _proposals(z / np.abs(z).max())
-        yield from proposals
+    if not z.any(axis=1).all():
+        return []
+    z = z / np.abs(z).max()
+    if z.size * min(z.shape) > _NNLS_WORK:
+        (w, _), support = _interior_point(z)
+        return _separating(z, _through(z[support]), w) if _separating(z, w) else []
+    if found := _separating(z, _least_distance(z)):
+        return found
+    # A feature far smaller than the others drowns in rounding. Rescaling it changes the margin, but not its sign.
+    sizes = np.where(z.any(axis=0), np.abs(z).max(axis=0), 1)
+    return _separating(z, _least_distance(z / sizes) / sizes)
 
 
 @np.errstate(all="ignore")
 def nearly_best(z: Floats) -> Bracket:
     """A bracket that is tight, unless rounding prevents it. The rows are rescaled in place."""
-
     if not (is_live := z.any(axis=1)).all():
         return Bracket(np.zeros(z.shape[1]), np.where(is_live, 0.0, 1.0))
     z /= max(z.max(), -z.min())
@@ -148,17 +85,6 @@ def best(z: Floats) -> Bracket:
 def best_margin(z: Floats) -> float:
     """The best margin of a few rows, which is 0 if they have none."""
     return Bracket(np.zeros(z.shape[1]), _support_weights(z)).upper(z)
-
-
-def _proposals(z: Floats) -> list[Floats]:
-    if z.size * min(z.shape) > _NNLS_WORK:
-        (w, _), support = _interior_point(z)
-        return _separating(z, _through(z[support]), w) if _separating(z, w) else []
-    if found := _separating(z, _least_distance(z)):
-        return found
-    # A feature far smaller than the others drowns in rounding. Rescaling it changes the margin, but not its sign.
-    sizes = np.where(z.any(axis=0), np.abs(z).max(axis=0), 1)
-    return _separating(z, _least_distance(z / sizes) / sizes)
 
 
 def _separating(z: Floats, *directions: Floats) -> list[Floats]:
@@ -199,8 +125,6 @@ def _interior_point(z: Floats, roughly: bool = False) -> tuple[Bracket, Mask]:
     This form is feasible for any data. At its optimum ‖w‖ is the margin, which is 0 if there is none. With `roughly`,
     it stops at the first tight bracket.
     """
-    from scipy.linalg import LinAlgError
-
     n, d = z.shape
     if d > n:
         basis, triangle = np.linalg.qr(z.T)
@@ -217,7 +141,7 @@ def _interior_point(z: Floats, roughly: bool = False) -> tuple[Bracket, Mask]:
             break
         try:
             point, slack, weights = _newton_step(a, point, slack, weights)
-        except LinAlgError:
+        except np.linalg.LinAlgError:
             break
     return Bracket(point[:-1], weights), weights * point[-1] > slack / n
 
@@ -248,3 +172,74 @@ def _newton_step(a: Floats, point: Floats, slack: Floats, weights: Floats) -> tu
     )
     length *= 0.99
     return point + length * move, slack + length * slack_move, weights + length * weight_move
+
+
+def by_active_sets(z: Floats) -> Bracket | None:
+    """A quick way to a tight bracket for large data, or None if its steps do not reach one.
+
+    Newton's method minimises λ‖w‖² + Σ max(0, 1 − z·w)² while λ falls. Each step is a ridge regression of 1 on the
+    *active* rows, those with z·w < 1, so it costs little more than one Cholesky factorisation. The steps are taken
+    whole. They then find the support vectors far sooner than with a line search, but diverge if those nearly span the
+    space.
+    """
+    n, d = z.shape
+    regression = _ByFeatures(z) if d < n else _ByRows(z)
+    active, ridge = np.ones(n, dtype=bool), 1e-5 * float(np.vdot(z, z))
+    for _ in range(_MOST_STEPS):
+        try:
+            w = regression.fit(active, ridge)
+        except np.linalg.LinAlgError:
+            break
+        shortfall = 1 - z @ w
+        if (bracket := Bracket(w, shortfall * active)).is_tight(z):
+            return bracket
+        churn = np.count_nonzero((shortfall > 0) != active) / np.count_nonzero(active)
+        if churn > 1 or not (shortfall > 0).any():
+            break
+        # λ falls only as fast as the active rows can follow, and only while it costs the margin something.
+        if churn < 0.3 and bracket.weights.max() > GAP / 2:
+            ridge /= 4 if churn > 0.02 else 64
+        active = shortfall > 0
+    return None
+
+
+class _ByFeatures:
+    """The regression by its d by d normal equations, which are updated for the rows that come and go."""
+
+    def __init__(self, z: Floats) -> None:
+        self.z, self.active, self.w = z, np.zeros(len(z), dtype=bool), np.zeros(z.shape[1])
+        self.normal = np.zeros((z.shape[1], z.shape[1]), order="F")
+
+    def fit(self, active: Mask, ridge: float) -> Floats:
+        from scipy.linalg import blas
+
+        z, size = self.z, max(1, _BLOCK // len(self.w))
+        for sign, changed in ((1.0, active & ~self.active), (-1.0, self.active & ~active)):
+            rows = np.flatnonzero(changed)
+            for first in range(0, len(rows), size):
+                self.normal = blas.dsyrk(sign, z[rows[first : first + size]].T, 1.0, self.normal, overwrite_c=1)
+        # Solving for a correction keeps the rounding errors of the updates from gathering in w.
+        descent = ((1 - z @ self.w) * active) @ z - ridge * self.w
+        self.active, self.w = active, self.w + _solved(self.normal.copy(order="F"), ridge, descent)
+        return self.w
+
+
+class _ByRows:
+    """The regression by the inner products of the active rows, for data with no more rows than features."""
+
+    def __init__(self, z: Floats) -> None:
+        self.z, self.gram = z, z @ z.T
+
+    def fit(self, active: Mask, ridge: float) -> Floats:
+        weights = np.zeros(len(active))
+        weights[active] = _solved(self.gram[np.ix_(active, active)].T, ridge, np.ones(np.count_nonzero(active)))
+        return weights @ self.z
+
+
+def _solved(matrix: Floats, ridge: float, right: Floats) -> Floats:
+    """The solution of (matrix + ridge·I) x = right. Only the upper triangle is read, and it is overwritten."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    # The nudge keeps the matrix positive definite in floats.
+    np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-14) + ridge)
+    return np.asarray(cho_solve(cho_factor(matrix, overwrite_a=True, check_finite=False), right, check_finite=False))

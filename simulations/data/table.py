@@ -1,4 +1,4 @@
-"""Delimited text, as people and spreadsheets save it, to a table of text cells."""
+"""A file, gzipped or not, as text; and delimited text, as people and spreadsheets save it, as a table of cells."""
 
 import csv
 import gzip
@@ -16,7 +16,7 @@ from bs4.dammit import UnicodeDammit
 
 from bounds.errors import InputError
 from simulations.data.examples import Hints
-from simulations.data.layout import SAMPLE, Row, lay_out, respell
+from simulations.data.layout import SAMPLE, TextRow, lay_out, respell
 from simulations.data.size import MAX_TEXT_BYTES, MAX_TEXT_CELLS, check_room, check_size, line_count, most
 
 # A comma comes late, because it is also a decimal mark.
@@ -50,7 +50,7 @@ def _cell_count(text: str, separator: str) -> int:
     return sum(int(np.count_nonzero(blank[1:] > blank[:-1])) for blank in blanks)
 
 
-def _rows(text: str, separator: str, name: str) -> Iterator[Row]:
+def _rows(text: str, separator: str, name: str) -> Iterator[TextRow]:
     """The rows that are not empty."""
     lines = chain(io.StringIO(text, newline=None), ["\n"])
     trimmed = map(str.strip, lines) if separator == " " else lines
@@ -59,7 +59,7 @@ def _rows(text: str, separator: str, name: str) -> Iterator[Row]:
     try:
         for record in reader:
             if any(cells := [cell.strip() for cell in record]):
-                yield Row(line + 1, cells)
+                yield TextRow(line + 1, cells)
             start, line = line + 1, reader.line_num
     except csv.Error as error:
         raise InputError(f"{name}, line {line + 1}: {error}. Look for a quotation mark that is never closed.") from None
@@ -75,9 +75,6 @@ def _separator(text: str) -> str:
         if 2 * sum(separator in line.strip(separator + " ") for line in sample) > len(sample):
             return separator
     return ","
-
-
-# JOINED A file, gzipped or not, as text.
 
 
 def read_text(path: Path) -> str:

@@ -13,7 +13,7 @@ from openpyxl import load_workbook
 from bounds.errors import InputError
 from bounds.text import listed
 from simulations.data.examples import Hints, named
-from simulations.data.layout import Row, lay_out, respell
+from simulations.data.layout import TextRow, lay_out, respell
 from simulations.data.size import MAX_SHEET_CELLS, MAX_TEXT_BYTES, check_packing, check_room, check_size
 
 
@@ -36,7 +36,9 @@ def read(path: Path, hints: Hints) -> pd.DataFrame:
     check_room(characters=shown, cells=len(cells) * width, rows=len(cells))
     values = {row: [cell.value for cell in line] + [None] * (width - len(line)) for row, line in cells.items()}
     # Only numbers that were typed as text have a decimal mark.
-    rows = [Row(row, [cell.strip() if isinstance(cell, str) else "" for cell in line]) for row, line in values.items()]
+    rows = [
+        TextRow(row, [cell.strip() if isinstance(cell, str) else "" for cell in line]) for row, line in values.items()
+    ]
     respell(rows, hints.decimal, f"{path.name}, row")
     for row, texts in rows:
         texts[:] = [

@@ -265,11 +265,11 @@ def test_an_option_that_would_do_nothing_is_refused(read, name, option):
 @pytest.mark.parametrize(
     ("name", "limit"),
     [
-        ("long.csv.gz", "text.MAX_TEXT_BYTES"),
+        ("long.csv.gz", "table.MAX_TEXT_BYTES"),
         ("index.xlsx", "workbook.MAX_TEXT_BYTES"),
         ("index.xlsx", "workbook.MAX_SHEET_CELLS"),
         ("records.json", "records.MAX_TEXT_CELLS"),
-        ("vectors.json", "nested.MAX_COLUMNS"),
+        ("vectors.json", "records.MAX_COLUMNS"),
         ("matrix.npy", "arrays.MAX_VALUES"),
         ("plain.parquet", "parquet.MAX_VALUES"),
     ],

@@ -39,7 +39,7 @@ BEST = {name: max_margin(data).gamma for name, data in SEPARABLE.items()}
 @pytest.fixture(autouse=True)
 def searches(monkeypatch, tmp_path):
     made, search = [], margin.nearly_best
-    monkeypatch.setattr(margin, "DEAR_WORK", 0)
+    monkeypatch.setattr(margin, "LARGE_WORK", 0)
     monkeypatch.setattr(margin, "nearly_best", lambda z: made.append(z) or search(z))
     monkeypatch.setattr(margin, "cache_folder", lambda: tmp_path / "cache")
     return made

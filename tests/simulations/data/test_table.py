@@ -128,7 +128,7 @@ def test_a_broken_file_is_refused(read, content, words):
         read(content)
 
 
-@pytest.mark.parametrize("limit", ["text.MAX_TEXT_BYTES", "layout.MAX_TEXT_CELLS"])
+@pytest.mark.parametrize("limit", ["table.MAX_TEXT_BYTES", "layout.MAX_TEXT_CELLS"])
 @pytest.mark.parametrize("separator", ", ")
 def test_size_limits(read, monkeypatch, limit, separator):
     monkeypatch.setattr(f"simulations.data.{limit}", 10)
