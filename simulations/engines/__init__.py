@@ -1,15 +1,10 @@
 """Full-batch gradient descent in float64, streamed in chunks by the engine that suits the problem.
 
-- `stream`: `descend`, the way in.
+- `stream`: `descend`, the way in. It chooses the engine, and the Gram form where that shrinks the problem.
 - `chunk`: what it yields.
-- `choice`, `costs`: which engine runs and where, and the model of time behind that.
-- `batch`, `program`: the runs and the activation, as an engine is given them.
-- `steps`: a step in whole-array operations, for plain descent and for any dynamics.
-- `scaled`: the programs for a loss and a stepsize, which do not underflow with the risk.
-- `arrays`, `tensors`, `compiled/`: the numpy, torch and numba engines.
-- `graphs`: all that only a GPU runs, which is the torch engine's stream and its CUDA graphs.
-- `modes`: shields work in torch from the modes that its caller has set.
-- `gram`: the Gram form, which shrinks a batch for any of those.
+- `batch`: the runs as an engine is given them, and the model of time behind the choice.
+- `program`: the activation, the loss and the stepsize as float operations.
+- `arrays`, `tensors`, `compiled/`: the numpy, torch and numba engines. The first two share their step.
 """
 
 from simulations.engines.stream import ENGINES, check_device, choose, descend, plan

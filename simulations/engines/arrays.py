@@ -1,28 +1,19 @@
-"""The numpy engine."""
-
-from collections.abc import Callable
-from types import ModuleType
-from typing import Any
+"""A step of gradient descent in whole-array operations, and the numpy engine. The torch engine takes the same step."""
 
 import numpy as np
 
 from bounds.arrays import Array, Floats
 from bounds.descent.dynamics import PLAIN
 from simulations.engines.batch import Batch, Engine, normalise
-from simulations.engines.program import TINY, Program, loss_program, rate_program
-
-# JOINED A step of gradient descent in whole-array operations, which the numpy and torch engines share.
-
-
-Convert = Callable[[Any], Array]
+from simulations.engines.program import NUMPY, TINY, Library, loss_program, rate_program
 
 # An activation's program holds all its values at once, so it is given about this many inputs at a time.
 AT_ONCE = 2**16
 
 
-def array_step(batch: Batch, xp: ModuleType, convert: Convert, special: Callable[[], ModuleType]) -> "ArrayStep":
-    """The step for a batch's dynamics, in the array library `xp`, whose `special` functions are loaded if needed."""
-    return (ArrayStep if batch.dynamics == PLAIN else GeneralStep)(batch, xp, convert, special)
+def array_step(batch: Batch, library: Library) -> "ArrayStep":
+    """The step for a batch's dynamics."""
+    return (ArrayStep if batch.dynamics == PLAIN else GeneralStep)(batch, library)
 
 
 class ArrayStep:
@@ -32,16 +23,13 @@ class ArrayStep:
     replay it without the host.
     """
 
-    def __init__(self, batch: Batch, xp: ModuleType, convert: Convert, special: Callable[[], ModuleType]) -> None:
-        self.xp, self.convert, self.special = xp, convert, special
-        self.x, self.labels, self.rates = convert(batch.x), convert(batch.labels), convert(batch.rates)
-        self.signs = convert(batch.signs[:, :, None])
-        self.comparator = convert(batch.signs[:, :, None] * batch.direction)
+    def __init__(self, batch: Batch, library: Library) -> None:
+        self.xp, put = library.xp, library.put
+        self.x, self.labels, self.rates = put(batch.x), put(batch.labels), put(batch.rates)
+        self.signs = put(batch.signs[:, :, None])
+        self.comparator = put(batch.signs[:, :, None] * batch.direction)
         self.at_once = AT_ONCE
-        self.activate = self.bind(batch.program)
-
-    def bind(self, program: Program) -> Callable[..., list[Array]]:
-        return program.on_arrays(self.xp, self.convert, self.special)
+        self.activate = batch.program.on_arrays(library)
 
     def __call__(self, w: Array, t: Array) -> tuple[Array, Array]:
         xp = self.xp
@@ -108,12 +96,14 @@ class ArrayStep:
 class GeneralStep(ArrayStep):
     """The step for any loss, stepsize and weight decay."""
 
-    def __init__(self, batch: Batch, xp: ModuleType, convert: Convert, special: Callable[[], ModuleType]) -> None:
-        super().__init__(batch, xp, convert, special)
-        dynamics, n = batch.dynamics, len(batch.labels)
-        self.loss = self.bind(loss_program(dynamics.loss)) if dynamics.other_loss else None
-        self.rate = self.bind(rate_program(dynamics.rate, n))
-        self.decay = convert(batch.rates * n * float(dynamics.decay)) if dynamics.decay != 0 else None
+    def __init__(self, batch: Batch, library: Library) -> None:
+        super().__init__(batch, library)
+        dynamics, loss, n = batch.dynamics, batch.dynamics.loss, len(batch.labels)
+        self.loss = None
+        if dynamics.other_loss:
+            self.loss = loss_program(loss.name, loss.phi, -loss.derivative_by_rules).on_arrays(library)
+        self.rate = rate_program(dynamics.rate, n).on_arrays(library)
+        self.decay = library.put(batch.rates * n * float(dynamics.decay)) if dynamics.decay != 0 else None
 
     def weigh(self, margins: Array, least: Array) -> tuple[Array, Array, Array]:
         if self.loss is None:
@@ -149,7 +139,7 @@ class NumpyEngine(Engine):
 
     def __init__(self, batch: Batch) -> None:
         self.w, self.t = np.ascontiguousarray(batch.start), np.zeros(len(batch.start))
-        self.step = array_step(batch, np, np.asarray, _scipy_special)
+        self.step = array_step(batch, NUMPY)
 
     def advance(self, rows: Floats, iterates: Floats | None, begin: int) -> None:
         with np.errstate(all="ignore"):
@@ -159,9 +149,3 @@ class NumpyEngine(Engine):
                 self.w, rows[:, :, i] = self.step(self.w, self.t)
                 self.t += 1
         self.step.finish(rows[:, :, begin:])
-
-
-def _scipy_special() -> ModuleType:
-    from scipy import special
-
-    return special

@@ -1,18 +1,26 @@
-"""Formulas, such as φ and φ′, as one straight line of float operations, which every engine executes."""
+"""Formulas as straight lines of float operations, which every engine executes.
+
+An activation is translated as it stands. In a loss or a stepsize, each number is kept as a mantissa times e^exponent.
+With the stepsize 10/L the risk falls below the range of a float within a few hundred steps, while the step itself stays
+of ordinary size. So the exponents are added before any exponential is taken.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
+from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
 
+import numpy as np
 import sympy
 from sympy import Basic, Expr, exp, sqrt
 from sympy.core.relational import Relational
 
 from bounds import slopes
-from bounds.activations import Activation, z
+from bounds.activations import z
 from bounds.arithmetic.stable import stable
+from bounds.arrays import Array, Floats
 from bounds.descent.vocabulary import TIME, F, G, L, align, grad_norm, pull, q, r, v
 from bounds.errors import InputError
 from bounds.formula import unparse
@@ -20,7 +28,9 @@ from bounds.symbols import functions
 from bounds.symbols.functions import expm1, log1p, sigmoid, softplus
 from bounds.symbols.unevaluated import bottom_up, piecewise, replaced
 
-FUNCTIONS = {
+TINY = 2.0**-60  # Below it, log1p(t)/t rounds to 1.
+
+_FUNCTIONS = {
     **{getattr(sympy, name): name for name in ("exp", "log", "sin", "cos", "atan", "tanh", "erf", "erfc")},
     functions.log1p: "log1p",
     functions.expm1: "expm1",
@@ -32,7 +42,35 @@ FUNCTIONS = {
     sympy.Gt: "greater",
     sympy.Ge: "greater_equal",
 }
-FOLDS = {sympy.Add: "add", sympy.Mul: "multiply", sympy.And: "logical_and", sympy.Or: "logical_or"}
+_FOLDS = {sympy.Add: "add", sympy.Mul: "multiply", sympy.And: "logical_and", sympy.Or: "logical_or"}
+# The functions that are a multiple of x near 0, and that multiple.
+_SLOPES_AT_ZERO = {**dict.fromkeys((expm1, log1p, sympy.tanh, sympy.sin, sympy.atan), 1), sympy.erf: 2 / sqrt(sympy.pi)}
+
+_SUMS = sympy.symbols("shift risk potential exp_risk least norm radial gradient aligned pulled", real=True)
+
+
+class Library(NamedTuple):
+    """An array library `xp`, in float64. `put` takes numbers to its device, and `get` fetches them."""
+
+    xp: ModuleType = np
+    put: Callable[[Any], Array] = np.asarray
+    get: Callable[[Array], Floats] = np.asarray
+
+    @classmethod
+    def torch(cls, device: str) -> "Library":
+        import torch
+
+        put = partial(torch.asarray, dtype=torch.float64, device=device, copy=True)
+        return cls(torch, put, lambda tensor: tensor.cpu().numpy())
+
+    def function(self, name: str) -> Any:
+        """The function that numpy, or else scipy.special, has under this name."""
+        if hasattr(self.xp, name):
+            return getattr(self.xp, name)
+        return getattr(import_module("scipy.special") if self.xp is np else self.xp.special, name)
+
+
+NUMPY = Library()
 
 
 class Instruction(NamedTuple):
@@ -67,25 +105,54 @@ class Program:
 
         return run
 
-    def on_arrays(
-        self, xp: ModuleType, convert: Callable[[Any], Any], special: Callable[[], ModuleType]
-    ) -> Callable[..., list[Any]]:
-        """The program as a function in the array library `xp`, whose `special` functions are loaded if needed."""
-        operations = {"constant": convert, "decay": lambda x: xp.exp(-abs(x)), "log1p_small": xp.log1p}
-        for name in {i.operation for i in self.instructions if i.operands} - operations.keys():
-            operations[name] = getattr(xp if hasattr(xp, name) else special(), name)
-        return self.bind(operations)
+    def on_arrays(self, library: Library) -> Callable[..., list[Array]]:
+        """The program as a function of a library's arrays."""
+        xp = library.xp
+        operations = {"constant": library.put, "decay": lambda x: xp.exp(-abs(x)), "log1p_small": xp.log1p}
+        names = {i.operation for i in self.instructions if i.operands} - operations.keys()
+        return self.bind(operations | {name: library.function(name) for name in names})
 
 
 @lru_cache(maxsize=256)
-def translate(activation: Activation) -> Program:
-    """The program z ↦ (φ(z), φ′(z))."""
-    writer = Writer(f"activation {activation.name}", [z])
-    return writer.program(*(writer.write(without_cancellation(e)) for e in (activation.phi, activation.derivative)))
+def activation_program(name: str, *formulas: Expr) -> Program:
+    """The program from z to these formulas, such as φ and φ′. An error calls the activation by its `name`."""
+    builder = _Builder(f"activation {name}", [z])
+    return builder.program(*(builder.write(_without_cancellation(e)) for e in formulas))
 
 
-def without_cancellation(expr: Expr) -> Expr:
-    """The formula with the sums that cancel rewritten."""
+@lru_cache(maxsize=64)
+def loss_program(name: str, *formulas: Expr) -> Program:
+    """The program from z to the mantissas of formulas such as ℓ and −ℓ′, then any exponent that they share."""
+    builder = _ScaledBuilder(f"loss {name}", [z])
+    mantissas, exponent = builder.aligned(*(builder.scaled(stable(_without_cancellation(e), z)) for e in formulas))
+    return builder.program(*mantissas, *([] if exponent is None else [exponent]))
+
+
+@lru_cache(maxsize=64)
+def rate_program(rate: Expr | None, n: int) -> Program:
+    """The program from t, the shift and the sums of an `ArrayStep` to the `rate` (or 1), and to that times e^−shift."""
+    shift, risk, potential, exp_risk, least, norm, radial, gradient, aligned, pulled = _SUMS
+    unit = exp(-shift) / n
+    meanings = {
+        L: risk * unit,
+        G: potential * unit,
+        F: exp_risk * exp(-least) / n,
+        q: least,
+        r: sqrt(norm),
+        v: radial * unit,
+        grad_norm: sqrt(gradient) * unit,
+        align: aligned,
+        pull: pulled * unit,
+    }
+    given = sympy.S.One if rate is None else rate
+    if unknown := given.free_symbols - {TIME, *meanings}:
+        raise InputError(f"The stepsize {unparse(given)} needs a value for {min(map(str, unknown))}.")
+    formula = replaced(stable(slopes.in_cases(slopes.tidied(given)), q), meanings)
+    builder = _ScaledBuilder(f"stepsize {unparse(given)}", [TIME, *_SUMS])
+    return builder.program(builder.write(formula), builder.write(sympy.Mul(formula, exp(-shift), evaluate=False)))
+
+
+def _without_cancellation(expr: Expr) -> Expr:
     return bottom_up(expr, lambda e: _stable_sum(e) if e.is_Add else e)
 
 
@@ -103,7 +170,7 @@ def _stable_sum(total: Expr) -> Expr:
     return total
 
 
-class Writer:
+class _Builder:
     """Writes expressions as numbered instructions.
 
     Equal instructions get one number, which is how φ and φ′ come to share an exponential.
@@ -140,10 +207,10 @@ class Writer:
             return self.emit("logical_not", self.emit("not_equal", *map(self.write, e.args)))
         if isinstance(e, sympy.ITE):
             return self.write(e.to_nnf())
-        if e.func in FOLDS:
-            return reduce(lambda a, b: self.emit(FOLDS[e.func], a, b), map(self.write, e.args))
-        if e.func in FUNCTIONS:
-            return self.emit(FUNCTIONS[e.func], *map(self.write, e.args))
+        if e.func in _FOLDS:
+            return reduce(lambda a, b: self.emit(_FOLDS[e.func], a, b), map(self.write, e.args))
+        if e.func in _FUNCTIONS:
+            return self.emit(_FUNCTIONS[e.func], *map(self.write, e.args))
         raise InputError(
             f"The {self.name} needs {e.func.__name__}, which gradient descent cannot evaluate. Write it "
             "with exp, log, sqrt, powers, sin, cos, atan, tanh, erf, softplus, sigmoid, abs, min and max."
@@ -182,54 +249,6 @@ class Writer:
         return self.emit("multiply", self.emit("where", positive, one, small), share)
 
 
-# JOINED The programs for a loss and a stepsize, in which each number is kept as a mantissa times e^exponent.
-# JOINED
-# JOINED With the stepsize 10/L the risk falls below the range of a float within a few hundred steps, while the step itself stays
-# JOINED of ordinary size. So the exponents are added before any exponential is taken.
-
-
-TINY = 2.0**-60  # Below it, log1p(t)/t rounds to 1.
-
-# The functions that are a multiple of x near 0, and that multiple.
-_SLOPES_AT_ZERO = {**dict.fromkeys((expm1, log1p, sympy.tanh, sympy.sin, sympy.atan), 1), sympy.erf: 2 / sqrt(sympy.pi)}
-
-_SUMS = sympy.symbols("shift risk potential exp_risk least norm radial gradient aligned pulled", real=True)
-
-
-@lru_cache(maxsize=64)
-def loss_program(loss: Activation) -> Program:
-    """The program z ↦ the mantissas of ℓ(z) and −ℓ′(z), and then their common exponent if they need one."""
-    writer = _ScaledWriter(f"loss {loss.name}", [z])
-    mantissas, exponent = writer.aligned(
-        *(writer.scaled(stable(without_cancellation(e), z)) for e in (loss.phi, -loss.derivative_by_rules))
-    )
-    return writer.program(*mantissas, *([] if exponent is None else [exponent]))
-
-
-@lru_cache(maxsize=64)
-def rate_program(rate: Expr | None, n: int) -> Program:
-    """The program from t, the shift and the sums of an `ArrayStep` to the `rate` (or 1), and to that times e^−shift."""
-    shift, risk, potential, exp_risk, least, norm, radial, gradient, aligned, pulled = _SUMS
-    unit = exp(-shift) / n
-    meanings = {
-        L: risk * unit,
-        G: potential * unit,
-        F: exp_risk * exp(-least) / n,
-        q: least,
-        r: sqrt(norm),
-        v: radial * unit,
-        grad_norm: sqrt(gradient) * unit,
-        align: aligned,
-        pull: pulled * unit,
-    }
-    given = sympy.S.One if rate is None else rate
-    if unknown := given.free_symbols - {TIME, *meanings}:
-        raise InputError(f"The stepsize {unparse(given)} needs a value for {min(map(str, unknown))}.")
-    formula = replaced(stable(slopes.in_cases(slopes.tidied(given)), q), meanings)
-    writer = _ScaledWriter(f"stepsize {unparse(given)}", [TIME, *_SUMS])
-    return writer.program(writer.write(formula), writer.write(sympy.Mul(formula, exp(-shift), evaluate=False)))
-
-
 class _Scaled(NamedTuple):
     """The numbers of two instructions, which stand for mantissa·e^exponent."""
 
@@ -237,7 +256,9 @@ class _Scaled(NamedTuple):
     exponent: int | None = None
 
 
-class _ScaledWriter(Writer):
+class _ScaledBuilder(_Builder):
+    """A builder that keeps the exponents of its numbers apart for as long as it can."""
+
     def write(self, e: Basic) -> int:
         return self.plain(self.scaled(e))
 
@@ -274,7 +295,7 @@ class _ScaledWriter(Writer):
                 return self.scaled_cases(e)
             case Relational() if not isinstance(e, sympy.Eq):
                 mantissas, _ = self.aligned(*map(self.scaled, e.args))
-                return _Scaled(self.emit(FUNCTIONS[e.func], *mantissas))
+                return _Scaled(self.emit(_FUNCTIONS[e.func], *mantissas))
         return _Scaled(super().write(e))
 
     def product(self, a: _Scaled, b: _Scaled) -> _Scaled:
@@ -300,7 +321,7 @@ class _ScaledWriter(Writer):
     def through_zero(self, e: Expr, x: _Scaled) -> _Scaled:
         """A function that is a multiple of x near 0, where it keeps the exponent of x. log1p also takes a huge x."""
         plain = self.plain(x)
-        value = _Scaled(self.emit(FUNCTIONS[e.func], plain))
+        value = _Scaled(self.emit(_FUNCTIONS[e.func], plain))
         if isinstance(e, log1p):
             value = self.either(self.emit("greater", plain, self.constant(1 / TINY)), self.logarithm(x), value)
         linear = self.product(_Scaled(self.constant(float(_SLOPES_AT_ZERO[e.func]))), x)

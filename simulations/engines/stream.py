@@ -1,11 +1,18 @@
-"""`descend`: starts an engine and cuts its run into chunks, so that memory does not grow with the run's length."""
+"""`descend`: chooses an engine and its device, starts it, and cuts its run into chunks.
+
+So memory does not grow with the run's length.
+"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import NamedTuple
 
-from bounds.arrays import Floats
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from bounds.arrays import Floats, Steps
 from bounds.descent.dynamics import PLAIN
 from bounds.errors import InputError, did_you_mean
 from simulations.engines.arrays import NumpyEngine
@@ -22,15 +29,50 @@ from simulations.engines.batch import (
     step_seconds,
 )
 from simulations.engines.chunk import Chunk, Column, needed_under
-from simulations.engines.gram import Span
 from simulations.problem import Problem
 
-# JOINED Which engine runs a problem, and where.
-
-
 ENGINES = ("numpy", "numba", "gram", "torch")
-DEVICES = ("cpu", "cuda")
+_DEVICES = ("cpu", "cuda")
 STAYED_ON_THE_CPU = "Descent stayed on the CPU, which is quicker than a GPU on so small a problem."
+
+# A chunk ends at the first of these limits.
+CHUNK_STEPS, CHUNK_BYTES, CHUNK_SECONDS = 2**17, 64 * 2**20, 1.0
+GPU_CHUNK_BYTES = 2**30  # There the iterates stay on the device, and only the rows count towards CHUNK_BYTES.
+BLOCK = 10  # The steps that the torch engine launches at once.
+
+
+def descend(
+    problems: Sequence[Problem],
+    steps: int,
+    *,
+    direction: Floats | None = None,
+    engine: str = "auto",
+    device: str = "cpu",
+    weights: bool = True,
+    chunk_steps: int | None = None,
+) -> Iterator[list[Chunk]]:
+    """Run the problems side by side, and yield steps 0 to `steps` of them in chunks, one for each problem.
+
+    They share data, activation, width, scale and dynamics. `direction` is w*, of any length; without it ALIGN and PULL
+    are 0. A run that diverges records inf or NaN. Where the chunks are cut changes no bit of the result.
+    On a GPU an iterate stays on the device until a chunk is asked for it.
+    """
+    stepper, in_span, _ = plan(problems, steps, device, engine)
+    if chunk_steps is not None and (not isinstance(chunk_steps, Integral) or chunk_steps < 1):
+        raise InputError(f"A chunk must have a whole number of steps, 1 or more, not {chunk_steps!r}.")
+    batch = gather(problems, direction)
+
+    def run(batch: Batch) -> Iterator[list[Chunk]]:
+        length = int(chunk_steps or chunk_length(batch.shape, stepper, weights))
+        engine = _start(batch, stepper, min(length, int(steps) + 1), weights)
+        yield from _chunks(engine, batch, int(steps), length, weights)
+
+    def run_in_span() -> Iterator[list[Chunk]]:
+        span = _Span(batch)
+        for chunks in run(span.reduced):
+            yield [span.lift(index, chunk) for index, chunk in enumerate(chunks)]
+
+    return run_in_span() if in_span else run(batch)
 
 
 class Plan(NamedTuple):
@@ -84,8 +126,8 @@ def plan(problems: Sequence[Problem], steps: int, device: str = "cpu", engine: s
 
 def check_device(device: str, engine: str = "auto") -> None:
     """Refuse a device that descent cannot use."""
-    if device not in DEVICES:
-        raise InputError(f"Unknown device {device!r}. Choose {' or '.join(DEVICES)}.")
+    if device not in _DEVICES:
+        raise InputError(f"Unknown device {device!r}. Choose {' or '.join(_DEVICES)}.")
     if device == "cpu":
         return
     if engine not in ("auto", "gram", "torch"):
@@ -94,46 +136,6 @@ def check_device(device: str, engine: str = "auto") -> None:
 
     if not torch.cuda.is_available():
         raise InputError("The device cuda needs a GPU and a CUDA build of torch, and torch finds none. Use cpu.")
-
-
-# A chunk ends at the first of these limits.
-CHUNK_STEPS, CHUNK_BYTES, CHUNK_SECONDS = 2**17, 64 * 2**20, 1.0
-GPU_CHUNK_BYTES = 2**30  # There the iterates stay on the device, and only the rows count towards CHUNK_BYTES.
-BLOCK = 10  # The steps that the torch engine launches at once.
-
-
-def descend(
-    problems: Sequence[Problem],
-    steps: int,
-    *,
-    direction: Floats | None = None,
-    engine: str = "auto",
-    device: str = "cpu",
-    weights: bool = True,
-    chunk_steps: int | None = None,
-) -> Iterator[list[Chunk]]:
-    """Run the problems side by side, and yield steps 0 to `steps` of them in chunks, one for each problem.
-
-    They share data, activation, width, scale and dynamics. `direction` is w*, of any length; without it ALIGN and PULL
-    are 0. A run that diverges records inf or NaN. Where the chunks are cut changes no bit of the result.
-    On a GPU an iterate stays on the device until a chunk is asked for it.
-    """
-    stepper, in_span, _ = plan(problems, steps, device, engine)
-    if chunk_steps is not None and (not isinstance(chunk_steps, Integral) or chunk_steps < 1):
-        raise InputError(f"A chunk must have a whole number of steps, 1 or more, not {chunk_steps!r}.")
-    batch = gather(problems, direction)
-
-    def run(batch: Batch) -> Iterator[list[Chunk]]:
-        length = int(chunk_steps or chunk_length(batch.shape, stepper, weights))
-        engine = _start(batch, stepper, min(length, int(steps) + 1), weights)
-        yield from _chunks(engine, batch, int(steps), length, weights)
-
-    def run_in_span() -> Iterator[list[Chunk]]:
-        span = Span(batch)
-        for chunks in run(span.reduced):
-            yield [span.lift(index, chunk) for index, chunk in enumerate(chunks)]
-
-    return run_in_span() if in_span else run(batch)
 
 
 def chunk_length(shape: Shape, stepper: Stepper, weights: bool) -> int:
@@ -179,3 +181,45 @@ def _chunks(engine: Engine, batch: Batch, steps: int, length: int, weights: bool
         yield [
             Chunk(first, numbers, reader, needed) for numbers, reader in zip(engine.fetch(rows), readers, strict=True)
         ]
+
+
+class _Span:
+    """A batch in the Gram form, for far fewer samples than features. A step then costs n²m rather than ndm.
+
+    Every gradient lies in the span of the data, so w = outside + v·basis, of which only v moves. `reduced` is the batch
+    that moves it, on points whose Gram matrix is the data's. Multiplying by the Gram matrix itself would save one
+    product in two, but would let the pre-activations drift from the weights, and lose ‖∇L‖² to cancellation.
+    """
+
+    @np.errstate(all="ignore")
+    def __init__(self, batch: Batch) -> None:
+        with threadpool_limits(1):  # Its many small products stall on each other's threads if the machine is busy.
+            q, r = np.linalg.qr(batch.x.T)
+        self.basis, self.start = np.ascontiguousarray(q.T), batch.start
+        inside = batch.start @ q
+        self.outside = batch.start - inside @ self.basis
+        # Projecting twice makes the parts orthogonal to within the rounding of each, however small one is.
+        rest = self.outside @ q
+        self.outside -= rest @ self.basis
+        self.reduced = replace(batch, x=r.T.copy(), start=inside + rest, direction=batch.direction @ q)
+        self.norm_squared = np.square(self.outside).sum(axis=(1, 2))
+        self.align = (self.outside @ batch.direction * batch.signs).sum(axis=1)
+
+    @np.errstate(all="ignore")
+    def lift(self, run: int, chunk: Chunk) -> Chunk:
+        """A chunk of the reduced run, as one of the whole."""
+        chunk.rows[Column.NORM_SQUARED] += self.norm_squared[run]
+        chunk.rows[Column.ALIGN] += self.align[run]
+        coordinates = chunk.weights
+        if coordinates is None:
+            return chunk
+
+        @np.errstate(all="ignore")
+        def weights(indices: Steps) -> Floats:
+            iterates: Floats = coordinates(indices) @ self.basis
+            iterates += self.outside[run]
+            # Certificates replay from the start, so it must come back unrounded.
+            iterates[chunk.first + np.arange(len(chunk) + 1)[indices] == 0] = self.start[run]
+            return iterates
+
+        return replace(chunk, weights=weights)

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from copy import copy
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,54 +13,15 @@ from torch import Tensor
 from bounds.arrays import Floats, Steps
 from simulations.engines.arrays import array_step
 from simulations.engines.batch import Batch, Engine
+from simulations.engines.program import Library
 
-# JOINED All that only a GPU runs: a stream for descent, and blocks of steps as CUDA graphs.
+_Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 
-
-WARM_UPS = 3
-
-
-class Graphs:
-    """`take(count)`, which changes the `state` in place, as one graph for each of the `counts`.
-
-    The graphs hold only addresses, so the caller keeps alive every tensor that `take` reads.
-    """
-
-    def __init__(self, take: Callable[[int], list[Tensor]], counts: Collection[int], state: Sequence[Tensor]) -> None:
-        self.stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
-        self.graphs = {count: torch.cuda.CUDAGraph() for count in counts}
-        self.results: dict[int, list[Tensor]] = {}
-        starts = [part.clone() for part in state]
-        for count, graph in self.graphs.items():
-            # cuBLAS allocates its workspace on first use, which must happen before the capture and on its stream.
-            with self.aside():
-                for _ in range(WARM_UPS):
-                    take(count)
-            with torch.cuda.graph(graph, stream=self.stream, capture_error_mode="thread_local"):
-                self.results[count] = take(count)
-        for part, start in zip(state, starts, strict=True):
-            part.copy_(start)
-
-    def replay(self, count: int) -> list[Tensor]:
-        """What `take` returns, in tensors that the next replay overwrites."""
-        self.graphs[count].replay()
-        return self.results[count]
-
-    @contextmanager
-    def aside(self) -> Iterator[None]:
-        """Work on a stream of its own, and wait for it at the end.
-
-        Meanwhile another thread can fetch an iterate of the last chunk, without queueing behind all of this one.
-        """
-        self.stream.wait_stream(torch.cuda.current_stream())
-        try:
-            with torch.cuda.stream(self.stream):
-                yield
-        finally:
-            self.stream.synchronize()
-
-
-# JOINED Work in torch that the caller's modes must not reach.
+# Inputs of the activation at a time, on a GPU or in compiled code. There a block costs launches, or a longer program.
+AT_ONCE = 2**25
+# Left to itself the compiler times several orders of summation, and a run would not repeat bit for bit.
+_OPTIONS: dict[str, Any] = {"deterministic": True, "shape_padding": False}
+_WARM_UPS = 3
 
 
 @contextmanager
@@ -71,14 +31,6 @@ def plain_modes() -> Iterator[None]:
     on_the_cpu = nullcontext() if torch.get_default_device().type == "cpu" else torch.device("cpu")
     with torch.inference_mode(False), torch.enable_grad(), torch.autocast("cpu", enabled=False), on_the_cpu:
         yield
-
-
-Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
-
-# Inputs of the activation at a time, on a GPU or in compiled code. There a block costs launches, or a longer program.
-AT_ONCE = 2**25
-# Left to itself the compiler times several orders of summation, and a run would not repeat bit for bit.
-OPTIONS: dict[str, Any] = {"deterministic": True, "shape_padding": False}
 
 
 class TorchEngine(Engine):
@@ -92,10 +44,11 @@ class TorchEngine(Engine):
     def __init__(
         self, batch: Batch, device: str, is_compiled: bool = False, block: int = 1, weights: bool = True
     ) -> None:
-        convert = partial(torch.asarray, dtype=torch.float64, device=device, copy=True)
-        self.w, self.t = convert(batch.start).contiguous(), convert([0])
-        self.offsets, self.block, self.weights = convert(np.arange(block)[:, None]), block, weights
-        step = array_step(batch, torch, convert, lambda: torch.special)
+        library = Library.torch(device)
+        self.w: Tensor = library.put(batch.start).contiguous()
+        self.t: Tensor = library.put([0])
+        self.offsets, self.block, self.weights = library.put(np.arange(block)[:, None]), block, weights
+        step = array_step(batch, library)
         whole = copy(step)
         whole.at_once = AT_ONCE
         compiled = _compiled(whole, self.w, self.t) if is_compiled else None
@@ -138,7 +91,48 @@ class TorchEngine(Engine):
         return (array if indices is None else array[torch.from_numpy(np.array(indices))]).cpu().numpy()
 
 
-def _compiled(step: Step, w: Tensor, t: Tensor) -> Step | None:
+class Graphs:
+    """`take(count)`, which changes the `state` in place, as one CUDA graph for each of the `counts`.
+
+    This is all that only a GPU runs. The graphs hold only addresses, so the caller keeps alive every tensor that
+    `take` reads.
+    """
+
+    def __init__(self, take: Callable[[int], list[Tensor]], counts: Collection[int], state: Sequence[Tensor]) -> None:
+        self.stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+        self.graphs = {count: torch.cuda.CUDAGraph() for count in counts}
+        self.results: dict[int, list[Tensor]] = {}
+        starts = [part.clone() for part in state]
+        for count, graph in self.graphs.items():
+            # cuBLAS allocates its workspace on first use, which must happen before the capture and on its stream.
+            with self.aside():
+                for _ in range(_WARM_UPS):
+                    take(count)
+            with torch.cuda.graph(graph, stream=self.stream, capture_error_mode="thread_local"):
+                self.results[count] = take(count)
+        for part, start in zip(state, starts, strict=True):
+            part.copy_(start)
+
+    def replay(self, count: int) -> list[Tensor]:
+        """What `take` returns, in tensors that the next replay overwrites."""
+        self.graphs[count].replay()
+        return self.results[count]
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Work on a stream of its own, and wait for it at the end.
+
+        Meanwhile another thread can fetch an iterate of the last chunk, without queueing behind all of this one.
+        """
+        self.stream.wait_stream(torch.cuda.current_stream())
+        try:
+            with torch.cuda.stream(self.stream):
+                yield
+        finally:
+            self.stream.synchronize()
+
+
+def _compiled(step: _Step, w: Tensor, t: Tensor) -> _Step | None:
     """The step through `torch.compile`, or None with a warning where that fails, as it does without a compiler."""
     try:
         from torch._inductor import list_options
@@ -147,8 +141,8 @@ def _compiled(step: Step, w: Tensor, t: Tensor) -> Step | None:
         # Each trace is a function of its own. Of any one function torch compiles eight versions, and then no more.
         rewrites = {torch.ops.aten.expm1.default: _expm1}
         traced = make_fx(lambda w, t: step(w, t), rewrites, "fake", _allow_non_fake_inputs=True)(w, t)
-        options = {name: OPTIONS[name] for name in OPTIONS.keys() & list_options()}
-        compiled: Step = torch.compile(traced.forward, fullgraph=True, dynamic=False, options=options)
+        options = {name: _OPTIONS[name] for name in _OPTIONS.keys() & list_options()}
+        compiled: _Step = torch.compile(traced.forward, fullgraph=True, dynamic=False, options=options)
         compiled(w, t)
     except Exception as error:  # What is raised depends on the tool that is missing, and on the version of torch.
         reason = f"{type(error).__name__}: {error}".splitlines()[0]

@@ -1,4 +1,7 @@
-"""The airplanes and automobiles of CIFAR-10, from the official binary archive or from a local copy."""
+"""The airplanes and automobiles of CIFAR-10, from the official binary archive or from a local copy.
+
+Each seed draws a `Sample` of them, which the experiments scale in one of two ways.
+"""
 
 import hashlib
 import tarfile
@@ -25,6 +28,7 @@ ARCHIVE_BYTES = 162 * 2**20  # Roughly, for a server that does not say.
 SHAPE = (32, 32, 3)
 RECORD_BYTES = 1 + 32 * 32 * 3
 MOST_BYTES = 2**29  # Unpacked. All of CIFAR-10 takes a third of this.
+_ROOM = 1 + 2.0**-30  # Dividing by the largest norm alone can leave an exact norm just above 1.
 _UNREADABLE = (OSError, EOFError, ValueError, MemoryError, RuntimeError, tarfile.TarError, BadZipFile, zlib.error)
 
 Bytes = NDArray[np.uint8]
@@ -32,7 +36,7 @@ Progress = Callable[[str, float, float], None]
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class ImageSet:
     """Images (n, 32, 32, 3) of classes 0 and 1, in an order that depends on their content alone."""
 
     pixels: Bytes
@@ -54,28 +58,41 @@ class Images:
     name: str
     is_cifar: bool
     fingerprint: str
-    train: Split
-    test: Split
+    train: ImageSet
+    test: ImageSet
 
 
-@dataclass
-class _Meter:
-    """A progress bar as pooch drives one, which passes the bytes received on to `show`."""
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Flattened training images and all the test images, with labels ±1. Scalings are fitted on the former."""
 
-    show: Progress
-    total: int = 0
-    done: int = 0
+    x: Floats
+    y: Floats
+    test_x: Floats
+    test_y: Floats
 
-    def update(self, count: int) -> None:
-        self.done += count
-        total = self.total or ARCHIVE_BYTES
-        self.show("Downloading CIFAR-10", min(self.done, total), total)
+    @classmethod
+    def draw(cls, images: Images, n: int, rng: np.random.Generator) -> "Sample":
+        """Up to n training images at random, and all the test images, with pixels in [0, 1]."""
+        train, test = images.train, images.test
+        chosen = rng.permutation(len(train.classes))[:n]
+        x, test_x = (pixels.reshape(len(pixels), -1) / 255 for pixels in (train.pixels[chosen], test.pixels))
+        return cls(x, train.labels[chosen], test_x, test.labels)
 
-    def reset(self) -> None:
-        """Nothing: pooch calls this only at the end, before it adds the whole size once more."""
+    def standardised(self) -> "Sample":
+        """The sample scaled so that each colour channel has mean 0 and variance 1."""
+        colours = self.x.reshape(-1, 3)
+        spread = colours.std(axis=0)
+        pixels = self.x.shape[1] // 3
+        return self._mapped(np.tile(colours.mean(axis=0), pixels), np.tile(np.where(spread > 0, spread, 1), pixels))
 
-    def close(self) -> None:
-        """Nothing: the bar belongs to the caller."""
+    def in_unit_ball(self) -> "Sample":
+        """The sample less its mean image, and divided by the largest norm."""
+        mean = self.x.mean(axis=0)
+        return self._mapped(mean, _ROOM * float(np.linalg.norm(self.x - mean, axis=1).max() or 1))
+
+    def _mapped(self, centre: Floats, unit: Floats | float) -> "Sample":
+        return replace(self, x=(self.x - centre) / unit, test_x=(self.test_x - centre) / unit)
 
 
 def load(path: Path | None = None, progress: Progress | None = None) -> Images:
@@ -101,6 +118,26 @@ def load(path: Path | None = None, progress: Progress | None = None) -> Images:
     return Images(name, is_cifar, fingerprint, train, test)
 
 
+@dataclass
+class _Meter:
+    """A progress bar as pooch drives one, which passes the bytes received on to `show`."""
+
+    show: Progress
+    total: int = 0
+    done: int = 0
+
+    def update(self, count: int) -> None:
+        self.done += count
+        total = self.total or ARCHIVE_BYTES
+        self.show("Downloading CIFAR-10", min(self.done, total), total)
+
+    def reset(self) -> None:
+        """Nothing: pooch calls this only at the end, before it adds the whole size once more."""
+
+    def close(self) -> None:
+        """Nothing: the bar belongs to the caller."""
+
+
 def _download(progress: Progress | None) -> Path:
     folder = cache_folder()
     downloader = pooch.HTTPDownloader(progressbar=progress and _Meter(progress), chunk_size=2**14)
@@ -114,7 +151,7 @@ def _download(progress: Progress | None) -> Path:
         ) from error
 
 
-def _read_npz(path: Path) -> tuple[Split, Split]:
+def _read_npz(path: Path) -> tuple[ImageSet, ImageSet]:
     with ZipFile(path) as archive:
         _check_size(path, sum(member.file_size for member in archive.infolist()))
     with np.load(path, allow_pickle=False) as arrays:
@@ -127,7 +164,7 @@ def _read_npz(path: Path) -> tuple[Split, Split]:
     return train, test
 
 
-def _read_batches(path: Path) -> tuple[Split, Split]:
+def _read_batches(path: Path) -> tuple[ImageSet, ImageSet]:
     batches = _batch_files(path)
     splits = []
     for part, prefix in (("train", "data_batch"), ("test", "test_batch")):
@@ -162,7 +199,7 @@ def _check_size(path: Path, size: int) -> None:
         raise InputError(f"{path} unpacks to more than {MOST_BYTES // 2**20} MiB. Keep only classes 0 and 1 in it.")
 
 
-def _split(path: Path, part: str, pixels: Bytes, classes: Bytes) -> Split:
+def _split(path: Path, part: str, pixels: Bytes, classes: Bytes) -> ImageSet:
     if pixels.dtype != np.uint8 or pixels.shape[1:] != SHAPE:
         raise InputError(
             f"x_{part} in {path} must be uint8 with shape (n, 32, 32, 3), not {pixels.dtype} with shape {pixels.shape}."
@@ -176,43 +213,4 @@ def _split(path: Path, part: str, pixels: Bytes, classes: Bytes) -> Split:
     digests = {i: hashlib.sha256(bytes([int(classes[i])]) + pixels[i].tobytes()).digest() for i in kept}
     order = sorted(kept, key=digests.__getitem__)
     digest = hashlib.sha256(b"".join(digests[i] for i in order)).digest()
-    return Split(pixels[order], classes[order].astype(np.uint8), digest)
-
-
-# JOINED One seed's share of the images, and the two ways in which the experiments scale them.
-
-
-ROOM = 1 + 2.0**-30  # Dividing by the largest norm alone can leave an exact norm just above 1.
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """Flattened training images and all the test images, with labels ±1. Scalings are fitted on the former."""
-
-    x: Floats
-    y: Floats
-    test_x: Floats
-    test_y: Floats
-
-    @classmethod
-    def draw(cls, images: Images, n: int, rng: np.random.Generator) -> "Sample":
-        """Up to n training images at random, and all the test images, with pixels in [0, 1]."""
-        train, test = images.train, images.test
-        chosen = rng.permutation(len(train.classes))[:n]
-        x, test_x = (pixels.reshape(len(pixels), -1) / 255 for pixels in (train.pixels[chosen], test.pixels))
-        return cls(x, train.labels[chosen], test_x, test.labels)
-
-    def standardised(self) -> "Sample":
-        """The sample scaled so that each colour channel has mean 0 and variance 1."""
-        colours = self.x.reshape(-1, 3)
-        spread = colours.std(axis=0)
-        pixels = self.x.shape[1] // 3
-        return self._mapped(np.tile(colours.mean(axis=0), pixels), np.tile(np.where(spread > 0, spread, 1), pixels))
-
-    def in_unit_ball(self) -> "Sample":
-        """The sample less its mean image, and divided by the largest norm."""
-        mean = self.x.mean(axis=0)
-        return self._mapped(mean, ROOM * float(np.linalg.norm(self.x - mean, axis=1).max() or 1))
-
-    def _mapped(self, centre: Floats, unit: Floats | float) -> "Sample":
-        return replace(self, x=(self.x - centre) / unit, test_x=(self.test_x - centre) / unit)
+    return ImageSet(pixels[order], classes[order].astype(np.uint8), digest)

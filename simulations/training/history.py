@@ -1,4 +1,4 @@
-"""What is remembered of a run: a row for every step, and dearer measurements at a few of them."""
+"""What is remembered of a run: a row for every step, and costlier measurements at a few of them."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ class Probe:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class TrainingRun:
     """A run to be made. `stepsize` is η̃."""
 
     label: str
@@ -60,7 +60,7 @@ class RunSoFar:
         return cls(rows, rows.shape[1] - 1, lambda: weights, probed)
 
     @classmethod
-    def before(cls, run: Run) -> "RunSoFar":
+    def before(cls, run: TrainingRun) -> "RunSoFar":
         """The progress of a run that has not begun."""
         return cls.of(np.full((len(Column), 1), np.nan), run.start, {})
 
@@ -72,7 +72,7 @@ class RunSoFar:
     def weights(self) -> Floats:
         return self.fetch()
 
-    def after(self, chunk: Chunk, run: Run, due: Mapping[str, Set[int]]) -> "RunSoFar":
+    def after(self, chunk: Chunk, run: TrainingRun, due: Mapping[str, Set[int]]) -> "RunSoFar":
         """The progress with the next chunk added, and with the probes that are `due` in it."""
         iterates, first, end = chunk.weights, chunk.first, chunk.first + len(chunk)
         assert iterates is not None and first == self.next_step
@@ -92,14 +92,14 @@ class RunSoFar:
 class History:
     """Steps 0 to `steps` of a run. `probed` maps a probe's name to its steps and its values, a row for each step."""
 
-    run: Run
+    run: TrainingRun
     log_risk: Floats
     least_margin: Floats
     norm: Floats
     probed: Mapping[str, tuple[Floats, Floats]]
 
     @classmethod
-    def of(cls, run: Run, progress: RunSoFar, steps: int) -> "History":
+    def of(cls, run: TrainingRun, progress: RunSoFar, steps: int) -> "History":
         rows, probed = progress.rows[:, : steps + 1], {}
         for name, probe in run.probes.items():
             values = progress.probed.get(name, {})

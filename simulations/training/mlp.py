@@ -1,8 +1,10 @@
 """The four-layer GELU network of Figure 1, trained by full-batch gradient descent in float32."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,8 +15,7 @@ from bounds.arrays import Floats
 from simulations.engines.chunk import Chunk, Column
 from simulations.engines.tensors import plain_modes
 from simulations.training.cifar import Sample
-from simulations.training.history import Probe, Run
-from simulations.training.library import tensors
+from simulations.training.history import Probe, TrainingRun
 from simulations.training.sharpness import top_eigenvalue
 
 CHUNK_STEPS = 16
@@ -22,8 +23,34 @@ ACCURACY_RATIO, SHARPNESS_RATIO = 1.15, 1.6
 SHARPNESS_COST = 36
 
 
+@contextmanager
+def _full_float32() -> Iterator[None]:
+    """torch's plain modes, with no TF32, bfloat16 or float16 in matrix products. The caller's settings come back.
+
+    torch has one setting for the whole process, and since 2.9 also one for each backend. It refuses to read the first
+    while it disagrees with those, so they are put aside before it is read, and put back last.
+    """
+    every: Any = torch.backends
+    backends = [every.cuda.matmul, every.mkldnn.matmul] if hasattr(every, "fp32_precision") else []
+    precisions = [backend.fp32_precision for backend in backends]
+    for backend in backends:
+        backend.fp32_precision = "ieee"
+    overall = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("highest")
+    try:
+        with plain_modes(), torch.autocast("cuda", enabled=False):
+            yield
+    finally:
+        torch.set_float32_matmul_precision(overall)
+        for backend, precision in zip(backends, precisions, strict=True):
+            # A backend without a setting reads as its parent's, and must go on following that.
+            backend.fp32_precision = "none"
+            if backend.fp32_precision != precision:
+                backend.fp32_precision = precision
+
+
 class Mlp:
-    """A GELU network with biases, as a `Model` with a run for each stepsize.
+    """A GELU network with biases, as a `Trainable` with a run for each stepsize.
 
     Its weights are one vector: each layer's matrix, then its biases.
 
@@ -51,7 +78,6 @@ class Mlp:
             remainder = layers[0] - layers[0] @ basis @ basis.T
             layers[0], x, test_x = layers[0] @ basis, x @ basis, test_x @ basis
         self.tensor = partial(torch.tensor, dtype=torch.float32, device=device)
-        self.library = tensors(device)
         self.x, self.y, self.test_x, self.test_y = map(self.tensor, (x, sample.y, test_x, sample.test_y))
         self.test_offset, self.fixed_norm_squared = self.tensor(sample.test_x @ remainder.T), np.sum(remainder**2)
         self.shapes = [layer.shape for layer in layers]
@@ -60,7 +86,7 @@ class Mlp:
         if sharpness:
             probes["sharpness"] = Probe(self.sharpness, SHARPNESS_RATIO, SHARPNESS_COST)
         start = np.concatenate([layer.ravel() for layer in layers])
-        self.runs = [Run(f"η̃ = {stepsize:g}", seed, stepsize, start, probes) for stepsize in stepsizes]
+        self.runs = [TrainingRun(f"η̃ = {stepsize:g}", seed, stepsize, start, probes) for stepsize in stepsizes]
 
     def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
         streams = (
@@ -69,21 +95,21 @@ class Mlp:
         )
         return map(list, zip(*streams, strict=True))
 
-    @plain_modes()
+    @_full_float32()
     def accuracy(self, weights: Floats) -> float:
         outputs = self._outputs(self.tensor(weights), self.test_x, self.test_offset)
         return int((self.test_y * outputs > 0).sum()) / len(outputs)
 
-    @plain_modes()
+    @_full_float32()
     def sharpness(self, weights: Floats) -> float:
         w = self.tensor(weights, requires_grad=True)
         (gradient,) = torch.autograd.grad(self._risk(w)[0], w, create_graph=True)
 
-        def product(vector: Tensor) -> Tensor:
-            (image,) = torch.autograd.grad(gradient, w, vector.float(), retain_graph=True)
-            return image.double()
+        def product(vectors: Floats) -> Floats:
+            images = [torch.autograd.grad(gradient, w, v, retain_graph=True)[0] for v in self.tensor(vectors)]
+            return torch.stack(images).cpu().numpy().astype(np.float64)
 
-        return top_eigenvalue(product, len(w), library=self.library)
+        return top_eigenvalue(product, len(w))
 
     def _chunks(self, w: Tensor, stepsize: float, steps: int, length: int) -> Iterator[Chunk]:
         row, gradient = self._measure(w)
@@ -98,7 +124,7 @@ class Mlp:
             table[[Column.LOG_RISK, Column.MIN_MARGIN, Column.NORM_SQUARED]] = torch.stack(rows, 1).cpu().numpy()
             yield Chunk(first, table, partial(_gather, iterates))
 
-    @plain_modes()
+    @_full_float32()
     def _measure(self, weights: Tensor) -> tuple[Tensor, Tensor]:
         w = (weights.clone() if weights.is_inference() else weights.detach()).requires_grad_()
         risk, margins = self._risk(w)

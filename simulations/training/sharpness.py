@@ -1,63 +1,52 @@
-"""The largest eigenvalue of a Hessian that is known by its products with vectors."""
+"""Sharpness: the top eigenvalue of a Hessian that is known by its products with vectors."""
 
 from collections.abc import Callable
+from inspect import signature
+from typing import Any
 
 import numpy as np
 
-from bounds.arrays import Array
-from simulations.training.library import NUMPY, Library
+from bounds.arrays import Floats
 
-TOLERANCE = 1e-2  # On the residual, relative to the eigenvalue. The eigenvalue's own error is far smaller as a rule.
-LANCZOS_VECTORS = 12
-RESTARTS = 50
-ROUNDING = 1e-13  # A residual this small, relative to the matrix, is taken for 0.
+MOST_DENSE = 128  # Weights. With more, Lanczos's method is quicker than a whole decomposition.
+_RESTARTS = 200
+_TOLERANCE_AT_ZERO = 1e-10  # On the residual, relative to the matrix.
 
 
-def top_eigenvalue(
-    product: Callable[[Array], Array],
-    size: int,
-    tolerance: float = TOLERANCE,
-    vectors: int = LANCZOS_VECTORS,
-    library: Library = NUMPY,
-) -> float:
-    """The largest eigenvalue of the symmetric matrix that `product` multiplies by, by Lanczos's method with restarts.
+def top_eigenvalue(product: Callable[[Floats], Floats], size: int, tolerance: float = 1e-2, vectors: int = 8) -> float:
+    """The largest eigenvalue of a symmetric matrix, by which `product` multiplies each row of an array.
 
-    It is the largest with its sign, not the largest in size, and NaN if the method does not converge. The vectors stay
-    on the library's device, and only their inner products come back.
+    It is the largest with its sign, not the largest in size. It is NaN if a product is not finite, or if Lanczos's
+    method does not converge with so many `vectors`. The `tolerance` is on the residual, relative to the eigenvalue,
+    whose own error is far smaller as a rule.
     """
-    xp, vectors = library.xp, min(size, vectors)
-    rest = library.put(np.random.default_rng(0).standard_normal(size))
-    basis = xp.empty((vectors, size), dtype=rest.dtype, device=rest.device)
-    projected = np.zeros((vectors, vectors))  # The matrix in that basis, by its lower triangle.
-    kept, scale = 0, 0.0
-    for _ in range(RESTARTS):
-        for k in range(kept, vectors):
-            basis[k] = rest / xp.linalg.vector_norm(rest)
-            image = product(basis[k])
-            # The Hessian shrinks with the risk, until its squares underflow.
-            scale = scale or float(abs(image).max())
-            if not 0 < scale < np.inf:
-                return 0.0 if scale == 0 else np.nan
-            along, rest = _split(image / scale, basis[: k + 1])
-            numbers = library.get(xp.concatenate([along, xp.linalg.vector_norm(rest)[None]]))
-            if not np.isfinite(numbers).all():
-                return np.nan
-            projected[k, : k + 1], residual = numbers[:-1], numbers[-1]
-            values, ritz = np.linalg.eigh(projected[: k + 1, : k + 1])
-            if residual <= (floor := ROUNDING * np.abs(values).max()):
-                break
-        # Only a whole basis is asked, since a few vectors may have met none but a lesser eigenvalue.
-        if residual * abs(ritz[-1, -1]) <= max(tolerance * abs(values[-1]), floor):
-            return scale * float(values[-1])
-        kept = vectors // 2
-        basis[:kept] = library.put(ritz[:, -kept:].T) @ basis
-        projected[:kept, :kept] = np.diag(values[-kept:])
-    return np.nan
+    if size <= MOST_DENSE:
+        matrix = product(np.eye(size))
+        return float(np.linalg.eigvalsh(matrix)[-1]) if np.isfinite(matrix).all() else np.nan
 
+    # Every `check` imports this file, and few need scipy.
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
-def _split(vector: Array, basis: Array) -> tuple[Array, Array]:
-    """A vector's coordinates along orthonormal rows, and the rest of it."""
-    along = basis @ vector
-    rest = vector - along @ basis
-    # Where most of the vector cancels, one projection leaves the rest far from orthogonal.
-    return along, rest - (basis @ rest) @ basis
+    rng = np.random.default_rng(0)
+    start = rng.standard_normal(size)
+    # ARPACK draws a new vector when its Krylov space closes. An older scipy takes no seed for that.
+    options: dict[str, Any] = {"rng": rng} if "rng" in signature(eigsh).parameters else {}
+    # The Hessian shrinks with the risk, and ARPACK takes any residual below an absolute level for 0.
+    unit = float(np.abs(product(start[None])).max())
+    if not 0 < unit < np.inf:
+        return 0.0 if unit == 0 else np.nan
+
+    def lanczos(shift: float, tol: float) -> float:
+        def shifted(vector: Floats) -> Floats:
+            image: Floats = np.asarray_chkfinite(product(vector[None])[0] / unit - shift * vector)
+            return image
+
+        operator = LinearOperator((size, size), shifted, dtype=np.float64)
+        try:
+            (top,), _ = eigsh(operator, 1, which="LA", v0=start, ncv=vectors, maxiter=_RESTARTS, tol=tol, **options)
+        except (ArpackError, ValueError):  # It has not converged, or a product is not finite.
+            return np.nan
+        return unit * float(top + shift)
+
+    # ARPACK searches the matrix's range alone, and to a relative tolerance. So it takes a shift to find a top of 0.
+    return top if (top := lanczos(0, tolerance)) > 0 else lanczos(1, _TOLERANCE_AT_ZERO)

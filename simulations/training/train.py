@@ -1,4 +1,4 @@
-"""Takes a model's runs to a given step, from their checkpoint if there is one."""
+"""Takes a model's runs to a given step, and saves them on the way so that they can be resumed or lengthened."""
 
 import json
 import os
@@ -16,17 +16,43 @@ import numpy as np
 from bounds.arrays import Floats
 from bounds.errors import InputError
 from simulations.engines.chunk import Chunk
-from simulations.training.history import History, Run, RunSoFar
+from simulations.training.history import History, RunSoFar, TrainingRun
 
-# JOINED Saves runs so that they can be resumed or lengthened: plain arrays in an .npz, replaced in one move.
+FORMAT = 1  # Of a checkpoint.
+SAVE_EVERY_SECONDS = 60
+TIMED_STEPS = {"cpu": 2, "cuda": 100}  # A GPU needs more to hide what a chunk itself costs.
 
 
-FORMAT = 1
+class Trainable(Protocol):
+    """Runs that share their data and advance together."""
+
+    @property
+    def runs(self) -> Sequence[TrainingRun]: ...
+
+    def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
+        """Steps 0 to `steps` from these iterates, with a chunk for each run."""
+
+
+@dataclass(frozen=True)
+class EarlyStop:
+    """Ends a model's runs at the first of some rising `lengths` at which their histories are `enough`.
+
+    So where they end depends neither on how their chunks are cut nor on where they were interrupted.
+    """
+
+    lengths: Sequence[int] = ()
+    enough: Callable[[Sequence[History]], bool] = lambda histories: False
+
+
+NEVER = EarlyStop()
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """One file, for the runs that `setup` determines. Their length is no part of it, so a run can be lengthened."""
+    """A file from which runs resume: plain arrays in an .npz, which is replaced in one move.
+
+    It is for the runs that `setup` determines. Their length is no part of that, so they can be lengthened.
+    """
 
     path: Path
     setup: Mapping[str, object]
@@ -103,36 +129,8 @@ class Checkpoint:
             )
 
 
-SAVE_EVERY_SECONDS = 60
-TIMED_STEPS = {"cpu": 2, "cuda": 100}  # A GPU needs more to hide what a chunk itself costs.
-
-
-class Model(Protocol):
-    """Runs that share their data and advance together."""
-
-    @property
-    def runs(self) -> Sequence[Run]: ...
-
-    def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
-        """Steps 0 to `steps` from these iterates, with a chunk for each run."""
-
-
-@dataclass(frozen=True)
-class EarlyStop:
-    """Ends a model's runs at the first of some rising `lengths` at which their histories are `enough`.
-
-    So where they end depends neither on how their chunks are cut nor on where they were interrupted.
-    """
-
-    lengths: Sequence[int] = ()
-    enough: Callable[[Sequence[History]], bool] = lambda histories: False
-
-
-NEVER = EarlyStop()
-
-
 def train(
-    model: Model,
+    model: Trainable,
     steps: int,
     checkpoint: Checkpoint | None = None,
     reached: Callable[[int], None] = lambda step: None,
@@ -174,14 +172,14 @@ def train(
     return histories
 
 
-def probing(model: Model, steps: int, first: int, last: int) -> int:
+def probing(model: Trainable, steps: int, first: int, last: int) -> int:
     """As how many of the model's steps its probes from step `first` to `last` count, in runs of `steps` steps."""
     probes = [probe for run in model.runs for probe in run.probes.values() if probe.cost]
     costs = (probe.cost for probe in probes for step in probe.schedule(steps) if first <= step <= last)
     return sum(costs) // len(model.runs)
 
 
-def seconds_per_step(model: Model, steps: int, device: str) -> float:
+def seconds_per_step(model: Trainable, steps: int, device: str) -> float:
     """The seconds that one step of all the model's runs takes, by the engine that runs of this length get.
 
     It is timed on a second chunk, since the first pays for starting up.

@@ -77,7 +77,7 @@ def test_a_solver_that_is_wrong_only_widens_the_enclosure(seed, monkeypatch):
 @pytest.fixture
 def large(monkeypatch, tmp_path):
     """All data count as large, so that their margin is found only to 1%."""
-    monkeypatch.setattr(margins, "DEAR_WORK", 0)
+    monkeypatch.setattr(margins, "LARGE_WORK", 0)
     monkeypatch.setattr(margins, "_MOST_ENTRIES", 0)
     monkeypatch.setattr("simulations.data.margin.cache_folder", lambda: tmp_path)
     return separable(60, 6, 0.2, seed=1)

@@ -31,7 +31,7 @@ from bounds.slopes import value_at
 from bounds.symbols.quantity import Free, Quantity, is_own_observable, parts
 from bounds.symbols.unevaluated import replaced
 from bounds.threads import cached_property
-from simulations.data.margin import Margin, is_dear, largest_margin, max_margin, norm_bound
+from simulations.data.margin import Margin, is_large, largest_margin, max_margin, norm_bound
 from simulations.problem import Problem
 from verify.checker.setting import Setting
 from verify.constants import certify, proved_derivative, unproved
@@ -96,7 +96,7 @@ class ProblemSetting(Setting):
         require_exact(problem.stepsize)
         uses = None if uses is None else tuple(uses)
         stated, unproved = _constants(problem.network.activation, constants)
-        may_skip = uses is not None and not isinstance(margin, Margin) and is_dear(problem.data)
+        may_skip = uses is not None and not isinstance(margin, Margin) and is_large(problem.data)
         skips = may_skip and not any(map(may_read_the_margin, (problem.stepsize, *(uses or ()))))
         found = None if skips else _max_margin(problem.data) if margin == "solve" else margin
         radius = _norm_bound(problem.data)

@@ -1,11 +1,13 @@
-"""Corollary 4.2 against Theorem 4.3, and the same comparison for a network scaled by b (Appendix D)."""
+"""Corollary 4.2 against Theorem 4.3, and the same comparison for a network scaled by b (Appendix D).
+
+Each measures the final risk against the budget T, with a stepsize that grows with T and with the largest monotone one.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import sympy
-from sympy import Expr, Rational
+from sympy import Expr, Rational, S
 
 from bounds.activations import SOFTPLUS, leaky
 from bounds.arrays import Floats
@@ -14,19 +16,30 @@ from simulations.data.dataset import Dataset
 from simulations.engines.stream import STAYED_ON_THE_CPU
 from simulations.problem import Network
 from simulations.training import two_layer
-from simulations.training.history import History, Probe, Run
+from simulations.training.history import History, Probe, TrainingRun
 from simulations.training.train import train
 from verify.experiments import panels, phases
 from verify.experiments.bench import Bench
-from verify.experiments.observations import Finding, Rule, vote
-from verify.results.experiment import ExperimentResult, Panel, PanelLine
-
-# JOINED The final risk against the budget T, with a stepsize that grows with T and with the largest monotone one.
-
+from verify.experiments.observations import Criterion, Finding, vote
+from verify.results.experiment import ExperimentResult, PanelLine, Panel
 
 ACTIVATION, SIGNS = leaky(SOFTPLUS), (1, -1)
 STEPS_PER_ETA = 1000
 SEARCH_STEPS, SEARCH_ROUNDS, SEARCH_POINTS = 200, 3, 16
+SEEDS = 3
+LARGEST_BUDGET = 100_000
+SCALES = tuple(Rational(4) ** k for k in range(-2, 3))
+GROWING, MONOTONE = "η grows with T", "largest monotone η"
+
+_SETUP = (
+    "The two points of Theorem 4.3, and two neurons of opposite signs with leaky softplus (c = 1/2), from w = 0. "
+    f"Each of {SEEDS} seeds draws the margin γ from 0.05 to 0.099. A budget of T steps is run with η = "
+    f"T/{STEPS_PER_ETA}, and with the largest η at which the risk never rises, which a grid search finds."
+)
+_UNTESTED_BOUND = (
+    "Corollary 4.2's own stepsize is far smaller and its least budget is in the tens of millions, "
+    "so these runs show its rate but do not test its bound."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +59,66 @@ class Comparison:
         return self.monotone.log_risk[list(self.budgets)]
 
 
-def budgets(largest: int, count: int) -> list[int]:
+ByScale = Mapping[Expr, Comparison]
+
+
+def acceleration(bench: Bench) -> ExperimentResult:
+    """Measure how the final risk falls with the budget T, for a growing stepsize and for a monotone one."""
+    lengths = _budgets(bench.steps or LARGEST_BUDGET, 5)
+    bench.expect(SEEDS * (sum(lengths) + lengths[-1]))
+    found = {seed: _compare(bench, seed, lengths) for seed in bench.seeds(SEEDS)}
+    lines: list[PanelLine] = []
+    for seed, comparison in found.items():
+        for label, power, log_risks in (
+            (GROWING, 2, comparison.growing_log_risks),
+            (MONOTONE, 1, comparison.monotone_log_risks),
+        ):
+            reference = np.exp(log_risks[-1]) / 2 * (lengths[-1] / np.array(lengths)) ** power
+            lines.append(panels.points(label, seed, lengths, np.exp(log_risks)))
+            lines.append(panels.points(f"slope −{power}", seed, lengths, reference, guide=True))
+    longest = [run for comparison in found.values() for run in (comparison.growing[-1], comparison.monotone)]
+    plots = (Panel("Final risk", "budget T", "L", tuple(lines)), panels.risk(longest), panels.sharpness(longest))
+    bench.notes.append(_UNTESTED_BOUND)
+    setup = f"{_SETUP} T runs from {lengths[0]:,} to {lengths[-1]:,}. {phases.SETTLED}"
+    return bench.result("The final risk against the budget", setup, [FAST(found), SLOW(found)], plots)
+
+
+def rescaling(bench: Bench) -> ExperimentResult:
+    """Repeat the comparison of `acceleration` with the network multiplied by each of `SCALES`."""
+    lengths = _budgets(bench.steps or LARGEST_BUDGET, 3)
+    bench.expect(SEEDS * len(SCALES) * (sum(lengths) + lengths[-1]))
+    found: dict[int, ByScale] = {
+        seed: {b: _compare(bench, seed, lengths, b) for b in SCALES} for seed in bench.seeds(SEEDS)
+    }
+
+    def against_b(growing: Callable[[Comparison], float], monotone: Callable[[Comparison], float]) -> tuple[PanelLine, ...]:
+        return tuple(
+            panels.points(label, seed, SCALES, [value(by_scale[b]) for b in SCALES])
+            for seed, by_scale in found.items()
+            for label, value in ((GROWING, growing), (MONOTONE, monotone))
+        )
+
+    against_budget = tuple(
+        panels.points(f"b = {b}", seed, lengths, np.exp(comparison.growing_log_risks))
+        for seed, by_scale in found.items()
+        for b, comparison in by_scale.items()
+    )
+    finals = against_b(lambda c: np.exp(c.growing_log_risks[-1]), lambda c: np.exp(c.monotone_log_risks[-1]))
+    plots = (
+        Panel(f"Final risk at T = {lengths[-1]:,}", "scale b", "L", finals),
+        Panel("Rate in T", "scale b", _SLOPE, against_b(_growing_slope, _monotone_slope), y_scale="linear"),
+        Panel("Final risk when η grows with T", "budget T", "L", against_budget),
+    )
+    bench.notes.append(_UNTESTED_BOUND)
+    setup = (
+        f"{_SETUP} The network is multiplied by b = {', '.join(map(str, SCALES))}, and the first stepsize follows b "
+        f"as in Appendix D. T runs from {lengths[0]:,} to {lengths[-1]:,}. {phases.SETTLED}"
+    )
+    judged = [rule(found) for rule in (FAST_WHEN_SCALED, SMALL_SCALES, SLOW_WHEN_SCALED)]
+    return bench.result("The final risk against the network's scale", setup, judged, plots)
+
+
+def _budgets(largest: int, count: int) -> list[int]:
     """Up to `count` budgets, evenly spaced in log T over the two decades that end at `largest`."""
     return sorted({max(1, round(budget)) for budget in np.geomspace(largest / 100, largest, count)})
 
@@ -56,13 +128,13 @@ def draw_data(seed: int) -> Dataset:
 
     The theorem fixes the start at 0, so a seed cannot draw that.
     """
-    return two_point(sympy.Rational(int(np.random.default_rng(seed).integers(50, 100)), 1000))
+    return two_point(Rational(int(np.random.default_rng(seed).integers(50, 100)), 1000))
 
 
-def compare(bench: Bench, seed: int, lengths: Sequence[int], b: sympy.Expr = sympy.S.One) -> Comparison:
+def _compare(bench: Bench, seed: int, lengths: Sequence[int], b: Expr = S.One) -> Comparison:
     """Make one seed's runs for the budgets in `lengths`, with the network multiplied by `b`."""
     data, network = draw_data(seed), Network(ACTIVATION, SIGNS, b)
-    with_sharpness = {"sharpness": Probe(two_layer.Gauge(network, data).sharpness, 1.2)}
+    with_sharpness = {"sharpness": Probe(two_layer.EmpiricalRisk.of(network, data).sharpness, 1.2)}
     if bench.device != "cpu" and STAYED_ON_THE_CPU not in bench.notes:
         bench.notes.append(STAYED_ON_THE_CPU)
 
@@ -86,19 +158,19 @@ def largest_monotone_eta(data: Dataset, network: Network) -> float:
     return float(low)
 
 
-def _relative_eta(b: sympy.Expr) -> float:
+def _relative_eta(b: Expr) -> float:
     """Appendix D's η = T/(b²·K·c₂) over its value at b = 1. K grows as 1 + 4bκ, and c₂ = 8 + 4β̃/b."""
     sharp = ACTIVATION.sharp
     assert sharp and sharp.kappa and sharp.beta
     kappa, beta = sharp.kappa, sharp.beta
 
-    def divisor(scale: sympy.Expr) -> float:
+    def divisor(scale: Expr) -> float:
         return float(scale**2 * (1 + 4 * scale * kappa) * (8 + 4 * beta / scale))
 
-    return divisor(sympy.S.One) / divisor(b)
+    return divisor(S.One) / divisor(b)
 
 
-def _model(data: Dataset, network: Network, runs: Sequence[Run]) -> two_layer.TwoLayer:
+def _model(data: Dataset, network: Network, runs: Sequence[TrainingRun]) -> two_layer.TwoLayer:
     """The model of these runs, on the numba engine and the CPU, whatever the device.
 
     Two points are far too few for a GPU. Compiling would not pay for one short run, but here many share it.
@@ -106,25 +178,8 @@ def _model(data: Dataset, network: Network, runs: Sequence[Run]) -> two_layer.Tw
     return two_layer.TwoLayer(data, network, runs, "cpu", "numba")
 
 
-def _run(label: str, seed: int, eta: float, probes: dict[str, Probe]) -> Run:
-    return Run(label, seed, len(SIGNS) * eta, np.zeros((len(SIGNS), 2)), probes)
-
-
-SEEDS = 3
-LARGEST_BUDGET = 100_000
-SCALES = tuple(Rational(4) ** k for k in range(-2, 3))
-GROWING, MONOTONE = "η grows with T", "largest monotone η"
-ByScale = Mapping[Expr, Comparison]
-
-_SETUP = (
-    "The two points of Theorem 4.3, and two neurons of opposite signs with leaky softplus (c = 1/2), from w = 0. "
-    f"Each of {SEEDS} seeds draws the margin γ from 0.05 to 0.099. A budget of T steps is run with η = "
-    f"T/{STEPS_PER_ETA}, and with the largest η at which the risk never rises, which a grid search finds."
-)
-_CONSTANT = (
-    "Corollary 4.2's own stepsize is far smaller and its least budget is in the tens of millions, "
-    "so these runs show its rate but do not test its bound."
-)
+def _run(label: str, seed: int, eta: float, probes: dict[str, Probe]) -> TrainingRun:
+    return TrainingRun(label, seed, len(SIGNS) * eta, np.zeros((len(SIGNS), 2)), probes)
 
 
 def _slope(x: Sequence[float], log_risks: Floats) -> float:
@@ -170,96 +225,38 @@ def _cost_of_small_scales(by_scale: ByScale) -> Finding:
 _SLOPE = "slope of log L against log T"
 _STEEP = "For: −1.8 or less. Against: above −1.5. Undecided: between, or a run has not settled."
 _SHALLOW = "For: −1.2 or more. Against: below −1.5. Undecided: between, or a run has not settled."
-FAST: Rule[Comparison] = Rule(
+FAST: Criterion[Comparison] = Criterion(
     "growing-stepsize",
     "With a stepsize proportional to T, the final risk is O(1/T²) (Corollary 4.2).",
     _SLOPE,
     _STEEP,
     lambda comparison: _fast([comparison]),
 )
-SLOW: Rule[Comparison] = Rule(
+SLOW: Criterion[Comparison] = Criterion(
     "monotone-stepsize",
     "With a stepsize at which the risk never rises, it falls no faster than 1/T (Theorem 4.3).",
     _SLOPE,
     _SHALLOW,
     lambda comparison: _slow([comparison]),
 )
-FAST_WHEN_SCALED: Rule[ByScale] = Rule(
+FAST_WHEN_SCALED: Criterion[ByScale] = Criterion(
     "large-scale",
     "Every scale b ≥ 1 gives the same 1/T² acceleration.",
     f"greatest {_SLOPE}, over b ≥ 1",
     _STEEP,
     lambda by_scale: _fast([comparison for b, comparison in by_scale.items() if b >= 1]),
 )
-SMALL_SCALES: Rule[ByScale] = Rule(
+SMALL_SCALES: Criterion[ByScale] = Criterion(
     "small-scale",
     "For b < 1 the final risk is O(b⁻³/T²).",
     "slope of log L against log b at the largest T, over b ≤ 1",
     "For: −3 or more. Against: less. Undecided: a run has not settled.",
     _cost_of_small_scales,
 )
-SLOW_WHEN_SCALED: Rule[ByScale] = Rule(
+SLOW_WHEN_SCALED: Criterion[ByScale] = Criterion(
     "monotone-stepsize",
     "At any scale, a stepsize at which the risk never rises gives only 1/T (Theorem 4.3, rescaled).",
     f"least {_SLOPE}, over every b",
     _SHALLOW,
     lambda by_scale: _slow(list(by_scale.values())),
 )
-
-
-def acceleration(bench: Bench) -> ExperimentResult:
-    """Measure how the final risk falls with the budget T, for a growing stepsize and for a monotone one."""
-    lengths = budgets(bench.steps or LARGEST_BUDGET, 5)
-    bench.expect(SEEDS * (sum(lengths) + lengths[-1]))
-    found = {seed: compare(bench, seed, lengths) for seed in bench.seeds(SEEDS)}
-    lines: list[PanelLine] = []
-    for seed, comparison in found.items():
-        for label, power, log_risks in (
-            (GROWING, 2, comparison.growing_log_risks),
-            (MONOTONE, 1, comparison.monotone_log_risks),
-        ):
-            reference = np.exp(log_risks[-1]) / 2 * (lengths[-1] / np.array(lengths)) ** power
-            lines.append(panels.points(label, seed, lengths, np.exp(log_risks)))
-            lines.append(panels.points(f"slope −{power}", seed, lengths, reference, guide=True))
-    longest = [run for comparison in found.values() for run in (comparison.growing[-1], comparison.monotone)]
-    plots = (Panel("Final risk", "budget T", "L", tuple(lines)), panels.risk(longest), panels.sharpness(longest))
-    bench.notes.append(_CONSTANT)
-    setup = f"{_SETUP} T runs from {lengths[0]:,} to {lengths[-1]:,}. {phases.SETTLED}"
-    return bench.result("The final risk against the budget", setup, [FAST(found), SLOW(found)], plots)
-
-
-def rescaling(bench: Bench) -> ExperimentResult:
-    """Repeat the comparison of `acceleration` with the network multiplied by each of `SCALES`."""
-    lengths = budgets(bench.steps or LARGEST_BUDGET, 3)
-    bench.expect(SEEDS * len(SCALES) * (sum(lengths) + lengths[-1]))
-    found: dict[int, ByScale] = {
-        seed: {b: compare(bench, seed, lengths, b) for b in SCALES} for seed in bench.seeds(SEEDS)
-    }
-
-    def against_b(
-        growing: Callable[[Comparison], float], monotone: Callable[[Comparison], float]
-    ) -> tuple[PanelLine, ...]:
-        return tuple(
-            panels.points(label, seed, SCALES, [value(by_scale[b]) for b in SCALES])
-            for seed, by_scale in found.items()
-            for label, value in ((GROWING, growing), (MONOTONE, monotone))
-        )
-
-    against_budget = tuple(
-        panels.points(f"b = {b}", seed, lengths, np.exp(comparison.growing_log_risks))
-        for seed, by_scale in found.items()
-        for b, comparison in by_scale.items()
-    )
-    finals = against_b(lambda c: np.exp(c.growing_log_risks[-1]), lambda c: np.exp(c.monotone_log_risks[-1]))
-    plots = (
-        Panel(f"Final risk at T = {lengths[-1]:,}", "scale b", "L", finals),
-        Panel("Rate in T", "scale b", _SLOPE, against_b(_growing_slope, _monotone_slope), y_scale="linear"),
-        Panel("Final risk when η grows with T", "budget T", "L", against_budget),
-    )
-    bench.notes.append(_CONSTANT)
-    setup = (
-        f"{_SETUP} The network is multiplied by b = {', '.join(map(str, SCALES))}, and the first stepsize follows b "
-        f"as in Appendix D. T runs from {lengths[0]:,} to {lengths[-1]:,}. {phases.SETTLED}"
-    )
-    judged = [rule(found) for rule in (FAST_WHEN_SCALED, SMALL_SCALES, SLOW_WHEN_SCALED)]
-    return bench.result("The final risk against the network's scale", setup, judged, plots)

@@ -1,4 +1,7 @@
-"""Where an experiment's runs are made: it applies the user's choices, reports progress, and gathers the verdicts."""
+"""Where an experiment's runs are made.
+
+The bench applies the user's choices, reports progress, and checks the paper's claims on the runs while they are made.
+"""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -9,8 +12,8 @@ from pathlib import Path
 from bounds.arrays import Floats
 from bounds.catalog import select
 from simulations.engines.chunk import Chunk
-from simulations.training.history import History, Run
-from simulations.training.train import NEVER, Checkpoint, EarlyStop, Model, probing, train
+from simulations.training.history import History, TrainingRun
+from simulations.training.train import NEVER, Checkpoint, EarlyStop, Trainable, probing, train
 from simulations.training.two_layer import TwoLayer
 from verify.checker.loop import EngineChecker, descend_checked
 from verify.checker.problem_setting import ProblemSetting
@@ -19,36 +22,6 @@ from verify.results.merge import merge
 from verify.results.report import Progress, Seconds
 from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
-
-# JOINED Checks the paper's claims on an experiment's runs while they are made.
-
-
-class Checked:
-    """A model whose steps pass through the checker.
-
-    Runs resumed at step `first` are checked as new runs from there, since every claim allows any start. A checkpoint's
-    own steps are never taken as evidence. With `overlap`, the next steps are taken while the last ones are checked.
-    """
-
-    def __init__(self, model: TwoLayer, name: str, first: int, overlap: bool) -> None:
-        self.model, self.runs, self.overlap = model, model.runs, overlap
-        origin = f", from step {first}" if first else ""
-        self.names = [f"{name}, {run.label}, seed {run.seed}{origin}" for run in self.runs]
-        self.checkers: list[EngineChecker] = []
-
-    def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
-        self.checkers = [
-            EngineChecker(select(errata=False), ProblemSetting.of(problem), name, steps)
-            for problem, name in zip(self.model.problems(starts), self.names, strict=True)
-        ]
-        engine, device = self.model.engine, self.model.device
-        return descend_checked(
-            self.checkers, engine=engine, device=device, overlap=self.overlap, chunk_steps=chunk_steps
-        )
-
-    def finish(self) -> list[tuple[Run, Sequence[Judgement], RunSummary]]:
-        """The verdicts on each run as far as it was taken, and none if no step was."""
-        return [(run, *checker.finish()) for run, checker in zip(self.runs, self.checkers, strict=False)]
 
 
 @dataclass
@@ -88,7 +61,12 @@ class Bench:
         self._show(0)
 
     def train(
-        self, model: Model, steps: int, checkpoint: Checkpoint | None = None, stop: EarlyStop = NEVER, overhead: int = 0
+        self,
+        model: Trainable,
+        steps: int,
+        checkpoint: Checkpoint | None = None,
+        stop: EarlyStop = NEVER,
+        overhead: int = 0,
     ) -> list[History]:
         """Take a model's runs to a step or an early stop, checking the claims on the way where that is asked for.
 
@@ -107,7 +85,7 @@ class Bench:
 
         # On a CPU, descent and the checker would only take each other's cores.
         overlap = self.device != "cpu"
-        checked = Checked(model, self.id, first, overlap) if self.checks and isinstance(model, TwoLayer) else None
+        checked = _CheckedModel(model, self.id, first, overlap) if self.checks and isinstance(model, TwoLayer) else None
         histories = train(checked or model, steps, checkpoint, reached, stop)
         self._done += done
         if spared := work(steps) - done:
@@ -133,3 +111,31 @@ class Bench:
         done, total, pace = self._done + work, self._total, self._pace
         if self.progress and total:
             self.progress(self._label, *((done * pace, Seconds(total * pace)) if pace else (done, total)))
+
+
+class _CheckedModel:
+    """A model whose steps pass through the checker.
+
+    Runs resumed at step `first` are checked as new runs from there, since every claim allows any start. A checkpoint's
+    own steps are never taken as evidence. With `overlap`, the next steps are taken while the last ones are checked.
+    """
+
+    def __init__(self, model: TwoLayer, name: str, first: int, overlap: bool) -> None:
+        self.model, self.runs, self.overlap = model, model.runs, overlap
+        origin = f", from step {first}" if first else ""
+        self.names = [f"{name}, {run.label}, seed {run.seed}{origin}" for run in self.runs]
+        self.checkers: list[EngineChecker] = []
+
+    def descend(self, starts: Sequence[Floats], steps: int, chunk_steps: int | None = None) -> Iterator[list[Chunk]]:
+        self.checkers = [
+            EngineChecker(select(errata=False), ProblemSetting.of(problem), name, steps)
+            for problem, name in zip(self.model.problems(starts), self.names, strict=True)
+        ]
+        engine, device = self.model.engine, self.model.device
+        return descend_checked(
+            self.checkers, engine=engine, device=device, overlap=self.overlap, chunk_steps=chunk_steps
+        )
+
+    def finish(self) -> list[tuple[TrainingRun, Sequence[Judgement], RunSummary]]:
+        """The verdicts on each run as far as it was taken, and none if no step was."""
+        return [(run, *checker.finish()) for run, checker in zip(self.runs, self.checkers, strict=False)]

@@ -18,7 +18,7 @@ Finding = tuple[float | None, bool | None]
 
 
 @dataclass(frozen=True)
-class Rule(Generic[Evidence]):
+class Criterion(Generic[Evidence]):
     """An observation of the paper's, with the function that judges one seed's evidence for it.
 
     `quantity` and `rule` say in words what `judge` measures and how it decides. Called with the evidence of every seed,
@@ -100,70 +100,70 @@ def _turns_positive(runs: Runs) -> Finding:
 _SHARE = "share of the stable phase's steps at which the margin rises"
 _RISING = "For: at least 0.95. Against: less. Undecided: the run has not settled."
 
-OSCILLATES: Rule[Runs] = Rule(
+OSCILLATES: Criterion[Runs] = Criterion(
     "large-oscillates",
     "With the large stepsize the risk oscillates, and then descends.",
     "step of the last rise",
     "For: two rises or more. Against: fewer. Undecided: the run has not settled.",
     _oscillates_then_descends,
 )
-ONLY_DESCENDS: Rule[Runs] = Rule(
+ONLY_DESCENDS: Criterion[Runs] = Criterion(
     "small-descends",
     "With the small stepsize the risk only descends.",
     "number of rises",
     "For: none, in a run that has settled. Against: any.",
     _only_descends,
 )
-LARGE_MARGIN_RISES: Rule[Runs] = Rule(
+LARGE_MARGIN_RISES: Criterion[Runs] = Criterion(
     "large-margin",
     "With the large stepsize the margin q/r⁴ rises in the stable phase.",
     _SHARE,
     _RISING,
     lambda runs: _margins_rise(runs[-1:], degree=4),
 )
-SMALL_MARGIN_RISES: Rule[Runs] = Rule(
+SMALL_MARGIN_RISES: Criterion[Runs] = Criterion(
     "small-margin",
     "With the small stepsize the margin q/r⁴ rises in the stable phase.",
     _SHARE,
     _RISING,
     lambda runs: _margins_rise(runs[:1], degree=4),
 )
-TESTS_BETTER: Rule[Runs] = Rule(
+TESTS_BETTER: Criterion[Runs] = Criterion(
     "test-accuracy",
     "A larger stepsize tests better.",
     "final test accuracy of the largest stepsize less that of the smallest, in percentage points",
     "For: above 1. Against: 0 or less. Undecided: between, or either run has not settled.",
     _tests_better,
 )
-ENDS_LOWER: Rule[Runs] = Rule(
+ENDS_LOWER: Criterion[Runs] = Criterion(
     "lower-risk",
     "A larger stepsize ends at a lower risk.",
     "largest ratio of a final risk to that of the next smaller stepsize",
     "For: below 1. Against: 1 or more. Undecided: a run has not settled.",
     _ends_lower,
 )
-LEVELS_OFF: Rule[Runs] = Rule(
+LEVELS_OFF: Criterion[Runs] = Criterion(
     "rate",
     "η̃·t·L levels off.",
     "steepest log-log slope of η̃·t·L over the second half, in size",
     "For: at most 0.2, with every run settled. Against: above 0.5 in a run that is stable after its first tenth.",
     _levels_off,
 )
-MARGINS_RISE: Rule[Runs] = Rule(
+MARGINS_RISE: Criterion[Runs] = Criterion(
     "margin",
     "The margin nearly always rises in the stable phase, whatever the stepsize.",
     f"least {_SHARE}",
     "For: at least 0.95, with every run settled. Against: less in a run that has settled.",
     _margins_rise,
 )
-NEURONS_NEGATIVE: Rule[Runs] = Rule(
+NEURONS_NEGATIVE: Criterion[Runs] = Criterion(
     "neurons",
     "Each neuron's own margin stays negative.",
     "largest margin of a neuron, at steps 1% apart",
     "For: below 0 in a run that has settled. Against: 0 or more.",
     _neurons_stay_negative,
 )
-TURNS_POSITIVE: Rule[Runs] = Rule(
+TURNS_POSITIVE: Criterion[Runs] = Criterion(
     "network",
     "The network's margin turns positive.",
     "step from which the margin stays positive",

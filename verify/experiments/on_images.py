@@ -3,11 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 
+import numpy as np
+
+from bounds.activations import SOFTPLUS, leaky
 from bounds.text import listed
-from simulations.training import cifar, image_models
-from simulations.training.history import History
-from simulations.training.train import NEVER, EarlyStop, Model, probing, seconds_per_step
+from simulations.data.dataset import Dataset
+from simulations.engines.program import NUMPY, Library
+from simulations.problem import Network, balanced
+from simulations.training import cifar
+from simulations.training.history import History, Probe, TrainingRun
+from simulations.training.train import NEVER, Checkpoint, EarlyStop, Trainable, probing, seconds_per_step
+from simulations.training.two_layer import EmpiricalRisk, TwoLayer
 from verify.experiments import observations, panels, phases
 from verify.experiments.bench import Bench
 from verify.results.experiment import ExperimentResult
@@ -18,17 +26,23 @@ TOO_FEW_STEPS = 20_000  # At full size, a two-layer run was seen to oscillate st
 LENGTHS = (2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 200_000, 500_000)
 """The steps at which runs that go on until they have settled may end. The last is their cap."""
 
+HIDDEN, MLP_STEPSIZES = (200, 200, 200), (0.005, 0.2)
+NETWORK, ETAS = Network(leaky(SOFTPLUS), balanced(40)), (1_000, 10_000, 100_000)
+ACCURACY_RATIO, SHARPNESS_RATIO, SHARPNESS_COST = 1.1, 1.4, 18  # Of the two-layer network's probes.
+
 
 @dataclass(frozen=True)
 class _Kind:
     """A kind of model to train on images, with the length of its runs.
 
     One that is `slow_to_settle` needs far more than its `full_steps` at full size, which only a GPU can give it.
-    There a seed's margin and checks take about as long as `overhead` steps.
+    There a seed's margin and checks take about as long as `overhead` steps. `identity` is saved in its checkpoints,
+    which resume only if it is the same.
     """
 
     name: str
-    build: Callable[[cifar.Images, int, int, bool, str], Model]
+    identity: str
+    build: Callable[[cifar.Images, int, int, bool, str], Trainable]
     steps: int
     full_steps: int
     slow_to_settle: bool
@@ -36,9 +50,33 @@ class _Kind:
     description: str
 
 
+def _mlp(images: cifar.Images, n: int, seed: int, sharpness: bool, device: str) -> Trainable:
+    """Figure 1's MLP on n standardised images, with a run for each of MLP_STEPSIZES."""
+    from simulations.training.mlp import Mlp
+
+    rng = np.random.default_rng(seed)
+    sample = cifar.Sample.draw(images, n, rng).standardised()
+    return Mlp(sample, HIDDEN, MLP_STEPSIZES, seed, rng, sharpness=sharpness, device=device)
+
+
+def _two_layer(images: cifar.Images, n: int, seed: int, sharpness: bool, device: str) -> TwoLayer:
+    """The two-layer network on n images in the unit ball, with a run for each of ETAS."""
+    rng = np.random.default_rng(seed)
+    sample = cifar.Sample.draw(images, n, rng).in_unit_ball()
+    data, test = Dataset(images.name, sample.x, sample.y), Dataset(images.name, sample.test_x, sample.test_y)
+    start = rng.standard_normal((NETWORK.width, data.d)) / np.sqrt(data.d)
+    library = NUMPY if device == "cpu" else Library.torch(device)  # torch takes seconds to load.
+    probes = {"accuracy": Probe(EmpiricalRisk.of(NETWORK, test, library).accuracy, ACCURACY_RATIO)}
+    if sharpness:
+        probes["sharpness"] = Probe(EmpiricalRisk.of(NETWORK, data, library).sharpness, SHARPNESS_RATIO, SHARPNESS_COST)
+    runs = [TrainingRun(f"η = {eta:,}", seed, NETWORK.width * eta, start, probes) for eta in ETAS]
+    return TwoLayer(data, NETWORK, runs, device)
+
+
 _MLP = _Kind(
     "mlp",
-    image_models.mlp,
+    f"GELU, hidden widths {HIDDEN}, stepsizes {MLP_STEPSIZES}",
+    _mlp,
     steps=1500,
     full_steps=2000,
     slow_to_settle=False,
@@ -48,7 +86,8 @@ _MLP = _Kind(
 )
 _TWO_LAYER = _Kind(
     "two-layer",
-    image_models.network,
+    f"{NETWORK.activation.name}, width {NETWORK.width}, eta {ETAS}",
+    _two_layer,
     steps=3000,
     full_steps=1200,
     slow_to_settle=True,
@@ -96,14 +135,14 @@ def _train(bench: Bench, kind: _Kind) -> tuple[dict[int, observations.Runs], str
     images = cifar.load(bench.data, bench.progress)
     n = min(FULL_IMAGES if bench.full else IMAGES, len(images.train.classes))
     seeds, folder = bench.seeds(SEEDS), bench.checkpoints
-    saved = {seed: image_models.checkpoint(folder, kind.name, images, n, seed) for seed in seeds} if folder else {}
+    saved = {seed: _checkpoint(folder, kind, images, n, seed) for seed in seeds} if folder else {}
     firsts = {seed: saved[seed].next_step() if saved else 0 for seed in seeds}
     steps, stop = _length(bench, kind)
 
     runs: dict[int, observations.Runs] = {}
     for seed in seeds:
         model = kind.build(images, n, seed, seed == bench.seed, bench.device)
-        if seed == bench.seed:  # Only its runs have the sharpness, which is the one dear probe.
+        if seed == bench.seed:  # Only its runs have the sharpness, which is the one costly probe.
             work = sum(steps - first + kind.overhead for first in firsts.values() if first < steps)
             work += probing(model, steps, firsts[seed], steps)
             pace = seconds_per_step(model, steps, bench.device) if bench.full and work else 0.0
@@ -127,6 +166,11 @@ def _train(bench: Bench, kind: _Kind) -> tuple[dict[int, observations.Runs], str
         f"{taken} steps. Each of {SEEDS} seeds draws its own training images and start. {phases.SETTLED}"
     )
     return runs, images.name, setup
+
+
+def _checkpoint(folder: Path, kind: _Kind, images: cifar.Images, n: int, seed: int) -> Checkpoint:
+    setup = {"model": kind.identity, "images": images.fingerprint, "training images": n, "seed": seed}
+    return Checkpoint(folder / f"{kind.name}-seed-{seed}.npz", setup)
 
 
 def _length(bench: Bench, kind: _Kind) -> tuple[int, EarlyStop]:

@@ -10,7 +10,7 @@ from simulations.data import built_in
 from simulations.data.dataset import Dataset
 from simulations.problem import Network, balanced
 from simulations.training import two_layer
-from simulations.training.history import History, Probe, Run
+from simulations.training.history import History, Probe, TrainingRun
 from verify.experiments import observations, panels, phases
 from verify.experiments.bench import Bench
 from verify.results.experiment import ExperimentResult
@@ -56,12 +56,12 @@ def _train(
     probes: Mapping[str, Probe],
 ) -> list[History]:
     # A handful of points are measured sooner on the CPU, whatever the device.
-    with_sharpness = {**probes, "sharpness": Probe(two_layer.Gauge(network, data).sharpness, 1.1)}
+    with_sharpness = {**probes, "sharpness": Probe(two_layer.EmpiricalRisk.of(network, data).sharpness, 1.1)}
     runs = []
     for seed in bench.seeds(SEEDS):
         start = np.random.default_rng(seed).standard_normal((network.width, data.d))
         chosen = with_sharpness if seed == bench.seed else probes
-        runs += [Run(label, seed, stepsize, start, chosen) for label, stepsize in stepsizes.items()]
+        runs += [TrainingRun(label, seed, stepsize, start, chosen) for label, stepsize in stepsizes.items()]
     bench.expect(steps)
     histories = bench.train(two_layer.TwoLayer(data, network, runs, bench.device), steps)
     bench.notes += phases.unsettled(histories)

@@ -22,8 +22,8 @@ from bounds.symbols.unevaluated import piecewise, replaced, without_floats
 from bounds.values import NAMED
 from simulations.engines import descend, plan
 from simulations.problem import MOST_STEPS, Problem
+from simulations.training.two_layer import SHARPNESS
 from verify.checker.problem_setting import ConstantsChoice, ProblemSetting
-from verify.checker.sharpness import sharpness
 from verify.checker.tracker import MOST_NUMBERS, Tracker
 from verify.jobs.problem import APPENDIX_D, setting_for
 
@@ -75,7 +75,7 @@ def columns_of(quantities: Quantities, known: Iterable[Basic] = ()) -> dict[str,
     if not given:
         raise InputError("Name at least one quantity, such as L, r or margin.")
     own = {symbol.name: symbol for symbol in (*known, *given) if isinstance(symbol, Quantity)}
-    names = {**OPERATORS, **NAMED, sharpness.name: sharpness, **own}
+    names = {**OPERATORS, **NAMED, SHARPNESS.name: SHARPNESS, **own}
     return dict(_column(each, names) for each in given)
 
 

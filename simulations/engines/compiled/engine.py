@@ -1,4 +1,7 @@
-"""Lays a batch out in blocks for the time loop, and shares the blocks among threads."""
+"""The numba engine, which compiles the time loop and the activation, and shares a batch's blocks among threads.
+
+The loop is slow to compile, so it is kept on disk. An activation's routine is quick, and is kept in memory only.
+"""
 
 import hashlib
 import math
@@ -32,95 +35,15 @@ from simulations.engines.compiled.lanes import LANES, vector_at
 from simulations.engines.compiled.vector import INT64, Vector
 from simulations.engines.program import Program
 
-# JOINED Keeps the compiled time loop on disk.
-# JOINED
-# JOINED numba's own cache notices edits to one file only, and processes that compile different things race for its index.
-# JOINED So each version of the sources, the compiler and the processor gets a folder, to which all write the same thing.
-
-
 SOURCES = (*sorted(Path(__file__).parent.glob("*.py")), Path(chunk.__file__))
-
-
-def folder() -> Path:
-    target = cpu_target.target_context.codegen().magic_tuple()
-    digest = hashlib.sha256(repr((sys.version, numba.__version__, llvmlite.__version__, target)).encode())
-    for source in SOURCES:
-        digest.update(source.read_bytes())
-    return cache_folder() / "compiled" / digest.hexdigest()[:20]
-
-
-def compiled(function: Callable[..., None], signature: Any) -> Any:
-    """Load or compile a function. A cache that cannot be read or written costs time and nothing else."""
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    home = folder()
-    with suppress(OSError):
-        _cache_in(home, dispatcher)
-    try:
-        dispatcher.compile(signature)
-    except Exception:  # A damaged file can raise anything. A fault of the function itself is raised again below.
-        shutil.rmtree(home, ignore_errors=True)
-        return numba.njit(signature, nogil=True, error_model="numpy")(function)
-    dispatcher.disable_compile()
-    return dispatcher
-
-
-@global_compiler_lock  # type: ignore[untyped-decorator]
-def _cache_in(home: Path, dispatcher: Any) -> None:
-    # Given a folder that it cannot write, numba would fall back on one that is not keyed by the sources.
-    home.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=home).close()
-    config: Any = numba.config
-    usual, config.CACHE_DIR = config.CACHE_DIR, str(home)
-    try:
-        dispatcher.enable_caching()
-    finally:
-        config.CACHE_DIR = usual
-
-
-# JOINED Compiles an activation into a vector routine. That is quick, so the result is kept in memory only.
-
-
 # Several vectors at a time hide the latency of each one's long chain. The narrower loops take what is left over.
-WIDTHS = (4 * LANES, 2 * LANES, LANES)
-SIGNATURE = types.void(types.CPointer(types.float64), types.CPointer(types.float64), types.int64)
-
-
-@cache
-def routine(program: Program) -> Any:
-    """A C function (values, slopes, count) that replaces values by φ and writes φ′. `count` is a multiple of LANES."""
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        values, slopes, count = arguments
-        done = INT64(0)
-        for width in WIDTHS:
-            end = builder.and_(count, INT64(-width))
-            with for_range_slice(builder, done, end, INT64(width)) as (offset, _):
-                _write(program, builder, *(vector_at(builder, p, offset, width) for p in (values, slopes)))
-            done = end
-
-    loops: Any = intrinsic(lambda typing, values, slopes, count: (SIGNATURE, lower))
-    return cfunc(SIGNATURE)(lambda values, slopes, count: loops(values, slopes, count))
-
-
-def _write(program: Program, builder: Any, values: Any, slopes: Any) -> None:
-    z = Vector(builder, builder.load(values, align=8))
-    value, slope = program.bind({**OPERATIONS, "constant": z.like})(z)
-    builder.store(value.value, values, align=8)
-    builder.store(slope.value, slopes, align=8)
-
-
+_WIDTHS = (4 * LANES, 2 * LANES, LANES)
+_ROUTINE_SIGNATURE = types.void(types.CPointer(types.float64), types.CPointer(types.float64), types.int64)
 MOST_SIDE_BY_SIDE = 2**24  # inputs of the activation in a block of several runs, which bounds its scratch
 # With so many features for each neuron, BLAS is quicker the other way round, by more than it costs to turn the result.
-LONG_ROWS = 8
-NOT_PACKED = (np.empty((0, 0, 0)), np.empty((0, 0), np.int64))
-NO_ITERATES = np.empty((0, 0, 0, 0))
-
-
-@cache
-def _advance() -> Any:
-    x, *arrays = (types.Array(types.float64, ndim, "C") for ndim in (2, 1, 1, 1, 1, 2, 2, 2, 2, 1, 1, 2, 3, 4))
-    packed = types.Tuple([types.Array(types.float64, 3, "C"), types.Array(types.int64, 2, "C")])
-    return compiled(kernel.advance, (types.int64, x, packed, packed, *arrays, types.boolean, *[types.int64] * 3))
+_LONG_ROWS = 8
+_NOT_PACKED = (np.empty((0, 0, 0)), np.empty((0, 0), np.int64))
+_NO_ITERATES = np.empty((0, 0, 0, 0))
 
 
 class CompiledEngine(Engine):
@@ -133,9 +56,9 @@ class CompiledEngine(Engine):
         is_quicker_alone = runs * (math.ceil(m / LANES) + 1) <= math.ceil(runs / LANES) * (m + 1)
         self.alone = is_quicker_alone or len(batch.x) * m * LANES > MOST_SIDE_BY_SIDE
         size = 1 if self.alone else LANES
-        self.blocks = [_Block(batch, slice(run, run + size), self.alone) for run in range(0, runs, size)]
+        self.blocks = [_RunBlock(batch, slice(run, run + size), self.alone) for run in range(0, runs, size)]
         self.blas = len(batch.x) * self.blocks[0].w.size >= BLAS_FROM
-        self.packed = (NOT_PACKED, NOT_PACKED) if self.blas else (pack(batch.x), pack(batch.x.T))
+        self.packed = (_NOT_PACKED, _NOT_PACKED) if self.blas else (pack(batch.x), pack(batch.x.T))
         cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
         self.threads = 1 if self.blas else min(cores, len(self.blocks))  # BLAS has threads of its own.
 
@@ -149,7 +72,7 @@ class CompiledEngine(Engine):
                     self.kernel,
                     *(self.activation, self.batch.x, *self.packed, self.batch.labels, self.batch.direction),
                     *(block.signs, block.rates, block.w, *scratch, rows[block.runs]),
-                    *(NO_ITERATES if iterates is None else iterates[block.runs], self.alone),
+                    *(_NO_ITERATES if iterates is None else iterates[block.runs], self.alone),
                 )
                 if self.blas:
                     for step in range(begin, rows.shape[2]):
@@ -175,7 +98,7 @@ class CompiledEngine(Engine):
         return [_aligned(np.broadcast_to(np.inf, shape)) for shape in shapes]
 
 
-class _Block:
+class _RunBlock:
     """The weights, signs and rates of one run, or of up to LANES runs, laid out for the time loop.
 
     Spare lanes repeat the last run, or the last neuron with sign 0, so that they stay where φ is defined.
@@ -205,7 +128,7 @@ def _step_by_blas(
     Compiled code would call scipy's BLAS instead, which can be a fifth slower and has a second set of threads.
     """
     (n, d), columns = x.shape, w.shape[1]
-    if d >= LONG_ROWS * columns:
+    if d >= _LONG_ROWS * columns:
         values[...] = np.dot(w.T, x.T, slopes.reshape(columns, n)).T
     else:
         np.dot(x, w, values)
@@ -214,7 +137,7 @@ def _step_by_blas(
     stage(kernel.UPDATE)
 
 
-def _take(blocks: list[_Block]) -> _Block | None:
+def _take(blocks: list[_RunBlock]) -> _RunBlock | None:
     try:
         return blocks.pop()
     except IndexError:
@@ -228,3 +151,74 @@ def _aligned(array: Floats) -> Floats:
     copy = room[offset : offset + array.size].reshape(array.shape)
     copy[...] = array
     return copy
+
+
+@cache
+def routine(program: Program) -> Any:
+    """A C function (values, slopes, count) that replaces values by φ and writes φ′. `count` is a multiple of LANES."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        values, slopes, count = arguments
+        done = INT64(0)
+        for width in _WIDTHS:
+            end = builder.and_(count, INT64(-width))
+            with for_range_slice(builder, done, end, INT64(width)) as (offset, _):
+                _write_activation(program, builder, *(vector_at(builder, p, offset, width) for p in (values, slopes)))
+            done = end
+
+    loops: Any = intrinsic(lambda typing, values, slopes, count: (_ROUTINE_SIGNATURE, lower))
+    return cfunc(_ROUTINE_SIGNATURE)(lambda values, slopes, count: loops(values, slopes, count))
+
+
+def _write_activation(program: Program, builder: Any, values: Any, slopes: Any) -> None:
+    z = Vector(builder, builder.load(values, align=8))
+    value, slope = program.bind({**OPERATIONS, "constant": z.like})(z)
+    builder.store(value.value, values, align=8)
+    builder.store(slope.value, slopes, align=8)
+
+
+@cache
+def _advance() -> Any:
+    x, *arrays = (types.Array(types.float64, ndim, "C") for ndim in (2, 1, 1, 1, 1, 2, 2, 2, 2, 1, 1, 2, 3, 4))
+    packed = types.Tuple([types.Array(types.float64, 3, "C"), types.Array(types.int64, 2, "C")])
+    return compiled(kernel.advance, (types.int64, x, packed, packed, *arrays, types.boolean, *[types.int64] * 3))
+
+
+def _folder() -> Path:
+    """The cache for this version of the sources, the compiler and the processor, to which all write the same thing.
+
+    numba's own notices edits to one file only, and processes that compile different things race for its index.
+    """
+    target = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.sha256(repr((sys.version, numba.__version__, llvmlite.__version__, target)).encode())
+    for source in SOURCES:
+        digest.update(source.read_bytes())
+    return cache_folder() / "compiled" / digest.hexdigest()[:20]
+
+
+def compiled(function: Callable[..., None], signature: Any) -> Any:
+    """Load or compile a function. A cache that cannot be read or written costs time and nothing else."""
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    home = _folder()
+    with suppress(OSError):
+        _cache_in(home, dispatcher)
+    try:
+        dispatcher.compile(signature)
+    except Exception:  # A damaged file can raise anything. A fault of the function itself is raised again below.
+        shutil.rmtree(home, ignore_errors=True)
+        return numba.njit(signature, nogil=True, error_model="numpy")(function)
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+@global_compiler_lock  # type: ignore[untyped-decorator]
+def _cache_in(home: Path, dispatcher: Any) -> None:
+    # Given a folder that it cannot write, numba would fall back on one that is not keyed by the sources.
+    home.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=home).close()
+    config: Any = numba.config
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(home)
+    try:
+        dispatcher.enable_caching()
+    finally:
+        config.CACHE_DIR = usual

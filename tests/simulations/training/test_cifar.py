@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 from bounds.errors import InputError
-from simulations.training import cifar, image_models
+from simulations.training import cifar
 from verify.cli import execute
+from verify.experiments import on_images
 
 RNG = np.random.default_rng(0)
 ARRAYS = {
@@ -129,7 +130,7 @@ def test_the_download_has_a_bar_on_a_terminal_only(served, tmp_path, monkeypatch
     def stop(*_):
         raise InputError("The images are read.")
 
-    monkeypatch.setattr(image_models, "checkpoint", stop)
+    monkeypatch.setattr(on_images, "_checkpoint", stop)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     monkeypatch.setattr(os, "environ", {name: os.environ[name] for name in ("GDVERIFY_CACHE", "no_proxy")})
     execute(["experiment", "fig-1", "--out", str(tmp_path / "out"), "--checkpoints", str(tmp_path / "saved")])

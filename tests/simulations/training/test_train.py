@@ -8,7 +8,7 @@ from bounds.errors import InputError
 from simulations.data.built_in import xor
 from simulations.problem import Network, balanced
 from simulations.training import train as train_module
-from simulations.training.history import Probe, Run, RunSoFar
+from simulations.training.history import Probe, RunSoFar, TrainingRun
 from simulations.training.train import Checkpoint, EarlyStop, train
 from simulations.training.two_layer import TwoLayer
 
@@ -16,7 +16,9 @@ from simulations.training.two_layer import TwoLayer
 class InSmallChunks:
     def __init__(self, width=4):
         start = np.random.default_rng(0).normal(size=(width, 2))
-        self.runs = [Run("run", 0, stepsize, start, {"first row": Probe(lambda w: w[0], 2)}) for stepsize in (5, 50)]
+        self.runs = [
+            TrainingRun("run", 0, stepsize, start, {"first row": Probe(lambda w: w[0], 2)}) for stepsize in (5, 50)
+        ]
         self.model, self.asked = TwoLayer(xor(), Network(leaky(SOFTPLUS), balanced(width)), self.runs), []
 
     def descend(self, starts, steps, chunk_steps=None):

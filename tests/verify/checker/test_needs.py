@@ -27,7 +27,7 @@ NEEDING = {
 
 @pytest.fixture(autouse=True)
 def large(monkeypatch):
-    monkeypatch.setattr(margin, "DEAR_WORK", 0)
+    monkeypatch.setattr(margin, "LARGE_WORK", 0)
 
 
 def checked(claims, eta=1, **options):

@@ -9,8 +9,7 @@ import torch
 
 from bounds.errors import InputError
 from simulations.problem import Network
-from simulations.training import image_models
-from simulations.training.history import Run
+from simulations.training.history import TrainingRun
 from simulations.training.train import train
 from simulations.training.two_layer import TwoLayer
 from verify.cli import execute
@@ -68,7 +67,7 @@ def test_the_slopes_against_the_budget_are_minus_two_and_minus_one(quick):
 def test_the_monotone_stepsize_is_the_largest():
     data, network = acceleration.draw_data(0), Network(acceleration.ACTIVATION, acceleration.SIGNS, 4)
     eta = acceleration.largest_monotone_eta(data, network)
-    runs = [Run("", 0, 2 * eta * factor, np.zeros((2, 2))) for factor in (1, 1.01)]
+    runs = [TrainingRun("", 0, 2 * eta * factor, np.zeros((2, 2))) for factor in (1, 1.01)]
     assert [(np.diff(h.log_risk) > 0).any() for h in train(TwoLayer(data, network, runs), 300)] == [False, True]
 
 
@@ -136,7 +135,7 @@ def test_figures_2_and_3_share_their_runs_and_name_their_data_honestly(images, t
 
 
 def test_a_full_figure_1_keeps_checkpoints_in_its_folder(images, tmp_path, monkeypatch):
-    monkeypatch.setattr(image_models, "HIDDEN", (6, 6, 6))
+    monkeypatch.setattr(on_images, "HIDDEN", (6, 6, 6))
     out = tmp_path / "out"
     assert execute(["experiment", "fig-1", "--full", "--steps", "4", "--data", str(images), "--out", str(out)]) == 0
     assert len(list((out / "checkpoints").iterdir())) == 3

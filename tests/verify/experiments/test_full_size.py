@@ -9,9 +9,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from simulations.training import image_models
 from simulations.training.cifar import Sample
-from simulations.training.history import History, Run
+from simulations.training.history import History, TrainingRun
 from simulations.training.two_layer import TwoLayer
 from verify.checker import loop
 from verify.experiments import on_images, phases
@@ -42,7 +41,7 @@ def on_a_gpu(images, tmp_path, monkeypatch):
 
     def build(loaded, n, seed, sharpness, device):
         parts = (replace(part, pixels=part.pixels[:, :2, :3]) for part in (loaded.train, loaded.test))
-        model = image_models.network(replace(loaded, train=next(parts), test=next(parts)), n, seed, sharpness, "cpu")
+        model = on_images._two_layer(replace(loaded, train=next(parts), test=next(parts)), n, seed, sharpness, "cpu")
         return Small(model.data, model.network, model.runs, engine="numpy")
 
     def descend(*given, **options):
@@ -118,7 +117,7 @@ def test_runs_that_do_not_settle_end_at_the_cap_and_say_so(on_a_gpu, images):
 @pytest.mark.parametrize(("last_rise", "misfit_until", "is_long"), [(100, 99, True), (101, 0, False), (0, 100, False)])
 def test_a_run_has_long_settled_once_it_is_stable_after_its_first_tenth(last_rise, misfit_until, is_long):
     t = np.arange(1001.0)
-    history = History(Run("", 0, 1, t), -t + 2 * (t == last_rise), t - misfit_until, t, {})
+    history = History(TrainingRun("", 0, 1, t), -t + 2 * (t == last_rise), t - misfit_until, t, {})
     assert phases.stable_from(history) is not None
     assert phases.long_settled(history) is is_long
 
@@ -164,7 +163,7 @@ def test_the_progress_counts_the_sharpness_and_the_checks_that_crowd_the_first_s
     shown = []
     on_a_gpu(steps=899, checks=False, progress=lambda *told: shown.append(told))
     # The first chunk's 30 steps have 11 of the 22 sharpnesses, and half of the logarithm of the length.
-    cost, checks = image_models.SHARPNESS_COST, on_images._TWO_LAYER.overhead
+    cost, checks = on_images.SHARPNESS_COST, on_images._TWO_LAYER.overhead
     assert shown[1][1] / shown[1][2] == pytest.approx((29 + 11 * cost + checks / 2) / (899 + 22 * cost + checks))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sympy import Rational
 
-from simulations.training.history import History, Run
+from simulations.training.history import History, TrainingRun
 from verify.experiments import acceleration, observations, panels
 from verify.experiments.acceleration import Comparison
 from verify.results.experiment import Measurement, Observation, Outcome
@@ -16,7 +16,7 @@ BUDGETS = [10, 100, 1000]
 
 def run(risk=FALLS, least=RISES, norm=1 + 0 * T, **probed):
     probes = {name: (T[:1], np.array([[value]])) for name, value in probed.items()}
-    return History(Run("run", 0, 1.0, np.zeros(1)), np.log(risk), least, norm, probes)
+    return History(TrainingRun("run", 0, 1.0, np.zeros(1)), np.log(risk), least, norm, probes)
 
 
 def oscillating(until):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bounds.arithmetic import Missing
 from bounds.claim import Claim
 from bounds.descent.vocabulary import max_margin
-from simulations.data.margin import is_dear
+from simulations.data.margin import is_large
 from verify.checker.doubts import Doubt, DoubtfulStep, Doubts
 from verify.checker.exact.certificate import run_violation
 from verify.checker.exact.decision import Decision, Escalation, Ruling
@@ -215,7 +215,7 @@ class ExactCheck:
     @property
     def _on_the_margin(self) -> str:
         """The caveat on a violation that a better γ or w* might remove."""
-        is_rough = isinstance(self.setting, ProblemSetting) and is_dear(self.setting.problem.data)
+        is_rough = isinstance(self.setting, ProblemSetting) and is_large(self.setting.problem.data)
         return _ROUGH_MARGIN if is_rough and (OF_THE_MARGIN - {max_margin}).intersection(self.claim.parts) else ""
 
     @property

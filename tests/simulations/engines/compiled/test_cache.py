@@ -41,7 +41,7 @@ def test_an_edit_to_an_imported_file_compiles_again(tmp_path, monkeypatch):
 
 
 def test_every_file_of_the_time_loop_is_watched():
-    assert {"kernel.py", "products.py", "lanes.py", "elementary.py", "vector.py", "chunk.py"} <= {
+    assert {"kernel.py", "lanes.py", "elementary.py", "vector.py", "chunk.py"} <= {
         source.name for source in engine.SOURCES
     }
 
