@@ -21,7 +21,7 @@ from simulations.training.train import train
 from verify.experiments import panels, phases
 from verify.experiments.bench import Bench
 from verify.experiments.observations import Criterion, Finding, vote
-from verify.results.experiment import ExperimentResult, PanelLine, Panel
+from verify.results.experiment import ExperimentResult, Panel, PanelLine
 
 ACTIVATION, SIGNS = leaky(SOFTPLUS), (1, -1)
 STEPS_PER_ETA = 1000
@@ -91,7 +91,9 @@ def rescaling(bench: Bench) -> ExperimentResult:
         seed: {b: _compare(bench, seed, lengths, b) for b in SCALES} for seed in bench.seeds(SEEDS)
     }
 
-    def against_b(growing: Callable[[Comparison], float], monotone: Callable[[Comparison], float]) -> tuple[PanelLine, ...]:
+    def against_b(
+        growing: Callable[[Comparison], float], monotone: Callable[[Comparison], float]
+    ) -> tuple[PanelLine, ...]:
         return tuple(
             panels.points(label, seed, SCALES, [value(by_scale[b]) for b in SCALES])
             for seed, by_scale in found.items()

@@ -106,9 +106,8 @@ def _first_pass(campaign: Campaign, claim: Claim, planned: Sequence[Scan]) -> li
                 if refutes(finding):
                     return
 
-    # The stages are part of the keys under which tasks are saved, so they keep these names.
-    scanned = list(made(planned, "glances"))
-    return scanned if any(map(refutes, scanned)) else [*scanned, *made(longer(planned, scanned), "long glances")]
+    scanned = list(made(planned, "scans"))
+    return scanned if any(map(refutes, scanned)) else [*scanned, *made(longer(planned, scanned), "long scans")]
 
 
 def search_briefly(

@@ -264,6 +264,7 @@ def test_nothing_that_a_claim_can_use_is_left_uncompared():
     compared = parts(*QUANTITIES.values(), *OPERATIONS, *CONDITIONS)
     offered = [*(getattr(vocabulary, name) for name in vocabulary.__all__), *vars(operators).values()]
     kinds = {each for each in offered if inspect.isclass(each) and issubclass(each, sympy.Basic)}
+    kinds.remove(operators.every_sample)  # It only displays a quantifier.
     concrete = {kind for kind in kinds if not any(other is not kind and issubclass(other, kind) for other in kinds)}
     assert not [kind for kind in concrete if not any(isinstance(part, kind) for part in compared)]
     used = (*offered, *MEANINGS, *(part for claim in PAPER for part in claim.parts))
