@@ -155,7 +155,10 @@ def _kinks_included_on_the_right(phi: sympy.Expr) -> list[sympy.Expr]:
     """
     with suppress(OutOfTime, NotImplementedError), Clock(_REWRITING_SECONDS).enforced():
         by_case = phi.doit().rewrite([sympy.Abs, sympy.Min, sympy.Max], sympy.Piecewise).diff(z)
-        roots = (sympy.solveset(edge.lhs - edge.rhs, z, sympy.Reals) for edge in by_case.atoms(Relational))
+        edges = sympy.Tuple(*(edge.lhs - edge.rhs for edge in by_case.atoms(Relational)))
+        # sympy cannot solve tanh(z − 1) + z = 1. But such a function is rational only where its argument is 0 or 1.
+        special = (f.args[0] - k for f in edges.atoms(sympy.Function) if len(f.args) == 1 for k in (0, 1))
+        roots = (sympy.solveset(each, z, sympy.Reals) for each in (*edges, *special))
         points = sorted({sympy.S.Zero}.union(*(found.atoms(sympy.Rational) for found in roots)))
         differs = sympy.Ne(by_case, Activation("φ", phi).derivative_by_rules, evaluate=False)
         return [point for point in points if Scope(Balls(256), {z: point}).truth(differs).yes.all()]

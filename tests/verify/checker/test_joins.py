@@ -89,7 +89,7 @@ def test_a_stored_certificate_that_rests_on_a_slope_of_neither_side_is_rejected(
     assert (outcome.confirmed, outcome.lines) == (False, ("at step 0 of its run, the conclusion holds",))
 
 
-@pytest.mark.parametrize(("name", "kink"), [("right-slope", "0"), ("inner-slopes", "-1")])
+@pytest.mark.parametrize(("name", "kink"), [("right-slope", "0"), ("inner-slopes", "-1"), ("unsolved-kink", "1")])
 def test_one_that_rests_on_the_other_side_stands_and_says_so(name, kink):
     outcome = verify.replay(STORED / "certificates-1" / f"{name}.json")
     assert outcome and f"At z = {kink} its run takes the slope on the right" in str(outcome)
