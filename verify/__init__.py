@@ -18,11 +18,12 @@ if TYPE_CHECKING:
     from bounds.values import enclose, evaluate
     from simulations.data.dataset import Dataset
     from simulations.data.load import load
-    from simulations.problem import Problem, problem
+    from simulations.problem import Problem
     from verify import rules, strategies, vocabulary
     from verify.jobs.check import check
     from verify.jobs.derive import derive
     from verify.jobs.falsify import falsify
+    from verify.jobs.problem import problem
     from verify.jobs.replay import replay
     from verify.jobs.run import run
     from verify.jobs.sweep import sweep

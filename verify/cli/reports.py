@@ -79,8 +79,8 @@ def check(
     **network: Any,
 ) -> int:
     """Judge the claims on one problem of your own."""
-    from simulations.problem import problem
     from verify.jobs.check import check
+    from verify.jobs.problem import problem
     from verify.report.terminal import progress
 
     out = _reserve(out)

@@ -30,14 +30,14 @@ from simulations.data.margin import Margin
 from simulations.engines import choose, plan
 from simulations.engines.batch import NUMPY, Shape, step_seconds
 from simulations.engines.chunk import Column
-from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe, problem
+from simulations.problem import MOST_ENTRIES, MOST_STEPS, Problem, describe
 from verify.campaign.campaign import Campaign
 from verify.campaign.fingerprint import fingerprint
 from verify.campaign.pools import local_workers
 from verify.checker.loop import EngineChecker, descend_checked
 from verify.checker.problem_setting import ConstantsChoice, Use, needed_bytes, usable_bytes
 from verify.jobs.check import in_order, prove_all
-from verify.jobs.problem import read_stepsize, setting_for
+from verify.jobs.problem import problem, read_stepsize, setting_for
 from verify.report.files import save
 from verify.report.folder import destination, prepare
 from verify.report.public import Report

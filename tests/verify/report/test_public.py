@@ -53,7 +53,7 @@ CALLS = {
     "sweep": lambda: verify.sweep("two-point", width=2, eta=[1, 2], steps=2, claims=CLAIM, workers=1),
 }
 # `derive` and `replay` return what only prints, and the others return no verdict.
-WITHOUT_RESULTS = "activation assert_holds derive enclose evaluate load problem replay trajectory"
+WITHOUT_RESULTS = "Observable activation assert_holds derive enclose evaluate load problem replay trajectory"
 
 
 def reachable(value):

@@ -83,7 +83,7 @@ def test_the_errata_have_scripts(name, capsys):
     ],
 )
 def test_a_script_knows_the_functions_of_the_prover(statement, where, capsys):
-    result = verify.prove(statement, where)
+    result = verify.prove(statement, where, variables=["floor", "tan"] if "tan ==" in where else [])
     (violation,) = result.violations
     assert_shows(violation, printed(script(result.claim, violation.certificate), capsys))
 
