@@ -2,8 +2,10 @@ PYTHON ?= python3
 DEVICE ?= cuda
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-PYTEST := -m pytest --numprocesses 2 --dist worksteal
-ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+# One thread for each worker, and bytecode that the tests' many processes can share.
+TESTING := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
+WORKERS := --numprocesses 2 --dist worksteal
+QUICK := -m "not slow" --hypothesis-profile quick
 
 .PHONY: report test test-all test-lowest lint docs gpu
 
@@ -11,13 +13,13 @@ report: .venv/.installed
 	$(BIN)/gdverify run
 
 test: .venv/.installed-dev
-	$(ONE_THREAD) $(BIN)/python $(PYTEST) -m "not slow"
+	$(TESTING) $(BIN)/pytest $(WORKERS) $(QUICK)
 
-test-all: test
-	$(ONE_THREAD) $(BIN)/python $(PYTEST) -m slow
+test-all: .venv/.installed-dev
+	$(TESTING) $(BIN)/pytest $(WORKERS)
 
 test-lowest: .venv/lowest/.installed
-	$(ONE_THREAD) .venv/lowest/bin/python $(PYTEST) -m "not slow"
+	$(TESTING) .venv/lowest/bin/pytest $(WORKERS) $(QUICK)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SOURCES = [path for package in ("bounds", "simulations", "verify") for path in sorted((ROOT / package).rglob("*.py"))]
+SLOW = ("dynamics", "prover", "search", "tutorial")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -20,7 +21,9 @@ def with_examples(paths):
     return [path for path in paths if ">>> " in path.read_text(encoding="utf-8")]
 
 
-@pytest.mark.parametrize("page", with_examples(PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [pytest.param(p, id=p.name, marks=[pytest.mark.slow] * (p.stem in SLOW)) for p in with_examples(PAGES)]
+)
 def test_the_examples_on_a_page_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = re.sub(r"^```.*$", "", page.read_text(encoding="utf-8"), flags=re.MULTILINE)

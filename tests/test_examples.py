@@ -31,6 +31,7 @@ def test_every_example_is_run_here():
     assert {path.parent.name for path in EXAMPLES.glob("*/*.py")} == {LINEAR.parent.name}
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_a_script_runs_with_no_alarm(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
@@ -41,6 +42,7 @@ def test_a_script_runs_with_no_alarm(name, tmp_path, monkeypatch, capsys):
     assert set(verdicts) <= {"held", "untested"} and (verdicts == "held").sum() >= least
 
 
+@pytest.mark.slow
 def test_the_suite_passes_and_skips_the_untested_claim(tmp_path):
     command = ["-m", "pytest", "-p", "no:cacheprovider", "--hypothesis-seed=0", "--bounds-report=out"]
     done = subprocess.run([sys.executable, *command, EXAMPLES / "test_own_suite.py"], cwd=tmp_path, capture_output=True)
@@ -69,6 +71,7 @@ def test_the_second_paper_imports_only_what_is_public(path):
             assert node.attr in verify.__all__
 
 
+@pytest.mark.slow
 def test_the_second_papers_scenarios_test_each_claim_and_its_derivations_replay(tmp_path, monkeypatch):
     monkeypatch.setattr("verify.falsifier.search.search_briefly", lambda *_, **__: [])
     assert execute(["run", "--claims", str(LINEAR), "--out", str(tmp_path)]) == 0
@@ -82,6 +85,7 @@ def test_the_second_papers_scenarios_test_each_claim_and_its_derivations_replay(
     assert execute(["replay", str(proof), "--claims", str(LINEAR)]) == 0
 
 
+@pytest.mark.slow
 def test_the_edge_of_stability_bound_needs_the_predictor_to_be_linear():
     claim = next(claim for claim in read_claims(LINEAR) if claim.id == "edge-of-stability")
     bounded = verify.problem(verify.load([[1.0], [-1.0]], [1, -1]), "tanh", width=1, eta=2, start="zero")

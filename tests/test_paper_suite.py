@@ -91,6 +91,7 @@ def test_each_claim_has_one_test():
     assert {name: parameters[name] for name in verify.CLAIMS if parameters[name] != 1} == {}
 
 
+@pytest.mark.slow
 def test_a_keyword_runs_one_theorem_and_an_erratum_is_reported_as_refuted(tmp_path):
     done = run_pytest("tests/paper", "-k", "thm-4.1 or lem-G.7", "--bounds-report", tmp_path)
     assert done.returncode == 0 and re.search("4 passed, .* 1 xfailed", done.stdout), done.stdout
@@ -107,6 +108,7 @@ def test_a_keyword_runs_one_theorem_and_an_erratum_is_reported_as_refuted(tmp_pa
     assert verify.replay(tmp_path / violation["certificate"]).confirmed
 
 
+@pytest.mark.slow
 def test_the_harness_fails_what_it_should(tmp_path):
     """In a pytest of its own, where a skip cannot pass for a failure."""
     (tmp_path / "test_faulty.py").write_text(FAULTY, encoding="utf-8")

@@ -21,12 +21,14 @@ def rows(commands, *arguments):
     return CliRunner().invoke(commands.main, options, catch_exceptions=False).output.splitlines()[2:]
 
 
+@pytest.mark.slow
 def test_a_checkout_is_not_a_hundred_times_as_fast_as_itself_and_has_its_own_verdicts(commands, monkeypatch):
     monkeypatch.setattr(commands, "MOST_SLOWDOWN", 0.01)
     speed, verdicts = rows(commands, "check", "--before", ROOT)
     assert speed.endswith("0.01×: **missed** |") and verdicts.endswith("none: met |")
 
 
+@pytest.mark.slow
 def test_a_false_claim_is_refuted_and_too_few_probes_are_a_miss(commands, tmp_path):
     pixels = np.random.default_rng(0).integers(0, 256, (16, 32, 32, 3), dtype=np.uint8)
     labels = np.arange(16) % 2

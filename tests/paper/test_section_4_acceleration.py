@@ -60,6 +60,7 @@ def test_the_transition_comes_within_half_the_budget(claim):
     assert_proved(claim)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claim",
     [
@@ -82,6 +83,7 @@ def test_a_scaled_network_at_any_stepsize(claim):
     assert_held(claim, SCALED | OSCILLATING)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claim",
     [
@@ -93,6 +95,7 @@ def test_the_risk_at_the_end_of_the_budget(claim):
     search(accelerated(scales=st.just(1)), lambda run: judge(claim, *run), name=claim, examples=14)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("claim", ["app-D/rescaling"])
 def test_acceleration_survives_scaling_the_network(claim):
     """The same bound for b·f, with its own constants."""

@@ -27,6 +27,7 @@ def test_the_transition(claim):
     assert_held(claim, SETTLING_LATE | WIDE_MARGIN, steps=60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("claim", ["thm-4.1/transition-printed"])
 def test_the_printed_tau_lacks_the_margin(claim):
     """Without the factor 1/γ², a narrow margin keeps the risk high past τ."""

@@ -59,6 +59,7 @@ def test_a_witness_that_does_not_refute_leaves_its_claim_unresolved():
     assert result.verdict == "unresolved" and "Its witness one does not refute it" in result.detail
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("claims", [(), verify.PAPER, "thm-4.1", "Lemma C.2", ["lem-C.3", "app-D", "cor-4.2"]], ids=str)
 def test_check_leaves_them_out_unless_they_are_named(problem, claims):
     report = verify.check(problem, 3, claims)
@@ -148,6 +149,7 @@ def test_only_an_erratum_about_descent_has_witnesses():
         verify.Paper("A draft", "", claims=claims, witnesses={"lem-G.7/printed": verify.PAPER.scenarios[:1]})
 
 
+@pytest.mark.slow
 def test_a_users_suite_keeps_passing(pytester):
     pytester.makepyfile(
         """

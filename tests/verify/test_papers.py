@@ -137,6 +137,7 @@ def test_a_file_holds_one_paper(capsys):
     assert "binds two papers" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_cited_built_in_claim_rests_on_its_own_lemmas_though_a_paper_has_their_ids():
     theirs = verify.CLAIMS["thm-B.3"]
     mine = Claim("mine", given=theirs.given, then=theirs.then, derivation=conclude(cite(theirs.id)))
@@ -256,6 +257,7 @@ def test_a_loose_claim_that_a_scenario_tests_under_other_dynamics_is_not_shown_p
 # Campaigns
 
 
+@pytest.mark.slow
 def test_a_sweep_sends_a_paper_to_its_workers():
     about = paper(standing=[NARROW], marks=[Mark("low", L <= 1)])
     report = verify.sweep("two-point", "linear", width=[1, 2], eta=30, steps=100, claims=about, workers=2)

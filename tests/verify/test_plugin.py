@@ -130,6 +130,7 @@ def test_a_failure_shows_the_formula_both_sides_and_the_step(suite):
     assert float(left) > float(right) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("test", "status", "said"),
     [
@@ -160,6 +161,7 @@ def test_the_report_has_a_row_for_each_claim(suite):
     assert_reported(suite)
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_outcomes_and_report(suite, tmp_path):
     pytest.importorskip("xdist")
     assert_reported(spread := run_suite(tmp_path, "-n 2"))
@@ -168,6 +170,7 @@ def test_workers_give_the_same_outcomes_and_report(suite, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_a_claim_comes_back_from_a_worker_as_it_was_written(tmp_path):
     pytest.importorskip("xdist")
     (tmp_path / "test_mine.py").write_text(
@@ -178,6 +181,7 @@ def test_a_claim_comes_back_from_a_worker_as_it_was_written(tmp_path):
     assert pd.read_csv(tmp_path / "out" / "claims.csv").verdict.tolist() == ["proved"]
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_the_earlier_report_whole(tmp_path):
     suite = "import verify\ndef test_it():\n    verify.assert_holds(verify.prove('x <= x + 1'))\n"
     (tmp_path / "test_mine.py").write_text(suite)
@@ -237,6 +241,7 @@ def cut_short(folder, options):
     return json.loads((folder / "out/run.json").read_bytes()), pd.read_csv(folder / "out/claims.csv", index_col="claim")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "unfinished"),
     [("-n 1 --max-worker-restart 0", "test_refuted"), ("-x", "test_proved")],
@@ -252,6 +257,7 @@ def test_a_run_that_ends_early_keeps_its_refutation_and_holds_nothing(options, u
     assert verify.replay(tmp_path / "out" / certificate).confirmed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("chosen", "verdicts"), [("proved or dies", ["proved"]), ("dies", [])])
 def test_a_lost_worker_is_never_a_pass(chosen, verdicts, tmp_path):
     pytest.importorskip("xdist")

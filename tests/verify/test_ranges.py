@@ -40,6 +40,7 @@ def test_a_counterexample_lies_in_the_ranges():
     assert verify.prove(eta * x**2 <= x**2).witness == "eta = 2, x = 1"
 
 
+@pytest.mark.slow
 def test_a_search_keeps_theta_in_its_range():
     claims = [verify.Claim("true", then=theta * L <= L), verify.Claim("false", then=theta * L <= 0.9 * L)]
     report = verify.falsify(claims, trials=2)

@@ -48,6 +48,7 @@ def test_a_problem_keeps_the_parts_that_are_given(problem):
     assert 1 <= problem.stepsize <= 2
 
 
+@pytest.mark.slow
 def test_problems_shrink_to_the_simplest():
     """Inseparable data have two points at least, and only some versions of Hypothesis shrink them to separable ones."""
     problems = strategies.problems(data=strategies.datasets(separable=True))

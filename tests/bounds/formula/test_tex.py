@@ -306,6 +306,7 @@ def test_a_whole_number_is_typeset():
     assert latex(is_whole(parse("t"))) == r"t \in \mathbb{Z}"
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     "text",
     [

@@ -286,6 +286,7 @@ def test_a_small_file_that_names_a_huge_table_is_refused(read):
         read("t.json", dumped([{f"key {i}": 1} for i in range(20_000)]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("library", "extra"), [("pyarrow", "parquet"), ("openpyxl", "xlsx")])
 def test_without_an_extra_the_message_names_it(tmp_path, library, extra):
     (tmp_path / f"t.{extra}").touch()

@@ -157,6 +157,7 @@ def outcomes(tmp_path_factory):
     return dict(zip(CASES, map(json.loads, done.stdout.splitlines()), strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces a cap on the address space.")
 @pytest.mark.parametrize(("command", "name"), CASES)
 def test_a_small_file_is_refused_before_it_takes_the_memory(outcomes, command, name):
@@ -184,6 +185,7 @@ HONEST = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", HONEST)
 def test_an_honest_file_fits_in_the_room_that_its_size_earns_and_so_does_one_of_any_length(tmp_path, monkeypatch, name):
     monkeypatch.setattr(size, "LEAST_ROOM", 0)

@@ -48,6 +48,7 @@ def test_the_iterates_and_the_risk_are_those_of_exact_descent(run, engine, devic
         assert chunk.rows[Column.LOG_RISK, 2] == pytest.approx(float(mpmath.log(exact.risk)), abs=1e-11)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error:torch.compile failed")
 @pytest.mark.parametrize(
     ("engine", "device", "steps"),

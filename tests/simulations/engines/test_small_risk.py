@@ -64,6 +64,7 @@ def with_loss(formula):
 DYNAMICS = {**{each: {"rate": over(each)} for each in DIVISORS}, **{each: with_loss(each) for each in LOSSES}}
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("dynamics", DYNAMICS.values(), ids=DYNAMICS)
 @pytest.mark.parametrize("margin", [-50, 1, 30, 1000])
 def test_the_engines_the_intervals_and_the_balls_all_keep_the_digits_of_a_step(dynamics, margin):
@@ -96,6 +97,7 @@ def first_step_beyond(problem, norm):
     return t
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["numpy", "torch"])
 def test_the_stepsize_over_one_minus_exp_runs_to_the_end(engine, tmp_path, capsys):
     problem = verify.problem("separable", "linear", width=1, start="zero", stepsize="100/(1-exp(-L))")

@@ -71,6 +71,7 @@ def test_a_step_reads_no_value_and_stays_on_its_device_in_float64(sweep, phi):
     assert kinds == {("meta", torch.float64), ("meta", torch.bool)}
 
 
+@pytest.mark.slow
 @every_device
 @plain_and_compiled
 @pytest.mark.parametrize("length", [3, 10, 13, 20])
@@ -93,6 +94,7 @@ def test_steps_are_launched_ten_at_a_time(sweep, monkeypatch):
     assert counts == [10, 10, 1, 1, 1, 10, 1, 1, 1]
 
 
+@pytest.mark.slow
 @every_device
 @pytest.mark.parametrize(
     ("phi", "stepsizes", "size"),
@@ -106,6 +108,7 @@ def test_the_compiled_step_against_arb(sweep, assert_exact, device, phi, stepsiz
         assert_exact(problem, case.direction, chunk)
 
 
+@pytest.mark.slow
 @every_device
 def test_the_compiled_step_keeps_the_digits_of_a_small_expm1_and_passes_a_nan_on(sweep, device):
     case = sweep("expm1(z) + log1p(z)", **SHAPE, stepsizes=[1, 1], size=1e-12)
@@ -117,6 +120,7 @@ def test_the_compiled_step_keeps_the_digits_of_a_small_expm1_and_passes_a_nan_on
     assert np.isnan(undefined.rows[: Column.NORM_SQUARED, 0]).all()
 
 
+@pytest.mark.slow
 def test_each_long_run_is_compiled_once_however_many_came_before(sweep, monkeypatch):
     """A second version of the step could round otherwise, and so could the plain one."""
     with torch._dynamo.config.patch(error_on_recompile=True):
@@ -137,6 +141,7 @@ assert np.array_equal(long.rows, short.rows)
 """
 
 
+@pytest.mark.slow
 def test_without_a_compiler_a_long_run_takes_the_plain_step_and_says_so(tmp_path):
     missing = {"CXX": str(tmp_path / "absent"), "TORCHINDUCTOR_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-c", WITHOUT_A_COMPILER]

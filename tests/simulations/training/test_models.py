@@ -36,6 +36,7 @@ def risk(outputs, labels):
     return torch.log1p(torch.exp(-torch.tensor(labels) * outputs)).mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [5, 20], ids=["fewer images than pixels", "more"])
 @pytest.mark.parametrize("most_dense", [MOST_DENSE, 0], ids=["dense", "Lanczos"])
 def test_the_mlp_follows_plain_gradient_descent(n, most_dense, monkeypatch):

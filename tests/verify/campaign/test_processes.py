@@ -36,6 +36,7 @@ def test_every_core_is_the_default():
     assert open_pool(None, None).size == joblib.cpu_count()
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_guard_and_workers_import_our_packages(start, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     (tmp_path / "scripts").mkdir()
@@ -43,6 +44,7 @@ def test_a_script_needs_no_guard_and_workers_import_our_packages(start, tmp_path
     assert start("scripts/unguarded.py").communicate(timeout=180)[0] == "[1]\n"
 
 
+@pytest.mark.slow
 def test_order_errors_and_deaths_on_two_workers(tmp_path, monkeypatch, saved):
     def task(name):
         mark = tmp_path / name
@@ -90,6 +92,7 @@ def has_saved_a_task(folder):
     return False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("how", "name"), [("Ctrl-C", "sweep of eight groups"), ("kill -9", "falsify")])
 def test_a_stopped_command_resumes(
     how, name, commands, undisturbed, start, until, saved, files, tmp_path, monkeypatch, capsys

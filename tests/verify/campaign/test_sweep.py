@@ -134,6 +134,7 @@ def test_an_interrupted_call_leaves_the_earlier_report_whole(tmp_path):
     assert len(table((tmp_path / "partial" / "sweep.csv").read_bytes())) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["sweep", "falsify"])
 def test_a_command_resumes_after_a_full_disk(name, commands, undisturbed, files, saved, tmp_path, capsys):
     command, limits = [*commands[name], "--workers", "1", "--out", str(tmp_path)], getrlimit(RLIMIT_FSIZE)
@@ -172,6 +173,7 @@ claim = verify.Claim("mine", then=L <= verify.Observable("scaled", lambda at: at
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_changed_class_attribute_changes_the_verdict(workers, tmp_path, monkeypatch, saved):
     """L ≤ 1.5L holds, and L ≤ 0.75L does not."""
@@ -238,6 +240,7 @@ DAMAGE = [
 SEARCH = ["falsify", "--only", "lem-C.1/order", "lem-C.1/order@0.5", "--trials", "1", "--workers", "1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [[*SMALL, "--eta", "1,2"], SEARCH], ids=["sweep", "falsify"])
 def test_a_damaged_cell_changes_nothing(command, tmp_path):
     line = [*command, "--out", str(tmp_path)]

@@ -174,17 +174,20 @@ def test_an_undefined_side_never_counts_as_holding():
     assert "undefined" in result.detail
 
 
+@pytest.mark.slow
 def test_an_equality_that_algebra_does_not_know_is_not_a_pass():
     (result,) = judged(Claim("same", then=chain(sympy.sin(v.q) ** 2 + sympy.cos(v.q) ** 2, 1))).values()
     assert result.verdict is Verdict.UNRESOLVED
 
 
+@pytest.mark.slow
 def test_a_violation_at_one_step_inside_a_block_is_found():
     claim = Claim("needle", then=sympy.Rational(1, 2) <= abs(v.t - 3001))
     result = judged(claim, steps=4000)["needle"]
     assert (result.verdict, result.violations[0].step) == (Verdict.REFUTED, 3001)
 
 
+@pytest.mark.slow
 def test_blocks_and_chunks_count_what_single_steps_would(monkeypatch):
     claims = [claim for claim in CLAIMS.values() if claim.kind is Kind.TRAJECTORY]
     in_blocks = judged(claims, steps=6000, chunk_steps=1700)

@@ -54,6 +54,7 @@ def test_each_interval_holds_the_exact_value(name, engine, ahead):
     assert misses(PROBLEMS[name], engine, ahead) == []
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error:torch.compile failed")
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("name", ["oscillating", "underflow"])
@@ -81,6 +82,7 @@ def test_a_formula_that_loses_digits_needs_its_measured_losses(name):
     assert [misses(posed, "numpy", ahead, measure_losses=True) for ahead in (False, True)] == [[], []]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("shift", "start", "bound"), [("10^6", 0.3, "0.30000000002"), ("10^15", 0.33, "0.35")])
 @pytest.mark.parametrize("steps", [5, 5000])
 def test_a_claim_that_only_cancellation_makes_true_is_refuted(shift, start, bound, steps):

@@ -57,6 +57,7 @@ class TestAClaimAboutEachSample:
         assert spots.points < 100 and f"Spot-checked at {spots.points} of 1,001 steps" in spots.detail
         assert f"at {1001 + spots.points:,} of 2,002 steps" in merge([[whole], [spots]])[0].detail
 
+    @pytest.mark.slow
     def test_fails_at_one_step_inside_a_block(self):
         result = judged(verify.problem("two-point", width=2, eta=1), 30_000, q_i - q <= 1e3 * (t - 20_011) ** 2)
         assert result.verdict == "refuted" and result.violations[0].step == 20_011
@@ -73,6 +74,7 @@ def test_only_the_papers_own_statement_is_spot_checked():
 class TestARunAtRest:
     SHRINKS = grad_norm <= 1e10 * 0.765**t
 
+    @pytest.mark.slow
     def test_fails_where_floats_have_no_digit_left(self):
         sizes = [at.norm(at.gradient) / (10**10 * at.mp.mpf("0.765") ** at.t) for at in exactly(THREE, 1, 1900)]
         first = next(step for step, size in enumerate(sizes) if size > 1)
@@ -114,6 +116,7 @@ class TestRoundingThatATwinShares:
         assert (20_000 * float(stepsize) / (1 + np.e) <= limit) == is_true
         assert judged(linear(ONE, stepsize, start=1.0), 20_000, q - 1 <= limit).verdict == "unresolved"
 
+    @pytest.mark.slow
     def test_makes_two_neurons_equal_on_a_saddle(self):
         x, y, start = [[1], [-1], [0.5], [-0.25]], (1, 1, -1, -1), [[1e-17], [0.0]]
         path = Run(Phi(("softplus",), softplus, sigmoid), x, y, (1, 1), start, Fraction(16)).path(1100, 300)
@@ -143,6 +146,7 @@ class TestARunThatOverflows:
         assert_refuted_at(judged(self.PROBLEM, 500, log(L) <= 1500), 467)
         assert judged(self.PROBLEM, 466, log(L) <= 1500).points == 467
 
+    @pytest.mark.slow
     def test_leaves_the_later_steps_unresolved_where_arb_cannot(self, monkeypatch):
         without_arb(monkeypatch)
         result = judged(self.PROBLEM, 10**9, log(L) <= 1500)
@@ -164,11 +168,13 @@ def test_a_run_that_is_interrupted_is_no_pass():
 class TestLateChaos:
     PROBLEM = linear(THREE, 17, start=12000.0)
 
+    @pytest.mark.slow
     def test_is_judged_on_the_exact_run(self):
         assert float(exactly(THREE, 17, 2191, start=12000.0)[-1].risk) == pytest.approx(0.9906, abs=1e-4)
         assert_refuted_at(judged(self.PROBLEM, 2191, L <= 0.82, [t >= 2191]), 2191)
         assert judged(self.PROBLEM, 2191, L >= 0.82, [t >= 2191]).verdict == "held"
 
+    @pytest.mark.slow
     def test_beyond_the_reach_of_arb_is_unresolved(self, monkeypatch):
         without_arb(monkeypatch)
         result = judged(self.PROBLEM, 5000, L <= 1e5)

@@ -57,6 +57,7 @@ FALSE = {
 DYNAMICS = {"plain": {}, "other": {"loss": "log(1 + exp(-2*z)) + 1/2", "eta": "300/sqrt(t+1)", "weight_decay": 1e-5}}
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("dynamics", DYNAMICS.values(), ids=DYNAMICS)
 @pytest.mark.parametrize("claim", FALSE.values(), ids=FALSE)
 def test_a_false_claim_gets_a_small_certificate_and_a_script(claim, dynamics):
@@ -88,6 +89,7 @@ def test_the_one_sample_that_fails_is_found():
     assert setting.problem.data.x.tolist() == [x[417].tolist()]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     "claim",
     [

@@ -186,6 +186,7 @@ def test_a_violation_below_the_rounding_allowance_at_one_step_is_found():
     assert (result.verdict, result.violations[0].step) == (Verdict.REFUTED, 77)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", [lambda gap: sqrt(gap - 1e-6), lambda gap: log(gap - 1e-6)], ids=["sqrt", "log"])
 def test_a_pointwise_side_that_is_undefined_between_the_probes_forbids_a_pass(side):
     risk = np.exp(next(descend([STABLE], 5000))[0].rows[Column.LOG_RISK, 1500])

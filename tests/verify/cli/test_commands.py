@@ -145,6 +145,7 @@ def test_a_crash_exits_4_and_leaves_the_previous_report_whole(tmp_path, monkeypa
     assert {path: path.read_bytes() for path in before} == before
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 def test_ctrl_c_gives_a_partial_report_beside_the_previous_one(tmp_path):
     assert execute([*CHECK, "--eta", "1", "--out", "out"]) == 0

@@ -43,6 +43,7 @@ def test_a_sweep_takes_the_gpu_in_one_batch_or_else_the_cores(data, engine, size
     assert [len(group) for group in grid.groups()] == sizes and grid.needs_the_gpu == (sizes == [16])
 
 
+@pytest.mark.slow
 def test_run_says_so():
     claim = verify.Claim("positive", then=L > 0)
     paper = verify.Paper(

@@ -90,6 +90,7 @@ def test_no_byte_that_a_command_writes_names_the_user(line, project, tmp_path):
     assert_names_no_folder([path for path in set(tmp_path.rglob("*")) - before if path.is_file()])
 
 
+@pytest.mark.slow
 def test_nor_does_the_report_of_a_test_suite(project):
     Path("test_mine.py").write_text(SUITE)
     line = [sys.executable, "-m", "pytest", project / "test_mine.py", "--bounds-report", project / "out"]

@@ -44,6 +44,7 @@ def greatest(f):
     return Fraction(str(max(f(z) for z in (low, top, mp.mpf(-100), mp.mpf(100)))))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("name", SMOOTH)
 def test_the_enclosures_hold_independent_values(name):
     phi, found, noise = SMOOTH[name], certify(name), Fraction(1, 10**18)

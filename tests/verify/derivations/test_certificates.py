@@ -32,6 +32,7 @@ def lemma(certificate, name):
     return next(each for each in certificate["lemmas"] if each["name"] == name)
 
 
+@pytest.mark.slow
 def test_a_new_process_replays_it_without_the_tactics(certificate, tmp_path):
     (tmp_path / "proof.json").write_text(json.dumps(certificate))
     # The point that meets the premises is searched for afterwards, and that may prove an activation's constants.

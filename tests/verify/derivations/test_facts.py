@@ -106,6 +106,7 @@ def is_absurd(fact):
     return late <= fact.given or over_budget <= fact.given
 
 
+@pytest.mark.slow
 def test_every_fact_is_true_wherever_its_conditions_hold(facts):
     evidence, random = Evidence(facts), Random(0)
     for run in map(Run, PROBLEMS):

@@ -231,15 +231,18 @@ def judge(claims):
     return seen
 
 
+@pytest.mark.slow
 def test_each_quantity_is_measured_as_it_is_defined():
     # To a derivation, max_margin is a constant of which nothing is known.
     assert not compare([quantity for name, quantity in QUANTITIES.items() if name != "max_margin"])
 
 
+@pytest.mark.slow
 def test_each_operator_and_function_is_measured_as_it_is_read():
     assert not compare(OPERATIONS)
 
 
+@pytest.mark.slow
 def test_both_sides_of_each_relation_of_the_paper_are_measured_as_they_are_read():
     relations = (part for claim in PAPER for part in claim.parts if isinstance(part, sympy.Rel))
     assert len(PAPER) >= 45
@@ -251,6 +254,7 @@ def test_a_condition_on_a_sample_is_judged_at_every_sample():
     assert not [condition for condition in CONDITIONS if seen[condition] != {True, False}]
 
 
+@pytest.mark.slow
 def test_the_premises_and_conclusions_of_the_paper_are_judged_as_they_are_read():
     seen = judge(PAPER)
     for claim in PAPER:

@@ -49,6 +49,7 @@ def lines_of(lines):
         yield from lines_of(line.inner)
 
 
+@pytest.mark.sampled(every=27)
 @pytest.mark.parametrize("name", ABOUT_DESCENT)
 def test_a_claim_is_derived(name, deriver):
     result = deriver.judge(CLAIMS[name])
@@ -92,6 +93,7 @@ def test_the_page_lists_the_false_claims():
     assert [sum(mark in name for name in names) for mark in ("@0.9", "@0.45", "~")] == [20, 5, 4]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", refuted_by_the_search())
 def test_a_false_claim_is_not_derived(name, deriver, certificates):
     (claim,) = select(name)

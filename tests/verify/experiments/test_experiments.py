@@ -86,6 +86,7 @@ def test_no_two_lines_of_a_plot_differ_in_colour_alone(quick):
             assert len({(line.get_linestyle(), line.get_marker()) for line in lines}) == len(lines) > 0
 
 
+@pytest.mark.slow
 def test_the_command_writes_everything_and_checks_the_claims(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(on_points, "SEEDS", 1)
     (tmp_path / "figure.png").write_text("mine")
@@ -114,6 +115,7 @@ def test_nothing_is_reproduced_on_runs_that_have_not_settled(images):
     assert descends.values == (0, 0, 0) and descends.outcome is Outcome.INCONCLUSIVE
 
 
+@pytest.mark.slow
 def test_figures_2_and_3_share_their_runs_and_name_their_data_honestly(images, tmp_path, monkeypatch):
     monkeypatch.setattr(on_images, "SEEDS", 1)
     options, shown = {"data": images, "full": True, "steps": 6, "checkpoints": tmp_path / "saved"}, []

@@ -82,12 +82,14 @@ def test_on_a_gpu_the_runs_go_on_until_they_have_long_settled(on_a_gpu, caplog):
     assert len(on_a_gpu.threads) == 2  # Descent went on in a thread of its own.
 
 
+@pytest.mark.slow
 def test_the_runs_do_not_stop_while_a_rule_could_only_agree_or_abstain(on_a_gpu):
     sooner, whole = on_a_gpu(steps=20, checkpoints=None), on_a_gpu()
     assert length(sooner) == 20 and "have not settled" not in " ".join(sooner.notes)
     assert [votes(result)[1][0].supports for result in (sooner, whole)] == [None, False]
 
 
+@pytest.mark.slow
 def test_a_stop_gives_what_that_many_steps_give_and_checkpoints_repeat_it(on_a_gpu):
     fixed = on_a_gpu(steps=52, checkpoints=None)
     on_a_gpu(steps=13)
@@ -97,6 +99,7 @@ def test_a_stop_gives_what_that_many_steps_give_and_checkpoints_repeat_it(on_a_g
     assert "100% of the steps came from checkpoints" in " ".join(repeated.notes) and not repeated.results
 
 
+@pytest.mark.slow
 def test_the_runs_do_not_stop_where_a_checkpoint_lacks_the_test_accuracy(on_a_gpu):
     on_a_gpu(steps=70)
     assert "final test accuracy is that of step 45" in " ".join(on_a_gpu(steps=49).notes)
@@ -146,6 +149,7 @@ def test_a_cpu_says_before_the_work_that_it_will_not_get_there(images, monkeypat
     assert says in caplog.text if says else not caplog.text
 
 
+@pytest.mark.slow
 def test_the_command_warns_first_and_a_cpu_loads_no_torch(images, tmp_path):
     arguments = ["experiment", "fig-3", "--full", "--steps", "4", "--data", str(images), "--out", str(tmp_path / "out")]
     code = (
@@ -167,6 +171,7 @@ def test_the_progress_counts_the_sharpness_and_the_checks_that_crowd_the_first_s
     assert shown[1][1] / shown[1][2] == pytest.approx((29 + 11 * cost + checks / 2) / (899 + 22 * cost + checks))
 
 
+@pytest.mark.slow
 def test_the_margin_is_sought_on_more_than_a_thousand_images(on_a_gpu, images):
     pixels = np.random.default_rng(0).integers(0, 100, (1002, 32, 32, 3), dtype=np.uint8)
     labels = np.arange(1002) % 2

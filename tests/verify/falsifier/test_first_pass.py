@@ -24,11 +24,13 @@ def assert_refuted(result):
     assert all(verify.replay(violation.certificate).confirmed for violation in result.violations)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_claim_that_fails_only_for_some_activations_is_refuted(seed):
     assert_refuted(search(LINEAR_RATE, seed=seed))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("given", "then"),
     [
@@ -42,18 +44,21 @@ def test_a_claim_that_fails_in_a_corner_is_refuted(given, then):
     assert_refuted(search(verify.Claim("mine", given=[*FROM_ZERO, *given], then=then)))
 
 
+@pytest.mark.slow
 def test_a_claim_that_fails_only_after_hundreds_of_steps_is_refuted():
     result = search(verify.Claim("mine", given=[*FROM_ZERO, Z >= 1], then=mean_L <= 30 * RATE), activation="tanh")
     assert_refuted(result)
     assert min(violation.step for violation in result.violations) > 256
 
 
+@pytest.mark.slow
 def test_a_pass_says_how_far_the_first_pass_reached():
     result = search(verify.Claim("mine", given=[LEAKY, STARTED], then=mean_G <= mean_L))
     assert result.verdict == "held"
     assert "Its first pass tried 10 activations, with runs of up to 4,096 steps." in result.detail
 
 
+@pytest.mark.slow
 def test_the_brief_search_of_a_users_claim_has_the_first_pass():
     (result,) = search_briefly([verify.Claim("mine", given=[*LINEAR_RATE.given, Eq(b, 1)], then=mean_L <= 4 * RATE)])
     assert_refuted(result)

@@ -72,6 +72,7 @@ def test_a_claim_in_real_variables_goes_to_the_prover():
     assert report["lem-G.7/printed"].violations[0].certificate and report.exit_status == 0
 
 
+@pytest.mark.slow
 def test_an_interrupt_keeps_the_finished_claims():
     def interrupt(label, done, total):
         if "reverse" in label:

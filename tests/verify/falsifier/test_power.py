@@ -35,6 +35,7 @@ def assert_refuted(result, claims=()):
         assert verify.replay(json.loads(json.dumps(violation.certificate)), claims)
 
 
+@pytest.mark.sampled(every=5)
 @pytest.mark.parametrize(
     ("name", "factor"),
     [
@@ -55,6 +56,7 @@ def test_a_tightened_claim_is_refuted(name, factor):
     assert result.claim.id == f"{name}@{factor}" and result.expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "reached"),
     [("lem-A.3/lower", 0.99), ("lem-A.10/order", 0.99), ("lem-C.3/perceptron", 0.99), ("lem-A.15/lower", 0.45)],
@@ -162,6 +164,7 @@ def test_tightness_is_the_ratio_at_the_witness():
     assert all(name in result.witness for name in ("φ =", "x =", "y =", "a =", "w₀ =", "η̃ =", "step 0"))
 
 
+@pytest.mark.slow
 def test_the_probe_is_repeatable_and_merges_with_runs():
     claims = [CLAIMS["lem-A.9/upper"]]
     (one,), (again,) = search_briefly(claims, seed=3), search_briefly(claims, seed=3)

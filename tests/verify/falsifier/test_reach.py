@@ -66,6 +66,7 @@ def test_a_forgotten_factor_of_m_is_refuted():
     assert len(smallest(search(claim)).certificate["signs"]) > (0.9 * 12) ** 2
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("given", [[], [SEPARABLE, Eq(m, 1)]], ids=["any", "separable"])
 def test_the_margin_of_the_linear_predictor_can_fall(given, seed):
@@ -121,6 +122,7 @@ def test_premises_that_fix_large_sizes_are_met():
     assert (len(certificate["data"]["y"]), len(certificate["signs"])) == (100, 20)
 
 
+@pytest.mark.slow
 def test_a_side_that_loses_its_value_late_is_not_a_pass():
     result = search(verify.Claim("c", given=[n <= 3, Eq(m, 1)], then=G <= L + 1 + log(20 - t) ** 2))
     assert result.verdict == "unresolved" and "step 20, but a side is undefined" in result.detail

@@ -57,6 +57,7 @@ def test_each_counterexample_has_the_activation_and_no_scale(claim, activation):
     assert result.detail.endswith(f"The search was held to the activation {activation}.")
 
 
+@pytest.mark.slow
 def test_a_claim_may_hold_for_one_activation_and_not_for_all():
     result = search(LINEAR_RATE, activation="linear")
     assert result.verdict == "held" and "φ = linear" in result.witness and "tried 1 activation," in result.detail
@@ -88,6 +89,7 @@ def test_each_space_is_a_campaign_of_its_own():
     assert list(identities[0]) == ["command", "claims", "seed", "budget", "trials"]
 
 
+@pytest.mark.slow
 def test_the_command_takes_an_activation_to_its_workers(tmp_path):
     words = ["--only", "lem-C.1/reverse", "--tighten", "0.9", "--trials", "2", "--activation", "z - tanh(z)/2"]
     assert execute(["falsify", *words, "--workers", "2", "--out", str(tmp_path)]) == 0
@@ -96,6 +98,7 @@ def test_the_command_takes_an_activation_to_its_workers(tmp_path):
     assert [each["activation"]["name"] for each in stored] == ["z - tanh(z)/2"] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("claim", "plain", "other", "stored"),
     [
@@ -131,6 +134,7 @@ def test_the_papers_claims_are_untested_at_once_under_other_dynamics(options, mo
         assert all("standing assumption" in result.detail for result in report) and report.exit_status == 3
 
 
+@pytest.mark.slow
 def test_a_constant_stepsize_is_plain_descent():
     assert search("lem-A.3/upper", stepsize="1/rho**2").verdict == "held"
 
@@ -142,12 +146,14 @@ def test_a_derivation_is_not_held_against_a_counterexample_under_another_loss():
     assert certificates(result) and result.proof is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("formula", ["-L", "1/beta", "1/t"])
 def test_a_stepsize_that_no_problem_accepts_refutes_nothing(formula):
     result = search(DESCENT, trials=2, stepsize=formula, activation="linear")
     assert result.verdict == "untested" and "never a positive number" in result.detail
 
 
+@pytest.mark.slow
 def test_the_command_takes_the_dynamics_to_its_workers_and_its_scripts(tmp_path, capsys):
     (tmp_path / "mine.py").write_text(
         "from verify import Claim\nfrom verify.vocabulary import L, change\nc = Claim('c', then=change(L) <= 0)"

@@ -52,6 +52,7 @@ def replays(found):
     return verify.replay(json.loads(json.dumps(found.witness.certificate))).confirmed
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("given", "then", "least"),
     [
@@ -96,6 +97,7 @@ def test_a_constant_may_be_bounded_from_above():
     assert 1 < found.high * 2 * math.log(2) < 1.001 and replays(found)
 
 
+@pytest.mark.slow
 def test_a_constant_may_stand_in_a_premise():
     """The linear predictor's risk has curvature up to 1/4, so descent is monotone up to the stepsize 8."""
     found = best(change(L) <= 0, [TWO_LAYER, stepsize <= C], trials=20, activation="linear")
@@ -107,6 +109,7 @@ def test_the_dynamics_are_those_that_are_asked_for():
     assert 2.99 < found.low < 3 and "0 scenarios" in str(found) and replays(found)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("given", "then", "options", "words"),
     [
@@ -134,6 +137,7 @@ def test_a_claim_that_is_not_monotone_has_no_bound(then):
     assert "monotone" in str(found) and replays(found)
 
 
+@pytest.mark.slow
 def test_a_range_in_which_a_side_has_no_value_is_not_said_to_fail():
     found = best(L <= log(C - sympy.Rational(1, 2)), [q >= 0], trials=1, activation="linear")
     assert found.low is None and "No whole range of C" in str(found) and replays(found)

@@ -16,6 +16,7 @@ def test_the_long_scenarios_have_the_corollarys_budgets(name, steps):
     assert prepare(BY_NAME[name], seed=0)[1] == steps
 
 
+@pytest.mark.slow
 def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
     names = ("two-point-monotone", "two-point-oscillating", "sigmoid", "underflow")
     short = [replace(BY_NAME[name], steps=1000) for name in names]
@@ -29,6 +30,7 @@ def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
     assert not any(result.assumed for result in report)
 
 
+@pytest.mark.slow
 def test_the_errata_are_refuted_by_computation_and_their_repairs_proved():
     errata = [claim for claim in CLAIMS.values() if claim.is_erratum]
     report = run_module.run([*errata, *(claim.repair for claim in errata)])

@@ -136,6 +136,7 @@ def test_an_observable_measures_what_it_says_after_a_trip_to_a_worker(measure, s
     assert [result.verdict for result in report] == ["held", "refuted"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "verdicts"),
     [

@@ -41,6 +41,7 @@ def train(in_torch):
     return train
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("loss", ["softplus", "bce"])
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
 @pytest.mark.parametrize(("data", "stepsize"), [("separable", 0.01), ("separable", 4e4), ("fig-4", 2e4)])
@@ -81,6 +82,7 @@ DEPARTURES = [
 ]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
 @pytest.mark.parametrize(("how", "finding"), DEPARTURES, ids=[finding for _, finding in DEPARTURES])
 def test_another_optimiser_is_named_and_says_nothing_about_trajectories(train, how, finding, dtype):

@@ -15,6 +15,7 @@ OF_THE_PAPER = [c for c in CLAIMS.values() if c.kind is Kind.REAL and not c.is_e
 REPAIRS = {claim.repair for claim in CLAIMS.values()}
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize("claim", [c for c in OF_THE_PAPER if c.id not in REPAIRS], ids=lambda claim: claim.id)
 def test_the_papers_inequalities_are_proved(claim):
     result = judge(claim)
@@ -70,6 +71,7 @@ def test_an_unresolved_statement_names_the_region_that_resisted():
     assert 0.9 < float(low) <= 1 <= float(high) < 1.1
 
 
+@pytest.mark.slow
 def test_the_limit_interrupts_the_reading_of_a_statement_with_many_cases():
     names = [f"x{i}" for i in range(40)]
     result = prove(f"({' + '.join(names)})/40 <= max({', '.join(names)})", timeout=0.1)
@@ -157,6 +159,7 @@ def test_a_name_can_be_declared_one_variable():
     assert prove("eta*t <= a + x2", ["eta*t <= a", "0 <= x <= x2"]).verdict is Verdict.PROVED
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("equation", ["x + y + u == 3", "x^2 + y^2 + u^2 == 3"])
 def test_the_closest_sample_meets_the_premises(equation):
     detail = prove("sin(x + y) <= sin(x) + sin(y) + 0*u", ["0 <= x <= 3", "0 <= y <= 3", equation], timeout=1).detail

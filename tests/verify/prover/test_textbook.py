@@ -9,6 +9,7 @@ TEXTBOOK = runpy.run_path(str(Path(__file__).with_name("textbook.py")))
 ENTRIES = [entry for entry in TEXTBOOK["entries"]() if entry.section != "held out"]
 
 
+@pytest.mark.sampled(every=10)
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: f"{entry.truth}: {entry.statement}")
 def test_a_textbook_case_is_decided_unaided(entry):
     result = prove(entry.statement, entry.premises)

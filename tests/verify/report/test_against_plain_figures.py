@@ -93,6 +93,7 @@ def stepsizes(exact):
     return {} if exact.run.rate else {"stepsize": stepsize, "eta": stepsize / len(exact.run.signs)}
 
 
+@pytest.mark.sampled(every=3)
 def test_sweep_csv(swept):
     _, folder, figures = swept
     with (folder / "sweep.csv").open(encoding="utf-8") as table:

@@ -85,6 +85,7 @@ def judged(settled, tmp_path_factory):
     return replace(settled, results=results).save(tmp_path_factory.mktemp("errata"))
 
 
+@pytest.mark.slow
 def test_the_note_has_every_part_of_each_erratum(judged):
     opening, *sections = (judged / "errata.tex").read_text(encoding="ascii").split("\\section{")
     assert [section.partition("}")[0] for section in sections] == [f"{c.place}, page {c.page}" for c in ERRATA]

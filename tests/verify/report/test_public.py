@@ -73,6 +73,7 @@ def test_each_verb_is_tried():
     assert verbs - CALLS.keys() == set(WITHOUT_RESULTS.split())
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("verb", CALLS)
 def test_each_result_that_a_verb_leads_to_shows_saves_and_pickles(verb, tmp_path):
     whole, *parts = reachable(CALLS[verb]())

@@ -60,6 +60,7 @@ def test_a_folder_that_cannot_be_made_turns_the_cache_off(home):
     assert home.read_text() == "a file in the way"
 
 
+@pytest.mark.slow
 def test_processes_that_compile_at_once_leave_a_sound_cache():
     script = (
         f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); import test_cache; print(test_cache.hits())"
