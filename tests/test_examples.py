@@ -31,7 +31,7 @@ def test_every_example_is_run_here():
     assert {path.parent.name for path in EXAMPLES.glob("*/*.py")} == {LINEAR.parent.name}
 
 
-@pytest.mark.sampled(every=4)
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_a_script_runs_with_no_alarm(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -130,6 +130,7 @@ def test_the_harness_fails_what_it_should(tmp_path):
     assert {name: failures[name] for name, words in expected.items() if words not in failures[name]} == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", [5, 10**9], ids=["in the last chunk", "before it"])
 def test_ctrl_c_during_a_run_stops_the_suite(steps):
     problem = verify.problem("two-point", "linear", width=1, eta=1)

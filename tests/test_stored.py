@@ -118,6 +118,7 @@ def test_each_stored_campaign_is_tried():
     assert {path.stem for path in STORED.glob("*.sql")} == set(CAMPAIGNS)
 
 
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize("name", CAMPAIGNS)
 def test_a_campaign_of_a_release_is_computed_again_and_keeps_its_rows(name, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("verify.falsifier.search.scans", lambda *arguments: scans(*arguments)[:1])

@@ -3,9 +3,11 @@
 import importlib
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 
+@pytest.mark.slow
 def test_a_missed_target_is_printed_as_missed(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
     proofs = importlib.import_module("proofs")

@@ -48,6 +48,7 @@ def assert_tightly_encloses(wide, values, scale):
     assert ((least - lo) * 10**14 <= scale).all() and ((hi - most) * 10**14 <= scale).all()
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("operation", [operator.add, operator.sub, operator.mul, operator.truediv])
 @pytest.mark.parametrize("shapes", [[(2, 2), (2, 1)], [(2, 1, 2), (1, 2)]], ids=["by sample", "by neuron"])
 def test_each_operation_is_as_tight_at_any_size_as_at_size_one(operation, shapes):

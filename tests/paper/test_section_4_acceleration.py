@@ -54,6 +54,7 @@ def accelerated(draw, scales):
     return verify.problem(data, phi, width=m, eta=budget / (b**2 * K * c2), start=start, scale=b), budget
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("claim", ["cor-4.2/budget"])
 def test_the_transition_comes_within_half_the_budget(claim):
     """τ ≤ T/2."""

@@ -86,6 +86,7 @@ def test_a_refutation_by_its_full_id_is_expected(command, tmp_path):
     assert verdicts(tmp_path) == {"lem-C.2/printed": ("refuted", "True")}
 
 
+@pytest.mark.slow
 def test_a_sweep_and_a_search_of_a_statement_leave_them_out():
     assert ids(verify.sweep("two-point", eta=0.01, width=2, steps=3, claims="lem-C.3", workers=1))[2:] == [
         "lem-C.3/bound-repaired",

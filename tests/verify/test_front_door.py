@@ -75,6 +75,7 @@ class Printer:
         self.printed = text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("make", "words", "table", "cell"), RESULTS.values(), ids=RESULTS)
 def test_a_result_shows_tabulates_and_saves_itself(make, words, table, cell, tmp_path):
     result, (column, value) = make(), cell

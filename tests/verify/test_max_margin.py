@@ -114,6 +114,7 @@ def test_a_counterexample_says_if_it_turns_on_gamma():
     assert halved.verdict == "refuted" and TURNS not in halved.detail
 
 
+@pytest.mark.slow
 def test_the_search_tells_the_two_apart():
     (any_margin,) = verify.falsify(ANY, activation="linear", trials=3, workers=1)
     (largest,) = verify.falsify(LARGEST, activation="linear", trials=3, workers=1)

@@ -108,6 +108,7 @@ def suite(tmp_path_factory):
     return run_suite(tmp_path_factory.mktemp("my project"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("test", "outcome", "words"),
     [
@@ -281,6 +282,7 @@ def test_an_unrelated_run_loads_nothing_but_the_plugin(tmp_path, monkeypatch):
     assert done.returncode == 0 and "gd-verify report" not in done.stdout, done.stdout
 
 
+@pytest.mark.slow
 def test_a_report_that_cannot_be_written_stops_the_run_at_once(tmp_path):
     (tmp_path / "taken").write_text("")
     done = shell(tmp_path, "pytest --bounds-report taken")

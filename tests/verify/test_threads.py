@@ -35,6 +35,7 @@ def eager_switching():
     sys.setswitchinterval(interval)
 
 
+@pytest.mark.slow
 def test_threads_change_neither_each_others_results_nor_arbs_precision(eager_switching):
     precision, alone = flint.ctx.prec, [call() for call in CALLS]
     assert alone[0][::2] == ("refuted", True)

@@ -28,6 +28,7 @@ def compound(parts):
 numbers = st.recursive(st.sampled_from(["x", "y", "0", "1", "2", "0.3", "e", "pi"]), compound, max_leaves=10)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(numbers | filled(CONDITIONS, numbers))
 def test_what_was_parsed_comes_back_unchanged(text):

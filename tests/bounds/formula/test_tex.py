@@ -306,7 +306,7 @@ def test_a_whole_number_is_typeset():
     assert latex(is_whole(parse("t"))) == r"t \in \mathbb{Z}"
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=6)
 @pytest.mark.parametrize(
     "text",
     [
@@ -354,6 +354,7 @@ TYPESETTERS = [
 ]
 
 
+@pytest.mark.slow
 def test_a_typeset_formula_is_read_back_or_refused():
     rng, count = random.Random(0), 0
     point = dict(zip(SYMBOLS, (0.71, 1.37, 0.23, 2.19, 3.07), strict=True))

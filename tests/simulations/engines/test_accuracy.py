@@ -54,7 +54,7 @@ def check(assert_exact):
     return run_and_compare
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=6)
 @every_engine
 @pytest.mark.parametrize("phi", [*ACTIVATIONS, *FORMULAS])
 def test_every_activation_against_arb(sweep, check, how, phi):

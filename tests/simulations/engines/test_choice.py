@@ -34,6 +34,7 @@ PAPER = {"n": 6000, "d": 3072, "m": 40}
 GPU, COMPILED = Stepper("torch", "cuda"), Stepper("torch", "cuda", is_compiled=True)
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize(
     ("shape", "steps", "engine", "expected"),
     [

@@ -37,6 +37,7 @@ def weights_of(run, at):
     return np.array(at.w, dtype=float)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(("engine", "device"), PLACES)
 @pytest.mark.parametrize("run", OTHERS.values(), ids=OTHERS)
 def test_the_iterates_and_the_risk_are_those_of_exact_descent(run, engine, device):

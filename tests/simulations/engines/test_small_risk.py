@@ -64,7 +64,7 @@ def with_loss(formula):
 DYNAMICS = {**{each: {"rate": over(each)} for each in DIVISORS}, **{each: with_loss(each) for each in LOSSES}}
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=9)
 @pytest.mark.parametrize("dynamics", DYNAMICS.values(), ids=DYNAMICS)
 @pytest.mark.parametrize("margin", [-50, 1, 30, 1000])
 def test_the_engines_the_intervals_and_the_balls_all_keep_the_digits_of_a_step(dynamics, margin):

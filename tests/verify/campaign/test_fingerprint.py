@@ -183,6 +183,7 @@ def test_a_cache_that_may_be_out_of_date_is_never_resumed(tmp_path):
     assert basis([names["claim"]])[1] == []
 
 
+@pytest.mark.slow
 def test_a_worker_gets_a_module_that_a_function_imports_as_it_is_here(tmp_path, monkeypatch):
     (tmp_path / "my_late_settings.py").write_text("factor = 2")
     monkeypatch.syspath_prepend(tmp_path)

@@ -39,6 +39,7 @@ def test_a_row_for_each_run_and_a_certificate_for_each_violation(undisturbed, tm
     assert {row["claim"]: row["verdict"] for row in table(swept["claims.csv"])}["mine/lambda"] == "held"
 
 
+@pytest.mark.slow
 def test_a_sweep_says_what_checks_of_its_runs_say():
     claims, steps = ["lem-A.3/upper", "thm-2.2/risk-rate"], 2000
     report = sweep("two-point", width=2, stepsize=[2000, "6e1", 60.0], seed=3, steps=steps, claims=claims, workers=1)

@@ -47,7 +47,7 @@ def test_a_claim_that_fails_once_is_never_held_and_one_that_holds_is_never_refut
     assert min(seen["true", "held"], seen["false", "refuted"]) >= seen.total() / 6, seen
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize("start", [((0.0, 0.0), (0.0, 0.0)), ((1.0, 2.0), (-1.0, 0.5))], ids=["zero", "on the joins"])
 @pytest.mark.parametrize("phi", ACTIVATIONS, ids=repr)
 def test_two_spellings_of_an_activation_get_the_same_verdicts(phi, start):

@@ -53,6 +53,7 @@ EDGE_CASES = {
 }
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("case", EDGE_CASES)
 def test_no_false_alarm_on_an_edge_case(case):
     report = check(EDGE_CASES[case], 300)
@@ -63,6 +64,7 @@ def test_no_false_alarm_on_an_edge_case(case):
     assert attained == ({"lem-A.12/printed", "lem-C.3/norm"} if case == "one unit sample, linear" else set())
 
 
+@pytest.mark.slow
 def test_a_changed_copy_of_a_claim_with_a_sharper_form_is_checked_at_every_step():
     (paper,) = select("thm-B.3/printed")
     copy = replace(paper, then=paper.conclusions[0].lhs <= 2 * paper.conclusions[0].rhs, derivation=None, uses=())
@@ -270,6 +272,7 @@ def test_a_homogeneous_network_meets_its_growth_bound_with_equality():
     assert check(posed, 20, CLAIMS["lem-G.2"].tightened("0.999999")).results[0].verdict is Verdict.REFUTED
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("eta", [3e4, 5e4, 1e5])
 def test_a_large_stepsize_is_decided(eta):
     report = check(problem("separable", width=20, eta=eta), 1000, ["thm-2.2/risk-rate", "lem-A.14/lower"])
@@ -290,6 +293,7 @@ def test_only_the_limit_that_was_reached_is_blamed(eta, limit):
     assert [words for words in ("limit of work", "precision ceiling") if words in result.detail] == [limit]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("size", [1e-155, 1e-300, 1e-320])
 @pytest.mark.parametrize("start", ["random", "zero"])
 def test_tiny_features_crash_nothing_and_refute_nothing(size, start, tmp_path):

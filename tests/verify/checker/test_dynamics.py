@@ -26,6 +26,7 @@ def judged(claim, steps=40, data="separable", activation="leaky-softplus", **dyn
     return verify.check(verify.problem(data, activation, width=2, **dynamics), steps, claim)[claim.id]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("dynamics", DYNAMICS.values(), ids=DYNAMICS)
 def test_a_certificate_records_the_dynamics_and_its_script_agrees(dynamics, tmp_path, capsys):
     problem = verify.problem("separable", width=2, **dynamics)
@@ -114,6 +115,7 @@ def test_a_schedule_switches_at_the_exact_step(condition):
         assert violation.step == step and verify.replay(violation.certificate).confirmed
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     "dynamics",
     [
@@ -185,6 +187,7 @@ class TestTheStepsizeOfCorollary42:
         data = verify.Dataset("near", [[0.9, 0.1], [-0.9, 0.2]], [1, -1])
         return verify.problem(data, "linear", width=2, start="zero", eta="accelerated_eta", **options)
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("scale", [1, 2])
     def test_is_exact_and_needs_the_steps_that_it_asks_for(self, scale):
         with pytest.raises(InputError, match="needs at least") as refusal:

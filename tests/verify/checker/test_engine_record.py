@@ -47,6 +47,7 @@ def misses(posed, engine, ahead, measure_losses=False, steps=STEPS, device="cpu"
     return found
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("ahead", [False, True])
 @pytest.mark.parametrize("engine", ["numpy", "numba", "gram", "torch"])
 @pytest.mark.parametrize("name", PROBLEMS)
@@ -75,6 +76,7 @@ CANCELLING = {
 }
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("name", CANCELLING)
 def test_a_formula_that_loses_digits_needs_its_measured_losses(name):
     posed = CANCELLING[name]

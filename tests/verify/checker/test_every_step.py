@@ -44,13 +44,16 @@ def without_arb(monkeypatch):
 class TestAClaimAboutEachSample:
     DIGITS = verify.problem("digits-3v8", width=20, eta=1000)
 
+    @pytest.mark.slow
     def test_fails_at_a_step_between_the_probes_of_a_longer_run(self):
         assert_refuted_at(judged(self.DIGITS, 400, q_i >= 0.521, [t >= 100]), 100)
 
+    @pytest.mark.slow
     def test_fails_there_in_a_loop_too(self):
         weights = verify.trajectory(self.DIGITS, 400, "weights")["weights"]
         assert_refuted_at(recorded(self.DIGITS, weights, q_i >= 0.521, [t >= 100]), 100)
 
+    @pytest.mark.slow
     def test_is_judged_at_every_step_unless_a_spot_check_is_asked_for(self):
         whole, spots = (judged(self.DIGITS, 1000, q_i >= -1e4, spot_check=asked) for asked in (False, True))
         assert (whole.verdict, whole.detail) == ("held", "No violation at 1,001 points.")
@@ -99,6 +102,7 @@ class TestARunAtRest:
         assert judged(linear(THREE, 4), 100, r <= log(2)).detail == "No violation at 101 points."
         assert judged(linear(THREE, 4), 20_000, r <= log(2)).verdict in ("held", "unresolved")
 
+    @pytest.mark.slow
     def test_under_weight_decay_is_not_either(self):
         problem = verify.problem("separable", "linear", width=1, stepsize=10, start="zero", weight_decay=0.01)
         x, y, start = problem.data.x.tolist(), problem.data.y.tolist(), problem.start.tolist()
@@ -183,6 +187,7 @@ class TestLateChaos:
         assert " of 5,001 steps" in judged(self.PROBLEM, 5000, L <= 1e5, spot_check=True).detail
 
 
+@pytest.mark.slow
 def test_a_long_check_shows_its_progress_in_floats_and_in_arb():
     shown = []
     judged(TestAClaimAboutEachSample.DIGITS, 1500, q_i >= -1e4, progress=lambda *step: shown.append(step))

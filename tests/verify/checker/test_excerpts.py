@@ -57,7 +57,7 @@ FALSE = {
 DYNAMICS = {"plain": {}, "other": {"loss": "log(1 + exp(-2*z)) + 1/2", "eta": "300/sqrt(t+1)", "weight_decay": 1e-5}}
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=6)
 @pytest.mark.parametrize("dynamics", DYNAMICS.values(), ids=DYNAMICS)
 @pytest.mark.parametrize("claim", FALSE.values(), ids=FALSE)
 def test_a_false_claim_gets_a_small_certificate_and_a_script(claim, dynamics):
@@ -89,7 +89,7 @@ def test_the_one_sample_that_fails_is_found():
     assert setting.problem.data.x.tolist() == [x[417].tolist()]
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claim",
     [
@@ -128,6 +128,7 @@ def test_a_formula_that_makes_the_small_run_climb_refutes_nothing():
     assert result.verdict == "unresolved"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", [eta, stepsize])
 def test_fewer_neurons_keep_the_stepsize_that_the_premise_asks_for(kept):
     size = 1 if kept is eta else 100

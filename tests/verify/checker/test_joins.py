@@ -66,7 +66,7 @@ def assert_steps_by(formula, join, slope, engine):
     assert chunk.weights(np.array([1])).item() == pytest.approx(join + slope * pull, rel=1e-14)
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=9)
 @pytest.mark.parametrize("scale", [1, 2])
 @pytest.mark.parametrize(("formula", "join", "slope"), SLOPES)
 def test_arb_and_the_script_take_it_too(formula, join, slope, scale, capsys):

@@ -1,6 +1,7 @@
 """The marks of a run, held against the engine's raw record without the checker."""
 
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 
 import verify
@@ -9,6 +10,7 @@ from simulations.engines.chunk import Column
 from verify.strategies import activations, datasets, problems, stepsizes
 
 
+@pytest.mark.slow
 def test_the_marks_are_where_the_risk_first_crosses_and_it_only_falls_from_there():
     marked = []
 

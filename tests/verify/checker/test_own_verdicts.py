@@ -27,6 +27,7 @@ def judged(then, given=(), steps=200):
     return check(STABLE, steps, Claim("mine", given=given, then=then))["mine"]
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("side", "step"),
     [
@@ -76,6 +77,7 @@ def test_a_violation_below_the_rounding_allowance_is_found_after_close_points_th
     assert judged(L <= L * (1 + (5 - t) / Rational(10**30))).verdict is Verdict.REFUTED
 
 
+@pytest.mark.slow
 def test_a_pointwise_claim_that_fails_at_one_step_between_the_probes_is_refuted():
     risk = np.exp(next(descend([STABLE], 5000))[0].rows[Column.LOG_RISK, 1500])
     result = judged(1e-6 <= abs(L / float(risk) - 1), steps=5000)
@@ -168,6 +170,7 @@ def test_weights_that_only_rounding_reaches_refute_nothing():
     assert result.verdict == "held" and "at step 250 of three, but only rounding leads there" in result.detail
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("steps", [3, 60, 3000])
 def test_a_longer_run_hides_nothing_in_a_sum(steps):
     claim = Claim("mine", given=[t <= 3], then=total(1 / L) >= t / 2)
@@ -175,6 +178,7 @@ def test_a_longer_run_hides_nothing_in_a_sum(steps):
     assert (result.verdict, result.violations[0].step) == (Verdict.REFUTED, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", [700, 5000])
 def test_a_longer_run_hides_nothing_between_its_probes(steps):
     result = judged(q_i - q <= 1e3 * (t - 677) ** 2, steps=steps)

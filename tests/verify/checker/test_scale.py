@@ -98,6 +98,7 @@ def test_a_certificate_of_the_papers_is_about_the_rescaled_network():
     assert not violation.certificate["as_given"] and replayed and "the weights 4w" in str(replayed)
 
 
+@pytest.mark.slow
 def test_a_search_states_its_counterexample_as_check_would():
     claim = verify.Claim("unscaled", given=[v.b > 1, v.r <= 1], then=v.r <= v.stepsize)
     (result,) = verify.falsify(claim, trials=8, workers=1)

@@ -37,6 +37,7 @@ def test_a_declared_rule_stands_in_their_way_too():
     assert "the update rule is Adam" in replace(plain, dynamics=Dynamics(rule="Adam")).obstacle(claim)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("loss", "verdict"), [(None, "unresolved"), ("exp(-z)", "refuted")])
 def test_only_a_counterexample_of_plain_descent_contradicts_a_derivation(loss, verdict):
     paper = verify.CLAIMS["lem-B.2"]

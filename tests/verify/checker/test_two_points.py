@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,6 +11,7 @@ from simulations.data.built_in import two_point
 from verify.strategies import activations, stepsizes, widths
 
 
+@pytest.mark.slow
 def test_monotone_runs_on_the_two_points_are_slow():
     held = Counter()
 

@@ -137,6 +137,7 @@ def test_a_bad_option_exits_2_with_one_message_and_writes_nothing(tmp_path, caps
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["taken"]
 
 
+@pytest.mark.slow
 def test_a_crash_exits_4_and_leaves_the_previous_report_whole(tmp_path, monkeypatch):
     assert execute([*CHECK, "--eta", "1", "--out", "out"]) == 0
     before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir() if path.is_file()}

@@ -59,5 +59,6 @@ def test_a_trajectory_warns_and_is_that_of_the_cpu():
     assert frame.equals(verify.trajectory(posed, 20))
 
 
+@pytest.mark.slow
 def test_an_experiment_on_two_points_says_so_once():
     assert verify.run_experiment("acceleration", steps=200, device="cuda").notes.count(STAYED_ON_THE_CPU) == 1

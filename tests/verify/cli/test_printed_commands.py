@@ -56,7 +56,7 @@ def printed(folder):
             yield section.select_one(".id").text, shlex.split(command.text)
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize("line", LINES, ids=lambda line: re.sub(r"\W+", "-", line)[-45:])
 def test_the_commands_of_a_page_run_and_leave_it_whole(line, tmp_path, monkeypatch):
     assert execute(line.split()) in (0, 1)

@@ -83,6 +83,7 @@ def assert_names_no_folder(files):
         assert not [word for word in (USER, PROJECT, "pytest-of") if word.encode() in content], file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", LINES, ids=lambda line: line.split()[0])
 def test_no_byte_that_a_command_writes_names_the_user(line, project, tmp_path):
     before = set(tmp_path.rglob("*"))

@@ -44,7 +44,7 @@ def greatest(f):
     return Fraction(str(max(f(z) for z in (low, top, mp.mpf(-100), mp.mpf(100)))))
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=9)
 @pytest.mark.parametrize("name", SMOOTH)
 def test_the_enclosures_hold_independent_values(name):
     phi, found, noise = SMOOTH[name], certify(name), Fraction(1, 10**18)
@@ -136,6 +136,7 @@ def test_what_is_not_an_activation_is_refused(given, words):
         certify(given)
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize("phi", ACTIVATIONS.values(), ids=ACTIVATIONS)
 def test_no_built_in_constant_is_assumed(phi):
     assert not any(unproved(phi, constants) for constants in (phi.sharp, phi.paper) if constants)

@@ -45,6 +45,7 @@ def test_a_new_process_replays_it_without_the_tactics(certificate, tmp_path):
     assert done.stdout.startswith(b"confirmed: lem-C.3/perceptron is proved") and b"by induction" in done.stdout
 
 
+@pytest.mark.slow
 def test_the_command_takes_several_and_fails_if_one_does(certificate, citing, tmp_path, capsys):
     citing["steps"].pop()
     for name, content in {"good": certificate, "bad": citing}.items():

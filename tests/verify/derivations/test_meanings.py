@@ -249,6 +249,7 @@ def test_both_sides_of_each_relation_of_the_paper_are_measured_as_they_are_read(
     assert not compare(list(dict.fromkeys(side for relation in relations for side in relation.args if side != 0)))
 
 
+@pytest.mark.slow
 def test_a_condition_on_a_sample_is_judged_at_every_sample():
     seen = judge(OWN)
     assert not [condition for condition in CONDITIONS if seen[condition] != {True, False}]
@@ -286,6 +287,7 @@ def body_holds(assumption, values, random):
     return True
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize("assumption", ASSUMPTIONS.values(), ids=ASSUMPTIONS)
 def test_an_assumption_says_what_is_true_where_the_checker_finds_it_met(assumption):
     met = [posed for posed in PROBLEMS if not posed.overrides and not setting_of(posed).unmet(assumption)]

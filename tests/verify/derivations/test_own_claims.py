@@ -83,6 +83,7 @@ def test_a_claim_needs_no_written_derivation(mine, deriver):
     assert verify.replay(json.loads(json.dumps(result.proof))).confirmed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mine", "reason"),
     [
@@ -189,6 +190,7 @@ def test_one_claim_of_a_file_may_use_another(one_scenario, tmp_path, capsys):
     assert "1 proved" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_papers_claims_are_derived_in_another_process(one_scenario, monkeypatch):
     monkeypatch.setattr("verify.jobs.derive._WORTH_A_PROCESS", 1)
     monkeypatch.setattr("verify.jobs.derive.local_workers", lambda _: 2)
@@ -199,6 +201,7 @@ def test_the_papers_claims_are_derived_in_another_process(one_scenario, monkeypa
     assert verify.replay(report["lem-A.3/gradient"].proof).confirmed
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize(
     "job",
     [

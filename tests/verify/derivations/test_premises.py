@@ -75,6 +75,7 @@ def test_a_name_is_unneeded_only_if_every_premise_that_bears_it_is(other, unneed
     assert ("It does not need" in str(verify.derive(claim))) == bool(unneeded)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     "given", [[L <= 0.1, L >= 1], [L < 0], [G > L], [q_i >= 0, L > 1], [sympy.Eq(L, 1), sympy.Eq(L, 2)]], ids=str
 )
@@ -110,6 +111,7 @@ def test_the_point_that_is_shown_meets_the_premises():
     assert len(y) >= 3 and len(a) >= 2 and 0.05 <= risk <= 0.1
 
 
+@pytest.mark.slow
 def test_a_point_is_known_for_each_claim_that_the_paper_derives():
     derived = [claim for claim in verify.CLAIMS.values() if claim.derivation]
     assert len(derived) > 60 and [claim.id for claim in derived if not point_meeting(claim)] == []

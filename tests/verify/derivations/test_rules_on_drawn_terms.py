@@ -42,6 +42,8 @@ from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.terms import Declined
 from verify.prover.tactics.search import Found, Resisted, prove_or_find
 
+pytestmark = pytest.mark.slow
+
 INDICES = {"i", "j"}
 BATCH = 10
 

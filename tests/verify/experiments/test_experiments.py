@@ -43,6 +43,7 @@ def table(path):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_the_small_experiments_need_no_images_and_check_no_claim(quick):
     assert list(quick) == ["fig-2-xor", "fig-4", "acceleration", "rescaling"]
     assert not any(result.results for result in quick.values())
@@ -136,6 +137,7 @@ def test_figures_2_and_3_share_their_runs_and_name_their_data_honestly(images, t
         run_experiment("fig-3", **options)
 
 
+@pytest.mark.slow
 def test_a_full_figure_1_keeps_checkpoints_in_its_folder(images, tmp_path, monkeypatch):
     monkeypatch.setattr(on_images, "HIDDEN", (6, 6, 6))
     out = tmp_path / "out"

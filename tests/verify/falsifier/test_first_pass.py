@@ -64,12 +64,14 @@ def test_the_brief_search_of_a_users_claim_has_the_first_pass():
     assert_refuted(result)
 
 
+@pytest.mark.slow
 def test_the_first_pass_is_saved_and_resumed(tmp_path, monkeypatch):
     first = search(LINEAR_RATE, out=tmp_path)
     monkeypatch.setattr(worker, "perform", lambda *_: pytest.fail("saved work was done again"))
     assert search(LINEAR_RATE, out=tmp_path) == first
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("signs", [(1,), (1, -1)])
 def test_only_networks_that_an_assumption_admits_are_searched(signs):
     shaped = verify.Assumption("shaped", "the signs are given", lambda facts: "" if facts.signs == signs else "others")

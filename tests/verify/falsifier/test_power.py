@@ -35,7 +35,7 @@ def assert_refuted(result, claims=()):
         assert verify.replay(json.loads(json.dumps(violation.certificate)), claims)
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "factor"),
     [
@@ -67,6 +67,7 @@ def test_a_true_claim_holds_and_its_tightness_never_passes_one(name, reached):
     assert reached < result.tightness < 1
 
 
+@pytest.mark.sampled(every=2)
 @pytest.mark.parametrize(("name", "premise"), [("lem-B.1", "Z-floor"), ("lem-A.3/descent", "S4"), ("lem-B.2", "2A")])
 def test_a_claim_fails_without_a_premise_that_matters(name, premise):
     result = search(name, trials=30, drop=premise)
@@ -79,6 +80,7 @@ def test_a_claim_that_needs_the_constant_of_a_dropped_assumption_is_untested():
     assert result.verdict == "untested" and "beta has no value" in result.detail
 
 
+@pytest.mark.slow
 def test_the_smallest_counterexample_can_be_checked_by_hand():
     result = search(Claim("mine", given=[n >= 2], then=L <= 3 * G), seed=1)
     assert_refuted(result)
@@ -153,6 +155,7 @@ def test_runs_grow_until_a_late_premise_is_met():
     assert min(violation.step for violation in result.violations) >= 40
 
 
+@pytest.mark.slow
 def test_a_side_without_a_value_is_not_a_pass():
     result = search(Claim("mine", then=sympy.log(q) <= q), trials=3)
     assert result.verdict == "unresolved" and "undefined" in result.detail

@@ -42,6 +42,7 @@ def arrays(certificate):
     return x * np.array(certificate["data"]["y"])[:, None], start
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_a_forgotten_factor_of_n_is_refuted_on_few_samples(seed):
     """One sample with a negative margin adds more than log(2)/n to the risk, so it takes 7 of them."""
@@ -66,7 +67,7 @@ def test_a_forgotten_factor_of_m_is_refuted():
     assert len(smallest(search(claim)).certificate["signs"]) > (0.9 * 12) ** 2
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=9)
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("given", [[], [SEPARABLE, Eq(m, 1)]], ids=["any", "separable"])
 def test_the_margin_of_the_linear_predictor_can_fall(given, seed):

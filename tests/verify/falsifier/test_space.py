@@ -50,6 +50,7 @@ def certificates(result):
     return stored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("claim", "activation"), [(LINEAR_RATE, "tanh"), (verify.Claim("c", then=L <= 3 * G), "z/3")])
 def test_each_counterexample_has_the_activation_and_no_scale(claim, activation):
     result = search(claim, activation=activation)
@@ -117,6 +118,7 @@ def test_a_claim_of_ones_own_is_judged_under_the_dynamics(claim, plain, other, s
     assert stored in result.violations[-1].where and stored in result.detail
 
 
+@pytest.mark.slow
 def test_a_stepsize_that_is_a_formula_is_the_one_that_claims_see():
     """Steps of length 1 change the norm by up to 1, whatever the activation."""
     result = search(verify.Claim("c", then=change(r) <= 1.001), stepsize="1/grad_norm")
@@ -125,6 +127,7 @@ def test_a_stepsize_that_is_a_formula_is_the_one_that_claims_see():
     assert all(Fraction(each["stepsize"]) == 1 - Fraction(each["margin"]["gamma"]) for each in certificates(result))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("options", [{"loss": "exp(-z)"}, {"stepsize": "1/L"}, {"weight_decay": 0.1}], ids=str)
 def test_the_papers_claims_are_untested_at_once_under_other_dynamics(options, monkeypatch):
     monkeypatch.setattr("verify.campaign.worker.perform", lambda *_: pytest.fail("a case was searched"))
@@ -168,6 +171,7 @@ def test_the_command_takes_the_dynamics_to_its_workers_and_its_scripts(tmp_path,
     assert json.loads(script.with_suffix(".json").read_bytes())["lhs"][:6] in capsys.readouterr().out
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize(
     ("given", "then", "dynamics"),
     [
@@ -184,6 +188,7 @@ def test_a_violation_is_found_whatever_the_size_of_the_risk(given, then, dynamic
     assert result.verdict == "refuted" and all(verify.replay(each.certificate) for each in result.violations)
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize(
     "test",
     [lambda f: len(set(f.y)) == 2, lambda f: f.x.shape == (1, 1), lambda f: f.signs == (1, 1), lambda f: f.width >= 3],

@@ -52,7 +52,7 @@ def replays(found):
     return verify.replay(json.loads(json.dumps(found.witness.certificate))).confirmed
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("given", "then", "least"),
     [
@@ -72,6 +72,7 @@ def test_the_bound_is_below_the_true_constant_and_has_a_witness(given, then, lea
     assert float(found.witness.lhs) > float(found.witness.rhs)
 
 
+@pytest.mark.slow
 def test_the_witness_refutes_smaller_constants_and_no_larger_one():
     found = best(L <= C * G, [q >= 0])
     for factor, verdict in ((Fraction(1, 1000), "refuted"), (1, "refuted"), (Fraction(101, 100), "held")):
@@ -79,11 +80,13 @@ def test_the_witness_refutes_smaller_constants_and_no_larger_one():
         assert verify.check(found.problem, 1, claim)["mine"].verdict == verdict
 
 
+@pytest.mark.slow
 def test_the_search_finds_a_need_that_grows_with_the_samples():
     found = best(n * G <= C * G, activation="tanh")
     assert found.low == Fraction("511.999") and "each sample has 8 copies" in found.detail and found.seems_unbounded
 
 
+@pytest.mark.slow
 def test_a_scenario_may_need_more_than_the_search():
     few = verify.Assumption("few", "n ≤ 5, or 8 by 3", lambda f: "" if len(f.y) <= 5 or f.x.shape == (8, 3) else "many")
     found = best(n * G <= C * G, given=[few])
@@ -143,6 +146,7 @@ def test_a_range_in_which_a_side_has_no_value_is_not_said_to_fail():
     assert found.low is None and "No whole range of C" in str(found) and replays(found)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("given", "options", "verdict", "words"),
     [

@@ -190,6 +190,7 @@ def test_the_file_may_have_any_name_and_import_its_neighbours(tmp_path):
     assert verify.check(verify.problem("xor", width=2, eta=1), 2, pickle.loads(sent))["a"].verdict == "held"
 
 
+@pytest.mark.slow
 def test_the_whole_theory_is_checked_for_an_activation_that_meets_every_premise():
     assert execute([*CHECK, "300", "--activation", "z/2 + z*tanh(softplus(z))/8", "--out", "out"]) == 0
     assert (table().verdict == "held").sum() >= 40 and "assumed" not in " ".join(table().detail)

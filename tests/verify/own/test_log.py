@@ -48,7 +48,7 @@ def mine(then, given=()):
     return verify.Claim("mine", given=given, then=then)
 
 
-@pytest.mark.sampled(every=7)
+@pytest.mark.sampled(every=21)
 @pytest.mark.parametrize(("dtype", "loss", "every", "digits"), FORMS.values(), ids=FORMS)
 @pytest.mark.parametrize(("run", "n", "gamma", "rises"), RUNS.values(), ids=RUNS)
 def test_an_honest_log_is_doubted_only_for_its_digits(
@@ -239,7 +239,7 @@ def test_the_command_writes_the_report_and_exits_3_on_a_suspicion(logged, tmp_pa
     assert execute(command) == execute([*command, "--column", "objective"]) == 2
 
 
-@pytest.mark.sampled(every=5)
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", ["nan", "NaN", "", "inf"])
 @pytest.mark.parametrize("every", [1, 100])
 def test_a_log_that_diverged_says_where_and_holds_nothing(logged, tmp_path, cell, every, capsys):

@@ -41,7 +41,7 @@ def train(in_torch):
     return train
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=9)
 @pytest.mark.parametrize("loss", ["softplus", "bce"])
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
 @pytest.mark.parametrize(("data", "stepsize"), [("separable", 0.01), ("separable", 4e4), ("fig-4", 2e4)])

@@ -9,7 +9,7 @@ mp = mpmath.mp.clone()
 mp.dps = 40
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("statement", "where", "is_least", "value"),
     [

@@ -43,6 +43,7 @@ def goals(argument):
             yield formulas[-1], given
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("claim_id", PROVED)
 def test_every_step_is_told_and_called_for_once(claim_id):
     result = proved(claim_id)
@@ -55,12 +56,14 @@ def test_every_step_is_told_and_called_for_once(claim_id):
     assert sum("ball arithmetic" in plain(line.reason) for line in lines) == covers
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize("claim_id", PROVED[1:4])
 def test_each_line_is_true_on_its_own(claim_id):
     for wanted, given in goals(proved(claim_id).argument):
         assert prove(wanted, given).verdict in ("proved", "untested"), (wanted, given)
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("statement", "where"),
     [

@@ -79,6 +79,7 @@ def test_a_proof_is_confirmed(claim):
     assert replay(proof_of(claim))
 
 
+@pytest.mark.slow
 def test_replay_needs_nothing_of_the_search(tmp_path):
     certificates = [*map(proof_of, NEIGHBOURS), point_certificate("x < 1", "x > 0", x="1")]
     (tmp_path / "all.json").write_text(json.dumps(certificates))
@@ -199,6 +200,7 @@ def test_a_certificate_cannot_change_its_kind(by_hand):
     assert not replay(point_certificate("x < 1", "x > 0", x="2") | {"kind": "proof", "inside": {"x": "2"}, "steps": []})
 
 
+@pytest.mark.slow
 def test_a_claim_of_the_paper_cannot_be_restated():
     proof = judge(CLAIMS["lem-A.2/upper"]).proof
     assert replay(proof)

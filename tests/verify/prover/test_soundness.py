@@ -89,12 +89,14 @@ def verdicts(claims, forbidden):
     return seen
 
 
+@pytest.mark.sampled(every=7)
 @pytest.mark.parametrize("how", FALSE)
 def test_a_false_claim_is_never_proved(how):
     seen = verdicts(FALSE[how], forbidden="proved")
     assert seen["refuted"] >= seen.total() / 2, seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", TRUE)
 def test_a_true_claim_is_never_refuted(how):
     seen = verdicts(TRUE[how], forbidden="refuted")
@@ -142,6 +144,7 @@ def test_a_tempting_slip_is_refuted(statement, where):
     assert prove(statement, where).verdict == "refuted"
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     ("statement", "where"),
     [

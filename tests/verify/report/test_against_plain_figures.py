@@ -24,6 +24,8 @@ from verify.report.plots.run import Bounds, small_plots
 from verify.report.plots.sweep import sweep_plots
 from verify.vocabulary import r
 
+pytestmark = pytest.mark.slow
+
 LINEAR, LEAKY = ACTIVATIONS[:2]
 CONSTANTS = {LINEAR: (1, 1, 0, 0), LEAKY: (1 / 2, 5 / 8, 1 / 32, math.log(2) / 8)}
 
@@ -93,7 +95,6 @@ def stepsizes(exact):
     return {} if exact.run.rate else {"stepsize": stepsize, "eta": stepsize / len(exact.run.signs)}
 
 
-@pytest.mark.sampled(every=3)
 def test_sweep_csv(swept):
     _, folder, figures = swept
     with (folder / "sweep.csv").open(encoding="utf-8") as table:

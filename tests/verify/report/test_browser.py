@@ -18,7 +18,7 @@ from verify.results.result import Argument, Formula, Line, ProvedLemma, Referenc
 from verify.results.run_summary import Trace
 
 CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")]
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,6 @@ def test_the_page_is_small(saved):
     assert (saved / "index.html").stat().st_size < 5e6
 
 
-@pytest.mark.slow
 def test_an_experiment_shows_its_outcomes_and_panels(page):
     assert page.locator("[id=':experiments'] .outcome").all_text_contents() == ["reproduced"]
     assert page.locator("[id=':experiments'] .plot:has(.frame .line)").count() == 2
@@ -96,7 +95,6 @@ def standings(page):
     return [" ".join(text.split()) for text in page.locator(".main td:last-child").all_text_contents()]
 
 
-@pytest.mark.slow
 def test_the_first_screen_has_the_main_results_the_counts_and_the_errata(browser, settled, tmp_path):
     for page in visit(browser, settled.save(tmp_path) / "index.html"):
         assert [text[-3:] for text in page.locator(".main th").all_text_contents()] == [
@@ -193,7 +191,6 @@ def test_the_table_filters(page, paper):
     assert len(shown(page)) == len(paper)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("text", ["Thm. 4.1", "thm.4.1", "Theorem 4.1"])
 def test_the_filter_finds_a_theorem_as_it_is_cited_and_survives_a_reload(page, paper, text):
     page.fill(".filters input", text)
@@ -250,7 +247,6 @@ def test_a_phone_needs_no_sideways_scrolling(page):
     assert width == 360
 
 
-@pytest.mark.slow
 def test_plots_follow_dark_mode_but_print_dark_on_white(page):
     def brightness(selector, style):
         return page.locator(selector).first.evaluate(f"e => +getComputedStyle(e).{style}.match(/\\d+/)")

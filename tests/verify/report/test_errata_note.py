@@ -98,11 +98,13 @@ def test_the_note_has_every_part_of_each_erratum(judged):
     assert "this is no erratum" in sections[3] and "K c_1 n" in sections[3].partition("Counterexample")[0]
 
 
+@pytest.mark.slow
 @needs_tex
 def test_the_note_compiles_within_the_page(judged):
     assert "Overfull" not in compiled(judged)
 
 
+@pytest.mark.slow
 def test_a_file_of_that_name_is_kept(settled, tmp_path):
     (tmp_path / "errata.tex").write_text("mine")
     settled.save(tmp_path)

@@ -105,6 +105,7 @@ def test_each_fit_ends_on_its_curve_and_shows_its_window(run):
         assert figure.window == pytest.approx(line[[0, -1], 0], abs=2e-3)
 
 
+@pytest.mark.slow
 def test_an_exponent_short_of_minus_one_is_explained_by_the_gradient(digits, tmp_path):
     """The gains are those of a plain descent in numpy."""
     fit, detail = digits.runs[0].fits[0], digits["thm-2.2/risk-rate"].detail

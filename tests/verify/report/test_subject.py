@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 from html import unescape
 
+import pytest
+
 import verify
 from verify.report.headline import headline
 from verify.report.public import Report
@@ -35,6 +37,7 @@ def test_a_sweep_gives_its_grid(tmp_path):
     assert str(report).startswith(grid)
 
 
+@pytest.mark.slow
 def test_an_experiment_leads_with_its_outcomes(paper, tmp_path):
     report = Report((), command="experiment", experiments=paper.experiments)
     (observation,) = paper.experiments[0].observations

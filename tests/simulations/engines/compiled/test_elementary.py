@@ -67,7 +67,7 @@ def ulps(value, true):
     return float(abs(value - true) / math.ulp(nearest))
 
 
-@pytest.mark.sampled(every=3)
+@pytest.mark.sampled(every=6)
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_against_mpmath_over_the_whole_range(compute, monkeypatch, name):
     reference, points, bound = FUNCTIONS[name]

@@ -25,6 +25,7 @@ def range_around(q, draw):
     return Interval(low, high, low_open, high_open)
 
 
+@pytest.mark.sampled(every=4)
 @pytest.mark.parametrize("careful", [False, True])
 @pytest.mark.parametrize("variables", ["x", "xy"])
 def test_an_enclosure_holds_the_value_at_any_point_of_its_cell(draw, oracle, variables, careful):

@@ -61,6 +61,7 @@ def test_no_limit_is_made_up(text):
         limit_of(text, None, 1)
 
 
+@pytest.mark.slow
 def test_a_limit_is_approached(draw, oracle):
     compared = 0
     for _ in draw.rounds(500):

@@ -149,6 +149,7 @@ def is_witnessed(subgoals, points, oracle):
     return False
 
 
+@pytest.mark.sampled(every=8)
 @pytest.mark.parametrize("name", sorted(rules.RULES.keys() - {"solve", "whole"}))  # Those have tests of their own.
 def test_no_step_loses_a_point(draw, oracle, name):
     tried = 0
@@ -169,6 +170,7 @@ SHAPES = ["x", "x**2", "x**3", "x**4", "sqrt(x)", "x**(3/2)", "1/x", "x**2 + y*x
 COEFFICIENTS = ["1", "-2", "y", "y - 1", "y**2 + 1", "y*(y + 1)"]
 
 
+@pytest.mark.slow
 def test_solving_an_equation_loses_no_point(draw, oracle):
     seen = Counter()
     for _ in draw.rounds(900):

@@ -45,6 +45,7 @@ def facts_at(point, draw, oracle):
     return [Fact(u if v >= 0 else -u, v != 0) for u, v in zip(terms, values, strict=True) if v is not None]
 
 
+@pytest.mark.slow
 def test_neither_settling_nor_a_split_loses_a_whole_point(draw, oracle):
     seen = Counter()
     for _ in draw.rounds(600):
@@ -76,6 +77,7 @@ def test_no_other_step_passes_on_that_a_variable_is_whole():
         check([case], [rules.Focus((0,)), *split], WHOLE)
 
 
+@pytest.mark.slow
 def test_each_point_falls_in_the_one_case_that_has_its_rounded_value(draw, oracle):
     seen = Counter()
     for _ in draw.rounds(250):
