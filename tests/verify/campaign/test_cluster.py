@@ -13,8 +13,6 @@ from verify.campaign.campaign import Campaign
 from verify.campaign.store import Store
 from verify.cli import execute
 
-pytestmark = pytest.mark.slow
-
 distributed = pytest.importorskip("distributed")
 
 
@@ -31,6 +29,7 @@ def cluster():
         yield cluster
 
 
+@pytest.mark.slow
 def test_both_workers_work_at_once(cluster, tmp_path):
     def meet(name):
         (tmp_path / name).touch()
@@ -48,6 +47,7 @@ def test_errors_on_a_worker_are_explained(cluster):
         list(work.map(__import__, [("a", "no_such_module")]))
 
 
+@pytest.mark.slow
 def test_a_search_gives_the_files_of_one_process(cluster, commands, undisturbed, files, tmp_path):
     assert execute([*commands["falsify"], "--scheduler", cluster.scheduler_address, "--out", str(tmp_path)]) == 1
     assert files(tmp_path) == undisturbed("falsify")
