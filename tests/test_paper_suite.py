@@ -144,7 +144,7 @@ def test_ctrl_c_during_a_run_stops_the_suite(steps):
 @pytest.fixture
 def drawn():
     """Gives the examples of a search for a number in the middle of a wide range, under some profile."""
-    earlier = settings.get_current_profile_name()
+    settings.register_profile("earlier", settings())
 
     def examples(profile, name="a claim"):
         settings.load_profile(profile)
@@ -158,7 +158,7 @@ def drawn():
         return seen
 
     yield examples
-    settings.load_profile(earlier)
+    settings.load_profile("earlier")
 
 
 def test_the_default_profile_repeats_and_gives_each_claim_its_own_examples(drawn):

@@ -10,6 +10,7 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from bounds.errors import InputError
@@ -85,6 +86,8 @@ def is_the_sample(data):
     return data.x.tolist() == X and data.y.tolist() == Y
 
 
+# Left to itself, an older pyarrow sorts a record's fields as it writes them.
+NESTED_SCHEMA = pa.schema({"point": pa.struct({"b": pa.float64(), "a": pa.float64()}), "kind": pa.int64()})
 FORMULA = book(data=[ROWS[0], ["=1/2", *ROWS[1][1:]], *ROWS[2:]])
 SAVED = {
     "plain.csv.gz": FRAME.to_csv,
@@ -113,7 +116,7 @@ SAVED = {
     "named index.json": lambda path: LEVELS.rename_axis(["ward", "bed"]).to_json(path, orient="table"),
     "types.parquet": FRAME.astype({"a": "Float64", "kind": "category"}).to_parquet,
     "vectors.parquet": pd.DataFrame(VECTORS).to_parquet,
-    "nested.parquet": pd.DataFrame(NESTED).to_parquet,
+    "nested.parquet": lambda path: pd.DataFrame(NESTED).to_parquet(path, schema=NESTED_SCHEMA),
     "index.xlsx": SHUFFLED.to_excel,
     "TITLED.XLSX": book(data=[["Results"], [], *([None, *row] for row in ROWS)], hidden=[[1, 2]]),
     "no header.xlsx": book(data=ROWS[1:]),

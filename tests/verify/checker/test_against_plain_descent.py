@@ -29,7 +29,9 @@ def judge(case):
 
 
 @pytest.mark.parametrize(
-    ("drawn_from", "share"), [(runs, 4), (other_runs, 4), (long_runs, 12)], ids=["plain", "other dynamics", "long"]
+    ("drawn_from", "share"),
+    [(runs, 4), (other_runs, 4), pytest.param(long_runs, 12, marks=pytest.mark.slow)],
+    ids=["plain", "other dynamics", "long"],
 )
 def test_a_claim_that_fails_once_is_never_held_and_one_that_holds_is_never_refuted(drawn_from, share):
     seen = Counter()

@@ -37,7 +37,7 @@ def test_a_statement_reads_as_mathematics(claim):
     assert not re.search(r"Piecewise|\*\*|[a-z]_[a-z]{2}", f"{claim.title} {claim.note}")
 
 
-@pytest.mark.sampled(every=23)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [c.id for c in CLAIMS.values() if (c.derivation or c.abbreviated) and not c.is_erratum]
 )

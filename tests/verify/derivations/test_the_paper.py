@@ -56,6 +56,7 @@ def test_a_claim_is_derived(name, deriver):
     assert (result.verdict, result.unneeded) == ("proved", UNNEEDED.get(name, ())), result.detail
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ABOUT_DESCENT)
 def test_an_argument_points_to_what_it_shows_and_uses(name, deriver):
     argument, used = deriver.judge(CLAIMS[name]).argument, set()

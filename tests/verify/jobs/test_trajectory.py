@@ -151,7 +151,7 @@ def test_the_command_saves_the_table_and_its_figure_with_the_report(tmp_path):
     command = ["check", "--data", "xor", "--width", "4", "--eta", "10", "--steps", "50", "--out", str(tmp_path)]
     command += ["--only", "lem-A.3"]
     assert execute([*command, "--record", "L,-q,max(r, 1)", "--record", "mean_L", "--every", "10"]) == 0
-    table = pd.read_csv(tmp_path / "trajectory.csv", index_col="t")
+    table = pd.read_csv(tmp_path / "trajectory.csv", index_col="t", float_precision="round_trip")
     assert list(table.columns) == ["L", "'-q", "max(r, 1)", "mean_L"]
     np.testing.assert_allclose(table, trajectory(XOR, 50, ["L", "-q", "max(r, 1)", "mean_L"], every=10), rtol=1e-14)
     assert (tmp_path / "trajectory.png").read_bytes().startswith(b"\x89PNG")
