@@ -27,8 +27,8 @@ _WARM_UPS = 3
 @contextmanager
 def plain_modes() -> Iterator[None]:
     """torch as it starts: with gradients, outside inference mode and autocast, and making its tensors on the CPU."""
-    # A device's context slows every operation down. torch 2.7's `get_default_device` does not see such a context.
-    on_the_cpu = nullcontext() if torch.empty(0).is_cpu else torch.device("cpu")
+    # A device's context slows every operation down. So it is entered only if some mode is on, as a default device is.
+    on_the_cpu = torch.device("cpu") if torch.overrides.has_torch_function([None]) else nullcontext()
     with torch.inference_mode(False), torch.enable_grad(), torch.autocast("cpu", enabled=False), on_the_cpu:
         yield
 
