@@ -111,9 +111,15 @@ class _Pattern:
     def is_data(self, row: TextRow) -> bool:
         numeric, filled = self.numeric, [(i, cell) for i, cell in enumerate(row.cells[: self.width]) if cell]
         numbers = sum(numeric[i] and (is_number(cell) or cell.casefold() in MISSING_NUMBER) for i, cell in filled)
-        has_class = any(not numeric[i] and self.columns[i][cell] > 1 for i, cell in filled)
-        is_complete = len(filled) >= self.used and (numbers > 0 or has_class)
-        return not row.is_comment and (is_complete or 2 * numbers > sum(numeric) or 0 < numbers == len(filled))
+        classes = sum(not numeric[i] and self.columns[i][cell] > 1 for i, cell in filled)
+        is_complete = len(filled) >= self.used and numbers + classes > 0
+        has_only_gaps = 0 < numbers + classes == len(filled)
+        return not row.is_comment and (is_complete or has_only_gaps or 2 * numbers > sum(numeric))
+
+    def has_values(self, row: TextRow) -> bool:
+        """Whether a row has numbers, and no word, in the columns of numbers."""
+        cells = [cell for cell, is_numeric in zip(row.cells, self.numeric, strict=False) if cell and is_numeric]
+        return bool(cells) and all(map(is_number, cells))
 
     def is_full(self, row: TextRow) -> bool:
         """Whether a row could name the columns. One may have no name, and so may all the first, which are an index."""
@@ -142,6 +148,8 @@ def _head(rows: list[TextRow], width: int, hints: Hints, spaced: bool) -> tuple[
         and pattern.is_full(rows[i])
         and not (rows[i].is_comment and (spaced or rows[i].extent > width or len(rows[i].cells) < width))
     ]
+    while len(full) > 1 and pattern.has_values(rows[full[-1]]):  # Beneath a header, that is data with gaps.
+        full.pop()
     if hints.header is False:
         return None, full[0] if full else first
     if not full and spaced and (head := _commented_header(rows[:first], rows[first:SAMPLE], width)):

@@ -148,3 +148,18 @@ def test_cells_are_counted_before_the_text_is_split(read, monkeypatch, separator
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_one_odd_character_is_enough_to_tell_the_encoding(read, encoding):
     assert read("a,kind\n−3.0,x\n2,y\n".encode(encoding)).to_numpy().tolist() == [["-3.0", "x"], ["2", "y"]]
+
+
+@pytest.mark.parametrize("header", ["a,b,kind\n", "Results\na,b,kind\n", ""], ids=["header", "title too", "neither"])
+@pytest.mark.parametrize("top", [",0.25,yes", "0.5,,yes", "0.5,0.25,", ",,yes", ",0.25,", ",0.25,yes\n0.5,,no"])
+def test_a_first_row_with_gaps_is_data(read, header, top):
+    rows = f"{top}\n-0.125,0.1,no\n0.1,0.2,no\n0.3,-0.7,yes\n"
+    table = read(header + rows)
+    assert list(table.columns) == (["a", "b", "kind"] if header else [1, 2, 3])
+    assert table.to_numpy().tolist() == [line.split(",") for line in rows.splitlines()]
+
+
+@pytest.mark.parametrize("top", [",0.25,rare", "0.5,,rare"])
+def test_so_is_one_beneath_a_header_whose_class_is_seen_nowhere_else(read, top):
+    table = read(f"a,b,kind\n{top}\n-0.125,0.1,no\n0.1,0.2,no\n0.3,-0.7,no\n")
+    assert list(table.columns) == ["a", "b", "kind"] and table.iloc[0].tolist() == top.split(",")
