@@ -197,3 +197,9 @@ class TestTheStepsizeOfCorollary42:
             verify.check(self.problem(scale=scale), needed - 1, "cor-4.2")
         verdicts = {r.claim.id: r.verdict for r in verify.check(self.problem(scale=scale), needed, "cor-4.2")}
         assert set(verdicts.values()) <= {"held", "proved"} and "held" in verdicts.values()
+
+    @pytest.mark.parametrize("command", ["check", "sweep"])
+    def test_is_known_to_each_command(self, command, tmp_path, capsys):
+        options = "--data two-point --width 2 --start zero --eta accelerated_eta --steps 100 --only cor-4.2/risk"
+        assert execute([command, *options.split(), "--out", str(tmp_path)]) == 2
+        assert "needs at least" in capsys.readouterr().err
