@@ -246,6 +246,8 @@ class Claim:
     dropped: tuple[str, ...] = ()
     is_earlier: bool = False
     """Whether it is the statement that its id had in an earlier release."""
+    is_screened: bool = field(default=False, compare=False, repr=False)
+    """Whether runs only screen it, as lightly as a proved claim, since its verdict will come from elsewhere."""
     cites: Sequence[str] = ()
     about: Sequence[Defined] = field(default=(), compare=False, repr=False)
     abbreviated: "Claim | None" = field(default=None, compare=False, repr=False)
@@ -364,7 +366,7 @@ class Claim:
     @cached_property
     def is_proved(self) -> bool:
         """Whether it is one of the built-in paper's derived claims, unchanged. Those may be spot-checked."""
-        return self.is_built_in and self.derivation is not None and self.is_in_its_paper
+        return self.is_screened or (self.is_built_in and self.derivation is not None and self.is_in_its_paper)
 
     @property
     def is_entered(self) -> bool:

@@ -5,7 +5,7 @@ assumptions, the scenarios on which it is tested, and what it adds to the pictur
 that its claims put on the risk.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
@@ -22,10 +22,12 @@ from bounds.descent.dynamics import Dynamics
 from bounds.descent.vocabulary import L, grad_norm, margin, mean_L, r, stepsize, t
 from bounds.errors import InputError, did_you_mean
 from bounds.formula.parser import Number
+from bounds.proof import NumberedProof, Proof, numbered
 from bounds.symbols.operators import FOLDS
 from bounds.symbols.quantity import Defined, Quantity, parts
 from bounds.symbols.unevaluated import without_floats
 from bounds.text import require_line
+from bounds.threads import cached_property
 
 LAST_RISE = "last rise"
 """The mark that any run may have."""
@@ -180,7 +182,8 @@ class Paper:
     Each claim about descent has the `standing` assumptions. `assumptions` are those whose failure a run's notes
     mention, by default all. `derivations`, `rates` and `witnesses`, the runs that refute an erratum, go by a claim's
     id, and `places` and `main_results` by the part of an id before its slash. The `note` is shown wherever the paper
-    is cited, and `copy` says once from what text the claims were read.
+    is cited, and `copy` says once from what text the claims were read. `proofs` has the paper's own proofs, or is a
+    function that gives them once they are needed.
     """
 
     title: str
@@ -190,6 +193,7 @@ class Paper:
     scenarios: Sequence[Scenario] = ()
     assumptions: Sequence[Assumption] = ()
     standing: Sequence[Assumption] = STANDING
+    proofs: Sequence[Proof] | Callable[[], Sequence[Proof]] = ()
     derivations: Mapping[str, Derivation] = field(default_factory=dict)
     places: Mapping[str, str] = field(default_factory=dict)
     main_results: Mapping[str, str] = field(default_factory=dict)
@@ -221,6 +225,20 @@ class Paper:
             _require_distinct("scenarios", [scenario.name for scenario in self.scenarios])
         except InputError as error:
             raise InputError(f"The paper {self.title!r}: {error}") from None
+        if not callable(self.proofs):
+            self.numbered_proofs  # noqa: B018  # A fault in them is reported where they are written.
+
+    @cached_property
+    def numbered_proofs(self) -> tuple[NumberedProof, ...]:
+        """Its proofs with their lines numbered, in the order of their statements."""
+        try:
+            proofs = _all_of(Proof, self.proofs() if callable(self.proofs) else self.proofs, "proofs")
+            _require_distinct("proofs", [proof.statement for proof in proofs])
+            found = [numbered(proof, self.claims, self._adopted) for proof in proofs]
+        except InputError as error:
+            raise InputError(f"The paper {self.title!r}: {error}") from None
+        order = [claim.statement for claim in self]
+        return tuple(sorted(found, key=lambda proof: order.index(proof.statement)))
 
     def __iter__(self) -> Iterator[Claim]:
         return iter(self.claims)

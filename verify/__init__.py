@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from bounds.catalog import CLAIMS, PAPER
     from bounds.claim import Assumption, Claim, Facts, Premise
     from bounds.errors import InputError
+    from bounds.proof import Line, Omission, Proof
     from bounds.source import Curves, Limit, Mark, Paper, Scenario
     from bounds.symbols.quantity import Defined
     from bounds.values import enclose, evaluate
@@ -49,11 +50,14 @@ __all__ = [
     "Facts",
     "InputError",
     "Limit",
+    "Line",
     "Mark",
     "Observable",
+    "Omission",
     "Paper",
     "Premise",
     "Problem",
+    "Proof",
     "Recorder",
     "Report",
     "Result",

@@ -10,6 +10,7 @@ from bounds.paper import claims as parts
 from bounds.paper.claims.transition import tau
 from bounds.paper.derivations import DERIVATIONS
 from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
+from bounds.paper.proofs import proofs
 from bounds.paper.scenarios import SCENARIOS, WITNESSES
 from bounds.paper.vocabulary import margin_a, margin_b, margin_c
 from bounds.source import Curves, Limit, Mark, Paper
@@ -28,6 +29,7 @@ PAPER = Paper(
     claims=sorted((claim for module in _MODULES for claim in module.CLAIMS), key=_position),
     scenarios=SCENARIOS,
     assumptions=(*ASSUMPTION_1, *ASSUMPTION_2, SEPARABLE),
+    proofs=proofs,
     derivations=DERIVATIONS,
     main_results={
         "thm-2.2": "Below a threshold the risk falls like 1/t, and a modified margin never falls",

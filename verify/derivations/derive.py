@@ -16,9 +16,11 @@ from bounds.errors import InputError
 from bounds.paper.derivations import CONSEQUENCES
 from bounds.source import STANDING
 from verify.certificates import Rejected, envelope, write_claim
+from verify.derivations.automatic.search import NotFound, Task, find
 from verify.derivations.deduction import (
     Deduction,
     Support,
+    apply,
     assume,
     discharged,
     have,
@@ -29,7 +31,8 @@ from verify.derivations.deduction import (
 )
 from verify.derivations.elaboration import Elaboration, Underived, automatic
 from verify.derivations.kernel.reading import read_claim
-from verify.derivations.kernel.terms import Refused, subterms
+from verify.derivations.kernel.rules import Inference, Part, Sequent, check_part
+from verify.derivations.kernel.terms import Refused, require, subterms
 from verify.derivations.notation import STANDARD
 from verify.derivations.replay import replay
 from verify.prover import prove
@@ -62,9 +65,16 @@ class Deriver:
         self._known = known_with(claims)
         self._derived: dict[str, _Derived | Underived | _Waiting] = {}
         self._sources: dict[str, Claim | AuxiliaryLemma] = dict(self._known)
+        self._found_before: dict[Claim, Deduction] = {}
 
-    def judge(self, claim: Claim) -> Judgement:
-        """`proved`, with a certificate that has been replayed, or else `unresolved`, with the reason."""
+    def judge(self, claim: Claim, found: Deduction | None = None) -> Judgement:
+        """`proved`, with a certificate that has been replayed, or else `unresolved`, with the reason.
+
+        A deduction that `search` has `found` takes the place of the claim's derivation.
+        """
+        if found:
+            self._found_before[claim] = found
+            self._derived.pop(self.name_of(claim), None)
         try:
             derived = self._of(claim, self._known)
             certificate = envelope("derivation", claim, lemmas=list(derived.lemmas.values()), **derived.part)
@@ -77,11 +87,39 @@ class Deriver:
         proved = Judgement(claim, Verdict.PROVED, detail, proof=certificate, argument=argument, unneeded=unneeded)
         return replace(proved, proof_steps=argument.as_text())
 
+    def as_stated(self, claim: Claim) -> Deduction:
+        """The citation of a claim under all its premises. It is not derived here, and may be false."""
+        granted, conclusions = read_claim(claim)
+        cited = Deduction("cite", {"lemma": self.name_of(claim)}, Sequent.of(granted, conclusions))
+        # Its derivation may conclude more, which would change the arithmetic of a step that cites it.
+        return apply("gather", then=cited.fact.then, by=(cited,)).naming(names_in(*formulas(claim)))
+
+    def search(self, task: Task) -> Deduction:
+        """A deduction that the kernel has checked, if the citations are taken `as_stated`. Raises NotFound."""
+        last = find(task, Elaboration(partial(self._cite, CLAIMS)).deduce)
+        stated = {name: fact.fact for fact in task.cited for name in lemmas_under(fact)}
+        try:
+            parts = {
+                name: Part((), (Inference("cite", {}, stated[name]),)) if name in stated else self._checked(name)
+                for name in lemmas_under(last)
+            }
+            fact = check_part(write_part(last, ()), parts).fact
+            require(set(task.goals) <= set(fact.then) and fact.given <= task.granted, "it shows something else")
+        except Refused as reason:
+            raise NotFound(f"the kernel rejects what was found: {reason}") from None
+        return last
+
+    def _checked(self, name: str) -> Part:
+        derived, parts = self._of(self._sources[name], CLAIMS), dict[str, Part]()
+        for lemma, part in derived.lemmas.items():
+            parts[lemma] = check_part(part, parts)
+        return check_part(derived.part, parts)
+
     def _of(self, source: Claim | AuxiliaryLemma, among: _Claims) -> _Derived:
         """The derivation of a claim or a lemma, in which an id means one `among` these claims."""
         if isinstance(source, Claim):
             among = CLAIMS if source.is_built_in else self._known
-        name = self._name(source)
+        name = self.name_of(source)
         if name not in self._derived:
             self._derived[name] = _Waiting(f"Its derivation is circular: it comes back to {name}.")
             try:
@@ -92,7 +130,7 @@ class Deriver:
             raise found
         return found
 
-    def _name(self, source: Claim | AuxiliaryLemma) -> str:
+    def name_of(self, source: Claim | AuxiliaryLemma) -> str:
         """The name by which certificates cite it, with a prime for each other one that had that name first."""
         name = source.id if isinstance(source, Claim) else source.name
         while self._sources.setdefault(name, source) != source:
@@ -116,7 +154,7 @@ class Deriver:
             lemmas |= {**derived.lemmas, lemma: {"name": lemma, **self._heading(lemma), **derived.part}}
         present = set(subterms(*last.fact.given, *last.fact.then))
         kept = {term: symbol for term, symbol in names.items() if term in present}
-        citation = Deduction("cite", {"lemma": self._name(source)}, last.fact, kept)
+        citation = Deduction("cite", {"lemma": self.name_of(source)}, last.fact, kept)
         return _Derived(write_part(last, own), lemmas, citation)
 
     def _heading(self, name: str) -> dict[str, Any]:
@@ -131,6 +169,8 @@ class Deriver:
         granted, conclusions = read_claim(claim)
         names = names_in(*formulas(claim))
         elaboration.names |= names
+        if claim in self._found_before:
+            return self._found_before[claim].naming(names)
         if claim.kind is Kind.REAL:
             premises = tuple(map(assume, sorted(granted)))
             return have(conclusions, Support(premises, opens_loss=True, opens_names=True, hints=claim.hints))

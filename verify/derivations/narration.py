@@ -12,7 +12,7 @@ from verify.derivations.kernel.rules import Inference, Part, Sequent, holds
 from verify.derivations.kernel.terms import Tree, conjuncts, negation
 from verify.derivations.notation import Notation
 from verify.prover.exposition import in_a_list
-from verify.results.result import Line, Reference, Words
+from verify.results.result import ArgumentLine, Reference, Words
 
 _REASONS = {
     "assume": "a premise",
@@ -65,7 +65,7 @@ class Narration:
         self._numbers: dict[int, int] = {}
         self._hypotheses: set[Tree] = set()
 
-    def lines(self) -> tuple[Line, ...]:
+    def lines(self) -> tuple[ArgumentLine, ...]:
         return tuple(self._lines(len(self._steps) - 1, set(self._steps[-1].fact.given)))
 
     def statement(self, fact: Sequent, known: Set[Tree]) -> Words:
@@ -75,7 +75,7 @@ class Narration:
         then = self._conditions([P for P in fact.then if P not in _included(fact.given)] or fact.then)
         return ("If ", *self._conditions(given), ", then ", *then) if given else then
 
-    def _lines(self, position: int, known: set[Tree]) -> Iterator[Line]:
+    def _lines(self, position: int, known: set[Tree]) -> Iterator[ArgumentLine]:
         """The lines that a step needs and that have not been told, then its own. What they show becomes known."""
         if position in self._numbers:
             return
@@ -87,16 +87,16 @@ class Narration:
                 yield from self._lines(earlier, known)
         number = self._numbers[position] = len(self._numbers) + 1
         inner = tuple(self._nested(branch, known) for branch in branches)
-        yield Line(number, self.statement(step.fact, known), self._reason(position, known), inner)
+        yield ArgumentLine(number, self.statement(step.fact, known), self._reason(position, known), inner)
         known.update(step.fact.then if step.fact.given <= known else ())
 
-    def _nested(self, branch: _Branch, known: set[Tree]) -> Line:
+    def _nested(self, branch: _Branch, known: set[Tree]) -> ArgumentLine:
         outer, self._hypotheses = self._hypotheses, set(branch.hypotheses)
         if branch.last in self._numbers or self._is_assumed(branch.last):
-            line = Line(None, branch.heading, self._pointer(branch.last))
+            line = ArgumentLine(None, branch.heading, self._pointer(branch.last))
         else:
             assumed = conjuncts(*branch.assumed, *branch.hypotheses)
-            line = Line(None, branch.heading, inner=tuple(self._lines(branch.last, known.union(assumed))))
+            line = ArgumentLine(None, branch.heading, inner=tuple(self._lines(branch.last, known.union(assumed))))
         self._hypotheses = outer
         return line
 

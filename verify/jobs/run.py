@@ -13,6 +13,7 @@ from simulations.engines import check_device
 from simulations.problem import describe
 from verify.checker.loop import EngineChecker, deferred_interrupt
 from verify.checker.problem_setting import ProblemSetting
+from verify.derivations.derive import Deriver
 from verify.derivations.opinions import joined
 from verify.experiments.run_experiment import ON_IMAGES, small
 from verify.falsifier import search
@@ -20,6 +21,7 @@ from verify.jobs.check import in_order, prove_all
 from verify.jobs.derive import deriving, ids_for_a_worker
 from verify.jobs.falsify import on_its_witnesses, witnesses_of
 from verify.jobs.problem import prepare, scenarios_of
+from verify.jobs.referee import Referee, proofs_of
 from verify.report.public import Report
 from verify.results.merge import cut_short, merge
 from verify.results.report import Progress
@@ -49,6 +51,7 @@ def run(
     """
     chosen = to_judge(claims)
     check_device(device)
+    written = proofs_of(chosen)
     about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL and not witnesses_of(claim)]
     scenarios = scenarios_of(about_runs, thorough) if about_runs else []
     planned = [_Planned(scenario, *prepare(scenario, seed)) for scenario in scenarios]
@@ -74,6 +77,8 @@ def run(
         whole_paper = chosen == list(PAPER) and not stop()
         experiments = small(seed=seed, device=device, progress=progress) if whole_paper else ()
         derived = {} if stop() else {result.claim.id: result for result in derivations()}
+        referee = Referee(Deriver([*lemmas, *chosen]), seed)
+        checked = () if stop() else tuple(map(referee.check, written))
     results = [joined(ran, derived[ran.claim.id]) if ran.claim.id in derived else ran for ran in merge(groups)]
     if stop():
         results = [r if r.claim.is_proved else cut_short(r, "the work that was interrupted") for r in results]
@@ -87,6 +92,7 @@ def run(
         experiments=experiments,
         partial=stop(),
         reproduce="",
+        proofs=checked,
         left_out=ON_IMAGES if experiments else (),
     )
 

@@ -29,7 +29,7 @@ from verify.prover.kernel.integers import DOWN, WholeNumbers
 from verify.prover.kernel.intervals import BITS, MAX_PRECISION, Cell, Interval, constant_signs, precision
 from verify.prover.kernel.rules import AppliedRule, named_function
 from verify.prover.kernel.terms import ONE, ZERO, Atom, Declined, Exponent, Monomial, Term, total, variable
-from verify.results.result import Argument, Formula, Line, Reference, Words
+from verify.results.result import Argument, ArgumentLine, Formula, Reference, Words
 
 _CLAIM = ("The claim holds on its whole domain.",)
 _CONDITION = ("a condition of the step",)
@@ -114,7 +114,7 @@ _latex = lru_cache(maxsize=1 << 10)(latex)  # The lines of a proof repeat their 
 def argument(claim: Claim, steps: Sequence[AppliedRule], cases: int, whole: WholeNumbers) -> Argument:
     """Every step of a proof, in order. `cases` counts the ways in which the claim could have failed."""
     if not steps:
-        return Argument((Line(1, _CLAIM, ("by exact algebra and the signs of the parts",)),))
+        return Argument((ArgumentLine(1, _CLAIM, ("by exact algebra and the signs of the parts",)),))
     write = _Notation(claim.shown.parts)
     narration = _Narration(write, steps)
     notation = tuple(
@@ -137,16 +137,16 @@ class _Narration:
     def __init__(self, write: _Notation, steps: Sequence[AppliedRule]) -> None:
         self.write, self.steps, self.numbers = write, deque(steps), count(1)
 
-    def cases(self, cases: int) -> Line:
+    def cases(self, cases: int) -> ArgumentLine:
         """The line for the whole claim, above the proof of each case that needs one."""
         number, roots = next(self.numbers), sum(step.depth == 0 for step in self.steps)
         chains = [tuple(self.chain()) for _ in range(roots)]
         settled = "algebra settles all but " if roots < cases else "these are "
         reason = ("split it into cases; ", settled, *in_a_list((_pointer(chain[0].number),) for chain in chains))
-        inner = (Line(None, (f"Case {i}.",), inner=chain) for i, chain in enumerate(chains, start=1))
-        return Line(number, _CLAIM, reason, tuple(inner) if roots > 1 else chains[0])
+        inner = (ArgumentLine(None, (f"Case {i}.",), inner=chain) for i, chain in enumerate(chains, start=1))
+        return ArgumentLine(number, _CLAIM, reason, tuple(inner) if roots > 1 else chains[0])
 
-    def chain(self) -> Iterator[Line]:
+    def chain(self) -> Iterator[ArgumentLine]:
         """The proof of the next goal. It runs on while a step leaves one subgoal, and nests where it leaves more."""
         before, left = None, 1
         while left == 1:
@@ -157,9 +157,11 @@ class _Narration:
             opening = ("There, ",) if given and given == before else ("For ", *given, ": ") if given else ()
             chains = [tuple(self.chain()) for _ in names if left > 1]
             firsts = [chain[0].number for chain in chains] or [number + 1] * left
-            inner = (Line(None, _heading(name), inner=chain) for name, chain in zip(names, chains, strict=False))
+            inner = (
+                ArgumentLine(None, _heading(name), inner=chain) for name, chain in zip(names, chains, strict=False)
+            )
             says = (*opening, _wanted(self.write, goal))
-            yield Line(number, says, (*action, *_outcome(parts, firsts)), tuple(inner))
+            yield ArgumentLine(number, says, (*action, *_outcome(parts, firsts)), tuple(inner))
             before = given
 
     def _take(self) -> tuple[Words, list[_Part]]:

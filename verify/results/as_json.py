@@ -8,11 +8,12 @@ import numpy as np
 
 from bounds.claim import Claim
 from verify.results.paths import shareable
-from verify.results.result import Argument, Formula, Judgement, Line, ProvedLemma, Reference, Verdict, Violation
+from verify.results.result import Argument, ArgumentLine, Formula, Judgement, ProvedLemma, Reference, Verdict, Violation
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
-_KINDS = (Argument, Curve, Fit, Formula, Judgement, Line, ProvedLemma, Reference, RunSummary, Trace, Violation)
-_RECORDS = {kind.__name__: kind for kind in _KINDS}
+_KINDS = (Argument, Curve, Fit, Formula, Judgement, ArgumentLine, ProvedLemma, Reference, RunSummary, Trace, Violation)
+_STORED_AS = {kind: kind.__name__ for kind in _KINDS} | {ArgumentLine: "Line"}
+_RECORDS = {name: kind for kind, name in _STORED_AS.items()}
 
 
 def to_json(value: Any) -> Any:
@@ -39,7 +40,7 @@ def to_json(value: Any) -> Any:
             return {"mapping": {key: to_json(item) for key, item in value.items()}}
         case _ if type(value) in _KINDS:
             value = shareable(value)  # A campaign stores it beside its report.
-            return {type(value).__name__: {field.name: to_json(getattr(value, field.name)) for field in fields(value)}}
+            return {_STORED_AS[type(value)]: {each.name: to_json(getattr(value, each.name)) for each in fields(value)}}
     return value
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from verify.results.experiment import ExperimentResult
+from verify.results.proofs import CheckedProof
 from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary
 
@@ -30,6 +31,8 @@ class ReportData:
     reproduce: str = "gdverify run"
     claims_file: str = ""
     left_out: tuple[str, ...] = ()
+    proofs: tuple[CheckedProof, ...] = ()
+    """The papers' own proofs, judged line by line. Their lines are not among the `results`."""
 
     def __iter__(self) -> Iterator[Judgement]:
         return iter(self.results)
@@ -42,13 +45,15 @@ class ReportData:
         """The command's status.
 
         It is 4 if a run contradicts a proof, else 1 if a verdict is unexpected, else 3 if one is unresolved, none
-        is tested or the work is partial, else 0.
+        is tested or the work is partial, else 0. The lines of a user's proofs count too, and no false one is expected.
         """
-        if any(result.is_contradictory for result in self):
+        lines = [each.result for proof in self.proofs for line in proof for each in line.with_repairs()]
+        if any(result.is_contradictory for result in (*self, *lines)):
             return 4
-        if not all(result.expected for result in self):
+        own = {line.verdict for proof in self.proofs if not proof.is_built_in for line in proof}
+        if Verdict.REFUTED in own or not all(result.expected for result in self):
             return 1
-        verdicts = {result.verdict for result in self}
+        verdicts = {result.verdict for result in self} | (own & {Verdict.UNRESOLVED})
         tested_nothing = verdicts == {Verdict.UNTESTED} or not (verdicts or self.experiments)
         return 3 if tested_nothing or self.partial or Verdict.UNRESOLVED in verdicts else 0
 

@@ -202,13 +202,13 @@ Words = tuple[str | Formula | Reference, ...]
 
 
 @dataclass(frozen=True)
-class Line:
+class ArgumentLine:
     """A step of an argument or, if it has no number, the heading of a case. `inner` is nested beneath it."""
 
     number: int | None
     says: Words
     reason: Words = ()
-    inner: tuple["Line", ...] = ()
+    inner: tuple["ArgumentLine", ...] = ()
 
 
 @dataclass(frozen=True)
@@ -219,7 +219,7 @@ class Argument:
     after those that it cites.
     """
 
-    lines: tuple[Line, ...]
+    lines: tuple[ArgumentLine, ...]
     notation: tuple[Formula, ...] = ()
     lemmas: tuple["ProvedLemma", ...] = ()
 
@@ -249,7 +249,7 @@ def _spelled(piece: str | Formula | Reference) -> str:
     return piece.text if isinstance(piece, Formula) else piece
 
 
-def _indented(lines: tuple[Line, ...], indent: str) -> Iterator[str]:
+def _indented(lines: tuple[ArgumentLine, ...], indent: str) -> Iterator[str]:
     for line in lines:
         number = "" if line.number is None else f"({line.number}) "
         yield f"{indent}{number}{plain(line.says)}" + (f"  [{plain(line.reason)}]" if line.reason else "")

@@ -10,7 +10,7 @@ from bounds.catalog import CLAIMS
 from bounds.claim import Claim, Kind
 from verify.report.public import Report, Result
 from verify.results.experiment import ExperimentResult, Measurement, Observation, Panel, PanelLine
-from verify.results.result import Argument, Formula, Judgement, Line, ProvedLemma, Reference, Verdict, Violation
+from verify.results.result import Argument, ArgumentLine, Formula, Judgement, ProvedLemma, Reference, Verdict, Violation
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
 STEPS = np.r_[0, np.unique(np.geomspace(1, 1e6, 230).round())]
@@ -63,14 +63,17 @@ def made_up_argument():
 
     def step(number, **more):
         reason = ("by ", Reference("step", "1"), ", ", Reference("claim", "lem-A.7"), ", ", Reference("lemma", "mean"))
-        return Line(number, (Formula(f"L/2 <= {number}", rf"\frac{{L}}{{2}} \le {number}"),), reason, **more)
+        return ArgumentLine(number, (Formula(f"L/2 <= {number}", rf"\frac{{L}}{{2}} \le {number}"),), reason, **more)
 
-    first = ProvedLemma("sum", "A sum", (Formula("0 <= L", r"0 \le L"),), Argument((Line(1, ("It is so.",)),)))
-    proof = Argument((Line(1, ("It is so.",), ("by ", Reference("lemma", "sum"))),), lemmas=(first,))
+    first = ProvedLemma("sum", "A sum", (Formula("0 <= L", r"0 \le L"),), Argument((ArgumentLine(1, ("It is so.",)),)))
+    proof = Argument((ArgumentLine(1, ("It is so.",), ("by ", Reference("lemma", "sum"))),), lemmas=(first,))
     second = ProvedLemma("mean", "A mean", (Formula("0 <= G", r"0 \le G"),), proof)
-    cases = (Line(None, ("Case A.",), inner=(step(3),)), Line(None, ("Case B.",), inner=tuple(map(step, range(4, 12)))))
+    cases = (
+        ArgumentLine(None, ("Case A.",), inner=(step(3),)),
+        ArgumentLine(None, ("Case B.",), inner=tuple(map(step, range(4, 12)))),
+    )
     long = " + ".join(["L"] * 200)
-    lines = (step(1), step(2, inner=cases), *map(step, range(12, 25)), Line(25, (Formula(long, long),)))
+    lines = (step(1), step(2, inner=cases), *map(step, range(12, 25)), ArgumentLine(25, (Formula(long, long),)))
     return Argument(lines, (Formula("u = 2*L", "u = 2 L"),), (first, second))
 
 
@@ -79,7 +82,9 @@ def made_up_result(claim):
         violation = Violation("real variables", None, "2", "1.0986", "x = 0, c = 2", {"format": 1})
         return Judgement(claim, Verdict.REFUTED, "False at x = 0, c = 2.", violations=(violation,))
     if claim.kind is Kind.REAL:
-        return Judgement(claim, Verdict.PROVED, "Proved.", proof={"format": 1}, argument=Argument((Line(1, ("So.",)),)))
+        return Judgement(
+            claim, Verdict.PROVED, "Proved.", proof={"format": 1}, argument=Argument((ArgumentLine(1, ("So.",)),))
+        )
     run, tightness = made_up_run(), 0.001 if claim.id == "thm-4.1/transition" else 1 - 0.8 ** len(claim.id)
     trace = Trace("xor", run.curves["risk"], run.bounds["thm-3.2"])
     held = Judgement(

@@ -14,7 +14,7 @@ from bounds.descent.vocabulary import L
 from bounds.symbols.quantity import Defined
 from verify.report.html.page import result_html
 from verify.report.public import Report
-from verify.results.result import Argument, Formula, Line, ProvedLemma, Reference, Violation
+from verify.results.result import Argument, ArgumentLine, Formula, ProvedLemma, Reference, Violation
 from verify.results.run_summary import Trace
 
 CHROMIUM = shutil.which("chromium")
@@ -268,7 +268,7 @@ def test_users_text_stays_text(browser, result, run, tmp_path):
     given = [Assumption(text, text), Premise(text, L <= 1)]
     claim = {"then": sympy.Le(L, symbol), "given": given, "title": text, "note": text, "uses": ["b", text + "!"]}
     words = (text, Formula(text, text), *(Reference(kind, text) for kind in ("step", "claim", "lemma")))
-    lines = (Line(1, words, words, (Line(None, words),)),)
+    lines = (ArgumentLine(1, words, words, (ArgumentLine(None, words),)),)
     argument = Argument(lines, words[1:2], (ProvedLemma(text, text, words, Argument(lines)),))
     evidence = {"witness": text, "tightness": 2, "assumed": (text,), "argument": argument, "unneeded": (text,)}
     trace, violation = (

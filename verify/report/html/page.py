@@ -34,9 +34,9 @@ from verify.report.plots.sweep import sweep_plots
 from verify.results.experiment import AGREEMENT
 from verify.results.report import ReportData
 from verify.results.result import (
+    ArgumentLine,
     Formula,
     Judgement,
-    Line,
     ProvedLemma,
     Verdict,
     Violation,
@@ -255,18 +255,18 @@ def _judge_again(reproduce: str, claim: Claim) -> str:
 class _Passage(NamedTuple):
     """Consecutive lines of a proof. If they are folded, so that its outline shows, `label` says what they are."""
 
-    lines: Sequence[Line]
+    lines: Sequence[ArgumentLine]
     label: str = ""
 
 
-def _passages(lines: Sequence[Line]) -> list[_Passage]:
+def _passages(lines: Sequence[ArgumentLine]) -> list[_Passage]:
     """The lines of one level. Of many, the middle is folded, so that the start and the conclusion show."""
     if len(lines) <= _MOST_IN_A_PASSAGE:
         return [_Passage(lines)]
     return [_Passage(lines[:_HEAD]), _folded(lines[_HEAD:-_TAIL]), _Passage(lines[-_TAIL:])]
 
 
-def _passages_beneath(line: Line) -> list[_Passage]:
+def _passages_beneath(line: ArgumentLine) -> list[_Passage]:
     """The lines nested under one. Of a long case, all but the first step is folded."""
     first, *rest = line.inner
     if first.number is not None and len([*_numbers(rest)]) >= _MOST_NESTED:
@@ -279,12 +279,12 @@ def _is_long(words: Words) -> bool:
     return any(isinstance(piece, Formula) for piece in words) and len(plain(words)) > _LONGEST_PHRASE
 
 
-def _folded(lines: Sequence[Line]) -> _Passage:
+def _folded(lines: Sequence[ArgumentLine]) -> _Passage:
     numbers = [*_numbers(lines)]
     return _Passage(lines, f"Steps {numbers[0]} to {numbers[-1]}" if len(numbers) > 1 else "More lines")
 
 
-def _numbers(lines: Iterable[Line]) -> Iterator[int]:
+def _numbers(lines: Iterable[ArgumentLine]) -> Iterator[int]:
     for line in lines:
         yield from () if line.number is None else (line.number,)
         yield from _numbers(line.inner)

@@ -1,0 +1,232 @@
+"""A statement's proof as its paper prints it: a list of lines, each a relation with what it cites."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any
+
+import sympy
+
+from bounds.claim import Assumption, Claim, Kind, Premise, Provenance, flatten, formulas
+from bounds.derivation import Derivation
+from bounds.errors import InputError, did_you_mean
+from bounds.symbols.operators import Operator
+from bounds.symbols.quantity import Defined, Quantity, parts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Line:
+    """A line of a proof: a relation or a chain of them, or the id of the claim that the proof concludes here.
+
+    `by` is what it cites: earlier lines, ids of other statements' claims, and premises. `given` has the premises that
+    are in force beside the proof's. Without a `page` it is on that of the line before. `label` is its number or heading
+    in the paper, and `note` a reason that the paper gives in words.
+
+    The `repair` is a relation, or a line, that later lines may cite if this one is false. A `slip` says what is wrong,
+    and a `doubt` that the fault may be the copy's. They are shown only if a fault is found.
+
+    `uses`, `derivation` and `hints` help to prove it in another way than by what it cites.
+    """
+
+    then: Any
+    page: int | None = None
+    _: KW_ONLY
+    by: Any = ()
+    given: Any = ()
+    label: str = ""
+    note: str = ""
+    repair: Any = None
+    slip: str = ""
+    doubt: str = ""
+    uses: Any = ()
+    derivation: Derivation | None = None
+    hints: Sequence[Any] = ()
+
+
+@dataclass(frozen=True)
+class Omission:
+    """A step of a proof that is not entered, with the reason."""
+
+    what: str
+    page: int | None
+    why: str
+
+
+@dataclass(frozen=True, eq=False)
+class Proof:
+    """The proof of a `statement`, which is the part of its claims' ids before the slash.
+
+    `given` has the premises that are in force throughout, by default those that the statement's claims share.
+    """
+
+    statement: str
+    lines: Sequence[Line | Omission]
+    _: KW_ONLY
+    given: Any = None
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NumberedLine:
+    """A line in its place, with the `claim` as which it is judged. What it cites and uses are lines, or ids."""
+
+    number: int
+    claim: Claim
+    page: int | None
+    written: Line
+    cites: tuple["NumberedLine | str", ...]
+    premises: tuple[Assumption | Premise, ...]
+    """The premises that it names as its reason."""
+    uses: tuple["NumberedLine | str", ...]
+    repair: "NumberedLine | None"
+    concludes: bool
+    """Whether it is one of the statement's claims."""
+    is_implied: bool = False
+    """Whether nobody wrote it: a claim that no line concludes ends the proof, and cites every line."""
+
+    def with_repairs(self) -> Iterator["NumberedLine"]:
+        yield self
+        yield from self.repair.with_repairs() if self.repair else ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NumberedProof:
+    """A proof within its paper. `claims` are those of its statement that it is to show."""
+
+    statement: str
+    claims: tuple[Claim, ...]
+    lines: tuple[NumberedLine, ...]
+    omissions: tuple[Omission, ...]
+    note: str = ""
+
+    @property
+    def place(self) -> str:
+        return self.claims[0].place or self.statement
+
+
+def numbered(proof: Proof, claims: Sequence[Claim], adopt: Callable[[Claim], Claim]) -> NumberedProof:
+    """A proof among the `claims` of its paper. `adopt` makes a claim that paper's."""
+    own = [claim for claim in claims if claim.statement == proof.statement]
+    if not own:
+        near = did_you_mean(str(proof.statement), (claim.statement for claim in claims))
+        raise InputError(f"it has a proof of {proof.statement!r}, and no such statement.{near}")
+    entries = flatten(proof.lines)
+    try:
+        if strays := [entry for entry in entries if not isinstance(entry, Line | Omission)]:
+            raise InputError(f"each of its lines must be a verify.Line or a verify.Omission, not {strays[0]!r:.60}.")
+        numbering = _Numbering(proof, own, adopt)
+        lines = numbering.of([entry for entry in entries if isinstance(entry, Line)])
+    except InputError as error:
+        raise InputError(f"in the proof of {proof.statement}, {error}") from None
+    omissions = tuple(entry for entry in entries if isinstance(entry, Omission))
+    return NumberedProof(proof.statement, numbering.shown, lines, omissions, proof.note)
+
+
+def asserted(claims: Sequence[Claim]) -> tuple[Claim, ...]:
+    """Those of a statement's claims that its source asserts: all but the explicit ones, if there are others."""
+    return tuple(claim for claim in claims if claim.provenance is not Provenance.EXPLICIT) or tuple(claims)
+
+
+@dataclass
+class _Numbering:
+    proof: Proof
+    own: Sequence[Claim]
+    adopt: Callable[[Claim], Claim]
+    done: dict[Line, NumberedLine] = field(default_factory=dict)
+
+    @property
+    def shown(self) -> tuple[Claim, ...]:
+        return asserted(self.own)
+
+    def of(self, lines: Sequence[Line]) -> tuple[NumberedLine, ...]:
+        for line in lines:
+            self._add(line)
+        concluded = [line.claim for line in self.done.values()]
+        for claim in (claim for claim in self.shown if claim not in concluded):
+            self._add(Line(claim.id, by=lines), is_implied=True)
+        return tuple(self.done.values())
+
+    def _add(self, line: Line, is_implied: bool = False) -> None:
+        number = len(self.done) + 1
+        before = [earlier.page for earlier in self.done.values()]
+        try:
+            if line in self.done:
+                raise InputError(f"it is line {self.done[line].number} again.")
+            if not (line.page is None or (type(line.page) is int and line.page > 0)):
+                raise InputError(f"its page is a whole number, not {line.page!r:.40}. Put several relations in a list.")
+            page = line.page or (before[-1] if before else None)
+            found = self._numbered(line, number, page, f"{self.proof.statement}/line-{number}")
+        except InputError as error:
+            raise InputError(f"line {number}: {error}") from None
+        self.done[line] = replace(found, is_implied=is_implied)
+
+    def _numbered(self, line: Line, number: int, page: int | None, name: str) -> NumberedLine:
+        if not all(isinstance(words, str) for words in (line.label, line.note, line.slip, line.doubt)):
+            raise InputError("its label, its note, its slip and its doubt must be text.")
+        claim = self._named(line.then) if isinstance(line.then, str) else self._claim(line, number, name)
+        premises = tuple(item for item in flatten(line.by) if isinstance(item, Assumption | Premise))
+        if strays := [premise.name for premise in premises if premise not in claim.given]:
+            raise InputError(f"it cites the premise {strays[0]}, which is not in force. Put it in `given`.")
+        cites = self._references([item for item in flatten(line.by) if not isinstance(item, Assumption | Premise)])
+        repair = claim.repair if line.repair is None else line.repair
+        if repair is not None:
+            mended = repair if isinstance(repair, Line) else Line(repair, hints=line.hints)
+            mended = replace(mended, by=mended.by or line.by, given=[line.given, mended.given])
+            repair = self._numbered(mended, number, page, f"{name}-repaired")
+        uses = self._references(flatten(line.uses), may_be_own=True)
+        return NumberedLine(number, claim, page, line, cites, premises, uses, repair, claim in self.own)
+
+    def _named(self, claim_id: str) -> Claim:
+        for claim in self.own:
+            if claim.id == claim_id:
+                return claim
+        ids = ", ".join(claim.id for claim in self.own)
+        raise InputError(f"{claim_id!r:.60} is neither a relation in sympy nor a claim of this statement: {ids}.")
+
+    def _claim(self, line: Line, number: int, name: str) -> Claim:
+        """The line as a claim, which is one of the statement's if it says just what that does."""
+        is_real = Claim(name, then=line.then, given=line.given).kind is Kind.REAL
+        shared = [each for each in self.shown[0].given if all(each in claim.given for claim in self.shown)]
+        throughout = shared if self.proof.given is None else flatten(self.proof.given)
+        claim = Claim(
+            name,
+            f"Line {number} of the proof of {self.shown[0].place or self.proof.statement}",
+            then=line.then,
+            # A proof about descent may have a line in real variables, and the other way round.
+            given=[[each for each in throughout if _is_real(each) == is_real], line.given],
+            provenance=Provenance.EXPLICIT if name.endswith("-repaired") else self.shown[0].provenance,
+            hints=line.hints,
+            derivation=line.derivation,
+        )
+        claim.require_known()
+        claim = self.adopt(claim)
+        return next((each for each in self.own if _says(each) == _says(claim)), claim)
+
+    def _references(self, items: Sequence[Any], may_be_own: bool = False) -> tuple[NumberedLine | str, ...]:
+        return tuple(dict.fromkeys(self._reference(item, may_be_own) for item in items))
+
+    def _reference(self, item: Any, may_be_own: bool) -> NumberedLine | str:
+        if isinstance(item, Line):
+            if item not in self.done:
+                raise InputError("it cites a line that does not come before it in this proof.")
+            return self.done[item]
+        name = item.id if isinstance(item, Claim) else item
+        if not isinstance(name, str):
+            raise InputError(f"it can cite a line, the id of a claim or a named premise, not {item!r:.60}.")
+        if earlier := [line for line in self.done.values() if line.claim.id == name]:
+            return earlier[0]
+        if name.split("/")[0] == self.proof.statement and not may_be_own:
+            raise InputError(f"it cites {name}, which this proof has yet to show.")
+        return name
+
+
+def _says(claim: Claim) -> tuple[object, ...]:
+    return claim.conclusions, set(formulas(claim)), set(claim.assumptions)
+
+
+def _is_real(premise: Any) -> bool:
+    """Whether a premise is about real variables, and not about a problem or its run."""
+    condition = getattr(premise, "condition", premise)
+    if not isinstance(condition, sympy.Basic) or any(isinstance(part, Operator) for part in parts(condition)):
+        return False
+    symbols = (part for part in parts(condition) if isinstance(part, sympy.Symbol) and not isinstance(part, Defined))
+    return any(type(symbol) in (sympy.Symbol, Quantity) for symbol in symbols)

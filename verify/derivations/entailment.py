@@ -1,0 +1,176 @@
+"""Whether a line of a proof follows from what it cites, be that true or not.
+
+Yes takes a deduction that the kernel has checked. No takes values of the quantities at which all that is cited holds
+and the line fails, and is said only of a step that can be nothing but arithmetic. Otherwise it is not known.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import sympy
+
+from bounds.claim import Claim, Kind, formulas
+from bounds.descent.definitions import ranges_of
+from bounds.descent.vocabulary import QUANTITIES
+from bounds.errors import InputError
+from bounds.symbols.quantity import Constant
+from bounds.symbols.unevaluated import node
+from bounds.text import listed
+from verify.derivations.automatic.search import NotFound, Task
+from verify.derivations.deduction import Deduction, lemmas_under, names_in, own_names
+from verify.derivations.derive import Deriver
+from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy, unknown
+from verify.derivations.kernel.reading import read, read_claim
+from verify.derivations.kernel.rules import REPLACEABLE
+from verify.derivations.kernel.terms import (
+    NEURON,
+    ONE,
+    SAMPLE,
+    VARIABLES,
+    Refused,
+    Sort,
+    Tree,
+    number,
+    signs,
+    subterms,
+)
+from verify.derivations.notation import Notation
+from verify.prover import prove
+from verify.results.result import Verdict
+
+_SECONDS_FOR_VALUES = 2.0
+_SECONDS_FOR_ABSURDITY = 0.3
+_RANGES = tuple(map(read, ranges_of([each for each in QUANTITIES.values() if isinstance(each, Constant)])[-1:]))
+
+
+@dataclass(frozen=True)
+class Entailment:
+    """The answer: a `deduction` with the cited claims that it `used`, or the `values` that defeat one, or neither."""
+
+    deduction: Deduction | None = None
+    used: tuple[Claim, ...] = ()
+    values: str = ""
+    stands_alone: Deduction | None = None
+    """A deduction that shows the line by calculus without its citations, and so says nothing of them."""
+    is_routine: bool = False
+    """Whether the line cites nothing, and the prover has shown it."""
+
+    def __bool__(self) -> bool:
+        return self.is_routine or self.deduction is not None
+
+
+def entailment(deriver: Deriver, claim: Claim, cited: Sequence[Claim], may_deny: bool = True) -> Entailment:
+    """Whether the claim follows from its premises and the cited claims, as those are stated."""
+    try:
+        task = _task(deriver, claim, cited)
+    except Refused:
+        return Entailment()
+    try:
+        return _confirmed(deriver, task, cited, claim.kind is Kind.REAL)
+    except NotFound as failure:
+        return Entailment(values=_values(task, failure.known) if may_deny else "")
+
+
+def is_absurd(deriver: Deriver, claim: Claim, cited: Sequence[Claim]) -> bool:
+    """Whether the cited claims evidently contradict the claim's premises, so that anything follows from them."""
+    task = replace(_task(deriver, claim, cited), goals=(Tree("le", number(2), ONE),), seconds=_SECONDS_FOR_ABSURDITY)
+    with suppress(Refused):
+        return bool(deriver.search(task))
+    return False
+
+
+def _task(deriver: Deriver, claim: Claim, cited: Sequence[Claim]) -> Task:
+    granted, goals = read_claim(claim)
+    names = names_in(*(formula for each in (*cited, claim) for formula in formulas(each)))
+    return Task(goals, granted, tuple(map(deriver.as_stated, cited)), names)
+
+
+def _confirmed(deriver: Deriver, task: Task, cited: Sequence[Claim], is_real: bool) -> Entailment:
+    """The prover can show much on its own, so calculus counts only if it needs the citations."""
+
+    def found(deduction: Deduction) -> Entailment:
+        names = lemmas_under(deduction)
+        return Entailment(deduction, tuple(each for each in cited if deriver.name_of(each) in names))
+
+    if not cited:
+        return found(deriver.search(task))
+    try:
+        return found(deriver.search(replace(task, opens=False)))
+    except NotFound as failure:
+        closed = failure
+    if not is_real:
+        try:
+            alone = deriver.search(replace(task, cited=()))
+        except NotFound:
+            return found(deriver.search(task))
+        return Entailment(stands_alone=alone)
+    raise closed
+
+
+# Values that defeat a step of arithmetic
+
+
+def _values(task: Task, known: Sequence[Tree]) -> str:
+    """Values at which the citations and what else is known of their quantities hold, and a goal fails. "" if none."""
+    cited = [condition for fact in task.cited for condition in fact.fact.then]
+    closed = _closed_functions([*cited, *task.goals])
+    atoms = list(dict.fromkeys(_atoms([*task.goals, *cited], closed)))
+    if not _is_arithmetic(task, cited, atoms, closed):
+        return ""
+    constants = (term for term in subterms(*known, *_RANGES) if term.head == "constant")
+    allowed = {*atoms, *constants}
+    given = [*cited, *(each for each in (*known, *_RANGES) if allowed.issuperset(_atoms([each], closed)))]
+    unknowns = {atom: unknown(k) for k, atom in enumerate(dict.fromkeys([*atoms, *_atoms(given, closed)]))}
+
+    def translated(term: Tree) -> sympy.Basic:
+        return unknowns[term] if term in unknowns else in_sympy(term, [*map(translated, term.args)])
+
+    with suppress(Refused, InputError):
+        premises = [*(sign for pair in unknowns.items() for sign in _signs(*pair)), *map(translated, given)]
+        step = Claim("step", then=[*map(translated, task.goals)], given=premises)
+        if (result := prove.judge(step, _SECONDS_FOR_VALUES)).verdict is Verdict.REFUTED:
+            point = dict(pair.split(" = ") for pair in result.witness.split(", "))
+            notation = Notation(own_names(task.names))
+            shown = (
+                f"{notation.formula(a).text} = {point[unknowns[a].name]}" for a in atoms if unknowns[a].name in point
+            )
+            return listed(shown, most=30)
+    return ""
+
+
+def _is_arithmetic(task: Task, cited: Sequence[Tree], atoms: Sequence[Tree], closed: set[Tree]) -> bool:
+    """Whether a step only recombines the quantities that it cites: it takes no instance, no mean and no sum."""
+
+    def free(conditions: Iterable[Tree]) -> set[Tree | str]:
+        indices = {index for each in conditions for index in each.depends & {SAMPLE, NEURON}}
+        return {*indices, *(term for term in subterms(*conditions) if term.head in VARIABLES)}
+
+    spoken_of = set(_atoms(cited, closed))
+    is_spoken_of = all(atom in spoken_of or atom.head in ("constant", *VARIABLES) for atom in atoms)
+    is_plain = all(atom.sort is Sort.REAL for atom in atoms)
+    # A lemma may be cited with other values for the constants of its assumptions.
+    is_instance = not REPLACEABLE.intersection(subterms(*cited)) <= set(subterms(*task.goals, *task.granted))
+    return bool(cited) and not is_instance and is_plain and is_spoken_of and free(cited) <= free(task.goals)
+
+
+def _closed_functions(conditions: Sequence[Tree]) -> set[Tree]:
+    """In real variables, the one value of a function that is spoken of. No law relates it to another."""
+    calls = [term for term in subterms(*conditions) if term.head == "call" and term.label != "abs" and term.depends]
+    is_real = all(name.startswith("variable ") for each in conditions for name in each.depends)
+    return set(calls) if is_real and set(Counter(call.label for call in calls).values()) == {1} else set()
+
+
+def _atoms(terms: Iterable[Tree], closed: set[Tree]) -> Iterator[Tree]:
+    for term in terms:
+        yield from [term] if term in closed or term.head not in ARITHMETIC else _atoms(term.args, closed)
+
+
+def _signs(atom: Tree, symbol: sympy.Symbol) -> list[sympy.Basic]:
+    if atom.head in ("y", "a"):
+        return [sympy.Eq(symbol, 1) | sympy.Eq(symbol, -1)]
+    if atom.head == "constant" and atom.label in ("n", "m"):
+        return [symbol >= 1]
+    relation = {(1,): sympy.Gt, (0, 1): sympy.Ge}.get(tuple(sorted(signs(atom))))
+    return [node(relation, [symbol, sympy.S.Zero])] if relation else []
