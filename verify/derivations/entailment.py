@@ -4,7 +4,6 @@ Yes takes a deduction that the kernel has checked. No takes values of the quanti
 and the line fails, and is said only of a step that can be nothing but arithmetic. Otherwise it is not known.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,11 +11,10 @@ from dataclasses import dataclass, replace
 import sympy
 
 from bounds.claim import Claim, Kind, formulas
-from bounds.descent.definitions import ranges_of
-from bounds.descent.vocabulary import QUANTITIES
+from bounds.descent.definitions import EQUATIONS
+from bounds.descent.vocabulary import alpha, gamma
 from bounds.errors import InputError
-from bounds.symbols.quantity import Constant
-from bounds.symbols.unevaluated import node
+from bounds.symbols.functions import is_whole
 from bounds.text import listed
 from verify.derivations.automatic.search import NotFound, Task
 from verify.derivations.deduction import Deduction, lemmas_under, names_in, own_names
@@ -26,12 +24,16 @@ from verify.derivations.kernel.reading import read, read_claim
 from verify.derivations.kernel.rules import REPLACEABLE
 from verify.derivations.kernel.terms import (
     NEURON,
+    NONNEGATIVE,
     ONE,
+    POSITIVE,
     SAMPLE,
     VARIABLES,
     Refused,
     Sort,
+    T,
     Tree,
+    constant,
     number,
     signs,
     subterms,
@@ -42,7 +44,8 @@ from verify.results.result import Verdict
 
 _SECONDS_FOR_VALUES = 2.0
 _SECONDS_FOR_ABSURDITY = 0.3
-_RANGES = tuple(map(read, ranges_of([each for each in QUANTITIES.values() if isinstance(each, Constant)])[-1:]))
+_UNDERSTOOD = tuple(map(read, (EQUATIONS["stepsize"], alpha <= 1, gamma <= 1)))
+"""What a step may use without saying so."""
 
 
 @dataclass(frozen=True)
@@ -113,53 +116,58 @@ def _confirmed(deriver: Deriver, task: Task, cited: Sequence[Claim], is_real: bo
 
 
 def _values(task: Task, known: Sequence[Tree]) -> str:
-    """Values at which the citations and what else is known of their quantities hold, and a goal fails. "" if none."""
+    """Values at which the citations and all else that is known of their quantities hold, and a goal fails, or ""."""
     cited = [condition for fact in task.cited for condition in fact.fact.then]
     closed = _closed_functions([*cited, *task.goals])
     atoms = list(dict.fromkeys(_atoms([*task.goals, *cited], closed)))
     if not _is_arithmetic(task, cited, atoms, closed):
         return ""
-    constants = (term for term in subterms(*known, *_RANGES) if term.head == "constant")
-    allowed = {*atoms, *constants}
-    given = [*cited, *(each for each in (*known, *_RANGES) if allowed.issuperset(_atoms([each], closed)))]
+
+    def is_about_them(condition: Tree) -> bool:
+        return all(atom in atoms or _is_parameter(atom) for atom in _atoms([condition], closed))
+
+    given = [*cited, *filter(is_about_them, dict.fromkeys([*sorted(task.granted), *known]))]
+    present = set(_atoms([*task.goals, *given], closed))
+    given += [each for each in _UNDERSTOOD if present.intersection(_atoms([each], closed))]
     unknowns = {atom: unknown(k) for k, atom in enumerate(dict.fromkeys([*atoms, *_atoms(given, closed)]))}
 
     def translated(term: Tree) -> sympy.Basic:
         return unknowns[term] if term in unknowns else in_sympy(term, [*map(translated, term.args)])
 
     with suppress(Refused, InputError):
-        premises = [*(sign for pair in unknowns.items() for sign in _signs(*pair)), *map(translated, given)]
+        premises = [*(each for pair in unknowns.items() for each in _range(*pair)), *map(translated, given)]
         step = Claim("step", then=[*map(translated, task.goals)], given=premises)
         if (result := prove.judge(step, _SECONDS_FOR_VALUES)).verdict is Verdict.REFUTED:
             point = dict(pair.split(" = ") for pair in result.witness.split(", "))
+            values = {atom: point[unknowns[atom].name] for atom in atoms if unknowns[atom].name in point}
             notation = Notation(own_names(task.names))
-            shown = (
-                f"{notation.formula(a).text} = {point[unknowns[a].name]}" for a in atoms if unknowns[a].name in point
-            )
-            return listed(shown, most=30)
+            return listed((f"{notation.formula(atom).text} = {value}" for atom, value in values.items()), most=30)
     return ""
 
 
 def _is_arithmetic(task: Task, cited: Sequence[Tree], atoms: Sequence[Tree], closed: set[Tree]) -> bool:
     """Whether a step only recombines the quantities that it cites: it takes no instance, no mean and no sum."""
 
-    def free(conditions: Iterable[Tree]) -> set[Tree | str]:
+    def free(*conditions: Tree) -> set[Tree | str]:
+        """What a cited fact could be given other values for, or be averaged over."""
         indices = {index for each in conditions for index in each.depends & {SAMPLE, NEURON}}
-        return {*indices, *(term for term in subterms(*conditions) if term.head in VARIABLES)}
+        return {*indices, *(term for term in subterms(*conditions) if term.head in VARIABLES or term in REPLACEABLE)}
 
     spoken_of = set(_atoms(cited, closed))
-    is_spoken_of = all(atom in spoken_of or atom.head in ("constant", *VARIABLES) for atom in atoms)
-    is_plain = all(atom.sort is Sort.REAL for atom in atoms)
-    # A lemma may be cited with other values for the constants of its assumptions.
-    is_instance = not REPLACEABLE.intersection(subterms(*cited)) <= set(subterms(*task.goals, *task.granted))
-    return bool(cited) and not is_instance and is_plain and is_spoken_of and free(cited) <= free(task.goals)
+    is_spoken_of = all(atom.sort is Sort.REAL and (atom in spoken_of or _is_parameter(atom)) for atom in atoms)
+    in_force = {term for term in free(*task.granted) if isinstance(term, Tree)}
+    return bool(cited) and is_spoken_of and free(*cited) <= free(*task.goals) | in_force
+
+
+def _is_parameter(atom: Tree) -> bool:
+    return atom.head in ("constant", "variable")
 
 
 def _closed_functions(conditions: Sequence[Tree]) -> set[Tree]:
     """In real variables, the one value of a function that is spoken of. No law relates it to another."""
     calls = [term for term in subterms(*conditions) if term.head == "call" and term.label != "abs" and term.depends]
     is_real = all(name.startswith("variable ") for each in conditions for name in each.depends)
-    return set(calls) if is_real and set(Counter(call.label for call in calls).values()) == {1} else set()
+    return set(calls) if is_real and len(calls) == 1 else set()
 
 
 def _atoms(terms: Iterable[Tree], closed: set[Tree]) -> Iterator[Tree]:
@@ -167,10 +175,10 @@ def _atoms(terms: Iterable[Tree], closed: set[Tree]) -> Iterator[Tree]:
         yield from [term] if term in closed or term.head not in ARITHMETIC else _atoms(term.args, closed)
 
 
-def _signs(atom: Tree, symbol: sympy.Symbol) -> list[sympy.Basic]:
+def _range(atom: Tree, symbol: sympy.Symbol) -> list[sympy.Basic]:
+    """What goes without saying of an atom: its sign, and that it is whole if it counts something."""
     if atom.head in ("y", "a"):
         return [sympy.Eq(symbol, 1) | sympy.Eq(symbol, -1)]
-    if atom.head == "constant" and atom.label in ("n", "m"):
-        return [symbol >= 1]
-    relation = {(1,): sympy.Gt, (0, 1): sympy.Ge}.get(tuple(sorted(signs(atom))))
-    return [node(relation, [symbol, sympy.S.Zero])] if relation else []
+    counts = atom in (T, constant("n"), constant("m")) or (atom.head == "first" and atom.args[1] == T)
+    sign = {POSITIVE: [symbol > 0], NONNEGATIVE: [symbol >= 0]}.get(signs(atom), [])
+    return [*sign, *([is_whole(symbol)] if counts else [])]

@@ -1,18 +1,24 @@
 """`derive`, a claim's derivation alone, and the proofs of `run`, which a second process makes during its descent."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import cache, partial
 from json import loads
 from typing import Any
 
-from bounds.catalog import CLAIMS, to_judge
+from bounds.catalog import CLAIMS, PAPER, to_judge
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
-from verify.campaign.pools import Processes, WorkerDied, local_workers
+from bounds.proof import NumberedLine, NumberedProof
+from verify.campaign.pools import Pool, WorkerDied, local_workers
+from verify.campaign.worker import Reply
 from verify.derivations.derive import Deriver
+from verify.jobs.referee import Referee
 from verify.jobs.replay import Replay, replay
 from verify.prover.prove import judge
 from verify.results.as_json import from_json, to_json
+from verify.results.proofs import CheckedLine, CheckedProof, Follows, Status
 from verify.results.report import Progress
 from verify.results.result import Judgement
 
@@ -39,31 +45,86 @@ def ids_for_a_worker(claims: Sequence[Claim]) -> list[str]:
     return ids if len(ids) >= _WORTH_A_PROCESS and local_workers(None) > 1 else []
 
 
-@contextmanager
-def deriving(
-    claims: Sequence[Claim], lemmas: Iterable[Claim], progress: Progress | None
-) -> Iterator[Callable[[], Iterator[Judgement]]]:
-    """Start on the claims' proofs, and give a function that waits for each verdict in turn."""
-    ids, deriver = ids_for_a_worker(claims), Deriver([*lemmas, *claims])
-    with closing(Processes(1)) as pool:
-        future = pool.bind(_derive)(ids) if ids else None
+class Proving:
+    """The work on some `claims` and on their papers' own `proofs`. A pool starts on the built-in paper's part."""
 
-        def results() -> Iterator[Judgement]:
-            elsewhere: dict[str, Judgement] = {}
-            for done, claim in enumerate(claims):
-                if progress:
-                    progress(f"deriving {claim.id}", done, len(claims))
-                if future and not done:
-                    with suppress(WorkerDied):  # Then they are derived here.
-                        elsewhere = dict(zip(ids, from_json(loads(pool.reply(future).json), CLAIMS), strict=True))
-                yield elsewhere.get(claim.id) or _judge(deriver, claim)
+    def __init__(
+        self, pool: Pool, claims: Sequence[Claim], proofs: Sequence[NumberedProof], known: Iterable[Claim], seed: int
+    ) -> None:
+        self._pool, self._claims, self._proofs, self._seed = pool, claims, proofs, seed
+        self._deriver = Deriver([*known, *claims])
+        self._ids = ids_for_a_worker(claims)
+        self._derived = pool.bind(_derive)(self._ids) if self._ids else None
+        handed = [proof for proof in proofs if self._ids and proof.claims[0].is_built_in]
+        submit = pool.bind(partial(_referee, seed))
+        # Lines about descent need the lemmas that the pool derives, so it takes those first.
+        handed.sort(key=lambda proof: -sum(line.claim.kind is not Kind.REAL for line in proof.lines))
+        self._checked = {proof: submit(proof.statement) for proof in handed}
 
-        yield results
+    def results(self, progress: Progress | None) -> list[Judgement]:
+        """The verdict of each claim's proof or derivation."""
+        elsewhere, results = None, []
+        for done, claim in enumerate(self._claims):
+            if progress:
+                progress(f"deriving {claim.id}", done, len(self._claims))
+            if elsewhere is None:
+                elsewhere = {each.claim.id: each for each in from_json(self._reply(self._derived) or [], CLAIMS)}
+            results.append(elsewhere[claim.id] if claim.id in elsewhere else _judge(self._deriver, claim))
+        return results
+
+    def proofs(self, results: Sequence[Judgement], progress: Progress | None) -> tuple[CheckedProof, ...]:
+        """The proofs, judged line by line, given the claims' verdicts. We take the pool's from the last backwards."""
+        referee, checked = Referee(self._deriver, self._seed, results), dict[NumberedProof, CheckedProof]()
+        for proof in dict.fromkeys([*reversed(self._checked), *self._proofs]):
+            if progress:
+                progress(f"refereeing {proof.statement}", len(checked), len(self._proofs))
+            future = self._checked.get(proof)
+            reply = None if future is None or future.cancel() else self._reply(future)
+            checked[proof] = CheckedProof(proof, (*map(_read, proof.lines, reply),)) if reply else referee.check(proof)
+        return tuple(checked[proof] for proof in self._proofs)
+
+    def _reply(self, future: Future[Reply] | None) -> Any:
+        with suppress(WorkerDied):  # Then the work is done here.
+            return future and loads(self._pool.reply(future).json)
+        return None
+
+
+def _written(line: CheckedLine) -> list[Any]:
+    repair = line.repair and _written(line.repair)
+    return [to_json(line.result), line.follows, line.status, line.reason, line.rests_on, repair]
+
+
+def _read(line: NumberedLine, written: list[Any]) -> CheckedLine:
+    result, follows, status, reason, rests_on, repair = written
+    mended = _read(line.repair, repair) if line.repair and repair else None
+    result = from_json(result, {line.claim.id: line.claim})
+    return CheckedLine(line, result, Follows(follows), Status(status), reason, tuple(rests_on), mended)
+
+
+# In the other process
+
+
+@cache
+def _worker() -> tuple[Deriver, list[Judgement]]:
+    """Its deriver, which keeps every lemma, and its verdicts on claims."""
+    return Deriver(), []
 
 
 def _derive(ids: list[str]) -> Any:
-    deriver = Deriver()
-    return to_json([_judge(deriver, CLAIMS[claim_id]) for claim_id in ids])
+    deriver, results = _worker()
+    results += (_judge(deriver, CLAIMS[claim_id]) for claim_id in ids)
+    return to_json(results)
+
+
+@cache
+def _workers_referee(seed: int) -> Referee:
+    deriver, results = _worker()
+    return Referee(deriver, seed, results)
+
+
+def _referee(seed: int, statement: str) -> Any:
+    proof = next(proof for proof in PAPER.numbered_proofs if proof.statement == statement)
+    return list(map(_written, _workers_referee(seed).check(proof)))
 
 
 def _judge(deriver: Deriver, claim: Claim) -> Judgement:

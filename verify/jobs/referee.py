@@ -1,26 +1,27 @@
 """The referee of a paper's own proofs: is each line true, and does it follow from what it cites?
 
-A line is judged as a claim is, but the cheapest way comes first. Short runs refute most false lines, the deduction from
-its citations proves most true ones, and only the rest are searched.
+A line is judged as a claim is, but the cheapest way comes first. Short runs refute many false lines, the deduction from
+its citations proves most true ones, and only the rest are searched and held against every scenario.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
-from bounds.catalog import known_with, papers_of, select
+from bounds.catalog import known_with, paper_of, papers_of, select
 from bounds.claim import Assumption, Claim, Kind
 from bounds.errors import InputError
 from bounds.proof import NumberedLine, NumberedProof, asserted
-from bounds.source import Scenario
 from bounds.text import listed
+from verify.campaign.campaign import Campaign
 from verify.checker.loop import EngineChecker
-from verify.derivations.deduction import Deduction
 from verify.derivations.derive import Deriver
 from verify.derivations.entailment import Entailment, entailment, is_absurd
 from verify.derivations.opinions import joined
-from verify.falsifier.search import search_briefly
+from verify.falsifier.search import search
+from verify.falsifier.space import FREE
 from verify.jobs.falsify import on_its_witnesses, witnesses_of
 from verify.jobs.premises import point_meeting
 from verify.jobs.problem import prepare, scenarios_of
@@ -29,23 +30,18 @@ from verify.results.merge import merge
 from verify.results.proofs import CheckedLine, CheckedProof, Follows, Status
 from verify.results.result import Judgement, Verdict
 
-_STEPS, _RUNS = 300, 2
-"""A line is held against the first so many steps of so many scenarios that meet its premises."""
+_SHORT_RUN, _TRIALS = 300, 16
 
-_prepared = cache(prepare)
+_prepared = lru_cache(maxsize=64)(prepare)
 
 
 def proofs_of(claims: Sequence[Claim]) -> list[NumberedProof]:
-    """The proofs of the statements that are among the claims in full. It refuses a citation that is unknown or circular."""
+    """The proofs of the statements that are among the claims in full. An unknown or circular citation is refused."""
     chosen = []
     for paper in papers_of(claims):
         whole = [proof for proof in paper.numbered_proofs if all(claim in claims for claim in _required(proof))]
-        known = known_with(paper)
-        cited = {proof.statement: {claim.statement for claim in _claims_cited(proof, known)} for proof in whole}
-        try:
-            TopologicalSorter(cited).prepare()
-        except CycleError as error:
-            raise InputError(f"These proofs cite each other in a circle: {' → '.join(error.args[1])}.") from None
+        if whole and not paper.address:  # The tests see to the built-in paper.
+            _check_citations(paper.numbered_proofs, known_with(paper))
         chosen += whole
     return chosen
 
@@ -54,15 +50,19 @@ def _required(proof: NumberedProof) -> list[Claim]:
     return [claim for claim in proof.claims if not claim.is_set_aside] or list(proof.claims)
 
 
-def _claims_cited(proof: NumberedProof, known: dict[str, Claim]) -> list[Claim]:
-    cited = []
-    for line in (each for line in proof.lines for each in line.with_repairs()):
-        try:
-            _named(line.uses, known)
-            cited += _named(line.cites, known)
-        except InputError as error:
-            raise InputError(f"In the proof of {proof.statement}, line {line.number}: {error}") from None
-    return cited
+def _check_citations(proofs: Sequence[NumberedProof], known: dict[str, Claim]) -> None:
+    order = TopologicalSorter[str]()
+    for proof in proofs:
+        for line in (form for each in proof.lines for form in each.with_repairs()):
+            try:
+                _named(line.uses, known)
+                order.add(proof.statement, *(claim.statement for claim in _named(line.cites, known)))
+            except InputError as error:
+                raise InputError(f"In the proof of {proof.statement}, line {line.number}: {error}") from None
+    try:
+        order.prepare()
+    except CycleError as error:
+        raise InputError(f"These proofs cite each other in a circle: {', '.join(error.args[1][1:])}.") from None
 
 
 def _named(references: Iterable[NumberedLine | str], known: dict[str, Claim]) -> list[Claim]:
@@ -71,19 +71,40 @@ def _named(references: Iterable[NumberedLine | str], known: dict[str, Claim]) ->
 
 
 class Referee:
-    """What judges proofs, and keeps each verdict for the next. The `deriver` knows what an id means."""
+    """What judges proofs, and keeps each verdict for the next. `results` are the verdicts that claims have already."""
 
-    def __init__(self, deriver: Deriver, seed: int = 0) -> None:
+    def __init__(self, deriver: Deriver, seed: int = 0, results: Iterable[Judgement] = ()) -> None:
         self._deriver, self._seed = deriver, seed
-        self._ran: dict[Claim, Judgement] = {}
+        self._given = {result.claim: result for result in results}
         self._results: dict[Claim, Judgement] = {}
+        self._ran: dict[Claim, Judgement] = {}
+        self._underived: dict[Claim, tuple[Judgement, Judgement]] = {}
+        """The results of the search and of the derivation, for a claim that has yet to meet every scenario."""
+        self._checked: dict[NumberedProof, CheckedProof] = {}
+        self._entailment = lru_cache(maxsize=None)(lambda *asked: entailment(deriver, *asked))
 
     def check(self, proof: NumberedProof) -> CheckedProof:
-        self._screen([each.claim for line in proof.lines for each in line.with_repairs()])
-        done: dict[NumberedLine, CheckedLine] = {}
+        if proof not in self._checked:
+            self._checked[proof] = self._check_anew(proof)
+        return self._checked[proof]
+
+    def _check_anew(self, proof: NumberedProof) -> CheckedProof:
+        self._screen([line.claim for line in proof.lines])
+        checked = self._lines(proof)
+        # The scenarios may be long, so all the lines that nothing has settled share one pass over them.
+        results = (form.result for line in checked for form in line.with_repairs())
+        unsettled = [r.claim for r in results if _is_unsettled(r) and r.claim in self._underived]
+        longest = _SHORT_RUN if proof.claims[0].is_built_in else math.inf
+        for result in self._runs(list(dict.fromkeys(unsettled)), longest, is_enough=lambda _: False):
+            searched, derived = self._underived.pop(result.claim)
+            self._results[result.claim] = joined(merge([[result, searched]])[0], derived)
+        return CheckedProof(proof, self._lines(proof) if unsettled else checked)
+
+    def _lines(self, proof: NumberedProof) -> tuple[CheckedLine, ...]:
+        done, known = dict[NumberedLine, CheckedLine](), known_with(proof.claims)
         for line in proof.lines:
-            done[line] = self._check(line, done, known_with(proof.claims))
-        return CheckedProof(proof, tuple(done.values()))
+            done[line] = self._check(line, done, known)
+        return tuple(done.values())
 
     # Whether a line follows
 
@@ -93,129 +114,158 @@ class Referee:
         mended = {each.line.claim: each.mended and each.mended.line.claim for each in earlier}
         for claim in _named(line.cites, known):
             names[claim], mended[claim] = claim.id, self._mended(claim, known)
-        false = [claim for claim, form in mended.items() if form is not claim]
-        usable = [form for form in mended.values() if form]
-        # A cited assumption speaks of all weights and samples, so the step is more than arithmetic.
-        may_deny = not line.is_implied and not any(isinstance(premise, Assumption) for premise in line.premises)
-        step = self._step(line.claim, usable, may_deny and None not in mended.values())
-        helps = [
-            *(done[each].line.claim for each in line.uses if isinstance(each, NumberedLine)),
-            *_named(line.uses, known),
-        ]
+        needed, false = list(mended), [claim for claim, form in mended.items() if form is not claim]
+        lost = [claim for claim in false if mended[claim] is None]
+
+        # A cited assumption speaks of all weights and samples, so that step is more than arithmetic.
+        may_deny = not (lost or line.is_implied or any(isinstance(premise, Assumption) for premise in line.premises))
+        step = self._step(line.claim, tuple(filter(None, mended.values())), may_deny)
+        helps = [*(each.claim for each in line.uses if isinstance(each, NumberedLine)), *_named(line.uses, known)]
         result = self._truth(line.claim, step, helps)
 
         def said(claims: Iterable[Claim]) -> str:
             return listed(names[claim] for claim in claims)
 
-        needed = list(mended)
         if result.verdict is Verdict.REFUTED:
-            follows, status, reason = self._of_a_false_line(line.claim, needed, said(needed), said(false))
-        elif step and (step.used or None not in mended.values()):
+            source = "the lines above" if line.is_implied else said(needed)
+            follows, status, reason = self._of_a_false_line(line.claim, tuple(needed), source, said(false))
+        elif step and (step.used or not lost):
             needed = [claim for claim, form in mended.items() if form in step.used]
             repaired = [claim for claim in needed if claim in false]
-            reason = f"It follows from {said(needed)}" if needed else "It follows from its premises and the definitions"
-            reason += f", with the repair of {said(repaired)}." if repaired else "."
+            reason = f"It follows from {said(needed) or 'its premises alone'}"
+            reason += f", with the repair of {said(repaired)}" if repaired else ""
+            reason += "." if needed or not mended else ", and needs nothing that it cites."
             is_true = result.verdict in (Verdict.PROVED, Verdict.HELD)
             follows, status = Follows.YES, Status.SOUND if is_true else Status.OPEN
-        elif lost := [claim for claim in false if mended[claim] is None and not line.is_implied]:
+        elif lost and not line.is_implied:
             follows, status = Follows.NO, Status.UNSUPPORTED
             reason = f"It rests on what is false and has no repair: {said(lost)}."
         elif step.values:
             follows, status = Follows.NO, Status.UNSUPPORTED
-            mends = f", with the repair of {said(false)}," if false else ""
-            reason = f"It does not follow from {said(needed)}, which{mends} would allow {step.values}."
+            mends = f", even with the repair of {said(false)}" if false else ""
+            reason = f"It does not follow from {said(needed)}{mends}. All that it cites holds, and it fails, if "
+            reason += f"{step.values}."
         else:
             source = "the lines above" if line.is_implied else said(needed) or "its premises alone"
             follows, status, reason = Follows.UNKNOWN, Status.OPEN, f"It was not found to follow from {source}."
         rests_on = tuple(each.line.number for each in earlier if each.line.claim in needed)
         checked = CheckedLine(line, result, follows, status, reason, rests_on)
-        is_sound = status is Status.SOUND
-        return (
-            replace(checked, repair=self._check(line.repair, done, known)) if line.repair and not is_sound else checked
-        )
+        if line.repair and checked.is_faulty:
+            return replace(checked, repair=self._check(line.repair, done, known))
+        return checked
 
-    def _of_a_false_line(self, claim: Claim, cited: list[Claim], said: str, false: str) -> tuple[Follows, Status, str]:
+    def _of_a_false_line(
+        self, claim: Claim, cited: tuple[Claim, ...], source: str, false: str
+    ) -> tuple[Follows, Status, str]:
         if all(map(self._is_proved, cited)):
-            return Follows.NO, Status.FALSE, f"What it cites is true: {said}." if cited else ""
-        step = entailment(self._deriver, claim, cited, may_deny=False)
-        if step and not is_absurd(self._deriver, claim, cited):
-            cause = f"It inherits the fault of {false}." if false else f"It follows from {said}, so the fault is there."
+            return Follows.NO, Status.FALSE, f"It cannot follow from {source}, as that is true." if cited else ""
+        if self._entailment(claim, cited, False) and not is_absurd(self._deriver, claim, cited):
+            cause = f"It inherits the fault of {false}." if false else f"It follows from {source}, where the fault is."
             return Follows.YES, Status.INHERITED, cause
-        return Follows.UNKNOWN, Status.FALSE, f"It was not found to follow from {said}."
+        return Follows.UNKNOWN, Status.FALSE, f"It was not found to follow from {source}."
 
-    def _step(self, claim: Claim, cited: list[Claim], may_deny: bool) -> Entailment:
+    def _step(self, claim: Claim, cited: tuple[Claim, ...], may_deny: bool) -> Entailment:
         """Whether a line follows. That is not asked of one that is known to be false."""
-        if claim.kind is Kind.REAL and self._truth(claim).verdict is Verdict.PROVED and not cited:
-            return Entailment(is_routine=True)
-        first = self._truth(claim) if claim.kind is Kind.REAL else self._ran[claim]
-        return Entailment() if first.verdict is Verdict.REFUTED else entailment(self._deriver, claim, cited, may_deny)
+        self._screen([claim])
+        known = self._truth(claim) if claim.kind is Kind.REAL else self._results.get(claim) or self._ran.get(claim)
+        if known and known.verdict is Verdict.REFUTED:
+            return Entailment()
+        if claim.kind is Kind.REAL and not cited:
+            return Entailment(is_routine=self._is_proved(claim))
+        return self._entailment(claim, cited, may_deny)
 
     def _mended(self, claim: Claim, known: dict[str, Claim]) -> Claim | None:
         """A cited claim or, if it is false, its repair."""
-        if self._is_proved(claim) or self._truth(claim).verdict is not Verdict.REFUTED:
+        for proof in paper_of([claim]).numbered_proofs if claim.is_entered else ():
+            if claim in proof.claims:  # Its lines may be all that proves it.
+                self.check(proof)
+        if self._truth(claim).verdict is not Verdict.REFUTED:
             return claim
-        return self._mended(known[claim.repair], known) if claim.repair in known else None
+        repair = known.get(claim.repair or "")
+        return repair if repair and self._truth(repair).verdict is not Verdict.REFUTED else None
 
     # Whether a line is true
 
     def _is_proved(self, claim: Claim) -> bool:
-        is_known_to_be = claim.is_built_in and claim.is_in_its_paper and not claim.is_erratum
-        return is_known_to_be or self._truth(claim).verdict is Verdict.PROVED
+        return self._truth(claim).verdict is Verdict.PROVED
 
     def _truth(self, claim: Claim, step: Entailment | None = None, helps: Sequence[Claim] = ()) -> Judgement:
-        if claim not in self._results:
-            is_real = claim.kind is Kind.REAL
-            self._results[claim] = prove.judge(claim) if is_real else self._about_descent(claim, step, helps)
-        return self._results[claim]
+        """The verdict on a line or a cited claim. One that is not settled is asked again if there is a new `step`."""
+        known = self._results.get(claim) or self._given.get(claim)
+        if known is None and claim.kind is Kind.REAL:
+            known = prove.judge(claim)
+        elif known is None or (_is_unsettled(known) and step is not None):
+            known = self._about_descent(claim, known, step, helps)
+        self._results[claim] = known
+        return known
 
-    def _about_descent(self, claim: Claim, step: Entailment | None, helps: Sequence[Claim]) -> Judgement:
+    def _about_descent(
+        self, claim: Claim, known: Judgement | None, step: Entailment | None, helps: Sequence[Claim]
+    ) -> Judgement:
+        if claim.is_proved:  # Its runs are those of the built-in paper's own report.
+            return self._deriver.judge(claim)
         self._screen([claim])
-        if (ran := self._ran[claim]).verdict is Verdict.REFUTED:
+        if (ran := known or self._ran[claim]).verdict is Verdict.REFUTED:
             return ran
         derived = self._derived(claim, step, helps)
+        if derived.proof is None and known:
+            return known
         if derived.proof is None:
-            ran = merge([self._runs([claim]).values(), search_briefly([claim], seed=self._seed)])[0]
-        elif not ran.points and (point := point_meeting(claim)):
+            self._underived[claim] = self._searched(claim), derived
+            return joined(*self._underived[claim])
+        if not ran.points and (point := point_meeting(claim)):
             ran = Judgement(claim, Verdict.HELD, f"Its premises are met at {point}.", points=1)
         return joined(ran, derived)
 
     def _derived(self, claim: Claim, step: Entailment | None, helps: Sequence[Claim]) -> Judgement:
-        """The first derivation there is: the one that is written, that from its citations, or one from what it uses."""
-        if claim.derivation or step is None:
+        """The first derivation there is: that from its citations, one from what it uses, or the one that is written."""
+
+        def deduction(found: Entailment) -> object:
+            return found.stands_alone or (all(map(self._is_proved, found.used)) and found.deduction)
+
+        if step is None:
             return self._deriver.judge(claim)
-        found: Deduction | None = step.stands_alone or (
-            step.deduction if all(map(self._is_proved, step.used)) else None
-        )
-        if found is None and helps and all(map(self._is_proved, helps)):
-            other = entailment(self._deriver, claim, helps, may_deny=False)
-            found = other.deduction or other.stands_alone
-        if found is None:
-            return Judgement(claim, Verdict.UNRESOLVED, "No derivation of it was found.")
-        return self._deriver.judge(claim, found)
+        if helps and not deduction(step):
+            step = self._entailment(claim, tuple(helps), False)
+        if deduction(step):
+            return self._deriver.judge(claim, step.stands_alone or step.deduction)
+        if claim.derivation:
+            return self._deriver.judge(claim)
+        return Judgement(claim, Verdict.UNRESOLVED, "No derivation of it was found.")
+
+    def _searched(self, claim: Claim) -> Judgement:
+        """Some trials and, if they find nothing, the first pass, which costs more."""
+        with Campaign({}, workers=1) as campaign:
+            found = search(campaign, claim, FREE, self._seed, _TRIALS, math.inf, lambda _: None, with_first_pass=False)
+            if found.verdict is not Verdict.REFUTED:
+                found = search(campaign, claim, FREE, self._seed, _TRIALS, math.inf, lambda _: None)
+        return found
 
     def _screen(self, claims: Sequence[Claim]) -> None:
-        """Hold the claims lightly against some short runs, which can refute one, or show that its premises are met."""
-        new = [claim for claim in dict.fromkeys(claims) if claim.kind is not Kind.REAL and claim not in self._ran]
-        for claim in filter(witnesses_of, new):
+        """Hold claims lightly against short runs, until one refutes each or meets its premises."""
+        new = [c for c in dict.fromkeys(claims) if not (c.kind is Kind.REAL or c.is_proved or c in self._ran)]
+        self._ran |= {claim: self._given[claim] for claim in new if claim in self._given}
+        for claim in (claim for claim in new if claim not in self._ran and witnesses_of(claim)):
             self._ran[claim] = merge([on_its_witnesses(claim, self._seed)])[0]
-        new = [claim for claim in new if claim not in self._ran]
-        results = self._runs([replace(claim, is_screened=True) for claim in new]) if new else {}
-        self._ran |= {claim: replace(results[claim.id], claim=claim) for claim in new}
+        due = [claim for claim in new if claim not in self._ran]
+        light = [replace(claim, is_screened=True) for claim in due]
+        results = self._runs(light, _SHORT_RUN, is_enough=lambda result: result.points > 0)
+        self._ran |= {claim: replace(result, claim=claim) for claim, result in zip(due, results, strict=True)}
 
-    def _runs(self, claims: Sequence[Claim]) -> dict[str, Judgement]:
+    def _runs(self, claims: Sequence[Claim], longest: float, is_enough: Callable[[Judgement], bool]) -> list[Judgement]:
+        """Each claim's result on the first steps of its paper's scenarios, the last of which are the smallest."""
         results = {claim.id: [Judgement(claim, Verdict.UNTESTED, "No run reached it.")] for claim in claims}
-
-        def is_waiting(claim: Claim) -> bool:
-            found = results[claim.id]
-            return sum(bool(each.points) for each in found) < _RUNS and found[-1].verdict is not Verdict.REFUTED
-
-        for scenario in _short_runs(claims):
+        for scenario in reversed(scenarios_of(claims)):
+            latest = (found[-1] for found in results.values())
+            if not (due := [r.claim for r in latest if r.verdict is not Verdict.REFUTED and not is_enough(r)]):
+                break
             setting, steps = _prepared(scenario, self._seed)
-            if due := [c for c in claims if is_waiting(c) and not setting.for_claim(c).obstacle(c)]:
-                for result in EngineChecker(due, setting, scenario.name, min(steps, _STEPS)).run()[0]:
+            if due := [claim for claim in due if not setting.for_claim(claim).obstacle(claim)]:
+                for result in EngineChecker(due, setting, scenario.name, int(min(steps, longest))).run()[0]:
                     results[result.claim.id].append(result)
-        return {name: merge([found])[0] for name, found in results.items()}
+        return merge(results.values())
 
 
-def _short_runs(claims: Sequence[Claim]) -> list[Scenario]:
-    return scenarios_of(claims)
+def _is_unsettled(result: Judgement) -> bool:
+    """Whether more runs could tell more: it is about descent, and has neither a derivation nor a counterexample."""
+    return result.claim.kind is not Kind.REAL and result.proof is None and result.verdict is not Verdict.REFUTED

@@ -1,6 +1,7 @@
 """`run`, the main job: proofs and derivations, a paper's scenarios, a search, and the small experiments."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import product
 from typing import NamedTuple
 
@@ -11,19 +12,20 @@ from bounds.errors import InputError
 from bounds.source import Scenario
 from simulations.engines import check_device
 from simulations.problem import describe
+from verify.campaign.pools import Processes
 from verify.checker.loop import EngineChecker, deferred_interrupt
 from verify.checker.problem_setting import ProblemSetting
-from verify.derivations.derive import Deriver
 from verify.derivations.opinions import joined
 from verify.experiments.run_experiment import ON_IMAGES, small
 from verify.falsifier import search
 from verify.jobs.check import in_order, prove_all
-from verify.jobs.derive import deriving, ids_for_a_worker
+from verify.jobs.derive import Proving, ids_for_a_worker
 from verify.jobs.falsify import on_its_witnesses, witnesses_of
 from verify.jobs.problem import prepare, scenarios_of
-from verify.jobs.referee import Referee, proofs_of
+from verify.jobs.referee import proofs_of
 from verify.report.public import Report
 from verify.results.merge import cut_short, merge
+from verify.results.proofs import CheckedProof
 from verify.results.report import Progress
 from verify.results.result import Judgement, Verdict
 from verify.results.run_summary import RunSummary
@@ -61,7 +63,8 @@ def run(
     derivable = [claim for claim in about_runs if all(setting.obstacle(claim) for setting in others)]
     # If a second process derives, it has time to spare for the paper's claims in real variables.
     handed = [c for c in chosen if c.kind is Kind.REAL and c is CLAIMS.get(c.id)] if ids_for_a_worker(derivable) else []
-    with deriving([*derivable, *handed], lemmas, progress) as derivations:
+    with closing(Processes(1)) as pool:
+        proving = Proving(pool, [*derivable, *handed], written, [*lemmas, *chosen], seed)
         unreached = [Judgement(claim, Verdict.UNTESTED, _unreached(claim, planned)) for claim in about_runs]
         proofs = prove_all([claim for claim in chosen if claim not in handed], progress)
         with deferred_interrupt() as stop:
@@ -76,13 +79,13 @@ def run(
             groups.append(search.search_briefly(about_runs, thorough=thorough, seed=seed, progress=progress))
         whole_paper = chosen == list(PAPER) and not stop()
         experiments = small(seed=seed, device=device, progress=progress) if whole_paper else ()
-        derived = {} if stop() else {result.claim.id: result for result in derivations()}
-        referee = Referee(Deriver([*lemmas, *chosen]), seed)
-        checked = () if stop() else tuple(map(referee.check, written))
-    results = [joined(ran, derived[ran.claim.id]) if ran.claim.id in derived else ran for ran in merge(groups)]
-    if stop():
-        results = [r if r.claim.is_proved else cut_short(r, "the work that was interrupted") for r in results]
-    results += [derived.get(c.id) or Judgement(c, Verdict.UNTESTED, "The work was interrupted.") for c in handed]
+        results = merge(groups)
+        if stop():
+            results = [r if r.claim.is_proved else cut_short(r, "the work that was interrupted") for r in results]
+            results += [Judgement(claim, Verdict.UNTESTED, "The work was interrupted.") for claim in handed]
+            checked: tuple[CheckedProof, ...] = ()
+        else:
+            results, checked = _with_proofs(results, proving, progress)
     summaries = tuple(summary for _, summary in runs)
     return Report(
         in_order(chosen, results, summaries),
@@ -95,6 +98,21 @@ def run(
         proofs=checked,
         left_out=ON_IMAGES if experiments else (),
     )
+
+
+def _with_proofs(
+    ran: Sequence[Judgement], proving: Proving, progress: Progress | None
+) -> tuple[list[Judgement], tuple[CheckedProof, ...]]:
+    """The verdicts once proofs and derivations are heard, and the papers' own proofs, whose lines may prove a claim."""
+    derived = {result.claim: result for result in proving.results(progress)}
+    of_runs = {result.claim: result for result in ran}
+    results = derived | {claim: joined(r, derived[claim]) if claim in derived else r for claim, r in of_runs.items()}
+    # That a claim has no derivation may yet change, so the referee is not told that.
+    checked = proving.proofs([r if r.proof else of_runs.get(r.claim, r) for r in results.values()], progress)
+    for line in (form for proof in checked for each in proof for form in each.with_repairs()):
+        if line.result.proof and line.line.claim in results and not results[line.line.claim].proof:
+            results[line.line.claim] = line.result
+    return list(results.values()), checked
 
 
 def _check_standing(claims: Sequence[Claim], planned: Sequence[_Planned]) -> None:

@@ -1,4 +1,4 @@
-"""What the referee found in a proof: of each line whether it is true and whether it follows, and where that leaves it."""
+"""What the referee found: of each line whether it is true and whether it follows, and where that leaves the proof."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -132,7 +132,7 @@ class CheckedProof:
 
 
 def _passed(line: CheckedLine) -> CheckedLine | None:
-    """The form of a line that later ones rest on, if that has no fault. A repair may give a true line another reason."""
+    """The form of a line that later ones rest on, if that has no fault. A repair may give it another reason."""
     cited = line.mended
     forms = cited.with_repairs() if cited else ()
     same = (each for each in forms if cited and each.line.claim.lines == cited.line.claim.lines)
