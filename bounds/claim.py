@@ -16,7 +16,7 @@ from bounds.activations import Activation, Constants
 from bounds.arithmetic.scope import function_name
 from bounds.arrays import Floats
 from bounds.derivation import Derivation, Step, cited_claims
-from bounds.descent.definitions import ranges_of
+from bounds.descent.definitions import ranges_of, step, w_0
 from bounds.descent.dynamics import Dynamics
 from bounds.descent.vocabulary import QUANTITIES, TIME
 from bounds.errors import InputError, did_you_mean
@@ -26,7 +26,7 @@ from bounds.formula.reading import declared_premises, is_declared, plain
 from bounds.symbols.functions import PROVER_ONLY, Named, said_whole
 from bounds.symbols.operators import FOLDS, Operator, change, quantified, total
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, Quantity, is_own_observable, parts
-from bounds.symbols.symbolic import Symbolic, SymbolicOperator
+from bounds.symbols.symbolic import Symbolic, SymbolicOperator, after, sort_of
 from bounds.symbols.unevaluated import replaced, without_floats
 from bounds.text import listed, require_line
 from bounds.threads import cached_property
@@ -295,9 +295,9 @@ class Claim:
 
     @cached_property
     def kind(self) -> Kind:
-        if any(isinstance(part, FOLDS) or part == TIME for part in self.parts):
+        if any(isinstance(part, FOLDS) or part in (TIME, w_0) for part in self.parts):
             return Kind.TRAJECTORY
-        if self.assumptions or any(isinstance(part, Observable | Operator) for part in self.parts):
+        if self.assumptions or any(isinstance(part, Observable | Symbolic | Operator) for part in self.parts):
             return Kind.POINTWISE
         # η ≤ η̃ speaks of a problem. Read in free real variables, it would be refuted by a negative stepsize.
         symbols = [part for part in self.parts if isinstance(part, sympy.Symbol) and not isinstance(part, Defined)]
@@ -319,7 +319,8 @@ class Claim:
     @property
     def looks_ahead(self) -> bool:
         """Whether it speaks of the step that is taken from an iterate."""
-        return any(isinstance(part, change) or (isinstance(part, Observable) and part.uses_step) for part in self.parts)
+        measured = (isinstance(part, Observable) and part.uses_step for part in self.parts)
+        return any(measured) or any(isinstance(part, change | after) or part == step for part in self.parts)
 
     @property
     def is_erratum(self) -> bool:
@@ -464,6 +465,7 @@ class Claim:
         if not self.conclusions:
             raise InputError("it concludes nothing. Give `then` an inequality.")
         names = [part.name for part in self.parts if isinstance(part, sympy.Symbol)]
+        names += {type(part).__name__ for part in self.parts if isinstance(part, SymbolicOperator)}
         for part in (*(() if self.kind is Kind.REAL else declared), *self.parts):
             if is_declared(part):
                 raise InputError(f"declare {part} as real and no more, and put what is known of it in `given`.")
@@ -502,8 +504,7 @@ def written_out(claim: Claim) -> Claim:
 
 def check_measurable(part: sympy.Basic) -> None:
     """Refuse a part of a formula to which no run can give a value."""
-    if isinstance(part, Symbolic | SymbolicOperator):
-        raise InputError(f"no run measures {part}, so it may stand in a derivation but not in a claim.")
+    sort_of(part)
     if isinstance(part, PROVER_ONLY):
         raise InputError(f"the function {part.func} may stand in a claim in real variables, but no run measures it.")
     if isinstance(part, sympy.Function) and not (function_name(part) or isinstance(part, _OTHER_FUNCTIONS)):

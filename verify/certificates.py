@@ -9,16 +9,20 @@ import sympy
 
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, CLAIMS, own_assumptions, paper_of, statements_of
 from bounds.claim import Claim, Premise, Provenance, Range, formulas, original_id, own_observables
+from bounds.descent import definitions
 from bounds.formula import parse, unparse
 from bounds.paper.vocabulary import QUANTITIES
 from bounds.symbols.operators import OPERATORS
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, unfold
+from bounds.symbols.symbolic import VECTOR_OPERATORS, DataVector, Symbolic, WeightVector
 from verify.results.result import Certificate
 
 FORMAT = 6
 """The version that is written and checked. `replay` migrates the earlier ones as it reads them."""
 
-_BUILT_IN = {symbol for symbol in QUANTITIES.values() if isinstance(symbol, Constant | Observable)}
+_NAMED = QUANTITIES | definitions.QUANTITIES
+_BUILT_IN = {symbol for symbol in _NAMED.values() if isinstance(symbol, Constant | Observable | Symbolic)}
+_VECTORS = {"weight_vectors": WeightVector, "data_vectors": DataVector}
 
 
 class Rejected(Exception):
@@ -35,7 +39,9 @@ def write_claim(claim: Claim) -> dict[str, Any]:
     symbols = [part for part in claim.parts if isinstance(part, sympy.Symbol)]
     # A definition has more parts than any that it mentions, so this order puts it after them.
     defined = sorted((s for s in symbols if isinstance(s, Defined)), key=lambda s: (len(parts(s)), s.name))
-    entered = {
+    variables = [s for s in symbols if not isinstance(s, Defined | Observable) and s not in _BUILT_IN]
+    optional = {
+        **{key: sorted(s.name for s in variables if isinstance(s, kind)) for key, kind in _VECTORS.items()},
         "paper": claim.is_entered and paper_of([claim]).title,
         "own_assumptions": {assumption.name: assumption.meaning for assumption in own_assumptions(claim)},
     }
@@ -48,11 +54,11 @@ def write_claim(claim: Claim) -> dict[str, Any]:
         "then": [unparse(conclusion) for conclusion in claim.conclusions],
         "where": [[symbol.name, unparse(symbol.definition)] for symbol in defined],
         "free": sorted(symbol.name for symbol in defined if isinstance(symbol, Free)),
-        "variables": sorted(s.name for s in symbols if not isinstance(s, Defined | Observable) and s not in _BUILT_IN),
+        "variables": sorted(s.name for s in variables if not isinstance(s, Symbolic)),
         "in_python": sorted(observable.name for observable in own_observables(claim)),
         "tightened_by": None if claim.tightened_by is None else str(claim.tightened_by),
         "dropped": list(claim.dropped),
-        **{key: value for key, value in entered.items() if value},
+        **{key: value for key, value in optional.items() if value},
     }
 
 
@@ -114,14 +120,15 @@ def _parse_claim(stored: Mapping[str, Any], declared: Claim | None) -> Claim:
     if lacking := [name for name in stored.get("own_assumptions", ()) if name not in own]:
         raise Rejected(f"it has the assumption {lacking[0]!r:.40}, which no given claim of its id has")
     assumptions = BUILT_IN_ASSUMPTIONS | {name: own[name] for name in stored.get("own_assumptions", ())}
-    names: dict[str, Any] = dict(OPERATORS)
+    names: dict[str, Any] = OPERATORS | VECTOR_OPERATORS
     names |= {symbol.name: symbol for symbol in _BUILT_IN} | observables
     names |= {name: sympy.Symbol(name, real=True) for name in stored["variables"]}
+    names |= {name: kind(name) for key, kind in _VECTORS.items() for name in stored.get(key, ())}
     for name, text in stored["where"]:
         definition = parse(text, names)
         # Observables refer to the vocabulary's own θ, so a definition that is the vocabulary's becomes it.
-        same = name in QUANTITIES and getattr(QUANTITIES[name], "definition", None) == definition
-        names[name] = QUANTITIES[name] if same else (Free if name in stored["free"] else Defined)(name, definition)
+        same = name in _NAMED and getattr(_NAMED[name], "definition", None) == definition
+        names[name] = _NAMED[name] if same else (Free if name in stored["free"] else Defined)(name, definition)
     claim = Claim(
         stored["id"],
         stored["title"],

@@ -31,7 +31,7 @@ from bounds.descent.vocabulary import (
     y,
 )
 from bounds.symbols.functions import is_whole, loss, sigmoid
-from bounds.symbols.operators import sample_mean
+from bounds.symbols.operators import NEURON, SAMPLE, sample_mean
 from bounds.symbols.quantity import Defined, Quantity, published
 from bounds.symbols.symbolic import (
     DataVector,
@@ -56,6 +56,7 @@ comparator = WeightVector("comparator", r"\bar{w}_*", "the weights that stack a_
 direction = DataVector("direction", "w_*", "a direction along which the data have the margin γ")
 x_i = DataVector("x_i", "x_i", "the point of a sample")
 a_j = Symbolic("a_j", "a_j", "the sign of a neuron")
+x_i.brings, a_j.brings = SAMPLE, NEURON
 
 grad_L = Defined("grad_L", grad_L_at(w), r"\nabla L", "the gradient of the risk")
 grad_f = Defined("grad_f", grad_f_at(w), r"\nabla f_i", "the gradient of the output")

@@ -20,6 +20,7 @@ from bounds.descent.vocabulary import TIME, align, eta, f, r, stepsize
 from bounds.errors import InputError
 from bounds.symbols.operators import Operator, OverSamples, always, change, reached, sample_mean, sample_min
 from bounds.symbols.quantity import Observable, is_own_observable, parts
+from bounds.symbols.symbolic import Symbolic
 from bounds.threads import cached_property
 
 Past = Callable[[Basic], Value | Truth]
@@ -71,9 +72,8 @@ def _side_by_side(blocks: list[Value]) -> Value:
 def is_constant(expr: Basic, rate: Basic | None = None) -> bool:
     """Whether an expression has the same value at every step. `rate` is the stepsize's formula, if that varies."""
     varying = (TIME,) if rate is None else (TIME, stepsize, eta)
-    return not any(
-        isinstance(part, Observable | Operator | reached | always) or part in varying for part in parts(expr)
-    )
+    measured = Observable | Symbolic | Operator | reached | always
+    return not any(isinstance(part, measured) or part in varying for part in parts(expr))
 
 
 class Moment(Scope):

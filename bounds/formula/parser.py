@@ -17,7 +17,7 @@ from sympy import Basic, Expr
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import building
 from bounds.formula.lexer import PythonSource, Word, words_of
-from bounds.symbols import functions, operators, unevaluated
+from bounds.symbols import functions, operators, symbolic, unevaluated
 from bounds.symbols.unevaluated import without_floats
 
 Number: TypeAlias = int | float | str | Fraction | Decimal | sympy.Expr
@@ -48,6 +48,7 @@ _SIGNATURES: dict[Any, str] = {
     operators.reached: "c",
     operators.always: "c",
     sympy.Implies: "cc",
+    **dict.fromkeys((symbolic.inner, symbolic.at_weights, symbolic.at_sample), "nn"),
 }
 
 

@@ -32,7 +32,15 @@ from bounds.symbols.quantity import Quantity
 from bounds.symbols.symbolic import SymbolicOperator, after, block, norm
 from bounds.text import raised
 
-FOR_EVERY_SAMPLE = r" \text{ for every sample } i"
+_RANGES = {"i": "sample i", "j": "neuron j", "ij": "sample i and neuron j"}
+FOR_EVERY = {
+    "": "",
+    "i": r" \text{ for every sample } i",
+    "j": r" \text{ for every neuron } j",
+    "ij": r" \text{ for every sample } i \text{ and neuron } j",
+}
+"""The quantifier that follows a formula in LaTeX, by its free indices."""
+FOR_EVERY_SAMPLE = FOR_EVERY["i"]
 
 _NAMES = {sympy.Abs: "abs", sympy.Min: "min", sympy.Max: "max", sympy.ceiling: "ceil"}
 
@@ -132,7 +140,7 @@ class TextPrinter:
             case sympy.Or():
                 return " or ".join(self.text(part, Binds.AND) for part in expr.args), Binds.OR
             case every_sample():
-                return f"{self.text(expr.args[0], Binds.RELATION)} for every sample i", Binds.OR
+                return f"{self.text(expr.args[0], Binds.RELATION)} for every {_RANGES[expr.binds]}", Binds.OR
             case sympy.Tuple():
                 return self._arguments(expr), Binds.ATOM
             case sympy.core.function.Application():
@@ -237,7 +245,7 @@ class _LatexPrinter(LatexPrinter):
             return _TEMPLATES[type(expr)] % self._print(expr.args[0])
         if isinstance(expr, every_sample):
             inner = self._print(expr.args[0])
-            return (inner if expr.args[0].is_Relational else rf"\left({inner}\right)") + FOR_EVERY_SAMPLE
+            return (inner if expr.args[0].is_Relational else rf"\left({inner}\right)") + FOR_EVERY[expr.binds]
         if isinstance(expr, after | block) and expr.args[0].is_Symbol:
             return "{" + self._print(expr.args[0]) + ("}^{+}" if isinstance(expr, after) else "}_j")
         if isinstance(expr, SymbolicOperator):

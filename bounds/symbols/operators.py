@@ -1,6 +1,6 @@
 """Operators that turn quantities into others: over the samples, over one step, and over the run so far.
 
-A condition that speaks of one sample must hold at every sample, and a reader is shown it with that quantifier.
+A condition that speaks of one sample or neuron must hold at every one, and a reader is shown it with that quantifier.
 """
 
 from functools import lru_cache, wraps
@@ -15,9 +15,14 @@ from sympy.logic.boolalg import Boolean
 from bounds.symbols.quantity import Defined, Observable
 from bounds.symbols.unevaluated import bottom_up, node
 
+SAMPLE, NEURON = "i", "j"
+
 
 class _Binding:
     """What ranges over samples or steps, so that sympy must move nothing out of it."""
+
+    binds = ""
+    """The indices of its arguments that it runs over."""
 
     def _eval_simplify(self, **options: Any) -> Self:
         return self
@@ -38,6 +43,7 @@ class OverSamples(Operator):
     """An operator that reduces a per-sample quantity to one number for each step."""
 
     nargs = 1
+    binds = SAMPLE
 
 
 class sample_mean(OverSamples):
@@ -75,6 +81,7 @@ class _SoFar(_Binding, Application, Boolean):
 
     nargs = 1
     is_Boolean = True
+    binds = SAMPLE + NEURON
 
 
 class reached(_SoFar):
@@ -121,29 +128,49 @@ class every_sample(Operator):
     """A condition with its quantifier. It is only for display."""
 
     nargs = 1
+    binds = SAMPLE
+
+
+class every_neuron(every_sample):
+    binds = NEURON
+
+
+class every_pair(every_sample):
+    binds = SAMPLE + NEURON
 
 
 @lru_cache(maxsize=8192)
+def indices(expr: Basic) -> str:
+    """The free indices of an expression, in order: i if it may differ between samples, and j if between neurons."""
+    if isinstance(expr, Observable):
+        return SAMPLE * expr.is_by_sample
+    if isinstance(expr, Defined):
+        return indices(expr.definition)
+    inside = set("".join(map(indices, expr.args[1:] if isinstance(expr, first) else expr.args)))
+    return "".join(sorted(inside.difference(getattr(expr, "binds", "")).union(getattr(expr, "brings", ""))))
+
+
 def by_sample(expr: Basic) -> bool:
     """Whether an expression's value may differ between samples."""
-    if isinstance(expr, Observable):
-        return expr.is_by_sample
-    if isinstance(expr, Defined):
-        return by_sample(expr.definition)
-    inner = expr.args[1:] if isinstance(expr, first) else expr.args
-    return not isinstance(expr, OverSamples | reached | always | every_sample) and any(map(by_sample, inner))
+    return SAMPLE in indices(expr)
+
+
+def by_neuron(expr: Basic) -> bool:
+    """Whether an expression's value may differ between neurons."""
+    return NEURON in indices(expr)
 
 
 def quantified(condition: Basic) -> Basic:
-    """A premise or a conclusion as it is judged: one that speaks of a sample must hold at every sample."""
-    return node(every_sample, [condition]) if by_sample(condition) else condition
+    """A premise or a conclusion as it is judged: one that speaks of a sample or a neuron must hold at every one."""
+    quantifiers = {each.binds: each for each in (every_sample, every_neuron, every_pair)}
+    return node(quantifiers[indices(condition)], [condition]) if indices(condition) else condition
 
 
 def with_folds_quantified(expr: Basic) -> Basic:
     """The expression with the condition of each `first`, `reached` and `always` in it `quantified`."""
 
     def shown(part: Basic) -> Basic:
-        if isinstance(part, first | reached | always) and by_sample(part.args[0]):
+        if isinstance(part, first | reached | always) and indices(part.args[0]):
             return node(type(part), [quantified(part.args[0]), *part.args[1:]])
         return part
 

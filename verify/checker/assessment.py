@@ -24,6 +24,7 @@ from bounds.descent.vocabulary import TIME, G, f, gamma, m, stepsize
 from bounds.errors import InputError
 from bounds.symbols.operators import FOLDS, Operator, OverSamples, always, change, first, reached, total
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts
+from bounds.symbols.symbolic import Symbolic, after, at_weights
 from bounds.symbols.unevaluated import with_args
 from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
@@ -150,7 +151,7 @@ class Assessment:
 @lru_cache(maxsize=1024)
 def depends_on_time_alone(relation: Relational) -> bool:
     """Whether a relation speaks of nothing but t and the constants."""
-    return not any(isinstance(part, Observable | Operator) for part in parts(relation))
+    return not any(isinstance(part, Observable | Symbolic | Operator) for part in parts(relation))
 
 
 @lru_cache(maxsize=1024)
@@ -186,7 +187,7 @@ def _is_identity_at_the_start(relation: Relational, setting: Setting) -> bool:
     def at_the_start(expr: Basic) -> Basic:
         if expr in zeros:
             return sympy.S.Zero
-        if isinstance(expr, change):  # It also reads the next step.
+        if isinstance(expr, change | after | at_weights):  # They read other weights.
             return expr
         is_reduced = isinstance(expr, Defined) and any(isinstance(p, first) or p in zeros for p in parts(expr))
         if is_reduced and expr not in setting.values:

@@ -23,6 +23,7 @@ from bounds.arrays import Floats
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, further_constants, paper_of
 from bounds.claim import Assumption, Claim, Facts, Kind, Premise
 from bounds.descent import vocabulary as symbols
+from bounds.descent.definitions import comparator, direction
 from bounds.descent.dynamics import BUDGET, PLAIN, settled
 from bounds.descent.iterate import Iterate, Model, at_steps
 from bounds.descent.vocabulary import rescaled
@@ -39,7 +40,7 @@ from verify.constants import certify, proved_derivative, unproved
 Use: TypeAlias = Claim | Assumption | Premise | Basic
 """Something that is judged or evaluated on a run."""
 
-OF_THE_MARGIN = frozenset({symbols.gamma, symbols.max_margin, symbols.align, symbols.pull})
+OF_THE_MARGIN = frozenset({symbols.gamma, symbols.max_margin, symbols.align, symbols.pull, comparator, direction})
 """The quantities that are measured from γ or w*."""
 
 

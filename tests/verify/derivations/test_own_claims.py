@@ -11,7 +11,7 @@ from bounds.claim import Substitute
 from verify import Claim, InputError
 from verify.cli import execute
 from verify.derivations.derive import Deriver
-from verify.rules import cases, cite, conclude, have, holds, inner, lemma, norm, step, w, x_i
+from verify.rules import cases, cite, conclude, have, holds, inner, lemma, step, w, x_i
 from verify.vocabulary import (
     ASSUMPTION_1,
     LIPSCHITZ,
@@ -151,8 +151,8 @@ def test_a_mistake_in_a_derivation_is_named(derivation, reason):
 
 
 def test_a_mistake_in_a_claim_is_refused_where_it_is_declared():
-    with pytest.raises(InputError, match="may stand in a derivation but not in a claim"):
-        claim(norm(step) <= 1)
+    with pytest.raises(InputError, match="it is made of a weight vector and a number"):
+        claim(step <= 1)
     with pytest.raises(InputError, match="its derivation must be a step"):
         claim(G <= L, derivation="obvious")
     with pytest.raises(InputError, match="the prover decides it"):
