@@ -30,7 +30,7 @@ _PAGES = {"ex-2.1": 4, "ex-3.1": 6}
 _USUAL_GELU = "The paper prints erf(1 + z/√2) for 1 + erf(z/√2). We take the usual GELU, as its proof does."
 
 
-class _AtPoint(Defined):
+class AtPoint(Defined):
     """The value of a function. It is typeset after a plain variable, as in zφ′(z)."""
 
     @classmethod
@@ -38,25 +38,28 @@ class _AtPoint(Defined):
         return 2, 1, cls.__name__
 
 
-def _size(expr: Expr) -> Expr:
+def size(expr: Expr) -> Expr:
     return Abs(expr, evaluate=False)
 
 
-def _value(expr: Expr) -> Defined:
+def value_of(expr: Expr) -> Defined:
     return Defined("phi", expr, r"\phi(z)", "the activation φ at z")
 
 
-def _slope(expr: Expr, at: Symbol = z) -> Defined:
+def slope_of(expr: Expr, at: Symbol = z) -> Defined:
     name = "d_phi" if at == z else f"d_phi_{at}"
-    return _AtPoint(name, expr.diff(z).xreplace({z: at}), rf"\phi'({at})", f"the slope φ′ at {at}")
+    return AtPoint(name, expr.diff(z).xreplace({z: at}), rf"\phi'({at})", f"the slope φ′ at {at}")
+
+
+def curvature_of(expr: Expr) -> Defined:
+    return Defined("dd_phi", expr.diff(z).diff(z), r"\phi''(z)", "the curvature φ″ at z")
 
 
 def _cells(example: str, phi: Activation) -> Iterator[Claim]:
     """One claim for each constant that the paper gives the activation."""
     assert phi.paper
     alpha, slope, beta, kappa = phi.paper.alpha, phi.paper.slope, phi.paper.beta, phi.paper.kappa
-    value, d_phi = _value(phi.expr), _slope(phi.expr)
-    dd_phi = Defined("dd_phi", phi.expr.diff(z).diff(z), r"\phi''(z)", "the curvature φ″ at z")
+    value, d_phi = value_of(phi.expr), slope_of(phi.expr)
 
     def cell(name: str, title: str, small: Expr, large: Expr) -> Claim:
         given = [condition for symbol, domain in _DOMAIN.items() if phi.expr.has(symbol) for condition in domain]
@@ -72,15 +75,15 @@ def _cells(example: str, phi: Activation) -> Iterator[Claim]:
         )
 
     if alpha is None:
-        yield cell("rho", "The slope is bounded", _size(d_phi), slope)
+        yield cell("rho", "The slope is bounded", size(d_phi), slope)
     else:
         yield cell("alpha", "The slope is at least α", alpha, d_phi)
         yield cell("slope", "The slope is at most 1", d_phi, 1)
     if phi.expr.has(Piecewise):  # φ″ is missing at the joins, and would not show a jump of φ′ there.
-        yield cell("beta", "The slope is Lipschitz", _size(d_phi - _slope(phi.expr, x)), beta * _size(z - x))
+        yield cell("beta", "The slope is Lipschitz", size(d_phi - slope_of(phi.expr, x)), beta * size(z - x))
     else:
-        yield cell("beta", "The slope is Lipschitz", _size(dd_phi), beta)
-    yield cell("kappa", "The activation is nearly homogeneous", _size(value - z * d_phi), kappa)
+        yield cell("beta", "The slope is Lipschitz", size(curvature_of(phi.expr)), beta)
+    yield cell("kappa", "The activation is nearly homogeneous", size(value - z * d_phi), kappa)
 
 
 def _erratum(true: Claim, printed: Claim, **words: Any) -> tuple[Claim, Claim]:
@@ -106,7 +109,7 @@ def _leaky_sigmoid() -> Iterator[Claim]:
     mended = c * z + (1 - c) * sigmoid(z)
     yield alpha
     yield from _erratum(
-        replace(slope, then=chain(_slope(mended), 1), about=[_value(mended)], note="It has 1 − c in place of c."),
+        replace(slope, then=chain(slope_of(mended), 1), about=[value_of(mended)], note="It has 1 − c in place of c."),
         slope,
         slip="The leaky sigmoid's slope can exceed 1.",
         note="φ′(0) = 5c/4, which passes 1 when c > 4/5. The repair puts 1 − c on the sigmoid.",
