@@ -49,18 +49,17 @@ def _lemma_2() -> Proof:
     s = Defined("s", 1 / theta, "s")
     g, g_1 = Defined("g", f / s, "g(s)"), Defined("g_1", f_shrunk, "g(1)")
     d_g = Defined("d_g", (f_radial - f) / s**2, "g'(s)")
-    outside = Premise("on-the-sphere", ball_radius <= theta * r)
-    integral = "By integrating that from 1 to s."
+    outside, integral = Premise("on-the-sphere", ball_radius <= theta * r), kappa * (1 - 1 / s)
     lines = [
         Omission("The formula for g′(s)", 38, "A line cannot differentiate along a ray, so it serves as a definition."),
         Line(chain(-kappa / s**2, d_g, kappa / s**2), 38, by=NEAR_HOMOGENEOUS),
-        above := Line(chain(g, g_1 + kappa * (1 - 1 / s)), note=integral, derivation=_integrated),
-        capped := Line(chain(g_1 + kappa * (1 - 1 / s), g_1 + kappa, ball_bound + kappa)),
+        above := Line(chain(g, g_1 + integral), note="By integrating from 1 to s.", derivation=_integrated),
+        capped := Line(chain(g_1 + integral, g_1 + kappa, ball_bound + kappa)),
         upper := Line(f <= growth_rate * r, given=outside, by=[above, capped]),
-        below := Line(chain(-g, ball_bound + kappa), note="Likewise for −f.", derivation=_integrated),
+        below := Line(chain(-g, -g_1 + integral), note="Likewise for −f.", derivation=_integrated),
         lower := Line(-f <= growth_rate * r, given=outside, by=below),
         Line("lem-G.2/outside", by=[upper, lower]),
-        Line("lem-G.2/everywhere", by=[above, capped, below], note="Inside the ball θ = 1, and M is the paper's D."),
+        Line("lem-G.2/everywhere", by=[above, below], note="Inside the ball θ = 1, and M is the paper's D."),
     ]
     return Proof(
         "lem-G.2", lines, note="The paper's x, y, r and rC_r are w, θw, ϱ and M here. So s = 1/θ, and g(s) = f(sy)/s."
@@ -144,7 +143,7 @@ def _lemma_7() -> Proof:
             slip="It takes ℓ(x) as log(1 + eˣ), which is ℓ(−x).",
             repair=_equal(loss(-x - c) - 2 * loss(-x), log(ratio)),
         ),
-        negative := Line(chain(log(ratio), 0), given=doubling, by=[formula, doubling]),
+        negative := Line([*chain(log(ratio), 0), *chain(ratio, 1)], given=doubling, by=[formula, doubling]),
         bound := Line(chain(exp(c), 2 + exp(x), 2 + exp(Abs(x)), 3 * exp(Abs(x))), given=chain(ratio, 1)),
         Line("lem-G.7/printed", by=[negative, bound], repair=Line("lem-G.7/repaired", by=[formula, bound])),
     ]
