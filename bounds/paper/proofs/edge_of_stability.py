@@ -180,7 +180,9 @@ SPLIT_BOUND = Proof(
             slip="Lemma B.1 fails where γ²ηT < exp(−κ), so those T are not covered. They need another comparator.",
             repair=Line(distance / (2 * m * eta * t) + mean_L <= MEAN_RISK_BOUND, given=[STARTED, FLOOR]),
         ),
-        Omission("The theorem for a decreasing φ", 28, "Our Assumption 2A has φ increase. Otherwise u must be negated."),
+        Omission(
+            "The theorem for a decreasing φ", 28, "Our Assumption 2A has φ increase. Otherwise u must be negated."
+        ),
     ],
     given=[SETTING, STRICT[:2]],
 )
