@@ -10,20 +10,21 @@ from bounds.descent import vocabulary as run
 from bounds.descent.vocabulary import F, G, L, mean_G, t
 from bounds.paper.claims import real_variables, transition
 from bounds.paper.claims.acceleration import ACCELERATED
-from bounds.paper.claims.real_variables import BUDGET, K, T, alpha, beta_tilde, c1, c2, gamma, kappa, m, n, s, u, w0
+from bounds.paper.claims.real_variables import BUDGET, K, T, beta_tilde, c1, c2, gamma, kappa, m, n, s, u, w0
 from bounds.paper.derivations.acceleration import half_the_budget
 from bounds.paper.premises import ASSUMPTION_2, SEPARABLE, SINCE_S5_TWO_LAYER, threshold_two_layer
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined, unfold
 
-SIGNS = (n >= 1, m >= 1, alpha > 0, gamma > 0, kappa >= 0, beta_tilde >= 0, w0 >= 0)
-STRICT = (alpha < 1, gamma <= 1, kappa > 0, beta_tilde > 0)
+SIGNS = (n >= 1, m >= 1, gamma > 0, kappa >= 0, beta_tilde >= 0, w0 >= 0)
+STRICT = (gamma <= 1, kappa > 0, beta_tilde > 0)
+
+# Theorem 4.1. α is written as exp(−λ), since a search for counterexamples seldom tries an α as small as 10⁻²⁰.
+
+eta, tau, lam = symbols("eta tau lambda", real=True)
+alpha = Defined("alpha", exp(-lam), r"\alpha")
 A = 128 * (1 + 4 * kappa) / alpha**2
-
-# Theorem 4.1
-
-eta, tau = symbols("eta tau", real=True)
 R = Defined("R", (c2 * eta + c1 * n) / eta, "R")
 quarter = 1 / (4 * (c1 * n + c2 * eta))
 scale = alpha * gamma**2 * eta * tau
@@ -32,7 +33,7 @@ bound = (2 + 8 * log(gamma**2 * eta * tau) / alpha + 8 * kappa / alpha + 4 * eta
 logarithm = 8 * log(gamma**2 * tau) / alpha
 
 terms = (c2 * eta, c1 * n, E, R * log(R), R * w0 / sqrt(m))
-THE_TAU = Premise("tau", Eq(gamma**2 * tau, A * Max(*terms, evaluate=False), evaluate=False))
+chosen = {tau: Defined("tau", A / gamma**2 * Max(*terms, evaluate=False), r"\tau")}
 FROM_TAU = [gamma**2 * tau >= A * term for term in terms]
 needed = (
     4 * (2 + 8 * kappa) * R / alpha**2,
@@ -81,7 +82,7 @@ _THEOREM_4_1 = Proof(
             repair=Line(
                 chain(logarithm / scale, quarter),
                 given=gamma**2 * tau > 64 * R / alpha**2 * log(32 * R / alpha**2),
-                hints=[Substitute(tau, s / gamma**2), Substitute(n, unfold((u * alpha**2 / 32 - c2) * eta / c1))],
+                hints=[Substitute(tau, unfold(32 * s * R / (alpha * gamma) ** 2)), Substitute(eta, unfold(c1 * n / (u - c2)))],
             ),
         ),
         third := Line(
@@ -101,15 +102,15 @@ _THEOREM_4_1 = Proof(
             note="The last term is garbled in our copy, and is read from the fourth condition.",
         ),
         at_tau := Line(
-            chain(logarithm / scale, quarter),
+            chain((logarithm / scale).xreplace(chosen), quarter),
             by=[second, enough],
-            given=[STRICT, THE_TAU],
+            given=STRICT,
             note="The second condition's conclusion, at the proof's τ. That τ is too small for the repaired condition.",
         ),
         small := Line(
-            [chain(bound, 1 / (c1 * n)), chain(bound, 1 / (c2 * eta))],
+            [chain(bound.xreplace(chosen), 1 / each) for each in (c1 * n, c2 * eta)],
             by=[split, first, at_tau, third, fourth, enough],
-            given=[STRICT, THE_TAU],
+            given=STRICT,
             note="The next step needs this. At this τ the left side grows like log(1/α), and the right is free of α.",
         ),
         Omission(
@@ -137,12 +138,13 @@ _THEOREM_4_1 = Proof(
         ),
         Line("thm-4.1/risk", by=[descends, "lem-C.4/printed"]),
     ],
-    given=[ASSUMPTION_2, SEPARABLE, SIGNS, alpha <= 1, eta > 0],
+    given=[ASSUMPTION_2, SEPARABLE, SIGNS, lam > 0, eta > 0],
 )
 
 # Corollary 4.2
 
-eta_T, R_T = real_variables.eta, real_variables.R
+alpha, eta_T, R_T = real_variables.alpha, real_variables.eta, real_variables.R
+A = 128 * (1 + 4 * kappa) / alpha**2
 share = alpha**2 * gamma**2 * T / (256 * (1 + 4 * kappa))
 in_budgets = [Substitute(T, unfold(K) * s), Substitute(n, s * u / unfold(c1))]
 pace = run.alpha**2 * run.gamma**2 * run.eta
@@ -154,13 +156,13 @@ _COROLLARY_4_2 = Proof(
         recalled := Line(
             Eq(Max(c1 * eta_T, c2 * n, evaluate=False), Max(c2 * eta_T, c1 * n, evaluate=False), evaluate=False),
             32,
-            given=STRICT,
+            given=[alpha < 1, STRICT],
             note="The first two terms of τ, as Theorem 4.1 has them and as this proof recalls them. The others agree.",
             doubt=_SWAPPED,
         ),
         by_stepsize := Line(
             Eq(A * c2 * eta_T, T / 2, evaluate=False),
-            given=STRICT,
+            given=[alpha < 1, STRICT],
             slip="The left side is γ²T/2, as τ has lost the 1/γ² that it has in the proof of Theorem 4.1.",
             repair=Eq(A / gamma**2 * c2 * eta_T, T / 2, evaluate=False),
         ),
@@ -201,7 +203,7 @@ _COROLLARY_4_2 = Proof(
         ),
         Line("cor-4.2/risk-printed", by=[risk, rate]),
     ],
-    given=[ACCELERATED, SIGNS, BUDGET],
+    given=[ACCELERATED, SIGNS, alpha > 0, BUDGET],
 )
 
 PROOFS = (_THEOREM_4_1, _COROLLARY_4_2)
