@@ -82,7 +82,10 @@ _THEOREM_4_1 = Proof(
             repair=Line(
                 chain(logarithm / scale, quarter),
                 given=gamma**2 * tau > 64 * R / alpha**2 * log(32 * R / alpha**2),
-                hints=[Substitute(tau, unfold(32 * s * R / (alpha * gamma) ** 2)), Substitute(eta, unfold(c1 * n / (u - c2)))],
+                hints=[
+                    Substitute(tau, unfold(32 * s * R / (alpha * gamma) ** 2)),
+                    Substitute(eta, unfold(c1 * n / (u - c2))),
+                ],
             ),
         ),
         third := Line(
@@ -192,7 +195,9 @@ _COROLLARY_4_2 = Proof(
             note="This is the line before for a run, at t = T. From here on τ is that of the proof of Theorem 4.1.",
             derivation=lambda: half_the_budget,
         ),
-        risk := Line(L <= 2 / (pace * (t - transition.tau)), by=[in_time, "thm-4.1/transition-printed", "thm-4.1/risk"]),
+        risk := Line(
+            L <= 2 / (pace * (t - transition.tau)), by=[in_time, "thm-4.1/transition-printed", "thm-4.1/risk"]
+        ),
         rate := Line(
             chain(
                 2 / (pace * (t - transition.tau)),

@@ -1,0 +1,194 @@
+"""The proof of Theorem 4.3: a risk that never rises limits the stepsize, and so falls no faster than 1/t."""
+
+from sympy import Eq, Expr, Min, exp, log, sqrt
+
+from bounds.claim import Premise, chain
+from bounds.descent.definitions import a_j, grad_L, step, x_i
+from bounds.descent.vocabulary import (
+    L_0,
+    L,
+    alpha,
+    beta_tilde,
+    eta,
+    f,
+    f_zero,
+    grad_norm,
+    kappa,
+    m,
+    n,
+    r,
+    r_0,
+    slope_at_zero,
+    stepsize,
+    t,
+)
+from bounds.paper.claims.acceleration import MONOTONE, c3
+from bounds.paper.premises import ASSUMPTION_2, LEAKY, STRICT, TWO_POINTS
+from bounds.paper.vocabulary import overlap, x_1, x_2
+from bounds.proof import Line, Omission, Proof
+from bounds.symbols.functions import d_loss, loss
+from bounds.symbols.operators import always, change, first, reached, sample_mean
+from bounds.symbols.quantity import Defined
+from bounds.symbols.symbolic import after, at_sample, block, inner, neuron_mean, phi
+
+# x̄ is this multiple of the mean of the two points. They span the plane, so a vector is known by its products with them.
+weight = d_loss(f_zero) * slope_at_zero / m
+bar_1 = Defined("bar_1", weight * sample_mean(inner(x_i, x_1)), r"x_1^\top \bar{x}")
+bar_2 = Defined("bar_2", weight * overlap, r"x_2^\top \bar{x}")
+f_1, f_2 = (Defined(f"next_f_{i}", at_sample(after(f), i), rf"f(w_1; x_{i})") for i in (1, 2))
+SAMPLES = ((x_1, bar_1, f_1), (x_2, bar_2, f_2))
+
+
+def _first_step(size: Expr) -> list[Eq]:
+    return [Eq(inner(block(step), x), -size * a_j * bar, evaluate=False) for x, bar, _ in SAMPLES]
+
+
+def _next_outputs(size: Expr) -> list[Eq]:
+    return [Eq(output, neuron_mean(a_j * phi(-size * a_j * bar)), evaluate=False) for _, bar, output in SAMPLES]
+
+
+def _threshold(name: str, size: Expr) -> Defined:
+    least = Min(1 / (exp(kappa + 2) * 4 * n), 1 / (size * (8 + 4 * beta_tilde)), evaluate=False)
+    return Defined(name, least, name)
+
+
+l_b, l_c = _threshold("l_b", eta), _threshold("l_c", c3)
+L_s = Defined("L_s", first(L <= l_b, L), "L_s")
+k = Defined("k", t - first(L <= l_b, t), "k", "the steps since s, the first at which L ≤ l_b")
+growth = exp(c3 * L_0)
+c4 = Defined("c4", 1 / (growth / l_c + 3 * c3), "c_4")
+
+START = (TWO_POINTS, Premise("w=0", Eq(r, 0)))
+FIRST_STEP = (START, Premise("descends", change(L) <= 0))
+SO_FAR = (TWO_POINTS, *MONOTONE[-2:])
+LIMITED = (SO_FAR, Premise("limited", eta <= c3))
+
+PROOFS = (
+    Proof(
+        "thm-4.3",
+        [
+            level := Line(
+                [Eq(f, neuron_mean(a_j * phi(0)), evaluate=False), Eq(f, f_zero, evaluate=False)],
+                32,
+                given=START,
+                note="f₀ is the paper's s_a φ(0).",
+            ),
+            gradient := Line(
+                [Eq(inner(block(grad_L), x), a_j * bar, evaluate=False) for x, bar, _ in SAMPLES], by=level, given=START
+            ),
+            moved := Line(
+                _first_step(eta),
+                33,
+                by=gradient,
+                given=START,
+                slip="The stepsize is η̃ = mη, and not η.",
+                repair=_first_step(stepsize),
+            ),
+            outputs := Line(_next_outputs(eta), by=moved, given=START, repair=_next_outputs(stepsize)),
+            signs := Line(
+                [-bar_1 < 0, -bar_2 > 0],
+                given=TWO_POINTS,
+                slip="ℓ′ < 0 < φ′, so both signs are the other way round, and it is x₂ that the first step hurts.",
+                repair=bar_2 > 0,
+            ),
+            Omission("f(w₁; x₁) = f₀ − η x₁ᵀx̄ times a mean of slopes φ′(ε)", 33, "It only says that such ε exist."),
+            hurt := Line(
+                f_1 <= f_zero - eta * bar_1 * alpha,
+                by=[outputs, signs, LEAKY],
+                given=START,
+                note="By the mean value theorem.",
+                repair=f_2 <= f_zero - stepsize * bar_2 * alpha,
+            ),
+            lost := Line(
+                loss(f_zero - eta * bar_1 * alpha) / 2 <= loss(f_1) / 2,
+                by=hurt,
+                given=START,
+                repair=loss(f_zero - stepsize * bar_2 * alpha) / 2 <= loss(f_2) / 2,
+            ),
+            doubled := Line(
+                [loss(f_1) / 2 <= after(L), loss(f_2) / 2 <= after(L), after(L) <= L, Eq(L, loss(f_zero))],
+                by=level,
+                given=FIRST_STEP,
+                note="The paper has this for x₁, and the repairs need it for x₂.",
+            ),
+            short := Line(
+                eta <= (abs(f_zero) + log(3)) / (bar_1 * alpha),
+                by=[lost, doubled, signs, "lem-G.7/printed"],
+                given=FIRST_STEP,
+                note="The right side is the paper's c₃. Its repair has m·x₂ᵀx̄ for x₁ᵀx̄.",
+                repair=eta <= c3,
+            ),
+            limited := Line(eta <= c3, by=short, given=MONOTONE, note="From here on c₃ is the repaired one."),
+            below := Line(L <= L_0, given=SO_FAR),
+            flat := Line(grad_norm <= L, by=["lem-A.3/gradient", "sec-2/two-layer"]),
+            length := Line(
+                chain(stepsize * grad_norm, eta * L_0, c3 * L_0),
+                by=[flat, below],
+                given=LIMITED,
+                note="The left side is the length of the step.",
+                slip="The stepsize is η̃ = mη, and ‖∇L‖ ≤ L/√m, which leaves a factor √m. The next line loses it again.",
+                repair=Line(
+                    chain(stepsize * grad_norm, sqrt(m) * eta * L_0, sqrt(m) * c3 * L_0),
+                    by=["lem-A.3/gradient", "sec-2/two-layer", below],
+                ),
+            ),
+            shift := Line(abs(change(f)) <= c3 * L_0, by=[length, "sec-2/two-layer"], given=LIMITED),
+            above := Line(
+                l_b < L_0, by=level, given=[TWO_POINTS, Eq(r_0, 0)], note="The paper takes s ≥ 1, which needs this."
+            ),
+            thresholds := Line(l_c <= l_b, given=LIMITED),
+            mean := Line(Eq(L, (loss(at_sample(f, 1)) + loss(at_sample(f, 2))) / 2, evaluate=False), given=TWO_POINTS),
+            slowly := Line(
+                exp(-c3 * L_0) * L <= after(L),
+                by=[shift, mean, "lem-G.6"],
+                given=LIMITED,
+                note="This line and the next are at step s − 1.",
+            ),
+            landing := Line(exp(-c3 * L_0) * l_b <= after(L), by=slowly, given=[LIMITED, l_b <= L]),
+            floor := Line(
+                1 / (1 / L_s + 3 * stepsize / m * k) <= L,
+                by=["lem-A.14/lower", "sec-2/two-layer"],
+                given=reached(L <= l_b),
+                note="Here ρ² = 1/m.",
+            ),
+            later := Line(
+                1 / (growth / l_b + 3 * eta * k) <= L,
+                by=floor,
+                given=[TWO_POINTS, reached(L <= l_b), exp(-c3 * L_0) * l_b <= L_s],
+            ),
+            earlier := Line(
+                l_b <= L,
+                given=[SO_FAR, Premise("t<=s", always(l_b < L))],
+                slip="At t = s the risk is below the threshold. The line before covers that step.",
+                repair=Line(l_b <= L, given=Premise("t<s", ~reached(L <= l_b))),
+            ),
+            throughout := Line(
+                1 / (growth / l_b * t + 3 * eta * t) <= L,
+                by=[limited, above, landing, later, earlier],
+                given=MONOTONE,
+                uses=["thm-4.3/risk", above, limited],
+            ),
+            freed := Line(
+                [
+                    chain(
+                        1 / (growth / l_c * t + 3 * c3 * t),
+                        1 / (growth / l_b * t + 3 * c3 * t),
+                        1 / (growth / l_b * t + 3 * eta * t),
+                    ),
+                    Eq(c4 / t, 1 / (growth / l_c * t + 3 * c3 * t), evaluate=False),
+                ],
+                by=[limited, thresholds],
+                given=MONOTONE,
+            ),
+            Omission(
+                "That c₄ depends only on the signs a_j, φ(0), κ, β̃ and n",
+                33,
+                "It is no relation. Through c₃ it depends on α, φ′(0) and γ too, which the theorem allows.",
+            ),
+            Line(
+                "thm-4.3/printed", by=[throughout, freed, LEAKY], note="The paper's c₀ is c₄, and the claim's is ours."
+            ),
+        ],
+        given=[ASSUMPTION_2, STRICT],
+    ),
+)
