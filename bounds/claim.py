@@ -323,6 +323,11 @@ class Claim:
         return any(measured) or any(isinstance(part, change | after) or part == step for part in self.parts)
 
     @property
+    def has_vectors(self) -> bool:
+        """Whether it speaks of vectors, neurons or other weights, so that only a two-layer network can measure it."""
+        return any(isinstance(part, Symbolic | SymbolicOperator) for part in self.parts)
+
+    @property
     def is_erratum(self) -> bool:
         return self.repair is not None
 

@@ -1,4 +1,4 @@
-"""What derivations are written with: their steps, and the vectors and operators that only they may speak of."""
+"""What derivations are written with: their steps, and the vectors and operators, which a claim may use too."""
 
 from bounds.derivation import (
     Step,

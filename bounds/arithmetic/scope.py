@@ -18,8 +18,9 @@ from bounds.arithmetic.precise import Balls
 from bounds.arrays import Mask
 from bounds.errors import InputError
 from bounds.symbols.functions import Named, Primitive, expm1, log1p
-from bounds.symbols.operators import FOLDS, OverSamples
+from bounds.symbols.operators import FOLDS, OverSamples, by_neuron
 from bounds.symbols.quantity import Defined, Enclosed
+from bounds.symbols.symbolic import SymbolicOperator
 from bounds.symbols.unevaluated import replaced
 
 _ELEMENTARY = (sympy.exp, sympy.log, sympy.Abs, sympy.tanh, sympy.erf, sympy.sin, sympy.cos, sympy.atan, Primitive)
@@ -201,7 +202,9 @@ def surely(left: Expr, relation: str, right: int) -> bool:
 def surely_undefined(scope: Scope, expr: Basic) -> Mask:
     """Where some function in the expression is surely applied outside its domain."""
     try:
-        if isinstance(expr, FOLDS) or scope.arithmetic.is_finite(scope.value(expr)).all():
+        # These read their arguments elsewhere, or by neuron.
+        is_opaque = isinstance(expr, (*FOLDS, SymbolicOperator)) or by_neuron(expr)
+        if is_opaque or scope.arithmetic.is_finite(scope.value(expr)).all():
             return _NOWHERE
         if (meaning := scope.meaning(expr)) is not None:
             return surely_undefined(scope, meaning)

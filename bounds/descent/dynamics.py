@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 from bounds.activations import Activation, z
 from bounds.arithmetic.scope import surely
 from bounds.arithmetic.stable import stable
+from bounds.descent.definitions import loss_i, sigma_i
 from bounds.descent.vocabulary import TIME, F, G, L, align, eta, f_radial, grad_norm, pull, q, q_i, r, stepsize, v, y
 from bounds.errors import InputError, did_you_mean
 from bounds.formula import parse, unparse
@@ -114,8 +115,11 @@ class Dynamics:
         """The definitions that take the place of the vocabulary's, which are written for the logistic loss."""
         if self.loss == LOGISTIC:
             return {}
+        each = replaced(stable(self.loss.phi, z), {z: q_i})
         return {
-            L: sample_mean(replaced(stable(self.loss.phi, z), {z: q_i})),
+            loss_i: each,
+            sigma_i: self.residual,
+            L: sample_mean(each),
             G: sample_mean(self.residual),
             v: sample_mean(sympy.Mul(self.residual, y, f_radial, evaluate=False)),
         }

@@ -12,7 +12,8 @@ from sympy import Basic, Expr, Mul, Rational, exp
 from bounds.symbols.functions import loss, sigmoid
 from bounds.symbols.operators import initial, sample_mean, sample_min, total
 from bounds.symbols.quantity import Constant, Defined, Free, Observable, parts, published
-from bounds.symbols.unevaluated import with_args
+from bounds.symbols.symbolic import WeightVector, at_weights, d_phi, f_at, grad_f_at, grad_L_at, phi
+from bounds.symbols.unevaluated import node, with_args
 
 
 def _by_sample(measure: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -114,12 +115,15 @@ QUANTITIES = published(globals())
 
 _DEGREES = {
     **dict.fromkeys((stepsize, eta), 2),
-    **dict.fromkeys((r, align), 1),
+    **dict.fromkeys((r, align, WeightVector("w"), WeightVector("w_0")), 1),
     **dict.fromkeys((grad_norm, pull, f_gradient, f_gradient_shift), -1),
     **dict.fromkeys((rho, alpha, slope, slope_at_zero), -1),
     **dict.fromkeys((beta, beta_tilde), -2),
 }
 """The power of b by which rescaling multiplies each quantity that it changes."""
+
+_OF_WEIGHTS = {**dict.fromkeys((phi, f_at, at_weights), 0), **dict.fromkeys((d_phi, grad_f_at, grad_L_at), -1)}
+"""The same for each operator whose last argument is weights, or a neuron's input."""
 
 
 def rescaled(expr: Basic, factor: Expr) -> Basic:
@@ -130,7 +134,11 @@ def rescaled(expr: Basic, factor: Expr) -> Basic:
     """
     if expr in _DEGREES:
         return Mul(factor ** _DEGREES[expr], expr, evaluate=False)
-    if _DEGREES.keys().isdisjoint(parts(expr)):
+    if type(expr) in _OF_WEIGHTS:
+        *others, weights = (rescaled(part, factor) for part in expr.args)
+        inside = node(type(expr), [*others, Mul(1 / factor, weights, evaluate=False)])
+        return Mul(factor ** _OF_WEIGHTS[type(expr)], inside, evaluate=False)
+    if not any(part in _DEGREES or type(part) in _OF_WEIGHTS for part in parts(expr)):
         return expr
     if isinstance(expr, Defined):
         return rescaled(expr.definition, factor)

@@ -15,6 +15,7 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 
 from bounds.errors import InputError
+from bounds.symbols import symbolic
 from bounds.symbols.functions import Named, expm1, log1p, said_whole
 from bounds.symbols.operators import (
     always,
@@ -29,7 +30,7 @@ from bounds.symbols.operators import (
     with_folds_quantified,
 )
 from bounds.symbols.quantity import Quantity
-from bounds.symbols.symbolic import SymbolicOperator, after, block, norm
+from bounds.symbols.symbolic import SymbolicOperator, after, block, d_phi, norm, phi
 from bounds.text import raised
 
 _RANGES = {"i": "sample i", "j": "neuron j", "ij": "sample i and neuron j"}
@@ -48,6 +49,8 @@ _SIGNS = {" <= ": " ≤ ", " >= ": " ≥ ", " == ": " = ", " != ": " ≠ ", "-":
 _SCRIPTS = {"_" + a: b for a, b in zip("0123ijst", "₀₁₂₃ᵢⱼₛₜ", strict=True)}
 _SCRIPTS |= {"^" + a: b for a, b in zip("2abc", "²ᵃᵇᶜ", strict=True)}
 _WORD = re.compile(r"[A-Za-z]{2}|[_^]")
+
+_IN_A_SENTENCE = {symbolic.inner: "⟨%s, %s⟩", norm: "‖%s‖", phi: "φ(%s)", d_phi: "φ′(%s)"}
 
 _TEMPLATES = {
     sample_mean: r"\operatorname{mean}_i\left[%s\right]",
@@ -195,6 +198,10 @@ class _SentencePrinter(TextPrinter):
             return _as_text(expr.latex) + self._arguments(expr), Binds.ATOM
         if isinstance(expr, sympy.Abs):
             return f"|{self.text(expr.args[0])}|", Binds.ATOM
+        if type(expr) in _IN_A_SENTENCE:
+            return _IN_A_SENTENCE[type(expr)] % tuple(map(self.text, expr.args)), Binds.ATOM
+        if isinstance(expr, after):
+            return f"{self.text(expr.args[0], Binds.ATOM)}⁺", Binds.POWER
         if isinstance(expr, change):
             return f"Δ{self.text(expr.args[0], Binds.ATOM)}", Binds.POWER
         return ("π", Binds.ATOM) if expr is S.Pi else super()._write(expr)

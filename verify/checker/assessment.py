@@ -14,17 +14,18 @@ import sympy
 from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
-from bounds.arithmetic import Scope, Truth, Value
+from bounds.arithmetic import Scope, Truth
 from bounds.arithmetic.scope import surely, surely_undefined
 from bounds.arrays import Mask, Steps
 from bounds.claim import Claim
 from bounds.descent import vocabulary as symbols
 from bounds.descent.dynamics import PLAIN
+from bounds.descent.vectors import alike
 from bounds.descent.vocabulary import TIME, G, f, gamma, m, stepsize
 from bounds.errors import InputError
 from bounds.symbols.operators import FOLDS, Operator, OverSamples, always, change, first, reached, total
 from bounds.symbols.quantity import Defined, Observable, Quantity, parts
-from bounds.symbols.symbolic import Symbolic, after, at_weights
+from bounds.symbols.symbolic import Symbolic, SymbolicOperator, after, at_weights
 from bounds.symbols.unevaluated import with_args
 from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
@@ -95,13 +96,13 @@ class Assessment:
         """The steps at which each conclusion holds, or is too close to call: it is not strict, and its sides agree."""
         with self.scope.arithmetic.active():
             return ~self._at_any_sample(
-                ~(link.yes | (link.unknown & (then.rel_op != "<" and self._agree(*map(self.scope.value, then.args)))))
+                ~(link.yes | (link.unknown & (then.rel_op != "<" and self._agree(*alike(*then.args)))))
                 for then, link in zip(self.claim.conclusions, self.links, strict=True)
                 if not link.yes.all()
             )
 
-    def _agree(self, small: Value, large: Value) -> Mask:
-        arithmetic = self.scope.arithmetic
+    def _agree(self, *sides: Basic) -> Mask:
+        arithmetic, (small, large) = self.scope.arithmetic, map(self.scope.value, sides)
         gap = arithmetic.apply("abs", small - large) * arithmetic.rational(10**_DIGITS)
         return arithmetic.less_equal(gap, arithmetic.apply("abs", large)).yes
 
@@ -131,7 +132,7 @@ class Assessment:
             equal = at_first
         else:
             return truth
-        equal = equal & self._defined(condition.lhs) & self._defined(condition.rhs)
+        equal = equal & self._defined(*condition.args)
         answer = Truth(truth.yes | equal, truth.no)
         return answer if condition.rel_op in ("<=", ">=", "==") else Truth(truth.yes, truth.no | equal)
 
@@ -142,10 +143,10 @@ class Assessment:
     def _inseparable(self, relation: Relational) -> bool:
         """Whether the sides overlap wherever they are defined, as those of an identity must."""
         differ = self.scope.truth(sympy.Ne(*relation.args, evaluate=False)).yes
-        return bool((self._defined(relation.lhs) & self._defined(relation.rhs)).any() and not differ.any())
+        return bool(self._defined(*relation.args).any() and not differ.any())
 
-    def _defined(self, expr: Basic) -> Mask:
-        return self.scope.arithmetic.is_finite(self.scope.value(expr))
+    def _defined(self, *exprs: Basic) -> Mask:
+        return reduce(operator.and_, (self.scope.arithmetic.is_finite(self.scope.value(e)) for e in alike(*exprs)))
 
 
 @lru_cache(maxsize=1024)
@@ -212,7 +213,8 @@ class _Expansion:
             return self(self.meanings[expr])
         if isinstance(expr, Defined):
             return self(expr.definition)
-        expanded = with_args(expr, self)
+        # What is known of this iterate need not hold of the weights that such an operator reads.
+        expanded = expr if isinstance(expr, SymbolicOperator) else with_args(expr, self)
         if isinstance(expr, OverSamples) and (self.one_sample or expanded.free_symbols <= {_COMMON_MARGIN}):
             return expanded.args[0]
         has_a_past = isinstance(expr, sympy.Piecewise) and expanded.has(reached, always)

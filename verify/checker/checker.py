@@ -141,7 +141,7 @@ class ProblemChecker(Checker):
 
     def judge(self, record: Record) -> None:
         self._allow_for_the_formulas(record)
-        blocks = self._absorb(record, partial(self.prober.measure, record))
+        blocks = self._absorb(record, partial(self.prober.measure, record, self.folds))
         self.prober.note_changes_of_phase(record, self.folds)
         probed, every = self.prober.scheduled(record), np.arange(len(record.steps))
         wanted: dict[Tally, Steps] = {}

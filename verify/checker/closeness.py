@@ -14,6 +14,7 @@ from sympy.core.relational import Relational
 from bounds.arithmetic import Scope, Wide
 from bounds.arrays import Floats, Mask, Steps
 from bounds.claim import Claim
+from bounds.descent.vectors import alike
 from bounds.formula.printer import readable
 from bounds.source import risk_bounds
 from bounds.symbols.operators import always, reached
@@ -178,7 +179,7 @@ class RiskBounds:
     @np.errstate(all="ignore")
     def add(self, assessment: Assessment, met: Mask) -> None:
         for bound, buckets in self.buckets.items():
-            other, factor = (assessment.scope.value(part).log10()[1] for part in (bound.other, bound.factor))
+            other, factor = (assessment.scope.value(part).log10()[1] for part in alike(bound.other, bound.factor))
             logs = other - factor + np.zeros((len(met), 1))
             tightest = (logs.min if bound.is_upper else logs.max)(axis=1)[met]
             buckets.add(assessment.steps[met], tightest, tightest)
@@ -191,7 +192,7 @@ class RiskBounds:
 
 def sides(scope: Scope, relation: Relational, count: int) -> tuple[Wide, Wide]:
     """Both sides of a relation, with the same shape: `count` steps by samples."""
-    values = [scope.value(side) for side in relation.args]
+    values = [scope.value(side) for side in alike(*relation.args)]
     shape = np.broadcast_shapes((count, 1), *(value.shape for value in values))
     small, large = (x if x.shape == shape else x.rearranged(partial(np.broadcast_to, shape=shape)) for x in values)
     return small, large

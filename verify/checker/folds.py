@@ -8,7 +8,7 @@ from sympy import Basic
 from bounds.arithmetic import Arithmetic, Missing, Scope, Truth, Value
 from bounds.arrays import Steps
 from bounds.claim import Claim
-from bounds.symbols.operators import FOLDS, always, first, reached, total
+from bounds.symbols.operators import FOLDS, always, by_neuron, first, reached, total
 from bounds.symbols.quantity import parts
 
 
@@ -35,6 +35,11 @@ class Folds:
     @staticmethod
     def of(arithmetic: Arithmetic, claims: Iterable[Claim]) -> "Folds":
         return Folds(arithmetic, (part for claim in claims for part in claim.parts))
+
+    @property
+    def is_by_neuron(self) -> bool:
+        """Whether a fold takes a number for each sample and neuron, so that few steps must be fed at a time."""
+        return any(by_neuron(part) for fold in self.tracked for part in fold.args)
 
     def __getitem__(self, fold: Basic) -> Value | Truth:
         if fold not in self.values:

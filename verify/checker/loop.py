@@ -133,6 +133,8 @@ def descend_checked(
         shape = Shape(len(problems), problems[0].network.width, *problems[0].data.x.shape)
         usual, in_memory = chunk_length(shape, stepper, True), _CHUNK_ENTRIES // (shape.runs * shape.m * shape.d)
         chunk_steps = max(1, min(usual, in_memory, _BATCHES_IN_A_CHUNK * batch_size(problems[0])))
+    if any(each.folds.is_by_neuron for checker in checkers for each in (checker, *checker.others)):
+        chunk_steps = min(chunk_steps or steps + 1, batch_size(problems[0]))
     stream = descend(problems, steps, direction=direction, engine=engine, device=device, chunk_steps=chunk_steps)
     for chunks in _one_ahead(stream) if overlap else stream:
         for checker, chunk in zip(checkers, chunks, strict=True):

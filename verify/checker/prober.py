@@ -16,6 +16,7 @@ from bounds.arithmetic import Missing, Scope, Truth, Wide
 from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.iterate import Iterate, Model, at_steps
 from bounds.descent.vocabulary import TIME
+from bounds.symbols.quantity import parts
 from simulations.problem import Problem
 from verify.checker.assessment import Assessment
 from verify.checker.engine_record import RECORDED, Cancellation, between_probes, cancellation_at
@@ -109,11 +110,14 @@ class Prober:
                 except Missing as missing:
                     tally.lacks(missing)
 
-    def measure(self, record: Record, expr: Basic, rows: Rows) -> Wide:
+    def measure(self, record: Record, folds: Folds, expr: Basic, rows: Rows) -> Wide:
         """Compute from the iterates something that is not recorded, and that a fold needs at every step."""
         arithmetic, values = self.constants.arithmetic, []
+        inside = [part for part in parts(expr) if part in folds.values]
         for batch in in_batches(rows.starts, self.setting.problem):
-            values.append(by_step(arithmetic, self._iterate(record, batch).value(expr), len(batch)))
+            at = self._iterate(record, batch)
+            at.known |= {fold: Rows(batch).of(folds[fold]) for fold in inside}
+            values.append(by_step(arithmetic, at.value(expr), len(batch)))
         value: Wide = arithmetic.concatenate(values)
         return value
 

@@ -29,7 +29,9 @@ from bounds.descent.iterate import Iterate, Model, at_steps
 from bounds.descent.vocabulary import rescaled
 from bounds.errors import InputError
 from bounds.slopes import value_at
+from bounds.symbols.operators import by_neuron, by_sample
 from bounds.symbols.quantity import Free, Quantity, is_own_observable, parts
+from bounds.symbols.symbolic import inner, norm
 from bounds.symbols.unevaluated import replaced
 from bounds.threads import cached_property
 from simulations.data.margin import Margin, is_large, largest_margin, max_margin, norm_bound
@@ -56,6 +58,7 @@ _RESTING_ON = {
 
 # Bytes at the peak, measured and rounded up. Samples are taken in blocks, so a `_PAIR` is the engine's alone.
 _PROGRAM, _DATUM, _WEIGHT, _SAMPLE, _PAIR, _PAIR_IN_FULL = 400e6, 24, 200, 500, 32, 250
+_PAIR_KEPT = 100  # For each part of a formula that is worked out for every sample and neuron.
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -181,10 +184,13 @@ class ProblemSetting(Setting):
 
         A decreasing φ is the same network with φ and the signs negated, which only negates w̄*.
         """
-        if self.margin is None:
-            return None
+        return None if self.margin is None else self.orientation * self.margin.direction
+
+    @cached_property
+    def orientation(self) -> int:
+        """−1 if φ is known to decrease, and otherwise 1."""
         decreasing = symbols.alpha in self.values and surely(_slope_at_zero(self.problem.network.activation), "<", 0)
-        return -self.margin.direction if decreasing else self.margin.direction
+        return -1 if decreasing else 1
 
     @cached_property
     def activation(self) -> tuple[Expr, Expr]:
@@ -201,6 +207,7 @@ class ProblemSetting(Setting):
         constants, (phi, derivative), direction = Scope(arithmetic, self.values), self.activation, self.direction
         with arithmetic.active():
             unit = None if direction is None else _unit_column(arithmetic, direction)
+            start = arithmetic.array(self.problem.start[None])
             return Model(
                 constants,
                 x=arithmetic.array(data.x) if data.exact is None else _exact_points(constants, data.exact),
@@ -210,6 +217,8 @@ class ProblemSetting(Setting):
                 derivative=derivative,
                 direction=unit,
                 dynamics=replace(self.dynamics, decay=self.dynamics.decay / self.stretch**2),
+                start=start if self.stretch == 1 else start * constants.value(self.stretch),
+                orientation=self.orientation,
             )
 
     def iterate(self, arithmetic: Arithmetic, w: Floats, step: int) -> Iterate:
@@ -413,13 +422,14 @@ def _unit_column(arithmetic: Arithmetic, direction: Floats) -> Value:
 def needed_bytes(problem: Problem, uses: Iterable[Use]) -> dict[str, float]:
     """About how much memory a process takes to check a problem, by what would have to shrink to save it."""
     (n, d), m = problem.data.x.shape, problem.network.width
-    mentioned = (part for use in uses for part in (use.parts if isinstance(use, Claim) else parts(use)))
-    in_full = [part.name for part in mentioned if is_own_observable(part)]
+    mentioned = dict.fromkeys(part for use in uses for part in (use.parts if isinstance(use, Claim) else parts(use)))
+    kept = [part for part in mentioned if by_neuron(part) or (isinstance(part, inner | norm) and by_sample(part))]
+    in_full = [*filter(is_own_observable, mentioned), *(part for part in kept if isinstance(part, Expr))]
     pairs = f"samples or neurons, since {in_full[0]} is given them all at once" if in_full else "samples or neurons"
     return {
         "samples or features": _PROGRAM + _DATUM * n * d + _SAMPLE * n,
         "neurons or features": _WEIGHT * m * d,
-        pairs: (_PAIR_IN_FULL if in_full else _PAIR) * n * m,
+        pairs: (_PAIR_IN_FULL + _PAIR_KEPT * len(kept) if in_full else _PAIR) * n * m,
     }
 
 

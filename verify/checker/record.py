@@ -18,7 +18,7 @@ from bounds.arithmetic.stable import Increments
 from bounds.arrays import Floats, Mask, Steps
 from bounds.descent.iterate import Model, Moment
 from bounds.descent.vocabulary import TIME, grad_norm, r, stepsize, v
-from bounds.symbols.operators import FOLDS, OverSamples, change
+from bounds.symbols.operators import FOLDS, OverSamples, by_neuron, change
 from bounds.symbols.quantity import Defined, Observable
 from bounds.threads import cached_property
 from verify.checker.folds import Folds
@@ -163,7 +163,7 @@ class Recorded(Moment):
             return Wide.between(*self.rows.span(self.record.steps.astype(np.float64) + self.ahead))
         if isinstance(expr, FOLDS):
             return self.rows.of(self.folds[expr])
-        if isinstance(expr, change):
+        if isinstance(expr, change) and not by_neuron(expr):
             try:
                 return self._increments.of(expr.args[0])
             except Missing:

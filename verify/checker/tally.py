@@ -111,7 +111,7 @@ class Tally:
         A run with no `escalation` cannot be taken again exactly, so its doubts stand. `goes_on` says whether the exact
         run is to take the steps that the float one did not.
         """
-        exact, samples, spent = self.exact, self.doubts.samples.values(), 0.0
+        exact, samples, spent = self.exact, list(self.doubts.samples.values()), 0.0
         exact.settle_suspects(escalation, SUSPECT_BUDGET)
         if escalation:
             if self.claim.is_proved:
@@ -120,6 +120,8 @@ class Tally:
             else:
                 self.coverage.follow(escalation, goes_on, is_thorough=not self.is_spot_checked)
             is_decided = self.decided.all() or any(holds for _, holds in exact.cleared)
+            # The sides of an identity never part, and a screened claim has its verdict from elsewhere.
+            samples = [point for point in samples if not (self.claim.is_screened and point.doubt is Doubt.CLOSE)]
             budget = shared_budget if self.claim.is_proved else BORDERLINE_BUDGET
             spent = exact.escalate(escalation, samples, budget if is_decided else UNDECIDED_BUDGET)
         exact.find_flaws(is_complete=not self.coverage.unjudged)

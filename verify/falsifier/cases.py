@@ -359,7 +359,8 @@ class CaseBatch:
         if self.structure.geometry is Geometry.TWO_POINT:
             own[overlap] = (self.x[:, 1] * self.x.mean(axis=1)).sum(axis=1, keepdims=True)
         given = {**shared.constants.given, **{symbol: arithmetic.array(value) for symbol, value in own.items()}}
-        return replace(shared, constants=_Constants(arithmetic, given, self), x=arithmetic.array(self.points))
+        x, start = arithmetic.array(self.points), arithmetic.array(self.weights * self.structure.b)
+        return replace(shared, constants=_Constants(arithmetic, given, self), x=x, start=start)
 
 
 class _Constants(Scope):

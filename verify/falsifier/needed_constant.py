@@ -254,8 +254,8 @@ def _decided(truth: Truth, sample: int) -> Basic:
 
 
 def _of_sample(values: Any, sample: int) -> Any:
-    """One sample's entry, or the entry that all samples share."""
-    return np.ravel(values)[sample if np.size(values) > 1 else 0]
+    """The entry of one sample, or of one sample and neuron. A value that lacks an index has one entry for all."""
+    return np.ravel(values)[sample % np.size(values)]
 
 
 class _BoundSearch:

@@ -19,6 +19,7 @@ from bounds.arithmetic.float64 import FLOAT64
 from bounds.arrays import Floats, Mask
 from bounds.claim import Claim
 from bounds.descent.iterate import Iterate, Model, at_steps, is_constant
+from bounds.descent.vectors import alike
 from bounds.descent.vocabulary import TIME, L, stepsize
 from bounds.formula.printer import readable
 from bounds.symbols.operators import always, change, first, reached, total
@@ -160,7 +161,7 @@ class Scores:
 
     def _sides(self, small: Basic, large: Basic, favour: bool) -> tuple[Floats, Floats]:
         """Floats in the ratio of the two values. Intervals give the ends that favour `small` being greater, or not."""
-        a, b = self.at.value(small), self.at.value(large)
+        a, b = map(self.at.value, alike(small, large))
         if not isinstance(a, Wide):
             return a, b
         # In the units of the larger, a tiny side is as far from 0 as any other.

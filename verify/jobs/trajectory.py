@@ -16,8 +16,9 @@ from bounds.descent.dynamics import with_exact_switches
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
 from bounds.formula.parser import whole
-from bounds.symbols.operators import OPERATORS
+from bounds.symbols.operators import OPERATORS, by_neuron
 from bounds.symbols.quantity import Defined, Quantity, parts
+from bounds.symbols.symbolic import NUMBER, sort_of
 from bounds.symbols.unevaluated import piecewise, replaced, without_floats
 from bounds.values import NAMED
 from simulations.engines import descend, plan
@@ -94,6 +95,8 @@ def _column(given: Any, names: dict[str, Any]) -> tuple[str, Expr | None]:
     formula = parse(given, names) if isinstance(given, str) else without_floats(given)
     for part in parts(formula):
         check_measurable(part)
+    if by_neuron(formula) or sort_of(formula) != NUMBER:
+        raise InputError(f"{unparse(formula)} is not a number for each step or sample. Take a norm, or a neuron_mean.")
     name = given.strip() if isinstance(given, str) else unparse(formula)
     formula = with_exact_switches(replaced(formula, APPENDIX_D))
     return name, formula if isinstance(formula, Expr) else _Indicator(formula)

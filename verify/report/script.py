@@ -109,9 +109,10 @@ _TAKEN = (*f"{_MPMATH} {_OURS} {_PYTHONS}".split(), *re.findall(r"(?<=def )\w+|[
 def script(claim: Claim, certificate: Certificate) -> str | None:
     """A program that prints each premise and both sides. It shows a counterexample; `replay` is what confirms one.
 
-    There is none for a claim with an observable written in Python, nor for data of more than 50,000 numbers.
+    There is none for a claim with an observable written in Python, or with vectors or neurons, nor for data of more
+    than 50,000 numbers.
     """
-    if own_observables(claim) or certificate.get("kind") not in ("point", "run"):
+    if own_observables(claim) or claim.has_vectors or certificate.get("kind") not in ("point", "run"):
         return None
     used = parts(*claim.parts, symbols.theta) if symbols.f_shrunk in claim.parts else list(claim.parts)
     if certificate["kind"] == "point":

@@ -19,23 +19,53 @@ from term_runs import Problem, Run, drawn_problem
 from term_values import Choice, Point, Values, drawn_choice
 
 import verify
-from bounds.arithmetic import Missing
+from bounds.arithmetic import Intervals, Missing, Wide
+from bounds.arithmetic.float64 import FLOAT64
 from bounds.catalog import CLAIMS
-from bounds.claim import Claim, Kind, Premise
+from bounds.claim import Claim, Kind, Premise, chain
 from bounds.descent import definitions
-from bounds.descent.vocabulary import G, L, alpha, f, f_gradient, q_i, r, t, y
+from bounds.descent.iterate import Iterate, at_steps
+from bounds.descent.vocabulary import L_0, G, L, alpha, f, f_gradient, grad_norm, q_i, r, t, y
 from bounds.paper.premises import ASSUMPTIONS, NETWORK
 from bounds.paper.vocabulary import MEANINGS, QUANTITIES
-from bounds.symbols import functions, operators
+from bounds.symbols import functions, operators, symbolic
 from bounds.symbols.operators import always, change, first, initial, reached, sample_max, sample_mean, sample_min, total
 from bounds.symbols.quantity import Constant, Free, Observable, parts
 from simulations.data.built_in import two_point
-from verify import vocabulary
+from verify import rules, vocabulary
 from verify.checker.assessment import Assessment
 from verify.checker.exact.decision import ExactPath
+from verify.checker.folds import Folds
 from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.kernel.reading import read, read_body, read_claim, read_premise
-from verify.derivations.kernel.terms import INDEX, Tree, W
+from verify.derivations.kernel.terms import INDEX, Refused, Tree, W
+from verify.rules import (
+    a_j,
+    after,
+    at_sample,
+    at_weights,
+    block,
+    comparator,
+    d_phi,
+    direction,
+    f_at,
+    grad_f,
+    grad_f_at,
+    grad_L,
+    grad_L_at,
+    inner,
+    loss_i,
+    neuron_mean,
+    norm,
+    origin,
+    phi,
+    sigma_i,
+    w,
+    w_0,
+    worst,
+    x_i,
+    z_ij,
+)
 
 BITS = 320
 STEPS = range(5)
@@ -71,6 +101,24 @@ OPERATIONS = [
     t ** Rational(1, 3),
     L**q_i,
     sympy.pi * sympy.E,
+]
+
+OF_VECTORS = [
+    *(norm(V) for V in (w, w_0, rules.step, grad_L, grad_f, comparator, x_i, direction, block(w), block(grad_f))),
+    *(inner(grad_f, V) for V in (w - w_0, grad_L, y * t * w + origin, a_j * w + grad_f, after(grad_f), change(w))),
+    *(inner(x_i, V) for V in (direction, z_ij * block(grad_L) - y * x_i, block(a_j * w), at_sample(y * x_i, 2))),
+    *(norm(V) for V in (after(w) - w, after(grad_f) - grad_f, w - initial(t * w + grad_L), a_j * f * w + grad_f)),
+    *(norm(V) for V in (grad_L_at(w / 2), grad_f_at(y * w), at_sample(grad_f, 1), at_weights(rules.step, w_0))),
+    *(f_at(V) for V in (origin + w, t * w - L_0 * comparator, w - grad_f)),
+    *(over(each) for over in (neuron_mean, sample_mean, sample_min, sample_max) for each in (q_i * z_ij, a_j + 2, f)),
+    *(fold(each) for fold in (total, initial, change, after) for each in (z_ij + f, norm(w - w_0 / 2), a_j * r)),
+    *(after(each) for each in (q_i, t * L, L_0, total(z_ij) + t, after(r))),
+    *(at_weights(each, 2 * w - w_0) for each in (L, t * z_ij, after(r), total(r) + r, grad_norm)),
+    *(at_sample(each, k) for each in (q_i, z_ij, L) for k in (1, 3, worst(q_i), worst(y), worst(z_ij))),
+    *(function(each) for function in (phi, d_phi) for each in (z_ij, f, sympy.S.Zero, log(q_i))),
+    first(LOW, z_ij * y),
+    Piecewise((log(z_ij), (z_ij > 0) & (y > 0)), (f, a_j > 0), (t, True)),
+    Max(z_ij, f) + loss_i * sigma_i + L**z_ij,
 ]
 
 # Each is read "at every sample" as a whole, and so neither Or nor Not commutes with that reading.
@@ -231,6 +279,99 @@ def judge(claims):
     return seen
 
 
+def drawn_formula(random, sort="R", depth=3):
+    """A number (R), a weight vector (W) or a data vector (D), of any shape that has a meaning."""
+    leaves = {
+        "R": [t, y, f, a_j, z_ij, L, sigma_i, Rational(-3, 2)],
+        "W": [w, w_0, grad_L, grad_f, comparator, rules.step],
+        "D": [x_i, direction, block(w)],
+    }
+    shapes = {
+        "R": [(inner, "WW"), (inner, "DD"), (norm, "W"), (norm, "D"), (f_at, "W"), (sympy.Mul, "RR")]
+        + [(kind, "R") for kind in (phi, neuron_mean, sample_mean, sample_max, total)],
+        "W": [(grad_f_at, "W"), (grad_L_at, "W")],
+        "D": [(block, "W")],
+    }
+    shared = [(sympy.Add, 2 * sort), (sympy.Mul, "R" + sort), (after, sort), (at_weights, sort + "W"), (initial, sort)]
+    if not depth or (depth < 3 and random.random() < 0.25):
+        return random.choice(leaves[sort])
+    kind, sorts = random.choice([*shapes[sort], *shared, (lambda e: at_sample(e, 1), sort)])
+    return kind(*(drawn_formula(random, each, depth - 1) for each in sorts))
+
+
+def enclosures(setting, values, exprs, steps):
+    """For each arithmetic, the ends of each formula's value by step, neuron and sample."""
+    run, found = values.run, []
+
+    def keep(name, at, rows, ends):
+        for expr in exprs:
+            with suppress(Missing), np.errstate(all="ignore"):
+                shape = (len(rows), run.n * (run.m if operators.by_neuron(expr) else 1))
+                pair = (np.broadcast_to(end, shape).reshape(len(rows), -1, run.n) for end in ends(at.value(expr)))
+                found.append((name, expr, rows, *pair))
+
+    def of_balls(balls):
+        middle, radius = (np.vectorize(each, otypes=[object])(balls) for each in (exactly, lambda b: exactly(b.rad())))
+        return middle - radius, middle + radius
+
+    def exactly(ball):
+        return midpoint(values.mp, ball) if ball.is_finite() else values.mp.nan
+
+    path, weights = ExactPath(SimpleNamespace(parts=[t, *parts(*exprs)]), setting, BITS), []
+    for step in steps:
+        keep("balls", at := path.advance(step), [step], of_balls)
+        weights.append(at.w[0].astype(float))
+    w = np.array(weights)
+    for name, arithmetic, given, ends in (
+        ("floats", FLOAT64, w, lambda value: (value, value)),
+        ("intervals", Intervals(), Wide.around(w, w), Wide.ends),
+    ):
+        folds, time = Folds(arithmetic, parts(*exprs)), at_steps(arithmetic, steps)
+        at = Iterate(setting.model(arithmetic), given, lambda e, f=folds, time=time: time(e) if e == t else f[e])
+        with np.errstate(all="ignore"):
+            folds.absorb(at, np.array(steps))
+        keep(name, at, steps, ends)
+    return found
+
+
+def compare_vectors(exprs, problems, steps=range(3)):
+    """Hold the readings against each arithmetic. Returns, for each, the formulas that it sharply gave a value but 0."""
+    sharp = defaultdict(set)
+    for posed in problems:
+        setting, values = setting_of(posed), values_of(posed)
+        for name, expr, rows, low, high in enclosures(setting, values, exprs, steps):
+            for (row, j, i), lo in np.ndenumerate(low):
+                with suppress(OutOfReach):
+                    value, hi = values.of(read(expr), Point(rows[row], i, j)), high[row, j, i]
+                    where = (name, expr, setting.facts, rows[row], i, j)
+                    if value is None or lo != lo:
+                        assert name == "floats" or (lo != lo and (value is None or name == "intervals")), where
+                        continue
+                    allowed = 1e-6 * (1 + abs(value)) if name == "floats" else AGREEMENT * (1 + abs(value))
+                    assert lo - allowed <= value <= hi + allowed, where
+                    if hi - lo < 1e-9 * abs(value):
+                        sharp[name].add(expr)
+    return sharp
+
+
+@pytest.mark.slow
+def test_each_operator_on_vectors_is_measured_as_it_is_read_in_each_arithmetic():
+    sharp = compare_vectors(OF_VECTORS, PROBLEMS[:-2])
+    assert not [(name, expr) for name in ("balls", "intervals", "floats") for expr in set(OF_VECTORS) - sharp[name]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
+def test_drawn_formulas_in_vectors_are_measured_as_they_are_read(seed):
+    random, exprs = Random(seed), []
+    while len(exprs) < 40:
+        with suppress(Refused, verify.InputError):  # The kernel gives some of them no meaning.
+            read(expr := drawn_formula(random))
+            exprs += Claim("drawn", given=[ASSUMPTIONS["3"]], then=chain(expr, 0)).conclusions[0].args[:1]
+    sharp = compare_vectors(exprs, [PROBLEMS[11 + seed % 3], *random.sample(PROBLEMS[:-2], 2)])
+    assert all(len(sharp[name]) >= 25 for name in ("balls", "intervals", "floats"))
+
+
 @pytest.mark.slow
 def test_each_quantity_is_measured_as_it_is_defined():
     # To a derivation, max_margin is a constant of which nothing is known.
@@ -266,10 +407,11 @@ def test_the_premises_and_conclusions_of_the_paper_are_judged_as_they_are_read()
 
 
 def test_nothing_that_a_claim_can_use_is_left_uncompared():
-    compared = parts(*QUANTITIES.values(), *OPERATIONS, *CONDITIONS)
+    compared = parts(*QUANTITIES.values(), *OPERATIONS, *OF_VECTORS, *CONDITIONS)
     offered = [*(getattr(vocabulary, name) for name in vocabulary.__all__), *vars(operators).values()]
+    offered += symbolic.VECTOR_OPERATORS.values()
     kinds = {each for each in offered if inspect.isclass(each) and issubclass(each, sympy.Basic)}
-    kinds.remove(operators.every_sample)  # It only displays a quantifier.
+    kinds = {kind for kind in kinds if not issubclass(kind, operators.every_sample)}  # They only display quantifiers.
     concrete = {kind for kind in kinds if not any(other is not kind and issubclass(other, kind) for other in kinds)}
     assert not [kind for kind in concrete if not any(isinstance(part, kind) for part in compared)]
     used = (*offered, *MEANINGS, *(part for claim in PAPER for part in claim.parts))

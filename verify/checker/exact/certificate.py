@@ -15,8 +15,9 @@ from sympy import Expr
 from bounds.activations import ACTIVATIONS, Activation, Constants, z
 from bounds.arrays import Floats
 from bounds.claim import Claim
+from bounds.descent import vocabulary as symbols
 from bounds.descent.dynamics import MEASURED, PLAIN, Dynamics
-from bounds.descent.vocabulary import TIME, align, gamma, pull
+from bounds.descent.vocabulary import TIME, gamma
 from bounds.formula import parse, unparse
 from bounds.formula.parser import exact
 from bounds.slopes import left_slope, tidied
@@ -29,7 +30,7 @@ from simulations.data.margin import Margin, has_margin, largest_margin, max_marg
 from simulations.problem import Network, Problem, in_words
 from verify.certificates import Rejected, envelope
 from verify.checker.exact.decision import CEILING_BITS, Decision, Ruling, cost, decide_at
-from verify.checker.problem_setting import ProblemSetting
+from verify.checker.problem_setting import OF_THE_MARGIN, ProblemSetting
 from verify.results.result import Certificate, Violation
 
 MOST_NUMBERS = 50_000
@@ -105,7 +106,7 @@ def _on_any_margin(claim: Claim, setting: ProblemSetting, step: int, bits: int) 
     """
     required = (constant for each in claim.assumptions if each.requires for constant in each.constants)
     data, known = setting.problem.data, setting.margin
-    if known is None or {gamma, align, pull}.isdisjoint([*claim.parts, *required]):
+    if known is None or (OF_THE_MARGIN - {symbols.max_margin}).isdisjoint([*claim.parts, *required]):
         return ""
     if (largest := largest_margin(data, known)) == known.gamma:
         return ""

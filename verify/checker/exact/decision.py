@@ -19,8 +19,10 @@ from sympy import Basic
 from bounds.arithmetic import Arithmetic, Balls, Scope, Truth, Value
 from bounds.arrays import Floats
 from bounds.claim import Claim, Kind, formulas, own_observables
+from bounds.descent.definitions import w_0
 from bounds.descent.dynamics import PLAIN
 from bounds.descent.iterate import Iterate
+from bounds.descent.vectors import alike
 from bounds.descent.vocabulary import TIME, eta, f_zero, slope_at_zero, stepsize
 from bounds.symbols.operators import FOLDS, change, first, reached
 from bounds.symbols.quantity import parts, unfold
@@ -203,7 +205,7 @@ def _judge(path: ExactPath, step: int) -> Decision:
             return Decision(Ruling.HOLDS, bits)
         for index, (conclusion, link) in enumerate(zip(claim.conclusions, assessment.links, strict=True)):
             if link.no.any():
-                small, large, fails = np.broadcast_arrays(at.value(conclusion.lhs), at.value(conclusion.rhs), link.no)
+                small, large, fails = np.broadcast_arrays(*map(at.value, alike(*conclusion.args)), link.no)
                 with at.arithmetic.active():
                     sides = max(zip(small[fails], large[fails], strict=True), key=lambda s: abs(s[0] - s[1]).mid())
                     return Decision(Ruling.REFUTED, bits, *_decimals(*sides), conclusion=index)
@@ -312,7 +314,8 @@ class Escalation:
 
     def starts(self, claim: Claim, point: DoubtfulStep) -> Iterator[tuple[int, Floats]]:
         """The steps from which the exact run may start, with their iterates, the nearest first."""
-        if point.w is None or self._follows_a_schedule(claim) or (point.lag and self.setting.dynamics.is_scheduled):
+        is_timed = self._follows_a_schedule(claim) or (point.lag and self.setting.dynamics.is_scheduled)
+        if point.w is None or is_timed or w_0 in claim.parts:
             yield 0, self.setting.problem.start
             return
         folds = [part for part in claim.parts if isinstance(part, FOLDS)]

@@ -205,6 +205,8 @@ def _needs_of(claim: Claim) -> list[Basic]:
 
 def _lacking(claim: Claim, setting: Setting, columns: Container[Basic]) -> str:
     """Why the claim cannot be judged, or "". It names all that is missing, so that one more try is enough."""
+    if claim.has_vectors:
+        return "It needs the weights and the data, which a log does not hold."
     absent = [need for need in _needs_of(claim) if need not in columns and need not in setting.values]
     constants = [need.name for need in absent if isinstance(need, Constant)]
     measured = [need for need in absent if not isinstance(need, Constant)]
