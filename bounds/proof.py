@@ -21,8 +21,9 @@ class Line:
     are in force beside the proof's. Without a `page` it is on that of the line before. `label` is its number or heading
     in the paper, and `note` a reason that the paper gives in words.
 
-    The `repair` is a relation, or a line, that later lines may cite if this one is false. A `slip` says what is wrong,
-    and a `doubt` that the fault may be the copy's. They are shown only if a fault is found.
+    The `repair` is a relation, or a line, that later lines may cite if this one is false. It has this line's premises
+    and, unless it has its own, citations. A `slip` says what is wrong, and a `doubt` that the fault may be the copy's.
+    They are shown only if a fault is found.
 
     `uses`, `derivation` and `hints` help to prove it in another way than by what it cites.
     """
@@ -30,7 +31,7 @@ class Line:
     then: Any
     page: int | None = None
     _: KW_ONLY
-    by: Any = ()
+    by: Any = None
     given: Any = ()
     label: str = ""
     note: str = ""
@@ -80,6 +81,8 @@ class NumberedLine:
     repair: "NumberedLine | None"
     concludes: bool
     """Whether it is one of the statement's claims."""
+    understood: tuple[Assumption | Premise, ...]
+    """The premises that such a line is given beyond its claim's, as the paper takes them for granted."""
     is_implied: bool = False
     """Whether nobody wrote it: a claim that no line concludes ends the proof, and cites every line."""
 
@@ -159,21 +162,32 @@ class _Numbering:
             raise InputError(f"line {number}: {error}") from None
         self.done[line] = replace(found, is_implied=is_implied)
 
-    def _numbered(self, line: Line, number: int, page: int | None, name: str) -> NumberedLine:
+    def _numbered(
+        self, line: Line, number: int, page: int | None, name: str, mends: Line | None = None
+    ) -> NumberedLine:
+        """A line, or the repair that `mends` one."""
         if not all(isinstance(words, str) for words in (line.label, line.note, line.slip, line.doubt)):
             raise InputError("its label, its note, its slip and its doubt must be text.")
-        claim = self._named(line.then) if isinstance(line.then, str) else self._claim(line, number, name)
-        premises = tuple(item for item in flatten(line.by) if isinstance(item, Assumption | Premise))
-        if strays := [premise.name for premise in premises if premise not in claim.given]:
+        own, by = flatten(line.given), flatten((mends.by if mends and line.by is None else line.by) or [])
+        # A repair may restate a premise under its name.
+        restated = {each.name for each in own if mends and isinstance(each, Premise)}
+        given = [*(each for each in flatten(mends.given if mends else []) if _is_kept(each, restated)), *own]
+        if isinstance(line.then, str):
+            claim = self._named(line.then)
+            in_force = replace(claim, given=[claim.given, given], derivation=None).given if given else claim.given
+        else:
+            claim = self._claim(replace(line, given=given), number, name, restated)
+            in_force = claim.given
+        premises = tuple(item for item in by if isinstance(item, Assumption | Premise))
+        if strays := [premise.name for premise in premises if premise not in in_force]:
             raise InputError(f"it cites the premise {strays[0]}, which is not in force. Put it in `given`.")
-        cites = self._references([item for item in flatten(line.by) if not isinstance(item, Assumption | Premise)])
-        repair = claim.repair if line.repair is None else line.repair
-        if repair is not None:
+        cites = self._references([item for item in by if not isinstance(item, Assumption | Premise)])
+        if (repair := claim.repair if line.repair is None else line.repair) is not None:
             mended = repair if isinstance(repair, Line) else Line(repair, hints=line.hints)
-            mended = replace(mended, by=mended.by or line.by, given=[line.given, mended.given])
-            repair = self._numbered(mended, number, page, f"{name}-repaired")
+            repair = self._numbered(mended, number, page, f"{name}-repaired", replace(line, by=by, given=given))
         uses = self._references(flatten(line.uses), may_be_own=True)
-        return NumberedLine(number, claim, page, line, cites, premises, uses, repair, claim in self.own)
+        understood = tuple(each for each in in_force if each not in claim.given)
+        return NumberedLine(number, claim, page, line, cites, premises, uses, repair, claim in self.own, understood)
 
     def _named(self, claim_id: str) -> Claim:
         for claim in self.own:
@@ -182,17 +196,18 @@ class _Numbering:
         ids = ", ".join(claim.id for claim in self.own)
         raise InputError(f"{claim_id!r:.60} is neither a relation in sympy nor a claim of this statement: {ids}.")
 
-    def _claim(self, line: Line, number: int, name: str) -> Claim:
+    def _claim(self, line: Line, number: int, name: str, restated: set[str]) -> Claim:
         """The line as a claim, which is one of the statement's if it says just what that does."""
         is_real = Claim(name, then=line.then, given=line.given).kind is Kind.REAL
         shared = [each for each in self.shown[0].given if all(each in claim.given for claim in self.shown)]
         throughout = shared if self.proof.given is None else flatten(self.proof.given)
+        # A proof about descent may have a line in real variables, and the other way round.
+        given = [each for each in throughout if _is_real(each) == is_real and _is_kept(each, restated)]
         claim = Claim(
             name,
             f"Line {number} of the proof of {self.shown[0].place or self.proof.statement}",
             then=line.then,
-            # A proof about descent may have a line in real variables, and the other way round.
-            given=[[each for each in throughout if _is_real(each) == is_real], line.given],
+            given=[given, line.given],
             provenance=Provenance.EXPLICIT if name.endswith("-repaired") else self.shown[0].provenance,
             hints=line.hints,
             derivation=line.derivation,
@@ -217,6 +232,10 @@ class _Numbering:
         if name.split("/")[0] == self.proof.statement and not may_be_own:
             raise InputError(f"it cites {name}, which this proof has yet to show.")
         return name
+
+
+def _is_kept(premise: Any, restated: set[str]) -> bool:
+    return not (isinstance(premise, Premise) and premise.name in restated)
 
 
 def _says(claim: Claim) -> tuple[object, ...]:

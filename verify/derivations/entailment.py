@@ -7,6 +7,7 @@ and the line fails, and is said only of a step that can be nothing but arithmeti
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 
 import sympy
 
@@ -20,14 +21,18 @@ from verify.derivations.automatic.search import NotFound, Task
 from verify.derivations.deduction import Deduction, lemmas_under, names_in, own_names
 from verify.derivations.derive import Deriver
 from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy, unknown
+from verify.derivations.kernel.normal import NEXT_WEIGHTS, at_start, later
 from verify.derivations.kernel.reading import read, read_claim
 from verify.derivations.kernel.rules import REPLACEABLE
 from verify.derivations.kernel.terms import (
     NEURON,
     NONNEGATIVE,
     ONE,
+    PAST,
     POSITIVE,
     SAMPLE,
+    START,
+    STEP,
     VARIABLES,
     Refused,
     Sort,
@@ -57,11 +62,11 @@ class Entailment:
     values: str = ""
     stands_alone: Deduction | None = None
     """A deduction that shows the line by calculus without its citations, and so says nothing of them."""
-    is_routine: bool = False
-    """Whether the line cites nothing, and the prover has shown it."""
+    is_shown: bool = False
+    """Whether the line's own proof is from just what it cites, as it is if the prover shows one that cites nothing."""
 
     def __bool__(self) -> bool:
-        return self.is_routine or self.deduction is not None
+        return self.is_shown or self.deduction is not None
 
 
 def entailment(deriver: Deriver, claim: Claim, cited: Sequence[Claim], may_deny: bool = True) -> Entailment:
@@ -118,15 +123,16 @@ def _confirmed(deriver: Deriver, task: Task, cited: Sequence[Claim], is_real: bo
 def _values(task: Task, known: Sequence[Tree]) -> str:
     """Values at which the citations and all else that is known of their quantities hold, and a goal fails, or ""."""
     cited = [condition for fact in task.cited for condition in fact.fact.then]
-    closed = _closed_functions([*cited, *task.goals])
+    closed = _closed_functions(task, cited)
     atoms = list(dict.fromkeys(_atoms([*task.goals, *cited], closed)))
-    if not _is_arithmetic(task, cited, atoms, closed):
+    applies = all(fact.fact.given <= {*task.granted, *known} for fact in task.cited)
+    if not (applies and _is_arithmetic(task, cited, atoms, closed)) or _may_be_an_induction(task, cited):
         return ""
 
     def is_about_them(condition: Tree) -> bool:
         return all(atom in atoms or _is_parameter(atom) for atom in _atoms([condition], closed))
 
-    given = [*cited, *filter(is_about_them, dict.fromkeys([*sorted(task.granted), *known]))]
+    given = [*cited, *filter(is_about_them, dict.fromkeys([*sorted(task.granted), *known, *_elsewhere(cited)]))]
     present = set(_atoms([*task.goals, *given], closed))
     given += [each for each in _UNDERSTOOD if present.intersection(_atoms([each], closed))]
     unknowns = {atom: unknown(k) for k, atom in enumerate(dict.fromkeys([*atoms, *_atoms(given, closed)]))}
@@ -159,15 +165,42 @@ def _is_arithmetic(task: Task, cited: Sequence[Tree], atoms: Sequence[Tree], clo
     return bool(cited) and is_spoken_of and free(*cited) <= free(*task.goals) | in_force
 
 
+def _may_be_an_induction(task: Task, cited: Sequence[Tree]) -> bool:
+    def looks_ahead(conditions: Sequence[Tree]) -> bool:
+        return NEXT_WEIGHTS in subterms(*conditions)
+
+    is_about_a_run = any(each.depends & {START, STEP, PAST} for each in (*task.goals, *task.granted))
+    return is_about_a_run and looks_ahead(cited) and not looks_ahead(task.goals)
+
+
+def _elsewhere(conditions: Sequence[Tree]) -> Iterator[Tree]:
+    """The conditions at the next step and at the start, where a step may also have used them."""
+    for condition, moved in product(conditions, (later, at_start)):
+        with suppress(Refused):
+            yield moved(condition)
+
+
 def _is_parameter(atom: Tree) -> bool:
     return atom.head in ("constant", "variable")
 
 
-def _closed_functions(conditions: Sequence[Tree]) -> set[Tree]:
-    """In real variables, the one value of a function that is spoken of. No law relates it to another."""
-    calls = [term for term in subterms(*conditions) if term.head == "call" and term.label != "abs" and term.depends]
-    is_real = all(name.startswith("variable ") for each in conditions for name in each.depends)
-    return set(calls) if is_real and len(calls) == 1 else set()
+def _closed_functions(task: Task, cited: Sequence[Tree]) -> set[Tree]:
+    """In real variables, the values of functions that can be taken as unknowns, since no law is needed between them.
+
+    That is so of a single value, and of named ones whose variables occur nowhere else.
+    """
+
+    def is_call(term: Tree) -> bool:
+        return term.head == "call" and term.label != "abs" and bool(term.depends)
+
+    conditions = [*cited, *task.goals]
+    if not all(name.startswith("variable ") for each in conditions for name in each.depends):
+        return set()
+    named = {term for term in subterms(*cited) if term in task.names and any(map(is_call, subterms(term)))}
+    atoms = set(_atoms(conditions, named | set(filter(is_call, subterms(*conditions)))))
+    closed = {atom for atom in atoms if atom.head != "variable"}
+    is_apart = closed <= named and (atoms - closed).isdisjoint(subterms(*closed))
+    return closed if (len(closed) == 1 or is_apart) and closed.intersection(_atoms(task.goals, closed)) else set()
 
 
 def _atoms(terms: Iterable[Tree], closed: set[Tree]) -> Iterator[Tree]:

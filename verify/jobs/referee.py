@@ -6,12 +6,14 @@ its citations proves most true ones, and only the rest are searched and held aga
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from bounds.catalog import known_with, paper_of, papers_of, select
-from bounds.claim import Assumption, Claim, Kind
+from bounds.claim import Assumption, Claim, Kind, Premise
 from bounds.errors import InputError
 from bounds.proof import NumberedLine, NumberedProof, asserted
 from bounds.text import listed
@@ -70,6 +72,65 @@ def _named(references: Iterable[NumberedLine | str], known: dict[str, Claim]) ->
     return [claim for name in references if isinstance(name, str) for claim in asserted(select(name, known))]
 
 
+class _Cited(NamedTuple):
+    """Something that a line cites. It is `mended` by itself, by its repair if it is false, or by nothing."""
+
+    name: str
+    claim: Claim
+    mended: Claim | None
+    line: CheckedLine | None = None
+
+
+class _Citations(list[_Cited]):
+    """What a line cites. It prints as a list of names."""
+
+    @property
+    def false(self) -> "_Citations":
+        return _Citations(each for each in self if each.mended is not each.claim)
+
+    @property
+    def lost(self) -> "_Citations":
+        return _Citations(each for each in self if each.mended is None)
+
+    @property
+    def mended(self) -> tuple[Claim, ...]:
+        return tuple(each.mended for each in self if each.mended)
+
+    def among(self, used: Sequence[Claim]) -> "_Citations":
+        return _Citations(each for each in self if each.mended in used)
+
+    def of(self, line: NumberedLine) -> str:
+        return "the lines above" if line.is_implied else str(self) or "its premises alone"
+
+    def __str__(self) -> str:
+        return listed(each.name for each in self)
+
+
+def _it_follows(line: NumberedLine, cited: _Citations, used: _Citations) -> str:
+    said = [f"It follows from {used or 'its premises alone'}"]
+    said += [f"with the repair of {used.false}"] if used.false else []
+    said += [f"if {listed(getattr(p, 'label', p.name) for p in line.understood)} is understood"] * bool(line.understood)
+    said += ["and needs nothing that it cites"] if cited and not used else []
+    return f"{', '.join(said)}."
+
+
+def _given(claim: Claim, premises: Sequence[Assumption | Premise]) -> Claim:
+    return replace(claim, given=[claim.given, premises], derivation=None) if premises else claim
+
+
+def _as_written(claim: Claim, cited: Sequence[Claim], known: dict[str, Claim]) -> Entailment:
+    """A proved line's written derivation, if that is from what the line cites, and from no other claim."""
+
+    def outside(claim: Claim) -> set[Claim]:
+        used = _named(claim.uses, known)
+        inside = [each for each in used if each.statement == claim.statement and each not in cited]
+        return {*used}.difference(inside).union(*map(outside, inside))
+
+    used = outside(claim)
+    is_from_them = claim.derivation is not None and used <= set(cited) and bool(used) == bool(cited)
+    return Entailment(used=tuple(used), is_shown=is_from_them)
+
+
 class Referee:
     """What judges proofs, and keeps each verdict for the next. `results` are the verdicts that claims have already."""
 
@@ -110,69 +171,75 @@ class Referee:
 
     def _check(self, line: NumberedLine, done: dict[NumberedLine, CheckedLine], known: dict[str, Claim]) -> CheckedLine:
         earlier = [done[each] for each in line.cites if isinstance(each, NumberedLine)]
-        names = {each.line.claim: f"line {each.line.number}" for each in earlier}
-        mended = {each.line.claim: each.mended and each.mended.line.claim for each in earlier}
-        for claim in _named(line.cites, known):
-            names[claim], mended[claim] = claim.id, self._mended(claim, known)
-        needed, false = list(mended), [claim for claim, form in mended.items() if form is not claim]
-        lost = [claim for claim in false if mended[claim] is None]
-
+        cited = _Citations(
+            [
+                *(_Cited(f"line {e.line.number}", e.line.claim, e.mended and e.mended.line.claim, e) for e in earlier),
+                *(_Cited(claim.id, claim, self._mended(claim, known)) for claim in _named(line.cites, known)),
+            ]
+        )
+        posed = _given(line.claim, line.understood)
         # A cited assumption speaks of all weights and samples, so that step is more than arithmetic.
-        may_deny = not (lost or line.is_implied or any(isinstance(premise, Assumption) for premise in line.premises))
-        step = self._step(line.claim, tuple(filter(None, mended.values())), may_deny)
+        may_deny = not (cited.lost or line.is_implied or any(isinstance(each, Assumption) for each in line.premises))
+        step = self._step(line.claim, posed, cited.mended, may_deny)
         helps = [*(each.claim for each in line.uses if isinstance(each, NumberedLine)), *_named(line.uses, known)]
-        result = self._truth(line.claim, step, helps)
-
-        def said(claims: Iterable[Claim]) -> str:
-            return listed(names[claim] for claim in claims)
-
+        result = self._truth(line.claim, Entailment() if line.understood else step, helps)
+        if not step and result.proof:
+            step = _as_written(line.claim, cited.mended, known) or step
         if result.verdict is Verdict.REFUTED:
-            source = "the lines above" if line.is_implied else said(needed)
-            follows, status, reason = self._of_a_false_line(line.claim, tuple(needed), source, said(false))
-        elif step and (step.used or not lost):
-            needed = [claim for claim, form in mended.items() if form in step.used]
-            repaired = [claim for claim in needed if claim in false]
-            reason = f"It follows from {said(needed) or 'its premises alone'}"
-            reason += f", with the repair of {said(repaired)}" if repaired else ""
-            reason += "." if needed or not mended else ", and needs nothing that it cites."
+            follows, status, reason = self._of_a_false_line(line, posed, cited)
+        elif step and (step.used or not cited.lost):
             is_true = result.verdict in (Verdict.PROVED, Verdict.HELD)
             follows, status = Follows.YES, Status.SOUND if is_true else Status.OPEN
-        elif lost and not line.is_implied:
+            reason, cited = _it_follows(line, cited, used := cited.among(step.used)), used
+        elif reason := self._objection(line, posed, cited, step):
             follows, status = Follows.NO, Status.UNSUPPORTED
-            reason = f"It rests on what is false and has no repair: {said(lost)}."
-        elif step.values:
-            follows, status = Follows.NO, Status.UNSUPPORTED
-            mends = f", even with the repair of {said(false)}" if false else ""
-            reason = f"It does not follow from {said(needed)}{mends}. All that it cites holds, and it fails, if "
-            reason += f"{step.values}."
         else:
-            source = "the lines above" if line.is_implied else said(needed) or "its premises alone"
-            follows, status, reason = Follows.UNKNOWN, Status.OPEN, f"It was not found to follow from {source}."
-        rests_on = tuple(each.line.number for each in earlier if each.line.claim in needed)
-        checked = CheckedLine(line, result, follows, status, reason, rests_on)
+            follows, status, reason = Follows.UNKNOWN, Status.OPEN, f"It was not found to follow from {cited.of(line)}."
+        checked = CheckedLine(line, result, follows, status, reason, tuple(e.line.line.number for e in cited if e.line))
         if line.repair and checked.is_faulty:
             return replace(checked, repair=self._check(line.repair, done, known))
         return checked
 
-    def _of_a_false_line(
-        self, claim: Claim, cited: tuple[Claim, ...], source: str, false: str
-    ) -> tuple[Follows, Status, str]:
-        if all(map(self._is_proved, cited)):
+    def _objection(self, line: NumberedLine, posed: Claim, cited: "_Citations", step: Entailment) -> str:
+        """Why a line that was not found false is not given by its stated reason, if that is certain."""
+        if cited.lost and not line.is_implied:
+            return f"It rests on what is false and has no repair: {cited.lost}."
+        if step.values:
+            mends = f", even with the repair of {cited.false}" if cited.false else ""
+            return f"It does not follow from {cited}{mends}. All that it cites holds, and it fails, if {step.values}."
+        for each in cited.false:
+            added = [p for p in each.mended.premises if p not in posed.given] if each.line and each.mended else []
+            if added and self._entailment(_given(posed, added), cited.mended, False) and self._may_fail(posed, added):
+                needs = listed(premise.label for premise in added)
+                return f"It follows only where {needs} holds, which the repair of {each.name} needs."
+        return ""
+
+    def _may_fail(self, claim: Claim, premises: Sequence[Premise]) -> bool:
+        """Whether a counterexample shows that these premises do not follow from the claim's."""
+        with suppress(InputError):
+            implied = replace(claim, id=f"{claim.id}-premise", then=[p.condition for p in premises], derivation=None)
+            return self._truth(implied, Entailment()).verdict is Verdict.REFUTED
+        return False
+
+    def _of_a_false_line(self, line: NumberedLine, posed: Claim, cited: "_Citations") -> tuple[Follows, Status, str]:
+        printed, source = tuple(each.claim for each in cited), cited.of(line)
+        if all(map(self._is_proved, printed)):
             return Follows.NO, Status.FALSE, f"It cannot follow from {source}, as that is true." if cited else ""
-        if self._entailment(claim, cited, False) and not is_absurd(self._deriver, claim, cited):
-            cause = f"It inherits the fault of {false}." if false else f"It follows from {source}, where the fault is."
-            return Follows.YES, Status.INHERITED, cause
+        step = self._entailment(posed, printed, False)
+        doubted = _Citations(e for e in cited if e.claim in step.used and not self._is_proved(e.claim))
+        if doubted and not is_absurd(self._deriver, posed, step.used):
+            return Follows.YES, Status.INHERITED, f"It inherits the fault of {doubted.false or doubted}."
         return Follows.UNKNOWN, Status.FALSE, f"It was not found to follow from {source}."
 
-    def _step(self, claim: Claim, cited: tuple[Claim, ...], may_deny: bool) -> Entailment:
+    def _step(self, claim: Claim, posed: Claim, cited: tuple[Claim, ...], may_deny: bool) -> Entailment:
         """Whether a line follows. That is not asked of one that is known to be false."""
         self._screen([claim])
         known = self._truth(claim) if claim.kind is Kind.REAL else self._results.get(claim) or self._ran.get(claim)
         if known and known.verdict is Verdict.REFUTED:
             return Entailment()
         if claim.kind is Kind.REAL and not cited:
-            return Entailment(is_routine=self._is_proved(claim))
-        return self._entailment(claim, cited, may_deny)
+            return Entailment(is_shown=self._is_proved(claim))
+        return self._entailment(posed, cited, may_deny)
 
     def _mended(self, claim: Claim, known: dict[str, Claim]) -> Claim | None:
         """A cited claim or, if it is false, its repair."""
@@ -253,11 +320,13 @@ class Referee:
         self._ran |= {claim: replace(result, claim=claim) for claim, result in zip(due, results, strict=True)}
 
     def _runs(self, claims: Sequence[Claim], longest: float, is_enough: Callable[[Judgement], bool]) -> list[Judgement]:
-        """Each claim's result on the first steps of its paper's scenarios, the last of which are the smallest."""
+        """Each claim's result on the first steps of its statement's witnesses, and of its paper's scenarios."""
         results = {claim.id: [Judgement(claim, Verdict.UNTESTED, "No run reached it.")] for claim in claims}
-        for scenario in reversed(scenarios_of(claims)):
-            latest = (found[-1] for found in results.values())
-            if not (due := [r.claim for r in latest if r.verdict is not Verdict.REFUTED and not is_enough(r)]):
+        statements = {claim.statement for claim in claims}
+        witnesses = [run for c in paper_of(claims) if c.statement in statements for run in witnesses_of(c)]
+        for scenario in [*witnesses, *reversed(scenarios_of(claims))]:
+            standing = (result for result in merge(results.values()) if result.verdict is not Verdict.REFUTED)
+            if not (due := [result.claim for result in standing if scenario in witnesses or not is_enough(result)]):
                 break
             setting, steps = _prepared(scenario, self._seed)
             if due := [claim for claim in due if not setting.for_claim(claim).obstacle(claim)]:
