@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 
 from bounds.activations import Activation, z
 from bounds.arithmetic import Balls, Scope
-from bounds.catalog import known_with
+from bounds.catalog import known_with, papers_of
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
@@ -57,7 +57,7 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     if (what := python_in(content)) and not own:
         raise InputError(f"Its claim has {what} written in Python. Give the file that declares it with --claims.")
     try:
-        known = known_with(own)
+        known = known_with([*_lines_beside(own), *own])
         claim = read_claim(content["claim"], known)
         lines = _derive(claim, migrated(content, claim), known)
     except (Rejected, InputError) as error:
@@ -77,6 +77,12 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     since = ["The claim has been restated since. This certificate is about the statement above."] * claim.is_earlier
     stands, verdict, *point = _outcome(claim, content["kind"])
     return Replay(stands, (f"{name}{owner} {verdict}", *statement, *where, *since, *point, *(lines if stands else ())))
+
+
+def _lines_beside(claims: Iterable[Claim]) -> list[Claim]:
+    """The lines of the proofs in these claims' papers, which may have the same parts that are written in Python."""
+    proofs = (proof for paper in papers_of(claims) if not paper.address for proof in paper.numbered_proofs)
+    return [each.claim for proof in proofs for line in proof.lines for each in line.with_repairs()]
 
 
 def _outcome(claim: Claim, kind: str) -> tuple[bool, str] | tuple[bool, str, str]:

@@ -2,6 +2,7 @@
 
 public     `Result`, `Report` and the rest of what users are handed. The files below take the plain data
 wording    what every form of a report says about a result
+proofs     and about a paper's own proofs, their lines, and whether their results stand
 headline   the question that a report answers, and its answer
 statement  a claim's formulas in LaTeX
 terminal   results as text, and progress
@@ -9,6 +10,7 @@ listing    claims written out for `gdverify show` and docs/claims.md
 tex        a claim as a theorem environment, and the verdicts as a LaTeX table
 errata     the note for a paper's authors
 tables     the rows of each CSV file and data frame
+line_table those of proof_lines.csv
 evidence   the names of the files under certificates/
 script     counterexamples as short programs
 plots/     the plots of a page, and the figures of experiments and trajectories

@@ -1,6 +1,10 @@
-"""errata.tex: a note for a paper's authors on the printed statements that a report refutes. pdfLaTeX compiles it."""
+"""errata.tex: a note on the printed statements that a report refutes, and on the faults of the paper's proofs.
 
-from collections.abc import Iterator, Mapping, Sequence
+pdfLaTeX compiles it.
+"""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from sympy import Symbol
 
@@ -8,32 +12,42 @@ from bounds.catalog import paper_of
 from bounds.claim import Claim, Kind, Provenance
 from bounds.formula.printer import latex
 from bounds.symbols.quantity import Free
-from verify.report import statement, wording
-from verify.report.evidence import ResultFiles
+from verify.report import proofs, statement, wording
+from verify.report.evidence import LineFiles, ResultFiles
 from verify.report.headline import fairness
 from verify.report.html.graph import Graph
 from verify.report.statement import LabelledFormula
-from verify.report.tex import code, displayed, explained, inline, items, text
+from verify.report.tex import FIT, code, displayed, explained, fitted, inline, items, text
+from verify.results.proofs import CheckedLine, CheckedProof, Status
 from verify.results.report import ReportData
 from verify.results.result import Judgement, Verdict, Violation, sides_in_words
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,margin=22mm]{geometry}
-\usepackage{amsmath,amssymb}
+\usepackage{amsmath,amssymb,array,graphicx,longtable}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \sloppy
-\allowdisplaybreaks
-\begin{document}"""
+\allowdisplaybreaks"""
 
 _METHOD = (
     "Each counterexample was certified in interval arithmetic by gd-verify, and its certificate lies beside this note. "
-    "A repair that is called proved has a proof that gd-verify checked. The paper’s own proofs were not checked."
+    "A repair that is called proved has a proof that gd-verify checked."
 )
+_TABLE = r"""{\small\lineskip=3pt\lineskiplimit=3pt\renewcommand{\arraystretch}{1.3}
+\newcolumntype{P}[1]{>{\raggedright\arraybackslash\lineskip=3pt\lineskiplimit=3pt}p{#1\linewidth}}
+\begin{longtable}{@{}P{.13}P{.05}P{.635}P{.1}@{}}"""
+_HEAD = r"\hline Place & Page & What is wrong, and the repair & Result \\ \hline"
+_FATES = {
+    proofs.Fate.STANDS: "stands",
+    proofs.Fate.REPAIRED: "stands once repaired",
+    proofs.Fate.FALSE: "is false",
+    proofs.Fate.UNKNOWN: "is open",
+}
 
 
-def note(report: ReportData, evidence: Sequence[ResultFiles]) -> str:
-    """The whole document, or nothing if the report refutes no erratum of its paper."""
+def note(report: ReportData, evidence: Sequence[ResultFiles], of_lines: LineFiles) -> str:
+    """The whole document, or nothing if the report refutes no erratum of its paper and finds no fault in a proof."""
     paper = paper_of(result.claim for result in report)
     results = {
         r.claim.id: r for r in report if r.claim.paper is paper and r.claim.is_in_its_paper and not r.is_contradictory
@@ -45,16 +59,21 @@ def note(report: ReportData, evidence: Sequence[ResultFiles]) -> str:
         and entry.result.verdict is Verdict.REFUTED
         and wording.is_erratum(entry.result.claim)
     ]
-    if not errata:
+    report = replace(report, proofs=tuple(each for each in report.proofs if each.proof.claims[0].paper is paper))
+    if not (errata or any(map(proofs.has_fault, report.proofs))):
         return ""
+    opening = f"{fairness(report)} {_METHOD} {proofs.coverage(report)}"
     cites = Graph(list(paper), "cites")
     pairs = [(e.result.claim, paper[str(e.result.claim.repair)]) for e in errata]
     lines = [
         _PREAMBLE,
+        FIT,
+        r"\begin{document}",
         rf"\begin{{center}}\Large Errata for\\ \emph{{{text(paper.title)}}}\\[1ex] \normalsize {text(paper.citation)}",
         r"\end{center}",
-        *(text(words) + "\n" for words in (f"{fairness(report)} {_METHOD}", paper.copy, paper.note) if words),
+        *(text(words) + "\n" for words in (opening, paper.copy, paper.note) if words),
         *(line for entry in errata for line in _erratum(entry, results, cites)),
+        *_of_the_proofs(report, of_lines),
         *_notation([pair for pair in pairs if pair[0].kind is not Kind.REAL]),
         r"\end{document}",
     ]
@@ -115,6 +134,82 @@ def _verdict(claim: Claim, results: Mapping[str, Judgement]) -> str:
         return "not judged here"
     verdict = results[claim.id].verdict
     return "an erratum in this note" if verdict is Verdict.REFUTED and wording.is_erratum(claim) else verdict
+
+
+def _of_the_proofs(report: ReportData, files: LineFiles) -> Iterator[str]:
+    """Each gap in full, then a table of the slips, and one of the faults that may be the copy's."""
+    if not any(map(proofs.has_fault, report.proofs)):
+        return
+    yield r"\section*{The proofs}"
+    yield text(f"{proofs.tally(report.proofs)} {proofs.lines_in_brief(report.proofs)}")
+    yield "The numbers of the lines are ours. The page index.html has every line, with its premises and its notation."
+    rows: dict[bool, list[str]] = {False: [], True: []}
+    for proof in report.proofs:
+        gaps = proofs.gaps(proof)
+        yield from (words for line, why in gaps for words in _gap(proof, line, why, report, files))
+        for line in (line for line in proofs.origins(proof) if all(line is not gap for gap, _ in gaps)):
+            rows[line.is_doubtful].append(_row(proof, line, _FATES[proofs.fate(proof, report)]))
+    for is_doubtful, title in ((False, "Slips"), (True, proofs.doubts(report.proofs))):
+        if rows[is_doubtful]:
+            # A heading outside the table could be left alone at the foot of a page.
+            heading = rf"\multicolumn{{4}}{{@{{}}l}}{{\large\bfseries {text(title[0].upper() + title[1:])}}} \\[1ex]"
+            yield from (_TABLE, heading, _HEAD, r"\endfirsthead", _HEAD, r"\endhead", *rows[is_doubtful])
+            yield r"\end{longtable}}"
+    only_inherit = (
+        each for each in report.proofs if proofs.has_fault(each) and not (proofs.origins(each) or each.gaps)
+    )
+    said = (text(f"{each.proof.place}. {proofs.outcome(each, report)}") for each in only_inherit)
+    yield from items("These proofs have no fault of their own, but inherit one from what they cite.", said)
+
+
+def _gap(proof: CheckedProof, line: CheckedLine, why: str, report: ReportData, files: LineFiles) -> Iterator[str]:
+    yield rf"\subsection*{{A gap: {text(proofs.place(proof, line))}}}"
+    yield text(f"{why} {proofs.outcome(proof, report)}")
+    forms = [line, *proofs.repairs(line)]
+    for form in forms:
+        claim, quoted = form.line.claim, files[form.line].quoted
+        yield rf"\paragraph{{{'The line' if form is line else 'A repair'} ({proofs.mark(form)}).}}"
+        yield text(proofs.IMPLIED * form.line.is_implied)
+        yield rf"\begin{{center}}{_relation(claim)}{_premises(claim)}\end{{center}}"
+        yield text(" ".join(words for words in (proofs.slip(form), proofs.reason(form)) if words not in why))
+        if quoted and quoted.certificate:
+            yield from _counterexample(claim, quoted.violation)
+            yield f"The certificate is {code(quoted.certificate)}."
+    own, _, beside = statement.notation(form.line.claim for form in forms)
+    terms = dict.fromkeys([*own, *(term for each in beside.values() for term in each)])
+    yield from items("Here:", (fitted([term.latex]) + f" {text(term.words)}" for term in terms))
+
+
+def _row(proof: CheckedProof, line: CheckedLine, fate: str) -> str:
+    claim = line.line.claim
+    defined = _definitions(claim)
+    said = [", with ".join([_relation(claim), *defined]), text(proofs.fault(line))]
+    for repair in proofs.repairs(line)[-1:]:
+        mended = repair.line.claim
+        formula = _relation(mended) if mended.conclusions != claim.conclusions else "the same"
+        formula += _premises(mended, {each.name for each in mended.given if each not in claim.given})
+        formula = ", with ".join([formula, *(each for each in _definitions(mended) if each not in defined)])
+        reason = text(repair.reason) * (formula == "the same" or repair.status is not Status.SOUND)
+        said.append(rf"\emph{{Repair ({repair.verdict}):}} {formula}. {reason}")
+    place = ", ".join(filter(None, (proof.proof.place, f"line {line.line.number}", line.line.written.label)))
+    return (
+        " & ".join((rf"\relax {text(place)}", str(line.line.page or ""), r"\newline ".join(said), fate)) + r"\\ \hline"
+    )
+
+
+def _definitions(claim: Claim) -> list[str]:
+    """Those of the names that a proof brings in."""
+    return [fitted([term.latex]) for term in statement.notation([claim]).own if " = " in term.latex]
+
+
+def _relation(claim: Claim) -> str:
+    return "; ".join(map(fitted, statement.chains(claim)))
+
+
+def _premises(claim: Claim, named: Container[str] | None = None) -> str:
+    names = [text(each.name) for each in claim.assumptions if named is None or each.name in named]
+    given = [*names, *(fitted([premise.latex]) for premise in statement.premises(claim, named))]
+    return f", given {'; '.join(given)}" * bool(given)
 
 
 def _shared_terms(claim: Claim, repair: Claim) -> list[LabelledFormula]:

@@ -1,12 +1,17 @@
 """The files under certificates/: what each result leaves there, and under what name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
+from bounds.proof import NumberedLine
 from verify.report.folder import CERTIFICATES
+from verify.report.proofs import forms
 from verify.report.wording import example
+from verify.results.paths import shareable
+from verify.results.proofs import CheckedProof
 from verify.results.result import Judgement, Violation
 
 _LONGEST_STEM = 80
@@ -33,8 +38,43 @@ class ResultFiles(NamedTuple):
         """The evidence of a result that has no files, as in a notebook."""
         return cls(result, "", tuple(map(ViolationFiles, result.violations)))
 
+    @property
+    def quoted(self) -> ViolationFiles | None:
+        """The violation to quote."""
+        return next((each for each in self.witnesses if each.violation is example(self.result)), None)
 
-def locate(results: Iterable[Judgement], taken: Iterable[str]) -> list[ResultFiles]:
+    @property
+    def certificate(self) -> str:
+        """The path of the certificate on which the verdict rests, if there is one."""
+        return (self.quoted.certificate if self.quoted else "") or self.proof
+
+    def paths(self) -> Iterator[str]:
+        yield from filter(None, (self.proof, *(each.certificate for each in self.witnesses)))
+
+
+LineFiles = Mapping[NumberedLine, ResultFiles]
+"""The evidence of each line of some proofs, and of each repair that is shown."""
+
+
+def unsaved_lines(proofs: Iterable[CheckedProof]) -> LineFiles:
+    return {form.line: ResultFiles.unsaved(shareable(form.result)) for proof in proofs for form in forms(proof)}
+
+
+def locate_lines(proofs: Iterable[CheckedProof], of_claims: Sequence[ResultFiles], taken: Iterable[str]) -> LineFiles:
+    """A line shares the files of a claim that has its statement and its verdict. Any other gets no script."""
+    lines = unsaved_lines(proofs)
+    known = {(each.result.claim, each.result.verdict): each for each in of_claims}
+    new = {
+        (result.claim, result.verdict): replace(result, violations=(quoted,) if (quoted := example(result)) else ())
+        for result in (each.result for each in lines.values())
+        if (result.claim, result.verdict) not in known
+    }
+    paths = [*taken, *(path for each in of_claims for path in each.paths())]
+    known |= zip(new, locate(new.values(), paths, with_scripts=False), strict=True)
+    return {line: known[each.result.claim, each.result.verdict] for line, each in lines.items()}
+
+
+def locate(results: Iterable[Judgement], taken: Iterable[str], with_scripts: bool = True) -> list[ResultFiles]:
     """Give each file a name that is safe in a shell and a URL, and unique even where case is ignored."""
     used = {name.rpartition(".")[0].lower() for name in taken}
 
@@ -51,7 +91,8 @@ def locate(results: Iterable[Judgement], taken: Iterable[str]) -> list[ResultFil
         from verify.report.script import script
 
         # The suffix keeps a script from shadowing a module that it imports, as a claim named "mpmath" would.
-        path, text = path_for(result.claim.id, "-counterexample"), script(result.claim, violation.certificate)
+        path = path_for(result.claim.id, "-counterexample")
+        text = script(result.claim, violation.certificate) if with_scripts else None
         return ViolationFiles(violation, f"{path}.json", f"{path}.py" if text else "", text or "")
 
     def witnesses(result: Judgement) -> tuple[ViolationFiles, ...]:

@@ -17,12 +17,14 @@ import numpy as np
 
 from bounds.catalog import CLAIMS
 from verify.certificates import write_claim
-from verify.report import errata, folder, tables, tex
-from verify.report.evidence import ResultFiles, locate
+from verify.report import errata, folder, proofs, tables, tex
+from verify.report.evidence import ResultFiles, locate, locate_lines
 from verify.report.headline import cited_papers
+from verify.report.line_table import line_table
 from verify.results.constants import CertifiedConstants
 from verify.results.experiment import ExperimentResult
 from verify.results.paths import shareable
+from verify.results.proofs import CheckedProof
 from verify.results.report import ReportData
 from verify.results.result import Verdict
 from verify.results.run_summary import RunSummary
@@ -82,6 +84,7 @@ def _request(report: ReportData) -> str:
     """
     options = {name: value for name, value in report.options.items() if name not in _OF_THE_PLACE}
     claims = [r.claim.id if r.claim is CLAIMS.get(r.claim.id) else write_claim(r.claim) for r in report]
+    claims += [write_claim(line.line.claim) for proof in report.proofs if not proof.is_built_in for line in proof]
     runs = [] if report.reproduce else [(run.description, run.facts) for run in report.runs]
     found = [[(v.step, v.lhs, v.rhs) for v in result.violations] for result in report]
     return json.dumps(_plain([report.command, options, report.seed, report.data, claims, runs, found]), sort_keys=True)
@@ -93,18 +96,21 @@ def _contents(report: ReportData, taken: set[str], extra: Mapping[str, bytes]) -
 
     report = shareable(report)
     evidence = locate(report, taken)
+    lines = locate_lines(report.proofs, evidence, taken)
     record = _record(report)
     violations = [(e.result.claim, w.violation, w.certificate, w.script) for e in evidence for w in e.witnesses]
     table = folder.free_name(folder.TABLE, taken) if report.results else ""
-    note = errata.note(report, evidence)
+    note = errata.note(report, evidence, lines)
+    lines_name = folder.free_name(folder.LINES, taken) if report.proofs else ""
     note_name = folder.free_name(folder.ERRATA, taken) if note else ""
     texts = {
         **({note_name: note} if note else {}),
         **({table: tex.table(report)} if table else {}),
-        **{name: text for e in evidence for name, text in _certificates(e)},
+        **({lines_name: line_table(report, lines).to_csv()} if lines_name else {}),
+        **{name: text for e in (*evidence, *lines.values()) for name, text in _certificates(e)},
         folder.CLAIMS: tables.claims(report, [e.proof for e in evidence]).to_csv(),
         folder.VIOLATIONS: tables.violations(violations).to_csv(),
-        folder.PAGE: page_html(report, evidence, record, table, note_name),
+        folder.PAGE: page_html(report, evidence, lines, record, table, note_name, lines_name),
     }
     texts[folder.RECORD] = _json_text({**record, "files": sorted([*texts, *extra, folder.RECORD])})
     # A file name that is not valid Unicode reaches us with lone surrogates in it.
@@ -135,11 +141,23 @@ def _record(report: ReportData) -> dict[str, Any]:
         "partial": report.partial,
         "exit_status": report.exit_status,
         "verdicts": {verdict: counts[verdict] for verdict in Verdict},
+        "proofs": [_proof_record(proof, report) for proof in report.proofs],
         "versions": _versions(),
         "runs": [_run_record(run) for run in report.runs],
         "experiments": {e.id: {o.id: o.outcome for o in e.observations} for e in report.experiments},
     }
     return {key: _plain(value) for key, value in record.items()}
+
+
+def _proof_record(proof: CheckedProof, report: ReportData) -> dict[str, Any]:
+    return {
+        "statement": proof.statement,
+        "standing": proof.standing,
+        "result": proofs.fate(proof, report),
+        "lines": len(proof.lines),
+        "gaps": [line.line.number for line in proof.gaps],
+        "omissions": [asdict(omission) for omission in proof.proof.omissions],
+    }
 
 
 def _run_record(run: RunSummary) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from bounds.errors import InputError
 from verify.campaign.store import refuse_if_running
 
 CLAIMS, VIOLATIONS, PAGE, RECORD = "claims.csv", "violations.csv", "index.html", "run.json"
-TABLE, ERRATA, CERTIFICATES = "verdicts.tex", "errata.tex", "certificates"
+TABLE, ERRATA, LINES, CERTIFICATES = "verdicts.tex", "errata.tex", "proof_lines.csv", "certificates"
 GENERATOR = "gd-verify"
 _REPORTS = "reports"
 

@@ -12,6 +12,7 @@ from bounds.catalog import PAPER, papers_of
 from bounds.claim import Claim, Provenance
 from bounds.source import Paper
 from bounds.text import counted, listed
+from verify.report import proofs
 from verify.report.wording import (
     GRAVEST_FIRST,
     alterations,
@@ -57,7 +58,7 @@ def headline(report: ReportData) -> Headline:
     papers = cited_papers(report)
     if papers and _judges_whole(papers[0], report):
         ours = sum(result.claim.provenance is not Provenance.PRINTED for result in report)
-        scope = "The proofs here are ours, and the paper’s were not checked."
+        scope = f"The verdicts rest on proofs of our own. {proofs.coverage(report)}"
         if papers[0].limits:
             scope += (
                 " Each of its limits follows from bounds that are judged here, by one step that is left to the reader."
@@ -110,11 +111,26 @@ def _verdict_on_paper(report: ReportData) -> str:
         return "Read the findings first: some verdicts are unexpected."
     if not all(map(is_settled, report)):
         return "In part: some claims could not be decided."
+    if any(proofs.has_fault(proof) and proofs.fate(proof, report) is proofs.Fate.UNKNOWN for proof in report.proofs):
+        return "In part: a proof has a fault, and its result is not proved in another way."
     errata = sum(is_erratum(result.claim) for result in report)
-    return f"As far as these checks reach, yes{', with ' + counted(errata, 'repair') if errata else ''}."
+    repairs = f", with {counted(errata, 'repair')}" * bool(errata)
+    return f"As far as these checks reach, yes{repairs}.{_of_the_proofs(report)}"
+
+
+def _of_the_proofs(report: ReportData) -> str:
+    """What an answer about the claims must not leave out: a gap, or a false line that fails a user's run."""
+    if gaps := sum(bool(proof.gaps) for proof in report.proofs):
+        return f" {counted(gaps, 'proof has', 'proofs have')} a gap."
+    false = sum(line.verdict is Verdict.REFUTED for proof in report.proofs if not proof.is_built_in for line in proof)
+    return f" {counted(false, 'line of a proof is', 'lines of proofs are')} false." * bool(false)
 
 
 def _lead(report: ReportData) -> str:
+    return _of_the_claims(report) + _of_the_proofs(report)
+
+
+def _of_the_claims(report: ReportData) -> str:
     refuted = [result for result in report if result.verdict is Verdict.REFUTED]
     if unforeseen := sum(not result.expected for result in refuted):
         return f"{_are(unforeseen)} refuted."

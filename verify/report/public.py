@@ -9,12 +9,13 @@ from dataclasses import dataclass, fields, replace
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, cast, overload
 
 from bounds.errors import did_you_mean
 from verify.report import tables, wording
 from verify.results.constants import BestConstant, CertifiedConstants, NeededConstant
 from verify.results.experiment import ExperimentResult
+from verify.results.proofs import CheckedLine, CheckedProof
 from verify.results.report import ReportData
 from verify.results.result import Judgement, Verdict
 
@@ -42,7 +43,7 @@ class Shown:
         raise NotImplementedError
 
     def to_frame(self) -> "pandas.DataFrame":
-        """A data frame with a row for each claim, observation or constant, and the columns of its CSV file."""
+        """A data frame with a row for each claim, line, observation or constant, and the columns of its CSV file."""
         return self._table().to_frame()
 
     def save(self, folder: str | PathLike[str]) -> Path:
@@ -85,12 +86,79 @@ class Result(Judgement, Shown):
         return result_html(self)
 
 
+class _ShownByLine(Shown):
+    """One proof or several, which are shown line by line."""
+
+    def _table(self) -> tables.Table:
+        from verify.report.evidence import unsaved_lines
+        from verify.report.line_table import line_table
+
+        report = self._report()
+        return line_table(report, unsaved_lines(report.proofs))
+
+    def __str__(self) -> str:
+        from verify.report.terminal import proofs_text
+
+        return proofs_text(self._report()) or "No proof was checked."
+
+    def _repr_html_(self) -> str:
+        from verify.report.html.page import proofs_html
+
+        return proofs_html(self._report())
+
+
+@dataclass(frozen=True, repr=False)
+class ProofReport(CheckedProof, _ShownByLine):
+    """A proof with its `lines` judged, and the `results` on its statement's claims. Iterate over it for the lines."""
+
+    results: tuple[Judgement, ...] = ()
+
+    @classmethod
+    def among(cls, proof: CheckedProof, report: ReportData) -> Self:
+        def shown(line: CheckedLine) -> CheckedLine:
+            return replace(line, result=Result.of(line.result), repair=line.repair and shown(line.repair))
+
+        repairs = [claim.repair for claim in proof.proof.claims]
+        results = (r for r in report if r.claim.statement == proof.statement or r.claim.id in repairs)
+        return cls(proof.proof, tuple(map(shown, proof)), tuple(results))
+
+    def _report(self) -> ReportData:
+        return ReportData(self.results, command="one proof", reproduce="", proofs=(self,))
+
+
+class Proofs(_ShownByLine, tuple[ProofReport, ...]):
+    """The proofs of a report. Index it by position, or by a statement such as "lem-C.4"."""
+
+    def __contains__(self, item: object) -> bool:
+        return any(item is proof or item == proof.statement for proof in self)
+
+    @overload
+    def __getitem__(self, key: SupportsIndex | str) -> ProofReport: ...
+    @overload
+    def __getitem__(self, key: slice) -> tuple[ProofReport, ...]: ...
+    def __getitem__(self, key: SupportsIndex | str | slice) -> ProofReport | tuple[ProofReport, ...]:
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        for proof in self:
+            if proof.statement == key:
+                return proof
+        raise KeyError(f"This report has no proof of {key}.{did_you_mean(key, (proof.statement for proof in self))}")
+
+    def _report(self) -> ReportData:
+        results = {id(result): result for proof in self for result in proof.results}
+        return ReportData(tuple(results.values()), command="proofs", reproduce="", proofs=self)
+
+
 @dataclass(frozen=True, repr=False)
 class Report(ReportData, Shown):
-    """The verdicts on some claims, with the runs behind them. Iterate over it, or index it by a claim's id."""
+    """The verdicts on some claims, with the runs behind them. Iterate over it, or index it by a claim's id.
+
+    Its `proofs` are the paper's own, judged line by line.
+    """
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "results", tuple(map(Result.of, self.results)))
+        object.__setattr__(self, "proofs", Proofs(ProofReport.among(proof, self) for proof in self.proofs))
         object.__setattr__(self, "experiments", tuple(map(ExperimentReport.of, self.experiments)))
 
     def __iter__(self) -> Iterator[Result]:

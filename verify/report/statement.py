@@ -1,5 +1,6 @@
 """The formulas of a claim in LaTeX, as the page and a theorem environment both show them."""
 
+from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -15,6 +16,7 @@ from bounds.symbols.functions import Named, expm1, log1p, log2, log10
 from bounds.symbols.operators import by_sample, change
 from bounds.symbols.quantity import Defined, Free, Quantity, parts
 from bounds.symbols.unevaluated import with_args
+from bounds.values import NAMED
 
 _X = Symbol("x", real=True)
 _SIGNS = {"<=": r"\le", "<": "<", "==": "="}
@@ -34,13 +36,18 @@ def about(claim: Claim) -> list[str]:
 
 def conclusions(claim: Claim) -> list[str]:
     """One formula for each chain: a ≤ b and b ≤ c are set as a ≤ b ≤ c."""
-    chains: list[tuple[str, bool]] = []
+    return [" ".join(pieces) for pieces in chains(claim)]
+
+
+def chains(claim: Claim) -> list[list[str]]:
+    """The pieces of each chain, which is cut before each relation's sign."""
+    found: list[tuple[list[str], bool]] = []
     previous = None
     for relation in claim.shown.conclusions:
-        start, varies = chains.pop() if relation.lhs == previous else (latex(relation.lhs), False)
-        chains.append((f"{start} {_SIGNS[relation.rel_op]} {latex(relation.rhs)}", varies or by_sample(relation)))
+        start, varies = found.pop() if relation.lhs == previous else ([latex(relation.lhs)], False)
+        found.append(([*start, f"{_SIGNS[relation.rel_op]} {latex(relation.rhs)}"], varies or by_sample(relation)))
         previous = relation.rhs
-    return [formula + FOR_EVERY_SAMPLE * varies for formula, varies in chains]
+    return [[*pieces, last + FOR_EVERY_SAMPLE * varies] for (*pieces, last), varies in found]
 
 
 def premises(claim: Claim, named: Container[str] | None = None) -> list[LabelledFormula]:
@@ -65,6 +72,30 @@ def symbols(claim: Claim, losses: Sequence[str] = ()) -> tuple[list[LabelledForm
     near = dict.fromkeys(term for part in used if part in shown and (term := explained(part)))
     far = dict.fromkeys(term for part in used if (term := explained(part)) and term not in near)
     return list(near), list(far)
+
+
+class Notation(NamedTuple):
+    """The notation of several claims: the names that are their `own`, and the `common` ones of the vocabulary.
+
+    Neither has a symbol to which the claims give two meanings. That is told `beside` each claim.
+    """
+
+    own: list[LabelledFormula]
+    common: list[LabelledFormula]
+    beside: dict[Claim, list[LabelledFormula]]
+
+
+def notation(claims: Iterable[Claim]) -> Notation:
+    used = {claim: {part: term for part in claim.shown.parts if (term := explained(part))} for claim in claims}
+    terms = {part: term for each in used.values() for part, term in each.items()}
+    meanings = Counter(part.latex for part in terms if isinstance(part, Quantity))
+    twofold = {part for part in terms if isinstance(part, Quantity) and meanings[part.latex] > 1}
+    own = {part for part in terms if isinstance(part, Quantity) and NAMED.get(part.name) != part} - twofold
+    return Notation(
+        [term for part, term in terms.items() if part in own],
+        [*{term: None for part, term in terms.items() if part not in own | twofold}],
+        {claim: [term for part, term in each.items() if part in twofold] for claim, each in used.items()},
+    )
 
 
 def own_definitions(claim: Claim, others: Iterable[Claim]) -> list[str]:

@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING
 
 from bounds.claim import Claim
 from bounds.text import counted, listed, printable
-from verify.report import wording
+from verify.report import proofs, wording
 from verify.report.folder import PAGE
 from verify.report.headline import AS_PRINTED, caveat, cited_papers, fairness, main_results, subject
+from verify.results.proofs import CheckedLine, CheckedProof, Standing, Status
 from verify.results.report import Progress, ReportData, Seconds
 from verify.results.result import Judgement, Verdict, Violation
 
@@ -30,6 +31,7 @@ _STYLES = {
     Verdict.UNRESOLVED: "bold yellow",
     Verdict.UNTESTED: "dim",
 }
+_STANDINGS = {Standing.GAP: "bold red", Standing.SLIPS: "red", Standing.DOUBTFUL: "yellow", Standing.OPEN: "dim"}
 _MOST_LISTED = 12
 _SECONDS_BETWEEN_LINES = 10
 _TRUST = 0.25  # An expected pace weighs as much as the pace that is seen over this share of the work.
@@ -60,6 +62,7 @@ def summary(report: ReportData) -> "Text":
         _one_by_one(others) if len(others) <= _MOST_LISTED else _untested(others),
         _observations(report),
         _main_results(report) if len(others) > _MOST_LISTED and report.command == "run" else [],
+        _proofs(report),
         _totals(report),
     ]
     return _text([line for block in blocks if block for line in (*block, [])][:-1])
@@ -74,6 +77,63 @@ def result_text(result: Judgement) -> str:
         *(_violation_lines(claim, v) for v in result.violations),
     ]
     return _text([_heading(result, claim.title), *_indented(*claim.lines, *evidence, *_remarks(result))]).plain
+
+
+def proofs_text(report: ReportData) -> str:
+    """Each of a report's proofs as a numbered list, marked line by line."""
+    return "\n\n".join(_text(list(_proof(proof, report))).plain for proof in report.proofs)
+
+
+def _proof(proof: CheckedProof, report: ReportData) -> Iterator[_Line]:
+    yield [(f"{proofs.tally([proof])} {proofs.outcome(proof, report)}".strip(), "")]
+    for is_real, label in ((False, "Given"), (True, "Given, in real variables")):
+        if shared := proofs.throughout(proof, is_real):
+            yield [(f"{label}: {proofs.given(*shared)}", "")]
+    for line in proof:
+        first, *rest = _line(proof, line)
+        yield [(f"{line.line.number:>3}. {first}", "")]
+        yield from ([(f"     {words}", "")] for words in rest)
+    yield from ([(f"Left out: {each.what.rstrip('.')}. {each.why}", "")] for each in proof.proof.omissions)
+
+
+def _line(proof: CheckedProof, line: CheckedLine) -> list[str]:
+    """A line and its repairs: each with its mark and its relation, and then what was found."""
+    said = []
+    for form in (line, *proofs.repairs(line)):
+        claim, example = form.line.claim, wording.example(form.result)
+        given = proofs.given(claim, proofs.own_premises(proof, form))
+        said += [
+            "Repair " * (form is not line) + f"[{proofs.mark(form)}] {proofs.relation(claim)}",
+            f"Given: {given}" * bool(given),
+            f"{proofs.IMPLIED * form.line.is_implied} {proofs.slip(form)}".strip(),
+            f"This may be the copy’s fault. {proofs.doubt(form)}" * form.is_doubtful,
+            *(_violation_lines(claim, example).splitlines() if example else ()),
+            proofs.reason(form),
+        ]
+    return list(filter(None, said))
+
+
+def _proofs(report: ReportData) -> list[_Line]:
+    """The proofs counted, and their gaps. A user's have each line that is not sound."""
+    if not report.proofs:
+        return []
+
+    def row(kind: Standing, name: str, words: str) -> _Line:
+        return [(f"{proofs.heading(kind, report.proofs):<10} ", _STANDINGS[kind]), (name, "bold"), (f": {words}", "")]
+
+    lines = [[(proofs.tally(report.proofs), "bold"), (f" {proofs.lines_in_brief(report.proofs)}", "")]]
+    for proof in report.proofs:
+        for line, why in proofs.gaps(proof):
+            lines += [row(Standing.GAP, proofs.place(proof, line), why), *_indented(proofs.outcome(proof, report))]
+    for kind, by_outcome in proofs.groups(report):
+        for outcome, alike in by_outcome.items():
+            is_named = len(alike) <= 3 or not alike[0].is_built_in
+            names = listed(proof.proof.place for proof in alike) if is_named else counted(len(alike), "proof")
+            lines.append(row(kind, names, outcome))
+    for proof in (proof for proof in report.proofs if not proof.is_built_in):
+        for line in (line for line in proof if line.status is not Status.SOUND):
+            lines += [[(proofs.place(proof, line), "bold")], *_indented(*_line(proof, line))]
+    return lines
 
 
 def _remarks(result: Judgement) -> list[str]:

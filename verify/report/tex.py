@@ -13,6 +13,7 @@ from verify.results.report import ReportData
 
 _COLUMN_WIDTHS = (0.24, 0.27, 0.1, 0.12, 0.12)
 _HEAD = r"\hline Claim & What it says & Source & Verdict & Tightness \\ \hline"
+FIT = r"\newcommand{\fit}[1]{\resizebox{\ifdim\width>.98\linewidth .98\linewidth\else\width\fi}{!}{#1}}"
 _ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305": r"\bar"}
 # fmt: off
 _SIGNS = {
@@ -108,6 +109,11 @@ def _heading(claim: Claim) -> str:
 
 def inline(latex: str) -> str:
     return rf"$\displaystyle {_for_pdflatex(latex)}$"
+
+
+def fitted(pieces: Iterable[str]) -> str:
+    """A formula that may break between its pieces. One that is wider than a line is shrunk, by `FIT`."""
+    return r"\allowbreak".join(rf"\fit{{{inline('{}' + piece)}}}" for piece in pieces)
 
 
 def displayed(formulas: list[str]) -> list[str]:

@@ -111,9 +111,10 @@ def findings(results: Iterable[Judgement]) -> list[Judgement]:
     )
 
 
-def own_fault(results: Iterable[Judgement]) -> str:
-    """The admission that some claims were both proved and refuted, or nothing if none was."""
-    faulty = [result.claim for result in results if result.is_contradictory]
+def own_fault(report: ReportData) -> str:
+    """The admission that some claims or lines were both proved and refuted, or nothing if none was."""
+    lines = (each.result for proof in report.proofs for line in proof for each in line.with_repairs())
+    faulty = dict.fromkeys(result.claim for result in (*report, *lines) if result.is_contradictory)
     whose = "the claim" if all(claim.provenance is Provenance.USER for claim in faulty) else "the paper"
     ids = listed((claim.id for claim in faulty), most=3)
     return f"gd-verify is wrong here, and not {whose}: it both proved and refuted {ids}." if faulty else ""

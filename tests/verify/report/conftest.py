@@ -6,10 +6,14 @@ import numpy as np
 import pytest
 import sympy
 
-from bounds.catalog import CLAIMS
+from bounds.catalog import CLAIMS, PAPER
 from bounds.claim import Claim, Kind
+from bounds.descent.vocabulary import F, G, L, alpha, eta, gamma, grad_norm, m
+from bounds.proof import Line, Omission, Proof, numbered
+from bounds.symbols.quantity import Defined
 from verify.report.public import Report, Result
 from verify.results.experiment import ExperimentResult, Measurement, Observation, Panel, PanelLine
+from verify.results.proofs import CheckedLine, CheckedProof, Follows, Status
 from verify.results.result import Argument, ArgumentLine, Formula, Judgement, ProvedLemma, Reference, Verdict, Violation
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
@@ -107,6 +111,67 @@ def settled(paper):
     """The same report, with every claim proved but the errata."""
     proved = (r if r.claim.is_erratum else replace(r, verdict=Verdict.PROVED) for r in paper)
     return replace(paper, results=tuple(proved), left_out=("fig-1", "fig-2-cifar", "fig-3"))
+
+
+FOUND = {
+    "sound": (Verdict.PROVED, Follows.YES, Status.SOUND),
+    "unsupported": (Verdict.PROVED, Follows.NO, Status.UNSUPPORTED),
+    "unfounded": (Verdict.HELD, Follows.NO, Status.UNSUPPORTED),
+    "false": (Verdict.REFUTED, Follows.NO, Status.FALSE),
+    "inherited": (Verdict.REFUTED, Follows.YES, Status.INHERITED),
+    "true": (Verdict.PROVED, Follows.UNKNOWN, Status.OPEN),
+    "follows": (Verdict.UNRESOLVED, Follows.YES, Status.OPEN),
+}
+
+
+def made_up_line(line):
+    """A line whose label says what was found, by a key of `FOUND`. It is sound if it has none."""
+    verdict, follows, status = FOUND[line.written.label or "sound"]
+    inputs = (("data", "two points"), ("stepsize", "η = 1/2"))
+    violation = Violation("search", 3, "2", "1.0986", "two points", {"format": 1}, 0, inputs)
+    evidence = {Verdict.PROVED: {"proof": {"format": 1}}, Verdict.REFUTED: {"violations": (violation,)}}
+    result = Judgement(line.claim, verdict, "Some detail.", **evidence.get(verdict, {}))
+    rests_on = tuple(each.number for each in line.cites if not isinstance(each, str))
+    repair = line.repair and made_up_line(line.repair)
+    return CheckedLine(line, result, follows, status, f"Whether it follows: {follows}.", rests_on, repair)
+
+
+def made_up_proof(statement, *lines):
+    proof = numbered(Proof(statement, lines), PAPER.claims, PAPER._adopted)
+    return CheckedProof(proof, tuple(map(made_up_line, proof.lines)))
+
+
+@pytest.fixture(scope="session")
+def refereed(settled):
+    """The settled report, with a proof of each standing."""
+    long = sum(L**k * grad_norm / (k + eta) for k in range(1, 14)) ** 2
+    small, large = (Defined("K", k * m / gamma) for k in (2, 8))
+    proofs = (
+        made_up_proof("lem-A.7", Line(G <= L, 17, slip="UNSEEN", doubt="UNSEEN", repair=G <= 77 * L)),
+        made_up_proof(
+            "lem-A.3",
+            first := Line(G <= L, 15, by="lem-C.1", given=L <= 1),
+            wrong := Line(
+                F <= small * G,
+                by=first,
+                label="false",
+                slip="The 2 should be an 8.",
+                repair=Line(F <= 4 * G, label="false", repair=F <= large * G),
+            ),
+            Line(F <= small * L, 16, by=wrong, label="inherited", slip="It carries the 2.", repair=F <= large * L),
+            Line(-long <= L, label="false", doubt="A bar may be lost.", repair=-long <= 2 * L),
+            Omission("The definition of h", 16, "It asserts nothing."),
+        ),
+        made_up_proof("lem-C.1", Line(L <= G, 29, label="false", doubt="A tilde may be lost.", repair=L <= F)),
+        made_up_proof("lem-C.3", Line(L <= F, 30, label="true"), Line(G <= F, label="follows")),
+        made_up_proof("thm-3.2", Line(alpha * G <= L, 28, label="unfounded")),
+        made_up_proof(
+            "thm-4.1",
+            weak := Line(alpha * G <= L, 33, label="unsupported", slip="It needs α ≥ 1/2."),
+            Line("thm-4.1/risk", by=weak),
+        ),
+    )
+    return replace(settled, proofs=proofs)
 
 
 @pytest.fixture

@@ -118,6 +118,21 @@ def test_the_first_screen_has_the_main_results_the_counts_and_the_errata(browser
         assert first.evaluate("e => e.getBoundingClientRect().bottom + scrollY") < 800
 
 
+def test_the_papers_proofs_are_summed_up_on_the_first_screen_and_linked(browser, refereed, tmp_path):
+    for page in visit(browser, refereed.save(tmp_path) / "index.html"):
+        assert page.locator(".refereed").evaluate("e => e.getBoundingClientRect().bottom + scrollY") < 800
+        page.click(".refereed a:has-text('Theorem 4.1')")
+        assert page.locator(":target .marked .verdict").text_content() == "true, but not by its stated reason"
+        assert page.locator(".checked:not([open]) h3").all_text_contents() == ["Lemma A.7"]
+        page.click("[id='lem-A.7'] a:text('The proof of Lemma A.7')")
+        page.wait_for_selector("[id=':proof:lem-A.7:line-1']", state="visible", timeout=20_000)
+        slip = page.locator("[id=':proof:lem-A.3:line-2']")
+        assert slip.locator(".marked .verdict").all_text_contents() == ["false", "false", "sound"]
+        assert [text[-4:] for text in slip.locator(".given math").all_text_contents()] == ["=2mγ", "=8mγ"]
+        test_every_link_leads_somewhere(page, tmp_path)
+        test_a_phone_needs_no_sideways_scrolling(page)
+
+
 def test_a_main_result_that_is_not_settled_has_its_counts(page):
     assert standings(page)[:3] == ["held 6 of 8 proved 2 of 8", "proved as printed", "refuted 1 of 3 held 2 of 3"]
     assert "every main result stands" not in page.locator(".answer").text_content()

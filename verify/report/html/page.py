@@ -24,14 +24,15 @@ from bounds.source import Paper
 from bounds.text import counted
 from simulations.cache import cache_folder
 from verify.certificates import python_in
-from verify.report import headline, statement, tables, wording
-from verify.report.evidence import ResultFiles
+from verify.report import headline, proofs, statement, tables, wording
+from verify.report.evidence import LineFiles, ResultFiles, unsaved_lines
 from verify.report.html.graph import NODE_HEIGHT, Graph
 from verify.report.html.mathml import formula, prose
 from verify.report.plots import run as run_plots
 from verify.report.plots.plot import GRID, panel_plot
 from verify.report.plots.sweep import sweep_plots
 from verify.results.experiment import AGREEMENT
+from verify.results.proofs import CheckedProof, Standing
 from verify.results.report import ReportData
 from verify.results.result import (
     ArgumentLine,
@@ -55,9 +56,15 @@ _LONGEST_PHRASE = 420
 
 
 def page_html(
-    report: ReportData, evidence: Sequence[ResultFiles], record: Mapping[str, Any], table: str, errata: str
+    report: ReportData,
+    evidence: Sequence[ResultFiles],
+    lines: LineFiles,
+    record: Mapping[str, Any],
+    table: str,
+    errata: str,
+    line_table: str,
 ) -> str:
-    """The whole of index.html. `record` is what run.json says of the report, and the last two name its LaTeX files."""
+    """The whole of index.html. `record` is what run.json says of the report, and the last three name its files."""
     entries = {id(entry.result): entry for entry in evidence}
     return _render(
         "page.html",
@@ -66,8 +73,10 @@ def page_html(
         record=record,
         table=table,
         errata=errata,
+        lines=lines,
+        line_table=line_table,
         findings=[entries[id(result)] for result in wording.findings(report)],
-        index=Index(report.results),
+        index=Index(report.results, report.proofs),
         most_runs_plotted=_MOST_RUNS_PLOTTED,
     )
 
@@ -81,6 +90,11 @@ def summary_html(report: ReportData) -> str:
 def result_html(result: Judgement) -> str:
     """One result as a fragment of HTML that carries its own style."""
     return _render("result.html", entry=ResultFiles.unsaved(result), index=Index())
+
+
+def proofs_html(report: ReportData) -> str:
+    """A report's proofs, line by line, as a fragment of HTML that carries its own style."""
+    return _render("proofs.html", report=report, lines=unsaved_lines(report.proofs), index=Index())
 
 
 def _about(report: ReportData) -> dict[str, Any]:
@@ -108,6 +122,7 @@ def _environment() -> Environment:
     modules = {"run_plots": run_plots, "statement": statement, "tables": tables, "wording": wording}
     environment.globals.update(
         modules,
+        said=proofs,
         main_results=headline.main_results,
         caveat=headline.caveat,
         counted=counted,
@@ -124,6 +139,7 @@ def _environment() -> Environment:
         is_long=_is_long,
         Verdict=Verdict,
         Provenance=Provenance,
+        Standing=Standing,
         GRID=GRID,
         NODE_HEIGHT=NODE_HEIGHT,
         AGREEMENT=AGREEMENT,
@@ -159,9 +175,12 @@ class CompiledTemplates(FileSystemBytecodeCache):
 
 
 class Index:
-    """Where each claim and lemma is on a page, the graphs of its claims, and their bounds. A fragment's is empty."""
+    """Where each claim, lemma and proof is on a page, the graphs of its claims, and their bounds.
 
-    def __init__(self, results: Sequence[Judgement] = ()) -> None:
+    A fragment's is empty.
+    """
+
+    def __init__(self, results: Sequence[Judgement] = (), checked: Sequence[CheckedProof] = ()) -> None:
         self.results: dict[str, Judgement] = {}
         self._anchors: dict[int, str] = {}
         self._seen: Counter[str] = Counter()
@@ -172,13 +191,19 @@ class Index:
             self.results.setdefault(result.claim.id, result)
             self._anchors[id(result)] = self._new_anchor("", result.claim.id)
             self._add_lemmas(result)
+        self._anchors |= {id(proof): self._new_anchor(":proof:", proof.statement) for proof in checked}
+        self._proofs = {(proof.proof.claims[0].paper, proof.statement): proof for proof in checked}
         claims = [result.claim for result in self.results.values()]
         self.uses, self.cites = Graph(claims, "uses"), Graph(claims, "cites")
         self.bounds = run_plots.Bounds(results)
 
-    def anchor(self, result: Judgement) -> str:
-        """The anchor of a result's section, or nothing in a fragment."""
-        return self._anchors.get(id(result), "")
+    def anchor(self, shown: Judgement | CheckedProof) -> str:
+        """The anchor of a result's section or of a proof, or nothing in a fragment."""
+        return self._anchors.get(id(shown), "")
+
+    def proof_of(self, claim: Claim) -> CheckedProof | None:
+        """The paper's own proof of a claim's statement, if the page has it."""
+        return self._proofs.get((claim.paper, claim.statement))
 
     def select(self, ids: Sequence[str]) -> list[Judgement]:
         """The results of the claims with these ids."""
