@@ -1,0 +1,194 @@
+"""Small proofs with planted faults. The tests of the paper's own proofs are in tests/paper/test_proofs.py."""
+
+import pytest
+from sympy import exp, log, symbols
+
+import verify
+from verify import Claim, Line, Paper, Premise, Proof, Scenario
+from verify.derivations.derive import Deriver
+from verify.jobs.referee import Referee, proofs_of
+from verify.vocabulary import (
+    L_0,
+    LIPSCHITZ,
+    Eq,
+    F,
+    G,
+    L,
+    change,
+    grad_norm,
+    loss,
+    q_i,
+    r,
+    rho,
+    stepsize,
+    t,
+    v,
+)
+
+x, y = symbols("x y", real=True)
+SHORT = Scenario("short", "One short run", "two-point", "leaky-softplus", width=2, eta=30, steps=40)
+
+
+def paper(then, *lines, given=(), others=(), proofs=()):
+    claims = [*others, Claim("lem-9", given=given, then=then)]
+    return Paper("P", "A draft", claims=claims, scenarios=[SHORT], proofs=[*proofs, Proof("lem-9", lines)])
+
+
+def refereed(*arguments, **options):
+    claims = list(paper(*arguments, **options))
+    return Referee(Deriver(claims)).check(proofs_of(claims)[-1])
+
+
+def marks(proof):
+    return [" ".join(f"{form.verdict}/{form.follows}/{form.status}" for form in line.with_repairs()) for line in proof]
+
+
+SOUND, FALSE, INHERITED = "proved/yes/sound", "refuted/no/false", "refuted/yes/inherited"
+UNSUPPORTED, OPEN = "proved/no/unsupported", "proved/unknown/open"
+
+# In real variables
+
+
+def test_a_sound_proof():
+    first = Line(1 + x <= exp(x))
+    proof = refereed(2 + 2 * x <= 2 * exp(x), first, Line("lem-9", by=first))
+    assert marks(proof) == [SOUND, SOUND] and proof.standing == "sound"
+    assert proof.lines[1].reason == "It follows from line 1." and proof.lines[1].rests_on == (1,)
+
+
+def test_a_repaired_slip_and_the_line_that_inherits_it():
+    first = Line(2 + x <= exp(x), repair=1 + x <= exp(x))
+    second = Line(4 + 2 * x <= 2 * exp(x), by=first, repair=2 + 2 * x <= 2 * exp(x))
+    proof = refereed(2 * x <= 2 * exp(x), first, second, Line("lem-9", by=second))
+    assert marks(proof) == [f"{FALSE} {SOUND}", f"{INHERITED} {SOUND}", SOUND] and proof.standing == "slips"
+    assert proof.lines[1].reason == "It inherits the fault of line 1."
+    assert "with the repair of line 2" in proof.lines[2].reason
+
+
+def test_a_fault_of_its_own_is_not_called_inherited():
+    first = Line(2 + x <= exp(x))
+    assert marks(refereed(x <= exp(x), first, Line(9 + x <= exp(x), by=first)))[1] == "refuted/unknown/false"
+
+
+def test_nothing_is_inherited_from_an_absurdity():
+    first = Line(x < 0)
+    assert marks(refereed(x >= 0, first, Line(x >= 7, by=first), given=x >= 1))[1] == "refuted/unknown/false"
+
+
+def test_a_false_line_without_a_repair_is_a_gap_only_if_the_statement_needs_it():
+    false, true = Line(2 + x <= exp(x)), Line(1 + x <= exp(x))
+    needed = refereed(x <= exp(x), false, Line("lem-9", by=false))
+    assert marks(needed) == [FALSE, UNSUPPORTED] and needed.standing == "gap"
+    assert refereed(x <= exp(x), false, true, Line("lem-9", by=true)).standing == "slips"
+    assert refereed(x <= exp(x), false, true).standing == "slips"
+    assert refereed(x <= exp(x), false).standing == "gap"
+
+
+def test_a_repair_that_is_false_or_too_weak_leaves_a_gap():
+    for repair in (3 + x <= exp(x), x - 1 <= exp(x)):
+        first = Line(2 + x <= exp(x), repair=repair)
+        assert refereed(x <= exp(x), first, Line("lem-9", by=first)).standing == "gap"
+
+
+def test_a_repair_that_needs_a_further_premise_leaves_a_gap():
+    first = Line(2 + x <= exp(x), repair=Line(2 + x <= exp(x), given=Premise("large", x >= 2)))
+    proof = refereed(x <= exp(x), first, Line("lem-9", by=first))
+    assert marks(proof)[1] == UNSUPPORTED and "only where large holds" in proof.lines[1].reason
+
+
+def test_a_true_line_that_its_reason_does_not_give():
+    first = Line(0 < exp(x))
+    proof = refereed(1 + x <= exp(x), first, Line("lem-9", by=first))
+    assert marks(proof) == [SOUND, UNSUPPORTED] and proof.gaps == proof.lines[1:]
+
+
+def test_a_repair_may_give_it_another_reason():
+    first = Line(0 < exp(x))
+    proof = refereed(1 + x <= exp(x), first, Line("lem-9", by=first, repair=Line("lem-9", by=[])))
+    assert marks(proof)[1] == f"{UNSUPPORTED} {SOUND}" and proof.standing == "slips"
+
+
+def test_the_prover_does_not_pass_a_line_whose_citation_is_beside_the_point():
+    proof = refereed(log(1 + x) <= x, Line(0 <= x**2), given=x > -1)
+    assert marks(proof) == [SOUND, OPEN] and proof.standing == "open"
+
+
+def test_a_fault_that_may_be_the_copys_is_kept_apart():
+    first = Line(1 - x <= exp(x), repair=1 + x <= exp(x), doubt="The copy may have the wrong sign.")
+    assert refereed(x <= exp(x), first).standing == "doubtful"
+    assert refereed(x <= exp(x), first, Line(exp(x) <= 1)).standing == "slips"
+
+
+def test_no_verdict_comes_from_the_words_of_a_line():
+    proof = refereed(x <= exp(x), Line(1 + x <= exp(x), slip="Wrong.", doubt="Lost.", repair=x <= exp(x)))
+    assert marks(proof) == [SOUND, SOUND] and proof.standing == "sound"
+
+
+# About descent
+
+EXPANSION = Eq(change(r**2), 2 * stepsize * v + stepsize**2 * grad_norm**2)
+GROWTH = change(r**2) <= 2 * stepsize * v + stepsize**2 * rho**2 * L**2
+
+
+@pytest.mark.slow
+def test_a_run_finds_the_slip_and_the_lines_prove_the_claim():
+    expanded, small = Line(EXPANSION, 3), Line(grad_norm <= rho * L, by="lem-A.3/gradient")
+    square = stepsize**2 * grad_norm**2
+    squared = Line(square <= stepsize * rho**2 * L**2, by=small, repair=square <= stepsize**2 * rho**2 * L**2)
+    report = verify.run(paper(GROWTH, expanded, small, squared, given=LIPSCHITZ))
+    (proof,) = report.proofs
+    assert marks(proof) == [SOUND, SOUND, f"{FALSE} {SOUND}", SOUND] and proof.standing == "slips"
+    assert [(result.claim.id, result.verdict) for result in report] == [("lem-9", "proved")]
+    assert report.exit_status == 1
+    for result in (form.result for line in proof for form in line.with_repairs()):
+        assert verify.replay(result.proof or result.violations[0].certificate).confirmed
+
+
+@pytest.mark.slow
+def test_a_sound_proof_leaves_the_exit_status_alone():
+    report = verify.run(paper(G <= F, Line([G <= L, L <= F], by="lem-C.1/order")))
+    assert report.exit_status == 0 and report.proofs[0].standing == "sound"
+
+
+@pytest.mark.slow
+def test_a_constant_that_the_citations_do_not_give():
+    first, second = Line(G <= 2 * L, by="lem-C.1/order"), Line(L <= F, by="lem-C.1/order")
+    proof = refereed(3 * G * grad_norm <= 4 * F * grad_norm, first, second, Line(grad_norm >= 0))
+    assert proof.lines[0].status == "sound"
+    bound = Line(grad_norm <= 2 * rho * L, by="lem-A.3/gradient")
+    sharper = Line(grad_norm <= 3 * rho * L / 2, by=bound, uses="lem-A.3/gradient")
+    line = refereed(grad_norm <= 9 * rho * L, bound, sharper, given=LIPSCHITZ).lines[1]
+    assert (line.verdict, line.follows) in [("proved", "no"), ("proved", "yes")]
+
+
+@pytest.mark.slow
+def test_a_step_that_takes_a_mean_or_an_induction_is_never_denied():
+    each = Line(loss(q_i) <= exp(-q_i))
+    assert marks(refereed(L <= F, each, Line("lem-9", by=each)))[1] == SOUND
+    falls = Claim("lem-8", given=L_0 <= 1, then=change(L) <= 0)
+    assert (
+        refereed(L <= 1, Line("lem-9", by="lem-8"), given=[L_0 <= 1, t >= 0], others=[falls]).lines[0].status != "sound"
+    )
+
+
+@pytest.mark.slow
+def test_a_false_lemma_is_no_reason():
+    false = Claim("lem-8", then=F <= L)
+    proof = refereed(F <= 2 * L, Line("lem-9", by="lem-8"), others=[false])
+    assert marks(proof) == [INHERITED] and proof.lines[0].reason == "It inherits the fault of lem-8."
+
+
+def test_unknown_and_circular_citations_are_refused_before_any_work():
+    with pytest.raises(verify.InputError, match="In the proof of lem-9, line 1: Unknown claim 'lem-7'"):
+        verify.run(paper(x <= exp(x), Line(0 < exp(x), by="lem-7")))
+    other, back = Claim("lem-8", then=x < exp(x)), Proof("lem-8", [Line("lem-8", by="lem-9")])
+    with pytest.raises(verify.InputError, match="cite each other in a circle: lem-., lem-."):
+        verify.run(paper(x <= exp(x), Line("lem-9", by="lem-8"), others=[other], proofs=[back]))
+
+
+def test_a_proof_is_judged_with_its_whole_statement():
+    def statements(*ids):
+        return [proof.statement for proof in proofs_of([verify.CLAIMS[name] for name in ids])]
+
+    assert statements("lem-A.2/upper") == []
+    assert statements("lem-A.2/upper", "lem-A.2/lower-printed", "lem-G.4") == ["lem-A.2", "lem-G.4"]
