@@ -168,7 +168,7 @@ class _Numbering:
         """A line, or the repair that `mends` one."""
         if not all(isinstance(words, str) for words in (line.label, line.note, line.slip, line.doubt)):
             raise InputError("its label, its note, its slip and its doubt must be text.")
-        own, by = flatten(line.given), flatten((mends.by if mends and line.by is None else line.by) or [])
+        own, by = flatten(line.given), flatten(line.by if line.by is not None else mends.by if mends else [])
         # A repair may restate a premise under its name.
         restated = {each.name for each in own if mends and isinstance(each, Premise)}
         given = [*(each for each in flatten(mends.given if mends else []) if _is_kept(each, restated)), *own]

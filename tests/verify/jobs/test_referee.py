@@ -14,6 +14,7 @@ from verify.vocabulary import (
     F,
     G,
     L,
+    chain,
     change,
     grad_norm,
     loss,
@@ -97,19 +98,19 @@ def test_a_repair_that_needs_a_further_premise_leaves_a_gap():
 
 
 def test_a_true_line_that_its_reason_does_not_give():
-    first = Line(0 < exp(x))
+    first = Line(chain(0, exp(x)))
     proof = refereed(1 + x <= exp(x), first, Line("lem-9", by=first))
     assert marks(proof) == [SOUND, UNSUPPORTED] and proof.gaps == proof.lines[1:]
 
 
 def test_a_repair_may_give_it_another_reason():
-    first = Line(0 < exp(x))
+    first = Line(chain(0, exp(x)))
     proof = refereed(1 + x <= exp(x), first, Line("lem-9", by=first, repair=Line("lem-9", by=[])))
     assert marks(proof)[1] == f"{UNSUPPORTED} {SOUND}" and proof.standing == "slips"
 
 
 def test_the_prover_does_not_pass_a_line_whose_citation_is_beside_the_point():
-    proof = refereed(log(1 + x) <= x, Line(0 <= x**2), given=x > -1)
+    proof = refereed(log(1 + x) <= x, Line(chain(0, x**2)), given=x > -1)
     assert marks(proof) == [SOUND, OPEN] and proof.standing == "open"
 
 
@@ -180,7 +181,7 @@ def test_a_false_lemma_is_no_reason():
 
 def test_unknown_and_circular_citations_are_refused_before_any_work():
     with pytest.raises(verify.InputError, match="In the proof of lem-9, line 1: Unknown claim 'lem-7'"):
-        verify.run(paper(x <= exp(x), Line(0 < exp(x), by="lem-7")))
+        verify.run(paper(x <= exp(x), Line(chain(0, exp(x)), by="lem-7")))
     other, back = Claim("lem-8", then=x < exp(x)), Proof("lem-8", [Line("lem-8", by="lem-9")])
     with pytest.raises(verify.InputError, match="cite each other in a circle: lem-., lem-."):
         verify.run(paper(x <= exp(x), Line("lem-9", by="lem-8"), others=[other], proofs=[back]))
