@@ -6,7 +6,8 @@ narration    checked steps as numbered lines
 notation     terms in a claim's own symbols
 
 derive       from a claim to a replayed certificate, or to the reason why there is none
-elaboration  from the steps, as they are written or as they are tried automatically, to applications of rules
+automatic/   the search for a derivation where none is written
+elaboration  from the written steps to applications of rules
 deduction    those applications, the search for the proof of each step of arithmetic, and their JSON
 opinions     one verdict from a claim's derivation and its runs
 """

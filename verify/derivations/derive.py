@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 
 from bounds.catalog import CLAIMS, known_with, select
 from bounds.claim import Claim, Kind, chain, formulas
-from bounds.derivation import AuxiliaryLemma, conclude, last_step
+from bounds.derivation import AuxiliaryLemma, Step, conclude, last_step
 from bounds.descent.vocabulary import b
 from bounds.errors import InputError
 from bounds.paper.derivations import CONSEQUENCES
@@ -29,7 +29,7 @@ from verify.derivations.deduction import (
     own_names,
     write_part,
 )
-from verify.derivations.elaboration import Elaboration, Underived, automatic
+from verify.derivations.elaboration import Elaboration, Underived
 from verify.derivations.kernel.reading import read_claim
 from verify.derivations.kernel.rules import Inference, Part, Sequent, check_part
 from verify.derivations.kernel.terms import Refused, require, subterms
@@ -40,7 +40,9 @@ from verify.results.result import Judgement, Verdict
 
 _DERIVED = "Derived for plain descent on the logistic loss, on every problem that meets its premises."
 _SCALE = " That the scale b is a change of activation, start and stepsize is a convention, and is not derived."
-_NOT_EVIDENT = "it was not found to hold by arithmetic alone, or sample by sample."
+_NOT_EVIDENT = "it was not found to hold by its premises and the definitions alone."
+_SECONDS = 12.0
+"""The processor time for finding the derivation of a claim."""
 
 _Claims = Mapping[str, Claim]
 
@@ -96,7 +98,7 @@ class Deriver:
 
     def search(self, task: Task) -> Deduction:
         """A deduction that the kernel has checked, if the citations are taken `as_stated`. Raises NotFound."""
-        last = find(task, Elaboration(partial(self._cite, CLAIMS)).deduce)
+        last = find(task, self._lemma)
         stated = {name: fact.fact for fact in task.cited for name in lemmas_under(fact)}
         try:
             parts = {
@@ -180,25 +182,30 @@ class Deriver:
                 self._cite(among, each.id)
             elif (verdict := prove.judge(each).verdict) is not Verdict.PROVED:
                 raise _Waiting(f"It waits for {each.id}, which is {verdict}.")
-        last = self._written(claim, elaboration) if claim.derivation else self._found(claim, used, elaboration)
+        if not claim.derivation:
+            return self._found(Task(conclusions, granted, tuple(self._usable(used, among)), names, seconds=_SECONDS))
+        last = last_step(claim.derivation)
+        written = elaboration.deduce(replace(conclude(last), place=getattr(last, "place", "its end")))
         try:
-            return discharged(last.naming(names), granted, self._consequences)
+            return discharged(written.naming(names), granted, self._consequences)
         except Refused as reason:
             raise Underived(f"What it cites or assumes needs {reason}.") from None
 
-    def _written(self, claim: Claim, elaboration: Elaboration) -> Deduction:
-        assert claim.derivation
-        last = last_step(claim.derivation)
-        return elaboration.deduce(replace(conclude(last), place=getattr(last, "place", "its end")))
+    def _usable(self, used: Iterable[Claim], among: _Claims) -> Iterator[Deduction]:
+        # A claim in real variables may be proved, and yet speak of what derivations cannot, such as a floor.
+        for claim in used:
+            with suppress(_Waiting):
+                yield self._cite(among, claim.id)
 
-    def _found(self, claim: Claim, used: list[Claim], elaboration: Elaboration) -> Deduction:
-        # A claim in real variables says nothing of a run until a written step gives its variables values.
-        usable = [each.id for each in used if each.kind is not Kind.REAL]
+    def _found(self, task: Task) -> Deduction:
         try:
-            return elaboration.deduce(automatic(claim, usable))
-        except Underived as reason:
-            why = f"the claims that it uses do not suffice: {reason}" if used else _NOT_EVIDENT
+            return find(task, self._lemma)
+        except NotFound as reason:
+            why = f"the claims that it uses do not suffice: {reason}." if task.cited else _NOT_EVIDENT
             raise Underived(f"It has no derivation, and {why}") from None
+
+    def _lemma(self, step: Step) -> Deduction:
+        return Elaboration(partial(self._cite, CLAIMS)).deduce(step)
 
     def _cite(self, among: _Claims, source: str | AuxiliaryLemma) -> Deduction:
         if isinstance(source, AuxiliaryLemma):
@@ -212,9 +219,9 @@ class Deriver:
             raise _Waiting(f"It waits for {claim.id}, which is not derived. {claim.id}: {reason}") from None
 
     def _consequences(self) -> Iterator[Deduction]:
-        for step in CONSEQUENCES:
+        for _, _, step in CONSEQUENCES:
             with suppress(Underived, _Waiting):
-                yield Elaboration(partial(self._cite, CLAIMS)).deduce(step)
+                yield self._lemma(step)
 
 
 def _named(claim_id: str, among: _Claims) -> list[Claim]:

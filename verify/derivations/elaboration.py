@@ -1,27 +1,22 @@
-"""From the steps of a derivation to applications of the kernel's rules, and the steps to try where none are written."""
+"""From the steps of a derivation to applications of the kernel's rules."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import sympy
 
 from bounds.claim import Assumption, Claim, Premise
-from bounds.derivation import AuxiliaryLemma, Step, cite, conclude, holds, least
+from bounds.derivation import AuxiliaryLemma, Step
 from bounds.symbols.functions import loss, sigmoid
-from bounds.symbols.operators import sample_mean, sample_min
-from bounds.symbols.quantity import Defined, parts
-from bounds.symbols.unevaluated import with_args, without_floats
+from bounds.symbols.quantity import Defined
+from bounds.symbols.unevaluated import without_floats
 from bounds.text import counted, listed
 from verify.derivations import deduction
 from verify.derivations.deduction import Deduction, Support, apply, names_in
 from verify.derivations.kernel.normal import at_first, at_start, derivative, later, make, substitute
 from verify.derivations.kernel.reading import at_every_sample, is_known, read, read_body, read_premise, read_sample
 from verify.derivations.kernel.terms import INDEX, VARIABLES, ZERO, Refused, Tree, conjuncts, needs, require, subterms
-
-_ATTEMPT_SECONDS = 3.0
-"""The processor time for each attempt of an automatic derivation."""
 
 
 class Underived(Exception):
@@ -196,22 +191,6 @@ class Elaboration:
     def definition(self, name: str) -> Deduction:
         return apply("definition", name=name)
 
-    # Only automatic derivations have this step.
-
-    def attempts(self, then: Any, by: Sequence[Any], ways: Sequence[Sequence[Any]]) -> Deduction:
-        """`have`, with each way's further facts in turn, and with every name closed and then open."""
-        goals, reasons = self._conditions(then), []
-        for way in ways:
-            for is_open in (False, True):
-                try:
-                    support = replace(self._support([*by, *way]), opens_names=is_open, seconds=_ATTEMPT_SECONDS)
-                    return deduction.have(goals, replace(support, opens_loss=is_open))
-                except Refused as reason:
-                    reasons.append(reason)
-                except Underived:
-                    break
-        raise Underived(f"{reasons[0]}." if reasons else "")
-
 
 def _flat(items: Any) -> Iterator[Any]:
     if isinstance(items, list | tuple):
@@ -226,39 +205,3 @@ def _substituted(names: Mapping[Tree, Defined], values: Mapping[Tree, Tree]) -> 
         with suppress(Refused):
             if term.head not in VARIABLES:
                 yield substitute(term, values), name
-
-
-# The derivations that need not be written
-
-
-def automatic(claim: Claim, uses: Sequence[str]) -> Step:
-    """A derivation that tries each conclusion by arithmetic from the claims in `uses`, and then sample by sample."""
-    cited = [cite(claim_id) for claim_id in uses]
-    premises = [holds(premise) for premise in claim.premises]
-    return conclude(*(_attempts(goal, [*cited, *premises], _ways(claim, goal, premises)) for goal in claim.conclusions))
-
-
-def _attempts(goal: sympy.Basic, by: Sequence[Step], ways: Sequence[Sequence[Step]]) -> Step:
-    return Step("attempts", {"then": goal, "by": by, "ways": ways})
-
-
-def _ways(claim: Claim, goal: sympy.Basic, premises: list[Step]) -> list[list[Step]]:
-    """The further facts of each attempt: none, then what is known of one sample, then the goal's mean."""
-    of_a_sample = [*(holds(each) for each in claim.assumptions if read_premise(each)), *_minima(goal)]
-    ways = [[], of_a_sample] if of_a_sample else [[]]
-    if (each := _without_means(goal)) != goal:
-        return [*ways, [_attempts(each, premises, ways).mean()]]
-    return ways
-
-
-def _minima(goal: sympy.Basic) -> Iterator[Step]:
-    return (least(part.args[0]) for part in parts(goal) if isinstance(part, sample_min))
-
-
-def _without_means(expr: sympy.Basic) -> sympy.Basic:
-    """The expression with each mean over the samples replaced by what it averages."""
-    if isinstance(expr, sample_mean):
-        return expr.args[0]
-    if isinstance(expr, Defined):
-        return expr.definition.args[0] if isinstance(expr.definition, sample_mean) else expr
-    return with_args(expr, _without_means) if isinstance(expr, sympy.Rel | sympy.Add | sympy.Mul) else expr

@@ -6,6 +6,7 @@ They need not take the paper's route. Two modules hold only auxiliary lemmas:
 - `two_layer`: what Assumptions 2 and 3 give at any weights.
 """
 
+from bounds.paper import premises
 from bounds.paper.derivations import (  # noqa: F401 - importing them registers their derivations
     acceleration,
     descent,
@@ -18,7 +19,13 @@ from bounds.paper.derivations import (  # noqa: F401 - importing them registers 
 )
 from bounds.paper.derivations.registry import DERIVATIONS
 
-CONSEQUENCES = (networks.nearly_homogeneous, stable_phase.s5_stays, transition.s5_stays)
-"""Lemmas by which one premise gives another. They are tried when a user's claim cites one that has the other."""
+CONSEQUENCES = (
+    (premises.LEAKY, premises.LIPSCHITZ, two_layer.lipschitz),
+    (premises.SMOOTH_ACTIVATION, premises.SMOOTH, two_layer.smooth),
+    (premises.NEAR_HOMOGENEOUS_ACTIVATION, premises.NEAR_HOMOGENEOUS, networks.nearly_homogeneous),
+    (premises.SINCE_S5, premises.S5, stable_phase.s5_stays),
+    (premises.SINCE_S5_TWO_LAYER, premises.S5_TWO_LAYER, transition.s5_stays),
+)
+"""A premise, another that it gives, and the lemma that says so. They are tried when a claim cites one with the other."""
 
 __all__ = ["CONSEQUENCES", "DERIVATIONS"]

@@ -1,16 +1,45 @@
-"""The search for a deduction of some goals from premises and cited facts."""
+"""The search for a deduction of some goals from premises and cited facts.
 
-from collections.abc import Callable, Mapping, Sequence
+The ways are tried from the cheapest: a combination of what is known, cases, induction, and last the prover on its own.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bounds.derivation import Step
 from bounds.symbols.quantity import Defined
-from verify.derivations.deduction import Deduction, Support, assume, discharged, have
-from verify.derivations.kernel.terms import Refused, Tree
+from verify.derivations.automatic.induction import at_first_steps, by_induction, summed
+from verify.derivations.automatic.instances import variables_of
+from verify.derivations.automatic.knowledge import Knowledge, Setting
+from verify.derivations.automatic.laws import ASSUMED, CITED, REMOTE
+from verify.derivations.automatic.polynomials import Ring
+from verify.derivations.automatic.promises import kept, routine
+from verify.derivations.deduction import Deduction, Support, apply, assume, cut, have, own_names
+from verify.derivations.kernel.normal import make
+from verify.derivations.kernel.terms import (
+    RELATIONS,
+    SAMPLE,
+    VARIABLES,
+    Refused,
+    Tree,
+    conjuncts,
+    constant,
+    negation,
+    require,
+    subterms,
+)
+from verify.derivations.notation import Notation
+from verify.prover.clock import Clock, OutOfTime
+from verify.results.result import plain
 
 SECONDS = 3.0
 """The processor time that one search may take."""
+
+_THOROUGHLY = 1_200
+"""The number of multiples among which a goal is sought."""
+_CASES = 3
+"""How deeply cases may be nested."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +64,147 @@ class NotFound(Refused):
 
 def find(task: Task, deduce: Callable[[Step], Deduction]) -> Deduction:
     """A deduction of just the goals, under granted conditions alone. `deduce` gives the fact of an auxiliary lemma."""
-    facts = (*task.cited, *map(assume, sorted(task.granted)))
-    for is_open in sorted({False, task.opens}):
-        with suppress(Refused):
-            support = Support(facts, opens_loss=is_open, opens_names=True, names=task.names, seconds=task.seconds / 2)
-            return discharged(have(task.goals, support), task.granted, list)
-    raise NotFound("it was not found to follow", sorted(task.granted))
+    search = _Search(task, deduce)
+    try:
+        shown = [search.derived(goal) for goal in task.goals]
+    except Refused as reason:
+        raise NotFound(search.unmet() or str(reason), list(search.known.facts)) from None
+    return (shown[0] if len(shown) == 1 else apply("gather", then=task.goals, by=tuple(shown))).naming(task.names)
+
+
+class _Search:
+    def __init__(self, task: Task, deduce: Callable[[Step], Deduction]) -> None:
+        def untimed(lemma: Step) -> Deduction:
+            before = clock.used
+            fact = deduce(lemma)
+            clock.seconds += clock.used - before
+            return fact
+
+        self.task, clock = task, Clock(task.seconds)
+        stated = [P for fact in task.cited for P in (*fact.fact.then, *fact.fact.given)]
+        terms = [each for each in subterms(*task.goals, *sorted(task.granted)) if each.head in (*VARIABLES, "constant")]
+        namesakes = {name.name: term for term, name in own_names(task.names)} | {each.label: each for each in terms}
+        ring = Ring(has_width=constant("eta") in subterms(*task.goals, *task.granted, *stated))
+        self.known = Knowledge(Setting(task.cited, namesakes, untimed, ring, clock), task.granted, task.goals)
+        with suppress(OutOfTime):
+            self.known.settle()
+
+    def derived(self, goal: Tree) -> Deduction:
+        """One goal, which is then known to the next."""
+        with suppress(OutOfTime):
+            for promised in self._ways(goal):
+                with suppress(Refused):
+                    require(promised and (fact := kept(promised)).fact.given <= self.task.granted, "it is not shown")
+                    self.known.learn(fact, ASSUMED)
+                    return fact
+        return self._by_prover(goal)
+
+    def _ways(self, goal: Tree) -> Iterator[Deduction | None]:
+        known = self.known
+        yield known.show(goal)
+        for fact, cost in [*at_first_steps(known), *((each, CITED) for each in summed(known, _shown))]:
+            known.offer(fact, cost)
+        for lasting in [each.args[0] for each in sorted(known.granted) if each.head == "reached"]:
+            if any(lasting in each.fact.fact.given for each in known.waiting) and lasting not in known.facts:
+                for fact in by_induction(known, lasting, _shown):
+                    known.learn(fact, ASSUMED)
+        yield _shown(known, goal)
+        for fact in by_induction(known, goal, _shown):
+            known.learn(fact, CITED)
+            yield known.show(goal, _THOROUGHLY)
+
+    def unmet(self) -> str:
+        """A condition of a cited fact that was not shown, in words."""
+        for fact, cost, _ in self.known.waiting:
+            if cost <= CITED and not variables_of(*fact.fact.then):
+                if missing := sorted(P for P in fact.fact.given if not self.known.show(P, 0)):
+                    spelled = plain(Notation(own_names(self.task.names)).condition(missing[0]))
+                    return f"what it cites needs {spelled}, which was not found to follow from its premises"
+        return ""
+
+    def _by_prover(self, goal: Tree) -> Deduction:
+        """The goal by one step of arithmetic from the cited facts and the premises, or by the mean of one."""
+        task, known, reasons = self.task, self.known, []
+        for offer in list(known.waiting) if task.opens else ():
+            for condition in sorted(offer.fact.fact.given - known.facts.keys()) if offer.cost <= CITED else ():
+                with suppress(Refused, OutOfTime):
+                    require(condition.head in RELATIONS and not variables_of(*offer.fact.fact.then), "it is too remote")
+                    known.learn(self._arithmetic(condition, self._facts(CITED), is_open=True), ASSUMED)
+                    known.settle()
+        for attempt in self._attempts(goal):
+            try:
+                fact = kept(attempt())
+                return cut(fact, [kept(known.facts[P]) for P in sorted(fact.fact.given - task.granted)])
+            except (Refused, KeyError) as reason:
+                reasons.append(reason)
+        raise Refused(str(reasons[0]))
+
+    def _attempts(self, goal: Tree) -> Iterator[Callable[[], Deduction]]:
+        facts = self._facts(CITED)
+        calls = [each for each in subterms(goal, *(fact.fact.then[0] for fact in facts)) if each.head == "call"]
+        hidden = frozenset(each for each in calls if each.label != "abs")
+        closed = Support(facts, opens_names=True, hidden=hidden, names=self.task.names, seconds=self.task.seconds / 8)
+        yield lambda: have([goal], closed)
+        if not self.task.opens:
+            return
+        each, more = _without_means(goal), self._facts(ASSUMED)
+        for is_open in (False, True):
+            yield lambda: self._arithmetic(goal, facts, is_open)
+        if SAMPLE in goal.depends and more != facts:
+            yield lambda: self._arithmetic(goal, more, True)
+        if each != goal:
+            yield lambda: have([goal], replace(closed, facts=(apply("mean", fact=self._arithmetic(each, more, True)),)))
+
+    def _facts(self, dearest: float) -> tuple[Deduction, ...]:
+        known = self.known
+        return tuple(known.facts[P] for P, cost in known.costs.items() if cost <= dearest or P in known.granted)
+
+    def _arithmetic(self, goal: Tree, facts: tuple[Deduction, ...], is_open: bool) -> Deduction:
+        support = Support(facts, opens_loss=is_open, opens_names=is_open, names=self.task.names)
+        return have([goal], replace(support, seconds=self.task.seconds / 4))
+
+
+def _shown(known: Knowledge, goal: Tree, depth: int = _CASES) -> Deduction | None:
+    """A goal by a combination of all that can be known, or by cases."""
+    known.settle()
+    if fact := known.show(goal):
+        return fact
+    known.settle(REMOTE)
+    known.seek_signs([goal])
+    known.settle(REMOTE)
+    own = set(subterms(goal))
+    choices = [
+        P for P, cost in known.costs.items() if P.head == "or" and not set(conjuncts(*P.args)) & known.facts.keys()
+    ]
+    choices = [P for P in choices if P in known.granted or known.costs[P] <= CITED or _chooser(P) in own]
+    if fact := known.show(goal, _THOROUGHLY // 4 if choices else _THOROUGHLY):
+        return fact
+    return _by_cases(known, known.facts[choices[0]], goal, depth - 1) if choices and depth else None
+
+
+def _chooser(choice: Tree) -> Tree | None:
+    """The term whose value a law of the form "it is this or that" gives."""
+    last = conjuncts(choice.args[0])[-1]
+    return last.args[0] if last.head == "eq" else None
+
+
+def _by_cases(known: Knowledge, choice: Deduction, goal: Tree, depth: int) -> Deduction | None:
+    cases, branches = choice.fact.then[0].args, []
+    for case in cases:
+        if not (fact := _shown(known.assuming(case), goal, depth)):
+            return None
+        if fact.fact.given <= known.granted:
+            return fact
+        branches.append(fact)
+    sides = [side for P in conjuncts(*cases) if P.head in RELATIONS for side in P.args]
+    fact = cut(branches[-1], [routine(cases[-1], [choice, *(assume(negation(each)) for each in cases[:-1])], sides)])
+    for case, branch in zip(cases[-2::-1], branches[-2::-1], strict=True):
+        fact = apply("cases", condition=case, yes=branch, no=fact)
+    return cut(fact, filter(None, (known.show(P) for P in sorted(fact.fact.given - known.granted))))
+
+
+def _without_means(term: Tree) -> Tree:
+    """The term with each mean over the samples replaced by what it averages."""
+    if term.head == "mean":
+        return term.args[0]
+    return make(term.head, *map(_without_means, term.args)) if term.head in (*RELATIONS, "add", "mul") else term

@@ -1,0 +1,122 @@
+"""A combination of facts, written as steps of arithmetic and means.
+
+The prover is never left to find the multiples again. Each is a step of its own, and then they are added up.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+
+from verify.derivations.automatic.combination import Multiple, Row
+from verify.derivations.automatic.polynomials import MARKS, Ring
+from verify.derivations.automatic.promises import SECONDS, arithmetic, conditions, kept, promise, value_of
+from verify.derivations.deduction import Deduction, apply, assume, cut
+from verify.derivations.kernel.normal import make, minus
+from verify.derivations.kernel.terms import ZERO, Refused, Tree, needs, negation, number
+
+_DIRECT_SECONDS = 0.15
+
+
+@dataclass(frozen=True)
+class Addition:
+    """What writes combinations out. `signs` has the facts that give atoms a sign, and `known` all that is known."""
+
+    ring: Ring
+    signs: Mapping[int, Deduction]
+    known: Mapping[Tree, Deduction]
+
+    def refuting(self, goal: Tree, multiples: Sequence[Multiple]) -> Deduction:
+        """The promise of a goal, from multiples that contradict its negation."""
+        values = self._values([goal], [])
+
+        def keep() -> Deduction:
+            absurd = kept(self._conclusion(goal, multiples))
+            if negation(goal) not in absurd.fact.given:
+                return absurd
+            return cut(apply("cases", condition=goal, yes=assume(goal), no=absurd), values)
+
+        given = conditions([*_facts(multiples), *self._signs_of(multiples)]) - {negation(goal)}
+        return promise(given | conditions(values), [goal], keep)
+
+    def step(self, goal: Tree, facts: Sequence[Deduction], seconds: float = SECONDS) -> Deduction:
+        """A step of arithmetic, in which the prover has the unknowns that the polynomials have."""
+        by = [*facts, *self._values([goal], facts)]
+        return arithmetic([goal], by, self.ring.unknowns(goal, *(P for fact in by for P in fact.fact.then)), seconds)
+
+    def _conclusion(self, goal: Tree, multiples: Sequence[Multiple]) -> Deduction:
+        for marks, head in ((3, "neuron_mean"), (2, "neuron_mean"), (1, "mean")):
+            multiples = self._averaged(multiples, marks, head)
+        facts = [fact for fact in _facts(multiples) if fact.fact.then != (negation(goal),)]
+        if len(facts) <= 1 or not any(each.monomial for each in multiples if each.row):
+            signs = [fact for fact in self._signs_of(multiples) if negation(goal) not in fact.fact.given]
+            with suppress(Refused):
+                return self.step(goal, [*facts, *signs], _DIRECT_SECONDS)
+        return self._sum(goal, multiples, ZERO)
+
+    def _averaged(self, multiples: Sequence[Multiple], marks: int, head: str) -> list[Multiple]:
+        """The multiples, with one fact in place of all those under a mean. `marks` has a bit for each mean."""
+
+        def is_under(monomial: int) -> bool:
+            return sum(1 << at for at, _ in self.ring.powers(monomial) if at < len(MARKS)) == marks
+
+        inside = [each for each in multiples if is_under(each.monomial) and not (each.row and each.row.mean)]
+        means = [each for each in multiples if each.row and each.row.mean and each.row.mean.head == head]
+        means = [each for each in means if is_under(each.monomial + MARKS[head])]
+        others = [each for each in multiples if each not in inside and each not in means]
+        if not any(each.row for each in inside) and not means:
+            return others
+        # The rows of the means are mean(u) − u, so the others add up to the sum of those u.
+        bodies = ((each, each.row.mean.args[0]) for each in means if each.row and each.row.mean)
+        total = make("add", *(make("mul", self.ring.term(each.monomial, each.weight), u) for each, u in bodies))
+        is_positive = any(each.is_positive for each in inside)
+        fact = apply(head, fact=self._sum(make("lt" if is_positive else "le", ZERO, total), inside, total))
+        outer = MARKS["mean"] if marks == 3 else 0
+        return [*others, Multiple(Row({}, fact.fact.then[0].head, 0, fact), outer, Fraction(1), is_positive)]
+
+    def _sum(self, goal: Tree, multiples: Sequence[Multiple], total: Tree) -> Deduction:
+        """A goal that follows if the multiples add up to the total."""
+        parts = [part for each in multiples if (part := self._multiple(each))]
+        terms = [make("mul", number(weight), minus(*fact.fact.then[0].args[::-1])) for fact, weight in parts]
+        identity = make("le", make("add", *terms), total)
+        shown = [fact for fact, _ in parts]
+        same = self.step(identity, [*self._signs_of(multiples), *self._values([identity], shown)])
+        sides = {side for fact in shown for side in fact.fact.then[0].args}
+        return arithmetic([goal], [*shown, same, *self._values([goal], shown)], {*sides, *goal.args})
+
+    def _multiple(self, multiple: Multiple) -> tuple[Deduction, Fraction] | None:
+        """The fact that a multiple is not negative, with the weight that is still to be put on it."""
+        row, weight = multiple.row, multiple.weight
+        if row and not row.fact and not row.root:
+            return None
+        factor = self.ring.term(multiple.monomial, Fraction(1 if weight > 0 else -1))
+        if row and row.fact and factor.head == "number":
+            return row.fact, weight
+        signs = self._signs_of([multiple])
+        head, by = "lt" if multiple.is_positive else "le", list(signs)
+        if row and row.fact:
+            relation, by = row.fact.fact.then[0], [row.fact, *signs]
+            head, hidden = "eq" if relation.head == "eq" else head, set(relation.args)
+            product = make(head, *(make("mul", factor, side) for side in relation.args))
+        elif row and row.root:
+            hidden = {self.ring.written(row.root)}
+            product = make(head, ZERO, make("mul", factor, make("power", *hidden, label="2")))
+        else:
+            hidden, product = set(), make(head, ZERO, factor)
+        hidden |= {self.ring.atoms[at] for at, _ in self.ring.powers(multiple.monomial)}
+        return arithmetic([product], [*by, *self._values([product], by)], hidden), abs(weight)
+
+    def _signs_of(self, multiples: Iterable[Multiple]) -> list[Deduction]:
+        positions = {at for each in multiples for at, _ in self.ring.powers(each.monomial)}
+        return [self.signs[at] for at in sorted(positions) if at in self.signs]
+
+    def _values(self, terms: Iterable[Tree], facts: Sequence[Deduction]) -> list[Deduction]:
+        """The facts by which terms have values, from these facts where they show it."""
+        wanted = sorted({need for term in terms for need in needs(term)})
+        sources = {need: fact for fact in reversed(facts) for need in needs(fact.fact.then[0])}
+        found = (value_of(sources[P], P) if P in sources else self.known.get(P) for P in wanted)
+        return [fact for fact in found if fact]
+
+
+def _facts(multiples: Iterable[Multiple]) -> list[Deduction]:
+    return list(dict.fromkeys(each.row.fact for each in multiples if each.row and each.row.fact))

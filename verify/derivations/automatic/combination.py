@@ -1,0 +1,266 @@
+"""The multiples of facts that add up to a contradiction: to 0, though none is negative and one is positive.
+
+Each monomial counts as an unknown, and a linear program finds the weights. The multiples that it may choose from are
+found best first: a monomial that has to cancel calls for the multiples that have it with the other sign.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from heapq import heappop, heappush
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from verify.derivations.automatic.polynomials import MARKS, MEAN, NEURON_MEAN, Monomial, Polynomial, Ring, added
+from verify.derivations.deduction import Deduction
+from verify.derivations.kernel.terms import ANY, NEURON, POSITIVE, SAMPLE, Signs, Tree, signs
+
+_FIRST_TRY, _GROWTH = 12, 2.5
+_RATIOS = (Fraction(1), Fraction(2), Fraction(1, 2), Fraction(4), Fraction(1, 4))
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """That a polynomial is positive, not negative or 0, as `head` says. The higher its `cost`, the later it is tried.
+
+    It comes from a `fact`, or says what a `mean` is, or that the `root` has a square, or else is an identity.
+    """
+
+    polynomial: Polynomial
+    head: str
+    cost: float
+    fact: Deduction | None = None
+    mean: Tree | None = None
+    root: Polynomial | None = None
+
+
+class Multiple(NamedTuple):
+    """A row times a monomial and a weight. Without a row, it is that monomial alone."""
+
+    row: Row | None
+    monomial: Monomial
+    weight: Fraction
+    is_positive: bool
+
+
+class _Column(NamedTuple):
+    multiple: Multiple
+    entries: dict[Monomial, float]
+    cost: float
+
+
+def contradiction(
+    ring: Ring, rows: Sequence[Row], known: Mapping[int, Signs], seeds: Mapping[Row, float], limit: int
+) -> list[Multiple] | None:
+    """Such multiples, among the first `limit` that the seeds lead to. `known` has signs of atoms, by their positions."""
+    search, size, tried = _Search(ring, rows, known), _FIRST_TRY, 0
+    for row, cost in seeds.items():
+        search.offer(row, 0, 1, cost)
+    while True:
+        is_last = not search.extend(min(size, limit)) or size >= limit
+        if len(usable := search.usable()) > tried and (found := _solved(ring, usable)):
+            return found
+        if is_last:
+            return None
+        size, tried = int(size * _GROWTH), len(usable)
+
+
+class _Search:
+    """The columns so far, and a heap of what to do next: add a column, or look for those that cancel a monomial."""
+
+    def __init__(self, ring: Ring, rows: Sequence[Row], known: Mapping[int, Signs]) -> None:
+        self.ring, self.bias = ring, ring.ones << 7
+        ranges = [POSITIVE if at < len(MARKS) else known.get(at) or signs(a) for at, a in enumerate(ring.atoms)]
+        self.unsigned = _mask(each >= {-1, 1} for each in ranges)
+        self.negative = _mask(1 not in each for each in ranges)
+        self.vanishing = _mask(0 in each or each == ANY for each in ranges)
+        self.units = _mask(atom.head in ("y", "a") for atom in ring.atoms)
+        self.constants = _mask(all(name.startswith("constant") for name in a.depends) for a in ring.atoms) & ~0xFFFF
+        self.indexed = {index: _mask(index in a.depends for a in ring.atoms) for index in (SAMPLE, NEURON)}
+        self.columns: list[_Column] = []
+        self.present: dict[tuple[Monomial, bool], float] = {}
+        self.offered: set[tuple[Row | Monomial, Monomial, int]] = set()
+        self.heap: list[tuple[float, int, Row | None, Monomial, int]] = []
+        self.order = count()
+        self.rows_with: dict[int, list[tuple[Row, int, list[tuple[Monomial, bool, int, int]]]]] = defaultdict(list)
+        for row in rows:
+            terms = [(m, c > 0, *self._masks(m)) for m, c in row.polynomial.items()]
+            entry = (row, self._barred(row), terms)
+            for at in {at for m in row.polynomial for at, _ in ring.powers(m)} | ({-1} & {-(0 in row.polynomial)}):
+                self.rows_with[at].append(entry)
+
+    def _masks(self, monomial: Monomial) -> tuple[int, int]:
+        """The atoms with a positive exponent, and those with a negative one."""
+        ones = self.ring.ones
+        return (monomial + self.bias - ones) >> 7 & ones, ~(monomial + self.bias) >> 7 & ones
+
+    def _barred(self, row: Row) -> int:
+        """The atoms that may not multiply a row. A mean takes no fact that assumes something of its index."""
+        if row.mean:
+            inner = NEURON_MEAN // 2
+            return inner | (self.indexed[SAMPLE] | MEAN // 2 if row.mean.head == "mean" else self.indexed[NEURON])
+        depends = {name for condition in (row.fact.fact.given if row.fact else ()) for name in condition.depends}
+        return (MEAN // 2 if SAMPLE in depends else 0) | (NEURON_MEAN // 2 if NEURON in depends else 0)
+
+    def sign(self, monomial: Monomial) -> int:
+        """1 if a monomial is not negative, −1 if it is not positive, and 0 if neither is known."""
+        odd = (monomial + self.bias) >> 1
+        return 0 if odd & self.unsigned else -1 if (odd & self.negative).bit_count() % 2 else 1
+
+    def _has_value(self, monomial: Monomial, below: int) -> bool:
+        is_root = (monomial + self.bias) & (self.unsigned | self.negative)
+        return not (is_root or below & (self.vanishing | 0xFFFF))
+
+    def _is_nonzero(self, monomial: Monomial) -> bool:
+        return not self._masks(monomial)[0] & self.vanishing & ~self.units
+
+    def offer(self, row: Row, monomial: Monomial, side: int, cost: float) -> None:
+        heappush(self.heap, (cost, next(self.order), row, monomial, side))
+
+    def extend(self, size: int) -> bool:
+        """Add columns until there are so many. False if there are no more."""
+        while self.heap and len(self.columns) < size:
+            cost, _, row, monomial, side = heappop(self.heap)
+            if row is None:
+                self._cancel(monomial, side > 0, cost)
+            elif (row, monomial, side) not in self.offered:
+                self.offered.add((row, monomial, side))
+                self._add(row, monomial, side, cost)
+        return bool(self.heap)
+
+    def _add(self, row: Row, monomial: Monomial, side: int, cost: float) -> None:
+        multiple = Multiple(row, monomial, Fraction(side), row.head == "lt" and self._is_nonzero(monomial))
+        entries = {self.ring.times(m, monomial): float(c) * side for m, c in row.polynomial.items()}
+        self.columns.append(_Column(multiple, entries, 1 + 4 * row.cost))
+        for m, c in entries.items():
+            if (m, c > 0) not in self.present:
+                self.present[m, c > 0] = cost
+                # A monomial that helps the contradiction can be dropped, so it is less urgent to cancel it.
+                wait = (1.0 if self.sign(m) * c < 0 else 0.0) + (1.0 if (m, c < 0) in self.present else 0.0)
+                heappush(self.heap, (cost + wait, next(self.order), None, m, -1 if c > 0 else 1))
+
+    def _cancel(self, wanted: Monomial, is_plus: bool, cost: float) -> None:
+        """Offer the multiples that have this monomial with this sign."""
+        times, present, (up, down) = self.ring.times, self.present, self._masks(wanted)
+        near = {id(each): each for at, _ in self.ring.powers(wanted) or [(-1, 0)] for each in self.rows_with[at]}
+        size = (up | down).bit_count()
+        for row, barred, terms in near.values():
+            for own, is_own_plus, own_up, own_down in terms:
+                factor, side = times(wanted, -own), 1 if is_own_plus == is_plus else -1
+                if row.head != "eq" and self.sign(factor) != side:
+                    continue
+                above, below = self._masks(factor)
+                if (above | below) & barred or not self._has_value(factor, below):
+                    continue
+                others = [(times(m, factor), plus == (side > 0)) for m, plus, _, _ in terms if m != own]
+                new = [m for m, plus in others if (m, not plus) not in present]
+                shared = (own_up & up | own_down & down) & ~0xFFFF
+                if not shared and len(new) == len(others) and others:
+                    continue
+                # What the row's term has and the wanted monomial lacks must be divided out, which is seldom right.
+                foreign = (own_up & below | own_down & above) & ~self.units
+                growth = max((self._size(m) - size for m in new), default=0)
+                step = row.cost + 0.3 * min(len(new), 4) + 0.1 * max(growth, 0)
+                step += 0.5 * foreign.bit_count() + 1.0 * (foreign & ~self.constants).bit_count()
+                self.offer(row, factor, side, 0.8 * cost + (step if new else step / 4))
+        if self.sign(wanted) != (1 if is_plus else -1):
+            self._squares(wanted, is_plus, cost)
+
+    def _size(self, monomial: Monomial) -> int:
+        above, below = self._masks(monomial)
+        return (above | below).bit_count()
+
+    def _squares(self, wanted: Monomial, is_plus: bool, cost: float) -> None:
+        """Offer each square c·(λu ± v)² whose cross term is wanted, and whose c·u² there is room for."""
+        times, up = self.ring.times, self._masks(wanted)[0]
+        for room, is_room_plus in list(self.present)[:60]:
+            ratio = times(wanted, -room)
+            above, below = self._masks(ratio)
+            if is_room_plus or self.sign(room) != 1 or (above | below) & 0xFFFF or not ratio:
+                continue
+            other = times(wanted, ratio)
+            is_met = (other, False) in self.present
+            if not (is_met or self._masks(room)[0] & up & ~self.constants & ~0xFFFF):
+                continue
+            u = -sum(k << 8 * at for at, k in self.ring.powers(ratio) if k < 0)
+            common, v = times(room, -2 * u), times(ratio, u)
+            if self.sign(common) != 1 or not all(self._has_value(m, self._masks(m)[1]) for m in (common, u, v)):
+                continue
+            if (key := (wanted, min(room, other), is_plus)) not in self.offered:
+                self.offered.add(key)
+                for k in _RATIOS if is_met else _RATIOS[:1]:
+                    root = {u: k, v: Fraction(1 if is_plus else -1)}
+                    row = Row(self.ring.product(root, root), "le", 1, root=root)
+                    self.offer(row, common, 1, 0.8 * cost + (1.0 if is_met else 3.0))
+
+    def usable(self) -> list[_Column]:
+        """The columns whose every monomial can cancel, with those of the monomials that can be dropped."""
+        columns = self.columns
+        slack = {m: sign for m in {0, *(m for m, _ in self.present)} if (sign := self.sign(m))}
+        while True:
+            signed = {(m, c > 0) for each in columns for m, c in each.entries.items()}
+            signed.update((m, sign > 0) for m, sign in slack.items())
+            kept = [each for each in columns if all((m, c < 0) in signed for m, c in each.entries.items())]
+            if len(kept) == len(columns):
+                break
+            columns = kept
+        dropped = [
+            _Column(Multiple(None, m, Fraction(sign), self._is_nonzero(m)), {m: sign}, 0.1)
+            for m, sign in sorted(slack.items())
+            if (m, sign < 0) in signed
+        ]
+        return [*columns, *dropped]
+
+
+def _mask(flags: Iterator[bool]) -> int:
+    return sum(1 << 8 * at for at, flag in enumerate(flags) if flag)
+
+
+def _solved(ring: Ring, columns: list[_Column]) -> list[Multiple] | None:
+    """The cheapest weights with which the columns add up to 0, and the positive ones among them to 1."""
+    if not any(each.multiple.is_positive for each in columns):
+        return None
+    from scipy.optimize import LinearConstraint, milp
+    from scipy.sparse import csc_array
+
+    rows: dict[Monomial | None, int] = {None: 0}
+    values, places, starts = list[float](), list[int](), [0]
+    for each in columns:
+        size = max(map(abs, each.entries.values()), default=1)
+        entries = [*([(None, size)] if each.multiple.is_positive else []), *each.entries.items()]
+        values += [c / size for _, c in entries]
+        places += [rows.setdefault(m, len(rows)) for m, _ in entries]
+        starts.append(len(values))
+    target = np.eye(1, len(rows))[0]
+    matrix = csc_array((values, places, starts), shape=(len(rows), len(columns)))
+    weights = milp([each.cost for each in columns], constraints=LinearConstraint(matrix, target, target)).x
+    if weights is None:
+        return None
+    return _exact(ring, [each.multiple for each, weight in zip(columns, weights, strict=True) if weight > 1e-12])
+
+
+def _exact(ring: Ring, chosen: list[Multiple]) -> list[Multiple] | None:
+    """The columns of a vertex are independent, so elimination gives their exact weights."""
+    columns = [summand(ring, each) for each in chosen]
+    matrix = [[*(column.get(m, Fraction(0)) for column in columns), 0] for m in added(map(_support, columns))]
+    matrix.append([*(int(each.is_positive) for each in chosen), 1])
+    reduced, rank = fmpq_mat([[fmpq(c.numerator, c.denominator) for c in row] for row in matrix]).rref()
+    if rank != len(chosen) or reduced[rank - 1, rank - 1] != 1:
+        return None
+    weights = [Fraction(int(reduced[k, rank].p), int(reduced[k, rank].q)) for k in range(rank)]
+    unit = next((weight for weight in weights if weight), 1)
+    found = [each._replace(weight=each.weight * w / unit) for each, w in zip(chosen, weights, strict=True) if w]
+    return found if min(weights) >= 0 else None
+
+
+def _support(polynomial: Polynomial) -> Polynomial:
+    return dict.fromkeys(polynomial, Fraction(1))
+
+
+def summand(ring: Ring, multiple: Multiple) -> Polynomial:
+    factor = {multiple.monomial: multiple.weight}
+    return ring.product(multiple.row.polynomial, factor) if multiple.row else factor

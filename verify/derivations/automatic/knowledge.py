@@ -1,0 +1,448 @@
+"""What is known under some premises: the cited facts, their instances, and the laws of the terms that occur.
+
+Each fact waits until its conditions are shown. A relation is shown if its negation and the facts combine to a
+contradiction.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from bounds.derivation import Step
+from bounds.paper.derivations import CONSEQUENCES
+from verify.derivations.automatic.addition import Addition
+from verify.derivations.automatic.combination import Row, contradiction
+from verify.derivations.automatic.instances import instances, strangers, variables_of
+from verify.derivations.automatic.laws import ASSUMED, CITED, DEFINED, REMOTE, Scene, in_logarithms, logarithm
+from verify.derivations.automatic.polynomials import MARKS, Ring, added, scaled
+from verify.derivations.automatic.promises import conditions, instance, part, promise, routine, value_of
+from verify.derivations.deduction import Deduction, apply, assume, cut
+from verify.derivations.kernel.normal import NEXT_WEIGHTS, make
+from verify.derivations.kernel.reading import read_premise
+from verify.derivations.kernel.terms import (
+    ANY,
+    INDEX,
+    ONE,
+    RELATIONS,
+    SAMPLE,
+    WEIGHTS,
+    ZERO,
+    Refused,
+    Signs,
+    Sort,
+    Tree,
+    W,
+    conjuncts,
+    needs,
+    negation,
+    signs,
+    subterms,
+    unless_evident,
+)
+from verify.prover.clock import Clock
+
+BRIEFLY = 75
+"""The number of multiples among which a condition is sought."""
+_GENERATIONS = 3
+"""A law brings in terms, which call for laws in turn, so many times."""
+
+
+@dataclass
+class Setting:
+    """What all of one search shares. `namesakes` has the quantity that a variable of each name may stand for."""
+
+    cited: Sequence[Deduction]
+    namesakes: Mapping[str, Tree]
+    deduce: Callable[[Step], Deduction]
+    ring: Ring
+    clock: Clock
+
+
+class _Offer(NamedTuple):
+    fact: Deduction
+    cost: float
+    generation: int
+
+
+class Knowledge:
+    """The facts that follow from the `granted` conditions and may bear on some goals. Each has one conclusion."""
+
+    def __init__(self, setting: Setting, granted: Iterable[Tree], goals: Iterable[Tree]) -> None:
+        self.setting, self.ring, self.granted = setting, setting.ring, frozenset(granted)
+        self.facts: dict[Tree, Deduction] = {}
+        self.costs: dict[Tree, float] = {}
+        self.terms: dict[Tree, int] = {}
+        self.waiting: list[_Offer] = []
+        self._rows = [
+            Row({0: Fraction(1), mark: Fraction(-1)}, "eq", 0, mean=Tree(h, ONE)) for h, mark in MARKS.items()
+        ]
+        self._seeds: dict[Row, float] = {}
+        self._signs: dict[int, Signs] = {}
+        self._sign_facts: dict[int, Deduction] = {}
+        self._atoms: dict[int, int] = {}
+        self._fresh: list[Tree] = []
+        self._general: list[_Offer] = []
+        self._offered: set[object] = set()
+        self._failed: dict[Tree, int] = {}
+        self._mention(goals, 0)
+        self._own = set(variables_of(*self.terms, *self.granted))
+        for premise in sorted(self.granted):
+            self.learn(assume(premise), ASSUMED, 1)
+        for fact in setting.cited:
+            self.offer(fact, CITED)
+
+    def assuming(self, condition: Tree) -> "Knowledge":
+        other = copy(self)
+        vars(other).update(
+            {name: copy(value) for name, value in vars(self).items() if isinstance(value, dict | list | set)}
+        )
+        other.granted |= set(conjuncts(condition))
+        for each in conjuncts(condition):
+            other.learn(assume(each), 0, 1)
+            other._take_logarithms(each, 0)
+        other._seeds |= {row: cost + 1 for row, cost in self._seeds.items() if cost < 1}
+        other._close()
+        return other
+
+    # Showing
+
+    def show(self, goal: Tree, limit: int = BRIEFLY) -> Deduction | None:
+        """The promise of a goal, under granted conditions alone. With a `limit` of 0 it must be evident."""
+        if goal in self.facts:
+            return self.facts[goal]
+        with suppress(Refused):
+            match goal.head:
+                case "le" | "lt":
+                    return self._inequality(goal, limit)
+                case "eq" | "and":
+                    parts = (
+                        conjuncts(goal)
+                        if goal.head == "and"
+                        else (make("le", *goal.args), make("le", *goal.args[::-1]))
+                    )
+                    shown = self._all(parts, limit)
+                    return None if shown is None else routine(goal, shown, _sides(*parts))
+                case "or":
+                    one = next(filter(None, (self.show(each, limit) for each in goal.args)), None)
+                    return one and routine(goal, [one, *(self._all(sorted(needs(goal)), limit) or ())], _sides(goal))
+                case "reached":
+                    one = self.show(goal.args[0], limit)
+                    return one and cut(apply("reaches", condition=goal.args[0]), [one])
+                case "every":
+                    one = self.show(goal.args[0], limit)
+                    return one and apply("every", fact=one)
+        return None
+
+    def _all(self, goals: Iterable[Tree], limit: int) -> list[Deduction] | None:
+        shown = []
+        for goal in goals:
+            if not (fact := self.show(goal, limit)):
+                return None
+            shown.append(fact)
+        return shown
+
+    def has_values(self, goal: Tree, limit: int) -> bool:
+        """Whether a goal is shown to have a value. That is then known."""
+        for need in sorted(needs(goal), key=lambda each: (each.size, each)):
+            if not (fact := self.show(need, limit)):
+                return False
+            self.learn(fact, REMOTE, _GENERATIONS)
+        return True
+
+    def _inequality(self, goal: Tree, limit: int) -> Deduction | None:
+        if not self.has_values(goal, limit):
+            return None
+        parts = self.ring.surplus(goal)
+        ranges = [self._range(m, c) for m, c in parts.items()]
+        is_strict = goal.head == "le" or frozenset({1}) in ranges
+        if (is_strict and all(-1 not in each for each in ranges)) or not unless_evident([goal]):
+            return self._by_signs(goal, [], parts)
+        if not limit:
+            return None
+        self.setting.clock.check()
+        denial = self.assuming(negation(goal))
+        found = contradiction(self.ring, denial._rows, denial._signs, denial._seeds, limit)
+        return denial._addition.refuting(goal, found) if found else None
+
+    @property
+    def _addition(self) -> Addition:
+        return Addition(self.ring, dict(self._sign_facts), dict(self.facts))
+
+    # Gathering facts
+
+    def offer(self, fact: Deduction, cost: float, generation: int = 0) -> None:
+        """Take up a general fact: as it stands, or by its instances."""
+        with suppress(Refused):
+            fact = self._adapted(fact)
+            variables = set(variables_of(*fact.fact.then, *fact.fact.given))
+            self._general.append(_Offer(fact, cost, generation))
+            if variables <= self._own:
+                self._wait(fact, cost, generation)
+
+    def settle(self, dearest: float = CITED) -> None:
+        """Draw instances and laws, and search for the conditions of the facts that cost no more than this."""
+        for _ in range(2):
+            self._close()
+            for fact, cost, generation in list(self._general):
+                for special in self._specials(fact, generation):
+                    self._wait(special, cost, generation + 1)
+            self._close()
+            for relation, cost in list(self.costs.items()):
+                self._take_logarithms(relation, cost)
+            self._close()
+            while self._discharge(dearest):
+                self._close()
+
+    def seek_signs(self, terms: Iterable[Tree]) -> None:
+        """Search for the signs of functions and of sums that are factors, which may then multiply facts."""
+        for product in (each for each in subterms(*terms) if each.head == "mul" and each.sort is Sort.REAL):
+            for factor in (each for each in product.args if each.head == "add" and signs(each) == ANY):
+                if len(self.ring.expand(factor)) > 1 and self.has_values(factor, 0):
+                    self._register({self.ring.whole(factor): Fraction(1)}, 0)
+        for at in [at for at, generation in self._atoms.items() if generation <= 1]:
+            if self.ring.atoms[at].head in ("call", "add", "mul", "variable", "first", "mean"):
+                self._seek_sign(at, BRIEFLY // 2)
+        self._close()
+
+    def _wait(self, fact: Deduction, cost: float, generation: int) -> None:
+        if fact.fact not in self._offered:
+            self._offered.add(fact.fact)
+            self.waiting.append(_Offer(fact, cost, generation))
+            if cost <= CITED:
+                self._mention([*fact.fact.then, *sorted(fact.fact.given - self.granted)], generation)
+
+    def _close(self) -> None:
+        """Draw the laws of the new terms, and learn each fact whose conditions are evident."""
+        while self._fresh or self._discharge(-1):
+            fresh, self._fresh = self._fresh, []
+            scene = Scene(self.terms, self.facts, self.setting.deduce)
+            for term in fresh:
+                with suppress(Refused):
+                    for law, cost in scene.laws(term):
+                        self._wait(self._adapted(law), cost, self.terms[term] + 1)
+
+    def _discharge(self, dearest: float) -> bool:
+        """Learn the waiting facts whose conditions can be shown. Whether there was one."""
+        waiting, self.waiting, left = self.waiting, [], []
+        for offer in waiting:
+            needed = sorted(offer.fact.fact.given - self.granted, key=lambda each: (each.size, each))
+            shown = self._all(needed, 0)
+            if shown is None and offer.cost <= dearest:
+                shown = self._searched(needed)
+            if shown is None:
+                left.append(offer)
+            else:
+                self.learn(cut(offer.fact, shown), offer.cost, offer.generation)
+        self.waiting = [*left, *self.waiting]
+        return len(left) < len(waiting)
+
+    def _searched(self, needed: Sequence[Tree]) -> list[Deduction] | None:
+        """The conditions, by a search. One that has failed is tried again only if more that is cited is known."""
+        cited = sum(cost <= CITED for cost in self.costs.values())
+        if any(self._failed.get(each) == cited for each in needed):
+            return None
+        for condition in needed:
+            if not (fact := self.show(condition)):
+                self._failed[condition] = cited
+                return None
+            self.learn(fact, ASSUMED, 1)
+        return self._all(needed, 0)
+
+    def _adapted(self, fact: Deduction) -> Deduction:
+        """A fact with the constants at which its assumptions follow from those that are granted."""
+        for each in sorted(fact.fact.given - self.granted):
+            for known in self._assumptions(each.label) if each.head == "holds" and each not in self.facts else ():
+                fact = instance(fact, dict(zip(each.args, known.args, strict=True)))
+        return fact
+
+    def _assumptions(self, name: str) -> list[Tree]:
+        for premise, consequence, lemma in CONSEQUENCES:
+            if consequence.name == name and self.facts.keys() >= set(read_premise(premise)):
+                if not any(each.head == "holds" and each.label == name for each in self.facts):
+                    fact = self.setting.deduce(lemma)
+                    if (shown := self._all(fact.fact.given, 0)) is not None:
+                        self.learn(cut(fact, shown), ASSUMED, 1)
+        return [each for each in self.facts if each.head == "holds" and each.label == name][:1]
+
+    def _specials(self, fact: Deduction, generation: int) -> Iterator[Deduction]:
+        """A fact's instances, and the fact at the other samples and weights that occur."""
+        if variables_of(*fact.fact.then, *fact.fact.given):
+            terms = {term: None for term, born in self.terms.items() if generation or born <= 1}
+            yield from instances(self.ring, fact, terms, self.setting.namesakes)
+            return
+        depends = {name for each in fact.fact.then for name in each.depends}
+        samples = [each for each in self.terms if each.sort is Sort.SAMPLE and each != INDEX and SAMPLE in depends]
+        weights = {
+            each.args[-1] for each in self.terms if each.head in ("output", "output_gradient", "gradient", "norm")
+        }
+        for sample in samples:
+            with suppress(Refused):
+                yield instance(fact, {INDEX: sample})
+        for other in sorted(each for each in weights - {W} if each.sort is Sort.WEIGHTS and WEIGHTS in depends):
+            with suppress(Refused):
+                moved = apply("later", fact=fact) if other == NEXT_WEIGHTS else instance(fact, {W: other})
+                if not strangers(self.ring, moved, self.terms):
+                    yield moved
+
+    def _take_logarithms(self, relation: Tree, cost: float) -> None:
+        """Offer the logarithm of an inequality between products, if those of nearly all their factors occur."""
+        if relation.head not in ("le", "lt") or (relation, "log") in self._offered or cost > ASSUMED:
+            return
+        ring, parts = self.ring, self.ring.surplus(relation)
+        present = {ring.key(each.args[0]) for each in self.terms if each.label == "log"}
+        apart = [ring.written({m: side * c for m, c in parts.items() if side * c > 0}) for side in (-1, 1)]
+        for sides in (relation.args, apart):
+            factors = {ring.key(each) for side in sides for each in logarithm(side)[1]}
+            has_exp = any(each.label == "exp" for each in subterms(*sides))
+            if ZERO not in sides and len(factors - present) <= bool(factors & present) and (factors or has_exp):
+                self._offered.add((relation, "log"))
+                same = make(relation.head, *sides)
+                fact = self.facts[relation] if same == relation else self._by_signs(same, [self.facts[relation]], {})
+                self._wait(cut(in_logarithms(same), [fact]), cost + DEFINED if cost else 0, _GENERATIONS - 1)
+                return
+
+    # Learning
+
+    def _mention(self, terms: Iterable[Tree], generation: int) -> None:
+        for term in subterms(*terms):
+            before = self.terms.get(term, _GENERATIONS + 1)
+            self.terms[term] = min(before, generation)
+            if generation < _GENERATIONS <= before:
+                self._fresh.append(term)
+
+    def learn(self, fact: Deduction, cost: float, generation: int = 1) -> None:
+        """Take a fact as known. Its conditions must be granted."""
+        for condition in fact.fact.then:
+            if self.costs.get(condition, cost + 1) <= cost or (
+                cost and condition in self.granted and condition in self.facts
+            ):
+                continue
+            one = self.facts[condition] = part(fact, condition)
+            self.costs[condition] = cost
+            self._mention([condition], generation)
+            if condition.head in RELATIONS:
+                self._relate(one, cost, generation)
+            elif condition.head == "every":
+                self.learn(cut(apply("each", condition=condition.args[0]), [one]), cost, generation)
+            elif condition.head == "holds":
+                self._open(one)
+            elif condition.head == "reached":
+                for premise, _, lemma in CONSEQUENCES:
+                    if read_premise(premise) == (condition,) and any(each.head == "holds" for each in self.granted):
+                        self.offer(self.setting.deduce(lemma), DEFINED)
+
+    def _open(self, assumed: Deduction) -> None:
+        """Take up what an assumption says."""
+        (condition,) = assumed.fact.then
+        body = apply("holds", name=condition.label)
+        body = cut(instance(body, dict(zip(min(body.fact.given).args, condition.args, strict=True))), [assumed])
+        for each in body.fact.then:
+            if each.head == "holds":
+                self.learn(part(body, each), ASSUMED, 1)
+            else:
+                self.offer(part(body, each), ASSUMED, 2)
+
+    def _relate(self, fact: Deduction, cost: float, generation: int) -> None:
+        (relation,) = fact.fact.then
+        row = Row(self.ring.surplus(relation), relation.head, cost, fact)
+        self._rows.append(row)
+        if cost <= CITED:
+            self._seeds[row] = 2.0 if cost else 0.0
+        for need in sorted(needs(relation) - self.facts.keys()):
+            self.learn(value_of(fact, need), REMOTE, _GENERATIONS)
+        self._register(row.polynomial, generation)
+        if self._propagate(row):
+            while sum(map(self._propagate, self._rows)):
+                continue
+            for at in list(self._atoms):
+                self._seek_sign(at, 0)
+
+    def _register(self, polynomial: Mapping[int, Fraction], generation: int) -> None:
+        """Note the atoms of a polynomial, and what those are that stand for sums and means."""
+        for at in sorted({at for m in polynomial for at, _ in self.ring.powers(m)} - self._atoms.keys()):
+            atom, itself = self.ring.atoms[at], {2 << 8 * at: Fraction(1)}
+            self._atoms[at] = generation
+            self._mention([atom], max(generation, 1))
+            if atom.head in MARKS:
+                body = self.ring.expand(atom.args[0])
+                marked = self.ring.product(body, {MARKS[atom.head]: Fraction(-1)})
+                self._rows.append(Row(added([itself, marked]), "eq", 0.1, mean=atom))
+                self._register(body, generation)
+            elif body := self.ring.sums.get(*itself, {}):
+                self._rows.append(Row(added([itself, scaled(body, Fraction(-1))]), "eq", CITED))
+                self._register(body, generation)
+                self._seek_sign(at, 0)
+
+    # Signs
+
+    def _sign(self, at: int) -> Signs:
+        return self._signs.get(at) or signs(self.ring.atoms[at])
+
+    def _range(self, monomial: int, coefficient: Fraction) -> Signs:
+        """The signs that a term of a polynomial can have."""
+        found = {1 if coefficient > 0 else -1}
+        for at, k in self.ring.powers(monomial):
+            own = {sign if k % 4 == 2 else abs(sign) for sign in self._sign(at) if sign or k > 0}
+            found = {a * b for a in found for b in own}
+        return frozenset(found)
+
+    def _by_signs(self, goal: Tree, facts: Sequence[Deduction], parts: Mapping[int, Fraction]) -> Deduction:
+        """The promise of what some facts and the signs of a polynomial's atoms show."""
+        atoms = sorted({at for m in parts for at, _ in self.ring.powers(m)} & self._sign_facts.keys())
+        by, addition = [*facts, *(self._sign_facts[at] for at in atoms)], self._addition
+        values = [self.facts[need] for need in needs(goal) if need in self.facts and not facts]
+        return promise(conditions([*by, *values]), [goal], lambda: addition.step(goal, by))
+
+    def _signed(self, at: int, sign: int, is_strict: bool) -> Tree:
+        return make("lt" if is_strict else "le", *(ZERO, self.ring.atoms[at])[::sign])
+
+    def _set_sign(self, at: int, sign: int, fact: Deduction) -> None:
+        self._signs[at] = frozenset({sign} if fact.fact.then[0].head == "lt" else {sign, 0})
+        self._sign_facts[at] = self.facts.setdefault(fact.fact.then[0], fact)
+
+    def _seek_sign(self, at: int, limit: int) -> None:
+        if not limit and 2 << 8 * at not in self.ring.sums:
+            return
+        for sign in (1, -1):
+            for is_strict in (False, True):
+                wanted = {sign} if is_strict else {sign, 0}
+                if sign not in self._sign(at) or self._sign(at) <= wanted:
+                    continue
+                if not (
+                    fact := self.show(self._signed(at, sign, True), 0)
+                    or self.show(self._signed(at, sign, is_strict), limit)
+                ):
+                    break
+                self._set_sign(at, sign, fact)
+
+    def _propagate(self, row: Row) -> bool:
+        """If only one term of a relation can be positive, learn what that says of its atoms. Whether it is new."""
+        if not row.fact:
+            return False
+        for side in (1, -1) if row.head == "eq" else (1,):
+            ranges = {m: self._range(m, side * c) for m, c in row.polynomial.items()}
+            if len(rising := [m for m, each in ranges.items() if 1 in each]) != 1:
+                continue
+            is_strict = row.head == "lt" or frozenset({-1}) in ranges.values()
+            unsure = [(at, k) for at, k in self.ring.powers(rising[0]) if len(self._sign(at)) > 1]
+            unsigned = [at for at, _ in unsure if self._sign(at) == ANY]
+            for at, k in unsure:
+                if self.ring.atoms[at].head in ("y", "a") or (at in unsigned and (k % 4 != 2 or len(unsigned) > 1)):
+                    continue
+                if at in unsigned and (is_strict or len(unsure) == 1):
+                    sign = max(self._range(rising[0] - (k << 8 * at), side * row.polynomial[rising[0]]), key=abs)
+                elif is_strict:
+                    sign = max(self._sign(at), key=abs)
+                else:
+                    continue
+                self._set_sign(at, sign, self._by_signs(self._signed(at, sign, is_strict), [row.fact], row.polynomial))
+                return True
+        return False
+
+
+def _sides(*conditions: Tree) -> set[Tree]:
+    """The sides of the relations of which conditions are made."""
+    return {side for each in conditions for side in (each.args if each.head in RELATIONS else _sides(*each.args))}
