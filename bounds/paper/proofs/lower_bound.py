@@ -3,7 +3,21 @@
 from sympy import Eq, Expr, Min, exp, log, sqrt
 
 from bounds.claim import Premise, chain
-from bounds.descent.definitions import a_j, grad_L, step, x_i
+from bounds.derivation import (
+    Step,
+    at_origin,
+    cases,
+    cite,
+    conclude,
+    definition,
+    falls,
+    have,
+    holds,
+    induct,
+    lemma,
+    two_samples,
+)
+from bounds.descent.definitions import BLOCKS, a_j, grad_f, grad_L, loss_i, origin, sigma_i, step, w_0, x_i
 from bounds.descent.vocabulary import (
     L_0,
     L,
@@ -21,12 +35,17 @@ from bounds.descent.vocabulary import (
     slope_at_zero,
     stepsize,
     t,
+    y,
 )
 from bounds.paper.claims.acceleration import MONOTONE, c3
-from bounds.paper.premises import ASSUMPTION_2, LEAKY, STRICT, TWO_POINTS
+from bounds.paper.derivations import acceleration as shown
+from bounds.paper.derivations.acceleration import at_zero
+from bounds.paper.derivations.logistic import decreasing
+from bounds.paper.derivations.networks import lam
+from bounds.paper.premises import ASSUMPTION_2, LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, STARTED, STRICT, TWO_POINTS, z, z2
 from bounds.paper.vocabulary import overlap, x_1, x_2
 from bounds.proof import Line, Omission, Proof
-from bounds.symbols.functions import d_loss, loss
+from bounds.symbols.functions import d_loss, loss, sigmoid
 from bounds.symbols.operators import always, change, first, reached, sample_mean
 from bounds.symbols.quantity import Defined
 from bounds.symbols.symbolic import after, at_sample, block, inner, neuron_mean, phi
@@ -57,25 +76,86 @@ L_s = Defined("L_s", first(L <= l_b, L), "L_s")
 k = Defined("k", t - first(L <= l_b, t), "k", "the steps since s, the first at which L ≤ l_b")
 growth = exp(c3 * L_0)
 c4 = Defined("c4", 1 / (growth / l_c + 3 * c3), "c_4")
+_GRADIENT = [Eq(inner(block(grad_L), x), a_j * bar, evaluate=False) for x, bar, _ in SAMPLES]
+_TWO_LOSSES = Eq(L, (loss(at_sample(f, 1)) + loss(at_sample(f, 2))) / 2, evaluate=False)
 
 START = (TWO_POINTS, Premise("w=0", Eq(r, 0)))
 FIRST_STEP = (START, Premise("descends", change(L) <= 0))
 SO_FAR = (TWO_POINTS, *MONOTONE[-2:])
 LIMITED = (SO_FAR, Premise("limited", eta <= c3))
 
+# The automatic derivation knows neither that r = 0 makes w the origin, nor the mean value theorem for φ.
+
+_pair, _label, _slope = holds(TWO_POINTS)[0], holds(TWO_POINTS)[1], holds(LEAKY).at(z=0)[0]
+
+
+@lemma("At w = 0 each neuron's gradient is a_j x̄")
+def gradient_at_zero() -> Step:
+    weighted, facts = have(Eq(at_zero(sigma_i), sigmoid(-f_zero)), shown.level, loss), []
+    for x, bar, _ in SAMPLES:
+        part, formula = at_zero(inner(BLOCKS[grad_f], x)), definition("neuron's gradient").at(p=x, w=origin)
+        each = have(Eq(at_zero(sigma_i) * y * part, sigmoid(-f_zero) * part), weighted, _label, _pair)
+        facts += [have(Eq(at_zero(inner(block(grad_L), x)), a_j * bar), each.mean(), formula, _slope, bar, loss)]
+    return have([Eq(at_zero(each.lhs), each.rhs) for each in _GRADIENT], facts).using(_pair)
+
+
+def _gradient() -> Step:
+    return conclude(gradient_at_zero, [at_origin(each.lhs) for each in _GRADIENT]).using(_pair, Eq(r, 0))
+
+
+@lemma("The outputs after the first step")
+def next_outputs() -> Step:
+    sides = [falls(side * phi(z + lam * (z2 - z)), lam, 0, 1, Eq(z, z2)) for side in (1, -1)]
+    alike, facts = have(Eq(a_j * phi(z), a_j * phi(z2)), sides), []
+    for i, (x, bar, output) in enumerate(SAMPLES, start=1):
+        same = alike.at(z=at_zero(inner(x, block(step))), z2=-stepsize * a_j * bar).using(gradient_at_zero[i - 1])
+        facts += [same.neuron_mean(), definition("network").at(w=at_zero(step), i=i), at_origin(output)]
+    return have(_next_outputs(stepsize), facts).using(_pair, Eq(r, 0))
+
+
+@lemma("The first step moves against x₂")
+def against() -> Step:
+    return have(bar_2 > 0, shown.away, _slope, bar_2, loss)
+
+
+def _hurt() -> Step:
+    moved = -lam * a_j * z
+    leaky = falls(a_j * phi(moved) + alpha * lam * z, lam, 0, 1, z >= 0, holds(LEAKY).at(z=moved)[0])
+    return conclude(leaky.neuron_mean().at(z=stepsize * bar_2).using(against), next_outputs[1])
+
+
+@lemma("The risk of the two points")
+def two_losses() -> Step:
+    labelled = have(Eq(loss_i, loss(f)), _label, loss).mean()
+    return have(_TWO_LOSSES, labelled, two_samples(loss(f)).using(_pair))
+
+
+def _limited() -> Step:
+    so_far = (eta <= c3) | ((t <= 0) & (r <= 0))
+    positive = have(c3 > 0, shown.away, _slope, c3, loss)
+    first_step = cite("thm-4.3/stepsize").using(r <= 0, shown.DESCENDS)
+    carried = cases(r <= 0, first_step, have(eta <= c3, so_far, r > 0, positive))
+    return conclude(induct(so_far, carried, base=[Eq(r_0, 0), positive], during=shown.DESCENDS), STARTED, positive)
+
+
+def _above() -> Step:
+    small = have(a_j * phi(0) <= kappa, holds(NEAR_HOMOGENEOUS_ACTIVATION).at(z=0)).neuron_mean()
+    start = [at_origin(L).at(w=w_0), shown.risk_at_zero, decreasing.at(x=f_zero, z=kappa).using(small)]
+    return conclude(have(loss(kappa) <= L_0, start), have(l_b < loss(kappa), l_b, _pair, loss, kappa >= 0))
+
+
 PROOFS = (
     Proof(
         "thm-4.3",
         [
-            level := Line(
+            Line(
                 [Eq(f, neuron_mean(a_j * phi(0)), evaluate=False), Eq(f, f_zero, evaluate=False)],
                 32,
                 given=START,
                 note="f₀ is the paper's s_a φ(0).",
+                derivation=lambda: conclude(at_origin(f), definition("network").at(w=origin)),
             ),
-            gradient := Line(
-                [Eq(inner(block(grad_L), x), a_j * bar, evaluate=False) for x, bar, _ in SAMPLES], by=level, given=START
-            ),
+            gradient := Line(_GRADIENT, given=START, derivation=_gradient),
             moved := Line(
                 _first_step(eta),
                 33,
@@ -84,12 +164,17 @@ PROOFS = (
                 slip="The stepsize is η̃ = mη, and not η.",
                 repair=_first_step(stepsize),
             ),
-            outputs := Line(_next_outputs(eta), by=moved, given=START, repair=_next_outputs(stepsize)),
+            outputs := Line(
+                _next_outputs(eta),
+                by=moved,
+                given=START,
+                repair=Line(_next_outputs(stepsize), by=[], derivation=next_outputs),
+            ),
             signs := Line(
                 [-bar_1 < 0, -bar_2 > 0],
                 given=TWO_POINTS,
                 slip="ℓ′ < 0 < φ′, so both signs are the other way round, and it is x₂ that the first step hurts.",
-                repair=bar_2 > 0,
+                repair=Line(bar_2 > 0, derivation=against),
             ),
             Omission("f(w₁; x₁) = f₀ − η x₁ᵀx̄ times a mean of slopes φ′(ε)", 33, "It only says that such ε exist."),
             hurt := Line(
@@ -97,7 +182,7 @@ PROOFS = (
                 by=[outputs, signs, LEAKY],
                 given=START,
                 note="By the mean value theorem.",
-                repair=f_2 <= f_zero - stepsize * bar_2 * alpha,
+                repair=Line(f_2 <= f_zero - stepsize * bar_2 * alpha, by=[], derivation=_hurt),
             ),
             lost := Line(
                 loss(f_zero - eta * bar_1 * alpha) / 2 <= loss(f_1) / 2,
@@ -107,8 +192,8 @@ PROOFS = (
             ),
             doubled := Line(
                 [loss(f_1) / 2 <= after(L), loss(f_2) / 2 <= after(L), after(L) <= L, Eq(L, loss(f_zero))],
-                by=level,
                 given=FIRST_STEP,
+                derivation=lambda: conclude(two_losses.later(), at_origin(L), shown.risk_at_zero, shown.DESCENDS),
                 note="The paper has this for x₁, and the repairs need it for x₂.",
             ),
             short := Line(
@@ -116,9 +201,11 @@ PROOFS = (
                 by=[lost, doubled, signs, "lem-G.7/printed"],
                 given=FIRST_STEP,
                 note="The right side is the paper's c₃. Its repair has m·x₂ᵀx̄ for x₁ᵀx̄.",
-                repair=eta <= c3,
+                repair=Line("thm-4.3/stepsize", given=STRICT),
             ),
-            limited := Line(eta <= c3, by=short, given=MONOTONE, note="From here on c₃ is the repaired one."),
+            limited := Line(
+                eta <= c3, by=short, given=MONOTONE, note="From here on c₃ is the repaired one.", derivation=_limited
+            ),
             below := Line(L <= L_0, given=SO_FAR),
             flat := Line(grad_norm <= L, by=["lem-A.3/gradient", "sec-2/two-layer"]),
             length := Line(
@@ -134,10 +221,13 @@ PROOFS = (
             ),
             shift := Line(abs(change(f)) <= c3 * L_0, by=[length, "sec-2/two-layer"], given=LIMITED),
             above := Line(
-                l_b < L_0, by=level, given=[TWO_POINTS, Eq(r_0, 0)], note="The paper takes s ≥ 1, which needs this."
+                l_b < L_0,
+                given=[TWO_POINTS, MONOTONE[-2]],
+                derivation=_above,
+                note="The paper takes s ≥ 1, which needs this.",
             ),
             thresholds := Line(l_c <= l_b, given=LIMITED),
-            mean := Line(Eq(L, (loss(at_sample(f, 1)) + loss(at_sample(f, 2))) / 2, evaluate=False), given=TWO_POINTS),
+            mean := Line(_TWO_LOSSES, given=TWO_POINTS, derivation=two_losses),
             slowly := Line(
                 exp(-c3 * L_0) * L <= after(L),
                 by=[shift, mean, "lem-G.6"],
