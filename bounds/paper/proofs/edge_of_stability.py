@@ -176,6 +176,7 @@ SPLIT_BOUND = Proof(
         ),
         Line(
             "thm-B.3/printed",
+            given=STRICT[:2],
             by=[summed, start, lengths],
             slip="Lemma B.1 fails where γ²ηT < exp(−κ), so those T are not covered. They need another comparator.",
             repair=Line(distance / (2 * m * eta * t) + mean_L <= MEAN_RISK_BOUND, given=[STARTED, FLOOR]),

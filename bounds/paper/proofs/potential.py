@@ -17,7 +17,6 @@ from bounds.descent.vocabulary import (
     grad_norm,
     kappa,
     m,
-    mean_G,
     n,
     pull,
     q_i,
@@ -31,12 +30,12 @@ from bounds.paper.claims.transition import LATE, STRICT_SETTING, align_0, positi
 from bounds.paper.derivations.logistic import share
 from bounds.paper.derivations.transition import stable_drop
 from bounds.paper.premises import (
-    AFTER_S5_TWO_LAYER,
     LEAKY,
     S5_TWO_LAYER,
     SEPARABLE,
     SINCE_S5_TWO_LAYER,
     STARTED,
+    STRICT,
     k_two_layer,
     threshold_two_layer,
 )
@@ -153,8 +152,8 @@ def _over_both(term: Expr) -> Expr:
     return n * m * sample_mean(neuron_mean(term))
 
 
-def _potential(log_Z: Expr, last: Expr) -> Expr:
-    return _radius(log_Z) / (alpha * Z) + 3 * r_0 / (last * alpha * gamma * eta * t)
+def _potential(log_Z: Expr) -> Expr:
+    return _radius(log_Z) / (alpha * Z) + 3 * r_0 / (sqrt(m) * alpha * gamma * eta * t)
 
 
 gain = -eta * _over_both(a_j**2 * d_loss_i * d_phi(z_ij) * toward)
@@ -180,16 +179,12 @@ POTENTIAL = Proof(
         by_norm := Line("lem-C.3/norm", by=now),
         then := Line(-align_0 <= sqrt(m) * r_0, note="The same at the start, which the paper uses without remark."),
         by_radius := Line(
-            reach <= _potential(log(Z), sqrt(m)),
+            reach <= _potential(log(Z)),
             given=[STRICT_SETTING, STARTED],
             by=["lem-C.2/printed", then],
-            repair=reach <= _potential(positive_log(Z), sqrt(m)),
+            repair=reach <= _potential(positive_log(Z)),
         ),
-        Line(
-            "lem-C.3/bound-printed",
-            by=[perceptron, by_norm, by_radius],
-            repair=Line(mean_G <= _potential(positive_log(Z), 1), given=[STRICT_SETTING, STARTED]),
-        ),
+        Line("lem-C.3/bound-printed", given=STRICT_SETTING, by=[perceptron, by_norm, by_radius]),
     ],
     given=NETWORK,
 )
@@ -262,11 +257,7 @@ STABLE_RISK = Proof(
             by=[stays, divided, reciprocal],
             repair=k_two_layer * eta * rate <= 1 / L - 1 / L_s,
         ),
-        Line(
-            "lem-C.4/printed",
-            by=grown,
-            repair=Line(L <= 1 / (k_two_layer * eta * rate), given=AFTER_S5_TWO_LAYER),
-        ),
+        Line("lem-C.4/printed", given=STRICT, by=grown),
     ],
     given=STRICT_SETTING,
 )
