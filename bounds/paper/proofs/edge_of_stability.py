@@ -1,13 +1,18 @@
 """The proofs of Appendix B: the weights are compared with u = u₁ + u₂, and the mean risk falls (Theorem 3.2)."""
 
+from collections.abc import Callable
+from typing import Any
+
 from sympy import Eq, Expr, exp, log, symbols
 
 from bounds.claim import Premise, chain
-from bounds.descent.definitions import a_j, comparator, direction, grad_f, grad_L, loss_i, sigma_i, w, x_i, z_ij
-from bounds.descent.vocabulary import L, alpha, eta, gamma, grad_norm, kappa, m, mean_L, q_i, r_0, t, y
+from bounds.derivation import Step, conclude
+from bounds.descent.definitions import a_j, comparator, direction, grad_f, grad_L, loss_i, sigma_i, w, w_0, x_i, z_ij
+from bounds.descent.vocabulary import L, align, alpha, eta, gamma, grad_norm, kappa, m, mean_L, q_i, r, r_0, t, y
 from bounds.paper.claims.edge_of_stability import I1, MEAN_RISK_BOUND, SETTING, U, any_T, distance
 from bounds.paper.claims.transition import align_0
-from bounds.paper.derivations.edge_of_stability import squared_distance
+from bounds.paper.derivations.edge_of_stability import squared_distance, squares
+from bounds.paper.derivations.two_layer import comparator_length
 from bounds.paper.premises import LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, SEPARABLE, STARTED, STRICT
 from bounds.paper.vocabulary import Z
 from bounds.proof import Line, Omission, Proof
@@ -31,7 +36,8 @@ FLOOR = Premise("Z-floor", Z >= exp(-kappa))
 Z_T = Defined("Z_T", gamma**2 * eta * any_T, "Z_T")
 U_1 = (log(Z_T) + kappa) / (alpha * gamma)
 u_1T = Defined("u_1T", U_1 * comparator, "u_{1,T}", "the paper's (17)")
-distance_T = Defined("distance_T", squared_distance(U_1 + eta / (2 * gamma)), r"\|w_t - u_T\|^2")
+u_1j = Defined("u_1j", a_j * U_1 * direction, "u_1^{(j)}", "neuron j's part of u₁")
+moved = Defined("moved", change(r**2) - 2 * (U_1 + eta / (2 * gamma)) * change(align), r"\Delta\|w_t - u_T\|^2")
 ANY_T = Premise("T>=1", any_T >= 1)
 FLOOR_T = Premise("Z-floor", Z_T >= exp(-kappa))
 
@@ -40,15 +46,20 @@ def equal(left: Expr, right: Expr) -> Eq:
     return Eq(left, right, evaluate=False)
 
 
-def _above_floor(relation: object, page: int | None = None, **fields: object) -> Line:
+def by_a_square(weights: Expr, scale: Expr) -> Callable[[], Step]:
+    """The derivation of a line from 0 ≤ ‖weights − scale·w̄*‖²."""
+    return lambda: conclude(squares.at(w=weights).at(x=scale).using(STARTED), comparator_length, hide=[log(Z)])
+
+
+def _above_floor(relation: Any, **fields: Any) -> Line:
     """A line whose repair is the same relation, for γ²ηT ≥ exp(−κ)."""
-    return Line(relation, page, repair=Line(relation, given=FLOOR_T), **fields)
+    return Line(relation, repair=Line(relation, given=FLOOR_T), **fields)
 
 
 # Lemma B.1
 
 toward = y * inner(x_i, direction)
-push = a_j * y * inner(x_i, block(u_1T))
+push = a_j * y * inner(x_i, u_1j)
 error = a_j * y * (phi(z_ij) - d_phi(z_ij) * z_ij)
 J1 = Defined("J1", neuron_mean(d_phi(z_ij) * push + error), "J_1")
 J2 = Defined("J2", neuron_mean(a_j * y * phi(z_ij)), "J_2")
@@ -102,9 +113,10 @@ FIRST_PART = Proof(
 
 # Lemma B.2
 
+u_2j = Defined("u_2j", a_j * eta / (2 * gamma) * direction, "u_2^{(j)}", "neuron j's part of u₂")
 g = Defined("g", d_loss_i * d_phi(z_ij), "g_{ij}")
 size = Defined("size", m * norm(block(grad_L)), r"\|\operatorname{mean}_i[g_{ij} a_j y_i x_i]\|", "m‖∂L/∂w_j‖")
-drift = sample_mean(g * a_j * y * inner(x_i, block(u_2)))
+drift = sample_mean(g * a_j * y * inner(x_i, u_2j))
 bracket = Defined("bracket", 2 * drift + eta * size**2, "B_j", "neuron j's term of I₂")
 I2 = Defined("I2", 2 * inner(grad_L, u_2) + m * eta * grad_norm**2, "I_2")
 at_margin = 2 * sample_mean(g * a_j * eta / (2 * gamma) * gamma) + eta * size**2
@@ -114,7 +126,7 @@ SECOND_PART = Proof(
     [
         unit := Line(chain(-1, g, 0), 27, by=LEAKY),
         gradient := Line(
-            equal(inner(block(grad_L), block(u_2)), drift / m),
+            equal(inner(block(grad_L), u_2j), drift / m),
             note="Neuron j's part of the gradient, taken along u₂.",
         ),
         terms := Line(equal(I2, neuron_mean(bracket)), by=gradient),
@@ -142,7 +154,7 @@ SPLIT_BOUND = Proof(
     "thm-B.3",
     [
         expanded := Line(
-            equal(change(distance_T), 2 * m * eta * I1 + m * eta * I2),
+            equal(moved, 2 * m * eta * I1 + m * eta * I2),
             26,
             given=ANY_T,
             note="The square is expanded. Appendix B opens with this, and the proof repeats it.",
@@ -155,9 +167,9 @@ SPLIT_BOUND = Proof(
             slip="It has 1/T for the 1/(γ²ηT) of Lemma B.1. Nothing uses it.",
             repair=I1 <= 1 / Z_T - L,
         ),
-        first_only := Line(change(distance_T) <= 2 * m * eta * I1, 28, given=ANY_T, by=[expanded, "lem-B.2"]),
+        first_only := Line(moved <= 2 * m * eta * I1, 28, given=ANY_T, by=[expanded, "lem-B.2"]),
         one_step := _above_floor(
-            change(distance_T) <= 2 * m * eta * (1 / Z_T - L), given=ANY_T, by=[first_only, "lem-B.1/printed"]
+            moved <= 2 * m * eta * (1 / Z_T - L), given=ANY_T, by=[first_only, "lem-B.1/printed"]
         ),
         summed := Line(
             spent <= 1 + distance_0 / (2 * m * eta),
@@ -167,7 +179,8 @@ SPLIT_BOUND = Proof(
             slip="The T terms add up to 1/(γ²η), and not to 1. The last display has that right.",
             repair=spent <= 1 / (gamma**2 * eta) + distance_0 / (2 * m * eta),
         ),
-        start := Line(chain(distance_0, 2 * r_0**2 + 2 * norm(u) ** 2, 2 * r_0**2 + parts_of_u), given=STARTED),
+        start := Line(distance_0 <= 2 * r_0**2 + 2 * norm(u) ** 2, given=STARTED, derivation=by_a_square(w_0, -U)),
+        in_parts := Line(2 * norm(u) ** 2 <= parts_of_u, given=STARTED),
         lengths := Line(
             equal(parts_of_u, spread),
             given=STARTED,
@@ -177,7 +190,7 @@ SPLIT_BOUND = Proof(
         Line(
             "thm-B.3/printed",
             given=STRICT[:2],
-            by=[summed, start, lengths],
+            by=[summed, start, in_parts, lengths],
             slip="Lemma B.1 fails where γ²ηT < exp(−κ), so those T are not covered. They need another comparator.",
             repair=Line(distance / (2 * m * eta * t) + mean_L <= MEAN_RISK_BOUND, given=[STARTED, FLOOR]),
         ),
@@ -191,7 +204,7 @@ SPLIT_BOUND = Proof(
 MEAN_RISK = Proof(
     "thm-3.2",
     [
-        square := Line(0 <= distance, 28, note="It is a square."),
+        square := Line(0 <= distance, 28, note="It is a square.", derivation=by_a_square(w, U)),
         Line("thm-3.2", by=["thm-B.3/printed", square]),
     ],
 )

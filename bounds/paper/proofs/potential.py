@@ -4,7 +4,7 @@ from sympy import Expr, Le, Rational, exp, log, sqrt
 
 from bounds.claim import Premise, chain
 from bounds.derivation import Step, cite, conclude, have
-from bounds.descent.definitions import a_j, comparator, direction, grad_L, loss_i, sigma_i, x_i, z_ij
+from bounds.descent.definitions import a_j, comparator, direction, grad_L, loss_i, sigma_i, w, x_i, z_ij
 from bounds.descent.vocabulary import (
     F,
     G,
@@ -25,7 +25,7 @@ from bounds.descent.vocabulary import (
     t,
     y,
 )
-from bounds.paper.claims.edge_of_stability import MEAN_RISK_BOUND, distance
+from bounds.paper.claims.edge_of_stability import MEAN_RISK_BOUND, U, distance
 from bounds.paper.claims.transition import LATE, STRICT_SETTING, align_0, positive_log
 from bounds.paper.derivations.logistic import share
 from bounds.paper.derivations.transition import stable_drop
@@ -39,7 +39,7 @@ from bounds.paper.premises import (
     k_two_layer,
     threshold_two_layer,
 )
-from bounds.paper.proofs.edge_of_stability import d_loss_i, equal, toward, u, u_1, u_2
+from bounds.paper.proofs.edge_of_stability import by_a_square, d_loss_i, equal, toward, u, u_1, u_2
 from bounds.paper.vocabulary import Z
 from bounds.proof import Line, Proof
 from bounds.symbols.functions import loss
@@ -127,7 +127,7 @@ NORM = Proof(
             slip="It is only ≤, as (log Z + κ)² is bounded by 2 log²Z + 2κ².",
             repair=parts_of_u <= spread,
         ),
-        triangle := Line(r**2 <= twice),
+        triangle := Line(r**2 <= twice, derivation=by_a_square(w, 2 * U)),
         combined := Line(
             twice <= m * (2 + 24 * squares + 3 * eta**2) / gamma**2 + 2 * r_0**2,
             by=[near, in_parts, lengths],
