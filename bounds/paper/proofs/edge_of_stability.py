@@ -86,11 +86,13 @@ FIRST_PART = Proof(
         sign := _above_floor(
             0 <= push, by=SEPARABLE, slip="Where γ²ηT < exp(−κ), u₁ points against w̄* and the sign is the other."
         ),
-        leaky := _above_floor(alpha * neuron_mean(push) + neuron_mean(error) <= J1, by=[sign, LEAKY]),
+        each := _above_floor(alpha * push <= d_phi(z_ij) * push, by=[sign, LEAKY]),
+        leaky := _above_floor(alpha * neuron_mean(push) + neuron_mean(error) <= J1, by=each),
         along := Line(equal(alpha * neuron_mean(push), neuron_mean(a_j**2 * alpha * U_1 * toward)), 27),
+        near := Line(abs(phi(z_ij) - d_phi(z_ij) * z_ij) <= kappa, by=NEAR_HOMOGENEOUS_ACTIVATION),
         small := Line(
             -neuron_mean(abs(a_j)) <= neuron_mean(error),
-            by=NEAR_HOMOGENEOUS_ACTIVATION,
+            by=near,
             doubt="The factor κ is missing, which the reason beside it and the next line both have.",
             repair=-kappa * neuron_mean(abs(a_j)) <= neuron_mean(error),
         ),
