@@ -54,9 +54,8 @@ w_0 = WeightVector("w_0", "w_0", "the start")
 origin = WeightVector("origin", "0", "the weights that are all 0")
 comparator = WeightVector("comparator", r"\bar{w}_*", "the weights that stack a_j w*")
 direction = DataVector("direction", "w_*", "a direction along which the data have the margin γ")
-x_i = DataVector("x_i", "x_i", "the point of a sample")
-a_j = Symbolic("a_j", "a_j", "the sign of a neuron")
-x_i.brings, a_j.brings = SAMPLE, NEURON
+x_i = DataVector("x_i", "x_i", "the point of a sample", brings=SAMPLE)
+a_j = Symbolic("a_j", "a_j", "the sign of a neuron", brings=NEURON)
 
 grad_L = Defined("grad_L", grad_L_at(w), r"\nabla L", "the gradient of the risk")
 grad_f = Defined("grad_f", grad_f_at(w), r"\nabla f_i", "the gradient of the output")

@@ -148,7 +148,7 @@ def at_steps(arithmetic: Arithmetic, steps: ArrayLike) -> Past:
     return Scope(arithmetic, {TIME: arithmetic.array(np.reshape(steps, (-1, 1)))}).value
 
 
-def _a_step_later(arithmetic: Arithmetic, past: Past, now: Past, expr: Basic) -> Value | Truth:
+def _a_step_later(arithmetic: Arithmetic, past: Past, now: Callable[[Basic], Value], expr: Basic) -> Value | Truth:
     """The past of the next iterate. `now` gives any value at this one."""
     if isinstance(expr, total):
         return now(expr) + now(expr.args[0])
@@ -332,7 +332,7 @@ class Iterate(Moment):
     def _neuron_increments(self) -> Increments:
         return Increments(self._neurons, self.next._neurons, {preactivation: self.z_step}.get)
 
-    # Vectors and neurons, as derivations mean them
+    # Vectors and neurons, as derivations mean them. `vectors` says how their values are laid out.
 
     def _grid(self, expr: Basic) -> Value:
         """A number's value by step, neuron and sample."""

@@ -89,6 +89,7 @@ Vector = list[Term]
 
 def scaled(vector: Vector, grid: Value, as_factor: bool) -> Vector:
     """A multiple of a vector."""
+    grid = grid[0, 0] if grid.shape == (1, 1, 1) else grid  # Intervals multiply by a lone sign without rounding.
     if as_factor:
         return [term._replace(factor=grid if term.factor is None else grid * term.factor) for term in vector]
     return [term._replace(coefficients=grid * term.coefficients) for term in vector]
@@ -105,7 +106,7 @@ class Space:
     def vector(self, array: Value | None) -> Vector:
         """The plain vector with a row for each neuron, or one row, at each step or at all."""
         plain = array if array is None or len(array.shape) == 3 else array[None]
-        return [Term(stacked(self.arithmetic.rational(1), 1), plain)]
+        return [Term(self.arithmetic.rational(1), plain)]
 
     def sum(self, terms: Iterable[Term]) -> Vector:
         """The sum, with like terms gathered. What cancels does so here, and not between their inner products."""

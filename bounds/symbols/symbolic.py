@@ -1,7 +1,7 @@
 """The symbols and operators for vectors and neurons, in which definitions and the lines of a proof are written."""
 
 from functools import lru_cache
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import sympy
 from sympy import Basic
@@ -20,6 +20,14 @@ class Symbolic(Quantity):
     sort = NUMBER
     brings = ""
     """The index that it has, if any."""
+
+    def __new__(cls, name: str, latex: str = "", meaning: str = "", *, brings: str = "") -> Self:
+        self = super().__new__(cls, name, latex, meaning)
+        self.brings = brings
+        return self
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return (*super()._hashable_content(), self.brings)
 
 
 class WeightVector(Symbolic):

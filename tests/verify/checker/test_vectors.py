@@ -10,7 +10,7 @@ import pytest
 from sympy import Abs, Eq, Piecewise, Rational
 
 import verify
-from bounds.arithmetic import Balls
+from bounds.arithmetic import Balls, Intervals
 from bounds.claim import Kind
 from bounds.descent.vocabulary import rescaled
 from bounds.formula.printer import latex, readable
@@ -70,6 +70,7 @@ from verify.vocabulary import (
     gamma,
     grad_norm,
     initial,
+    log,
     loss,
     m,
     q,
@@ -206,6 +207,7 @@ def test_a_sample_that_is_not_there_refutes_nothing():
     ("then", "reason"),
     [
         (norm(u) <= 0, "stands for any vector"),
+        (norm(DataVector("x_i")) <= 0, "stands for any vector"),
         (at_weights(r, y * w) <= 0, "differ between samples or neurons"),
         (norm(at_sample(x_i, worst(q_i))) <= 0, "vector at the worst sample"),
     ],
@@ -223,10 +225,43 @@ def test_a_claim_about_any_vector_is_derived_but_not_searched():
     assert derived and verify.replay(json.loads(json.dumps(Deriver([any_vector]).judge(any_vector).proof)))
 
 
+def test_a_loop_of_ones_own_is_measured_from_its_first_weights():
+    recorder = verify.Recorder(problem(), [TRUE[1], FALSE[1].tightened("0.99")])
+    for weights in verify.trajectory(problem(), 4, "weights")["weights"]:
+        recorder.record(weights)
+    assert [result.verdict for result in recorder.report()] == ["held", "refuted"]
+
+
+@pytest.mark.slow
+def test_a_torch_module_cannot_measure_them():
+    import torch
+
+    sides = [
+        norm(step),
+        after(L),
+        a_j,
+        sample_mean(z_ij),
+        total(norm(w)),
+        change(z_ij),
+        Piecewise((1, a_j > 0), (0, True)),
+    ]
+    claims = [Claim(f"c{k}", then=each <= 0) for k, each in enumerate(sides)]
+    report = verify.check_model(torch.nn.Linear(2, 1), DATA.x, DATA.y, 3, claims, stepsize=1)
+    assert [result.verdict for result in report] == ["untested"] * len(sides)
+
+
+def test_intervals_enclose_them_where_the_risk_is_below_the_range_of_floats():
+    setting, far = ProblemSetting.of(problem()), np.array([[9000.0, 1], [-9000, 2]])
+    intervals, balls = (setting.iterate(each, far, 1) for each in (Intervals(), Balls(200)))
+    for size in (norm(after(w) - w), norm(block(grad_L)), -inner(grad_L, comparator), norm(sigma_i * grad_f + step)):
+        (low, high), exact = intervals.value(log(size)).ends(), balls.value(log(size))
+        assert (exact.astype(float) < -1000).all() and np.allclose([low, high], exact.astype(float), rtol=1e-9)
+
+
 def test_a_log_cannot_measure_them():
-    log = {"step": [0, 1, 2], "L": [0.5, 0.4, 0.3], "r": [0.1, 0.2, 0.3]}
+    table = {"step": [0, 1, 2], "L": [0.5, 0.4, 0.3], "r": [0.1, 0.2, 0.3]}
     claims = [Claim(f"c{k}", then=each <= 0) for k, each in enumerate([norm(step), after(L), a_j])]
-    assert all("a log does not hold" in result.detail for result in verify.check_log(log, claims, stepsize=1))
+    assert all("a log does not hold" in result.detail for result in verify.check_log(table, claims, stepsize=1))
 
 
 @pytest.mark.parametrize(
