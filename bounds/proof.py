@@ -25,7 +25,8 @@ class Line:
     and, unless it has its own, citations. A `slip` says what is wrong, and a `doubt` that the fault may be the copy's.
     They are shown only if a fault is found.
 
-    `uses`, `derivation` and `hints` help to prove it in another way than by what it cites.
+    `uses`, `derivation` and `hints` help to prove it in another way than by what it cites, and a `witness` is a
+    scenario that may refute it. A relation `shows` a claim that has the same bound with other constants.
     """
 
     then: Any
@@ -41,6 +42,8 @@ class Line:
     uses: Any = ()
     derivation: Derivation | None = None
     hints: Sequence[Any] = ()
+    witness: Any = None
+    shows: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ class NumberedLine:
     uses: tuple["NumberedLine | str", ...]
     repair: "NumberedLine | None"
     concludes: bool
-    """Whether it is one of the statement's claims."""
+    """Whether it is one of the statement's claims, or stands for one."""
     understood: tuple[Assumption | Premise, ...]
     """The premises that such a line is given beyond its claim's, as the paper takes them for granted."""
     is_implied: bool = False
@@ -143,8 +146,8 @@ class _Numbering:
     def of(self, lines: Sequence[Line]) -> tuple[NumberedLine, ...]:
         for line in lines:
             self._add(line)
-        concluded = [line.claim for line in self.done.values()]
-        for claim in (claim for claim in self.shown if claim not in concluded):
+        concluded = {name for line in self.done.values() for name in (line.claim.id, line.written.shows)}
+        for claim in (claim for claim in self.shown if claim.id not in concluded):
             self._add(Line(claim.id, by=lines), is_implied=True)
         return tuple(self.done.values())
 
@@ -187,7 +190,8 @@ class _Numbering:
             repair = self._numbered(mended, number, page, f"{name}-repaired", replace(line, by=by, given=given))
         uses = self._references(flatten(line.uses), may_be_own=True)
         understood = tuple(each for each in in_force if each not in claim.given)
-        return NumberedLine(number, claim, page, line, cites, premises, uses, repair, claim in self.own, understood)
+        concludes = (self._named(line.shows) if line.shows else claim) in self.own
+        return NumberedLine(number, claim, page, line, cites, premises, uses, repair, concludes, understood)
 
     def _named(self, claim_id: str) -> Claim:
         for claim in self.own:

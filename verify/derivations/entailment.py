@@ -34,6 +34,7 @@ from verify.derivations.kernel.terms import (
     START,
     STEP,
     VARIABLES,
+    ZERO,
     Refused,
     Sort,
     T,
@@ -44,8 +45,13 @@ from verify.derivations.kernel.terms import (
     subterms,
 )
 from verify.derivations.notation import Notation
-from verify.prover import prove
-from verify.results.result import Verdict
+from verify.prover.certificate import statement_of
+from verify.prover.clock import Clock, OutOfTime
+from verify.prover.exposition import exact
+from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.statement import ExactPoint, Gap, satisfies
+from verify.prover.kernel.terms import Declined
+from verify.prover.tactics.search import Found, prove_or_find
 
 _SECONDS_FOR_VALUES = 2.0
 _SECONDS_FOR_ABSURDITY = 0.3
@@ -140,15 +146,32 @@ def _values(task: Task, known: Sequence[Tree]) -> str:
     def translated(term: Tree) -> sympy.Basic:
         return unknowns[term] if term in unknowns else in_sympy(term, [*map(translated, term.args)])
 
-    with suppress(Refused, InputError):
-        premises = [*(each for pair in unknowns.items() for each in _range(*pair)), *map(translated, given)]
-        step = Claim("step", then=[*map(translated, task.goals)], given=premises)
-        if (result := prove.judge(step, _SECONDS_FOR_VALUES)).verdict is Verdict.REFUTED:
-            point = dict(pair.split(" = ") for pair in result.witness.split(", "))
-            values = {atom: point[unknowns[atom].name] for atom in atoms if unknowns[atom].name in point}
-            notation = Notation(own_names(task.names))
-            return listed((f"{notation.formula(atom).text} = {value}" for atom, value in values.items()), most=30)
+    # A wrong constant shows in a thin band where the citations are sharp, so that is where the prover looks first.
+    sharp = [Tree("eq", *each.args) for each in cited if each.head == "le" and ZERO not in each.args]
+    single = [Tree("eq", count, ONE) for count in (constant("n"), constant("m")) if count in unknowns]
+    for narrowing in dict.fromkeys([(*sharp, *single), ()]):
+        with suppress(Refused, InputError):
+            premises = [*(each for pair in unknowns.items() for each in _range(*pair)), *map(translated, given)]
+            step = Claim("step", then=[*map(translated, task.goals)], given=[*premises, *map(translated, narrowing)])
+            if (point := _counterexample(step)) is not None:
+                values = {atom: point[unknowns[atom].name] for atom in atoms if unknowns[atom].name in point}
+                name = Notation(own_names(task.names)).formula
+                return listed((f"{name(atom).text} = {exact(value)}" for atom, value in values.items()), most=30)
     return ""
+
+
+def _counterexample(step: Claim) -> ExactPoint | None:
+    """An exact point at which the premises hold and a conclusion has a value and is false."""
+    with suppress(Declined, OutOfTime), precision(), (clock := Clock(_SECONDS_FOR_VALUES)).enforced(0.1):
+        statement = statement_of(step)
+        cases = [failure.facts for failure in statement.failures() if not isinstance(failure.outcome, Gap)]
+        found = prove_or_find(cases, statement.variables, clock, eager=True, whole=statement.whole)
+        return (
+            found.point
+            if isinstance(found, Found) and satisfies(found.point, cases[found.case], statement.whole)
+            else None
+        )
+    return None
 
 
 def _is_arithmetic(task: Task, cited: Sequence[Tree], atoms: Sequence[Tree], closed: set[Tree]) -> bool:

@@ -133,19 +133,20 @@ def witnesses_of(claim: Claim) -> Sequence[Scenario]:
 
 
 def on_its_witnesses(claim: Claim, seed: int = 0) -> list[Judgement]:
-    """A claim's result on each of its witnesses. One that does not refute it leaves it unresolved."""
-    results = []
-    for scenario in witnesses_of(claim):
-        setting, steps = prepare(scenario, seed)
-        (result,), _ = EngineChecker([claim], setting, scenario.name, steps).run()
-        if result.verdict is not Verdict.REFUTED:
-            detail = f"Its witness {scenario.name} does not refute it. {result.detail}"
-            result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail, points=0, topic="")
-        inputs = _inputs(setting)
-        where, rows = ", ".join(text for _, text in inputs), [*inputs, ("by hand", scenario.purpose)]
-        told = (replace(violation, where=where, inputs=rows) for violation in result.violations)
-        results.append(replace(result, violations=tuple(told)))
-    return results
+    """A claim's result on each of its witnesses."""
+    return [on_witness(claim, scenario, seed) for scenario in witnesses_of(claim)]
+
+
+def on_witness(claim: Claim, scenario: Scenario, seed: int = 0) -> Judgement:
+    """A claim's result on a run that is meant to refute it. One that does not leaves it unresolved."""
+    setting, steps = prepare(scenario, seed)
+    (result,), _ = EngineChecker([claim], setting, scenario.name, steps).run()
+    if result.verdict is not Verdict.REFUTED:
+        detail = f"Its witness {scenario.name} does not refute it. {result.detail}"
+        result = replace(result, verdict=Verdict.UNRESOLVED, detail=detail, points=0, topic="")
+    inputs = _inputs(setting)
+    where, rows = ", ".join(text for _, text in inputs), [*inputs, ("by hand", scenario.purpose)]
+    return replace(result, violations=tuple(replace(each, where=where, inputs=rows) for each in result.violations))
 
 
 def _inputs(setting: ProblemSetting) -> list[tuple[str, str]]:

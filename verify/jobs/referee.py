@@ -16,6 +16,7 @@ from bounds.catalog import known_with, paper_of, papers_of, select
 from bounds.claim import Assumption, Claim, Kind, Premise
 from bounds.errors import InputError
 from bounds.proof import NumberedLine, NumberedProof, asserted
+from bounds.source import Scenario
 from bounds.text import listed
 from verify.campaign.campaign import Campaign
 from verify.checker.loop import EngineChecker
@@ -24,7 +25,7 @@ from verify.derivations.entailment import Entailment, entailment, is_absurd
 from verify.derivations.opinions import joined
 from verify.falsifier.search import search
 from verify.falsifier.space import FREE
-from verify.jobs.falsify import on_its_witnesses, witnesses_of
+from verify.jobs.falsify import on_its_witnesses, on_witness, witnesses_of
 from verify.jobs.premises import point_meeting
 from verify.jobs.problem import prepare, scenarios_of
 from verify.prover import prove
@@ -57,6 +58,8 @@ def _check_citations(proofs: Sequence[NumberedProof], known: dict[str, Claim]) -
     for proof in proofs:
         for line in (form for each in proof.lines for form in each.with_repairs()):
             try:
+                if not isinstance(line.written.witness, Scenario | None):
+                    raise InputError("its witness must be a verify.Scenario.")
                 _named(line.uses, known)
                 order.add(proof.statement, *(claim.statement for claim in _named(line.cites, known)))
             except InputError as error:
@@ -111,7 +114,8 @@ def _it_follows(line: NumberedLine, cited: _Citations, used: _Citations) -> str:
     said += [f"with the repair of {used.false}"] if used.false else []
     said += [f"if {listed(getattr(p, 'label', p.name) for p in line.understood)} is understood"] * bool(line.understood)
     said += ["and needs nothing that it cites"] if cited and not used else []
-    return f"{', '.join(said)}."
+    stands_for = f" It is taken for {line.written.shows}, which has other constants." * bool(line.written.shows)
+    return f"{', '.join(said)}.{stands_for}"
 
 
 def _given(claim: Claim, premises: Sequence[Assumption | Premise]) -> Claim:
@@ -150,6 +154,8 @@ class Referee:
         return self._checked[proof]
 
     def _check_anew(self, proof: NumberedProof) -> CheckedProof:
+        for line in (form for each in proof.lines for form in each.with_repairs() if form.written.witness):
+            self._ran[line.claim] = on_witness(line.claim, line.written.witness, self._seed)
         self._screen([line.claim for line in proof.lines])
         checked = self._lines(proof)
         # The scenarios may be long, so all the lines that nothing has settled share one pass over them.

@@ -133,7 +133,7 @@ class CheckedProof:
 
 def _passed(line: CheckedLine) -> CheckedLine | None:
     """The form of a line that later ones rest on, if that has no fault. A repair may give it another reason."""
-    cited = line.mended
-    forms = cited.with_repairs() if cited else ()
-    same = (each for each in forms if cited and each.line.claim.lines == cited.line.claim.lines)
+    if (cited := line.mended) is None:
+        return None
+    same = (each for each in cited.with_repairs() if each is cited or each.line.claim.lines == cited.line.claim.lines)
     return next((each for each in same if not each.is_faulty), None)
