@@ -60,9 +60,9 @@ _A10 = Proof(
         exponent := Line(k1 / D <= k1),
         secant := Line(
             _below_a_line,
-            given=x < c,
-            slip="It fails for negative x, and is used only for a positive one.",
-            repair=Line(_below_a_line, given=x >= 0),
+            given=Premise("range", x < c),
+            slip="It can fail for negative x, and is used only for 0 ≤ x ≤ c.",
+            repair=Line(_below_a_line, given=Premise("range", (x >= 0) & (x <= c))),
         ),
         linear := Line(_growth <= 1 + k1 * exp(k1) / D, by=[exponent, secant]),
         recalled := Line(
@@ -71,14 +71,16 @@ _A10 = Proof(
             doubt="Only ≤ was shown, and only ≤ is needed. The copy may have misread the sign.",
             repair=_ratio <= (1 + k2 / D) * _growth,
         ),
-        product := Line(chain((1 + k2 / D) * _growth, _product, 1 + _excess / D), by=linear),
+        signs := Line([0 < k2, 0 < _excess, 0 < margin_c], by=positive, note=UNDERSTOOD),
+        product := Line(chain((1 + k2 / D) * _growth, _product, 1 + _excess / D), by=[linear, signs]),
         shifted := Line([equal(1 + _excess / D, 1 + _excess / (-log(L) - k2)), 2 <= -log(L) - k2]),
+        bound := Line(_ratio <= 1 + _excess / (-log(L) - k2), by=[recalled, product, shifted]),
         falling := Line(z / (z - c) <= x / (x - c), given=[c > 0, x >= c + 1, z >= x], note="x/(x − c) decreases."),
-        share := Line(
-            [-log(L) / (-log(L) - k2) <= k2 + 1, 1 / (-log(L) - k2) <= (k2 + 1) / -log(L)], by=[shifted, falling]
-        ),
-        close := Line(_ratio <= 1 + c_printed / -log(L), by=[recalled, product, shifted, share]),
-        Line("lem-A.10/ratio-printed", by=[positive, close]),
+        share := Line(-log(L) / (-log(L) - k2) <= k2 + 1, by=[signs, shifted, falling]),
+        inverse := Line(1 / (-log(L) - k2) <= (k2 + 1) / -log(L), by=[signs, shifted, share]),
+        close := Line(_ratio <= 1 + c_printed / -log(L), by=[signs, bound, inverse]),
+        inverted := Line(equal(c_printed / -log(L), c_printed / log(1 / L))),
+        Line("lem-A.10/ratio-printed", by=[positive, signs, close, inverted]),
     ],
     note="Its c₁ and c₂ are k₁ and k₂ here.",
 )
@@ -131,7 +133,7 @@ _A11 = Proof(
 # Lemma A.12
 
 C = Defined("C", rho + kappa / r_A8, "C")
-_in_order = chain(margin_c, margin_b, margin_a)
+_STARTS_AWAY = Premise("r_s>0", r_A8 > 0)
 
 _A12 = Proof(
     "lem-A.12",
@@ -140,24 +142,28 @@ _A12 = Proof(
             L <= threshold_A8, 21, by="lem-A.3/descent", note="The paper assumes this at every step from s on."
         ),
         grows := Line(0 <= change(r**2), by=[stays, "lem-A.7", "lem-A.8/printed"]),
-        radius := Line([0 < r_A8, r_A8 <= r], by=[stays, grows]),
+        radius := Line(r_A8 <= r, by=grows),
         each := Line(
             abs(q_i) <= C * r,
+            given=_STARTS_AWAY,
             by=[radius, LIPSCHITZ, NEAR_HOMOGENEOUS],
             note="Lemma G.2 says that there is a C. This one is ours, and comes from the assumptions.",
         ),
-        least := Line(margin <= C, by=[radius, each], note="The copy has arg min for the min that defines γ̄."),
+        least := Line(
+            margin <= C, given=_STARTS_AWAY, by=[radius, each], note="The copy has arg min for the min that defines γ̄."
+        ),
         smoothed := Line(
-            chain(margin_a, margin + log(2 * n) / r, C + log(2 * n) / r_A8), by=[stays, radius, least, "lem-A.9/upper"]
+            chain(margin_a, margin + log(2 * n) / r, C + log(2 * n) / r_A8),
+            given=_STARTS_AWAY,
+            by=[stays, radius, least, "lem-A.9/upper"],
         ),
         ordered := Line(
-            _in_order,
-            given=D_POSITIVE,
+            chain(margin_c, margin_b, margin_a),
+            given=[_STARTS_AWAY, D_POSITIVE],
             by=[radius, "lem-A.10/order", "lem-A.9/lower"],
-            slip="Lemma A.10 asks for D ≥ 2, which is not known here. The definitions give this for every D > 0.",
-            repair=Line(_in_order, by=radius),
+            note="Lemma A.10 asks for D ≥ 2, which is not known here. The definitions give this for every D > 0.",
         ),
-        Line("lem-A.12/printed", by=[radius, least, smoothed, ordered]),
+        Line("lem-A.12/printed", given=_STARTS_AWAY, by=[radius, least, smoothed, ordered]),
     ],
     given=[ASSUMPTION_1, Premise("A8", reached(A8))],
 )
@@ -175,31 +181,33 @@ _cost = change(r**2) * _weight / r**2
 _paid = 0 <= d_Phi * change(L) - _cost
 _tangential = r**2 * mu_squared / v**2
 
-_curvature = (4 * real.rho**2 + 2 * real.beta) * real.stepsize
+_stepsize = plain(real.stepsize)
+_curvature = (4 * real.rho**2 + 2 * real.beta) * _stepsize
 a = Defined("a", -1 / (2 * _log), "a")
-b = Defined("b", (2 * real.rho**2 + real.beta) * real.stepsize * x, "b")
+b = Defined("b", (2 * real.rho**2 + real.beta) * _stepsize * x, "b")
 J_x = Defined("J_x", (1 + a) / (1 - b), "J")
 Psi_x = Defined("Psi_x", J_x * -1 / (x * _log), r"\Psi(x)")
-_beta_from_b = Substitute(real.beta, real.b / (plain(real.stepsize) * x) - 2 * real.rho**2)
+_beta_from_b = Substitute(real.beta, real.b / (_stepsize * x) - 2 * real.rho**2)
 
 _A13 = Proof(
     "lem-A.13",
     [
         positive := nothing_vanishes(21),
         parts := Line(equal(grad_norm**2, norm(nu) ** 2 + norm(mu) ** 2), by=positive, note="ν and μ are orthogonal."),
-        falls := Line(change(L) <= 0, 22, by="lem-A.3/descent"),
+        low := Line([2 <= D, (4 * rho**2 + 2 * beta) * stepsize * L <= 1, L <= threshold_A8], 22, note="By S5."),
+        falls := Line(change(L) <= 0, by="lem-A.3/descent"),
         stays := Line(L + change(L) <= threshold_S5, by=falls, note="So S5 holds at every step from s on."),
         outward := Line(chain(0, L * D, v), by=["lem-A.7", "lem-A.7/sign"]),
-        grows := Line(2 * stepsize * v <= change(r**2), by="lem-A.8/printed"),
+        grows := Line(2 * stepsize * v <= change(r**2), by=[low, "lem-A.8/printed"]),
         drop := Line(
             change(L) <= -stepsize * (1 - (2 * rho**2 + beta) * stepsize * L) * grad_norm**2,
             by=[positive, "lem-A.3/upper"],
         ),
-        factor := Line(0 < 2 * v * J, by=positive),
+        factor := Line(0 < 2 * v * J, by=[positive, low]),
         scaled := Line(
             2 * v * J * change(L) <= -2 * stepsize * v * (1 + 1 / (2 * D)) * grad_norm**2, by=[positive, drop, factor]
         ),
-        slowly := Line(chain(0, change(r**2), 2 * stepsize * v * (1 + 1 / (2 * D))), by="lem-A.8/printed"),
+        slowly := Line(chain(0, change(r**2), 2 * stepsize * v * (1 + 1 / (2 * D))), by=[low, "lem-A.8/printed"]),
         joined := Line(2 * v * J * change(L) <= -change(r**2) * grad_norm**2, label="(11)", by=[scaled, slowly]),
         radial := Line([equal(norm(nu), inner(w, -grad_L) / r), equal(inner(w, -grad_L) / r, v / r)], by=positive),
         split := Line(equal(grad_norm**2, v**2 / r**2 + norm(mu) ** 2), label="(12)", by=[parts, radial]),
@@ -228,7 +236,7 @@ _A13 = Proof(
         ),
         slope := Line(Psi_x <= -_printed_slope(1 + _curvature), by=[factors, bound], hints=[_beta_from_b, x_from_D]),
         potential := Line("lem-A.13/potential", by=[signs, slope]),
-        at_risk := Line(Psi <= -d_Phi, by=potential, note="With x = L."),
+        at_risk := Line(Psi <= -d_Phi, by=[low, potential], note="With x = L."),
         paid := Line(
             _paid,
             by=[positive, falls, slowly, by_psi, swapped, at_risk],
@@ -236,12 +244,14 @@ _A13 = Proof(
             "those subscripts.",
             repair=Line(_paid, by=[falls, divided, by_psi, at_risk]),
         ),
-        convex := Line(d_Phi * change(L) <= change(Phi), by=[falls, "lem-A.11"], note="Φ lies above its tangents."),
+        convex := Line(
+            d_Phi * change(L) <= change(Phi), by=[low, falls, "lem-A.11"], note="Φ lies above its tangents."
+        ),
         concave := Line(-change(r**2) / r**2 <= change(log(1 / r**2)), by=[positive, slowly], note="So does −log."),
         both := Line(0 <= change(Phi) + change(log(1 / r**2)) * _weight, by=[positive, split, paid, convex, concave]),
         unfolded := Line(
             equal(change(log(margin_c)), change(Phi) + change(log(1 / r))),
-            by=[positive, falls, slowly],
+            by=[positive, low, falls, slowly],
             note="By the definition (10).",
         ),
         rises := Line(
@@ -257,7 +267,7 @@ _A13 = Proof(
     ],
     given=[
         *(ASSUMPTION_1, S5),
-        *(real.n >= 1, real.kappa >= 0, real.rho >= 0, real.beta >= 0, real.stepsize > 0, x > 0),
+        *(real.n >= 1, real.kappa >= 0, real.rho >= 0, real.beta >= 0, _stepsize > 0, x > 0),
         *(Premise("small-risk", x <= real.small_risk), Premise("small-step", _curvature * x <= 1)),
     ],
 )
