@@ -2,6 +2,7 @@
 
 from sympy import Eq, Expr, Min, exp, log, sqrt
 
+from bounds.activations import Constants
 from bounds.claim import Premise, chain
 from bounds.derivation import (
     Step,
@@ -16,6 +17,7 @@ from bounds.derivation import (
     induct,
     lemma,
     two_samples,
+    unreached,
 )
 from bounds.descent.definitions import BLOCKS, a_j, grad_f, grad_L, loss_i, origin, sigma_i, step, w_0, x_i
 from bounds.descent.vocabulary import (
@@ -42,12 +44,23 @@ from bounds.paper.derivations import acceleration as shown
 from bounds.paper.derivations.acceleration import at_zero
 from bounds.paper.derivations.logistic import decreasing
 from bounds.paper.derivations.networks import lam
-from bounds.paper.premises import ASSUMPTION_2, LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, STARTED, STRICT, TWO_POINTS, z, z2
+from bounds.paper.derivations.two_layer import lipschitz_network, smooth, smooth_network
+from bounds.paper.premises import (
+    ASSUMPTION_2,
+    LEAKY,
+    NEAR_HOMOGENEOUS_ACTIVATION,
+    STARTED,
+    STRICT,
+    TWO_POINTS,
+    z,
+    z2,
+)
 from bounds.paper.vocabulary import overlap, x_1, x_2
 from bounds.proof import Line, Omission, Proof
-from bounds.symbols.functions import d_loss, loss, sigmoid
+from bounds.source import Scenario
+from bounds.symbols.functions import d_loss, expm1, loss, sigmoid
 from bounds.symbols.operators import always, change, first, reached, sample_mean
-from bounds.symbols.quantity import Defined
+from bounds.symbols.quantity import Defined, Free
 from bounds.symbols.symbolic import after, at_sample, block, inner, neuron_mean, phi
 
 # x̄ is this multiple of the mean of the two points. They span the plane, so a vector is known by its products with them.
@@ -71,18 +84,30 @@ def _threshold(name: str, size: Expr) -> Defined:
     return Defined(name, least, name)
 
 
-l_b, l_c = _threshold("l_b", eta), _threshold("l_c", c3)
+def _c4(c3: Expr) -> Defined:
+    return Defined("c4", 1 / (exp(c3 * L_0) / _threshold("l_c", c3) + 3 * c3), "c_4")
+
+
+c = Free("c", 2 * eta, "c_3", "any bound on η, such as c₃")
+l_b, l_c = _threshold("l_b", eta), _threshold("l_c", c)
 L_s = Defined("L_s", first(L <= l_b, L), "L_s")
 k = Defined("k", t - first(L <= l_b, t), "k", "the steps since s, the first at which L ≤ l_b")
-growth = exp(c3 * L_0)
-c4 = Defined("c4", 1 / (growth / l_c + 3 * c3), "c_4")
+growth = exp(c * L_0)
 _GRADIENT = [Eq(inner(block(grad_L), x), a_j * bar, evaluate=False) for x, bar, _ in SAMPLES]
 _TWO_LOSSES = Eq(L, (loss(at_sample(f, 1)) + loss(at_sample(f, 2))) / 2, evaluate=False)
 
 START = (TWO_POINTS, Premise("w=0", Eq(r, 0)))
 FIRST_STEP = (START, Premise("descends", change(L) <= 0))
 SO_FAR = (TWO_POINTS, *MONOTONE[-2:])
-LIMITED = (SO_FAR, Premise("limited", eta <= c3))
+LIMITED = (SO_FAR, Premise("limited", eta <= c))
+
+
+def _linear(name: str, by_hand: str, width: int, eta: int, steps: int) -> Scenario:
+    """A run of a linear network on the two points that is wider or longer than those of the search."""
+    return Scenario(
+        name, by_hand, "two-point", "linear", width, eta, steps, Constants("0.99", 1, "0.01", "0.01"), start="zero"
+    )
+
 
 # The automatic derivation knows neither that r = 0 makes w the origin, nor the mean value theorem for φ.
 
@@ -138,10 +163,26 @@ def _limited() -> Step:
     return conclude(induct(so_far, carried, base=[Eq(r_0, 0), positive], during=shown.DESCENDS), STARTED, positive)
 
 
-def _above() -> Step:
+@lemma("The start lies above the threshold")
+def starts_above() -> Step:
     small = have(a_j * phi(0) <= kappa, holds(NEAR_HOMOGENEOUS_ACTIVATION).at(z=0)).neuron_mean()
     start = [at_origin(L).at(w=w_0), shown.risk_at_zero, decreasing.at(x=f_zero, z=kappa).using(small)]
-    return conclude(have(loss(kappa) <= L_0, start), have(l_b < loss(kappa), l_b, _pair, loss, kappa >= 0))
+    return have(l_b < L_0, have(loss(kappa) <= L_0, start), have(l_b < loss(kappa), l_b, _pair, loss, kappa >= 0))
+
+
+def _floor() -> Step:
+    low = L <= l_b
+    slow = have(eta * (4 + 2 * beta_tilde) * L <= 1, low, l_b)
+    drop = cite("lem-A.3/lower").at(beta=beta_tilde / m).using(smooth)
+    one_step = have(change(1 / L) <= 3 * eta, drop, lipschitz_network(cite("lem-A.3/gradient")), slow)
+    stays = induct(low, smooth_network(cite("lem-A.3/descent"), slow), base=[low], since=low, hide=[l_b])
+    return conclude(induct(1 / L <= 1 / L_s + 3 * eta * k, one_step.using(stays), since=low))
+
+
+def _throughout() -> Step:
+    rise = expm1(eta * L_0)
+    slow = have([0 <= rise, 1 + t * rise <= t * growth], eta <= c, STARTED)
+    return conclude(cite("thm-4.3/risk"), slow, starts_above, have(l_b > 0, l_b), STARTED, hide=[l_b, growth, rise])
 
 
 PROOFS = (
@@ -209,74 +250,73 @@ PROOFS = (
             below := Line(L <= L_0, given=SO_FAR),
             flat := Line(grad_norm <= L, by=["lem-A.3/gradient", "sec-2/two-layer"]),
             length := Line(
-                chain(stepsize * grad_norm, eta * L_0, c3 * L_0),
+                chain(stepsize * grad_norm, eta * L_0, c * L_0),
                 by=[flat, below],
                 given=LIMITED,
-                note="The left side is the length of the step.",
+                note="The left side is the length of the step. Until the last line, c₃ may be any bound on η.",
                 slip="The stepsize is η̃ = mη, and ‖∇L‖ ≤ L/√m, which leaves a factor √m. The next line loses it again.",
                 repair=Line(
-                    chain(stepsize * grad_norm, sqrt(m) * eta * L_0, sqrt(m) * c3 * L_0),
-                    by=["lem-A.3/gradient", "sec-2/two-layer", below],
+                    chain(stepsize * grad_norm, sqrt(m) * eta * L_0, sqrt(m) * c * L_0), by=["lem-A.3/gradient", below]
                 ),
+                witness=_linear("wide", "The first step is longer than √m·η/8, and L₀ = log 2.", 36, 1, 1),
             ),
-            shift := Line(abs(change(f)) <= c3 * L_0, by=[length, "sec-2/two-layer"], given=LIMITED),
+            shift := Line(abs(change(f)) <= c * L_0, by=[length, "sec-2/two-layer"], given=LIMITED),
             above := Line(
                 l_b < L_0,
                 given=[TWO_POINTS, MONOTONE[-2]],
-                derivation=_above,
+                derivation=starts_above,
                 note="The paper takes s ≥ 1, which needs this.",
             ),
             thresholds := Line(l_c <= l_b, given=LIMITED),
             mean := Line(_TWO_LOSSES, given=TWO_POINTS, derivation=two_losses),
             slowly := Line(
-                exp(-c3 * L_0) * L <= after(L),
+                exp(-c * L_0) * L <= after(L),
                 by=[shift, mean, "lem-G.6"],
                 given=LIMITED,
                 note="This line and the next are at step s − 1.",
             ),
-            landing := Line(exp(-c3 * L_0) * l_b <= after(L), by=slowly, given=[LIMITED, l_b <= L]),
+            landing := Line(exp(-c * L_0) * l_b <= after(L), by=slowly, given=[LIMITED, l_b <= L]),
             floor := Line(
                 1 / (1 / L_s + 3 * stepsize / m * k) <= L,
-                by=["lem-A.14/lower", "sec-2/two-layer"],
+                by=["lem-A.3/lower", "lem-A.3/gradient", "lem-A.3/descent"],
                 given=reached(L <= l_b),
-                note="Here ρ² = 1/m.",
+                note="Lemma A.14, with ρ² = 1/m. Our claim of it has another s, so this cites what that rests on.",
+                derivation=_floor,
             ),
             later := Line(
-                1 / (growth / l_b + 3 * eta * k) <= L,
-                by=floor,
-                given=[TWO_POINTS, reached(L <= l_b), exp(-c3 * L_0) * l_b <= L_s],
+                1 / (growth / l_b + 3 * eta * k) <= L, by=floor, given=[reached(L <= l_b), l_b / growth <= L_s]
             ),
             earlier := Line(
                 l_b <= L,
-                given=[SO_FAR, Premise("t<=s", always(l_b < L))],
+                given=[SO_FAR, Premise("until-s", always(l_b < L))],
                 slip="At t = s the risk is below the threshold. The line before covers that step.",
-                repair=Line(l_b <= L, given=Premise("t<s", ~reached(L <= l_b))),
+                repair=Line(
+                    l_b <= L,
+                    given=Premise("until-s", ~reached(L <= l_b)),
+                    derivation=lambda: conclude(unreached(L <= l_b)),
+                ),
+                witness=_linear("until-s", "The risk falls at every step, and passes l_b.", 1, 10, 2_000),
             ),
             throughout := Line(
                 1 / (growth / l_b * t + 3 * eta * t) <= L,
-                by=[limited, above, landing, later, earlier],
-                given=MONOTONE,
-                uses=["thm-4.3/risk", above, limited],
+                by=[above, landing, later, earlier],
+                given=[LIMITED, STARTED],
+                derivation=_throughout,
             ),
             freed := Line(
-                [
-                    chain(
-                        1 / (growth / l_c * t + 3 * c3 * t),
-                        1 / (growth / l_b * t + 3 * c3 * t),
-                        1 / (growth / l_b * t + 3 * eta * t),
-                    ),
-                    Eq(c4 / t, 1 / (growth / l_c * t + 3 * c3 * t), evaluate=False),
-                ],
-                by=[limited, thresholds],
-                given=MONOTONE,
+                chain(
+                    1 / (growth / l_c * t + 3 * c * t),
+                    1 / (growth / l_b * t + 3 * c * t),
+                    1 / (growth / l_b * t + 3 * eta * t),
+                ),
+                by=thresholds,
+                given=[LIMITED, STARTED],
             ),
+            Line(_c4(c3) / t <= L, by=[limited, throughout, freed], given=MONOTONE, shows="thm-4.3/printed"),
             Omission(
                 "That c₄ depends only on the signs a_j, φ(0), κ, β̃ and n",
                 33,
                 "It is no relation. Through c₃ it depends on α, φ′(0) and γ too, which the theorem allows.",
-            ),
-            Line(
-                "thm-4.3/printed", by=[throughout, freed, LEAKY], note="The paper's c₀ is c₄, and the claim's is ours."
             ),
         ],
         given=[ASSUMPTION_2, STRICT],
