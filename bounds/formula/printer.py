@@ -41,7 +41,6 @@ FOR_EVERY = {
     "ij": r" \text{ for every sample } i \text{ and neuron } j",
 }
 """The quantifier that follows a formula in LaTeX, by its free indices."""
-FOR_EVERY_SAMPLE = FOR_EVERY["i"]
 
 _NAMES = {sympy.Abs: "abs", sympy.Min: "min", sympy.Max: "max", sympy.ceiling: "ceil"}
 

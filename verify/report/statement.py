@@ -11,9 +11,9 @@ from sympy import Basic, Expr, Symbol, preorder_traversal
 
 from bounds.claim import Claim, Premise, formulas
 from bounds.descent.dynamics import LOGISTIC, Dynamics
-from bounds.formula.printer import FOR_EVERY_SAMPLE, latex
+from bounds.formula.printer import FOR_EVERY, latex
 from bounds.symbols.functions import Named, expm1, log1p, log2, log10
-from bounds.symbols.operators import by_sample, change
+from bounds.symbols.operators import change, indices
 from bounds.symbols.quantity import Defined, Free, Quantity, parts
 from bounds.symbols.unevaluated import with_args
 from bounds.values import NAMED
@@ -41,13 +41,13 @@ def conclusions(claim: Claim) -> list[str]:
 
 def chains(claim: Claim) -> list[list[str]]:
     """The pieces of each chain, which is cut before each relation's sign."""
-    found: list[tuple[list[str], bool]] = []
+    found: list[tuple[list[str], str]] = []
     previous = None
     for relation in claim.shown.conclusions:
-        start, varies = found.pop() if relation.lhs == previous else ([latex(relation.lhs)], False)
-        found.append(([*start, f"{_SIGNS[relation.rel_op]} {latex(relation.rhs)}"], varies or by_sample(relation)))
+        start, free = found.pop() if relation.lhs == previous else ([latex(relation.lhs)], "")
+        found.append(([*start, f"{_SIGNS[relation.rel_op]} {latex(relation.rhs)}"], free + indices(relation)))
         previous = relation.rhs
-    return [[*pieces, last + FOR_EVERY_SAMPLE * varies] for (*pieces, last), varies in found]
+    return [[*pieces, last + FOR_EVERY["".join(sorted({*free}))]] for (*pieces, last), free in found]
 
 
 def premises(claim: Claim, named: Container[str] | None = None) -> list[LabelledFormula]:

@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 
 from bounds.claim import Claim
 from bounds.formula.printer import readable
-from bounds.symbols.operators import by_sample
+from bounds.symbols.operators import indices
 from bounds.text import raised
 from verify.results.run_summary import Trace
 
@@ -155,8 +155,9 @@ def sides_in_words(claim: Claim, violation: Violation) -> str:
             said.append(f"the {place} side {f'is {number}' if number else 'has no value'}")
         elif not name.lstrip("−").isdigit():
             said.append(f"{name} = {number}" if number else f"{name} has no value")
-    sample = " at the worst sample" if relation is not None and by_sample(relation) and said else ""
-    return ", ".join(said) + sample if any(numbers) else ""
+    ranges = [{"i": "sample", "j": "neuron"}[index] for index in ("" if relation is None else indices(relation))]
+    worst = f" at the worst {' and '.join(ranges)}" if ranges and said else ""
+    return ", ".join(said) + worst if any(numbers) else ""
 
 
 def _told_apart(*sides: str) -> list[str]:
