@@ -34,10 +34,11 @@ _METHOD = (
     "Each counterexample was certified in interval arithmetic by gd-verify, and its certificate lies beside this note. "
     "A repair that is called proved has a proof that gd-verify checked."
 )
-_TABLE = r"""{\small\lineskip=3pt\lineskiplimit=3pt\renewcommand{\arraystretch}{1.3}
-\newcolumntype{P}[1]{>{\raggedright\arraybackslash\lineskip=3pt\lineskiplimit=3pt}p{#1\linewidth}}
+_TABLE = r"""{\small
+\newcolumntype{P}[1]{>{\raggedright\arraybackslash\lineskip=2pt\lineskiplimit=1pt}p{#1\linewidth}}
 \begin{longtable}{@{}P{.13}P{.05}P{.635}P{.1}@{}}"""
-_HEAD = r"\hline Place & Page & What is wrong, and the repair & Result \\ \hline"
+_RULE = r" \\ \noalign{\nobreak\smallskip\hrule\smallskip}"
+_HEAD = "Place & Page & The line, what is wrong, and the repair & The result" + _RULE
 _FATES = {
     proofs.Fate.STANDS: "stands",
     proofs.Fate.REPAIRED: "stands once repaired",
@@ -177,29 +178,23 @@ def _gap(proof: CheckedProof, line: CheckedLine, why: str, report: ReportData, f
             yield f"The certificate is {code(quoted.certificate)}."
     own, _, beside = statement.notation(form.line.claim for form in forms)
     terms = dict.fromkeys([*own, *(term for each in beside.values() for term in each)])
-    yield from items("Here:", (fitted([term.latex]) + f" {text(term.words)}" for term in terms))
+    yield from items("\nIts names are these.", (fitted([term.latex]) + f" {text(term.words)}" for term in terms))
 
 
 def _row(proof: CheckedProof, line: CheckedLine, fate: str) -> str:
-    claim = line.line.claim
-    defined = _definitions(claim)
-    said = [", with ".join([_relation(claim), *defined]), text(proofs.fault(line))]
-    for repair in proofs.repairs(line)[-1:]:
+    """A line with its last repair. Only a name that the repair defines anew is defined here."""
+    claim, last = line.line.claim, proofs.repairs(line)[-1:]
+    beside = statement.notation(form.line.claim for form in (line, *last)).beside
+    defined = {each: "".join(f", with {fitted([term.latex])}" for term in terms) for each, terms in beside.items()}
+    said = [f"{_relation(claim)}{defined[claim]}. {text(proofs.fault(line))}"]
+    for repair in last:
         mended = repair.line.claim
         formula = _relation(mended) if mended.conclusions != claim.conclusions else "the same"
-        formula += _premises(mended, {each.name for each in mended.given if each not in claim.given})
-        formula = ", with ".join([formula, *(each for each in _definitions(mended) if each not in defined)])
+        formula += defined[mended] + _premises(mended, {each.name for each in mended.given if each not in claim.given})
         reason = text(repair.reason) * (formula == "the same" or repair.status is not Status.SOUND)
         said.append(rf"\emph{{Repair ({repair.verdict}):}} {formula}. {reason}")
     place = ", ".join(filter(None, (proof.proof.place, f"line {line.line.number}", line.line.written.label)))
-    return (
-        " & ".join((rf"\relax {text(place)}", str(line.line.page or ""), r"\newline ".join(said), fate)) + r"\\ \hline"
-    )
-
-
-def _definitions(claim: Claim) -> list[str]:
-    """Those of the names that a proof brings in."""
-    return [fitted([term.latex]) for term in statement.notation([claim]).own if " = " in term.latex]
+    return " & ".join((rf"\relax {text(place)}", str(line.line.page or ""), r"\newline ".join(said), fate)) + _RULE
 
 
 def _relation(claim: Claim) -> str:

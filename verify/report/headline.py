@@ -60,9 +60,7 @@ def headline(report: ReportData) -> Headline:
         ours = sum(result.claim.provenance is not Provenance.PRINTED for result in report)
         scope = f"The verdicts rest on proofs of our own. {proofs.coverage(report)}"
         if papers[0].limits:
-            scope += (
-                " Each of its limits follows from bounds that are judged here, by one step that is left to the reader."
-            )
+            scope += " Each limit follows from bounds that are judged here, by one step that is left to the reader."
         # With no claim in the paper's own words, nothing here answers for the paper.
         if ours == len(report):
             scope += " Every claim is in our words, and may differ from what it prints."

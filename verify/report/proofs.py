@@ -50,18 +50,20 @@ def reason(line: CheckedLine) -> str:
     elif line.status is Status.OPEN:
         left = "Only its truth is open." if line.follows is Follows.YES else "Both its truth and its reason are open."
     else:
-        left = "It was neither proved nor refuted."
+        left = "It was not found false, but is not proved."
     return f"{line.reason} {left}".strip()
 
 
 def slip(line: CheckedLine) -> str:
     """What was entered about a line's fault, if one was found."""
-    return line.line.written.slip if line.is_faulty else ""
+    # An erratum's own words say why it is false, and not why it would lack a reason.
+    own = line.line.claim.slip * (line.verdict is Verdict.REFUTED)
+    return (line.line.written.slip or own) * line.is_faulty
 
 
 def doubt(line: CheckedLine) -> str:
     """Why a line's fault may be the copy's, if one was found."""
-    return line.line.written.doubt if line.is_faulty else ""
+    return line.line.written.doubt * line.is_faulty
 
 
 def fault(line: CheckedLine) -> str:
@@ -93,7 +95,7 @@ def cited(line: CheckedLine) -> list[str]:
 
 
 def cited_premises(line: CheckedLine) -> list[str]:
-    return [each.label if isinstance(each, Premise) else each.name for each in line.line.premises]
+    return [each.label if isinstance(each, Premise) else f"Assumption {each.name}" for each in line.line.premises]
 
 
 def where(line: CheckedLine) -> str:
@@ -219,10 +221,13 @@ def outcome(proof: CheckedProof, report: ReportData) -> str:
     stated, found = "as printed" if is_printed else "as it is stated here", fate(proof, report)
     if found is Fate.STANDS and proof.standing is Standing.SOUND:
         return ""
+    # An erratum that rests on a doubtful reading may not be the paper's.
+    errata = [claim for claim in proof.proof.claims if claim.is_erratum]
+    false = "as the copy has it" if errata and all(claim.doubt for claim in errata) else stated
     return {
         Fate.STANDS: f"The result stands: it is proved {stated}{' by another route' * has_fault(proof)}.",
-        Fate.REPAIRED: f"The result is false {stated}, and is proved after a repair.",
-        Fate.FALSE: f"The result is false {stated}.",
+        Fate.REPAIRED: f"The result is false {false}, and is proved after a repair.",
+        Fate.FALSE: f"The result is false {false}.",
         Fate.UNKNOWN: "It is not known whether the result stands.",
     }[found]
 
@@ -241,7 +246,8 @@ def groups(report: ReportData) -> Iterator[Group]:
     """The proofs that are neither sound nor have a gap. A gap is told by itself."""
     for kind in (Standing.SLIPS, Standing.DOUBTFUL, Standing.OPEN):
         by_outcome: dict[str, list[CheckedProof]] = {}
-        for proof in (proof for proof in report.proofs if proof.standing is kind):
+        alike = (proof for proof in report.proofs if proof.standing is kind)
+        for proof in sorted(alike, key=lambda proof: list(Fate).index(fate(proof, report))):
             by_outcome.setdefault(outcome(proof, report), []).append(proof)
         if by_outcome:
             yield Group(kind, by_outcome)

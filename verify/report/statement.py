@@ -77,7 +77,7 @@ def symbols(claim: Claim, losses: Sequence[str] = ()) -> tuple[list[LabelledForm
 class Notation(NamedTuple):
     """The notation of several claims: the names that are their `own`, and the `common` ones of the vocabulary.
 
-    Neither has a symbol to which the claims give two meanings. That is told `beside` each claim.
+    Where the claims give a symbol two meanings, its definition goes `beside` each claim instead.
     """
 
     own: list[LabelledFormula]
@@ -88,14 +88,13 @@ class Notation(NamedTuple):
 def notation(claims: Iterable[Claim]) -> Notation:
     used = {claim: {part: term for part in claim.shown.parts if (term := explained(part))} for claim in claims}
     terms = {part: term for each in used.values() for part, term in each.items()}
-    meanings = Counter(part.latex for part in terms if isinstance(part, Quantity))
-    twofold = {part for part in terms if isinstance(part, Quantity) and meanings[part.latex] > 1}
-    own = {part for part in terms if isinstance(part, Quantity) and NAMED.get(part.name) != part} - twofold
-    return Notation(
-        [term for part, term in terms.items() if part in own],
-        [*{term: None for part, term in terms.items() if part not in own | twofold}],
-        {claim: [term for part, term in each.items() if part in twofold] for claim, each in used.items()},
-    )
+    named = {part: term for part, term in terms.items() if isinstance(part, Quantity)}
+    meanings = Counter(symbol for symbol, _ in {(part.latex, term.latex) for part, term in named.items()})
+    twofold = {part for part, term in named.items() if meanings[part.latex] > 1 and term.latex != part.latex}
+    own = {term.latex: term for part, term in named.items() if part not in twofold and NAMED.get(part.name) != part}
+    common = {term: None for part, term in terms.items() if part not in twofold and term.latex not in own}
+    beside = {claim: [term for part, term in each.items() if part in twofold] for claim, each in used.items()}
+    return Notation([*own.values()], [*common], beside)
 
 
 def own_definitions(claim: Claim, others: Iterable[Claim]) -> list[str]:

@@ -12,6 +12,8 @@ import pytest
 import sympy
 
 import verify
+from bounds.catalog import select
+from bounds.proof import asserted
 from verify.cli import execute
 from verify.report import proofs
 from verify.report.headline import headline
@@ -107,6 +109,12 @@ def test_whether_a_result_stands_is_read_from_the_verdicts(refereed, claim, fiel
     report = changed(refereed, claim, **fields)
     proof = report.proofs[claim.partition("/")[0]]
     assert proofs.fate(proof, report) == fate and set(proof.to_frame()["result"]) == {fate}
+
+
+def test_a_result_whose_erratum_may_be_the_ocrs_is_not_called_false_as_printed(refereed):
+    numbered = replace(refereed.proofs["thm-4.1"].proof, statement="cor-4.2", claims=asserted(select("cor-4.2")))
+    proof = replace(refereed.proofs["thm-4.1"], proof=numbered)
+    assert proofs.outcome(proof, refereed) == "The result is false as the copy has it, and is proved after a repair."
 
 
 def test_a_gap_in_a_result_that_only_held_is_no_yes(refereed):
