@@ -3,14 +3,15 @@
 from sympy import Eq
 
 from bounds.claim import chain
-from bounds.derivation import Step, conclude
-from bounds.descent.definitions import loss_i, step
-from bounds.descent.vocabulary import L, beta, f, f_along_step, f_gradient, grad_norm, q_i, rho, stepsize, y
+from bounds.derivation import Step, conclude, have
+from bounds.descent.definitions import loss_i, sigma_i, step
+from bounds.descent.vocabulary import G, L, beta, f, f_along_step, f_gradient, grad_norm, q_i, rho, stepsize, y
 from bounds.paper.claims.descent import SMALL_STEP
+from bounds.paper.derivations.descent import gradient_bound
 from bounds.paper.derivations.networks import output_moves
 from bounds.paper.premises import LIPSCHITZ, SMOOTH
 from bounds.proof import Line, Omission, Proof
-from bounds.symbols.functions import d_loss
+from bounds.symbols.functions import d_loss, loss
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined
 from bounds.symbols.symbolic import after, norm
@@ -27,8 +28,9 @@ SELF_BOUNDED = Line(abs(d_loss(q_i)) <= loss_i, note="The paper takes this as kn
 _BOTH_SIDES = "Fact A.1 bounds ξ only from above, but it holds for −f as well, which bounds |ξ|."
 
 
-def _by_mean_value() -> Step:
-    return conclude(output_moves)
+def _strictly_near() -> Step:
+    strict = have(G < L, have(sigma_i < loss_i, loss).mean())
+    return conclude(output_moves, gradient_bound, strict, SMALL_STEP)
 
 
 PROOFS = (
@@ -47,24 +49,24 @@ PROOFS = (
             signed := Line(Eq(abs(change(q_i)), abs(y * change(f)), evaluate=False)),
             Omission("|Δq_i| = |⟨∇f_i(w + θΔw), Δw⟩| for some θ", 15, "It only says that there is such a θ."),
             moves := Line(
-                abs(change(q_i)) <= rho * norm(step),
-                by=[signed, LIPSCHITZ],
-                note="By the mean value theorem.",
-                derivation=_by_mean_value,
+                abs(change(q_i)) <= rho * norm(step), by=[signed, LIPSCHITZ], note="By the mean value theorem."
             ),
             length := Line(rho * norm(step) <= rho * stepsize * grad_norm),
             SELF_BOUNDED,
             gradient := Line("lem-A.3/gradient", by=[SELF_BOUNDED, LIPSCHITZ]),
             short := Line(chain(rho * stepsize * grad_norm, rho**2 * stepsize * L, 1), by=[gradient, SMALL_STEP]),
+            within := Line(abs(change(q_i)) <= 1, by=[moves, length, short]),
             near := Line(
                 abs(change(q_i)) < 1,
-                by=[moves, length, short],
+                by=within,
                 note="The paper does not write this, but it goes on to apply Lemma A.2, which asks for it.",
                 slip="Lemma A.2 asks for |Δq_i| < 1, and the chain before it gives only |Δq_i| ≤ 1.",
+                derivation=_strictly_near,
                 repair=Line(
                     abs(change(q_i)) < 1,
-                    by=[moves, length, LIPSCHITZ, SMALL_STEP],
-                    note="|ℓ′| < ℓ, so that ‖∇L‖ < ρL.",
+                    by=[LIPSCHITZ, SMALL_STEP],
+                    note="The same chain is strict, since |ℓ′| < ℓ.",
+                    derivation=_strictly_near,
                 ),
             ),
             above := Line(after(loss_i) <= tangent + curvature, by=["lem-A.2/upper", near]),

@@ -6,8 +6,10 @@ import sympy
 from sympy import Expr, Mul, Rational, exp, log, symbols
 
 from bounds.claim import chain
+from bounds.derivation import Step, cases, cite, conclude, have, least
 from bounds.descent.definitions import grad_L, w
 from bounds.descent.vocabulary import L, f_radial, grad_norm, kappa, margin, n, q, q_i, r, rho, stepsize, v, y
+from bounds.paper.derivations.logistic import worst_sample
 from bounds.paper.premises import A8, NEAR_HOMOGENEOUS
 from bounds.paper.proofs.descent import SELF_BOUNDED
 from bounds.paper.vocabulary import D
@@ -21,6 +23,11 @@ from bounds.symbols.unevaluated import replaced
 Eq = partial(sympy.Eq, evaluate=False)
 x, z, u = symbols("x z u", real=True)
 HALF = Rational(1, 2)
+
+
+def _by_the_worst_sample() -> Step:
+    return conclude(worst_sample)
+
 
 # Lemma A.4
 
@@ -49,7 +56,8 @@ _A4 = Proof(
         Line(Eq(d_denominator, exp(x) * log(1 + exp(-x)) - 1)),
         Line([*chain(exp(x) * log(1 + exp(-x)) - 1, unit - 1), Eq(unit - 1, 0)]),
         falls := Line(_denominator(z) <= _denominator(x), given=x < z, note="Its derivative is not positive."),
-        Line("lem-A.4/growth", by=[quotient, positive, falls]),
+        rises := Line(x / _denominator(x) < z / _denominator(z), given=[x > 0, x < z], by=[positive, falls]),
+        Line("lem-A.4/growth", by=[quotient, rises]),
     ],
 )
 
@@ -74,18 +82,20 @@ _A5 = Proof(
         positive := Line(factor > 0),
         Line(d_s <= 0, given=exp(Y) <= 2, by=[slope, positive]),
         Line(d_s >= 0, given=exp(Y) >= 2, by=[slope, positive]),
-        least := Line([s >= s_least, Eq(s_least, 0)], note="s falls up to y = log 2, and rises from there on."),
-        Line("lem-A.5", by=least),
+        minimum := Line([s >= s_least, Eq(s_least, 0)], note="s falls up to y = log 2, and rises from there on."),
+        Line("lem-A.5", by=minimum),
     ],
 )
 
 _A6 = Proof(
     "lem-A.6",
     [
-        share := Line(loss(q) / n <= L, 17),
+        share := Line(loss(q) / n <= L, 17, derivation=_by_the_worst_sample),
         share := Line(exp(-psi(q)) / n <= L, by=[share, "lem-A.4/inverse"]),
         logarithm := Line(psi(q) >= -log(n) - log(L), by=share),
-        Line("lem-A.6", by=[logarithm, "lem-A.4/inverse", "lem-A.4/monotone"]),
+        undone := Line(Eq(iota(psi(q)), q), note="ι is the inverse of ψ."),
+        applied := Line(iota(psi(q)) >= iota(log(1 / L) - log(n)), by=[logarithm, "lem-A.4/monotone"]),
+        Line("lem-A.6", by=[undone, applied]),
     ],
 )
 
@@ -99,6 +109,15 @@ flattened = -sample_mean(exp(-psi(q_i)) * log(2 * n * L))
 depth = -log(n * L)
 log_half = log(log(exp(HALF), evaluate=False), evaluate=False)
 
+
+def _by_growth() -> Step:
+    # Lemma A.4 compares two different points, and these two may be one.
+    grows = x * d_psi(x) <= z * d_psi(z)
+    weakly = cases(x < z, have(grows, cite("lem-A.4/growth")), have(grows, x >= z, x <= z, loss))
+    ordered = have([0 < iota(depth), iota(depth) <= q_i], cite("lem-A.6"), least(q_i), D >= 0, D, loss)
+    return conclude(weakly.at(x=iota(depth), z=q_i).using(ordered))
+
+
 _A7 = Proof(
     "lem-A.7",
     [
@@ -108,11 +127,13 @@ _A7 = Proof(
         error := Line(homogeneous - remainder >= homogeneous - kappa * L, by=[SELF_BOUNDED, NEAR_HOMOGENEOUS]),
         slope := Line(Eq(-d_loss(q_i), exp(-psi(q_i)) * d_psi(q_i)), note="By differentiating ℓ = exp(−ψ)."),
         in_psi := Line(Eq(homogeneous - kappa * L, weighted - kappa * L), by=slope),
-        least := Line(q_i >= q),
+        lowest := Line(q_i >= q),
         floor := Line(q >= iota(depth), by="lem-A.6"),
         correct := Line([Eq(iota(depth), -log(exp(n * L) - 1)), *chain(0, -log(exp(HALF) - 1), -log(exp(n * L) - 1))]),
         grows := Line(
-            d_psi(q_i) * q_i >= d_psi(iota(depth)) * iota(depth), by=[least, floor, correct, "lem-A.4/growth"]
+            d_psi(q_i) * q_i >= d_psi(iota(depth)) * iota(depth),
+            by=[lowest, floor, correct, "lem-A.6", "lem-A.4/growth"],
+            derivation=_by_growth,
         ),
         inverse := Line(Eq(d_psi(iota(depth)) * iota(depth), iota(depth) / d_iota(depth)), by="lem-A.4/inverse"),
         ratio := Line(iota(depth) / d_iota(depth) >= depth + log(log(2)), by="lem-A.5"),
@@ -154,11 +175,13 @@ _A8 = Proof(
 _A9 = Proof(
     "lem-A.9",
     [
-        share := Line([Eq(loss(q), log(1 + exp(-q))), *chain(loss(q), n * L, HALF)], 19),
-        small := Line(chain(exp(-q), exp(HALF) - 1, 1), by=share),
+        formula := Line(Eq(loss(q), log(1 + exp(-q))), 19),
+        share := Line(loss(q) <= n * L, derivation=_by_the_worst_sample),
+        half := Line(n * L <= HALF),
+        small := Line(chain(exp(-q), exp(HALF) - 1, 1), by=[formula, share, half]),
         logarithm := Line(chain(x / 2, log(1 + x), x), given=[x >= 0, x <= 1]),
-        tail := Line(chain(exp(-q) / 2, loss(q), exp(-q)), by=[share, small, logarithm]),
-        worst := Line(chain(loss(q) / n, L, loss(q))),
+        tail := Line(chain(exp(-q) / 2, loss(q), exp(-q)), by=[formula, small, logarithm]),
+        worst := Line(chain(loss(q) / n, L, loss(q)), derivation=_by_the_worst_sample),
         between := Line(chain(exp(-q) / (2 * n), L, exp(-q)), by=[tail, worst]),
         risk := Line("lem-A.9/risk", by=between),
         Line("lem-A.9/lower", by=risk),
