@@ -83,10 +83,11 @@ FIRST_PART = Proof(
             slip="Assumption 2A bounds only |φ′|. A decreasing φ needs w̄* negated, here and in Lemmas B.2 to C.3.",
             repair=Line(least <= slope, given=0 <= slope),
         ),
+        rising := Line(alpha <= d_phi(z_ij), by=LEAKY, note="From here on φ increases, as in our Assumption 2A."),
         sign := _above_floor(
             0 <= push, by=SEPARABLE, slip="Where γ²ηT < exp(−κ), u₁ points against w̄* and the sign is the other."
         ),
-        each := _above_floor(alpha * push <= d_phi(z_ij) * push, by=[sign, LEAKY]),
+        each := _above_floor(alpha * push <= d_phi(z_ij) * push, by=[rising, sign]),
         leaky := _above_floor(alpha * neuron_mean(push) + neuron_mean(error) <= J1, by=each),
         along := Line(equal(alpha * neuron_mean(push), neuron_mean(a_j**2 * alpha * U_1 * toward)), 27),
         near := Line(abs(phi(z_ij) - d_phi(z_ij) * z_ij) <= kappa, by=NEAR_HOMOGENEOUS_ACTIVATION),
@@ -170,9 +171,7 @@ SPLIT_BOUND = Proof(
             repair=I1 <= 1 / Z_T - L,
         ),
         first_only := Line(moved <= 2 * m * eta * I1, 28, given=ANY_T, by=[expanded, "lem-B.2"]),
-        one_step := _above_floor(
-            moved <= 2 * m * eta * (1 / Z_T - L), given=ANY_T, by=[first_only, "lem-B.1/printed"]
-        ),
+        one_step := _above_floor(moved <= 2 * m * eta * (1 / Z_T - L), given=ANY_T, by=[first_only, "lem-B.1/printed"]),
         summed := Line(
             spent <= 1 + distance_0 / (2 * m * eta),
             given=[STARTED, FLOOR],

@@ -1,9 +1,9 @@
 """The proofs of Lemmas C.1 to C.4: the gradient potential, and the bounds that it gives."""
 
-from sympy import Expr, Le, Rational, exp, log, sqrt
+from sympy import Expr, Le, Rational, exp, log, sqrt, symbols
 
 from bounds.claim import Premise, chain
-from bounds.derivation import Step, cite, conclude, have
+from bounds.derivation import Step, cite, conclude, have, holds
 from bounds.descent.definitions import a_j, comparator, direction, grad_L, loss_i, sigma_i, w, x_i, z_ij
 from bounds.descent.vocabulary import (
     F,
@@ -117,6 +117,18 @@ def _radius(log_Z: Expr) -> Expr:
     return 2 + 8 * log_Z / alpha + 8 * kappa / alpha + 4 * eta
 
 
+radius = sqrt(m) * _radius(log(Z)) / gamma + 2 * r_0
+single = m * (2 + 24 * squares + 3 * eta**2) / gamma**2 + 2 * r_0**2
+doubled = m * (4 + 40 * squares + 5 * eta**2) / gamma**2 + 4 * r_0**2
+
+
+def _root_by_terms() -> Step:
+    a, b = symbols("a b", real=True)
+    signs = have([0 <= log(Z), 0 < Z], LATE)
+    square = have([doubled <= radius**2, 0 <= radius], signs, hide=[log(Z)])
+    return have(sqrt(a) <= b, 0 <= a, a <= b**2, 0 <= b).at(a=doubled, b=radius).using(square)
+
+
 NORM = Proof(
     "lem-C.2",
     [
@@ -129,17 +141,18 @@ NORM = Proof(
         ),
         triangle := Line(r**2 <= twice, derivation=by_a_square(w, 2 * U)),
         combined := Line(
-            twice <= m * (2 + 24 * squares + 3 * eta**2) / gamma**2 + 2 * r_0**2,
+            twice <= single,
             by=[near, in_parts, lengths],
             slip="The bound on ‖w_t − u‖² is not doubled. The lemma's constants have room for that.",
-            repair=twice <= m * (4 + 40 * squares + 5 * eta**2) / gamma**2 + 4 * r_0**2,
+            repair=twice <= doubled,
         ),
-        Line(
-            "lem-C.2/printed",
-            by=[triangle, combined],
+        root := Line(
+            sqrt(single) <= radius,
+            note="The root is taken term by term.",
             slip="It takes log Z for the square root of log² Z.",
-            repair=Line(r <= sqrt(m) * _radius(log(Z)) / gamma + 2 * r_0, given=LATE),
+            repair=Line(sqrt(doubled) <= radius, given=LATE, derivation=_root_by_terms),
         ),
+        Line("lem-C.2/printed", by=[triangle, combined, root], repair=Line(r <= radius, given=LATE)),
     ],
     given=[STRICT_SETTING, STARTED],
 )
@@ -159,6 +172,13 @@ def _potential(log_Z: Expr) -> Expr:
 gain = -eta * _over_both(a_j**2 * d_loss_i * d_phi(z_ij) * toward)
 reach = (sqrt(m) * r - align_0) / (m * alpha * gamma * eta * t)
 
+
+def _term_by_term() -> Step:
+    slope, margin = holds(LEAKY).at(z=z_ij), holds(SEPARABLE)[0]
+    each = have(a_j**2 * sigma_i * alpha * gamma <= a_j**2 * sigma_i * d_phi(z_ij) * toward, slope, margin)
+    return conclude(each.neuron_mean().mean(), have(equal(a_j**2, 1)).neuron_mean())
+
+
 POTENTIAL = Proof(
     "lem-C.3",
     [
@@ -172,6 +192,7 @@ POTENTIAL = Proof(
         bounded := Line(
             chain(m * alpha * gamma * eta * G, -eta * _over_both(a_j**2 * d_loss_i * alpha * gamma), gain),
             by=NETWORK,
+            derivation=_term_by_term,
         ),
         one_step := Line(m * alpha * gamma * eta * G <= change(align), by=[moved, summed, bounded, NETWORK]),
         perceptron := Line("lem-C.3/perceptron", by=one_step),
@@ -229,10 +250,11 @@ STABLE_RISK = Proof(
             by=[drop, S5_TWO_LAYER],
             note="What the next display takes from L ≤ 1/(η(4 + 2β̃)).",
         ),
+        small := Line(G <= 1 / (2 * n), given=S5_TWO_LAYER, by=["lem-C.1/order", S5_TWO_LAYER]),
         large := Line(
             alpha * gamma * L / 2 <= sqrt(m) * grad_norm,
             given=S5_TWO_LAYER,
-            by=["lem-C.1/order", "lem-C.1/gradient", "lem-C.1/reverse"],
+            by=["lem-C.1/order", "lem-C.1/gradient", "lem-C.1/reverse", small],
             note="What it takes from Lemma C.1, through L ≤ F ≤ 2G.",
         ),
         quadratic := Line(
