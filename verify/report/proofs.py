@@ -100,7 +100,7 @@ def cited_premises(line: CheckedLine) -> list[str]:
 
 def where(line: CheckedLine) -> str:
     """A line's page and label, as far as they are known."""
-    return ", ".join(filter(None, (line.line.page and f"page {line.line.page}", line.line.written.label)))
+    return ", ".join(filter(None, (f"page {line.line.page}" if line.line.page else "", line.line.written.label)))
 
 
 def place(proof: CheckedProof, line: CheckedLine) -> str:
