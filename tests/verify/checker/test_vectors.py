@@ -22,6 +22,7 @@ from verify.checker.exact import decision
 from verify.checker.problem_setting import ProblemSetting
 from verify.derivations.derive import Deriver
 from verify.report.script import script
+from verify.report.statement import conclusions
 from verify.rules import (
     DataVector,
     WeightVector,
@@ -288,6 +289,7 @@ def test_a_certificate_holds_the_statement(stated):
 def test_they_are_typeset_with_their_quantifiers():
     assert readable(norm(after(w)) <= d_phi(inner(x_i, block(w)))) == "‖w⁺‖ ≤ φ′(⟨xᵢ, block(w)⟩)"
     assert latex(quantified(a_j <= G)) == r"a_j \leq G \text{ for every neuron } j"
+    assert conclusions(claim(z_ij <= f))[0].endswith(r"sample } i \text{ and neuron } j")
 
 
 def test_rescaling_a_formula_gives_its_value_in_the_rescaled_network():
