@@ -10,13 +10,14 @@ from bounds.descent import vocabulary as run
 from bounds.descent.vocabulary import F, G, L, mean_G, t
 from bounds.paper.claims import real_variables, transition
 from bounds.paper.claims.acceleration import ACCELERATED
-from bounds.paper.claims.real_variables import BUDGET, K, T, beta_tilde, c1, c2, gamma, kappa, m, n, s, u, w0
+from bounds.paper.claims.real_variables import K, T, beta_tilde, c1, c2, gamma, kappa, m, n, s, u
 from bounds.paper.derivations.acceleration import half_the_budget
 from bounds.paper.premises import ASSUMPTION_2, SEPARABLE, SINCE_S5_TWO_LAYER, threshold_two_layer
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined, unfold
 
+w0 = Defined("start", symbols("w0", real=True), r"\|w_0\|")
 SIGNS = (n >= 1, m >= 1, gamma > 0, kappa >= 0, beta_tilde >= 0, w0 >= 0)
 STRICT = (gamma <= 1, kappa > 0, beta_tilde > 0)
 
@@ -33,8 +34,8 @@ bound = (2 + 8 * log(gamma**2 * eta * tau) / alpha + 8 * kappa / alpha + 4 * eta
 logarithm = 8 * log(gamma**2 * tau) / alpha
 
 terms = (c2 * eta, c1 * n, E, R * log(R), R * w0 / sqrt(m))
-chosen = {tau: Defined("tau", A / gamma**2 * Max(*terms, evaluate=False), r"\tau")}
 FROM_TAU = [gamma**2 * tau >= A * term for term in terms]
+chosen = {tau: Defined("tau", A / gamma**2 * Max(*terms, evaluate=False), r"\tau")}
 needed = (
     4 * (2 + 8 * kappa) * R / alpha**2,
     128 * R / alpha**2 * log(R),
@@ -61,12 +62,10 @@ _THEOREM_4_1 = Proof(
         ),
         potential := Line(
             potential_bound,
-            by="lem-C.3/bound-printed",
+            by="lem-C.3/bound",
             given=transition.LATE,
-            note="The paper takes t = τ, as if τ were whole.",
-            doubt="Our copy of Lemma C.3 has no √m under its last term. The last line of its proof has it.",
-            repair=Line(potential_bound, by=["lem-C.2/printed", "lem-C.3/perceptron", "lem-C.3/norm"]),
-            uses="lem-C.3/bound",
+            note="The paper takes t = τ, as if τ were whole. Our copy of Lemma C.3 lacks the √m, which the last line "
+            "of its proof has, so this cites our form of the lemma.",
         ),
         split := Line(
             chain(bound, (2 + 8 * kappa / alpha + logarithm + (4 + 8 / alpha) * eta) / scale + start),
@@ -81,6 +80,7 @@ _THEOREM_4_1 = Proof(
             slip="Lemma G.5 is needed with c = 32R/α², so the condition lacks a log(1/α²).",
             repair=Line(
                 chain(logarithm / scale, quarter),
+                by=[],
                 given=gamma**2 * tau > 64 * R / alpha**2 * log(32 * R / alpha**2),
                 hints=[
                     Substitute(tau, unfold(32 * s * R / (alpha * gamma) ** 2)),
@@ -148,6 +148,7 @@ _THEOREM_4_1 = Proof(
 
 alpha, eta_T, R_T = real_variables.alpha, real_variables.eta, real_variables.R
 A = 128 * (1 + 4 * kappa) / alpha**2
+BUDGET = [Premise(each.name, each.condition.xreplace({real_variables.w0: w0})) for each in real_variables.BUDGET]
 share = alpha**2 * gamma**2 * T / (256 * (1 + 4 * kappa))
 in_budgets = [Substitute(T, unfold(K) * s), Substitute(n, s * u / unfold(c1))]
 pace = run.alpha**2 * run.gamma**2 * run.eta

@@ -34,18 +34,21 @@ from bounds.descent.vocabulary import (
     n,
     r,
     r_0,
+    rho,
     slope_at_zero,
     stepsize,
     t,
     y,
 )
 from bounds.paper.claims.acceleration import MONOTONE, c3
+from bounds.paper.claims.stable_phase import risk_floor
 from bounds.paper.derivations import acceleration as shown
 from bounds.paper.derivations.acceleration import at_zero
 from bounds.paper.derivations.logistic import decreasing
 from bounds.paper.derivations.networks import lam
-from bounds.paper.derivations.two_layer import lipschitz_network, smooth, smooth_network
 from bounds.paper.premises import (
+    AFTER_S5,
+    ASSUMPTION_1,
     ASSUMPTION_2,
     LEAKY,
     NEAR_HOMOGENEOUS_ACTIVATION,
@@ -55,11 +58,11 @@ from bounds.paper.premises import (
     z,
     z2,
 )
-from bounds.paper.vocabulary import overlap, x_1, x_2
+from bounds.paper.vocabulary import L_s, k, overlap, x_1, x_2
 from bounds.proof import Line, Omission, Proof
 from bounds.source import Scenario
 from bounds.symbols.functions import d_loss, expm1, loss, sigmoid
-from bounds.symbols.operators import always, change, first, reached, sample_mean
+from bounds.symbols.operators import always, change, reached, sample_mean
 from bounds.symbols.quantity import Defined, Free
 from bounds.symbols.symbolic import after, at_sample, block, inner, neuron_mean, phi
 
@@ -90,8 +93,6 @@ def _c4(c3: Expr) -> Defined:
 
 c = Free("c", 2 * eta, "c_3", "any bound on η, such as c₃")
 l_b, l_c = _threshold("l_b", eta), _threshold("l_c", c)
-L_s = Defined("L_s", first(L <= l_b, L), "L_s")
-k = Defined("k", t - first(L <= l_b, t), "k", "the steps since s, the first at which L ≤ l_b")
 growth = exp(c * L_0)
 _GRADIENT = [Eq(inner(block(grad_L), x), a_j * bar, evaluate=False) for x, bar, _ in SAMPLES]
 _TWO_LOSSES = Eq(L, (loss(at_sample(f, 1)) + loss(at_sample(f, 2))) / 2, evaluate=False)
@@ -168,15 +169,6 @@ def starts_above() -> Step:
     small = have(a_j * phi(0) <= kappa, holds(NEAR_HOMOGENEOUS_ACTIVATION).at(z=0)).neuron_mean()
     start = [at_origin(L).at(w=w_0), shown.risk_at_zero, decreasing.at(x=f_zero, z=kappa).using(small)]
     return have(l_b < L_0, have(loss(kappa) <= L_0, start), have(l_b < loss(kappa), l_b, _pair, loss, kappa >= 0))
-
-
-def _floor() -> Step:
-    low = L <= l_b
-    slow = have(eta * (4 + 2 * beta_tilde) * L <= 1, low, l_b)
-    drop = cite("lem-A.3/lower").at(beta=beta_tilde / m).using(smooth)
-    one_step = have(change(1 / L) <= 3 * eta, drop, lipschitz_network(cite("lem-A.3/gradient")), slow)
-    stays = induct(low, smooth_network(cite("lem-A.3/descent"), slow), base=[low], since=low, hide=[l_b])
-    return conclude(induct(1 / L <= 1 / L_s + 3 * eta * k, one_step.using(stays), since=low))
 
 
 def _throughout() -> Step:
@@ -277,14 +269,15 @@ PROOFS = (
             ),
             landing := Line(exp(-c * L_0) * l_b <= after(L), by=slowly, given=[LIMITED, l_b <= L]),
             floor := Line(
-                1 / (1 / L_s + 3 * stepsize / m * k) <= L,
-                by=["lem-A.3/lower", "lem-A.3/gradient", "lem-A.3/descent"],
-                given=reached(L <= l_b),
-                note="Lemma A.14, with ρ² = 1/m. Our claim of it has another s, so this cites what that rests on.",
-                derivation=_floor,
+                risk_floor,
+                by="lem-A.14/lower",
+                given=[ASSUMPTION_1, AFTER_S5],
+                note="The lemma holds from any s that meets S5. Here and in the next line we take the first.",
             ),
             later := Line(
-                1 / (growth / l_b + 3 * eta * k) <= L, by=floor, given=[reached(L <= l_b), l_b / growth <= L_s]
+                1 / (growth / l_b + 3 * eta * k) <= L,
+                by=floor,
+                given=[ASSUMPTION_1, AFTER_S5, m * rho**2 <= 1, l_b / growth <= L_s],
             ),
             earlier := Line(
                 l_b <= L,
