@@ -3,11 +3,13 @@
 from sympy import Rational, exp, log
 
 from bounds.claim import chain
+from bounds.derivation import conclude
 from bounds.descent.vocabulary import L, beta, eta, grad_norm, kappa, mu_squared, n, q, r, rho, stepsize, v
 from bounds.paper.claims.margin import B0
-from bounds.paper.premises import AFTER_S5, ASSUMPTION_1, SINCE_S5
+from bounds.paper.derivations.stable_phase import margin_since_s, reciprocal_floor
+from bounds.paper.premises import AFTER_S5, ASSUMPTION_1, SINCE_S5, threshold_A8
 from bounds.paper.proofs.margin import UNDERSTOOD, equal, nothing_vanishes, nu
-from bounds.paper.vocabulary import D, L_s, k, margin_b, margin_c, margin_c_s
+from bounds.paper.vocabulary import D, L_s, k, margin_b, margin_c, margin_c_s, threshold_S5
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.functions import iota
 from bounds.symbols.operators import change
@@ -17,11 +19,13 @@ from bounds.symbols.symbolic import norm
 _OPEN_CONSTANTS = "Its constants are left open. The lines above have the bounds that give it."
 
 
-def _margin_rises(page: int) -> tuple[Line, Line, Line]:
+def _margin_rises(page: int) -> tuple[Line, ...]:
     """The lines by which Lemma A.13 makes γᶜ rise."""
     positive = nothing_vanishes(page)
-    square = Line(0 <= mu_squared, by=positive, note=UNDERSTOOD)
-    return positive, square, Line(0 <= change(log(margin_c)), by=[positive, square, "lem-A.13/printed"])
+    signs = Line([0 <= mu_squared, 0 <= change(r**2), 0 < margin_c], by=[positive, "lem-A.13/printed"], note=UNDERSTOOD)
+    factors = Line(0 <= r**2 * mu_squared / v**2 * change(log(r)), by=[positive, signs])
+    rises = Line([0 <= change(log(margin_c)), 0 <= change(margin_c)], by=[signs, factors, "lem-A.13/printed"])
+    return positive, signs, factors, rises
 
 
 # Lemma A.14
@@ -33,7 +37,7 @@ _gain = stepsize * margin_c_s**2 / 2
 _steepest = -stepsize * (1 + beta * stepsize * L) * grad_norm**2
 _threshold = 3 * rho**2 / (2 * (4 * rho**2 + 2 * beta))
 
-positive, square, rises = _margin_rises(23)
+positive, signs, factors, rises = _margin_rises(23)
 
 _A14 = Proof(
     "lem-A.14",
@@ -41,15 +45,18 @@ _A14 = Proof(
         positive,
         falls := Line(change(L) <= 0, by="lem-A.3/descent"),
         drop := Line(change(L) <= -stepsize * grad_norm**2 / 2, label="(16)", by=[positive, "lem-A.3/upper"]),
-        square,
+        signs,
         radial := Line(
             chain(-stepsize * grad_norm**2 / 2, -stepsize * norm(nu) ** 2 / 2, -stepsize * v**2 / (2 * r**2)),
             label="(16)",
-            by=[positive, square],
+            by=[positive, signs],
             note="By (12), in the proof of Lemma A.13.",
         ),
+        factors,
         rises,
-        since := Line([0 < margin_c_s, margin_c_s <= margin_c], 24, by=[positive, rises]),
+        since := Line(
+            [0 < margin_c_s, margin_c_s <= margin_c], 24, by=[signs, rises], derivation=lambda: conclude(margin_since_s)
+        ),
         radius := Line(
             [equal(r, D / margin_b), chain(D / margin_b, D / margin_c, D / margin_c_s)],
             by=[positive, since, "lem-A.10/order"],
@@ -64,7 +71,12 @@ _A14 = Proof(
             by=[falls, quadratic],
             note="The copy has γ here for the γᶜ of the lines around it.",
         ),
-        summed := Line(chain(k * _gain, 1 / L - 1 / L_s, 1 / L), by=one_step, note="The sum telescopes."),
+        summed := Line(
+            chain(k * _gain, 1 / L - 1 / L_s, 1 / L),
+            by=[since, one_step],
+            note="The sum telescopes.",
+            derivation=lambda: conclude(reciprocal_floor),
+        ),
         Line("lem-A.14/upper", by=[since, summed]),
         at_most := Line(_steepest <= change(L), by=[positive, "lem-A.3/lower"]),
         rounded := Line(
@@ -77,7 +89,9 @@ _A14 = Proof(
         start := Line(chain(L_tilde_s, _threshold, Rational(3, 8), Rational(1, 2)), by=positive),
         small := Line(chain(L_tilde, L_tilde_s, Rational(1, 2)), by=[falls, start]),
         scaled := Line(-(L_tilde**2) <= change(L_tilde), by=slow),
-        floor := Line(1 / (1 / L_tilde_s + 2 * k) <= L_tilde, by=[positive, small, scaled, "lem-G.1"]),
+        gains := Line(change(1 / L_tilde) <= 2, by=[positive, small, scaled, "lem-G.1"], note="With c = 1/L̃."),
+        reciprocal := Line(1 / L_tilde <= 1 / L_tilde_s + 2 * k, by=[positive, gains], note="By induction from s."),
+        floor := Line(1 / (1 / L_tilde_s + 2 * k) <= L_tilde, by=[positive, reciprocal]),
         Line("lem-A.14/lower", by=[positive, small, floor]),
         Omission("L = Θ(1/t), so L tends to 0", 23, _OPEN_CONSTANTS),
     ],
@@ -86,24 +100,25 @@ _A14 = Proof(
 
 # Lemma A.15
 
+_deepest = log((1 / L_s + 3 * stepsize * rho**2 * k) / (2 * n * exp(kappa)))
 _depth = log(1 / (n * L))
 _margin_floor = iota(log(1 / L) - log(n)) <= q
 
-positive, square, rises = _margin_rises(25)
+positive, signs, factors, rises = _margin_rises(25)
 
 _A15 = Proof(
     "lem-A.15",
     [
         positive,
-        square,
+        signs,
+        factors,
         rises,
-        since := Line([0 < margin_c_s, margin_c_s <= margin_c], by=[positive, rises]),
-        radius := Line(chain(r, D / margin_b, D / margin_c, D / margin_c_s), by=[positive, since, "lem-A.10/order"]),
-        ceiling := Line(
-            r <= log((1 / L_s + 3 * stepsize * rho**2 * k) / (2 * n * exp(kappa))) / margin_c_s,
-            given=AFTER_S5,
-            by=[since, radius, "lem-A.14/lower"],
+        since := Line(
+            [0 < margin_c_s, margin_c_s <= margin_c], by=[signs, rises], derivation=lambda: conclude(margin_since_s)
         ),
+        radius := Line(chain(r, D / margin_b, D / margin_c, D / margin_c_s), by=[positive, since, "lem-A.10/order"]),
+        depth := Line(D <= _deepest, given=AFTER_S5, by="lem-A.14/lower"),
+        ceiling := Line(r <= _deepest / margin_c_s, given=AFTER_S5, by=[since, radius, depth]),
         Line("lem-A.15/upper", by=[since, ceiling]),
         floor := Line(
             _margin_floor,
@@ -127,17 +142,20 @@ _A15 = Proof(
 
 # Theorem 2.2
 
-positive, square, rises = _margin_rises(25)
+positive, signs, factors, rises = _margin_rises(25)
 
 _THEOREM = Proof(
     "thm-2.2",
     [
         Line("thm-2.2/descent", 25, by="lem-A.3/descent"),
         Line("thm-2.2/risk-rate", by=["lem-A.14/lower", "lem-A.14/upper"]),
-        Line("thm-2.2/norm", by="lem-A.8/printed"),
+        stays := Line(L <= threshold_S5, by="lem-A.3/descent", note="By induction from s."),
+        low := Line([L <= threshold_A8, 0 < D], by=stays),
+        Line("thm-2.2/norm", by=[low, "lem-A.8/printed"]),
         Line("thm-2.2/norm-rate", by=["lem-A.15/lower", "lem-A.15/upper"]),
         positive,
-        square,
+        signs,
+        factors,
         rises,
         Line("thm-2.2/margin", by=[positive, rises]),
         Line("thm-2.2/bounded", by="lem-A.12"),
