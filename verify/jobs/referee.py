@@ -186,7 +186,9 @@ class Referee:
         posed = _given(line.claim, line.understood)
         # A cited assumption speaks of all weights and samples, so that step is more than arithmetic.
         may_deny = not (cited.lost or line.is_implied or any(isinstance(each, Assumption) for each in line.premises))
-        step = self._step(line.claim, posed, cited.mended, may_deny)
+        step = _as_written(line.claim, cited.mended, known) if line.written.derivation else Entailment()
+        if not (step and self._is_proved(line.claim)):
+            step = self._step(line.claim, posed, cited.mended, may_deny)
         helps = [*(each.claim for each in line.uses if isinstance(each, NumberedLine)), *_named(line.uses, known)]
         result = self._truth(line.claim, Entailment() if line.understood else step, helps)
         if not step and result.proof:

@@ -30,7 +30,7 @@ _PAGES = {"ex-2.1": 4, "ex-3.1": 6}
 _USUAL_GELU = "The paper prints erf(1 + z/√2) for 1 + erf(z/√2). We take the usual GELU, as its proof does."
 
 
-class AtPoint(Defined):
+class _AtPoint(Defined):
     """The value of a function. It is typeset after a plain variable, as in zφ′(z)."""
 
     @classmethod
@@ -48,7 +48,7 @@ def value_of(expr: Expr) -> Defined:
 
 def slope_of(expr: Expr, at: Symbol = z) -> Defined:
     name = "d_phi" if at == z else f"d_phi_{at}"
-    return AtPoint(name, expr.diff(z).xreplace({z: at}), rf"\phi'({at})", f"the slope φ′ at {at}")
+    return _AtPoint(name, expr.diff(z).xreplace({z: at}), rf"\phi'({at})", f"the slope φ′ at {at}")
 
 
 def curvature_of(expr: Expr) -> Defined:

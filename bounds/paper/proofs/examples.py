@@ -20,7 +20,7 @@ from bounds.activations import (
 from bounds.claim import chain
 from bounds.descent.definitions import a_j, grad_f, grad_L, w, x_i, z_ij
 from bounds.descent.vocabulary import beta_tilde, f_gradient, f_gradient_shift, f_radial, m, q_i, slope, y
-from bounds.paper.claims.examples import AtPoint, c, curvature_of, h, size, slope_of, value_of, x
+from bounds.paper.claims.examples import c, curvature_of, h, size, slope_of, value_of, x
 from bounds.paper.claims.networks import step_length
 from bounds.paper.premises import BOUNDED_SLOPE, SMOOTH_ACTIVATION, TWO_LAYER
 from bounds.proof import Line, Omission, Proof
@@ -78,9 +78,9 @@ def _network() -> _Lines:
 
 def _gelu() -> _Lines:
     _, d_phi, dd_phi = _derivatives(GELU)
-    F = AtPoint("F", (1 + erf(z / sqrt(2))) / 2, "F(z)", "the normal distribution function")
-    f = AtPoint("f", exp(-(z**2) / 2) / sqrt(2 * pi), "f(z)", "the normal density")
-    d_f = AtPoint("d_f", f.definition.diff(z), "f'(z)", "the slope of the normal density")
+    F = Defined("F", (1 + erf(z / sqrt(2))) / 2, "F(z)", "the normal distribution function")
+    f = Defined("f", exp(-(z**2) / 2) / sqrt(2 * pi), "f(z)", "the normal density")
+    d_f = Defined("d_f", f.definition.diff(z), "f'(z)", "the slope of the normal density")
     d_zf = Defined("d_zf", (z * f.definition).diff(z), "(z f(z))'")
     top = exp(-HALF) / sqrt(2 * pi)
     return [
