@@ -6,12 +6,14 @@ Their arithmetic is in real variables, which have the plain names here. `run.eta
 from sympy import E, Eq, Max, Min, exp, log, sqrt, symbols
 
 from bounds.claim import Premise, Substitute, chain
+from bounds.derivation import Step, cases, cite, conclude, have
 from bounds.descent import vocabulary as run
 from bounds.descent.vocabulary import F, G, L, mean_G, t
 from bounds.paper.claims import real_variables, transition
 from bounds.paper.claims.acceleration import ACCELERATED
 from bounds.paper.claims.real_variables import K, T, beta_tilde, c1, c2, gamma, kappa, m, n, s, u
-from bounds.paper.derivations.acceleration import half_the_budget
+from bounds.paper.derivations.acceleration import PACE, half_the_budget
+from bounds.paper.derivations.transition import constants
 from bounds.paper.premises import ASSUMPTION_2, SEPARABLE, SINCE_S5_TWO_LAYER, threshold_two_layer
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.operators import change
@@ -154,6 +156,17 @@ in_budgets = [Substitute(T, unfold(K) * s), Substitute(n, s * u / unfold(c1))]
 pace = run.alpha**2 * run.gamma**2 * run.eta
 _SWAPPED = "Our copy of Theorem 4.1 has c₁η and c₂n, where both proofs have c₂η and c₁n."
 
+
+def _risk() -> Step:
+    met, closed = SINCE_S5_TWO_LAYER.condition, [transition.tau]
+    half = have([transition.tau <= t / 2, t > 0], half_the_budget, PACE, constants[1], hide=closed)
+    in_time = have(
+        transition.waited <= transition.tau, cite("thm-4.1/transition").using(half, hide=closed), hide=closed
+    )
+    known = [half, in_time, transition.waited]
+    return cases(met, conclude(cite("thm-4.1/risk")[1], known, met, hide=closed), conclude(known, ~met, hide=closed))
+
+
 _COROLLARY_4_2 = Proof(
     "cor-4.2",
     [
@@ -176,6 +189,7 @@ _COROLLARY_4_2 = Proof(
             [
                 Eq(R_T, (share + c1 * n) / (share / c2), evaluate=False),
                 chain((share + c1 * n) / (share / c2), 2 * share / (share / c2), 2 * c2),
+                chain(R_T, 2 * c2),
             ],
             by=samples,
         ),
@@ -197,7 +211,9 @@ _COROLLARY_4_2 = Proof(
             derivation=lambda: half_the_budget,
         ),
         risk := Line(
-            L <= 2 / (pace * (t - transition.tau)), by=[in_time, "thm-4.1/transition-printed", "thm-4.1/risk"]
+            L <= 2 / (pace * (t - transition.tau)),
+            by=[in_time, "thm-4.1/transition-printed", "thm-4.1/risk"],
+            derivation=_risk,
         ),
         rate := Line(
             chain(
