@@ -26,10 +26,12 @@ from verify.derivations.notation import Notation
 from verify.prover import exposition
 from verify.prover.certificate import write_step
 from verify.prover.clock import Clock, OutOfTime
+from verify.prover.kernel.goals import Goal
 from verify.prover.kernel.intervals import precision
-from verify.prover.kernel.rules import Rule
+from verify.prover.kernel.rules import Rule, open_goals
 from verify.prover.kernel.terms import Declined
 from verify.prover.tactics.search import Found, Resisted, prove_or_find
+from verify.prover.tactics.sums import linear_sums
 from verify.results.result import plain
 
 _Names = Mapping[Tree, Defined]
@@ -39,6 +41,8 @@ SECONDS = 30.0
 """The processor time that one step of arithmetic may take."""
 _CONDITION_SECONDS = 5.0
 """The processor time for showing one condition by arithmetic."""
+_SHORT_SUM = 16
+"""Facts with more terms than this in all are multiplied by numbers only."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +73,8 @@ class Support:
     names: _Names = field(default_factory=dict)
     hints: Sequence[Any] = ()
     seconds: float = SECONDS
+    is_sum: bool = False
+    """Whether the step is to be a sum of simple multiples of the facts. No other tactic is then tried."""
 
     def citing(self, *facts: Deduction) -> "Support":
         return replace(self, facts=(*self.facts, *facts))
@@ -193,6 +199,8 @@ def _proof(
         with precision():
             with clock.enforced():
                 cases = failures(given, then, atoms)
+            if support.is_sum:
+                return tuple(map(_summed, open_goals(case for _, case in cases)))
             variables, hints = [x.name for x in unknowns.values()], [_hint(hint, unknowns) for hint in support.hints]
             outcome = prove_or_find([case for _, case in cases], variables, clock, hints)
     except (Declined, InputError, TooLarge, OutOfTime) as reason:
@@ -211,6 +219,14 @@ def _proof(
     )
     where = listed(values, most=30)
     raise Refused(f"{what} does not follow from what is cited" + (f", which allows {where}" if where else ""))
+
+
+def _summed(goal: Goal) -> Rule:
+    is_short = sum(len(fact.term.parts) for fact in goal.facts) <= _SHORT_SUM
+    for rule in (move.rules[0] for rounds in range(1 + is_short) for move in linear_sums(goal, rounds)):
+        if not any(rule.apply(goal)):
+            return rule
+    raise Refused("it is no such sum")
 
 
 def _hint(hint: Any, unknowns: Mapping[Tree, sympy.Symbol]) -> Any:

@@ -5,17 +5,19 @@ The prover is never left to find the multiples again. Each is a step of its own,
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from verify.derivations.automatic.combination import Multiple, Row
 from verify.derivations.automatic.polynomials import MARKS, Ring
-from verify.derivations.automatic.promises import SECONDS, arithmetic, conditions, kept, promise, value_of
+from verify.derivations.automatic.promises import arithmetic, conditions, kept, promise, value_of
 from verify.derivations.deduction import Deduction, apply, assume, cut
-from verify.derivations.kernel.normal import make, minus
-from verify.derivations.kernel.terms import ZERO, Refused, Tree, needs, negation, number
+from verify.derivations.kernel.normal import make
+from verify.derivations.kernel.terms import NEURON, RELATIONS, SAMPLE, ZERO, Refused, Tree, needs, negation, number
 
-_DIRECT_SECONDS = 0.15
+_INDICES = {SAMPLE, NEURON}
+_SHORT = 10
+"""Facts with so many terms in all are first tried in one step."""
 
 
 @dataclass(frozen=True)
@@ -30,28 +32,36 @@ class Addition:
         """The promise of a goal, from multiples that contradict its negation."""
         values = self._values([goal], [])
 
+        # A sign that follows from the negation may be used under a mean, so it is assumed until the end.
+        signs = self._signs_of(multiples)
+        fixed = {at: fact.fact.then for at, fact in self.signs.items() if not self.ring.atoms[at].depends & _INDICES}
+        supposed = {at: assume(*then) for at, then in fixed.items() if self.signs[at] in signs}
+        known = {**self.known, **{fact.fact.then[0]: fact for fact in supposed.values()}}
+        supposing = replace(self, signs={**self.signs, **supposed}, known=known)
+
         def keep() -> Deduction:
-            absurd = kept(self._conclusion(goal, multiples))
+            absurd = kept(cut(kept(supposing._conclusion(goal, multiples)), signs))
             if negation(goal) not in absurd.fact.given:
                 return absurd
             return cut(apply("cases", condition=goal, yes=assume(goal), no=absurd), values)
 
-        given = conditions([*_facts(multiples), *self._signs_of(multiples)]) - {negation(goal)}
+        given = conditions([*_facts(multiples), *signs]) - {negation(goal)}
         return promise(given | conditions(values), [goal], keep)
 
-    def step(self, goal: Tree, facts: Sequence[Deduction], seconds: float = SECONDS) -> Deduction:
+    def step(self, goal: Tree, facts: Sequence[Deduction], is_sum: bool = False) -> Deduction:
         """A step of arithmetic, in which the prover has the unknowns that the polynomials have."""
         by = [*facts, *self._values([goal], facts)]
-        return arithmetic([goal], by, self.ring.unknowns(goal, *(P for fact in by for P in fact.fact.then)), seconds)
+        return arithmetic([goal], by, self.ring.unknowns(goal, *(P for fact in by for P in fact.fact.then)), is_sum)
 
     def _conclusion(self, goal: Tree, multiples: Sequence[Multiple]) -> Deduction:
         for marks, head in ((3, "neuron_mean"), (2, "neuron_mean"), (1, "mean")):
             multiples = self._averaged(multiples, marks, head)
         facts = [fact for fact in _facts(multiples) if fact.fact.then != (negation(goal),)]
-        if len(facts) <= 1 or not any(each.monomial for each in multiples if each.row):
-            signs = [fact for fact in self._signs_of(multiples) if negation(goal) not in fact.fact.given]
+        rows = [each.row for each in multiples if each.row]
+        is_short = all(row.fact for row in rows) and sum(len(row.polynomial) for row in rows) <= _SHORT
+        if is_short or not any(each.monomial for each in multiples if each.row):
             with suppress(Refused):
-                return self.step(goal, [*facts, *signs], _DIRECT_SECONDS)
+                return self.step(goal, [*facts, *self._signs_of(multiples)], is_sum=True)
         return self._sum(goal, multiples, ZERO)
 
     def _averaged(self, multiples: Sequence[Multiple], marks: int, head: str) -> list[Multiple]:
@@ -77,12 +87,15 @@ class Addition:
     def _sum(self, goal: Tree, multiples: Sequence[Multiple], total: Tree) -> Deduction:
         """A goal that follows if the multiples add up to the total."""
         parts = [part for each in multiples if (part := self._multiple(each))]
-        terms = [make("mul", number(weight), minus(*fact.fact.then[0].args[::-1])) for fact, weight in parts]
-        identity = make("le", make("add", *terms), total)
         shown = [fact for fact, _ in parts]
+        small, large = ([make("mul", number(w), fact.fact.then[0].args[k]) for fact, w in parts] for k in (0, 1))
+        identity = make("le", make("add", *large), make("add", *small, total))
         same = self.step(identity, [*self._signs_of(multiples), *self._values([identity], shown)])
-        sides = {side for fact in shown for side in fact.fact.then[0].args}
-        return arithmetic([goal], [*shown, same, *self._values([goal], shown)], {*sides, *goal.args})
+        sides = {*goal.args, *(side for fact in shown for side in fact.fact.then[0].args)}
+        # A side that happens to be a multiple or a sum of others must be seen as that.
+        built = {*identity.args} - {*small, *large, total}
+        built |= {side for (_, w), *both in zip(parts, small, large, strict=True) if w != 1 for side in both}
+        return arithmetic([goal], [*shown, same, *self._values([goal], shown)], sides - built)
 
     def _multiple(self, multiple: Multiple) -> tuple[Deduction, Fraction] | None:
         """The fact that a multiple is not negative, with the weight that is still to be put on it."""
@@ -113,7 +126,8 @@ class Addition:
     def _values(self, terms: Iterable[Tree], facts: Sequence[Deduction]) -> list[Deduction]:
         """The facts by which terms have values, from these facts where they show it."""
         wanted = sorted({need for term in terms for need in needs(term)})
-        sources = {need: fact for fact in reversed(facts) for need in needs(fact.fact.then[0])}
+        relations = (fact for fact in reversed(facts) if fact.fact.then[0].head in RELATIONS)
+        sources = {need: fact for fact in relations for need in needs(fact.fact.then[0])}
         found = (value_of(sources[P], P) if P in sources else self.known.get(P) for P in wanted)
         return [fact for fact in found if fact]
 

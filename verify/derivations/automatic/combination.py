@@ -15,11 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from bounds.threads import cached_property
 from verify.derivations.automatic.polynomials import MARKS, MEAN, NEURON_MEAN, Monomial, Polynomial, Ring, added
 from verify.derivations.deduction import Deduction
 from verify.derivations.kernel.terms import ANY, NEURON, POSITIVE, SAMPLE, Signs, Tree, signs
 
-_FIRST_TRY, _GROWTH = 12, 2.5
+_FIRST_TRY, _GROWTH, _MAX_ROOMS = 12, 2.5, 16
+_MARKED = (MEAN + NEURON_MEAN) // 2
 _RATIOS = (Fraction(1), Fraction(2), Fraction(1, 2), Fraction(4), Fraction(1, 4))
 
 
@@ -37,6 +39,11 @@ class Row:
     mean: Tree | None = None
     root: Polynomial | None = None
 
+    @cached_property
+    def terms(self) -> list[tuple[Monomial, bool]]:
+        """Each monomial, and whether its coefficient is positive."""
+        return [(m, c.numerator > 0) for m, c in self.polynomial.items()]
+
 
 class Multiple(NamedTuple):
     """A row times a monomial and a weight. Without a row, it is that monomial alone."""
@@ -45,6 +52,10 @@ class Multiple(NamedTuple):
     monomial: Monomial
     weight: Fraction
     is_positive: bool
+
+
+_Term = tuple[Row, Monomial, bool, int]
+"""A row, one of its monomials, whether that has a positive coefficient, and the atoms that may not multiply the row."""
 
 
 class _Column(NamedTuple):
@@ -79,19 +90,22 @@ class _Search:
         self.negative = _mask(1 not in each for each in ranges)
         self.vanishing = _mask(0 in each or each == ANY for each in ranges)
         self.units = _mask(atom.head in ("y", "a") for atom in ring.atoms)
-        self.constants = _mask(all(name.startswith("constant") for name in a.depends) for a in ring.atoms) & ~0xFFFF
+        self.constants = _mask(all(name.startswith("constant") for name in a.depends) for a in ring.atoms) & ~_MARKED
         self.indexed = {index: _mask(index in a.depends for a in ring.atoms) for index in (SAMPLE, NEURON)}
         self.columns: list[_Column] = []
         self.present: dict[tuple[Monomial, bool], float] = {}
         self.offered: set[tuple[Row | Monomial, Monomial, int]] = set()
         self.heap: list[tuple[float, int, Row | None, Monomial, int]] = []
         self.order = count()
-        self.rows_with: dict[int, list[tuple[Row, int, list[tuple[Monomial, bool, int, int]]]]] = defaultdict(list)
+        self.rooms: list[tuple[Monomial, int]] = []
+        self.terms_with: dict[int, list[_Term]] = defaultdict(list)
         for row in rows:
-            terms = [(m, c > 0, *self._masks(m)) for m, c in row.polynomial.items()]
-            entry = (row, self._barred(row), terms)
-            for at in {at for m in row.polynomial for at, _ in ring.powers(m)} | ({-1} & {-(0 in row.polynomial)}):
-                self.rows_with[at].append(entry)
+            barred, atoms = self._barred(row), {at for m in row.polynomial for at, _ in ring.powers(m)}
+            varying = {at for at in atoms if not (self.constants | self.units | _MARKED) >> 8 * at & 1}
+            for m, is_plus in row.terms:
+                own = [at for at, _ in ring.powers(m) if at in varying]
+                for at in {*own, *(varying if len(row.terms) == 2 else ())} if own else [*atoms, *([] if m else [-1])]:
+                    self.terms_with[at].append((row, m, is_plus, barred))
 
     def _masks(self, monomial: Monomial) -> tuple[int, int]:
         """The atoms with a positive exponent, and those with a negative one."""
@@ -113,7 +127,7 @@ class _Search:
 
     def _has_value(self, monomial: Monomial, below: int) -> bool:
         is_root = (monomial + self.bias) & (self.unsigned | self.negative)
-        return not (is_root or below & (self.vanishing | 0xFFFF))
+        return not (is_root or below & (self.vanishing | _MARKED))
 
     def _is_nonzero(self, monomial: Monomial) -> bool:
         return not self._masks(monomial)[0] & self.vanishing & ~self.units
@@ -139,6 +153,9 @@ class _Search:
         for m, c in entries.items():
             if (m, c > 0) not in self.present:
                 self.present[m, c > 0] = cost
+                squared = sum(1 << 8 * at for at, k in self.ring.powers(m) if k >= 4) if c < 0 else 0
+                if squared and self.sign(m) == 1 and len(self.rooms) < _MAX_ROOMS:
+                    self.rooms.append((m, squared))
                 # A monomial that helps the contradiction can be dropped, so it is less urgent to cancel it.
                 wait = (1.0 if self.sign(m) * c < 0 else 0.0) + (1.0 if (m, c < 0) in self.present else 0.0)
                 heappush(self.heap, (cost + wait, next(self.order), None, m, -1 if c > 0 else 1))
@@ -146,27 +163,26 @@ class _Search:
     def _cancel(self, wanted: Monomial, is_plus: bool, cost: float) -> None:
         """Offer the multiples that have this monomial with this sign."""
         times, present, (up, down) = self.ring.times, self.present, self._masks(wanted)
-        near = {id(each): each for at, _ in self.ring.powers(wanted) or [(-1, 0)] for each in self.rows_with[at]}
         size = (up | down).bit_count()
-        for row, barred, terms in near.values():
-            for own, is_own_plus, own_up, own_down in terms:
-                factor, side = times(wanted, -own), 1 if is_own_plus == is_plus else -1
-                if row.head != "eq" and self.sign(factor) != side:
-                    continue
-                above, below = self._masks(factor)
-                if (above | below) & barred or not self._has_value(factor, below):
-                    continue
-                others = [(times(m, factor), plus == (side > 0)) for m, plus, _, _ in terms if m != own]
-                new = [m for m, plus in others if (m, not plus) not in present]
-                shared = (own_up & up | own_down & down) & ~0xFFFF
-                if not shared and len(new) == len(others) and others:
-                    continue
-                # What the row's term has and the wanted monomial lacks must be divided out, which is seldom right.
-                foreign = (own_up & below | own_down & above) & ~self.units
-                growth = max((self._size(m) - size for m in new), default=0)
-                step = row.cost + 0.3 * min(len(new), 4) + 0.1 * max(growth, 0)
-                step += 0.5 * foreign.bit_count() + 1.0 * (foreign & ~self.constants).bit_count()
-                self.offer(row, factor, side, 0.8 * cost + (step if new else step / 4))
+        near = (each for at, _ in self.ring.powers(wanted) or [(-1, 0)] for each in self.terms_with[at])
+        for row, own, is_own_plus, barred in dict.fromkeys(near):
+            factor, side = times(wanted, -own), 1 if is_own_plus == is_plus else -1
+            if (row.head != "eq" and self.sign(factor) != side) or (row, factor, side) in self.offered:
+                continue
+            above, below = self._masks(factor)
+            if (above | below) & barred or not self._has_value(factor, below):
+                continue
+            others = [(times(m, factor), is_positive != (side > 0)) for m, is_positive in row.terms if m != own]
+            new = [each[0] for each in others if each not in present]
+            own_up, own_down = self._masks(own)
+            is_apart = others and len(new) == len(others) and not (own_up & up | own_down & down) & ~_MARKED
+            if is_apart and (len(new) > 1 or self._size(new[0]) > size):
+                continue
+            # What the row's term has and the wanted monomial lacks must be divided out, which is seldom right.
+            foreign = (own_up & below | own_down & above) & ~self.units
+            step = row.cost + 0.3 * min(len(new), 4) + (0.1 * max(self._size(new[0]) - size, 0) if new else 0)
+            step += 0.5 * foreign.bit_count() + 1.0 * (foreign & ~self.constants).bit_count()
+            self.offer(row, factor, side, 0.8 * cost + (step if new else step / 4))
         if self.sign(wanted) != (1 if is_plus else -1):
             self._squares(wanted, is_plus, cost)
 
@@ -177,14 +193,13 @@ class _Search:
     def _squares(self, wanted: Monomial, is_plus: bool, cost: float) -> None:
         """Offer each square c·(λu ± v)² whose cross term is wanted, and whose c·u² there is room for."""
         times, up = self.ring.times, self._masks(wanted)[0]
-        for room, is_room_plus in list(self.present)[:60]:
-            ratio = times(wanted, -room)
-            above, below = self._masks(ratio)
-            if is_room_plus or self.sign(room) != 1 or (above | below) & 0xFFFF or not ratio:
+        for room, squared in self.rooms:
+            if not squared & up or (room ^ wanted) & (MEAN | NEURON_MEAN) or room == wanted:
                 continue
+            ratio = times(wanted, -room)
             other = times(wanted, ratio)
             is_met = (other, False) in self.present
-            if not (is_met or self._masks(room)[0] & up & ~self.constants & ~0xFFFF):
+            if not (is_met or (squared & up & ~self.constants and self._masks(other)[1] == self._masks(wanted)[1])):
                 continue
             u = -sum(k << 8 * at for at, k in self.ring.powers(ratio) if k < 0)
             common, v = times(room, -2 * u), times(ratio, u)

@@ -9,7 +9,7 @@ from functools import partial
 from verify.derivations.automatic.knowledge import Knowledge, Setting
 from verify.derivations.automatic.laws import CITED, DEFINED
 from verify.derivations.automatic.polynomials import Ring
-from verify.derivations.automatic.promises import promise
+from verify.derivations.automatic.promises import arithmetic, promise, routine
 from verify.derivations.deduction import Deduction, apply, assume
 from verify.derivations.kernel.arithmetic import ARITHMETIC
 from verify.derivations.kernel.normal import at_first, at_start, later, make, minus
@@ -138,16 +138,16 @@ def at_first_steps(known: Knowledge) -> Iterator[tuple[Deduction, float]]:
     for since in dict.fromkeys(each.args[0] for each in firsts):
         reached, values = make("reached", since), [each for each in firsts if each.args[0] == since]
         if (when := make("first", since, T)) in values:
-            passed = make("le", when, T)
-            setting = replace(known.setting, cited=())
-            yield promise([reached], [passed], partial(_induct, setting, [], passed, since, Knowledge.show)), DEFINED
+            passed = make("or", make("eq", when, T), make("le", make("add", ONE, when), T))
+            yield (counted := promise([reached], [passed], partial(_counted, passed, since))), DEFINED
+            yield routine(make("le", when, T), [counted]), DEFINED
         if reached not in known.granted or not (values := [each for each in values if each != when]):
             continue
         there = Knowledge(
             known.setting, [*_fixed(known.granted), reached, *conjuncts(since)], [e.args[1] for e in values]
         )
         there.settle(DEFINED)
-        there.seek_signs([])
+
         signs = (there.show(make("lt", ZERO, each.args[1])) for each in values)
         cited = (there.facts[P] for P, cost in there.costs.items() if cost <= CITED or P in conjuncts(since))
         for fact in [*filter(None, signs), *cited]:
@@ -155,6 +155,14 @@ def at_first_steps(known: Knowledge) -> Iterator[tuple[Deduction, float]]:
                 statement = _frozen(fact.fact.then[0], since, values)
                 step = assume(statement)
                 yield apply("induct_since", then=(statement,), base=fact, step=step, since=since), DEFINED
+
+
+def _counted(statement: Tree, since: Tree) -> Deduction:
+    base, step = (
+        arithmetic([at_first(statement, since)], []),
+        arithmetic([later(statement, since)], [assume(statement)]),
+    )
+    return apply("induct_since", then=(statement,), base=base, step=step, since=since)
 
 
 def _frozen(term: Tree, since: Tree, values: list[Tree]) -> Tree:

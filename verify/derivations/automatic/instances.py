@@ -12,7 +12,8 @@ from verify.derivations.kernel.terms import RELATIONS, VARIABLES, Refused, Sort,
 
 _Values = dict[Tree, Tree]
 
-_MAX_MATCHES, _MAX_INSTANCES = 40, 5
+_FEW, _MAX_ALIKE, _MAX_OPEN, _MAX_MATCHES, _MAX_INSTANCES = 3, 6, 12, 30, 4
+_MAX_STEPS = 1_500
 _ALGEBRA = ("add", "mul", "power")
 
 
@@ -20,61 +21,75 @@ def variables_of(*terms: Tree) -> list[Tree]:
     return [term for term in subterms(*terms) if term.head in VARIABLES]
 
 
-def strangers(ring: Ring, fact: Deduction, terms: Collection[Tree]) -> int:
-    """How many of the unknowns in a fact's conclusions are not among the terms."""
-    unknown = (each for each in subterms(*fact.fact.then) if each.sort is Sort.REAL and each not in terms)
-    keys = {ring.key(each) for each in unknown if each.head not in (*_ALGEBRA, "number", "constant")}
-    return len(keys and keys - {ring.key(each) for each in terms if each.head == "call"})
+def strangers(ring: Ring, fact: Deduction, atoms: Collection[int]) -> int:
+    """How many unknowns of a fact's conclusions, other than constants, are not among these atoms."""
+    sums = (ring.surplus(each) for each in fact.fact.then if each.head in RELATIONS)
+    new = {at for each in sums for m in each for at, _ in ring.powers(m) if at not in atoms}
+    return sum(ring.atoms[at].head != "constant" for at in new)
 
 
-def instances(ring: Ring, fact: Deduction, terms: Collection[Tree], namesakes: Mapping[str, Tree]) -> list[Deduction]:
-    """The instances that speak most of the terms. A variable may also stand for the quantity that has its name."""
+def instances(
+    ring: Ring, fact: Deduction, terms: Sequence[Tree], foremost: Sequence[Tree], namesakes: Mapping[str, Tree] | None
+) -> list[Deduction]:
+    """The instances at these terms that speak most of the `foremost` ones.
+
+    With `namesakes`, a variable may also stand for the quantity that has its name, or be found by algebra alone.
+    """
     stated = [*fact.fact.then, *sorted(fact.fact.given)]
     own = variables_of(*stated)
     # A value may have a variable of the same name in it.
     apart = {each: Tree(each.head, label=f"{each.label}__") for each in own}
-    named = {apart[each]: namesakes[each.label] for each in own if each.label in namesakes}
-    named = {variable: value for variable, value in named.items() if variable.sort is value.sort}
+    named = namesakes and {apart[x]: e for x in own if (e := namesakes.get(x.label)) and e.sort is x.sort}
     matches = _Matcher(ring, set(apart.values())).all([substitute(each, apart) for each in stated], terms, named)
-    present = {m for term in terms if term.head in RELATIONS for m in ring.surplus(term)}
+    if not matches:
+        return []
+    present = {m for term in foremost if term.head in RELATIONS for m in ring.surplus(term)}
+    atoms = {at for term in foremost if term.sort is Sort.REAL for m in ring.expand(term) for at, _ in ring.powers(m)}
     found: dict[object, tuple[tuple[int, float, int], Deduction]] = {}
-    for values in matches:
+    for values in matches[:_MAX_MATCHES]:
         with suppress(Refused):
             special = instance(fact, {each: values[apart[each]] for each in own})
             sums = [ring.surplus(each) for each in special.fact.then if each.head in RELATIONS]
             monomials = {m for each in sums for m in each}
             shared = len(monomials & present) / max(len(monomials), 1)
-            rank = (strangers(ring, special, terms), -shared, sum(each.size for each in values.values()))
+            rank = (strangers(ring, special, atoms), -shared, sum(each.size for each in values.values()))
             if monomials or not sums:
                 found.setdefault(tuple(frozenset(each.items()) for each in sums), (rank, special))
-    return [special for _, special in sorted(found.values(), key=lambda each: each[0])[:_MAX_INSTANCES]]
+    ranked = sorted(found.values(), key=lambda each: each[0])[:_MAX_INSTANCES]
+    return [special for rank, special in ranked if rank[0] <= ranked[0][0][0] + 1]
+
+
+def _alike(pattern: Tree, terms: Sequence[Tree]) -> list[Tree]:
+    return [each for each in terms if each.args and (each.head, each.label) == (pattern.head, pattern.label)][
+        :_MAX_ALIKE
+    ]
 
 
 class _Matcher:
     def __init__(self, ring: Ring, variables: set[Tree]) -> None:
-        self._ring, self._variables = ring, variables
+        self._ring, self._variables, self._steps = ring, variables, _MAX_STEPS
 
-    def all(self, stated: Sequence[Tree], terms: Collection[Tree], named: _Values) -> list[_Values]:
+    def all(self, stated: Sequence[Tree], terms: Sequence[Tree], named: _Values | None) -> list[_Values]:
         """Values for all the variables. Functions are matched first, and algebra only for what those leave open."""
         patterns = [each for each in subterms(*stated) if self._open(each, {}) and each.sort is not Sort.TRUTH]
         functions = [each for each in patterns if each.head not in (*_ALGEBRA, *VARIABLES)]
-        sides = [side for each in stated if each.head in RELATIONS for side in each.args]
-        found: list[_Values] = [{}]
-        for pattern in functions:
-            alike = [each for each in terms if (each.head, each.label) == (pattern.head, pattern.label)]
-            found = self._extended(found, pattern, alike)
-        found = [*found, *({**named, **values} for values in found)]
-        if len(max(found, key=len)) < len(self._variables) or not functions:
+        # With many variables, those that have a namesake are surely meant for it.
+        found = [named if named and len(self._variables) > _FEW else {}]
+        for pattern in (each for each in functions if named is not None or each.label != "abs"):
+            found = self._extended(found, pattern, _alike(pattern, terms))
+        if named is not None:
+            found = [*found, *({**named, **values} for values in found)]
+        if named is not None and (not functions or len(max(found, key=len)) < len(self._variables)):
+            sides = [side for each in stated if each.head in RELATIONS for side in each.args]
             ends = [side for each in terms if each.head in RELATIONS for side in each.args]
-            for pattern in (each for each in patterns if each not in functions):
-                alike = [
-                    each for each in terms if each.args and (each.head, each.label) == (pattern.head, pattern.label)
-                ]
-                found = self._extended(found, pattern, [*(ends if pattern in sides else []), *alike][:12])
+            for pattern in (each for each in patterns if each not in functions and (each.args or each in sides)):
+                found = self._extended(
+                    found, pattern, [*(ends[:4] if pattern in sides else []), *_alike(pattern, terms)]
+                )
         return [values for values in found if len(values) == len(self._variables)]
 
     def _extended(self, found: list[_Values], pattern: Tree, terms: Sequence[Tree]) -> list[_Values]:
-        open_ones = (values for values in found if self._open(pattern, values))
+        open_ones = [values for values in found if self._open(pattern, values)][:_MAX_OPEN]
         more = (new for values in open_ones for term in terms for new in self._match(pattern, term, values))
         distinct = {frozenset(values.items()): values for values in (*found, *islice(more, _MAX_MATCHES))}
         return list(distinct.values())
@@ -84,7 +99,8 @@ class _Matcher:
 
     def _match(self, pattern: Tree, term: Tree, values: _Values) -> Iterator[_Values]:
         unbound = self._open(pattern, values)
-        if pattern.sort is not term.sort:
+        self._steps -= 1
+        if pattern.sort is not term.sort or self._steps < 0:
             return
         with suppress(Refused):
             if not unbound:
@@ -115,11 +131,11 @@ class _Matcher:
         if pattern.head not in _ALGEBRA or pattern.sort is not Sort.REAL or variable.sort is not Sort.REAL:
             return None
         ring, parts = self._ring, self._ring.expand(pattern)
-        with_it = [m for m in parts if variable.name in ring.term(m).depends]
+        with_it = [m for m in parts if variable.name in ring.depends(m)]
         if len(with_it) != 1:
             return None
         inverse = ring.times(*ring.expand(variable), -with_it[0])
-        if variable.name in ring.term(inverse).depends:
+        if variable.name in ring.depends(inverse):
             return None
         rest = added([ring.expand(term), {m: -c for m, c in parts.items() if m not in with_it}])
         return ring.written(ring.product(rest, {inverse: 1 / parts[with_it[0]]}))

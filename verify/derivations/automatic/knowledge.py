@@ -7,7 +7,7 @@ contradiction.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from verify.derivations.automatic.instances import instances, strangers, variabl
 from verify.derivations.automatic.laws import ASSUMED, CITED, DEFINED, REMOTE, Scene, in_logarithms, logarithm
 from verify.derivations.automatic.polynomials import MARKS, Ring, added, scaled
 from verify.derivations.automatic.promises import conditions, instance, part, promise, routine, value_of
-from verify.derivations.deduction import Deduction, apply, assume, cut
+from verify.derivations.deduction import Deduction, apply, assume, cut, lemmas_under
 from verify.derivations.kernel.normal import NEXT_WEIGHTS, make
 from verify.derivations.kernel.reading import read_premise
 from verify.derivations.kernel.terms import (
@@ -86,13 +86,16 @@ class Knowledge:
         self._fresh: list[Tree] = []
         self._general: list[_Offer] = []
         self._offered: set[object] = set()
-        self._failed: dict[Tree, int] = {}
+        self._failed: dict[Tree, tuple[int, int]] = {}
+        self._sought: set[int] = set()
+        self._drawn = (0, 0)
         self._mention(goals, 0)
         self._own = set(variables_of(*self.terms, *self.granted))
         for premise in sorted(self.granted):
             self.learn(assume(premise), ASSUMED, 1)
         for fact in setting.cited:
             self.offer(fact, CITED)
+        self._discharge(-1)
 
     def assuming(self, condition: Tree) -> "Knowledge":
         other = copy(self)
@@ -136,6 +139,14 @@ class Knowledge:
                     return one and apply("every", fact=one)
         return None
 
+    def unmet(self) -> Iterator[Tree]:
+        """For each cited fact of which no form is known, the first condition that is lacking."""
+        used = {name for P, cost in self.costs.items() if cost == CITED for name in lemmas_under(self.facts[P])}
+        for fact in [fact for fact, cost, _ in self.waiting if cost == CITED]:
+            if not used >= (names := set(lemmas_under(fact))):
+                used |= names
+                yield from [P for P in sorted(fact.fact.given) if not self.show(P, 0)][:1]
+
     def _all(self, goals: Iterable[Tree], limit: int) -> list[Deduction] | None:
         shown = []
         for goal in goals:
@@ -162,6 +173,8 @@ class Knowledge:
             return self._by_signs(goal, [], parts)
         if not limit:
             return None
+        if (parts_of_goal := _split(goal)) and (shown := self._all(parts_of_goal, limit)):
+            return routine(goal, [*shown, *(self.facts[P] for P in sorted(needs(goal)))], _sides(*parts_of_goal))
         self.setting.clock.check()
         denial = self.assuming(negation(goal))
         found = contradiction(self.ring, denial._rows, denial._signs, denial._seeds, limit)
@@ -182,29 +195,33 @@ class Knowledge:
             if variables <= self._own:
                 self._wait(fact, cost, generation)
 
-    def settle(self, dearest: float = CITED) -> None:
+    def settle(self, dearest: float = CITED, limit: int = BRIEFLY) -> None:
         """Draw instances and laws, and search for the conditions of the facts that cost no more than this."""
         for _ in range(2):
             self._close()
-            for fact, cost, generation in list(self._general):
-                for special in self._specials(fact, generation):
-                    self._wait(special, cost, generation + 1)
+            if self._drawn != (size := (len(self.terms), len(self._general))):
+                self._drawn = size
+                for fact, cost, generation in list(self._general):
+                    for special in self._specials(fact, cost):
+                        self._wait(special, cost, max(generation, 1))
+                self._close()
+                for relation, cost in list(self.costs.items()):
+                    self._take_logarithms(relation, cost)
+                    self._simplify(relation, cost)
             self._close()
-            for relation, cost in list(self.costs.items()):
-                self._take_logarithms(relation, cost)
-            self._close()
-            while self._discharge(dearest):
+            while self._discharge(dearest, limit):
                 self._close()
 
-    def seek_signs(self, terms: Iterable[Tree]) -> None:
-        """Search for the signs of functions and of sums that are factors, which may then multiply facts."""
-        for product in (each for each in subterms(*terms) if each.head == "mul" and each.sort is Sort.REAL):
-            for factor in (each for each in product.args if each.head == "add" and signs(each) == ANY):
-                if len(self.ring.expand(factor)) > 1 and self.has_values(factor, 0):
-                    self._register({self.ring.whole(factor): Fraction(1)}, 0)
-        for at in [at for at, generation in self._atoms.items() if generation <= 1]:
-            if self.ring.atoms[at].head in ("call", "add", "mul", "variable", "first", "mean"):
-                self._seek_sign(at, BRIEFLY // 2)
+    def seek_signs(self, goal: Tree) -> None:
+        """Search for the signs of the functions and sums that are factors, which may then multiply facts."""
+        own = self.ring.factored(goal) if goal.head in RELATIONS and self.has_values(goal, BRIEFLY) else {}
+        self._register(own, 0)
+        monomials = [*own, *(m for row in self._seeds for m in row.polynomial)]
+        products = (powers for m in monomials if len(powers := self.ring.powers(m)) > 1)
+        for at in sorted({at for powers in products for at, _ in powers} - self._sought):
+            self._sought.add(at)
+            if self.ring.atoms[at].head in ("call", "add", "mul", "variable") and self._sign(at) >= {-1, 1}:
+                self._seek_sign(at, BRIEFLY)
         self._close()
 
     def _wait(self, fact: Deduction, cost: float, generation: int) -> None:
@@ -224,14 +241,14 @@ class Knowledge:
                     for law, cost in scene.laws(term):
                         self._wait(self._adapted(law), cost, self.terms[term] + 1)
 
-    def _discharge(self, dearest: float) -> bool:
+    def _discharge(self, dearest: float, limit: int = 0) -> bool:
         """Learn the waiting facts whose conditions can be shown. Whether there was one."""
         waiting, self.waiting, left = self.waiting, [], []
         for offer in waiting:
             needed = sorted(offer.fact.fact.given - self.granted, key=lambda each: (each.size, each))
             shown = self._all(needed, 0)
-            if shown is None and offer.cost <= dearest:
-                shown = self._searched(needed)
+            if shown is None and offer.cost <= dearest and offer.generation <= 1:
+                shown = self._searched(needed, limit if offer.cost <= CITED else BRIEFLY // 2)
             if shown is None:
                 left.append(offer)
             else:
@@ -239,13 +256,13 @@ class Knowledge:
         self.waiting = [*left, *self.waiting]
         return len(left) < len(waiting)
 
-    def _searched(self, needed: Sequence[Tree]) -> list[Deduction] | None:
+    def _searched(self, needed: Sequence[Tree], limit: int) -> list[Deduction] | None:
         """The conditions, by a search. One that has failed is tried again only if more that is cited is known."""
-        cited = sum(cost <= CITED for cost in self.costs.values())
+        cited = (sum(cost <= CITED for cost in self.costs.values()), limit)
         if any(self._failed.get(each) == cited for each in needed):
             return None
         for condition in needed:
-            if not (fact := self.show(condition)):
+            if not (fact := self.show(condition, limit)):
                 self._failed[condition] = cited
                 return None
             self.learn(fact, ASSUMED, 1)
@@ -267,38 +284,61 @@ class Knowledge:
                         self.learn(cut(fact, shown), ASSUMED, 1)
         return [each for each in self.facts if each.head == "holds" and each.label == name][:1]
 
-    def _specials(self, fact: Deduction, generation: int) -> Iterator[Deduction]:
+    def _specials(self, fact: Deduction, cost: float) -> Iterator[Deduction]:
         """A fact's instances, and the fact at the other samples and weights that occur."""
-        if variables_of(*fact.fact.then, *fact.fact.given):
-            terms = {term: None for term, born in self.terms.items() if generation or born <= 1}
-            yield from instances(self.ring, fact, terms, self.setting.namesakes)
+        self.setting.clock.check()
+        if variables := variables_of(*fact.fact.then, *fact.fact.given):
+            is_cited = cost <= CITED
+            terms = [term for term, born in self.terms.items() if born <= 1 or not (is_cited or variables[1:])]
+            foremost = [term for term in terms if not (is_cited and self.terms[term])]
+            yield from instances(self.ring, fact, terms, foremost, self.setting.namesakes if is_cited else None)
             return
         depends = {name for each in fact.fact.then for name in each.depends}
         samples = [each for each in self.terms if each.sort is Sort.SAMPLE and each != INDEX and SAMPLE in depends]
-        weights = {
-            each.args[-1] for each in self.terms if each.head in ("output", "output_gradient", "gradient", "norm")
-        }
+        weights = {each.args[-1] for each in self.terms if each.head in ("output", "output_gradient")}
+        weights |= self.terms.keys() & {NEXT_WEIGHTS, Tree("start")}
         for sample in samples:
             with suppress(Refused):
                 yield instance(fact, {INDEX: sample})
-        for other in sorted(each for each in weights - {W} if each.sort is Sort.WEIGHTS and WEIGHTS in depends):
+        for other in (
+            sorted(weights - {W}) if WEIGHTS in depends and NEXT_WEIGHTS not in subterms(*fact.fact.then) else ()
+        ):
             with suppress(Refused):
                 moved = apply("later", fact=fact) if other == NEXT_WEIGHTS else instance(fact, {W: other})
-                if not strangers(self.ring, moved, self.terms):
+                if not strangers(self.ring, moved, self._atoms):
                     yield moved
+
+    def _simplify(self, relation: Tree, cost: float) -> None:
+        """Learn an inequality's plainer forms: with each side of a minimum, and without sums in its denominators."""
+        if relation.head not in ("le", "lt") or (relation, "plain") in self._offered or cost > ASSUMED:
+            return
+        self._offered.add((relation, "plain"))
+        ring, fact = self.ring, self.facts[relation]
+        for each in _split(relation):
+            self.learn(routine(each, [fact], _sides(each, *_split(relation))), max(cost, DEFINED))
+            self._simplify(each, ASSUMED)
+        parts = ring.surplus(relation)
+        lowest = {at: k for m in parts for at, k in sorted(ring.powers(m)) if k == -2 and 2 << 8 * at in ring.sums}
+        if len(lowest) == 1 and self._sign(min(lowest)) == {1}:
+            factor = {2 << 8 * min(lowest): Fraction(1)}
+            cleared = make(relation.head, ZERO, ring.written(ring.product(parts, factor)))
+            self.learn(self._by_signs(cleared, [fact], factor), ASSUMED, _GENERATIONS)
 
     def _take_logarithms(self, relation: Tree, cost: float) -> None:
         """Offer the logarithm of an inequality between products, if those of nearly all their factors occur."""
         if relation.head not in ("le", "lt") or (relation, "log") in self._offered or cost > ASSUMED:
             return
+        self._offered.add((relation, "log"))
         ring, parts = self.ring, self.ring.surplus(relation)
-        present = {ring.key(each.args[0]) for each in self.terms if each.label == "log"}
+        calls = [each for each, born in self.terms.items() if each.label in ("log", "exp") and born < _GENERATIONS]
+        if not any(self.terms[each] <= 1 and each.depends for each in calls):
+            return
+        present = {ring.key(each.args[0]) for each in calls if each.label == "log"}
         apart = [ring.written({m: side * c for m, c in parts.items() if side * c > 0}) for side in (-1, 1)]
         for sides in (relation.args, apart):
             factors = {ring.key(each) for side in sides for each in logarithm(side)[1]}
             has_exp = any(each.label == "exp" for each in subterms(*sides))
             if ZERO not in sides and len(factors - present) <= bool(factors & present) and (factors or has_exp):
-                self._offered.add((relation, "log"))
                 same = make(relation.head, *sides)
                 fact = self.facts[relation] if same == relation else self._by_signs(same, [self.facts[relation]], {})
                 self._wait(cut(in_logarithms(same), [fact]), cost + DEFINED if cost else 0, _GENERATIONS - 1)
@@ -351,6 +391,18 @@ class Knowledge:
         self._rows.append(row)
         if cost <= CITED:
             self._seeds[row] = 2.0 if cost else 0.0
+        if cost <= CITED and (factored := self.ring.factored(relation)) != row.polynomial:
+            self._rows.append(other := replace(row, polynomial=factored))
+            self._seeds[other] = self._seeds[row]
+            self._register(factored, generation)
+        if (
+            cost == CITED
+            and relation.args[0] == ZERO
+            and relation.head != "eq"
+            and relation.args[1].head in ("add", "mul")
+        ):
+            # As an atom it can multiply other facts.
+            self._register({self.ring.whole(relation.args[1]): Fraction(1)}, generation)
         for need in sorted(needs(relation) - self.facts.keys()):
             self.learn(value_of(fact, need), REMOTE, _GENERATIONS)
         self._register(row.polynomial, generation)
@@ -441,6 +493,14 @@ class Knowledge:
                 self._set_sign(at, sign, self._by_signs(self._signed(at, sign, is_strict), [row.fact], row.polynomial))
                 return True
         return False
+
+
+def _split(inequality: Tree) -> list[Tree]:
+    """The inequalities that one comes to, if it is below a minimum or above a maximum."""
+    small, large = inequality.args
+    if large.head == "min":
+        return [make(inequality.head, small, each) for each in large.args]
+    return [make(inequality.head, each, large) for each in small.args] if small.head == "max" else []
 
 
 def _sides(*conditions: Tree) -> set[Tree]:

@@ -3,7 +3,7 @@
 Each comes with its conditions, and with a cost that says how late it is tried.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil, floor
@@ -23,11 +23,15 @@ from verify.derivations.kernel.arithmetic import in_sympy
 from verify.derivations.kernel.normal import NEXT_WEIGHTS, combination, make
 from verify.derivations.kernel.reading import read, read_premise
 from verify.derivations.kernel.terms import (
+    ANY,
     INDEX,
+    MOVING,
     NEURON,
     NONNEGATIVE,
     ONE,
     SAMPLE,
+    START,
+    WEIGHTS,
     ZERO,
     Sort,
     Tree,
@@ -61,8 +65,17 @@ def _equal(left: Basic, right: Basic | int, *given: Basic) -> Deduction:
 
 
 _OF_ONE = {
-    "exp": [(_law(1 + x <= exp(x)), REMOTE), (_law(exp(x) * (1 - x) <= 1), REMOTE)],
-    "log": [(_law(log(x) <= x - 1, x > 0), REMOTE), (_law(1 - 1 / x <= log(x), x > 0), REMOTE)],
+    "exp": [
+        (_law(1 <= exp(x), 0 <= x), STANDARD),
+        (_law(exp(x) <= 1, x <= 0), STANDARD),
+        (_law(1 + x <= exp(x)), REMOTE),
+        (_law(exp(x) * (1 - x) <= 1), REMOTE),
+    ],
+    "log": [
+        (_law(0 <= log(x), 1 <= x), DEFINED),
+        (_law(log(x) <= x - 1, x > 0), STANDARD),
+        (_law(1 - 1 / x <= log(x), x > 0), STANDARD),
+    ],
     "loss": [
         (_law(sigmoid(-x) < loss(x)), STANDARD),
         (_law(loss(x) < exp(-x)), STANDARD),
@@ -86,26 +99,35 @@ _OF_TWO = {
 }
 """Each function lies on one side of its tangents. That orders two of its values as their arguments are, and back."""
 
+_INVERSE = [_law(iota(x) <= z, x <= psi(z)), _law(z <= iota(x), psi(z) <= x)]
+
 _LOG_RISES = {"le": _law(log(x) <= log(z), 0 < x, x <= z), "lt": _law(log(x) < log(z), 0 < x, x < z)}
 
 _HAS_NETWORK, _IS_SEPARABLE = (read_premise(each)[0] for each in (NETWORK, SEPARABLE))
-_GRADIENT, _COMPARATOR = make("gradient", W), Tree("comparator")
+_GRADIENT, _COMPARATOR, _START = make("gradient", W), Tree("comparator"), Tree("start")
 _ANY_WEIGHTS, _ANY_POINT = read(definitions.u), read(definitions.p)
 _SIGNS = ((SAMPLE, Tree("y", INDEX)), (NEURON, Tree("a")))
 
 
 @dataclass(frozen=True)
 class Scene:
-    """What the laws depend on: the `terms` so far, in their order, what is `known`, and the way to a lemma's fact."""
+    """What the laws depend on: the `terms` so far with their generations, what is `known`, and the way to a lemma's fact."""
 
-    terms: Collection[Tree]
+    terms: Mapping[Tree, int]
     known: Collection[Tree]
     deduce: Callable[[Step], Deduction]
 
     def laws(self, term: Tree) -> Laws:
         if term.sort is Sort.REAL and not term.depends and term.head in ("call", "power", "pi"):
             yield from _enclosure(term)
+        yield from self._at_origin(term)
         match term.head:
+            case "mul" if term.sort is Sort.REAL:
+                yield from _of_a_multiple(term)
+            case "worst":
+                yield from (
+                    (instance(law, {INDEX: term}), STANDARD) for each in self.terms for law in self._share(each)
+                )
             case "call":
                 yield from self._of_a_function(term)
             case "min" | "max" | "if":
@@ -119,7 +141,7 @@ class Scene:
             case "output":
                 yield from self._of_an_output(*term.args)
             case "constant" if term.label in ("n", "m"):
-                yield routine(make("le", ONE, term)), REMOTE
+                yield routine(make("le", ONE, term)), STANDARD
 
     def _of_a_function(self, call: Tree) -> Laws:
         (argument,) = call.args
@@ -128,6 +150,9 @@ class Scene:
             yield from _of_a_size(call)
         if call.label == "log":
             yield from _of_a_logarithm(call)
+        for other in [each for each, born in self.terms.items() if each.label == "psi" and not born]:
+            for law in _INVERSE if call.label == "iota" else ():
+                yield instance(law, {X: argument, Z: other.args[0]}), DEFINED
         alike = [each for each in self.terms if each.head == "call" and each.label == call.label][:_PAIRED]
         for other in alike[: alike.index(call)] if call in alike and call.label in _OF_TWO else ():
             for a, b in ((call, other), (other, call)):
@@ -139,8 +164,19 @@ class Scene:
             yield from ((apply(rule, quantity=each), DEFINED) for rule in ("least", "attained"))
         elif make("eq", constant("n"), number(2)) in self.known:
             yield apply("two_samples", quantity=each), DEFINED
-        elif constant("n") in self.terms and signs(each) <= NONNEGATIVE:
-            yield apply("term", fact=routine(make("le", ZERO, each), _assumed(needs(each)), [each])), STANDARD
+        else:
+            yield from ((law, STANDARD) for law in self._share(term))
+
+    def _share(self, term: Tree) -> Iterator[Deduction]:
+        """That no sample has more than the whole of a mean."""
+        if term.head == "mean" and constant("n") in self.terms and signs(each := term.args[0]) <= NONNEGATIVE:
+            yield apply("term", fact=routine(make("le", ZERO, each), _assumed(needs(each)), [each]))
+
+    def _at_origin(self, term: Tree) -> Laws:
+        if term.sort is Sort.REAL and term.head in ("output", "inner", "norm", "mean", "neuron_mean"):
+            for weights, name in ((W, WEIGHTS), (_START, START)):
+                if term.depends & {*MOVING, START} == {name} and make("eq", make("norm", weights), ZERO) in self.known:
+                    yield instance(apply("at_origin", quantity=_from_now(term)), {W: weights}), DEFINED
 
     def _of_a_product(self, left: Tree, right: Tree) -> Laws:
         yield from _cauchy(left, right)
@@ -176,6 +212,8 @@ class Scene:
         if vector.sort is Sort.WEIGHTS and NEURON not in vector.depends | other.depends:
             if (vector.head == "output_gradient" and other.head != "gradient") or self._has_neurons:
                 yield apply("blocks", left=vector, right=other), STANDARD
+            if other == _COMPARATOR and make("block", other) in self.terms:
+                yield instance(apply("blocks", left=vector, right=_ANY_WEIGHTS), {_ANY_WEIGHTS: other}), STANDARD
 
     def _of_an_output(self, sample: Tree, weights: Tree) -> Laws:
         if weights == NEXT_WEIGHTS and any(each.label in ("1A", "2A") for each in self.known):
@@ -186,6 +224,18 @@ class Scene:
     @property
     def _has_neurons(self) -> bool:
         return any(each.head == "block" and each.args[0] != W for each in self.terms)
+
+
+def _from_now(term: Tree) -> Tree:
+    return W if term == _START else make(term.head, *map(_from_now, term.args), label=term.label)
+
+
+def _of_a_multiple(product: Tree) -> Laws:
+    """Cauchy–Schwarz for an inner product times a number of unknown sign."""
+    unsigned = [each for each in product.args if signs(each) == ANY]
+    if len(unsigned) == 2 and [each.head for each in unsigned] == ["add", "inner"]:
+        factor, (left, right) = unsigned[0], unsigned[1].args
+        yield from _cauchy(make("mul", factor, left), right)
 
 
 def _assumed(conditions: Collection[Tree]) -> list[Deduction]:
@@ -213,8 +263,8 @@ def _of_a_size(size: Tree) -> Laws:
     yield from ((routine(make("le", make("mul", sign, e), size), valued, [e]), DEFINED) for sign in _units(e))
     yield routine(make("eq", make("power", size, label="2"), make("power", e, label="2")), valued, [e]), STANDARD
     yield routine(make("or", make("eq", size, e), make("eq", size, negated)), valued, [e]), DEFINED
-    yield routine(make("eq", size, e), [assume(make("le", ZERO, e))], [e]), DEFINED
-    yield routine(make("eq", size, negated), [assume(make("le", e, ZERO))], [e]), DEFINED
+    yield routine(make("eq", size, e), [assume(make("le", ZERO, e))], [e]), STANDARD
+    yield routine(make("eq", size, negated), [assume(make("le", e, ZERO))], [e]), STANDARD
     if e.head in ("mul", "y", "a"):
         factors = [each for each in (e.args if e.head == "mul" else ()) if each.head not in ("y", "a")]
         sizes = (each if signs(each) <= NONNEGATIVE else _size(each) for each in factors)

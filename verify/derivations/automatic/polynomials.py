@@ -6,11 +6,11 @@ about all of a monomial's atoms is a mask.
 
 from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
-from functools import reduce
+from functools import cache
 from math import isqrt
 
 from verify.derivations.kernel.normal import MAX_POWER, make
-from verify.derivations.kernel.terms import NONNEGATIVE, Tree, constant, number, signs, subterms
+from verify.derivations.kernel.terms import NONNEGATIVE, RELATIONS, Tree, constant, number, signs, subterms
 
 Monomial = int
 Polynomial = dict[Monomial, Fraction]
@@ -36,6 +36,7 @@ class Ring:
         self.ones = self._units = 0
         self._known: dict[Hashable, Monomial] = {}
         self._expanded: dict[Tree, Polynomial] = {}
+        self.powers, self.key, self.surplus = cache(self._powers), cache(self._key), cache(self._surplus)
         for head in MARKS:
             self._atom(Tree("variable", label=head), head)
         if has_width:
@@ -46,14 +47,31 @@ class Ring:
             self._expanded[term] = self._expand(term)
         return self._expanded[term]
 
-    def surplus(self, relation: Tree) -> Polynomial:
+    def _surplus(self, relation: Tree) -> Polynomial:
         """Its right side less its left."""
         left, right = map(self.expand, relation.args)
         return added([right, scaled(left, Fraction(-1))])
 
-    def key(self, term: Tree) -> Hashable:
+    def _key(self, term: Tree) -> Hashable:
         """What is the same for terms that are the same polynomial."""
         return frozenset(self.expand(term).items())
+
+    def factored(self, term: Tree) -> Polynomial:
+        """A term, or the surplus of a relation, with each sum that is a factor kept as one atom."""
+
+        def factor(part: Tree) -> Polynomial:
+            is_sum = part.head == "add" and len(self.expand(part)) > 1
+            return {self.whole(part): Fraction(1)} if is_sum else self.factored(part)
+
+        if term.head in RELATIONS:
+            return added([self.factored(term.args[1]), scaled(self.factored(term.args[0]), Fraction(-1))])
+        if term.head == "add":
+            return added(map(self.factored, term.args))
+        if term.head == "mul":
+            is_product = sum(each.head != "number" for each in term.args) > 1
+            return self._multiplied(term, map(factor if is_product else self.factored, term.args))
+        is_square = term.head == "power" and term.rational == 2
+        return self._multiplied(term, [factor(*term.args)] * 2) if is_square else self.expand(term)
 
     def whole(self, term: Tree) -> Monomial:
         """The atom that stands for all of a term, such as a sum."""
@@ -67,9 +85,9 @@ class Ring:
         return product - ((product + (self.ones << 7)) & self._units * 0xFD) + (self._units << 7)
 
     def product(self, left: Polynomial, right: Polynomial) -> Polynomial:
-        return added({self.times(a, b): c * d} for a, c in left.items() for b, d in right.items())
+        return added({self.times(a, b): c * d for a, c in left.items()} for b, d in right.items())
 
-    def powers(self, monomial: Monomial) -> list[tuple[int, int]]:
+    def _powers(self, monomial: Monomial) -> list[tuple[int, int]]:
         """The position of each atom of a monomial, with twice its exponent."""
         digits = (monomial + (self.ones << 7)).to_bytes(len(self.atoms) + 1, "little")[:-1]
         return [(position, digit - 128) for position, digit in enumerate(digits) if digit != 128]
@@ -79,13 +97,16 @@ class Ring:
         powers = ((self.atoms[at], Fraction(k, 2)) for at, k in self.powers(monomial) if at >= len(MARKS))
         return make("mul", number(coefficient), *(a if k == 1 else make("power", a, label=str(k)) for a, k in powers))
 
+    def depends(self, monomial: Monomial) -> set[str]:
+        return {name for at, _ in self.powers(monomial) for name in self.atoms[at].depends}
+
     def written(self, polynomial: Polynomial) -> Tree:
         return make("add", *(self.term(*each) for each in polynomial.items()))
 
     def unknowns(self, *terms: Tree) -> set[Tree]:
         """The values of functions that the prover should take as unknowns, if it is to see these terms as this does."""
         values = [term for term in subterms(*terms) if term.head in _FUNCTIONS]
-        keys = [self.key(term) for term in values]
+        keys = [self.expand(term).keys() for term in values]
         exponents = set(subterms(*(term for term in values if term.label == "exp")))
         return {
             term
@@ -114,6 +135,11 @@ class Ring:
                 return self._multiplied(term, self._power(term.args[0], term.rational))
             case "call" if term.label == "exp":
                 return self._multiplied(term, self._exponential(term.args[0]))
+            case "call" if term.label == "log" and term.args[0].head == "power" and signs(*term.args[0].args) == {1}:
+                return scaled(self.expand(make("call", *term.args[0].args, label="log")), term.args[0].rational)
+            case "call" if term.label == "abs":
+                sides = frozenset(frozenset(scaled(self.expand(*term.args), Fraction(k)).items()) for k in (1, -1))
+                return {self._atom(term, ("abs", sides)): Fraction(1)}
             case "call" | "min" | "max":
                 return {self._atom(term, (term.head, term.label, frozenset(map(self.key, term.args)))): Fraction(1)}
         return {self._atom(term, term): Fraction(1)}
@@ -135,7 +161,7 @@ class Ring:
         elif others or not c or not (k.denominator == 1 or has_root):
             yield {int(self.whole(base) * k): Fraction(1)}
         else:
-            yield {reduce(self.times, [int(monomial * k), 0]): Fraction(1)}
+            yield {self.times(int(monomial * k), 0): Fraction(1)}
             root = Fraction(isqrt(c.numerator), isqrt(c.denominator)) if has_root else c
             if k.denominator == 1 or root**2 == c:
                 yield {0: c ** int(k) if k.denominator == 1 else root ** int(2 * k)}

@@ -7,9 +7,9 @@ from typing import Any
 
 from verify.derivations.deduction import Deduction, Support, apply, have
 from verify.derivations.kernel.rules import Sequent
-from verify.derivations.kernel.terms import Tree
+from verify.derivations.kernel.terms import Refused, Tree
 
-SECONDS = 3.0
+_SECONDS = 3.0
 """The processor time for a step that is known to be routine."""
 
 
@@ -45,10 +45,16 @@ def conditions(facts: Iterable[Deduction]) -> set[Tree]:
 
 
 def arithmetic(
-    then: Sequence[Tree], by: Iterable[Deduction], hidden: Iterable[Tree] = (), seconds: float = SECONDS
+    then: Sequence[Tree], by: Iterable[Deduction], hidden: Iterable[Tree] = (), is_sum: bool = False
 ) -> Deduction:
-    """A step of arithmetic, in which all is open but what is hidden."""
-    return have(then, Support(tuple(by), opens_loss=True, opens_names=True, hidden=frozenset(hidden), seconds=seconds))
+    """A step of arithmetic, in which all is open but what is hidden. A plain sum is quickest, so it is tried first."""
+    support = Support(tuple(by), opens_loss=True, opens_names=True, hidden=frozenset(hidden), seconds=_SECONDS)
+    try:
+        return have(then, replace(support, is_sum=True))
+    except Refused:
+        if is_sum:
+            raise
+    return have(then, support)
 
 
 def routine(then: Tree, by: Sequence[Deduction] = (), hidden: Iterable[Tree] = ()) -> Deduction:

@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 from bounds.derivation import Step
 from bounds.symbols.quantity import Defined
 from verify.derivations.automatic.induction import at_first_steps, by_induction, summed
-from verify.derivations.automatic.instances import variables_of
 from verify.derivations.automatic.knowledge import Knowledge, Setting
-from verify.derivations.automatic.laws import ASSUMED, CITED, REMOTE
+from verify.derivations.automatic.laws import ASSUMED, CITED, DEFINED
 from verify.derivations.automatic.polynomials import Ring
 from verify.derivations.automatic.promises import kept, routine
 from verify.derivations.deduction import Deduction, Support, apply, assume, cut, have, own_names
@@ -25,6 +24,7 @@ from verify.derivations.kernel.terms import (
     Tree,
     conjuncts,
     constant,
+    needs,
     negation,
     require,
     subterms,
@@ -36,7 +36,7 @@ from verify.results.result import plain
 SECONDS = 3.0
 """The processor time that one search may take."""
 
-_THOROUGHLY = 1_200
+_THOROUGHLY = 1_000
 """The number of multiples among which a goal is sought."""
 _CASES = 3
 """How deeply cases may be nested."""
@@ -115,22 +115,19 @@ class _Search:
 
     def unmet(self) -> str:
         """A condition of a cited fact that was not shown, in words."""
-        for fact, cost, _ in self.known.waiting:
-            if cost <= CITED and not variables_of(*fact.fact.then):
-                if missing := sorted(P for P in fact.fact.given if not self.known.show(P, 0)):
-                    spelled = plain(Notation(own_names(self.task.names)).condition(missing[0]))
-                    return f"what it cites needs {spelled}, which was not found to follow from its premises"
+        for condition in self.known.unmet():
+            spelled = plain(Notation(own_names(self.task.names)).condition(condition))
+            return f"what it cites needs {spelled}, which was not found to follow from its premises"
         return ""
 
     def _by_prover(self, goal: Tree) -> Deduction:
         """The goal by one step of arithmetic from the cited facts and the premises, or by the mean of one."""
         task, known, reasons = self.task, self.known, []
-        for offer in list(known.waiting) if task.opens else ():
-            for condition in sorted(offer.fact.fact.given - known.facts.keys()) if offer.cost <= CITED else ():
-                with suppress(Refused, OutOfTime):
-                    require(condition.head in RELATIONS and not variables_of(*offer.fact.fact.then), "it is too remote")
-                    known.learn(self._arithmetic(condition, self._facts(CITED), is_open=True), ASSUMED)
-                    known.settle()
+        for condition in list(known.unmet()) if task.opens else ():
+            with suppress(Refused, OutOfTime):
+                require(condition.head in RELATIONS, "it is no matter of arithmetic")
+                known.learn(self._arithmetic(condition, self._facts(CITED), is_open=True), ASSUMED)
+                known.settle()
         for attempt in self._attempts(goal):
             try:
                 fact = kept(attempt())
@@ -169,17 +166,27 @@ def _shown(known: Knowledge, goal: Tree, depth: int = _CASES) -> Deduction | Non
     known.settle()
     if fact := known.show(goal):
         return fact
-    known.settle(REMOTE)
-    known.seek_signs([goal])
-    known.settle(REMOTE)
-    own = set(subterms(goal))
-    choices = [
-        P for P, cost in known.costs.items() if P.head == "or" and not set(conjuncts(*P.args)) & known.facts.keys()
-    ]
-    choices = [P for P in choices if P in known.granted or known.costs[P] <= CITED or _chooser(P) in own]
-    if fact := known.show(goal, _THOROUGHLY // 4 if choices else _THOROUGHLY):
+    known.settle(DEFINED, _THOROUGHLY // 4)
+    known.seek_signs(goal)
+    choice = next(_choices(known, goal), None) if depth else None
+    if fact := known.show(goal, _THOROUGHLY // 4 if choice or depth < _CASES else _THOROUGHLY):
         return fact
-    return _by_cases(known, known.facts[choices[0]], goal, depth - 1) if choices and depth else None
+    return choice and _by_cases(known, choice, goal, depth - 1)
+
+
+def _choices(known: Knowledge, goal: Tree) -> Iterator[Deduction]:
+    """Facts of the form "this or that": on the goal's own terms, on what is cited, and on its conditions."""
+    own = set(subterms(goal))
+    open_ones = [P for P in known.costs if P.head == "or" and not set(conjuncts(*P.args)) & known.facts.keys()]
+    yield from (known.facts[P] for P in open_ones if _chooser(P) in own and _chooser(P).head != "first")
+    yield from (known.facts[P] for P in open_ones if P in known.granted or known.costs[P] <= CITED)
+    for condition in known.unmet():
+        if condition.head in ("le", "lt", "reached") and negation(condition) not in known.granted:
+            if known.has_values(condition, 0):
+                valued = [known.facts[P] for P in sorted(needs(condition))]
+                sides = condition.args if condition.head in RELATIONS else ()
+                yield routine(make("or", negation(condition), condition), valued, sides)
+    yield from (known.facts[P] for P in open_ones if _chooser(P) in own)
 
 
 def _chooser(choice: Tree) -> Tree | None:
@@ -197,7 +204,16 @@ def _by_cases(known: Knowledge, choice: Deduction, goal: Tree, depth: int) -> De
             return fact
         branches.append(fact)
     sides = [side for P in conjuncts(*cases) if P.head in RELATIONS for side in P.args]
-    fact = cut(branches[-1], [routine(cases[-1], [choice, *(assume(negation(each)) for each in cases[:-1])], sides)])
+    fact = cut(
+        branches[-1],
+        [
+            routine(
+                cases[-1],
+                [choice, *(assume(each) for each in (*sorted(needs(cases[-1])), *map(negation, cases[:-1])))],
+                sides,
+            )
+        ],
+    )
     for case, branch in zip(cases[-2::-1], branches[-2::-1], strict=True):
         fact = apply("cases", condition=case, yes=branch, no=fact)
     return cut(fact, filter(None, (known.show(P) for P in sorted(fact.fact.given - known.granted))))
