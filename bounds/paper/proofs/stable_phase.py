@@ -102,6 +102,7 @@ _A14 = Proof(
 
 _deepest = log((1 / L_s + 3 * stepsize * rho**2 * k) / (2 * n * exp(kappa)))
 _depth = log(1 / (n * L))
+_norm_floor = log(k * stepsize * margin_c_s**2 / (2 * n)) / (2 * B0)
 _margin_floor = iota(log(1 / L) - log(n)) <= q
 
 positive, signs, factors, rises = _margin_rises(25)
@@ -127,14 +128,11 @@ _A15 = Proof(
             repair=Line(_margin_floor, by="lem-A.6"),
         ),
         linear := Line([0 < B0, q <= B0 * r], by=[positive, "lem-A.12", "lem-A.9/lower"]),
-        Line(iota(_depth) / B0 <= r, by=[floor, linear]),
+        by_iota := Line(iota(_depth) / B0 <= r, by=[floor, linear]),
         half := Line("lem-A.15/iota", note="The paper gives no proof of this."),
-        Line(_depth / (2 * B0) <= iota(_depth) / B0, by=[linear, half]),
-        Line(
-            log(k * stepsize * margin_c_s**2 / (2 * n)) / (2 * B0) <= _depth / (2 * B0),
-            given=AFTER_S5,
-            by=[since, linear, "lem-A.14/upper"],
-        ),
+        halved := Line(_depth / (2 * B0) <= iota(_depth) / B0, by=[linear, half]),
+        in_time := Line(_norm_floor <= _depth / (2 * B0), given=AFTER_S5, by=[since, linear, "lem-A.14/upper"]),
+        Line(_norm_floor <= r, given=AFTER_S5, by=[by_iota, halved, in_time], shows="lem-A.15/lower"),
         Omission("r = Θ(log t)", 25, _OPEN_CONSTANTS),
     ],
     given=[ASSUMPTION_1, SINCE_S5],
