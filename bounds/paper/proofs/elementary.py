@@ -7,8 +7,8 @@ from sympy import Abs, E, Eq, Expr, Lt, Symbol, exp, log
 from bounds.claim import Premise, chain
 from bounds.derivation import Step, conclude, falls, holds
 from bounds.descent.definitions import w
-from bounds.descent.vocabulary import f, f_radial, f_shrunk, kappa, r, theta
-from bounds.paper.claims.networks import ball_bound, ball_radius, growth_rate
+from bounds.descent.vocabulary import f, f_radial, f_shrunk, kappa, theta
+from bounds.paper.claims.networks import ball_bound
 from bounds.paper.claims.real_variables import L1, a, b, c, x
 from bounds.paper.derivations.networks import SIDES, lam
 from bounds.paper.premises import NEAR_HOMOGENEOUS
@@ -49,17 +49,18 @@ def _lemma_2() -> Proof:
     s = Defined("s", 1 / theta, "s")
     g, g_1 = Defined("g", f / s, "g(s)"), Defined("g_1", f_shrunk, "g(1)")
     d_g = Defined("d_g", (f_radial - f) / s**2, "g'(s)")
-    outside, integral = Premise("on-the-sphere", ball_radius <= theta * r), kappa * (1 - 1 / s)
+    integral, linear = kappa * (1 - 1 / s), s * (ball_bound + kappa)
+    at_w = conclude(holds(NEAR_HOMOGENEOUS), theta > 0)
     lines = [
         Omission("The formula for g′(s)", 38, "A line cannot differentiate along a ray, so it serves as a definition."),
-        Line(chain(-kappa / s**2, d_g, kappa / s**2), 38, by=NEAR_HOMOGENEOUS),
+        Line(chain(-kappa / s**2, d_g, kappa / s**2), 38, by=NEAR_HOMOGENEOUS, derivation=at_w),
         above := Line(chain(g, g_1 + integral), note="By integrating from 1 to s.", derivation=_integrated),
         capped := Line(chain(g_1 + integral, g_1 + kappa, ball_bound + kappa)),
-        upper := Line(f <= growth_rate * r, given=outside, by=[above, capped]),
+        upper := Line(f <= linear, by=[above, capped], uses="lem-G.2", note="The right side is (C_r + κ/r)‖x‖."),
         below := Line(chain(-g, -g_1 + integral), note="Likewise for −f.", derivation=_integrated),
-        lower := Line(-f <= growth_rate * r, given=outside, by=below),
+        lower := Line(-f <= linear, by=below, uses="lem-G.2"),
         Line("lem-G.2/outside", by=[upper, lower]),
-        Line("lem-G.2/everywhere", by=[above, below], note="Inside the ball θ = 1, and M is the paper's D."),
+        Line("lem-G.2/everywhere", by=[upper, lower], note="Inside the ball θ = 1, and M is the paper's D."),
     ]
     return Proof(
         "lem-G.2", lines, note="The paper's x, y, r and rC_r are w, θw, ϱ and M here. So s = 1/θ, and g(s) = f(sy)/s."
@@ -135,17 +136,28 @@ def _lemma_6() -> Proof:
 
 def _lemma_7() -> Proof:
     ratio = (1 + exp(x + c)) / (1 + 2 * exp(x) + exp(2 * x))
-    doubling = Premise("doubling", *chain(loss(x + c), 2 * loss(x)))
+    mirrored = ratio.subs(x, -x)
+    to_the_right, to_the_left = (Premise("doubling", *chain(loss(x + shift), 2 * loss(x))) for shift in (c, -c))
     lines = [
         formula := Line(
             _equal(loss(x + c) - 2 * loss(x), log(ratio)),
             39,
-            slip="It takes ℓ(x) as log(1 + eˣ), which is ℓ(−x).",
-            repair=_equal(loss(-x - c) - 2 * loss(-x), log(ratio)),
+            slip="It takes ℓ(x) to be log(1 + eˣ), which is ℓ(−x).",
+            repair=_equal(loss(x - c) - 2 * loss(x), log(mirrored)),
         ),
-        negative := Line([*chain(log(ratio), 0), *chain(ratio, 1)], given=doubling, by=[formula, doubling]),
-        bound := Line(chain(exp(c), 2 + exp(x), 2 + exp(Abs(x)), 3 * exp(Abs(x))), given=chain(ratio, 1)),
-        Line("lem-G.7/printed", by=[negative, bound], repair=Line("lem-G.7/repaired", by=[formula, bound])),
+        small := Line(
+            chain(log(ratio), 0),
+            given=to_the_right,
+            by=formula,
+            repair=Line(chain(log(mirrored), 0), given=to_the_left),
+        ),
+        Line(chain(exp(c), 2 + exp(x), 2 + exp(Abs(x)), 3 * exp(Abs(x))), given=chain(log(ratio), 0)),
+        short := Line(chain(c, log(3) + Abs(x)), given=chain(log(ratio), 0), note="By taking logarithms."),
+        Line(
+            "lem-G.7/printed",
+            by=[small, short],
+            repair=Line("lem-G.7/repaired", by=[], note="By the same steps at −x."),
+        ),
     ]
     return Proof("lem-G.7", lines, given=[])
 

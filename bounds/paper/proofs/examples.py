@@ -18,16 +18,18 @@ from bounds.activations import (
     z,
 )
 from bounds.claim import chain
-from bounds.descent.definitions import a_j, grad_f, grad_L, w, x_i, z_ij
+from bounds.derivation import blocks, conclude
+from bounds.descent.definitions import a_j, grad_f, grad_L, step, w, z_ij
 from bounds.descent.vocabulary import beta_tilde, f_gradient, f_gradient_shift, f_radial, m, q_i, slope, y
 from bounds.paper.claims.examples import c, curvature_of, h, size, slope_of, value_of, x
 from bounds.paper.claims.networks import step_length
+from bounds.paper.derivations.networks import gradient_bound, gradient_shift
 from bounds.paper.premises import BOUNDED_SLOPE, SMOOTH_ACTIVATION, TWO_LAYER
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.functions import d_loss
 from bounds.symbols.operators import sample_mean
 from bounds.symbols.quantity import Defined, unfold
-from bounds.symbols.symbolic import block, d_phi, inner, norm
+from bounds.symbols.symbolic import d_phi, inner, neuron_mean
 
 _Lines = list[Line | Omission]
 
@@ -60,18 +62,25 @@ def _network() -> _Lines:
             note="The gradient of the risk, taken along w.",
         ),
         Omission("The Hessians of L and f", 36, "They are matrices, and a line relates numbers."),
-        blockwise := Line(
-            _equal(inner(block(grad_f), x_i), a_j * d_phi(z_ij) * norm(x_i) ** 2 / m),
+        Line(
+            _equal(inner(grad_f, w), neuron_mean(a_j * d_phi(z_ij) * z_ij)),
             36,
             given=TWO_LAYER,
-            note="A neuron's part of the gradient, taken along the sample. The copy garbles the display.",
+            note="The gradient of f, taken along w. The copy garbles the display.",
+            derivation=conclude(blocks(grad_f, w)),
         ),
-        Line(f_gradient <= slope / sqrt(m), 35, given=[TWO_LAYER, BOUNDED_SLOPE], by=[blockwise, BOUNDED_SLOPE]),
+        Line(
+            f_gradient <= slope / sqrt(m),
+            35,
+            given=[TWO_LAYER, BOUNDED_SLOPE],
+            note="The paper reads it off that formula.",
+            derivation=gradient_bound,
+        ),
         Line(
             f_gradient_shift <= beta_tilde / m * step_length,
             given=[TWO_LAYER, SMOOTH_ACTIVATION],
-            by=SMOOTH_ACTIVATION,
             note="The paper reads it off the Hessian. We take it between w and the next iterate.",
+            derivation=gradient_shift.at(w=w + step, u=w),
         ),
     ]
 
@@ -80,7 +89,7 @@ def _gelu() -> _Lines:
     _, d_phi, dd_phi = _derivatives(GELU)
     F = Defined("F", (1 + erf(z / sqrt(2))) / 2, "F(z)", "the normal distribution function")
     f = Defined("f", exp(-(z**2) / 2) / sqrt(2 * pi), "f(z)", "the normal density")
-    d_f = Defined("d_f", f.definition.diff(z), "f'(z)", "the slope of the normal density")
+    z_df = Defined("z_df", z * f.definition.diff(z), "z f'(z)")
     d_zf = Defined("d_zf", (z * f.definition).diff(z), "(z f(z))'")
     top = exp(-HALF) / sqrt(2 * pi)
     return [
@@ -92,17 +101,17 @@ def _gelu() -> _Lines:
             repair=_equal(z * (1 + erf(z / sqrt(2))) / 2, z * F),
         ),
         first := Line(_equal(d_phi, F + z * f)),
-        second := Line(_equal(dd_phi, 2 * f + z * d_f)),
+        second := Line(_equal(dd_phi, 2 * f + z_df)),
         Line(_equal(d_zf, (1 - z**2) * exp(-(z**2) / 2) / sqrt(2 * pi))),
         peak := Line(chain(z * f, top), note="By the sign of that derivative, the maximum is at z = 1."),
-        bounded := Line([*chain(F, 1), *chain(f, 1), *chain(z * d_f, 0)]),
+        bounded := Line([*chain(F, 1), *chain(f, 1), *chain(z_df, 0)]),
         Line(chain(d_phi, 1 + top), by=[first, peak, bounded]),
         Line("ex-2.1/gelu-rho", note="The bound from below is not written. It holds since F ≥ 0 and zf(z) is odd."),
         Line(
             "ex-2.1/gelu-beta",
             by=[second, bounded],
             slip="These bound φ″ from above only.",
-            repair=Line("ex-2.1/gelu-beta", by=[()], note="Also zf′(z) = −z²f(z) ≥ −1."),
+            repair=Line("ex-2.1/gelu-beta", by=[], note="Also zf′(z) = −z²f(z) ≥ −1."),
         ),
         error := Line(
             _equal(_error(GELU), -z * f), slip="A factor z is lost.", repair=_equal(_error(GELU), -(z**2) * f)
@@ -110,7 +119,7 @@ def _gelu() -> _Lines:
         Line(
             "ex-2.1/gelu-kappa",
             by=[error, peak],
-            repair=Line("ex-2.1/gelu-kappa-repaired", by=[()], note="The maximum of z²f(z) is at z = √2."),
+            repair=Line("ex-2.1/gelu-kappa-repaired", by=[], note="The maximum of z²f(z) is at z = √2."),
         ),
     ]
 
@@ -163,7 +172,7 @@ def _tanh() -> _Lines:
     ratio, moment = (exp(z) - exp(-z)) / (exp(z) + exp(-z)), 4 * size(z) / (exp(z) + exp(-z)) ** 2
     both = size(phi) + size(z * d_phi)
     return [
-        value := Line([*_equal(phi, ratio), *chain(ratio, 1)], label="Tanh"),
+        Line([*_equal(phi, ratio), *chain(ratio, 1)], label="Tanh"),
         Line([*_equal(d_phi, 1 - phi**2), *chain(1 - phi**2, 1)]),
         Line(
             [*_equal(dd_phi, 2 * phi**3 - phi), *chain(2 * phi**3 - phi, 2)],
@@ -176,24 +185,28 @@ def _tanh() -> _Lines:
             doubt="The factor z of φ′ is missing on the left, in the one copy that has this display.",
             repair=chain(size(_error(TANH)), both),
         ),
-        Line(chain(both, 5), by=[value, small]),
+        bounded := Line(chain(size(phi), 1), note="It is left implicit: φ is odd."),
+        Line(chain(both, 5), by=[bounded, small]),
     ]
 
 
 def _silu() -> _Lines:
     _, d_phi, dd_phi = _derivatives(SILU)
     error, e = size(_error(SILU)), exp(-z)
-    bell = e / (1 + e) ** 2
+    bell, triangle = e / (1 + e) ** 2, "It is left implicit: the triangle inequality."
     return [
-        first := Line(_equal(d_phi, (1 + e + z * e) / (1 + e) ** 2), label="SiLU"),
-        second := Line(
+        Line(_equal(d_phi, (1 + e + z * e) / (1 + e) ** 2), label="SiLU"),
+        Line(
             _equal(dd_phi, (2 - z) * bell + z * e**2 / (1 + e) ** 3),
             slip="The second term lacks a factor 2. The bound of 4 has room for it.",
             repair=_equal(dd_phi, (2 - z) * bell + 2 * z * e**2 / (1 + e) ** 3),
         ),
-        absorbed := Line([*_ABSORBED, *chain(size(z) * e**2, e**3 + 1)]),
-        Line("ex-2.1/silu-rho", by=[first, absorbed]),
-        Line("ex-2.1/silu-beta", by=[second, absorbed]),
+        once := Line(_ABSORBED),
+        twice := Line(chain(size(z) * e**2, e**3 + 1)),
+        first := Line(chain(size(d_phi), (1 + e + size(z) * e) / (1 + e) ** 2), note=triangle),
+        Line("ex-2.1/silu-rho", by=[first, once]),
+        second := Line(chain(size(dd_phi), (2 + size(z)) * bell + 2 * size(z) * e**2 / (1 + e) ** 3), note=triangle),
+        Line("ex-2.1/silu-beta", by=[second, once, twice]),
         small := Line(
             [*_equal(error, size(z) * bell), *chain(size(z) * bell, 1)],
             slip="It has |z| for z². The bound stands.",
@@ -217,19 +230,17 @@ def _huber() -> _Lines:
 # F.2: a leaky activation has its constants from those of the activation inside it
 
 _NO_KAPPA = "F.2 does not speak of κ. The term cz adds nothing to the error."
+_FROM_F1 = "F.2 passes over this activation. The bound is the one that F.1 gives."
 
 
-def _leaky(inside: Activation) -> _Lines:
+def _leaky(inside: Activation, label: str) -> _Lines:
     _, d_phi, dd_phi = _derivatives(inside)
     known, leaky = f"ex-2.1/{inside.name}", f"ex-3.1/leaky-{inside.name}"
     return [
-        common := Line(
-            [*chain(size(dd_phi), 4), *chain(size(d_phi), 2)],
-            37,
-            by=[f"{known}-beta", f"{known}-rho"],
-            label={GELU: "GELU", SOFTPLUS: "Softplus", SILU: "SiLU"}[inside],
-        ),
-        *(Line(f"{leaky}-{constant}", by=common) for constant in ("beta", "slope", "alpha")),
+        smooth := Line(chain(size(dd_phi), 4), 37, by=f"{known}-beta", label=label),
+        steep := Line(chain(size(d_phi), 2), by=f"{known}-rho"),
+        Line(f"{leaky}-beta", by=smooth),
+        *(Line(f"{leaky}-{constant}", by=steep) for constant in ("slope", "alpha")),
         Line(f"{leaky}-kappa", by=f"{known}-kappa", note=_NO_KAPPA),
     ]
 
@@ -237,7 +248,7 @@ def _leaky(inside: Activation) -> _Lines:
 def _leaky_huber() -> _Lines:
     turn = size(slope_of(HUBER.expr) - slope_of(HUBER.expr, x))
     return [
-        smooth := Line(
+        Line(
             chain(turn, 4 * size(z - x)),
             given=h > 0,
             by="ex-2.1/huber-beta",
@@ -246,7 +257,7 @@ def _leaky_huber() -> _Lines:
             repair=chain(turn, size(z - x) / h),
         ),
         steep := Line(chain(size(slope_of(HUBER.expr)), 2), given=h > 0, by="ex-2.1/huber-rho"),
-        Line("ex-3.1/leaky-huber-beta", by=smooth),
+        Line("ex-3.1/leaky-huber-beta", note="F.2 does not write it out. It is (1 − c)/4 times the β of Example 2.1."),
         Line("ex-3.1/leaky-huber-slope", by=steep),
         Line("ex-3.1/leaky-huber-alpha", note="F.2 has only 1/4. That φ′ ≥ 0 is not written."),
         Line("ex-3.1/leaky-huber-kappa", by="ex-2.1/huber-kappa", note=_NO_KAPPA),
@@ -257,20 +268,19 @@ def _leaky_bounded(inside: Activation, leaky: Activation, beta: int, kappa: int,
     """The leaky tanh or sigmoid, which is cz + weight·φ. `beta` and `kappa` are what F.1 shows of φ."""
     _, d_phi, dd_phi = _derivatives(inside)
     name = f"ex-3.1/{leaky.name}"
+    error = Defined("leaky_error", size(_error(leaky)), r"|\tilde\phi(z) - z \tilde\phi'(z)|")
     return [
-        known := Line(
-            [*chain(d_phi, 1), *chain(size(dd_phi), beta), *chain(size(_error(inside)), kappa)],
-            label=inside.name.capitalize(),
-            note="F.2 passes over it. These are the constants that F.1 finds for it.",
-        ),
-        Line(f"{name}-beta", by=known),
-        Line(f"{name}-slope", by=known),
+        smooth := Line(chain(size(dd_phi), beta), label=inside.name.capitalize(), note=_FROM_F1),
+        Line(f"{name}-beta", by=smooth),
+        steep := Line(chain(d_phi, 1), note=_FROM_F1),
+        Line(f"{name}-slope", by=steep),
         Line(f"{name}-alpha", note="That φ′ ≥ 0 is not written."),
+        near := Line(chain(size(_error(inside)), kappa), note=_FROM_F1),
+        scaled := Line(chain(error, kappa * weight), given=[c >= HALF, c < 1], by=near, note=_NO_KAPPA),
         Line(
             f"{name}-kappa",
-            by=known,
-            slip=f"The paper's only bound on the error of the {inside.name} is {kappa}, which does not give κ = 1.",
-            repair=Line(chain(size(_error(leaky)), kappa * weight), given=[c >= HALF, c < 1]),
+            by=scaled,
+            slip=f"F.1 bounds the error of {inside.name} only by {kappa}, which does not give κ = 1.",
         ),
     ]
 
@@ -280,9 +290,9 @@ PROOFS = (
     Proof(
         "ex-3.1",
         [
-            *_leaky(GELU),
-            *_leaky(SOFTPLUS),
-            *_leaky(SILU),
+            *_leaky(GELU, "GELU"),
+            *_leaky(SOFTPLUS, "Softplus"),
+            *_leaky(SILU, "SiLU"),
             *_leaky_huber(),
             *_leaky_bounded(TANH, leaky_tanh(c), beta=2, kappa=5, weight=1 - c),
             *_leaky_bounded(SIGMOID, leaky_sigmoid(c), beta=1, kappa=2, weight=c),
