@@ -8,7 +8,7 @@ from bounds.claim import Premise, chain
 from bounds.derivation import Step, conclude, falls, holds
 from bounds.descent.definitions import w
 from bounds.descent.vocabulary import f, f_radial, f_shrunk, kappa, theta
-from bounds.paper.claims.networks import ball_bound
+from bounds.paper.claims.networks import KNOWN_ON_A_BALL, ball_bound
 from bounds.paper.claims.real_variables import L1, a, b, c, x
 from bounds.paper.derivations.networks import SIDES, lam
 from bounds.paper.premises import NEAR_HOMOGENEOUS
@@ -42,7 +42,8 @@ def _lemma_1() -> Proof:
 
 def _integrated() -> Step:
     on_ray = [theta > 0, holds(NEAR_HOMOGENEOUS).at(w=lam * w)]
-    return conclude([falls((side * f_at(lam * w) + kappa) / lam, lam, theta, 1, on_ray) for side in SIDES], theta > 0)
+    bounds = [falls((side * f_at(lam * w) + kappa) / lam, lam, theta, 1, on_ray) for side in SIDES]
+    return conclude(bounds, KNOWN_ON_A_BALL[1:], theta > 0)
 
 
 def _lemma_2() -> Proof:
@@ -54,11 +55,13 @@ def _lemma_2() -> Proof:
     lines = [
         Omission("The formula for g′(s)", 38, "A line cannot differentiate along a ray, so it serves as a definition."),
         Line(chain(-kappa / s**2, d_g, kappa / s**2), 38, by=NEAR_HOMOGENEOUS, derivation=at_w),
-        above := Line(chain(g, g_1 + integral), note="By integrating from 1 to s.", derivation=_integrated),
-        capped := Line(chain(g_1 + integral, g_1 + kappa, ball_bound + kappa)),
-        upper := Line(f <= linear, by=[above, capped], uses="lem-G.2", note="The right side is (C_r + κ/r)‖x‖."),
-        below := Line(chain(-g, -g_1 + integral), note="Likewise for −f.", derivation=_integrated),
-        lower := Line(-f <= linear, by=below, uses="lem-G.2"),
+        Line(
+            chain(g, g_1 + integral, g_1 + kappa, ball_bound + kappa),
+            note="By integrating from 1 to s.",
+            derivation=_integrated,
+        ),
+        upper := Line(f <= linear, note="That times s. The right side is (C_r + κ/r)‖x‖.", derivation=_integrated),
+        lower := Line(-f <= linear, note="Likewise for −f.", derivation=_integrated),
         Line("lem-G.2/outside", by=[upper, lower]),
         Line("lem-G.2/everywhere", by=[upper, lower], note="Inside the ball θ = 1, and M is the paper's D."),
     ]
