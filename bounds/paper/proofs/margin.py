@@ -259,7 +259,8 @@ _A13 = Proof(
         by_slope := Line(-d_Phi * change(L) <= Psi * change(L), by=[falls, at_risk]),
         paid := Line(
             _paid,
-            by=[positive, falls, slowly, by_slope, by_psi, swapped],
+            by=[falls, by_slope, by_psi, swapped],
+            uses=[by_slope, by_psi, divided],
             doubt="It needs (13) with r_{t+1}² − r_t², as the display before (13) has it. The copy may have swapped "
             "those subscripts.",
             repair=Line(_paid, by=[by_slope, by_psi, divided]),
