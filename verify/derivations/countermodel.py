@@ -22,7 +22,7 @@ from verify.derivations.automatic.search import Task
 from verify.derivations.deduction import own_names
 from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy, unknown
 from verify.derivations.kernel.normal import NEXT_WEIGHTS, at_start, later
-from verify.derivations.kernel.reading import read
+from verify.derivations.kernel.reading import KNOWN_ASSUMPTIONS, read, read_body
 from verify.derivations.kernel.rules import REPLACEABLE
 from verify.derivations.kernel.terms import (
     NEURON,
@@ -69,9 +69,13 @@ def defeating_values(task: Task, known: Sequence[Tree]) -> str:
         return ""
 
     def about_them(conditions: Iterable[Tree]) -> list[Tree]:
-        return [P for P in conditions if all(atom in atoms or _is_parameter(atom) for atom in _atoms([P], closed))]
+        def is_theirs(atom: Tree) -> bool:
+            return atom in atoms or (_is_parameter(atom) and atom not in subterms(*closed))
 
-    given, further = [*cited, *about_them(sorted(task.granted))], about_them([*known, *_elsewhere(cited), *_UNDERSTOOD])
+        return [condition for condition in conditions if all(map(is_theirs, _atoms([condition], closed)))]
+
+    given = [*cited, *about_them(sorted(task.granted))]
+    further = about_them([*_unpacked(sorted(task.granted)), *known, *_elsewhere(cited), *_UNDERSTOOD])
     unknowns = {atom: unknown(k) for k, atom in enumerate(dict.fromkeys(_atoms([*atoms, *given, *further], closed)))}
 
     def translated(*terms: Tree) -> list[sympy.Basic]:
@@ -79,9 +83,11 @@ def defeating_values(task: Task, known: Sequence[Tree]) -> str:
 
     ranges = [condition for pair in unknowns.items() for condition in _range(*pair)]
     # A wrong constant shows in a thin band where the citations are sharp, so that is where we look first.
-    sharp = [Tree("eq", *each.args) for each in cited if each.head == "le" and ZERO not in each.args]
+    sharp = [Tree("eq", *each.args) for each in cited if each.head == "le"]
     single = [Tree("eq", count, ONE) for count in (constant("n"), constant("m")) if count in unknowns]
-    for narrowing in dict.fromkeys([(*sharp, *single), ()]):
+    for narrowing in dict.fromkeys(
+        [(*(each for each in sharp if ZERO not in each.args), *single), (*sharp, *single), ()]
+    ):
         with suppress(Refused, InputError):
             premises = [*ranges, *translated(*given, *narrowing)]
             if point := _meeting(translated(*further), premises, translated(*task.goals)):
@@ -133,6 +139,16 @@ def _may_be_an_induction(task: Task, cited: Sequence[Tree]) -> bool:
 
     is_about_a_run = any(each.depends & {START, STEP, PAST} for each in (*task.goals, *task.granted))
     return is_about_a_run and looks_ahead(cited) and not looks_ahead(task.goals)
+
+
+def _unpacked(premises: Iterable[Tree]) -> Iterator[Tree]:
+    """What premises say of this sample and this step. A condition that was met earlier may well have stayed so."""
+    for premise in premises:
+        yield premise
+        if premise.head == "holds" and premise.label in KNOWN_ASSUMPTIONS:
+            yield from _unpacked(read_body(KNOWN_ASSUMPTIONS[premise.label]))
+        elif premise.head in ("every", "reached", "always", "and"):
+            yield from _unpacked(premise.args)
 
 
 def _elsewhere(conditions: Sequence[Tree]) -> Iterator[Tree]:
