@@ -165,10 +165,9 @@ SPLIT_BOUND = Proof(
         Line(
             I1 <= 1 / any_T - L,
             given=[ANY_T, FLOOR_T],
-            by="lem-B.1/printed",
             note="The appendix announces this as its aim.",
             slip="It has 1/T for the 1/(γ²ηT) of Lemma B.1. Nothing uses it.",
-            repair=I1 <= 1 / Z_T - L,
+            repair=Line(I1 <= 1 / Z_T - L, by="lem-B.1/printed"),
         ),
         first_only := Line(moved <= 2 * m * eta * I1, 28, given=ANY_T, by=[expanded, "lem-B.2"]),
         one_step := _above_floor(moved <= 2 * m * eta * (1 / Z_T - L), given=ANY_T, by=[first_only, "lem-B.1/printed"]),
