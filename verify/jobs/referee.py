@@ -216,7 +216,10 @@ class Referee:
             mends = f", even with the repair of {cited.false}" if cited.false else ""
             return f"It does not follow from {cited}{mends}. All that it cites holds, and it fails, if {step.values}."
         for each in cited.false:
-            added = [p for p in each.mended.premises if p not in posed.given] if each.line and each.mended else []
+            # The variables of a line in real variables are not those of a line about descent.
+            is_alike = (each.claim.kind is Kind.REAL) == (posed.kind is Kind.REAL)
+            needed = each.mended.premises if each.line and each.mended and is_alike else ()
+            added = [premise for premise in needed if premise not in posed.given]
             if added and self._entailment(_given(posed, added), cited.mended, False) and self._may_fail(posed, added):
                 needs = listed(premise.label for premise in added)
                 return f"It follows only where {needs} holds, which the repair of {each.name} needs."
