@@ -12,7 +12,7 @@ from verify.derivations.automatic.combination import Multiple, Row
 from verify.derivations.automatic.polynomials import MARKS, Ring
 from verify.derivations.automatic.promises import arithmetic, conditions, kept, promise, value_of
 from verify.derivations.deduction import Deduction, apply, assume, cut
-from verify.derivations.kernel.normal import make
+from verify.derivations.kernel.normal import make, minus
 from verify.derivations.kernel.terms import NEURON, RELATIONS, SAMPLE, ZERO, Refused, Tree, needs, negation, number
 
 _INDICES = {SAMPLE, NEURON}
@@ -86,7 +86,8 @@ class Addition:
 
     def _sum(self, goal: Tree, multiples: Sequence[Multiple], total: Tree) -> Deduction:
         """A goal that follows if the multiples add up to the total."""
-        parts = [part for each in multiples if (part := self._multiple(each))]
+        rows = dict.fromkeys(each.row for each in multiples if not each.row or each.row.fact or each.row.root)
+        parts = [self._product(row, [each for each in multiples if each.row is row]) for row in rows]
         shown = [fact for fact, _ in parts]
         small, large = ([make("mul", number(w), fact.fact.then[0].args[k]) for fact, w in parts] for k in (0, 1))
         identity = make("le", make("add", *large), make("add", *small, total))
@@ -97,27 +98,29 @@ class Addition:
         built |= {side for (_, w), *both in zip(parts, small, large, strict=True) if w != 1 for side in both}
         return arithmetic([goal], [*shown, same, *self._values([goal], shown)], sides - built)
 
-    def _multiple(self, multiple: Multiple) -> tuple[Deduction, Fraction] | None:
-        """The fact that a multiple is not negative, with the weight that is still to be put on it."""
-        row, weight = multiple.row, multiple.weight
-        if row and not row.fact and not row.root:
-            return None
-        factor = self.ring.term(multiple.monomial, Fraction(1 if weight > 0 else -1))
+    def _product(self, row: Row | None, multiples: Sequence[Multiple]) -> tuple[Deduction, Fraction]:
+        """The fact that a row's multiples give, with the weight that is still to be put on it."""
+        size = abs(multiples[0].weight)
+        shared = set.intersection(*(set(self.ring.powers(each.monomial)) for each in multiples))
+        common = sum(k << 8 * at for at, k in shared)
+        rest = self.ring.written({each.monomial - common: each.weight / size for each in multiples})
+        factor = make("mul", self.ring.term(common), rest)
         if row and row.fact and factor.head == "number":
-            return row.fact, weight
-        signs = self._signs_of([multiple])
-        head, by = "lt" if multiple.is_positive else "le", list(signs)
+            return row.fact, multiples[0].weight
+        head, by = "lt" if any(each.is_positive for each in multiples) else "le", self._signs_of(multiples)
         if row and row.fact:
-            relation, by = row.fact.fact.then[0], [row.fact, *signs]
+            relation, by = row.fact.fact.then[0], [row.fact, *by]
             head, hidden = "eq" if relation.head == "eq" else head, set(relation.args)
-            product = make(head, *(make("mul", factor, side) for side in relation.args))
+            product = make(head, ZERO, make("mul", factor, minus(*relation.args[::-1])))
+            hidden.discard(make("mul", number(-1), relation.args[0]))
         elif row and row.root:
             hidden = {self.ring.written(row.root)}
             product = make(head, ZERO, make("mul", factor, make("power", *hidden, label="2")))
         else:
             hidden, product = set(), make(head, ZERO, factor)
-        hidden |= {self.ring.atoms[at] for at, _ in self.ring.powers(multiple.monomial)}
-        return arithmetic([product], [*by, *self._values([product], by)], hidden), abs(weight)
+        atoms = {self.ring.atoms[at] for each in multiples for at, _ in self.ring.powers(each.monomial)}
+        hidden |= {factor} if head == "eq" else atoms
+        return arithmetic([product], [*by, *self._values([product], by)], hidden), size
 
     def _signs_of(self, multiples: Iterable[Multiple]) -> list[Deduction]:
         positions = {at for each in multiples for at, _ in self.ring.powers(each.monomial)}

@@ -20,7 +20,12 @@ from verify.derivations.automatic.polynomials import MARKS, MEAN, NEURON_MEAN, M
 from verify.derivations.deduction import Deduction
 from verify.derivations.kernel.terms import ANY, NEURON, POSITIVE, SAMPLE, Signs, Tree, signs
 
+DEEP, BROAD = 0.1, 0.35
+"""How much each multiple of a row delays the next, so that one row does not crowd out the others."""
+
 _FIRST_TRY, _GROWTH, _MAX_ROOMS = 12, 2.5, 16
+_SECONDS = 2.0
+"""The time for one linear program, which needs a hundredth of it."""
 _MARKED = (MEAN + NEURON_MEAN) // 2
 _RATIOS = (Fraction(1), Fraction(2), Fraction(1, 2), Fraction(4), Fraction(1, 4))
 
@@ -65,10 +70,10 @@ class _Column(NamedTuple):
 
 
 def contradiction(
-    ring: Ring, rows: Sequence[Row], known: Mapping[int, Signs], seeds: Mapping[Row, float], limit: int
+    ring: Ring, rows: Sequence[Row], known: Mapping[int, Signs], seeds: Mapping[Row, float], limit: int, wear: float
 ) -> list[Multiple] | None:
     """Such multiples, among the first `limit` that the seeds lead to. `known` has signs of atoms, by their positions."""
-    search, size, tried = _Search(ring, rows, known), _FIRST_TRY, 0
+    search, size, tried = _Search(ring, rows, known, wear), _FIRST_TRY, 0
     for row, cost in seeds.items():
         search.offer(row, 0, 1, cost)
     while True:
@@ -83,8 +88,8 @@ def contradiction(
 class _Search:
     """The columns so far, and a heap of what to do next: add a column, or look for those that cancel a monomial."""
 
-    def __init__(self, ring: Ring, rows: Sequence[Row], known: Mapping[int, Signs]) -> None:
-        self.ring, self.bias = ring, ring.ones << 7
+    def __init__(self, ring: Ring, rows: Sequence[Row], known: Mapping[int, Signs], wear: float) -> None:
+        self.ring, self.bias, self.wear = ring, ring.ones << 7, wear
         ranges = [POSITIVE if at < len(MARKS) else known.get(at) or signs(a) for at, a in enumerate(ring.atoms)]
         self.unsigned = _mask(each >= {-1, 1} for each in ranges)
         self.negative = _mask(1 not in each for each in ranges)
@@ -95,7 +100,8 @@ class _Search:
         self.columns: list[_Column] = []
         self.present: dict[tuple[Monomial, bool], float] = {}
         self.offered: set[tuple[Row | Monomial, Monomial, int]] = set()
-        self.heap: list[tuple[float, int, Row | None, Monomial, int]] = []
+        self.heap: list[tuple[float, int, float, Row | None, Monomial, int]] = []
+        self.uses: dict[Row, int] = defaultdict(int)
         self.order = count()
         self.rooms: list[tuple[Monomial, int]] = []
         self.terms_with: dict[int, list[_Term]] = defaultdict(list)
@@ -127,23 +133,30 @@ class _Search:
 
     def _has_value(self, monomial: Monomial, below: int) -> bool:
         is_root = (monomial + self.bias) & (self.unsigned | self.negative)
-        return not (is_root or below & (self.vanishing | _MARKED))
+        is_small = (monomial + self.bias + 16 * self.ring.ones) & 0xE0 * self.ring.ones == self.bias
+        return is_small and not (is_root or below & (self.vanishing | _MARKED))
 
     def _is_nonzero(self, monomial: Monomial) -> bool:
         return not self._masks(monomial)[0] & self.vanishing & ~self.units
 
     def offer(self, row: Row, monomial: Monomial, side: int, cost: float) -> None:
-        heappush(self.heap, (cost, next(self.order), row, monomial, side))
+
+        heappush(self.heap, (cost + self.wear * self.uses[row], next(self.order), cost, row, monomial, side))
 
     def extend(self, size: int) -> bool:
         """Add columns until there are so many. False if there are no more."""
         while self.heap and len(self.columns) < size:
-            cost, _, row, monomial, side = heappop(self.heap)
+            turn, _, cost, row, monomial, side = heappop(self.heap)
             if row is None:
                 self._cancel(monomial, side > 0, cost)
-            elif (row, monomial, side) not in self.offered:
+            elif (row, monomial, side) in self.offered:
+                continue
+            elif cost + self.wear * self.uses[row] > turn + 0.5:
+                self.offer(row, monomial, side, cost)
+            else:
                 self.offered.add((row, monomial, side))
-                self._add(row, monomial, side, cost)
+                self.uses[row] += 1
+                self._add(row, monomial, side, turn)
         return bool(self.heap)
 
     def _add(self, row: Row, monomial: Monomial, side: int, cost: float) -> None:
@@ -158,7 +171,7 @@ class _Search:
                     self.rooms.append((m, squared))
                 # A monomial that helps the contradiction can be dropped, so it is less urgent to cancel it.
                 wait = (1.0 if self.sign(m) * c < 0 else 0.0) + (1.0 if (m, c < 0) in self.present else 0.0)
-                heappush(self.heap, (cost + wait, next(self.order), None, m, -1 if c > 0 else 1))
+                heappush(self.heap, (cost + wait, next(self.order), cost + wait, None, m, -1 if c > 0 else 1))
 
     def _cancel(self, wanted: Monomial, is_plus: bool, cost: float) -> None:
         """Offer the multiples that have this monomial with this sign."""
@@ -193,7 +206,9 @@ class _Search:
     def _squares(self, wanted: Monomial, is_plus: bool, cost: float) -> None:
         """Offer each square c·(λu ± v)² whose cross term is wanted, and whose c·u² there is room for."""
         times, up = self.ring.times, self._masks(wanted)[0]
-        for room, squared in self.rooms:
+        for unmarked, squared in self.rooms:
+            # A constant is its own mean, so there is room for it under one too.
+            room = unmarked | wanted & (MEAN | NEURON_MEAN)
             if not squared & up or (room ^ wanted) & (MEAN | NEURON_MEAN) or room == wanted:
                 continue
             ratio = times(wanted, -room)
@@ -210,23 +225,28 @@ class _Search:
                 for k in _RATIOS if is_met else _RATIOS[:1]:
                     root = {u: k, v: Fraction(1 if is_plus else -1)}
                     row = Row(self.ring.product(root, root), "le", 1, root=root)
-                    self.offer(row, common, 1, 0.8 * cost + (1.0 if is_met else 3.0))
+                    self.offer(row, common, 1, 0.8 * cost + (0.5 if is_met else 1.5))
 
     def usable(self) -> list[_Column]:
         """The columns whose every monomial can cancel, with those of the monomials that can be dropped."""
-        columns = self.columns
         slack = {m: sign for m in {0, *(m for m, _ in self.present)} if (sign := self.sign(m))}
-        while True:
-            signed = {(m, c > 0) for each in columns for m, c in each.entries.items()}
-            signed.update((m, sign > 0) for m, sign in slack.items())
-            kept = [each for each in columns if all((m, c < 0) in signed for m, c in each.entries.items())]
-            if len(kept) == len(columns):
-                break
-            columns = kept
+        having: dict[tuple[Monomial, bool], set[int]] = defaultdict(set, {(m, s > 0): {-1} for m, s in slack.items()})
+        for k, each in enumerate(self.columns):
+            for m, c in each.entries.items():
+                having[m, c > 0].add(k)
+        lacking, left = [(m, not s) for m, s in having if (m, not s) not in having], set(range(len(self.columns)))
+        while lacking:
+            monomial, is_plus = lacking.pop()
+            for k in having[monomial, not is_plus] & left:
+                left.remove(k)
+                for m, c in self.columns[k].entries.items():
+                    having[m, c > 0].remove(k)
+                    lacking += [] if having[m, c > 0] else [(m, c > 0)]
+        columns = [self.columns[k] for k in sorted(left)]
         dropped = [
             _Column(Multiple(None, m, Fraction(sign), self._is_nonzero(m)), {m: sign}, 0.1)
             for m, sign in sorted(slack.items())
-            if (m, sign < 0) in signed
+            if having[m, sign < 0]
         ]
         return [*columns, *dropped]
 
@@ -252,7 +272,11 @@ def _solved(ring: Ring, columns: list[_Column]) -> list[Multiple] | None:
         starts.append(len(values))
     target = np.eye(1, len(rows))[0]
     matrix = csc_array((values, places, starts), shape=(len(rows), len(columns)))
-    weights = milp([each.cost for each in columns], constraints=LinearConstraint(matrix, target, target)).x
+    weights = milp(
+        [each.cost for each in columns],
+        constraints=LinearConstraint(matrix, target, target),
+        options={"time_limit": _SECONDS},
+    ).x
     if weights is None:
         return None
     return _exact(ring, [each.multiple for each, weight in zip(columns, weights, strict=True) if weight > 1e-12])

@@ -5,14 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import islice
 
+from bounds.descent import definitions
 from verify.derivations.automatic.knowledge import Knowledge, Setting
 from verify.derivations.automatic.laws import CITED, DEFINED
 from verify.derivations.automatic.polynomials import Ring
-from verify.derivations.automatic.promises import arithmetic, promise, routine
+from verify.derivations.automatic.promises import arithmetic, instance, part, promise, routine
 from verify.derivations.deduction import Deduction, apply, assume
 from verify.derivations.kernel.arithmetic import ARITHMETIC
-from verify.derivations.kernel.normal import at_first, at_start, later, make, minus
+from verify.derivations.kernel.normal import NEXT_WEIGHTS, at_first, at_start, later, make, minus
+from verify.derivations.kernel.reading import read
 from verify.derivations.kernel.terms import (
     MOVING,
     ONE,
@@ -90,17 +93,18 @@ def _separated(ring: Ring, goal: Tree) -> Tree:
     lowest = {at: k for m in parts for at, k in ring.powers(m) if is_clock(at) and k < 0}
     factor = -sum(k << 8 * at for at, k in lowest.items())
     for timed in (m for m in parts if any(is_clock(at) for at, _ in ring.powers(m + factor))):
-        factor -= sum(k << 8 * at for at, k in ring.powers(timed) if WEIGHTS in ring.atoms[at].depends)
+        factor -= ring.part(timed, WEIGHTS)
         break
-    parts = ring.product(parts, {factor: Fraction(1)})
-    sides = (ring.written({m: side * c for m, c in parts.items() if side * c > 0}) for side in (-1, 1))
-    return make(goal.head, *sides) if factor else goal
+    return make(goal.head, *ring.sides(ring.product(parts, {factor: Fraction(1)}))) if factor else goal
 
 
 def summed(known: Knowledge, show: Show) -> Iterator[Deduction]:
     """The cited bounds, each summed over the steps so far. Their variables stay put, and may then be given values."""
-    ring = known.ring
-    for fact in known.setting.cited if any(each.head == "total" for each in known.terms) else ():
+    ring, facts = known.ring, list(known.setting.cited)
+    if at_start(make("norm", W)) in known.terms:
+        along = instance(apply("definition", name="gradient"), {read(definitions.u): W})
+        facts += [part(square := apply("square", vector=NEXT_WEIGHTS), square.fact.then[0]), along]
+    for fact in facts if any(each.head == "total" for each in known.terms) else ():
         for bound in fact.fact.then if len(_fixed(fact.fact.given)) == len(fact.fact.given) else ():
             if bound.head in RELATIONS and bound.depends & MOVING == {WEIGHTS}:
                 with suppress(Refused):
@@ -115,7 +119,7 @@ def _sums(ring: Ring, bound: Tree) -> Iterator[Tree]:
     """The sum of each term of a bound. A quantity and its next value telescope."""
     terms = []
     for monomial, c in ring.surplus(bound).items():
-        moving = sum(k << 8 * at for at, k in ring.powers(monomial) if WEIGHTS in ring.atoms[at].depends)
+        moving = ring.part(monomial, WEIGHTS)
         terms.append((monomial - moving, c, ring.term(moving)))
     ahead = {(fixed, c, later(e)): e for fixed, c, e in terms if e != ONE}
     pairs = {(fixed, c, e): ahead[fixed, -c, e] for fixed, c, e in terms if (fixed, -c, e) in ahead}
@@ -132,7 +136,7 @@ def _sums(ring: Ring, bound: Tree) -> Iterator[Tree]:
         yield make("mul", ring.term(fixed, c), total)
 
 
-def at_first_steps(known: Knowledge) -> Iterator[tuple[Deduction, float]]:
+def at_first_steps(known: Knowledge, show: Show) -> Iterator[tuple[Deduction, float]]:
     """What is known of the values at the first step that meets a condition."""
     firsts = [each for each in known.terms if each.head == "first" and each.sort is Sort.REAL]
     for since in dict.fromkeys(each.args[0] for each in firsts):
@@ -146,15 +150,21 @@ def at_first_steps(known: Knowledge) -> Iterator[tuple[Deduction, float]]:
         there = Knowledge(
             known.setting, [*_fixed(known.granted), reached, *conjuncts(since)], [e.args[1] for e in values]
         )
-        there.settle(DEFINED)
 
-        signs = (there.show(make("lt", ZERO, each.args[1])) for each in values)
+        signs = [show(there, make("lt", ZERO, each.args[1])) for each in values]
         cited = (there.facts[P] for P, cost in there.costs.items() if cost <= CITED or P in conjuncts(since))
         for fact in [*filter(None, signs), *cited]:
             with suppress(Refused):
                 statement = _frozen(fact.fact.then[0], since, values)
                 step = assume(statement)
                 yield apply("induct_since", then=(statement,), base=fact, step=step, since=since), DEFINED
+
+
+def trends(known: Knowledge, goal: Tree, show: Show) -> Iterator[Deduction]:
+    """That a quantity has not fallen, or not risen, since the first step at which the goal takes its value."""
+    for first in (each for each in subterms(goal) if each.head == "first" and WEIGHTS in each.args[1].depends):
+        orders = (make("le", *(first, first.args[1])[::side]) for side in (1, -1))
+        yield from islice((fact for each in orders if each != goal for fact in by_induction(known, each, show)), 1)
 
 
 def _counted(statement: Tree, since: Tree) -> Deduction:

@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 from bounds.derivation import Step
 from bounds.paper.derivations import CONSEQUENCES
+from bounds.paper.premises import LIPSCHITZ
 from verify.derivations.automatic.addition import Addition
-from verify.derivations.automatic.combination import Row, contradiction
+from verify.derivations.automatic.combination import DEEP, Row, contradiction
 from verify.derivations.automatic.instances import instances, strangers, variables_of
-from verify.derivations.automatic.laws import ASSUMED, CITED, DEFINED, REMOTE, Scene, in_logarithms, logarithm
+from verify.derivations.automatic.laws import ASSUMED, CITED, DEFINED, REMOTE, Scene, logarithm, on_both_sides
 from verify.derivations.automatic.polynomials import MARKS, Ring, added, scaled
 from verify.derivations.automatic.promises import conditions, instance, part, promise, routine, value_of
 from verify.derivations.deduction import Deduction, apply, assume, cut, lemmas_under
@@ -25,6 +26,7 @@ from verify.derivations.kernel.reading import read_premise
 from verify.derivations.kernel.terms import (
     ANY,
     INDEX,
+    NEURON,
     ONE,
     RELATIONS,
     SAMPLE,
@@ -59,6 +61,8 @@ class Setting:
     deduce: Callable[[Step], Deduction]
     ring: Ring
     clock: Clock
+    limit: int
+    """The number of multiples among which a goal is sought."""
 
 
 class _Offer(NamedTuple):
@@ -106,20 +110,21 @@ class Knowledge:
         for each in conjuncts(condition):
             other.learn(assume(each), 0, 1)
             other._take_logarithms(each, 0)
+            other._exponentiate(each, 0)
         other._seeds |= {row: cost + 1 for row, cost in self._seeds.items() if cost < 1}
         other._close()
         return other
 
     # Showing
 
-    def show(self, goal: Tree, limit: int = BRIEFLY) -> Deduction | None:
+    def show(self, goal: Tree, limit: int = BRIEFLY, wear: float = DEEP) -> Deduction | None:
         """The promise of a goal, under granted conditions alone. With a `limit` of 0 it must be evident."""
         if goal in self.facts:
             return self.facts[goal]
         with suppress(Refused):
             match goal.head:
                 case "le" | "lt":
-                    return self._inequality(goal, limit)
+                    return self._inequality(goal, limit, wear)
                 case "eq" | "and":
                     parts = (
                         conjuncts(goal)
@@ -163,7 +168,7 @@ class Knowledge:
             self.learn(fact, REMOTE, _GENERATIONS)
         return True
 
-    def _inequality(self, goal: Tree, limit: int) -> Deduction | None:
+    def _inequality(self, goal: Tree, limit: int, wear: float) -> Deduction | None:
         if not self.has_values(goal, limit):
             return None
         parts = self.ring.surplus(goal)
@@ -177,7 +182,7 @@ class Knowledge:
             return routine(goal, [*shown, *(self.facts[P] for P in sorted(needs(goal)))], _sides(*parts_of_goal))
         self.setting.clock.check()
         denial = self.assuming(negation(goal))
-        found = contradiction(self.ring, denial._rows, denial._signs, denial._seeds, limit)
+        found = contradiction(self.ring, denial._rows, denial._signs, denial._seeds, limit, wear)
         return denial._addition.refuting(goal, found) if found else None
 
     @property
@@ -208,6 +213,8 @@ class Knowledge:
                 for relation, cost in list(self.costs.items()):
                     self._take_logarithms(relation, cost)
                     self._simplify(relation, cost)
+                    self._exponentiate(relation, cost)
+                self._average()
             self._close()
             while self._discharge(dearest, limit):
                 self._close()
@@ -237,6 +244,8 @@ class Knowledge:
             fresh, self._fresh = self._fresh, []
             scene = Scene(self.terms, self.facts, self.setting.deduce)
             for term in fresh:
+                if term.head == "norm" and term.args[0].head == "output_gradient":
+                    self._assumptions(LIPSCHITZ.name)
                 with suppress(Refused):
                     for law, cost in scene.laws(term):
                         self._wait(self._adapted(law), cost, self.terms[term] + 1)
@@ -324,6 +333,33 @@ class Knowledge:
             cleared = make(relation.head, ZERO, ring.written(ring.product(parts, factor)))
             self.learn(self._by_signs(cleared, [fact], factor), ASSUMED, _GENERATIONS)
 
+    def _average(self) -> None:
+        """Offer the mean of each fact about a sample or a neuron, if the means of all its terms occur."""
+        ring = self.ring
+        for head, index in (("neuron_mean", NEURON), ("mean", SAMPLE)):
+            means = (row.mean for row in self._rows if row.mean and row.mean.head == head)
+            bodies = {m for each in means for m in ring.expand(each.args[0])}
+            for row in self._rows:
+                parts = {ring.part(m, index) for m in row.polynomial}
+                if row.fact and any(parts) and parts <= bodies and (row.fact, head) not in self._offered:
+                    self._offered.add((row.fact, head))
+                    with suppress(Refused):
+                        self._wait(apply(head, fact=row.fact), row.cost, _GENERATIONS)
+
+    def _exponentiate(self, relation: Tree, cost: float) -> None:
+        """Offer the exponential of an inequality that is linear in some logarithms, but for a positive factor."""
+        if relation.head not in ("le", "lt") or (relation, "exp") in self._offered or cost > ASSUMED:
+            return
+        self._offered.add((relation, "exp"))
+        ring, parts = self.ring, self.ring.surplus(relation)
+        logs = [(m, 2 << 8 * at) for m in parts for at, k in ring.powers(m) if k == 2 and ring.atoms[at].label == "log"]
+        if logs and self._range(logs[0][1] - logs[0][0], Fraction(1)) == {1}:
+            factor = {logs[0][1] - logs[0][0]: 1 / abs(parts[logs[0][0]])}
+            parts = ring.product(parts, factor)
+            if all([k for _, k in ring.powers(m)] in ([], [2]) for m in parts):
+                linear = self._by_signs(make(relation.head, *ring.sides(parts)), [self.facts[relation]], factor)
+                self._wait(on_both_sides("exp", linear), cost + DEFINED if cost else 0, _GENERATIONS - 1)
+
     def _take_logarithms(self, relation: Tree, cost: float) -> None:
         """Offer the logarithm of an inequality between products, if those of nearly all their factors occur."""
         if relation.head not in ("le", "lt") or (relation, "log") in self._offered or cost > ASSUMED:
@@ -334,14 +370,13 @@ class Knowledge:
         if not any(self.terms[each] <= 1 and each.depends for each in calls):
             return
         present = {ring.key(each.args[0]) for each in calls if each.label == "log"}
-        apart = [ring.written({m: side * c for m, c in parts.items() if side * c > 0}) for side in (-1, 1)]
-        for sides in (relation.args, apart):
+        for sides in (relation.args, ring.sides(parts)):
             factors = {ring.key(each) for side in sides for each in logarithm(side)[1]}
             has_exp = any(each.label == "exp" for each in subterms(*sides))
             if ZERO not in sides and len(factors - present) <= bool(factors & present) and (factors or has_exp):
                 same = make(relation.head, *sides)
                 fact = self.facts[relation] if same == relation else self._by_signs(same, [self.facts[relation]], {})
-                self._wait(cut(in_logarithms(same), [fact]), cost + DEFINED if cost else 0, _GENERATIONS - 1)
+                self._wait(on_both_sides("log", fact), cost + DEFINED if cost else 0, _GENERATIONS - 1)
                 return
 
     # Learning

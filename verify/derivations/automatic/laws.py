@@ -13,12 +13,14 @@ from sympy import Basic, Eq, exp, log
 
 from bounds.derivation import Step
 from bounds.descent import definitions
+from bounds.descent.vocabulary import L, q
+from bounds.paper.derivations.logistic import worst_sample
 from bounds.paper.derivations.networks import output_moves
 from bounds.paper.derivations.two_layer import comparator_length
 from bounds.paper.premises import NETWORK, SEPARABLE
 from bounds.symbols.functions import d_iota, d_loss, d_psi, expm1, iota, loss, psi, sigmoid, softplus
 from verify.derivations.automatic.promises import instance, part, routine
-from verify.derivations.deduction import Deduction, apply, assume
+from verify.derivations.deduction import Deduction, apply, assume, cut
 from verify.derivations.kernel.arithmetic import in_sympy
 from verify.derivations.kernel.normal import NEXT_WEIGHTS, combination, make
 from verify.derivations.kernel.reading import read, read_premise
@@ -79,9 +81,9 @@ _OF_ONE = {
     "loss": [
         (_law(sigmoid(-x) < loss(x)), STANDARD),
         (_law(loss(x) < exp(-x)), STANDARD),
-        (_equal(loss(x), log(1 + exp(-x))), REMOTE),
+        (_law(exp(-x) * (1 - loss(x)) < loss(x)), STANDARD),
     ],
-    "sigmoid": [(_law(sigmoid(x) < 1), STANDARD), (_equal(sigmoid(x) * (1 + exp(-x)), 1), REMOTE)],
+    "sigmoid": [(_law(sigmoid(x) < 1), STANDARD), (_equal(sigmoid(x) * (1 + exp(-x)), 1), STANDARD)],
     "softplus": [(_equal(softplus(x), log(1 + exp(x))), DEFINED)],
     "expm1": [(_equal(expm1(x), exp(x) - 1), DEFINED)],
     "psi": [(_equal(psi(x), -log(loss(x))), STANDARD), (_equal(exp(-psi(x)), loss(x)), STANDARD)],
@@ -99,14 +101,22 @@ _OF_TWO = {
 }
 """Each function lies on one side of its tangents. That orders two of its values as their arguments are, and back."""
 
+_LOSS = _equal(loss(x), log(1 + exp(-x)))
 _INVERSE = [_law(iota(x) <= z, x <= psi(z)), _law(z <= iota(x), psi(z) <= x)]
 
-_LOG_RISES = {"le": _law(log(x) <= log(z), 0 < x, x <= z), "lt": _law(log(x) < log(z), 0 < x, x < z)}
+_RISES = {
+    ("log", "le"): _law(log(x) <= log(z), 0 < x, x <= z),
+    ("log", "lt"): _law(log(x) < log(z), 0 < x, x < z),
+    ("exp", "le"): _law(exp(x) <= exp(z), x <= z),
+    ("exp", "lt"): _law(exp(x) < exp(z), x < z),
+}
 
+_RISK, _LEAST_MARGIN = read(L), read(q)
 _HAS_NETWORK, _IS_SEPARABLE = (read_premise(each)[0] for each in (NETWORK, SEPARABLE))
 _GRADIENT, _COMPARATOR, _START = make("gradient", W), Tree("comparator"), Tree("start")
 _ANY_WEIGHTS, _ANY_POINT = read(definitions.u), read(definitions.p)
-_SIGNS = ((SAMPLE, Tree("y", INDEX)), (NEURON, Tree("a")))
+_LABEL = Tree("y", INDEX)
+_SIGNS = ((SAMPLE, _LABEL), (NEURON, Tree("a")))
 
 
 @dataclass(frozen=True)
@@ -140,28 +150,40 @@ class Scene:
                 yield from self._of_a_norm(*term.args)
             case "output":
                 yield from self._of_an_output(*term.args)
+            case "a":
+                yield from (
+                    (routine(make("le", each, ONE)), REMOTE)
+                    for each in _units(make("mul", term, _LABEL))
+                    if each.depends >= {NEURON}
+                )
             case "constant" if term.label in ("n", "m"):
                 yield routine(make("le", ONE, term)), STANDARD
 
     def _of_a_function(self, call: Tree) -> Laws:
         (argument,) = call.args
         yield from ((instance(law, {X: argument}), cost) for law, cost in _OF_ONE.get(call.label, ()))
+        stated = [each for each, born in self.terms.items() if not born]
+        if call.label == "loss" and any(each.head == "add" and _has_exponential(each) for each in stated):
+            yield instance(_LOSS, {X: argument}), STANDARD
         if call.label == "abs":
             yield from _of_a_size(call)
         if call.label == "log":
             yield from _of_a_logarithm(call)
-        for other in [each for each, born in self.terms.items() if each.label == "psi" and not born]:
+        for other in (each for each in stated if each.label == "psi"):
             for law in _INVERSE if call.label == "iota" else ():
                 yield instance(law, {X: argument, Z: other.args[0]}), DEFINED
         alike = [each for each in self.terms if each.head == "call" and each.label == call.label][:_PAIRED]
         for other in alike[: alike.index(call)] if call in alike and call.label in _OF_TWO else ():
+            cost = REMOTE if self.terms[call] or self.terms[other] else STANDARD
             for a, b in ((call, other), (other, call)):
-                yield instance(_OF_TWO[call.label], {X: a.args[0], Z: b.args[0]}), REMOTE
+                yield instance(_OF_TWO[call.label], {X: a.args[0], Z: b.args[0]}), cost
 
     def _over_samples(self, term: Tree) -> Laws:
         (each,) = term.args
         if term.head == "least":
             yield from ((apply(rule, quantity=each), DEFINED) for rule in ("least", "attained"))
+            if term == _LEAST_MARGIN and _RISK in self.terms:
+                yield self.deduce(worst_sample), DEFINED
         elif make("eq", constant("n"), number(2)) in self.known:
             yield apply("two_samples", quantity=each), DEFINED
         else:
@@ -216,14 +238,19 @@ class Scene:
                 yield instance(apply("blocks", left=vector, right=_ANY_WEIGHTS), {_ANY_WEIGHTS: other}), STANDARD
 
     def _of_an_output(self, sample: Tree, weights: Tree) -> Laws:
-        if weights == NEXT_WEIGHTS and any(each.label in ("1A", "2A") for each in self.known):
+        is_lipschitz = any(each.label in ("1A", "2A") for each in self.known)
+        if weights == NEXT_WEIGHTS and is_lipschitz:
             yield instance(self.deduce(output_moves), {INDEX: sample}), STANDARD
-        if _HAS_NETWORK in self.known and any(each.head == "phi" for each in self.terms):
+        if _HAS_NETWORK in self.known and (not is_lipschitz or any(each.head == "phi" for each in self.terms)):
             yield instance(apply("definition", name="network"), {INDEX: sample, W: weights}), STANDARD
 
     @property
     def _has_neurons(self) -> bool:
         return any(each.head == "block" and each.args[0] != W for each in self.terms)
+
+
+def _has_exponential(term: Tree) -> bool:
+    return any(each.label == "exp" for each in term.args)
 
 
 def _from_now(term: Tree) -> Tree:
@@ -313,9 +340,10 @@ def _of_a_logarithm(call: Tree) -> Laws:
         yield routine(make("eq", call, total), _assumed(given), factors), DEFINED
 
 
-def in_logarithms(relation: Tree) -> Deduction:
-    """The logarithms of both sides of an inequality, under that inequality."""
-    return instance(_LOG_RISES[relation.head], dict(zip((X, Z), relation.args, strict=True)))
+def on_both_sides(function: str, inequality: Deduction) -> Deduction:
+    """The logarithms or the exponentials of the sides of an inequality."""
+    (relation,) = inequality.fact.then
+    return cut(instance(_RISES[function, relation.head], dict(zip((X, Z), relation.args, strict=True))), [inequality])
 
 
 def _enclosure(term: Tree) -> Laws:

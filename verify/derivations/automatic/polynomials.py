@@ -97,6 +97,14 @@ class Ring:
         powers = ((self.atoms[at], Fraction(k, 2)) for at, k in self.powers(monomial) if at >= len(MARKS))
         return make("mul", number(coefficient), *(a if k == 1 else make("power", a, label=str(k)) for a, k in powers))
 
+    def sides(self, polynomial: Polynomial) -> list[Tree]:
+        """Its negative terms, negated, and its positive terms."""
+        return [self.written({m: side * c for m, c in polynomial.items() if side * c > 0}) for side in (-1, 1)]
+
+    def part(self, monomial: Monomial, name: str) -> Monomial:
+        """The factors that depend on an index, or on the weights."""
+        return sum(k << 8 * at for at, k in self.powers(monomial) if name in self.atoms[at].depends)
+
     def depends(self, monomial: Monomial) -> set[str]:
         return {name for at, _ in self.powers(monomial) for name in self.atoms[at].depends}
 

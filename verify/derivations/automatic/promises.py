@@ -9,7 +9,7 @@ from verify.derivations.deduction import Deduction, Support, apply, have
 from verify.derivations.kernel.rules import Sequent
 from verify.derivations.kernel.terms import Refused, Tree
 
-_SECONDS = 3.0
+_SECONDS = 10.0
 """The processor time for a step that is known to be routine."""
 
 

@@ -6,11 +6,14 @@ The ways are tried from the cheapest: a combination of what is known, cases, ind
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
 
 from bounds.derivation import Step
 from bounds.symbols.quantity import Defined
-from verify.derivations.automatic.induction import at_first_steps, by_induction, summed
-from verify.derivations.automatic.knowledge import Knowledge, Setting
+from verify.derivations.automatic.combination import BROAD
+from verify.derivations.automatic.induction import at_first_steps, by_induction, summed, trends
+from verify.derivations.automatic.knowledge import BRIEFLY, Knowledge, Setting
 from verify.derivations.automatic.laws import ASSUMED, CITED, DEFINED
 from verify.derivations.automatic.polynomials import Ring
 from verify.derivations.automatic.promises import kept, routine
@@ -34,10 +37,12 @@ from verify.prover.clock import Clock, OutOfTime
 from verify.results.result import plain
 
 SECONDS = 3.0
-"""The processor time that one search may take."""
+"""About the most processor time that one search takes."""
 
-_THOROUGHLY = 1_000
-"""The number of multiples among which a goal is sought."""
+_MULTIPLES_A_SECOND = 330
+"""A search is bounded by a count that is in proportion to its seconds, so that the clock seldom decides."""
+_PATIENCE = 3
+"""The clock stops a search only after so many times its seconds."""
 _CASES = 3
 """How deeply cases may be nested."""
 
@@ -64,12 +69,25 @@ class NotFound(Refused):
 
 def find(task: Task, deduce: Callable[[Step], Deduction]) -> Deduction:
     """A deduction of just the goals, under granted conditions alone. `deduce` gives the fact of an auxiliary lemma."""
-    search = _Search(task, deduce)
+    search = _search(task.goals, task.granted, task.cited, tuple(task.names.items()), task.seconds, deduce)
     try:
-        shown = [search.derived(goal) for goal in task.goals]
+        shown = [search.derived(goal, task.opens) for goal in task.goals]
     except Refused as reason:
         raise NotFound(search.unmet() or str(reason), list(search.known.facts)) from None
     return (shown[0] if len(shown) == 1 else apply("gather", then=task.goals, by=tuple(shown))).naming(task.names)
+
+
+# A task that fails with its functions closed is often set again with them open.
+@lru_cache(maxsize=2)
+def _search(
+    goals: tuple[Tree, ...],
+    granted: frozenset[Tree],
+    cited: tuple[Deduction, ...],
+    names: tuple[tuple[Tree, Defined], ...],
+    seconds: float,
+    deduce: Callable[[Step], Deduction],
+) -> "_Search":
+    return _Search(Task(goals, granted, cited, dict(names), seconds=seconds), deduce)
 
 
 class _Search:
@@ -80,38 +98,53 @@ class _Search:
             clock.seconds += clock.used - before
             return fact
 
-        self.task, clock = task, Clock(task.seconds)
+        self.task, clock = task, Clock(_PATIENCE * task.seconds)
         stated = [P for fact in task.cited for P in (*fact.fact.then, *fact.fact.given)]
         terms = [each for each in subterms(*task.goals, *sorted(task.granted)) if each.head in (*VARIABLES, "constant")]
         namesakes = {name.name: term for term, name in own_names(task.names)} | {each.label: each for each in terms}
         ring = Ring(has_width=constant("eta") in subterms(*task.goals, *task.granted, *stated))
-        self.known = Knowledge(Setting(task.cited, namesakes, untimed, ring, clock), task.granted, task.goals)
-        with suppress(OutOfTime):
-            self.known.settle()
+        setting = Setting(task.cited, namesakes, untimed, ring, clock, int(task.seconds * _MULTIPLES_A_SECOND))
+        self.known = Knowledge(setting, task.granted, task.goals)
+        self._combined: dict[Tree, Deduction | None] = {}
+        self._has_looked_back = False
 
-    def derived(self, goal: Tree) -> Deduction:
-        """One goal, which is then known to the next."""
+    def derived(self, goal: Tree, opens: bool) -> Deduction:
+        """One goal. Raises Refused."""
+        if goal not in self._combined:
+            self._combined[goal] = self._combination(goal)
+        return self._combined[goal] or self._by_prover(goal, opens)
+
+    def _combination(self, goal: Tree) -> Deduction | None:
         with suppress(OutOfTime):
-            for promised in self._ways(goal):
+            for promised in filter(None, self._ways(goal)):
                 with suppress(Refused):
-                    require(promised and (fact := kept(promised)).fact.given <= self.task.granted, "it is not shown")
-                    self.known.learn(fact, ASSUMED)
-                    return fact
-        return self._by_prover(goal)
+                    if (fact := kept(promised)).fact.given <= self.task.granted:
+                        self.known.learn(fact, ASSUMED)
+                        return fact
+        return None
 
     def _ways(self, goal: Tree) -> Iterator[Deduction | None]:
         known = self.known
+        known.settle()
         yield known.show(goal)
-        for fact, cost in [*at_first_steps(known), *((each, CITED) for each in summed(known, _shown))]:
+        self._look_back()
+        yield _briefly(known, goal)
+        for fact in chain(by_induction(known, goal, _briefly), trends(known, goal, _briefly)):
+            known.learn(fact, CITED)
+            yield _briefly(known, goal)
+        yield _thoroughly(known, goal)
+
+    def _look_back(self) -> None:
+        """Take up what is known of earlier steps: sums, values at a first step, and conditions that stay met."""
+        if self._has_looked_back:
+            return
+        known, self._has_looked_back = self.known, True
+        for fact, cost in [*at_first_steps(known, _briefly), *((each, CITED) for each in summed(known, _briefly))]:
             known.offer(fact, cost)
         for lasting in [each.args[0] for each in sorted(known.granted) if each.head == "reached"]:
             if any(lasting in each.fact.fact.given for each in known.waiting) and lasting not in known.facts:
-                for fact in by_induction(known, lasting, _shown):
+                for fact in by_induction(known, lasting, _briefly):
                     known.learn(fact, ASSUMED)
-        yield _shown(known, goal)
-        for fact in by_induction(known, goal, _shown):
-            known.learn(fact, CITED)
-            yield known.show(goal, _THOROUGHLY)
 
     def unmet(self) -> str:
         """A condition of a cited fact that was not shown, in words."""
@@ -120,15 +153,15 @@ class _Search:
             return f"what it cites needs {spelled}, which was not found to follow from its premises"
         return ""
 
-    def _by_prover(self, goal: Tree) -> Deduction:
+    def _by_prover(self, goal: Tree, opens: bool) -> Deduction:
         """The goal by one step of arithmetic from the cited facts and the premises, or by the mean of one."""
         task, known, reasons = self.task, self.known, []
-        for condition in list(known.unmet()) if task.opens else ():
+        for condition in list(known.unmet()) if opens else ():
             with suppress(Refused, OutOfTime):
                 require(condition.head in RELATIONS, "it is no matter of arithmetic")
                 known.learn(self._arithmetic(condition, self._facts(CITED), is_open=True), ASSUMED)
                 known.settle()
-        for attempt in self._attempts(goal):
+        for attempt in self._attempts(goal, opens):
             try:
                 fact = kept(attempt())
                 return cut(fact, [kept(known.facts[P]) for P in sorted(fact.fact.given - task.granted)])
@@ -136,13 +169,13 @@ class _Search:
                 reasons.append(reason)
         raise Refused(str(reasons[0]))
 
-    def _attempts(self, goal: Tree) -> Iterator[Callable[[], Deduction]]:
+    def _attempts(self, goal: Tree, opens: bool) -> Iterator[Callable[[], Deduction]]:
         facts = self._facts(CITED)
         calls = [each for each in subterms(goal, *(fact.fact.then[0] for fact in facts)) if each.head == "call"]
-        hidden = frozenset(each for each in calls if each.label != "abs")
+        hidden = frozenset(each for each in calls if each.label != "abs" and each.depends)
         closed = Support(facts, opens_names=True, hidden=hidden, names=self.task.names, seconds=self.task.seconds / 8)
         yield lambda: have([goal], closed)
-        if not self.task.opens:
+        if not opens:
             return
         each, more = _without_means(goal), self._facts(ASSUMED)
         for is_open in (False, True):
@@ -161,17 +194,20 @@ class _Search:
         return have([goal], replace(support, seconds=self.task.seconds / 4))
 
 
-def _shown(known: Knowledge, goal: Tree, depth: int = _CASES) -> Deduction | None:
-    """A goal by a combination of all that can be known, or by cases."""
+def _briefly(known: Knowledge, goal: Tree) -> Deduction | None:
+    """A goal by a short search among all that can be known."""
     known.settle()
     if fact := known.show(goal):
         return fact
-    known.settle(DEFINED, _THOROUGHLY // 4)
+    known.settle(DEFINED, 3 * BRIEFLY)
     known.seek_signs(goal)
-    choice = next(_choices(known, goal), None) if depth else None
-    if fact := known.show(goal, _THOROUGHLY // 4 if choice or depth < _CASES else _THOROUGHLY):
-        return fact
-    return choice and _by_cases(known, choice, goal, depth - 1)
+    return known.show(goal, 3 * BRIEFLY)
+
+
+def _thoroughly(known: Knowledge, goal: Tree) -> Deduction | None:
+    """A goal for which a short search has failed: by cases, or by a long one."""
+    limit = known.setting.limit
+    return _by_cases(known, goal, _CASES) or known.show(goal, limit) or known.show(goal, limit // 2, BROAD)
 
 
 def _choices(known: Knowledge, goal: Tree) -> Iterator[Deduction]:
@@ -195,10 +231,13 @@ def _chooser(choice: Tree) -> Tree | None:
     return last.args[0] if last.head == "eq" else None
 
 
-def _by_cases(known: Knowledge, choice: Deduction, goal: Tree, depth: int) -> Deduction | None:
+def _by_cases(known: Knowledge, goal: Tree, depth: int) -> Deduction | None:
+    if not depth or not (choice := next(_choices(known, goal), None)):
+        return None
     cases, branches = choice.fact.then[0].args, []
     for case in cases:
-        if not (fact := _shown(known.assuming(case), goal, depth)):
+        supposed = known.assuming(case)
+        if not (fact := _briefly(supposed, goal) or _by_cases(supposed, goal, depth - 1)):
             return None
         if fact.fact.given <= known.granted:
             return fact
