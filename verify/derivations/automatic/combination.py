@@ -72,7 +72,7 @@ class _Column(NamedTuple):
 def contradiction(
     ring: Ring, rows: Sequence[Row], known: Mapping[int, Signs], seeds: Mapping[Row, float], limit: int, wear: float
 ) -> list[Multiple] | None:
-    """Such multiples, among the first `limit` that the seeds lead to. `known` has signs of atoms, by their positions."""
+    """Such multiples, among the first `limit` that the seeds lead to. `known` has the signs of some atoms."""
     search, size, tried = _Search(ring, rows, known, wear), _FIRST_TRY, 0
     for row, cost in seeds.items():
         search.offer(row, 0, 1, cost)

@@ -1,6 +1,6 @@
 """Values for the variables of a general fact, found by matching its terms with those that occur."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice, permutations
 
@@ -19,6 +19,10 @@ _ALGEBRA = ("add", "mul", "power")
 
 def variables_of(*terms: Tree) -> list[Tree]:
     return [term for term in subterms(*terms) if term.head in VARIABLES]
+
+
+def atoms_of(ring: Ring, terms: Iterable[Tree]) -> set[int]:
+    return {at for term in terms if term.sort is Sort.REAL for m in ring.expand(term) for at, _ in ring.powers(m)}
 
 
 def strangers(ring: Ring, fact: Deduction, atoms: Collection[int]) -> int:
@@ -44,7 +48,7 @@ def instances(
     if not matches:
         return []
     present = {m for term in foremost if term.head in RELATIONS for m in ring.surplus(term)}
-    atoms = {at for term in foremost if term.sort is Sort.REAL for m in ring.expand(term) for at, _ in ring.powers(m)}
+    atoms = atoms_of(ring, foremost)
     found: dict[object, tuple[tuple[int, float, int], Deduction]] = {}
     for values in matches[:_MAX_MATCHES]:
         with suppress(Refused):

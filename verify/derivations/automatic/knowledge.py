@@ -16,7 +16,7 @@ from bounds.paper.derivations import CONSEQUENCES
 from bounds.paper.premises import LIPSCHITZ
 from verify.derivations.automatic.addition import Addition
 from verify.derivations.automatic.combination import DEEP, Row, contradiction
-from verify.derivations.automatic.instances import instances, strangers, variables_of
+from verify.derivations.automatic.instances import atoms_of, instances, strangers, variables_of
 from verify.derivations.automatic.laws import ASSUMED, CITED, DEFINED, REMOTE, Scene, logarithm, on_both_sides
 from verify.derivations.automatic.polynomials import MARKS, Ring, added, scaled
 from verify.derivations.automatic.promises import conditions, instance, part, promise, routine, value_of
@@ -44,10 +44,12 @@ from verify.derivations.kernel.terms import (
     subterms,
     unless_evident,
 )
-from verify.prover.clock import Clock
+from verify.prover.clock import Clock, OutOfTime
 
 BRIEFLY = 75
 """The number of multiples among which a condition is sought."""
+_LONG_SEARCHES = 3
+"""All the work on one goal may cost as much as so many long searches."""
 _GENERATIONS = 3
 """A law brings in terms, which call for laws in turn, so many times."""
 
@@ -63,6 +65,15 @@ class Setting:
     clock: Clock
     limit: int
     """The number of multiples among which a goal is sought."""
+    effort: int = 0
+    """What the goal has cost so far, counted in multiples."""
+
+    def spend(self, effort: int) -> None:
+        """Count some work. Raises OutOfTime once there has been too much."""
+        self.clock.check()
+        if self.effort > _LONG_SEARCHES * self.limit:
+            raise OutOfTime
+        self.effort += effort
 
 
 class _Offer(NamedTuple):
@@ -180,9 +191,10 @@ class Knowledge:
             return None
         if (parts_of_goal := _split(goal)) and (shown := self._all(parts_of_goal, limit)):
             return routine(goal, [*shown, *(self.facts[P] for P in sorted(needs(goal)))], _sides(*parts_of_goal))
-        self.setting.clock.check()
+        self.setting.spend(0)
         denial = self.assuming(negation(goal))
         found = contradiction(self.ring, denial._rows, denial._signs, denial._seeds, limit, wear)
+        self.setting.effort += limit // 4 if found else limit
         return denial._addition.refuting(goal, found) if found else None
 
     @property
@@ -285,19 +297,23 @@ class Knowledge:
         return fact
 
     def _assumptions(self, name: str) -> list[Tree]:
+        """The assumption of this name that is known, or that a known one gives."""
+
+        def known() -> list[Tree]:
+            return [each for each in self.facts if each.head == "holds" and each.label == name][:1]
+
         for premise, consequence, lemma in CONSEQUENCES:
-            if consequence.name == name and self.facts.keys() >= set(read_premise(premise)):
-                if not any(each.head == "holds" and each.label == name for each in self.facts):
-                    fact = self.setting.deduce(lemma)
-                    if (shown := self._all(fact.fact.given, 0)) is not None:
-                        self.learn(cut(fact, shown), ASSUMED, 1)
-        return [each for each in self.facts if each.head == "holds" and each.label == name][:1]
+            if consequence.name == name and self.facts.keys() >= set(read_premise(premise)) and not known():
+                fact = self.setting.deduce(lemma)
+                if (shown := self._all(sorted(fact.fact.given), 0)) is not None:
+                    self.learn(cut(fact, shown), ASSUMED, 1)
+        return known()
 
     def _specials(self, fact: Deduction, cost: float) -> Iterator[Deduction]:
         """A fact's instances, and the fact at the other samples and weights that occur."""
-        self.setting.clock.check()
         if variables := variables_of(*fact.fact.then, *fact.fact.given):
             is_cited = cost <= CITED
+            self.setting.spend(30 * len(variables) if is_cited else 5)
             terms = [term for term, born in self.terms.items() if born <= 1 or not (is_cited or variables[1:])]
             foremost = [term for term in terms if not (is_cited and self.terms[term])]
             yield from instances(self.ring, fact, terms, foremost, self.setting.namesakes if is_cited else None)
@@ -314,7 +330,9 @@ class Knowledge:
         ):
             with suppress(Refused):
                 moved = apply("later", fact=fact) if other == NEXT_WEIGHTS else instance(fact, {W: other})
-                if not strangers(self.ring, moved, self._atoms):
+                if not strangers(
+                    self.ring, moved, atoms_of(self.ring, (e for e, born in self.terms.items() if not born))
+                ):
                     yield moved
 
     def _simplify(self, relation: Tree, cost: float) -> None:
@@ -397,11 +415,15 @@ class Knowledge:
                 continue
             one = self.facts[condition] = part(fact, condition)
             self.costs[condition] = cost
+            self.setting.effort += 1
             self._mention([condition], generation)
             if condition.head in RELATIONS:
                 self._relate(one, cost, generation)
             elif condition.head == "every":
                 self.learn(cut(apply("each", condition=condition.args[0]), [one]), cost, generation)
+            elif condition.head == "not" and condition.args[0].head == "reached":
+                with suppress(Refused):
+                    self.learn(cut(apply("unreached", condition=condition.args[0].args[0]), [one]), cost, generation)
             elif condition.head == "holds":
                 self._open(one)
             elif condition.head == "reached":

@@ -121,7 +121,7 @@ _SIGNS = ((SAMPLE, _LABEL), (NEURON, Tree("a")))
 
 @dataclass(frozen=True)
 class Scene:
-    """What the laws depend on: the `terms` so far with their generations, what is `known`, and the way to a lemma's fact."""
+    """What the laws depend on: the `terms` so far with their generations, what is `known`, and the lemmas' facts."""
 
     terms: Mapping[Tree, int]
     known: Collection[Tree]

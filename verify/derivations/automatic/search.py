@@ -6,7 +6,7 @@ The ways are tried from the cheapest: a combination of what is known, cases, ind
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 
 from bounds.derivation import Step
@@ -20,6 +20,7 @@ from verify.derivations.automatic.promises import kept, routine
 from verify.derivations.deduction import Deduction, Support, apply, assume, cut, have, own_names
 from verify.derivations.kernel.normal import make
 from verify.derivations.kernel.terms import (
+    PAST,
     RELATIONS,
     SAMPLE,
     VARIABLES,
@@ -115,6 +116,7 @@ class _Search:
         return self._combined[goal] or self._by_prover(goal, opens)
 
     def _combination(self, goal: Tree) -> Deduction | None:
+        self.known.setting.effort = 0
         with suppress(OutOfTime):
             for promised in filter(None, self._ways(goal)):
                 with suppress(Refused):
@@ -179,7 +181,7 @@ class _Search:
             return
         each, more = _without_means(goal), self._facts(ASSUMED)
         for is_open in (False, True):
-            yield lambda: self._arithmetic(goal, facts, is_open)
+            yield partial(self._arithmetic, goal, facts, is_open)
         if SAMPLE in goal.depends and more != facts:
             yield lambda: self._arithmetic(goal, more, True)
         if each != goal:
@@ -214,15 +216,16 @@ def _choices(known: Knowledge, goal: Tree) -> Iterator[Deduction]:
     """Facts of the form "this or that": on the goal's own terms, on what is cited, and on its conditions."""
     own = set(subterms(goal))
     open_ones = [P for P in known.costs if P.head == "or" and not set(conjuncts(*P.args)) & known.facts.keys()]
-    yield from (known.facts[P] for P in open_ones if _chooser(P) in own and _chooser(P).head != "first")
+    own_ones = [P for P in open_ones if _chooser(P) in own]
+    yield from (known.facts[P] for P in own_ones if not P.depends & {PAST})
     yield from (known.facts[P] for P in open_ones if P in known.granted or known.costs[P] <= CITED)
     for condition in known.unmet():
-        if condition.head in ("le", "lt", "reached") and negation(condition) not in known.granted:
-            if known.has_values(condition, 0):
-                valued = [known.facts[P] for P in sorted(needs(condition))]
-                sides = condition.args if condition.head in RELATIONS else ()
-                yield routine(make("or", negation(condition), condition), valued, sides)
-    yield from (known.facts[P] for P in open_ones if _chooser(P) in own)
+        is_open = condition.head in ("le", "lt", "reached") and negation(condition) not in known.granted
+        if is_open and known.has_values(condition, 0):
+            valued = [known.facts[P] for P in sorted(needs(condition))]
+            sides = condition.args if condition.head in RELATIONS else ()
+            yield routine(make("or", negation(condition), condition), valued, sides)
+    yield from (known.facts[P] for P in own_ones)
 
 
 def _chooser(choice: Tree) -> Tree | None:
