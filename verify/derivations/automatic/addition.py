@@ -13,7 +13,18 @@ from verify.derivations.automatic.polynomials import MARKS, Ring
 from verify.derivations.automatic.promises import arithmetic, conditions, kept, promise, value_of
 from verify.derivations.deduction import Deduction, apply, assume, cut
 from verify.derivations.kernel.normal import make, minus
-from verify.derivations.kernel.terms import NEURON, RELATIONS, SAMPLE, ZERO, Refused, Tree, needs, negation, number
+from verify.derivations.kernel.terms import (
+    NEURON,
+    RELATIONS,
+    SAMPLE,
+    ZERO,
+    Refused,
+    Tree,
+    needs,
+    negation,
+    number,
+    subterms,
+)
 
 _INDICES = {SAMPLE, NEURON}
 _SHORT = 10
@@ -51,7 +62,13 @@ class Addition:
     def step(self, goal: Tree, facts: Sequence[Deduction], is_sum: bool = False) -> Deduction:
         """A step of arithmetic, in which the prover has the unknowns that the polynomials have."""
         by = [*facts, *self._values([goal], facts)]
-        return arithmetic([goal], by, self.ring.unknowns(goal, *(P for fact in by for P in fact.fact.then)), is_sum)
+        terms = [goal, *(P for fact in by for P in fact.fact.then)]
+        hidden, calls = self.ring.unknowns(*terms), {each for each in subterms(*terms) if each.head == "call"}
+        # Most steps need no law of exp or log, and are far quicker to prove and to check with those closed.
+        if not calls <= hidden:
+            with suppress(Refused):
+                return arithmetic([goal], by, hidden | calls, is_sum=True)
+        return arithmetic([goal], by, hidden, is_sum)
 
     def _conclusion(self, goal: Tree, multiples: Sequence[Multiple]) -> Deduction:
         for marks, head in ((3, "neuron_mean"), (2, "neuron_mean"), (1, "mean")):
