@@ -184,12 +184,16 @@ class Deriver:
                 raise _Waiting(f"It waits for {each.id}, which is {verdict}.")
         if not claim.derivation:
             return self._found(Task(conclusions, granted, tuple(self._usable(used, among)), names, seconds=_SECONDS))
-        last = last_step(claim.derivation)
-        written = elaboration.deduce(replace(conclude(last), place=getattr(last, "place", "its end")))
+        written = self._written(claim, elaboration)
         try:
             return discharged(written.naming(names), granted, self._consequences)
         except Refused as reason:
             raise Underived(f"What it cites or assumes needs {reason}.") from None
+
+    def _written(self, claim: Claim, elaboration: Elaboration) -> Deduction:
+        assert claim.derivation
+        last = last_step(claim.derivation)
+        return elaboration.deduce(replace(conclude(last), place=getattr(last, "place", "its end")))
 
     def _usable(self, used: Iterable[Claim], among: _Claims) -> Iterator[Deduction]:
         # A claim in real variables may be proved, and yet speak of what derivations cannot, such as a floor.

@@ -138,6 +138,11 @@ def test_what_does_not_follow_is_not_found(goal, cited):
     assert search(goal, cited, opens=True) is None
 
 
+@pytest.mark.parametrize("large", [sympy.Integer(10) ** 400, exp(exp(exp(9))), (1 + r + eta + m + n + t) ** 8])
+def test_a_large_term_does_not_stop_the_search(large):
+    assert search(claim(v <= large * L + 1), claim(v <= large * L)) == {"cited-0"}
+
+
 def test_calculus_is_done_only_with_functions_open():
     goal = claim(1 + x + x**2 / 2 + x**3 / 6 <= exp(x))
     assert search(goal) is None and search(goal, opens=True) == set()

@@ -16,7 +16,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from bounds.threads import cached_property
-from verify.derivations.automatic.polynomials import MARKS, MEAN, NEURON_MEAN, Monomial, Polynomial, Ring, added
+from verify.derivations.automatic.polynomials import MARKS, MEAN, NEURON_MEAN, Monomial, Polynomial, Ring
 from verify.derivations.deduction import Deduction
 from verify.derivations.kernel.terms import ANY, NEURON, POSITIVE, SAMPLE, Signs, Tree, signs
 
@@ -284,8 +284,9 @@ def _solved(ring: Ring, columns: list[_Column]) -> list[Multiple] | None:
 
 def _exact(ring: Ring, chosen: list[Multiple]) -> list[Multiple] | None:
     """The columns of a vertex are independent, so elimination gives their exact weights."""
-    columns = [summand(ring, each) for each in chosen]
-    matrix = [[*(column.get(m, Fraction(0)) for column in columns), 0] for m in added(map(_support, columns))]
+    columns = [_summand(ring, each) for each in chosen]
+    monomials = dict.fromkeys(m for column in columns for m in column)
+    matrix: list[list[Fraction | int]] = [[*(column.get(m, 0) for column in columns), 0] for m in monomials]
     matrix.append([*(int(each.is_positive) for each in chosen), 1])
     reduced, rank = fmpq_mat([[fmpq(c.numerator, c.denominator) for c in row] for row in matrix]).rref()
     if rank != len(chosen) or reduced[rank - 1, rank - 1] != 1:
@@ -296,10 +297,6 @@ def _exact(ring: Ring, chosen: list[Multiple]) -> list[Multiple] | None:
     return found if min(weights) >= 0 else None
 
 
-def _support(polynomial: Polynomial) -> Polynomial:
-    return dict.fromkeys(polynomial, Fraction(1))
-
-
-def summand(ring: Ring, multiple: Multiple) -> Polynomial:
+def _summand(ring: Ring, multiple: Multiple) -> Polynomial:
     factor = {multiple.monomial: multiple.weight}
     return ring.product(multiple.row.polynomial, factor) if multiple.row else factor

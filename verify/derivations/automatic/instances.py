@@ -43,7 +43,8 @@ def instances(
     own = variables_of(*stated)
     # A value may have a variable of the same name in it.
     apart = {each: Tree(each.head, label=f"{each.label}__") for each in own}
-    named = namesakes and {apart[x]: e for x in own if (e := namesakes.get(x.label)) and e.sort is x.sort}
+    same = {apart[x]: e for x in own if namesakes and (e := namesakes.get(x.label)) and e.sort is x.sort}
+    named = None if namesakes is None else same
     matches = _Matcher(ring, set(apart.values())).all([substitute(each, apart) for each in stated], terms, named)
     if not matches:
         return []
@@ -138,7 +139,7 @@ class _Matcher:
         with_it = [m for m in parts if variable.name in ring.depends(m)]
         if len(with_it) != 1:
             return None
-        inverse = ring.times(*ring.expand(variable), -with_it[0])
+        inverse = ring.times(min(ring.expand(variable)), -with_it[0])
         if variable.name in ring.depends(inverse):
             return None
         rest = added([ring.expand(term), {m: -c for m, c in parts.items() if m not in with_it}])

@@ -264,18 +264,17 @@ class Knowledge:
 
     def _discharge(self, dearest: float, limit: int = 0) -> bool:
         """Learn the waiting facts whose conditions can be shown. Whether there was one."""
-        waiting, self.waiting, left = self.waiting, [], []
-        for offer in waiting:
+        is_new = False
+        for offer in list(self.waiting):
             needed = sorted(offer.fact.fact.given - self.granted, key=lambda each: (each.size, each))
             shown = self._all(needed, 0)
             if shown is None and offer.cost <= dearest and offer.generation <= 1:
                 shown = self._searched(needed, limit if offer.cost <= CITED else BRIEFLY // 2)
-            if shown is None:
-                left.append(offer)
-            else:
+            if shown is not None:
+                self.waiting.remove(offer)
                 self.learn(cut(offer.fact, shown), offer.cost, offer.generation)
-        self.waiting = [*left, *self.waiting]
-        return len(left) < len(waiting)
+                is_new = True
+        return is_new
 
     def _searched(self, needed: Sequence[Tree], limit: int) -> list[Deduction] | None:
         """The conditions, by a search. One that has failed is tried again only if more that is cited is known."""
@@ -480,7 +479,7 @@ class Knowledge:
                 marked = self.ring.product(body, {MARKS[atom.head]: Fraction(-1)})
                 self._rows.append(Row(added([itself, marked]), "eq", 0.1, mean=atom))
                 self._register(body, generation)
-            elif body := self.ring.sums.get(*itself, {}):
+            elif body := self.ring.sums.get(2 << 8 * at, {}):
                 self._rows.append(Row(added([itself, scaled(body, Fraction(-1))]), "eq", CITED))
                 self._register(body, generation)
                 self._seek_sign(at, 0)

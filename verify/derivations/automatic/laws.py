@@ -348,13 +348,14 @@ def on_both_sides(function: str, inequality: Deduction) -> Deduction:
 
 def _enclosure(term: Tree) -> Laws:
     """Short decimals on either side of a number such as log 2."""
-
-    def written(part: Tree) -> Basic:
-        return in_sympy(part, [*map(written, part.args)])
-
-    if all(each.head in ("number", "pi", "add", "mul", "power", "call") for each in subterms(term)):
-        value = written(term).evalf()
-        if value.is_Float and abs(value) < 1e9:
-            scaled = float(value) * 10**4
-            yield routine(make("lt", number(Fraction(floor(scaled - 0.01), 10**4)), term)), STANDARD
-            yield routine(make("lt", term, number(Fraction(ceil(scaled + 0.01), 10**4)))), STANDARD
+    values: dict[Tree, Basic] = {}
+    for each in subterms(term):
+        if each.head not in ("number", "pi", "add", "mul", "power", "call"):
+            return
+        values[each] = in_sympy(each, [values[arg] for arg in each.args])
+        # The parts come first, so no tower of exponentials is ever evaluated.
+        if not (value := values[each].evalf()).is_real or not abs(value) < 1e9:
+            return
+    scaled = float(value) * 10**4
+    yield routine(make("lt", number(Fraction(floor(scaled - 0.01), 10**4)), term)), STANDARD
+    yield routine(make("lt", term, number(Fraction(ceil(scaled + 0.01), 10**4)))), STANDARD

@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from itertools import chain
 
 from bounds.derivation import Step
+from bounds.formula.building import TooLarge
 from bounds.symbols.quantity import Defined
 from verify.derivations.automatic.combination import BROAD
 from verify.derivations.automatic.induction import at_first_steps, by_induction, summed, trends
@@ -117,7 +118,8 @@ class _Search:
 
     def _combination(self, goal: Tree) -> Deduction | None:
         self.known.setting.effort = 0
-        with suppress(OutOfTime):
+        # A term may be too large for the polynomials or for floats, and yet be within the prover's reach.
+        with suppress(OutOfTime, OverflowError, Refused, TooLarge):
             for promised in filter(None, self._ways(goal)):
                 with suppress(Refused):
                     if (fact := kept(promised)).fact.given <= self.task.granted:
@@ -158,6 +160,7 @@ class _Search:
     def _by_prover(self, goal: Tree, opens: bool) -> Deduction:
         """The goal by one step of arithmetic from the cited facts and the premises, or by the mean of one."""
         task, known, reasons = self.task, self.known, []
+        known.setting.effort = 0
         for condition in list(known.unmet()) if opens else ():
             with suppress(Refused, OutOfTime):
                 require(condition.head in RELATIONS, "it is no matter of arithmetic")
