@@ -7,7 +7,7 @@ TESTING := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
 WORKERS := --numprocesses 2 --dist worksteal
 QUICK := -m "not slow" --hypothesis-profile quick
 
-.PHONY: report test test-all test-lowest lint docs gpu
+.PHONY: report test test-all test-lowest lint docs searches gpu
 
 report: .venv/.installed
 	$(BIN)/gdverify run
@@ -32,6 +32,9 @@ gpu: .venv/.installed-dev
 
 docs: .venv/.installed
 	$(BIN)/python -m verify.report.listing > docs/claims.md
+
+searches: .venv/.installed
+	$(BIN)/python -m verify.jobs.searches
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -34,6 +34,7 @@ from verify.derivations.kernel.reading import read_claim
 from verify.derivations.kernel.rules import Inference, Part, Sequent, check_part
 from verify.derivations.kernel.terms import Refused, require, subterms
 from verify.derivations.notation import STANDARD
+from verify.derivations.recall import recalled
 from verify.derivations.replay import replay
 from verify.prover import prove
 from verify.results.result import Judgement, Verdict
@@ -98,7 +99,7 @@ class Deriver:
 
     def search(self, task: Task) -> Deduction:
         """A deduction that the kernel has checked, if the citations are taken `as_stated`. Raises NotFound."""
-        last = find(task, self._lemma)
+        last = recalled(task, self._lemma)
         stated = {name: fact.fact for fact in task.cited for name in lemmas_under(fact)}
         try:
             parts = {

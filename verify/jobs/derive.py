@@ -7,7 +7,7 @@ from functools import cache, partial
 from json import loads
 from typing import Any
 
-from bounds.catalog import CLAIMS, PAPER, to_judge
+from bounds.catalog import CLAIMS, PAPER
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.proof import NumberedLine, NumberedProof
@@ -16,6 +16,7 @@ from verify.campaign.worker import Reply
 from verify.derivations.derive import Deriver
 from verify.jobs.referee import Referee
 from verify.jobs.replay import Replay, replay
+from verify.prover.memo import recalling
 from verify.prover.prove import judge
 from verify.results.as_json import from_json, to_json
 from verify.results.proofs import CheckedLine, CheckedProof, Follows, Status
@@ -46,17 +47,26 @@ def ids_for_a_worker(claims: Sequence[Claim]) -> list[str]:
 
 
 class Proving:
-    """The work on some `claims` and on their papers' own `proofs`. A pool starts on the built-in paper's part."""
+    """The work on some `claims` and on their papers' own `proofs`. A pool starts on the built-in paper's part.
+
+    Unless it is `thorough`, the pool looks up what has been found before, and only checks it.
+    """
 
     def __init__(
-        self, pool: Pool, claims: Sequence[Claim], proofs: Sequence[NumberedProof], known: Iterable[Claim], seed: int
+        self,
+        pool: Pool,
+        claims: Sequence[Claim],
+        proofs: Sequence[NumberedProof],
+        known: Iterable[Claim],
+        seed: int,
+        thorough: bool,
     ) -> None:
         self._pool, self._claims, self._proofs, self._seed = pool, claims, proofs, seed
         self._deriver = Deriver([*known, *claims])
         self._ids = ids_for_a_worker(claims)
-        self._derived = pool.bind(_derive)(self._ids) if self._ids else None
+        self._derived = pool.bind(partial(_derive, thorough))(self._ids) if self._ids else None
         handed = [proof for proof in proofs if self._ids and proof.claims[0].is_built_in]
-        submit = pool.bind(partial(_referee, seed))
+        submit = pool.bind(partial(_referee, thorough, seed))
         # Lines about descent need the lemmas that the pool derives, so it takes those first.
         handed.sort(key=lambda proof: -sum(line.claim.kind is not Kind.REAL for line in proof.lines))
         self._checked = {proof: submit(proof.statement) for proof in handed}
@@ -69,7 +79,7 @@ class Proving:
                 progress(f"deriving {claim.id}", done, len(self._claims))
             if elsewhere is None:
                 elsewhere = {each.claim.id: each for each in from_json(self._reply(self._derived) or [], CLAIMS)}
-            results.append(elsewhere[claim.id] if claim.id in elsewhere else _judge(self._deriver, claim))
+            results.append(elsewhere[claim.id] if claim.id in elsewhere else judge_by_proof(self._deriver, claim))
         return results
 
     def proofs(self, results: Sequence[Judgement], progress: Progress | None) -> tuple[CheckedProof, ...]:
@@ -110,9 +120,10 @@ def _worker() -> tuple[Deriver, list[Judgement]]:
     return Deriver(), []
 
 
-def _derive(ids: list[str]) -> Any:
+def _derive(thorough: bool, ids: list[str]) -> Any:
     deriver, results = _worker()
-    results += (_judge(deriver, CLAIMS[claim_id]) for claim_id in ids)
+    with recalling(not thorough):
+        results += (judge_by_proof(deriver, CLAIMS[claim_id]) for claim_id in ids)
     return to_json(results)
 
 
@@ -122,10 +133,11 @@ def _workers_referee(seed: int) -> Referee:
     return Referee(deriver, seed, results)
 
 
-def _referee(seed: int, statement: str) -> Any:
+def _referee(thorough: bool, seed: int, statement: str) -> Any:
     proof = next(proof for proof in PAPER.numbered_proofs if proof.statement == statement)
-    return list(map(_written, _workers_referee(seed).check(proof)))
+    with recalling(not thorough):
+        return list(map(_written, _workers_referee(seed).check(proof)))
 
 
-def _judge(deriver: Deriver, claim: Claim) -> Judgement:
+def judge_by_proof(deriver: Deriver, claim: Claim) -> Judgement:
     return judge(claim) if claim.kind is Kind.REAL else deriver.judge(claim)

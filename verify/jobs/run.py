@@ -23,6 +23,7 @@ from verify.jobs.derive import Proving, ids_for_a_worker
 from verify.jobs.falsify import on_its_witnesses, witnesses_of
 from verify.jobs.problem import prepare, scenarios_of
 from verify.jobs.referee import proofs_of
+from verify.prover.memo import recalling
 from verify.report.public import Report
 from verify.results.merge import cut_short, merge
 from verify.results.proofs import CheckedProof
@@ -63,8 +64,8 @@ def run(
     derivable = [claim for claim in about_runs if all(setting.obstacle(claim) for setting in others)]
     # If a second process derives, it has time to spare for the paper's claims in real variables.
     handed = [c for c in chosen if c.kind is Kind.REAL and c is CLAIMS.get(c.id)] if ids_for_a_worker(derivable) else []
-    with closing(Processes(1)) as pool:
-        proving = Proving(pool, [*derivable, *handed], written, [*lemmas, *chosen], seed)
+    with closing(Processes(1)) as pool, recalling(not thorough and any(claim.is_built_in for claim in chosen)):
+        proving = Proving(pool, [*derivable, *handed], written, [*lemmas, *chosen], seed, thorough)
         unreached = [Judgement(claim, Verdict.UNTESTED, _unreached(claim, planned)) for claim in about_runs]
         proofs = prove_all([claim for claim in chosen if claim not in handed], progress)
         with deferred_interrupt() as stop:

@@ -4,15 +4,18 @@ The search for a proof is best-first: it always works on the open goal that prom
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from math import inf, sqrt
 from typing import Any, NamedTuple
 
+from verify.prover.certificate import read_point, read_step, write_point, write_step
 from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.goals import Fact, Goal, settle
 from verify.prover.kernel.integers import WholeNumbers
 from verify.prover.kernel.rules import Cover, Rule, check, open_goals
-from verify.prover.kernel.statement import ExactPoint
+from verify.prover.kernel.statement import ExactPoint, satisfies
 from verify.prover.kernel.terms import Declined
+from verify.prover.memo import remembered
 from verify.prover.tactics.moves import Move
 from verify.prover.tactics.order import moves
 from verify.prover.tactics.points import hunt
@@ -55,8 +58,52 @@ def prove_or_find(
     Neither the proof nor the point of a case depends on how the time was shared. `eager` expects a point. `whole` is
     that of the cases' statement. The caller must still have the kernel check a proof.
     """
+    numbers = whole or WholeNumbers()
+    return remembered(
+        lambda: ([[(term.text, strict) for term, strict in case] for case in cases], variables, sorted(numbers.names)),
+        lambda: _prove_or_find(cases, variables, clock, hints, eager, numbers),
+        lambda outcome: _written(outcome, clock),
+        lambda written: _read(written, cases, variables, clock, numbers),
+    )
+
+
+def _written(outcome: Proof | Found | Resisted, clock: Clock) -> dict[str, Any]:
+    if isinstance(outcome, Resisted):
+        return {"case": outcome.case, "seconds": clock.seconds, "is_out_of_time": outcome.is_out_of_time}
+    if isinstance(outcome, Found):
+        return {"case": outcome.case, "point": write_point(outcome.point)}
+    return {"steps": list(map(write_step, outcome))}
+
+
+def _read(
+    written: dict[str, Any],
+    cases: Sequence[Sequence[Fact]],
+    variables: Sequence[str],
+    clock: Clock,
+    whole: WholeNumbers,
+) -> Proof | Found | Resisted | None:
+    """A remembered outcome. A point is confirmed here, and a failure counts only if it had about as much time."""
+    with suppress(Declined):
+        if "steps" in written:
+            return tuple(map(read_step, written["steps"]))
+        case = tuple(cases[written["case"]])
+        if "point" in written:
+            point = read_point(written["point"], variables)
+            return Found(written["case"], point) if satisfies(point, case, whole) else None
+        if clock.seconds <= 2 * written["seconds"]:
+            return Resisted(written["case"], settle(case, whole.names) or Goal((), ()), written["is_out_of_time"])
+    return None
+
+
+def _prove_or_find(
+    cases: Sequence[Sequence[Fact]],
+    variables: Sequence[str],
+    clock: Clock,
+    hints: Sequence[Any],
+    eager: bool,
+    whole: WholeNumbers,
+) -> Proof | Found | Resisted:
     known: dict[Goal, Proof] = {}
-    whole = whole or WholeNumbers()
     is_out_of_time, searches = False, None
     try:
         with clock.enforced():
