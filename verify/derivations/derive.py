@@ -62,9 +62,13 @@ class _Derived:
 
 
 class Deriver:
-    """What derives claims, and keeps each lemma for the next. `claims` and their papers' may be cited too."""
+    """What derives claims, and keeps each lemma for the next. `claims` and their papers' may be cited too.
 
-    def __init__(self, claims: Iterable[Claim] = ()) -> None:
+    One that `is_brief` tries only arithmetic on a claim without a derivation.
+    """
+
+    def __init__(self, claims: Iterable[Claim] = (), is_brief: bool = False) -> None:
+        self._is_brief = is_brief
         self._known = known_with(claims)
         self._derived: dict[str, _Derived | Underived | _Waiting] = {}
         self._sources: dict[str, Claim | AuxiliaryLemma] = dict(self._known)
@@ -204,7 +208,7 @@ class Deriver:
 
     def _found(self, task: Task) -> Deduction:
         try:
-            return find(task, self._lemma)
+            return find(replace(task, combines=not self._is_brief), self._lemma)
         except NotFound as reason:
             why = f"the claims that it uses do not suffice: {reason}." if task.cited else _NOT_EVIDENT
             raise Underived(f"It has no derivation, and {why}") from None
@@ -249,4 +253,4 @@ def is_vacuous(claim: Claim) -> bool:
     """Whether a derivation shows that no point meets the premises: it gives 2 ≤ 1, or the opposite of one of them."""
     conditions = (premise.condition for premise in claim.premises)
     opposites = [each.negated for each in conditions if isinstance(each, Relational) and each.rel_op != "=="]
-    return any(Deriver().judge(absurdity(claim, then)).proof for then in (None, *opposites))
+    return any(Deriver(is_brief=True).judge(absurdity(claim, then)).proof for then in (None, *opposites))

@@ -425,7 +425,7 @@ class Knowledge:
                     self.learn(cut(apply("unreached", condition=condition.args[0].args[0]), [one]), cost, generation)
             elif condition.head == "holds":
                 self._open(one)
-            elif condition.head == "reached":
+            elif condition.head == "reached" and self.setting.limit:
                 for premise, _, lemma in CONSEQUENCES:
                     if read_premise(premise) == (condition,) and any(each.head == "holds" for each in self.granted):
                         self.offer(self.setting.deduce(lemma), DEFINED)

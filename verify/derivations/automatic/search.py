@@ -59,6 +59,8 @@ class Task:
     names: Mapping[Tree, Defined]
     opens: bool = True
     seconds: float = SECONDS
+    combines: bool = True
+    """Whether facts are gathered and combined. If not, the prover has the premises alone, and fails far sooner."""
 
 
 class NotFound(Refused):
@@ -71,7 +73,8 @@ class NotFound(Refused):
 
 def find(task: Task, deduce: Callable[[Step], Deduction]) -> Deduction:
     """A deduction of just the goals, under granted conditions alone. `deduce` gives the fact of an auxiliary lemma."""
-    search = _search(task.goals, task.granted, task.cited, tuple(task.names.items()), task.seconds, deduce)
+    asked = (task.goals, task.granted, task.cited, tuple(task.names.items()), task.seconds, deduce)
+    search = _search(*asked) if task.combines else _Search(task, deduce)
     try:
         shown = [search.derived(goal, task.opens) for goal in task.goals]
     except Refused as reason:
@@ -105,7 +108,8 @@ class _Search:
         terms = [each for each in subterms(*task.goals, *sorted(task.granted)) if each.head in (*VARIABLES, "constant")]
         namesakes = {name.name: term for term, name in own_names(task.names)} | {each.label: each for each in terms}
         ring = Ring(has_width=constant("eta") in subterms(*task.goals, *task.granted, *stated))
-        setting = Setting(task.cited, namesakes, untimed, ring, clock, int(task.seconds * _MULTIPLES_A_SECOND))
+        limit = int(task.seconds * _MULTIPLES_A_SECOND) if task.combines else 0
+        setting = Setting(task.cited, namesakes, untimed, ring, clock, limit)
         self.known = Knowledge(setting, task.granted, task.goals)
         self._combined: dict[Tree, Deduction | None] = {}
         self._has_looked_back = False
@@ -113,7 +117,7 @@ class _Search:
     def derived(self, goal: Tree, opens: bool) -> Deduction:
         """One goal. Raises Refused."""
         if goal not in self._combined:
-            self._combined[goal] = self._combination(goal)
+            self._combined[goal] = self._combination(goal) if self.task.combines else None
         return self._combined[goal] or self._by_prover(goal, opens)
 
     def _combination(self, goal: Tree) -> Deduction | None:
