@@ -216,7 +216,7 @@ def _briefly(known: Knowledge, goal: Tree) -> Deduction | None:
 def _thoroughly(known: Knowledge, goal: Tree) -> Deduction | None:
     """A goal for which a short search has failed: by cases, or by a long one."""
     limit = known.setting.limit
-    return _by_cases(known, goal, _CASES) or known.show(goal, limit) or known.show(goal, limit // 2, BROAD)
+    return _by_cases(known, goal, _CASES) or known.show(goal, limit) or known.show(goal, limit, BROAD)
 
 
 def _choices(known: Knowledge, goal: Tree) -> Iterator[Deduction]:
