@@ -8,9 +8,11 @@ import sympy
 
 from bounds.claim import Assumption, Claim, Kind, Premise, Provenance, flatten, formulas
 from bounds.derivation import Derivation
+from bounds.descent.vocabulary import TIME
 from bounds.errors import InputError, did_you_mean
-from bounds.symbols.operators import Operator
-from bounds.symbols.quantity import Defined, Quantity, parts
+from bounds.symbols.operators import FOLDS, Operator
+from bounds.symbols.quantity import Constant, Free, Observable, Quantity, parts
+from bounds.symbols.symbolic import Symbolic
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,7 +121,7 @@ def numbered(proof: Proof, claims: Sequence[Claim], adopt: Callable[[Claim], Cla
     try:
         if strays := [entry for entry in entries if not isinstance(entry, Line | Omission)]:
             raise InputError(f"each of its lines must be a verify.Line or a verify.Omission, not {strays[0]!r:.60}.")
-        numbering = _Numbering(proof, own, adopt)
+        numbering = _Numbering(proof, claims, own, adopt)
         lines = numbering.of([entry for entry in entries if isinstance(entry, Line)])
     except InputError as error:
         raise InputError(f"in the proof of {proof.statement}, {error}") from None
@@ -135,6 +137,7 @@ def asserted(claims: Sequence[Claim]) -> tuple[Claim, ...]:
 @dataclass
 class _Numbering:
     proof: Proof
+    claims: Sequence[Claim]
     own: Sequence[Claim]
     adopt: Callable[[Claim], Claim]
     done: dict[Line, NumberedLine] = field(default_factory=dict)
@@ -144,6 +147,8 @@ class _Numbering:
         return asserted(self.own)
 
     def of(self, lines: Sequence[Line]) -> tuple[NumberedLine, ...]:
+        if not lines:
+            raise InputError("there is no line.")
         for line in lines:
             self._add(line)
         concluded = {name for line in self.done.values() for name in (line.claim.id, line.written.shows)}
@@ -181,8 +186,10 @@ class _Numbering:
         else:
             claim = self._claim(replace(line, given=given), number, name, restated)
             in_force = claim.given
+        if line.witness is not None and claim.kind is Kind.REAL:
+            raise InputError("it is in real variables, so no run can be its witness.")
         premises = tuple(item for item in by if isinstance(item, Assumption | Premise))
-        if strays := [premise.name for premise in premises if premise not in in_force]:
+        if strays := sorted({premise.name for premise in premises} - {premise.name for premise in in_force}):
             raise InputError(f"it cites the premise {strays[0]}, which is not in force. Put it in `given`.")
         cites = self._references([item for item in by if not isinstance(item, Assumption | Premise)])
         if (repair := claim.repair if line.repair is None else line.repair) is not None:
@@ -202,16 +209,14 @@ class _Numbering:
 
     def _claim(self, line: Line, number: int, name: str, restated: set[str]) -> Claim:
         """The line as a claim, which is one of the statement's if it says just what that does."""
-        is_real = Claim(name, then=line.then, given=line.given).kind is Kind.REAL
+        bare = Claim(name, then=line.then, given=line.given)
         shared = [each for each in self.shown[0].given if all(each in claim.given for claim in self.shown)]
         throughout = shared if self.proof.given is None else flatten(self.proof.given)
-        # A proof about descent may have a line in real variables, and the other way round.
-        given = [each for each in throughout if _is_real(each) == is_real and _is_kept(each, restated)]
         claim = Claim(
             name,
             f"Line {number} of the proof of {self.shown[0].place or self.proof.statement}",
-            then=line.then,
-            given=[given, line.given],
+            then=bare.conclusions,
+            given=[_in_force(bare, [each for each in throughout if _is_kept(each, restated)]), bare.given],
             provenance=Provenance.EXPLICIT if name.endswith("-repaired") else self.shown[0].provenance,
             hints=line.hints,
             derivation=line.derivation,
@@ -229,6 +234,9 @@ class _Numbering:
                 raise InputError("it cites a line that does not come before it in this proof.")
             return self.done[item]
         name = item.id if isinstance(item, Claim) else item
+        namesakes = (each for each in self.claims if each.id == name)
+        if isinstance(item, Claim) and any(each.conclusions != item.conclusions for each in namesakes):
+            raise InputError(f"it cites a claim {name}, but this paper has another of that id.")
         if not isinstance(name, str):
             raise InputError(f"it can cite a line, the id of a claim or a named premise, not {item!r:.60}.")
         if earlier := [line for line in self.done.values() if line.claim.id == name]:
@@ -246,10 +254,43 @@ def _says(claim: Claim) -> tuple[object, ...]:
     return claim.conclusions, set(formulas(claim)), set(claim.assumptions)
 
 
-def _is_real(premise: Any) -> bool:
-    """Whether a premise is about real variables, and not about a problem or its run."""
-    condition = getattr(premise, "condition", premise)
-    if not isinstance(condition, sympy.Basic) or any(isinstance(part, Operator) for part in parts(condition)):
-        return False
-    symbols = (part for part in parts(condition) if isinstance(part, sympy.Symbol) and not isinstance(part, Defined))
-    return any(type(symbol) in (sympy.Symbol, Quantity) for symbol in symbols)
+def _in_force(line: Claim, premises: Sequence[Any]) -> list[Any]:
+    """Those of a proof's premises that a line gets. A proof about descent may have lines in real variables too."""
+    of_a_run = [each for each in premises if _is_of_a_run(each)]
+    real = [each for each in premises if not _is_of_a_run(each) and _variables(each)]
+    of_constants = [each for each in premises if each not in of_a_run and each not in real]
+    said = [*formulas(line), *line.assumptions]
+    has_variables = any(map(_variables, said)) or not any(map(_quantities, said))
+    if any(map(_is_of_a_run, said)) or (of_a_run and not has_variables):
+        given, withheld = [each for each in premises if each not in real], real
+    elif any(map(_quantities, [*said, *real])):
+        given, withheld = [*real, *of_constants], of_a_run
+    else:
+        given, withheld = real, []
+    # Without a premise on one of its quantities, a true line might be refuted.
+    own = {quantity for each in (*said, *given) for quantity in _quantities(each)}
+    if mixed := sorted(str(quantity) for each in withheld for quantity in own & _quantities(each)):
+        raise InputError(
+            f"it is tied by {mixed[0]} both to real variables and to a run. Write a line in real variables with plain "
+            "sympy symbols alone, and give it its premises."
+        )
+    return given
+
+
+def _parts(item: Any) -> list[sympy.Basic]:
+    condition = getattr(item, "condition", item)
+    return parts(condition) if isinstance(condition, sympy.Basic) else list(getattr(item, "constants", ()))
+
+
+def _is_of_a_run(item: Any) -> bool:
+    moving = (isinstance(part, (Observable, Operator, Symbolic, *FOLDS)) or part == TIME for part in _parts(item))
+    return isinstance(item, Assumption) or any(moving)
+
+
+def _variables(item: Any) -> set[sympy.Basic]:
+    return {part for part in _parts(item) if type(part) in (sympy.Symbol, Quantity)}
+
+
+def _quantities(item: Any) -> set[sympy.Basic]:
+    """The constants and the "for any" parameters, which mean something both in real variables and on a run."""
+    return {part for part in _parts(item) if isinstance(part, Constant | Free)}

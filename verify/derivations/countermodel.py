@@ -6,7 +6,7 @@ also meet all that the search for a derivation has found out about the same quan
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import product
+from itertools import permutations, product, starmap
 
 import sympy
 
@@ -65,7 +65,10 @@ def defeating_values(task: Task, known: Sequence[Tree]) -> str:
     closed = _closed_functions(task, cited)
     atoms = list(dict.fromkeys(_atoms([*task.goals, *cited], closed)))
     applies = all(fact.fact.given <= {*task.granted, *known} for fact in task.cited)
-    if not (applies and _is_arithmetic(task, cited, atoms, closed)) or _may_be_an_induction(task, cited):
+    is_arithmetic = _is_arithmetic(task, cited, atoms, closed) and not any(
+        starmap(_are_related, permutations(atoms, 2))
+    )
+    if not (applies and is_arithmetic) or _may_be_an_induction(task, cited):
         return ""
 
     def about_them(conditions: Iterable[Tree]) -> list[Tree]:
@@ -133,6 +136,13 @@ def _is_arithmetic(task: Task, cited: Sequence[Tree], atoms: Sequence[Tree], clo
     return bool(cited) and is_spoken_of and free(*cited) <= free(*task.goals) | in_force
 
 
+def _are_related(one: Tree, other: Tree) -> bool:
+    """Whether a step may use Cauchy–Schwarz, the triangle inequality or Jensen's between two atoms."""
+    if other.head == "norm" and (one.head == "inner" or (one.head == "norm" and one.args[0].head == "add")):
+        return other.args[0] in subterms(one)
+    return one.head == other.head and one.head in ("mean", "neuron_mean", "total") and other.args[0] in subterms(one)
+
+
 def _may_be_an_induction(task: Task, cited: Sequence[Tree]) -> bool:
     def looks_ahead(conditions: Sequence[Tree]) -> bool:
         return NEXT_WEIGHTS in subterms(*conditions)
@@ -165,7 +175,8 @@ def _is_parameter(atom: Tree) -> bool:
 def _closed_functions(task: Task, cited: Sequence[Tree]) -> set[Tree]:
     """In real variables, the values of functions that can be taken as unknowns, since no law is needed between them.
 
-    That is so of a single value, and of named ones whose variables occur nowhere else.
+    That is so of a single value, and of named ones. The citations must have their variables nowhere else, or the step
+    might take them at other points.
     """
 
     def is_call(term: Tree) -> bool:
@@ -177,8 +188,9 @@ def _closed_functions(task: Task, cited: Sequence[Tree]) -> set[Tree]:
     named = {term for term in subterms(*cited) if term in task.names and any(map(is_call, subterms(term)))}
     atoms = set(_atoms(conditions, named | set(filter(is_call, subterms(*conditions)))))
     closed = {atom for atom in atoms if atom.head != "variable"}
-    is_apart = closed <= named and (atoms - closed).isdisjoint(subterms(*closed))
-    return closed if (len(closed) == 1 or is_apart) and closed.intersection(_atoms(task.goals, closed)) else set()
+    outside = set(_atoms(cited if len(closed) == 1 else conditions, closed)) - closed
+    is_apart = (len(closed) == 1 or closed <= named) and outside.isdisjoint(subterms(*closed))
+    return closed if is_apart and closed.intersection(_atoms(task.goals, closed)) else set()
 
 
 def _atoms(terms: Iterable[Tree], closed: set[Tree]) -> Iterator[Tree]:
@@ -192,4 +204,5 @@ def _range(atom: Tree, symbol: sympy.Symbol) -> list[sympy.Basic]:
         return [sympy.Eq(symbol, 1) | sympy.Eq(symbol, -1)]
     counts = atom in (T, constant("n"), constant("m")) or (atom.head == "first" and atom.args[1] == T)
     sign = {POSITIVE: [symbol > 0], NONNEGATIVE: [symbol >= 0]}.get(signs(atom), [])
-    return [*sign, *([is_whole(symbol)] if counts else [])]
+    is_bounded = atom.head == "call" and atom.label in ("sin", "cos", "tanh", "erf", "sigmoid")
+    return [*sign, *[is_whole(symbol)] * counts, *[symbol >= -1, symbol <= 1] * is_bounded]

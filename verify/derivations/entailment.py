@@ -8,19 +8,23 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bounds.claim import Claim, Kind, formulas
+from bounds.claim import Assumption, Claim, Kind, Premise, formulas
+from bounds.descent.vocabulary import alpha
 from verify.derivations.automatic.search import NotFound, Task
 from verify.derivations.countermodel import defeating_values
 from verify.derivations.deduction import Deduction, lemmas_under, names_in
 from verify.derivations.derive import Deriver
-from verify.derivations.kernel.reading import read_claim
+from verify.derivations.kernel.reading import read, read_claim, read_premise
 from verify.derivations.kernel.terms import (
     NEURON,
+    NONNEGATIVE,
     ONE,
+    ZERO,
     Refused,
     Tree,
     number,
     require,
+    signs,
 )
 
 _SECONDS_FOR_ABSURDITY = 0.3
@@ -59,6 +63,16 @@ def is_absurd(deriver: Deriver, claim: Claim, cited: Sequence[Claim]) -> bool:
     task = replace(_task(deriver, claim, cited), goals=(Tree("le", number(2), ONE),), seconds=_SECONDS_FOR_ABSURDITY)
     with suppress(Refused):
         return bool(deriver.search(task))
+    return False
+
+
+def is_an_end_left_out(premise: Assumption | Premise) -> bool:
+    """Whether a premise only makes a range strict: that α < 1, or that what cannot be negative is positive."""
+    with suppress(Refused):
+        return all(
+            P == read(alpha < 1) or (P.head == "lt" and P.args[0] == ZERO and signs(P.args[1]) <= NONNEGATIVE)
+            for P in read_premise(premise)
+        )
     return False
 
 

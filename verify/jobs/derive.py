@@ -7,7 +7,7 @@ from functools import cache, partial
 from json import loads
 from typing import Any
 
-from bounds.catalog import CLAIMS, PAPER
+from bounds.catalog import CLAIMS, PAPER, to_judge
 from bounds.claim import Claim, Kind
 from bounds.errors import InputError
 from bounds.proof import NumberedLine, NumberedProof

@@ -21,7 +21,7 @@ from bounds.text import listed
 from verify.campaign.campaign import Campaign
 from verify.checker.loop import EngineChecker
 from verify.derivations.derive import Deriver
-from verify.derivations.entailment import Entailment, entailment, is_absurd
+from verify.derivations.entailment import Entailment, entailment, is_absurd, is_an_end_left_out
 from verify.derivations.opinions import joined
 from verify.falsifier.search import search
 from verify.falsifier.space import FREE
@@ -64,6 +64,10 @@ def _check_citations(proofs: Sequence[NumberedProof], known: dict[str, Claim]) -
                 order.add(proof.statement, *(claim.statement for claim in _named(line.cites, known)))
             except InputError as error:
                 raise InputError(f"In the proof of {proof.statement}, line {line.number}: {error}") from None
+    entered = {proof.statement for proof in proofs}
+    for claim in (claim for claim in known.values() if claim.is_entered and claim.statement not in entered):
+        cited = {name.split("/")[0] for name in (*claim.cites, *claim.uses)}
+        order.add(claim.statement, *cited - {claim.statement})
     try:
         order.prepare()
     except CycleError as error:
@@ -118,6 +122,13 @@ def _it_follows(line: NumberedLine, cited: _Citations, used: _Citations) -> str:
     return f"{', '.join(said)}.{stands_for}"
 
 
+def _narrows(line: NumberedLine) -> bool:
+    """Whether a line concludes its claim in some cases only. Leaving out an end of a range, as ρ > 0 does, is fair."""
+    mended = (claim for claim in line.claim.paper or () if claim.repair == line.claim.id)
+    printed = {premise for claim in mended for premise in claim.given}
+    return not all(premise in printed or is_an_end_left_out(premise) for premise in line.understood)
+
+
 def _given(claim: Claim, premises: Sequence[Assumption | Premise]) -> Claim:
     return replace(claim, given=[claim.given, premises], derivation=None) if premises else claim
 
@@ -125,14 +136,13 @@ def _given(claim: Claim, premises: Sequence[Assumption | Premise]) -> Claim:
 def _as_written(claim: Claim, cited: Sequence[Claim], known: dict[str, Claim]) -> Entailment:
     """A proved line's written derivation, if that is from what the line cites, and from no other claim."""
 
-    def outside(claim: Claim) -> set[Claim]:
-        used = _named(claim.uses, known)
-        inside = [each for each in used if each.statement == claim.statement and each not in cited]
-        return {*used}.difference(inside).union(*map(outside, inside))
-
-    used = outside(claim)
-    is_from_them = claim.derivation is not None and used <= set(cited) and bool(used) == bool(cited)
-    return Entailment(used=tuple(used), is_shown=is_from_them)
+    siblings, used = [claim] if claim.derivation else [], set[Claim]()
+    for each in (each for sibling in siblings for each in _named(sibling.uses, known) if each not in siblings):
+        if each.statement == claim.statement and each not in cited:
+            siblings.append(each)
+        else:
+            used.add(each)
+    return Entailment(used=tuple(used), is_shown=bool(siblings) and used <= set(cited) and bool(used) == bool(cited))
 
 
 class Referee:
@@ -146,6 +156,8 @@ class Referee:
         self._underived: dict[Claim, tuple[Judgement, Judgement]] = {}
         """The results of the search and of the derivation, for a claim that has yet to meet every scenario."""
         self._checked: dict[NumberedProof, CheckedProof] = {}
+        # This is asked before a deduction that was found can take the place of the written one.
+        self._is_derived = lru_cache(maxsize=None)(lambda claim: deriver.judge(claim).proof is not None)
         self._entailment = lru_cache(maxsize=None)(lambda *asked: entailment(deriver, *asked))
 
     def check(self, proof: NumberedProof) -> CheckedProof:
@@ -155,7 +167,9 @@ class Referee:
 
     def _check_anew(self, proof: NumberedProof) -> CheckedProof:
         for line in (form for each in proof.lines for form in each.with_repairs() if form.written.witness):
-            self._ran[line.claim] = on_witness(line.claim, line.written.witness, self._seed)
+            self._ran[line.claim] = seen = on_witness(line.claim, line.written.witness, self._seed)
+            if (given := self._given.get(line.claim)) and seen.verdict is Verdict.REFUTED:
+                self._results[line.claim] = joined(seen, given)
         self._screen([line.claim for line in proof.lines])
         checked = self._lines(proof)
         # The scenarios may be long, so all the lines that nothing has settled share one pass over them.
@@ -186,18 +200,18 @@ class Referee:
         posed = _given(line.claim, line.understood)
         # A cited assumption speaks of all weights and samples, so that step is more than arithmetic.
         may_deny = not (cited.lost or line.is_implied or any(isinstance(each, Assumption) for each in line.premises))
-        step = _as_written(line.claim, cited.mended, known) if line.written.derivation else Entailment()
-        if not (step and self._is_proved(line.claim)):
-            step = self._step(line.claim, posed, cited.mended, may_deny)
+        written = _as_written(line.claim, cited.mended, known)
+        if line.written.derivation and written and self._is_derived(line.claim):
+            step = written
+        elif not (step := self._step(line.claim, posed, cited.mended, may_deny)) and written:
+            step = written if self._is_derived(line.claim) else step
         helps = [*(each.claim for each in line.uses if isinstance(each, NumberedLine)), *_named(line.uses, known)]
         result = self._truth(line.claim, Entailment() if line.understood else step, helps)
-        if not step and result.proof:
-            step = _as_written(line.claim, cited.mended, known) or step
         if result.verdict is Verdict.REFUTED:
             follows, status, reason = self._of_a_false_line(line, posed, cited)
         elif step and (step.used or not cited.lost):
-            is_true = result.verdict in (Verdict.PROVED, Verdict.HELD)
-            follows, status = Follows.YES, Status.SOUND if is_true else Status.OPEN
+            is_sound = result.verdict in (Verdict.PROVED, Verdict.HELD) and not _narrows(line)
+            follows, status = Follows.YES, Status.SOUND if is_sound else Status.OPEN
             reason, cited = _it_follows(line, cited, used := cited.among(step.used)), used
         elif reason := self._objection(line, posed, cited, step):
             follows, status = Follows.NO, Status.UNSUPPORTED

@@ -104,14 +104,15 @@ def run(
 def _with_proofs(
     ran: Sequence[Judgement], proving: Proving, progress: Progress | None
 ) -> tuple[list[Judgement], tuple[CheckedProof, ...]]:
-    """The verdicts once proofs and derivations are heard, and the papers' own proofs, whose lines may prove a claim."""
+    """The verdicts once proofs and derivations are heard, and the papers' own proofs, whose lines may settle a claim."""
     derived = {result.claim: result for result in proving.results(progress)}
     of_runs = {result.claim: result for result in ran}
     results = derived | {claim: joined(r, derived[claim]) if claim in derived else r for claim, r in of_runs.items()}
     # That a claim has no derivation may yet change, so the referee is not told that.
     checked = proving.proofs([r if r.proof else of_runs.get(r.claim, r) for r in results.values()], progress)
     for line in (form for proof in checked for each in proof for form in each.with_repairs()):
-        if line.result.proof and line.line.claim in results and not results[line.line.claim].proof:
+        so_far = results.get(line.line.claim)
+        if so_far and ((line.result.proof and not so_far.proof) or (line.result.violations and not so_far.violations)):
             results[line.line.claim] = line.result
     return list(results.values()), checked
 

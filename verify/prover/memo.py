@@ -1,7 +1,7 @@
 """What the searches for the built-in paper's proofs have found, kept so that its report need only check it.
 
-An answer is looked up by its whole question, and goes to a kernel as a fresh one does. So nothing here is trusted, and a
-wrong answer could only leave a verdict open. `make searches` writes the file.
+An answer is looked up by its whole question, and goes to a kernel as a fresh one does. So nothing here is trusted, and
+a wrong answer could only leave a verdict open. `make searches` writes the file.
 """
 
 import json

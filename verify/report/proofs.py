@@ -63,7 +63,8 @@ def slip(line: CheckedLine) -> str:
 
 def doubt(line: CheckedLine) -> str:
     """Why a line's fault may be the copy's, if one was found."""
-    return line.line.written.doubt * line.is_faulty
+    own = line.line.claim.doubt * (line.verdict is Verdict.REFUTED and line.line.claim.is_erratum)
+    return (line.line.written.doubt or own) * line.is_faulty
 
 
 def fault(line: CheckedLine) -> str:

@@ -39,10 +39,10 @@ class Standing(StrEnum):
     """It has faults, and with the repairs none is on the way to the statement."""
     GAP = "gap"
     OPEN = "open"
-    """No fault was found, but a line is open."""
+    """A line is open, and either no fault was found, or that line may be where a repair fails."""
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class CheckedLine:
     """A line with the `result` on its truth. `reason` is a sentence on whether it follows.
 
@@ -104,13 +104,15 @@ class CheckedProof:
     @property
     def gaps(self) -> tuple[CheckedLine, ...]:
         """The lines at which the way to the statement breaks off, even with their repairs."""
-        needed, found = {each.line.number for each in self if each.line.concludes}, []
+        return tuple(each for each in self._way if _passed(each) is None)
+
+    @property
+    def _way(self) -> list[CheckedLine]:
+        """The lines on which the statement rests."""
+        needed = {each.line.number for each in self if each.line.concludes}
         for each in reversed(self.lines):
-            if each.line.number in needed:
-                if (passed := _passed(each)) is None:
-                    found.append(each)
-                needed.update((passed or each).rests_on)
-        return tuple(reversed(found))
+            needed.update((_passed(each) or each).rests_on if each.line.number in needed else ())
+        return [each for each in self if each.line.number in needed]
 
     @property
     def open(self) -> tuple[CheckedLine, ...]:
@@ -123,7 +125,11 @@ class CheckedProof:
         if self.gaps:
             return Standing.GAP
         if not faults:
-            return Standing.OPEN if self.open else Standing.SOUND
+            return Standing.OPEN if self.open or any(each.line.written.shows for each in self) else Standing.SOUND
+        # A fault is only a slip if its repair was seen to do.
+        faulty = {each.line.number for each in faults}
+        if any(faulty & {e.line.number, *(_passed(e) or e).rests_on} for e in self.open if e in self._way):
+            return Standing.OPEN
         origins = [each for each in faults if each.status is not Status.INHERITED]
         return Standing.DOUBTFUL if origins and all(each.is_doubtful for each in origins) else Standing.SLIPS
 
@@ -133,7 +139,7 @@ class CheckedProof:
 
 def _passed(line: CheckedLine) -> CheckedLine | None:
     """The form of a line that later ones rest on, if that has no fault. A repair may give it another reason."""
-    if (cited := line.mended) is None:
+    if (cited := line.mended) is None or (line.line.concludes and not cited.line.concludes):
         return None
     same = (each for each in cited.with_repairs() if each is cited or each.line.claim.lines == cited.line.claim.lines)
     return next((each for each in same if not each.is_faulty), None)
