@@ -182,6 +182,11 @@ def chain(*sides: sympy.Expr | int) -> list[Relational]:
     return [sympy.Le(small, large, evaluate=False) for small, large in pairwise(sides)]
 
 
+def equal(*sides: sympy.Expr | int) -> list[Relational]:
+    """`equal(a, b, c)` is a = b = c."""
+    return [sympy.Eq(left, right, evaluate=False) for left, right in pairwise(sides)]
+
+
 class _PaperView(Protocol):
     """What a claim knows of the `Paper` that holds it."""
 
