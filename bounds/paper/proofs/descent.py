@@ -1,8 +1,6 @@
 """The proofs of Appendix A.1: how one step changes the risk."""
 
-from sympy import Eq
-
-from bounds.claim import chain
+from bounds.claim import chain, equal
 from bounds.derivation import Step, conclude, have
 from bounds.descent.definitions import loss_i, sigma_i, step
 from bounds.descent.vocabulary import G, L, beta, f, f_along_step, f_gradient, grad_norm, q_i, rho, stepsize, y
@@ -23,6 +21,7 @@ linearized = loss_i + d_loss(q_i) * y * f_along_step
 curvature = 2 * loss_i * change(q_i) ** 2
 error = abs(d_loss(q_i)) * abs(xi)
 
+OURS = "This line is ours."
 SELF_BOUNDED = Line(abs(d_loss(q_i)) <= loss_i, note="The paper takes this as known.")
 
 _BOTH_SIDES = "Fact A.1 bounds ξ only from above, but it holds for −f as well, which bounds |ξ|."
@@ -46,31 +45,26 @@ PROOFS = (
         "lem-A.3",
         [
             Line(f_gradient <= rho, 15, by=LIPSCHITZ),
-            signed := Line(Eq(abs(change(q_i)), abs(y * change(f)), evaluate=False)),
+            signed := Line(equal(abs(change(q_i)), abs(y * change(f)))),
             Omission("|Δq_i| = |⟨∇f_i(w + θΔw), Δw⟩| for some θ", 15, "It only says that there is such a θ."),
             moves := Line(
-                abs(change(q_i)) <= rho * norm(step), by=[signed, LIPSCHITZ], note="By the mean value theorem."
+                abs(change(q_i)) <= rho * norm(step),
+                by=[signed, LIPSCHITZ],
+                note="By the mean value theorem, which our copy calls the intermediate value theorem.",
             ),
             length := Line(rho * norm(step) <= rho * stepsize * grad_norm),
             SELF_BOUNDED,
             gradient := Line("lem-A.3/gradient", by=[SELF_BOUNDED, LIPSCHITZ]),
             short := Line(chain(rho * stepsize * grad_norm, rho**2 * stepsize * L, 1), by=[gradient, SMALL_STEP]),
-            within := Line(abs(change(q_i)) <= 1, by=[moves, length, short]),
+            Line(abs(change(q_i)) <= 1, by=[moves, length, short], note="The two ends of the chain."),
             near := Line(
                 abs(change(q_i)) < 1,
-                by=within,
-                note="The paper does not write this, but it goes on to apply Lemma A.2, which asks for it.",
-                slip="Lemma A.2 asks for |Δq_i| < 1, and the chain before it gives only |Δq_i| ≤ 1.",
+                by=[LIPSCHITZ, SMALL_STEP],
+                note=f"{OURS} Lemma A.2 asks for <, and the chain is strict since |ℓ′| < ℓ.",
                 derivation=_strictly_near,
-                repair=Line(
-                    abs(change(q_i)) < 1,
-                    by=[LIPSCHITZ, SMALL_STEP],
-                    note="The same chain is strict, since |ℓ′| < ℓ.",
-                    derivation=_strictly_near,
-                ),
             ),
             above := Line(after(loss_i) <= tangent + curvature, by=["lem-A.2/upper", near]),
-            split := Line(Eq(change(q_i), y * f_along_step + y * xi)),
+            split := Line(equal(change(q_i), y * f_along_step + y * xi)),
             first_order := Line(tangent + curvature <= linearized + error + curvature, by=split),
             second_order := Line(
                 linearized + error + curvature <= linearized + loss_i * (beta + 2 * rho**2) * norm(step) ** 2,

@@ -2,9 +2,9 @@
 
 from itertools import pairwise
 
-from sympy import Abs, E, Eq, Expr, Lt, Symbol, exp, log
+from sympy import Abs, E, Expr, Lt, Symbol, exp, log
 
-from bounds.claim import Premise, chain
+from bounds.claim import Premise, chain, equal
 from bounds.derivation import Step, conclude, falls, holds
 from bounds.descent.definitions import w
 from bounds.descent.vocabulary import f, f_radial, f_shrunk, kappa, theta
@@ -18,10 +18,6 @@ from bounds.symbols.quantity import Defined
 from bounds.symbols.symbolic import f_at
 
 
-def _equal(*sides: Expr | int) -> list[Eq]:
-    return [Eq(left, right, evaluate=False) for left, right in pairwise(sides)]
-
-
 def _less(*sides: Expr | int) -> list[Lt]:
     return [Lt(small, large, evaluate=False) for small, large in pairwise(sides)]
 
@@ -31,9 +27,9 @@ def _lemma_1() -> Proof:
     g_L1, g_low = Defined("g_L1", g.subs(x, L1), "g(L_1)"), Defined("g_low", g.subs(x, 1 / c), "g(1/c)")
     widened = (c**2 + c - 2) / (c**2 * (c + 2))
     lines = [
-        Line(_equal(Defined("d_g", g.diff(x), "g'(x)"), 1 - 2 * x), 38, note="Here g(x) = x − x²."),
+        Line(equal(Defined("d_g", g.diff(x), "g'(x)"), 1 - 2 * x), 38, note="Here g(x) = x − x²."),
         rises := Line(chain(g_low, g_L1), note="g increases up to 1/2."),
-        value := Line(_equal(g_low, (c - 1) / c**2, widened)),
+        value := Line(equal(g_low, (c - 1) / c**2, widened)),
         large := Line(chain(1 / (c + 2), widened), note="The premises give c ≥ 2."),
         Line("lem-G.1", by=[rises, value, large]),
     ]
@@ -75,11 +71,11 @@ def _lemma_3() -> Proof:
     d_s, turn = Defined("d_s", s.definition.diff(x), "s'(x)"), 1 / (c * E)
     least = Defined("s_least", s.definition.subs(x, turn), "s(1/(ce))")
     lines = [
-        slope := Line(_equal(d_s, 1 + log(c * x)), 38),
+        slope := Line(equal(d_s, 1 + log(c * x)), 38),
         Line(_less(d_s, 0), given=x < turn, by=slope),
         Line(chain(0, d_s), given=x >= turn, by=slope),
         minimum := Line(chain(least, s), note="s falls and then rises."),
-        value := Line([*_equal(least, -turn), *chain(-1, -turn)]),
+        value := Line([equal(least, -turn), chain(-1, -turn)]),
         goal := Line(chain(-1, x * log(c * x)), by=[minimum, value]),
         Line("lem-G.3", by=goal),
     ]
@@ -90,7 +86,7 @@ def _lemma_4() -> Proof:
     product = (1 + 2 * a + 2 * b) * (1 - b)
     lines = [
         small := Line(chain(2 * b * (a + b), a + b), 39),
-        expanded := Line(_equal(product, 1 + 2 * a + b - 2 * a * b - 2 * b**2)),
+        expanded := Line(equal(product, 1 + 2 * a + b - 2 * a * b - 2 * b**2)),
         goal := Line(chain(1 + a, product), by=[small, expanded]),
         Line("lem-G.4", by=goal),
     ]
@@ -104,7 +100,7 @@ def _lemma_5() -> Proof:
     g_start = Defined("g_start", g.definition.subs(x, start), r"g(2c \log c)")
     h_c, h_e = Defined("h_c", h.subs(y, c), "h(c)"), Defined("h_e", h.subs(y, E), "h(e)")
     lines = [
-        slope := Line(_equal(d_g, 1 - c / x), 39),
+        slope := Line(equal(d_g, 1 - c / x), 39),
         far := Line(_less(2 * c, start)),
         Line(
             _less(d_g, 0),
@@ -113,9 +109,9 @@ def _lemma_5() -> Proof:
             repair=_less(0, d_g),
         ),
         minimum := Line(chain(g_start, g), note="g increases from 2c log c on."),
-        value := Line(_equal(g_start, c * log(c) - c * log(2) - c * log(log(c)), c * log(c / (2 * log(c))))),
-        Line([*_equal(d_h, 1 - 2 / y), *_less(0, 1 - 2 / y)], given=y > E, note="Here h(y) = y − 2 log y."),
-        at_e := Line([*_equal(h_e, E - 2), *_less(0, E - 2)]),
+        value := Line(equal(g_start, c * log(c) - c * log(2) - c * log(log(c)), c * log(c / (2 * log(c))))),
+        Line([equal(d_h, 1 - 2 / y), _less(0, 1 - 2 / y)], given=y > E, note="Here h(y) = y − 2 log y."),
+        at_e := Line([equal(h_e, E - 2), _less(0, E - 2)]),
         rises := Line(_less(h_e, h_c), note="h increases from e on."),
         positive := Line(_less(0, g_start), by=[value, at_e, rises]),
         goal := Line(_less(0, g), by=[minimum, positive]),
@@ -128,7 +124,7 @@ def _lemma_6() -> Proof:
     g = Defined("g", loss(x + c) - exp(-c) * loss(x), "g(x)")
     slope = -1 / (1 + exp(x + c)) + 1 / (exp(c) + exp(x + c))
     lines = [
-        Line(_equal(Defined("d_g", g.definition.diff(x), "g'(x)"), slope), 39),
+        Line(equal(Defined("d_g", g.definition.diff(x), "g'(x)"), slope), 39),
         Line(_less(slope, 0)),
         Omission("g(x) tends to 0 as x → ∞", 39, "It is a limit."),
         goal := Line(chain(0, g), note="g falls towards 0."),
@@ -143,10 +139,10 @@ def _lemma_7() -> Proof:
     to_the_right, to_the_left = (Premise("doubling", *chain(loss(x + shift), 2 * loss(x))) for shift in (c, -c))
     lines = [
         formula := Line(
-            _equal(loss(x + c) - 2 * loss(x), log(ratio)),
+            equal(loss(x + c) - 2 * loss(x), log(ratio)),
             39,
             slip="It takes ℓ(x) to be log(1 + eˣ), which is ℓ(−x).",
-            repair=_equal(loss(x - c) - 2 * loss(x), log(mirrored)),
+            repair=equal(loss(x - c) - 2 * loss(x), log(mirrored)),
         ),
         small := Line(
             chain(log(ratio), 0),

@@ -1,8 +1,6 @@
-"""The proofs of Appendix F: the constants of each activation. The paper's x is z here, as in the claims."""
+"""The proofs of Appendix F: the constants of each activation."""
 
-from itertools import pairwise
-
-from sympy import Eq, Expr, Piecewise, erf, exp, log, pi, sqrt
+from sympy import Expr, Piecewise, erf, exp, log, pi, sqrt
 
 from bounds.activations import (
     GELU,
@@ -13,31 +11,28 @@ from bounds.activations import (
     TANH,
     Activation,
     huber,
-    leaky_sigmoid,
-    leaky_tanh,
     z,
 )
-from bounds.claim import chain
+from bounds.claim import chain, equal
 from bounds.derivation import blocks, conclude
 from bounds.descent.definitions import a_j, grad_f, grad_L, step, w, z_ij
 from bounds.descent.vocabulary import beta_tilde, f_gradient, f_gradient_shift, f_radial, m, q_i, slope, y
-from bounds.paper.claims.examples import c, curvature_of, h, size, slope_of, value_of, x
+from bounds.paper.claims.examples import curvature_of, h, size, slope_of, value_of, x
 from bounds.paper.claims.networks import step_length
 from bounds.paper.derivations.networks import gradient_bound, gradient_shift
 from bounds.paper.premises import BOUNDED_SLOPE, SMOOTH_ACTIVATION, TWO_LAYER
+from bounds.paper.proofs.descent import OURS
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.functions import d_loss
 from bounds.symbols.operators import sample_mean
 from bounds.symbols.quantity import Defined, unfold
 from bounds.symbols.symbolic import d_phi, inner, neuron_mean
 
+_X_IS_Z = "The paper's x is z here."
+
 _Lines = list[Line | Omission]
 
 HUBER = huber(h)
-
-
-def _equal(*sides: Expr | int) -> list[Eq]:
-    return [Eq(left, right, evaluate=False) for left, right in pairwise(sides)]
 
 
 def _derivatives(activation: Activation) -> tuple[Defined, Defined, Defined]:
@@ -56,14 +51,14 @@ def _error(activation: Activation) -> Expr:
 def _network() -> _Lines:
     return [
         Line(
-            _equal(inner(grad_L, w), sample_mean(d_loss(q_i) * y * f_radial)),
+            equal(inner(grad_L, w), sample_mean(d_loss(q_i) * y * f_radial)),
             35,
             label="The network",
             note="The gradient of the risk, taken along w.",
         ),
         Omission("The Hessians of L and f", 36, "They are matrices, and a line relates numbers."),
         Line(
-            _equal(inner(grad_f, w), neuron_mean(a_j * d_phi(z_ij) * z_ij)),
+            equal(inner(grad_f, w), neuron_mean(a_j * d_phi(z_ij) * z_ij)),
             36,
             given=TWO_LAYER,
             note="The gradient of f, taken along w. The copy garbles the display.",
@@ -94,28 +89,21 @@ def _gelu() -> _Lines:
     top = exp(-HALF) / sqrt(2 * pi)
     return [
         Line(
-            _equal(z * erf(1 + z / sqrt(2)) / 2, z * F),
+            equal(z * erf(1 + z / sqrt(2)) / 2, z * F),
             36,
             label="GELU",
             slip="The 1 belongs outside erf. The rest of the proof has the usual GELU.",
-            repair=_equal(z * (1 + erf(z / sqrt(2))) / 2, z * F),
+            repair=equal(z * (1 + erf(z / sqrt(2))) / 2, z * F),
         ),
-        first := Line(_equal(d_phi, F + z * f)),
-        second := Line(_equal(dd_phi, 2 * f + z_df)),
-        Line(_equal(d_zf, (1 - z**2) * exp(-(z**2) / 2) / sqrt(2 * pi))),
+        first := Line(equal(d_phi, F + z * f)),
+        Line(equal(dd_phi, 2 * f + z_df)),
+        Line(equal(d_zf, (1 - z**2) * exp(-(z**2) / 2) / sqrt(2 * pi))),
         peak := Line(chain(z * f, top), note="By the sign of that derivative, the maximum is at z = 1."),
-        bounded := Line([*chain(F, 1), *chain(f, 1), *chain(z_df, 0)]),
+        bounded := Line([chain(F, 1), chain(f, 1), chain(z_df, 0)]),
         Line(chain(d_phi, 1 + top), by=[first, peak, bounded]),
         Line("ex-2.1/gelu-rho", note="The bound from below is not written. It holds since F ≥ 0 and zf(z) is odd."),
-        Line(
-            "ex-2.1/gelu-beta",
-            by=[second, bounded],
-            slip="These bound φ″ from above only.",
-            repair=Line("ex-2.1/gelu-beta", by=[], note="Also zf′(z) = −z²f(z) ≥ −1."),
-        ),
-        error := Line(
-            _equal(_error(GELU), -z * f), slip="A factor z is lost.", repair=_equal(_error(GELU), -(z**2) * f)
-        ),
+        Line("ex-2.1/gelu-beta", note="The bound from below is not written. It holds since zf′(z) = −z²f(z) ≥ −1."),
+        error := Line(equal(_error(GELU), -z * f), slip="A factor z is lost.", repair=equal(_error(GELU), -(z**2) * f)),
         Line(
             "ex-2.1/gelu-kappa",
             by=[error, peak],
@@ -130,13 +118,13 @@ def _softplus() -> _Lines:
     d_error = Defined("d_error", unfold(error).diff(z), r"(\phi(z) - z \phi'(z))'")
     at_zero = Defined("error_at_zero", unfold(error).subs(z, 0), r"\phi(0) - \phi'(0) \cdot 0")
     return [
-        first := Line([*_equal(d_phi, e / (1 + e)), *chain(e / (1 + e), 1)], label="Softplus"),
+        first := Line([equal(d_phi, e / (1 + e)), chain(e / (1 + e), 1)], label="Softplus"),
         Line("ex-2.1/softplus-rho", by=first),
-        second := Line([*_equal(dd_phi, e / (1 + e) ** 2), *chain(e / (1 + e) ** 2, 1)]),
+        second := Line([equal(dd_phi, e / (1 + e) ** 2), chain(e / (1 + e) ** 2, 1)]),
         Line("ex-2.1/softplus-beta", by=second),
-        Line(_equal(d_error, -e * z / (1 + e) ** 2)),
+        Line(equal(d_error, -e * z / (1 + e) ** 2)),
         peak := Line(
-            [*chain(error, at_zero), *_equal(at_zero, log(2))],
+            [chain(error, at_zero), equal(at_zero, log(2))],
             note="By the sign of that derivative, the maximum is at z = 0.",
         ),
         Line(chain(e * z / (1 + e), z, phi), given=z > 1),
@@ -155,9 +143,9 @@ def _sigmoid() -> _Lines:
     first, second = e / (1 + e) ** 2, (e**2 - e) / (1 + e) ** 3
     exact = size((1 + e - z * e) / (1 + e) ** 2)
     return [
-        Line([*_equal(d_phi, first), *chain(first, 1)], 37, label="Sigmoid"),
-        Line([*_equal(dd_phi, second), *chain(second, 1)]),
-        split := Line([*_equal(error, exact), *chain(exact, (1 + e + size(z) * e) / (1 + e) ** 2)]),
+        Line([equal(d_phi, first), chain(first, 1)], 37, label="Sigmoid"),
+        Line([equal(dd_phi, second), chain(second, 1)]),
+        split := Line([equal(error, exact), chain(exact, (1 + e + size(z) * e) / (1 + e) ** 2)]),
         absorbed := Line(_ABSORBED),
         Line(
             chain(error, (2 + e + e**2) / (1 + e) ** 2, 2),
@@ -172,14 +160,14 @@ def _tanh() -> _Lines:
     ratio, moment = (exp(z) - exp(-z)) / (exp(z) + exp(-z)), 4 * size(z) / (exp(z) + exp(-z)) ** 2
     both = size(phi) + size(z * d_phi)
     return [
-        Line([*_equal(phi, ratio), *chain(ratio, 1)], label="Tanh"),
-        Line([*_equal(d_phi, 1 - phi**2), *chain(1 - phi**2, 1)]),
+        Line([equal(phi, ratio), chain(ratio, 1)], label="Tanh"),
+        Line([equal(d_phi, 1 - phi**2), chain(1 - phi**2, 1)]),
         Line(
-            [*_equal(dd_phi, 2 * phi**3 - phi), *chain(2 * phi**3 - phi, 2)],
-            slip="The second term lacks a factor 2. The bound stands.",
-            repair=[*_equal(dd_phi, 2 * phi**3 - 2 * phi), *chain(2 * phi**3 - 2 * phi, 2)],
+            [equal(dd_phi, 2 * phi**3 - phi), chain(2 * phi**3 - phi, 2)],
+            doubt="The second term lacks a factor 2, which the copy may have lost. The bound stands.",
+            repair=[equal(dd_phi, 2 * phi**3 - 2 * phi), chain(2 * phi**3 - 2 * phi, 2)],
         ),
-        small := Line([*_equal(size(z * d_phi), moment), *chain(moment, 4)]),
+        small := Line([equal(size(z * d_phi), moment), chain(moment, 4)]),
         Line(
             chain(size(phi - d_phi), both),
             doubt="The factor z of φ′ is missing on the left, in the one copy that has this display.",
@@ -195,11 +183,11 @@ def _silu() -> _Lines:
     error, e = size(_error(SILU)), exp(-z)
     bell, triangle = e / (1 + e) ** 2, "It is left implicit: the triangle inequality."
     return [
-        Line(_equal(d_phi, (1 + e + z * e) / (1 + e) ** 2), label="SiLU"),
+        Line(equal(d_phi, (1 + e + z * e) / (1 + e) ** 2), label="SiLU"),
         Line(
-            _equal(dd_phi, (2 - z) * bell + z * e**2 / (1 + e) ** 3),
-            slip="The second term lacks a factor 2. The bound of 4 has room for it.",
-            repair=_equal(dd_phi, (2 - z) * bell + 2 * z * e**2 / (1 + e) ** 3),
+            equal(dd_phi, (2 - z) * bell + z * e**2 / (1 + e) ** 3),
+            doubt="The second term lacks a factor 2, which the copy may have lost. The bound of 4 has room for it.",
+            repair=equal(dd_phi, (2 - z) * bell + 2 * z * e**2 / (1 + e) ** 3),
         ),
         once := Line(_ABSORBED),
         twice := Line(chain(size(z) * e**2, e**3 + 1)),
@@ -208,9 +196,9 @@ def _silu() -> _Lines:
         second := Line(chain(size(dd_phi), (2 + size(z)) * bell + 2 * size(z) * e**2 / (1 + e) ** 3), note=triangle),
         Line("ex-2.1/silu-beta", by=[second, once, twice]),
         small := Line(
-            [*_equal(error, size(z) * bell), *chain(size(z) * bell, 1)],
+            [equal(error, size(z) * bell), chain(size(z) * bell, 1)],
             slip="It has |z| for z². The bound stands.",
-            repair=[*_equal(error, z**2 * bell), *chain(z**2 * bell, 1)],
+            repair=[equal(error, z**2 * bell), chain(z**2 * bell, 1)],
         ),
         Line("ex-2.1/silu-kappa", by=small),
     ]
@@ -222,7 +210,7 @@ def _huber() -> _Lines:
         first := Line(chain(slope_of(HUBER.expr), 1), given=h > 0, label="Huberized ReLU"),
         Line("ex-2.1/huber-rho", by=first),
         Line("ex-2.1/huber-beta", note="The paper calls it obvious."),
-        error := Line(_equal(size(_error(HUBER)), cases), given=h > 0),
+        error := Line(equal(size(_error(HUBER)), cases), given=h > 0),
         Line("ex-2.1/huber-kappa", by=error),
     ]
 
@@ -230,7 +218,6 @@ def _huber() -> _Lines:
 # F.2: a leaky activation has its constants from those of the activation inside it
 
 _NO_KAPPA = "F.2 does not speak of κ. The term cz adds nothing to the error."
-_FROM_F1 = "F.2 passes over this activation. The bound is the one that F.1 gives."
 
 
 def _leaky(inside: Activation, label: str) -> _Lines:
@@ -253,7 +240,8 @@ def _leaky_huber() -> _Lines:
             given=h > 0,
             by="ex-2.1/huber-beta",
             label="Huberized ReLU",
-            slip="Its β is 1/h, which exceeds 4 if h < 1/4. The example itself allows for that.",
+            slip="Its β is 1/h, which exceeds 4 if h < 1/4. The example itself allows for that, and F.2 seems to "
+            "mean only GELU, Softplus and SiLU.",
             repair=chain(turn, size(z - x) / h),
         ),
         steep := Line(chain(size(slope_of(HUBER.expr)), 2), given=h > 0, by="ex-2.1/huber-rho"),
@@ -264,29 +252,25 @@ def _leaky_huber() -> _Lines:
     ]
 
 
-def _leaky_bounded(inside: Activation, leaky: Activation, beta: int, kappa: int, weight: Expr) -> _Lines:
-    """The leaky tanh or sigmoid, which is cz + weight·φ. `beta` and `kappa` are what F.1 shows of φ."""
+def _leaky_bounded(inside: Activation, beta: int, kappa: int) -> _Lines:
+    """The leaky tanh or sigmoid. `beta` and `kappa` are F.1's bounds for the activation inside."""
     _, d_phi, dd_phi = _derivatives(inside)
-    name = f"ex-3.1/{leaky.name}"
-    error = Defined("leaky_error", size(_error(leaky)), r"|\tilde\phi(z) - z \tilde\phi'(z)|")
+    leaky, label = f"ex-3.1/leaky-{inside.name}", inside.name.capitalize()
     return [
-        smooth := Line(chain(size(dd_phi), beta), label=inside.name.capitalize(), note=_FROM_F1),
-        Line(f"{name}-beta", by=smooth),
-        steep := Line(chain(d_phi, 1), note=_FROM_F1),
-        Line(f"{name}-slope", by=steep),
-        Line(f"{name}-alpha", note="That φ′ ≥ 0 is not written."),
-        near := Line(chain(size(_error(inside)), kappa), note=_FROM_F1),
-        scaled := Line(chain(error, kappa * weight), given=[c >= HALF, c < 1], by=near, note=_NO_KAPPA),
+        smooth := Line(chain(size(dd_phi), beta), label=label, note=f"{OURS} F.1 has the bound from above."),
+        Line(f"{leaky}-beta", by=smooth),
+        steep := Line(chain(d_phi, 1), note=f"{OURS} The bound is that of F.1."),
+        Line(f"{leaky}-slope", by=steep),
+        Line(f"{leaky}-alpha", note="That φ′ ≥ 0 is not written."),
         Line(
-            f"{name}-kappa",
-            by=scaled,
-            slip=f"F.1 bounds the error of {inside.name} only by {kappa}, which does not give κ = 1.",
+            f"{leaky}-kappa",
+            note=f"F.2 gives no proof of this. F.1's bound of {kappa} on the error is too weak for it.",
         ),
     ]
 
 
 PROOFS = (
-    Proof("ex-2.1", [*_network(), *_gelu(), *_softplus(), *_sigmoid(), *_tanh(), *_silu(), *_huber()]),
+    Proof("ex-2.1", [*_network(), *_gelu(), *_softplus(), *_sigmoid(), *_tanh(), *_silu(), *_huber()], note=_X_IS_Z),
     Proof(
         "ex-3.1",
         [
@@ -294,10 +278,11 @@ PROOFS = (
             *_leaky(SOFTPLUS, "Softplus"),
             *_leaky(SILU, "SiLU"),
             *_leaky_huber(),
-            *_leaky_bounded(TANH, leaky_tanh(c), beta=2, kappa=5, weight=1 - c),
-            *_leaky_bounded(SIGMOID, leaky_sigmoid(c), beta=1, kappa=2, weight=c),
+            *_leaky_bounded(TANH, beta=2, kappa=5),
+            *_leaky_bounded(SIGMOID, beta=1, kappa=2),
         ],
         given=[],
-        note="The paper's three sentences speak of all the activations at once. We take them for each in turn.",
+        note="The paper's three sentences treat the activations of Example 2.1 together, and we take them for each in "
+        f"turn. They leave out κ, tanh and the sigmoid, so the lines for those are ours. {_X_IS_Z}",
     ),
 )

@@ -1,10 +1,8 @@
 """The proofs of Lemmas A.10 to A.13: the modified margin is near the margin, is bounded, and rises."""
 
-from functools import partial
+from sympy import Expr, Rational, exp, log, symbols
 
-from sympy import Eq, Expr, Rational, exp, log, symbols
-
-from bounds.claim import Premise, Substitute, chain
+from bounds.claim import Premise, Substitute, chain, equal
 from bounds.derivation import Step, cite, conclude, have
 from bounds.descent.definitions import grad_L, w
 from bounds.descent.vocabulary import L, beta, grad_norm, kappa, margin, mu_squared, n, q, q_i, r, rho, stepsize, v
@@ -14,15 +12,14 @@ from bounds.paper.claims.margin import DEEP, c_printed, k2, r_A8
 from bounds.paper.claims.real_variables import c, x, x_from_D, z
 from bounds.paper.derivations.margin import deep, depth_step, slow
 from bounds.paper.premises import A8, ASSUMPTION_1, D_POSITIVE, LIPSCHITZ, NEAR_HOMOGENEOUS, S5, threshold_A8
+from bounds.paper.proofs.descent import OURS
 from bounds.paper.vocabulary import D, Phi, k1, margin_a, margin_b, margin_c, threshold_S5
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.operators import change, reached
 from bounds.symbols.quantity import Defined
 from bounds.symbols.symbolic import inner, norm
 
-equal = partial(Eq, evaluate=False)
-
-UNDERSTOOD = "The paper takes this as understood."
+UNDERSTOOD = f"{OURS} The paper takes it as understood."
 
 
 def nothing_vanishes(page: int) -> Line:
@@ -86,7 +83,7 @@ _A10 = Proof(
         share := Line(-log(L) / (-log(L) - k2) <= k2 + 1, by=[signs, shifted, falling]),
         inverse := Line(1 / (-log(L) - k2) <= (k2 + 1) / -log(L), by=[signs, shifted, share]),
         close := Line(_ratio <= 1 + c_printed / -log(L), by=[signs, bound, inverse]),
-        inverted := Line(equal(c_printed / -log(L), c_printed / log(1 / L))),
+        inverted := Line(equal(c_printed / -log(L), c_printed / log(1 / L)), note=OURS),
         Line("lem-A.10/ratio-printed", by=[positive, signs, close, inverted]),
     ],
     note="Its c₁ and c₂ are k₁ and k₂ here.",
@@ -120,9 +117,10 @@ _A11 = Proof(
         Line(
             _above_tangent,
             20,
-            given=[y > 0, x < 1 / _scale, y < 1 / _scale],
+            given=[real.k1 > 1, real.kappa > 0, y > 0, x < 1 / _scale, y < 1 / _scale],
             note="It is announced before the lemma, for all x and y. We keep to those at which Φ has a value.",
-            slip="It can fail outside the range of the lemma. It is used only within it, and for x ≤ y.",
+            slip="It can fail outside the range of the lemma, whose proof does not use it. Lemma A.13 uses it only "
+            "within that range, and for x ≤ y.",
             repair=Line(_above_tangent, given=[x <= y, y <= real.small_risk], hints=_FROM_DEPTHS),
             hints=_FROM_DEPTHS[:2],
         ),
@@ -148,7 +146,7 @@ _A12 = Proof(
         stays := Line(
             L <= threshold_A8, 21, by="lem-A.3/descent", note="The paper assumes this at every step from s on."
         ),
-        grows := Line(0 <= change(r**2), by=[stays, "lem-A.7", "lem-A.8/printed"]),
+        grows := Line(0 <= change(r**2), by=[stays, "lem-A.7", "lem-A.8/printed"], note=OURS),
         radius := Line(r_A8 <= r, by=grows),
         each := Line(
             abs(q_i) <= C * r,
@@ -168,7 +166,7 @@ _A12 = Proof(
             chain(margin_c, margin_b, margin_a),
             given=[_STARTS_AWAY, D_POSITIVE],
             by=[radius, "lem-A.10/order", "lem-A.9/lower"],
-            note="Lemma A.10 asks for D ≥ 2, which is not known here. The definitions give this for every D > 0.",
+            note="It cites Lemma A.10, which asks for D ≥ 2. The definitions give this for every D > 0.",
         ),
         Line("lem-A.12/printed", given=_STARTS_AWAY, by=[radius, least, smoothed, ordered]),
     ],
@@ -185,7 +183,6 @@ d_Phi = Defined("d_Phi", -(1 + k1 / D) / (L * D), r"\Phi'(L)")
 
 _weight = Rational(1, 2) + r**2 * mu_squared / (2 * v**2)
 _cost = change(r**2) * _weight / r**2
-_paid = 0 <= d_Phi * change(L) - _cost
 _tangential = r**2 * mu_squared / v**2
 
 _stepsize = plain(real.stepsize)
@@ -213,7 +210,11 @@ _A13 = Proof(
     [
         positive := nothing_vanishes(21),
         parts := Line(equal(grad_norm**2, norm(nu) ** 2 + norm(mu) ** 2), by=positive, note="ν and μ are orthogonal."),
-        low := Line([2 <= D, (4 * rho**2 + 2 * beta) * stepsize * L <= 1, L <= threshold_A8], 22, note="By S5."),
+        low := Line(
+            [2 <= D, (4 * rho**2 + 2 * beta) * stepsize * L <= 1, L <= threshold_A8],
+            22,
+            note=f"{OURS} It spells out S5.",
+        ),
         falls := Line(change(L) <= 0, by="lem-A.3/descent"),
         stays := Line(L + change(L) <= threshold_S5, by=falls, note="So S5 holds at every step from s on."),
         outward := Line(chain(0, L * D, v), by=["lem-A.7", "lem-A.7/sign"]),
@@ -228,11 +229,11 @@ _A13 = Proof(
         ),
         slowly := Line(chain(0, change(r**2), 2 * stepsize * v * (1 + 1 / (2 * D))), by=[low, "lem-A.8/printed"]),
         joined := Line(2 * v * J * change(L) <= -change(r**2) * grad_norm**2, label="(11)", by=[scaled, slowly]),
-        radial := Line([equal(norm(nu), inner(w, -grad_L) / r), equal(inner(w, -grad_L) / r, v / r)], by=positive),
+        radial := Line(equal(norm(nu), inner(w, -grad_L) / r, v / r), by=positive),
         split := Line(equal(grad_norm**2, v**2 / r**2 + norm(mu) ** 2), label="(12)", by=[parts, radial]),
         divided := Line(J / v * change(L) <= -_cost, by=[positive, joined, split]),
         by_psi := Line(Psi * change(L) <= J / v * change(L), label="(13)", by=[falls, outward, factor]),
-        swapped := Line(
+        Line(
             J / v * change(L) <= _cost,
             label="(13)",
             by=[positive, slowly, split, divided],
@@ -256,19 +257,16 @@ _A13 = Proof(
         slope := Line(Psi_x <= -_printed_slope(1 + _curvature), by=[factors, bound], hints=[_beta_from_b, x_from_D]),
         potential := Line("lem-A.13/potential", by=[signs, slope]),
         at_risk := Line(Psi <= -d_Phi, by=potential, note="With x = L.", derivation=_potential_at_the_risk),
-        by_slope := Line(-d_Phi * change(L) <= Psi * change(L), by=[falls, at_risk]),
+        by_slope := Line(-d_Phi * change(L) <= Psi * change(L), by=[falls, at_risk], note=OURS),
         paid := Line(
-            _paid,
-            by=[falls, by_slope, by_psi, swapped],
-            uses=[by_slope, by_psi, divided],
-            doubt="It needs (13) with r_{t+1}² − r_t², as the display before (13) has it. The copy may have swapped "
-            "those subscripts.",
-            repair=Line(_paid, by=[by_slope, by_psi, divided]),
+            0 <= d_Phi * change(L) - _cost,
+            by=[by_slope, by_psi, divided],
+            note="It cites (13), which is too weak as our copy has it. We take the last link from the display before.",
         ),
         convex := Line(
             d_Phi * change(L) <= change(Phi),
             given=_FALLS,
-            note="By Lemma A.11, Φ lies above its tangents.",
+            note="It cites Lemma A.11, by which Φ lies above its tangents. We derive it from the formula for Φ.",
             derivation=_potential_is_convex,
         ),
         concave := Line(-change(r**2) / r**2 <= change(log(1 / r**2)), by=[positive, slowly], note="So does −log."),

@@ -1,17 +1,14 @@
 """The proofs of Appendix A.2, on why the norm grows, and that of Lemma A.9, on the smoothed margin."""
 
-from functools import partial
+from sympy import Expr, Gt, Mul, Rational, exp, log, symbols
 
-import sympy
-from sympy import Expr, Mul, Rational, exp, log, symbols
-
-from bounds.claim import chain
+from bounds.claim import chain, equal
 from bounds.derivation import Step, cases, cite, conclude, have, least
 from bounds.descent.definitions import grad_L, w
 from bounds.descent.vocabulary import L, f_radial, grad_norm, kappa, margin, n, q, q_i, r, rho, stepsize, v, y
 from bounds.paper.derivations.logistic import worst_sample
 from bounds.paper.premises import A8, NEAR_HOMOGENEOUS
-from bounds.paper.proofs.descent import SELF_BOUNDED
+from bounds.paper.proofs.descent import OURS, SELF_BOUNDED
 from bounds.paper.vocabulary import D
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.functions import d_iota, d_loss, d_psi, iota, loss, psi
@@ -20,7 +17,6 @@ from bounds.symbols.quantity import Defined
 from bounds.symbols.symbolic import inner
 from bounds.symbols.unevaluated import replaced
 
-Eq = partial(sympy.Eq, evaluate=False)
 x, z, u = symbols("x z u", real=True)
 HALF = Rational(1, 2)
 
@@ -44,17 +40,17 @@ unit = Mul(exp(x), exp(-x), evaluate=False)
 _A4 = Proof(
     "lem-A.4",
     [
-        inverse := Line([Eq(iota(x), -log(exp(exp(-x)) - 1)), Eq(psi(iota(x)), x)], 15),
+        inverse := Line([equal(iota(x), -log(exp(exp(-x)) - 1)), equal(psi(iota(x)), x)], 15),
         Omission("ψ(x) ≈ ι(x) ≈ x for large x", 15, "It is a remark on a limit, and no step uses it."),
-        Line(Eq(L, sample_mean(exp(-psi(q_i)))), label="(7)"),
-        exponential := Line(Eq(loss(x), exp(-psi(x))), 16),
+        Line(equal(L, sample_mean(exp(-psi(q_i)))), label="(7)"),
+        exponential := Line(equal(loss(x), exp(-psi(x))), 16),
         Line("lem-A.4/monotone", note="The paper leaves this to the reader."),
-        slopes := Line(Eq(d_psi(iota(x)) * d_iota(x), 1), note="By the chain rule, from ψ(ι(x)) = x."),
+        slopes := Line(equal(d_psi(iota(x)) * d_iota(x), 1), note="By the chain rule, from ψ(ι(x)) = x."),
         Line("lem-A.4/inverse", by=[inverse, exponential, slopes]),
-        quotient := Line(Eq(d_psi(x) * x, x / _denominator(x))),
-        positive := Line(sympy.Gt(_denominator(x), 0, evaluate=False)),
-        Line(Eq(d_denominator, exp(x) * log(1 + exp(-x)) - 1)),
-        Line([*chain(exp(x) * log(1 + exp(-x)) - 1, unit - 1), Eq(unit - 1, 0)]),
+        quotient := Line(equal(d_psi(x) * x, x / _denominator(x))),
+        positive := Line(Gt(_denominator(x), 0, evaluate=False)),
+        Line(equal(d_denominator, exp(x) * log(1 + exp(-x)) - 1)),
+        Line([chain(exp(x) * log(1 + exp(-x)) - 1, unit - 1), equal(unit - 1, 0)]),
         falls := Line(_denominator(z) <= _denominator(x), given=x < z, note="Its derivative is not positive."),
         rises := Line(x / _denominator(x) < z / _denominator(z), given=[x > 0, x < z], by=[positive, falls]),
         Line("lem-A.4/growth", by=[quotient, rises]),
@@ -74,15 +70,15 @@ _A5 = Proof(
     "lem-A.5",
     [
         formulas := Line(
-            [Eq(iota(x), -log(exp(exp(-x)) - 1)), Eq(d_iota(x), exp(exp(-x)) * exp(-x) / (exp(exp(-x)) - 1))], 16
+            [equal(iota(x), -log(exp(exp(-x)) - 1)), equal(d_iota(x), exp(exp(-x)) * exp(-x) / (exp(exp(-x)) - 1))], 16
         ),
-        ratio := Line(Eq(iota(x) / d_iota(x), -log(exp(Y) - 1) * (exp(Y) - 1) / (exp(Y) * Y)), by=formulas),
-        Line(Eq(s, s_of_u.subs(u, Y)), by=ratio),
-        slope := Line(Eq(d_s, log(exp(Y) - 1) * factor)),
+        ratio := Line(equal(iota(x) / d_iota(x), -log(exp(Y) - 1) * (exp(Y) - 1) / (exp(Y) * Y)), by=formulas),
+        Line(equal(s, s_of_u.subs(u, Y)), by=ratio),
+        slope := Line(equal(d_s, log(exp(Y) - 1) * factor)),
         positive := Line(factor > 0),
         Line(d_s <= 0, given=exp(Y) <= 2, by=[slope, positive]),
         Line(d_s >= 0, given=exp(Y) >= 2, by=[slope, positive]),
-        minimum := Line([s >= s_least, Eq(s_least, 0)], note="s falls up to y = log 2, and rises from there on."),
+        minimum := Line([s >= s_least, equal(s_least, 0)], note="s falls up to y = log 2, and rises from there on."),
         Line("lem-A.5", by=minimum),
     ],
 )
@@ -93,8 +89,8 @@ _A6 = Proof(
         share := Line(loss(q) / n <= L, 17, derivation=_by_the_worst_sample),
         share := Line(exp(-psi(q)) / n <= L, by=[share, "lem-A.4/inverse"]),
         logarithm := Line(psi(q) >= -log(n) - log(L), by=share),
-        undone := Line(Eq(iota(psi(q)), q), note="ι is the inverse of ψ."),
-        applied := Line(iota(psi(q)) >= iota(log(1 / L) - log(n)), by=[logarithm, "lem-A.4/monotone"]),
+        undone := Line(equal(iota(psi(q)), q), note=f"{OURS} ι is the inverse of ψ."),
+        applied := Line(iota(psi(q)) >= iota(log(1 / L) - log(n)), by=[logarithm, "lem-A.4/monotone"], note=OURS),
         Line("lem-A.6", by=[undone, applied]),
     ],
 )
@@ -121,27 +117,29 @@ def _by_growth() -> Step:
 _A7 = Proof(
     "lem-A.7",
     [
-        gradient := Line([Eq(v, inner(grad_L, -w)), Eq(inner(grad_L, -w), radial)], 17),
-        split := Line(Eq(radial, homogeneous - remainder)),
+        gradient := Line(equal(v, inner(grad_L, -w), radial), 17),
+        split := Line(equal(radial, homogeneous - remainder)),
         SELF_BOUNDED,
         error := Line(homogeneous - remainder >= homogeneous - kappa * L, by=[SELF_BOUNDED, NEAR_HOMOGENEOUS]),
-        slope := Line(Eq(-d_loss(q_i), exp(-psi(q_i)) * d_psi(q_i)), note="By differentiating ℓ = exp(−ψ)."),
-        in_psi := Line(Eq(homogeneous - kappa * L, weighted - kappa * L), by=slope),
+        slope := Line(equal(-d_loss(q_i), exp(-psi(q_i)) * d_psi(q_i)), note=f"{OURS} It differentiates ℓ = exp(−ψ)."),
+        in_psi := Line(equal(homogeneous - kappa * L, weighted - kappa * L), by=slope),
         lowest := Line(q_i >= q),
         floor := Line(q >= iota(depth), by="lem-A.6"),
-        correct := Line([Eq(iota(depth), -log(exp(n * L) - 1)), *chain(0, -log(exp(HALF) - 1), -log(exp(n * L) - 1))]),
+        correct := Line(
+            [equal(iota(depth), -log(exp(n * L) - 1)), chain(0, -log(exp(HALF) - 1), -log(exp(n * L) - 1))]
+        ),
         grows := Line(
             d_psi(q_i) * q_i >= d_psi(iota(depth)) * iota(depth),
             by=[lowest, floor, correct, "lem-A.6", "lem-A.4/growth"],
             derivation=_by_growth,
         ),
-        inverse := Line(Eq(d_psi(iota(depth)) * iota(depth), iota(depth) / d_iota(depth)), by="lem-A.4/inverse"),
+        inverse := Line(equal(d_psi(iota(depth)) * iota(depth), iota(depth) / d_iota(depth)), by="lem-A.4/inverse"),
         ratio := Line(iota(depth) / d_iota(depth) >= depth + log(log(2)), by="lem-A.5"),
-        rounded := Line([*chain(depth + log_half, depth + log(log(2))), Eq(depth + log_half, -log(2 * n * L))]),
+        rounded := Line([chain(depth + log_half, depth + log(log(2))), equal(depth + log_half, -log(2 * n * L))]),
         each := Line(d_psi(q_i) * q_i >= -log(2 * n * L), by=[grows, inverse, ratio, rounded]),
         mean := Line(v >= flattened - kappa * L, by=[gradient, split, error, in_psi, each]),
-        risk := Line(Eq(flattened - kappa * L, -L * log(2 * n * L) - kappa * L), by="lem-A.4/inverse"),
-        joined := Line(Eq(-L * log(2 * n * L) - kappa * L, L * D)),
+        risk := Line(equal(flattened - kappa * L, -L * log(2 * n * L) - kappa * L), by="lem-A.4/inverse"),
+        joined := Line(equal(-L * log(2 * n * L) - kappa * L, L * D)),
         Line("lem-A.7", by=[mean, risk, joined]),
         Line("lem-A.7/sign"),
     ],
@@ -159,10 +157,10 @@ def _grown(excess: Expr) -> Expr:
 _A8 = Proof(
     "lem-A.8",
     [
-        expanded := Line(Eq(change(r**2), 2 * stepsize * inner(grad_L, -w) + second_order), 18),
-        in_v := Line(Eq(change(r**2), cross + second_order), by=expanded),
+        expanded := Line(equal(change(r**2), 2 * stepsize * inner(grad_L, -w) + second_order), 18),
+        in_v := Line(equal(change(r**2), cross + second_order), by=expanded),
         rises := Line(chain(0, cross, cross + second_order), by=["lem-A.7", "lem-A.7/sign"]),
-        factored := Line(Eq(change(r**2), _grown(stepsize * grad_norm**2)), by=[in_v, "lem-A.7"]),
+        factored := Line(equal(change(r**2), _grown(stepsize * grad_norm**2)), by=[in_v, "lem-A.7"]),
         gradient := Line(
             _grown(stepsize * grad_norm**2) <= _grown(stepsize * L**2 * rho**2), by=["lem-A.3/gradient", "lem-A.7"]
         ),
@@ -175,7 +173,7 @@ _A8 = Proof(
 _A9 = Proof(
     "lem-A.9",
     [
-        formula := Line(Eq(loss(q), log(1 + exp(-q))), 19),
+        formula := Line(equal(loss(q), log(1 + exp(-q))), 19),
         share := Line(loss(q) <= n * L, derivation=_by_the_worst_sample),
         half := Line(n * L <= HALF),
         small := Line(chain(exp(-q), exp(HALF) - 1, 1), by=[formula, share, half]),
@@ -186,7 +184,7 @@ _A9 = Proof(
         risk := Line("lem-A.9/risk", by=between),
         Line("lem-A.9/lower", by=risk),
         Line("lem-A.9/upper", by=risk),
-        Line(Eq(margin + log(2 * n) / r, (log(2 * n) + q) / r), given=r > 0),
+        Line(equal(margin + log(2 * n) / r, (log(2 * n) + q) / r), given=r > 0),
         Omission("If L → 0, then r → ∞ by Lemma G.2, and so |γᵃ − γ̄| → 0", 19, "It is about limits."),
     ],
 )

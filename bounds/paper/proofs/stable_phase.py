@@ -2,13 +2,14 @@
 
 from sympy import Rational, exp, log
 
-from bounds.claim import chain
-from bounds.derivation import conclude
+from bounds.claim import chain, equal
+from bounds.derivation import Step, cite, conclude, have
 from bounds.descent.vocabulary import L, beta, eta, grad_norm, kappa, mu_squared, n, q, r, rho, stepsize, v
 from bounds.paper.claims.margin import B0
-from bounds.paper.derivations.stable_phase import margin_since_s, reciprocal_floor
+from bounds.paper.derivations.stable_phase import FASTEST, margin_since_s, reciprocal_floor
 from bounds.paper.premises import AFTER_S5, ASSUMPTION_1, SINCE_S5, threshold_A8
-from bounds.paper.proofs.margin import UNDERSTOOD, equal, nothing_vanishes, nu
+from bounds.paper.proofs.descent import OURS
+from bounds.paper.proofs.margin import UNDERSTOOD, nothing_vanishes, nu
 from bounds.paper.vocabulary import D, L_s, k, margin_b, margin_c, margin_c_s, threshold_S5
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.functions import iota
@@ -16,6 +17,7 @@ from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined
 from bounds.symbols.symbolic import norm
 
+_OUR_BOUND = "We take Lemma A.12 in our form, with our B₀."
 _OPEN_CONSTANTS = "Its constants are left open. The lines above have the bounds that give it."
 
 
@@ -23,8 +25,10 @@ def _margin_rises(page: int) -> tuple[Line, ...]:
     """The lines by which Lemma A.13 makes γᶜ rise."""
     positive = nothing_vanishes(page)
     signs = Line([0 <= mu_squared, 0 <= change(r**2), 0 < margin_c], by=[positive, "lem-A.13/printed"], note=UNDERSTOOD)
-    factors = Line(0 <= r**2 * mu_squared / v**2 * change(log(r)), by=[positive, signs])
-    rises = Line([0 <= change(log(margin_c)), 0 <= change(margin_c)], by=[signs, factors, "lem-A.13/printed"])
+    factors = Line(0 <= r**2 * mu_squared / v**2 * change(log(r)), by=[positive, signs], note=OURS)
+    rises = Line(
+        [0 <= change(log(margin_c)), 0 <= change(margin_c)], by=[signs, factors, "lem-A.13/printed"], note=OURS
+    )
     return positive, signs, factors, rises
 
 
@@ -89,7 +93,9 @@ _A14 = Proof(
         start := Line(chain(L_tilde_s, _threshold, Rational(3, 8), Rational(1, 2)), by=positive),
         small := Line(chain(L_tilde, L_tilde_s, Rational(1, 2)), by=[falls, start]),
         scaled := Line(-(L_tilde**2) <= change(L_tilde), by=slow),
-        gains := Line(change(1 / L_tilde) <= 2, by=[positive, small, scaled, "lem-G.1"], note="With c = 1/L̃."),
+        gains := Line(
+            change(1 / L_tilde) <= 2, by=[positive, small, scaled, "lem-G.1"], note=f"{OURS} It takes c = 1/L̃."
+        ),
         reciprocal := Line(1 / L_tilde <= 1 / L_tilde_s + 2 * k, by=[positive, gains], note="By induction from s."),
         floor := Line(1 / (1 / L_tilde_s + 2 * k) <= L_tilde, by=[positive, reciprocal]),
         Line("lem-A.14/lower", by=[positive, small, floor]),
@@ -100,10 +106,15 @@ _A14 = Proof(
 
 # Lemma A.15
 
-_deepest = log((1 / L_s + 3 * stepsize * rho**2 * k) / (2 * n * exp(kappa)))
+_deepest = log(FASTEST / (2 * n * exp(kappa)))
 _depth = log(1 / (n * L))
 _norm_floor = log(k * stepsize * margin_c_s**2 / (2 * n)) / (2 * B0)
-_margin_floor = iota(log(1 / L) - log(n)) <= q
+
+
+def _by_the_least_risk() -> Step:
+    reciprocal = have(1 / L <= FASTEST, cite("lem-A.14/lower"), have(0 < FASTEST, k >= 1), hide=[FASTEST])
+    return conclude(reciprocal, D, hide=[FASTEST])
+
 
 positive, signs, factors, rises = _margin_rises(25)
 
@@ -118,16 +129,15 @@ _A15 = Proof(
             [0 < margin_c_s, margin_c_s <= margin_c], by=[signs, rises], derivation=lambda: conclude(margin_since_s)
         ),
         radius := Line(chain(r, D / margin_b, D / margin_c, D / margin_c_s), by=[positive, since, "lem-A.10/order"]),
-        depth := Line(D <= _deepest, given=AFTER_S5, by="lem-A.14/lower"),
+        depth := Line(D <= _deepest, given=AFTER_S5, by="lem-A.14/lower", note=OURS, derivation=_by_the_least_risk),
         ceiling := Line(r <= _deepest / margin_c_s, given=AFTER_S5, by=[since, radius, depth]),
         Line("lem-A.15/upper", by=[since, ceiling]),
         floor := Line(
-            _margin_floor,
+            iota(log(1 / L) - log(n)) <= q,
             by="lem-A.9/risk",
-            slip="It cites Lemma A.9, which gives less. Lemma A.6 says just this.",
-            repair=Line(_margin_floor, by="lem-A.6"),
+            note="It cites Lemma A.9, whose statement gives less. Lemma A.6 says just this.",
         ),
-        linear := Line([0 < B0, q <= B0 * r], by=[positive, "lem-A.12", "lem-A.9/lower"]),
+        linear := Line([0 < B0, q <= B0 * r], by=[positive, "lem-A.12", "lem-A.9/lower"], note=_OUR_BOUND),
         by_iota := Line(iota(_depth) / B0 <= r, by=[floor, linear]),
         half := Line("lem-A.15/iota", note="The paper gives no proof of this."),
         halved := Line(_depth / (2 * B0) <= iota(_depth) / B0, by=[linear, half]),
@@ -147,8 +157,8 @@ _THEOREM = Proof(
     [
         Line("thm-2.2/descent", 25, by="lem-A.3/descent"),
         Line("thm-2.2/risk-rate", by=["lem-A.14/lower", "lem-A.14/upper"]),
-        stays := Line(L <= threshold_S5, by="lem-A.3/descent", note="By induction from s."),
-        low := Line([L <= threshold_A8, 0 < D], by=stays),
+        stays := Line(L <= threshold_S5, by="lem-A.3/descent", note=f"{OURS} It holds by induction from s."),
+        low := Line([L <= threshold_A8, 0 < D], by=stays, note=OURS),
         Line("thm-2.2/norm", by=[low, "lem-A.8/printed"]),
         Line("thm-2.2/norm-rate", by=["lem-A.15/lower", "lem-A.15/upper"]),
         positive,
@@ -156,7 +166,7 @@ _THEOREM = Proof(
         factors,
         rises,
         Line("thm-2.2/margin", by=[positive, rises]),
-        Line("thm-2.2/bounded", by="lem-A.12"),
+        Line("thm-2.2/bounded", by="lem-A.12", note=_OUR_BOUND),
         Line("thm-2.2/approximation-printed", by=["lem-A.10/order", "lem-A.10/ratio-printed"]),
         Omission("L tends to 0, γᶜ converges, and γ̄ has the same limit", 25, "These are limits."),
     ],
