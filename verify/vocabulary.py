@@ -2,7 +2,7 @@
 
 from sympy import E, Eq, Max, Min, Piecewise, Rational, atan, cos, erf, exp, log, pi, sin, sqrt, tanh
 
-from bounds.claim import Split, Substitute, chain
+from bounds.claim import Split, Substitute, chain, equal
 from bounds.descent.vocabulary import (
     L_0,
     F,
@@ -112,7 +112,7 @@ __all__ = [  # noqa: RUF022 - by topic
     "STARTED", "S4", "S5", "SINCE_S4", "SINCE_S5", "AFTER_S5",
     "S5_TWO_LAYER", "SINCE_S5_TWO_LAYER", "AFTER_S5_TWO_LAYER",
     # Operators
-    "chain", "change", "initial", "at_s", "first", "total", "reached", "always",
+    "chain", "equal", "change", "initial", "at_s", "first", "total", "reached", "always",
     "sample_mean", "sample_min", "sample_max",
     # Functions
     "loss", "psi", "iota", "d_loss", "d_psi", "d_iota", "softplus", "sigmoid", "log1p", "expm1",

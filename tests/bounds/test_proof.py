@@ -84,6 +84,10 @@ LATER = Line(L <= F)
         ([Line(G + L)], "must be an inequality"),
         ([Line(G <= x * L)], "leaves the constant x open"),
         ([Line(G <= L, slip=1)], "must be text"),
+        ([Line(x * rho <= x**2 + rho**2)], "tied by rho both to real variables and to a run"),
+        ([Line(x <= x**2 + 1, witness="xor")], "no run can be its witness"),
+        ([Line(G <= L, by=Claim("lem-1/ours", then=L <= F))], "this paper has another of that id"),
+        ([Omission("All of it", 1, "It is long.")], "there is no line"),
         ([G <= L], "must be a verify.Line or a verify.Omission"),
     ],
 )

@@ -12,7 +12,7 @@ from bounds.claim import Assumption, Claim, Kind, Premise, formulas
 from bounds.descent.vocabulary import alpha
 from verify.derivations.automatic.search import NotFound, Task
 from verify.derivations.countermodel import defeating_values
-from verify.derivations.deduction import Deduction, lemmas_under, names_in
+from verify.derivations.deduction import Deduction, Support, apply, assume, have, lemmas_under, names_in
 from verify.derivations.derive import Deriver
 from verify.derivations.kernel.reading import read, read_claim, read_premise
 from verify.derivations.kernel.terms import (
@@ -25,9 +25,10 @@ from verify.derivations.kernel.terms import (
     number,
     require,
     signs,
+    subterms,
 )
 
-_SECONDS_FOR_ABSURDITY = 0.3
+_BRIEFLY = 0.5
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,35 @@ def entailment(deriver: Deriver, claim: Claim, cited: Sequence[Claim], may_deny:
         return Entailment(values=defeating_values(task, failure.known) if may_deny else "")
 
 
-def is_absurd(deriver: Deriver, claim: Claim, cited: Sequence[Claim]) -> bool:
-    """Whether the cited claims evidently contradict the claim's premises, so that anything follows from them."""
-    task = replace(_task(deriver, claim, cited), goals=(Tree("le", number(2), ONE),), seconds=_SECONDS_FOR_ABSURDITY)
+def inherited_from(deriver: Deriver, claim: Claim, cited: Sequence[Claim]) -> tuple[Claim, ...]:
+    """Those of the cited claims from which a false one follows, but not as anything follows from a contradiction.
+
+    With the laws of functions a false citation is often one. So plain arithmetic, which lacks them, is asked first.
+    """
+    absurd = (Tree("le", number(2), ONE),)
     with suppress(Refused):
-        return bool(deriver.search(task))
-    return False
+        task = _task(deriver, claim, cited)
+        if used := _by_arithmetic(task, cited):
+            return () if _by_arithmetic(replace(task, goals=absurd), cited) else used
+        if used := _confirmed(deriver, task, cited, claim.kind is Kind.REAL).used:
+            try:
+                deriver.search(replace(task, goals=absurd, seconds=_BRIEFLY))
+            except NotFound:
+                return used
+    return ()
+
+
+def _by_arithmetic(task: Task, cited: Sequence[Claim]) -> tuple[Claim, ...]:
+    """The citations that apply as they stand, if they give the goals with each value of a function as an unknown."""
+    facts = {claim: fact for claim, fact in zip(cited, task.cited, strict=True) if fact.fact.given <= task.granted}
+    said = [*task.goals, *(condition for fact in facts.values() for condition in fact.fact.then)]
+    calls = frozenset(term for term in subterms(*said) if term.head == "call" and term.label != "abs" and term.depends)
+    given = (*facts.values(), *map(assume, sorted(task.granted)))
+    with suppress(Refused):
+        found = have(task.goals, Support(given, opens_names=True, hidden=calls, seconds=_BRIEFLY))
+        if apply(found.rule, **found.arguments).fact.given <= task.granted:  # The kernel has now checked it.
+            return tuple(facts)
+    return ()
 
 
 def is_an_end_left_out(premise: Assumption | Premise) -> bool:

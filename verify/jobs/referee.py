@@ -21,7 +21,7 @@ from bounds.text import listed
 from verify.campaign.campaign import Campaign
 from verify.checker.loop import EngineChecker
 from verify.derivations.derive import Deriver
-from verify.derivations.entailment import Entailment, entailment, is_absurd, is_an_end_left_out
+from verify.derivations.entailment import Entailment, entailment, inherited_from, is_an_end_left_out
 from verify.derivations.opinions import joined
 from verify.falsifier.search import search
 from verify.falsifier.space import FREE
@@ -118,6 +118,7 @@ def _it_follows(line: NumberedLine, cited: _Citations, used: _Citations) -> str:
     said += [f"with the repair of {used.false}"] if used.false else []
     said += [f"if {listed(getattr(p, 'label', p.name) for p in line.understood)} is understood"] * bool(line.understood)
     said += ["and needs nothing that it cites"] if cited and not used else []
+    said += [f"and does without the false {cited.lost}"] if cited.lost and not line.is_implied else []
     stands_for = f" It is taken for {line.written.shows}, which has other constants." * bool(line.written.shows)
     return f"{', '.join(said)}.{stands_for}"
 
@@ -247,14 +248,13 @@ class Referee:
         return False
 
     def _of_a_false_line(self, line: NumberedLine, posed: Claim, cited: "_Citations") -> tuple[Follows, Status, str]:
-        printed, source = tuple(each.claim for each in cited), cited.of(line)
+        printed = tuple(each.claim for each in cited)
         if all(map(self._is_proved, printed)):
-            return Follows.NO, Status.FALSE, f"It cannot follow from {source}, as that is true." if cited else ""
-        step = self._entailment(posed, printed, False)
-        doubted = _Citations(e for e in cited if e.claim in step.used and not self._is_proved(e.claim))
-        if doubted and not is_absurd(self._deriver, posed, step.used):
+            return Follows.NO, Status.FALSE, "What it cites is true, so the fault is its own." * bool(cited)
+        used = inherited_from(self._deriver, posed, printed)
+        if doubted := _Citations(each for each in cited if each.claim in used and not self._is_proved(each.claim)):
             return Follows.YES, Status.INHERITED, f"It inherits the fault of {doubted.false or doubted}."
-        return Follows.UNKNOWN, Status.FALSE, f"It was not found to follow from {source}."
+        return Follows.UNKNOWN, Status.FALSE, f"It was not found to follow from {cited.of(line)}."
 
     def _step(self, claim: Claim, posed: Claim, cited: tuple[Claim, ...], may_deny: bool) -> Entailment:
         """Whether a line follows. That is not asked of one that is known to be false."""

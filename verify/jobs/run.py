@@ -104,7 +104,7 @@ def run(
 def _with_proofs(
     ran: Sequence[Judgement], proving: Proving, progress: Progress | None
 ) -> tuple[list[Judgement], tuple[CheckedProof, ...]]:
-    """The verdicts once proofs and derivations are heard, and the papers' own proofs, whose lines may settle a claim."""
+    """The verdicts with those of the derivations, and the papers' own proofs, whose lines may settle a claim."""
     derived = {result.claim: result for result in proving.results(progress)}
     of_runs = {result.claim: result for result in ran}
     results = derived | {claim: joined(r, derived[claim]) if claim in derived else r for claim, r in of_runs.items()}

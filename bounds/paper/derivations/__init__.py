@@ -26,6 +26,6 @@ CONSEQUENCES = (
     (premises.SINCE_S5, premises.S5, stable_phase.s5_stays),
     (premises.SINCE_S5_TWO_LAYER, premises.S5_TWO_LAYER, transition.s5_stays),
 )
-"""A premise, another that it gives, and the lemma that says so. They are tried when a claim cites one with the other."""
+"""A premise, another that it gives, and the lemma that says so. They are tried when a cited claim has the second."""
 
 __all__ = ["CONSEQUENCES", "DERIVATIONS"]

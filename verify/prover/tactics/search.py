@@ -83,7 +83,7 @@ def _read(
     whole: WholeNumbers,
 ) -> Proof | Found | Resisted | None:
     """A remembered outcome. A point is confirmed here, and a failure counts only if it had about as much time."""
-    with suppress(Declined):
+    with suppress(Declined, LookupError):
         if "steps" in written:
             return tuple(map(read_step, written["steps"]))
         case = tuple(cases[written["case"]])
