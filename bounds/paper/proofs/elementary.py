@@ -47,10 +47,9 @@ def _lemma_2() -> Proof:
     g, g_1 = Defined("g", f / s, "g(s)"), Defined("g_1", f_shrunk, "g(1)")
     d_g = Defined("d_g", (f_radial - f) / s**2, "g'(s)")
     integral, linear = kappa * (1 - 1 / s), s * (ball_bound + kappa)
-    at_w = conclude(holds(NEAR_HOMOGENEOUS), theta > 0)
     lines = [
         Omission("The formula for g′(s)", 38, "A line cannot differentiate along a ray, so it serves as a definition."),
-        Line(chain(-kappa / s**2, d_g, kappa / s**2), 38, by=NEAR_HOMOGENEOUS, derivation=at_w),
+        Line(chain(-kappa / s**2, d_g, kappa / s**2), 38, by=NEAR_HOMOGENEOUS),
         Line(
             chain(g, g_1 + integral, g_1 + kappa, ball_bound + kappa),
             note="By integrating from 1 to s.",

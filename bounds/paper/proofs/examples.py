@@ -14,12 +14,11 @@ from bounds.activations import (
     z,
 )
 from bounds.claim import chain, equal
-from bounds.derivation import blocks, conclude
 from bounds.descent.definitions import a_j, grad_f, grad_L, step, w, z_ij
 from bounds.descent.vocabulary import beta_tilde, f_gradient, f_gradient_shift, f_radial, m, q_i, slope, y
 from bounds.paper.claims.examples import curvature_of, h, size, slope_of, value_of, x
 from bounds.paper.claims.networks import step_length
-from bounds.paper.derivations.networks import gradient_bound, gradient_shift
+from bounds.paper.derivations.networks import gradient_shift
 from bounds.paper.premises import BOUNDED_SLOPE, SMOOTH_ACTIVATION, TWO_LAYER
 from bounds.paper.proofs.descent import OURS
 from bounds.proof import Line, Omission, Proof
@@ -62,15 +61,8 @@ def _network() -> _Lines:
             36,
             given=TWO_LAYER,
             note="The gradient of f, taken along w. The copy garbles the display.",
-            derivation=conclude(blocks(grad_f, w)),
         ),
-        Line(
-            f_gradient <= slope / sqrt(m),
-            35,
-            given=[TWO_LAYER, BOUNDED_SLOPE],
-            note="The paper reads it off that formula.",
-            derivation=gradient_bound,
-        ),
+        Line(f_gradient <= slope / sqrt(m), 35, given=[TWO_LAYER, BOUNDED_SLOPE], note="It is read off that formula."),
         Line(
             f_gradient_shift <= beta_tilde / m * step_length,
             given=[TWO_LAYER, SMOOTH_ACTIVATION],

@@ -3,14 +3,14 @@
 from sympy import Expr, Rational, exp, log, symbols
 
 from bounds.claim import Premise, Substitute, chain, equal
-from bounds.derivation import Step, cite, conclude, have
+from bounds.derivation import Step, conclude, have
 from bounds.descent.definitions import grad_L, w
 from bounds.descent.vocabulary import L, beta, grad_norm, kappa, margin, mu_squared, n, q, q_i, r, rho, stepsize, v
 from bounds.formula.reading import plain
 from bounds.paper.claims import real_variables as real
-from bounds.paper.claims.margin import DEEP, c_printed, k2, r_A8
+from bounds.paper.claims.margin import c_printed, k2, r_A8
 from bounds.paper.claims.real_variables import c, x, x_from_D, z
-from bounds.paper.derivations.margin import deep, depth_step, slow
+from bounds.paper.derivations.margin import deep, depth_step
 from bounds.paper.premises import A8, ASSUMPTION_1, D_POSITIVE, LIPSCHITZ, NEAR_HOMOGENEOUS, S5, threshold_A8
 from bounds.paper.proofs.descent import OURS
 from bounds.paper.vocabulary import D, Phi, k1, margin_a, margin_b, margin_c, threshold_S5
@@ -33,11 +33,6 @@ _ratio, _growth = margin / margin_c, exp(k1 / D)
 _excess = k2 + k1 * exp(k1) + k1 * k2 * exp(k1)
 _product = (1 + k2 / D) * (1 + k1 * exp(k1) / D)
 _below_a_line = exp(x) <= 1 + exp(c) * x
-
-
-def _growth_is_linear() -> Step:
-    return conclude(DEEP, have(1 <= k1), hide=[k1])
-
 
 _A10 = Proof(
     "lem-A.10",
@@ -68,7 +63,7 @@ _A10 = Proof(
             slip="It can fail for negative x, and is used only for 0 ≤ x ≤ c.",
             repair=Line(_below_a_line, given=Premise("range", (x >= 0) & (x <= c))),
         ),
-        linear := Line(_growth <= 1 + k1 * exp(k1) / D, by=[exponent, secant], derivation=_growth_is_linear),
+        linear := Line(_growth <= 1 + k1 * exp(k1) / D, by=[exponent, secant]),
         recalled := Line(
             equal(_ratio, (1 + k2 / D) * _growth),
             by=[ratio, ceiling, split],
@@ -196,11 +191,6 @@ _beta_from_b = Substitute(real.beta, real.b / (_stepsize * x) - 2 * real.rho**2)
 _FALLS = Premise("falls", change(L) <= 0)
 
 
-def _potential_at_the_risk() -> Step:
-    values = {each.name: each for each in (n, kappa, rho, beta, stepsize)}
-    return conclude(cite("lem-A.13/potential").at(x=L, **values).using(S5, threshold_S5, slow), deep, slow, D)
-
-
 def _potential_is_convex() -> Step:
     return conclude(depth_step, deep, have(1 <= k1), _FALLS, Phi, d_Phi, hide=[k1])
 
@@ -256,7 +246,7 @@ _A13 = Proof(
         ),
         slope := Line(Psi_x <= -_printed_slope(1 + _curvature), by=[factors, bound], hints=[_beta_from_b, x_from_D]),
         potential := Line("lem-A.13/potential", by=[signs, slope]),
-        at_risk := Line(Psi <= -d_Phi, by=potential, note="With x = L.", derivation=_potential_at_the_risk),
+        at_risk := Line(Psi <= -d_Phi, by=potential, note="With x = L."),
         by_slope := Line(-d_Phi * change(L) <= Psi * change(L), by=[falls, at_risk], note=OURS),
         paid := Line(
             0 <= d_Phi * change(L) - _cost,

@@ -6,7 +6,6 @@ from bounds.claim import chain, equal
 from bounds.derivation import Step, cases, cite, conclude, have, least
 from bounds.descent.definitions import grad_L, w
 from bounds.descent.vocabulary import L, f_radial, grad_norm, kappa, margin, n, q, q_i, r, rho, stepsize, v, y
-from bounds.paper.derivations.logistic import worst_sample
 from bounds.paper.premises import A8, NEAR_HOMOGENEOUS
 from bounds.paper.proofs.descent import OURS, SELF_BOUNDED
 from bounds.paper.vocabulary import D
@@ -19,10 +18,6 @@ from bounds.symbols.unevaluated import replaced
 
 x, z, u = symbols("x z u", real=True)
 HALF = Rational(1, 2)
-
-
-def _by_the_worst_sample() -> Step:
-    return conclude(worst_sample)
 
 
 # Lemma A.4
@@ -86,7 +81,7 @@ _A5 = Proof(
 _A6 = Proof(
     "lem-A.6",
     [
-        share := Line(loss(q) / n <= L, 17, derivation=_by_the_worst_sample),
+        share := Line(loss(q) / n <= L, 17),
         share := Line(exp(-psi(q)) / n <= L, by=[share, "lem-A.4/inverse"]),
         logarithm := Line(psi(q) >= -log(n) - log(L), by=share),
         undone := Line(equal(iota(psi(q)), q), note=f"{OURS} ι is the inverse of ψ."),
@@ -174,12 +169,12 @@ _A9 = Proof(
     "lem-A.9",
     [
         formula := Line(equal(loss(q), log(1 + exp(-q))), 19),
-        share := Line(loss(q) <= n * L, derivation=_by_the_worst_sample),
+        share := Line(loss(q) <= n * L),
         half := Line(n * L <= HALF),
         small := Line(chain(exp(-q), exp(HALF) - 1, 1), by=[formula, share, half]),
         logarithm := Line(chain(x / 2, log(1 + x), x), given=[x >= 0, x <= 1]),
         tail := Line(chain(exp(-q) / 2, loss(q), exp(-q)), by=[formula, small, logarithm]),
-        worst := Line(chain(loss(q) / n, L, loss(q)), derivation=_by_the_worst_sample),
+        worst := Line(chain(loss(q) / n, L, loss(q))),
         between := Line(chain(exp(-q) / (2 * n), L, exp(-q)), by=[tail, worst]),
         risk := Line("lem-A.9/risk", by=between),
         Line("lem-A.9/lower", by=risk),

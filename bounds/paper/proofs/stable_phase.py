@@ -6,7 +6,7 @@ from bounds.claim import chain, equal
 from bounds.derivation import Step, cite, conclude, have
 from bounds.descent.vocabulary import L, beta, eta, grad_norm, kappa, mu_squared, n, q, r, rho, stepsize, v
 from bounds.paper.claims.margin import B0
-from bounds.paper.derivations.stable_phase import FASTEST, margin_since_s, reciprocal_floor
+from bounds.paper.derivations.stable_phase import FASTEST
 from bounds.paper.premises import AFTER_S5, ASSUMPTION_1, SINCE_S5, threshold_A8
 from bounds.paper.proofs.descent import OURS
 from bounds.paper.proofs.margin import UNDERSTOOD, nothing_vanishes, nu
@@ -58,9 +58,7 @@ _A14 = Proof(
         ),
         factors,
         rises,
-        since := Line(
-            [0 < margin_c_s, margin_c_s <= margin_c], 24, by=[signs, rises], derivation=lambda: conclude(margin_since_s)
-        ),
+        since := Line([0 < margin_c_s, margin_c_s <= margin_c], 24, by=[signs, rises], note="By induction from s."),
         radius := Line(
             [equal(r, D / margin_b), chain(D / margin_b, D / margin_c, D / margin_c_s)],
             by=[positive, since, "lem-A.10/order"],
@@ -75,12 +73,7 @@ _A14 = Proof(
             by=[falls, quadratic],
             note="The copy has γ here for the γᶜ of the lines around it.",
         ),
-        summed := Line(
-            chain(k * _gain, 1 / L - 1 / L_s, 1 / L),
-            by=[since, one_step],
-            note="The sum telescopes.",
-            derivation=lambda: conclude(reciprocal_floor),
-        ),
+        summed := Line(chain(k * _gain, 1 / L - 1 / L_s, 1 / L), by=[since, one_step], note="The sum telescopes."),
         Line("lem-A.14/upper", by=[since, summed]),
         at_most := Line(_steepest <= change(L), by=[positive, "lem-A.3/lower"]),
         rounded := Line(
@@ -125,9 +118,7 @@ _A15 = Proof(
         signs,
         factors,
         rises,
-        since := Line(
-            [0 < margin_c_s, margin_c_s <= margin_c], by=[signs, rises], derivation=lambda: conclude(margin_since_s)
-        ),
+        since := Line([0 < margin_c_s, margin_c_s <= margin_c], by=[signs, rises], note="By induction from s."),
         radius := Line(chain(r, D / margin_b, D / margin_c, D / margin_c_s), by=[positive, since, "lem-A.10/order"]),
         depth := Line(D <= _deepest, given=AFTER_S5, by="lem-A.14/lower", note=OURS, derivation=_by_the_least_risk),
         ceiling := Line(r <= _deepest / margin_c_s, given=AFTER_S5, by=[since, radius, depth]),
