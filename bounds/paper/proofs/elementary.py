@@ -47,7 +47,7 @@ def _lemma_2() -> Proof:
     g, g_1 = Defined("g", f / s, "g(s)"), Defined("g_1", f_shrunk, "g(1)")
     d_g = Defined("d_g", (f_radial - f) / s**2, "g'(s)")
     integral, linear = kappa * (1 - 1 / s), s * (ball_bound + kappa)
-    lines = [
+    lines: list[Line | Omission] = [
         Omission("The formula for g′(s)", 38, "A line cannot differentiate along a ray, so it serves as a definition."),
         Line(chain(-kappa / s**2, d_g, kappa / s**2), 38, by=NEAR_HOMOGENEOUS),
         Line(
@@ -122,7 +122,7 @@ def _lemma_5() -> Proof:
 def _lemma_6() -> Proof:
     g = Defined("g", loss(x + c) - exp(-c) * loss(x), "g(x)")
     slope = -1 / (1 + exp(x + c)) + 1 / (exp(c) + exp(x + c))
-    lines = [
+    lines: list[Line | Omission] = [
         Line(equal(Defined("d_g", g.definition.diff(x), "g'(x)"), slope), 39),
         Line(_less(slope, 0)),
         Omission("g(x) tends to 0 as x → ∞", 39, "It is a limit."),

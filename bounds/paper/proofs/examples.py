@@ -219,7 +219,8 @@ def _leaky(inside: Activation, label: str) -> _Lines:
         smooth := Line(chain(size(dd_phi), 4), 37, by=f"{known}-beta", label=label),
         steep := Line(chain(size(d_phi), 2), by=f"{known}-rho"),
         Line(f"{leaky}-beta", by=smooth),
-        *(Line(f"{leaky}-{constant}", by=steep) for constant in ("slope", "alpha")),
+        Line(f"{leaky}-slope", by=steep),
+        Line(f"{leaky}-alpha", by=steep),
         Line(f"{leaky}-kappa", by=f"{known}-kappa", note=_NO_KAPPA),
     ]
 
