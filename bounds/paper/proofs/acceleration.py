@@ -3,30 +3,37 @@
 Their arithmetic is in real variables, which have the plain names here. `run.eta` and the like belong to a run.
 """
 
-from sympy import E, Eq, Max, Min, exp, log, sqrt, symbols
+from sympy import E, Max, Min, exp, log, sqrt, symbols
 
-from bounds.claim import Premise, Substitute, chain
-from bounds.derivation import Step, cases, cite, conclude, have
+from bounds.claim import Premise, Substitute, chain, equal
+from bounds.derivation import Step, cases, cite, conclude, have, induct
 from bounds.descent import vocabulary as run
 from bounds.descent.vocabulary import F, G, L, mean_G, t
 from bounds.paper.claims import real_variables, transition
 from bounds.paper.claims.acceleration import ACCELERATED
-from bounds.paper.claims.real_variables import K, T, beta_tilde, c1, c2, gamma, kappa, m, n, s, u
+from bounds.paper.claims.real_variables import K, T, alpha, beta_tilde, c1, c2, gamma, kappa, m, n, s, u
 from bounds.paper.derivations.acceleration import PACE, half_the_budget
 from bounds.paper.derivations.transition import constants
-from bounds.paper.premises import ASSUMPTION_2, SEPARABLE, SINCE_S5_TWO_LAYER, threshold_two_layer
+from bounds.paper.premises import (
+    ASSUMPTION_2,
+    S5_TWO_LAYER,
+    SEPARABLE,
+    SINCE_S5_TWO_LAYER,
+    k_two_layer,
+    threshold_two_layer,
+)
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.operators import change
 from bounds.symbols.quantity import Defined, unfold
 
 w0 = Defined("start", symbols("w0", real=True), r"\|w_0\|")
 SIGNS = (n >= 1, m >= 1, gamma > 0, kappa >= 0, beta_tilde >= 0, w0 >= 0)
+SLOPE = (alpha > 0, alpha < 1)
 STRICT = (gamma <= 1, kappa > 0, beta_tilde > 0)
 
-# Theorem 4.1. α is written as exp(−λ), since a search for counterexamples seldom tries an α as small as 10⁻²⁰.
+# Theorem 4.1
 
 eta, tau, lam = symbols("eta tau lambda", real=True)
-alpha = Defined("alpha", exp(-lam), r"\alpha")
 A = 128 * (1 + 4 * kappa) / alpha**2
 R = Defined("R", (c2 * eta + c1 * n) / eta, "R")
 quarter = 1 / (4 * (c1 * n + c2 * eta))
@@ -37,7 +44,9 @@ logarithm = 8 * log(gamma**2 * tau) / alpha
 
 terms = (c2 * eta, c1 * n, E, R * log(R), R * w0 / sqrt(m))
 FROM_TAU = [gamma**2 * tau >= A * term for term in terms]
-chosen = {tau: Defined("tau", A / gamma**2 * Max(*terms, evaluate=False), r"\tau")}
+# At the proof's τ, α is written as exp(−λ), since a search for counterexamples seldom tries an α as small as 10⁻²⁰.
+tiny = {alpha: Defined("tiny", exp(-lam), r"\alpha")}
+chosen = {**tiny, tau: Defined("tau_chosen", A.xreplace(tiny) / gamma**2 * Max(*terms, evaluate=False), r"\tau")}
 needed = (
     4 * (2 + 8 * kappa) * R / alpha**2,
     128 * R / alpha**2 * log(R),
@@ -53,33 +62,43 @@ SMALL_POTENTIAL = Premise(
     G <= Min(1 / (exp(run.kappa + 2) * 4 * run.n), 1 / (run.eta * (8 + 4 * run.beta_tilde)), evaluate=False),
 )
 
+
+def _from_s_on() -> Step:
+    k = k_two_layer
+    whole = induct((k >= 1) | ((0 <= k) & (k <= 0)), since=S5_TWO_LAYER)
+    return cases(k >= 1, conclude(cite("lem-C.4"), k >= 1), conclude(whole, k < 1))
+
+
 _THEOREM_4_1 = Proof(
     "thm-4.1",
     [
         late := Line(
             chain(1, gamma**2 * eta * tau),
             31,
-            given=FROM_TAU[3],
+            given=[SLOPE, FROM_TAU[3]],
             note="The paper leaves this unsaid. It puts τ where Lemma C.3 is true.",
         ),
         potential := Line(
             potential_bound,
-            by="lem-C.3/bound",
+            by="lem-C.3/bound-printed",
             given=transition.LATE,
-            note="The paper takes t = τ, as if τ were whole. Our copy of Lemma C.3 lacks the √m, which the last line "
-            "of its proof has, so this cites our form of the lemma.",
+            note="The paper takes t = τ, as if τ were whole. The statement of Lemma C.3 in our copy lacks the √m that "
+            "its proof and this line have.",
+            uses="lem-C.3/bound",
         ),
         split := Line(
             chain(bound, (2 + 8 * kappa / alpha + logarithm + (4 + 8 / alpha) * eta) / scale + start),
-            given=tau > 0,
+            given=[SLOPE, tau > 0],
             note="As log η ≤ η.",
         ),
-        first := Line(chain((2 + 8 * kappa / alpha) / scale, quarter), given=gamma**2 * tau >= needed[0]),
+        first := Line(chain((2 + 8 * kappa / alpha) / scale, quarter), given=[SLOPE, gamma**2 * tau >= needed[0]]),
         second := Line(
-            chain(logarithm / scale, quarter),
+            chain((logarithm / scale).xreplace({tau: Defined("tau_2", needed[1] / gamma**2, r"\tau_2")}), quarter),
             by="lem-G.5",
-            given=[STRICT, gamma**2 * tau >= needed[1]],
-            slip="Lemma G.5 is needed with c = 32R/α², so the condition lacks a log(1/α²).",
+            given=[SLOPE, STRICT],
+            note="The paper says this of every τ that meets its second condition, and τ₂ is the least.",
+            slip="Lemma G.5 is needed with c = 32R/α², so the logarithm in the condition must be of 32R/α², and not "
+            "of R. It fails already at α = 1/4, κ = β̃ = n = 1 and η = 100.",
             repair=Line(
                 chain(logarithm / scale, quarter),
                 by=[],
@@ -92,31 +111,27 @@ _THEOREM_4_1 = Proof(
         ),
         third := Line(
             chain((4 + 8 / alpha) * eta / scale, quarter),
-            given=gamma**2 * tau >= needed[2],
+            given=[SLOPE, gamma**2 * tau >= needed[2]],
             hints=[Substitute(tau, s * unfold(needed[2]) / gamma**2)],
         ),
         fourth := Line(
             chain(start, quarter),
-            given=[tau > 0, gamma * tau >= needed[3]],
+            given=[SLOPE, tau > 0, gamma * tau >= needed[3]],
             note="Our copy has m for √m on the left, against the lines around it.",
         ),
         enough := Line(
             [chain(each, gamma**2 * tau) for each in needed],
             32,
-            given=FROM_TAU,
+            given=[SLOPE, FROM_TAU],
             note="The last term is garbled in our copy, and is read from the fourth condition.",
-        ),
-        at_tau := Line(
-            chain((logarithm / scale).xreplace(chosen), quarter),
-            by=[second, enough],
-            given=STRICT,
-            note="The second condition's conclusion, at the proof's τ. That τ is too small for the repaired condition.",
         ),
         small := Line(
             [chain(bound.xreplace(chosen), 1 / each) for each in (c1 * n, c2 * eta)],
-            by=[split, first, at_tau, third, fourth, enough],
-            given=STRICT,
-            note="The next step needs this. At this τ the left side grows like log(1/α), and the right is free of α.",
+            by=[split, first, second, third, fourth, enough],
+            given=[STRICT, lam > 0],
+            note="This line is ours: what the four conditions are to give at the proof's τ, and the next step needs.",
+            slip="Lemma G.5 asks for a τ that grows with log(1/α), and the proof's does not. So for an extremely small "
+            "α, which the theorem allows, the bound on G misses the threshold.",
         ),
         Omission(
             "Some s ≤ τ has G ≤ min{1/(c₁n), 1/(c₂η)}",
@@ -132,7 +147,8 @@ _THEOREM_4_1 = Proof(
         Line(
             "thm-4.1/transition-printed",
             by=[late, potential, small, stable],
-            slip="The theorem's τ lacks the factor 1/γ² that the proof's has.",
+            slip="The theorem's τ lacks the factor 1/γ² that the proof's has. With it the bound is true, by a sharper "
+            "argument.",
         ),
         descends := Line(
             change(L) <= 0,
@@ -141,15 +157,21 @@ _THEOREM_4_1 = Proof(
             note="The proof does not treat the theorem's second part. Theorem 2.2 and Lemma C.4 are evidently meant.",
             uses="thm-4.1/risk",
         ),
-        Line("thm-4.1/risk", by=[descends, "lem-C.4/printed"]),
+        falls := Line(
+            k_two_layer * L <= 2 / (run.alpha**2 * run.gamma**2 * run.eta),
+            by="lem-C.4/printed",
+            given=SINCE_S5_TWO_LAYER,
+            note="This line is ours. The 2 rests on Lemma C.4, whose printed argument gives 8.",
+            derivation=_from_s_on,
+        ),
+        Line("thm-4.1/risk", by=[descends, falls]),
     ],
-    given=[ASSUMPTION_2, SEPARABLE, SIGNS, lam > 0, eta > 0],
+    given=[ASSUMPTION_2, SEPARABLE, SIGNS, eta > 0],
 )
 
 # Corollary 4.2
 
-alpha, eta_T, R_T = real_variables.alpha, real_variables.eta, real_variables.R
-A = 128 * (1 + 4 * kappa) / alpha**2
+eta_T, R_T = real_variables.eta, real_variables.R
 BUDGET = [Premise(each.name, each.condition.xreplace({real_variables.w0: w0})) for each in real_variables.BUDGET]
 share = alpha**2 * gamma**2 * T / (256 * (1 + 4 * kappa))
 in_budgets = [Substitute(T, unfold(K) * s), Substitute(n, s * u / unfold(c1))]
@@ -171,23 +193,23 @@ _COROLLARY_4_2 = Proof(
     "cor-4.2",
     [
         recalled := Line(
-            Eq(Max(c1 * eta_T, c2 * n, evaluate=False), Max(c2 * eta_T, c1 * n, evaluate=False), evaluate=False),
+            equal(Max(c1 * eta_T, c2 * n, evaluate=False), Max(c2 * eta_T, c1 * n, evaluate=False)),
             32,
             given=[alpha < 1, STRICT],
             note="The first two terms of τ, as Theorem 4.1 has them and as this proof recalls them. The others agree.",
             doubt=_SWAPPED,
         ),
         by_stepsize := Line(
-            Eq(A * c2 * eta_T, T / 2, evaluate=False),
+            equal(A * c2 * eta_T, T / 2),
             given=[alpha < 1, STRICT],
             slip="The left side is γ²T/2, as τ has lost the 1/γ² that it has in the proof of Theorem 4.1.",
-            repair=Eq(A / gamma**2 * c2 * eta_T, T / 2, evaluate=False),
+            repair=equal(A / gamma**2 * c2 * eta_T, T / 2),
         ),
         by_samples := Line(chain(A * c1 * n, T / 2), given=gamma <= 1),
         samples := Line(chain(n, share / c1)),
         ratio := Line(
             [
-                Eq(R_T, (share + c1 * n) / (share / c2), evaluate=False),
+                equal(R_T, (share + c1 * n) / (share / c2)),
                 chain((share + c1 * n) / (share / c2), 2 * share / (share / c2), 2 * c2),
                 chain(R_T, 2 * c2),
             ],
@@ -198,21 +220,20 @@ _COROLLARY_4_2 = Proof(
         by_curvature := Line(chain(A * 4 * c2**2, T / 2), given=gamma <= 1),
         far := Line(chain(A * R_T * w0 / sqrt(m), A * 2 * c2 * w0 / sqrt(m)), by=ratio, hints=in_budgets),
         by_start := Line(chain(A * 2 * c2 * w0 / sqrt(m), T / 2), given=gamma <= 1),
-        budget := Line(
+        Line(
             "cor-4.2/budget-printed",
             by=[recalled, by_stepsize, by_samples, grows, square, by_curvature, far, by_start],
-            doubt=_SWAPPED,
-            repair=Line("cor-4.2/budget", by=[samples, grows, square, far]),
+            repair=Line("cor-4.2/budget", by=[], note="The budget has room for the 1/γ² in each term."),
         ),
         in_time := Line(
             transition.tau <= t / 2,
-            by=budget,
-            note="This is the line before for a run, at t = T. From here on τ is that of the proof of Theorem 4.1.",
-            derivation=lambda: half_the_budget,
+            note="This line is ours: the one before for a run, at t = T, with the τ of the proof of Theorem 4.1.",
+            derivation=half_the_budget,
         ),
         risk := Line(
             L <= 2 / (pace * (t - transition.tau)),
             by=[in_time, "thm-4.1/transition-printed", "thm-4.1/risk"],
+            note="The 2 rests on Lemma C.4, whose printed argument gives 8.",
             derivation=_risk,
         ),
         rate := Line(

@@ -1,11 +1,13 @@
 """The proofs of Appendix B: the weights are compared with u = u₁ + u₂, and the mean risk falls (Theorem 3.2)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from sympy import Eq, Expr, exp, log, symbols
+from sympy import Expr, exp, log, symbols
 
-from bounds.claim import Premise, chain
+from bounds.activations import Constants
+from bounds.claim import Premise, chain, equal
 from bounds.derivation import Step, conclude
 from bounds.descent.definitions import a_j, comparator, direction, grad_f, grad_L, loss_i, sigma_i, w, w_0, x_i, z_ij
 from bounds.descent.vocabulary import L, align, alpha, eta, gamma, grad_norm, kappa, m, mean_L, q_i, r, r_0, t, y
@@ -16,6 +18,7 @@ from bounds.paper.derivations.two_layer import comparator_length
 from bounds.paper.premises import LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, SEPARABLE, STARTED, STRICT
 from bounds.paper.vocabulary import Z
 from bounds.proof import Line, Omission, Proof
+from bounds.source import Scenario
 from bounds.symbols.functions import loss
 from bounds.symbols.operators import change, sample_mean, total
 from bounds.symbols.quantity import Defined
@@ -42,8 +45,19 @@ ANY_T = Premise("T>=1", any_T >= 1)
 FLOOR_T = Premise("Z-floor", Z_T >= exp(-kappa))
 
 
-def equal(left: Expr, right: Expr) -> Eq:
-    return Eq(left, right, evaluate=False)
+def one_point(
+    name: str, by_hand: str, eta: str, steps: int, *, x: float = 1, start: int = 0, alpha: str = "0.99"
+) -> Scenario:
+    """A run of the linear predictor on the number x, labelled 1, with constants of the paper's strict signs."""
+    constants = Constants(alpha, 1, "0.01", "0.01")
+    return Scenario(name, by_hand, ("points", [[x]], [1]), "linear", 1, eta, steps, constants, start=[[start]])
+
+
+LOWERED = replace(
+    one_point("lowered", "At w = 0 the margin and the error are −2, so L > 2. And 0 < u₁ < 0.7.", "0.25", 1),
+    activation="z - 2",
+    constants=Constants("0.99", 1, "0.01", 2),
+)
 
 
 def by_a_square(weights: Expr, scale: Expr) -> Callable[[], Step]:
@@ -80,14 +94,15 @@ FIRST_PART = Proof(
             least <= slope,
             given=[0 < least, least < 1, *chain(least, abs(slope), 1)],
             note="For a value of φ′, under Assumption 2A as it is printed.",
-            slip="Assumption 2A bounds only |φ′|. A decreasing φ needs w̄* negated, here and in Lemmas B.2 to C.3.",
+            slip="Assumption 2A bounds only |φ′|. The proofs take φ to increase from here on, and a decreasing φ needs "
+            "w̄* negated.",
             repair=Line(least <= slope, given=0 <= slope),
         ),
         rising := Line(alpha <= d_phi(z_ij), by=LEAKY, note="From here on φ increases, as in our Assumption 2A."),
         sign := _above_floor(
             0 <= push, by=SEPARABLE, slip="Where γ²ηT < exp(−κ), u₁ points against w̄* and the sign is the other."
         ),
-        each := _above_floor(alpha * push <= d_phi(z_ij) * push, by=[rising, sign]),
+        each := _above_floor(alpha * push <= d_phi(z_ij) * push, by=[rising, sign], note="This line is ours."),
         leaky := _above_floor(alpha * neuron_mean(push) + neuron_mean(error) <= J1, by=each),
         along := Line(equal(alpha * neuron_mean(push), neuron_mean(a_j**2 * alpha * U_1 * toward)), 27),
         near := Line(abs(phi(z_ij) - d_phi(z_ij) * z_ij) <= kappa, by=NEAR_HOMOGENEOUS_ACTIVATION),
@@ -96,6 +111,7 @@ FIRST_PART = Proof(
             by=near,
             doubt="The factor κ is missing, which the reason beside it and the next line both have.",
             repair=-kappa * neuron_mean(abs(a_j)) <= neuron_mean(error),
+            witness=LOWERED,
         ),
         wide := _above_floor(
             log(Z_T) + kappa <= neuron_mean(a_j**2 * alpha * U_1 * toward),
@@ -109,7 +125,7 @@ FIRST_PART = Proof(
         Line(
             "lem-B.1/printed",
             by=[linear, split, weighed, convex, tail],
-            repair=Line(I1 <= 1 / Z_T - L, given=FLOOR_T),
+            repair=Line(I1 <= 1 / Z_T - L, given=FLOOR_T, shows="lem-B.1"),
         ),
     ],
 )
@@ -168,9 +184,15 @@ SPLIT_BOUND = Proof(
             note="The appendix announces this as its aim.",
             slip="It has 1/T for the 1/(γ²ηT) of Lemma B.1. Nothing uses it.",
             repair=Line(I1 <= 1 / Z_T - L, by="lem-B.1/printed"),
+            witness=LOWERED,
         ),
         first_only := Line(moved <= 2 * m * eta * I1, 28, given=ANY_T, by=[expanded, "lem-B.2"]),
-        one_step := _above_floor(moved <= 2 * m * eta * (1 / Z_T - L), given=ANY_T, by=[first_only, "lem-B.1/printed"]),
+        one_step := _above_floor(
+            moved <= 2 * m * eta * (1 / Z_T - L),
+            given=ANY_T,
+            by=[first_only, "lem-B.1/printed"],
+            witness=one_point("far-comparator", "At T = 1 we have γ²ηT = 1/2 and u < −6.", "0.5", 1, alpha="0.1"),
+        ),
         summed := Line(
             spent <= 1 + distance_0 / (2 * m * eta),
             given=[STARTED, FLOOR],
@@ -178,6 +200,7 @@ SPLIT_BOUND = Proof(
             note="Summed over T steps. From here on T is t.",
             slip="The T terms add up to 1/(γ²η), and not to 1. The last display has that right.",
             repair=spent <= 1 / (gamma**2 * eta) + distance_0 / (2 * m * eta),
+            witness=one_point("short-steps", "At T = 4, u is near 0 and L has stayed above 1/2.", "0.25", 4),
         ),
         start := Line(distance_0 <= 2 * r_0**2 + 2 * norm(u) ** 2, given=STARTED, derivation=by_a_square(w_0, -U)),
         in_parts := Line(2 * norm(u) ** 2 <= parts_of_u, given=STARTED),
@@ -187,11 +210,18 @@ SPLIT_BOUND = Proof(
             slip="It is only ≤, as (log Z + κ)² is bounded by 2 log²Z + 2κ².",
             repair=parts_of_u <= spread,
         ),
+        far := Line(
+            distance_0 <= 2 * r_0**2 + spread,
+            given=STARTED,
+            by=[start, in_parts, lengths],
+            note="The chain's two ends.",
+        ),
         Line(
             "thm-B.3/printed",
             given=STRICT[:2],
-            by=[summed, start, in_parts, lengths],
-            slip="Lemma B.1 fails where γ²ηT < exp(−κ), so those T are not covered. They need another comparator.",
+            by=[summed, far],
+            slip="Lemma B.1 fails where γ²ηT < exp(−κ), so those T are not covered. For an increasing φ the bound "
+            "holds there too, and Theorem 4.1 needs only γ²ηT ≥ 1.",
             repair=Line(distance / (2 * m * eta * t) + mean_L <= MEAN_RISK_BOUND, given=[STARTED, FLOOR]),
         ),
         Omission(
@@ -199,13 +229,14 @@ SPLIT_BOUND = Proof(
         ),
     ],
     given=[SETTING, STRICT[:2]],
+    note="Our copy has t for T in the last display. It has w^(k) for w_k here, and in Theorem 3.2 and Appendix C.",
 )
 
 MEAN_RISK = Proof(
     "thm-3.2",
     [
         square := Line(0 <= distance, 28, note="It is a square.", derivation=by_a_square(w, U)),
-        Line("thm-3.2", by=["thm-B.3/printed", square]),
+        Line("thm-3.2", by=["thm-B.3/printed", square], note="It is only as complete as the proof of Theorem B.3."),
     ],
 )
 

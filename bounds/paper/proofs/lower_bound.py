@@ -1,9 +1,10 @@
 """The proof of Theorem 4.3: a risk that never rises limits the stepsize, and so falls no faster than 1/t."""
 
 from sympy import Eq, Expr, Min, exp, log, sqrt
+from sympy.core.relational import Relational
 
 from bounds.activations import Constants
-from bounds.claim import Premise, chain
+from bounds.claim import Premise, chain, equal
 from bounds.derivation import (
     Step,
     at_origin,
@@ -32,6 +33,7 @@ from bounds.descent.vocabulary import (
     kappa,
     m,
     n,
+    q_i,
     r,
     r_0,
     rho,
@@ -74,12 +76,12 @@ f_1, f_2 = (Defined(f"next_f_{i}", at_sample(after(f), i), rf"f(w_1; x_{i})") fo
 SAMPLES = ((x_1, bar_1, f_1), (x_2, bar_2, f_2))
 
 
-def _first_step(size: Expr) -> list[Eq]:
-    return [Eq(inner(block(step), x), -size * a_j * bar, evaluate=False) for x, bar, _ in SAMPLES]
+def _first_step(size: Expr) -> list[list[Relational]]:
+    return [equal(inner(block(step), x), -size * a_j * bar) for x, bar, _ in SAMPLES]
 
 
-def _next_outputs(size: Expr) -> list[Eq]:
-    return [Eq(output, neuron_mean(a_j * phi(-size * a_j * bar)), evaluate=False) for _, bar, output in SAMPLES]
+def _next_outputs(size: Expr) -> list[list[Relational]]:
+    return [equal(output, neuron_mean(a_j * phi(-size * a_j * bar))) for _, bar, output in SAMPLES]
 
 
 def _threshold(name: str, size: Expr) -> Defined:
@@ -87,20 +89,19 @@ def _threshold(name: str, size: Expr) -> Defined:
     return Defined(name, least, name)
 
 
-def _c4(c3: Expr) -> Defined:
-    return Defined("c4", 1 / (exp(c3 * L_0) / _threshold("l_c", c3) + 3 * c3), "c_4")
-
-
-c = Free("c", 2 * eta, "c_3", "any bound on η, such as c₃")
+c = Free("c", c3, "c", "any bound on η, such as c₃")
 l_b, l_c = _threshold("l_b", eta), _threshold("l_c", c)
 growth = exp(c * L_0)
+c4 = Defined("c4", 1 / (growth / l_c + 3 * c), "c_4")
+lowest = 1 / (growth / l_b * t + 3 * eta * t)
 _GRADIENT = [Eq(inner(block(grad_L), x), a_j * bar, evaluate=False) for x, bar, _ in SAMPLES]
-_TWO_LOSSES = Eq(L, (loss(at_sample(f, 1)) + loss(at_sample(f, 2))) / 2, evaluate=False)
+_TWO_LOSSES = equal(L, (loss(at_sample(f, 1)) + loss(at_sample(f, 2))) / 2)
 
 START = (TWO_POINTS, Premise("w=0", Eq(r, 0)))
 FIRST_STEP = (START, Premise("descends", change(L) <= 0))
 SO_FAR = (TWO_POINTS, *MONOTONE[-2:])
 LIMITED = (SO_FAR, Premise("limited", eta <= c))
+UNTIL_S = Premise("until-s", ~reached(L <= l_b))
 
 
 def _linear(name: str, by_hand: str, width: int, eta: int, steps: int) -> Scenario:
@@ -171,6 +172,20 @@ def starts_above() -> Step:
     return have(l_b < L_0, have(loss(kappa) <= L_0, start), have(l_b < loss(kappa), l_b, _pair, loss, kappa >= 0))
 
 
+def _later() -> Step:
+    premises = [m * rho**2 <= 1, l_b <= growth * L_s, k >= 1]
+    return conclude(cite("lem-A.14/lower"), premises, have(0 < l_b, l_b), hide=[l_b, growth, k])
+
+
+def _freed() -> Step:
+    ordered = have([0 < l_c, l_c <= l_b], l_b, l_c, eta <= c)
+    return conclude(ordered, eta <= c, STARTED, c4, hide=[l_b, l_c, growth])
+
+
+def _lower() -> Step:
+    return conclude(have([0 < l_b, 1 <= growth], l_b, eta <= c), STARTED, hide=[l_b, growth])
+
+
 def _throughout() -> Step:
     rise = expm1(eta * L_0)
     slow = have([0 <= rise, 1 + t * rise <= t * growth], eta <= c, STARTED)
@@ -182,7 +197,7 @@ PROOFS = (
         "thm-4.3",
         [
             Line(
-                [Eq(f, neuron_mean(a_j * phi(0)), evaluate=False), Eq(f, f_zero, evaluate=False)],
+                equal(f, neuron_mean(a_j * phi(0)), f_zero),
                 32,
                 given=START,
                 note="f₀ is the paper's s_a φ(0).",
@@ -194,13 +209,14 @@ PROOFS = (
                 33,
                 by=gradient,
                 given=START,
-                slip="The stepsize is η̃ = mη, and not η.",
+                slip="Here η stands for the stepsize η̃, although the proof later has η̃ = mη.",
                 repair=_first_step(stepsize),
             ),
             outputs := Line(
                 _next_outputs(eta),
                 by=moved,
                 given=START,
+                slip="It has the η of the line before.",
                 repair=Line(_next_outputs(stepsize), by=[], derivation=next_outputs),
             ),
             signs := Line(
@@ -234,6 +250,7 @@ PROOFS = (
                 by=[lost, doubled, signs, "lem-G.7/printed"],
                 given=FIRST_STEP,
                 note="The right side is the paper's c₃. Its repair has m·x₂ᵀx̄ for x₁ᵀx̄.",
+                slip="With the signs before it, this c₃ is negative.",
                 repair=Line("thm-4.3/stepsize", given=STRICT),
             ),
             limited := Line(
@@ -245,8 +262,9 @@ PROOFS = (
                 chain(stepsize * grad_norm, eta * L_0, c * L_0),
                 by=[flat, below],
                 given=LIMITED,
-                note="The left side is the length of the step. Until the last line, c₃ may be any bound on η.",
-                slip="The stepsize is η̃ = mη, and ‖∇L‖ ≤ L/√m, which leaves a factor √m. The next line loses it again.",
+                note="The left side is the length of the step. From here on we write c for c₃, as any bound on η will "
+                "do.",
+                slip="Again η stands for η̃. With η̃ = mη the bound gains a factor √m, which cancels in the next line.",
                 repair=Line(
                     chain(stepsize * grad_norm, sqrt(m) * eta * L_0, sqrt(m) * c * L_0), by=["lem-A.3/gradient", below]
                 ),
@@ -259,53 +277,53 @@ PROOFS = (
                 derivation=starts_above,
                 note="The paper takes s ≥ 1, which needs this.",
             ),
-            thresholds := Line(l_c <= l_b, given=LIMITED),
+            Line(l_c <= l_b, given=LIMITED),
             mean := Line(_TWO_LOSSES, given=TWO_POINTS, derivation=two_losses),
-            slowly := Line(
-                exp(-c * L_0) * L <= after(L),
-                by=[shift, mean, "lem-G.6"],
+            raised := Line(
+                loss(q_i + c * L_0) <= after(loss_i),
+                by=shift,
                 given=LIMITED,
-                note="This line and the next are at step s − 1.",
+                note="The paper has this line and the next for both samples at once. Four lines are at step s − 1.",
             ),
+            decay := Line(exp(-c * L_0) * loss_i <= loss(q_i + c * L_0), by="lem-G.6", given=LIMITED),
+            slowly := Line(exp(-c * L_0) * L <= after(L), by=[mean, raised, decay], given=LIMITED),
             landing := Line(exp(-c * L_0) * l_b <= after(L), by=slowly, given=[LIMITED, l_b <= L]),
-            floor := Line(
-                risk_floor,
-                by="lem-A.14/lower",
-                given=[ASSUMPTION_1, AFTER_S5],
-                note="The lemma holds from any s that meets S5. Here and in the next line we take the first.",
-            ),
             later := Line(
-                1 / (growth / l_b + 3 * eta * k) <= L,
-                by=floor,
-                given=[ASSUMPTION_1, AFTER_S5, m * rho**2 <= 1, l_b / growth <= L_s],
+                chain(1 / (growth / l_b + 3 * eta * k), risk_floor.lhs, L),
+                by="lem-A.14/lower",
+                given=[ASSUMPTION_1, AFTER_S5, m * rho**2 <= 1, l_b <= growth * L_s],
+                note="The lemma holds from any s that meets S5, and we take the first.",
+                derivation=_later,
             ),
             earlier := Line(
                 l_b <= L,
                 given=[SO_FAR, Premise("until-s", always(l_b < L))],
-                slip="At t = s the risk is below the threshold. The line before covers that step.",
+                doubt="It holds for t < s, and the line before covers t = s. The copy may have misread the sign.",
                 repair=Line(
                     l_b <= L,
-                    given=Premise("until-s", ~reached(L <= l_b)),
+                    given=UNTIL_S,
                     derivation=lambda: conclude(unreached(L <= l_b)),
                 ),
                 witness=_linear("until-s", "The risk falls at every step, and passes l_b.", 1, 10, 2_000),
             ),
+            lower := Line(lowest <= l_b, given=[LIMITED, STARTED], note="This line is ours.", derivation=_lower),
+            until := Line(lowest <= L, by=[earlier, lower], given=[LIMITED, STARTED, UNTIL_S], note="So is this."),
             throughout := Line(
-                1 / (growth / l_b * t + 3 * eta * t) <= L,
-                by=[above, landing, later, earlier],
+                lowest <= L,
+                by=[above, landing, later, until],
                 given=[LIMITED, STARTED],
+                note="The paper's s is the first step with L ≤ l_b. Our Lemma A.14 starts at the first that meets S5, "
+                "which may be earlier.",
                 derivation=_throughout,
             ),
             freed := Line(
-                chain(
-                    1 / (growth / l_c * t + 3 * c * t),
-                    1 / (growth / l_b * t + 3 * c * t),
-                    1 / (growth / l_b * t + 3 * eta * t),
-                ),
-                by=thresholds,
+                chain(c4 / t, 1 / (growth / l_b * t + 3 * c * t), lowest),
                 given=[LIMITED, STARTED],
+                note="As l_c ≤ l_b and η ≤ c.",
+                derivation=_freed,
             ),
-            Line(_c4(c3) / t <= L, by=[limited, throughout, freed], given=MONOTONE, shows="thm-4.3/printed"),
+            bounded := Line(c4 / t <= L, by=[throughout, freed], given=[LIMITED, STARTED]),
+            Line(bounded.then, by=[limited, bounded], given=[MONOTONE, equal(c, c3)], shows="thm-4.3/printed"),
             Omission(
                 "That c₄ depends only on the signs a_j, φ(0), κ, β̃ and n",
                 33,

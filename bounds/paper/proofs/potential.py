@@ -2,7 +2,7 @@
 
 from sympy import Expr, Le, Rational, exp, log, sqrt, symbols
 
-from bounds.claim import Premise, chain
+from bounds.claim import Premise, chain, equal
 from bounds.derivation import Step, cite, conclude, have, holds
 from bounds.descent.definitions import a_j, comparator, direction, grad_L, loss_i, sigma_i, w, x_i, z_ij
 from bounds.descent.vocabulary import (
@@ -39,7 +39,7 @@ from bounds.paper.premises import (
     k_two_layer,
     threshold_two_layer,
 )
-from bounds.paper.proofs.edge_of_stability import by_a_square, d_loss_i, equal, toward, u, u_1, u_2
+from bounds.paper.proofs.edge_of_stability import by_a_square, d_loss_i, one_point, toward, u, u_1, u_2
 from bounds.paper.vocabulary import Z
 from bounds.proof import Line, Proof
 from bounds.symbols.functions import loss
@@ -99,7 +99,7 @@ EQUIVALENCE = Proof(
         one_term := Line(sigma_i / n <= G, note="No term of the mean is negative."),
         correct := Line(0 <= q_i, given=SMALL, by=[one_term, SMALL]),
         half := Line(
-            [sample_mean(exp(-q_i) / 2) <= G, equal(sample_mean(exp(-q_i) / 2), F / 2)], given=SMALL, by=correct
+            [sample_mean(exp(-q_i) / 2) <= G, *equal(sample_mean(exp(-q_i) / 2), F / 2)], given=SMALL, by=correct
         ),
         Line("lem-C.1/reverse", by=half),
     ],
@@ -145,14 +145,17 @@ NORM = Proof(
             by=[near, in_parts, lengths],
             slip="The bound on ‖w_t − u‖² is not doubled. The lemma's constants have room for that.",
             repair=twice <= doubled,
+            witness=one_point(
+                "far-behind", "u > 32 and w₁ = −996, and 1028² > 1.05·10⁶.", "16", 1, x=0.25, start=-1000
+            ),
         ),
         root := Line(
             sqrt(single) <= radius,
-            note="The root is taken term by term.",
+            note="This line is ours. The paper goes straight to the next, and evidently takes the root term by term.",
             slip="It takes log Z for the square root of log² Z.",
             repair=Line(sqrt(doubled) <= radius, given=LATE, derivation=_root_by_terms),
         ),
-        Line("lem-C.2/printed", by=[triangle, combined, root], repair=Line(r <= radius, given=LATE)),
+        Line("lem-C.2/printed", by=[triangle, combined, root], repair=Line(r <= radius, given=LATE, shows="lem-C.2")),
     ],
     given=[STRICT_SETTING, STARTED],
 )
@@ -185,7 +188,7 @@ POTENTIAL = Proof(
         moved := Line(equal(change(align), m * eta * pull), 30),
         summed := Line(
             equal(m * eta * pull, gain),
-            note="The copy has φ for φ′, which the next line needs.",
+            note="The copy has φ for φ′. We restore the prime, which the next line needs.",
             slip="The sum over the samples lacks its 1/n, here and in the next line.",
             repair=equal(m * eta * pull, gain / n),
         ),
@@ -250,12 +253,14 @@ STABLE_RISK = Proof(
             by=[drop, S5_TWO_LAYER],
             note="What the next display takes from L ≤ 1/(η(4 + 2β̃)).",
         ),
-        small := Line(G <= 1 / (2 * n), given=S5_TWO_LAYER, by=["lem-C.1/order", S5_TWO_LAYER]),
+        small := Line(
+            G <= 1 / (2 * n), given=S5_TWO_LAYER, by=["lem-C.1/order", S5_TWO_LAYER], note="This line is ours."
+        ),
         large := Line(
             alpha * gamma * L / 2 <= sqrt(m) * grad_norm,
             given=S5_TWO_LAYER,
             by=["lem-C.1/order", "lem-C.1/gradient", "lem-C.1/reverse", small],
-            note="What it takes from Lemma C.1, through L ≤ F ≤ 2G.",
+            note="This line is ours: the most that Lemma C.1 gives, through L ≤ F ≤ 2G.",
         ),
         quadratic := Line(
             _falls_by(rate),
@@ -265,7 +270,8 @@ STABLE_RISK = Proof(
             repair=Line(
                 _falls_by(eta * rate),
                 derivation=_with_sharper_facts,
-                slip="Lemma C.1 gives only L ≤ 2G, so the divisor is 8 and not 2.",
+                slip="Lemma C.1 gives only L ≤ 2G, so this argument gives 8 and not 2. The 2 is true, by sharper "
+                "bounds below S5.",
                 repair=_falls_by(eta * rate / 4),
             ),
         ),

@@ -1,8 +1,8 @@
 """Appendix D: the best stepsize and rate of a network that is scaled by b."""
 
-from sympy import Eq, Expr, Min, exp, symbols
+from sympy import Expr, Min, exp, symbols
 
-from bounds.claim import chain
+from bounds.claim import chain, equal
 from bounds.paper.claims.real_variables import T, b, beta_tilde, kappa, n, rho, s
 from bounds.proof import Line, Omission, Proof
 from bounds.symbols.quantity import Defined
@@ -31,11 +31,11 @@ def _case(name: str, case: Expr, *, potential: Expr, delay: Expr, best: Expr, ri
             34,
             given=[case, eta > 0, n >= 1, LARGE_STEP, t >= tau],
             label=name,
-            note="The bound on G meets the threshold by this step, which therefore bounds s.",
+            note="This line is ours. The bound on G meets the threshold by this step, which therefore bounds s.",
         ),
         Line(chain(bound(eta, s), bound(eta, tau)), given=[case, eta > 0, s <= tau, tau < T]),
         Line(chain(least, bound(eta, tau)), given=[case, eta > 0, tau < T], note="So this stepsize is the best."),
-        Line(Eq(least, risk, evaluate=False), given=case),
+        Line(equal(least, risk), given=case),
         Line(
             chain(risk, 8 * (8 * rho**2 + 4 * beta_tilde) * rate),
             given=case,
