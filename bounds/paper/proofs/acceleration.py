@@ -147,8 +147,12 @@ _THEOREM_4_1 = Proof(
         Line(
             "thm-4.1/transition-printed",
             by=[late, potential, small, stable],
-            slip="The theorem's τ lacks the factor 1/γ² that the proof's has. With it the bound is true, by a sharper "
-            "argument.",
+            slip="The theorem's τ lacks the factor 1/γ² that the proof's has.",
+            repair=Line(
+                "thm-4.1/transition",
+                slip="The theorem's τ lacks the 1/γ² of the proof's, and the proof does not reach even its own τ for "
+                "every α. That τ is right, by a sharper argument.",
+            ),
         ),
         descends := Line(
             change(L) <= 0,

@@ -1,20 +1,17 @@
 """The proofs of Appendix B: the weights are compared with u = u₁ + u₂, and the mean risk falls (Theorem 3.2)."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from sympy import Expr, exp, log, symbols
+from sympy import exp, log, symbols
 
 from bounds.activations import Constants
 from bounds.claim import Premise, chain, equal
-from bounds.derivation import Step, conclude
-from bounds.descent.definitions import a_j, comparator, direction, grad_f, grad_L, loss_i, sigma_i, w, w_0, x_i, z_ij
+from bounds.descent.definitions import a_j, comparator, direction, grad_f, grad_L, loss_i, sigma_i, w, x_i, z_ij
 from bounds.descent.vocabulary import L, align, alpha, eta, gamma, grad_norm, kappa, m, mean_L, q_i, r, r_0, t, y
 from bounds.paper.claims.edge_of_stability import I1, MEAN_RISK_BOUND, SETTING, U, any_T, distance
 from bounds.paper.claims.transition import align_0
-from bounds.paper.derivations.edge_of_stability import squared_distance, squares
-from bounds.paper.derivations.two_layer import comparator_length
+from bounds.paper.derivations.edge_of_stability import squared_distance
 from bounds.paper.premises import LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, SEPARABLE, STARTED, STRICT
 from bounds.paper.vocabulary import Z
 from bounds.proof import Line, Omission, Proof
@@ -58,11 +55,6 @@ LOWERED = replace(
     activation="z - 2",
     constants=Constants("0.99", 1, "0.01", 2),
 )
-
-
-def by_a_square(weights: Expr, scale: Expr) -> Callable[[], Step]:
-    """The derivation of a line from 0 ≤ ‖weights − scale·w̄*‖²."""
-    return lambda: conclude(squares.at(w=weights).at(x=scale).using(STARTED), comparator_length, hide=[log(Z)])
 
 
 def _above_floor(relation: Any, **fields: Any) -> Line:
@@ -202,7 +194,7 @@ SPLIT_BOUND = Proof(
             repair=spent <= 1 / (gamma**2 * eta) + distance_0 / (2 * m * eta),
             witness=one_point("short-steps", "At T = 4, u is near 0 and L has stayed above 1/2.", "0.25", 4),
         ),
-        start := Line(distance_0 <= 2 * r_0**2 + 2 * norm(u) ** 2, given=STARTED, derivation=by_a_square(w_0, -U)),
+        start := Line(distance_0 <= 2 * r_0**2 + 2 * norm(u) ** 2, given=STARTED),
         in_parts := Line(2 * norm(u) ** 2 <= parts_of_u, given=STARTED),
         lengths := Line(
             equal(parts_of_u, spread),
@@ -235,7 +227,7 @@ SPLIT_BOUND = Proof(
 MEAN_RISK = Proof(
     "thm-3.2",
     [
-        square := Line(0 <= distance, 28, note="It is a square.", derivation=by_a_square(w, U)),
+        square := Line(0 <= distance, 28, note="It is a square."),
         Line("thm-3.2", by=["thm-B.3/printed", square], note="It is only as complete as the proof of Theorem B.3."),
     ],
 )

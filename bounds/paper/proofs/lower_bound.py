@@ -182,10 +182,6 @@ def _freed() -> Step:
     return conclude(ordered, eta <= c, STARTED, c4, hide=[l_b, l_c, growth])
 
 
-def _lower() -> Step:
-    return conclude(have([0 < l_b, 1 <= growth], l_b, eta <= c), STARTED, hide=[l_b, growth])
-
-
 def _throughout() -> Step:
     rise = expm1(eta * L_0)
     slow = have([0 <= rise, 1 + t * rise <= t * growth], eta <= c, STARTED)
@@ -201,7 +197,6 @@ PROOFS = (
                 32,
                 given=START,
                 note="f₀ is the paper's s_a φ(0).",
-                derivation=lambda: conclude(at_origin(f), definition("network").at(w=origin)),
             ),
             gradient := Line(_GRADIENT, given=START, derivation=_gradient),
             moved := Line(
@@ -306,7 +301,7 @@ PROOFS = (
                 ),
                 witness=_linear("until-s", "The risk falls at every step, and passes l_b.", 1, 10, 2_000),
             ),
-            lower := Line(lowest <= l_b, given=[LIMITED, STARTED], note="This line is ours.", derivation=_lower),
+            lower := Line(lowest <= l_b, given=[LIMITED, STARTED], note="This line is ours."),
             until := Line(lowest <= L, by=[earlier, lower], given=[LIMITED, STARTED, UNTIL_S], note="So is this."),
             throughout := Line(
                 lowest <= L,

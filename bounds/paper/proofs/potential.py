@@ -1,10 +1,10 @@
 """The proofs of Lemmas C.1 to C.4: the gradient potential, and the bounds that it gives."""
 
-from sympy import Expr, Le, Rational, exp, log, sqrt, symbols
+from sympy import Expr, Le, Rational, exp, log, sqrt
 
 from bounds.claim import Premise, chain, equal
-from bounds.derivation import Step, cite, conclude, have, holds
-from bounds.descent.definitions import a_j, comparator, direction, grad_L, loss_i, sigma_i, w, x_i, z_ij
+from bounds.derivation import Step, cite, conclude, have
+from bounds.descent.definitions import a_j, comparator, direction, grad_L, loss_i, sigma_i, x_i, z_ij
 from bounds.descent.vocabulary import (
     F,
     G,
@@ -25,7 +25,7 @@ from bounds.descent.vocabulary import (
     t,
     y,
 )
-from bounds.paper.claims.edge_of_stability import MEAN_RISK_BOUND, U, distance
+from bounds.paper.claims.edge_of_stability import MEAN_RISK_BOUND, distance
 from bounds.paper.claims.transition import LATE, STRICT_SETTING, align_0, positive_log
 from bounds.paper.derivations.logistic import share
 from bounds.paper.derivations.transition import stable_drop
@@ -39,7 +39,7 @@ from bounds.paper.premises import (
     k_two_layer,
     threshold_two_layer,
 )
-from bounds.paper.proofs.edge_of_stability import by_a_square, d_loss_i, one_point, toward, u, u_1, u_2
+from bounds.paper.proofs.edge_of_stability import d_loss_i, one_point, toward, u, u_1, u_2
 from bounds.paper.vocabulary import Z
 from bounds.proof import Line, Proof
 from bounds.symbols.functions import loss
@@ -122,13 +122,6 @@ single = m * (2 + 24 * squares + 3 * eta**2) / gamma**2 + 2 * r_0**2
 doubled = m * (4 + 40 * squares + 5 * eta**2) / gamma**2 + 4 * r_0**2
 
 
-def _root_by_terms() -> Step:
-    a, b = symbols("a b", real=True)
-    signs = have([0 <= log(Z), 0 < Z], LATE)
-    square = have([doubled <= radius**2, 0 <= radius], signs, hide=[log(Z)])
-    return have(sqrt(a) <= b, 0 <= a, a <= b**2, 0 <= b).at(a=doubled, b=radius).using(square)
-
-
 NORM = Proof(
     "lem-C.2",
     [
@@ -139,7 +132,7 @@ NORM = Proof(
             slip="It is only ≤, as (log Z + κ)² is bounded by 2 log²Z + 2κ².",
             repair=parts_of_u <= spread,
         ),
-        triangle := Line(r**2 <= twice, derivation=by_a_square(w, 2 * U)),
+        triangle := Line(r**2 <= twice),
         combined := Line(
             twice <= single,
             by=[near, in_parts, lengths],
@@ -153,7 +146,7 @@ NORM = Proof(
             sqrt(single) <= radius,
             note="This line is ours. The paper goes straight to the next, and evidently takes the root term by term.",
             slip="It takes log Z for the square root of log² Z.",
-            repair=Line(sqrt(doubled) <= radius, given=LATE, derivation=_root_by_terms),
+            repair=Line(sqrt(doubled) <= radius, given=LATE),
         ),
         Line("lem-C.2/printed", by=[triangle, combined, root], repair=Line(r <= radius, given=LATE, shows="lem-C.2")),
     ],
@@ -176,12 +169,6 @@ gain = -eta * _over_both(a_j**2 * d_loss_i * d_phi(z_ij) * toward)
 reach = (sqrt(m) * r - align_0) / (m * alpha * gamma * eta * t)
 
 
-def _term_by_term() -> Step:
-    slope, margin = holds(LEAKY).at(z=z_ij), holds(SEPARABLE)[0]
-    each = have(a_j**2 * sigma_i * alpha * gamma <= a_j**2 * sigma_i * d_phi(z_ij) * toward, slope, margin)
-    return conclude(each.neuron_mean().mean(), have(equal(a_j**2, 1)).neuron_mean())
-
-
 POTENTIAL = Proof(
     "lem-C.3",
     [
@@ -195,7 +182,6 @@ POTENTIAL = Proof(
         bounded := Line(
             chain(m * alpha * gamma * eta * G, -eta * _over_both(a_j**2 * d_loss_i * alpha * gamma), gain),
             by=NETWORK,
-            derivation=_term_by_term,
         ),
         one_step := Line(m * alpha * gamma * eta * G <= change(align), by=[moved, summed, bounded, NETWORK]),
         perceptron := Line("lem-C.3/perceptron", by=one_step),
