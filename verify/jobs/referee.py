@@ -85,7 +85,12 @@ class _Cited(NamedTuple):
     name: str
     claim: Claim
     mended: Claim | None
-    line: CheckedLine | None = None
+    number: int | None = None
+
+    @classmethod
+    def line_of(cls, checked: CheckedLine) -> "_Cited":
+        line, mended = checked.line, checked.mended
+        return cls(f"line {line.number}", line.claim, mended.line.claim if mended else None, line.number)
 
 
 class _Citations(list[_Cited]):
@@ -191,13 +196,8 @@ class Referee:
     # Whether a line follows
 
     def _check(self, line: NumberedLine, done: dict[NumberedLine, CheckedLine], known: dict[str, Claim]) -> CheckedLine:
-        earlier = [done[each] for each in line.cites if isinstance(each, NumberedLine)]
-        cited = _Citations(
-            [
-                *(_Cited(f"line {e.line.number}", e.line.claim, e.mended and e.mended.line.claim, e) for e in earlier),
-                *(_Cited(claim.id, claim, self._mended(claim, known)) for claim in _named(line.cites, known)),
-            ]
-        )
+        cited = _Citations(_Cited.line_of(done[each]) for each in line.cites if isinstance(each, NumberedLine))
+        cited += (_Cited(claim.id, claim, self._mended(claim, known)) for claim in _named(line.cites, known))
         posed = _given(line.claim, line.understood)
         # A cited assumption speaks of all weights and samples, so that step is more than arithmetic.
         may_deny = not (cited.lost or line.is_implied or any(isinstance(each, Assumption) for each in line.premises))
@@ -218,7 +218,7 @@ class Referee:
             follows, status = Follows.NO, Status.UNSUPPORTED
         else:
             follows, status, reason = Follows.UNKNOWN, Status.OPEN, f"It was not found to follow from {cited.of(line)}."
-        checked = CheckedLine(line, result, follows, status, reason, tuple(e.line.line.number for e in cited if e.line))
+        checked = CheckedLine(line, result, follows, status, reason, tuple(e.number for e in cited if e.number))
         if line.repair and checked.is_faulty:
             return replace(checked, repair=self._check(line.repair, done, known))
         return checked
@@ -233,7 +233,7 @@ class Referee:
         for each in cited.false:
             # The variables of a line in real variables are not those of a line about descent.
             is_alike = (each.claim.kind is Kind.REAL) == (posed.kind is Kind.REAL)
-            needed = each.mended.premises if each.line and each.mended and is_alike else ()
+            needed = each.mended.premises if each.number and each.mended and is_alike else ()
             added = [premise for premise in needed if premise not in posed.given]
             if added and self._entailment(_given(posed, added), cited.mended, False) and self._may_fail(posed, added):
                 needs = listed(premise.label for premise in added)

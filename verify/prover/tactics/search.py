@@ -88,7 +88,7 @@ def _read(
             return tuple(map(read_step, written["steps"]))
         case = tuple(cases[written["case"]])
         if "point" in written:
-            point = read_point(written["point"], variables)
+            point = read_point(written["point"], list(variables))
             return Found(written["case"], point) if satisfies(point, case, whole) else None
         if clock.seconds <= 2 * written["seconds"]:
             return Resisted(written["case"], settle(case, whole.names) or Goal((), ()), written["is_out_of_time"])
