@@ -9,8 +9,9 @@ The public names are those that `verify` exports. In reading order:
 - `descent/`: the quantities of any run, how they are measured, and how they are defined.
 - `derivation`: the steps in which a proof about descent is written.
 - `claim`: what a claim is.
+- `proof`: a statement's proof as its paper prints it.
 - `source`: what a paper is.
-- `paper/`: the built-in paper's quantities, premises, claims, derivations and scenarios.
+- `paper/`: the built-in paper's quantities, premises, claims, derivations, proofs and scenarios.
 - `catalog`: those claims by id.
 - `values`: a formula's value at a user's numbers.
 - `arrays`, `errors`, `text`, `threads`: small things that every layer may use.

@@ -9,5 +9,8 @@ derive       from a claim to a replayed certificate, or to the reason why there 
 automatic/   the search for a derivation where none is written
 elaboration  from the written steps to applications of rules
 deduction    those applications, the search for the proof of each step of arithmetic, and their JSON
+recall       the automatic search, looked up in the memo
+entailment   whether a line of a proof follows from what it cites
+countermodel values that defeat such a step
 opinions     one verdict from a claim's derivation and its runs
 """

@@ -8,6 +8,8 @@ run            the main job: proofs, a paper's scenarios, a search and the small
 falsify        the search; the witnesses of an erratum
 best_constant  the best value of an unknown constant
 derive         one derivation; the proofs of `run`
+referee/       a paper's own proofs, line by line
+searches       `make searches`, which keeps what is found for the built-in paper
 replay         a certificate, derived again
 premises       a point that meets a claim's premises, which shows that its derivation is about something
 verbs          the verbs of the layers below, returning results that show and save themselves

@@ -14,7 +14,7 @@ from bounds.proof import NumberedLine, NumberedProof
 from verify.campaign.pools import Pool, WorkerDied, local_workers
 from verify.campaign.worker import Reply
 from verify.derivations.derive import Deriver
-from verify.jobs.referee import Referee
+from verify.jobs.referee.steps import Referee
 from verify.jobs.replay import Replay, replay
 from verify.prover.memo import recalling
 from verify.prover.prove import judge

@@ -22,7 +22,7 @@ from verify.jobs.check import in_order, prove_all
 from verify.jobs.derive import Proving, ids_for_a_worker
 from verify.jobs.falsify import on_its_witnesses, witnesses_of
 from verify.jobs.problem import prepare, scenarios_of
-from verify.jobs.referee import proofs_of
+from verify.jobs.referee.citations import proofs_of
 from verify.prover.memo import recalling
 from verify.report.public import Report
 from verify.results.merge import cut_short, merge

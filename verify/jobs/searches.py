@@ -4,7 +4,7 @@ from bounds.catalog import PAPER
 from bounds.claim import Kind
 from verify.derivations.derive import Deriver
 from verify.jobs.derive import judge_by_proof
-from verify.jobs.referee import Referee
+from verify.jobs.referee.steps import Referee
 from verify.prover.memo import Memo
 from verify.results.proofs import CheckedProof
 

@@ -6,5 +6,6 @@ kernel/        terms, goals and rules, and the check of a proof
 tactics/       the search for a proof or a point
 certificate    steps and points as JSON, and the check of a certificate
 exposition     a checked proof as numbered lines, and points and regions in words
+memo           what the searches for the built-in paper have found
 clock          the time limit
 """

@@ -10,7 +10,8 @@ import verify
 from verify import Claim, Line, Paper, Premise, Proof, Scenario
 from verify.derivations.derive import Deriver
 from verify.derivations.entailment import entailment
-from verify.jobs.referee import Referee, proofs_of
+from verify.jobs.referee.citations import proofs_of
+from verify.jobs.referee.steps import Referee
 from verify.rules import cite, conclude
 from verify.vocabulary import (
     L_0,

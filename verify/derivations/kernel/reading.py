@@ -211,10 +211,5 @@ def _check_parameters(claim: Claim) -> None:
     names = [symbol.name for symbol in (*free, *(part for part in claim.parts if type(part) is sympy.Symbol))]
     require(len(set(names)) == len(names), "two parameters have one name")
     require(all(SAMPLE not in read(symbol.definition).depends for symbol in free), "a parameter is per sample")
-    across_steps = (
-        part for part in claim.parts if isinstance(part, (symbolic.after, operators.change, *operators.FOLDS))
-    )
-    require(
-        not parameters(*across_steps),
-        'a "for any" parameter stands under after, change, total, first, reached or always',
-    )
+    moved = (part for part in claim.parts if isinstance(part, (symbolic.after, operators.change, *operators.FOLDS)))
+    require(not parameters(*moved), 'a "for any" parameter stands under after, change, total, first, reached or always')
