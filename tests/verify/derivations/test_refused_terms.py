@@ -279,7 +279,7 @@ def test_a_parameter_is_one_number():
 
 
 @pytest.mark.parametrize("parameter", [ANY, verify.Defined("hidden", 2 * ANY), f_shrunk])
-@pytest.mark.parametrize("across", [change, total, initial, lambda e: first(e > 1, t)])
+@pytest.mark.parametrize("across", [after, change, total, initial, lambda e: first(e > 1, t)])
 def test_a_parameter_is_read_at_one_step(across, parameter):
     differ(claimed, accepted=parameter * across(r), refused=across(parameter * r), reason="parameter stands under")
 

@@ -1,4 +1,4 @@
-"""Small proofs with planted faults. The tests of the paper's own proofs are in tests/paper/test_proofs.py."""
+"""Small proofs with planted faults. test_printed_proofs.py has those of the built-in paper."""
 
 import re
 from fractions import Fraction
