@@ -197,6 +197,8 @@ class _Numbering:
             repair = self._numbered(mended, number, page, f"{name}-repaired", replace(line, by=by, given=given))
         uses = self._references(flatten(line.uses), may_be_own=True)
         understood = tuple(each for each in in_force if each not in claim.given)
+        if line.shows and mends:
+            raise InputError("a repair cannot have `shows`. Name the repaired claim, or add a premise to the line.")
         concludes = (self._named(line.shows) if line.shows else claim) in self.own
         return NumberedLine(number, claim, page, line, cites, premises, uses, repair, concludes, understood)
 

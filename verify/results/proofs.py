@@ -139,7 +139,10 @@ class CheckedProof:
 
 def _passed(line: CheckedLine) -> CheckedLine | None:
     """The form of a line that later ones rest on, if that has no fault. A repair may give it another reason."""
-    if (cited := line.mended) is None or (line.line.concludes and not cited.line.concludes):
+    if (cited := line.mended) is None:
+        return None
+    # A false statement is mended by another of its claims, or by a further premise, and not by just any true relation.
+    if line.line.concludes and not (cited.line.concludes or cited.line.claim.then == line.line.claim.then):
         return None
     same = (each for each in cited.with_repairs() if each is cited or each.line.claim.lines == cited.line.claim.lines)
     return next((each for each in same if not each.is_faulty), None)

@@ -117,7 +117,7 @@ FIRST_PART = Proof(
         Line(
             "lem-B.1/printed",
             by=[linear, split, weighed, convex, tail],
-            repair=Line(I1 <= 1 / Z_T - L, given=FLOOR_T, shows="lem-B.1"),
+            repair=Line(I1 <= 1 / Z_T - L, given=FLOOR_T),
         ),
     ],
 )

@@ -148,7 +148,7 @@ NORM = Proof(
             slip="It takes log Z for the square root of log² Z.",
             repair=Line(sqrt(doubled) <= radius, given=LATE),
         ),
-        Line("lem-C.2/printed", by=[triangle, combined, root], repair=Line(r <= radius, given=LATE, shows="lem-C.2")),
+        Line("lem-C.2/printed", by=[triangle, combined, root], repair=Line(r <= radius, given=LATE)),
     ],
     given=[STRICT_SETTING, STARTED],
 )

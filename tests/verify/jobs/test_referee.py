@@ -111,6 +111,7 @@ def test_a_repair_that_is_false_or_too_weak_is_no_repair():
 
 def test_a_false_statement_is_not_reached_through_any_other_relation():
     assert refereed(2 + x <= exp(x), Line("lem-9", repair=1 + x <= exp(x))).standing == "gap"
+    assert refereed(2 + x <= exp(x), Line("lem-9", repair=Line(2 + x <= exp(x), given=x >= 2))).standing == "slips"
 
 
 def test_a_proof_of_some_cases_or_of_another_bound_is_not_sound():

@@ -90,14 +90,16 @@ class Referee:
             is_alike = (each.claim.kind is Kind.REAL) == (posed.kind is Kind.REAL)
             needed = each.mended.premises if each.number and each.mended and is_alike else ()
             added = [premise for premise in needed if premise not in posed.given]
-            if added and self._entailment(_given(posed, added), cited.mended, False) and self._may_fail(posed, added):
+            if added and self._follows_only_if(posed, added, cited.mended):
                 needs = listed(premise.label for premise in added)
                 return f"It follows only where {needs} holds, which the repair of {each.name} needs."
         return ""
 
-    def _may_fail(self, claim: Claim, premises: Sequence[Premise]) -> bool:
-        """Whether a counterexample shows that these premises do not follow from the claim's."""
-        with suppress(InputError):
+    def _follows_only_if(self, claim: Claim, premises: Sequence[Premise], cited: tuple[Claim, ...]) -> bool:
+        """Whether a line follows under further premises, which a counterexample shows not to follow from its own."""
+        with suppress(InputError):  # Their symbols may clash with the line's.
+            if not self._entailment(_given(claim, premises), cited, False):
+                return False
             implied = replace(claim, id=f"{claim.id}-premise", then=[p.condition for p in premises], derivation=None)
             return self._verdicts.of(implied, Entailment()).verdict is Verdict.REFUTED
         return False
