@@ -13,9 +13,11 @@ def _accelerated(name: str, purpose: str, margin: str, **options: Any) -> Scenar
     return Scenario(name, purpose, ("two-point", margin), _LEAKY, 2, "accelerated_eta", start="zero", **options)
 
 
-def _witness(name: str, x: list[float], eta: str, steps: int, by_hand: str, start: int = 0, scale: int = 1) -> Scenario:
+def witness(
+    name: str, x: list[float], eta: str, steps: int, by_hand: str, start: int = 0, scale: int = 1, alpha: str = "0.99"
+) -> Scenario:
     """A run of the linear predictor on numbers that are all labelled 1, with constants of the paper's strict signs."""
-    data, constants = ("points", [[point] for point in x], [1] * len(x)), Constants("0.99", 1, "0.01", "0.01")
+    data, constants = ("points", [[point] for point in x], [1] * len(x)), Constants(alpha, 1, "0.01", "0.01")
     return Scenario(name, by_hand, data, "linear", 1, eta, steps, constants, start=[[start]], scale=scale)
 
 
@@ -45,11 +47,11 @@ SCENARIOS = (
 )
 # fmt: on
 
-_TINY_STEP = _witness("tiny-step", [1], "0.1", 1, "At t = 1 the logarithm is log 0.1 < −2, so the bound is negative.")
+_TINY_STEP = witness("tiny-step", [1], "0.1", 1, "At t = 1 the logarithm is log 0.1 < −2, so the bound is negative.")
 
 WITNESSES = {
     "thm-4.1/transition-printed": [
-        _witness(
+        witness(
             "narrow-margin",
             [1 / 128],
             "2",
@@ -59,7 +61,7 @@ WITNESSES = {
         )
     ],
     "lem-B.1/printed": [
-        _witness(
+        witness(
             "short-and-long",
             [1 / 16, 1],
             "128",
@@ -70,7 +72,7 @@ WITNESSES = {
     "lem-C.2/printed": [_TINY_STEP],
     "lem-C.3/bound-printed": [_TINY_STEP],
     "lem-C.4/printed": [
-        _witness(
+        witness(
             "slow-descent",
             [1],
             "0.01",
@@ -81,7 +83,7 @@ WITNESSES = {
         )
     ],
     "app-D/potential-printed": [
-        _witness(
+        witness(
             "far-start",
             [1 / 8],
             "64",

@@ -141,6 +141,8 @@ def gaps(proof: CheckedProof) -> list[tuple[CheckedLine, str]]:
 def _why_a_gap(line: CheckedLine) -> str:
     # A line may have a slip that is repaired, and the gap beneath it.
     form = line.mended or line
+    if not form.is_faulty:
+        return f"{fault(line)} Its repair is true, but says something else than the statement."
     is_told = form is line or slip(form) or doubt(form)
     return fault(form) if is_told else f"{fault(line)} Its repair fails too. {fault(form)}"
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bounds.proof import NumberedLine, NumberedProof
+from bounds.symbols.quantity import unfold
 from verify.results.result import Judgement, Verdict
 
 
@@ -137,12 +138,16 @@ class CheckedProof:
         return f"<Proof of {self.statement}: {self.standing}>"
 
 
+def _says(line: CheckedLine) -> list[object]:
+    return [[unfold(side) for side in relation.args] for relation in line.line.claim.conclusions]
+
+
 def _passed(line: CheckedLine) -> CheckedLine | None:
     """The form of a line that later ones rest on, if that has no fault. A repair may give it another reason."""
     if (cited := line.mended) is None:
         return None
     # A false statement is mended by another of its claims, or by a further premise, and not by just any true relation.
-    if line.line.concludes and not (cited.line.concludes or cited.line.claim.then == line.line.claim.then):
+    if line.line.concludes and not (cited.line.concludes or _says(cited) == _says(line)):
         return None
     same = (each for each in cited.with_repairs() if each is cited or each.line.claim.lines == cited.line.claim.lines)
     return next((each for each in same if not each.is_faulty), None)
