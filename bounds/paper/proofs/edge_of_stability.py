@@ -13,9 +13,9 @@ from bounds.paper.claims.edge_of_stability import I1, MEAN_RISK_BOUND, SETTING, 
 from bounds.paper.claims.transition import align_0
 from bounds.paper.derivations.edge_of_stability import squared_distance
 from bounds.paper.premises import LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, SEPARABLE, STARTED, STRICT
+from bounds.paper.scenarios import witness
 from bounds.paper.vocabulary import Z
 from bounds.proof import Line, Omission, Proof
-from bounds.source import Scenario
 from bounds.symbols.functions import loss
 from bounds.symbols.operators import change, sample_mean, total
 from bounds.symbols.quantity import Defined
@@ -42,16 +42,8 @@ ANY_T = Premise("T>=1", any_T >= 1)
 FLOOR_T = Premise("Z-floor", Z_T >= exp(-kappa))
 
 
-def one_point(
-    name: str, by_hand: str, eta: str, steps: int, *, x: float = 1, start: int = 0, alpha: str = "0.99"
-) -> Scenario:
-    """A run of the linear predictor on the number x, labelled 1, with constants of the paper's strict signs."""
-    constants = Constants(alpha, 1, "0.01", "0.01")
-    return Scenario(name, by_hand, ("points", [[x]], [1]), "linear", 1, eta, steps, constants, start=[[start]])
-
-
 LOWERED = replace(
-    one_point("lowered", "At w = 0 the margin and the error are −2, so L > 2. And 0 < u₁ < 0.7.", "0.25", 1),
+    witness("lowered", [1], "0.25", 1, "At w = 0 the margin and the error are −2, so L > 2. And 0 < u₁ < 0.7."),
     activation="z - 2",
     constants=Constants("0.99", 1, "0.01", 2),
 )
@@ -183,7 +175,7 @@ SPLIT_BOUND = Proof(
             moved <= 2 * m * eta * (1 / Z_T - L),
             given=ANY_T,
             by=[first_only, "lem-B.1/printed"],
-            witness=one_point("far-comparator", "At T = 1 we have γ²ηT = 1/2 and u < −6.", "0.5", 1, alpha="0.1"),
+            witness=witness("far-comparator", [1], "0.5", 1, "At T = 1 we have γ²ηT = 1/2 and u < −6.", alpha="0.1"),
         ),
         summed := Line(
             spent <= 1 + distance_0 / (2 * m * eta),
@@ -192,7 +184,7 @@ SPLIT_BOUND = Proof(
             note="Summed over T steps. From here on T is t.",
             slip="The T terms add up to 1/(γ²η), and not to 1. The last display has that right.",
             repair=spent <= 1 / (gamma**2 * eta) + distance_0 / (2 * m * eta),
-            witness=one_point("short-steps", "At T = 4, u is near 0 and L has stayed above 1/2.", "0.25", 4),
+            witness=witness("short-steps", [1], "0.25", 4, "At T = 4, u is near 0 and L has stayed above 1/2."),
         ),
         start := Line(distance_0 <= 2 * r_0**2 + 2 * norm(u) ** 2, given=STARTED),
         in_parts := Line(2 * norm(u) ** 2 <= parts_of_u, given=STARTED),

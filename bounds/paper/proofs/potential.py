@@ -39,7 +39,8 @@ from bounds.paper.premises import (
     k_two_layer,
     threshold_two_layer,
 )
-from bounds.paper.proofs.edge_of_stability import d_loss_i, one_point, toward, u, u_1, u_2
+from bounds.paper.proofs.edge_of_stability import d_loss_i, toward, u, u_1, u_2
+from bounds.paper.scenarios import witness
 from bounds.paper.vocabulary import Z
 from bounds.proof import Line, Proof
 from bounds.symbols.functions import loss
@@ -138,9 +139,7 @@ NORM = Proof(
             by=[near, in_parts, lengths],
             slip="The bound on ‖w_t − u‖² is not doubled. The lemma's constants have room for that.",
             repair=twice <= doubled,
-            witness=one_point(
-                "far-behind", "u > 32 and w₁ = −996, and 1028² > 1.05·10⁶.", "16", 1, x=0.25, start=-1000
-            ),
+            witness=witness("far-behind", [0.25], "16", 1, "u > 32 and w₁ = −996, and 1028² > 1.05·10⁶.", start=-1000),
         ),
         root := Line(
             sqrt(single) <= radius,

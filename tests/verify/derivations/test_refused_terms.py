@@ -14,7 +14,7 @@ from verify.derivations.kernel.arithmetic import failures
 from verify.derivations.kernel.normal import at_start, derivative, later, make, substitute
 from verify.derivations.kernel.reading import read, read_claim
 from verify.derivations.kernel.terms import MAX_DEPTH, MAX_SIZE, ONE, ZERO, Refused, T, Tree, W, conjuncts, needs
-from verify.rules import after, a_j, d_phi, f_at, inner, neuron_mean, norm, phi, w, w_0, x_i
+from verify.rules import a_j, after, d_phi, f_at, inner, neuron_mean, norm, phi, w, w_0, x_i
 from verify.vocabulary import (
     LIPSCHITZ,
     L,
