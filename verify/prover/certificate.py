@@ -55,7 +55,8 @@ def _replay_point(claim: Claim, certificate: Certificate) -> str:
         point = read_point(certificate.get("point"), statement.variables)
         for failure in statement.failures():
             if not isinstance(failure.outcome, Gap) and satisfies(point, failure.facts, statement.whole):
-                return exposition.counterexample(point, failure.sides_at(point, statement.whole))
+                sides = failure.sides_at(point, statement.whole)
+                return exposition.counterexample(point, sides, isinstance(failure.conclusion, sympy.Eq))
         raise Declined("at its point, a premise or the failure of the conclusion could not be shown")
 
 

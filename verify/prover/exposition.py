@@ -389,7 +389,7 @@ def decimal(x: arb, digits: int = 6) -> str:
     return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + marker + exponent.lstrip("+")
 
 
-def counterexample(values: Mapping[str, Term], terms: tuple[Term, Term]) -> str:
+def counterexample(values: Mapping[str, Term], terms: tuple[Term, Term], is_equation: bool) -> str:
     """A sentence that gives the point, and the values of the conclusion's two sides there."""
     small, large = sides(values, terms)
     where = f"At {point(values)} the premises hold, and the" if values else "The"
@@ -398,6 +398,8 @@ def counterexample(values: Mapping[str, Term], terms: tuple[Term, Term]) -> str:
             if constant_signs(substitute(terms[0] - terms[1], values)) == {0}:
                 return f"{where} two sides are equal: both are {small}."
         return f"{where} two sides are both {small}, to the digits shown."
+    if is_equation:
+        return f"{where} sides that should be equal are {small} and {large}."
     return f"{where} side that should be smaller is {small}, against {large}."
 
 

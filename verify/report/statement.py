@@ -110,6 +110,8 @@ def own_definitions(claim: Claim, others: Iterable[Claim]) -> list[str]:
 
 def explained(part: Basic) -> LabelledFormula | None:
     """What a reader must be told of a part of a formula, if anything."""
+    if isinstance(part, Defined) and type(part.definition) is Symbol:  # It only says how a variable is typeset.
+        return LabelledFormula(part.latex, part.meaning or f"the variable {part.definition}")
     if isinstance(part, Defined) and not isinstance(part, Free):
         return _definition(part.latex, part.definition, part.meaning)
     if isinstance(part, Quantity) and part.meaning:

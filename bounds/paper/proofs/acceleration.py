@@ -227,6 +227,7 @@ _COROLLARY_4_2 = Proof(
         Line(
             "cor-4.2/budget-printed",
             by=[recalled, by_stepsize, by_samples, grows, square, by_curvature, far, by_start],
+            doubt=_SWAPPED,
             repair=Line("cor-4.2/budget", by=[], note="The budget has room for the 1/γ² in each term."),
         ),
         in_time := Line(

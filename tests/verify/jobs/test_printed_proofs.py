@@ -62,7 +62,7 @@ def test_what_the_referee_finds():
 
 
 def _hold_against_plain_descent(claims):
-    """The proved lines about descent are true on drawn problems, by an evaluator that shares nothing with the product."""
+    """The proved lines about descent are true on drawn problems, by an evaluator of their own."""
     facts = {claim.id: Sequent.of(*read_claim(claim)) for claim in claims if claim.kind is not Kind.REAL}
     random, met = Random(0), set()
     for run in (Run(drawn_problem(Random(seed))) for seed in range(40)):

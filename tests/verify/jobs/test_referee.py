@@ -81,7 +81,12 @@ def test_a_repaired_slip_and_the_line_that_inherits_it():
     proof = refereed(2 * x <= 2 * exp(x), first, second, Line("lem-9", by=second))
     assert marks(proof) == [f"{FALSE} {SOUND}", f"{INHERITED} {SOUND}", SOUND] and proof.standing == "slips"
     assert proof.lines[1].reason == "It inherits the fault of line 1."
-    assert "with the repair of line 2" in proof.lines[2].reason
+    assert proof.lines[2].reason == "It follows from the repair of line 2."
+
+
+def test_a_false_equation_has_no_smaller_side():
+    (line, _) = refereed(x <= exp(x), Line(Eq(exp(x), 2 + x)))
+    assert "the sides that should be equal are 1 and 2" in line.result.detail
 
 
 def test_a_fault_of_its_own_is_not_called_inherited():

@@ -132,8 +132,8 @@ class Referee:
 
 
 def _it_follows(line: NumberedLine, cited: Citations, used: Citations) -> str:
-    said = [f"It follows from {used or 'its premises alone'}"]
-    said += [f"with the repair of {used.false}"] if used.false else []
+    sources = (each.name if each.mended is each.claim else f"the repair of {each.name}" for each in used)
+    said = [f"It follows from {listed(sources) if used else 'its premises alone'}"]
     said += [f"if {listed(getattr(p, 'label', p.name) for p in line.understood)} is understood"] * bool(line.understood)
     said += ["and needs nothing that it cites"] if cited and not used else []
     said += [f"and does without the false {cited.lost}"] if cited.lost and not line.is_implied else []
