@@ -127,7 +127,7 @@ class ProofReport(CheckedProof, _ShownByLine):
 
 
 class Proofs(_ShownByLine, tuple[ProofReport, ...]):
-    """The proofs of a report. Index it by position, or by a statement such as "lem-C.4"."""
+    """The proofs of a report. Index it by position, or by a statement such as "lem-1"."""
 
     def __contains__(self, item: object) -> bool:
         return any(item is proof or item == proof.statement for proof in self)

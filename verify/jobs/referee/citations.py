@@ -25,7 +25,8 @@ def proofs_of(claims: Sequence[Claim]) -> list[NumberedProof]:
 
 
 def _required(proof: NumberedProof) -> list[Claim]:
-    return [claim for claim in proof.claims if not claim.is_set_aside] or list(proof.claims)
+    concluded = [line.claim for line in proof.lines if line.concludes and not line.written.shows]
+    return [claim for claim in concluded if not claim.is_set_aside] or list(proof.claims)
 
 
 def _check_citations(proofs: Sequence[NumberedProof], known: dict[str, Claim]) -> None:
