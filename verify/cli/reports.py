@@ -27,7 +27,7 @@ _IN_THE_ID = ("tighten", "drop")  # Of `falsify`: the id of a claim says how it 
 
 @click.command()
 @partial(options.claims, as_paper=True)
-@click.option("--thorough", is_flag=True, help="Add the longest runs, and search ten times as long.")
+@click.option("--thorough", is_flag=True, help="Add the longest runs, search ten times as long, and seek proofs anew.")
 @options.seed
 @options.device
 @options.out("run")
