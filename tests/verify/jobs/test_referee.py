@@ -85,7 +85,7 @@ def test_a_repaired_slip_and_the_line_that_inherits_it():
 
 
 def test_a_false_equation_has_no_smaller_side():
-    (line, _) = refereed(x <= exp(x), Line(Eq(exp(x), 2 + x)))
+    (line, _) = refereed(x <= exp(x), Line(Eq(exp(x), 2 + x), given=Eq(x, 0)))
     assert "the sides that should be equal are 1 and 2" in line.result.detail
 
 

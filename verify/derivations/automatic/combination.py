@@ -271,7 +271,8 @@ def _solved(ring: Ring, columns: list[_Column]) -> list[Multiple] | None:
         places += [rows.setdefault(m, len(rows)) for m, _ in entries]
         starts.append(len(values))
     target = np.eye(1, len(rows))[0]
-    matrix = csc_array((values, places, starts), shape=(len(rows), len(columns)))
+    indices = (np.array(each, np.int32) for each in (places, starts))  # scipy 1.14's solver takes no others.
+    matrix = csc_array((values, *indices), shape=(len(rows), len(columns)))
     weights = milp(
         [each.cost for each in columns],
         constraints=LinearConstraint(matrix, target, target),
