@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from heapq import heappop, heappush
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -271,8 +271,9 @@ def _solved(ring: Ring, columns: list[_Column]) -> list[Multiple] | None:
         places += [rows.setdefault(m, len(rows)) for m, _ in entries]
         starts.append(len(values))
     target = np.eye(1, len(rows))[0]
-    indices = (np.array(each, np.int32) for each in (places, starts))  # scipy 1.14's solver takes no others.
-    matrix = csc_array((values, *indices), shape=(len(rows), len(columns)))
+    # The solver of scipy 1.14 takes only indices of 32 bits.
+    compressed: Any = (values, np.array(places, np.int32), np.array(starts, np.int32))
+    matrix = csc_array(compressed, shape=(len(rows), len(columns)))
     weights = milp(
         [each.cost for each in columns],
         constraints=LinearConstraint(matrix, target, target),
