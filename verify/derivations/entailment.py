@@ -14,6 +14,7 @@ from verify.derivations.automatic.search import NotFound, Task
 from verify.derivations.countermodel import defeating_values
 from verify.derivations.deduction import Deduction, Support, apply, assume, have, lemmas_under, names_in
 from verify.derivations.derive import Deriver
+from verify.derivations.kernel.arithmetic import ARITHMETIC
 from verify.derivations.kernel.reading import read, read_claim, read_premise
 from verify.derivations.kernel.terms import (
     NEURON,
@@ -91,10 +92,15 @@ def _by_arithmetic(task: Task, cited: Sequence[Claim]) -> tuple[Claim, ...]:
 
 
 def is_an_end_left_out(premise: Assumption | Premise) -> bool:
-    """Whether a premise only makes a range strict: that α < 1, or that what cannot be negative is positive."""
+    """Whether a premise only makes a range strict: that α < 1, or that a quantity such as ρ is positive."""
+
+    def is_size(term: Tree) -> bool:
+        # A formula such as max(x, 0) can be 0 on a whole region.
+        return term.head not in ARITHMETIC and signs(term) <= NONNEGATIVE
+
     with suppress(Refused):
         return all(
-            P == read(alpha < 1) or (P.head == "lt" and P.args[0] == ZERO and signs(P.args[1]) <= NONNEGATIVE)
+            P == read(alpha < 1) or (P.head == "lt" and P.args[0] == ZERO and is_size(P.args[1]))
             for P in read_premise(premise)
         )
     return False

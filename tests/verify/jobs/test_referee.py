@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 
 import pytest
-from sympy import exp, log, sqrt, symbols, tanh
+from sympy import Max, exp, log, sqrt, symbols, tanh
 
 import verify
 from verify import Claim, Line, Paper, Premise, Proof, Scenario
@@ -123,6 +123,7 @@ def test_a_proof_of_some_cases_or_of_another_bound_is_not_sound():
     first = Line(1 + x <= exp(x), given=x >= 0)
     assert refereed(x <= exp(x), first, Line("lem-9", by=first, given=x >= 0)).standing == "open"
     assert refereed(2 + x <= exp(x), Line(1 + x <= exp(x), shows="lem-9")).standing == "open"
+    assert refereed(x <= exp(x), Line("lem-9", given=Max(x, 0) > 0)).standing == "open"
 
 
 @pytest.mark.parametrize(
