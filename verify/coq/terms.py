@@ -1,0 +1,40 @@
+"""The prover's terms, facts and signs as data for the checker."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+from verify.coq.syntax import Source, applied, boolean, code, listed, rational
+from verify.prover.kernel.calculus import Signs
+from verify.prover.kernel.goals import Fact
+from verify.prover.kernel.terms import Atom, Monomial, Term, variable
+
+
+def term(source: Source, u: Term) -> str:
+    source.require("Algebra")
+    parts = (applied("Mul", applied("Num", rational(c)), _monomial(source, m)) for m, c in u.parts.items())
+    return source.shared(applied("arranged", reduce(lambda rest, part: applied("Add", part, rest), parts, "(Num 0)")))
+
+
+def atom(source: Source, a: Atom) -> str:
+    if a.kind in ("variable", "pi"):
+        return "Pi" if a.kind == "pi" else applied("Var", code(a))
+    return source.shared(applied("Call", a.kind.capitalize(), term(source, a.argument)))
+
+
+def _monomial(source: Source, monomial: Monomial) -> str:
+    powers = (applied("Pow", atom(source, a), rational(e)) for a, e in monomial)
+    return reduce(lambda rest, power: applied("Mul", power, rest), powers, "(Num 1)")
+
+
+def fact(source: Source, known: Fact) -> str:
+    return applied("Fact", term(source, known.term), "Positive" if known.strict else "Nonnegative")
+
+
+def goal(source: Source, facts: Iterable[Fact], whole: Iterable[str] = ()) -> str:
+    """The list that says which variables are whole, and then the facts in their order."""
+    wholes = (applied("Fact", term(source, variable(x)), "Whole") for x in sorted(whole))
+    return listed([*wholes, *(fact(source, each) for each in facts)])
+
+
+def signs(allowed: Signs) -> str:
+    return applied("Signs", *(boolean(sign in allowed) for sign in (-1, 0, 1)))
