@@ -47,7 +47,7 @@ from verify.prover.kernel.terms import (
     variable,
 )
 
-_Subgoals = list[Sequence[Fact]]
+Subgoals = list[Sequence[Fact]]
 
 
 class Rule(ABC):
@@ -58,12 +58,12 @@ class Rule(ABC):
     """
 
     @abstractmethod
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         """The facts of each subgoal, side conditions first. Raises Declined if the rule does not apply."""
 
     def apply(self, goal: Goal) -> list[Goal | None]:
         """The subgoals, with None for each that is evident. The main ones come last. All their variables are real."""
-        return [settle(facts) for facts in self._subgoals(goal)]
+        return [settle(facts) for facts in self.subgoals(goal)]
 
 
 class AppliedRule(NamedTuple):
@@ -115,7 +115,7 @@ class Cover(Rule):
 
     cuts: str
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         cells = [whole_range(goal)]
         for cut in self.cuts:
             _require(cells, "the cover has cells to spare")
@@ -150,9 +150,9 @@ class Cases(Rule):
 
     term: Term
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         cases = [[*_with_target(goal, case), goal.target] for case in (Fact(self.term, True), Fact(-self.term, False))]
-        return [*_defined(goal.everything, self.term), *cases]
+        return [*definedness(goal.everything, self.term), *cases]
 
 
 @dataclass(frozen=True)
@@ -164,12 +164,12 @@ class Whole(Rule):
 
     term: Term
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         _require(is_whole_valued(self.term, goal.whole), f"{self.term} is not known to be whole")
         return [[Fact(case, False), *goal.everything] for case in (-self.term, self.term - 1)]
 
     def apply(self, goal: Goal) -> list[Goal | None]:
-        return [settle(facts, goal.whole) for facts in self._subgoals(goal)]
+        return [settle(facts, goal.whole) for facts in self.subgoals(goal)]
 
 
 @dataclass(frozen=True)
@@ -178,7 +178,7 @@ class Focus(Rule):
 
     keep: tuple[int, ...]
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         return [[*(bound.fact for bound in goal.bounds), *(_fact_at(goal, index) for index in self.keep)]]
 
 
@@ -186,7 +186,7 @@ class Focus(Rule):
 class Reduce(Rule):
     """Clear the target's denominators and its factors of known sign."""
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         return [_with_target(goal, Goal(goal.bounds, goal.facts[:-1]).reduced(goal.target)[0])]
 
 
@@ -196,10 +196,10 @@ class Divide(Rule):
 
     by: Term
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         groups = goal.target.term.collect(lambda a: a not in self.by.atoms)
         quotient = total(product(monomial) * cancelled(c / self.by) for monomial, c in groups.items())
-        side = [*_defined(goal.everything, self.by), *_having(goal.everything, self.by, POSITIVE)]
+        side = [*definedness(goal.everything, self.by), *having(goal.everything, self.by, POSITIVE)]
         return [*side, _with_target(goal, Fact(quotient, goal.target.strict))]
 
 
@@ -210,10 +210,10 @@ class Combine(Rule):
     index: int
     factor: Term
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         other = _fact_at(goal, self.index)
         strict = goal.target.strict or (other.strict and goal.signs(self.factor) == POSITIVE)
-        side = [*_defined(goal.everything, self.factor), *_having(goal.everything, self.factor, NONNEGATIVE)]
+        side = [*definedness(goal.everything, self.factor), *having(goal.everything, self.factor, NONNEGATIVE)]
         return [*side, _with_target(goal, Fact(goal.target.term + self.factor * other.term, strict))]
 
 
@@ -227,14 +227,14 @@ class Linear(Rule):
     indices: tuple[int, ...]
     factors: tuple[Term, ...]
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         _require(len(self.indices) == len(self.factors), "each fact needs one factor")
         _require(all(0 <= index < len(goal.everything) for index in self.indices), "there is no such fact")
-        side, summed, is_strict = _defined(goal.everything, *self.factors), ZERO, False
+        side, summed, is_strict = definedness(goal.everything, *self.factors), ZERO, False
         for index, factor in zip(self.indices, self.factors, strict=True):
             term, strict = goal.everything[index]
             if not goal.signs(term) <= {0}:
-                side += _having(goal.everything, factor, NONNEGATIVE)
+                side += having(goal.everything, factor, NONNEGATIVE)
             summed += factor * term
             is_strict = is_strict or (strict and goal.signs(factor) == POSITIVE)
         return [*side, [*(bound.fact for bound in goal.bounds), Fact(summed, is_strict)]]
@@ -248,12 +248,12 @@ class Apply(Rule):
     function: str
     small: Term
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         fact, (function, k) = _fact_at(goal, self.index), named_function(self.function)
         _require(k is None or k > 0, "a negative power does not increase")
-        side = _defined(goal.everything, self.small)
+        side = definedness(goal.everything, self.small)
         if self.function != "exp":
-            side += _having(goal.everything, self.small, NONNEGATIVE if k else POSITIVE)
+            side += having(goal.everything, self.small, NONNEGATIVE if k else POSITIVE)
         new = Fact(function(fact.term + self.small) - function(self.small), fact.strict)
         return [*side, [new if old == fact else old for old in goal.everything]]
 
@@ -265,8 +265,11 @@ class Square(Rule):
     weight: Term
     root: Term
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
-        side = [*_defined(goal.everything, self.weight, self.root), *_having(goal.everything, self.weight, NONNEGATIVE)]
+    def subgoals(self, goal: Goal) -> Subgoals:
+        side = [
+            *definedness(goal.everything, self.weight, self.root),
+            *having(goal.everything, self.weight, NONNEGATIVE),
+        ]
         raised = goal.target.term + self.weight * self.root * self.root
         return [*side, _with_target(goal, Fact(raised, goal.target.strict))]
 
@@ -291,11 +294,11 @@ class Solve(Rule):
     index: int
     variable: str
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         lead, rest, solutions = self.solved(goal)
         equation = _fact_at(goal, self.index).term
         others = [fact for fact in goal.everything if fact not in _equation(equation)]
-        subgoals: _Subgoals = [[*_equation(lead), *_equation(rest), *others]]
+        subgoals: Subgoals = [[*_equation(lead), *_equation(rest), *others]]
         for value, radicand in solutions:
             needs = [Fact(lead * lead, True), Fact(radicand, False)]
             subgoals.append([*needs, *each_substituted(others, {self.variable: value})])
@@ -347,7 +350,7 @@ class Monotone(Rule):
     side: int
     strictly: bool
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         x, (term, strict) = self.variable, goal.target
         _require(self.side in (LOWER, 0, UPPER), "no such end")
         ends = {side: goal.bound(x, side) for side in (LOWER, UPPER)}
@@ -355,23 +358,23 @@ class Monotone(Rule):
             _require(constant_signs(high.value - low.value) == POSITIVE, "the range may be a single point")
         outer = [fact for fact in goal.everything[:-1] if x not in fact.term.variables]
         inner = [*outer, *(Fact(end.fact.term, True) for end in ends.values() if end)]
-        smooth = [g for u, signs in conditions(term) if x in u.variables for g in _having(inner, u, signs - {0})]
+        smooth = [g for u, signs in conditions(term) if x in u.variables for g in having(inner, u, signs - {0})]
         slope = derivative(term, x) * self.side if self.side else derivative(derivative(term, x), x)
-        faces: _Subgoals = []
+        faces: Subgoals = []
         for side in (self.side,) if self.side else ends:
             end = ends[side]
             _require(not self.strictly or end is None or end.strict, "the end belongs to the range")
             faces += _face(goal, outer, x, end.value if end else None, side, strict or self.strictly)
-        return [*smooth, *faces, *_having(inner, slope, POSITIVE if self.strictly else NONNEGATIVE)]
+        return [*smooth, *faces, *having(inner, slope, POSITIVE if self.strictly else NONNEGATIVE)]
 
 
-def _face(goal: Goal, outer: list[Fact], x: str, end: Term | None, side: int, strict: bool) -> _Subgoals:
+def _face(goal: Goal, outer: list[Fact], x: str, end: Term | None, side: int, strict: bool) -> Subgoals:
     """Subgoals that deny the target, with this strictness, to its limit at one end."""
     term = goal.target.term
     if end is not None:
         try:
             needs = [(substitute(u, {x: end}), signs) for u, signs in conditions(term) if x in u.variables]
-            sides = [subgoal for u, signs in needs for subgoal in _having(outer, u, signs)]
+            sides = [subgoal for u, signs in needs for subgoal in having(outer, u, signs)]
             return [*sides, [*outer, Fact(substitute(term, {x: end}), strict)]]
         except Undefined:
             pass
@@ -391,15 +394,15 @@ class Taylor(Rule):
     order: int
     new: str
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         a, e = _sole_function(self.value)
         _require(1 <= self.order <= 12 and (e == 1 or a.kind in ("base", "exp")), "no such expansion")
         share, step = _fresh(goal, self.new, self.value, self.centre), a.argument - self.centre
-        side = _defined(goal.everything, self.value, self.centre)
+        side = definedness(goal.everything, self.value, self.centre)
         if a.kind in ("log", "base"):
-            side += _having(goal.everything, a.argument, POSITIVE) + _having(goal.everything, self.centre, POSITIVE)
+            side += having(goal.everything, a.argument, POSITIVE) + having(goal.everything, self.centre, POSITIVE)
         if a.kind == "asin":
-            side += [g for u in (a.argument, self.centre) for g in _having(goal.everything, 1 - u * u, POSITIVE)]
+            side += [g for u in (a.argument, self.centre) for g in having(goal.everything, 1 - u * u, POSITIVE)]
         body, terms = rebuilt(a, e, share), []
         for k in range(self.order + 1):
             at = self.centre + share * step if k == self.order else self.centre
@@ -419,7 +422,7 @@ class Tail(Rule):
     side: int
     new: str
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         a, e = _sole_function(self.value)
         _require(a.kind in ("erf", "atan") and e == 1 and self.side in (LOWER, UPPER), "no such tail")
         share, u = _fresh(goal, self.new, self.value), a.argument * self.side
@@ -427,7 +430,7 @@ class Tail(Rule):
             form = PI / 2 - u / (u * u + share)
         else:
             form = 1 - exp(-u * u) * PI**-HALF * u / (u * u + share / 2)
-        side = [*_defined(goal.everything, u), *_having(goal.everything, u, POSITIVE)]
+        side = [*definedness(goal.everything, u), *having(goal.everything, u, POSITIVE)]
         return [*side, _replacing(goal, a, e, form * self.side, share)]
 
 
@@ -457,10 +460,10 @@ class Affine(Rule):
     offset: Term
     scale: Term
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         _existing(goal, self.variable, self.offset, self.scale)
         value = {self.variable: self.offset + self.scale * _fresh(goal, self.new, self.offset, self.scale)}
-        side = [*_defined(goal.everything, self.offset, self.scale), *_having(goal.everything, self.scale, NONZERO)]
+        side = [*definedness(goal.everything, self.offset, self.scale), *having(goal.everything, self.scale, NONZERO)]
         return [*side, _mapped(goal.everything, lambda term: substitute(term, value))]
 
 
@@ -473,11 +476,11 @@ class Between(Rule):
     low: Term
     high: Term
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         x, new = _existing(goal, self.variable, self.low, self.high), _fresh(goal, self.new, self.low, self.high)
         facts = goal.everything
-        side = _defined(facts, self.low, self.high)
-        side += _having(facts, x - self.low, NONNEGATIVE) + _having(facts, self.high - x, NONNEGATIVE)
+        side = definedness(facts, self.low, self.high)
+        side += having(facts, x - self.low, NONNEGATIVE) + having(facts, self.high - x, NONNEGATIVE)
         known = [Fact(term, False) for term in (new, 1 - new, self.high - self.low)]
         value = {self.variable: self.low + (self.high - self.low) * new}
         return [*side, known + _mapped(facts, lambda term: substitute(term, value))]
@@ -491,10 +494,10 @@ class Warp(Rule):
     new: str
     function: str
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         (function, k), new = named_function(self.function), _fresh(goal, self.new)
         x, strict = _existing(goal, self.variable), k is None or k < 0
-        side = [] if self.function == "log" else _having(goal.everything, x, Fact(ONE, strict).signs)
+        side = [] if self.function == "log" else having(goal.everything, x, Fact(ONE, strict).signs)
         known = [] if self.function == "exp" else [Fact(new, strict)]
         return [*side, known + _mapped(goal.everything, lambda term: substitute(term, {self.variable: function(new)}))]
 
@@ -507,11 +510,11 @@ class Circle(Rule):
     unit: Term
     new: str
 
-    def _subgoals(self, goal: Goal) -> _Subgoals:
+    def subgoals(self, goal: Goal) -> Subgoals:
         _require(not self.unit.variables and self.variable in goal.variables, "the angle must be a constant multiple")
         t = _fresh(goal, self.new)
         points = ((ZERO, -ONE), (2 * t / (1 + t * t), (1 - t * t) / (1 + t * t)))
-        return [*_defined(goal.everything, self.unit), *(self._at(goal, *point) for point in points)]
+        return [*definedness(goal.everything, self.unit), *(self._at(goal, *point) for point in points)]
 
     def _at(self, goal: Goal, sine: Term, cosine: Term) -> list[Fact]:
         def image(a: Atom, e: Exponent) -> Term | None:
@@ -542,16 +545,16 @@ def _require(condition: object, reason: str) -> None:
         raise Declined(reason)
 
 
-def _having(facts: Sequence[Fact], term: Term, signs: Signs) -> _Subgoals:
+def having(facts: Sequence[Fact], term: Term, signs: Signs) -> Subgoals:
     """Subgoals that show that the facts leave the term only these signs."""
     if signs == NONZERO:
         return [[*facts, Fact(-term, False), Fact(term, False)]]
     return [[*facts, Fact(-term, 0 in signs)]]
 
 
-def _defined(facts: Sequence[Fact], *terms: Term) -> _Subgoals:
+def definedness(facts: Sequence[Fact], *terms: Term) -> Subgoals:
     """Subgoals that show that the terms are defined wherever the facts hold."""
-    return [subgoal for term in terms for u, signs in conditions(term) for subgoal in _having(facts, u, signs)]
+    return [subgoal for term in terms for u, signs in conditions(term) for subgoal in having(facts, u, signs)]
 
 
 def _fresh(goal: Goal, name: str, *terms: Term) -> Term:
