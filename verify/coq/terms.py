@@ -1,12 +1,13 @@
 """The prover's terms, facts and signs as data for the checker."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import reduce
 
-from verify.coq.syntax import Source, applied, boolean, code, listed, rational
+from verify.coq.syntax import Source, Unexportable, applied, boolean, code, listed, optional, rational
+from verify.prover.kernel.algebra import cancelled, factors, over_one_denominator
 from verify.prover.kernel.calculus import Signs
 from verify.prover.kernel.goals import Fact
-from verify.prover.kernel.terms import Atom, Monomial, Term, variable
+from verify.prover.kernel.terms import Atom, Declined, Monomial, Term, variable
 
 
 def term(source: Source, u: Term) -> str:
@@ -38,3 +39,28 @@ def goal(source: Source, facts: Iterable[Fact], whole: Iterable[str] = ()) -> st
 
 def signs(allowed: Signs) -> str:
     return applied("Signs", *(boolean(sign in allowed) for sign in (-1, 0, 1)))
+
+
+def factor_hint(source: Source, u: Term) -> str:
+    """What the checker needs to find the kernel's `factors` of the term."""
+    source.require("Factors")
+    return listed(listed(term(source, f) for f in found) for found in dict.fromkeys(_splittings(u)))
+
+
+def cancel_hint(source: Source, u: Term) -> str:
+    """What the checker needs to find the kernel's `cancelled` form of the term."""
+    return optional(None if cancelled(u) == u else factor_hint(source, u))
+
+
+def _splittings(u: Term) -> Iterator[tuple[Term, ...]]:
+    """The factors of each polynomial that splits when the term is factored, each as often as it occurs."""
+    try:
+        numerator, outside = over_one_denominator(u)
+    except Declined as reason:
+        raise Unexportable(f"a term has no common denominator, since {reason}") from None
+    found = tuple(f for f, k in factors(numerator)[1] for _ in range(int(k)))
+    if len(found) > 1:
+        yield found
+    for a, e in outside:
+        if a.kind == "base" and e.denominator == 1:
+            yield from _splittings(a.argument)
