@@ -110,7 +110,7 @@ def _written(value: Any) -> Any:
 
 def _read(value: Any, kind: Any) -> Any:
     if kind is Term and isinstance(value, str):
-        return term_of(_with_own_e(value))
+        return term_of(term_formula(value))
     if get_origin(kind) is tuple and isinstance(value, list):
         return tuple(_read(item, get_args(kind)[0]) for item in value)
     if type(value) is not kind:
@@ -118,7 +118,7 @@ def _read(value: Any, kind: Any) -> Any:
     return value
 
 
-def _with_own_e(text: str) -> sympy.Basic:
+def term_formula(text: str) -> sympy.Basic:
     """Parse the text of a term, in which e is a variable like any other.
 
     A term writes Euler's number as exp(1).

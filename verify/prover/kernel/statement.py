@@ -76,14 +76,18 @@ class Statement:
         self.variables = sorted({s.name for e in (*self.premises, *self.conclusions) for s in e.atoms(sympy.Symbol)})
         declared = (x.name for x in map(said_whole, self.premises) if isinstance(x, sympy.Symbol))
         self.whole = WholeNumbers(declared, taken=self.variables)
-        self._reader = Reader(self.whole)
+        self.reader = Reader(self.whole)
+
+    @property
+    def shortest_first(self) -> list[Basic]:
+        """The premises in the order in which they are read."""
+        return sorted(self.premises, key=lambda premise: sum(1 for _ in sympy.preorder_traversal(premise)))
 
     def domain(self, only: str | None = None) -> list[Facts]:
         """The parts of the domain that are not evidently empty. With `only`, by the premises on that variable alone."""
         cases: list[Facts] = [()]
-        premises = [p for p in self.premises if only is None or {s.name for s in p.free_symbols} == {only}]
-        for premise in sorted(premises, key=lambda premise: sum(1 for _ in sympy.preorder_traversal(premise))):
-            cases = [facts for case in cases for facts, truth in self._reader.truth(premise, case) if truth is True]
+        for premise in (p for p in self.shortest_first if only is None or {s.name for s in p.free_symbols} == {only}):
+            cases = [facts for case in cases for facts, truth in self.reader.truth(premise, case) if truth is True]
         return cases
 
     def failures(self) -> list[FailureCase]:
@@ -91,7 +95,7 @@ class Statement:
         found = []
         for part in self.domain():
             for conclusion in self.conclusions:
-                for facts, sides in self._reader.values(conclusion.args, part):
+                for facts, sides in self.reader.values(conclusion.args, part):
                     if isinstance(sides, Gap):
                         found.append(FailureCase(facts, conclusion, sides))
                         continue
@@ -173,6 +177,8 @@ class Reader:
 
     def __init__(self, whole: WholeNumbers | None = None) -> None:
         self._forks, self._whole = 0, whole
+        self.closed: list[Facts] = []
+        """The cases that were left out, because their facts evidently contradict each other."""
 
     @property
     def _whole_names(self) -> frozenset[str]:
@@ -185,6 +191,7 @@ class Reader:
             raise Declined(f"the statement has more than the limit of {MAX_FORKS:,} cases")
         cases = [(facts + _facts(term, s), s <= signs) for side in (signs, ANY_SIGN - signs) for s in _pieces(side)]
         possible = [case for case in cases if case[0] == facts or settle(case[0], self._whole_names) is not None]
+        self.closed += [case[0] for case in cases if case not in possible]
         yield from [(facts, possible[0][1])] if len(possible) == 1 else possible
 
     def values(
