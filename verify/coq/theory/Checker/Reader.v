@@ -192,9 +192,446 @@ Definition meets_at roundings values conditions steps :=
 
 Definition satisfiable conditions := forall P : Problem, exists s, admissible s /\ Forall (true_in s) conditions.
 
+(** * Whole numbers and powers *)
+
+Definition round (up : bool) r := if up then ceil r else floor r.
+Lemma floor_range r : floor r <= r < floor r + 1.
+Proof. unfold floor. destruct (base_Int_part r). lra. Qed.
+Lemma round_whole up r : whole (round up r).
+Proof. destruct up; eexists; [symmetry; apply opp_IZR | reflexivity]. Qed.
+Lemma whole_near r s : whole r -> whole s -> r <= s < r + 1 -> r = s.
+Proof. intros [k ->] [l ->] [L%le_IZR U]. rewrite <- plus_IZR in U. apply lt_IZR in U. f_equal. lia. Qed.
+Lemma floor_fixed r : floor r = r <-> whole r.
+Proof. pose proof (round_whole false r). split; [now intros <- | auto using whole_near, floor_range]. Qed.
+Lemma round_fixed up r : whole r -> round up r = r.
+Proof.
+  destruct up; [|apply floor_fixed]. intros [k ->]. unfold round, ceil.
+  rewrite (proj2 (floor_fixed _)); [ring | exists (- k)%Z; now rewrite opp_IZR].
+Qed.
+Lemma whole_turns k : sin (PI * k) = 0 <-> whole k.
+Proof.
+  split; [intros [l E]%sin_eq_0_0 | intros [l ->]; apply sin_eq_0_1]; exists l; [|ring].
+  apply (Rmult_eq_reg_l PI); [lra | exact PI_neq0].
+Qed.
+Lemma parity k : whole k -> let rest := k - floor (k / 2) * 2 in (0 < rest -> cos (PI * k) = -1) /\ (~ 0 < rest -> cos (PI * k) = 1).
+Proof.
+  intros [l ->]. pose proof (floor_range (IZR l / 2)) as R. unfold floor in *. set (h := Int_part _) in *.
+  assert (E : cos (2 * (PI * IZR h)) = 1) by (rewrite cos_2a_sin, (proj2 (whole_turns _)); [ring | now exists h]).
+  split; intros H.
+  - rewrite <- (whole_near (IZR (h * 2 + 1)) (IZR l)); try (eexists; reflexivity).
+    + rewrite plus_IZR, mult_IZR. replace (PI * _) with (2 * (PI * IZR h) + PI) by ring. rewrite neg_cos. lra.
+    + split; [apply IZR_le; enough (h * 2 < l)%Z by lia; apply lt_IZR | rewrite plus_IZR]; rewrite mult_IZR; lra.
+  - replace (IZR l) with (2 * IZR h) by lra. rewrite <- E. f_equal. ring.
+Qed.
+
+Lemma If_yes (C : Prop) yes no : C -> If C yes no = yes. Proof. unfold If. now destruct decide. Qed.
+Lemma If_no (C : Prop) yes no : ~ C -> If C yes no = no. Proof. unfold If. now destruct decide. Qed.
+Lemma power_of_whole r k : power r (IZR k) = powerRZ r k. Admitted.
+Lemma negative_power r k : r < 0 -> whole k -> power r k = cos (PI * k) * exp (k * ln (- r)).
+Proof.
+  intros N W%floor_fixed. unfold power. rewrite If_no by lra. destruct (Req_dec k 0) as [->|].
+  - rewrite If_yes, Rmult_0_r, Rmult_0_l, cos_0, exp_0; lra.
+  - now rewrite If_no, If_yes.
+Qed.
+
+Lemma integer_value z : Q2R (z # 1) = IZR z. Proof. unfold Q2R. cbn. lra. Qed.
+Lemma rational_domain r k : power_domain r (Q2R k) <->
+  match Qred k with Zneg _ # 1 => r <> 0 | _ # 1 => True | Zneg _ # _ => 0 < r | _ => 0 <= r end.
+Proof.
+  assert (W : whole (Q2R k) <-> Qden (Qred k) = 1%positive).
+  { split.
+    - intros [z E]. rewrite <- integer_value in E. apply eqR_Qeq, Qred_complete in E as ->.
+      pose proof (Z.ggcd_gcd z 1) as G. pose proof (Z.ggcd_correct_divisors z 1) as D. rewrite Z.gcd_1_r in G.
+      unfold Qred. destruct Z.ggcd as [g [a b]]. cbn in G |- *. subst g. now replace b with 1%Z by lia.
+    - rewrite <- (Qeq_eqR _ _ (Qred_correct k)). destruct (Qred k) as [z]. cbn. intros ->. exists z. apply integer_value. }
+  assert (S : 0 <= Q2R k <-> (0 <= Qnum (Qred k))%Z).
+  { rewrite <- (Qeq_eqR _ _ (Qred_correct k)), <- (integer_value 0), <- (Z.mul_1_r (Qnum _)).
+    split; [apply Rle_Qle | apply (Qle_Rle 0)]. }
+  unfold power_domain. rewrite W, S. clear W S. destruct (Qred k) as [[] []]; cbn [Qnum Qden];
+    (split; [intros [Z N]; try exact I; destruct (Rtotal_order r 0) as [L|[E|]]; try lra; (discriminate (N L) || now elim (Z E))
+            | split; intros; (easy || lra)]).
+Qed.
+
+(** * The branch in which a point lies *)
+
+Local Opaque number variable opened plus minus times negated raised call rational.
+
+Section Point.
+Variable p : point.
+Definition inside b := Forall (holds p) (facts b) /\ Forall (fun part => ~ Forall (holds p) part) (lacking b).
+Definition yields {A} (m : forking A) (Q : A -> Prop) :=
+  forall b next, m b next = true -> inside b -> exists c a, inside c /\ Q a /\ next c a = true.
+
+Lemma just_yields {A} (Q : A -> Prop) a : Q a -> yields (just a) Q.
+Proof. intros ? b next ? ?. now exists b, a. Qed.
+Lemma stuck_yields {A} (Q : A -> Prop) : yields stuck Q. Proof. discriminate. Qed.
+Lemma chained_yields {A B} {m : forking A} {k : A -> forking B} {Q R} :
+  yields m Q -> (forall a, Q a -> yields (k a) R) -> yields (chained m k) R.
+Proof. intros M K b next E I. destruct (M _ _ E I) as (c & a & J & H & F). exact (K a H _ _ F J). Qed.
+Lemma yields_weakened {A} {m : forking A} {Q R : A -> Prop} : yields m Q -> (forall a, Q a -> R a) -> yields m R.
+Proof. intros M K b next E I. destruct (M _ _ E I) as (c & a & J & H & F). exists c, a. auto. Qed.
+Lemma new_facts_yields {A} {m : forking A} {Q} :
+  yields m Q -> yields (with_new_facts m) (fun found => Q (fst found) /\ Forall (holds p) (snd found)).
+Proof.
+  intros M b next E I. destruct (M _ _ E I) as (c & a & J & H & F). eexists c, _. repeat apply conj; [apply J..| | |exact F]; auto.
+  destruct J as [J _]. erewrite <- firstn_skipn in J. apply Forall_app in J. apply J.
+Qed.
+
+Lemma with_fact_inside new b : holds p new -> inside b -> inside (with_fact new b).
+Proof.
+  intros H [F L]. assert (G : Forall (holds p) (new :: facts b)) by auto. split; [exact G|].
+  apply Forall_map. revert L. apply Forall_impl. intros [|fact rest] N; [exact N|].
+  destruct among eqn:E; [|exact N]. intros K. apply N. constructor; [eauto using among_sound|].
+  clear N E. induction rest as [|other rest IH]; [constructor|]. cbn [lacked] in K.
+  destruct among eqn:E; [eauto using among_sound | exact K].
+Qed.
+Lemma assuming_yields {A} u relation r (m : forking A) Q :
+  has p u r -> meets relation r -> yields m Q -> yields (assuming (Fact u relation) m) Q.
+Proof.
+  intros [D <-] H M b next E I. apply (with_fact_inside (Fact u relation)) in I; [|now split]. unfold assuming in E.
+  destruct is_closed eqn:C; [|exact (M _ _ E I)]. apply existsb_exists in C as ([] & C & ?); [|discriminate].
+  destruct I as [_ L]. rewrite Forall_forall in L. now elim (L _ C).
+Qed.
+Lemma assuming_all_yields {A} g (m : forking A) Q : Forall (holds p) g -> yields m Q -> yields (assuming_all g m) Q.
+Proof. induction 1 as [|[u] ? [D H]]; [easy|]. intros M. eapply assuming_yields; [split; [exact D | reflexivity] | exact H | auto]. Qed.
+
+Definition decides (test : forking bool) (C : Prop) := yields test (fun yes => if yes then C else ~ C).
+Lemma decides_iff {test C D} : decides test C -> (C <-> D) -> decides test D.
+Proof. intros T E. apply (yields_weakened T). intros []; now rewrite E. Qed.
+Lemma denied_decides {test C} D : decides test C -> (C -> ~ D) -> (~ C -> D) -> decides (denied test) D.
+Proof. intros T Y N. apply (chained_yields T). intros [] H; apply just_yields; cbn; auto. Qed.
+Lemma positive_decides {u r} : has p u r -> decides (fork_positive u) (0 < r).
+Proof.
+  intros H b next E. unfold fork_positive in E. destruct (assuming _ (just true)) eqn:F; [|discriminate].
+  destruct (Rlt_dec 0 r); [revert F | revert E]; eapply assuming_yields; eauto using negated_has, just_yields; cbn; try lra;
+    now apply just_yields.
+Qed.
+Lemma nonnegative_decides {u r} : has p u r -> decides (fork_nonnegative u) (0 <= r).
+Proof. intros H. apply (denied_decides _ (positive_decides (negated_has H))); lra. Qed.
+Lemma nonzero_decides {u r} : has p u r -> decides (fork_nonzero u) (r <> 0).
+Proof.
+  intros H. apply (chained_yields (positive_decides H)). intros [] S; [apply just_yields; lra|].
+  apply (decides_iff (positive_decides (negated_has H))). lra.
+Qed.
+
+(* The reading has a term just if the condition holds, and then its value is r. *)
+Definition gives (m : forking (option term)) (C : Prop) r :=
+  yields m (fun found => match found with Some u => C /\ has p u r | None => ~ C end).
+Lemma gives_iff {m C D r} : gives m C r -> (C <-> D) -> gives m D r.
+Proof. intros M E. apply (yields_weakened M). intros []; now rewrite E. Qed.
+Lemma sure_gives u (C : Prop) r : has p u r -> C -> gives (sure u) C r.
+Proof. intros. now apply just_yields. Qed.
+Lemma provided_gives {test C} u D r : decides test C -> (C <-> D) -> (C -> has p u r) -> gives (provided test u) D r.
+Proof. intros T E H. apply (chained_yields T). intros [] ?; apply just_yields; rewrite <- E; auto. Qed.
+
+Lemma has_equal {u r} s : has p u r -> r = s -> has p u s. Proof. now intros ? <-. Qed.
+Lemma integer_has z : has p (integer z) (IZR z).
+Proof. rewrite <- integer_value. apply number_has. Qed.
+Lemma pi_has : has p (opened Pi) PI. Proof. now apply opened_has. Qed.
+Lemma halved_has {u r} : has p u r -> has p (halved u) (r / 2).
+Proof. intros H. apply (has_equal _ (times_has H (number_has _))). unfold Q2R. cbn. lra. Qed.
+Lemma inverse_has {u r} : has p u r -> r <> 0 -> has p (inverse u) (/ r).
+Proof.
+  intros H N. eapply has_equal; [apply (raised_has _ H), rational_domain; exact N|].
+  rewrite integer_value, power_of_whole. cbn [powerRZ]. now rewrite pow_1.
+Qed.
+
+(* Finds the value of a term that is built from others. It leaves their conditions. *)
+Ltac built := lazymatch goal with
+  | |- has _ (plus _ _) _ => eapply plus_has; built     | |- has _ (minus _ _) _ => eapply minus_has; built
+  | |- has _ (times _ _) _ => eapply times_has; built   | |- has _ (negated _) _ => eapply negated_has; built
+  | |- has _ (halved _) _ => eapply halved_has; built   | |- has _ (inverse _) _ => eapply inverse_has; [built|]
+  | |- has _ (integer _) _ => apply integer_has        | |- has _ (opened Pi) _ => apply pi_has
+  | |- has _ (variable _) _ => apply variable_has      | |- has _ (call ?g _) _ => eapply (call_has g); [built | try exact I]
+  | _ => eassumption end.
+Ltac valued := eapply has_equal; [built|]; cbn [applied domain].
+
+Lemma positive_holds u r : has p u r -> 0 < r -> holds p (Fact u Positive).
+Proof. intros [D <-]. now split. Qed.
+Lemma body_has g {u r positives v} : body g u = Some (positives, v) -> has p u r ->
+  Forall (fun e => holds p (Fact e Positive)) positives /\ has p v (function_of g r).
+Proof.
+  intros E H. pose proof (exp_pos r). pose proof (exp_pos (- r)). pose proof (exp_pos (r * 2)).
+  assert (0 < ln (1 + exp (- r))) by (rewrite <- ln_1; apply ln_increasing; lra).
+  assert (1 < exp (exp (- r))) by (rewrite <- exp_0; now apply exp_increasing).
+  destruct g; try discriminate E; injection E as <- <-; unfold one_plus_exp, exp_minus_one;
+    (split; [repeat (apply Forall_cons; [eapply positive_holds; [built|]|]); try apply Forall_nil | valued]);
+    cbn [applied domain function_of]; try reflexivity;
+    unfold d_iota, iota, d_psi, d_loss, sigmoid, loss, softplus, expm1; rewrite ?Ropp_involutive; try lra.
+  - unfold tanh, sinh, cosh. replace (r * 2) with (r + r) by ring. rewrite exp_plus, exp_Ropp. field. nra.
+  - do 2 f_equal. ring.
+  - replace (-1 + _) with (exp (exp (- r)) - 1) by ring. unfold Rdiv. ring.
+Qed.
+
+Lemma contest_gives lead beaten u v r s t value : has p lead t -> Forall (holds p) beaten -> has p u r -> has p v s ->
+  (0 < t -> s = value) -> (t <= 0 -> r = value) -> gives (contest lead beaten u v) True value.
+Proof.
+  intros L B U V Y N. apply (chained_yields (positive_decides L)). intros [] S; [|apply sure_gives; [rewrite <- N; auto; lra | easy]].
+  apply assuming_all_yields; [|apply sure_gives; [now rewrite <- Y | easy]].
+  apply Forall_flat_map. revert B. apply Forall_impl. intros [w []] [D M]; cbn in *; constructor; auto;
+    (apply (positive_holds _ _ (plus_has L (conj D eq_refl))); lra).
+Qed.
+
+(** * Formulas *)
+
+Variables (roundings : list rounding) (wholes : list positive).
+Hypothesis are_rounded : forall up u k, variable_for roundings up u = Some k -> p k = round up (eval p u).
+Hypothesis are_whole : forall name, is_in name wholes = true -> whole (p name).
+
+Lemma whole_valued {u r} : is_whole_valued wholes u = true -> has p u r -> whole r.
+Proof.
+  intros W [_ <-]. induction u as [[z]| | |u U v V|u U v V|u U [[|k|] []]|]; try discriminate W; cbn [is_whole_valued eval] in W |- *; auto.
+  - apply Pos.eqb_eq in W. cbn in W. subst. exists z. apply integer_value.
+  - apply andb_prop in W as [[k ->]%U [l ->]%V]. exists (k + l)%Z. now rewrite plus_IZR.
+  - apply andb_prop in W as [[k ->]%U [l ->]%V]. exists (k * l)%Z. now rewrite mult_IZR.
+  - destruct (U W) as [z ->]. rewrite integer_value, power_of_whole. eexists. apply pow_IZR.
+Qed.
+Lemma rounded_yields up {u r} : has p u r -> yields (rounded roundings wholes up u) (fun k => has p k (round up r)).
+Proof.
+  intros H. unfold rounded. destruct is_whole_valued eqn:W; [apply just_yields; now rewrite (round_fixed _ _ (whole_valued W H))|].
+  destruct variable_for as [k|] eqn:E; [|apply stuck_yields]. apply are_rounded in E. rewrite (proj2 H) in E.
+  pose proof (floor_range r). pose proof (floor_range (- r)).
+  destruct up; do 2 (eapply assuming_yields; [built | rewrite E; unfold meets, round, ceil; lra |]);
+    apply just_yields; rewrite <- E; built.
+Qed.
+
+Lemma any_power_gives {u k r e} : has p u r -> has p k e -> gives (any_power roundings wholes u k) (power_domain r e) (power r e).
+Proof.
+  intros U K. unfold power_domain. apply (chained_yields (positive_decides U)). intros [] S.
+  { apply sure_gives; [valued; [easy | symmetry; now apply If_yes] | split; intros; lra]. }
+  apply (chained_yields (nonnegative_decides U)). intros [] T; cbn [negb].
+  { apply (chained_yields (positive_decides K)). unfold power. rewrite If_no by easy. intros [] V.
+    - apply sure_gives; [rewrite !If_no by lra; built | split; intros; lra].
+    - apply (provided_gives _ _ _ (nonnegative_decides K)); [|intros; rewrite If_yes by lra; built].
+      split; [split; intros; lra | intros [Z _]; apply Z; lra]. }
+  assert (N : r < 0) by lra. assert (E : whole e <-> (r = 0 -> 0 <= e) /\ (r < 0 -> whole e)).
+  { split; [split; [lra | easy] | intros [_ W]; auto]. }
+  unfold power_of_negative. destruct is_whole_valued eqn:W.
+  - apply whole_valued with (2 := K) in W. apply (chained_yields (rounded_yields false (halved_has K))). intros half H.
+    eapply chained_yields; [eapply positive_decides; built|]. rewrite negative_power by easy. destruct (parity e W) as [Y Z].
+    intros [] O; (apply sure_gives; [valued; [lra|] | now apply E]); [rewrite (Y O) | rewrite (Z O)]; ring.
+  - apply (@provided_gives _ (whole e)); [|exact E | intros; rewrite negative_power by easy; valued; [lra | easy]].
+    eapply denied_decides; [eapply nonzero_decides; built | |]; cbn [applied]; rewrite <- whole_turns; lra.
+Qed.
+Lemma power_gives {u k r e} : has p u r -> has p k e -> gives (power_of roundings wholes u k) (power_domain r e) (power r e).
+Proof.
+  intros U K. unfold power_of. destruct (rational k) as [q|] eqn:E; [|now apply any_power_gives].
+  rewrite (rational_has E K). eapply provided_gives; [|reflexivity | now apply raised_has].
+  eapply decides_iff; [|symmetry; apply rational_domain]. unfold has_power.
+  destruct (Qred q) as [[] []]; eauto using positive_decides, nonnegative_decides, nonzero_decides; now apply just_yields.
+Qed.
+
+Context {P : Problem} (s : scope) (named : positive -> option term).
+Hypothesis are_named : forall name u, named name = Some u -> has p u (real_of (s (Named name))).
+Notation real u := (real_of (meaning s u)).
+Notation all_true := (Forall (true_in s)).
+
+Lemma one_true c : all_true [c] <-> true_in s c.
+Proof. split; [apply Forall_inv | auto]. Qed.
+Lemma either_true c l : all_true (map (Binary Or c) l) <-> true_in s c \/ all_true l.
+Proof.
+  induction l as [|first rest IH]; cbn [map]; [split; auto|]. rewrite !Forall_cons_iff, IH.
+  change (true_in s (Binary Or c first)) with (true_in s c \/ true_in s first). tauto.
+Qed.
+Lemma power_needs_true u k : all_true (power_needs u k) <-> power_domain (real u) (real k).
+Proof.
+  assert (General : all_true [Binary Or (above_zero u) (Binary Or (Binary And (Binary Equal u (numeral 0)) (from_zero k))
+    (Binary And (Binary Below u (numeral 0)) (Binary Equal (Unary (Of Floor) k) k)))] <-> power_domain (real u) (real k)).
+  { rewrite one_true. unfold power_domain. rewrite <- floor_fixed. cbn. generalize (real u) (real k). intros r e.
+    split; [intros [|[[]|[]]]; split; intros; lra|]. intros []. destruct (Rtotal_order r 0) as [|[]]; auto. }
+  destruct k as [|[q| | | | | | | | | | | |]| | | | |]; try exact General. clear General. cbn [meaning of_leaf real_of real_value power_needs].
+  rewrite rational_eq, rational_domain. destruct (Qred q) as [[] []]; (apply one_true || now split).
+Qed.
+
+Lemma called_gives g {u a} : has p a (real u) ->
+  gives (called roundings wholes g a) (all_true (function_needs g u)) (function_of g (real u)).
+Proof.
+  intros H.
+  assert (Angle : forall v t, (-1 <= real u <= 1 -> has p v t) -> gives (angle a v) (all_true (function_needs Arcsin u)) t).
+  { intros v t V. apply @gives_iff with (C := -1 <= real u <= 1); [|cbn; now rewrite Forall_cons_iff, one_true].
+    eapply chained_yields; [eapply nonnegative_decides; built|]. intros [] S; [|apply just_yields; lra].
+    eapply provided_gives; [eapply nonnegative_decides; built | lra | intros; apply V; lra]. }
+  assert (L : forall z, 1 < z -> ln z <> 0) by (intros z Z%ln_increasing; rewrite ?ln_1 in *; lra).
+  assert (Body : function_needs g u = [] -> gives (match body g a with
+    | Some (positives, v) => assuming_all (map (fun e => Fact e Positive) positives) (sure v) | None => stuck end)
+    (all_true (function_needs g u)) (function_of g (real u))).
+  { intros ->. destruct body as [[]|] eqn:E; [|apply stuck_yields]. destruct (body_has _ E H).
+    apply assuming_all_yields; [now apply Forall_map | now apply sure_gives]. }
+  destruct g; try exact (Body eq_refl); clear Body; cbn [function_of].
+  - eapply chained_yields; [eapply nonnegative_decides; built|].
+    intros [] S; (apply sure_gives; [valued; unfold Rabs; destruct Rcase_abs; lra | constructor]).
+  - apply stuck_yields.
+  - apply (provided_gives _ _ _ (positive_decides H)); [symmetry; apply one_true | intros; now valued].
+  - eapply provided_gives; [eapply nonzero_decides; built | symmetry; apply one_true | intros; now valued].
+  - apply Angle. intros. now valued.
+  - apply Angle. intros. valued; [|symmetry; apply acos_asin]; easy.
+  - apply (chained_yields (rounded_yields false H)). intros. apply sure_gives; [easy | constructor].
+  - apply (chained_yields (rounded_yields true H)). intros. apply sure_gives; [easy | constructor].
+  - eapply provided_gives; [eapply positive_decides; built | symmetry; apply one_true | intros; now valued].
+  - apply (provided_gives _ _ _ (positive_decides H)); [symmetry; apply one_true|]. intros. valued; try apply L; unfold log2; lra.
+  - apply (provided_gives _ _ _ (positive_decides H)); [symmetry; apply one_true|]. intros. valued; try apply L; unfold log10; lra.
+Qed.
+
+Definition verdict (yes no C : Prop) found :=
+  match found with Some true => yes /\ ~ no /\ C | Some false => ~ yes /\ no /\ ~ C | None => ~ yes /\ ~ no end.
+Definition is_read u := gives (value_of roundings wholes named u) (all_true (needs u)) (real u).
+Definition is_judged c := yields (truth_value_of roundings wholes named c)
+  (verdict (true_in s (known true c)) (true_in s (known false c)) (true_in s c)).
+
+Lemma operation_read head u v extra : is_read u -> is_read v ->
+  (forall new a b, Forall (holds p) new -> has p a (real u) -> has p b (real v) ->
+    gives (combined roundings wholes head u new a b) (all_true extra) (real (Binary head u v))) ->
+  gives (a <- with_new_facts (value_of roundings wholes named u) ;; b <- value_of roundings wholes named v ;;
+    match a, b with (Some a, new), Some b => combined roundings wholes head u new a b | _, _ => just None end)
+    (all_true (needs u ++ needs v ++ extra)) (real (Binary head u v)).
+Proof.
+  intros U V C. apply (chained_yields (new_facts_yields U)). intros [a new] [A N]. apply (chained_yields V). intros b B.
+  destruct a, b; cbn [fst] in A; try (apply just_yields; rewrite !Forall_app; now intros (? & ? & _)).
+  apply (gives_iff (C _ _ _ N (proj2 A) (proj2 B))). rewrite !Forall_app. now split.
+Qed.
+Lemma binary_read head u v : is_read u -> is_read v -> is_read (Binary head u v).
+Proof.
+  intros U V. pose proof (operation_read head u v [] U V) as Total. rewrite app_nil_r in Total.
+  destruct head; try apply stuck_yields; [apply Total | apply Total | apply (operation_read Raised _ _ _ U V) | apply Total..];
+    clear Total U V; intros new a b N A B.
+  - apply sure_gives; [exact (plus_has A B) | constructor].
+  - apply sure_gives; [exact (times_has A B) | constructor].
+  - apply (gives_iff (power_gives A B)). symmetry. apply power_needs_true.
+  - apply @gives_iff with (C := True); [|now split]. eapply contest_gives; [built | now destruct u as [| | |[]| | |] | eassumption..| |];
+      cbn; unfold Rmin; destruct Rle_dec; lra.
+  - apply @gives_iff with (C := True); [|now split]. eapply contest_gives; [built | now destruct u as [| | |[]| | |] | eassumption..| |];
+      cbn; unfold Rmax; destruct Rle_dec; lra.
+Qed.
+
+Lemma relation_judged head u v (c := Binary head u v) : is_read u -> is_read v ->
+  (forall a b, has p a (real u) -> has p b (real v) -> decides (compared head a b) (true_in s c)) ->
+  yields (a <- value_of roundings wholes named u ;; b <- value_of roundings wholes named v ;;
+    match a, b with Some a, Some b => yes <- compared head a b ;; just (Some yes) | _, _ => just None end)
+    (verdict (true_in s (after (needs u ++ needs v) c)) (true_in s (after (needs u ++ needs v) (Unary Not c))) (true_in s c)).
+Proof.
+  intros U V C. apply (chained_yields U). intros a A. apply (chained_yields V). intros b B.
+  pose proof (fun last => after_true s (needs u ++ needs v) last) as E. setoid_rewrite Forall_app in E.
+  destruct a, b; [apply (chained_yields (C _ _ (proj2 A) (proj2 B))); intros [] T | ..]; apply just_yields; clear U V C;
+    unfold verdict; rewrite !E; clear E; change (true_in s (Unary Not c)) with (~ true_in s c); tauto.
+Qed.
+Lemma binary_judged head u v : is_read u -> is_read v -> is_judged u -> is_judged v -> is_judged (Binary head u v).
+Proof.
+  intros U V J K. destruct head; try apply stuck_yields.
+  1-3: apply (relation_judged _ _ _ U V); intros a b A B.
+  1: eapply decides_iff; [eapply nonnegative_decides; built | cbn; lra].
+  1: eapply decides_iff; [eapply positive_decides; built | cbn; lra].
+  1: eapply denied_decides; [eapply nonzero_decides; built | cbn; lra..].
+  all: clear U V; apply (chained_yields J); intros [[]|] A; cbn [eqb].
+  all: first [apply just_yields | apply (chained_yields K); intros [[]|] B; apply just_yields | apply (yields_weakened K); intros [[]|] B].
+  all: clear J K; unfold true_in in *; cbn in *; tauto.
+Qed.
+
+Lemma cases_read test yes no : is_judged test -> is_read yes -> is_read no -> is_read (Cases test yes no).
+Proof.
+  intros T Y N. apply (chained_yields T). assert (E : all_true (needs (Cases test yes no)) <->
+    (true_in s (known true test) \/ true_in s (known false test)) /\
+    (~ true_in s test \/ all_true (needs yes)) /\ (true_in s test \/ all_true (needs no))).
+  { cbn [needs]. now rewrite Forall_cons_iff, Forall_app, !either_true. }
+  intros [[]|] H; cbn [verdict meaning real_of real_value] in H |- *;
+    [rewrite If_yes by apply H; apply (gives_iff Y) | rewrite If_no by apply H; apply (gives_iff N) | apply just_yields];
+    rewrite E; clear - H; tauto.
+Qed.
+
+Theorem reading_sound u : is_read u /\ is_judged u.
+Proof.
+  induction u as [name|head|head u [U J]|head u [U J] v [V K]|test [_ T] yes [Y _] no [N _]| |]; split; try apply stuck_yields.
+  - destruct name as [name| | | | |]; try apply stuck_yields. unfold is_read. cbn.
+    destruct named eqn:E; [apply sure_gives; auto | apply stuck_yields].
+  - destruct head; try apply stuck_yields; (apply sure_gives; [|constructor]); cbn; [rewrite rational_eq; apply number_has | built].
+  - destruct head; try apply stuck_yields; apply just_yields; cbn; tauto.
+  - destruct head; try apply stuck_yields. apply (chained_yields U). cbn [needs].
+    intros [a|] A; [apply (gives_iff (called_gives g (proj2 A))) | apply just_yields]; rewrite Forall_app; clear - A; tauto.
+  - destruct head; try apply stuck_yields. apply (chained_yields J).
+    intros [[]|] A; apply just_yields; clear - A; unfold true_in in *; cbn in *; tauto.
+  - now apply binary_read.
+  - now apply binary_judged.
+  - now apply cases_read.
+Qed.
+
+Lemma is_met_decides c : decides (is_met roundings wholes named c) (true_in s (explicit c)).
+Proof. apply (chained_yields (proj2 (reading_sound _))). intros [[]|] H; apply just_yields, H. Qed.
+Lemma are_met_yields l : all_true (map explicit l) -> yields (are_met roundings wholes named l) (eq true).
+Proof.
+  rewrite Forall_map. induction 1 as [|c]; [now apply just_yields|]. apply (chained_yields (is_met_decides c)). now intros [].
+Qed.
+Lemma shown_sound l b : shown roundings wholes named l b = true -> inside b -> all_true (map explicit l).
+Proof.
+  unfold shown. rewrite forallb_forall, Forall_map, Forall_forall. intros H I c C.
+  now destruct (is_met_decides c _ _ (H c C) I) as (_ & yes & _ & ? & ->).
+Qed.
+Lemma from_start_sound {A} steps (m : forking A) Q next :
+  from_start wholes steps m next = true -> yields m Q -> exists b a, inside b /\ Q a /\ next b a = true.
+Proof.
+  intros E M. refine (assuming_all_yields _ _ _ _ M _ _ E _).
+  - apply Forall_map, Forall_forall. intros name H. destruct (@variable_has p name) as [D V]. split; [exact D|].
+    cbn. rewrite V. apply are_whole, existsb_exists. exists name. auto using Pos.eqb_refl.
+  - split; [constructor|]. generalize (refuted_by_sound steps). apply Forall_impl. auto.
+Qed.
+End Point.
+
+(** * The point of a scope *)
+
+Fixpoint completed (p : point) roundings := match roundings with
+  | [] => p
+  | Rounding k up u :: earlier => let q := completed p earlier in moved q k (round up (eval q u)) end.
+
+Lemma completed_rounds p l up u k : variable_for l up u = Some k -> completed p l k = round up (eval (completed p l) u).
+Proof.
+  induction l as [|[j way v] l IH]; [discriminate|]. cbn. destruct mentions eqn:M; [discriminate|].
+  rewrite (proj1 (unmentioned _ _ _ _ M)). unfold moved. destruct andb eqn:E.
+  - apply andb_prop in E as [->%eqb_prop ->%Terms.same_sound]. intros [= ->]. now rewrite Pos.eqb_refl.
+  - destruct variable_for as [i|]; [|discriminate]. destruct (Pos.eqb i j) eqn:F; intros [= ->]. rewrite F. auto.
+Qed.
+Lemma completed_at p l name : if is_in name (names_of l) then whole (completed p l name) else completed p l name = p name.
+Proof. induction l as [|[]]; [easy|]. cbn. unfold moved. destruct Pos.eqb; [apply round_whole | easy]. Qed.
+
+Lemma said_whole_sound {P : Problem} s premise name :
+  In name (said_whole premise) -> true_in s (explicit premise) -> whole (real_of (s (Named name))).
+Proof.
+  unfold said_whole. repeat match goal with |- In _ (match ?u with _ => _ end) -> _ => destruct u eqn:?; try now intros [] end.
+  intros [<-|[]] H. apply floor_fixed. match goal with E : Pos.eqb _ _ = true |- _ => apply Pos.eqb_eq in E as <- end. exact H.
+Qed.
+
 Theorem reads_sound roundings premises conclusions steps :
   reads roundings premises conclusions steps = true -> valid (map explicit premises) (map explicit conclusions).
-Admitted.
+Proof.
+  unfold reads. set (wholes := _ ++ _). set (named := fun _ : positive => _). intros E P s _ H.
+  set (p := completed (fun name => real_of (s (Named name))) roundings).
+  pose proof (completed_at (fun name => real_of (s (Named name))) roundings) as At. fold p in At.
+  assert (W : forall name, is_in name wholes = true -> whole (p name)).
+  { intros name. specialize (At name). unfold is_in, wholes in *. rewrite existsb_app. destruct existsb; [easy|].
+    intros (? & (c & C & ?)%in_flat_map & <-%Pos.eqb_eq)%existsb_exists. rewrite At.
+    rewrite Forall_map, Forall_forall in H. eauto using said_whole_sound. }
+  assert (N : forall name u, named name = Some u -> has p u (real_of (s (Named name)))).
+  { intros name u. specialize (At name). unfold named. destruct is_in; intros [= <-]. rewrite <- At. apply variable_has. }
+  destruct (from_start_sound p _ W _ _ _ _ E (are_met_yields p _ _ (completed_rounds _ _) W s _ N _ H)) as (b & ? & I & <- & S).
+  exact (shown_sound p _ _ (completed_rounds _ _) W s _ N _ _ S I).
+Qed.
+
+Definition scope_of (values : positive -> R) : scope := fun name => real_value match name with Named k => values k | _ => 1 end.
+
+Lemma located_yields (P : Problem) p values :
+  yields p (located values) (fun named => forall name u, named name = Some u -> defined p u).
+Proof.
+  induction values as [|[name u] rest IH]; [now apply just_yields|].
+  eapply chained_yields; [now apply (reading_sound p [] []) with (s := scope_of p)|]. intros a A.
+  apply (chained_yields p IH). intros named N. apply just_yields. intros other v.
+  destruct Pos.eqb; [intros ->; apply A | apply N].
+Qed.
+
 Theorem meets_at_sound roundings values conditions steps :
   meets_at roundings values conditions steps = true -> satisfiable (map explicit conditions).
-Admitted.
+Proof.
+  intros E P. set (p := completed (fun _ => 0) roundings).
+  assert (W : forall name, is_in name (names_of roundings) = true -> whole (p name)).
+  { intros name H. generalize (completed_at (fun _ => 0) roundings name). now rewrite H. }
+  destruct (from_start_sound p _ W _ _ _ _ E (located_yields P p values)) as (b & named & I & D & S).
+  exists (scope_of (fun name => match named name with Some u => eval p u | None => 0 end)). split.
+  - repeat split; [apply n_positive | apply m_positive | intros []; cbn; lra].
+  - refine (shown_sound p _ _ (completed_rounds _ _) W _ _ _ _ _ S I). intros name u H. cbn. rewrite H. split; eauto.
+Qed.
