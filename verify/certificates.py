@@ -1,5 +1,7 @@
 """What every certificate has: the format's version, a kind, and the statement of its claim as JSON."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
@@ -32,6 +34,11 @@ class Rejected(Exception):
 def envelope(kind: str, claim: Claim, **content: Any) -> Certificate:
     """A certificate of this kind for the claim, around the content that is particular to the kind."""
     return {"format": FORMAT, "kind": kind, "claim": write_claim(claim), **content}
+
+
+def digest(certificate: Certificate) -> str:
+    """The SHA-256 of a certificate's content, however its file is laid out."""
+    return hashlib.sha256(json.dumps(certificate, sort_keys=True).encode()).hexdigest()
 
 
 def write_claim(claim: Claim) -> dict[str, Any]:

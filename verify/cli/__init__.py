@@ -2,6 +2,7 @@
 
 reports   the commands that write a report
 queries   the commands that print their answer
+coq       the command that has Coq check certificates
 options   the options that several of them share
 
 The library is imported inside each command, so that a command line waits only for what it uses.
@@ -16,6 +17,7 @@ from typing import NoReturn
 import click
 
 from bounds.errors import InputError
+from verify.cli.coq import coq
 from verify.cli.queries import constants, list_claims, prove, replay, show
 from verify.cli.reports import INTERRUPTED, check, experiment, falsify, log, run, sweep
 
@@ -31,7 +33,7 @@ class _UnsortedGroup(click.Group):
 
 @click.group(
     cls=_UnsortedGroup,
-    commands=[run, list_claims, show, check, log, prove, constants, falsify, sweep, replay, experiment],
+    commands=[run, list_claims, show, check, log, prove, constants, falsify, sweep, replay, coq, experiment],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="gd-verify")

@@ -48,15 +48,20 @@ _SORTS = {
 
 
 class Statement(NamedTuple):
-    """A proposition as `text`, and the trees of its premises and of its conclusion.
+    """A proposition as `text`, and as the checker `says` it, in trees.
 
-    `proof` derives it from the lemma that stands for `%s`, which says the same of the trees.
+    `restating` is the checker's lemma that gives the second from a like one, and `proof` the script that gives the
+    first from the second.
     """
 
     text: str
-    given: list[str]
-    then: str
-    proof: str
+    says: str
+    restating: str
+    proof: Callable[[str], str]
+
+    def lemma(self, name: str, proved: str) -> str:
+        proof = f"apply ({self.restating} {proved}). vm_cast_no_check (eq_refl true)."
+        return f"Lemma {name} : {self.says}.\nProof. {proof} Qed."
 
 
 def word_for(name: str) -> str:
@@ -83,9 +88,13 @@ def for_all(source: Source, claim: Claim) -> Statement:
     problem = "no_problem" if page.is_real else "P"
     introduced = [*["P"] * (not page.is_real), *(f"v{k}" for k in range(len(values))), *["?"] * len(page.ranges)]
     scope = applied("scope_of", listed(values))
-    proof = f"exact_no_check (unfolded %s {problem} {scope} ltac:(admissible))."
-    proof = f"intros {' '.join(introduced)}. {proof}" if introduced else proof
-    return Statement(_laid_out(lines), [premise.tree for premise in page.given], then.tree, proof)
+    opening = f"intros {' '.join(introduced)}. " if introduced else ""
+    return Statement(
+        _laid_out(lines),
+        applied("valid", listed(premise.tree for premise in page.given), listed([then.tree])),
+        "restated",
+        lambda lemma: f"{opening}exact_no_check (unfolded {lemma} {problem} {scope} ltac:(admissible)).",
+    )
 
 
 def for_some(source: Source, claim: Claim, denied: Sequence[Basic] = ()) -> Statement:
@@ -95,7 +104,12 @@ def for_some(source: Source, claim: Claim, denied: Sequence[Basic] = ()) -> Stat
     then = page.printer.joined("And", met)
     lines = [f"exists {' '.join(page.binders)}," if page.binders else "", *page.definitions(then), *_conjoined(met)]
     witnesses = "".join(f"exists (real_of (s {name})). " for name, _ in page.variables)
-    return Statement(_laid_out(lines), [], then.tree, f"destruct %s as [s H]. {witnesses}exact_no_check H.")
+    return Statement(
+        _laid_out(lines),
+        applied("met", then.tree),
+        "restated_point",
+        lambda lemma: f"destruct {lemma} as [s H]. {witnesses}exact_no_check H.",
+    )
 
 
 class _Page:

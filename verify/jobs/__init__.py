@@ -11,6 +11,7 @@ derive         one derivation; the proofs of `run`
 referee/       a paper's own proofs, line by line
 searches       `make searches`, which keeps what is found for the built-in paper
 replay         a certificate, derived again
+coq            certificates, checked by Coq
 premises       a point that meets a claim's premises, which shows that its derivation is about something
 verbs          the verbs of the layers below, returning results that show and save themselves
 """

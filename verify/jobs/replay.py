@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,9 @@ from bounds.text import printable
 from verify.certificates import FORMAT, Rejected, python_in, read_claim, whose
 from verify.prover.clock import Clock, OutOfTime
 from verify.results.result import Certificate
+
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+"""What reading a certificate of the wrong shape may raise."""
 
 _LARGEST_FILE = 2**29
 _REWRITING_SECONDS = 10.0  # sympy takes exponential time on nested cases.
@@ -46,23 +49,15 @@ class Replay:
 
 def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[Claim] = ()) -> Replay:
     """Check a certificate or its file. `claims` is needed only for an observable or an assumption of your own."""
-    content = certificate if isinstance(certificate, Mapping) else _load(Path(certificate))
-    if not (isinstance(content, Mapping) and {"format", "kind", "claim"} <= content.keys()):
-        raise InputError("This is not a certificate. Certificates lie in the certificates folder of a report.")
-    if type(version := content["format"]) is not int or version < 1:
-        raise InputError(f"This certificate is damaged: its format is {version!r:.40}, and no version number.")
-    if version > FORMAT:
-        raise InputError(f"This release reads certificates of format 1 to {FORMAT}, not {version}. Upgrade it.")
-    own = list(claims)
-    if (what := python_in(content)) and not own:
-        raise InputError(f"Its claim has {what} written in Python. Give the file that declares it with --claims.")
+    content, own = loaded(certificate), list(claims)
+    require_its_file(content, own)
     try:
-        known = known_with([*_lines_beside(own), *own])
+        known = known_beside(own)
         claim = read_claim(content["claim"], known)
         lines = _derive(claim, migrated(content, claim), known)
     except (Rejected, InputError) as error:
         return Replay(False, (str(error),))
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+    except MALFORMED as error:
         return Replay(False, (f"it is malformed ({type(error).__name__}: {error})",))
     owner = whose(claim)
     given = [assumption.name for assumption in claim.assumptions] + [worded(p.stated) for p in claim.premises]
@@ -79,10 +74,27 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     return Replay(stands, (f"{name}{owner} {verdict}", *statement, *where, *since, *point, *(lines if stands else ())))
 
 
-def _lines_beside(claims: Iterable[Claim]) -> list[Claim]:
-    """The lines of the proofs in these claims' papers, which may have the same parts that are written in Python."""
-    proofs = (proof for paper in papers_of(claims) if not paper.address for proof in paper.numbered_proofs)
-    return [each.claim for proof in proofs for line in proof.lines for each in line.with_repairs()]
+def loaded(certificate: Certificate | str | os.PathLike[str]) -> Certificate:
+    """A certificate or the content of its file, if it is one in a format that is known."""
+    content = certificate if isinstance(certificate, Mapping) else _load(Path(certificate))
+    if not (isinstance(content, Mapping) and {"format", "kind", "claim"} <= content.keys()):
+        raise InputError("This is not a certificate. Certificates lie in the certificates folder of a report.")
+    if type(version := content["format"]) is not int or version < 1:
+        raise InputError(f"This certificate is damaged: its format is {version!r:.40}, and no version number.")
+    if version > FORMAT:
+        raise InputError(f"This release reads certificates of format 1 to {FORMAT}, not {version}. Upgrade it.")
+    return content
+
+
+def require_its_file(certificate: Certificate, own: Sequence[Claim]) -> None:
+    if (what := python_in(certificate)) and not own:
+        raise InputError(f"Its claim has {what} written in Python. Give the file that declares it with --claims.")
+
+
+def known_beside(own: Sequence[Claim]) -> dict[str, Claim]:
+    """What an id means beside these claims and the lines of their papers' proofs, which may share their Python."""
+    proofs = (proof for paper in papers_of(own) if not paper.address for proof in paper.numbered_proofs)
+    return known_with([*(each.claim for proof in proofs for line in proof.lines for each in line.with_repairs()), *own])
 
 
 def _outcome(claim: Claim, kind: str) -> tuple[bool, str] | tuple[bool, str, str]:

@@ -18,7 +18,7 @@ from verify.certificates import Rejected
 from verify.prover import exposition
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.rules import RULES, Rule, check
-from verify.prover.kernel.statement import ExactPoint, Gap, Statement, satisfies, term_of
+from verify.prover.kernel.statement import ExactPoint, FailureCase, Gap, Statement, satisfies, term_of
 from verify.prover.kernel.terms import Declined, Term
 from verify.results.result import Argument, Certificate
 
@@ -53,11 +53,17 @@ def _replay_point(claim: Claim, certificate: Certificate) -> str:
     with _checking():
         statement = statement_of(claim)
         point = read_point(certificate.get("point"), statement.variables)
-        for failure in statement.failures():
-            if not isinstance(failure.outcome, Gap) and satisfies(point, failure.facts, statement.whole):
-                sides = failure.sides_at(point, statement.whole)
-                return exposition.counterexample(point, sides, isinstance(failure.conclusion, sympy.Eq))
-        raise Declined("at its point, a premise or the failure of the conclusion could not be shown")
+        failure = failure_at(statement, point)
+        sides = failure.sides_at(point, statement.whole)
+        return exposition.counterexample(point, sides, isinstance(failure.conclusion, sympy.Eq))
+
+
+def failure_at(statement: Statement, point: ExactPoint) -> FailureCase:
+    """The way in which a conclusion has a value at the point and is false. Raises Declined if there is none."""
+    for failure in statement.failures():
+        if not isinstance(failure.outcome, Gap) and satisfies(point, failure.facts, statement.whole):
+            return failure
+    raise Declined("at its point, a premise or the failure of the conclusion could not be shown")
 
 
 @contextmanager

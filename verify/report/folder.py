@@ -13,7 +13,7 @@ import logging
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, count, takewhile
 from os import PathLike
@@ -35,7 +35,7 @@ _LOG = logging.getLogger(__name__)
 def prepare(folder: str | PathLike[str]) -> None:
     """Raise InputError unless a report can be saved in this folder. It creates nothing."""
     path = Path(folder).expanduser()
-    with _explained(path):
+    with explained(path):
         nearest = next(p for p in (path, *path.absolute().parents) if p.exists() or p.is_symlink())
         for place in (nearest, path / CERTIFICATES):
             if place.exists() or place.is_symlink():
@@ -61,7 +61,7 @@ def reserved(folder: Path, or_another: bool = False) -> Iterator[Path]:
     for path in _numbered(first):
         with ExitStack() as stack:
             prepare(path)
-            with _explained(path):
+            with explained(path):
                 new = [*takewhile(lambda place: not place.exists(), (path, *path.parents))]
                 path.mkdir(parents=True, exist_ok=True)
                 try:
@@ -103,7 +103,7 @@ def publish(where: str | PathLike[str], contents: Callable[[set[str]], Mapping[s
     kept, unless it answers the same and is unedited.
     """
     prepare(folder := Path(where).expanduser())
-    with _explained(folder):
+    with explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder):
             _settle(folder)
@@ -111,10 +111,9 @@ def publish(where: str | PathLike[str], contents: Callable[[set[str]], Mapping[s
             taken = _present(folder) - previous
             files = contents(taken)
             _refuse_to_overwrite(taken & set(files), folder)
-            earlier = ((name, (folder / name).read_bytes()) for name in sorted(previous))
-            sealed = {_SEAL} if (folder / _SEAL).is_file() else set()
-            is_repeated = sealed and (folder / _SEAL).read_bytes() == _seal(request, earlier)
-            files = {**files, _SEAL: _seal(request, sorted(files.items()))}
+            sealed, asked = {_SEAL} if (folder / _SEAL).is_file() else set(), _hash(request.encode())
+            is_repeated = sealed and (folder / _SEAL).read_bytes() == asked + _seal(_read(folder))
+            files = {**files, _SEAL: asked + _seal(files)}
             try:
                 _swap(folder, files, previous | sealed, keep=bool(previous) and not is_repeated)
             finally:
@@ -122,9 +121,34 @@ def publish(where: str | PathLike[str], contents: Callable[[set[str]], Mapping[s
     return folder
 
 
-def _seal(request: str, files: Iterable[tuple[str, bytes]]) -> bytes:
-    digests = [(name, hashlib.sha256(content).hexdigest()) for name, content in files]
-    return hashlib.sha256(json.dumps([request, digests]).encode()).hexdigest().encode()
+def has_report(folder: Path) -> bool:
+    return folder.is_dir() and PAGE in _ours(folder)
+
+
+def amend(folder: Path, name: str, change: Callable[[bytes], bytes]) -> None:
+    """Change one file of a report. A report that nobody has edited stays sealed."""
+    with reserved(folder), explained(folder):
+        old = _read(folder)
+        files = {name: change(old[name])}
+        if (folder / _SEAL).is_file() and (seal := (folder / _SEAL).read_bytes()).endswith(_seal(old)):
+            files[_SEAL] = seal.removesuffix(_seal(old)) + _seal(old | files)
+        try:
+            _swap(folder, files, set(files), keep=False)
+        finally:
+            _settle(folder)
+
+
+def _read(folder: Path) -> dict[str, bytes]:
+    return {name: (folder / name).read_bytes() for name in _ours(folder)}
+
+
+def _seal(files: Mapping[str, bytes]) -> bytes:
+    """The second half of a seal. The first is the hash of the request."""
+    return _hash(b"".join(_hash(os.fsencode(name)) + _hash(files[name]) for name in sorted(files)))
+
+
+def _hash(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()
 
 
 def _swap(folder: Path, files: Mapping[str, bytes], previous: set[str], keep: bool) -> None:
@@ -220,7 +244,8 @@ def _locked(folder: Path, wait: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def _explained(folder: Path) -> Iterator[None]:
+def explained(folder: Path) -> Iterator[None]:
+    """Turn a failure to write in the folder into advice."""
     try:
         yield
     except OSError as error:

@@ -24,7 +24,7 @@ from bounds.source import Paper
 from bounds.text import counted
 from simulations.cache import cache_folder
 from verify.certificates import python_in
-from verify.report import headline, proofs, statement, tables, wording
+from verify.report import headline, marks, proofs, statement, tables, wording
 from verify.report.evidence import LineFiles, ResultFiles, unsaved_lines
 from verify.report.html.graph import NODE_HEIGHT, Graph
 from verify.report.html.mathml import formula, prose
@@ -126,6 +126,7 @@ def _environment() -> Environment:
         main_results=headline.main_results,
         caveat=headline.caveat,
         counted=counted,
+        coq=marks.place_for,
         formula=formula,
         prose=prose,
         sides_in_words=sides_in_words,

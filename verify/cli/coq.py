@@ -1,0 +1,93 @@
+"""The command `coq`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bounds.errors import InputError
+from bounds.text import counted, listed, printable
+from verify.cli import options
+
+if TYPE_CHECKING:
+    from verify.jobs.coq import Entry
+
+
+@click.command()
+@click.argument("paths", metavar="[CERTIFICATE or REPORT FOLDER]...", nargs=-1, type=options.PATH)
+@click.option("--only", metavar="ID", multiple=True, help="Only this claim or statement. Repeatable.")
+@options.claims_file
+@click.option("--lines", is_flag=True, help="From a folder, take the lines of the paper's own proofs too.")
+@click.option("--mark", type=options.PATH, metavar="FOLDER", multiple=True, help="A further report to mark.")
+@click.option("--timeout", type=click.FloatRange(0, min_open=True), default=3600, help="The limit in all, in seconds.")
+@options.workers
+@options.out("coq")
+def coq(
+    paths: tuple[Path, ...],
+    only: tuple[str, ...],
+    claims_file: Path | None,
+    lines: bool,
+    mark: tuple[Path, ...],
+    timeout: float,
+    workers: int | None,
+    out: Path,
+) -> int:
+    """Write certificates as a Coq project, and have Coq check it.
+
+    Without a certificate or a folder it takes the paper's claims, or those of --claims. The page of a report that is
+    given is marked with what Coq accepted.
+
+    \b
+      gdverify coq --only thm-3.2
+      gdverify coq reports/run
+
+    The exit status is 0 if Coq accepted all of it, 1 if something was refused, and otherwise 3.
+    """
+    from bounds.catalog import to_judge
+    from verify.jobs import coq
+    from verify.report import folder, marks
+    from verify.report.terminal import progress
+
+    own, paths, mark = options.claims_in(claims_file), *(tuple(p.expanduser() for p in each) for each in (paths, mark))
+    if strays := [report for report in mark if not folder.has_report(report)]:
+        raise InputError(f"{strays[0]} holds no report to mark.")
+    chosen = to_judge(options.named(only, own) if only else own) if only or not paths else []
+    given = [e for e in coq.in_files(paths, own, lines) if not only or any(e.claim == each.id for each in chosen)]
+    if paths and not given:
+        raise InputError(f"There is no certificate of {listed(only)} in {listed(paths)}.")
+    with folder.reserved(out) as out, folder.explained(out), progress() as show:
+        entries = given or coq.of_claims(chosen, own)
+        checked, obstacle = coq.check(entries, len(given or chosen), own, out, timeout, workers, show)
+    for line in _summary(checked, obstacle, out):
+        click.echo(printable(line))
+    for report in () if obstacle else dict.fromkeys(filter(folder.has_report, (*paths, *mark))):
+        count = marks.mark(report, coq.accepted(checked))
+        said = "is from an earlier release, and takes no marks" if count is None else f"has {counted(count, 'mark')}"
+        click.echo(printable(f"{report / folder.PAGE} {said}."))
+    return coq.exit_status(checked) or 3 * bool(obstacle)
+
+
+def _summary(entries: Sequence["Entry"], obstacle: str, out: Path) -> Iterator[str]:
+    from verify.jobs.coq import TABLE, Outcome
+
+    others: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for entry in entries:
+        if entry.reason:
+            others[entry.outcome, entry.reason].append(entry.claim)
+    for (outcome, reason), claims in others.items():
+        yield f"{outcome.capitalize()}: {listed(dict.fromkeys(claims), 8)}\n  {reason[:1].upper()}{reason[1:].rstrip('.')}."
+    if obstacle:
+        yield f"Nothing counts as checked. {obstacle}"
+    else:
+        accepted = [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
+        asked = sum(entry.outcome is not Outcome.LEFT_OUT for entry in entries)
+        yield f"Coq accepted {len(accepted)} of {counted(asked, 'certificate')}{_kinds(accepted)}."
+    yield f"The project is in {out}. Statements.v says what it proves, and {TABLE} what became of each certificate."
+
+
+def _kinds(accepted: Iterable["Entry"]) -> str:
+    points = [entry.certificate["kind"] == "point" for entry in accepted if entry.certificate]
+    counts = ((points.count(False), "proof"), (points.count(True), "counterexample"))
+    return f": {listed(counted(*each) for each in counts if each[0])}" if points else ""

@@ -1,0 +1,67 @@
+"""The folder of a Coq project. Only what has changed is written, so that `make` repeats nothing else."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from bounds.errors import InputError
+from bounds.text import listed
+
+_RECORD = ".gdverify-coq.json"
+_BUILT = (".vo", ".vos", ".vok", ".out")
+
+
+class Folder:
+    """A record in it lists the files that were written. No other is replaced or deleted, nor one that was edited."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self._written: dict[str, list[str]] = dict(json.loads((path / _RECORD).read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            self._written = {}
+
+    def write(self, files: Mapping[str, str]) -> None:
+        contents = {name: text.encode(errors="backslashreplace") for name, text in files.items()}
+        present = {name: digest for name in contents if (digest := self._digest(name))}
+        new = {name: digest for name in contents if (digest := _digest(contents[name])) != present.get(name)}
+        if others := [name for name in new if name in present and present[name] not in self._written.get(name, ())]:
+            raise InputError(
+                f"Writing to {self.path} would overwrite {listed(others, 4)}, which gdverify did not write, or which "
+                "has been edited since. Move that away, or choose another folder with --out."
+            )
+        # The record goes first and allows both versions, so that an interruption leaves no file unaccounted for.
+        self._record({name: [*filter(None, (present.get(name), new.get(name)))] for name in contents})
+        for name in new:
+            self._remove(name)
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            draft = (self.path / name).with_suffix(".new")
+            draft.write_bytes(contents[name])
+            draft.replace(self.path / name)
+
+    def keep_only(self, names: set[str]) -> None:
+        """Delete what else was written earlier, and has not been edited."""
+        ours = {path.relative_to(self.path).as_posix() for glob in ("*", "*/*") for path in self.path.glob(glob)}
+        for name in (ours & self._written.keys()) - names:
+            if self._digest(name) in self._written[name]:
+                self._remove(name)
+                del self._written[name]
+        self._record({})
+
+    def _remove(self, name: str) -> None:
+        path = self.path / name
+        for each in (path, *(map(path.with_suffix, _BUILT) if path.suffix == ".v" else ())):
+            each.unlink(missing_ok=True)
+
+    def _digest(self, name: str) -> str:
+        return _digest((self.path / name).read_bytes()) if (self.path / name).exists() else ""
+
+    def _record(self, changes: Mapping[str, list[str]]) -> None:
+        self._written.update(changes)
+        (draft := self.path / f"{_RECORD}.new").write_text(json.dumps(self._written, indent=1))
+        draft.replace(self.path / _RECORD)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
