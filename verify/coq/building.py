@@ -27,7 +27,9 @@ AXIOMS = frozenset(
 """Excluded middle, and the three axioms from which Coq's library builds the real numbers."""
 
 _INSTALL = "On Debian or Ubuntu, install them with `sudo apt-get install make coq libcoq-interval libcoq-coquelicot`."
-_ERROR = re.compile(r'File "\./(\S+)", line (\d+)[^\n]*\n(?:(?!File ")[^\n]*\n)*?Error:\s*((?:(?!make|File ")[^\n]*\n?)*)')
+_ERROR = re.compile(
+    r'File "\./(\S+)", line (\d+)[^\n]*\n(?:(?!File ")[^\n]*\n)*?Error:\s*((?:(?!make|File ")[^\n]*\n?)*)'
+)
 _TICK = 0.1
 
 
@@ -44,7 +46,9 @@ class Builder:
 
     def require_time(self) -> None:
         if monotonic() > self._deadline:
-            raise Unchecked(f"The check ran out of its {self._seconds:g} seconds. Run it again to go on, or raise --timeout.")
+            raise Unchecked(
+                f"The check ran out of its {self._seconds:g} seconds. Run it again to go on, or raise --timeout."
+            )
 
     @contextmanager
     def preparing(self) -> Iterator[None]:
@@ -59,7 +63,9 @@ class Builder:
     def check(self, lemmas: list[Lemma], progress: Callable[[int, int], None]) -> dict[Lemma, str]:
         """Why Coq does not accept each lemma's statements, or "" if it does."""
         if lacking := [name for name in ("make", "coqc", "coqdep") if not shutil.which(name)]:
-            raise Unchecked(f"{lacking[0]} is not installed, and the check needs Coq and two of its libraries. {_INSTALL}")
+            raise Unchecked(
+                f"{lacking[0]} is not installed, and the check needs Coq and two of its libraries. {_INSTALL}"
+            )
         reasons, module = dict.fromkeys(lemmas, ""), "Theorems"
         while left := [lemma for lemma in lemmas if not reasons[lemma]]:
             # Coq vouches for nothing in a file that fails. So those that it did not refuse get a file of their own.
@@ -68,7 +74,10 @@ class Builder:
             is_built, log = self._make(module, progress)
             if is_built:
                 return reasons | dict.fromkeys(left, _further_axioms(self._folder.path / f"{module}.out"))
-            if re.search("Cannot find a physical path|Unable to locate library", log) and "GdVerify" not in log.split("Error")[1]:
+            if (
+                re.search("Cannot find a physical path|Unable to locate library", log)
+                and "GdVerify" not in log.split("Error")[1]
+            ):
                 raise Unchecked(f"The check needs Coq's libraries Interval and Coquelicot. {_INSTALL}")
             reasons |= self._blamed(left, log, f"{module}.v", text.splitlines())
             module = "Accepted"
@@ -103,7 +112,12 @@ class Builder:
         environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
         command = ["make", "--keep-going", f"--jobs={self._workers}", *options, target]
         make = subprocess.Popen(
-            command, cwd=self._folder.path, env=environment | {"LC_ALL": "C"}, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            command,
+            cwd=self._folder.path,
+            env=environment | {"LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
         )
         try:
             yield make

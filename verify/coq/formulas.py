@@ -217,7 +217,9 @@ class Printer:
             return Formula(self.words[symbol], applied("Name", self._variable(symbol)), mentions=frozenset({symbol}))
         meant = self.meaning(symbol, at)
         if symbol == vocabulary.mean_L:
-            return replace(self._over_steps("Mean", at, lambda there: self.value(vocabulary.L, there)), needs=meant.needs)
+            return replace(
+                self._over_steps("Mean", at, lambda there: self.value(vocabulary.L, there)), needs=meant.needs
+            )
         if symbol in _UNNAMED:
             return meant
         self.visited.setdefault(symbol, set()).add(at)
@@ -292,7 +294,9 @@ class Printer:
     def _power(self, base: Expr, exponent: Expr, at: Place) -> Formula:
         u, k, zero = self.value(base, at), self.value(exponent, at), number(0)
         if exponent.is_Integer:
-            return self._made(f"{u.within(_CALL)} ^ {exponent}", trees.unary(f"(Repeated {exponent})", u.tree), _POWER, u)
+            return self._made(
+                f"{u.within(_CALL)} ^ {exponent}", trees.unary(f"(Repeated {exponent})", u.tree), _POWER, u
+            )
         if exponent.is_Rational:
             root = self._function("sqrt", u) if exponent is sympy.S.Half else self.call("Raised", u, k)
             return self._needing(root, base, self.call("AtMost", zero, u))
@@ -423,7 +427,9 @@ class Printer:
         made = self._made(text, applied("Bind", head, name, limit.tree, body.tree), _CALL, limit, body)
         # There may be no earlier step, but there is always a sample.
         varies = (name == "Now" or index.tree in need.mentions for need in body.needs)
-        needs = [self._bound("Every", name, index, limit, n) if v else n for n, v in zip(body.needs, varies, strict=True)]
+        needs = [
+            self._bound("Every", name, index, limit, n) if v else n for n, v in zip(body.needs, varies, strict=True)
+        ]
         return replace(made, needs=tuple(needs), mentions=limit.mentions | (body.mentions - {index.tree}))
 
     def _least(self, at: Place, body: Callable[[Place], Formula]) -> Formula:
@@ -447,7 +453,9 @@ class Printer:
         if head not in _INFIX:
             return self._made(" ".join([_CALLED[head], *(arg.within(_ATOM) for arg in args)]), tree, _CALL, *args)
         sign, level = _INFIX[head]
-        left, right = (level - 1, level) if level >= AND else (level - 1,) * 2 if level == _RELATION else (level, level - 1)
+        left, right = (
+            (level - 1, level) if level >= AND else (level - 1,) * 2 if level == _RELATION else (level, level - 1)
+        )
         return self._made(f"{args[0].within(left)} {sign} {args[1].within(right)}", tree, level, *args)
 
     def _made(self, text: str, tree: str, level: int, *parts: Formula) -> Formula:

@@ -89,7 +89,11 @@ class Exporter:
         with precision():
             if kind == "derivation":
                 return self._derivation(certificate)
-            return _refuted(self._new(claim.id), claim, certificate) if kind == "point" else self._proved(claim, certificate)
+            return (
+                _refuted(self._new(claim.id), claim, certificate)
+                if kind == "point"
+                else self._proved(claim, certificate)
+            )
 
     def _proved(self, claim: Claim, certificate: Certificate) -> Lemma:
         lemma, premises = self._new(claim.id), [premise.condition for premise in claim.premises]

@@ -142,7 +142,9 @@ class _Page:
         self.given = _once(part for each in self._premises(printer, claim.given) for part in (*each.needs, each))
         self.conclusions = [printer.condition(conclusion, home, is_denied) for conclusion in conclusions]
         needed = _once([*printer.evident, *(need for conclusion in self.conclusions for need in conclusion.needs)])
-        said = {each.text for each in self.given} | {f"{each.text[4:]} <> 0" for each in needed if each.text[:4] == "0 < "}
+        said = {each.text for each in self.given} | {
+            f"{each.text[4:]} <> 0" for each in needed if each.text[:4] == "0 < "
+        }
         self.values = [need for need in needed if need.text not in said]
         self._undefined = list(named)
         self._bind(free, frozenset[object]().union(*(each.mentions for each in (*self.given, *self.conclusions))))
@@ -182,7 +184,9 @@ class _Page:
             sort = _SORTS[sort_of(symbol)]
             bound.append((self._words[symbol], sort.type, self._name(symbol), sort.value))
             if self._name(symbol).startswith("(Constant"):
-                self.ranges.append(f"0 {'<' if CONSTANT_SIGNS[symbol.name] == POSITIVE else '<='} {self._words[symbol]}")
+                self.ranges.append(
+                    f"0 {'<' if CONSTANT_SIGNS[symbol.name] == POSITIVE else '<='} {self._words[symbol]}"
+                )
         self.variables = [(name, value) for _, _, name, value in bound]
         groups = groupby(bound, key=lambda each: each[1])
         self.binders = [f"({' '.join(each[0] for each in group)} : {kind})" for kind, group in groups]
@@ -264,7 +268,9 @@ def _broken(line: str, breaks: Sequence[str] = _BREAKS) -> list[str]:
     """The line in pieces that fit, broken outside brackets and at the loosest signs, as far as that will do."""
     if len(line) <= _WIDTH or not breaks:
         return wrap(line, _WIDTH, break_long_words=False, break_on_hyphens=False)
-    ends = [m.start() for m in re.finditer(breaks[0], line) if line.count("(", 0, m.end()) == line.count(")", 0, m.end())]
+    ends = [
+        m.start() for m in re.finditer(breaks[0], line) if line.count("(", 0, m.end()) == line.count(")", 0, m.end())
+    ]
     lines: list[str] = []
     for start, end in pairwise([-1, *ends, len(line)]):
         if lines and len(lines[-1]) + end - start <= _WIDTH:

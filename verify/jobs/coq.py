@@ -89,7 +89,13 @@ def of_claims(claims: Sequence[Claim], own: Sequence[Claim]) -> Iterator[Entry]:
 
 
 def check(
-    entries: Iterable[Entry], total: int, own: Sequence[Claim], out: Path, timeout: float, workers: int | None, progress: Progress
+    entries: Iterable[Entry],
+    total: int,
+    own: Sequence[Claim],
+    out: Path,
+    timeout: float,
+    workers: int | None,
+    progress: Progress,
 ) -> tuple[list[Entry], str]:
     """Write the project of `total` entries, and have Coq check it. With the entries comes why it could not, or ""."""
     folder, exporter = Folder(out), project.Exporter(known_beside(own))
@@ -133,7 +139,13 @@ def _judged(entry: Entry, reason: str) -> Entry:
 
 def _table(entries: Iterable[Entry]) -> str:
     rows = (
-        (e.claim, e.outcome, e.reason, " ".join(e.lemma.proofs) if e.lemma else "", e.certificate and digest(e.certificate))
+        (
+            e.claim,
+            e.outcome,
+            e.reason,
+            " ".join(e.lemma.proofs) if e.lemma else "",
+            e.certificate and digest(e.certificate),
+        )
         for e in entries
     )
     return csv_text(("claim", "outcome", "reason", "theorems", "digest"), rows)
@@ -142,7 +154,9 @@ def _table(entries: Iterable[Entry]) -> str:
 def accepted(entries: Iterable[Entry]) -> Checked:
     """What a report is to show of the certificates that Coq accepted."""
     chosen = (entry for entry in entries if entry.outcome is Outcome.ACCEPTED)
-    statements = {digest(entry.certificate): entry.lemma.stated for entry in chosen if entry.certificate and entry.lemma}
+    statements = {
+        digest(entry.certificate): entry.lemma.stated for entry in chosen if entry.certificate and entry.lemma
+    }
     return Checked(statements, project.library()["Definitions.v"])
 
 

@@ -1,10 +1,14 @@
-# `make -j2` checks every file, and ends by printing the axioms on which the theorems rest.
+# `make -j2` checks the theorems, and ends by printing the axioms on which the theorems rest.
 SOURCES := $(wildcard *.v */*.v)
 COQFLAGS := -R . GdVerify
 # Most of a short check is loading libraries, which is quicker if memory is collected less often.
 export OCAMLRUNPARAM := s=4M,o=400
 
-all: $(SOURCES:.v=.vo)
+all: Theorems.vo
+	@cat Theorems.out
+
+# What nearly every proof needs.
+common: Meaning.vo Checker/Stating.vo Checker/Reader.vo Checker/Settle.vo Checker/Rules.vo Checker/Derivations.vo
 
 %.vo: %.v
 	coqc -q -noglob -w -ambiguous-paths $(COQFLAGS) $<
@@ -13,8 +17,8 @@ all: $(SOURCES:.v=.vo)
 	coqdep $(COQFLAGS) $^ > $@
 
 clean:
-	rm -f .depends *.vo* */*.vo* .*.cache
+	rm -f .depends *.out *.vo* */*.vo* .*.cache
 
 include .depends
-.PHONY: all clean
+.PHONY: all common clean
 .DELETE_ON_ERROR:
