@@ -35,8 +35,10 @@ def unknown(position: int) -> sympy.Symbol:
     return sympy.Symbol(f"x{position:02}", real=True)
 
 
-def failures(given: Sequence[Tree], then: Sequence[Tree], atoms: Sequence[Tree]) -> list[tuple[Tree, Facts]]:
-    """Each obligation with each case in which it fails though what is given holds. No such case may have a point."""
+def in_real_variables(
+    given: Sequence[Tree], then: Sequence[Tree], atoms: Sequence[Tree]
+) -> tuple[list[Tree], list[Basic], list[Basic]]:
+    """The obligations, and with unknowns for the atoms: the premises that may be used, and the obligations again."""
     require(all(atom.sort in (Sort.REAL, Sort.TRUTH) for atom in atoms), "an atom is a number or a condition")
     unknowns = {atom: unknown(position) for position, atom in enumerate(atoms)}
     usable = [condition for condition in given if _is_translatable(condition, unknowns)]
@@ -46,7 +48,13 @@ def failures(given: Sequence[Tree], then: Sequence[Tree], atoms: Sequence[Tree])
         *(sign for atom, symbol in unknowns.items() for sign in _sign_of(atom, symbol)),
         *(_translated(condition, unknowns) for condition in usable),
     ]
-    statement, reader = Statement(premises, [_translated(goal, unknowns) for goal in goals]), Reader()
+    return goals, premises, [_translated(goal, unknowns) for goal in goals]
+
+
+def failures(given: Sequence[Tree], then: Sequence[Tree], atoms: Sequence[Tree]) -> list[tuple[Tree, Facts]]:
+    """Each obligation with each case in which it fails though what is given holds. No such case may have a point."""
+    goals, premises, conclusions = in_real_variables(given, then, atoms)
+    statement, reader = Statement(premises, conclusions), Reader()
     return [
         (goal, facts)
         for part in statement.domain()
