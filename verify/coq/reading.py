@@ -7,17 +7,19 @@ from typing import NamedTuple
 import sympy
 from sympy import Basic
 
-from verify.coq import terms, trees
+from bounds.symbols.unevaluated import node
+from verify.coq import rules, terms, trees
 from verify.coq.refutation import Refutation
 from verify.coq.syntax import Source, Unexportable, applied, boolean, code, listed
 from verify.prover.certificate import term_formula
+from verify.prover.kernel.goals import Fact
 from verify.prover.kernel.integers import UP, WholeNumbers
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.rules import AppliedRule, Rule, check
 from verify.prover.kernel.statement import ExactPoint, Facts, Gap, Reader, Statement
-from verify.prover.kernel.terms import ZERO, Term
+from verify.prover.kernel.terms import ZERO, Declined, Term
 
-WRITERS: dict = {}
+WRITERS = rules.WRITERS
 
 _LEAVES = {
     sympy.pi: "(Leaf HalfTurn)",
@@ -128,7 +130,13 @@ class _ReaderAt(Reader):
             list(self.value(constant, ()))
 
     def value(self, expr: Basic, facts: Facts, argument: Term = ZERO) -> Iterator[tuple[Facts, Term | Gap]]:
-        return super().value(self._constants.get(expr, expr), facts, argument)
+        try:
+            yield from list(super().value(self._constants.get(expr, expr), facts, argument))
+        except Declined:  # A power with too many digits stays the exponential that it was at other points.
+            if not expr.is_Pow:
+                raise
+            exponent = node(sympy.Mul, [expr.exp, node(sympy.log, [expr.base])])
+            yield from self.value(node(sympy.exp, [exponent]), facts, argument)
 
 
 def _unmet(reader: Reader, conditions: Sequence[Basic], known: Facts) -> Iterator[Facts]:
@@ -139,8 +147,15 @@ def _proof(source: Source, checked: Iterable[AppliedRule], cases: Iterable[Facts
     source.require("Reader")
     refutation = Refutation(source, checked, WRITERS)
     for facts in dict.fromkeys(cases):
-        refutation.refute(facts, whole.names)
+        if not any(map(_is_absurd, facts)):
+            refutation.refute(facts, whole.names)
     return refutation.text
+
+
+def _is_absurd(fact: Fact) -> bool:
+    """Whether it is a false fact about a rational number, on which the checker does not fork."""
+    value = fact.term.rational
+    return value is not None and (value <= 0 if fact.strict else value < 0)
 
 
 def _formulas(source: Source, conditions: Iterable[Basic]) -> str:

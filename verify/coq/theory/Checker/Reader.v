@@ -26,9 +26,10 @@ Definition assuming_all {A} (g : goal) (m : forking A) := fold_right assuming m 
 Definition with_new_facts {A} (m : forking A) : forking (A * goal) :=
   fun b next => m b (fun c a => next c (a, firstn (length (facts c) - length (facts b)) (facts c))).
 
-Definition fork_positive u : forking bool := fun b next =>
-  if assuming (Fact u Positive) (just true) b next then assuming (Fact (negated u) Nonnegative) (just false) b next
-  else false.
+Definition side u (yes : bool) := assuming (if yes then Fact u Positive else Fact (negated u) Nonnegative) (just yes).
+Definition fork_positive u : forking bool := match rational u with
+  | Some q => side u (is_positive q)
+  | None => fun b next => if side u true b next then side u false b next else false end.
 Definition denied (test : forking bool) := yes <- test ;; just (negb yes).
 Definition fork_nonnegative u := denied (fork_positive (negated u)).
 Definition fork_nonzero u := yes <- fork_positive u ;; if yes then just true else fork_positive (negated u).
@@ -116,8 +117,9 @@ Definition any_power u k :=
   yes <- fork_positive u ;; if yes then sure (call Exp (times k (call Log u))) else
   nought <- fork_nonnegative u ;; if negb nought then power_of_negative u k else
   vanishes <- fork_positive k ;; if vanishes then sure (integer 0) else provided (fork_nonnegative k) (integer 1).
-Definition power_of u k :=
-  match rational k with Some q => provided (has_power u q) (raised u q) | None => any_power u k end.
+Definition power_of u k := match rational k with
+  | Some q => if is_too_long u q then any_power u k else provided (has_power u q) (raised u q)
+  | None => any_power u k end.
 
 (* The prover compares a winner with every rival. So where v beats u, it beats those that u has beaten. *)
 Definition contest lead (beaten : goal) (u v : term) :=
@@ -302,9 +304,13 @@ Lemma denied_decides {test C} D : decides test C -> (C -> ~ D) -> (~ C -> D) -> 
 Proof. intros T Y N. apply (chained_yields T). intros [] H; apply just_yields; cbn; auto. Qed.
 Lemma positive_decides {u r} : has p u r -> decides (fork_positive u) (0 < r).
 Proof.
-  intros H b next E. unfold fork_positive in E. destruct (assuming _ (just true)) eqn:F; [|discriminate].
-  destruct (Rlt_dec 0 r); [revert F | revert E]; eapply assuming_yields; eauto using negated_has, just_yields; cbn; try lra;
-    now apply just_yields.
+  intros H. assert (S : forall yes : bool, (if yes then 0 < r else ~ 0 < r) -> decides (side u yes) (0 < r)).
+  { intros [] ?; eapply assuming_yields; eauto using negated_has; (now apply just_yields) || (cbn; lra). }
+  unfold fork_positive. destruct (rational u) as [q|] eqn:E.
+  - apply S. rewrite (rational_has E H), <- (integer_value 0). destruct q as [[] ?]; cbn [is_positive Qnum];
+      [now intros ?%Rlt_Qlt | now apply Qlt_Rlt | now intros ?%Rlt_Qlt].
+  - intros b next F. destruct (side u true) eqn:G; [|discriminate].
+    destruct (Rlt_dec 0 r) as [Y|N]; [exact (S true Y _ _ G) | exact (S false N _ _ F)].
 Qed.
 Lemma nonnegative_decides {u r} : has p u r -> decides (fork_nonnegative u) (0 <= r).
 Proof. intros H. apply (denied_decides _ (positive_decides (negated_has H))); lra. Qed.
@@ -415,7 +421,7 @@ Proof.
 Qed.
 Lemma power_gives {u k r e} : has p u r -> has p k e -> gives (power_of roundings wholes u k) (power_domain r e) (power r e).
 Proof.
-  intros U K. unfold power_of. destruct (rational k) as [q|] eqn:E; [|now apply any_power_gives].
+  intros U K. unfold power_of. destruct (rational k) as [q|] eqn:E; [destruct is_too_long|]; try now apply any_power_gives.
   rewrite (rational_has E K). eapply provided_gives; [|reflexivity | now apply raised_has].
   eapply decides_iff; [|symmetry; apply rational_domain]. unfold has_power.
   destruct (Qred q) as [[] []]; eauto using positive_decides, nonnegative_decides, nonzero_decides; now apply just_yields.
