@@ -1,6 +1,9 @@
 """Formulas as the checker's trees, and the terms of a derivation among them."""
 
-from functools import reduce
+from fractions import Fraction
+from functools import partial, reduce
+
+from flint import fmpq
 
 from verify.coq.syntax import Source, applied, code, rational
 from verify.derivations.kernel.terms import Sort, Tree
@@ -37,8 +40,8 @@ def binary(head: str, u: str, v: str) -> str:
     return applied("Binary", head, u, v)
 
 
-def number(q: object) -> str:
-    return applied("Leaf", applied("Number", rational(q)))  # type: ignore[arg-type]
+def number(q: int | Fraction | fmpq) -> str:
+    return applied("Leaf", applied("Number", rational(q)))
 
 
 def index(k: int) -> str:
@@ -89,6 +92,11 @@ _SPACES = {Sort.REAL: "", Sort.WEIGHTS: "Weights", Sort.DATA: "Point"}
 
 def tree(source: Source, term: Tree) -> str:
     """A term of a derivation. The conditions under which it has a value are left for the checker to add."""
+    if term.head == "or" and [arg.head for arg in term.args] == ["lt", "lt"]:
+        left, right = (arg.args for arg in term.args)
+        # This is how the kernel says that two numbers differ, which the checker can tell from their factors.
+        if left == right[::-1]:
+            return source.shared(unary("Not", tree(source, Tree("eq", *left))))
     return source.shared(_headed(term, [tree(source, arg) for arg in term.args]))
 
 
@@ -99,7 +107,7 @@ def _headed(term: Tree, args: list[str]) -> str:
     if head in _UNARY:
         return unary(_UNARY[head], *args)
     if head in _BINARY:
-        return reduce(lambda u, v: binary(_BINARY[head], u, v), args)
+        return reduce(partial(binary, _BINARY[head]), args)
     if head in _BINDERS:
         return applied("Bind", *_BINDERS[head], *args)
     match head:
@@ -110,15 +118,10 @@ def _headed(term: Tree, args: list[str]) -> str:
         case "constant" if label in FIXED:
             return FIXED[label]
         case "add":
-            return reduce(lambda u, v: binary(_SPACES[term.sort] + "Plus", u, v), args)
+            return reduce(partial(binary, _SPACES[term.sort] + "Plus"), args)
         case "mul":
-            *numbers, last = (
-                text
-                for _, text in sorted(
-                    zip((a.sort is not Sort.REAL for a in term.args), args, strict=True), key=lambda pair: pair[0]
-                )
-            )
-            return binary(_SPACES[term.sort] + "Times", reduce(lambda u, v: binary("Times", u, v), numbers), last)
+            *numbers, last = (args[k] for k in sorted(range(len(args)), key=lambda k: term.args[k].sort != Sort.REAL))
+            return binary(_SPACES[term.sort] + "Times", reduce(partial(binary, "Times"), numbers), last)
         case "power":
             return binary("Raised", args[0], number(term.rational))
         case "call":

@@ -9,6 +9,7 @@ Fixpoint some {T} (test : T -> bool) items := match items with [] => false | u :
 Definition member c := some (same c).
 Definition known_signs facts u :=
   fold_right (fun c A => match related c with Some (B, v) => if same u v then meet A B else A | None => A end) any facts.
+Definition by_signs (signs : tree -> sign_set) c := match related c with Some (A, u) => subset (signs u) A | None => false end.
 Definition inside x limit := flat_map (fun c => match c with
   | Bind Every y l body => if same (Bind Every y l zero) (Bind Every x limit zero) then [body] else []
   | _ => [] end ++ if depends x c then [] else [c]).
@@ -19,14 +20,14 @@ Definition by_cases facts goal := some (fun c => match members Or c [] with
   | [_] => false
   | cases => negb (some (fun case => if shallower facts (negated case) then false else negb (shallower (members And case facts) goal)) cases)
   end) facts.
-Fixpoint directly facts goal := match goal with
-  | Leaf Top => true
-  | Binary And u v => if directly facts u then directly facts v else false
-  | _ => if member goal facts then true else if match goal with
+Fixpoint directly facts goal :=
+  if member goal facts then true else if match goal with
+    | Leaf Top => true
+    | Binary And u v => if directly facts u then directly facts v else false
     | Binary Or u v => if directly facts u then true else directly (members And (negated u) facts) v
     | Bind Every x limit body => directly (inside x limit facts) body
-    | _ => match related goal with Some (A, u) => subset (known_signs facts u) A | None => false end end then true
-    else if member (Leaf Bottom) facts then true else by_cases facts goal end.
+    | _ => by_signs (known_signs facts) goal end then true
+  else if member (Leaf Bottom) facts then true else by_cases facts goal.
 End Cases.
 Fixpoint with_cases depth facts goal := match depth with O => false | S k => directly (with_cases k) facts goal end.
 Definition entails := with_cases 3.
@@ -38,7 +39,7 @@ Fixpoint evident (holds : tree -> bool) c := match c with
   | Binary And u v => if evident holds u then evident holds v else false
   | Binary Or u v => if holds c then true else if evident holds u then true else evident (fun z => holds (Binary Or u z)) v
   | Bind Every x limit body => if is_constant x then holds c else evident (fun z => holds (Bind Every x limit z)) body
-  | _ => if holds c then true else match related c with Some (A, u) => subset (signs holds u) A | None => false end end.
+  | _ => if holds c then true else by_signs (signs holds) c end.
 
 (* The conjuncts of a condition's normal form. They can be kept, and joined with those of other conditions. *)
 Definition facts_of c := members And (normal c) [].
@@ -54,6 +55,8 @@ Definition follows (given then_ : list tree) : bool :=
 
 (** * Soundness *)
 
+Lemma lazy_or (b b' : bool) (Q : Prop) : (b = true -> Q) -> (b' = true -> Q) -> (if b then true else b') = true -> Q.
+Proof. destruct b; auto. Qed.
 Lemma some_spec {T} (test : T -> bool) items : some test items = true <-> exists u, In u items /\ test u = true.
 Proof. rewrite <- existsb_exists. now replace (some test items) with (existsb test items) by (induction items; cbn; now rewrite <- ?IHitems). Qed.
 Lemma none_spec {T} (test : T -> bool) items u : negb (some test items) = true -> In u items -> test u = false.
@@ -68,6 +71,11 @@ Lemma conjuncts_true s c facts : all_true s (members And c facts) <-> true_in s 
 Proof. now apply members_test. Qed.
 Lemma member_true c : is_sound (fun facts c => member c facts) c.
 Proof. intros s facts H (u & I & <-%same_eq)%some_spec. now apply (proj1 (Forall_forall _ _) H). Qed.
+Lemma by_signs_true s signs c : (forall u, among (signs u) (real s u)) -> by_signs signs c = true -> true_in s c.
+Proof.
+  unfold by_signs. intros H E. destruct (related c) as [[A u]|] eqn:F; [|discriminate].
+  now apply (related_true s _ _ _ F), (has_subset _ _ _ E).
+Qed.
 Lemma known_signs_among s facts u : all_true s facts -> among (known_signs facts u) (real s u).
 Proof.
   induction 1 as [|c facts H]; [apply has_any|]. cbn. destruct (related c) as [[B v]|] eqn:E; trivial.
@@ -91,19 +99,16 @@ Proof.
 Qed.
 Lemma directly_sound shallower goal : (forall c, is_sound shallower c) -> is_sound (directly shallower) goal.
 Proof.
-  intros sound. assert (wrap : forall goal (b : bool) s facts, all_true s facts -> (b = true -> true_in s goal) ->
-    (if member goal facts then true else if b then true else if member (Leaf Bottom) facts then true else by_cases shallower facts goal) = true -> true_in s goal).
-  { intros c b s facts H B. destruct (member c _) eqn:E; [intros _; now apply (member_true c s facts)|]. destruct b; auto.
-    destruct (member (Leaf _) _) eqn:F; [now apply (member_true _ s) in F | now apply by_cases_sound]. }
-  assert (sign : forall goal s facts, all_true s facts ->
-    match related goal with Some (A, u) => subset (known_signs facts u) A | None => false end = true -> true_in s goal).
-  { intros c s facts H E. destruct (related c) as [[A u]|] eqn:F; [|discriminate].
-    now apply (related_true s _ _ _ F), (has_subset _ _ _ E), known_signs_among. }
-  induction goal as [|[]| |[]| |[]|]; intros s facts H; try exact (wrap _ _ _ _ H (sign _ _ _ H)); [easy|..].
-  - cbn. destruct (directly _ _ goal1) eqn:E; [split; [eapply IHgoal1 | eapply IHgoal2]; eauto | discriminate].
-  - apply wrap; trivial. fold (directly shallower). destruct (directly _ _ goal1) eqn:E; [left; eapply IHgoal1; eauto|].
-    destruct (classic (true_in s goal1)); [now left | right]. eapply IHgoal2; [|eassumption]. now rewrite conjuncts_true, negated_true.
-  - apply wrap; trivial. intros E k K. eapply IHgoal2; [|exact E]. now apply inside_true.
+  intros sound. induction goal; intros s facts H; cbn [directly];
+    (apply lazy_or; [now apply member_true|]); apply lazy_or;
+    try (apply lazy_or; [now intros []%(member_true _ s) | now apply by_cases_sound]);
+    pose proof (fun c => by_signs_true s _ c (fun u => known_signs_among s facts u H)) as K; try exact (K _).
+  - now destruct head; try exact (K _).
+  - destruct head; try exact (K _).
+    + destruct (directly _ _ goal1) eqn:E; [split; [eapply IHgoal1 | eapply IHgoal2]; eauto | discriminate].
+    + apply lazy_or; [left; eapply IHgoal1; eauto|]. destruct (classic (true_in s goal1)); [now left | right].
+      eapply IHgoal2; [|eassumption]. now rewrite conjuncts_true, negated_true.
+  - destruct head; try exact (K _). intros E k I. eapply IHgoal2; [|exact E]. now apply inside_true.
 Qed.
 Lemma entails_sound goal : is_sound entails goal.
 Proof. unfold entails. generalize 3%nat. intros depth. revert goal.
@@ -111,11 +116,8 @@ Proof. unfold entails. generalize 3%nat. intros depth. revert goal.
 
 Lemma evident_sound c : forall holds s, signed s -> (forall z, holds z = true -> true_in s z) -> evident holds c = true -> true_in s c.
 Proof.
-  assert (sign : forall c (holds : tree -> bool) s, signed s -> (forall z, holds z = true -> true_in s z) ->
-    (if holds c then true else match related c with Some (A, u) => subset (signs holds u) A | None => false end) = true -> true_in s c).
-  { clear c. intros c holds s G H E. destruct (holds c) eqn:K; auto. destruct (related c) as [[A u]|] eqn:F; [|discriminate].
-    now apply (related_true s _ _ _ F), (has_subset _ _ _ E), signs_among. }
-  induction c as [|[]| |[]| |[]|]; intros holds s G H; try exact (sign _ _ _ G H); [easy|..]; cbn [evident].
+  induction c as [|[]| |[]| |[]|]; intros holds s G H; cbn [evident];
+    try exact (lazy_or _ _ _ (H _) (by_signs_true s _ _ (fun u => signs_among u holds s G H))); [easy|..].
   - destruct (evident _ c1) eqn:E; [split; [eapply IHc1 | eapply IHc2]; eauto | discriminate].
   - destruct (holds _) eqn:K; auto. destruct (evident _ c1) eqn:E; [left; eapply IHc1; eauto|]. intros F.
     destruct (classic (true_in s c1)); [now left | right]. revert F. apply IHc2; trivial. now intros z [|]%H.
@@ -127,7 +129,7 @@ Proof. intros G. unfold facts_of. rewrite conjuncts_true, normal_true by (intros
 Lemma shown_sound s facts c : admissible s -> all_true s facts -> shown facts c = true -> true_in s c.
 Proof.
   intros A H E. assert (G : signed s) by (intros ?; apply A). unfold true_in. rewrite <- plain_meaning. revert E.
-  apply evident_sound; trivial. intros z E. apply normal_true; trivial. revert E. apply entails_sound.
+  apply evident_sound; trivial. intros z E. apply (proj1 (normal_true s z G)). revert E. apply entails_sound.
   pose proof n_one. pose proof m_one. do 2 (constructor; [cbn; lra|]). exact H.
 Qed.
 Lemma conjuncts_all s conditions : all_true s (conjuncts conditions) <-> all_true s conditions.
