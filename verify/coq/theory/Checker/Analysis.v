@@ -31,7 +31,8 @@ Proof.
 Qed.
 Lemma power_reciprocal z : 0 < z -> power z (Q2R (-1)) = / z.
 Proof.
-  intros P. rewrite power_above by auto. rewrite <- (exp_ln z P) at 2. rewrite <- exp_Ropp. f_equal. unfold Q2R; cbn. lra.
+  intros P. rewrite power_above by auto. rewrite <- (exp_ln z P) at 2. rewrite <- exp_Ropp. f_equal. unfold Q2R; cbn.
+  lra.
 Qed.
 Lemma power_reciprocal_root z : 0 < z -> power z (Q2R (-1 # 2)) = / sqrt z.
 Proof.
@@ -98,7 +99,8 @@ Local Lemma asin_continuous : continuity_pt asin 1.
 Proof.
   intros eps E. pose proof PI_RGT_0. pose (w := Rmax 0 (PI / 2 - eps)).
   assert (0 <= w) by apply Rmax_l. assert (PI / 2 - eps <= w) by apply Rmax_r.
-  assert (w < PI / 2) by (apply Rmax_lub_lt; lra). assert (sin w < 1) by (rewrite <- sin_PI2; apply sin_increasing_1; lra).
+  assert (w < PI / 2) by (apply Rmax_lub_lt; lra).
+  assert (sin w < 1) by (rewrite <- sin_PI2; apply sin_increasing_1; lra).
   exists (1 - sin w). split; [lra|]. intros z [_ L]. cbn in *. unfold R_dist in *. apply Rabs_def2 in L.
   pose proof (asin_bound z). pose proof (SIN_bound w). rewrite asin_1. enough (w < asin z) by (apply Rabs_def1; lra).
   destruct (Rle_dec 1 z); [unfold asin; repeat destruct Rle_dec; lra|]. apply sin_increasing_0; rewrite ?sin_asin; lra.
@@ -119,7 +121,8 @@ Qed.
 Lemma mean_value h h' u v : u < v -> continuity_pt h u -> continuity_pt h v ->
   (forall z, u < z < v -> derivable_pt_lim h z (h' z)) -> exists z, u < z < v /\ h v - h u = h' z * (v - u).
 Proof.
-  intros L U V D. destruct (MVT h id u v (fun z Z => exist _ _ (D z Z)) (fun z _ => derivable_pt_id z) L) as (z & Z & E).
+  intros L U V D.
+  destruct (MVT h id u v (fun z Z => exist _ _ (D z Z)) (fun z _ => derivable_pt_id z) L) as (z & Z & E).
   - intros z [[?| <-] [?| ->]]; eauto using slope_continuous.
   - intros. apply derivable_continuous, derivable_id.
   - exists z. rewrite derive_pt_id in E. cbn in E. unfold id in E. split; lra.
@@ -133,7 +136,8 @@ Proof.
   intros D. pose (part k s := h k (c + s * step) * step ^ k / INR (Factorial.fact k)).
   pose (G i s := sum (S i) (fun k => part k s * (1 - s) ^ k)).
   assert (P : forall k s, (k <= order)%nat -> 0 <= s <= 1 -> is_derive (part k) s (INR (S k) * part (S k) s)).
-  { intros k s K I. pose proof (proj2 (is_derive_Reals _ _ _) (D k s K I)) as E. unfold part. rewrite fact_simpl, mult_INR.
+  { intros k s K I. pose proof (proj2 (is_derive_Reals _ _ _) (D k s K I)) as E. unfold part.
+    rewrite fact_simpl, mult_INR.
     generalize (INR_fact_neq_0 k) (not_0_INR (S k) ltac:(lia)). generalize (INR (Factorial.fact k)) (INR (S k)). intros.
     auto_derive; [eexists; apply E|]. rewrite (is_derive_unique (fun z : R => h k z) _ _ E). cbn [pow]. now field. }
   assert (Q : forall k s, is_derive (fun s => (1 - s) ^ k) s (- INR k * (1 - s) ^ pred k)).
@@ -158,7 +162,8 @@ Proof.
     + apply (derivable_pt_lim_scal (fun s => (1 - s) ^ S order)), is_derive_Reals, Q.
     + cbn [pred]. ring.
   - exists s. split; auto. fold (part (S order) s). rewrite Rminus_0_r, pow1 in E. cbn [pow] in E.
-    assert (0 < INR (S order) * (1 - s) ^ order) by (apply Rmult_lt_0_compat; [apply lt_0_INR; lia | apply pow_lt; lra]).
-    enough (part (S order) s - gap = 0) by (unfold gap in *; lra). apply (Rmult_eq_reg_r (INR (S order) * (1 - s) ^ order));
-      unfold gap in *; lra.
+    assert (0 < INR (S order) * (1 - s) ^ order).
+    { apply Rmult_lt_0_compat; [apply lt_0_INR; lia | apply pow_lt; lra]. }
+    enough (part (S order) s - gap = 0) by (unfold gap in *; lra).
+    apply (Rmult_eq_reg_r (INR (S order) * (1 - s) ^ order)); unfold gap in *; lra.
 Qed.

@@ -1,4 +1,4 @@
-(* Terms as functions of one variable: their continuity, their derivatives, and their behaviour at the end of a range. *)
+(* Terms as functions of one variable: their continuity, their derivatives, and their limits at the end of a range. *)
 From Coq Require Import FunctionalExtensionality.
 From GdVerify Require Export Analysis Algebra.
 
@@ -16,7 +16,8 @@ Lemma has_equal {p u r s} : has p u r -> r = s -> has p u s. Proof. now intros ?
 Definition above_zero (strict : bool) r := if strict then 0 < r else 0 <= r.
 Lemma inequality_holds {p u r} strict : has p u r -> holds p (inequality u strict) <-> above_zero strict r.
 Proof. intros [D <-]. unfold holds. destruct strict; cbn; tauto. Qed.
-Lemma holds_unmentioned p name s fact : mentions name (subject fact) = false -> holds p fact -> holds (moved p name s) fact.
+Lemma holds_unmentioned p name s fact :
+  mentions name (subject fact) = false -> holds p fact -> holds (moved p name s) fact.
 Proof. intros M. unfold holds. now destruct (unmentioned name s p _ M) as [-> ->]. Qed.
 Lemma positive_sign {r} : sign_in POSITIVE r -> 0 < r.
 Proof. intros (N & Z & _). destruct (Rtotal_order r 0) as [?%N|[?%Z|]]; easy. Qed.
@@ -76,7 +77,8 @@ Fixpoint derivative_amid name u others : term :=
 Definition derivative name u := derivative_amid name u (1%Q, []).
 
 (* Where a term has a value, it is smooth if these are positive: what is under a root, and 1 ± the argument of asin. *)
-Definition is_kinked atom k := match atom, k with Call Exp _, _ | _, Zneg _ # _ | _, Zpos _ # 1 => false | _, _ => true end.
+Definition is_kinked atom k :=
+  match atom, k with Call Exp _, _ | _, Zneg _ # _ | _, Zpos _ # 1 => false | _, _ => true end.
 Fixpoint kinks name u : list term := if mentions name u then match u with
     | Add u v | Mul u v => kinks name u ++ kinks name v
     | Pow u k => (if is_kinked u k then [opened u] else []) ++ kinks name u
@@ -92,7 +94,8 @@ Local Definition worth (others : Q * monomial) := has p (Mul (Num (fst others)) 
 Local Lemma worth_one : worth (1%Q, []) 1. Proof. split; cbn; rewrite ?Q2R_whole; auto; lra. Qed.
 Local Lemma joined_worth u : forall others c, defined p u -> worth others c -> worth (joined u others) (eval p u * c).
 Proof.
-  assert (W : forall v others c, defined p v -> worth others c -> worth (fst others, (v, 1%Q) :: snd others) (eval p v * c)).
+  assert (W : forall v others c, defined p v -> worth others c ->
+    worth (fst others, (v, 1%Q) :: snd others) (eval p v * c)).
   { intros v others c D [[_ E] <-]. split; cbn [fst snd of_powers defined eval]; rewrite Q2R_whole.
     - repeat split; auto; [lra | now exists 1%Z].
     - rewrite (power_natural _ 1). ring. }
@@ -104,7 +107,8 @@ Qed.
 Local Lemma amid_has others u c r : worth others c -> has p u r -> has p (amid others u) (c * r).
 Proof. intros [[_ E%has_value%product_has] <-] H. unfold amid. valued. cbn [eval]. ring. Qed.
 
-Local Lemma outer_has g u r : has p u r -> domain g r -> (g = Asin -> -1 < r < 1) -> has p (outer_derivative g u) (slope g r).
+Local Lemma outer_has g u r :
+  has p u r -> domain g r -> (g = Asin -> -1 < r < 1) -> has p (outer_derivative g u) (slope g r).
 Proof.
   assert (P : forall z k, 0 < z -> power_domain z k) by (split; lra). pose proof PI_RGT_0.
   intros U D A. destruct g; cbn [outer_derivative slope domain] in *; try specialize (A eq_refl);
@@ -153,7 +157,8 @@ Proof.
     rewrite <- (Rmult_1_l l). apply amid_has, times_has; auto using outer_has, worth_one.
 Qed.
 Theorem derivative_sound p name u r : smooth (moved p name r) name u ->
-  defined (moved p name r) (derivative name u) /\ derivable_pt_lim (along p name u) r (along p name (derivative name u) r).
+  defined (moved p name r) (derivative name u) /\
+  derivable_pt_lim (along p name u) r (along p name (derivative name u) r).
 Proof.
   intros (l & D & H)%amid_sound. destruct (H _ _ worth_one) as [V E]. split; auto. apply (slope_is _ _ _ _ D).
   unfold along, derivative. lra.

@@ -83,7 +83,8 @@ Qed.
 Local Lemma gaussian z : PI / 4 * erf z ^ 2 + rest z = PI / 4.
 Proof.
   rewrite (constant (fun z => PI / 4 * erf z ^ 2 + rest z)); [rewrite erf_0, rest_0; ring|]. intros t.
-  differentiate; [eexists; apply rest_slope|]. rewrite (is_derive_unique (fun z : R => rest z) _ _ (rest_slope t)). cbn [pow].
+  differentiate; [eexists; apply rest_slope|]. rewrite (is_derive_unique (fun z : R => rest z) _ _ (rest_slope t)).
+  cbn [pow].
   pose proof root_pi. rewrite <- (sqrt_sqrt PI) at 1 by apply Rlt_le, PI_RGT_0. field. lra.
 Qed.
 Local Lemma rest_bounds z : 0 < rest z <= exp (- z ^ 2).
@@ -180,7 +181,8 @@ Proof.
       pose proof (bell_decays t). assert (0 < exp (- t ^ 2) * t) by auto using Rmult_lt_0_compat, exp_pos.
       assert (0 < sqrt PI * (1 - erf t) * t) by (destruct (erf_bounds t); repeat apply Rmult_lt_0_compat; lra). nra. }
   assert (U : 0 < exp (- z ^ 2) * (1 / z) - sqrt PI * (1 - erf z)).
-  { apply (decays (fun t => exp (- t ^ 2) * (1 / t) - _ * (1 - erf t)) (fun t => exp (- t ^ 2) / t ^ 2) (2 * sqrt PI) _ Z).
+  { apply (decays (fun t => exp (- t ^ 2) * (1 / t) - _ * (1 - erf t)) (fun t => exp (- t ^ 2) / t ^ 2)
+    (2 * sqrt PI) _ Z).
     clear L. intros t T. split; [|split].
     - differentiate. field. lra.
     - apply Rdiv_lt_0_compat; [apply exp_pos | now apply pow_lt].

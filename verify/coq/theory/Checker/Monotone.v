@@ -13,8 +13,8 @@ Proof. intros [u U] H. exists u. auto. Qed.
 Lemma eventually_once {P} : eventually P -> exists s, P s.
 Proof. intros [u U]. exists (u + 1). apply U. lra. Qed.
 
-Lemma approach edge upper r : before edge upper true r ->
-  eventually (fun s => 0 < toward upper * (position edge upper s - r) /\ before edge upper true (position edge upper s)).
+Lemma approach edge upper r : before edge upper true r -> eventually (fun s =>
+  0 < toward upper * (position edge upper s - r) /\ before edge upper true (position edge upper s)).
 Proof.
   destruct edge as [e|]; cbn; intros B; [|exists (toward upper * r); destruct upper; cbn; split; auto; lra].
   exists (/ (toward upper * (e - r))). intros s L. pose proof (Rinv_0_lt_compat _ B) as I.
@@ -32,7 +32,8 @@ Qed.
 Lemma falls_short_at h e upper strict : continuity_pt h e ->
   falls_short strict (fun s => h (position (Some e) upper s)) <-> ~ above_zero strict (h e).
 Proof.
-  intros C. pose proof (fun eps => approach_value h e upper eps C) as A. destruct strict; cbn [falls_short above_zero]; split.
+  intros C. pose proof (fun eps => approach_value h e upper eps C) as A.
+  destruct strict; cbn [falls_short above_zero]; split.
   - intros F P. destruct (eventually_once (eventually_both (A (h e / 2) ltac:(lra)) (F (h e / 2) ltac:(lra)))). lra.
   - intros N eps E. apply (eventually_then _ _ (A eps E)). intros. lra.
   - intros (eps & E & F) P. destruct (eventually_once (eventually_both (A eps E) F)). lra.
@@ -44,11 +45,14 @@ Lemma rising h h' upper strictly u v : 0 < toward upper * (v - u) -> continuity_
     derivable_pt_lim h r (h' r) /\ above_zero strictly (toward upper * h' r)) -> above_zero strictly (h v - h u).
 Proof.
   intros L U V D.
-  destruct upper; cbn [toward] in *; [destruct (mean_value h h' u v) as (r & ? & ?) | destruct (mean_value h h' v u) as (r & ? & ?)];
-    auto; try lra; try (intros; apply D; lra); destruct (D r) as [_ P]; try lra; clear D; destruct strictly; cbn in *; nra.
+  destruct upper; cbn [toward] in *;
+    [destruct (mean_value h h' u v) as (r & ? & ?) | destruct (mean_value h h' v u) as (r & ? & ?)];
+    auto; try lra; try (intros; apply D; lra); destruct (D r) as [_ P]; try lra; clear D; destruct strictly; cbn in *;
+      nra.
 Qed.
 
-Lemma before_earlier edge upper r s strict : before edge upper strict s -> 0 < toward upper * (s - r) -> before edge upper true r.
+Lemma before_earlier edge upper r s strict :
+  before edge upper strict s -> 0 < toward upper * (s - r) -> before edge upper true r.
 Proof. destruct edge, upper, strict; cbn; auto; lra. Qed.
 
 Lemma one_end h h' edge upper strict strictly start :
@@ -70,7 +74,8 @@ Proof.
   assert (E : eventually (fun s => h r <= h (position edge upper s))).
   { apply (eventually_then _ _ (approach _ _ _ J)). intros t [K V].
     specialize (M r _ (slope_continuous _ _ _ (proj1 (D r L J))) ltac:(lra) K V). destruct strictly; cbn in M; lra. }
-  clear - E F R P. destruct strict, strictly; cbn in *; try specialize (F (h r) ltac:(lra)); try destruct F as (? & ? & F);
+  clear - E F R P.
+  destruct strict, strictly; cbn in *; try specialize (F (h r) ltac:(lra)); try destruct F as (? & ? & F);
     destruct (eventually_once (eventually_both E F)); lra.
 Qed.
 
@@ -90,7 +95,8 @@ Proof.
   assert (exists upper, 0 <= toward upper * h' start) as [upper P].
   { destruct (Rle_dec 0 (h' start)); [exists true | exists false]; cbn; lra. }
   exists upper. intros r L J. assert (A : forall r, inside edge r ->
-    derivable_pt_lim (fun r => toward upper * h' r) r (toward upper * h'' r)) by (intros; now apply derivable_pt_lim_scal, D).
+    derivable_pt_lim (fun r => toward upper * h' r) r (toward upper * h'' r)).
+  { intros. now apply derivable_pt_lim_scal, D. }
   enough (above_zero strictly (toward upper * h' r - toward upper * h' start)) by (destruct strictly; cbn in *; lra).
   apply (rising (fun r => toward upper * h' r) (fun r => toward upper * h'' r) upper _ _ _ L).
   1, 2: eapply slope_continuous, A; eauto using inside_beyond.
@@ -108,7 +114,8 @@ Proof.
   - apply (H v); [now apply filter_In | now split].
   - rewrite (proj1 (unmentioned _ r p _ M)). apply (conditions_hold D I).
 Qed.
-Lemma each_refuted {A} {h : A -> list goal} {l} : Forall refuted (flat_map h l) -> forall c, In c l -> Forall refuted (h c).
+Lemma each_refuted {A} {h : A -> list goal} {l} :
+  Forall refuted (flat_map h l) -> forall c, In c l -> Forall refuted (h c).
 Proof. now rewrite Forall_flat_map, Forall_forall. Qed.
 
 Definition substituted_faces outer name u (edge : option term) (upper : bool) strict := option_map (fun e =>
@@ -119,8 +126,9 @@ Proof.
   intros outer name u [e|] upper strict l p [= <-] R O E near N.
   apply Forall_cons_iff in R as [R S]. specialize (E e eq_refl). apply has_value in E.
   assert (D : defined (moved p name (eval p e)) u).
-  { destruct (eventually_once N) as [s D]. erewrite <- moved_twice. apply (defined_along _ D). unfold near. rewrite moved_twice.
-    intros v t r I V. exact (having_sound (each_refuted S _ I) O (substituted_has name E V)). }
+  { destruct (eventually_once N) as [s D]. erewrite <- moved_twice. apply (defined_along _ D). unfold near.
+    rewrite moved_twice. intros v t r I V.
+    exact (having_sound (each_refuted S _ I) O (substituted_has name E V)). }
   apply (falls_short_at (along p name u)); [now apply along_continuous|]. intros P. apply (R p). constructor; auto.
   now apply (inequality_holds _ (substituted_has name E (has_value D))).
 Qed.
@@ -132,7 +140,8 @@ Section Rule.
 (* For each end: the term of the fact that bounds the variable there, if any, and its ending, if the rule goes there. *)
 Variables (name : positive) (bound : bool -> option term) (way : bool -> option ending) (strictly : bool).
 
-Definition edge (upper : bool) := option_map (fun w => (if upper then plus w else fun v => minus v w) (variable name)) (bound upper).
+Definition edge (upper : bool) :=
+  option_map (fun w => (if upper then plus w else fun v => minus v w) (variable name)) (bound upper).
 Definition clear_of (upper : bool) : goal := match edge upper with
   | Some e => [inequality (if upper then minus e (variable name) else minus (variable name) e) true] | None => [] end.
 Definition is_end g upper := match bound upper, edge upper with
@@ -190,7 +199,8 @@ Local Lemma inner_holds r : inside limit r -> Forall (holds (moved p name r)) (i
 Proof.
   intros I. enough (forall upper, Forall (holds (moved p name r)) (clear_of upper)).
   { unfold inner. rewrite !Forall_app. auto using outer_holds. }
-  intros upper. specialize (I upper). unfold clear_of, limit in *. destruct (edge upper) as [e|] eqn:E; constructor; auto.
+  intros upper. specialize (I upper). unfold clear_of, limit in *.
+  destruct (edge upper) as [e|] eqn:E; constructor; auto.
   destruct (end_sound _ _ E) as (D%has_value & M & _). apply (has_unmentioned r M) in D.
   eapply inequality_holds, I. destruct upper; valued; rewrite moved_here; cbn [toward]; ring.
 Qed.
@@ -226,7 +236,8 @@ Proof.
   pose proof (fun upper r => inside_beyond limit upper _ r (start_within _)) as B.
   destruct (way false) as [low|] eqn:L, (way true) as [high|] eqn:H.
   - apply Forall_app in R as [R S].
-    destruct (convex_course (along p name v) (along p name (derivative name v)) limit strictly _ start_within) as [upper C].
+    destruct (convex_course (along p name v) (along p name (derivative name v)) limit strictly _ start_within)
+      as [upper C].
     + intros r I. destruct (derivative_sound _ _ _ _ (smooth_inside _ _ S I (D r I))) as [V%has_value ?].
       split; auto. exact (signed_sound R I V).
     + exists upper, (if upper then high else low). split; auto. now destruct upper.
@@ -249,28 +260,32 @@ Proof.
   pose proof (fun r I => derivative_sound _ _ _ _ (smooth_inside _ r S I (D r I))) as E.
   destruct (course_sound u C (fun r I => proj1 (E r I))) as (upper & ending & W & P).
   destruct (F upper) as [A R]. pose proof (start_before upper) as B. unfold face in A. rewrite W in A, B.
-  apply (one_end (along p name u) (along p name (derivative name u)) (limit upper) upper strict strictly (p name)); auto.
+  apply (one_end (along p name u) (along p name (derivative name u)) (limit upper) upper strict strictly (p name));
+    auto.
   - apply along_continuous. now rewrite moved_back.
   - unfold along. rewrite moved_back. now apply (inequality_holds _ (has_value U)).
   - intros r L J. split; auto. apply E, (inside_beyond _ _ _ _ (start_within _) L J).
   - apply (faces_sound _ _ _ _ _ _ _ _ p A R).
     + rewrite <- (moved_back p name). apply outer_holds.
     + intros e H. apply (end_sound _ _ H).
-    + apply (eventually_then _ _ (approach _ _ _ (M upper))). intros s [L J]. apply D, (inside_beyond _ upper middle); auto.
+    + apply (eventually_then _ _ (approach _ _ _ (M upper))). intros s [L J].
+      apply D, (inside_beyond _ upper middle); auto.
       generalize (M (negb upper)). destruct (limit (negb upper)); cbn; auto; lra.
 Qed.
 End Sound.
 
 Lemma monotone_sound g l : monotone_subgoals g = Some l -> Forall refuted l -> refuted g.
 Proof.
-  unfold monotone_subgoals. intros E R p G. pose proof (Forall_rev G) as T. destruct (rev g) as [|[u relation] ?]; [discriminate|].
+  unfold monotone_subgoals. intros E R p G. pose proof (Forall_rev G) as T.
+  destruct (rev g) as [|[u relation] ?]; [discriminate|].
   apply Forall_inv in T. cbv zeta in E. set (strict := match relation with Positive => true | _ => false end) in E.
   destruct (is_end g false && is_end g true) eqn:B, (face g u strict false) as [low|] eqn:L,
     (face g u strict true) as [high|] eqn:H, relation; try discriminate E; injection E as <-;
     apply andb_true_iff in B as []; apply Forall_app in R as [? [? R]%Forall_app]; revert R;
-    apply (target_fails g p G ltac:(now intros []) u strict (fun upper => if upper then high else low) T); now intros [].
+    apply (target_fails g p G ltac:(now intros []) u strict (fun upper => if upper then high else low) T);
+      now intros [].
 Qed.
 End Rule.
 
-Definition monotone name low high down up strictly : rule :=
-  Build_rule _ (monotone_sound name (fun upper => if upper then high else low) (fun upper => if upper then up else down) strictly).
+Definition monotone name low high down up strictly : rule := Build_rule _
+  (monotone_sound name (fun upper => if upper then high else low) (fun upper => if upper then up else down) strictly).

@@ -20,7 +20,8 @@ Proof.
       apply orb_false_iff in F as []; auto using holds_unmentioned. }
   apply (R (moved p name s)). repeat apply Forall_cons.
   1, 2: eapply inequality_holds; [compose | cbn [above_zero]; rewrite moved_here, ?Q2R_whole; lra].
-  apply Forall_app. split; auto. apply Forall_rev in H. destruct H as [|[v relation] ? [D%has_value M]]; constructor; auto.
+  apply Forall_app. split; auto. apply Forall_rev in H.
+  destruct H as [|[v relation] ? [D%has_value M]]; constructor; auto.
   apply (rewritten_has (replacing old e new)) in D as [? V]; [split; cbn [subject] in *; [|rewrite V]; auto|].
   unfold replacing. intros atom k w t. destruct same eqn:A; [apply same_sound in A as ->|discriminate].
   generalize (Qred (k / e)). intros j. destruct (is_whole j), (Qeq_bool (j * e) k) eqn:K; intros [= <-] [[_ P] <-].
@@ -54,7 +55,8 @@ Definition body k := Nat.iter k (derivative name) (rebuilt h e (variable name)).
 Definition summand k v :=
   scaled (1 # factorial k) (times (substituted name v (body k)) (raised (minus u centre) (Z.of_nat k # 1))).
 Fixpoint partial_sum k := match k with O => number 0 | S k => plus (partial_sum k) (summand k centre) end.
-Definition lagrange := plus (partial_sum (S degree)) (summand (S degree) (plus centre (times (variable name) (minus u centre)))).
+Definition lagrange :=
+  plus (partial_sum (S degree)) (summand (S degree) (plus centre (times (variable name) (minus u centre)))).
 Definition is_expandable := match h with Base | Exp => true | _ => Qeq_bool e 1 end.
 Definition is_smooth k := forallb (fun v => existsb (same v) margins) (kinks name (body k)).
 
@@ -62,7 +64,8 @@ Definition taylor_subgoals g :=
   if is_fresh name g u && is_fresh name g centre && is_expandable && forallb is_smooth (seq 0 (S degree))
   then Some (replaced g name (Call h u) e lagrange :: regularity g u ++ regularity g centre) else None.
 
-Local Lemma regularity_sound {p g v} : Forall refuted (regularity g v) -> Forall (holds p) g -> exists r, has p v r /\ regular r.
+Local Lemma regularity_sound {p g v} :
+  Forall refuted (regularity g v) -> Forall (holds p) g -> exists r, has p v r /\ regular r.
 Proof.
   intros [D R]%Forall_app G. pose proof (has_value (definedness_sound D G)) as V. eexists. split; [exact V|].
   unfold regular. destruct h; try exact I; try exact (positive_sign (having_sound R G V)).
@@ -73,7 +76,8 @@ Proof.
   unfold is_expandable, regular. intros E R. split; [destruct h; cbn; auto; lra|].
   destruct h; cbn [applied]; auto using exp_pos; left; apply Qeq_bool_eq, Qeq_eqR in E; now rewrite Q2R_whole in E.
 Qed.
-Local Lemma body_has p r : is_expandable = true -> regular r -> has (moved p name r) (body 0) (power (applied h r) (Q2R e)).
+Local Lemma body_has p r :
+  is_expandable = true -> regular r -> has (moved p name r) (body 0) (power (applied h r) (Q2R e)).
 Proof.
   intros E [D P]%(regular_domain _ E). destruct (@variable_has (moved p name r) name) as [V W]. rewrite moved_here in W.
   apply rebuilt_has. revert V W. generalize (variable name). intros v V W. split; cbn [defined eval]; rewrite W; auto.
@@ -83,8 +87,10 @@ Local Lemma body_smooth p r k : is_smooth k = true -> regular r -> defined (move
   smooth (moved p name r) name (body k).
 Proof.
   unfold is_smooth. rewrite forallb_forall. intros K R D. split; auto. apply Forall_forall.
-  intros v (w & M & ->%same_sound)%K%existsb_exists t [_ <-]. enough (holds (moved p name r) (inequality w true)) as H by apply H.
-  revert w M. apply Forall_forall. clear - R. unfold margins, regular in *. destruct h; repeat apply Forall_cons; try apply Forall_nil;
+  intros v (w & M & ->%same_sound)%K%existsb_exists t [_ <-].
+  enough (holds (moved p name r) (inequality w true)) as H by apply H.
+  revert w M. apply Forall_forall. clear - R. unfold margins, regular in *.
+  destruct h; repeat apply Forall_cons; try apply Forall_nil;
     (eapply inequality_holds; [compose | cbn [above_zero]; rewrite moved_here, ?Q2R_whole; lra]).
 Qed.
 
@@ -120,7 +126,8 @@ End Taylor.
 
 (** * The tails of atan and erf *)
 
-Local Lemma share_between z c t : 0 < z -> 0 < c -> z / (z * z + c) < t < 1 / z -> exists s, 0 < s < 1 /\ t = z / (z * z + c * s).
+Local Lemma share_between z c t :
+  0 < z -> 0 < c -> z / (z * z + c) < t < 1 / z -> exists s, 0 < s < 1 /\ t = z / (z * z + c * s).
 Proof.
   intros Z C [L U]. assert (P : 0 < z * z + c) by nra. assert (0 < t) by (pose proof (Rdiv_lt_0_compat _ _ Z P); lra).
   apply Rcomplements.Rlt_div_l in L; auto. apply Rcomplements.Rlt_div_r in U; auto.
@@ -144,13 +151,15 @@ Local Lemma tail_has h v share form z : tail_form h v share = Some form -> 0 < z
   exists s, 0 < s < 1 /\ forall p, has p v z -> has p share s -> has p form (applied h z).
 Proof.
   assert (H : Q2R (1 # 2) = 1 / 2) by reflexivity. intros F Z. destruct h; try discriminate F;
-    apply (f_equal (fun o => match o with Some w => w | None => v end)) in F; cbv beta iota delta [tail_form] in F; subst form.
+    apply (f_equal (fun o => match o with Some w => w | None => v end)) in F; cbv beta iota delta [tail_form] in F;
+      subst form.
   - destruct (share_between _ _ _ Z Rlt_0_1 (atan_tail z Z)) as (s & S & E). exists s. split; auto. intros.
     rewrite Rmult_1_l in E. valued; cbn [applied]; nra.
   - destruct (share_between z (1 / 2) _ Z ltac:(lra) (erf_tail z Z)) as (s & S & E). exists s. split; auto. intros.
     pose proof PI_RGT_0 as P. valued; rewrite ?H; [exact I | split; lra | nra|]. unfold Rdiv in *.
     rewrite power_reciprocal_root, Rmult_assoc, <- E, Q2R_whole by auto. cbn [applied].
-    replace (- z * z) with (- z ^ 2) by ring. rewrite exp_Ropp. field. split; apply Rgt_not_eq; [apply sqrt_lt_R0, P | apply exp_pos].
+    replace (- z * z) with (- z ^ 2) by ring. rewrite exp_Ropp. field.
+    split; apply Rgt_not_eq; [apply sqrt_lt_R0, P | apply exp_pos].
 Qed.
 
 Definition sided (upper : bool) u := if upper then u else negated u.
@@ -162,7 +171,8 @@ Lemma tail_sound h u upper name g l : tail_subgoals h u upper name g = Some l ->
 Proof.
   assert (N : forall p v r, has p v r -> has p (sided upper v) (toward upper * r)).
   { intros. destruct upper; cbn [sided toward]; valued; ring. }
-  unfold tail_subgoals. destruct (is_fresh name g u) eqn:F, (tail_form h (sided upper u) (variable name)) as [form|] eqn:T;
+  unfold tail_subgoals.
+  destruct (is_fresh name g u) eqn:F, (tail_form h (sided upper u) (variable name)) as [form|] eqn:T;
     intros [= <-] [R [D P]%Forall_app]%Forall_cons_iff p G.
   pose proof (has_value (definedness_sound D G)) as U.
   pose proof (positive_sign (having_sound (s := POSITIVE) P G (N _ _ _ U))) as Z.
