@@ -7,10 +7,13 @@ TESTING := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
 WORKERS := --numprocesses 2 --dist worksteal
 QUICK := -m "not slow" --hypothesis-profile quick
 
-.PHONY: report test test-all test-lowest lint docs searches gpu
+.PHONY: report coq test test-all test-lowest lint docs searches gpu
 
 report: .venv/.installed
 	$(BIN)/gdverify run
+
+coq: .venv/.installed
+	$(BIN)/gdverify coq $(if $(wildcard reports/run/index.html),--mark reports/run)
 
 test: .venv/.installed-dev
 	$(TESTING) $(BIN)/pytest $(WORKERS) $(QUICK)

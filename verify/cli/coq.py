@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @options.claims_file
 @click.option("--lines", is_flag=True, help="From a folder, take the lines of the paper's own proofs too.")
 @click.option("--mark", type=options.PATH, metavar="FOLDER", multiple=True, help="A further report to mark.")
-@click.option("--timeout", type=click.FloatRange(0, min_open=True), default=3600, help="The limit in all, in seconds.")
+@click.option("--timeout", type=float, default=3600, help="The limit in all, in seconds.")
 @options.workers
 @options.out("coq")
 def coq(

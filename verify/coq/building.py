@@ -13,6 +13,7 @@ from typing import IO
 
 import psutil
 
+from bounds.errors import InputError
 from verify.coq.folder import Folder
 from verify.coq.project import Lemma, theorems, with_cited
 
@@ -41,6 +42,8 @@ class Builder:
     """Runs `make` in a folder, with so many `workers`, for so many `seconds` in all."""
 
     def __init__(self, folder: Folder, workers: int, seconds: float) -> None:
+        if not seconds > 0:
+            raise InputError(f"The timeout must be a positive number of seconds, not {seconds!r}.")
         self._folder, self._workers, self._seconds = folder, workers, seconds
         self._deadline = monotonic() + seconds
 

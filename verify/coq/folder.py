@@ -40,10 +40,15 @@ class Folder:
             draft.write_bytes(contents[name])
             draft.replace(self.path / name)
 
-    def keep_only(self, names: set[str]) -> None:
-        """Delete what else was written earlier, and has not been edited."""
-        ours = {path.relative_to(self.path).as_posix() for glob in ("*", "*/*") for path in self.path.glob(glob)}
-        for name in (ours & self._written.keys()) - names:
+    @property
+    def names(self) -> set[str]:
+        """The files that were written. Only those that lie in the folder count, whatever the record says."""
+        paths = (path for pattern in ("*", "Checker/*", "Lemmas/*") for path in self.path.glob(pattern))
+        return {path.relative_to(self.path).as_posix() for path in paths} & self._written.keys()
+
+    def discard(self, names: set[str]) -> None:
+        """Delete those of these files that were written earlier, and have not been edited."""
+        for name in names & self.names:
             if self._digest(name) in self._written[name]:
                 self._remove(name)
                 del self._written[name]

@@ -101,6 +101,7 @@ def check(
     folder, exporter = Folder(out), project.Exporter(known_beside(own))
     builder = Builder(folder, local_workers(workers), timeout)
     folder.write(library := project.library())
+    folder.discard({TABLE})
     done: list[Entry] = []
     try:
         with builder.preparing():
@@ -111,7 +112,7 @@ def check(
             lemmas = list(dict.fromkeys(entry.lemma for entry in done if entry.lemma))
             files = project.generated(lemmas)
             folder.write(files)
-            folder.keep_only({*library, *files})
+            folder.discard(folder.names - {*library, *files})
         reasons, obstacle = builder.check(lemmas, lambda *counts: progress("checking in Coq", *counts)), ""
         done = [_judged(entry, reasons[entry.lemma]) if entry.lemma else entry for entry in done]
     except Unchecked as error:

@@ -77,8 +77,9 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
 def loaded(certificate: Certificate | str | os.PathLike[str]) -> Certificate:
     """A certificate or the content of its file, if it is one in a format that is known."""
     content = certificate if isinstance(certificate, Mapping) else _load(Path(certificate))
+    name = "This" if content is certificate else str(certificate)
     if not (isinstance(content, Mapping) and {"format", "kind", "claim"} <= content.keys()):
-        raise InputError("This is not a certificate. Certificates lie in the certificates folder of a report.")
+        raise InputError(f"{name} is not a certificate. Certificates lie in the certificates folder of a report.")
     if type(version := content["format"]) is not int or version < 1:
         raise InputError(f"This certificate is damaged: its format is {version!r:.40}, and no version number.")
     if version > FORMAT:

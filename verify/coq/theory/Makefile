@@ -11,7 +11,8 @@ all: Theorems.vo
 common: Meaning.vo Checker/Stating.vo Checker/Reader.vo Checker/Settle.vo Checker/Rules.vo Checker/Derivations.vo
 
 %.vo: %.v
-	coqc -q -noglob -w -ambiguous-paths $(COQFLAGS) $<
+	@rm -f $@
+	coqc -q -noglob -w -ambiguous-paths -set "Default Timeout=300" $(COQFLAGS) $<
 
 .depends: $(SOURCES)
 	coqdep $(COQFLAGS) $^ > $@
