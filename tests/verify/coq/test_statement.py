@@ -36,7 +36,7 @@ def test_a_statement_says_that_its_terms_have_values(then, values):
 
 def test_a_premise_holds_only_where_it_has_a_value():
     assert printed(x > 0, log(x) > 0) == "forall (x : R), 0 < x -> 0 < ln x -> 0 < x"
-    assert r"0 < x /\ 0 < ln x \/ 1 < z ->" in printed(x > 0, (log(x) > 0) | (z > 1))
+    assert r"1 < z \/ 0 < x /\ 0 < ln x ->" in printed(x > 0, (log(x) > 0) | (z > 1))
     assert r"every t (fun s => 0 < norm (iterate w0 s) /\ 0 <= ln (norm (iterate w0 s)))" in printed(
         L <= 1, always(log(r) >= 0)
     )
