@@ -17,11 +17,12 @@ Proof.
   clear V. induction given; cbn; auto.
 Qed.
 
-(* A name that a statement does not use is the number 1 and the index 0. *)
+(* A name that a statement does not use is the index 0 or the number 1. *)
 Fixpoint scope_of (values : list (name * value)) : scope := match values with
-  | [] => fun _ => Value 1 origin point_zero O True | (x, v) :: rest => assigned (scope_of rest) x v end.
+  | [] => fun x => if is_index x then index_value 0 else real_value 1 | (x, v) :: rest => assigned (scope_of rest) x v end.
 Ltac admissible := split; [first [assumption | exact n_positive] | split; [first [assumption | exact m_positive] |
-  intros []; lazy [has_its_sign scope_of assigned same_name name_code constant_code Pos.eqb real_of real_value];
+  split; [|intros []; first [discriminate | reflexivity]];
+  intros []; lazy [has_its_sign is_index scope_of assigned same_name name_code constant_code Pos.eqb real_of real_value];
   first [exact Rlt_0_1 | exact Rle_0_1 | assumption]]].
 
 (* A statement in real variables is true of any problem, and here is one. *)

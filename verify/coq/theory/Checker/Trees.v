@@ -121,8 +121,10 @@ Fixpoint meaning (s : scope) u : value := match u with
 Definition true_in s condition := truth_of (meaning s condition).
 
 Definition has_its_sign c r := match c with Alpha | Gamma | Scale => 0 < r | _ => 0 <= r end.
+Definition is_index x := match x with Sample | Neuron | Now => true | _ => false end.
 Definition admissible (s : scope) := (index_of (s Sample) < n)%nat /\ (index_of (s Neuron) < m)%nat /\
-  forall c, has_its_sign c (real_of (s (Constant c))).
+  (forall c, has_its_sign c (real_of (s (Constant c)))) /\
+  forall x, is_index x = true -> s x = index_value (index_of (s x)).
 End Meaning.
 
 (* Wherever all of the given conditions are true, so are the others. *)
