@@ -1,7 +1,7 @@
 (* From formulas in real variables to goals, as in the prover's statement.py.
 
    A branch here has all the facts that the prover's has, and maybe more. So it is closed if the prover's is. *)
-From GdVerify Require Export Needs Algebra.
+From GdVerify Require Export Needs Factors.
 
 (** * Branches *)
 
@@ -10,8 +10,8 @@ Record branch := Branch { facts : goal; lacking : list goal }.
 Fixpoint lacked (g part : goal) :=
   match part with fact :: rest => if among fact g then lacked g rest else part | [] => [] end.
 Definition with_fact new b := let g := new :: facts b in
-  Branch g (map (fun part => match part with fact :: rest => if among fact [new] then lacked g rest else part | [] => [] end)
-    (lacking b)).
+  let kept part := match part with fact :: rest => if among fact [new] then lacked g rest else part | [] => [] end in
+  Branch g (map kept (lacking b)).
 Definition is_closed b := existsb (fun part : goal => match part with [] => true | _ => false end) (lacking b).
 
 (* A reading that forks. It succeeds if what comes after it succeeds in each branch that is not closed. *)
@@ -75,23 +75,17 @@ Fixpoint variable_for roundings up u := match roundings with
     else match variable_for earlier up u with Some j => if Pos.eqb j k then None else Some j | None => None end end.
 
 Section Reading.
-Variables (roundings : list rounding) (wholes : list positive) (named : positive -> option term).
-
-Fixpoint is_whole_valued u := match u with
-  | Num q => Pos.eqb (Qden q) 1 | Var name => is_in name wholes
-  | Add u v | Mul u v => is_whole_valued u && is_whole_valued v
-  | Pow u (Zpos _ # 1) => is_whole_valued u
-  | _ => false end.
+Variables (roundings : list rounding) (wholes : goal) (named : positive -> option term).
 
 Definition rounded (up : bool) u : forking term :=
-  if is_whole_valued u then just u else
+  if is_whole_valued wholes u then just u else
   match variable_for roundings up u with
   | Some k => let distance := if up then minus (variable k) u else minus u (variable k) in
     assuming (Fact distance Nonnegative) (assuming (Fact (minus (integer 1) distance) Positive) (just (variable k)))
   | None => stuck end.
 
-Definition angle u v :=
-  yes <- fork_nonnegative (plus (integer 1) u) ;; if yes then provided (fork_nonnegative (minus (integer 1) u)) v else just None.
+Definition angle u v := yes <- fork_nonnegative (plus (integer 1) u) ;;
+  if yes then provided (fork_nonnegative (minus (integer 1) u)) v else just None.
 Definition logarithm_to base u := provided (fork_positive u) (times (inverse (call Log (integer base))) (call Log u)).
 
 Definition called g u : forking (option term) := match g with
@@ -109,7 +103,7 @@ Definition called g u : forking (option term) := match g with
 Definition has_power u k := match Qred k with
   | Zneg _ # 1 => fork_nonzero u | _ # 1 => just true | Zneg _ # _ => fork_positive u | _ => fork_nonnegative u end.
 Definition power_of_negative u k := let size := call Exp (times k (call Log (negated u))) in
-  if is_whole_valued k then
+  if is_whole_valued wholes k then
     half <- rounded false (halved k) ;; odd <- fork_positive (minus k (times half (integer 2))) ;;
     sure (if odd then negated size else size)
   else let turn := times (opened Pi) k in provided (denied (fork_nonzero (call Sin turn))) (times (call Cos turn) size).
@@ -132,33 +126,35 @@ Definition combined head (first : tree) (new : goal) u v := match head with
   | Max => contest (minus v u) (match first with Binary Max _ _ => new | _ => [] end) u v
   | _ => contest (minus u v) (match first with Binary Min _ _ => new | _ => [] end) u v end.
 Definition compared head u v := match head with
-  | AtMost => fork_nonnegative (minus v u) | Below => fork_positive (minus v u) | _ => denied (fork_nonzero (minus u v)) end.
+  | AtMost => fork_nonnegative (minus v u) | Below => fork_positive (minus v u)
+  | _ => denied (fork_nonzero (minus u v)) end.
 
 (* A decisive part outweighs one that has no value. *)
 Definition joined decisive (first second : forking (option bool)) :=
   a <- first ;; match a with
   | Some truth => if eqb truth decisive then just a else second
-  | None => b <- second ;; just (match b with Some truth => if eqb truth decisive then b else None | None => None end) end.
+  | None => b <- second ;; just match b with Some truth => if eqb truth decisive then b else None | _ => None end end.
 
-(* The second operand is read even if the first has no value, since the prover may have read them the other way round. *)
+(* The second operand is read even if the first has no value: the prover may have read them the other way round. *)
+Definition operating head u (first second : forking (option term)) := a <- with_new_facts first ;; b <- second ;;
+  match a, b with (Some a, new), Some b => combined head u new a b | _, _ => just None end.
+Definition relating head (first second : forking (option term)) := a <- first ;; b <- second ;;
+  match a, b with Some a, Some b => yes <- compared head a b ;; just (Some yes) | _, _ => just None end.
+
 Fixpoint value_of u : forking (option term) := match u with
   | Name (Named name) => match named name with Some v => sure v | None => stuck end
   | Leaf (Number q) => sure (number q) | Leaf HalfTurn => sure (opened Pi)
   | Unary (Of g) u => a <- value_of u ;; match a with Some a => called g a | None => just None end
-  | Binary ((Plus | Times | Raised | Min | Max) as head) u v =>
-    a <- with_new_facts (value_of u) ;; b <- value_of v ;;
-    match a, b with (Some a, new), Some b => combined head u new a b | _, _ => just None end
-  | Cases test yes no =>
-    a <- truth_value_of test ;; match a with Some true => value_of yes | Some false => value_of no | None => just None end
+  | Binary ((Plus | Times | Raised | Min | Max) as head) u v => operating head u (value_of u) (value_of v)
+  | Cases test yes no => a <- truth_value_of test ;;
+    match a with Some true => value_of yes | Some false => value_of no | None => just None end
   | _ => stuck end
 with truth_value_of c : forking (option bool) := match c with
   | Leaf Top => just (Some true) | Leaf Bottom => just (Some false)
   | Unary Not c => a <- truth_value_of c ;; just (option_map negb a)
   | Binary And u v => joined false (truth_value_of u) (truth_value_of v)
   | Binary Or u v => joined true (truth_value_of u) (truth_value_of v)
-  | Binary ((AtMost | Below | Equal) as head) u v =>
-    a <- value_of u ;; b <- value_of v ;;
-    match a, b with Some a, Some b => yes <- compared head a b ;; just (Some yes) | _, _ => just None end
+  | Binary ((AtMost | Below | Equal) as head) u v => relating head (value_of u) (value_of v)
   | _ => stuck end.
 
 Definition is_met c := a <- truth_value_of (Needs.within c) ;; just (match a with Some true => true | _ => false end).
@@ -169,15 +165,15 @@ End Reading.
 
 (** * Statements and points *)
 
-Definition from_start {A} wholes steps (m : forking A) :=
-  assuming_all (map (fun name => Fact (variable name) Whole) wholes) m (Branch [] (refuted_by steps)).
+Definition from_start {A} wholes steps (m : forking A) := assuming_all wholes m (Branch [] (refuted_by steps)).
+Definition all_whole := map (fun name => Fact (variable name) Whole).
 
 Definition said_whole premise := match premise with
   | Binary Equal (Unary (Of Floor) (Name (Named a))) (Name (Named b)) => if Pos.eqb a b then [a] else []
   | _ => [] end.
 
 Definition reads roundings premises conclusions steps :=
-  let wholes := names_of roundings ++ flat_map said_whole premises in
+  let wholes := all_whole (names_of roundings ++ flat_map said_whole premises) in
   let named name := if is_in name (names_of roundings) then None else Some (variable name) in
   from_start wholes steps (are_met roundings wholes named premises)
     (fun b met => if met then shown roundings wholes named conclusions b else true).
@@ -188,9 +184,8 @@ Fixpoint located (values : list (positive * tree)) : forking (positive -> option
   | (name, u) :: rest => a <- value_of [] [] (fun _ => None) u ;; named <- located rest ;;
     just (fun other => if Pos.eqb other name then a else named other) end.
 
-Definition meets_at roundings values conditions steps :=
-  from_start (names_of roundings) steps (located values)
-    (fun b named => shown roundings (names_of roundings) named conditions b).
+Definition meets_at roundings values conditions steps := let wholes := all_whole (names_of roundings) in
+  from_start wholes steps (located values) (fun b named => shown roundings wholes named conditions b).
 
 Definition satisfiable conditions := forall P : Problem, exists s, admissible s /\ Forall (true_in s) conditions.
 
@@ -215,43 +210,37 @@ Proof.
   split; [intros [l E]%sin_eq_0_0 | intros [l ->]; apply sin_eq_0_1]; exists l; [|ring].
   apply (Rmult_eq_reg_l PI); [lra | exact PI_neq0].
 Qed.
-Lemma parity k : whole k -> let rest := k - floor (k / 2) * 2 in (0 < rest -> cos (PI * k) = -1) /\ (~ 0 < rest -> cos (PI * k) = 1).
+Lemma parity k : whole k -> cos (PI * k) = if Rlt_dec 0 (k - floor (k / 2) * 2) then -1 else 1.
 Proof.
-  intros [l ->]. pose proof (floor_range (IZR l / 2)) as R. unfold floor in *. set (h := Int_part _) in *.
-  assert (E : cos (2 * (PI * IZR h)) = 1) by (rewrite cos_2a_sin, (proj2 (whole_turns _)); [ring | now exists h]).
-  split; intros H.
-  - rewrite <- (whole_near (IZR (h * 2 + 1)) (IZR l)); try (eexists; reflexivity).
-    + rewrite plus_IZR, mult_IZR. replace (PI * _) with (2 * (PI * IZR h) + PI) by ring. rewrite neg_cos. lra.
-    + split; [apply IZR_le; enough (h * 2 < l)%Z by lia; apply lt_IZR | rewrite plus_IZR]; rewrite mult_IZR; lra.
-  - replace (IZR l) with (2 * IZR h) by lra. rewrite <- E. f_equal. ring.
+  intros [l ->]. pose proof (floor_range (IZR l / 2)) as R. unfold floor in *. remember (Int_part _) as h eqn:E.
+  clear E. assert (-1 < l - 2 * h < 2)%Z by (split; apply lt_IZR; rewrite minus_IZR, mult_IZR; lra).
+  assert (l = 0 + 2 * h \/ l = 1 + 2 * h)%Z as [-> | ->] by lia;
+    rewrite cos_whole, Z.even_add_mul_2, plus_IZR, mult_IZR; destruct Rlt_dec; (reflexivity || lra).
 Qed.
 
-Lemma If_yes (C : Prop) yes no : C -> If C yes no = yes. Proof. unfold If. now destruct decide. Qed.
-Lemma If_no (C : Prop) yes no : ~ C -> If C yes no = no. Proof. unfold If. now destruct decide. Qed.
-Lemma power_of_whole r k : power r (IZR k) = powerRZ r k. Admitted.
 Lemma negative_power r k : r < 0 -> whole k -> power r k = cos (PI * k) * exp (k * ln (- r)).
 Proof.
-  intros N W%floor_fixed. unfold power. rewrite If_no by lra. destruct (Req_dec k 0) as [->|].
-  - rewrite If_yes, Rmult_0_r, Rmult_0_l, cos_0, exp_0; lra.
-  - now rewrite If_no, If_yes.
+  intros N W%floor_fixed. unfold power. rewrite Powers.If_no by lra. destruct (Req_dec k 0) as [->|].
+  - rewrite Powers.If_yes, Rmult_0_r, Rmult_0_l, cos_0, exp_0; lra.
+  - now rewrite Powers.If_no, Powers.If_yes.
 Qed.
 
-Lemma integer_value z : Q2R (z # 1) = IZR z. Proof. unfold Q2R. cbn. lra. Qed.
 Lemma rational_domain r k : power_domain r (Q2R k) <->
   match Qred k with Zneg _ # 1 => r <> 0 | _ # 1 => True | Zneg _ # _ => 0 < r | _ => 0 <= r end.
 Proof.
   assert (W : whole (Q2R k) <-> Qden (Qred k) = 1%positive).
   { split.
-    - intros [z E]. rewrite <- integer_value in E. apply eqR_Qeq, Qred_complete in E as ->.
+    - intros [z E]. rewrite <- Q2R_integer in E. apply eqR_Qeq, Qred_complete in E as ->.
       pose proof (Z.ggcd_gcd z 1) as G. pose proof (Z.ggcd_correct_divisors z 1) as D. rewrite Z.gcd_1_r in G.
       unfold Qred. destruct Z.ggcd as [g [a b]]. cbn in G |- *. subst g. now replace b with 1%Z by lia.
-    - rewrite <- (Qeq_eqR _ _ (Qred_correct k)). destruct (Qred k) as [z]. cbn. intros ->. exists z. apply integer_value. }
+    - rewrite <- (Qeq_eqR _ _ (Qred_correct k)). destruct (Qred k) as [z]. cbn. intros ->.
+      exists z. apply Q2R_integer. }
   assert (S : 0 <= Q2R k <-> (0 <= Qnum (Qred k))%Z).
-  { rewrite <- (Qeq_eqR _ _ (Qred_correct k)), <- (integer_value 0), <- (Z.mul_1_r (Qnum _)).
+  { rewrite <- (Qeq_eqR _ _ (Qred_correct k)), <- (Q2R_integer 0), <- (Z.mul_1_r (Qnum _)).
     split; [apply Rle_Qle | apply (Qle_Rle 0)]. }
-  unfold power_domain. rewrite W, S. clear W S. destruct (Qred k) as [[] []]; cbn [Qnum Qden];
-    (split; [intros [Z N]; try exact I; destruct (Rtotal_order r 0) as [L|[E|]]; try lra; (discriminate (N L) || now elim (Z E))
-            | split; intros; (easy || lra)]).
+  unfold power_domain. rewrite W, S. clear W S. destruct (Qred k) as [[] []]; cbn [Qnum Qden]; split;
+    try (split; intros; (easy || lra)); intros [Z N]; try exact I;
+    destruct (Rtotal_order r 0) as [L|[E|]]; try lra; (discriminate (N L) || now elim (Z E)).
 Qed.
 
 (** * The branch in which a point lies *)
@@ -275,7 +264,8 @@ Proof. intros M K b next E I. destruct (M _ _ E I) as (c & a & J & H & F). exist
 Lemma new_facts_yields {A} {m : forking A} {Q} :
   yields m Q -> yields (with_new_facts m) (fun found => Q (fst found) /\ Forall (holds p) (snd found)).
 Proof.
-  intros M b next E I. destruct (M _ _ E I) as (c & a & J & H & F). eexists c, _. repeat apply conj; [apply J..| | |exact F]; auto.
+  intros M b next E I. destruct (M _ _ E I) as (c & a & J & H & F).
+  eexists c, _. repeat apply conj; [apply J..| | |exact F]; auto.
   destruct J as [J _]. erewrite <- firstn_skipn in J. apply Forall_app in J. apply J.
 Qed.
 
@@ -295,7 +285,9 @@ Proof.
   destruct I as [_ L]. rewrite Forall_forall in L. now elim (L _ C).
 Qed.
 Lemma assuming_all_yields {A} g (m : forking A) Q : Forall (holds p) g -> yields m Q -> yields (assuming_all g m) Q.
-Proof. induction 1 as [|[u] ? [D H]]; [easy|]. intros M. eapply assuming_yields; [split; [exact D | reflexivity] | exact H | auto]. Qed.
+Proof.
+  induction 1 as [|[u] ? [D H]]; [easy|]. intros M. apply (assuming_yields u _ _ _ _ (conj D eq_refl) H). auto.
+Qed.
 
 Definition decides (test : forking bool) (C : Prop) := yields test (fun yes => if yes then C else ~ C).
 Lemma decides_iff {test C D} : decides test C -> (C <-> D) -> decides test D.
@@ -307,8 +299,7 @@ Proof.
   intros H. assert (S : forall yes : bool, (if yes then 0 < r else ~ 0 < r) -> decides (side u yes) (0 < r)).
   { intros [] ?; eapply assuming_yields; eauto using negated_has; (now apply just_yields) || (cbn; lra). }
   unfold fork_positive. destruct (rational u) as [q|] eqn:E.
-  - apply S. rewrite (rational_has E H), <- (integer_value 0). destruct q as [[] ?]; cbn [is_positive Qnum];
-      [now intros ?%Rlt_Qlt | now apply Qlt_Rlt | now intros ?%Rlt_Qlt].
+  - apply S. rewrite (rational_has E H). now destruct (is_positive_spec q).
   - intros b next F. destruct (side u true) eqn:G; [|discriminate].
     destruct (Rlt_dec 0 r) as [Y|N]; [exact (S true Y _ _ G) | exact (S false N _ _ F)].
 Qed.
@@ -331,15 +322,12 @@ Lemma provided_gives {test C} u D r : decides test C -> (C <-> D) -> (C -> has p
 Proof. intros T E H. apply (chained_yields T). intros [] ?; apply just_yields; rewrite <- E; auto. Qed.
 
 Lemma has_equal {u r} s : has p u r -> r = s -> has p u s. Proof. now intros ? <-. Qed.
-Lemma integer_has z : has p (integer z) (IZR z).
-Proof. rewrite <- integer_value. apply number_has. Qed.
 Lemma pi_has : has p (opened Pi) PI. Proof. now apply opened_has. Qed.
 Lemma halved_has {u r} : has p u r -> has p (halved u) (r / 2).
 Proof. intros H. apply (has_equal _ (times_has H (number_has _))). unfold Q2R. cbn. lra. Qed.
 Lemma inverse_has {u r} : has p u r -> r <> 0 -> has p (inverse u) (/ r).
 Proof.
-  intros H N. eapply has_equal; [apply (raised_has _ H), rational_domain; exact N|].
-  rewrite integer_value, power_of_whole. cbn [powerRZ]. now rewrite pow_1.
+  intros H N. rewrite <- power_inverse, <- Q2R_integer. apply (raised_has _ H), rational_domain, N.
 Qed.
 
 (* Finds the value of a term that is built from others. It leaves their conditions. *)
@@ -347,32 +335,40 @@ Ltac built := lazymatch goal with
   | |- has _ (plus _ _) _ => eapply plus_has; built     | |- has _ (minus _ _) _ => eapply minus_has; built
   | |- has _ (times _ _) _ => eapply times_has; built   | |- has _ (negated _) _ => eapply negated_has; built
   | |- has _ (halved _) _ => eapply halved_has; built   | |- has _ (inverse _) _ => eapply inverse_has; [built|]
-  | |- has _ (integer _) _ => apply integer_has        | |- has _ (opened Pi) _ => apply pi_has
-  | |- has _ (variable _) _ => apply variable_has      | |- has _ (call ?g _) _ => eapply (call_has g); [built | try exact I]
+  | |- has _ (integer _) _ => apply whole_number_has   | |- has _ (opened Pi) _ => apply pi_has
+  | |- has _ (variable _) _ => apply variable_has
+  | |- has _ (call ?g _) _ => eapply (call_has g); [built | try exact I]
   | _ => eassumption end.
 Ltac valued := eapply has_equal; [built|]; cbn [applied domain].
 
 Lemma positive_holds u r : has p u r -> 0 < r -> holds p (Fact u Positive).
 Proof. intros [D <-]. now split. Qed.
+Lemma tanh_by_exp r : 1 - / (1 + exp (r * 2)) * 2 = tanh r.
+Proof.
+  unfold tanh, sinh, cosh. replace (r * 2) with (r + r) by ring. rewrite exp_plus, exp_Ropp.
+  pose proof (exp_pos r) as E. pose proof (Rmult_lt_0_compat _ _ E E). field. lra.
+Qed.
 Lemma body_has g {u r positives v} : body g u = Some (positives, v) -> has p u r ->
   Forall (fun e => holds p (Fact e Positive)) positives /\ has p v (function_of g r).
 Proof.
-  intros E H. pose proof (exp_pos r). pose proof (exp_pos (- r)). pose proof (exp_pos (r * 2)).
-  assert (0 < ln (1 + exp (- r))) by (rewrite <- ln_1; apply ln_increasing; lra).
-  assert (1 < exp (exp (- r))) by (rewrite <- exp_0; now apply exp_increasing).
-  destruct g; try discriminate E; injection E as <- <-; unfold one_plus_exp, exp_minus_one;
+  intros E H. assert (A : forall z, 1 < 1 + exp z) by (intros z; pose proof (exp_pos z); lra).
+  assert (B : forall z, 0 < 1 + exp z) by (intros z; apply (Rlt_trans _ _ _ Rlt_0_1), A).
+  assert (0 < ln (1 + exp (- r))) by (rewrite <- ln_1; apply (ln_increasing _ _ Rlt_0_1), A).
+  assert (0 < -1 + exp (exp (- r))) by (pose proof (exp_increasing _ _ (exp_pos (- r))); rewrite exp_0 in *; lra).
+  destruct g; try discriminate E; cbn [body] in E; inversion_clear E; unfold one_plus_exp, exp_minus_one;
     (split; [repeat (apply Forall_cons; [eapply positive_holds; [built|]|]); try apply Forall_nil | valued]);
-    cbn [applied domain function_of]; try reflexivity;
-    unfold d_iota, iota, d_psi, d_loss, sigmoid, loss, softplus, expm1; rewrite ?Ropp_involutive; try lra.
-  - unfold tanh, sinh, cosh. replace (r * 2) with (r + r) by ring. rewrite exp_plus, exp_Ropp. field. nra.
-  - do 2 f_equal. ring.
-  - replace (-1 + _) with (exp (exp (- r)) - 1) by ring. unfold Rdiv. ring.
+    cbn [applied domain function_of]; try apply Rgt_not_eq; try (apply B || assumption || exact eq_refl).
+  1: apply tanh_by_exp.
+  all: unfold d_iota, iota, d_psi, d_loss, sigmoid, loss, softplus, expm1, Rminus, Rdiv.
+  all: rewrite ?Ropp_involutive, ?(Rplus_comm (-1)); change (-1) with (Ropp 1); ring.
 Qed.
 
-Lemma contest_gives lead beaten u v r s t value : has p lead t -> Forall (holds p) beaten -> has p u r -> has p v s ->
-  (0 < t -> s = value) -> (t <= 0 -> r = value) -> gives (contest lead beaten u v) True value.
+Lemma contest_gives lead beaten u v r s t value (C : Prop) : C ->
+  has p lead t -> Forall (holds p) beaten -> has p u r -> has p v s ->
+  (0 < t -> s = value) -> (t <= 0 -> r = value) -> gives (contest lead beaten u v) C value.
 Proof.
-  intros L B U V Y N. apply (chained_yields (positive_decides L)). intros [] S; [|apply sure_gives; [rewrite <- N; auto; lra | easy]].
+  intros H L B U V Y N. apply (chained_yields (positive_decides L)).
+  intros [] S; [|apply sure_gives; [rewrite <- N; auto; lra | easy]].
   apply assuming_all_yields; [|apply sure_gives; [now rewrite <- Y | easy]].
   apply Forall_flat_map. revert B. apply Forall_impl. intros [w []] [D M]; cbn in *; constructor; auto;
     (apply (positive_holds _ _ (plus_has L (conj D eq_refl))); lra).
@@ -380,56 +376,56 @@ Qed.
 
 (** * Formulas *)
 
-Variables (roundings : list rounding) (wholes : list positive).
+Variables (roundings : list rounding) (wholes : goal).
 Hypothesis are_rounded : forall up u k, variable_for roundings up u = Some k -> p k = round up (eval p u).
-Hypothesis are_whole : forall name, is_in name wholes = true -> whole (p name).
+Hypothesis are_whole : Forall (holds p) wholes.
 
-Lemma whole_valued {u r} : is_whole_valued wholes u = true -> has p u r -> whole r.
-Proof.
-  intros W [_ <-]. induction u as [[z]| | |u U v V|u U v V|u U [[|k|] []]|]; try discriminate W; cbn [is_whole_valued eval] in W |- *; auto.
-  - apply Pos.eqb_eq in W. cbn in W. subst. exists z. apply integer_value.
-  - apply andb_prop in W as [[k ->]%U [l ->]%V]. exists (k + l)%Z. now rewrite plus_IZR.
-  - apply andb_prop in W as [[k ->]%U [l ->]%V]. exists (k * l)%Z. now rewrite mult_IZR.
-  - destruct (U W) as [z ->]. rewrite integer_value, power_of_whole. eexists. apply pow_IZR.
-Qed.
+Lemma value_is_whole {u r} : is_whole_valued wholes u = true -> has p u r -> whole r.
+Proof. intros W [_ <-]. apply (whole_valued W are_whole). Qed.
 Lemma rounded_yields up {u r} : has p u r -> yields (rounded roundings wholes up u) (fun k => has p k (round up r)).
 Proof.
-  intros H. unfold rounded. destruct is_whole_valued eqn:W; [apply just_yields; now rewrite (round_fixed _ _ (whole_valued W H))|].
+  intros H. unfold rounded. destruct is_whole_valued eqn:W.
+  { apply just_yields. now rewrite (round_fixed _ _ (value_is_whole W H)). }
   destruct variable_for as [k|] eqn:E; [|apply stuck_yields]. apply are_rounded in E. rewrite (proj2 H) in E.
   pose proof (floor_range r). pose proof (floor_range (- r)).
   destruct up; do 2 (eapply assuming_yields; [built | rewrite E; unfold meets, round, ceil; lra |]);
     apply just_yields; rewrite <- E; built.
 Qed.
 
-Lemma any_power_gives {u k r e} : has p u r -> has p k e -> gives (any_power roundings wholes u k) (power_domain r e) (power r e).
+Lemma any_power_gives {u k r e} : has p u r -> has p k e ->
+  gives (any_power roundings wholes u k) (power_domain r e) (power r e).
 Proof.
   intros U K. unfold power_domain. apply (chained_yields (positive_decides U)). intros [] S.
-  { apply sure_gives; [valued; [easy | symmetry; now apply If_yes] | split; intros; lra]. }
+  { apply sure_gives; [valued; [easy | symmetry; now apply Powers.If_yes] | split; intros; lra]. }
   apply (chained_yields (nonnegative_decides U)). intros [] T; cbn [negb].
-  { apply (chained_yields (positive_decides K)). unfold power. rewrite If_no by easy. intros [] V.
-    - apply sure_gives; [rewrite !If_no by lra; built | split; intros; lra].
-    - apply (provided_gives _ _ _ (nonnegative_decides K)); [|intros; rewrite If_yes by lra; built].
+  { apply (chained_yields (positive_decides K)). unfold power. rewrite Powers.If_no by easy. intros [] V.
+    - apply sure_gives; [rewrite !Powers.If_no by lra; built | split; intros; lra].
+    - apply (provided_gives _ _ _ (nonnegative_decides K)); [|intros; rewrite Powers.If_yes by lra; built].
       split; [split; intros; lra | intros [Z _]; apply Z; lra]. }
   assert (N : r < 0) by lra. assert (E : whole e <-> (r = 0 -> 0 <= e) /\ (r < 0 -> whole e)).
   { split; [split; [lra | easy] | intros [_ W]; auto]. }
   unfold power_of_negative. destruct is_whole_valued eqn:W.
-  - apply whole_valued with (2 := K) in W. apply (chained_yields (rounded_yields false (halved_has K))). intros half H.
-    eapply chained_yields; [eapply positive_decides; built|]. rewrite negative_power by easy. destruct (parity e W) as [Y Z].
-    intros [] O; (apply sure_gives; [valued; [lra|] | now apply E]); [rewrite (Y O) | rewrite (Z O)]; ring.
+  - apply value_is_whole with (2 := K) in W. apply (chained_yields (rounded_yields false (halved_has K))).
+    intros half H. eapply chained_yields; [eapply positive_decides; built|]. rewrite negative_power, parity by easy.
+    intros [] O; (apply sure_gives; [valued; [lra|] | now apply E]); destruct Rlt_dec; (contradiction || ring).
   - apply (@provided_gives _ (whole e)); [|exact E | intros; rewrite negative_power by easy; valued; [lra | easy]].
     eapply denied_decides; [eapply nonzero_decides; built | |]; cbn [applied]; rewrite <- whole_turns; lra.
 Qed.
-Lemma power_gives {u k r e} : has p u r -> has p k e -> gives (power_of roundings wholes u k) (power_domain r e) (power r e).
+Lemma power_gives {u k r e} : has p u r -> has p k e ->
+  gives (power_of roundings wholes u k) (power_domain r e) (power r e).
 Proof.
-  intros U K. unfold power_of. destruct (rational k) as [q|] eqn:E; [destruct is_too_long|]; try now apply any_power_gives.
+  intros U K. unfold power_of. destruct (rational k) as [q|] eqn:E; [destruct is_too_long|];
+    try now apply any_power_gives.
   rewrite (rational_has E K). eapply provided_gives; [|reflexivity | now apply raised_has].
   eapply decides_iff; [|symmetry; apply rational_domain]. unfold has_power.
-  destruct (Qred q) as [[] []]; eauto using positive_decides, nonnegative_decides, nonzero_decides; now apply just_yields.
+  destruct (Qred q) as [[] []];
+    eauto using positive_decides, nonnegative_decides, nonzero_decides; now apply just_yields.
 Qed.
 
 Context {P : Problem} (s : scope) (named : positive -> option term).
 Hypothesis are_named : forall name u, named name = Some u -> has p u (real_of (s (Named name))).
 Notation real u := (real_of (meaning s u)).
+Notation read := (value_of roundings wholes named).
 Notation all_true := (Forall (true_in s)).
 
 Lemma one_true c : all_true [c] <-> true_in s c.
@@ -441,11 +437,14 @@ Proof.
 Qed.
 Lemma power_needs_true u k : all_true (power_needs u k) <-> power_domain (real u) (real k).
 Proof.
-  assert (General : all_true [Binary Or (above_zero u) (Binary Or (Binary And (Binary Equal u (numeral 0)) (from_zero k))
-    (Binary And (Binary Below u (numeral 0)) (Binary Equal (Unary (Of Floor) k) k)))] <-> power_domain (real u) (real k)).
+  assert (General : all_true [Binary Or (above_zero u)
+    (Binary Or (Binary And (Binary Equal u (numeral 0)) (from_zero k))
+      (Binary And (Binary Below u (numeral 0)) (Binary Equal (Unary (Of Floor) k) k)))] <->
+    power_domain (real u) (real k)).
   { rewrite one_true. unfold power_domain. rewrite <- floor_fixed. cbn. generalize (real u) (real k). intros r e.
     split; [intros [|[[]|[]]]; split; intros; lra|]. intros []. destruct (Rtotal_order r 0) as [|[]]; auto. }
-  destruct k as [|[q| | | | | | | | | | | |]| | | | |]; try exact General. clear General. cbn [meaning of_leaf real_of real_value power_needs].
+  destruct k as [|[q| | | | | | | | | | | |]| | | | |]; try exact General. clear General.
+  cbn [meaning of_leaf real_of real_value power_needs].
   rewrite rational_eq, rational_domain. destruct (Qred q) as [[] []]; (apply one_true || now split).
 Qed.
 
@@ -453,7 +452,8 @@ Lemma called_gives g {u a} : has p a (real u) ->
   gives (called roundings wholes g a) (all_true (function_needs g u)) (function_of g (real u)).
 Proof.
   intros H.
-  assert (Angle : forall v t, (-1 <= real u <= 1 -> has p v t) -> gives (angle a v) (all_true (function_needs Arcsin u)) t).
+  assert (Angle : forall v t, (-1 <= real u <= 1 -> has p v t) ->
+    gives (angle a v) (all_true (function_needs Arcsin u)) t).
   { intros v t V. apply @gives_iff with (C := -1 <= real u <= 1); [|cbn; now rewrite Forall_cons_iff, one_true].
     eapply chained_yields; [eapply nonnegative_decides; built|]. intros [] S; [|apply just_yields; lra].
     eapply provided_gives; [eapply nonnegative_decides; built | lra | intros; apply V; lra]. }
@@ -474,62 +474,73 @@ Proof.
   - apply (chained_yields (rounded_yields false H)). intros. apply sure_gives; [easy | constructor].
   - apply (chained_yields (rounded_yields true H)). intros. apply sure_gives; [easy | constructor].
   - eapply provided_gives; [eapply positive_decides; built | symmetry; apply one_true | intros; now valued].
-  - apply (provided_gives _ _ _ (positive_decides H)); [symmetry; apply one_true|]. intros. valued; try apply L; unfold log2; lra.
-  - apply (provided_gives _ _ _ (positive_decides H)); [symmetry; apply one_true|]. intros. valued; try apply L; unfold log10; lra.
+  - apply (provided_gives _ _ _ (positive_decides H)); [symmetry; apply one_true|].
+    intros. valued; try apply L; unfold log2; lra.
+  - apply (provided_gives _ _ _ (positive_decides H)); [symmetry; apply one_true|].
+    intros. valued; try apply L; unfold log10; lra.
 Qed.
 
 Definition verdict (yes no C : Prop) found :=
   match found with Some true => yes /\ ~ no /\ C | Some false => ~ yes /\ no /\ ~ C | None => ~ yes /\ ~ no end.
-Definition is_read u := gives (value_of roundings wholes named u) (all_true (needs u)) (real u).
+Definition is_read u := gives (read u) (all_true (needs u)) (real u).
 Definition is_judged c := yields (truth_value_of roundings wholes named c)
   (verdict (true_in s (known true c)) (true_in s (known false c)) (true_in s c)).
 
 Lemma operation_read head u v extra : is_read u -> is_read v ->
   (forall new a b, Forall (holds p) new -> has p a (real u) -> has p b (real v) ->
     gives (combined roundings wholes head u new a b) (all_true extra) (real (Binary head u v))) ->
-  gives (a <- with_new_facts (value_of roundings wholes named u) ;; b <- value_of roundings wholes named v ;;
-    match a, b with (Some a, new), Some b => combined roundings wholes head u new a b | _, _ => just None end)
-    (all_true (needs u ++ needs v ++ extra)) (real (Binary head u v)).
+  gives (operating roundings wholes head u (read u) (read v)) (all_true (needs u ++ needs v ++ extra))
+    (real (Binary head u v)).
 Proof.
   intros U V C. apply (chained_yields (new_facts_yields U)). intros [a new] [A N]. apply (chained_yields V). intros b B.
   destruct a, b; cbn [fst] in A; try (apply just_yields; rewrite !Forall_app; now intros (? & ? & _)).
-  apply (gives_iff (C _ _ _ N (proj2 A) (proj2 B))). rewrite !Forall_app. now split.
+  apply (gives_iff (C _ _ _ N (proj2 A) (proj2 B))). rewrite !Forall_app.
+  destruct A, B. split; [auto | now intros (_ & _ & ?)].
 Qed.
 Lemma binary_read head u v : is_read u -> is_read v -> is_read (Binary head u v).
 Proof.
   intros U V. pose proof (operation_read head u v [] U V) as Total. rewrite app_nil_r in Total.
-  destruct head; try apply stuck_yields; [apply Total | apply Total | apply (operation_read Raised _ _ _ U V) | apply Total..];
+  destruct head; try apply stuck_yields;
+    [apply Total | apply Total | apply (operation_read Raised _ _ _ U V) | apply Total..];
     clear Total U V; intros new a b N A B.
   - apply sure_gives; [exact (plus_has A B) | constructor].
   - apply sure_gives; [exact (times_has A B) | constructor].
   - apply (gives_iff (power_gives A B)). symmetry. apply power_needs_true.
-  - apply @gives_iff with (C := True); [|now split]. eapply contest_gives; [built | now destruct u as [| | |[]| | |] | eassumption..| |];
+  - eapply contest_gives; [constructor | built | destruct u as [| | |[]| | |]; auto | eassumption..| |];
       cbn; unfold Rmin; destruct Rle_dec; lra.
-  - apply @gives_iff with (C := True); [|now split]. eapply contest_gives; [built | now destruct u as [| | |[]| | |] | eassumption..| |];
+  - eapply contest_gives; [constructor | built | destruct u as [| | |[]| | |]; auto | eassumption..| |];
       cbn; unfold Rmax; destruct Rle_dec; lra.
 Qed.
 
-Lemma relation_judged head u v (c := Binary head u v) : is_read u -> is_read v ->
+Lemma relation_judged head u v (c := Binary head u v) (needed := after (needs u ++ needs v)) : is_read u -> is_read v ->
   (forall a b, has p a (real u) -> has p b (real v) -> decides (compared head a b) (true_in s c)) ->
-  yields (a <- value_of roundings wholes named u ;; b <- value_of roundings wholes named v ;;
-    match a, b with Some a, Some b => yes <- compared head a b ;; just (Some yes) | _, _ => just None end)
-    (verdict (true_in s (after (needs u ++ needs v) c)) (true_in s (after (needs u ++ needs v) (Unary Not c))) (true_in s c)).
+  yields (relating head (read u) (read v))
+    (verdict (true_in s (needed c)) (true_in s (needed (Unary Not c))) (true_in s c)).
 Proof.
   intros U V C. apply (chained_yields U). intros a A. apply (chained_yields V). intros b B.
-  pose proof (fun last => after_true s (needs u ++ needs v) last) as E. setoid_rewrite Forall_app in E.
-  destruct a, b; [apply (chained_yields (C _ _ (proj2 A) (proj2 B))); intros [] T | ..]; apply just_yields; clear U V C;
-    unfold verdict; rewrite !E; clear E; change (true_in s (Unary Not c)) with (~ true_in s c); tauto.
+  assert (E : forall last, true_in s (needed last) <-> (all_true (needs u) /\ all_true (needs v)) /\ true_in s last).
+  { intros. rewrite <- Forall_app. apply after_true. }
+  pose proof (E c) as Y. pose proof (E (Unary Not c)) as N. change (true_in s (Unary Not c)) with (~ true_in s c) in N.
+  destruct a, b; [apply (chained_yields (C _ _ (proj2 A) (proj2 B))); intros [] T | ..]; apply just_yields;
+    clear U V C E; unfold verdict; tauto.
+Qed.
+Lemma joined_yields (decisive : bool) first second y1 n1 c1 y2 n2 c2 (join := if decisive then or else and) :
+  yields first (verdict y1 n1 c1) -> yields second (verdict y2 n2 c2) ->
+  yields (joined decisive first second) (verdict (join y1 y2) ((if decisive then and else or) n1 n2) (join c1 c2)).
+Proof.
+  intros J K. apply (chained_yields J). destruct decisive; intros [[]|] A; cbn [eqb];
+    first [apply just_yields | apply (chained_yields K); intros [[]|] B; apply just_yields
+          | apply (yields_weakened K); intros [[]|] B]; subst join; cbn in A |- *; try cbn in B;
+    try (clear - A B; tauto); clear - A; tauto.
 Qed.
 Lemma binary_judged head u v : is_read u -> is_read v -> is_judged u -> is_judged v -> is_judged (Binary head u v).
 Proof.
-  intros U V J K. destruct head; try apply stuck_yields.
-  1-3: apply (relation_judged _ _ _ U V); intros a b A B.
-  1: eapply decides_iff; [eapply nonnegative_decides; built | cbn; lra].
-  1: eapply decides_iff; [eapply positive_decides; built | cbn; lra].
-  1: eapply denied_decides; [eapply nonzero_decides; built | cbn; lra..].
-  all: clear U V; apply (chained_yields J); intros [[]|] A; cbn [eqb].
-  all: first [apply just_yields | apply (chained_yields K); intros [[]|] B; apply just_yields | apply (yields_weakened K); intros [[]|] B].
-  all: clear J K; unfold true_in in *; cbn in *; tauto.
+  intros U V J K. destruct head; try apply stuck_yields;
+    [refine (relation_judged _ _ _ U V _); intros a b A B.. | exact (joined_yields false _ _ _ _ _ _ _ _ J K)
+    | exact (joined_yields true _ _ _ _ _ _ _ _ J K)].
+  - eapply decides_iff; [eapply nonnegative_decides; built | cbn; lra].
+  - eapply decides_iff; [eapply positive_decides; built | cbn; lra].
+  - eapply denied_decides; [eapply nonzero_decides; built | cbn; lra..].
 Qed.
 
 Lemma cases_read test yes no : is_judged test -> is_read yes -> is_read no -> is_read (Cases test yes no).
@@ -539,19 +550,22 @@ Proof.
     (~ true_in s test \/ all_true (needs yes)) /\ (true_in s test \/ all_true (needs no))).
   { cbn [needs]. now rewrite Forall_cons_iff, Forall_app, !either_true. }
   intros [[]|] H; cbn [verdict meaning real_of real_value] in H |- *;
-    [rewrite If_yes by apply H; apply (gives_iff Y) | rewrite If_no by apply H; apply (gives_iff N) | apply just_yields];
-    rewrite E; clear - H; tauto.
+    [rewrite Powers.If_yes by apply H; apply (gives_iff Y) | rewrite Powers.If_no by apply H; apply (gives_iff N)
+    | apply just_yields]; rewrite E; clear - H; tauto.
 Qed.
 
 Theorem reading_sound u : is_read u /\ is_judged u.
 Proof.
-  induction u as [name|head|head u [U J]|head u [U J] v [V K]|test [_ T] yes [Y _] no [N _]| |]; split; try apply stuck_yields.
+  induction u as [name|head|head u [U J]|head u [U J] v [V K]|test [_ T] yes [Y _] no [N _]| |];
+    split; try apply stuck_yields.
   - destruct name as [name| | | | |]; try apply stuck_yields. unfold is_read. cbn.
     destruct named eqn:E; [apply sure_gives; auto | apply stuck_yields].
-  - destruct head; try apply stuck_yields; (apply sure_gives; [|constructor]); cbn; [rewrite rational_eq; apply number_has | built].
+  - destruct head; try apply stuck_yields; (apply sure_gives; [|constructor]); cbn;
+      [rewrite rational_eq; apply number_has | built].
   - destruct head; try apply stuck_yields; apply just_yields; cbn; tauto.
   - destruct head; try apply stuck_yields. apply (chained_yields U). cbn [needs].
-    intros [a|] A; [apply (gives_iff (called_gives g (proj2 A))) | apply just_yields]; rewrite Forall_app; clear - A; tauto.
+    intros [a|] A; [apply (gives_iff (called_gives g (proj2 A))) | apply just_yields];
+      rewrite Forall_app; clear - A; tauto.
   - destruct head; try apply stuck_yields. apply (chained_yields J).
     intros [[]|] A; apply just_yields; clear - A; unfold true_in in *; cbn in *; tauto.
   - now apply binary_read.
@@ -563,7 +577,8 @@ Lemma is_met_decides c : decides (is_met roundings wholes named c) (true_in s (e
 Proof. apply (chained_yields (proj2 (reading_sound _))). intros [[]|] H; apply just_yields, H. Qed.
 Lemma are_met_yields l : all_true (map explicit l) -> yields (are_met roundings wholes named l) (eq true).
 Proof.
-  rewrite Forall_map. induction 1 as [|c]; [now apply just_yields|]. apply (chained_yields (is_met_decides c)). now intros [].
+  rewrite Forall_map. induction 1 as [|c]; [now apply just_yields|].
+  apply (chained_yields (is_met_decides c)). now intros [].
 Qed.
 Lemma shown_sound l b : shown roundings wholes named l b = true -> inside b -> all_true (map explicit l).
 Proof.
@@ -573,10 +588,8 @@ Qed.
 Lemma from_start_sound {A} steps (m : forking A) Q next :
   from_start wholes steps m next = true -> yields m Q -> exists b a, inside b /\ Q a /\ next b a = true.
 Proof.
-  intros E M. refine (assuming_all_yields _ _ _ _ M _ _ E _).
-  - apply Forall_map, Forall_forall. intros name H. destruct (@variable_has p name) as [D V]. split; [exact D|].
-    cbn. rewrite V. apply are_whole, existsb_exists. exists name. auto using Pos.eqb_refl.
-  - split; [constructor|]. generalize (refuted_by_sound steps). apply Forall_impl. auto.
+  intros E M. apply (assuming_all_yields _ _ _ are_whole M _ _ E).
+  split; [constructor|]. generalize (refuted_by_sound steps). apply Forall_impl. auto.
 Qed.
 End Point.
 
@@ -593,33 +606,45 @@ Proof.
   - apply andb_prop in E as [->%eqb_prop ->%Terms.same_sound]. intros [= ->]. now rewrite Pos.eqb_refl.
   - destruct variable_for as [i|]; [|discriminate]. destruct (Pos.eqb i j) eqn:F; intros [= ->]. rewrite F. auto.
 Qed.
-Lemma completed_at p l name : if is_in name (names_of l) then whole (completed p l name) else completed p l name = p name.
+Lemma completed_at p l name :
+  if is_in name (names_of l) then whole (completed p l name) else completed p l name = p name.
 Proof. induction l as [|[]]; [easy|]. cbn. unfold moved. destruct Pos.eqb; [apply round_whole | easy]. Qed.
 
+Lemma all_whole_hold p names : (forall name, is_in name names = true -> whole (p name)) ->
+  Forall (holds p) (all_whole names).
+Proof.
+  intros W. apply Forall_map, Forall_forall. intros name H. destruct (@variable_has p name) as [D V]. split; [exact D|].
+  cbn. rewrite V. apply W, existsb_exists. exists name. auto using Pos.eqb_refl.
+Qed.
 Lemma said_whole_sound {P : Problem} s premise name :
   In name (said_whole premise) -> true_in s (explicit premise) -> whole (real_of (s (Named name))).
 Proof.
-  unfold said_whole. repeat match goal with |- In _ (match ?u with _ => _ end) -> _ => destruct u eqn:?; try now intros [] end.
-  intros [<-|[]] H. apply floor_fixed. match goal with E : Pos.eqb _ _ = true |- _ => apply Pos.eqb_eq in E as <- end. exact H.
+  unfold said_whole.
+  repeat match goal with |- In _ (match ?u with _ => _ end) -> _ => destruct u eqn:?; try now intros [] end.
+  intros [<-|[]] H. apply floor_fixed.
+  match goal with E : Pos.eqb _ _ = true |- _ => apply Pos.eqb_eq in E as <- end. exact H.
 Qed.
 
 Theorem reads_sound roundings premises conclusions steps :
   reads roundings premises conclusions steps = true -> valid (map explicit premises) (map explicit conclusions).
 Proof.
-  unfold reads. set (wholes := _ ++ _). set (named := fun _ : positive => _). intros E P s _ H.
+  unfold reads. set (wholes := all_whole _). set (named := fun _ : positive => _). intros E P s _ H.
   set (p := completed (fun name => real_of (s (Named name))) roundings).
   pose proof (completed_at (fun name => real_of (s (Named name))) roundings) as At. fold p in At.
-  assert (W : forall name, is_in name wholes = true -> whole (p name)).
-  { intros name. specialize (At name). unfold is_in, wholes in *. rewrite existsb_app. destruct existsb; [easy|].
+  assert (W : Forall (holds p) wholes).
+  { apply all_whole_hold. intros name. specialize (At name). unfold is_in in *. rewrite existsb_app.
+    destruct existsb; [easy|].
     intros (? & (c & C & ?)%in_flat_map & <-%Pos.eqb_eq)%existsb_exists. rewrite At.
     rewrite Forall_map, Forall_forall in H. eauto using said_whole_sound. }
   assert (N : forall name u, named name = Some u -> has p u (real_of (s (Named name)))).
-  { intros name u. specialize (At name). unfold named. destruct is_in; intros [= <-]. rewrite <- At. apply variable_has. }
-  destruct (from_start_sound p _ W _ _ _ _ E (are_met_yields p _ _ (completed_rounds _ _) W s _ N _ H)) as (b & ? & I & <- & S).
+  { intros name u. specialize (At name). unfold named. destruct is_in; intros [= <-].
+    rewrite <- At. apply variable_has. }
+  destruct (from_start_sound p _ W _ _ _ _ E (are_met_yields p _ _ (completed_rounds _ _) W s _ N _ H))
+    as (b & ? & I & <- & S).
   exact (shown_sound p _ _ (completed_rounds _ _) W s _ N _ _ S I).
 Qed.
 
-Definition scope_of (values : positive -> R) : scope :=
+Definition scope_of (values : point) : scope :=
   fun name => if is_index name then index_value 0 else real_value match name with Named k => values k | _ => 1 end.
 
 Lemma located_yields (P : Problem) p values :
@@ -635,8 +660,8 @@ Theorem meets_at_sound roundings values conditions steps :
   meets_at roundings values conditions steps = true -> satisfiable (map explicit conditions).
 Proof.
   intros E P. set (p := completed (fun _ => 0) roundings).
-  assert (W : forall name, is_in name (names_of roundings) = true -> whole (p name)).
-  { intros name H. generalize (completed_at (fun _ => 0) roundings name). now rewrite H. }
+  assert (W : Forall (holds p) (all_whole (names_of roundings))).
+  { apply all_whole_hold. intros name H. generalize (completed_at (fun _ => 0) roundings name). now rewrite H. }
   destruct (from_start_sound p _ W _ _ _ _ E (located_yields P p values)) as (b & named & I & D & S).
   exists (scope_of (fun name => match named name with Some u => eval p u | None => 0 end)). split.
   - repeat split; [apply n_positive | apply m_positive | intros []; cbn; lra | now intros []].
