@@ -10,7 +10,7 @@ Definition raised_to u k := match ratio k with
   | Some (Zneg p, d) => Binary Over one (repeated (Pos.to_nat p) (rooted d u))
   | Some (p, d) => repeated (Z.to_nat p) (rooted d u)
   | None => if subset (evident_signs u) (only Gt) then Unary (Of Exponential) (tidy (Binary Times k (Unary (Of Ln) (tidy u))))
-            else Binary Raised (tidy u) (tidy k) end.
+            else Binary Raised (tidy u) k end.
 Definition absolute u :=
   let p := expanded u in let A := meet (evident_signs u) (evident_signs (written p)) in
   if subset A nonnegative then u else if subset (image CompOpp A) nonnegative then Unary Minus u
@@ -27,7 +27,7 @@ Definition factors_with (varies : bool) x (g : monomial) := filter (fun '(u, _) 
 Definition mean_of_term x limit g q := times (written_term (factors_with false x g) q)
   match factors_with true x g with [] => one | varying => Bind Mean x limit (written_term varying 1) end.
 Definition averaged x limit u :=
-  if is_size limit then fold_right (fun '(g, q) => plus (mean_of_term x limit g q)) zero (expanded u) else Bind Mean x limit (tidy u).
+  fold_right (fun '(g, q) => plus (mean_of_term x limit g q)) zero (expanded u).
 
 (** * Vectors, as sorted lists of plain vectors with their coefficients *)
 
@@ -104,10 +104,9 @@ Proof.
   unfold factors_with. induction g as [|[u k] g IH]; [cbn; ring|]. cbn [filter].
   destruct (depends x u) eqn:E; cbn [eqb]; rewrite !of_monomial_cons, IH, ?meaning_without by trivial; ring.
 Qed.
-Lemma averaged_real x limit u : real s (averaged x limit u) = real s (Bind Mean x limit u).
+Lemma averaged_real x limit u : is_size limit = true -> real s (averaged x limit u) = real s (Bind Mean x limit u).
 Proof.
-  unfold averaged. destruct (is_size limit) eqn:K; [|apply mean_eq; intros i _; apply tidy_real].
-  apply (is_size_positive s) in K. cbn [meaning of_binder real_of real_value].
+  unfold averaged. intros K%(is_size_positive s). cbn [meaning of_binder real_of real_value].
   erewrite mean_eq by (intros i _; symmetry; apply expanded_real).
   induction (expanded u) as [|[g q] p IH]; [symmetry; exact (mean_const _ 0 K)|]. cbn [fold_right].
   rewrite plus_real, IH. symmetry. etransitivity; [apply mean_plus | f_equal].
@@ -206,14 +205,15 @@ Fixpoint number u : tree := match u with
   | Unary Norm v => length_of OfWeights (vector OfWeights v) | Unary PointNorm v => length_of OfPoints (vector OfPoints v)
   | Binary Plus u v => plus (number u) (number v)
   | Binary ((Less | Times | Over) as head) u v => Binary head (number u) (number v)
-  | Binary Raised u k => raised_to (number u) (number k)
+  | Binary Raised u k => raised_to (number u) (tidy (number k))
   | Binary ((Min | Max) as head) u v => joined head (tidy (number u)) (tidy (number v))
   | Binary Inner u v => bilinear OfWeights (vector OfWeights u) (vector OfWeights v)
   | Binary Dot u v => bilinear OfPoints (vector OfPoints u) (vector OfPoints v)
   | Binary Output i w => Binary Output (index i) (spelled OfWeights (vector OfWeights w))
   | Cases test yes no => chosen (condition test) (number yes) (number no)
   | Bind Sum x limit body => if is_constant x then u else summed x (index limit) (number body)
-  | Bind Mean x limit body => if is_constant x then u else averaged x (index limit) (number body)
+  | Bind Mean x limit body => if is_constant x then u else if is_size limit then averaged x limit (number body)
+    else Binary Over (summed x (index limit) (number body)) (counted (index limit))
   | Let x v body => if is_constant x then u else bound number_again x (if is_search v then as_index (index v) else v) (tidy (number body))
   | _ => u end
 with vector space u : combination := match space, u with
@@ -300,7 +300,8 @@ Proof.
   intros G (_ & I & _) B. by_sort head; destruct (is_constant x) eqn:E; try easy;
     pose proof (fun k => B _ (signed_assigned s x (index_value k) E G)) as K.
   - rewrite summed_real by trivial. opened. rewrite I. apply sum_eq. intros k _. apply K.
-  - rewrite averaged_real. opened. rewrite I. apply mean_eq. intros k _. apply K.
+  - destruct (is_size limit) eqn:F; [rewrite averaged_real by trivial | opened; rewrite summed_real, counted_real by trivial];
+      opened; rewrite ?I; apply mean_eq; intros k _; apply K.
   - opened. rewrite I. apply worst_eq. intros k _. rewrite tidy_real. apply K.
   - transitivity (index_of (meaning s (Bind First x (index limit) (condition body)))).
     + destruct (same _ _) eqn:F; trivial. apply same_eq in F as ->. symmetry. now apply first_now.

@@ -41,17 +41,38 @@ Fixpoint evident (holds : tree -> bool) c := match c with
   | Bind Every x limit body => if is_constant x then holds c else evident (fun z => holds (Bind Every x limit z)) body
   | _ => if holds c then true else by_signs (signs holds) c end.
 
+(** * Cancelling, as sympy does where it writes out a name *)
+
+Fixpoint factors u rest := match u with Binary (Times | Over) v w => factors v (factors w rest) | _ => u :: rest end.
+Fixpoint without (inverted : bool) factor u := if negb inverted && same factor u then Some one else match u with
+  | Binary ((Times | Over) as head) v w => match without inverted factor v with
+    | Some v => Some (Binary head v w)
+    | None => option_map (Binary head v) (without (match head with Over => negb inverted | _ => inverted end) factor w) end
+  | _ => None end.
+Definition cancel holds factor u := match without false factor u with
+  | Some v => match without true factor v with Some w => if has (signs holds factor) Eq then u else w | None => u end
+  | None => u end.
+Fixpoint cancelled holds u := match u with
+  | Unary head v => Unary head (cancelled holds v)
+  | Binary head v w => let u := Binary head (cancelled holds v) (cancelled holds w) in
+    match head with Times | Over => Binary Times one (fold_right (cancel holds) u (factors u [])) | _ => u end
+  | _ => u end.
+
+(** * Entailment *)
+
 (* The conjuncts of a condition's normal form. They can be kept, and joined with those of other conditions. *)
 Definition facts_of c := members And (normal c) [].
 Definition size_facts := Eval vm_compute in map (fun k => normal (Binary AtMost one (Unary Count (Leaf k)))) [Samples; Neurons].
-Definition shown facts c := evident (fun z => entails (size_facts ++ facts) (normal z)) (plain c).
+Definition holds_by facts c := entails (size_facts ++ facts) (normal c).
+Definition shown facts c := evident (holds_by facts) (plain c).
 
 Definition conjuncts := fold_right (fun c => members And (plain c)) [].
 Definition follows (given then_ : list tree) : bool :=
   let given := conjuncts given in
   match filter (fun c => if member c given then false else negb (evident (fun _ => false) c)) (conjuncts then_) with
   | [] => true
-  | goals => let facts := flat_map facts_of given in negb (some (fun c => negb (shown facts c)) goals) end.
+  | goals => let facts := flat_map facts_of given in
+    negb (some (fun c => negb (if shown facts c then true else shown facts (cancelled (holds_by facts) c))) goals) end.
 
 (** * Soundness *)
 
@@ -124,13 +145,37 @@ Proof.
   - destruct (is_constant x) eqn:K; auto. intros E k I. revert E. apply IHc2; [now apply signed_assigned|]. intros z F%H. now apply F.
 Qed.
 
+Lemma without_real s factor u : forall inverted v, without inverted factor u = Some v ->
+  real s u = real s v * if inverted then / real s factor else real s factor.
+Proof.
+  induction u; intros b w; cbn [without]; (destruct (_ && _) eqn:E;
+    [apply andb_prop in E as [->%negb_true_iff ->%same_eq]; intros [= <-]; symmetry; apply Rmult_1_l|]); try discriminate.
+  destruct head; try discriminate; (destruct (without b factor u1) eqn:F; [apply IHu1 in F | clear F; destruct (without _ _ u2) eqn:F; [apply IHu2 in F | discriminate]]);
+    intros [= <-]; cbn; rewrite F; unfold Rdiv; try ring.
+  destruct b; cbn; rewrite Rinv_mult, ?Rinv_inv; ring.
+Qed.
+Lemma cancelled_meaning holds s u : signed s -> (forall c, holds c = true -> true_in s c) -> meaning s (cancelled holds u) = meaning s u.
+Proof.
+  intros G H. assert (K : forall v items, meaning s (Binary Times one (fold_right (cancel holds) v items)) = real_value (real s v)).
+  { intros v items. apply (f_equal real_value). etransitivity; [apply Rmult_1_l|]. fold meaning. induction items as [|z items <-]; trivial.
+    cbn [fold_right]. generalize (fold_right (cancel holds) v items). intros w. unfold cancel.
+    destruct (without false _ _) eqn:E; trivial. destruct (without true _ _) eqn:F; trivial. destruct (has _ Eq) eqn:Z; trivial.
+    rewrite (without_real s _ _ _ _ E), (without_real s _ _ _ _ F), Rmult_assoc, Rinv_l, Rmult_1_r; trivial.
+    intros N%(sign_is Eq). now rewrite <- N, signs_among in Z. }
+  induction u; trivial; cbn [cancelled]; [|destruct head; rewrite ?K]; cbn [meaning]; now rewrite ?IHu, ?IHu1, ?IHu2.
+Qed.
+
 Lemma facts_of_true s c : admissible s -> all_true s (facts_of c) <-> true_in s c.
 Proof. intros G. unfold facts_of. rewrite conjuncts_true, normal_true by (intros ?; apply G). now split. Qed.
+Lemma holds_by_true s facts c : signed s -> all_true s facts -> holds_by facts c = true -> true_in s c.
+Proof.
+  intros G H E. apply (proj1 (normal_true s c G)). revert E. apply entails_sound.
+  pose proof n_one. pose proof m_one. do 2 (constructor; [cbn; lra|]). exact H.
+Qed.
 Lemma shown_sound s facts c : admissible s -> all_true s facts -> shown facts c = true -> true_in s c.
 Proof.
-  intros A H E. assert (G : signed s) by (intros ?; apply A). unfold true_in. rewrite <- plain_meaning. revert E.
-  apply evident_sound; trivial. intros z E. apply (proj1 (normal_true s z G)). revert E. apply entails_sound.
-  pose proof n_one. pose proof m_one. do 2 (constructor; [cbn; lra|]). exact H.
+  intros (_ & _ & G & _) H. unfold true_in. rewrite <- plain_meaning.
+  exact (evident_sound _ _ s G (fun z => holds_by_true s facts z G H)).
 Qed.
 Lemma conjuncts_all s conditions : all_true s (conjuncts conditions) <-> all_true s conditions.
 Proof.
@@ -141,10 +186,13 @@ End Soundness.
 
 Lemma follows_sound given then_ : follows given then_ = true -> valid given then_.
 Proof.
-  unfold follows. intros E P s A H%conjuncts_all. apply conjuncts_all, Forall_forall. intros c I.
+  unfold follows. intros E P s A H%conjuncts_all. assert (G : signed s) by (intros ?; apply A).
+  apply conjuncts_all, Forall_forall. intros c I.
   destruct (member c (conjuncts given)) eqn:M; [now apply (member_true c s _ H)|].
-  destruct (evident (fun _ => false) c) eqn:V; [revert V; apply evident_sound; [intros ?; apply A | easy]|].
+  destruct (evident (fun _ => false) c) eqn:V; [revert V; now apply evident_sound|].
   set (goals := filter _ _) in E. assert (J : In c goals) by (apply filter_In; now rewrite M, V).
-  destruct goals; [easy|]. apply (none_spec _ _ c), negb_false_iff in E; trivial. revert E. apply shown_sound; trivial.
-  apply Forall_flat_map. revert H. apply Forall_impl. intros z. now apply facts_of_true.
+  destruct goals; [easy|]. apply (none_spec _ _ c), negb_false_iff in E; trivial. revert E. set (facts := flat_map _ _).
+  assert (F : Forall (true_in s) facts) by (apply Forall_flat_map; revert H; apply Forall_impl; intros z; now apply facts_of_true).
+  apply lazy_or; [now apply shown_sound|]. intros E%(shown_sound s _ _ A F). unfold true_in in *.
+  now rewrite (cancelled_meaning _ s c G (fun z => holds_by_true s facts z G F)) in E.
 Qed.
