@@ -1,7 +1,7 @@
 """The prover's terms, facts and signs as data for the checker."""
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import lru_cache
 
 from verify.coq.syntax import Source, Unexportable, applied, boolean, code, listed, optional, rational
 from verify.prover.kernel.algebra import cancelled, factors, over_one_denominator
@@ -10,10 +10,14 @@ from verify.prover.kernel.goals import Fact
 from verify.prover.kernel.terms import Atom, Declined, Monomial, Term, variable
 
 
+@lru_cache(maxsize=1 << 12)
 def term(source: Source, u: Term) -> str:
     source.require("Algebra")
-    parts = (applied("Mul", applied("Num", rational(c)), _monomial(source, m)) for m, c in u.parts.items())
-    return source.shared(applied("arranged", reduce(lambda rest, part: applied("Add", part, rest), parts, "(Num 0)")))
+    text = "Data.zero"
+    for monomial, c in u.parts.items():
+        head = "Data.added" if c == 1 else "Data.subtracted" if c == -1 else f"Data.multiple {rational(c)}"
+        text = applied(head, _monomial(source, monomial), text)
+    return source.shared(applied("arranged", text))
 
 
 def atom(source: Source, a: Atom) -> str:
@@ -23,8 +27,11 @@ def atom(source: Source, a: Atom) -> str:
 
 
 def _monomial(source: Source, monomial: Monomial) -> str:
-    powers = (applied("Pow", atom(source, a), rational(e)) for a, e in monomial)
-    return reduce(lambda rest, power: applied("Mul", power, rest), powers, "(Num 1)")
+    text = "Data.one"
+    for a, e in monomial:
+        base = atom(source, a)
+        text = applied("Data.once", base, text) if e == 1 else applied("Data.power", base, rational(e), text)
+    return text
 
 
 def fact(source: Source, known: Fact) -> str:

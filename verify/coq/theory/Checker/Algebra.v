@@ -12,7 +12,8 @@ Local Set Bullet Behavior "Strict Subproofs".   (* Loading Coquelicot turns bull
 Section Lists.
 Context {A : Type}.
 Fixpoint inserted (compare : A -> A -> comparison) new l := match l with
-  | [] => [new] | old :: rest => match compare new old with Gt => old :: inserted compare new rest | _ => new :: l end end.
+  | [] => [new] | old :: rest => match compare new old with Gt => old :: inserted compare new rest | _ => new ::
+    l end end.
 Definition sorted compare := fold_right (inserted compare) [].
 Definition distinct (equal : A -> A -> bool) l :=
   rev_append (fold_left (fun seen new => if find (equal new) seen then seen else new :: seen) l []) [].
@@ -56,6 +57,17 @@ Fixpoint parts u : polynomial := match u with
   | Num q => if is_zero q then [] else [([], q)]
   | _ => [([(u, 1%Q)], 1%Q)] end.
 
+(* Coq reads a term twice as fast if it is written with these, and so with few numerals. *)
+Module Data.
+Definition zero := Num 0.
+Definition one := Num 1.
+Definition power atom k := Mul (Pow atom k).
+Definition once atom := power atom 1.
+Definition multiple c powers := Add (Mul (Num c) powers).
+Definition added := multiple 1.
+Definition subtracted := multiple (-1).
+End Data.
+
 (* A term whose atoms are normal, put in order. *)
 Definition arranged u := of_parts (gathered monomial_order (map (fun '(l, c) => (gathered order l, c)) (parts u))).
 Definition number q := of_parts (parts (Num (lowest q))).
@@ -93,7 +105,8 @@ Definition power '(s, (atom, k)) := match atom, Z.to_pos (Z.abs (Qnum k)), Qden 
   | _, above, 1%positive => s ++ "**" ++ digits above
   | _, above, below => s ++ "**" ++ bracketed (digits above ++ "/" ++ digits below) end.
 Definition part l c :=
-  let (above, below) := partition (fun '(_, (atom, k)) => match atom with Call Exp _ => true | _ => is_positive k end) l in
+  let (above, below) :=
+    partition (fun '(_, (atom, k)) => match atom with Call Exp _ => true | _ => is_positive k end) l in
   let spelt k l := List.app (if Pos.eqb k 1 then [] else [digits k]) (map power l) in
   match spelt (Z.to_pos (Z.abs (Qnum c))) above with [] => "1" | l => concat "*" l end ++
   match spelt (Qden c) below with [] => "" | [s] => "/" ++ s | l => "/" ++ bracketed (concat "*" l) end.
@@ -186,11 +199,12 @@ Fixpoint pollard fuel k (state : Z * Z * Z) := match fuel, state with
 Definition divisor k := match trial 500 2 k with
   | 0 => if forallb (fun b => power_mod b (Z.to_pos (k - 1)) k =? 1) [2; 3; 5] then k else snd (pollard 20 k (2, 2, 1))
   | q => q end.
+Definition square_root k := let q := Z.sqrt k in if q * q =? k then q else k.
 (* A power of a number, as powers of its factors. They are prime unless it is large. *)
 Definition prime_powers k e :=
   let fuel := Z.to_nat (Z.log2 k) in let prime q := [(Call Base (number (inject_Z q)), e)] in
   if k =? 1 then [] else if k <? 2 ^ 64 then divided divisor prime fuel k
-  else divided (trial 6 2) (divided Z.sqrt prime 1) fuel k.
+  else divided (trial 6 2) (divided square_root prime 1) fuel k.
 End Primes.
 
 Definition is_evidently_positive atom := match atom with
@@ -205,7 +219,8 @@ Definition last_power u : monomial := if same u (number 1) then [] else match so
 Definition positive_part u : monomial :=
   let c := Qabs (pivot u) in
   let (positive, rest) := match each_times (/ c) (parts u) with
-    | [(powers, sign)] => let (yes, no) := partition (fun w => is_evidently_positive (fst w)) powers in (yes, [(no, sign)])
+    | [(powers, sign)] => let (yes, no) := partition (fun w => is_evidently_positive (fst w)) powers in
+      (yes, [(no, sign)])
     | l => ([], l) end in
   prime_powers (Qnum c) 1 ++ prime_powers (Zpos (Qden c)) (-1) ++ positive ++ last_power (of_parts rest).
 
@@ -270,7 +285,8 @@ Definition rebuilt g e u := match g with Exp => exponential (scaled e u) | _ => 
 
 (* Products that expand are associative only up to value, so three such factors must come in the prover's order. *)
 Definition may_expand u :=
-  existsb (fun part => existsb (fun w => match fst w with Call (Base | Cos) _ => true | _ => false end) (fst part)) (parts u).
+  existsb (fun part => existsb (fun w => match fst w with Call (Base | Cos) _ => true | _ => false end) (fst part))
+    (parts u).
 Definition same_power (v w : term * Q) := same (Pow (fst v) (snd v)) (Pow (fst w) (snd w)).
 Definition mapped (image : term -> Q -> term) u :=
   let l := parts u in
@@ -334,7 +350,8 @@ Definition inequality u (strict : bool) := Fact u (if strict then Positive else 
 Definition having (g : goal) u s : list goal := match s with
   | Signs true false true => [Fact (negated u) Nonnegative :: Fact u Nonnegative :: g]
   | Signs negative zero positive =>
-    (if negative then [] else [inequality (negated u) zero :: g]) ++ if positive then [] else [inequality u zero :: g] end.
+    (if negative then [] else [inequality (negated u) zero :: g]) ++ if positive then []
+      else [inequality u zero :: g] end.
 Definition definedness g u : list goal := flat_map (fun '(v, s) => having g v s) (conditions u).
 
 (** * Laws of lists *)
@@ -391,13 +408,15 @@ Proof.
 Qed.
 Lemma combines_both l l' r s : combines l r -> combines l' s -> combines (l ++ l') (op r s).
 Proof. intros. apply combines_app. eauto. Qed.
-Lemma combines_unless_zero u k l r s : value u k r -> combines l s -> combines (if is_zero k then l else (u, k) :: l) (op r s).
+Lemma combines_unless_zero u k l r s : value u k r -> combines l s ->
+  combines (if is_zero k then l else (u, k) :: l) (op r s).
 Proof.
   intros V H. destruct L as [_ _ _ N _ Z], (is_zero_spec k) as [E|]; [now rewrite (Z _ _ _ E V), N | now constructor].
 Qed.
 Lemma combines_merge l l' r s : combines l r -> combines l' s -> combines (merge compare l l') (op r s).
 Proof.
-  destruct L as [T C S N Sum _]. intros H. revert l' s. induction H as [|u k l r t V H IH]; intros l' s H'; [now rewrite N|].
+  destruct L as [T C S N Sum _]. intros H. revert l' s.
+  induction H as [|u k l r t V H IH]; intros l' s H'; [now rewrite N|].
   induction H' as [|v e l' s t' W H' IH']; [rewrite C, N; now constructor|]. cbn [merge]. destruct compare eqn:E.
   - apply T in E as <-. rewrite S, (swap t), <- S. apply combines_unless_zero; auto.
   - rewrite S. constructor; [easy|]. apply IH. now constructor.
@@ -565,7 +584,8 @@ Qed.
 
 Section Expanding.
 Context {expand} (expand_has : forall l r, monomial_has p l r -> polynomial_has p (expand l) r).
-Lemma cross_has {l l' r s} : polynomial_has p l r -> polynomial_has p l' s -> polynomial_has p (cross expand l l') (r * s).
+Lemma cross_has {l l' r s} : polynomial_has p l r -> polynomial_has p l' s ->
+  polynomial_has p (cross expand l l') (r * s).
 Proof.
   intros H H'. apply (combines_merged polynomials).
   induction H as [|u c l ? t (r & U & ->) _ IH]; [rewrite Rmult_0_l; constructor|].
@@ -583,7 +603,8 @@ Proof.
   rewrite <- (Q2R_integer k) in *. apply monomial_raised; auto.
 Qed.
 
-Local Definition multiplies ls s := forall l r, polynomial_has p l r -> polynomial_has p (fold_left (cross expand) ls l) (r * s).
+Local Definition multiplies ls s := forall l r, polynomial_has p l r ->
+  polynomial_has p (fold_left (cross expand) ls l) (r * s).
 Local Lemma repeated l s k : (1 <= k)%Z -> polynomial_has p l s -> multiplies (repeat l (Z.to_nat k)) (power s (IZR k)).
 Proof.
   intros K H. rewrite <- (Z2Nat.id k) at 2 by lia. rewrite power_whole, <- pow_powerRZ.
@@ -597,7 +618,8 @@ Proof.
   intros [[U E] <-] L K.
   assert (D : power_domain (eval p atom) (IZR k)) by (destruct E; split; auto using IZR_le, whole_IZR).
   destruct (power_minus _ _ _ E D L). split; [easy|].
-  assert (Q : Q2R (qplus e (inject_Z (- k))) = Q2R e - IZR k) by (unfold inject_Z; now rewrite Q2R_qplus, Q2R_integer, opp_IZR).
+  assert (Q : Q2R (qplus e (inject_Z (- k))) = Q2R e - IZR k)
+    by (unfold inject_Z; now rewrite Q2R_qplus, Q2R_integer, opp_IZR).
   eexists. split; [apply (Pow_has _ (has_eval U))|]; now rewrite Q.
 Qed.
 Local Lemma expansion_has atom e e' ls r : expansion expand atom e = Some (e', ls) -> has p (Pow atom e) r ->
@@ -609,7 +631,8 @@ Proof.
     { intros. apply Z.lt_pred_le, lt_IZR. cbn. lra. }
     apply polynomial_of in U. exists s, (power (eval p u) (IZR (Qfloor e))).
     destruct (parts u) as [|[powers c] []]; cbv zeta in E.
-    1, 3: destruct (Z.leb_spec 1 (Qfloor e)); [|discriminate]; destruct is_small; inversion E; subst; auto using repeated.
+    1, 3: destruct (Z.leb_spec 1 (Qfloor e)); [|discriminate]; destruct is_small; inversion E; subst;
+      auto using repeated.
     destruct (_ || _); inversion E; subst. split; [easy | split; [|easy]].
     intros l r L. now apply cross_has, part_power_has.
   - pose proof (Q2R_floor (e / 2)) as F. set (k := Qfloor (e / 2)) in *. cbv zeta in E.
@@ -657,12 +680,14 @@ Lemma product_has {l r} : has p (of_powers l) r -> has p (product l) r.
 Proof. intros. now apply of_parts_has, expanded_has, (combines_gathered monomials), of_powers_has. Qed.
 Lemma total_sum {l r} : has p (fold_right Add (Num 0) l) r -> has p (total l) r.
 Proof.
-  intros [D <-]. apply of_parts_has, (combines_merged polynomials). induction l; [cbn; rewrite Q2R_integer; constructor|].
+  intros [D <-]. apply of_parts_has, (combines_merged polynomials).
+  induction l; [cbn; rewrite Q2R_integer; constructor|].
   destruct D. apply (combines_both polynomials); auto using polynomial_of, has_eval.
 Qed.
 Lemma multiply_product {l r} : has p (fold_right Mul (Num 1) l) r -> has p (multiply l) r.
 Proof.
-  intros [D <-]. destruct l as [|u l]; [apply number_has|]. destruct D as [U%has_eval D]. cbn [multiply fold_right eval].
+  intros [D <-]. destruct l as [|u l]; [apply number_has|]. destruct D as [U%has_eval D].
+  cbn [multiply fold_right eval].
   revert U. generalize (eval p u). revert u. induction l as [|v l IH]; intros u r U; cbn [fold_left fold_right eval].
   - now rewrite Q2R_integer, Rmult_1_r.
   - destruct D. rewrite <- Rmult_assoc. now apply IH, times_has, has_eval.
@@ -680,7 +705,8 @@ Proof. unfold pivot. destruct (is_zero_spec (lead u)); [rewrite Q2R_integer; app
 Local Definition rooted l r := monomial_has p l r /\ unsigned l.
 Local Lemma rooted_app l l' r s : rooted l r -> rooted l' s -> rooted (l ++ l') (r * s).
 Proof. intros [] []. split; [now apply (combines_both monomials) | now apply Forall_app]. Qed.
-Local Lemma rooted_power atom k r : has p atom r -> 0 <= r -> power_domain r (Q2R k) -> rooted [(atom, k)] (power r (Q2R k)).
+Local Lemma rooted_power atom k r : has p atom r -> 0 <= r -> power_domain r (Q2R k) ->
+  rooted [(atom, k)] (power r (Q2R k)).
 Proof. intros H ? ?. split; [now apply one_power, Pow_has | destruct H as [_ <-]; now constructor]. Qed.
 Local Lemma prime_powers_rooted e k : (0 < k)%Z -> rooted (prime_powers k e) (power (IZR k) (Q2R e)).
 Proof.
@@ -693,7 +719,8 @@ Proof.
     apply Z.div_exact in E; [|now intros Z; rewrite Z in Q]. apply (f_equal IZR) in E.
     rewrite E, mult_IZR, power_mult by auto using IZR_le, Z.lt_le_incl. auto using rooted_app. }
   assert (right (fun q => [(Call Base (number (inject_Z q)), e)])).
-  { intros i I%IZR_lt. apply rooted_power; [now apply (Call_has Base (whole_number_has i)) | now left | now apply domain_positive]. }
+  { intros i I%IZR_lt.
+    apply rooted_power; [now apply (Call_has Base (whole_number_has i)) | now left | now apply domain_positive]. }
   intros K. unfold prime_powers. destruct (Z.eqb_spec k 1) as [->|_]; [rewrite power_of_1; split; constructor|].
   destruct (k <? _)%Z; apply Divided; auto.
 Qed.
@@ -724,16 +751,21 @@ Proof.
   { generalize (pivot_nonzero u). destruct (pivot u) as [[] ?]; try easy. intros []. apply Rmult_0_l. }
   set (c := Qabs (pivot u)) in *. clearbody c.
   assert (C' : 0 < Q2R c) by (apply (reflect_iff _ _ (is_positive_spec c)); now destruct c as [[] ?]).
-  apply polynomial_of, (polynomial_scaled (/ c)) in H. rewrite Q2R_inverse in H. set (split := match each_times _ _ with [] => _ | _ => _ end).
-  assert (exists s t, rooted (fst split) s /\ 0 < s /\ polynomial_has p (snd split) t /\ / Q2R c * r = s * t) as (s & t & S & P & T & E).
+  apply polynomial_of, (polynomial_scaled (/ c)) in H. rewrite Q2R_inverse in H.
+  set (split := match each_times _ _ with [] => _ | _ => _ end).
+  assert (exists s t, rooted (fst split) s /\ 0 < s /\ polynomial_has p (snd split) t /\ / Q2R c * r = s * t)
+    as (s & t & S & P & T & E).
   { subst split. destruct each_times as [|[powers sign] []].
     1, 3: exists 1, (/ Q2R c * r); repeat split; auto using Rlt_0_1, combines_nil, Rmult_1_l; constructor.
-    apply one_part in H as (? & H & ->). apply (combines_partition monomials (fun w => is_evidently_positive (fst w))) in H.
+    apply one_part in H as (? & H & ->).
+    apply (combines_partition monomials (fun w => is_evidently_positive (fst w))) in H.
     destruct partition, H as (s & t & S & T & -> & F). destruct (evidently_positive _ _ S F).
     exists s, (Q2R sign * t). repeat split; [easy.. | apply one_part; now exists t | ring]. }
   destruct split. up_to_equality.
-  - repeat apply rooted_app; [now apply prime_powers_rooted.. | exact S | apply last_power_rooted; [apply of_parts_has, T|]].
-    apply Rmult_le_reg_l with s; [easy|]. rewrite Rmult_0_r, <- E. apply Rmult_le_pos; [left; now apply Rinv_0_lt_compat | easy].
+  - repeat apply rooted_app; [now apply prime_powers_rooted..
+    | exact S | apply last_power_rooted; [apply of_parts_has, T|]].
+    apply Rmult_le_reg_l with s; [easy|]. rewrite Rmult_0_r, <- E.
+    apply Rmult_le_pos; [left; now apply Rinv_0_lt_compat | easy].
   - rewrite !Q2R_integer, power_1, power_inverse, <- E, <- Rmult_assoc. fold (Q2R c). field. now apply Rgt_not_eq.
 Qed.
 
@@ -747,7 +779,8 @@ Proof.
   3, 4: destruct (positive_part_rooted _ _ H); [apply Rnot_lt_le; intros ?%D; easy|];
     apply product_has, of_powers_has, monomial_raised; auto.
   - rewrite (whole_floor _ W) in *. now apply of_parts_has, (part_power_has (expanded_has _)).
-  - pose proof (pivot_nonzero u). replace r with (Q2R (pivot u) * (Q2R (/ pivot u) * r)) in D |- * by (rewrite Q2R_inverse; now field).
+  - pose proof (pivot_nonzero u).
+    replace r with (Q2R (pivot u) * (Q2R (/ pivot u) * r)) in D |- * by (rewrite Q2R_inverse; now field).
     apply domain_mult in D as [_ D]; [|auto]. rewrite power_mult by auto. rewrite (whole_floor _ W) at 1.
     rewrite <- Q2R_power. apply scaled_has, product_has, of_powers_has, one_power. rewrite <- (Q2R_lowest k) in D |- *.
     now apply Pow_has; [apply (Call_has Base (scaled_has _ H))|].
@@ -769,13 +802,15 @@ Local Lemma exponential_has u r : has p u r -> has p (exponential u) (exp r).
 Proof.
   intros H%polynomial_of. apply multiply_product.
   induction H as [|powers c l ? t (s & S%of_powers_has%product_has & ->) _ IH]; [rewrite exp_0; apply integer_has|].
-  rewrite exp_plus. apply Mul_has; [clear IH | exact IH]. unfold exponential_part. set (v := product powers) in *. clearbody v.
+  rewrite exp_plus. apply Mul_has; [clear IH | exact IH]. unfold exponential_part. set (v := product powers) in *.
+  clearbody v.
   assert (Plain : has p (power_term (Call Exp v) c) (exp (Q2R c * s))).
   { rewrite <- (ln_exp s) at 1. rewrite <- power_exp by apply exp_pos.
     apply power_term_has, Pow_has; [now apply (Call_has Exp S) | apply domain_positive, exp_pos]. }
   destruct (sole v) as [[[| | | | | |[] w] k]|] eqn:E; try exact Plain.
   destruct (Qeq_bool_spec k 1) as [K|]; [|exact Plain]. destruct is_too_long; [exact Plain|].
-  destruct (sole_has E S) as [[[W P] _] <-]. cbn [eval applied andb negb]. rewrite K, Q2R_integer, power_1, <- power_exp by easy.
+  destruct (sole_has E S) as [[[W P] _] <-]. cbn [eval applied andb negb].
+  rewrite K, Q2R_integer, power_1, <- power_exp by easy.
   now apply raised_has, domain_positive.
 Qed.
 Local Lemma logarithm_has u r : has p u r -> 0 < r -> has p (logarithm u) (ln r).
@@ -814,7 +849,7 @@ Local Lemma wave_has (is_cosine : bool) u turns r : has p u r ->
 Proof.
   intros H. unfold wave. set (general := opened _).
   assert (G : has p general ((if is_cosine then cos else sin) (r + Q2R turns * PI))).
-  { apply opened_has. pose proof (plus_has H (half_turns_has turns)) as A. 
+  { apply opened_has. pose proof (plus_has H (half_turns_has turns)) as A.
     destruct is_cosine; [exact (Call_has Cos A I) | exact (Call_has Sin A I)]. }
   clearbody general. pose proof (polynomial_of H) as P. destruct (parts u).
   - inversion P. subst r. destruct find as [[t v]|] eqn:F; [|exact G].
@@ -832,7 +867,8 @@ Proof.
   intros H. unfold quartered. generalize (Qfloor (turns * 2)). intros k.
   apply (wave_has (Z.odd k) _ (qplus turns (- (k # 2)))) in H. set (angle := r + Q2R (qplus _ _) * PI) in H.
   replace (r + Q2R turns * PI) with (IZR (Z.b2z (Z.odd k)) * (PI / 2) + angle + PI * IZR (Z.div2 k)).
-  - rewrite sin_plus, cos_whole, (sin_eq_0_1 (PI * _)), <- Z.negb_odd, Rmult_0_r, Rplus_0_r by (eexists; apply Rmult_comm).
+  - rewrite sin_plus, cos_whole, (sin_eq_0_1 (PI * _)), <- Z.negb_odd, Rmult_0_r, Rplus_0_r
+      by (eexists; apply Rmult_comm).
     destruct (Z.odd (Z.div2 k)); [apply negated_has in H|]; (up_to_equality; [exact H|]);
       destruct (Z.odd k); cbn [Z.b2z negb]; rewrite ?Rmult_1_l, ?Rmult_0_l, ?Rplus_0_l, <- ?cos_sin; ring.
   - unfold angle. rewrite Q2R_qplus, Q2R_opp. change (Q2R (k # 2)) with (IZR k / 2).
@@ -841,7 +877,8 @@ Qed.
 Local Lemma sine_has u shift r : has p u r -> has p (sine u shift) (sin (r + Q2R shift * PI)).
 Proof.
   intros H. unfold sine. set (c := match find _ _ with Some _ => _ | None => _ end). clearbody c.
-  pose proof (minus_has H (half_turns_has c)) as M. destruct is_negative; [apply negated_has in M; rewrite <- sin_PI_x|].
+  pose proof (minus_has H (half_turns_has c)) as M.
+  destruct is_negative; [apply negated_has in M; rewrite <- sin_PI_x|].
   all: up_to_equality; [apply quartered_has, M | f_equal; rewrite ?Q2R_minus, Q2R_plus, ?Q2R_integer; ring].
 Qed.
 Local Lemma odd_call_has g u r : has p u r -> domain g r -> domain g (- r) -> applied g (- r) = - applied g r ->
@@ -866,7 +903,8 @@ Proof.
   intros H. pose proof (odd_call_has Atan _ _ H I I (atan_opp r)) as G. unfold arctangent.
   destruct (rational u) as [c|] eqn:E; [|exact G]. destruct (_ || _) eqn:C; [|exact G].
   up_to_equality; [apply half_turns_has|]. rewrite (rational_has E H). unfold Qdiv. rewrite Q2R_mult, Q2R_inverse.
-  destruct (is_zero_spec c) as [->|_]; [|destruct (Qeq_bool_spec c 1) as [->|_]; [|destruct (Qeq_bool_spec c (-1)) as [->|]; [|easy]]].
+  destruct (is_zero_spec c) as [->|_];
+    [|destruct (Qeq_bool_spec c 1) as [->|_]; [|destruct (Qeq_bool_spec c (-1)) as [->|]; [|easy]]].
   all: rewrite !Q2R_integer; change (-1) with (- (1)); rewrite ?atan_opp, ?atan_0, ?atan_1; field.
 Qed.
 Lemma call_has g {u r} : has p u r -> domain g r -> has p (call g u) (applied g r).
@@ -890,7 +928,8 @@ End Values.
 Lemma mapped_has {p q} image {u r} :
   (forall atom k s, has q (Pow atom k) s -> has p (image atom k) s) -> has q u r -> has p (mapped image u) r.
 Proof.
-  intros I H%polynomial_of. apply total_sum. set (looked_up := fun w => match find _ _ with Some _ => _ | None => _ end).
+  intros I H%polynomial_of. apply total_sum.
+  set (looked_up := fun w => match find _ _ with Some _ => _ | None => _ end).
   assert (L : forall w, looked_up w = (w, image (fst w) (snd w))).
   { intros [atom k]. unfold looked_up. destruct find eqn:F; [|easy].
     apply find_some in F as [([] & <- & _)%in_map_iff E%same_sound]. now inversion E. }
@@ -912,7 +951,8 @@ Proof.
     all: destruct D; auto using Add_has, Mul_has, Pow_has, Call_has. }
   unfold rewritten. generalize depth. intros fuel. revert u r.
   induction fuel as [|fuel IH]; intros u r; [intros [D <-]; now apply V|].
-  cbn [rewriting]. apply mapped_has. intros atom k s H. destruct image eqn:E; [exact (I _ _ _ _ E H)|]. destruct H as [[D K] <-].
+  cbn [rewriting]. apply mapped_has. intros atom k s H. destruct image eqn:E; [exact (I _ _ _ _ E H)|].
+  destruct H as [[D K] <-].
   pose proof (power_term_has (Pow_has k (V _ D) K)) as Plain. destruct atom as [| | | | | |g v]; try exact Plain.
   destruct D as [D G]. pose proof (Pow_has k (Call_has g (IH _ _ (has_eval D)) G) K) as H. cbv zeta.
   destruct same eqn:S; [apply same_sound in S; rewrite S in H; now apply power_term_has | now apply rebuilt_has].
@@ -921,7 +961,8 @@ Qed.
 Section Laws.
 Context {p : point}.
 Lemma rewritten_has image {u r} :
-  (forall atom k v s, image atom k = Some v -> has p (Pow atom k) s -> has p v s) -> has p u r -> has p (rewritten image u) r.
+  (forall atom k v s, image atom k = Some v -> has p (Pow atom k) s -> has p v s) -> has p u r ->
+    has p (rewritten image u) r.
 Proof. intros I. now apply rewritten_between. Qed.
 Lemma unmentioned_has name t {u r} : mentions name u = false -> has (moved p name t) u r <-> has p u r.
 Proof. intros [E D]%(unmentioned name t p). unfold has. now rewrite E, D. Qed.
@@ -942,8 +983,10 @@ Proof.
   assert (C : has p (of_parts [(rest, c)]) (Q2R c * s)) by (apply of_parts_has, one_part; now exists s).
   replace (Q2R c * (r * s)) with (r * (Q2R c * s)) by ring. revert C IH.
   generalize (of_parts [(rest, c)]) (Q2R c * s). intros v s' C. revert t.
-  induction (fold_right _ [] l) as [|[other old] groups IH]; intros t G; cbn [grouped]; [exact (Add_has (Mul_has K C) G)|].
-  destruct monomial_order eqn:E; [|exact (Add_has (Mul_has K C) G)|]; destruct G as [[[O%has_eval D%has_eval] G%has_eval] <-].
+  induction (fold_right _ [] l) as [|[other old] groups IH]; intros t G; cbn [grouped];
+    [exact (Add_has (Mul_has K C) G)|].
+  destruct monomial_order eqn:E; [|exact (Add_has (Mul_has K C) G)|]; destruct G
+    as [[[O%has_eval D%has_eval] G%has_eval] <-].
   - apply monomial_tie in E as <-. up_to_equality; [exact (Add_has (Mul_has K (plus_has C D)) G)|].
     cbn. rewrite (has_unique K O). fold of_groups. ring.
   - up_to_equality; [exact (Add_has (Mul_has O D) (IH _ G)) | cbn; fold of_groups; ring].
@@ -951,7 +994,8 @@ Qed.
 
 (** * Laws of domains *)
 
-Ltac signs := unfold sign_in; cbn [may_be_negative may_be_zero may_be_positive POSITIVE NONNEGATIVE NONPOSITIVE NONZERO].
+Local Ltac signs := unfold sign_in;
+  cbn [may_be_negative may_be_zero may_be_positive POSITIVE NONNEGATIVE NONPOSITIVE NONZERO].
 Lemma sign_positive r : sign_in POSITIVE r <-> 0 < r.
 Proof. signs. split; [intros (N & Z & _); destruct (Rtotal_order r 0) as [?%N|[?%Z|]]; easy | repeat split; lra]. Qed.
 Lemma sign_nonnegative r : sign_in NONNEGATIVE r <-> 0 <= r.
@@ -963,7 +1007,8 @@ Proof. signs. split; [now intros (_ & Z & _) ?%Z | repeat split; lra]. Qed.
 Lemma sign_allowed r k : sign_in (allowed_signs k) r <-> power_domain r (Q2R k).
 Proof.
   unfold allowed_signs, power_domain. signs. rewrite <- (reflect_iff _ _ (is_whole_spec k)).
-  assert (negb (is_negative k) = true <-> 0 <= Q2R k) as -> by (destruct (is_negative_spec k); split; (easy || lra)). tauto.
+  assert (negb (is_negative k) = true <-> 0 <= Q2R k) as -> by (destruct (is_negative_spec k); split; (easy || lra)).
+  tauto.
 Qed.
 
 Local Lemma in_conditions u c : In c (conditions u) <-> In c (all_conditions u []).
@@ -981,23 +1026,28 @@ Proof.
   induction u as [| | | | |u IH k|g u IH]; intros later L; cbn [all_conditions]; try exact L; destruct D as [D K]; auto.
   - apply IH; [exact D|]. pose proof (Met _ _ _ _ (opened_has (has_eval D)) (proj2 (sign_allowed _ _) K) L) as M.
     destruct within; destruct u as [| | | | | |[]]; assumption.
-  - apply IH; [exact D|]. apply has_eval in D. destruct g; try exact L; cbn in K; [now apply (Met _ _ _ _ D); [apply sign_positive|]|].
+  - apply IH; [exact D|]. apply has_eval in D.
+    destruct g; try exact L; cbn in K; [now apply (Met _ _ _ _ D); [apply sign_positive|]|].
     apply (Met _ _ _ _ (plus_has (whole_number_has 1) D)), (Met _ _ _ _ (minus_has (whole_number_has 1) D)), L;
       apply sign_nonnegative; lra.
 Qed.
-Lemma conditions_suffice {u} : (forall v s, In (v, s) (conditions u) -> defined p v -> sign_in s (eval p v)) -> defined p u.
+Lemma conditions_suffice {u} : (forall v s, In (v, s) (conditions u) -> defined p v -> sign_in s (eval p v)) ->
+  defined p u.
 Proof.
   pose (met c := forall r, has p (fst c) r -> sign_in (snd c) r). intros H.
   assert (F : Forall met (all_conditions u [])) by (apply Forall_forall; intros [v s] I%in_conditions r [D <-]; auto).
   enough (E : forall later, Forall met (all_conditions u later) -> defined p u /\ Forall met later) by apply (E _ F).
-  clear H F. induction u as [| | |u IH v IH'|u IH v IH'|u IH k|g u IH]; intros later F; cbn [all_conditions] in F; try easy.
+  clear H F. induction u as [| | |u IH v IH'|u IH v IH'|u IH k|g u IH]; intros later F; cbn [all_conditions] in F;
+    try easy.
   1, 2: now apply IH in F as [? []%IH'].
   all: apply IH in F as [D F]; cbn [defined]; rewrite and_assoc; (split; [exact D|]); apply has_eval in D.
-  - assert (Plain : Forall met (if within ANY_SIGN (allowed_signs k) then later else (opened u, allowed_signs k) :: later) ->
+  - assert (Plain : Forall met (if within ANY_SIGN (allowed_signs k) then later else (opened u, allowed_signs k) ::
+      later) ->
       power_domain (eval p u) (Q2R k) /\ Forall met later).
     { rewrite <- sign_allowed. destruct within eqn:W; [split; [now apply (within_sound _ _ _ W) | easy]|].
       inversion_clear 1 as [|? ? M]. split; [apply M, opened_has, D | easy]. }
-    destruct u as [| | | | | |[]]; try exact (Plain F); (split; [apply domain_positive | exact F]); [apply PI_RGT_0 | apply exp_pos].
+    destruct u as [| | | | | |[]]; try exact (Plain F); (split; [apply domain_positive | exact F]);
+      [apply PI_RGT_0 | apply exp_pos].
   - destruct g; try easy; inversion_clear F as [|? ? M F']; [split; [apply sign_positive, M, D | easy]|].
     inversion_clear F' as [|? ? M']. split; [|easy].
     pose proof (proj1 (sign_nonnegative _) (M _ (plus_has (whole_number_has 1) D))).
@@ -1011,17 +1061,22 @@ Proof. intros H ? ?. apply (fact_holds _ H). destruct strict; cbn; auto. Qed.
 Lemma having_sound {g u s r} : Forall refuted (having g u s) -> Forall (holds p) g -> has p u r -> sign_in s r.
 Proof.
   intros R G H. pose proof (negated_has H) as N. rewrite Forall_forall in R.
-  assert (Excluded : forall v t strict, has p v t -> In (inequality v strict :: g) (having g u s) -> 0 < t \/ t = 0 /\ strict = false -> False).
-  { intros v t strict V I T. apply (R _ I p). constructor; [|easy]. apply (inequality_holds _ V); destruct T as [|[? ->]]; (easy || lra). }
-  destruct s as [negative zero positive]. repeat split; cbn [may_be_negative may_be_zero may_be_positive]; intros L; apply not_false_is_true; intros ->.
+  assert (Excluded : forall v t strict, has p v t -> In (inequality v strict :: g) (having g u s) -> 0 < t \/ t = 0 /\
+    strict = false -> False).
+  { intros v t strict V I T. apply (R _ I p). constructor; [|easy].
+    apply (inequality_holds _ V); destruct T as [|[? ->]]; (easy || lra). }
+  destruct s as [negative zero positive].
+  repeat split; cbn [may_be_negative may_be_zero may_be_positive]; intros L; apply not_false_is_true; intros ->.
   - apply (Excluded _ _ zero N); [now left | lra].
-  - destruct negative; [destruct positive|]; [| apply (Excluded _ _ false H) | apply (Excluded _ _ false N)]; try (now left); try (right; split; [lra | easy]).
+  - destruct negative; [destruct positive|]; [| apply (Excluded _ _ false H) | apply (Excluded _ _ false N)].
+    2, 4: now left. 2, 3: right; split; [lra | easy].
     apply (R _ (or_introl eq_refl) p). constructor; [|constructor; [|easy]]; eapply fact_holds; eauto; cbn; lra.
   - apply (Excluded _ _ zero H); [destruct negative, zero; cbn [having app In]; auto | lra].
 Qed.
 Lemma definedness_sound {g u} : Forall refuted (definedness g u) -> Forall (holds p) g -> defined p u.
 Proof.
-  intros R G. apply conditions_suffice. intros v s I D. unfold definedness in R. rewrite Forall_flat_map, Forall_forall in R.
+  intros R G. apply conditions_suffice. intros v s I D. unfold definedness in R.
+  rewrite Forall_flat_map, Forall_forall in R.
   exact (having_sound (R _ I) G (has_eval D)).
 Qed.
 End Laws.

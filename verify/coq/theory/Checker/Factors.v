@@ -1,4 +1,4 @@
-(* Common denominators and factors, as in the prover's algebra.py. Factors of polynomials are proposed, and checked here. *)
+(* Common denominators and factors, as in the prover's algebra.py. Factors of polynomials are proposed. *)
 From GdVerify Require Export Algebra.
 Local Set Bullet Behavior "Strict Subproofs".   (* Loading Coquelicot turns bullets off. *)
 
@@ -15,7 +15,8 @@ Definition taken_out (state : polynomial * monomial) atom :=
   let (l, outside) := state in
   let rows := map (fun '(powers, c) => (exponent atom powers, c)) l in
   let k := match map (fun row => fst (fst row)) rows with [] => 0%Q | e :: rest => fold_right smaller e rest end in
-  if is_zero k then state else (map (fun '(e, rest, c) => ((atom, qplus e (- k)) :: rest, c)) rows, (atom, k) :: outside).
+  if is_zero k then state
+    else (map (fun '(e, rest, c) => ((atom, qplus e (- k)) :: rest, c)) rows, (atom, k) :: outside).
 Definition atoms u := distinct same (map fst (flat_map fst (parts u))).
 (* Multiplying out a base can bring up denominators from inside it. *)
 Fixpoint cleared fuel u : term * monomial := match fuel with
@@ -45,9 +46,10 @@ Fixpoint polynomial_factors (proposals : list (term * list term)) u : factors :=
     then (c, map (fun v => (v, 1%Q)) l) else polynomial_factors rest u end.
 
 Definition with_power (inner : term -> factors) '(atom, e) '((c, found) : factors) : factors :=
-  match match atom with Call Base v => if is_whole e then if rational v then None else Some v else None | _ => None end with
-  | Some v => let (b, l) := inner v in (qtimes c (b ^ Qfloor e), each_times e l ++ found)
-  | None => (c, (opened atom, e) :: found) end.
+  let plain := (c, (opened atom, e) :: found) in match atom, is_whole e with
+  | Call Base v, true => if rational v then plain else
+    let (b, l) := inner v in (qtimes c (b ^ Qfloor e), each_times e l ++ found)
+  | _, _ => plain end.
 Fixpoint factoring proposals fuel u : factors := match fuel with
   | O => (1%Q, [(u, 1%Q)])
   | S fuel => let (v, outside) := over_one_denominator u in
@@ -56,7 +58,6 @@ Fixpoint factoring proposals fuel u : factors := match fuel with
 Definition factors_of (h : hint) u : factors :=
   let (c, l) := factoring (map (fun l => (multiply l, l)) h) depth u in
   (c, by_text (fun w => text (fst w)) (gathered order l)).
-Definition factored h u := Some (factors_of h u).
 
 (* With no hint, the prover left the term as it was. *)
 Definition cancelled (h : option hint) u := match h with Some h => recombined (factors_of h u) | None => u end.
@@ -74,7 +75,8 @@ Fixpoint is_whole_valued (g : goal) u := match u with
 
 Section Laws.
 Context {p : point}.
-Local Lemma exponent_has atom powers r : defined p atom -> monomial_has p powers r -> let (e, rest) := exponent atom powers in
+Local Lemma exponent_has atom powers r : defined p atom -> monomial_has p powers r -> let (e, rest) :=
+  exponent atom powers in
   power_domain (eval p atom) (Q2R e) /\ exists s, monomial_has p rest s /\ r = power (eval p atom) (Q2R e) * s.
 Proof.
   intros D. induction 1 as [|other e l r t V H IH]; cbn [exponent].
@@ -89,7 +91,8 @@ Proof.
   cbn [fold_right]. set (k := fold_right smaller e l) in *.
   assert (P (smaller q k) /\ Q2R (smaller q k) <= Q2R q /\ Q2R (smaller q k) <= Q2R k) as (? & ? & L).
   { unfold smaller. destruct Qle_bool eqn:C; [apply Qle_bool_iff, Qle_Rle in C; auto using Rle_refl|].
-    repeat split; [easy | | now right]. apply Qle_Rle, Qlt_le_weak, Qnot_le_lt. rewrite <- Qle_bool_iff. now rewrite C. }
+    repeat split; [easy | | now right]. apply Qle_Rle, Qlt_le_weak, Qnot_le_lt. rewrite <- Qle_bool_iff. now rewrite C.
+    }
   apply (Forall_impl _ (fun e => Rle_trans _ _ (Q2R e) L)), Forall_cons_iff in IH as []. auto.
 Qed.
 Local Definition state_has (state : polynomial * monomial) r :=
@@ -105,17 +108,21 @@ Proof.
   destruct is_zero; [exact S|]. rewrite <- E in F. clearbody k. clear S E. subst es rows. set (new := map _ _).
   enough (exists s', polynomial_has p new s' /\ s = s' * power (eval p atom) (Q2R k)) as (s' & ? & ->).
   { exists s', (power (eval p atom) (Q2R k) * t). split; [easy | split; [constructor; [now split | easy] | ring]]. }
-  subst new. induction L as [|powers c l ? ? (? & M%(exponent_has _ _ _ D) & ->) _ IH]; [exists 0; split; [constructor | ring]|].
-  cbn [map] in *. destruct exponent as [j others], M as (J & s' & M & ->). apply Forall_cons_iff in F as [Least (t' & T & ->)%IH].
+  subst new. induction L as [|powers c l ? ? (? & M%(exponent_has _ _ _ D) & ->) _ IH];
+    [exists 0; split; [constructor | ring]|].
+  cbn [map] in *. destruct exponent as [j others], M as (J & s' & M & ->).
+  apply Forall_cons_iff in F as [Least (t' & T & ->)%IH].
   destruct (power_minus _ _ _ J K Least) as [Dom ->]. cbn [fst] in *.
   assert (Q : Q2R j - Q2R k = Q2R (qplus j (- k))) by now rewrite Q2R_qplus, Q2R_opp. rewrite Q in *.
-  eexists. split; [constructor; [|exact T]; eexists; split; [|easy]; constructor; [exact (Pow_has _ (has_eval D) Dom) | exact M] | ring].
+  eexists. split; [constructor; [|exact T]; eexists; split; [|easy]; constructor;
+    [exact (Pow_has _ (has_eval D) Dom) | exact M] | ring].
 Qed.
 Local Lemma atoms_defined u r : has p u r -> Forall (defined p) (atoms u).
 Proof.
   intros H%polynomial_of. apply Forall_forall. intros atom. unfold atoms. rewrite (in_distinct _ _ _ same_sound).
   revert atom. apply Forall_forall, Forall_map, Forall_flat_map.
-  induction H as [|? ? ? ? ? (? & M & _)]; constructor; [|easy]. clear - M. induction M as [|? ? ? ? ? [[] _]]; now constructor.
+  induction H as [|? ? ? ? ? (? & M & _)]; constructor; [|easy]. clear - M.
+  induction M as [|? ? ? ? ? [[] _]]; now constructor.
 Qed.
 Local Lemma cleared_has fuel : forall u r, has p u r ->
   exists s t, has p (fst (cleared fuel u)) s /\ monomial_has p (snd (cleared fuel u)) t /\ r = s * t.
@@ -125,7 +132,8 @@ Proof.
   induction fuel as [|fuel IH]; [exact Kept|]. intros u r H. cbn [cleared].
   assert (S : state_has (parts u, []) r) by (destruct (Kept _ _ H) as (s & t & ?%polynomial_of & ?); now exists s, t).
   assert (state_has (fold_left taken_out (atoms u) (parts u, [])) r) as (s & t & L & M & E).
-  { revert S. generalize (parts u, @nil (term * Q)). induction (atoms_defined _ _ H); cbn [fold_left]; auto using taken_out_has. }
+  { revert S. generalize (parts u, @nil (term * Q)).
+    induction (atoms_defined _ _ H); cbn [fold_left]; auto using taken_out_has. }
   destruct fold_left as [l [|w common]]; [now apply Kept|]. cbn [fst snd] in L, M. set (v := total _).
   destruct (IH v s) as (s' & t' & ? & ? & ->).
   - apply total_sum. clear - L. induction L as [|? ? ? ? ? (? & ?%of_powers_has & ->)]; [apply integer_has|].
@@ -150,26 +158,31 @@ Local Lemma sole_factor c u r : has p u r -> factors_have (c, [(u, 1%Q)]) (Q2R c
 Proof. exists r. split; [now apply one_power, Pow_1_has | easy]. Qed.
 Local Lemma defined_with u v : is_defined_with u v = true -> defined p u -> defined p v.
 Proof.
-  intros W D. apply conditions_suffice. intros w s I _. apply (proj1 (forallb_forall _ _) W), existsb_exists in I as ([] & I & E).
+  intros W D. apply conditions_suffice. intros w s I _.
+  apply (proj1 (forallb_forall _ _) W), existsb_exists in I as ([] & I & E).
   destruct within eqn:S; [|easy]. apply same_sound in E as ->. apply (within_sound _ _ _ S), (conditions_hold D I).
 Qed.
-Local Lemma polynomial_factors_have h u r : has p u r -> factors_have (polynomial_factors (map (fun l => (multiply l, l)) h) u) r.
+Local Lemma polynomial_factors_have h u r : has p u r ->
+  factors_have (polynomial_factors (map (fun l => (multiply l, l)) h) u) r.
 Proof.
   intros H. induction h as [|l h IH]; cbn [map polynomial_factors].
   - up_to_equality; [apply sole_factor, scaled_has, H | rewrite Q2R_inverse; field; apply pivot_nonzero].
   - generalize (lowest (first_coefficient u / first_coefficient (multiply l))). intros c.
     destruct same eqn:E; [|exact IH]. destruct forallb eqn:F; [clear IH | exact IH]. apply same_sound in E.
-    assert (exists s, has p (fold_right Mul (Num 1) l) s /\ monomial_has p (map (fun v => (v, 1%Q)) l) s) as (s & S & M).
+    assert (exists s, has p (fold_right Mul (Num 1) l) s /\ monomial_has p (map (fun v => (v, 1%Q)) l) s)
+      as (s & S & M).
     { clear E. induction l as [|v l IH]; [exists 1; split; [apply integer_has | constructor]|].
       apply andb_prop in F as [V (s & ? & ?)%IH]. apply defined_with, has_eval in V; [|apply H].
       exists (eval p v * s). split; [now apply Mul_has | constructor; [now apply Pow_1_has | easy]]. }
     exists s. split; [exact M|]. apply (has_unique H). rewrite <- E at 1. now apply scaled_has, multiply_product.
 Qed.
-Local Lemma factoring_has h fuel : forall u r, has p u r -> factors_have (factoring (map (fun l => (multiply l, l)) h) fuel u) r.
+Local Lemma factoring_has h fuel : forall u r, has p u r ->
+  factors_have (factoring (map (fun l => (multiply l, l)) h) fuel u) r.
 Proof.
   induction fuel as [|fuel IH]; intros u r H; [up_to_equality; [apply sole_factor, H | lra]|].
   cbn [factoring]. apply (cleared_has 8) in H as (s & t & V & M & ->). fold over_one_denominator in V, M.
-  destruct over_one_denominator as [v outside]. cbn [fst snd] in V, M. set (F := match rational v with Some _ => _ | None => _ end).
+  destruct over_one_denominator as [v outside]. cbn [fst snd] in V, M.
+  set (F := match rational v with Some _ => _ | None => _ end).
   assert (S : factors_have F s).
   { subst F. destruct (rational v) eqn:E; [|now apply polynomial_factors_have].
     exists 1. split; [constructor | rewrite Rmult_1_r; exact (rational_has E V)]. }
@@ -185,20 +198,21 @@ Proof.
   destruct factoring as [b inner], IH as (z & Z & E'). cbn [fst snd eval applied] in *. rewrite E' in *.
   apply domain_mult in E as [_ E]; [|auto]. exists (power z (Q2R e) * t'). split.
   - apply (combines_both monomials); [apply monomial_raised; auto | exact T].
-  - cbn [fst]. rewrite Q2R_qtimes, Q2R_power, <- whole_floor, power_mult, (Rmult_comm _ t), <- Rmult_assoc, Q by auto. ring.
+  - cbn [fst]. rewrite Q2R_qtimes, Q2R_power, <- whole_floor, power_mult, (Rmult_comm _ t), <- Rmult_assoc, Q by auto.
+    ring.
 Qed.
 
 Lemma factors_of_has h {u r} : has p u r -> has p (as_product (factors_of h u)) r.
 Proof.
   intros (s & M & ->)%(factoring_has h depth). apply as_product_has. unfold factors_of. destruct factoring.
-  exists s. split; [|easy]. now apply (combines_permuted monomials _ _ (by_text_permutes _ _)), (combines_gathered monomials).
+  exists s. split; [|easy].
+  now apply (combines_permuted monomials _ _ (by_text_permutes _ _)), (combines_gathered monomials).
 Qed.
-Lemma factored_has {h u F r} : factored h u = Some F -> has p u r -> has p (as_product F) r.
-Proof. intros [= <-]. apply factors_of_has. Qed.
 Lemma recombined_has {F r} : has p (as_product F) r -> has p (recombined F) r.
 Proof.
   intros (s & M & ->)%as_product_has. unfold recombined. generalize (@number_has p (fst F)).
-  generalize (number (fst F)) (Q2R (fst F)). induction M as [|v k l ? t [[V K] <-] _ IH]; intros u r U; [now rewrite Rmult_1_r|].
+  generalize (number (fst F)) (Q2R (fst F)).
+  induction M as [|v k l ? t [[V K] <-] _ IH]; intros u r U; [now rewrite Rmult_1_r|].
   rewrite <- Rmult_assoc. apply IH, (times_has U), (raised_has _ (has_eval V) K).
 Qed.
 Lemma cancelled_has h {u r} : has p u r -> has p (cancelled h u) r.
@@ -211,7 +225,8 @@ Proof.
   - apply (among_sound p) in W as [_ W]; [|exact G]. split; [easy|]. now rewrite <- (proj2 (variable_has name)).
   - apply andb_prop in W as [[]%IHu1 []%IHu2]. auto using whole_plus.
   - apply andb_prop in W as [[]%IHu1 []%IHu2]. auto using whole_mult.
-  - destruct (is_whole_spec k) as [[j E]|], (is_positive_spec k) as [P|]; try discriminate. destruct (IHu W) as [D [i ->]].
+  - destruct (is_whole_spec k) as [[j E]|], (is_positive_spec k) as [P|]; try discriminate.
+    destruct (IHu W) as [D [i ->]].
     rewrite E in *. apply lt_IZR in P. split; [auto using domain_natural, Z.lt_le_incl|].
     destruct j; try easy. rewrite power_whole, <- Zpower_pos_powerRZ. apply whole_IZR.
 Qed.

@@ -20,7 +20,8 @@ Lemma power_of_1 k : power 1 k = 1. Proof. rewrite power_exp, ln_1, Rmult_0_r by
 Lemma cos_whole k : cos (PI * IZR k) = if Z.even k then 1 else -1.
 Proof.
   induction k using Z.peano_ind; [rewrite Rmult_0_r; apply cos_0 | |].
-  - rewrite succ_IZR, Rmult_plus_distr_l, Rmult_1_r, neg_cos, IHk, Z.even_succ, <- Z.negb_even. destruct Z.even; cbn; lra.
+  - rewrite succ_IZR, Rmult_plus_distr_l, Rmult_1_r, neg_cos, IHk, Z.even_succ, <- Z.negb_even.
+    destruct Z.even; cbn; lra.
   - rewrite <- (Z.succ_pred k), succ_IZR, Rmult_plus_distr_l, Rmult_1_r, neg_cos, Z.even_succ, <- Z.negb_even in IHk.
     destruct Z.even; cbn in IHk; lra.
 Qed.
@@ -60,9 +61,12 @@ Proof.
 Qed.
 
 Lemma whole_IZR k : whole (IZR k). Proof. now exists k. Qed.
-Lemma whole_plus k l : whole k -> whole l -> whole (k + l). Proof. intros [i ->] [j ->]. eexists. now rewrite <- plus_IZR. Qed.
-Lemma whole_minus k l : whole k -> whole l -> whole (k - l). Proof. intros [i ->] [j ->]. eexists. now rewrite <- minus_IZR. Qed.
-Lemma whole_mult k l : whole k -> whole l -> whole (k * l). Proof. intros [i ->] [j ->]. eexists. now rewrite <- mult_IZR. Qed.
+Lemma whole_plus k l : whole k -> whole l -> whole (k + l).
+Proof. intros [i ->] [j ->]. eexists. now rewrite <- plus_IZR. Qed.
+Lemma whole_minus k l : whole k -> whole l -> whole (k - l).
+Proof. intros [i ->] [j ->]. eexists. now rewrite <- minus_IZR. Qed.
+Lemma whole_mult k l : whole k -> whole l -> whole (k * l).
+Proof. intros [i ->] [j ->]. eexists. now rewrite <- mult_IZR. Qed.
 Lemma domain_positive r k : 0 < r -> power_domain r k. Proof. split; lra. Qed.
 Lemma domain_nonnegative r k : 0 <= r -> 0 <= k -> power_domain r k. Proof. split; lra. Qed.
 Lemma domain_natural r k : (0 <= k)%Z -> power_domain r (IZR k). Proof. split; auto using IZR_le, whole_IZR. Qed.
@@ -106,7 +110,8 @@ Proof.
     rewrite !power_of_0; auto using Rmult_integral_contrapositive_currified.
   - rewrite (power_exp (power r e)), !power_exp, ln_exp by auto using power_positive. f_equal. ring.
 Qed.
-Lemma domain_power r e k : whole k \/ 0 <= r -> power_domain r e -> power_domain (power r e) k -> power_domain r (e * k).
+Lemma domain_power r e k : whole k \/ 0 <= r -> power_domain r e -> power_domain (power r e) k ->
+  power_domain r (e * k).
 Proof.
   intros W [E E'] [K _]. split.
   - intros ->. destruct (E eq_refl) as [? | <-]; [|lra]. apply Rmult_le_pos; [lra|]. apply K, power_of_0. lra.
@@ -142,19 +147,25 @@ Proof. rewrite <- plus_IZR, <- !Q2R_integer. split; [apply Qle_Rle, Qfloor_le | 
 
 Local Lemma Q2R_sign q : match Qnum q with Z0 => Q2R q = 0 | Zpos _ => 0 < Q2R q | Zneg _ => Q2R q < 0 end.
 Proof. destruct q as [[] ?]; cbn [Qnum]; rewrite <- (Q2R_integer 0); (apply Qeq_eqR || apply Qlt_Rlt); reflexivity. Qed.
-Local Ltac by_sign q := generalize (Q2R_sign q); unfold is_zero, is_positive, is_negative; destruct Qnum; constructor; lra.
+Local Ltac by_sign q := generalize (Q2R_sign q); unfold is_zero, is_positive, is_negative; destruct Qnum; constructor;
+  lra.
 Lemma is_zero_spec q : reflect (Q2R q = 0) (is_zero q). Proof. by_sign q. Qed.
 Lemma is_positive_spec q : reflect (0 < Q2R q) (is_positive q). Proof. by_sign q. Qed.
 Lemma is_negative_spec q : reflect (Q2R q < 0) (is_negative q). Proof. by_sign q. Qed.
 Lemma is_whole_spec q : reflect (whole (Q2R q)) (is_whole q).
 Proof.
   apply iff_reflect. unfold is_whole. rewrite Z.eqb_eq, Z.mod_divide by easy.
-  split; intros [k E]; exists k; rewrite <- Q2R_integer in *; [apply eqR_Qeq in E | apply Qeq_eqR]; unfold Qeq in *; cbn in *; lia.
+  split; intros [k E]; exists k; rewrite <- Q2R_integer in *; [apply eqR_Qeq in E | apply Qeq_eqR]; unfold Qeq in *;
+    cbn in *; lia.
 Qed.
 Lemma whole_floor q : whole (Q2R q) -> Q2R q = IZR (Qfloor q).
-Proof. intros [k E]. rewrite E. rewrite <- Q2R_integer in E. apply eqR_Qeq in E. rewrite E. now rewrite <- (Qfloor_Z k) at 1. Qed.
+Proof.
+  intros [k E]. rewrite E. rewrite <- Q2R_integer in E. apply eqR_Qeq in E. rewrite E. now rewrite <- (Qfloor_Z k) at 1.
+Qed.
 Lemma power_reflected r k : whole (Q2R k) -> power (- r) (Q2R k) = (if is_even k then 1 else -1) * power r (Q2R k).
-Proof. intros W. unfold is_even. destruct (is_whole_spec k); [|easy]. now rewrite whole_floor, !power_whole, powerRZ_opp. Qed.
+Proof.
+  intros W. unfold is_even. destruct (is_whole_spec k); [|easy]. now rewrite whole_floor, !power_whole, powerRZ_opp.
+Qed.
 
 (** * The error function is odd. Erf.v has its other laws, which need much more of Coquelicot. *)
 
