@@ -153,7 +153,7 @@ def _proof(source: Source, checked: Iterable[AppliedRule], cases: Iterable[Facts
 
 
 def _is_absurd(fact: Fact) -> bool:
-    """Whether it is a false fact about a rational number, on which the checker does not fork."""
+    """Whether it is a false fact about a rational number, which closes a branch without a step."""
     value = fact.term.rational
     return value is not None and (value <= 0 if fact.strict else value < 0)
 

@@ -13,6 +13,8 @@ Definition with_fact new b := let g := new :: facts b in
   let kept part := match part with fact :: rest => if among fact [new] then lacked g rest else part | [] => [] end in
   Branch g (map kept (lacking b)).
 Definition is_closed b := existsb (fun part : goal => match part with [] => true | _ => false end) (lacking b).
+Definition is_absurd fact := match rational (subject fact), says fact with
+  | Some q, Positive => negb (is_positive q) | Some q, Nonnegative => is_negative q | _, _ => false end.
 
 (* A reading that forks. It succeeds if what comes after it succeeds in each branch that is not closed. *)
 Definition forking A := branch -> (branch -> A -> bool) -> bool.
@@ -21,15 +23,14 @@ Definition stuck {A} : forking A := fun _ _ => false.
 Definition chained {A B} (m : forking A) (k : A -> forking B) : forking B := fun b next => m b (fun b a => k a b next).
 Local Notation "a <- m ;; k" := (chained m (fun a => k)) (at level 61, m at next level, right associativity).
 Definition assuming {A} fact (m : forking A) : forking A :=
-  fun b next => let b := with_fact fact b in if is_closed b then true else m b next.
+  fun b next => if is_absurd fact then true else let b := with_fact fact b in if is_closed b then true else m b next.
 Definition assuming_all {A} (g : goal) (m : forking A) := fold_right assuming m g.
 Definition with_new_facts {A} (m : forking A) : forking (A * goal) :=
   fun b next => m b (fun c a => next c (a, firstn (length (facts c) - length (facts b)) (facts c))).
 
-Definition side u (yes : bool) := assuming (if yes then Fact u Positive else Fact (negated u) Nonnegative) (just yes).
-Definition fork_positive u : forking bool := match rational u with
-  | Some q => side u (is_positive q)
-  | None => fun b next => if side u true b next then side u false b next else false end.
+Definition fork_positive u : forking bool := fun b next =>
+  if assuming (Fact u Positive) (just true) b next then assuming (Fact (negated u) Nonnegative) (just false) b next
+  else false.
 Definition denied (test : forking bool) := yes <- test ;; just (negb yes).
 Definition fork_nonnegative u := denied (fork_positive (negated u)).
 Definition fork_nonzero u := yes <- fork_positive u ;; if yes then just true else fork_positive (negated u).
@@ -277,10 +278,17 @@ Proof.
   clear N E. induction rest as [|other rest IH]; [constructor|]. cbn [lacked] in K.
   destruct among eqn:E; [eauto using among_sound | exact K].
 Qed.
+Lemma not_absurd u relation r : has p u r -> meets relation r -> is_absurd (Fact u relation) = false.
+Proof.
+  intros H. unfold is_absurd. cbn [subject says]. destruct (rational u) as [q|] eqn:E; [|easy].
+  rewrite (rational_has E H). destruct relation; cbn; [now destruct (is_positive_spec q) | | easy].
+  destruct (is_negative_spec q); [lra | easy].
+Qed.
 Lemma assuming_yields {A} u relation r (m : forking A) Q :
   has p u r -> meets relation r -> yields m Q -> yields (assuming (Fact u relation) m) Q.
 Proof.
-  intros [D <-] H M b next E I. apply (with_fact_inside (Fact u relation)) in I; [|now split]. unfold assuming in E.
+  intros U H M b next E I. unfold assuming in E. rewrite (not_absurd _ _ _ U H) in E. destruct U as [D <-].
+  apply (with_fact_inside (Fact u relation)) in I; [|now split].
   destruct is_closed eqn:C; [|exact (M _ _ E I)]. apply existsb_exists in C as ([] & C & ?); [|discriminate].
   destruct I as [_ L]. rewrite Forall_forall in L. now elim (L _ C).
 Qed.
@@ -296,12 +304,9 @@ Lemma denied_decides {test C} D : decides test C -> (C -> ~ D) -> (~ C -> D) -> 
 Proof. intros T Y N. apply (chained_yields T). intros [] H; apply just_yields; cbn; auto. Qed.
 Lemma positive_decides {u r} : has p u r -> decides (fork_positive u) (0 < r).
 Proof.
-  intros H. assert (S : forall yes : bool, (if yes then 0 < r else ~ 0 < r) -> decides (side u yes) (0 < r)).
-  { intros [] ?; eapply assuming_yields; eauto using negated_has; (now apply just_yields) || (cbn; lra). }
-  unfold fork_positive. destruct (rational u) as [q|] eqn:E.
-  - apply S. rewrite (rational_has E H). now destruct (is_positive_spec q).
-  - intros b next F. destruct (side u true) eqn:G; [|discriminate].
-    destruct (Rlt_dec 0 r) as [Y|N]; [exact (S true Y _ _ G) | exact (S false N _ _ F)].
+  intros H b next E. unfold fork_positive in E. destruct (assuming _ (just true)) eqn:F; [|discriminate].
+  destruct (Rlt_dec 0 r); [revert F | revert E]; eapply assuming_yields; eauto using negated_has; cbn; try lra;
+    now apply just_yields.
 Qed.
 Lemma nonnegative_decides {u r} : has p u r -> decides (fork_nonnegative u) (0 <= r).
 Proof. intros H. apply (denied_decides _ (positive_decides (negated_has H))); lra. Qed.
