@@ -8,24 +8,24 @@ from flint import fmpq
 from verify.coq.syntax import Source, applied, code, rational
 from verify.derivations.kernel.terms import Sort, Tree
 
+
+def _titled(names: str) -> dict[str, str]:
+    return {name: name.title().replace("_", "").replace("-", "") for name in names.split()}
+
+
 ELEMENTARY = {
-    **{name: name.title().replace("_", "") for name in "abs sqrt tan sinh cosh tanh floor softplus sigmoid".split()},
-    **{name: name.title().replace("_", "") for name in "loss psi iota d_loss d_psi d_iota".split()},
+    **_titled("abs sqrt tan sinh cosh tanh floor softplus sigmoid loss psi iota d_loss d_psi d_iota log2 log10 expm1"),
     **{"exp": "Exponential", "log": "Ln", "sin": "Sine", "cos": "Cosine", "erf": "ErrorFunction", "ceiling": "Ceil"},
-    **{"asin": "Arcsin", "acos": "Arccos", "atan": "Arctan"},
-    **{name: name.capitalize() for name in ("log1p", "log2", "log10", "expm1")},
+    **{"asin": "Arcsin", "acos": "Arccos", "atan": "Arctan", "log1p": "Log1p"},
 }
 """The checker's name for each function of a real variable, by its own name in lower case."""
 
-SIGNED = {
-    **{name: name.title().replace("_", "") for name in "rho beta kappa alpha gamma beta_tilde slope".split()},
-    "b": "Scale",
-}
+SIGNED = {**_titled("rho beta kappa alpha gamma beta_tilde slope"), "b": "Scale"}
 """The constants that have a sign, and that a problem leaves open."""
 
 ASSUMED = {
-    **{name: f"Is{name}" for name in ("1A", "1B", "1C", "2A", "2B", "2C", "3")},
-    **{name: "Is" + name.title().replace("-", "") for name in "network two-layer slope sigmoid two-point".split()},
+    name: f"Is{title}"
+    for name, title in _titled("1A 1B 1C 2A 2B 2C 3 network two-layer slope sigmoid two-point").items()
 }
 
 SAMPLE, NEURON, START, NOW = (f"(Name {name})" for name in ("Sample", "Neuron", "Start", "Now"))

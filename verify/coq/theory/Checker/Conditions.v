@@ -28,14 +28,15 @@ Lemma joined_test u v : test (joined head u v) <-> test u /\ test v.
 Proof.
   transitivity (Forall test (members head u (members head v []))); [|rewrite !members_test; now split].
   unfold joined. destruct (members head u _) as [|w rest] eqn:E; [rewrite <- E, !members_test, splits; now split|].
-  clear E. revert w. induction rest as [|z rest IH]; intros w; cbn; rewrite ?IH, !Forall_cons_iff, ?splits; [now split | tauto].
+  clear E. revert w.
+  induction rest as [|z rest IH]; intros w; cbn; rewrite ?IH, !Forall_cons_iff, ?splits; [now split | tauto].
 Qed.
 End Sets.
 
-Definition both u v := match u, v with
-  | Leaf Top, w | w, Leaf Top => w | Leaf Bottom, _ | _, Leaf Bottom => Leaf Bottom | _, _ => joined And u v end.
-Definition either u v := match u, v with
-  | Leaf Bottom, w | w, Leaf Bottom => w | Leaf Top, _ | _, Leaf Top => Leaf Top | _, _ => joined Or u v end.
+Definition connected head neutral absorbing u v :=
+  if same u neutral || same v absorbing then v else if same v neutral || same u absorbing then u else joined head u v.
+Definition both := connected And (Leaf Top) (Leaf Bottom).
+Definition either := connected Or (Leaf Bottom) (Leaf Top).
 Fixpoint negated c := match c with
   | Leaf Top => Leaf Bottom | Leaf Bottom => Leaf Top | Unary Not c => c
   | Binary And u v => either (negated u) (negated v) | Binary Or u v => both (negated u) (negated v)
@@ -47,7 +48,8 @@ Fixpoint negated c := match c with
 Fixpoint vanishing u := let whole := Binary Equal u zero in match u with
   | Unary (Minus | Repeated (S _)) u => vanishing u
   | Binary (Times | Over) u v => Binary Or (vanishing u) (vanishing v)
-  | Binary Raised u k => match ratio k with Some (1%Z, 1%positive) => whole | Some (1%Z, _) => Binary AtMost u zero | _ => whole end
+  | Binary Raised u k =>
+    match ratio k with Some (1%Z, 1%positive) => whole | Some (1%Z, _) => Binary AtMost u zero | _ => whole end
   | Binary Plus u v => if is_sign u && same v one then Unary Not (Binary Equal u one) else whole
   | Cases test yes no => if same yes one && same no zero then Unary Not test else whole
   | _ => whole end.
@@ -58,7 +60,8 @@ Definition as_index t := Bind First Now t (Leaf Bottom).
 Section Again.
 Context (again : tree -> tree).   (* the normal form of a condition that is not a part of the one at hand *)
 
-Definition factored u otherwise := let c := vanishing u in if same c (Binary Equal u zero) then otherwise tt else again c.
+Definition factored u otherwise :=
+  let c := vanishing u in if same c (Binary Equal u zero) then otherwise tt else again c.
 
 (* That the sign of u is in A. If in view of u's evident signs this only says whether u = 0, it is put so. *)
 Definition compared A u :=
@@ -87,7 +90,8 @@ Lemma joined_and s u v : true_in s (joined And u v) <-> true_in s u /\ true_in s
 Proof. now apply joined_test. Qed.
 Lemma joined_or s u v : true_in s (joined Or u v) <-> true_in s u \/ true_in s v.
 Proof.
-  assert (H := joined_test Or (fun c => ~ true_in s c) ltac:(cbn; tauto) u v). cbn in H. split; intros; apply NNPP; tauto.
+  assert (H := joined_test Or (fun c => ~ true_in s c) ltac:(cbn; tauto) u v).
+  cbn in H. split; intros; apply NNPP; tauto.
 Qed.
 Lemma joined_min s u v : real s (joined Min u v) = Rmin (real s u) (real s v).
 Proof.
@@ -102,26 +106,30 @@ Proof.
   apply Rle_antisym; [apply H, M | apply M, H]; apply Rle_refl.
 Qed.
 
+Ltac by_ends :=
+  repeat (destruct (_ || _) eqn:E; [apply orb_prop in E as [->%same_eq | ->%same_eq]; cbn; tauto | clear E]).
 Lemma both_true s u v : true_in s (both u v) <-> true_in s u /\ true_in s v.
-Proof. destruct u as [|[]| | | | |], v as [|[]| | | | |]; first [exact (joined_and _ _ _) | now split]. Qed.
+Proof. unfold both, connected. by_ends; apply joined_and. Qed.
 Lemma either_true s u v : true_in s (either u v) <-> true_in s u \/ true_in s v.
-Proof. destruct u as [|[]| | | | |], v as [|[]| | | | |]; first [exact (joined_or _ _ _) | cbn; tauto]. Qed.
+Proof. unfold either, connected. by_ends; apply joined_or. Qed.
 Lemma negated_true s c : true_in s (negated c) <-> ~ true_in s c.
 Proof.
-  induction c as [|[]|[]|[]| | |]; try exact (iff_refl _); cbn [negated]; rewrite ?both_true, ?either_true, ?IHc1, ?IHc2;
-    unfold true_in; cbn; try tauto.
+  induction c as [|[]|[]|[]| | |]; try exact (iff_refl _); cbn [negated];
+    rewrite ?both_true, ?either_true, ?IHc1, ?IHc2;
+    unfold true_in; cbn; tauto.
 Qed.
 
 Lemma vanishing_true s u : true_in s (vanishing u) <-> real s u = 0.
 Proof.
   assert (null : forall r, r = 0 <-> sign r = Eq) by (split; [apply (sign_is Eq) | now destruct (sign_spec r)]).
+  assert (product : forall r t, r = 0 \/ t = 0 <-> r * t = 0)
+    by (split; [apply Rmult_eq_0_compat | apply Rmult_integral]).
   unfold true_in. induction u as [| |[|[]| | | | | | | | | | | | |]|[]| | |]; try exact (iff_refl _); cbn [vanishing].
   - rewrite IHu. cbn. lra.
   - rewrite IHu. split; [cbn; intros ->; ring | intros E; apply NNPP; intros N; now apply (pow_nonzero _ (S n)) in N].
   - destruct (_ && _) eqn:E; [|reflexivity]. apply andb_prop in E as [E%(is_sign_real s) ->%same_eq]. cbn. lra.
-  - cbn. rewrite IHu1, IHu2, !null, sign_times. destruct (sign (real s u1)), (sign (real s u2)); cbn; intuition easy.
-  - cbn. unfold Rdiv. rewrite IHu1, IHu2, !null, sign_times, sign_inv.
-    destruct (sign (real s u1)), (sign (real s u2)); cbn; intuition easy.
+  - cbn. now rewrite IHu1, IHu2.
+  - cbn. unfold Rdiv. now rewrite IHu1, IHu2, <- product, (null (/ _)), sign_inv, <- null.
   - destruct (ratio u2) as [[[|[]|] d]|] eqn:E; try reflexivity. apply (ratio_power s _ _ _ (real s u1)) in E.
     destruct d; try reflexivity; cbn [meaning of_binary real_of real_value]; rewrite E, powerRZ_1, null, sign_root;
       cbn; destruct (sign_spec (real s u1)); split; trivial; try discriminate; lra.
@@ -134,17 +142,21 @@ Proof. cbn. f_equal. now apply first_now. Qed.
 
 Lemma for_every_true s x limit c : true_in s (for_every x limit c) <-> true_in s (Bind Every x limit c).
 Proof.
-  assert (other : forall c, true_in s (if is_size limit && negb (depends x c) then c else Bind Every x limit c) <-> true_in s (Bind Every x limit c)).
-  { clear c. intros c. destruct (_ && _) eqn:E; [|reflexivity]. apply andb_prop in E as [K%(is_size_positive s) E%negb_true_iff].
+  assert (other : forall c, true_in s (if is_size limit && negb (depends x c) then c else Bind Every x limit c) <->
+    true_in s (Bind Every x limit c)).
+  { clear c. intros c. destruct (_ && _) eqn:E; [|reflexivity].
+    apply andb_prop in E as [K%(is_size_positive s) E%negb_true_iff].
     unfold true_in. cbn. split; [intros H i _; now rewrite meaning_without | intros H].
     rewrite <- (meaning_without x c s (index_value 0) E). now apply H. }
   induction c as [|[]| |[]| | |]; try exact (other _); [now split|].
-  cbn [for_every]. rewrite both_true, IHc1, IHc2. split; [intros [] i I; split; auto | intros H; split; intros i I; now apply H].
+  cbn [for_every]. rewrite both_true, IHc1, IHc2.
+  split; [intros [] i I; split; auto | intros H; split; intros i I; now apply H].
 Qed.
 
 Context (s : scope) (G : signed s) (again_true : forall c, true_in s (again c) <-> true_in s c).
 
-Lemma factored_true u otherwise : (true_in s (otherwise tt) <-> real s u = 0) -> true_in s (factored u otherwise) <-> real s u = 0.
+Lemma factored_true u otherwise :
+  (true_in s (otherwise tt) <-> real s u = 0) -> true_in s (factored u otherwise) <-> real s u = 0.
 Proof. unfold factored. destruct (same _ _); trivial. now rewrite again_true, vanishing_true. Qed.
 
 Lemma compared_true A u : true_in s (compared A u) <-> among A (real s u).
@@ -156,8 +168,10 @@ Proof.
   assert (Z : true_in s (factored u (fun _ => factored v (fun _ => Binary Equal v zero))) <-> real s u = 0).
   { apply factored_true. rewrite factored_true, V by reflexivity. split; [intros ->; ring|].
     now intros [[]%leading_nonzero|]%Rmult_integral. }
-  assert (test : forall B, has B Eq && subset (meet possible B) (only Eq) = true -> among B (real s u) <-> real s u = 0).
-  { intros B [E F]%andb_prop. split; [intros; now apply (among_only Eq), (has_subset _ _ _ F), has_meet | now intros ->%(sign_is Eq)]. }
+  assert (test :
+    forall B, has B Eq && subset (meet possible B) (only Eq) = true -> among B (real s u) <-> real s u = 0).
+  { intros B [E F]%andb_prop.
+    split; [intros; now apply (among_only Eq), (has_subset _ _ _ F), has_meet | now intros ->%(sign_is Eq)]. }
   clearbody possible v turned. destruct (subset possible A) eqn:E; [apply (has_subset _ _ _ E) in H; now split|].
   destruct (subset possible (complement A)) eqn:F; [apply (has_subset _ _ _ F), has_complement in H; now split|].
   destruct (has A Eq && _) eqn:K; [now rewrite Z, (test _ K)|]. destruct (has (complement A) Eq && _) eqn:L.
@@ -168,7 +182,8 @@ Qed.
 Lemma alternative_true u v : true_in s (alternative u v) <-> true_in s u \/ true_in s v.
 Proof.
   assert (other : true_in s (if same (negated u) v then Leaf Top else either u v) <-> true_in s u \/ true_in s v).
-  { destruct (same _ v) eqn:E; [apply same_eq in E as <- | apply either_true]. rewrite negated_true. split; [intros; apply classic | easy]. }
+  { destruct (same _ v) eqn:E; [apply same_eq in E as <- | apply either_true].
+    rewrite negated_true. split; [intros; apply classic | easy]. }
   unfold alternative. destruct (related u) as [[A p]|] eqn:U, (related v) as [[B q]|] eqn:V; trivial.
   destruct (same p q) eqn:E; [apply same_eq in E as <- | apply either_true].
   now rewrite compared_true, has_union, (related_true s _ _ _ U), (related_true s _ _ _ V).
@@ -176,7 +191,9 @@ Qed.
 
 Lemma every_up_to_true x limit c : true_in s (every_up_to x limit c) <-> true_in s (Bind Every x limit c).
 Proof.
-  induction limit as [|[| | | |[]| | | | | | | |]|[]| | | |]; try exact (for_every_true _ _ _ _); [split; [intros; apply every_0 | easy]|].
-  cbn [every_up_to]. rewrite both_true, IHlimit, again_true. unfold true_in. rewrite put_meaning, as_index_meaning. symmetry. apply every_S.
+  induction limit as [|[| | | |[]| | | | | | | |]|[]| | | |]; try exact (for_every_true _ _ _ _);
+    [split; [intros; apply every_0 | easy]|].
+  cbn [every_up_to]. rewrite both_true, IHlimit, again_true. unfold true_in.
+  rewrite put_meaning, as_index_meaning. symmetry. apply every_S.
 Qed.
 End Again.

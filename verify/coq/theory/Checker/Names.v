@@ -57,17 +57,22 @@ Fixpoint order u v := match u, v with
 Definition same u v := match order u v with Eq => true | _ => false end.
 Local Close Scope positive_scope.
 
-Local Ltac by_cases g h := destruct g, h; first [reflexivity | intros E; discriminate E | idtac].
+Lemma if_eq c (Q : Prop) : match c with Eq => Q | _ => True end -> c = Eq -> Q.
+Proof. now intros H ->. Qed.
+Local Ltac by_cases g h := apply if_eq; case g; case h; try exact I; try reflexivity.
 Lemma lexical_eq c c' : (c ;; c') = Eq -> c = Eq /\ c' = Eq.
 Proof. now destruct c. Qed.
 Lemma leaf_order_eq g h : leaf_order g h = Eq -> g = h.
 Proof.
-  by_cases g h; cbn.
+  destruct g, h; try discriminate; trivial; cbn.
   - destruct q, q0; cbn. now intros [->%Z.compare_eq ->%Pos.compare_eq]%lexical_eq.
   - now intros ->%Nat.compare_eq.
 Qed.
 Lemma unary_order_eq g h : unary_order g h = Eq -> g = h.
-Proof. by_cases g h; cbn; [now intros ->%Nat.compare_eq | by_cases g g0 | by_cases which which0]. Qed.
+Proof.
+  destruct g, h; try (apply if_eq; exact I); trivial; cbn; intros E; f_equal; revert E;
+    [apply Nat.compare_eq | by_cases g g0 | by_cases which which0].
+Qed.
 Lemma name_order_eq x y : name_order x y = Eq -> x = y.
 Proof. intros E%Pos.compare_eq%Pos.eqb_eq. change (same_name x y = true) in E. now destruct (same_name_spec x y). Qed.
 Lemma binary_order_eq g h : binary_order g h = Eq -> g = h.
@@ -127,17 +132,20 @@ Local Notation "'do' v <- e ; rest" := (match e with Some v => rest | None => No
 
 Fixpoint substitute values u : option tree :=
   let under x body :=
-    match entering x body values with [] => Some body | inner => if captured x inner then None else substitute inner body end in
+    match entering x body values with
+    | [] => Some body | inner => if captured x inner then None else substitute inner body end in
   match u with
   | Name x => Some (value_for values x) | Leaf _ => Some u
   | Unary head u => do u <- substitute values u; Some (Unary head u)
   | Binary head u v => do u <- substitute values u; do v <- substitute values v; Some (Binary head u v)
-  | Cases u v w => do u <- substitute values u; do v <- substitute values v; do w <- substitute values w; Some (Cases u v w)
+  | Cases u v w =>
+    do u <- substitute values u; do v <- substitute values v; do w <- substitute values w; Some (Cases u v w)
   | Bind head x u body => do u <- substitute values u; do body <- under x body; Some (Bind head x u body)
   | Let x u body => do u <- substitute values u; do body <- under x body; Some (Let x u body) end.
 
 Lemma entering_meaning s x v body values : captured x (entering x body values) = false ->
-  meaning (substituted (assigned s x v) (entering x body values)) body = meaning (assigned (substituted s values) x v) body.
+  meaning (substituted (assigned s x v) (entering x body values)) body =
+    meaning (assigned (substituted s values) x v) body.
 Proof.
   intros H. apply meaning_depends. intros z E. unfold substituted, assigned at 2.
   induction values as [|[y w] rest IH]; [reflexivity|]. unfold entering in *. cbn [filter value_for] in *.

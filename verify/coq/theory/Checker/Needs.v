@@ -1,4 +1,4 @@
-(* What must be true for a formula to have a value. A tree has a meaning everywhere, so this is said in so many words. *)
+(* What must be true for a formula to have a value. A tree has a meaning even where that is false. *)
 From GdVerify Require Export Names.
 
 Definition numeral z := Leaf (Number (inject_Z z)).
@@ -19,7 +19,8 @@ Definition power_needs u k := match k with
             (Binary And (Binary Below u (numeral 0)) (Binary Equal (Unary (Of Floor) k) k)))] end.
 
 Definition after conditions last := fold_right (Binary And) last conditions.
-Definition is_least x v body := match v with Bind Worst y _ u => if same_name x y then same u body else false | _ => false end.
+Definition is_least x v body :=
+  match v with Bind Worst y _ u => if same_name x y then same u body else false | _ => false end.
 
 (* The needs of a tree, inner ones first. An `Index` above 0 is a sample: a later step is written with `Next`.
    `known truth c` says that c has that truth value, which one side of an And or an Or may decide alone. *)

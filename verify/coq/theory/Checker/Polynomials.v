@@ -68,7 +68,8 @@ Definition scaled q (p : polynomial) : polynomial := map (fun '(factors, r) => (
 Definition raised k p :=
   if (8 <? k)%nat && (1 <? length p)%nat then atom (written p) k else Nat.iter k (multiplied p) (scalar 1).
 
-Definition leading (p : polynomial) := match p with (_, q) :: _ => match Qnum q with Z0 => 1%Q | _ => q end | [] => 1%Q end.
+Definition leading (p : polynomial) :=
+  match p with (_, q) :: _ => match Qnum q with Z0 => 1%Q | _ => q end | [] => 1%Q end.
 Definition monic p := written (scaled (/ leading p) p).
 Definition inverse (p : polynomial) : polynomial := match p with
   | [] => [] | [(factors, q)] => [(map (fun '(u, k) => (Binary Over one u, k)) factors, Qred (/ q))]
@@ -92,7 +93,8 @@ Definition tidy u := written (expanded u).
 Lemma monomial_order_eq g : forall h, monomial_order g h = Eq -> g = h.
 Proof.
   induction g as [|[u k] g IH]; intros [|[v l] h]; try easy. cbn.
-  destruct (order u v) eqn:E; try easy. destruct (Nat.compare_spec l k); try easy. intros ->%IH. apply order_eq in E. congruence.
+  destruct (order u v) eqn:E; try easy. destruct (Nat.compare_spec l k); try easy.
+  intros ->%IH. apply order_eq in E. congruence.
 Qed.
 
 Lemma Q2R_red q : Q2R (Qred q) = Q2R q.
@@ -118,9 +120,15 @@ Lemma of_polynomial_cons g q p : of_polynomial ((g, q) :: p) = Q2R q * of_monomi
 Proof. reflexivity. Qed.
 
 Lemma plus_real u v : real s (plus u v) = real s u + real s v.
-Proof. unfold plus. destruct (same u _) eqn:E; [|clear E; destruct (same v _) eqn:E]; trivial; apply same_eq in E as ->; cbn; ring. Qed.
+Proof.
+  unfold plus.
+  destruct (same u _) eqn:E; [|clear E; destruct (same v _) eqn:E]; trivial; apply same_eq in E as ->; cbn; ring.
+Qed.
 Lemma times_real u v : real s (times u v) = real s u * real s v.
-Proof. unfold times. destruct (same u _) eqn:E; [|clear E; destruct (same v _) eqn:E]; trivial; apply same_eq in E as ->; cbn; ring. Qed.
+Proof.
+  unfold times.
+  destruct (same u _) eqn:E; [|clear E; destruct (same v _) eqn:E]; trivial; apply same_eq in E as ->; cbn; ring.
+Qed.
 Lemma repeated_real k u : real s (repeated k u) = real s u ^ k.
 Proof. destruct k as [|[]]; trivial. symmetry. apply pow_1. Qed.
 Lemma is_sign_real u : is_sign u = true -> real s u = 1 \/ real s u = -1.
@@ -133,7 +141,8 @@ Proof.
 Qed.
 Lemma written_real p : real s (written p) = of_polynomial p.
 Proof.
-  induction p as [|[g q] p IH]; trivial. cbn [written fold_right]. fold (written p). now rewrite plus_real, written_term_real, IH.
+  induction p as [|[g q] p IH]; trivial. cbn [written fold_right]. fold (written p).
+  now rewrite plus_real, written_term_real, IH.
 Qed.
 
 Lemma monomial_times_real g h : of_monomial (monomial_times g h) = of_monomial g * of_monomial h.
@@ -176,19 +185,25 @@ Proof.
   induction k; cbn [pow]; [rewrite <- Q2R_whole; apply (scalar_real 1)|]. rewrite <- IHk. apply multiplied_real.
 Qed.
 Lemma monic_real p : of_polynomial p = Q2R (leading p) * real s (monic p).
-Proof. unfold monic. now rewrite written_real, scaled_real, Q2R_inverse, <- Rmult_assoc, Rinv_r, Rmult_1_l by apply leading_nonzero. Qed.
+Proof.
+  unfold monic.
+  now rewrite written_real, scaled_real, Q2R_inverse, <- Rmult_assoc, Rinv_r, Rmult_1_l by apply leading_nonzero.
+Qed.
 Lemma inverse_real p : of_polynomial (inverse p) = / of_polynomial p.
 Proof.
   destruct p as [|[g q] [|]]; [symmetry; apply Rinv_0|..]; cbn [inverse].
   - rewrite !of_polynomial_cons, !Rplus_0_r, Q2R_red, Q2R_inverse, Rinv_mult. f_equal.
-    induction g as [|[u k] g IH]; [symmetry; apply Rinv_1|]. cbn [map]. rewrite !of_monomial_cons, IH, Rinv_mult, <- pow_inv.
+    induction g as [|[u k] g IH]; [symmetry; apply Rinv_1|]. cbn [map].
+    rewrite !of_monomial_cons, IH, Rinv_mult, <- pow_inv.
     do 2 f_equal. apply Rmult_1_l.
   - rewrite scaled_real, atom_real, pow_1, monic_real, Q2R_inverse, Rinv_mult. f_equal. apply Rmult_1_l.
 Qed.
 
-Lemma expansion_real u : forall inverted, of_polynomial (expansion inverted u) = if inverted then / real s u else real s u.
+Lemma expansion_real u :
+  forall inverted, of_polynomial (expansion inverted u) = if inverted then / real s u else real s u.
 Proof.
-  assert (finish : forall (b : bool) p r, of_polynomial p = r -> of_polynomial (if b then inverse p else p) = if b then / r else r).
+  assert (finish :
+    forall (b : bool) p r, of_polynomial p = r -> of_polynomial (if b then inverse p else p) = if b then / r else r).
   { intros [] p r <-; [apply inverse_real | trivial]. }
   induction u as [|[]|[]|[]| | |]; intros b; cbn [expansion]; try (apply finish; rewrite atom_real; apply pow_1).
   - apply finish. rewrite scalar_real. symmetry. apply rational_eq.
@@ -216,11 +231,13 @@ Definition root d z := if (d =? 1)%positive then z else If (0 < z) (exp (/ IZR (
 Lemma power_whole z p : power z (IZR p) = powerRZ z p.
 Proof.
   assert (turns : forall k, cos (PI * INR k) = (-1) ^ k).
-  { induction k; [rewrite Rmult_0_r; apply cos_0|]. rewrite S_INR, Rmult_plus_distr_l, Rmult_1_r, neg_cos, IHk. cbn. ring. }
+  { induction k; [rewrite Rmult_0_r; apply cos_0|].
+    rewrite S_INR, Rmult_plus_distr_l, Rmult_1_r, neg_cos, IHk. cbn. ring. }
   unfold power, If. destruct decide; [symmetry; now apply powerRZ_Rpower|]. destruct decide as [->%eq_IZR|N]; trivial.
   destruct decide as [[L _]|L].
   - replace z with (-1 * - z) at 2 by ring. rewrite powerRZ_mult, (powerRZ_Rpower (- z)) by lra. f_equal.
-    destruct p; [easy | cbn | change (IZR (Zneg p)) with (- IZR (Zpos p)); cbn; rewrite <- Ropp_mult_distr_r, cos_neg, <- pow_inv];
+    destruct p; [easy | cbn | change (IZR (Zneg p)) with (- IZR (Zpos p)); cbn;
+      rewrite <- Ropp_mult_distr_r, cos_neg, <- pow_inv];
       rewrite <- positive_nat_Z, <- INR_IZR_INZ, turns; f_equal; lra.
   - assert (floor (IZR p) = IZR p).
     { unfold floor, Int_part. rewrite <- (tech_up _ (p + 1)), Z.add_simpl_r; rewrite ?plus_IZR; lra. }
@@ -230,8 +247,10 @@ Qed.
 Lemma power_fraction z p d : (p mod Zpos d <> 0)%Z -> power z (Q2R (p # d)) = powerRZ (root d z) p.
 Proof.
   intros N. assert (broken : forall k, IZR k <> Q2R (p # d)).
-  { intros k. rewrite <- Q2R_whole. intros E%eqR_Qeq. unfold Qeq in E. cbn in E. rewrite Z.mul_1_r in E. subst p. now apply N, Z.mod_mul. }
-  unfold root, power, If. destruct (Pos.eqb_spec d 1) as [->|_]; [now rewrite Z.mod_1_r in N|]. destruct (decide (0 < z)).
+  { intros k. rewrite <- Q2R_whole. intros E%eqR_Qeq. unfold Qeq in E. cbn in E.
+    rewrite Z.mul_1_r in E. subst p. now apply N, Z.mod_mul. }
+  unfold root, power, If. destruct (Pos.eqb_spec d 1) as [->|_]; [now rewrite Z.mod_1_r in N|].
+  destruct (decide (0 < z)).
   - rewrite powerRZ_Rpower by apply exp_pos. unfold Rpower. rewrite ln_exp. f_equal. apply Rmult_assoc.
   - destruct decide as [E|_]; [now destruct (broken 0%Z)|]. destruct decide as [[_ E]|_]; [now apply broken in E|].
     destruct p; [easy|..]; cbn; rewrite pow_i, ?Rinv_0; trivial; apply Pos2Nat.is_pos.

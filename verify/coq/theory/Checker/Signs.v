@@ -46,7 +46,8 @@ Record sign_set := Signs { has_negative : bool; has_zero : bool; has_positive : 
 Definition has A c := match c with Lt => has_negative A | Eq => has_zero A | Gt => has_positive A end.
 Notation among A r := (has A (sign r) = true).
 Definition set_of (test : comparison -> bool) := Signs (test Lt) (test Eq) (test Gt).
-Definition only c := match c with Lt => Signs true false false | Eq => Signs false true false | Gt => Signs false false true end.
+Definition only c :=
+  match c with Lt => Signs true false false | Eq => Signs false true false | Gt => Signs false false true end.
 Definition any := Signs true true true.
 Definition nonnegative := Signs false true true.
 Definition union A B := set_of (fun c => has A c || has B c).
@@ -54,10 +55,12 @@ Definition meet A B := set_of (fun c => has A c && has B c).
 Definition complement A := set_of (fun c => negb (has A c)).
 Definition subset A B := implb (has A Lt) (has B Lt) && implb (has A Eq) (has B Eq) && implb (has A Gt) (has B Gt).
 Definition lifted (g : comparison -> sign_set) A :=
-  let at_sign c := if has A c then g c else Signs false false false in union (at_sign Lt) (union (at_sign Eq) (at_sign Gt)).
+  let at_sign c := if has A c then g c else Signs false false false in
+  union (at_sign Lt) (union (at_sign Eq) (at_sign Gt)).
 Definition image g := lifted (fun c => only (g c)).
 Definition pairwise g A B := lifted (fun c => image (g c) B) A.
-Definition plus_signs c c' := match c, c' with Eq, c | c, Eq => only c | Lt, Lt => only Lt | Gt, Gt => only Gt | _, _ => any end.
+Definition plus_signs c c' :=
+  match c, c' with Eq, c | c, Eq => only c | Lt, Lt => only Lt | Gt, Gt => only Gt | _, _ => any end.
 Definition sum_signs A B := lifted (fun c => lifted (plus_signs c) B) A.
 Definition total_signs (nonempty : bool) A :=
   Signs (has A Lt) (negb nonempty || has A Eq || has A Lt && has A Gt) (has A Gt).
@@ -95,7 +98,8 @@ Lemma among_total A k g nonempty : (nonempty = true -> 0 < k)%nat -> every k (fu
 Proof.
   revert nonempty. induction k; intros nonempty K H; cbn [sum].
   - rewrite (sign_is Eq 0) by trivial. destruct nonempty; [now specialize (K eq_refl) | trivial].
-  - apply every_S in H as [H H']. eapply has_subset; [|apply (among_sum (total_signs false A) A); [now apply IHk | exact H']].
+  - apply every_S in H as [H H'].
+    eapply has_subset; [|apply (among_sum (total_signs false A) A); [now apply IHk | exact H']].
     now destruct A as [[] [] []], nonempty.
 Qed.
 
@@ -110,7 +114,8 @@ Fixpoint related c := match c with
 Definition relation A u :=
   let unless_negative (z p : bool) :=
     if z then if p then from_zero u else Binary Equal u zero else if p then above_zero u else Leaf Bottom in
-  if has A Lt then Unary Not (unless_negative (negb (has A Eq)) (negb (has A Gt))) else unless_negative (has A Eq) (has A Gt).
+  if has A Lt then Unary Not (unless_negative (negb (has A Eq)) (negb (has A Gt)))
+  else unless_negative (has A Eq) (has A Gt).
 
 (** * The signs of a tree
 
@@ -184,20 +189,25 @@ Proof.
   - apply Rdiv_lt_0_compat; pose proof (exp_pos (- r)); lra.
 Qed.
 
-Lemma signs_among u : forall holds s, signed s -> (forall c, holds c = true -> true_in s c) -> among (signs holds u) (real s u).
+Lemma signs_among u :
+  forall holds s, signed s -> (forall c, holds c = true -> true_in s c) -> among (signs holds u) (real s u).
 Proof.
-  assert (refine : forall holds s u A, (forall c, holds c = true -> true_in s c) -> among A (real s u) -> among (refined holds u A) (real s u)).
+  assert (refine : forall holds s u A, (forall c, holds c = true -> true_in s c) ->
+    among A (real s u) -> among (refined holds u A) (real s u)).
   { intros holds s v A H E. unfold refined. rewrite has_set_of, E. destruct (holds _) eqn:F; trivial.
     apply H, relation_true, has_complement in F. destruct F. apply has_only. }
   induction u; intros holds s G H; cbn [signs]; apply refine; trivial; clear refine.
-  - destruct x; try apply has_any. specialize (G c). destruct c; first [now apply among_nonnegative | now apply (among_only Gt)].
-  - destruct head; try apply has_any; try apply (among_only Gt); [|apply PI_RGT_0 | apply eta_positive | apply stepsize_positive].
+  - destruct x; try apply has_any. specialize (G c).
+    destruct c; first [now apply among_nonnegative | now apply (among_only Gt)].
+  - destruct head; try apply has_any; try apply (among_only Gt);
+      [|apply PI_RGT_0 | apply eta_positive | apply stepsize_positive].
     cbn [meaning of_leaf real_of real_value]. rewrite rational_eq, sign_rational. apply has_only.
   - specialize (IHu holds s G H). destruct head; try apply has_any; cbn [meaning of_unary real_of real_value].
     + rewrite sign_opp. now apply has_image.
     + rewrite sign_pow. now apply has_image.
     + now apply function_among.
-    + destruct (is_size u) eqn:E; [now apply (among_only Gt), lt_0_INR, is_size_positive | apply among_nonnegative, pos_INR].
+    + destruct (is_size u) eqn:E;
+        [now apply (among_only Gt), lt_0_INR, is_size_positive | apply among_nonnegative, pos_INR].
     + rewrite has_complement, among_only. destruct (y_sign (index_of (meaning s u))); lra.
     + rewrite has_complement, among_only. destruct (a_sign (index_of (meaning s u))); lra.
     + apply among_nonnegative, sqrt_pos.
@@ -217,9 +227,12 @@ Proof.
   - apply has_union. cbn [meaning real_of real_value]. unfold If.
     destruct decide; [left; apply IHu2 | right; apply IHu3]; trivial; now intros c [|]%H.
   - destruct (is_constant x) eqn:E; [destruct head; apply has_any|].
-    assert (total : among (total_signs (is_size u1) (signs (fun c => holds (Bind Every x u1 c)) u2)) (real s (Bind Sum x u1 u2))).
-    { apply among_total; [apply is_size_positive|]. intros i I. apply IHu2; [now apply signed_assigned|]. intros c F%H. now apply F. }
-    destruct head; try apply has_any; trivial. cbn [meaning of_binder real_of real_value] in *. rewrite <- total, sum_mean.
+    assert (total :
+      among (total_signs (is_size u1) (signs (fun c => holds (Bind Every x u1 c)) u2)) (real s (Bind Sum x u1 u2))).
+    { apply among_total; [apply is_size_positive|]. intros i I.
+      apply IHu2; [now apply signed_assigned|]. intros c F%H. now apply F. }
+    destruct head; try apply has_any; trivial. cbn [meaning of_binder real_of real_value] in *.
+    rewrite <- total, sum_mean.
     f_equal. destruct (index_of _); [unfold mean, Rdiv; cbn; now rewrite !Rmult_0_l|].
     now rewrite sign_times, (sign_is Gt (INR _)) by apply lt_0_INR, Nat.lt_0_succ.
   - destruct (is_constant x) eqn:E; [apply has_any|]. apply IHu2; [now apply signed_assigned | now intros c F%H].
