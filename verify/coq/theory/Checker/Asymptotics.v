@@ -5,13 +5,12 @@ From Coquelicot Require Rcomplements.
 
 Lemma always (P : R -> Prop) : (forall s, P s) -> eventually P. Proof. now exists 0. Qed.
 Lemma given (P Q : R -> Prop) : eventually P -> eventually (fun s => P s -> Q s) -> eventually Q.
-Proof.
-  intros [u U] [v V]. exists (Rmax u v). intros s [? ?]%Rmax_Rlt. auto.
-Qed.
+Proof. intros [u U] [v V]. exists (Rmax u v). intros s [? ?]%Rmax_Rlt. auto. Qed.
 Lemma ever (P : Prop) : eventually (fun _ => P) -> P. Proof. intros [far H]. apply (H (far + 1)). lra. Qed.
 (* Goes to an s at which all holds that does so eventually, and puts in the values that functions have there. *)
 Ltac at_large s :=
-  repeat match goal with H : eventually _ |- _ => apply (given _ _ H); clear H end; apply always; cbv beta; intros s; intros;
+  repeat match goal with H : eventually _ |- _ => apply (given _ _ H); clear H end;
+  apply always; cbv beta; intros s; intros;
   repeat match goal with H : ?h s = _ |- _ => is_var h; try rewrite H in *; clear H end.
 
 Definition vanishes (w : R -> R) := forall eps, 0 < eps -> eventually (fun s => Rabs (w s) < eps).
@@ -26,7 +25,9 @@ Proof. intros W. exists 1. specialize (W 1 Rlt_0_1). at_large s. lra. Qed.
 Lemma sum_bounded {b c} : is_bounded b -> is_bounded c -> is_bounded (fun s => b s + c s).
 Proof. intros [B ?] [C ?]. exists (B + C). at_large s. pose proof (Rabs_triang (b s) (c s)). lra. Qed.
 Lemma product_bounded {b c} : is_bounded b -> is_bounded c -> is_bounded (fun s => b s * c s).
-Proof. intros [B ?] [C ?]. exists (B * C). at_large s. rewrite Rabs_mult. apply Rmult_le_compat; auto using Rabs_pos. Qed.
+Proof.
+  intros [B ?] [C ?]. exists (B * C). at_large s. rewrite Rabs_mult. apply Rmult_le_compat; auto using Rabs_pos.
+Qed.
 Lemma zero_vanishes : vanishes (fun _ => 0). Proof. intros eps ?. apply always. now rewrite Rabs_R0. Qed.
 Lemma sum_vanishes {v w} : vanishes v -> vanishes w -> vanishes (fun s => v s + w s).
 Proof.
@@ -90,18 +91,11 @@ Qed.
 
 (** * The elementary functions *)
 
-Lemma power_exp r k : power (exp r) k = exp (k * r).
-Proof. unfold power, If. destruct decide as [|[]]; [now rewrite ln_exp | apply exp_pos]. Qed.
-Lemma power_integer r k : power r (IZR k) = powerRZ r k. Admitted.
-Lemma power_half r : 0 <= r -> power r (/ 2) = sqrt r. Admitted.
-Lemma power_stretched r e k : r <> 0 -> power (r * exp e) k = power r k * exp (k * e).
+Lemma power_of_exp r k : power (exp r) k = exp (k * r). Proof. now rewrite power_exp, ln_exp by apply exp_pos. Qed.
+Lemma power_stretched r e k : power_domain r k -> power (r * exp e) k = power r k * exp (k * e).
 Proof.
-  intros [L|L]%Rdichotomy; pose proof (exp_pos e); unfold power, If.
-  - destruct (decide (0 < r * _)); [nra|]. destruct (decide (0 < r)); [lra|].
-    destruct decide as [->|]; [rewrite Rmult_0_l, exp_0; lra|].
-    do 2 destruct decide; try lra; try (exfalso; nra).
-    rewrite Ropp_mult_distr_l, ln_mult, ln_exp, Rmult_plus_distr_l, exp_plus; lra.
-  - destruct decide; [|nra]. destruct decide; [|lra]. now rewrite ln_mult, ln_exp, Rmult_plus_distr_l, exp_plus.
+  intros [_ W]. rewrite power_mult, power_of_exp; [easy|]. pose proof (exp_pos e).
+  destruct (Rlt_le_dec r 0); [auto | right; lra].
 Qed.
 Lemma asin_by_half_angle r : -1 <= r <= 1 -> asin r = 2 * atan (r / (1 + sqrt (1 - r * r))).
 Proof.
@@ -140,18 +134,20 @@ Hypothesis Valued : forall r, Rabs (r - c) < 1 -> defined (moved p z r) body.
 
 Lemma derived_smooth r k : Rabs (r - c) < 1 -> (k <= order)%nat -> smooth (moved p z r) z (derived body k).
 Proof.
-  intros N. enough (Kinks : forall k, (k <= order)%nat -> Forall (positive_at (moved p z r)) (kinks z (derived body k))).
+  intros N.
+  enough (Kinks : forall k, (k <= order)%nat -> Forall (positive_at (moved p z r)) (kinks z (derived body k))).
   { induction k; intros; split; auto. apply derivative_sound, IHk. lia. }
   clear k. intros k K. apply Forall_forall. intros v I t [_ <-].
   apply (proj1 (forallb_forall _ _) (proj1 (forallb_forall _ _) Smooth k ltac:(apply in_seq; lia))) in I.
   apply andb_prop in I as [->%same_sound ->%same_sound]. destruct Centre as [_ E]. apply Rabs_def2 in N.
-  rewrite (proj2 (number_has 1)), Q2R_whole in E. rewrite (proj2 (variable_has z)). cbn. lra.
+  rewrite (proj2 (number_has 1)), Q2R_integer in E. rewrite (proj2 (variable_has z)). cbn. lra.
 Qed.
 Lemma centre_smooth k : (k <= order)%nat -> smooth (moved p z c) z (derived body k).
 Proof. apply derived_smooth, Rabs_def1; lra. Qed.
 
 Theorem taylor_formula {w} : vanishes w -> dominated
-  (fun s => along p z body (c + w s) - sum (S order) (fun k => along p z (derived body k) c * w s ^ k / INR (Factorial.fact k)))
+  (fun s => along p z body (c + w s)
+    - sum (S order) (fun k => along p z (derived body k) c * w s ^ k / INR (Factorial.fact k)))
   (fun s => w s ^ S order).
 Proof.
   intros W. pose (h k := along p z (derived body k)). pose (e := / INR (Factorial.fact (S order))).
@@ -164,7 +160,8 @@ Proof.
   destruct (lagrange_remainder h order c (w s)) as (t & T & E).
   { intros k t K T%Between. apply derivative_sound, derived_smooth; [lra | easy]. }
   specialize (Between t ltac:(lra)). set (r := c + t * w s) in *.
-  replace (_ - sum _ _) with (h (S order) r * e * w s ^ S order) by (unfold e, h in *; cbn [derived Nat.iter nat_rect] in E |- *; lra).
+  replace (_ - sum _ _) with (h (S order) r * e * w s ^ S order)
+    by (unfold e, h in *; cbn [derived Nat.iter nat_rect] in E |- *; lra).
   rewrite !Rabs_mult. do 2 (apply Rmult_le_compat_r; [apply Rabs_pos|]). clear E.
   destruct (Req_dec c r) as [<-|]; [lra|]. pose proof (Rabs_triang_inv (h (S order) r) (h (S order) c)).
   enough (Rabs (h (S order) r - h (S order) c) < 1) by lra. apply Near. split; [easy | cbn; unfold R_dist; lra].

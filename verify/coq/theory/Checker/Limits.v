@@ -1,6 +1,6 @@
 (* The limit of a term at one end of a variable's range, by asymptotic series, as in the prover's limits.py. *)
-From GdVerify Require Import Factors Erf Asymptotics.
 From GdVerify Require Export Calculus.
+From GdVerify Require Import Factors Asymptotics.
 
 Module Series.
 Local Notation "'let?' x := u 'in' v" := (match u with Some x => v | None => None end)
@@ -8,9 +8,12 @@ Local Notation "'let?' x := u 'in' v" := (match u with Some x => v | None => Non
 
 (** * Coefficients. The prover says which signs it used, and its terms may be written otherwise than these. *)
 
-Definition is_nought u := match parts (fst (over_one_denominator u)) with [] => true | _ => false end.
+Definition is_nought u := match rational (fst (over_one_denominator u)) with Some q => is_zero q | None => false end.
 Lemma is_nought_sound {p u r} : is_nought u = true -> has p u r -> r = 0.
-Admitted.
+Proof.
+  unfold is_nought. destruct rational as [q|] eqn:E; [|easy]. destruct (is_zero_spec q) as [Z|]; [|easy].
+  intros _ [[D _] <-]%over_one_denominator_has. cbn [eval]. rewrite (rational_has E (has_value D)), Z. ring.
+Qed.
 
 Section Claims.
 Variables (p : point) (claims : list (term * signs)).
@@ -35,22 +38,24 @@ Proof.
 Qed.
 Lemma is_claimed_sound {s c r} : is_claimed s c = true -> has p c r -> sign_in s r.
 Proof.
-  assert (P : forall q, is_positive q = true -> 0 < Q2R q).
-  { intros [[] ?] [=]. apply Rdiv_lt_0_compat; now apply IZR_lt. }
   unfold is_claimed. destruct rational eqn:E; intros H C.
-  - apply andb_prop in H as [H%P W]. apply (within_sound _ _ _ W). rewrite (rational_has E C). repeat split; lra.
+  - destruct (is_positive_spec q); [|easy]. apply (within_sound POSITIVE _ _ H). rewrite (rational_has E C).
+    repeat split; lra.
   - apply existsb_exists in H as ([v t] & I & [W (q & _ & H)%existsb_exists]%andb_prop).
-    destruct is_positive eqn:Q; [apply P in Q | easy]. destruct (is_multiple_sound H C) as (e & [D <-] & ->).
+    destruct (is_positive_spec q) as [Q|]; [|easy]. destruct (is_multiple_sound H C) as (e & [D <-] & ->).
     apply (within_sound _ _ _ W). destruct (Claims _ _ I D) as (A & B & G). clear - Q A B G.
     repeat split; intros; [apply A | apply B | apply G]; nra.
 Qed.
 
-(** * Series in s, which tends to +∞. The largest part comes first, and a coefficient of None is a bounded function. *)
+(** * Series in s, which tends to +∞. The largest part comes first. A coefficient of None is a bounded function. *)
 
+(* The logarithm taken k times of s, or the exponential of a series: s²·exp(−s) is that of 2 log s − s. *)
 Inductive size := Logs (k : nat) | Exps (exponent : list (size * option term)).
 Definition series := list (size * option term).
 
-Definition weighs c (b : R -> R) := match c with Some c => exists r, has p c r /\ b = fun _ => r | None => is_bounded b end.
+(* The functions that a coefficient, a series and a size may stand for. *)
+Definition weighs c (b : R -> R) :=
+  match c with Some c => exists r, has p c r /\ b = fun _ => r | None => is_bounded b end.
 Definition sums (stands : size -> (R -> R) -> Prop) := fix sums (l : series) (u : R -> R) := match l with
   | [] => eventually (fun s => u s = 0)
   | (m, c) :: rest =>
@@ -82,7 +87,7 @@ Lemma stands_exp {l u} : expands l u -> stands (Exps l) (fun s => exp (u s)). Pr
 Lemma stands_unit : stands unit (fun _ => 1).
 Proof. exists (fun _ => 0). split; apply always; now rewrite ?exp_0. Qed.
 Lemma integer_has k : has p (number (inject_Z k)) (IZR k).
-Proof. exact (has_equal (number_has _) (Q2R_whole k)). Qed.
+Proof. exact (has_equal (number_has _) (Q2R_integer k)). Qed.
 
 (* The series expands the function that it does by this proof, and what is left is to show that the two agree. *)
 Local Tactic Notation "from" uconstr(H) "at" ident(s) := refine (expands_ext H _); at_large s.
@@ -105,7 +110,7 @@ Proof.
   from (expands_cons W G (IH _ H)) at s. ring.
 Qed.
 Lemma negated_sound {l u} : expands l u -> expands (stretched (-1) l) (fun s => - u s).
-Proof. intros U. from (stretched_sound (-1) U) at s. rewrite Q2R_whole. ring. Qed.
+Proof. intros U. from (stretched_sound (-1) U) at s. rewrite Q2R_integer. ring. Qed.
 Lemma exponent_sound {m g} : stands m g -> exists u, expands (exponent m) u /\ eventually (fun s => g s = exp (u s)).
 Proof.
   destruct m; [|easy]. cbn [stands exponent]. exists (logs (S k)). split; [now apply alone_sound, always|].
@@ -116,7 +121,8 @@ Qed.
 
 Definition truthful (compare : size -> size -> option comparison) := forall m n g h, stands m g -> stands n h ->
   match compare m n with
-  | Some Eq => eventually (fun s => g s = h s) | Some Lt => negligible g h | Some Gt => negligible h g | None => True end.
+  | Some Eq => eventually (fun s => g s = h s)
+  | Some Lt => negligible g h | Some Gt => negligible h g | None => True end.
 
 Section Comparison.
 Variable compare : size -> size -> option comparison.
@@ -190,10 +196,12 @@ Lemma unbounded_sound {l c u} : unbounded l = Some c -> expands l u ->
 Proof.
   destruct l as [|[m []] l]; try easy. cbn [unbounded]. destruct (is_below m l) eqn:S, (is_large m) eqn:L; try easy.
   intros [= ->] (b & g & h & (r & C & ->) & G & H & ?). exists r. split; auto. intros upper P M.
-  destruct (is_below_sound S G H) as (w & W & ?). set (e := toward upper * r / 2). assert (E : 0 < e) by (unfold e; lra).
+  destruct (is_below_sound S G H) as (w & W & ?). set (e := toward upper * r / 2).
+  assert (E : 0 < e) by (unfold e; lra).
   specialize (W e E). pose proof (is_large_sound L G (M / e)). pose proof (is_large_sound L G 0). at_large s.
   assert (M < g s * e) by now apply Rcomplements.Rlt_div_l.
-  assert (K : e < toward upper * (r + w s)) by (destruct (Rabs_def2 (w s) e), upper; cbn in e, P |- *; subst e; auto; lra).
+  assert (K : e < toward upper * (r + w s)).
+  { destruct (Rabs_def2 (w s) e), upper; cbn in e, P |- *; subst e; auto; lra. }
   apply (Rmult_lt_compat_l (g s)) in K; lra.
 Qed.
 Lemma infinity_sound {l upper u} : infinity l = Some upper -> expands l u -> diverges (fun s => toward upper * u s).
@@ -243,7 +251,8 @@ Fixpoint truncated k (l : series) : series := match l, k with
   | (m, _) :: rest, _ => (m, None) :: not_below compare m rest end.
 Definition times_part m c : series -> series :=
   map (fun '(n, e) => (Exps (exponent m +++ exponent n), let? c := c in option_map (times c) e)).
-Definition multiplied (l r : series) := truncated (S order) (fold_right (fun '(m, c) => added compare (times_part m c r)) [] l).
+Definition multiplied (l r : series) :=
+  truncated (S order) (fold_right (fun '(m, c) => added compare (times_part m c r)) [] l).
 Infix "***" := multiplied (at level 40, left associativity).
 Definition repeated k l := Nat.iter k (multiplied l) (alone unit).
 Definition blurred l := [(unit, None)] *** l.
@@ -268,7 +277,8 @@ Proof.
 Qed.
 Lemma multiplied_sound {l r u v} : expands l u -> expands r v -> expands (l *** r) (fun s => u s * v s).
 Proof.
-  intros U V. apply truncated_sound. revert u U. induction l as [|[m c] l IH]; intros u; [cbn; intros; at_large s; ring|].
+  intros U V. apply truncated_sound. revert u U.
+  induction l as [|[m c] l IH]; intros u; [cbn; intros; at_large s; ring|].
   intros (b & g & h & B & G & H & ?). from (sum_sound (times_part_sound B G V) (IH _ H)) at s. ring.
 Qed.
 Lemma repeated_sound k {l u} : expands l u -> expands (repeated k l) (fun s => u s ^ k).
@@ -333,7 +343,8 @@ Qed.
 Lemma smoothly_sound {g l r u} : smoothly g l = Some r -> (forall t, domain g t) -> expands l u ->
   expands r (fun s => applied g (u s)).
 Proof.
-  unfold smoothly. destruct settled as [[c small]|] eqn:S; [|easy]. intros A D (t & w & C & W & V & ?)%(settled_sound S).
+  unfold smoothly. destruct settled as [[c small]|] eqn:S; [|easy].
+  intros A D (t & w & C & W & V & ?)%(settled_sound S).
   now from (about_sound (applied g) A C W V (fun t _ => call_has g (@variable_has (moved p z t) z) (D t))) at s.
 Qed.
 
@@ -369,12 +380,12 @@ Proof.
   - specialize (W 1 Rlt_0_1). at_large s. assert (0 < 1 + / r * w s) by (destruct (Rabs_def2 (/ r * w s) 1); auto; lra).
     rewrite exp_plus, exp_ln by easy. split; [easy | now field].
 Qed.
-Lemma powered_sound {l k r u} : powered l k = Some r -> expands l u -> eventually (fun s => power_domain (u s) (Q2R k)) ->
-  expands r (fun s => power (u s) (Q2R k)).
+Lemma powered_sound {l k r u} : powered l k = Some r -> expands l u ->
+  eventually (fun s => power_domain (u s) (Q2R k)) -> expands r (fun s => power (u s) (Q2R k)).
 Proof.
   unfold powered. intros E U D. destruct is_repetition eqn:K.
   { destruct k as [[|k|] []]; try easy. injection E as <-. from (repeated_sound _ U) at s.
-    rewrite Q2R_whole. apply power_integer. }
+    rewrite Q2R_integer. apply power_whole. }
   destruct relative as [[[e c] small]|] eqn:R; [|easy]. destruct about as [r'|] eqn:A; [|easy]. injection E as <-.
   destruct (relative_sound R U) as (r & v & w & C & Z & V & W & Small & E).
   assert (Domain : power_domain r (Q2R k)).
@@ -384,7 +395,7 @@ Proof.
   - from (multiplied_sound (expands_cons (weighs_value (raised_has k C Domain)) (stands_exp (stretched_sound k V))
       expands_nil) A) at s.
     match goal with H : _ /\ u s = _ |- _ => destruct H as [P ->] end. rewrite <- (exp_ln _ P) at 2.
-    rewrite power_exp, power_stretched, Rmult_plus_distr_l, exp_plus by easy. ring.
+    rewrite power_of_exp, power_stretched, Rmult_plus_distr_l, exp_plus by easy. ring.
   - intros t N%Rabs_def2. apply (raised_has k (@variable_has (moved p z t) z)). split; cbn; lra.
 Qed.
 Lemma logarithm_sound {l r u} : logarithm l = Some r -> expands l u -> eventually (fun s => 0 < u s) ->
@@ -396,7 +407,8 @@ Proof.
   { apply ever. at_large t. pose proof (exp_pos (v t + ln (1 + w t))). nra. }
   apply (about_sound ln) with (2 := integer_has 1) (3 := W) in A; auto.
   - from (sum_sound (sum_sound V (constant_sound (call_has Log C P))) A) at t.
-    match goal with H : _ /\ u t = _ |- _ => destruct H as [_ ->] end. rewrite ln_mult, ln_exp by auto using exp_pos. cbn. ring.
+    match goal with H : _ /\ u t = _ |- _ => destruct H as [_ ->] end. rewrite ln_mult, ln_exp by auto using exp_pos.
+    cbn. ring.
   - intros t N%Rabs_def2. apply (call_has Log (@variable_has (moved p z t) z)). cbn. lra.
 Qed.
 
@@ -404,7 +416,8 @@ Qed.
 
 Fixpoint exponential (l : series) := match l with
   | (m, Some c) :: rest =>
-    if is_large compare m then option_map (multiplied (alone (Exps [(m, Some c)]))) (exponential rest) else smoothly Exp l
+    if is_large compare m then option_map (multiplied (alone (Exps [(m, Some c)]))) (exponential rest)
+    else smoothly Exp l
   | _ => smoothly Exp l end.
 Definition signed (upper : bool) c := constant (if upper then c else negated c).
 Definition arctangent l := match infinity compare l with
@@ -432,20 +445,24 @@ Proof.
   now rewrite Rplus_0_r, exp_plus.
 Qed.
 Lemma signed_sound upper {c r} : has p c r -> expands (signed upper c) (fun _ => toward upper * r).
-Proof. intros C. destruct upper; [from (constant_sound C) at s | from (constant_sound (negated_has C)) at s]; cbn; ring. Qed.
+Proof.
+  intros C. destruct upper; [from (constant_sound C) at s | from (constant_sound (negated_has C)) at s]; cbn; ring.
+Qed.
 Lemma reciprocal_sound {l r u} : powered l (-1) = Some r -> expands l u -> eventually (fun s => u s <> 0) ->
   expands r (fun s => / u s).
 Proof.
-  intros E U N. refine (expands_ext (powered_sound E U _) _); at_large s; rewrite Q2R_whole.
+  intros E U N. refine (expands_ext (powered_sound E U _) _); at_large s; rewrite Q2R_integer.
   - split; [easy | now exists (-1)%Z].
-  - rewrite power_integer. now apply (f_equal Rinv), eq_sym, Rmult_1_r.
+  - now rewrite power_inverse.
 Qed.
 Lemma arctangent_sound {l r u} : arctangent l = Some r -> expands l u -> expands r (fun s => atan (u s)).
 Proof.
   unfold arctangent. destruct infinity as [upper|] eqn:L; [|exact (fun E => smoothly_sound E (fun _ => I))].
-  destruct powered eqn:P; [|easy]. destruct smoothly eqn:A; intros [= <-] U. pose proof (infinity_sound _ Truthful L U 0).
+  destruct powered eqn:P; [|easy]. destruct smoothly eqn:A; intros [= <-] U.
+  pose proof (infinity_sound _ Truthful L U 0).
   apply (fun P => reciprocal_sound P U) in P; [|at_large t; nra].
-  assert (Half : has p (over (opened Pi) (number 2)) (PI / 2)) by (apply over_has; [now apply opened_has | apply (integer_has 2) | lra]).
+  assert (Half : has p (over (opened Pi) (number 2)) (PI / 2)).
+  { apply over_has; [now apply opened_has | apply (integer_has 2) | lra]. }
   from (sum_sound (signed_sound upper Half) (negated_sound (smoothly_sound A (fun _ => I) P))) at t.
   destruct upper; cbn [toward applied] in *; [rewrite atan_inv; lra|].
   pose proof (atan_inv (- u t)) as E. rewrite Rinv_opp, !atan_opp in E. lra.
@@ -458,7 +475,7 @@ Proof.
   assert (D : dominated (fun s => erf (u s) - toward upper) (fun s => (/ u s) ^ 8)).
   { exists 256. at_large t. destruct upper; cbn [toward] in *; [apply erf_is_flat; lra|].
     rewrite <- Rabs_Ropp, <- RPow_abs, <- (Rabs_Ropp (/ _)), <- Rinv_opp, RPow_abs.
-    replace (- (_ - _)) with (erf (- u t) - 1) by (rewrite erf_odd; ring). apply erf_is_flat. lra. }
+    replace (- (_ - _)) with (erf (- u t) - 1) by (rewrite erf_is_odd; ring). apply erf_is_flat. lra. }
   injection E as <-.
   from (sum_sound (signed_sound upper (integer_has 1)) (blurred_sound (repeated_sound 8 P) D)) at t. ring.
 Qed.
@@ -473,7 +490,7 @@ Proof.
   apply (fun Q => reciprocal_sound Q (sum_sound One Root)) in Q;
     [|apply always; intros t; pose proof (sqrt_pos (1 - u t * u t)); lra].
   from (stretched_sound 2 (arctangent_sound A (multiplied_sound U Q))) at t.
-  rewrite asin_by_half_angle by easy. now rewrite Q2R_whole.
+  rewrite asin_by_half_angle by easy. now rewrite Q2R_integer.
 Qed.
 Lemma called_sound {g l r u} : called g l = Some r -> expands l u -> eventually (fun s => domain g (u s)) ->
   expands r (fun s => applied g (u s)).
@@ -523,7 +540,7 @@ Proof.
       destruct atom as [| | | | | |[] v]; try exact (Power E). pose proof (IH v) as V. clear IH U Power.
       destruct (expansion v); [|easy].
       refine (expands_ext (exponential_sound E (stretched_sound k (V _ eq_refl _))) _); at_large t;
-        [now cbn in * | apply power_exp].
+        [now cbn in * | apply power_of_exp].
     + clear IH U. injection E as <-. pose proof (fun r => unmentioned name r p (Pow atom k) M) as Same.
       assert (C : defined p (Pow atom k)) by (apply ever; at_large t; now apply (Same (at_s t))).
       from (constant_sound (power_term_has (has_value C))) at t. apply Same.
@@ -537,7 +554,8 @@ End Arithmetic.
 Definition place edge (upper : bool) : series := let side := if upper then 1%Q else (-1)%Q in match edge with
   | Some e => added compare (constant e) (stretched (- side) (alone (Exps (stretched (-1) (alone (Logs 1))))))
   | None => stretched side (alone (Logs 0)) end.
-(* Whether the limit is the value, or else infinite with its sign. Most limits need only a short series. *)
+(* Whether the limit is the value, or else infinite with its sign. Most limits need only a short series, and the last
+   order is above the prover's because sums are grouped otherwise here. *)
 Definition tends name u edge upper value (is_infinite : bool) := if find (fun order =>
   match (let? l := expansion order name (place edge upper) u in
     if is_infinite then unbounded compare l else option_map fst (settled l))
@@ -559,16 +577,18 @@ Lemma tends_sound {name u edge upper value is_infinite} strict : tends name u ed
 Proof.
   unfold tends. destruct find as [order|] eqn:F; [|easy]. apply find_some in F as [_ F]. intros _ Edge Denied D.
   destruct expansion as [l|] eqn:E; [|easy]. apply (expansion_sound _ _ _ _ (place_sound _ _ Edge)) in E; [|exact D].
-  clear D. revert E. generalize (fun s => eval (moved p name (position (option_map (eval p) edge) upper s)) u). intros h H.
+  clear D. revert E. generalize (fun s => eval (moved p name (position (option_map (eval p) edge) upper s)) u).
+  intros h H.
   assert (Sign : forall c r, is_multiple c value 1 = true -> has p c r ->
     if strict && negb is_infinite then r <= 0 else r < 0).
-  { intros c r M (t & [V <-] & ->)%(is_multiple_sound M). rewrite Q2R_whole, Rmult_1_l.
+  { intros c r M (t & [V <-] & ->)%(is_multiple_sound M). rewrite Q2R_integer, Rmult_1_l.
     destruct andb; [apply Rnot_lt_le | apply Rnot_le_lt]; intros ?; now apply Denied. }
   destruct is_infinite.
   - destruct unbounded eqn:U; [|easy]. destruct (unbounded_sound _ Truthful U H) as (r & C%(Sign _ _ F) & L).
     rewrite andb_false_r in C. specialize (L false ltac:(cbn; lra) 1). cbn in L.
     destruct strict; [intros eps ? | exists 1; split; [lra|]]; at_large s; lra.
-  - destruct settled as [[c small]|] eqn:S; [|easy]. destruct (settled_sound S H) as (r & w & C%(Sign _ _ F) & _ & W & ?).
+  - destruct settled as [[c small]|] eqn:S; [|easy].
+    destruct (settled_sound S H) as (r & w & C%(Sign _ _ F) & _ & W & ?).
     destruct strict; cbn in C; [intros eps P | assert (P : 0 < - r / 2) by lra; exists (- r / 2); split; [easy|]];
       specialize (W _ P); at_large s; pose proof (Rle_abs (w s)); lra.
 Qed.
@@ -579,8 +599,8 @@ End Series.
 Definition by_limit (claims : list (term * signs)) (value : term) (is_infinite : bool) : ending.
 Proof.
   refine {| faces outer name u edge upper strict := if Series.tends claims name u edge upper value is_infinite
-    then Some ((inequality value (strict && negb is_infinite) :: outer) :: flat_map (fun '(v, s) => having outer v s) claims)
-    else None |}.
+    then Some ((inequality value (strict && negb is_infinite) :: outer)
+      :: flat_map (fun '(v, s) => having outer v s) claims) else None |}.
   abstract (intros outer name u edge upper strict l p E R Outer Edge; destruct Series.tends eqn:T; [|easy];
     injection E as <-; apply Forall_cons_iff in R as [Face R]; rewrite Forall_flat_map, Forall_forall in R;
     refine (Series.tends_sound p claims _ strict T Edge _);
