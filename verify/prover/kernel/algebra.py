@@ -116,46 +116,57 @@ def simplified(term: Term, signs: SignsOf) -> Term:
 
     It is equal to the term wherever `signs` tells the truth.
     """
-
-    def visit(a: Atom, e: Exponent) -> Term:
-        if not a.argument.atoms:
-            return product([(a, e)])
-        u = simplified(a.argument, signs)
-        if u != ZERO and a.kind == "log":
-            return _logarithm(u, signs) ** e
-        if u != ZERO and a.kind == "base" and e.denominator > 1:
-            return _root(u, e, signs)
-        return product([(a, e)]) if u == a.argument else rebuilt(a, e, u)
-
-    return cancelled(term.map(visit))
+    return cancelled(term.map(lambda a, e: simplified_power(a, e, signs)))
 
 
-def _logarithm(u: Term, signs: SignsOf) -> Term:
-    c, powers = factors(u)
-    sums = [k for f, k in powers if len(f.parts) > 1]
-    if not c or (() in u.parts and (sums == [1] or (len(u.parts) == 2 and min(u.parts.values()) > 0 < min(sums)))):
-        return log(u)  # log(1 + w) has an evident sign and no cancellation, which its pieces would lose.
-    signed, rest = _by_sign(c, powers, lambda f: signs(f) & NONZERO)
-    return total([log(rest), *(log(f) * k for f, k in signed)])
-
-
-def _root(u: Term, e: Exponent, signs: SignsOf) -> Term:
-    c, powers = factors(u)
-    # A factor that may vanish would hide the sign of the rest, so it leaves only if they all do.
-    signed, rest = _by_sign(c, powers, lambda f: signs(f) & NONZERO)
-    if rest.rational is None or rest.lead <= 0:
-        signed, rest = _by_sign(c, powers, signs)
-    if all(k == 1 and len(f.parts) > 1 for f, k in signed) and len(signed) <= 1:
-        return u**e
+def simplified_power(a: Atom, e: Exponent, signs: SignsOf) -> Term:
+    """What `simplified` puts in the place of one power of an atom."""
+    if not a.argument.atoms:
+        return product([(a, e)])
+    u = simplified(a.argument, signs)
+    if (sides := sides_of_factors(a, e, u, signs)) is None:
+        return product([(a, e)]) if u == a.argument and not _has_pieces(a, e) else rebuilt(a, e, u)
+    signed, rest = _apart(u, sides)
+    if a.kind == "log":
+        return total([log(rest), *(log(f) * k for f, k in signed)]) ** e
     return multiply([rest**e, *(f ** (k * e) for f, k in signed)])
 
 
-def _by_sign(c: fmpq, powers: Factors, signs: SignsOf) -> tuple[Factors, Term]:
+def _has_pieces(a: Atom, e: Exponent) -> bool:
+    return a.kind == "log" or (a.kind == "base" and e.denominator > 1)
+
+
+def sides_of_factors(a: Atom, e: Exponent, u: Term, signs: SignsOf) -> list[int] | None:
+    """How a logarithm or root is taken apart when its argument is u: each factor's sign, or 0 for one that stays.
+
+    None if u is kept whole.
+    """
+    if u == ZERO or not _has_pieces(a, e):
+        return None
+    c, powers = factors(u)
+    if a.kind == "log":
+        sums = [k for f, k in powers if len(f.parts) > 1]
+        if not c or (() in u.parts and (sums == [1] or (len(u.parts) == 2 and min(u.parts.values()) > 0 < min(sums)))):
+            return None  # log(1 + w) has an evident sign and no cancellation, which its pieces would lose.
+        return _sides(powers, lambda f: signs(f) & NONZERO)
+    # A factor that may vanish would hide the sign of the rest, so it leaves only if they all do.
+    signed, rest = _apart(u, sides := _sides(powers, lambda f: signs(f) & NONZERO))
+    if rest.rational is None or rest.lead <= 0:
+        signed, _ = _apart(u, sides := _sides(powers, signs))
+    return None if all(k == 1 and len(f.parts) > 1 for f, k in signed) and len(signed) <= 1 else sides
+
+
+def _sides(powers: Factors, signs: SignsOf) -> list[int]:
+    return [1 if k.denominator > 1 and signs(f) <= {1, -1} else _only(signs(f)) for f, k in powers]
+
+
+def _apart(u: Term, sides: list[int]) -> tuple[Factors, Term]:
     """The factors of one known sign, made positive, and the product of the others."""
-    sign = {f: 1 if k.denominator > 1 and signs(f) <= {1, -1} else _only(signs(f)) for f, k in powers}
-    signed = tuple((f * sign[f], k) for f, k in powers if sign[f])
-    flips = prod(-1 if sign[f] < 0 and k % 2 else 1 for f, k in powers)
-    return signed, recombined(c * flips, tuple((f, k) for f, k in powers if not sign[f]))
+    c, powers = factors(u)
+    sided = list(zip(powers, sides, strict=True))
+    flips = prod(-1 if side < 0 and k % 2 else 1 for (_, k), side in sided)
+    rest = recombined(c * flips, tuple(power for power, side in sided if not side))
+    return tuple((f * side, k) for (f, k), side in sided if side), rest
 
 
 def _only(signs: Signs) -> int:

@@ -1,10 +1,10 @@
 """Goals: facts that no point is to satisfy, with the consequences that are drawn from them at every step."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bounds.threads import cached_property
 from verify.prover.kernel.algebra import factors, simplified
@@ -50,7 +50,12 @@ class Bound(NamedTuple):
 
     @property
     def fact(self) -> Fact:
-        return Fact((self.value - variable(self.variable)) * self.side, self.strict)
+        return _bound_as_fact(self)
+
+
+@lru_cache(maxsize=1 << 12)
+def _bound_as_fact(bound: Bound) -> Fact:
+    return Fact((bound.value - variable(bound.variable)) * bound.side, bound.strict)
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,7 @@ class Goal:
 
     def signs(self, term: Term) -> Signs:
         """The signs that a term can have where the goal's facts hold and it is defined."""
-        signs = self._direct_signs(term)
+        signs = self.direct_signs(term)
         if len(signs) > 1 and term.variables:
             c, powers = factors(term)
             product = frozenset({(c > 0) - (c < 0)})
@@ -99,9 +104,10 @@ class Goal:
         return signs
 
     def _power_signs(self, f: Term, k: Exponent) -> Signs:
-        return frozenset(sign if k % 2 == 1 else abs(sign) for sign in self._direct_signs(f) & allowed_signs(k))
+        return frozenset(sign if k % 2 == 1 else abs(sign) for sign in self.direct_signs(f) & allowed_signs(k))
 
-    def _direct_signs(self, term: Term) -> Signs:
+    def direct_signs(self, term: Term) -> Signs:
+        """The signs that the bounds and the term's multiples among the facts leave it, without factoring."""
         if not term.variables:
             return constant_signs(term)
         signs = _signs_within(term, tuple(bound for bound in self.bounds if bound.variable in term.variables))
@@ -117,7 +123,7 @@ class Goal:
         c, powers = factors(fact.term)
         sign, kept, extra = (c > 0) - (c < 0), [], []
         for f, k in powers:
-            signs, is_odd = self._direct_signs(f) & allowed_signs(k), k % 2 == 1
+            signs, is_odd = self.direct_signs(f) & allowed_signs(k), k % 2 == 1
             if 0 in signs and not fact.strict:
                 kept.append(f if is_odd or -1 not in signs else f * f)
             elif is_odd and signs >= NONZERO:
@@ -129,6 +135,19 @@ class Goal:
         return Fact(multiply(kept) * sign, fact.strict), extra
 
 
+class Move(NamedTuple):
+    """A step of `settle`: the facts that it draws from one fact, in the light of some bounds and other facts."""
+
+    kind: Literal["tightened", "bounded", "pinned", "simplified", "reduced", "contradicted"]
+    fact: Fact
+    drawn: tuple[Fact, ...] = ()
+    bounds: tuple[Bound, ...] = ()
+    others: tuple[Fact, ...] = ()
+
+
+Report = Callable[[Move], object]
+
+
 def settle(facts: Iterable[Fact], whole: frozenset[str] = frozenset()) -> Goal | None:
     """The goal of contradicting the facts, or None if they evidently contradict each other."""
     return _settle(tuple(facts), whole)
@@ -136,17 +155,22 @@ def settle(facts: Iterable[Fact], whole: frozenset[str] = frozenset()) -> Goal |
 
 @lru_cache(maxsize=1 << 12)
 def _settle(facts: tuple[Fact, ...], whole: frozenset[str]) -> Goal | None:
+    return settle_reporting(facts, whole, lambda _: None)
+
+
+def settle_reporting(facts: Iterable[Fact], whole: frozenset[str], report: Report) -> Goal | None:
+    """What `settle` gives, with a report of each move. If the facts contradict each other, the last move says how."""
     bounds: dict[tuple[str, int], Bound] = {}
     pending = list(facts)
     for _ in range(8):
         before = (dict(bounds), list(pending))
         if whole:
-            pending = [_tightened(fact, whole) for fact in pending]
-        if not (_absorb(pending, bounds) and _absorb(_whole_bounds(bounds, whole), bounds)):
+            pending = [_tightened(fact, whole, report) for fact in pending]
+        if not (_absorb(pending, bounds, report) and _absorb(_whole_bounds(bounds, whole, report), bounds, report)):
             return None
         if pinned := _pinned(bounds):
-            pending = each_substituted(pending, pinned)
-        elif not _simplify(pending, tuple(bounds[key] for key in sorted(bounds))):
+            pending = [new for fact in pending for new in _at_pinned(fact, pinned, report)]
+        elif not _simplify(pending, tuple(bounds[key] for key in sorted(bounds)), report):
             return None
         if (bounds, pending) == before:
             break
@@ -154,19 +178,23 @@ def _settle(facts: tuple[Fact, ...], whole: frozenset[str]) -> Goal | None:
     return Goal(tuple(bounds[key] for key in sorted(bounds) if key[0] in used), tuple(pending), whole & used)
 
 
-def _tightened(fact: Fact, whole: frozenset[str]) -> Fact:
-    term = tightened(fact.term, fact.strict, whole)
-    return fact if term is None else Fact(term, False)
+def _tightened(fact: Fact, whole: frozenset[str], report: Report) -> Fact:
+    if (term := tightened(fact.term, fact.strict, whole)) is None:
+        return fact
+    report(Move("tightened", fact, (Fact(term, False),)))
+    return Fact(term, False)
 
 
-def _whole_bounds(bounds: dict[tuple[str, int], Bound], whole: frozenset[str]) -> list[Fact]:
-    return [_tightened(bound.fact, whole) for bound in bounds.values() if bound.variable in whole]
+def _whole_bounds(bounds: dict[tuple[str, int], Bound], whole: frozenset[str], report: Report) -> list[Fact]:
+    return [_tightened(bound.fact, whole, report) for bound in bounds.values() if bound.variable in whole]
 
 
-def _absorb(facts: list[Fact], bounds: dict[tuple[str, int], Bound]) -> bool:
+def _absorb(facts: list[Fact], bounds: dict[tuple[str, int], Bound], report: Report) -> bool:
     """Move each fact that bounds one variable into the bounds. False if a range becomes empty."""
     for fact in list(facts):
-        if new := _as_bound(fact, tuple(b for b in bounds.values() if b.variable in fact.term.variables)):
+        known = tuple(b for b in bounds.values() if b.variable in fact.term.variables)
+        if new := as_bound(fact, known):
+            report(Move("bounded", fact, (new.fact,), known))
             facts.remove(fact)
             old = bounds.setdefault(new[:2], new)
             if constant_signs((old.value - new.value) * new.side) <= (NONNEGATIVE if new.strict else POSITIVE):
@@ -177,17 +205,22 @@ def _absorb(facts: list[Fact], bounds: dict[tuple[str, int], Bound]) -> bool:
                 and high
                 and constant_signs(high.value - low.value).isdisjoint(Fact(ONE, low.strict or high.strict).signs)
             ):
+                report(Move("contradicted", low.fact, (), (high,)))
                 return False
     return True
 
 
-def _pinned(bounds: dict[tuple[str, int], Bound]) -> dict[str, Term]:
-    """Remove the variables whose range is one point, and give their values."""
+def _pinned(bounds: dict[tuple[str, int], Bound]) -> tuple[Bound, ...]:
+    """Remove the variables whose range is one point, and give their bounds."""
     ranges = [(low, bounds.get((low.variable, UPPER))) for low in bounds.values() if low.side == LOWER]
-    values = {low.variable: low.value for low, high in ranges if high and constant_signs(high.value - low.value) == {0}}
-    for x in values:
-        del bounds[x, LOWER], bounds[x, UPPER]
-    return values
+    names = [low.variable for low, high in ranges if high and constant_signs(high.value - low.value) == {0}]
+    return tuple(bounds.pop((x, side)) for x in names for side in (LOWER, UPPER))
+
+
+def _at_pinned(fact: Fact, pinned: tuple[Bound, ...], report: Report) -> list[Fact]:
+    drawn = each_substituted([fact], {low.variable: low.value for low in pinned if low.side == LOWER})
+    report(Move("pinned", fact, tuple(drawn), pinned))
+    return drawn
 
 
 def each_substituted(facts: Sequence[Fact], values: dict[str, Term]) -> list[Fact]:
@@ -201,23 +234,26 @@ def each_substituted(facts: Sequence[Fact], values: dict[str, Term]) -> list[Fac
     return kept
 
 
-def _simplify(facts: list[Fact], bounds: tuple[Bound, ...]) -> bool:
+def _simplify(facts: list[Fact], bounds: tuple[Bound, ...], report: Report) -> bool:
     """Simplify each fact in the light of the others, dropping those that follow. False if one cannot hold."""
     done: list[Fact] = []
     while facts:
-        fact = facts.pop(0)
+        written = facts.pop(0)
         others = Goal(bounds, (*done, *facts))
         try:
-            fact = Fact(simplified(fact.term, others.signs), fact.strict)
+            fact = Fact(simplified(written.term, others.signs), written.strict)
         except Undefined:
             continue
+        report(Move("simplified", written, (fact,), bounds, others.facts))
         signs = others.signs(fact.term)
         if signs.isdisjoint(fact.signs):
+            report(Move("contradicted", fact, (), bounds, others.facts))
             return False
         if signs <= fact.signs:
             continue
         core, extra = others.reduced(fact)
-        if facts or core.term == ONE or (not extra and _as_bound(core, bounds)):
+        report(Move("reduced", fact, (core, *extra), bounds, others.facts))
+        if facts or core.term == ONE or (not extra and as_bound(core, bounds)):
             done += [*extra, core] if core.term != ONE else extra
         else:
             done.append(fact)  # The target keeps the form it was written in, which is often the one to differentiate.
@@ -226,7 +262,7 @@ def _simplify(facts: list[Fact], bounds: tuple[Bound, ...]) -> bool:
 
 
 @lru_cache(maxsize=1 << 12)
-def _as_bound(fact: Fact, bounds: tuple[Bound, ...]) -> Bound | None:
+def as_bound(fact: Fact, bounds: tuple[Bound, ...]) -> Bound | None:
     """An equivalent bound, if the fact has one variable, under one chain of monotone functions."""
     groups = fact.term.collect(lambda a: bool(a.variables))
     constant = groups.pop((), ZERO)
@@ -239,16 +275,16 @@ def _as_bound(fact: Fact, bounds: tuple[Bound, ...]) -> Bound | None:
     value, sign = -constant / c, min(constant_signs(c))  # sign·(aᵉ − value) ≥ 0
     try:
         if a.kind == "exp" and constant_signs(value) == POSITIVE:
-            return _as_bound(Fact((a.argument * e - log(value)) * sign, fact.strict), bounds)
+            return as_bound(Fact((a.argument * e - log(value)) * sign, fact.strict), bounds)
         if e != 1:
             is_positive = e.denominator > 1 or _cell(bounds).plain(opened(a)).signs <= NONNEGATIVE
             if not (is_positive and constant_signs(value) == POSITIVE):
                 return None
-            return _as_bound(
+            return as_bound(
                 Fact((opened(a) - value ** (1 / Fraction(e))) * (sign if e > 0 else -sign), fact.strict), bounds
             )
         if a.kind == "log":
-            return _as_bound(Fact((a.argument - exp(value)) * sign, fact.strict), bounds)
+            return as_bound(Fact((a.argument - exp(value)) * sign, fact.strict), bounds)
     except Declined:
         return None
     return Bound(str(a), -sign, value, fact.strict) if a.kind == "variable" else None
@@ -257,7 +293,7 @@ def _as_bound(fact: Fact, bounds: tuple[Bound, ...]) -> Bound | None:
 @lru_cache(maxsize=1 << 14)
 def _signs_within(term: Term, bounds: tuple[Bound, ...]) -> Signs:
     signs = _cell(bounds).plain(term).signs
-    if len(signs) > 1 and (root := _as_bound(Fact(term, False), bounds)):
+    if len(signs) > 1 and (root := as_bound(Fact(term, False), bounds)):
         # Rounded ends cannot show that 3x − 1 ≥ 0 when x ≥ 1/3, but exact ones can.
         for bound in bounds:
             beyond = constant_signs((root.value - bound.value) * bound.side)
