@@ -95,13 +95,15 @@ class Goal:
     def signs(self, term: Term) -> Signs:
         """The signs that a term can have where the goal's facts hold and it is defined."""
         signs = self.direct_signs(term)
-        if len(signs) > 1 and term.variables:
-            c, powers = factors(term)
-            product = frozenset({(c > 0) - (c < 0)})
-            for f, k in powers:
-                product = frozenset(a * b for a in product for b in self._power_signs(f, k))
-            signs &= product
-        return signs
+        return signs & self.product_signs(term) if len(signs) > 1 and term.variables else signs
+
+    def product_signs(self, term: Term) -> Signs:
+        """The signs that the direct signs of its factors leave a term."""
+        c, powers = factors(term)
+        product = frozenset({(c > 0) - (c < 0)})
+        for f, k in powers:
+            product = frozenset(a * b for a in product for b in self._power_signs(f, k))
+        return product
 
     def _power_signs(self, f: Term, k: Exponent) -> Signs:
         return frozenset(sign if k % 2 == 1 else abs(sign) for sign in self.direct_signs(f) & allowed_signs(k))
