@@ -19,6 +19,7 @@ from verify.derivations.kernel.terms import (
     ZERO,
     Refused,
     Sort,
+    T,
     Tree,
     constant,
     needs,
@@ -136,8 +137,8 @@ def test_what_is_false_at_some_point_does_not_follow(coq):
             given, then = draw.condition(), draw.condition()
             if not draw.is_true(Sequent.of([given], [then])):
                 cases.follows(cases.explicit(given), cases.explicit(then), given, then)
-    quotient = Tree("mul", X, Tree("power", X, label="-1"))
-    cases.follows([], [trees.tree(cases.source, Tree("eq", quotient, ONE))], "x / x")
+    x, quotient = trees.tree(cases.source, X), Tree("mul", X, Tree("power", X, label="-1"))
+    cases.follows([], [trees.binary("Equal", trees.binary("Over", x, x), trees.number(1))], "x / x")
     cases.follows([], cases.explicit(Tree("le", quotient, quotient)), "the value of x / x")
     assert len(cases.questions) > DRAWS / 10
     assert cases.answered(coq, "true") == []
@@ -155,6 +156,7 @@ def test_the_forms_of_statements_and_of_steps_of_arithmetic(coq):
         trees.binary("Over", z, trees.binary("Times", x, both)): Tree("mul", power(total, "-1"), Z, power(X, "-1")),
         trees.binary("Over", one, trees.unary("(Repeated 2)", both)): power(total, "-2"),
         trees.binary("Over", one, trees.unary("(Of Sqrt)", both)): power(total, "-1/2"),
+        trees.unary("(Of Exponential)", trees.number(-2)): power(Tree("call", ONE, label="exp"), "-2"),
         trees.binary("Less", x, trees.unary("Minus", z)): total,
         trees.unary("(Of Log1p)", x): Tree("call", Tree("add", X, ONE), label="log"),
         trees.binary("Min", z, trees.binary("Min", one, x)): Tree("min", X, Z, ONE),
@@ -163,6 +165,14 @@ def test_the_forms_of_statements_and_of_steps_of_arithmetic(coq):
         ),
     }.items():
         cases.alike([applied("explicit", trees.binary("AtMost", printed, bound))], cases.explicit(about(term)), term)
+    # A statement has its needs beside it, so these are compared by their values alone.
+    for printed, term in {
+        trees.binary("Raised", x, trees.binary("Over", trees.number(3), trees.number(2))): power(X, "3/2"),
+        applied("Bind", "Mean", "Now", trees.NOW, x): Tree("mul", Tree("total", X), power(T, "-1")),
+    }.items():
+        cases.alike([trees.binary("AtMost", printed, bound)], [trees.tree(cases.source, about(term))], term)
+    uncancelled = trees.binary("AtMost", trees.binary("Times", both, trees.binary("Over", z, both)), bound)
+    cases.follows(cases.explicit(Tree("lt", ZERO, total), about(Z)), [uncancelled], "cancelling")
     cases.alike(cases.explicit(Tree("lt", ZERO, Tree("if", test, ONE, ZERO))), cases.explicit(test), "a truth atom")
     for evident in (Tree("or", *(Tree("eq", label, number(k)) for k in (1, -1))), Tree("le", ONE, constant("n"))):
         cases.follows([], cases.explicit(evident), evident)

@@ -16,9 +16,10 @@ Definition absolute u :=
   let p := expanded u in let A := meet (evident_signs u) (evident_signs (written p)) in
   if subset A nonnegative then u else if subset (image CompOpp A) nonnegative then Unary Minus u
   else times (fraction (Qabs.Qabs (leading p))) (Unary (Of Abs) (monic p)).
+Definition exponential k := if ratio k then raised_to (Unary (Of Exponential) one) k else Unary (Of Exponential) k.
 Definition called g u := match g with
   | Abs => absolute u | Sqrt => rooted 2 u | Log1p => Unary (Of Ln) (tidy (Binary Plus one u))
-  | _ => Unary (Of g) (tidy u) end.
+  | Exponential => exponential (tidy u) | _ => Unary (Of g) (tidy u) end.
 Fixpoint counted t := match t with
   | Leaf (Index k) => numeral (Z.of_nat k) | Unary Next t => plus (counted t) one | _ => Unary Count t end.
 Definition chosen test yes no :=
@@ -91,9 +92,14 @@ Proof.
     cbn [fraction meaning of_leaf real_of real_value]. rewrite rational_eq. unfold Q2R. cbn.
     rewrite Rabs_mult, Rabs_inv, <- !abs_IZR. reflexivity.
 Qed.
+Lemma exponential_real k : real s (exponential k) = exp (real s k).
+Proof.
+  unfold exponential. destruct (ratio k); trivial. rewrite raised_to_real. cbn. unfold power, If.
+  destruct decide as [|[]]; [now rewrite ln_exp, Rmult_1_r | apply exp_pos].
+Qed.
 Lemma called_real g u : real s (called g u) = function_of g (real s u).
 Proof.
-  destruct g; cbn [called meaning of_unary real_of real_value]; rewrite ?tidy_real; trivial;
+  destruct g; cbn [called meaning of_unary real_of real_value]; rewrite ?exponential_real, ?tidy_real; trivial;
     [apply absolute_real | rewrite rooted_real; apply root_sqrt].
 Qed.
 Lemma counted_real t : real s (counted t) = INR (index_of (meaning s t)).
