@@ -34,7 +34,7 @@ def _monotone(refutation: Refutation, goal: Goal, rule: Monotone) -> str:
 
     bounds = (optional(end and terms.term(source, end.fact.term)) for end in ends)
     ways = (optional(ending(side, end and end.value)) for side, end in ((LOWER, low), (UPPER, high)))
-    return applied("monotone", code(x), *bounds, *ways, boolean(rule.strictly))
+    return applied("Monotone.monotone", code(x), *bounds, *ways, boolean(rule.strictly))
 
 
 def _can_substitute(term: Term, x: str, end: Term) -> bool:
@@ -54,8 +54,9 @@ def _remainder(refutation: Refutation, goal: Goal, rule: Taylor | Tail) -> str:
     ((a, e),) = next(iter(rule.value.parts))
     function = a.kind.capitalize(), terms.term(source, a.argument)
     if isinstance(rule, Tail):
-        return applied("tail", *function, boolean(rule.side == UPPER), code(rule.new))
-    return applied("taylor", *function, rational(e), terms.term(source, rule.centre), rule.order - 1, code(rule.new))
+        return applied("Remainders.tail", *function, boolean(rule.side == UPPER), code(rule.new))
+    centre = terms.term(source, rule.centre)
+    return applied("Remainders.taylor", *function, rational(e), centre, rule.order - 1, code(rule.new))
 
 
 WRITERS: dict[type[Rule], Writer] = {Monotone: _monotone, Taylor: _remainder, Tail: _remainder}

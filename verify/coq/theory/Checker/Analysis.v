@@ -1,7 +1,7 @@
 (* Where powers and the elementary functions are continuous and differentiable, and Taylor's theorem. *)
 From Coquelicot Require Import Hierarchy Continuity Derive AutoDerive.
 From GdVerify Require Import Erf.
-From GdVerify Require Export Terms.
+From GdVerify Require Export Powers.
 
 Local Lemma near_ext (h g : R -> R) r l : locally r (fun z => g z = h z) -> is_derive g r l -> derivable_pt_lim h r l.
 Proof. intros E D. apply is_derive_Reals, (is_derive_ext_loc _ _ _ _ E D). Qed.
@@ -12,7 +12,6 @@ Lemma slope_is h r l l' : derivable_pt_lim h r l -> l = l' -> derivable_pt_lim h
 (** * Powers *)
 
 Local Ltac branches := unfold power, If; repeat destruct decide; try lra.
-Local Lemma power_above z k : 0 < z -> power z k = exp (k * ln z). Proof. intros. branches. Qed.
 Local Lemma power_below z k : z < 0 -> whole k -> power z k = cos (PI * k) * exp (k * ln (- z)).
 Proof.
   intros N [i ->]. assert (floor (IZR i) = IZR i).
@@ -20,26 +19,9 @@ Proof.
   branches. replace (IZR i) with 0. rewrite Rmult_0_r, Rmult_0_l, cos_0, exp_0. lra.
 Qed.
 Lemma power_natural z i : power z (INR i) = z ^ i.
-Proof.
-  assert (W : forall i, whole (INR i)) by (eexists; apply INR_IZR_INZ).
-  induction i; [cbn; branches; now rewrite Rmult_0_l, exp_0|]. cbn [pow]. rewrite <- IHi. clear IHi.
-  destruct (Rtotal_order z 0) as [N|[->|P]].
-  - rewrite !power_below, S_INR, Rmult_plus_distr_l, Rmult_plus_distr_r, Rmult_1_r, Rmult_1_l by auto.
-    rewrite neg_cos, exp_plus, exp_ln; lra.
-  - rewrite Rmult_0_l, S_INR. pose proof (pos_INR i). branches.
-  - rewrite !power_above, S_INR, Rmult_plus_distr_r, Rmult_1_l, exp_plus, exp_ln by auto. lra.
-Qed.
-Lemma power_reciprocal z : 0 < z -> power z (Q2R (-1)) = / z.
-Proof.
-  intros P. rewrite power_above by auto. rewrite <- (exp_ln z P) at 2. rewrite <- exp_Ropp. f_equal. unfold Q2R; cbn.
-  lra.
-Qed.
+Proof. now rewrite INR_IZR_INZ, power_whole, pow_powerRZ. Qed.
 Lemma power_reciprocal_root z : 0 < z -> power z (Q2R (-1 # 2)) = / sqrt z.
-Proof.
-  intros P. rewrite power_above, <- Rpower_sqrt, <- Rpower_Ropp by auto. unfold Rpower, Q2R; cbn. f_equal. lra.
-Qed.
-Lemma power_of_power z k l : 0 < z -> 0 < power z k /\ power (power z k) l = power z (l * k).
-Proof. intros P. rewrite !(power_above z), power_above, ln_exp, Rmult_assoc; auto using exp_pos. Qed.
+Proof. intros P. rewrite power_exp, <- Rpower_sqrt, <- Rpower_Ropp by auto. unfold Rpower, Q2R; cbn. f_equal. lra. Qed.
 
 Lemma power_slope r k : power_domain r k -> (r = 0 -> exists i, k = INR (S i)) ->
   power_domain r (k - 1) /\ derivable_pt_lim (fun z => power z k) r (k * power r (k - 1)).
@@ -56,8 +38,8 @@ Proof.
     + apply filter_forall. intros. now rewrite power_natural.
     + apply is_derive_Reals, derivable_pt_lim_pow.
   - split; [split; lra|]. apply (near_ext _ (fun z => Rpower z k)).
-    + generalize (open_gt _ _ P). apply filter_imp. intros. now rewrite power_above.
-    + rewrite power_above by auto. now apply is_derive_Reals, derivable_pt_lim_power.
+    + generalize (open_gt _ _ P). apply filter_imp. intros. now rewrite power_exp.
+    + rewrite power_exp by auto. now apply is_derive_Reals, derivable_pt_lim_power.
 Qed.
 
 Lemma power_continuous r k : power_domain r k -> continuity_pt (fun z => power z k) r.

@@ -14,7 +14,7 @@ Proof. intros M. unfold has. now destruct (unmentioned name s p u M) as [-> ->].
 Lemma has_value {p u} : defined p u -> has p u (eval p u). Proof. now split. Qed.
 Lemma has_equal {p u r s} : has p u r -> r = s -> has p u s. Proof. now intros ? <-. Qed.
 Definition above_zero (strict : bool) r := if strict then 0 < r else 0 <= r.
-Lemma inequality_holds {p u r} strict : has p u r -> holds p (inequality u strict) <-> above_zero strict r.
+Lemma inequality_iff {p u r} strict : has p u r -> holds p (inequality u strict) <-> above_zero strict r.
 Proof. intros [D <-]. unfold holds. destruct strict; cbn; tauto. Qed.
 Lemma holds_unmentioned p name s fact :
   mentions name (subject fact) = false -> holds p fact -> holds (moved p name s) fact.
@@ -32,8 +32,6 @@ Ltac compose := repeat lazymatch goal with
   | |- has _ (opened Pi) _ => apply (opened_has (u := Pi) (r := PI) (conj I eq_refl))
   | |- has _ _ _ => eassumption end.
 Ltac valued := eapply has_equal; [compose|].
-Lemma Q2R_whole k : Q2R (k # 1) = IZR k. Proof. unfold Q2R; cbn. lra. Qed.
-Lemma Q2R_lowest q : Q2R (Qred q) = Q2R q. Proof. apply Qeq_eqR, Qred_correct. Qed.
 
 Theorem along_continuous p name u r : defined (moved p name r) u -> continuity_pt (along p name u) r.
 Proof.
@@ -47,7 +45,7 @@ Qed.
 
 (** * Derivatives, as in the prover's calculus.py *)
 
-Definition outer_derivative g u := match g with
+Local Definition outer_derivative g u := match g with
   | Base => number 1
   | Exp => opened (Call Exp u)
   | Log => raised u (-1)
@@ -58,19 +56,19 @@ Definition outer_derivative g u := match g with
   | Erf => times (times (number 2) (call Exp (times (negated u) u))) (raised (opened Pi) (-1 # 2)) end.
 
 (* Cofactors are a coefficient and a monomial. A term that joins them stays whole, unless it is a product. *)
-Fixpoint joined u (others : Q * monomial) : Q * monomial := match u with
-  | Num q => (Qred (q * fst others), snd others)
+Local Fixpoint joined u (others : Q * monomial) : Q * monomial := match u with
+  | Num q => (qtimes q (fst others), snd others)
   | Mul u v => joined u (joined v others)
   | Pow atom k => (fst others, (atom, k) :: snd others)
   | _ => (fst others, (u, 1%Q) :: snd others) end.
-Definition amid (others : Q * monomial) u := scaled (fst others) (times (product (snd others)) u).
+Local Definition amid (others : Q * monomial) u := scaled (fst others) (times (product (snd others)) u).
 
 (* The derivative of u, times its cofactors. The prover multiplies those first, and the result's form depends on it. *)
-Fixpoint derivative_amid name u others : term :=
+Local Fixpoint derivative_amid name u others : term :=
   if mentions name u then match u with
     | Add u v => plus (derivative_amid name u others) (derivative_amid name v others)
     | Mul u v => plus (derivative_amid name u (joined v others)) (derivative_amid name v (joined u others))
-    | Pow u k => amid (joined (Mul (Num k) (Pow u (Qred (k - 1)))) others) (derivative_amid name u (1%Q, []))
+    | Pow u k => amid (joined (Mul (Num k) (Pow u (lowest (k - 1)))) others) (derivative_amid name u (1%Q, []))
     | Call g u => amid others (times (outer_derivative g u) (derivative_amid name u (1%Q, [])))
     | _ => amid others (number 1) end
   else number 0.
@@ -91,16 +89,16 @@ Definition smooth p name u := defined p u /\ Forall (positive_at p) (kinks name 
 Section Sound.
 Context {p : point}.
 Local Definition worth (others : Q * monomial) := has p (Mul (Num (fst others)) (of_powers (snd others))).
-Local Lemma worth_one : worth (1%Q, []) 1. Proof. split; cbn; rewrite ?Q2R_whole; auto; lra. Qed.
+Local Lemma worth_one : worth (1%Q, []) 1. Proof. split; cbn; rewrite ?Q2R_integer; auto; lra. Qed.
 Local Lemma joined_worth u : forall others c, defined p u -> worth others c -> worth (joined u others) (eval p u * c).
 Proof.
   assert (W : forall v others c, defined p v -> worth others c ->
     worth (fst others, (v, 1%Q) :: snd others) (eval p v * c)).
-  { intros v others c D [[_ E] <-]. split; cbn [fst snd of_powers defined eval]; rewrite Q2R_whole.
+  { intros v others c D [[_ E] <-]. split; cbn [fst snd of_powers defined eval]; rewrite Q2R_integer.
     - repeat split; auto; [lra | now exists 1%Z].
-    - rewrite (power_natural _ 1). ring. }
+    - rewrite power_1. ring. }
   induction u; intros others c D H; try now apply W.
-  - destruct H as [[_ E] <-]. split; cbn [joined fst snd defined eval]; auto. rewrite Q2R_lowest, Q2R_mult. ring.
+  - destruct H as [[_ E] <-]. split; cbn [joined fst snd defined eval]; auto. rewrite Q2R_qtimes. ring.
   - cbn [eval]. rewrite Rmult_assoc. apply IHu1, IHu2; auto; apply D.
   - destruct H as [[_ E] <-]. split; [exact (conj I (conj D E)) | cbn [joined fst snd of_powers eval]; ring].
 Qed.
@@ -110,10 +108,11 @@ Proof. intros [[_ E%has_value%product_has] <-] H. unfold amid. valued. cbn [eval
 Local Lemma outer_has g u r :
   has p u r -> domain g r -> (g = Asin -> -1 < r < 1) -> has p (outer_derivative g u) (slope g r).
 Proof.
-  assert (P : forall z k, 0 < z -> power_domain z k) by (split; lra). pose proof PI_RGT_0.
-  intros U D A. destruct g; cbn [outer_derivative slope domain] in *; try specialize (A eq_refl);
+  pose proof PI_RGT_0. intros U D A.
+  destruct g; cbn [outer_derivative slope domain] in *; try specialize (A eq_refl);
     [| destruct U as [? <-]; now apply opened_has | ..]; valued;
-    try exact I; try apply P; rewrite ?power_reciprocal, ?power_reciprocal_root; rewrite ?Q2R_whole; auto; nra.
+    try exact I; try apply domain_positive;
+    rewrite ?power_reciprocal_root; rewrite ?Q2R_integer, ?power_inverse; auto; nra.
 Qed.
 Local Lemma unkinked u k : is_kinked u k = false -> power_domain (eval p u) (Q2R k) -> eval p u = 0 ->
   exists i, Q2R k = INR (S i).
@@ -121,8 +120,8 @@ Proof.
   intros K [D _] Z. specialize (D Z). assert (is_kinked Pi k = false) as C.
   { destruct u as [| | | | | |[] v]; auto. pose proof (exp_pos (eval p v)). cbn in Z. lra. }
   destruct k as [[|i|i] j]; [discriminate | destruct j; try discriminate |].
-  - destruct (Pos2Nat.is_succ i) as [l E]. exists l. now rewrite <- E, Q2R_whole, INR_IZR_INZ, positive_nat_Z.
-  - rewrite <- (Q2R_whole 0) in D. now apply Rle_Qle in D.
+  - destruct (Pos2Nat.is_succ i) as [l E]. exists l. now rewrite <- E, Q2R_integer, INR_IZR_INZ, positive_nat_Z.
+  - rewrite <- (Q2R_integer 0) in D. now apply Rle_Qle in D.
 Qed.
 End Sound.
 
@@ -133,10 +132,10 @@ Proof.
   { intros v M. replace (along p name v) with (fun _ : R => eval p v); [apply derivable_pt_lim_const|].
     extensionality s. symmetry. now apply unmentioned. }
   unfold smooth. induction u; cbn [kinks derivative_amid]; destruct mentions eqn:M; try discriminate M;
-    try (exists 0; split; [now apply C | intros; valued; rewrite Q2R_whole; ring]); clear C;
+    try (exists 0; split; [now apply C | intros; valued; rewrite Q2R_integer; ring]); clear C;
     cbn [defined]; rewrite ?Forall_app; intros [D K].
   - exists 1. split; [unfold along, moved; cbn in *; rewrite M; apply derivable_pt_lim_id|].
-    intros. apply amid_has; auto. valued. apply Q2R_whole.
+    intros. apply amid_has; auto. valued. apply Q2R_integer.
   - destruct IHu1 as (l1 & D1 & H1), IHu2 as (l2 & D2 & H2); try tauto. exists (l1 + l2).
     split; [exact (derivable_pt_lim_plus _ _ _ _ _ D1 D2)|]. intros. rewrite Rmult_plus_distr_l. apply plus_has; auto.
   - destruct IHu1 as (l1 & D1 & H1), IHu2 as (l2 & D2 & H2); try tauto. eexists.
@@ -146,13 +145,13 @@ Proof.
     { destruct is_kinked eqn:E; [|now apply unkinked]. apply Forall_inv in K.
       specialize (K _ (opened_has (has_value D))). lra. }
     eexists. split; [exact (derivable_pt_lim_comp _ _ _ _ _ D1 D2)|]. intros others c W.
-    assert (E : Q2R (Qred (k - 1)) = Q2R k - 1) by now rewrite Q2R_lowest, Q2R_minus, Q2R_whole.
+    assert (E : Q2R (lowest (k - 1)) = Q2R k - 1) by now rewrite Q2R_lowest, Q2R_minus, Q2R_integer.
     eapply has_equal; [apply amid_has; [apply joined_worth, W | apply H1, worth_one]|]; cbn [defined eval]; rewrite E;
       [auto | ring].
   - destruct D as [D%has_value P], K as [K L], IHu as (l & D1 & H1); [now destruct D|].
     assert (A : g = Asin -> -1 < eval (moved p name r) u < 1).
     { intros ->. pose proof (Forall_inv K _ (plus_has (number_has 1) D)).
-      pose proof (Forall_inv (Forall_inv_tail K) _ (minus_has (number_has 1) D)). rewrite Q2R_whole in *. lra. }
+      pose proof (Forall_inv (Forall_inv_tail K) _ (minus_has (number_has 1) D)). rewrite Q2R_integer in *. lra. }
     eexists. split; [exact (derivable_pt_lim_comp _ _ _ _ _ D1 (applied_slope _ _ P A))|]. intros others c W.
     rewrite <- (Rmult_1_l l). apply amid_has, times_has; auto using outer_has, worth_one.
 Qed.

@@ -54,7 +54,7 @@ Proof. unfold kernel. differentiate. rewrite !Rmult_1_r. field. nra. Qed.
 Local Lemma rest_slope z : is_derive rest z (- sqrt PI * exp (- z ^ 2) * erf z).
 Proof.
   pose proof root_pi. replace (_ * erf z) with (RInt (fun t => Derive (fun u => kernel u t) z) 0 1).
-  - apply (is_derive_RInt_param kernel); try (apply filter_forall; intros).
+  - unfold rest. apply (is_derive_RInt_param kernel); try (apply filter_forall; intros).
     + eexists. apply kernel_slope.
     + intros t _. eapply continuity_2d_pt_ext; [intros; symmetry; apply is_derive_unique, kernel_slope|].
       repeat lazymatch goal with
@@ -95,7 +95,7 @@ Proof.
     pose proof (exp_ineq1_le ((z * t) ^ 2)). pose proof (pow2_ge_0 t). pose proof (pow2_ge_0 (z * t)).
     pose proof (exp_pos (- z ^ 2)). set (w := _ * (1 + _)). assert (1 <= w) by (unfold w; nra).
     assert (0 < / w <= / 1) by (split; [apply Rinv_0_lt_compat | apply Rinv_le_contravar]; lra). nra. }
-  split.
+  unfold rest. split.
   - apply RInt_gt_0; intros; [lra | apply K | apply (ex_derive_continuous (kernel z)), kernel_smooth].
   - apply Rle_trans with ((1 - 0) * exp (- z ^ 2)); [|lra]. eapply Rle_trans; [apply Rle_abs|].
     apply abs_RInt_le_const; [lra | apply integrable, kernel_smooth |]. intros t _. specialize (K t).
@@ -114,11 +114,6 @@ Proof.
   intros L. pose proof (bell_decays z). enough (1 - erf z <= 2 * exp (- z ^ 2)) by nra.
   pose proof (erf_increasing _ _ L) as I. rewrite erf_0 in I. destruct (erf_bounds z), (rest_bounds z).
   pose proof (gaussian z). pose proof PI2_1. assert (erf z ^ 2 <= erf z) by nra. nra.
-Qed.
-Lemma erf_limit eps : 0 < eps -> exists far, forall z, far < z -> 1 - eps < erf z.
-Proof.
-  intros P. exists (2 / eps). intros z L. assert (2 / eps * eps = 2) by (field; lra).
-  assert (Z : 0 < z) by nra. pose proof (erf_settles z Z). assert (2 < z * eps) by nra. nra.
 Qed.
 
 (** * The series. The sums of an even number of its terms lie below, and the others above. *)

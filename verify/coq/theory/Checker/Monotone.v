@@ -3,7 +3,7 @@ From GdVerify Require Export Calculus.
 
 (** * Functions of a real variable *)
 
-Definition before (edge : option R) upper strict r :=
+Local Definition before (edge : option R) upper strict r :=
   match edge with Some e => above_zero strict (toward upper * (e - r)) | None => True end.
 
 Lemma eventually_both {P Q} : eventually P -> eventually Q -> eventually (fun s => P s /\ Q s).
@@ -79,7 +79,7 @@ Proof.
     destruct (eventually_once (eventually_both E F)); lra.
 Qed.
 
-Definition inside (edge : bool -> option R) r := forall upper, before (edge upper) upper true r.
+Local Definition inside (edge : bool -> option R) r := forall upper, before (edge upper) upper true r.
 Lemma inside_beyond edge upper start r : before (edge (negb upper)) (negb upper) false start ->
   0 < toward upper * (r - start) -> before (edge upper) upper true r -> inside edge r.
 Proof. intros B L ? side. destruct upper, side; auto; apply (before_earlier _ _ _ _ _ B); cbn in *; lra. Qed.
@@ -106,7 +106,7 @@ Qed.
 
 (** * An end at which the term has a value *)
 
-Definition varying name u := filter (fun '(v, _) => mentions name v) (conditions u).
+Local Definition varying name u := filter (fun '(v, _) => mentions name v) (conditions u).
 Lemma defined_along {p name u} r : defined p u ->
   (forall v s t, In (v, s) (varying name u) -> has (moved p name r) v t -> sign_in s t) -> defined (moved p name r) u.
 Proof.
@@ -118,7 +118,7 @@ Lemma each_refuted {A} {h : A -> list goal} {l} :
   Forall refuted (flat_map h l) -> forall c, In c l -> Forall refuted (h c).
 Proof. now rewrite Forall_flat_map, Forall_forall. Qed.
 
-Definition substituted_faces outer name u (edge : option term) (upper : bool) strict := option_map (fun e =>
+Local Definition substituted_faces outer name u (edge : option term) (upper : bool) strict := option_map (fun e =>
   (inequality (substituted name e u) strict :: outer)
   :: flat_map (fun '(v, s) => having outer (substituted name e v) s) (varying name u)) edge.
 Lemma substituted_faces_sound : is_sound substituted_faces.
@@ -130,7 +130,7 @@ Proof.
     rewrite moved_twice. intros v t r I V.
     exact (having_sound (each_refuted S _ I) O (substituted_has name E V)). }
   apply (falls_short_at (along p name u)); [now apply along_continuous|]. intros P. apply (R p). constructor; auto.
-  now apply (inequality_holds _ (substituted_has name E (has_value D))).
+  now apply (inequality_iff _ (substituted_has name E (has_value D))).
 Qed.
 Definition by_substitution := Build_ending _ substituted_faces_sound.
 
@@ -140,30 +140,30 @@ Section Rule.
 (* For each end: the term of the fact that bounds the variable there, if any, and its ending, if the rule goes there. *)
 Variables (name : positive) (bound : bool -> option term) (way : bool -> option ending) (strictly : bool).
 
-Definition edge (upper : bool) :=
+Local Definition edge (upper : bool) :=
   option_map (fun w => (if upper then plus w else fun v => minus v w) (variable name)) (bound upper).
-Definition clear_of (upper : bool) : goal := match edge upper with
+Local Definition clear_of (upper : bool) : goal := match edge upper with
   | Some e => [inequality (if upper then minus e (variable name) else minus (variable name) e) true] | None => [] end.
-Definition is_end g upper := match bound upper, edge upper with
+Local Definition is_end g upper := match bound upper, edge upper with
   | Some w, Some e => among (inequality w (if way upper then strictly else false)) g && negb (mentions name e)
   | _, _ => true end.
-Definition outer (g : goal) := filter (fun fact => negb (mentions name (subject fact))) g.
-Definition inner g := clear_of false ++ clear_of true ++ outer g.
+Local Definition outer (g : goal) := filter (fun fact => negb (mentions name (subject fact))) g.
+Local Definition inner g := clear_of false ++ clear_of true ++ outer g.
 
-Definition width g := match edge false, edge true with
+Local Definition width g := match edge false, edge true with
   | Some low, Some high => having (outer g) (minus high low) POSITIVE | _, _ => [] end.
-Definition smoothness g u := flat_map (fun v => having g v POSITIVE) (kinks name u).
-Definition nonzero s := Signs (may_be_negative s) false (may_be_positive s).
-Definition signed g v := having g v (if strictly then POSITIVE else NONNEGATIVE).
-Definition course g u := let slope := derivative name u in match way false, way true with
+Local Definition smoothness g u := flat_map (fun v => having g v POSITIVE) (kinks name u).
+Local Definition nonzero s := Signs (may_be_negative s) false (may_be_positive s).
+Local Definition signed g v := having g v (if strictly then POSITIVE else NONNEGATIVE).
+Local Definition course g u := let slope := derivative name u in match way false, way true with
   | Some _, Some _ => signed g (derivative name slope) ++ smoothness g slope
   | Some _, None => signed g (negated slope)
   | None, Some _ => signed g slope
   | None, None => [[]] end.
-Definition face g u strict upper := match way upper with
+Local Definition face g u strict upper := match way upper with
   | Some way => faces way (outer g) name u (edge upper) upper (strict || strictly) | None => Some [] end.
 
-Definition monotone_subgoals g := match rev g with
+Local Definition monotone_subgoals g := match rev g with
   | Fact _ Whole :: _ | [] => None
   | Fact u relation :: _ =>
     let strict := match relation with Positive => true | _ => false end in let h := inner g in
@@ -177,34 +177,34 @@ Variables (g : goal) (p : point).
 Hypotheses (G : Forall (holds p) g) (ends : forall upper, is_end g upper = true).
 Let limit upper := option_map (eval p) (edge upper).
 
-Local Lemma outer_holds r : Forall (holds (moved p name r)) (outer g).
+Lemma outer_holds r : Forall (holds (moved p name r)) (outer g).
 Proof.
   rewrite Forall_forall in *. intros fact [?%G ?%negb_true_iff]%filter_In. now apply holds_unmentioned.
 Qed.
-Local Lemma end_sound upper e : edge upper = Some e -> defined p e /\ mentions name e = false /\
+Lemma end_sound upper e : edge upper = Some e -> defined p e /\ mentions name e = false /\
   above_zero (if way upper then strictly else false) (toward upper * (eval p e - p name)).
 Proof.
   intros E. pose proof (ends upper) as H. unfold is_end in H. rewrite E in H. unfold edge in E.
   destruct (bound upper) as [w|]; [|discriminate]. apply andb_true_iff in H as [A M%negb_true_iff].
-  apply (among_sound p) in A; auto. pose proof (has_value (proj1 A)) as W. apply (inequality_holds _ W) in A.
+  apply (among_sound p) in A; auto. pose proof (has_value (proj1 A)) as W. apply (inequality_iff _ W) in A.
   cbn [subject inequality] in *. assert (has p e (p name + toward upper * eval p w)) as [D ->].
   { injection E as <-. destruct upper; valued; cbn [toward]; ring. }
   repeat split; auto. replace (toward upper * _) with (eval p w); auto. destruct upper; cbn [toward]; ring.
 Qed.
-Local Lemma start_before upper : before (limit upper) upper (if way upper then strictly else false) (p name).
+Lemma start_before upper : before (limit upper) upper (if way upper then strictly else false) (p name).
 Proof. unfold limit. destruct (edge upper) eqn:E; [apply (end_sound _ _ E) | exact I]. Qed.
-Local Lemma start_within upper : before (limit upper) upper false (p name).
+Lemma start_within upper : before (limit upper) upper false (p name).
 Proof. generalize (start_before upper). destruct (limit upper), (way upper), strictly; cbn; auto; lra. Qed.
-Local Lemma inner_holds r : inside limit r -> Forall (holds (moved p name r)) (inner g).
+Lemma inner_holds r : inside limit r -> Forall (holds (moved p name r)) (inner g).
 Proof.
   intros I. enough (forall upper, Forall (holds (moved p name r)) (clear_of upper)).
   { unfold inner. rewrite !Forall_app. auto using outer_holds. }
   intros upper. specialize (I upper). unfold clear_of, limit in *.
   destruct (edge upper) as [e|] eqn:E; constructor; auto.
   destruct (end_sound _ _ E) as (D%has_value & M & _). apply (has_unmentioned r M) in D.
-  eapply inequality_holds, I. destruct upper; valued; rewrite moved_here; cbn [toward]; ring.
+  eapply inequality_iff, I. destruct upper; valued; rewrite moved_here; cbn [toward]; ring.
 Qed.
-Local Lemma some_inside : Forall refuted (width g) -> exists r, inside limit r.
+Lemma some_inside : Forall refuted (width g) -> exists r, inside limit r.
 Proof.
   unfold width, inside, limit. intros W. destruct (edge false) as [low|] eqn:L, (edge true) as [high|] eqn:H.
   - pose proof (outer_holds (p name)) as O. rewrite moved_back in O.
@@ -215,19 +215,19 @@ Proof.
   - exists (eval p high - 1). intros []; rewrite ?L, ?H; cbn; auto; lra.
   - exists 0. intros []; now rewrite ?L, ?H.
 Qed.
-Local Lemma smooth_inside u r : Forall refuted (smoothness (inner g) u) -> inside limit r ->
+Lemma smooth_inside u r : Forall refuted (smoothness (inner g) u) -> inside limit r ->
   defined (moved p name r) u -> smooth (moved p name r) name u.
 Proof.
   intros S I%inner_holds D. split; auto. apply Forall_forall. intros v K t V.
   exact (positive_sign (having_sound (each_refuted S _ K) I V)).
 Qed.
-Local Lemma signed_sound {v r t} : Forall refuted (signed (inner g) v) -> inside limit r ->
+Lemma signed_sound {v r t} : Forall refuted (signed (inner g) v) -> inside limit r ->
   has (moved p name r) v t -> above_zero strictly t.
 Proof.
   intros S I%inner_holds V. pose proof (having_sound S I V) as H. destruct strictly; [exact (positive_sign H)|].
   apply Rnot_lt_le. now intros ?%(proj1 H).
 Qed.
-Local Lemma course_sound u : Forall refuted (course (inner g) u) ->
+Lemma course_sound u : Forall refuted (course (inner g) u) ->
   (forall r, inside limit r -> defined (moved p name r) (derivative name u)) ->
   exists upper ending, way upper = Some ending /\ forall r, 0 < toward upper * (r - p name) ->
     before (limit upper) upper true r -> above_zero strictly (toward upper * along p name (derivative name u) r).
@@ -248,7 +248,7 @@ Proof.
   - destruct (Forall_inv R p). constructor.
 Qed.
 
-Local Lemma target_fails u strict (l : bool -> list goal) : holds p (inequality u strict) ->
+Lemma target_fails u strict (l : bool -> list goal) : holds p (inequality u strict) ->
   (forall upper, face g u strict upper = Some (l upper) /\ Forall refuted (l upper)) ->
   ~ Forall refuted (width g ++ smoothness (inner g) u ++ course (inner g) u
     ++ flat_map (fun '(v, s) => having (inner g) v (nonzero s)) (varying name u)).
@@ -263,7 +263,7 @@ Proof.
   apply (one_end (along p name u) (along p name (derivative name u)) (limit upper) upper strict strictly (p name));
     auto.
   - apply along_continuous. now rewrite moved_back.
-  - unfold along. rewrite moved_back. now apply (inequality_holds _ (has_value U)).
+  - unfold along. rewrite moved_back. now apply (inequality_iff _ (has_value U)).
   - intros r L J. split; auto. apply E, (inside_beyond _ _ _ _ (start_within _) L J).
   - apply (faces_sound _ _ _ _ _ _ _ _ p A R).
     + rewrite <- (moved_back p name). apply outer_holds.

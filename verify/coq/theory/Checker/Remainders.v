@@ -4,12 +4,12 @@ From GdVerify Require Export Calculus.
 
 (** * Replacing a power of an atom in the target *)
 
-Definition replacing old e new atom k := if same atom old then
+Local Definition replacing old e new atom k := if same atom old then
   let l := Qred (k / e) in if is_whole l && Qeq_bool (l * e) k then Some (raised new l) else None else None.
-Definition replaced (g : goal) name old e new : goal :=
+Local Definition replaced (g : goal) name old e new : goal :=
   inequality (variable name) true :: inequality (minus (number 1) (variable name)) true ::
   map (fun '(Fact u relation) => Fact (rewritten (replacing old e new) u) relation) (firstn 1 (rev g)) ++ g.
-Definition is_fresh name (g : goal) u := negb (existsb (mentions name) (u :: map subject g)).
+Local Definition is_fresh name (g : goal) u := negb (existsb (mentions name) (u :: map subject g)).
 
 Lemma replaced_sound {p g name old e new u s r} : refuted (replaced g name old e new) -> is_fresh name g u = true ->
   0 < s < 1 -> has (moved p name s) old r -> Q2R e = 1 \/ 0 < r -> has (moved p name s) new (power r (Q2R e)) ->
@@ -19,22 +19,23 @@ Proof.
   { apply negb_true_iff, orb_false_iff in F as [_ F]. clear R. induction G; cbn in F; constructor;
       apply orb_false_iff in F as []; auto using holds_unmentioned. }
   apply (R (moved p name s)). repeat apply Forall_cons.
-  1, 2: eapply inequality_holds; [compose | cbn [above_zero]; rewrite moved_here, ?Q2R_whole; lra].
+  1, 2: eapply inequality_iff; [compose | cbn [above_zero]; rewrite moved_here, ?Q2R_integer; lra].
   apply Forall_app. split; auto. apply Forall_rev in H.
   destruct H as [|[v relation] ? [D%has_value M]]; constructor; auto.
   apply (rewritten_has (replacing old e new)) in D as [? V]; [split; cbn [subject] in *; [|rewrite V]; auto|].
   unfold replacing. intros atom k w t. destruct same eqn:A; [apply same_sound in A as ->|discriminate].
   generalize (Qred (k / e)). intros j. destruct (is_whole j), (Qeq_bool (j * e) k) eqn:K; intros [= <-] [[_ P] <-].
   apply Qeq_bool_eq, Qeq_eqR in K. rewrite Q2R_mult in K. cbn [eval]. rewrite O, <- K in *. destruct E as [E|E].
-  - rewrite E, Rmult_1_r, (power_natural _ 1), pow_1 in *. now apply raised_has.
-  - destruct (power_of_power r (Q2R e) (Q2R j) E) as [? <-]. apply raised_has; auto. split; lra.
+  - rewrite E, Rmult_1_r, power_1 in *. now apply raised_has.
+  - rewrite Rmult_comm, <- power_power by auto using domain_positive, Rlt_le.
+    auto using raised_has, domain_positive, power_positive.
 Qed.
 Lemma fresh_has {name g u p r} s : is_fresh name g u = true -> has p u r -> has (moved p name s) u r.
 Proof. intros [F _]%negb_true_iff%orb_false_iff. now apply has_unmentioned. Qed.
 
 (** * Taylor's polynomial of this degree for h(u)^e, with Lagrange's remainder *)
 
-Fixpoint factorial k := match k with O => 1 | S l => Pos.of_succ_nat l * factorial l end%positive.
+Local Fixpoint factorial k := match k with O => 1 | S l => Pos.of_succ_nat l * factorial l end%positive.
 Lemma factorial_value k : Q2R (1 # factorial k) = / INR (Factorial.fact k).
 Proof.
   unfold Q2R. cbn [Qnum Qden]. rewrite Rmult_1_l, INR_IZR_INZ. do 2 f_equal. induction k; auto.
@@ -44,46 +45,47 @@ Qed.
 Section Taylor.
 Variables (h : function) (u : term) (e : Q) (centre : term) (degree : nat) (name : positive).
 
-Definition regular r := match h with Base | Log => 0 < r | Asin => -1 < r < 1 | _ => True end.
-Definition regularity g v := definedness g v ++ match h with
+Local Definition regular r := match h with Base | Log => 0 < r | Asin => -1 < r < 1 | _ => True end.
+Local Definition regularity g v := definedness g v ++ match h with
   | Base | Log => having g v POSITIVE | Asin => having g (minus (number 1) (times v v)) POSITIVE | _ => [] end.
-Definition margins := match h with
+Local Definition margins := match h with
   | Base | Log => [variable name]
   | Asin => [plus (number 1) (variable name); minus (number 1) (variable name)] | _ => [] end.
 
-Definition body k := Nat.iter k (derivative name) (rebuilt h e (variable name)).
-Definition summand k v :=
+Local Definition body k := Nat.iter k (derivative name) (rebuilt h e (variable name)).
+Local Definition summand k v :=
   scaled (1 # factorial k) (times (substituted name v (body k)) (raised (minus u centre) (Z.of_nat k # 1))).
-Fixpoint partial_sum k := match k with O => number 0 | S k => plus (partial_sum k) (summand k centre) end.
-Definition lagrange :=
+Local Fixpoint partial_sum k := match k with O => number 0 | S k => plus (partial_sum k) (summand k centre) end.
+Local Definition lagrange :=
   plus (partial_sum (S degree)) (summand (S degree) (plus centre (times (variable name) (minus u centre)))).
-Definition is_expandable := match h with Base | Exp => true | _ => Qeq_bool e 1 end.
-Definition is_smooth k := forallb (fun v => existsb (same v) margins) (kinks name (body k)).
+Local Definition is_expandable := match h with Base | Exp => true | _ => Qeq_bool e 1 end.
+Local Definition is_smooth k := forallb (fun v => existsb (same v) margins) (kinks name (body k)).
 
-Definition taylor_subgoals g :=
+Local Definition taylor_subgoals g :=
   if is_fresh name g u && is_fresh name g centre && is_expandable && forallb is_smooth (seq 0 (S degree))
   then Some (replaced g name (Call h u) e lagrange :: regularity g u ++ regularity g centre) else None.
 
-Local Lemma regularity_sound {p g v} :
+Lemma regularity_sound {p g v} :
   Forall refuted (regularity g v) -> Forall (holds p) g -> exists r, has p v r /\ regular r.
 Proof.
   intros [D R]%Forall_app G. pose proof (has_value (definedness_sound D G)) as V. eexists. split; [exact V|].
   unfold regular. destruct h; try exact I; try exact (positive_sign (having_sound R G V)).
-  pose proof (positive_sign (having_sound R G (minus_has (number_has 1) (times_has V V)))). rewrite Q2R_whole in *. nra.
+  pose proof (positive_sign (having_sound R G (minus_has (number_has 1) (times_has V V)))). rewrite Q2R_integer in *.
+  nra.
 Qed.
-Local Lemma regular_domain r : is_expandable = true -> regular r -> domain h r /\ (Q2R e = 1 \/ 0 < applied h r).
+Lemma regular_domain r : is_expandable = true -> regular r -> domain h r /\ (Q2R e = 1 \/ 0 < applied h r).
 Proof.
   unfold is_expandable, regular. intros E R. split; [destruct h; cbn; auto; lra|].
-  destruct h; cbn [applied]; auto using exp_pos; left; apply Qeq_bool_eq, Qeq_eqR in E; now rewrite Q2R_whole in E.
+  destruct h; cbn [applied]; auto using exp_pos; left; apply Qeq_bool_eq, Qeq_eqR in E; now rewrite Q2R_integer in E.
 Qed.
-Local Lemma body_has p r :
+Lemma body_has p r :
   is_expandable = true -> regular r -> has (moved p name r) (body 0) (power (applied h r) (Q2R e)).
 Proof.
   intros E [D P]%(regular_domain _ E). destruct (@variable_has (moved p name r) name) as [V W]. rewrite moved_here in W.
   apply rebuilt_has. revert V W. generalize (variable name). intros v V W. split; cbn [defined eval]; rewrite W; auto.
   repeat split; auto; destruct P; try lra. now exists 1%Z.
 Qed.
-Local Lemma body_smooth p r k : is_smooth k = true -> regular r -> defined (moved p name r) (body k) ->
+Lemma body_smooth p r k : is_smooth k = true -> regular r -> defined (moved p name r) (body k) ->
   smooth (moved p name r) name (body k).
 Proof.
   unfold is_smooth. rewrite forallb_forall. intros K R D. split; auto. apply Forall_forall.
@@ -91,7 +93,7 @@ Proof.
   enough (holds (moved p name r) (inequality w true)) as H by apply H.
   revert w M. apply Forall_forall. clear - R. unfold margins, regular in *.
   destruct h; repeat apply Forall_cons; try apply Forall_nil;
-    (eapply inequality_holds; [compose | cbn [above_zero]; rewrite moved_here, ?Q2R_whole; lra]).
+    (eapply inequality_iff; [compose | cbn [above_zero]; rewrite moved_here, ?Q2R_integer; lra]).
 Qed.
 
 Lemma taylor_sound g l : taylor_subgoals g = Some l -> Forall refuted l -> refuted g.
@@ -110,14 +112,14 @@ Proof.
   assert (M : forall k v t, (k <= S degree)%nat -> regular t -> has (moved p name s) v t ->
     has (moved p name s) (summand k v) (along p name (body k) t * (r - c) ^ k / INR (Factorial.fact k))).
   { intros k v t L Q W. pose proof (has_value (D k t L Q)) as X. rewrite <- (moved_twice p name s t) in X at 1.
-    apply (substituted_has name W) in X. unfold summand. valued; rewrite Q2R_whole.
+    apply (substituted_has name W) in X. unfold summand. valued; rewrite Q2R_integer.
     - split; [intros _; apply IZR_le; lia | now eexists].
     - rewrite <- INR_IZR_INZ, power_natural, factorial_value. unfold along, Rdiv. ring. }
   apply (replaced_sound (p := p) (r := applied h r) R FU I); auto; [destruct U as [? <-]; now repeat split|].
   rewrite <- (proj2 (body_has p r E RU)). replace (c + (r - c)) with r in T by ring. unfold along at 1 in T. rewrite T.
   apply plus_has.
   - clear T. generalize (le_n (S degree)). generalize (S degree) at 1 3 4. intros k. induction k; intros L.
-    + cbn [partial_sum sum]. valued. apply Q2R_whole.
+    + cbn [partial_sum sum]. valued. apply Q2R_integer.
     + apply plus_has; [apply IHk | apply M]; auto; lia.
   - apply M; [auto | apply B; lra|]. valued. now rewrite moved_here.
 Qed.
@@ -126,7 +128,7 @@ End Taylor.
 
 (** * The tails of atan and erf *)
 
-Local Lemma share_between z c t :
+Lemma share_between z c t :
   0 < z -> 0 < c -> z / (z * z + c) < t < 1 / z -> exists s, 0 < s < 1 /\ t = z / (z * z + c * s).
 Proof.
   intros Z C [L U]. assert (P : 0 < z * z + c) by nra. assert (0 < t) by (pose proof (Rdiv_lt_0_compat _ _ Z P); lra).
@@ -134,7 +136,7 @@ Proof.
   exists ((z - t * z * z) / (t * c)). split; [|field; nra].
   split; [apply Rdiv_lt_0_compat | apply Rcomplements.Rlt_div_l]; nra.
 Qed.
-Local Lemma atan_tail z : 0 < z -> z / (z * z + 1) < PI / 2 - atan z < 1 / z.
+Lemma atan_tail z : 0 < z -> z / (z * z + 1) < PI / 2 - atan z < 1 / z.
 Proof.
   intros Z. pose proof (Rinv_0_lt_compat _ Z) as I. rewrite <- atan_inv by auto.
   destruct (MVT_cor2 _ _ _ _ I (fun t _ => derivable_pt_lim_atan t)) as (t & E & T). rewrite atan_0, !Rminus_0_r in E.
@@ -142,12 +144,12 @@ Proof.
   split; apply Rmult_lt_compat_r, Rinv_lt_contravar; auto; try apply Rmult_lt_0_compat; nra.
 Qed.
 
-Definition tail_form h v share := match h with
+Local Definition tail_form h v share := match h with
   | Atan => Some (minus (scaled (1 # 2) (opened Pi)) (over v (plus (times v v) share)))
   | Erf => Some (minus (number 1) (over (times (times (call Exp (times (negated v) v)) (raised (opened Pi) (-1 # 2))) v)
       (plus (times v v) (scaled (1 # 2) share))))
   | _ => None end.
-Local Lemma tail_has h v share form z : tail_form h v share = Some form -> 0 < z ->
+Lemma tail_has h v share form z : tail_form h v share = Some form -> 0 < z ->
   exists s, 0 < s < 1 /\ forall p, has p v z -> has p share s -> has p form (applied h z).
 Proof.
   assert (H : Q2R (1 # 2) = 1 / 2) by reflexivity. intros F Z. destruct h; try discriminate F;
@@ -157,13 +159,13 @@ Proof.
     rewrite Rmult_1_l in E. valued; cbn [applied]; nra.
   - destruct (share_between z (1 / 2) _ Z ltac:(lra) (erf_tail z Z)) as (s & S & E). exists s. split; auto. intros.
     pose proof PI_RGT_0 as P. valued; rewrite ?H; [exact I | split; lra | nra|]. unfold Rdiv in *.
-    rewrite power_reciprocal_root, Rmult_assoc, <- E, Q2R_whole by auto. cbn [applied].
+    rewrite power_reciprocal_root, Rmult_assoc, <- E, Q2R_integer by auto. cbn [applied].
     replace (- z * z) with (- z ^ 2) by ring. rewrite exp_Ropp. field.
     split; apply Rgt_not_eq; [apply sqrt_lt_R0, P | apply exp_pos].
 Qed.
 
-Definition sided (upper : bool) u := if upper then u else negated u.
-Definition tail_subgoals h u upper name g := let v := sided upper u in
+Local Definition sided (upper : bool) u := if upper then u else negated u.
+Local Definition tail_subgoals h u upper name g := let v := sided upper u in
   match is_fresh name g u, tail_form h v (variable name) with
   | true, Some form => Some (replaced g name (Call h u) 1 (sided upper form) :: definedness g u ++ having g v POSITIVE)
   | _, _ => None end.
@@ -177,9 +179,9 @@ Proof.
   pose proof (has_value (definedness_sound D G)) as U.
   pose proof (positive_sign (having_sound (s := POSITIVE) P G (N _ _ _ U))) as Z.
   destruct (tail_has _ _ _ _ _ T Z) as (s & S & H). apply (fresh_has s F) in U. specialize (H _ (N _ _ _ U)).
-  apply (replaced_sound (p := p) (r := applied h (eval p u)) R F S); rewrite ?Q2R_whole; auto.
+  apply (replaced_sound (p := p) (r := applied h (eval p u)) R F S); rewrite ?Q2R_integer; auto.
   - destruct U as [? <-]. repeat split; auto. now destruct h.
-  - rewrite (power_natural _ 1), pow_1. eapply has_equal; [apply N, H; valued; apply moved_here|].
+  - rewrite power_1. eapply has_equal; [apply N, H; valued; apply moved_here|].
     destruct upper; cbn [toward]; [now rewrite !Rmult_1_l|]. replace (-1 * eval p u) with (- eval p u) by ring.
     destruct h; try discriminate T; cbn [applied]; rewrite ?atan_opp, ?erf_odd; ring.
 Qed.
