@@ -8,7 +8,7 @@ import sympy
 from sympy import Basic
 
 from bounds.symbols.unevaluated import node
-from verify.coq import calculus, rules, terms, trees
+from verify.coq import calculus, cover, rules, terms, trees
 from verify.coq.refutation import Refutation
 from verify.coq.syntax import Source, Unexportable, applied, boolean, code, listed
 from verify.prover.certificate import term_formula
@@ -19,7 +19,7 @@ from verify.prover.kernel.rules import AppliedRule, Rule, check
 from verify.prover.kernel.statement import ExactPoint, Facts, Gap, Reader, Statement
 from verify.prover.kernel.terms import ZERO, Declined, Term
 
-WRITERS = rules.WRITERS | calculus.WRITERS
+WRITERS = rules.WRITERS | calculus.WRITERS | cover.WRITERS
 
 _LEAVES = {
     sympy.pi: "(Leaf HalfTurn)",

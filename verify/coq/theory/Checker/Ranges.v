@@ -3,7 +3,7 @@
    The numbers are Coq-Interval's floats over plain integers. An enclosure of a term speaks only of the points at which
    the term has a value. *)
 From GdVerify Require Export Terms.
-From GdVerify Require Import Erf.
+From GdVerify Require Import Powers Erf.
 From Interval Require Specific_ops Specific_stdz Float_full.
 
 Module Range.
@@ -18,7 +18,8 @@ Lemma neg_value u : F.toX (F.neg u) = Xneg (F.toX u). Proof. apply I.F'.neg_corr
 (** * An edge bounds a number from above. A range has one for the number and one for its negative. *)
 
 Record edge := Edge { level : F.type; is_open : bool }.   (* infinite if the level is not a number *)
-Definition beneath r b (strictly : bool) := match b with Xnan => True | Xreal b => if strictly then r < b else r <= b end.
+Definition beneath r b (strictly : bool) :=
+  match b with Xnan => True | Xreal b => if strictly then r < b else r <= b end.
 Definition under r e := beneath r (F.toX (level e)) (is_open e).
 Record range := Range { low : edge; high : edge }.
 Definition inside X r := under (- r) (low X) /\ under r (high X).
@@ -57,7 +58,8 @@ Lemma sharpened_sound (strictly : bool) r s e :
 Proof. unfold under, beneath. cbn. destruct F.toX, strictly, is_open; cbn; auto; lra. Qed.
 Lemma rounded_up r b o bits : beneath r b o -> beneath r (Xround F.radix rnd_UP bits b) o.
 Proof.
-  destruct b as [|b]; auto. assert (b <= round F.radix rnd_UP bits b); [|destruct o; cbn [Xround Xlift Xbind beneath]; lra].
+  destruct b as [|b]; auto.
+  assert (b <= round F.radix rnd_UP bits b); [|destruct o; cbn [Xround Xlift Xbind beneath]; lra].
   apply Generic_fmt.round_UP_pt, FLX.FLX_exp_valid. reflexivity.
 Qed.
 
@@ -93,7 +95,10 @@ Proof. intros [] []. split; cbn; unfold narrower; now destruct tighter. Qed.
 Lemma hull_sound X Y r : inside X r \/ inside Y r -> inside (hull X Y) r.
 Proof. unfold inside. split; apply wider_sound; tauto. Qed.
 Lemma convex X u v r : inside X u -> inside X v -> u <= r <= v \/ v <= r <= u -> inside X r.
-Proof. intros [A B] [C D] [|]; split; [apply (under_le _ _ _ A) | apply (under_le _ _ _ D) | apply (under_le _ _ _ C) | apply (under_le _ _ _ B)]; lra. Qed.
+Proof.
+  intros [A B] [C D] [|]; split;
+    [apply (under_le _ _ _ A) | apply (under_le _ _ _ D) | apply (under_le _ _ _ C) | apply (under_le _ _ _ B)]; lra.
+Qed.
 Lemma hull_between X Y u v r : inside X u -> inside Y v -> u <= r <= v \/ v <= r <= u -> inside (hull X Y) r.
 Proof. intros ? ?. apply convex; apply hull_sound; auto. Qed.
 Lemma subset_sound {X Y r} : subset X Y = true -> inside X r -> inside Y r.
@@ -141,9 +146,11 @@ Definition inverse X :=   (* of a positive number *)
   meet positives (Range (edge_inverse (high X)) (if is_nonpositive (low X) then edge_inverse (low X) else infinite)).
 Definition div X Y := mul X (inverse Y).
 Definition edge_fraction j k := Edge (F.div rnd_UP bits (F.fromZ j) (F.fromZ (Zpos k))) false.
-Definition fraction q := match q with k # 1 => integer k | j # k => Range (edge_fraction (- j) k) (edge_fraction j k) end.
+Definition fraction q :=
+  match q with k # 1 => integer k | j # k => Range (edge_fraction (- j) k) (edge_fraction j k) end.
 Definition square := by_sign (fun X => mul X X) (fun X => mul X X).
-Fixpoint repeated X k := match k with xH => X | xO k => square (repeated X k) | xI k => mul X (square (repeated X k)) end.
+Fixpoint repeated X k :=
+  match k with xH => X | xO k => square (repeated X k) | xI k => mul X (square (repeated X k)) end.
 
 Lemma add_sound X Y r s : inside X r -> inside Y s -> inside (add X Y) (r + s).
 Proof.
@@ -181,7 +188,8 @@ Qed.
 Lemma edge_inverse_sound r e :
   under r e -> (forall b, F.toX (level e) = Xreal b -> 0 <= r * b) -> r <> 0 -> under (- / r) (edge_inverse e).
 Proof.
-  unfold under. cbn [edge_inverse level is_open]. rewrite F.div_correct, F.fromZ_correct'. intros U S N. apply rounded_up.
+  unfold under. cbn [edge_inverse level is_open]. rewrite F.div_correct, F.fromZ_correct'. intros U S N.
+  apply rounded_up.
   destruct F.toX as [|b]; cbn; auto. unfold Xdiv'. destruct (is_zero_spec b); cbn in *; auto. specialize (S b eq_refl).
   assert (0 < / (r * b)) by (destruct S as [|[]%eq_sym%Rmult_integral]; [now apply Rinv_0_lt_compat | easy..]).
   replace (-1 / b) with (- / r + (b - r) * / (r * b)) by now field. destruct is_open; nra.
@@ -189,7 +197,8 @@ Qed.
 Lemma inverse_sound X r : 0 < r -> inside X r -> inside (inverse X) (/ r).
 Proof.
   intros P [L H]. apply meet_sound; [now apply positives_sound, Rinv_0_lt_compat|]. split; cbn [low high].
-  - apply edge_inverse_sound; auto; [|lra]. intros b E. unfold under in H. rewrite E in H. destruct is_open; cbn in H; nra.
+  - apply edge_inverse_sound; auto; [|lra]. intros b E. unfold under in H. rewrite E in H.
+    destruct is_open; cbn in H; nra.
   - destruct is_nonpositive eqn:A; [|easy]. replace (/ r) with (- / - r) by (field; lra).
     apply edge_inverse_sound; auto; [|lra]. intros b E. unfold is_nonpositive, at_most in A. rewrite sign_spec, E in A.
     destruct (Raux.Rcompare_spec b 0); [nra | nra | discriminate].
@@ -202,7 +211,8 @@ Proof.
   { intros. unfold under. cbn [edge_fraction level is_open]. rewrite F.div_correct, !F.fromZ_correct'. apply rounded_up.
     cbn. unfold Xdiv'. destruct is_zero; cbn; [auto | apply Rle_refl]. }
   destruct q as [j k]. unfold Q2R. cbn [Qnum Qden].
-  destruct k; try (split; [rewrite Ropp_mult_distr_l, <- opp_IZR|]; apply E). apply (inside_eq _ _ _ (integer_sound j)). lra.
+  destruct k; try (split; [rewrite Ropp_mult_distr_l, <- opp_IZR|]; apply E).
+  apply (inside_eq _ _ _ (integer_sound j)). lra.
 Qed.
 Lemma square_sound X r : inside X r -> inside (square X) (r * r).
 Proof. intros H. apply (by_sign_sound _ _ _ _ _ H); intros; [|rewrite <- Rmult_opp_opp]; now apply mul_sound. Qed.
@@ -237,10 +247,12 @@ Proof.
   intros [L H] Dr Dj E Domain Rises Point. cbv beta delta [image]. set (value := fun u : F.type => _). cbv zeta.
   assert (V : forall u, value u = everything \/ exists s, F.toX u = Xreal s /\ D s /\ inside (value u) (g s)).
   { intros u. unfold value. destruct subset eqn:S; auto. rewrite cmp_value, F.fromZ_correct'.
-    destruct (F.toX u) as [|s] eqn:U; auto. right. exists s. pose proof (Domain s (subset_sound S (exactly_sound _ _ U))).
+    destruct (F.toX u) as [|s] eqn:U; auto. right. exists s.
+    pose proof (Domain s (subset_sound S (exactly_sound _ _ U))).
     do 2 (split; auto). cbn [Xcmp]. destruct (Raux.Rcompare_spec s (IZR j)) as [C| ->|C];
       [|rewrite E; apply integer_sound|]; apply Rises in C; auto; apply meet_sound; auto; whole_ends. }
-  assert (M : forall (o : bool) s t, D s -> D t -> (if o then s < t else s <= t) -> if o then g s < g t else g s <= g t).
+  assert (M : forall (o : bool) s t, D s -> D t -> (if o then s < t else s <= t) -> if o then g s < g t
+  else g s <= g t).
   { intros [] s t ? ?; auto. intros [| ->]; auto with real. }
   unfold under in L, H. split; cbn [low high].
   - destruct (V (F.neg (level (low X)))) as [->|(s & U & Ds & [B _])]; [easy|]. apply (sharpened_sound _ _ _ _ B).
@@ -280,7 +292,9 @@ Qed.
 
 Definition pi := meet (between 3 4) (numeric I.pi).
 Lemma pi_sound : inside pi PI.
-Proof. apply meet_sound; [apply between_spec; pose proof PI_4; pose proof PI2_3_2; lra | apply numeric_sound, I.pi_correct]. Qed.
+Proof.
+  apply meet_sound; [apply between_spec; pose proof PI_4; pose proof PI2_3_2; lra | apply numeric_sound, I.pi_correct].
+Qed.
 
 (* A sum takes time in proportion to the gap between two exponents, so exp is not evaluated beyond ±2¹⁶. *)
 Definition tamed e := if tighter e (at_most 65536) then wider e (at_most (-65536)) else infinite.
@@ -288,7 +302,8 @@ Definition exponential X := meet positives
   (image everything 0 1 (fun u => numeric (fun bits => I.T.exp_fast bits u)) (Range (tamed (low X)) (tamed (high X)))).
 Lemma exponential_sound X r : inside X r -> inside (exponential X) (exp r).
 Proof.
-  intros []. apply meet_sound; [apply positives_sound, exp_pos|]. apply (image_sound (fun _ => True)); auto using exp_0, exp_increasing.
+  intros []. apply meet_sound; [apply positives_sound, exp_pos|].
+  apply (image_sound (fun _ => True)); auto using exp_0, exp_increasing.
   - split; cbn [low high]; unfold tamed; (destruct tighter; [apply wider_sound; auto | easy]).
   - intros u s E _. apply numeric_sound. generalize (I.T.exp_fast_correct bits u). now rewrite E.
 Qed.
@@ -313,34 +328,18 @@ Proof.
   - rewrite Rplus_0_r. apply ln_1.
   - intros s [L _]. cbn [low] in L. unfold less_than in L. rewrite under_whole in L. lra.
   - intros. apply ln_increasing; lra.
-  - intros u s E S. assert (V : F.toX (F.add_exact (F.fromZ 1) u) = Xreal (1 + s)) by now rewrite F.add_exact_correct, E.
+  - intros u s E S.
+    assert (V : F.toX (F.add_exact (F.fromZ 1) u) = Xreal (1 + s)) by now rewrite F.add_exact_correct, E.
     apply meet_sound; [|destruct Z.ltb; auto using ln_at_sound with ranges].
     apply (hull_between _ _ (s / (1 + s)) s); auto with ranges. left.
     pose proof (exp_ineq1_le (ln (1 + s))) as A. pose proof (exp_ineq1_le (- ln (1 + s))) as B.
-    rewrite exp_Ropp in B. rewrite exp_ln in A, B by auto. replace (s / (1 + s)) with (1 - / (1 + s)) by (field; lra). lra.
+    rewrite exp_Ropp in B. rewrite exp_ln in A, B by auto. replace (s / (1 + s)) with (1 - / (1 + s)) by (field; lra).
+    lra.
 Qed.
 
 Hint Resolve pi_sound exponential_sound logarithm_sound : ranges.
 
 (** * Powers *)
-
-Lemma power_right r k : 0 < r -> power r k = exp (k * ln r).
-Proof. intros. unfold power, If. now destruct decide. Qed.
-Lemma power_zero k : k <> 0 -> power 0 k = 0.
-Proof. intros. unfold power, If. repeat destruct decide; lra. Qed.
-Lemma power_nought r : power r 0 = 1.
-Proof. unfold power, If. rewrite Rmult_0_l, exp_0. now repeat destruct decide. Qed.
-Lemma power_left r k : r <= 0 -> power r (IZR k) = (if Z.even k then 1 else -1) * power (- r) (IZR k).
-Proof.
-  intros N. destruct (Z.eq_dec k 0) as [->|K%not_0_IZR]; [rewrite !power_nought; cbn; lra|].
-  destruct N as [N| ->]; [|rewrite Ropp_0, power_zero by auto; lra]. rewrite (power_right (- r)) by lra.
-  assert (floor (IZR k) = IZR k) by (unfold floor, Int_part; rewrite <- (tech_up _ (k + 1)); rewrite ?plus_IZR; try lra; f_equal; lia).
-  unfold power, If. repeat destruct decide; try lra; try tauto. f_equal.
-  rewrite (Z.div2_odd k) at 1. rewrite <- Z.negb_odd, plus_IZR, mult_IZR.
-  replace (PI * _) with (2 * (IZR (Z.div2 k) * PI) + IZR (Z.b2z (Z.odd k)) * PI) by ring.
-  rewrite cos_plus, cos_2a_sin, sin_2a, (sin_eq_0_1 (IZR (Z.div2 k) * PI)) by eauto.
-  destruct Z.odd; cbn [Z.b2z negb]; rewrite ?Rmult_1_l, ?Rmult_0_l, ?cos_PI, ?cos_0; lra.
-Qed.
 
 Definition root k X := if Pos.eqb k 1 then X else image nonnegatives 1 1 (fun u =>
   if is_nonpositive (Edge u false) then integer 0 else meet positives
@@ -350,16 +349,14 @@ Lemma root_sound k X r : 0 <= r -> inside X r -> inside (root k X) (power r (Q2R
 Proof.
   assert (K : 0 < Q2R (1 # k)) by (apply Rdiv_lt_0_compat; apply IZR_lt; reflexivity).
   intros P H. unfold root. destruct (Pos.eqb_spec k 1) as [->|_].
-  { apply (inside_eq _ _ _ H). replace (Q2R 1) with 1 by lra.
-    destruct P as [| <-]; [now rewrite power_right, Rmult_1_l, exp_ln | apply power_zero; lra]. }
+  { apply (inside_eq _ _ _ H). rewrite Q2R_integer. apply power_1. }
   apply (image_sound (Rle 0) (fun s => power s (Q2R (1 # k)))); auto; try lra.
-  - rewrite power_right, ln_1, Rmult_0_r by lra. apply exp_0.
+  - apply power_of_1.
   - apply nonnegatives_spec.
-  - intros s t [S| <-] _ L; rewrite (power_right t) by lra; [|rewrite power_zero by lra; apply exp_pos].
-    rewrite power_right by auto. now apply exp_increasing, Rmult_lt_compat_l, ln_increasing.
+  - auto using power_lt.
   - intros u s E S. unfold is_nonpositive, at_most. rewrite sign_spec. cbn [level]. rewrite E.
-    destruct (Raux.Rcompare_spec s 0) as [| ->|]; [lra | rewrite power_zero by lra; apply integer_sound |].
-    rewrite power_right by auto. apply meet_sound; [apply positives_sound, exp_pos|].
+    destruct (Raux.Rcompare_spec s 0) as [| ->|]; [lra | rewrite power_of_0 by lra; apply integer_sound |].
+    rewrite power_exp by auto. apply meet_sound; [apply positives_sound, exp_pos|].
     destruct (Pos.eqb_spec k 2) as [->|_]; [|auto using ln_at_sound with ranges].
     replace (Q2R (1 # 2)) with (/ 2) by lra. fold (Rpower s (/ 2)). rewrite Rpower_sqrt by auto.
     apply numeric_sound, (I.sqrt_correct _ _ (Xreal s)), closure_sound, exactly_sound, E.
@@ -375,16 +372,11 @@ Proof.
   destruct q as [j k]. intros P D H%(root_sound k); auto. unfold power_of_size. cbn [Qnum Qden].
   assert (K : 0 < Q2R (1 # k)) by (apply Rdiv_lt_0_compat; apply IZR_lt; reflexivity).
   replace (Q2R (j # k)) with (IZR j * Q2R (1 # k)) in * by (unfold Q2R; cbn; ring). set (c := Q2R (1 # k)) in *.
-  assert (E : forall i, power r (IZR (Zpos i) * c) = power r c ^ Pos.to_nat i).
-  { intros i. assert (0 < IZR (Zpos i)) by now apply IZR_lt. destruct P as [| <-].
-    - rewrite !power_right, <- Rpower_pow, INR_IZR_INZ, positive_nat_Z by auto using exp_pos.
-      unfold Rpower. now rewrite ln_exp, Rmult_assoc.
-    - rewrite !power_zero, pow_i by (nra || lia). easy. }
-  destruct j as [|j|j]; [rewrite Rmult_0_l, power_nought; apply integer_sound | rewrite E; now apply repeated_sound |].
-  assert (IZR (Zneg j) < 0) by now apply IZR_lt. assert (0 < r) by (destruct P as [| <-]; [|specialize (D eq_refl)]; nra).
-  apply (repeated_sound bits _ _ j) in H. rewrite <- E, power_right in H by auto.
-  apply (inside_eq _ _ _ (inverse_sound bits _ _ (exp_pos _) H)). rewrite power_right, <- exp_Ropp by auto.
-  change (Zneg j) with (- Zpos j)%Z. rewrite opp_IZR. f_equal. ring.
+  rewrite Rmult_comm, <- power_power, power_whole by (auto; split; lra).
+  destruct j as [|j|j]; [apply integer_sound | now apply repeated_sound |].
+  assert (IZR (Zneg j) < 0) by now apply IZR_lt.
+  apply inverse_sound, repeated_sound, H. apply pow_lt, power_positive.
+  destruct P as [| <-]; [|specialize (D eq_refl)]; nra.
 Qed.
 
 Definition to_the q X := let (k, rest) := Z.div_eucl (Qnum q) (Zpos (Qden q)) in
@@ -397,12 +389,10 @@ Proof.
   destruct Z.div_eucl as [k rest], E as [E B]. assert (N : IZR (Zpos (Qden q)) <> 0) by now apply not_0_IZR.
   destruct (Z.eqb_spec rest 0) as [->|Z].
   - assert (K : Q2R q = IZR k) by (unfold Q2R; rewrite E, Z.add_0_r, mult_IZR; now field).
-    destruct (Z.eqb_spec k 1) as [->|_].
-    { apply (inside_eq _ _ _ H). rewrite K. assert (One : forall s, 0 <= s -> power s 1 = s).
-      { intros s [| <-]; [now rewrite power_right, Rmult_1_l, exp_ln | apply power_zero; lra]. }
-      destruct (Rle_dec 0 r); auto. rewrite power_left, One; cbn; lra. }
-    apply (by_sign_sound _ _ _ _ _ H); [auto using power_of_size_sound|]. intros Y P HY%(power_of_size_sound q); try lra.
-    rewrite K in *. rewrite power_left by lra.
+    destruct (Z.eqb_spec k 1) as [->|_]; [now rewrite K, power_1|].
+    apply (by_sign_sound _ _ _ _ _ H); [auto using power_of_size_sound|].
+    intros Y P HY%(power_of_size_sound q); try lra.
+    rewrite K, power_whole in *. rewrite <- (Ropp_involutive r), powerRZ_opp.
     destruct Z.even; [|apply opposite_sound in HY]; apply (inside_eq _ _ _ HY); lra.
   - assert (0 <= r); [|apply power_of_size_sound, meet_sound; auto; now apply nonnegatives_spec].
     apply Rnot_lt_le. intros [j J]%W. assert (Qnum q = Zpos (Qden q) * j)%Z; [|destruct (Z_le_gt_dec j k); nia].
@@ -412,9 +402,9 @@ Qed.
 Definition square_root X := root 2 (meet nonnegatives X).
 Lemma square_root_sound X r : 0 <= r -> inside X r -> inside (square_root X) (sqrt r).
 Proof.
-  intros P H. apply (inside_eq _ _ (power r (Q2R (1 # 2)))); [apply root_sound, meet_sound; auto; now apply nonnegatives_spec|].
-  replace (Q2R (1 # 2)) with (/ 2) by lra.
-  destruct P as [| <-]; [now rewrite power_right, <- Rpower_sqrt | rewrite power_zero, sqrt_0; lra].
+  intros P H. apply (inside_eq _ _ (power r (Q2R (1 # 2)))); [apply root_sound, meet_sound; auto;
+    now apply nonnegatives_spec|].
+  replace (Q2R (1 # 2)) with (/ 2) by lra. now rewrite power_half.
 Qed.
 
 (** * Trigonometric functions *)
@@ -424,7 +414,8 @@ Definition arctangent X := let quarter := pi *' fraction bits (1 # 2) in
 Lemma arctangent_sound X r : inside X r -> inside (arctangent X) (atan r).
 Proof.
   intros H. apply meet_sound.
-  - apply (hull_between _ _ (- (PI * Q2R (1 # 2))) (PI * Q2R (1 # 2))); auto with ranges. pose proof (atan_bound r). lra.
+  - apply (hull_between _ _ (- (PI * Q2R (1 # 2))) (PI * Q2R (1 # 2))); auto with ranges. pose proof (atan_bound r).
+    lra.
   - apply (image_sound (fun _ => True)); auto using atan_0, atan_increasing.
     intros u s E _. apply numeric_sound. generalize (I.T.atan_fast_correct bits u). now rewrite E.
 Qed.
@@ -478,7 +469,8 @@ Proof.
   intros []. split; [rewrite <- sin_neg|]; apply E; now rewrite ?Ropp_involutive.
 Qed.
 Definition sine X := meet (sine_sign X) (wave I.sin X).
-Definition cosine X := meet (integer 1 -' integer 2 *' square bits (sine_sign (X *' fraction bits (1 # 2)))) (wave I.cos X).
+Definition cosine X :=
+  meet (integer 1 -' integer 2 *' square bits (sine_sign (X *' fraction bits (1 # 2)))) (wave I.cos X).
 Lemma sine_sound X r : inside X r -> inside (sine X) (sin r).
 Proof.
   intros H. apply meet_sound; [now apply sine_sign_sound|]. apply wave_sound; auto using SIN_bound.
@@ -488,7 +480,8 @@ Qed.
 Lemma cosine_sound X r : inside X r -> inside (cosine X) (cos r).
 Proof.
   intros H. apply meet_sound; [|apply wave_sound; auto using COS_bound].
-  - replace r with (2 * (r * Q2R (1 # 2))) by lra. rewrite cos_2a_sin, Rmult_assoc. auto 9 using sine_sign_sound with ranges.
+  - replace r with (2 * (r * Q2R (1 # 2))) by lra. rewrite cos_2a_sin, Rmult_assoc.
+    auto 9 using sine_sign_sound with ranges.
   - intros Y s. apply (I.cos_correct bits Y (Xreal s)).
   - intros t E. rewrite cos_minus, sin_2a, cos_2a_sin, E. ring.
 Qed.
@@ -511,13 +504,15 @@ Proof.
   { apply add_sound; auto. eapply inside_eq; [apply div_sound; [|exact N|apply integer_sound]|];
       rewrite ?plus_INR, ?mult_INR, plus_IZR, mult_IZR, <- INR_IZR_INZ; [|cbn [INR]; field]; lra. }
   destruct Z.ltb.
-  - apply (hull_between _ _ _ _ _ T Next). pose proof (erf_alternates k s P) as A. pose proof (erf_alternates (S k) s P) as B.
+  - apply (hull_between _ _ _ _ _ T Next). pose proof (erf_alternates k s P) as A.
+    pose proof (erf_alternates (S k) s P) as B.
     cbn [pow] in B. assert ((-1) ^ k <> 0) by (apply pow_nonzero; lra).
     destruct (Rtotal_order ((-1) ^ k) 0) as [|[|]]; [right | easy | left]; clear - A B H3; nra.
   - replace (Z.of_nat k + 1)%Z with (Z.of_nat (S k)) by lia. apply IH; auto.
     eapply inside_eq; [apply div_sound; [|apply mul_sound; eassumption|apply integer_sound]|]; rewrite <- INR_IZR_INZ.
     + rewrite S_INR. lra.
-    + replace (2 * S k + 1)%nat with (S (S (2 * k + 1))) by lia. rewrite fact_simpl, mult_INR, S_INR. cbn [pow]. field. lra.
+    + replace (2 * S k + 1)%nat with (S (S (2 * k + 1))) by lia. rewrite fact_simpl, mult_INR, S_INR. cbn [pow]. field.
+      lra.
 Qed.
 
 Definition erf_right X := let squared := square (2 * bits) X in
@@ -557,7 +552,8 @@ Definition applied_to g := match g with
 Lemma applied_to_sound g X r : domain g r -> inside X r -> inside (applied_to g X) (applied g r).
 Proof.
   destruct g; cbn [applied applied_to domain]; intros; [easy | apply exponential_sound | apply logarithm_sound
-    | apply sine_sound | apply cosine_sound | apply arctangent_sound | apply arcsine_sound | apply error_function_sound]; easy.
+    | apply sine_sound | apply cosine_sound | apply arctangent_sound | apply arcsine_sound
+      | apply error_function_sound]; easy.
 Qed.
 
 (** * Terms on a cell, which gives each variable a range *)
@@ -577,15 +573,18 @@ Fixpoint gathering u exponent (E : range) : range :=
   let argument v := narrowed [(v, 1%Q)] (enclosed v) in
   let finished X := match exponent with [] => X | _ => X *' exponential (narrowed exponent E) end in
   match u with
-  | Mul (Pow (Call Exp v) k) rest => gathering rest ((v, k) :: exponent) (fraction bits k *' enclosed v +' E)
-  | Mul v rest => enclosed v *' gathering rest exponent E
+  | Mul v rest => let otherwise _ := enclosed v *' gathering rest exponent E in match v with
+    | Pow (Call Exp w) k => gathering rest ((w, k) :: exponent) (fraction bits k *' enclosed w +' E)
+    | _ => otherwise tt end
   | Num q => finished (fraction bits q)
   | Var name => finished (c name)
   | Pi => finished pi
   | Add v w => finished (enclosed v +' enclosed w)
   | Pow v k => finished (to_the k (enclosed v))
-  | Call Log (Add (Mul (Num (1 # 1)) (Num (1 # 1))) w) => finished (logarithm_near_1 (argument w))
-  | Call g v => finished (applied_to g (argument v)) end.
+  | Call g v => let otherwise _ := applied_to g (argument v) in finished match v with
+    | Add one w => if same (Call g one) (Call Log (Mul (Num 1) (Num 1))) then logarithm_near_1 (argument w)
+    else otherwise tt
+    | _ => otherwise tt end end.
 Definition enclosure u := gathering u [] (integer 0).
 
 Lemma enclosure_sound p u : lies p c ->
@@ -618,13 +617,14 @@ Proof.
     destruct u as [| | | | |[| | | | | |[] w] k|]; try exact General. destruct D as [[D _] _].
     apply (inside_eq _ _ (eval p v * exp (eval p (combination ((w, k) :: l))))).
     + apply V; [easy | apply add_sound, H; apply mul_sound, Alone; auto using fraction_sound | easy].
-    + cbn [combination fold_right eval applied]. rewrite power_right, ln_exp, exp_plus by apply exp_pos. fold combination. ring.
+    + cbn [combination fold_right eval applied]. rewrite power_exp, ln_exp, exp_plus by apply exp_pos.
+      fold combination. ring.
   - destruct D. apply Finished, to_the_sound; auto. now apply Alone.
   - now destruct u.
-  - destruct D as [D G]. pose proof (Finished l E _ _ L H (applied_to_sound g _ _ G (Argument u U D))) as General.
-    destruct g; try exact General. destruct u as [| | |[| | | |[[[|[]|] []]| | | | | |] v| |] w| | |]; try exact General.
-    destruct v as [[[|[]|] []]| | | | | |]; try exact General. destruct D as [_ D]. cbn [eval applied domain] in *.
-    replace (Q2R 1 * Q2R 1) with 1 in * by lra. apply Finished, logarithm_near_1_sound; auto. now apply Argument.
+  - destruct D as [D G]. pose proof (applied_to_sound g _ _ G (Argument u U D)) as General. apply Finished; auto.
+    destruct u as [| | |one w| | |]; try exact General. destruct same eqn:S; [|exact General].
+    apply same_sound in S as [= -> ->]. destruct D as [_ D]. cbn [eval applied domain] in G |- *.
+    replace (Q2R 1 * Q2R 1) with 1 in G |- * by lra. now apply logarithm_near_1_sound, Argument.
 Qed.
 End Terms.
 
@@ -639,20 +639,23 @@ End Range.
 Import Range.
 Inductive bound := Bound (name : positive) (is_upper : bool) (value : term) (is_strict : bool).
 Definition obeys (p : point) '(Bound name is_upper value is_strict) := defined p value /\
-  meets (if is_strict then Positive else Nonnegative) (if is_upper then eval p value - p name else p name - eval p value).
+  meets (if is_strict then Positive else Nonnegative) (if is_upper then eval p value - p name
+  else p name - eval p value).
 
 Fixpoint cell_within bits bounds : cell := match bounds with
   | [] => fun _ => everything
   | Bound name is_upper value is_strict :: rest =>
     let (X, c) := (plain bits (fun _ => everything) value, cell_within bits rest) in
     with_range c name (meet (c name)
-      (if is_upper then Range infinite (sharpened is_strict (high X)) else Range (sharpened is_strict (low X)) infinite)) end.
+      (if is_upper then Range infinite (sharpened is_strict (high X))
+      else Range (sharpened is_strict (low X)) infinite)) end.
 Lemma cell_within_sound p bits bounds : Forall (obeys p) bounds -> lies p (cell_within bits bounds).
 Proof.
   induction 1 as [|[name is_upper value is_strict] rest [D M] _ IH]; intros other; [apply everything_sound|].
   cbn [cell_within]. unfold with_range. destruct (Pos.eqb_spec other name) as [->|]; auto. apply meet_sound; auto.
   destruct (plain_sound bits p (fun _ => everything) value (fun _ => everything_sound _) D) as [L H].
-  destruct is_upper; split; try exact Logic.I; (eapply sharpened_sound; [eassumption|]); destruct is_strict; cbn in M; lra.
+  destruct is_upper; split; try exact Logic.I; (eapply sharpened_sound; [eassumption|]); destruct is_strict; cbn in M;
+    lra.
 Qed.
 
 (* The signs that a plain enclosure leaves a term within the bounds. Below 16 bits it evaluates no function. *)
@@ -661,7 +664,8 @@ Definition enclosed_signs bits bounds u :=
 Lemma enclosed_signs_sound bits {p bounds u r} :
   Forall (obeys p) bounds -> has p u r -> sign_in (enclosed_signs bits bounds u) r.
 Proof.
-  intros B [D <-]. apply signs_sound, plain_sound; auto. apply cell_within_sound. revert B. apply incl_Forall, incl_filter.
+  intros B [D <-]. apply signs_sound, plain_sound; auto. apply cell_within_sound. revert B.
+  apply incl_Forall, incl_filter.
 Qed.
 
 Fixpoint encloses_at precisions bounds u s := match precisions with
@@ -670,13 +674,14 @@ Fixpoint encloses_at precisions bounds u s := match precisions with
     if within found s then true
     else if within found (Signs (negb (may_be_negative s)) (negb (may_be_zero s)) (negb (may_be_positive s))) then false
     else encloses_at rest bounds u s end.
-Fixpoint is_constant u := match u with
-  | Var _ => false | Add u v | Mul u v => if is_constant u then is_constant v else false
-  | Pow u _ | Call _ u => is_constant u | _ => true end.
+Fixpoint varies u := match u with
+  | Var _ => true | Add u v | Mul u v => if varies u then true else varies v
+  | Pow u _ | Call _ u => varies u | _ => false end.
 
 (* Whether plain enclosures, at rising precision, leave the term only these signs within the bounds. *)
-Definition encloses bounds u s := encloses_at ([15; 24; 80; 270] ++ if is_constant u then [800] else [])%Z bounds u s.
-Lemma encloses_sound {p bounds u s r} : encloses bounds u s = true -> Forall (obeys p) bounds -> has p u r -> sign_in s r.
+Definition encloses bounds u s := encloses_at ([15; 24; 80; 270] ++ if varies u then [] else [800])%Z bounds u s.
+Lemma encloses_sound {p bounds u s r} :
+  encloses bounds u s = true -> Forall (obeys p) bounds -> has p u r -> sign_in s r.
 Proof.
   unfold encloses. intros E B H. induction (_ ++ _) as [|bits rest IH]; [discriminate|]. cbn [encloses_at] in E.
   destruct within eqn:W; [exact (within_sound _ _ _ W (enclosed_signs_sound bits B H))|].
