@@ -528,11 +528,6 @@ Proof. rewrite <- of_powers_has. unfold has. cbn. rewrite Q2R_integer, Rmult_1_r
 Lemma unit_part {powers r} : monomial_has p powers r -> polynomial_has p [(powers, 1%Q)] r.
 Proof. intros. apply one_part. exists r. now rewrite Q2R_integer, Rmult_1_l. Qed.
 
-Lemma arranged_has {u r} : has p u r -> has p (arranged u) r.
-Proof.
-  intros H%polynomial_of. apply of_parts_has, (combines_gathered polynomials).
-  induction H as [|? ? ? ? ? (t & ?%(combines_gathered monomials) & ?)]; constructor; [now exists t | easy].
-Qed.
 Lemma number_has q : has p (number q) (Q2R q).
 Proof. apply parts_has. rewrite <- Q2R_lowest. apply Num_has. Qed.
 Lemma whole_number_has k : has p (number (k # 1)) (IZR k).
@@ -692,10 +687,6 @@ Proof.
   - now rewrite Q2R_integer, Rmult_1_r.
   - destruct D. rewrite <- Rmult_assoc. now apply IH, times_has, has_eval.
 Qed.
-Lemma total_has {l rs} : Forall2 (has p) l rs -> has p (total l) (fold_right Rplus 0 rs).
-Proof. intros H. apply total_sum. induction H; [apply integer_has | now apply Add_has]. Qed.
-Lemma multiply_has {l rs} : Forall2 (has p) l rs -> has p (multiply l) (fold_right Rmult 1 rs).
-Proof. intros H. apply multiply_product. induction H; [apply integer_has | now apply Mul_has]. Qed.
 
 (** * Laws of powers *)
 
