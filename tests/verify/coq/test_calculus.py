@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from math import factorial
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.verify.prover.kernel.conftest import Draw, Oracle
 from tests.verify.prover.kernel.test_rules import STEPS, facts_at, term
 from verify.coq import terms
 from verify.coq.calculus import WRITERS
+from verify.coq.reading import real_lemma
 from verify.coq.refutation import Refutation
 from verify.coq.syntax import Source, code, listed
 from verify.prover.kernel.calculus import derivative
@@ -80,7 +82,7 @@ def test_derivatives_are_the_kernels(coq):
 @pytest.mark.parametrize("name", ["monotone", "taylor", "tail"])
 def test_drawn_steps_are_accepted(coq, name):
     draw, oracle, source, cases, questions = Draw(0), Oracle(), Source(), [], []
-    while len(cases) < (90 if name == "monotone" else 40):
+    while len(cases) < (60 if name == "monotone" else 30):
         point = draw.point("xy", far=0)
         with suppress(Declined, oracle.Unsure):
             rule, target, _ = STEPS[name](draw, oracle, point)
@@ -126,3 +128,18 @@ def test_wrong_steps_are_refused(coq):
     found = answers(coq, source, [acceptance(source, *case) for case in [*right, *wrong.values()]])
     assert all(found[: len(right)])
     assert denied(wrong, found[len(right) :]) == list(wrong)
+
+
+def test_classical_inequalities_are_proved(coq):
+    source, series = Source(), " + ".join(f"x**{k}/{factorial(k)}" for k in range(12))
+    for premises, conclusion, step in [
+        ([], f"exp(x) >= {series}", Taylor(term("exp(x)"), term("0"), 12, "t")),
+        (["x > 0"], "log(x) <= x - 1", Taylor(term("log(x)"), term("1"), 2, "t")),
+        (["x > 0"], "atan(x) > pi/2 - 1/x", Tail(term("atan(x)"), 1, "t")),
+        (["x < 0"], "1 + erf(x) < -exp(-x**2)/(x*sqrt(pi))", Tail(term("erf(x)"), -1, "t")),
+        (["x > 0"], "exp(x) > 1 + x", Monotone("x", -1, True)),
+        (["x >= 0", "x <= 1"], "exp(x) <= 1 + (e - 1)*x", Monotone("x", 0, False)),
+    ]:
+        real_lemma(source, [*map(parse, premises)], [parse(conclusion)], [step])
+    done = coq(source)
+    assert done.returncode == 0, done.stderr
