@@ -1,6 +1,6 @@
 """A part of a derivation as a Coq lemma: its facts as data, each with the laws and earlier facts that lead to it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -13,7 +13,22 @@ from verify.derivations.kernel.arithmetic import in_real_variables, unknown
 from verify.derivations.kernel.normal import derivative
 from verify.derivations.kernel.reading import read
 from verify.derivations.kernel.rules import Inference, Part
-from verify.derivations.kernel.terms import INDEX, ZERO, Sort, Tree, W, conjuncts, constant, needs, subterms
+from verify.derivations.kernel.terms import (
+    ANY,
+    INDEX,
+    RELATIONS,
+    TWO_VALUED,
+    ZERO,
+    Sort,
+    Tree,
+    W,
+    conjuncts,
+    constant,
+    needs,
+    number,
+    signs,
+    subterms,
+)
 from verify.prover.certificate import read_step
 
 Values = Iterable[tuple[str, str]]
@@ -33,6 +48,7 @@ _DEFINITIONS = {
     "network": "network",
     "neuron's gradient": "neuron_gradient",
 }
+_QUANTIFYING = ("first", *TWO_VALUED)
 _SAMPLES, _NEURONS = "Laws.OfSamples", "Laws.OfNeurons"
 _SPACES = {Sort.WEIGHTS: "Laws.OfWeights", Sort.DATA: "Laws.OfPoints"}
 
@@ -100,9 +116,8 @@ class _Writer:
             case "falls", {"quantity": quantity, "variable": variable, "low": low, "high": high, "slope": k}:
                 _require_straight(quantity, variable)
                 at_ends = [each for end in (low, high) for each in cite(k, self.values(variable, end))]
-                return _principle(
-                    "falls", [term(quantity), code(variable.label), term(low), term(high)], [cite(k)], at_ends
-                )
+                segment = [code(variable.label), term(low), term(high)]
+                return _principle("falls", [term(quantity), *segment], [cite(k)], at_ends)
             case "induct", {"then": then, "base": base, "step": k, "during": during}:
                 return _principle("induction", [condition(*then), condition(*during)], [cite(base), cite(k)])
             case "induct_since", {"then": then, "base": base, "step": k, "since": since}:
@@ -125,9 +140,8 @@ class _Writer:
             case "arithmetic", arguments:
                 return [*self.cite_all(arguments["by"]), *self.arithmetic(**arguments)]
             case "instance", {"fact": k, "variables": variables, "values": values}:
-                return cite(
-                    k, [pair for chosen in zip(variables, values, strict=True) for pair in self.values(*chosen)]
-                )
+                pairs = [pair for chosen in zip(variables, values, strict=True) for pair in self.values(*chosen)]
+                return self.around(step, values, cite(k, pairs))
             case "later", {"fact": k}:
                 return cite(k, [("Now", trees.unary("Next", trees.NOW))])
             case "each" | "reaches" | "unreached", {"condition": test}:
@@ -135,10 +149,13 @@ class _Writer:
             case "least", {"quantity": quantity}:
                 return [_law("least", term(quantity)), _law("each", condition(*sorted(needs(quantity))))]
             case "attained", {"quantity": quantity}:
-                at_worst = self.values(INDEX, Tree("worst", quantity))
-                return [_law("each", condition(*sorted(needs(quantity))), values=at_worst)]
-            case "two_samples" | "at_origin", {"quantity": quantity}:
-                return [_law(step.rule, term(quantity))]
+                worst = Tree("worst", quantity)
+                valued = _law("each", condition(*sorted(needs(quantity))), values=self.values(INDEX, worst))
+                return self.around(step, [worst], [valued])
+            case "two_samples", {"quantity": quantity}:
+                return self.around(step, [Tree("sample", label="2")], [_law("two_samples", term(quantity))])
+            case "at_origin", {"quantity": quantity}:
+                return [_law("at_origin", term(quantity))]
             case "square", {"vector": vector}:
                 return [_law("square", _SPACES[vector.sort], term(vector))]
             case "cauchy", {"left": left, "right": right}:
@@ -157,8 +174,20 @@ class _Writer:
         if not goals:
             return []
         lemma = real_lemma(self.source, known, wanted, map(read_step, proof), is_arithmetic=True)
-        values = ((applied("Named", code(unknown(k).name)), self.number(atom)) for k, atom in enumerate(atoms))
-        return [applied("ByLaw", lemma.name, _pairs(values))]
+        names = [applied("Named", code(unknown(k).name)) for k in range(len(atoms))]
+        return [
+            applied("ByLaw", lemma.name, _pairs(zip(names, map(self.value_of, values), strict=True)))
+            for values in _in_rounds(atoms, given, goals)
+        ]
+
+    def around(self, step: Inference, values: Sequence[Tree], citations: list[str]) -> list[str]:
+        """Citations that put values in. Where one enters a condition under a binder, the step has its needs there."""
+        given, then = sorted(step.fact.given), step.fact.then
+        if not any(map(needs, values)) or not any(part.head in _QUANTIFYING for part in subterms(*given, *then)):
+            return citations
+        entering = listed(map(self.term, values))
+        dropped = (_law("needs", "false", entering, self.condition(each)) for each in given)
+        return [*dropped, *citations, *(_law("needs", "true", entering, self.condition(each)) for each in then)]
 
     def cite(self, position: int, values: Values = ()) -> list[str]:
         step = self.steps[position]
@@ -179,14 +208,14 @@ class _Writer:
 
     def term(self, term: Tree) -> str:
         """A term as it stands in an explicit condition."""
-        return applied("within", self.tree(term))
+        return applied("Needs.within", self.tree(term))
 
     def condition(self, *conditions: Tree) -> str:
         """That the conditions all have values and are true."""
         parts = [self.tree(each) for each in conditions or [Tree("and")]]
         return applied("explicit", reduce(lambda u, v: trees.binary("And", u, v), parts))
 
-    def number(self, atom: Tree) -> str:
+    def value_of(self, atom: Tree) -> str:
         """The value of an atom's unknown, which for a condition is positive just where that holds."""
         if atom.sort is Sort.TRUTH:
             return applied("Cases", self.condition(atom), trees.number(1), trees.number(0))
@@ -221,6 +250,22 @@ def _law(name: str, *arguments: str, values: Values = ()) -> str:
 def _principle(name: str, arguments: list[str], proofs: list[list[str]], citations: Iterable[str] = ()) -> str:
     principle = applied(f"Principles.{name}_principle", *arguments)
     return applied("ByPrinciple", principle, listed(map(listed, proofs)), listed(citations))
+
+
+def _in_rounds(atoms: Sequence[Tree], given: Sequence[Tree], goals: Sequence[Tree]) -> Iterator[Sequence[Tree]]:
+    """Values for the unknowns, ending with the atoms themselves.
+
+    An atom may have its sign only where it has a value. Until that is shown, a number of that sign stands in for it.
+    """
+    known = {*given, *(need for each in given if each.head in RELATIONS for need in needs(each))}
+    lacking = {atom for atom in atoms if atom.sort is Sort.REAL and signs(atom) != ANY and not needs(atom) <= known}
+    while lacking:
+        yield [number(max(signs(atom))) if atom in lacking else atom for atom in atoms]
+        known.update(goal for goal in goals if lacking.isdisjoint(subterms(goal)))
+        if not (valued := {atom for atom in lacking if needs(atom) <= known}):
+            break
+        lacking -= valued
+    yield atoms
 
 
 def _require_straight(quantity: Tree, variable: Tree) -> None:

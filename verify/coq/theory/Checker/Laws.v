@@ -135,6 +135,8 @@ Qed.
 Lemma cauchy_law space u v : valid [] [Unary (Of Abs) (product space u v) <= length_in space u * length_in space v]%tree.
 Proof. destruct space; law; [apply inner_cauchy | apply dot_cauchy]. Qed.
 
+(** * Parts that may stand for each other *)
+
 (* Weights of norm 0 are the origin only in the entries that count. So a tree must look at no others. *)
 Fixpoint is_local u := match u with
   | Name _ | Leaf _ => true | Unary _ u => is_local u
@@ -143,6 +145,20 @@ Fixpoint is_local u := match u with
   | Bind head x u body => is_local u && is_local body &&
       if same_name Neuron x then same u (Leaf Neurons) && match head with Mean | Every => true | _ => false end else true
   | Let x u body => is_local u && is_local body && negb (same_name Neuron x) end.
+
+Fixpoint is_condition u := match u with
+  | Unary Not _ | Binary (AtMost | Below | Or) _ _ | Bind (Every | Reached) _ _ _ => true
+  | Let _ _ body => is_condition body | _ => false end.
+
+(* The tree with Top for each of these conditions in it. *)
+Fixpoint granted conditions u := if is_condition u && existsb (same u) conditions then Leaf Top else
+  let under x := granted (filter (fun c => negb (depends x c)) conditions) in
+  match u with
+  | Name _ | Leaf _ => u | Unary head u => Unary head (granted conditions u)
+  | Binary head u v => Binary head (granted conditions u) (granted conditions v)
+  | Cases u v w => Cases (granted conditions u) (granted conditions v) (granted conditions w)
+  | Bind head x u body => Bind head x (granted conditions u) (under x body)
+  | Let x u body => Let x (granted conditions u) (under x body) end.
 
 Section Locality.
 Context {P : Problem}.
@@ -192,32 +208,54 @@ Proof.
     intros i I; now apply H.
 Qed.
 
-Lemma meaning_local u : forall s s', is_local u = true -> (forall x, alike (s x) (s' x)) -> (index_of (s' Neuron) < m)%nat ->
-  alike (meaning s u) (meaning s' u).
+Lemma condition_meaning u : is_condition u = true -> forall s, meaning s u = truth_value (true_in s u).
+Proof. induction u as [| |[]|[]| |[]|]; try easy. intros C s. now apply IHu2. Qed.
+
+Lemma meaning_local u : forall conditions s s', is_local u = true -> (forall x, alike (s x) (s' x)) ->
+  (index_of (s' Neuron) < m)%nat -> Forall (true_in s) conditions -> alike (meaning s u) (meaning s' (granted conditions u)).
 Proof.
   assert (entered : forall s s' x v v', (forall z, alike (s z) (s' z)) -> alike v v' ->
     forall z, alike (assigned s x v z) (assigned s' x v' z)) by (intros; unfold assigned; now destruct same_name).
-  induction u; intros s s' L H J; cbn [meaning].
+  assert (kept : forall s x v conditions, Forall (true_in s) conditions ->
+    Forall (true_in (assigned s x v)) (filter (fun c => negb (depends x c)) conditions)).
+  { intros s x v conditions. rewrite !Forall_forall. intros H c [I D%negb_true_iff]%filter_In. unfold true_in.
+    rewrite meaning_without; [now apply H | trivial]. }
+  assert (top : forall u conditions s s' v, Forall (true_in s) conditions -> alike (meaning s u) (meaning s' v) ->
+    alike (meaning s u) (meaning s' (if is_condition u && existsb (same u) conditions then Leaf Top else v))).
+  { clear. intros u conditions s s' v H. destruct (_ && _) eqn:E; trivial. intros _.
+    apply andb_prop in E as [C (c & I & <-%same_eq)%existsb_exists]. rewrite (condition_meaning _ C).
+    split; try easy. split; [easy | intros _; exact (proj1 (Forall_forall _ _) H _ I)]. }
+  induction u; intros conditions s s' L H J C; apply (top _ conditions); trivial; fold granted; cbn [meaning].
   - apply H. - apply alike_refl. - apply unary_local; auto.
   - assert (is_local u1 = true /\ is_local u2 = true /\ (head = Block -> u2 = Name Neuron)) as (? & ? & B).
     { destruct head; apply andb_prop in L as [? L]; try easy. now apply same_eq in L as ->. }
     apply binary_local; auto. now intros ->%B.
   - apply andb_prop in L as [[L1 L2]%andb_prop L3].
-    destruct (IHu1 s s' L1 H J), (IHu2 s s' L2 H J) as [-> _ _ _ _], (IHu3 s s' L3 H J) as [-> _ _ _ _].
+    destruct (IHu1 _ s s' L1 H J C), (IHu2 _ s s' L2 H J C) as [-> _ _ _ _], (IHu3 _ s s' L3 H J C) as [-> _ _ _ _].
     unfold If. do 2 destruct decide; try apply alike_refl; tauto.
-  - apply andb_prop in L as [[L1 L2]%andb_prop L3]. destruct (IHu1 s s' L1 H J) as [_ _ _ -> _].
+  - apply andb_prop in L as [[L1 L2]%andb_prop L3]. destruct (IHu1 _ s s' L1 H J C) as [_ _ _ -> _].
     apply binder_local. intros i I. apply IHu2; auto using alike_refl. unfold assigned.
     destruct (same_name Neuron x); trivial. apply andb_prop in L3 as [->%same_eq L3]. now destruct head.
   - apply andb_prop in L as [[L1 L2]%andb_prop L3%negb_true_iff]. apply IHu2; auto. unfold assigned. now rewrite L3.
 Qed.
 End Locality.
 
-Lemma at_origin_law e (body := rewritten (to_hole weights) e) :
-  valid [provided (is_local body); Unary Norm weights == #0]%tree [Let hole weights body == Let hole (Leaf Origin) body]%tree.
+Lemma at_origin_law e (body := rewritten (to_hole weights) e) : valid
+  [provided (is_local body); Unary Norm weights == #0]%tree
+  [Let hole weights body == Let hole (Leaf Origin) (granted [] body)]%tree.
 Proof.
   clearbody body. intros P s A H. premises H. conclusions. apply provided_true in given.
-  apply (meaning_local body (assigned s hole _) (assigned s hole _) given); [|apply A].
+  apply (meaning_local body [] (assigned s hole _) (assigned s hole _) given); [|apply A | constructor].
   intros z. unfold assigned. destruct same_name; [|apply alike_refl]. split; try easy. now apply norm_zero.
+Qed.
+
+(* A value that is put in under a binder brings its needs there. Where they hold, they may be left out or put back. *)
+Lemma needs_law (is_restored : bool) values c (needed := flat_map needs values) :
+  valid (provided (is_local c) :: (if is_restored then granted needed c else c) :: needed)
+    [if is_restored then c else granted needed c].
+Proof.
+  intros P s A H. premises H. conclusions. apply provided_true in given.
+  destruct is_restored; now apply (meaning_local c needed s s given (fun _ => alike_refl _) (proj1 (proj2 A)) H).
 Qed.
 
 (** * Steps *)
