@@ -296,8 +296,8 @@ Proof.
   apply meet_sound; [apply between_spec; pose proof PI_4; pose proof PI2_3_2; lra | apply numeric_sound, I.pi_correct].
 Qed.
 
-(* A sum takes time in proportion to the gap between two exponents, so exp is not evaluated beyond ±2¹⁶. *)
-Definition tamed e := if tighter e (at_most 65536) then wider e (at_most (-65536)) else infinite.
+(* A sum takes time in proportion to the gap between two exponents, so exp is not evaluated beyond ±2¹⁷. *)
+Definition tamed e := if tighter e (at_most 131072) then wider e (at_most (-131072)) else infinite.
 Definition exponential X := meet positives
   (image everything 0 1 (fun u => numeric (fun bits => I.T.exp_fast bits u)) (Range (tamed (low X)) (tamed (high X)))).
 Lemma exponential_sound X r : inside X r -> inside (exponential X) (exp r).
@@ -409,20 +409,21 @@ Qed.
 
 (** * Trigonometric functions *)
 
-Definition arctangent X := let quarter := pi *' fraction bits (1 # 2) in
-  meet (hull (opposite quarter) quarter) (image everything 0 0 (fun u => numeric (fun bits => I.T.atan_fast bits u)) X).
+Definition angles := let quarter := pi *' fraction bits (1 # 2) in hull (opposite quarter) quarter.
+Lemma angles_sound r : - (PI / 2) <= r <= PI / 2 -> inside angles r.
+Proof. intros. apply (hull_between _ _ (- (PI * Q2R (1 # 2))) (PI * Q2R (1 # 2))); auto with ranges. lra. Qed.
+
+Definition arctangent X := meet angles (image everything 0 0 (fun u => numeric (fun bits => I.T.atan_fast bits u)) X).
 Lemma arctangent_sound X r : inside X r -> inside (arctangent X) (atan r).
 Proof.
   intros H. apply meet_sound.
-  - apply (hull_between _ _ (- (PI * Q2R (1 # 2))) (PI * Q2R (1 # 2))); auto with ranges. pose proof (atan_bound r).
-    lra.
+  - apply angles_sound. pose proof (atan_bound r). lra.
   - apply (image_sound (fun _ => True)); auto using atan_0, atan_increasing.
     intros u s E _. apply numeric_sound. generalize (I.T.atan_fast_correct bits u). now rewrite E.
 Qed.
 
-Definition arcsine X := image (between (-1) 1) 0 0 (fun u =>
-  integer 2 *' arctangent (exactly u /' (integer 1 +' square_root (integer 1 -' square bits (exactly u)))))
-  (meet (between (-1) 1) X).
+Definition arcsine X := meet angles (image (between (-1) 1) 0 0 (fun u =>
+  integer 2 *' arctangent (exactly u /' (integer 1 +' square_root (integer 1 -' square bits (exactly u))))) X).
 Lemma half_angle s : -1 <= s <= 1 -> asin s = 2 * atan (s / (1 + sqrt (1 - s * s))).
 Proof.
   intros B. fold (Rsqr s). rewrite <- cos_asin by auto. rewrite <- (sin_asin s) at 2 by auto.
@@ -432,8 +433,8 @@ Proof.
 Qed.
 Lemma arcsine_sound X r : -1 <= r <= 1 -> inside X r -> inside (arcsine X) (asin r).
 Proof.
-  intros B H. apply (image_sound (fun s => -1 <= s <= 1)); auto using asin_0; try lra.
-  - apply meet_sound; auto. now apply between_spec.
+  intros B H. apply meet_sound; [apply angles_sound, asin_bound|].
+  apply (image_sound (fun s => -1 <= s <= 1)); auto using asin_0; try lra.
   - apply between_spec.
   - intros s t S T L. apply sin_increasing_0; try apply asin_bound. now rewrite !sin_asin.
   - intros u s E S. rewrite half_angle by auto. assert (0 <= 1 - s * s) by nra.
