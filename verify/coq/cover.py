@@ -22,7 +22,7 @@ def _cover(refutation: Refutation, goal: Goal, rule: Cover) -> str:
 
 
 def _cells(goal: Goal, ranges: dict[str, Interval], cuts: Iterator[str]) -> str:
-    cut = next(cuts)
+    cut = next(cuts, ".")
     if cut == ".":
         return _failure(goal, ranges)
     x = goal.variables[int(cut)]

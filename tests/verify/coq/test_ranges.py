@@ -132,7 +132,7 @@ def test_constants_get_the_precision_that_they_need(coq):
     for text in (
         "exp(pi*sqrt(163)) - 262537412640768744",
         "erf(1) - 842700792949714869341220635/10**27",
-        "erf(6) - 1 + 2151973671249891/10**32",
+        "erf(4) - 1 + 154172579/10**16",
         "erf(-30) + 1",
         "erf(1/10**30) - 1128379/10**36",
         "log(1 + exp(-1000))*exp(1000) - 999999/10**6",
@@ -202,7 +202,7 @@ def test_covers_reach_tails_and_open_ends(coq):
         goal = Goal(() if low is None else (Bound("x", LOWER, number(low), True),), (Fact(read(text), False),))
         cuts = cuts_of(goal, budget=60)
         cases.append((text, covering(source, goal, cuts), True))
-    # The slope is positive wherever the term has a value, but a pole lies between the cell's middle and its end.
+    # The term rises wherever it has a value, and is negative at 3, but it is large to the left of its pole.
     pole = Goal(
         (Bound("x", LOWER, number(-1), False), Bound("x", UPPER, number(3), False)), (Fact(read("x - 1/x - 9"), True),)
     )

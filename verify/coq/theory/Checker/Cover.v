@@ -82,7 +82,7 @@ Qed.
 Fixpoint centred (slopes : encloser) names c u := match names with
   | [] => plain bits c u
   | name :: rest => from_point (fun c => centred slopes rest c u) (slopes c (derivative name u)) c name u
-      (F.midpoint (F.neg (level (low (c name)))) (level (high (c name)))) end.
+      (middle (c name)) end.
 Definition mean_value slopes : encloser := fun c u =>
   match filter (fun name => is_bounded (c name)) (variables u) with [] => everything | l => centred slopes l c u end.
 Lemma mean_value_sound S : is_valid S -> is_valid (mean_value S).
@@ -210,7 +210,7 @@ Definition improved (E : encloser) (suffices : range -> bool) c u X :=
   let count := length (filter (fun part => varies (of_powers (fst part))) (parts u)) in
   let slopes c v := match variables u with [_] => meet (E c v) (mean_value E c v) | _ => E c v end in
   let Y := if suffices X || (count <=? 1)%nat then X else meet X (mean_value slopes c u) in
-  if suffices Y || is_settled Y || (length (atoms u) + count <=? 2)%nat then Y
+  if suffices Y || is_settled Y || (length (names u []) <=? 1)%nat then Y
   else if existsb (fun name =>
     reaches_a_limit (c name)) (variables u) then meet Y (by_dominance (monotone E) c u) else Y.
 Lemma improved_sound E suffices p c u X : is_valid E -> lies p c -> defined p u ->

@@ -69,6 +69,7 @@ Definition nonnegatives := Range (at_most 0) infinite.
 Definition between j k := Range (at_most (- j)) (at_most k).
 Definition integer k := between k k.
 Definition exactly u := Range (Edge (F.neg u) false) (Edge u false).
+Definition middle X := F.midpoint (F.neg (level (low X))) (level (high X)).
 Definition opposite X := Range (high X) (low X).
 Definition meet X Y := Range (narrower (low X) (low Y)) (narrower (high X) (high Y)).
 Definition hull X Y := Range (wider (low X) (low Y)) (wider (high X) (high Y)).
@@ -443,8 +444,8 @@ Proof.
 Qed.
 
 (* Coq-Interval's sine and cosine are tight within a turn of 0, so whole turns are taken out first. *)
-Definition turns X := match level (high ((Range infinite (Edge (F.sub_UP bits (level (high X)) (level (low X))) false)
-    /' (integer 4 *' pi)) +' fraction bits (1 # 2))) with Specific_ops.Float j k => Z.shiftl j k | _ => 0%Z end.
+Definition whole_part X := match level (high X) with Specific_ops.Float j k => Z.shiftl j k | _ => 0%Z end.
+Definition turns X := whole_part (exactly (middle X) /' (integer 2 *' pi) +' fraction bits (1 # 2)).
 Definition wave (g : Z -> I.type -> I.type) X :=
   meet (between (-1) 1) (numeric (fun bits => g bits (closure (X -' integer 2 *' (integer (turns X) *' pi))))).
 Lemma wave_sound g h X r : (forall Y s, Interval.contains (I.convert Y) (Xreal s) ->
@@ -489,15 +490,15 @@ Qed.
 
 (** * The error function, by its series near 0 and by the bounds on its tail beyond *)
 
-(* The total is the sum of k terms, and the next one is the numerator over 2k + 1. The terms cancel, hence the bits. *)
-Fixpoint series (fuel : nat) least factor k numerator total :=
-  let next := add (2 * bits) total (div (2 * bits) numerator (integer (2 * k + 1))) in
+(* The total is the sum of k terms, and the next one is the numerator over 2k + 1. *)
+Fixpoint series (fuel : nat) fine least factor k numerator total :=
+  let next := add fine total (div fine numerator (integer (2 * k + 1))) in
   match fuel with O => everything | S fuel =>
     if (F.mag (level (high numerator)) <? least)%Z then hull total next else
-    series fuel least factor (k + 1)%Z (div (2 * bits) (mul (2 * bits) numerator factor) (integer (k + 1))) next end.
-Lemma series_sound s fuel least factor : 0 <= s -> inside factor (- (s * s)) -> forall k numerator total,
+    series fuel fine least factor (k + 1)%Z (div fine (mul fine numerator factor) (integer (k + 1))) next end.
+Lemma series_sound s fuel fine least factor : 0 <= s -> inside factor (- (s * s)) -> forall k numerator total,
   inside numerator ((-1) ^ k * s ^ (2 * k + 1) / INR (Factorial.fact k)) -> inside total (erf_series k s) ->
-  inside (series fuel least factor (Z.of_nat k) numerator total) (sqrt PI / 2 * erf s).
+  inside (series fuel fine least factor (Z.of_nat k) numerator total) (sqrt PI / 2 * erf s).
 Proof.
   intros P H. induction fuel as [|fuel IH]; intros k numerator total N T; cbn [series]; [apply everything_sound|].
   pose proof (INR_fact_neq_0 k). pose proof (pos_INR k). set (next := add _ total _).
@@ -520,7 +521,8 @@ Definition erf_right X := let squared := square (2 * bits) X in
   if is_negative (high (integer (2 * bits) -' integer 3 *' squared)) && is_negative (low X)
   then integer 1 -' exponential (opposite squared) /' square_root pi
     *' hull (X /' (squared +' fraction bits (1 # 2))) (integer 1 /' X)
-  else series (Z.to_nat (4 * bits)) (Z.min 0 (F.mag (level (high X))) - bits) (opposite squared) 0 X (integer 0)
+  else let fine := (bits + 4 + 2 * whole_part squared)%Z in   (* terms as large as exp X² cancel *)
+    series (Z.to_nat (4 * bits)) fine (Z.min 0 (F.mag (level (high X))) - bits) (opposite squared) 0 X (integer 0)
     *' integer 2 /' square_root pi.
 Lemma erf_right_sound X s : 0 <= s -> inside X s -> inside (erf_right X) (erf s).
 Proof.
@@ -680,7 +682,7 @@ Fixpoint varies u := match u with
   | Pow u _ | Call _ u => varies u | _ => false end.
 
 (* Whether plain enclosures, at rising precision, leave the term only these signs within the bounds. *)
-Definition encloses bounds u s := encloses_at ([15; 24; 80; 270] ++ if varies u then [] else [800])%Z bounds u s.
+Definition encloses bounds u s := encloses_at ([15; 24; 64; 140; 270] ++ if varies u then [] else [800])%Z bounds u s.
 Lemma encloses_sound {p bounds u s r} :
   encloses bounds u s = true -> Forall (obeys p) bounds -> has p u r -> sign_in s r.
 Proof.
