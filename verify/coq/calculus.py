@@ -52,7 +52,7 @@ def _remainder(refutation: Refutation, goal: Goal, rule: Taylor | Tail) -> str:
     for facts in rule.subgoals(goal):
         refutation.refute(facts)
     ((a, e),) = next(iter(rule.value.parts))
-    function = a.kind.capitalize(), terms.term(source, a.argument)
+    function = f"Terms.{a.kind.capitalize()}", terms.term(source, a.argument)
     if isinstance(rule, Tail):
         return applied("Remainders.tail", *function, boolean(rule.side == UPPER), code(rule.new))
     centre = terms.term(source, rule.centre)

@@ -27,11 +27,11 @@ def _position(goal: Goal, index: int) -> str:
 
 def _function(name: str) -> str:
     k = rules.named_function(name)[1]
-    return applied("Power", rational(k)) if k else "Exponential" if name == "exp" else "Logarithm"
+    return applied("Power", rational(k)) if k else "Exponentiation" if name == "exp" else "Logarithm"
 
 
 def _cases(refutation: Refutation, goal: Goal, rule: rules.Cases) -> str:
-    return _written(refutation, rule.subgoals(goal), "Cases", rule.term)
+    return _written(refutation, rule.subgoals(goal), "SignCases", rule.term)
 
 
 def _whole(refutation: Refutation, goal: Goal, rule: rules.Whole) -> str:

@@ -60,7 +60,7 @@ Proof.
   - apply (contradicted (strict := true) G Yes U); lra.
   - apply (contradicted (strict := false) G No (negated_has U)); [lra | easy].
 Qed.
-Definition Cases u := rule_of (cases_sound u).
+Definition SignCases u := rule_of (cases_sound u).
 
 Lemma whole_sound u : justified (fun g => is_whole_valued g u)
   (fun g => [Fact (negated u) Nonnegative :: g; Fact (minus u (number 1)) Nonnegative :: g]).
@@ -130,12 +130,12 @@ Qed.
 Definition Combine multiple := rule_of (sum_sound (fun g => pred (length g)) [multiple]).
 Definition Linear multiples := rule_of (sum_sound (@length fact) multiples).
 
-Inductive monotone := Exponential | Logarithm | Power (k : Q).
-Definition image_by F u := match F with Exponential => call Exp u | Logarithm => call Log u | Power k => raised u k end.
+Inductive monotone := Exponentiation | Logarithm | Power (k : Q).
+Definition image_by F u := match F with Exponentiation => call Exp u | Logarithm => call Log u | Power k => raised u k end.
 Lemma apply_sound i F small : justified (fun _ => match F with Power k => is_positive k | _ => true end) (fun g =>
   let (u, strict) := fact_at g i in
   (inequality (minus (image_by F (plus u small)) (image_by F small)) strict :: g) ::
-  signed g small match F with Exponential => ANY_SIGN | Logarithm => POSITIVE | Power _ => NONNEGATIVE end).
+  signed g small match F with Exponentiation => ANY_SIGN | Logarithm => POSITIVE | Power _ => NONNEGATIVE end).
 Proof.
   intros g p K R G. generalize (fact_at_has G i). destruct fact_at as [u strict]. intros (r & U & N & S).
   apply Forall_cons_iff in R as [R (s & V & P)%(signed_sound G)]. pose proof (plus_has U V) as W.
@@ -345,7 +345,7 @@ Definition Between name new low high := rule_of (between_sound name new low high
 Lemma warp_sound name new F : justified
   (fun g => is_fresh new [Var name] g && match F with Power k => negb (is_zero k) | _ => true end)
   (fun g => let changed := each_changed (substituted name (image_by F (variable new))) g in match F with
-    | Exponential => changed :: having g (variable name) POSITIVE
+    | Exponentiation => changed :: having g (variable name) POSITIVE
     | Logarithm => [Fact (variable new) Positive :: changed]
     | Power k => (inequality (variable new) (is_negative k) :: changed) ::
       having g (variable name) (Signs false (negb (is_negative k)) true) end).
