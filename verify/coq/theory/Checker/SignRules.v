@@ -19,7 +19,9 @@ Proof.
 Qed.
 Lemma sign_exp r s : sign (exp r - exp s) = sign (r - s).
 Proof.
-  apply sign_is. destruct (sign_cases (r - s)); [replace r with s | pose proof (exp_increasing r s) | pose proof (exp_increasing s r)]; lra.
+  apply sign_is.
+  destruct (sign_cases (r - s)); [replace r with s | pose proof (exp_increasing r s) | pose proof (exp_increasing s r)];
+    lra.
 Qed.
 
 (** * Powers *)
@@ -39,7 +41,8 @@ Proof.
   rewrite power_opp, power_exp by (auto using whole_is_whole; lra).
   pose proof (exp_pos (Q2R k * ln (- r))). destruct is_odd; lra.
 Qed.
-Lemma power_of_product s r k e : 0 <= s -> 0 <= r -> k <> 0 -> e <> 0 -> power (s * power r k) e = power s e * power r (k * e).
+Lemma power_of_product s r k e : 0 <= s -> 0 <= r -> k <> 0 -> e <> 0 ->
+  power (s * power r k) e = power s e * power r (k * e).
 Proof.
   intros [S|<-] [P|<-] K E; rewrite ?Rmult_0_l, ?power_of_0, ?Rmult_0_r, ?power_of_0 by auto; try ring.
   rewrite !(power_exp r), !power_exp, ln_mult, ln_exp, <- exp_plus by auto using Rmult_lt_0_compat, exp_pos.
@@ -66,7 +69,8 @@ Definition signs_times s t := union s (fun c => union t (fun d => only (sign_tim
 Definition signs_plus s t := union s (fun c => union t (fun d =>
   match c, d with Eq, _ => only d | _, Eq | Lt, Lt | Gt, Gt => only c | _, _ => ANY_SIGN end)).
 Definition signs_raised s k := union s (fun c => only (sign_raised c k)).
-Definition signs_said relation := match relation with Positive => POSITIVE | Nonnegative => NONNEGATIVE | Whole => ANY_SIGN end.
+Definition signs_said relation :=
+  match relation with Positive => POSITIVE | Nonnegative => NONNEGATIVE | Whole => ANY_SIGN end.
 
 Lemma sign_in_allows s r : sign_in s r <-> allows s (sign r) = true.
 Proof. unfold sign_in. destruct (sign_cases r); cbn; (split; [tauto | repeat split; auto; lra]). Qed.
@@ -100,4 +104,7 @@ Lemma said_meets relation r : relation <> Whole -> sign_in (signs_said relation)
 Proof. rewrite sign_in_allows. destruct relation, (sign_cases r); cbn; easy || lra. Qed.
 Lemma within_spec s t r : within s t = true -> sign_in s r ->
   (may_be_negative t = false -> 0 <= r) /\ (may_be_zero t = false -> r <> 0) /\ (may_be_positive t = false -> r <= 0).
-Proof. intros W S%(within_sound _ _ _ W)%sign_in_allows. destruct (sign_cases r); cbn in S; rewrite S; repeat split; easy || lra. Qed.
+Proof.
+  intros W S%(within_sound _ _ _ W)%sign_in_allows.
+  destruct (sign_cases r); cbn in S; rewrite S; repeat split; easy || lra.
+Qed.
