@@ -9,10 +9,6 @@ Lemma own_value p u : defined p u -> has p u (eval p u). Proof. easy. Qed.
 
 (** * The bounds among facts *)
 
-Fixpoint varies u := match u with
-  | Var _ => true | Add u v | Mul u v => if varies u then true
-  else varies v | Pow u _ | Call _ u => varies u | _ => false end.
-
 (* Any inequality bounds any variable. The bound is of use if its value is a constant. *)
 Definition bounds_in fact : list bound :=
   match says fact, find (fun part => varies (of_powers (fst part))) (parts (subject fact)) with
@@ -49,8 +45,8 @@ Definition from_two step (H : forall p u v, P p u -> Q p v -> R p (step u v)) (u
     (fun p F => H p _ _ (proj1 (both u v p F)) (proj2 (both u v p F))).
 End Inference.
 Definition all {A} {P : point -> A -> Prop} : list (known P) -> known (fun p => Forall (P p)) :=
-  fold_right (from_two (fun p => Forall (P p)) cons (fun p => @Forall_cons _ (P p))) (outright _ []
-    (fun p => Forall_nil (P p))).
+  fold_right (from_two (fun p => Forall (P p)) cons (fun p => @Forall_cons _ (P p)))
+    (outright _ [] (fun p => Forall_nil (P p))).
 
 (* Functions that are right at a point: they bound a term's sign, or give an equal term, or one equal to a power. *)
 Definition tells p (signs_of : term -> signs) := forall u r, has p u r -> sign_in (signs_of u) r.
@@ -131,8 +127,7 @@ Proof.
   assert (0 <= eval p atom).
   { destruct (Rlt_le_dec (eval p atom) 0) as [L|]; auto. rewrite whole_is_whole in N by now apply D.
     now apply (encloses_sound N obeyed A) in L. }
-  rewrite power_monotone, sign_mult, sign_rational, <- Q2R_inv by (auto; intros E%Qeq_eqR;
-    now rewrite RMicromega.Q2R_0 in E).
+  rewrite power_monotone, sign_mult, sign_rational, <- Q2R_inverse by auto.
   apply signed_times; [apply signed_unit|]. eexists. split; [|easy]. apply minus_has, raised_has; auto. split; lra.
 Qed.
 Lemma inverted_signed atom k value v r s : inverted bounds atom k value = Some v ->
@@ -150,8 +145,7 @@ Lemma peeled_alike u v : peeled bounds u = Some v -> alike p u v.
 Proof.
   cbv beta delta [peeled]. set (solved := fun atom k c constant => _). cbv zeta. intros E r U%(collect_has varies).
   assert (Solved : forall atom k c constant s, solved atom k c constant = Some v -> defined p (Pow atom k) ->
-    defined p c ->
-    has p constant s -> r = eval p c * eval p (Pow atom k) + s -> signed p v (sign r)).
+    defined p c -> has p constant s -> r = eval p c * eval p (Pow atom k) + s -> signed p v (sign r)).
   { clear E U. unfold solved. intros atom k c constant s E A%own_value C%own_value K ->.
     set (side := if has_sign c Gt then Gt else Lt) in E.
     assert (side <> Eq) by (unfold side; now destruct (has_sign c Gt)).
@@ -193,8 +187,8 @@ Proof. intros B u r U. destruct encloses eqn:E; [exact (encloses_sound E B U) | 
 Definition enclosure l s : reason := from_one tells _ (enclosure_tells s) (cell l).
 
 Lemma multiple_tells q p fact signs_of : holds p fact -> tells p signs_of -> tells p (fun u =>
-  signs_plus (signs_times (only (rational_sign q)) (signs_said (says fact))) (signs_of (minus u (scaled q
-    (subject fact))))).
+  signs_plus (signs_times (only (rational_sign q)) (signs_said (says fact)))
+    (signs_of (minus u (scaled q (subject fact))))).
 Proof.
   intros [D%own_value M%in_said] T u r U. rewrite <- (Rplus_minus (Q2R q * eval p (subject fact)) r).
   auto using in_plus, in_times, in_only, sign_rational, minus_has, scaled_has.
@@ -240,8 +234,8 @@ Definition factoring h (l : list reason) : reason := from_one tells _ (factoring
 Definition stand_in v k s :=
   if is_zero k then number (unit Gt)
   else if may_be_zero s then if is_odd k || negb (may_be_negative s) then v else times v v
-  else if is_odd k then if may_be_positive s then if may_be_negative s then v else number (unit Gt)
-  else number (unit Lt)
+  else if is_odd k then
+    if may_be_positive s then if may_be_negative s then v else number (unit Gt) else number (unit Lt)
   else number (unit Gt).
 Lemma stand_in_signed p v k s r : has p v r -> sign_in s r -> signed p (stand_in v k s) (sign_raised (sign r) k).
 Proof.
@@ -252,8 +246,8 @@ Proof.
 Qed.
 Fixpoint core (strict : bool) c powers reasons so_far := match powers with
   | [] => times so_far (number (unit (rational_sign c)))
-  | (v, k) :: rest => let s :=
-    meet (first_signs reasons v k) (if strict && negb (is_zero k) then NONZERO else ANY_SIGN) in
+  | (v, k) :: rest =>
+    let s := meet (first_signs reasons v k) (if strict && negb (is_zero k) then NONZERO else ANY_SIGN) in
     core strict c rest (tl reasons) (times so_far (stand_in v k s)) end.
 Lemma core_signed p strict c powers reasons so_far e : Forall (tells p) reasons -> defined p (as_product (c, powers)) ->
   (strict = true -> eval p (as_product (c, powers)) <> 0) -> signed p so_far e ->
@@ -349,8 +343,7 @@ End Apart.
 Definition logarithm_apart '(out, rest) :=
   fold_right (fun '(v, k) u => plus (scaled k (call Log v)) u) (call Log rest) (out : monomial).
 Lemma logarithm_has p out rest s : Forall (taken_out NONNEGATIVE p) out -> has p rest s ->
-  0 < s * eval p (of_powers out) ->
-  has p (logarithm_apart (out, rest)) (ln (s * eval p (of_powers out))).
+  0 < s * eval p (of_powers out) -> has p (logarithm_apart (out, rest)) (ln (s * eval p (of_powers out))).
 Proof.
   intros F S. induction F as [|[v k] out ([V%own_value _] & K & N%wanted_nonnegative) _ IH]; auto; cbn [eval of_powers].
   { rewrite RMicromega.Q2R_1, Rmult_1_r. now apply (call_has Log). }
@@ -364,8 +357,7 @@ Qed.
 Definition root_apart e '(out, rest) :=
   fold_left (fun u '(v, k) => times u (raised v (Qred (k * e)))) (out : monomial) (raised rest e).
 Lemma root_has wanted p out rest s e : may_be_negative wanted = false -> Forall (taken_out wanted p) out ->
-  has p rest s ->
-  0 <= s -> Q2R e <> 0 -> (s * eval p (of_powers out) = 0 -> 0 <= Q2R e) ->
+  has p rest s -> 0 <= s -> Q2R e <> 0 -> (s * eval p (of_powers out) = 0 -> 0 <= Q2R e) ->
   has p (root_apart e (out, rest)) (power (s * eval p (of_powers out)) (Q2R e)).
 Proof.
   intros W F S N E Z. assert (U : has p (raised rest e) (power s (Q2R e))).
@@ -419,8 +411,9 @@ Definition intact := outright rebuilds rebuilt (fun p g k u r => rebuilt_has).
 (** * Equal terms *)
 
 Lemma inside_replaces atom k p change build : preserves p change -> rebuilds p build -> replaces p (fun other e =>
-  match other with Call g u => if same (Pow other e) (Pow atom k) then Some (build g e (change u))
-  else None | _ => None end).
+  match other with
+  | Call g u => if same (Pow other e) (Pow atom k) then Some (build g e (change u)) else None
+  | _ => None end).
 Proof.
   intros C B other e w r. destruct other as [| | | | | |g u]; try discriminate.
   destruct same; [intros [= <-] [[[U%own_value%C G] D] <-] | easy].
@@ -464,10 +457,10 @@ Definition changed (c : consequence) (change : identity) : consequence := from_t
 (** * Whole numbers *)
 
 Lemma tightened_holds u p g signs_of : Forall (holds p) g -> tells p signs_of ->
-  holds p (Fact (if is_whole_valued g u && within (signs_of (plus u (number 1))) POSITIVE then u
-  else Num 0) Nonnegative).
+  let is_shown := is_whole_valued g u && within (signs_of (plus u (number 1))) POSITIVE in
+  holds p (Fact (if is_shown then u else Num 0) Nonnegative).
 Proof.
-  intros G T. destruct (_ && _) eqn:E; [apply andb_prop in E as [W S] | split; cbn; easy || lra].
+  intros G T. cbv zeta. destruct (_ && _) eqn:E; [apply andb_prop in E as [W S] | split; cbn; easy || lra].
   destruct (whole_valued W G) as [D [z Z]]. split; auto. cbn in D, Z |- *.
   pose proof (within_sound _ _ _ S (T _ _ (plus_has (conj D Z) (number_has 1)))) as P%(said_meets Positive); [|easy].
   cbn in P. rewrite RMicromega.Q2R_1, <- plus_IZR in P. apply lt_IZR in P. rewrite Z. apply IZR_le. lia.
