@@ -113,7 +113,7 @@ def test_the_steps_of_a_true_statement_prove_no_false_one(coq):
         ("abs((-1)**n) <= 1", ["floor(n) == n"], "(-1)**n >= 0", "n > 0"),
         ("0**x <= 1", ["x >= 0"], "0**x <= 0", "x >= -1"),
     ]:
-        steps = map(read_step, prove(true, premises).certificate["steps"])
+        steps = map(read_step, prove(true, premises).proof["steps"])
         lemma = real_lemma(source, [*map(parse, premises)], [parse(true)], steps)
         text = source.sentences[-1]
         refused(source, text, lemma.conclusions, [parse(false)])
