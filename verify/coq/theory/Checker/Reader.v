@@ -649,14 +649,14 @@ Proof.
   exact (shown_sound p _ _ (completed_rounds _ _) W s _ N _ _ S I).
 Qed.
 
-Definition scope_of (values : point) : scope :=
+Definition real_scope (values : point) : scope :=
   fun name => if is_index name then index_value 0 else real_value match name with Named k => values k | _ => 1 end.
 
 Lemma located_yields (P : Problem) p values :
   yields p (located values) (fun named => forall name u, named name = Some u -> defined p u).
 Proof.
   induction values as [|[name u] rest IH]; [now apply just_yields|].
-  eapply chained_yields; [now apply (reading_sound p [] []) with (s := scope_of p)|]. intros a A.
+  eapply chained_yields; [now apply (reading_sound p [] []) with (s := real_scope p)|]. intros a A.
   apply (chained_yields p IH). intros named N. apply just_yields. intros other v.
   destruct Pos.eqb; [intros ->; apply A | apply N].
 Qed.
@@ -668,7 +668,7 @@ Proof.
   assert (W : Forall (holds p) (all_whole (names_of roundings))).
   { apply all_whole_hold. intros name H. generalize (completed_at (fun _ => 0) roundings name). now rewrite H. }
   destruct (from_start_sound p _ W _ _ _ _ E (located_yields P p values)) as (b & named & I & D & S).
-  exists (scope_of (fun name => match named name with Some u => eval p u | None => 0 end)). split.
+  exists (real_scope (fun name => match named name with Some u => eval p u | None => 0 end)). split.
   - repeat split; [apply n_positive | apply m_positive | intros []; cbn; lra | now intros []].
   - refine (shown_sound p _ _ (completed_rounds _ _) W _ _ _ _ _ S I). intros name u H. cbn. rewrite H. split; eauto.
 Qed.
