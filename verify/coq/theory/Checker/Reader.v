@@ -353,14 +353,15 @@ Proof.
   unfold tanh, sinh, cosh. replace (r * 2) with (r + r) by ring. rewrite exp_plus, exp_Ropp.
   pose proof (exp_pos r) as E. pose proof (Rmult_lt_0_compat _ _ E E). field. lra.
 Qed.
-Lemma body_has g {u r positives v} : body g u = Some (positives, v) -> has p u r ->
-  Forall (fun e => holds p (Fact e Positive)) positives /\ has p v (function_of g r).
+Lemma body_has g {u r} : has p u r -> match body g u with
+  | Some (positives, v) => Forall (fun e => holds p (Fact e Positive)) positives /\ has p v (function_of g r)
+  | None => True end.
 Proof.
-  intros E H. assert (A : forall z, 1 < 1 + exp z) by (intros z; pose proof (exp_pos z); lra).
+  intros H. assert (A : forall z, 1 < 1 + exp z) by (intros z; pose proof (exp_pos z); lra).
   assert (B : forall z, 0 < 1 + exp z) by (intros z; apply (Rlt_trans _ _ _ Rlt_0_1), A).
   assert (0 < ln (1 + exp (- r))) by (rewrite <- ln_1; apply (ln_increasing _ _ Rlt_0_1), A).
   assert (0 < -1 + exp (exp (- r))) by (pose proof (exp_increasing _ _ (exp_pos (- r))); rewrite exp_0 in *; lra).
-  destruct g; try discriminate E; cbn [body] in E; inversion_clear E; unfold one_plus_exp, exp_minus_one;
+  destruct g; cbv beta iota zeta delta [body one_plus_exp exp_minus_one]; try exact I;
     (split; [repeat (apply Forall_cons; [eapply positive_holds; [built|]|]); try apply Forall_nil | valued]);
     cbn [applied domain function_of]; try apply Rgt_not_eq; try (apply B || assumption || exact eq_refl).
   1: apply tanh_by_exp.
@@ -466,7 +467,7 @@ Proof.
   assert (Body : function_needs g u = [] -> gives (match body g a with
     | Some (positives, v) => assuming_all (map (fun e => Fact e Positive) positives) (sure v) | None => stuck end)
     (all_true (function_needs g u)) (function_of g (real u))).
-  { intros ->. destruct body as [[]|] eqn:E; [|apply stuck_yields]. destruct (body_has _ E H).
+  { intros ->. generalize (body_has g H). destruct body as [[]|]; [intros [] | intros _; apply stuck_yields].
     apply assuming_all_yields; [now apply Forall_map | now apply sure_gives]. }
   destruct g; try exact (Body eq_refl); clear Body; cbn [function_of].
   - eapply chained_yields; [eapply nonnegative_decides; built|].
