@@ -128,6 +128,15 @@ def test_a_contradiction_fails_without_a_fact_that_it_needs(coq):
     assert set(answers(coq, source, questions)) == {"false"}
 
 
+@pytest.mark.slow
+def test_a_factor_that_the_kernel_leaves_under_a_root_stays_there(coq):
+    given, moves = facts("x >= 0", "sqrt(4*y/x**(5/2)/(2 + 2*y**2)) > z"), []
+    goal, source = settle_reporting(given, frozenset(), moves.append), Source()
+    rule = Settling(source, given, moves).rule(goal.everything)
+    assert "By.pieces" in source.text
+    assert answers(coq, source, [leaves(source, rule, given, (), goal.everything)]) == ["true"]
+
+
 X = code("x")
 SELF = "(By.multiple 1 {} By.evident)"
 LOGARITHM = (

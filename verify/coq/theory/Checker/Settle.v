@@ -303,7 +303,9 @@ Variable wanted : signs.
 Fixpoint split powers reasons : monomial * list (term * Q) * bool := match powers with
   | [] => ([], [], false)
   | (v, k) :: rest => let '(out, kept, flipped) := split rest (tl reasons) in let s := first_signs reasons v k in
-    if is_zero k then (out, (v, k) :: kept, flipped)
+    (* The prover does not infer from a negative exponent that its base is not zero. *)
+    if is_zero k || negb (may_be_zero wanted) && may_be_zero (hd (fun _ => ANY_SIGN) reasons v)
+    then (out, (v, k) :: kept, flipped)
     else if within s wanted then ((v, k) :: out, kept, flipped)
     else if within (signs_times NEGATIVE s) wanted && is_whole k
       then ((negated v, k) :: out, kept, xorb (is_odd k) flipped)
@@ -327,7 +329,8 @@ Proof.
   revert reasons T. induction powers as [|[v k] l IH]; intros reasons T; [cbn; repeat split; auto; lra|].
   rewrite product_cons in *. destruct D as [V D], (first_signs_sound T V) as [S T']. specialize (IH D _ T').
   cbn [split eval]. destruct split as [[out kept] flipped], IH as (F & K & ->).
-  destruct (is_zero_spec k); [|destruct (within _ wanted) eqn:W; [|destruct (_ && _) eqn:N]];
+  destruct (is_zero_spec k); cbn [orb];
+    [|destruct (negb _ && _); [|destruct (within _ wanted) eqn:W; [|destruct (_ && _) eqn:N]]];
     rewrite ?product_cons; cbn [eval of_powers]; try (split; [easy | split; [now split | ring]]).
   - split; [|split; [easy | ring]]. constructor; auto. split; eauto using within_sound.
   - apply andb_prop in N as [N I]. destruct (negated_has (own_value _ _ (proj1 V))) as [V' E].
