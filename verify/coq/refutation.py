@@ -17,7 +17,8 @@ class Refutation:
     """The steps that refute some goals, by the rules that a certificate applies to them."""
 
     def __init__(self, source: Source, checked: Iterable[AppliedRule], writers: dict[type[Rule], Writer]) -> None:
-        self.source, self.writers = source, {**writers, Focus: _focus, Reduce: _reduce}
+        self.source = source
+        self.writers: dict[type[Rule], Writer] = {**writers, Focus: _focus, Reduce: _reduce}
         self.rules = {step.goal: step.rule for step in checked}  # A goal that recurs takes its last rule, so no loop.
         self.text = "Begin"
         """The checker's `proof`."""
