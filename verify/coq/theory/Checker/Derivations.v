@@ -43,7 +43,8 @@ Section Facts.
 Variable facts : list fact.
 
 Definition cite known citation := match citation with
-  | ByStep k => let (given, then_) := nth k facts ([], []) in if all_known known given then learnt then_ known else known
+  | ByStep k =>
+    let (given, then_) := nth k facts ([], []) in if all_known known given then learnt then_ known else known
   | ByInstance k values =>
     let (given, then_) := nth k facts ([], []) in applied known (instance values (map fst given) (map fst then_))
   | @ByLaw given then_ _ values => applied known (instance values given then_) end.
@@ -51,7 +52,8 @@ Definition cite known citation := match citation with
 Fixpoint settles known (cases : list sequent) proofs := match cases with
   | [] => true
   | (given, then_) :: rest =>
-    every_one (shown (fold_left cite (hd [] proofs) (learnt (map prepare given) known))) then_ && settles known rest (tl proofs) end.
+    every_one (shown (fold_left cite (hd [] proofs) (learnt (map prepare given) known))) then_
+    && settles known rest (tl proofs) end.
 Definition free_of names := filter (fun c => negb (existsb (fun x => depends x c) names)).
 
 Definition argue known argument := match argument with
@@ -70,14 +72,17 @@ Fixpoint derives table facts steps last argument := match steps with
 (** * Soundness *)
 
 Definition are_prepared conditions := conditions = map prepare (map fst conditions).
-Definition is_fact (c : fact) := are_prepared (fst c) /\ are_prepared (snd c) /\ valid (map fst (fst c)) (map fst (snd c)).
+Definition is_fact (c : fact) :=
+  are_prepared (fst c) /\ are_prepared (snd c) /\ valid (map fst (fst c)) (map fst (snd c)).
 
 Lemma unprepared conditions : map fst (map prepare conditions) = conditions.
 Proof. rewrite map_map. apply map_id. Qed.
 Lemma prepare_prepared conditions : are_prepared (map prepare conditions).
 Proof. red. now rewrite unprepared. Qed.
 Lemma picked_prepared table positions : are_prepared (picked (map prepare table) positions).
-Proof. unfold picked. rewrite (map_ext _ _ (map_nth prepare table _)), <- (map_map _ prepare). apply prepare_prepared. Qed.
+Proof.
+  unfold picked. rewrite (map_ext _ _ (map_nth prepare table _)), <- (map_map _ prepare). apply prepare_prepared.
+Qed.
 Lemma every_one_sound {T} (test : T -> bool) (Q : T -> Prop) items :
   (forall u, test u = true -> Q u) -> every_one test items = true -> Forall Q items.
 Proof. intros H E. apply Forall_forall. intros u I. now apply H, negb_false_iff, (none_spec _ _ u E). Qed.
@@ -93,10 +98,12 @@ Proof.
   intros c. now apply facts_of_true.
 Qed.
 
-Lemma all_shown_sound s known wanted : admissible s -> hold s known -> every_one (shown known) wanted = true -> hold s wanted.
+Lemma all_shown_sound s known wanted : admissible s -> hold s known ->
+  every_one (shown known) wanted = true -> hold s wanted.
 Proof. intros A K. apply every_one_sound. intros c. now apply shown_sound. Qed.
 
-Lemma all_known_sound s known wanted : admissible s -> hold s known -> all_known known (map prepare wanted) = true -> hold s wanted.
+Lemma all_known_sound s known wanted : admissible s -> hold s known ->
+  all_known known (map prepare wanted) = true -> hold s wanted.
 Proof.
   intros A K E. apply Forall_forall. intros c I. apply (in_map prepare), (none_spec _ _ _ E), negb_false_iff in I.
   cbn [prepare] in I. destruct every_one eqn:M in I; [|now apply (shown_sound s known)].
@@ -108,7 +115,8 @@ Proof. intros A K M. unfold applied. destruct every_one eqn:E; eauto using learn
 
 Lemma admits_sound s x v : hold s (admits x v) -> admissible s -> fits x (meaning s v).
 Proof.
-  intros H A. destruct x as [|c| | | |]; try exact I; [destruct c; exact (Forall_inv H) | | now apply Forall_inv in H |].
+  intros H A. destruct x as [|c| | | |]; try exact I;
+    [destruct c; exact (Forall_inv H) | | now apply Forall_inv in H |].
   - destruct v as [[]|[| | | |[]| | | | | | | |]| | | |[] ? [|[]| | | | |]|]; try now apply Forall_inv in H.
     + exact (proj1 (admissible_fits s) A Sample).
     + exists O. split; [reflexivity | apply n_positive].
@@ -123,13 +131,14 @@ Proof.
   eapply Forall_impl; [|apply (V P (substituted s values))].
   - intros c. unfold true_in. destruct substitute eqn:E; [now rewrite (substitute_meaning _ _ _ _ E) | easy].
   - clear G. apply admissible_fits. intros x. unfold substituted.
-    induction values as [|[y v] rest IH]; [now apply admissible_fits|]. apply Forall_app in admitted as []. cbn [value_for].
-    destruct (same_name_spec x y) as [->|]; [now apply admits_sound | auto].
+    induction values as [|[y v] rest IH]; [now apply admissible_fits|]. apply Forall_app in admitted as [].
+    cbn [value_for]. destruct (same_name_spec x y) as [->|]; [now apply admits_sound | auto].
   - revert G. apply Forall_impl. intros c. unfold true_in.
     destruct substitute eqn:E; [now rewrite (substitute_meaning _ _ _ _ E) | easy].
 Qed.
 
-Lemma cite_sound s citations : admissible s -> forall known, hold s known -> hold s (fold_left (cite facts) citations known).
+Lemma cite_sound s citations : admissible s ->
+  forall known, hold s known -> hold s (fold_left (cite facts) citations known).
 Proof.
   assert (at_k : forall k, is_fact (nth k facts ([], []))).
   { intros k. edestruct nth_in_or_default as [I| ->]; [exact (proj1 (Forall_forall _ _) F _ I) | easy]. }
@@ -156,8 +165,9 @@ Qed.
 
 Lemma argue_sound s known argument : admissible s -> hold s known -> hold s (argue facts known argument).
 Proof.
-  intros A K. destruct argument as [|names cases result rule]; apply cite_sound; trivial. destruct settles eqn:E; trivial.
-  apply applied_sound, rule; trivial. intros s' A' D. eapply settles_sound, E; eauto using free_of_sound.
+  intros A K. destruct argument as [|names cases result rule]; apply cite_sound; trivial.
+  destruct settles eqn:E; trivial. apply applied_sound, rule; trivial.
+  intros s' A' D. eapply settles_sound, E; eauto using free_of_sound.
 Qed.
 End Soundness.
 
@@ -171,14 +181,16 @@ Qed.
 Lemma derives_sound table steps last argument : are_prepared (fst last) -> are_prepared (snd last) ->
   forall facts, Forall is_fact facts -> derives (map prepare table) facts steps last argument = true -> is_fact last.
 Proof.
-  intros G T. induction steps as [|[given then_ reason] rest IH]; intros facts F; cbn [derives]; [now apply shows_sound|].
+  intros G T. induction steps as [|[given then_ reason] rest IH]; intros facts F; cbn [derives];
+    [now apply shows_sound|].
   destruct shows eqn:E; [|easy]. apply IH, Forall_app. split; trivial. constructor; trivial.
   revert E. apply shows_sound; trivial; apply picked_prepared.
 Qed.
 End Check.
 
-Lemma derivation_sound table steps argument given then_ (all := fun conditions => map Check.prepare (map explicit conditions)) :
-  Check.derives (all table) [] steps (all given, all then_) argument = true -> valid (map explicit given) (map explicit then_).
+Lemma derivation_sound table steps argument given then_ (all := fun cs => map Check.prepare (map explicit cs)) :
+  Check.derives (all table) [] steps (all given, all then_) argument = true ->
+  valid (map explicit given) (map explicit then_).
 Proof.
   intros (_ & _ & V)%Check.derives_sound; trivial; try apply Check.prepare_prepared.
   unfold all in V. cbn [fst snd] in V. now rewrite !Check.unprepared in V.

@@ -1,4 +1,4 @@
-(* The facts of a derivation that rest on no others. Each is about the meaning of trees, whether or not they have values. *)
+(* The facts of a derivation that rest on no others. They are true of trees whether or not these have values. *)
 From Coq Require Import FunctionalExtensionality.
 From GdVerify Require Export Needs.
 From GdVerify Require Import Vectors.
@@ -132,7 +132,8 @@ Proof.
   destruct space; law; [symmetry; apply inner_self | apply inner_nonneg | symmetry; apply dot_self | apply dot_nonneg].
 Qed.
 
-Lemma cauchy_law space u v : valid [] [Unary (Of Abs) (product space u v) <= length_in space u * length_in space v]%tree.
+Lemma cauchy_law space u v :
+  valid [] [Unary (Of Abs) (product space u v) <= length_in space u * length_in space v]%tree.
 Proof. destruct space; law; [apply inner_cauchy | apply dot_cauchy]. Qed.
 
 (** * Parts that may stand for each other *)
@@ -140,10 +141,11 @@ Proof. destruct space; law; [apply inner_cauchy | apply dot_cauchy]. Qed.
 (* Weights of norm 0 are the origin only in the entries that count. So a tree must look at no others. *)
 Fixpoint is_local u := match u with
   | Name _ | Leaf _ => true | Unary _ u => is_local u
-  | Binary Block u j => is_local u && same j (Name Neuron) | Binary _ u v => is_local u && is_local v
+  | Binary head u v => is_local u && is_local v && match head with Block => same v (Name Neuron) | _ => true end
   | Cases u v w => is_local u && is_local v && is_local w
   | Bind head x u body => is_local u && is_local body &&
-      if same_name Neuron x then same u (Leaf Neurons) && match head with Mean | Every => true | _ => false end else true
+      if same_name Neuron x then same u (Leaf Neurons) && match head with Mean | Every => true | _ => false end
+      else true
   | Let x u body => is_local u && is_local body && negb (same_name Neuron x) end.
 
 Fixpoint is_condition u := match u with
@@ -179,12 +181,13 @@ Proof.
   now rewrite (IHt j J k K), (gradient_local _ _ IHt j J k K).
 Qed.
 
-Local Ltac alike_by tactic := split; try (intros ? ?; reflexivity); try (intros ? ? ? ?; reflexivity); try reflexivity;
-  cbn [real_of weights_of point_of index_of truth_of real_value weights_value point_value index_value truth_value]; tactic.
+(* Leaves the one field that counts. *)
+Local Ltac by_fields := split; try (intros ? ?; reflexivity); try (intros ? ? ? ?; reflexivity); try reflexivity;
+  cbn [real_of weights_of point_of index_of truth_of real_value weights_value point_value index_value truth_value].
 
 Lemma unary_local head u v : alike u v -> alike (of_unary head u) (of_unary head v).
 Proof.
-  intros [R W D I T]. destruct head; cbn [of_unary]; rewrite ?R, ?I; try apply alike_refl; alike_by idtac.
+  intros [R W D I T]. destruct head; cbn [of_unary]; rewrite ?R, ?I; try apply alike_refl; by_fields.
   - now apply gradient_local. - unfold norm. f_equal. now apply inner_local.
   - unfold point_norm. f_equal. now apply dot_local. - now rewrite T.
 Qed.
@@ -193,7 +196,7 @@ Lemma binary_local head u u' v v' : alike u u' -> alike v v' -> (head = Block ->
   alike (of_binary head u v) (of_binary head u' v').
 Proof.
   intros [R W D I T] [R' W' D' I' T'] B.
-  destruct head; cbn [of_binary]; rewrite ?R, ?R', ?I, ?I'; try apply alike_refl; alike_by ltac:(try now rewrite T, T').
+  destruct head; cbn [of_binary]; rewrite ?R, ?R', ?I, ?I'; try apply alike_refl; by_fields; try now rewrite T, T'.
   1-2: intros j J k K; unfold add, scale, point_add, point_scale; now rewrite ?(W j J k K), (W' j J k K).
   1-2: intros k K; unfold point_add, point_scale; now rewrite ?(D k K), (D' k K).
   1: now apply inner_local. 1: now apply dot_local. 1-2: now apply f_local. 1: auto. now apply iterate_local.
@@ -203,16 +206,17 @@ Lemma binder_local head k g h :
   (forall i, (match head with Mean | Every => i < k | _ => True end)%nat -> alike (g i) (h i)) ->
   alike (of_binder head k g) (of_binder head k h).
 Proof.
-  intros H. destruct head; cbn [of_binder]; alike_by idtac;
+  intros H. destruct head; cbn [of_binder]; by_fields;
     [apply sum_eq | apply mean_eq | apply worst_eq | apply every_iff | apply reached_iff | apply first_eq];
     intros i I; now apply H.
 Qed.
 
 Lemma condition_meaning u : is_condition u = true -> forall s, meaning s u = truth_value (true_in s u).
-Proof. induction u as [| |[]|[]| |[]|]; try easy. intros C s. now apply IHu2. Qed.
+Proof. induction u as [| |[]|[]| |[]|]; intros C s; first [discriminate C | reflexivity | exact (IHu2 C _)]. Qed.
 
 Lemma meaning_local u : forall conditions s s', is_local u = true -> (forall x, alike (s x) (s' x)) ->
-  (index_of (s' Neuron) < m)%nat -> Forall (true_in s) conditions -> alike (meaning s u) (meaning s' (granted conditions u)).
+  (index_of (s' Neuron) < m)%nat -> Forall (true_in s) conditions ->
+  alike (meaning s u) (meaning s' (granted conditions u)).
 Proof.
   assert (entered : forall s s' x v v', (forall z, alike (s z) (s' z)) -> alike v v' ->
     forall z, alike (assigned s x v z) (assigned s' x v' z)) by (intros; unfold assigned; now destruct same_name).
@@ -227,9 +231,7 @@ Proof.
     split; try easy. split; [easy | intros _; exact (proj1 (Forall_forall _ _) H _ I)]. }
   induction u; intros conditions s s' L H J C; apply (top _ conditions); trivial; fold granted; cbn [meaning].
   - apply H. - apply alike_refl. - apply unary_local; auto.
-  - assert (is_local u1 = true /\ is_local u2 = true /\ (head = Block -> u2 = Name Neuron)) as (? & ? & B).
-    { destruct head; apply andb_prop in L as [? L]; try easy. now apply same_eq in L as ->. }
-    apply binary_local; auto. now intros ->%B.
+  - apply andb_prop in L as [[L1 L2]%andb_prop B]. apply binary_local; auto. intros ->. now apply same_eq in B as ->.
   - apply andb_prop in L as [[L1 L2]%andb_prop L3].
     destruct (IHu1 _ s s' L1 H J C), (IHu2 _ s s' L2 H J C) as [-> _ _ _ _], (IHu3 _ s s' L3 H J C) as [-> _ _ _ _].
     unfold If. do 2 destruct decide; try apply alike_refl; tauto.
@@ -326,12 +328,13 @@ Qed.
 (* What an assumption says, for all weights, samples and values of the variables. *)
 Definition says which c : list tree :=
   let z := Name any_real in let z' := Name other_real in let u := Name any_weights in
-  let size := Unary (Of Abs) in let network := assuming IsNetwork in let short := (Unary PointNorm sample_point <= #1)%tree in
-  let point k := Unary SamplePoint (Leaf (Index k)) in
+  let size := Unary (Of Abs) in let network := assuming IsNetwork in
+  let short := (Unary PointNorm sample_point <= #1)%tree in let point k := Unary SamplePoint (Leaf (Index k)) in
   match which with
   | IsNetwork => [network]
   | Is1A => [Unary Norm (output_gradient weights) <= c]
-  | Is1B => [Unary Norm (difference (output_gradient weights) (output_gradient u)) <= c * Unary Norm (difference weights u)]
+  | Is1B => [Unary Norm (difference (output_gradient weights) (output_gradient u)) <=
+      c * Unary Norm (difference weights u)]
   | Is1C => [size (output - Binary Inner (output_gradient weights) weights) <= c]
   | IsTwoLayer => [network; short]
   | IsSlope => [network; size (Unary DPhi z) <= c]

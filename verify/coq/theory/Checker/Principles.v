@@ -30,10 +30,13 @@ Fixpoint sides c := match c with
 
 Lemma decided {P : Problem} s c : Forall (true_in s) (sides c) -> true_in s (known true c) \/ true_in s (known false c).
 Proof.
-  induction c as [| |[] ? IH|head u IHu v IHv| | |]; intros H; try apply classic; [now apply or_comm, IH | |now premises H].
-  pose proof (classic (true_in s (Binary head u v))) as C.
-  destruct head; try (destruct C; [left | right]; apply after_true; split; assumption);
-    apply Forall_app in H as [U%IHu V%IHv]; unfold true_in in *; cbn; tauto.
+  induction c as [| |[] ? IH|head u IHu v IHv| | |]; intros H; try exact (classic _);
+    [now apply or_comm, IH | | now premises H].
+  assert (relation : forall c, Forall (true_in s) (needs u ++ needs v) ->
+    true_in s (after (needs u ++ needs v) c) \/ true_in s (after (needs u ++ needs v) (Unary Not c))).
+  { intros c N. destruct (classic (true_in s c)); [left | right]; now apply after_true. }
+  destruct head; try exact (relation _ H); apply Forall_app in H as [U%IHu V%IHv]; clear - U V; revert U V;
+    unfold true_in; cbn [known meaning of_binary truth_of truth_value]; tauto.
 Qed.
 
 Lemma cases_principle c goal : principle [] [([known true c], [goal]); ([known false c], [goal])] (sides c, [goal]).
@@ -46,7 +49,8 @@ Qed.
 
 Lemma every_principle range c : principle [index_in range] [([], [c])] ([], [over Every range c]).
 Proof.
-  intros P s A H _. conclusions. intros i I. assert (F : fits (index_in range) (index_value i)) by (destruct range; now exists i).
+  intros P s A H _. conclusions. intros i I.
+  assert (F : fits (index_in range) (index_value i)) by (destruct range; now exists i).
   apply (varied A H), Forall_inv in F. now use F.
 Qed.
 
@@ -64,7 +68,8 @@ Lemma next_meaning t u : meaning (at_step t) (next u) = meaning (at_step (S t)) 
 Proof. now rewrite <- (step_again t (S t)). Qed.
 Lemma so_far_meaning t head u : meaning (at_step t) (so_far head u) = of_binder head t (fun k => meaning (at_step k) u).
 Proof.
-  apply (f_equal (of_binder head t)), FunctionalExtensionality.functional_extensionality. intros k. now rewrite step_again.
+  apply (f_equal (of_binder head t)), FunctionalExtensionality.functional_extensionality.
+  intros k. now rewrite step_again.
 Qed.
 End Steps.
 
@@ -82,7 +87,8 @@ Qed.
 (* The first step that meets a condition is the present one when it comes, and stays the same from then on. So it is
    cut out of the statement, and the last two cases ask only that it fits back. In the base it stays in a condition. *)
 Lemma since_principle c since (onset := so_far First since) (reached := so_far Reached since)
-  (base := rewritten (fun u => match u with Binary And (Bind Reached _ _ _) (Let _ _ _) => Some u | _ => to_hole onset u end) c)
+  (base := rewritten (fun u =>
+     match u with Binary And (Bind Reached _ _ _) (Let _ _ _) => Some u | _ => to_hole onset u end) c)
   (step := rewritten (to_hole onset) c) : principle [Now]
   [([since; so_far Every (Unary Not since); reached], [Let hole (Name Now) base]);
    ([reached; next reached; c], [Let hole onset (next step)]);
@@ -117,7 +123,8 @@ Definition curve_times c c' :=
   Curve (height c * height c') (slope c * height c' + height c * slope c') (nonzeros c ++ nonzeros c').
 Definition curve_power k c :=
   Curve (height c ^ S k) (numeral (Z.of_nat (S k)) * height c ^ k * slope c) (nonzeros c).
-Definition curve_inverse c := let u := (#1 / height c)%tree in Curve u (- slope c * (u * u)) (Needs.nonzero (height c) :: nonzeros c).
+Definition curve_inverse c :=
+  let u := (#1 / height c)%tree in Curve u (- slope c * (u * u)) (Needs.nonzero (height c) :: nonzeros c).
 
 (* The argument of f or φ is taken for the line through its values at 0 and 1, and any other part for its value at 0.
    So this is always a curve, and it is the quantity's if the normal form says so. *)
@@ -128,9 +135,11 @@ Fixpoint curve_of z u :=
   | Binary Plus u v => curve_plus (curve_of z u) (curve_of z v)
   | Binary Times u v => curve_times (curve_of z u) (curve_of z v)
   | Binary Raised u (Leaf (Number (Qmake (Zpos k) 1))) => curve_power (pred (Pos.to_nat k)) (curve_of z u)
-  | Binary Raised u (Leaf (Number (Qmake (Zneg k) 1))) => curve_power (pred (Pos.to_nat k)) (curve_inverse (curve_of z u))
+  | Binary Raised u (Leaf (Number (Qmake (Zneg k) 1))) =>
+    curve_power (pred (Pos.to_nat k)) (curve_inverse (curve_of z u))
   | Binary Output i w =>
-    let v := difference (at_ 1%Z w) (at_ 0%Z w) in let w := Binary WeightsPlus (at_ 0%Z w) (Binary WeightsTimes (Name z) v) in
+    let v := difference (at_ 1%Z w) (at_ 0%Z w) in
+    let w := Binary WeightsPlus (at_ 0%Z w) (Binary WeightsTimes (Name z) v) in
     Curve (Binary Output (at_ 0%Z i) w) (Binary Inner (Binary OutputGradient (at_ 0%Z i) w) v) []
   | Unary Phi u =>
     let v := (at_ 1%Z u - at_ 0%Z u)%tree in let u := (at_ 0%Z u + Name z * v)%tree in
@@ -159,7 +168,8 @@ Let is_curve c := (forall r, low <= r <= high -> Forall (true_in (assigned s z (
 
 Local Ltac parts H := intros r I; specialize (H r I); cbn [nonzeros curve_plus curve_times curve_inverse] in H;
   rewrite ?Forall_app, ?Forall_cons_iff in H; apply H.
-Local Ltac pointwise := intros r; unfold along; cbn -[pow Z.of_nat INR]; rewrite ?assigned_twice, ?assigned_here; try reflexivity.
+Local Ltac pointwise :=
+  intros r; unfold along; cbn -[pow Z.of_nat INR]; rewrite ?assigned_twice, ?assigned_here; try reflexivity.
 
 Lemma power_curve k c : is_curve c -> is_curve (curve_power k c).
 Proof.
@@ -171,7 +181,8 @@ Qed.
 
 Lemma curve_of_sound u : is_curve (curve_of z u).
 Proof.
-  assert (constant : forall u, is_curve (Curve (Let z #0 u) #0 [])) by (intros v _; eapply on_same; [apply on_const|pointwise..]).
+  assert (constant : forall u, is_curve (Curve (Let z #0 u) #0 [])).
+  { intros v _. eapply on_same; [apply on_const | pointwise..]. }
   assert (variable : is_curve (Curve (Name z) #1 [])) by (intros _; apply (on_same _ _ on_id); pointwise).
   induction u as [| |head u _|head u IHu v IHv| | |]; cbn [curve_of]; (destruct negb; [apply constant|]); trivial;
     destruct head; trivial.
@@ -212,8 +223,9 @@ Lemma establish_principle which c : principle quantified [([], says which c)]
   ([provided (negb (existsb (fun x => depends x c) quantified))], [Unary (Assumed which) c]).
 Proof.
   intros P s A H G%Forall_inv%provided_true%negb_true_iff. conclusions.
-  set (place w i u r r' := assigned (assigned (assigned (assigned (assigned (assigned s Start (weights_value w))
-    Now (index_value 0)) Sample (index_value i)) any_weights (weights_value u)) any_real (real_value r)) other_real (real_value r')).
+  set (place w i u r r' := assigned (assigned (assigned (assigned (assigned (assigned s
+    Start (weights_value w)) Now (index_value 0)) Sample (index_value i))
+    any_weights (weights_value u)) any_real (real_value r)) other_real (real_value r')).
   assert (fixed : forall w i u r r', meaning (place w i u r r') c = meaning s c).
   { intros. repeat (apply orb_false_elim in G as [? G]). unfold place. now rewrite !meaning_without. }
   assert (said : forall w i u r r', (i < n)%nat -> Forall (true_in (place w i u r r')) (says which c)).
@@ -236,6 +248,6 @@ Proof.
   - exact (samples O). - split; [exact (reals 1%nat 0 0) | intros i I; take fixed (samples 2%nat i I)].
   - exact (reals O 0 0). - exact (fun r => reals 1%nat r 0).
   - exact (reals O 0 0).
-  - split; [exact (samples 1%nat)|]. repeat split;
-      [take fixed (reals 2%nat 0 0) | take fixed (reals 3%nat 0 0) | take fixed (reals 4%nat 0 0) | take fixed (reals 5%nat 0 0)].
+  - split; [exact (samples 1%nat)|]. repeat split; [take fixed (reals 2%nat 0 0) | take fixed (reals 3%nat 0 0) |
+      take fixed (reals 4%nat 0 0) | take fixed (reals 5%nat 0 0)].
 Qed.

@@ -44,10 +44,6 @@ Lemma mean_scale k c g : mean k (fun i => c * g i) = c * mean k g.
 Proof. unfold mean. rewrite sum_scale. apply Rmult_assoc. Qed.
 Lemma mean_plus k g h : mean k (fun i => g i + h i) = mean k g + mean k h.
 Proof. unfold mean. rewrite sum_plus. apply Rmult_plus_distr_r. Qed.
-Lemma mean_pos k g : (0 < k)%nat -> every k (fun i => 0 < g i) -> 0 < mean k g.
-Proof. intros K H. rewrite <- (mean_const k 0 K). now apply mean_lt. Qed.
-Lemma mean_nonneg k g : every k (fun i => 0 <= g i) -> 0 <= mean k g.
-Proof. intros. apply Rmult_le_pos; [now apply sum_nonneg | apply inv_nonneg, pos_INR]. Qed.
 
 Lemma worst_le k g : (worst k g <= pred k)%nat.
 Proof. induction k; simpl; [|destruct Rle_dec]; lia. Qed.
@@ -84,10 +80,6 @@ Proof.
 Qed.
 Lemma unreached Q t : ~ reached t Q <-> every (S t) (fun s => ~ Q s).
 Proof. split; [intros H s I A; apply H; exists s | intros H (s & I & A); apply (H s)]; auto with arith. Qed.
-Lemma first_le t Q : (first t Q <= t)%nat.
-Proof. induction t; simpl; [|destruct decide]; auto. Qed.
-Lemma first_holds t Q : reached t Q -> Q (first t Q).
-Proof. induction t; simpl; [apply reached_0|]. intros H%reached_S. destruct decide; tauto. Qed.
 Lemma first_stays t Q : reached t Q -> first (S t) Q = first t Q.
 Proof. simpl. now destruct decide. Qed.
 Lemma first_now t Q : every t (fun s => ~ Q s) -> first t Q = t.
@@ -137,8 +129,6 @@ Lemma dot_add_r p q r : dot r (point_add p q) = dot r p + dot r q.
 Proof. rewrite !(dot_comm r). apply dot_add_l. Qed.
 Lemma dot_scale_r c p r : dot r (point_scale c p) = c * dot r p.
 Proof. rewrite !(dot_comm r). apply dot_scale_l. Qed.
-Lemma dot_zero_r r : dot r point_zero = 0.
-Proof. rewrite dot_comm. apply dot_zero_l. Qed.
 Lemma dot_nonneg p : 0 <= dot p p.
 Proof. apply sum_nonneg; intros ? _; apply Rle_0_sqr. Qed.
 Lemma dot_self p : dot p p = point_norm p ^ 2.
@@ -168,8 +158,6 @@ Lemma inner_add_r u v w : inner w (add u v) = inner w u + inner w v.
 Proof. rewrite !(inner_comm w). apply inner_add_l. Qed.
 Lemma inner_scale_r c u w : inner w (scale c u) = c * inner w u.
 Proof. rewrite !(inner_comm w). apply inner_scale_l. Qed.
-Lemma inner_zero_r w : inner w origin = 0.
-Proof. rewrite inner_comm. apply inner_zero_l. Qed.
 Lemma inner_nonneg u : 0 <= inner u u.
 Proof. apply sum_nonneg; intros ? _; apply dot_nonneg. Qed.
 Lemma inner_self u : inner u u = norm u ^ 2.
@@ -198,8 +186,6 @@ End Vectors.
 Section Gradient.
 Context {P : Problem}.
 
-Lemma y_square i : y i * y i = 1. Proof. destruct (y_sign i) as [-> | ->]; ring. Qed.
-Lemma a_square j : a j * a j = 1. Proof. destruct (a_sign j) as [-> | ->]; ring. Qed.
 Lemma stepsize_positive : 0 < stepsize.
 Proof. apply Rmult_lt_0_compat; [apply lt_0_INR, m_positive | apply eta_positive]. Qed.
 
