@@ -12,7 +12,7 @@ from verify.coq.syntax import Source, Unexportable, applied, code, listed
 from verify.derivations.kernel.arithmetic import in_real_variables, unknown
 from verify.derivations.kernel.normal import derivative
 from verify.derivations.kernel.reading import read
-from verify.derivations.kernel.rules import Inference, Part
+from verify.derivations.kernel.rules import Inference, Part, holds
 from verify.derivations.kernel.terms import (
     ANY,
     INDEX,
@@ -162,8 +162,8 @@ class _Writer:
                 return [_law("cauchy", _SPACES[left.sort], term(left), term(right))]
             case "blocks", {"left": left, "right": right}:
                 return [_law("blocks", term(left), term(right))]
-            case "holds", _:
-                return [_law("holds", *self.assumption(*step.fact.given), values=self.quantified())]
+            case "holds", {"name": name}:
+                return [_law("holds", *self.assumption(*holds(name).given), values=self.quantified())]
             case "definition", {"name": name} if name in _DEFINITIONS:
                 return [_law(_DEFINITIONS[name], values=self.quantified())]
         raise Unexportable(f"Coq's checker does not know this use of the rule {step.rule}")
@@ -230,9 +230,9 @@ class _Writer:
     def quantified(self) -> Values:
         return [(name, self.tree(variable)) for name, variable in _QUANTIFIED.items()]
 
-    def assumption(self, holds: Tree) -> list[str]:
-        own = constant("gamma_two") if holds.label == "two-point" else ZERO
-        return [trees.ASSUMED[holds.label], *map(self.term, holds.args or [own])]
+    def assumption(self, assumed: Tree) -> list[str]:
+        own = constant("gamma_two") if assumed.label == "two-point" else ZERO
+        return [trees.ASSUMED[assumed.label], *map(self.term, assumed.args or [own])]
 
 
 def _name(variable: Tree) -> str:
