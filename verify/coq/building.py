@@ -4,8 +4,8 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from time import monotonic
@@ -15,7 +15,7 @@ import psutil
 
 from bounds.errors import InputError
 from verify.coq.folder import Folder
-from verify.coq.project import Lemma, theorems, with_cited
+from verify.coq.project import Lemma, library, theorems, with_cited
 
 AXIOMS = frozenset(
     {
@@ -27,7 +27,14 @@ AXIOMS = frozenset(
 )
 """Excluded middle, and the three axioms from which Coq's library builds the real numbers."""
 
-_INSTALL = "On Debian or Ubuntu, install them with `sudo apt-get install make coq libcoq-interval libcoq-coquelicot`."
+_INSTALL = (
+    "The check needs make, and Coq 8.16 with its libraries Interval and Coquelicot. On Debian, install them with "
+    "`sudo apt-get install make coq libcoq-interval libcoq-coquelicot`."
+)
+_OUTDATED = re.compile(
+    r"inconsistent\s+assumptions|bad\s+version|compiled\s+with|corrupted|premature\s+end", re.IGNORECASE
+)
+"""What Coq says of a compiled file that another version of it made, or that was cut short."""
 _ERROR = re.compile(
     r'File "\./(\S+)", line (\d+)[^\n]*\n(?:(?!File ")[^\n]*\n)*?Error:\s*((?:(?!make|File ")[^\n]*\n?)*)'
 )
@@ -55,56 +62,38 @@ class Builder:
 
     @contextmanager
     def preparing(self) -> Iterator[None]:
-        """Build the part of the library that every proof needs, for as long as the block takes."""
-        if not shutil.which("make"):
+        """Build the library while the block runs. What is unfinished by then is left to the check."""
+        with TemporaryFile() as log, self._started("library", log) if shutil.which("make") else nullcontext():
             yield
-            return
-        with TemporaryFile() as log, self._started("common", log) as make:
-            yield
-            self._wait(make, lambda: None)
 
     def check(self, lemmas: list[Lemma], progress: Callable[[int, int], None]) -> dict[Lemma, str]:
         """Why Coq does not accept each lemma's statements, or "" if it does."""
-        if lacking := [name for name in ("make", "coqc", "coqdep") if not shutil.which(name)]:
-            raise Unchecked(
-                f"{lacking[0]} is not installed, and the check needs Coq and two of its libraries. {_INSTALL}"
-            )
+        if lemmas and (lacking := [name for name in ("make", "coqc", "coqdep") if not shutil.which(name)]):
+            raise Unchecked(f"{lacking[0]} is not installed. {_INSTALL}")
         reasons, module = dict.fromkeys(lemmas, ""), "Theorems"
         while left := [lemma for lemma in lemmas if not reasons[lemma]]:
-            # Coq vouches for nothing in a file that fails. So those that it did not refuse get a file of their own.
             text = theorems(module, left)
             self._folder.write({f"{module}.v": text})
-            is_built, log = self._make(module, progress)
+            is_built, log = self._make(f"{module}.vo", progress)
+            if not is_built and _OUTDATED.search(log):
+                self._make("clean", progress)
+                is_built, log = self._make(f"{module}.vo", progress)
             if is_built:
                 return reasons | dict.fromkeys(left, _further_axioms(self._folder.path / f"{module}.out"))
-            if (
-                re.search("Cannot find a physical path|Unable to locate library", log)
-                and "GdVerify" not in log.split("Error")[1]
-            ):
-                raise Unchecked(f"The check needs Coq's libraries Interval and Coquelicot. {_INSTALL}")
-            reasons |= self._blamed(left, log, f"{module}.v", text.splitlines())
+            errors = {path: (int(line), " ".join(said.split())[:200]) for path, line, said in _ERROR.findall(log)}
+            for path in errors.keys() & library().keys():
+                raise Unchecked(f"This Coq cannot build {path} ({errors[path][1]}). {_INSTALL}")
+            # Coq vouches for nothing in a file that fails. So the lemmas that it did not refuse get one of their own.
+            reasons |= _blamed(left, log, errors, f"{module}.v", text.splitlines())
             module = "Accepted"
         return reasons
 
-    def _blamed(self, lemmas: list[Lemma], log: str, last: str, lines: Sequence[str]) -> dict[Lemma, str]:
-        """The reason for each lemma that the log shows to have failed. If it shows that of none, all have."""
-        errors = {path: (int(line), " ".join(said.split())[:200]) for path, line, said in _ERROR.findall(log)}
-        failed = {path + ".v" for path in re.findall(r"(\S+)\.vo\] ", log)} | errors.keys()
-        found = {}
-        for lemma in lemmas:
-            if path := next((each.path for each in with_cited([lemma]) if each.path in failed), None):
-                found[lemma] = f"Coq refuses {path}: {errors.get(path, (0, 'coqc was stopped'))[1]}"
-            elif last in errors and re.match(rf"Theorem ({'|'.join(lemma.proofs)}) ", lines[errors[last][0] - 1]):
-                found[lemma] = f"Coq refuses its statement: {errors[last][1]}"
-        said = next((f"Coq refuses {path}: {error}" for path, (_, error) in errors.items()), None)
-        return found or dict.fromkeys(lemmas, said or f"make fails: {' '.join(log.split())[-200:]}")
-
-    def _make(self, module: str, progress: Callable[[int, int], None]) -> tuple[bool, str]:
+    def _make(self, target: str, progress: Callable[[int, int], None]) -> tuple[bool, str]:
         with TemporaryFile() as plan, TemporaryFile() as log:
-            with self._started(f"{module}.vo", plan, "--dry-run") as make:
+            with self._started(target, plan, "--dry-run") as make:
                 self._wait(make, lambda: None)
             total = _files_in(plan)
-            with self._started(f"{module}.vo", log) as make:
+            with self._started(target, log) as make:
                 self._wait(make, lambda: progress(max(0, _files_in(log) - self._workers), total))
             progress(total, total)
             return make.returncode == 0, _text(log)
@@ -126,7 +115,7 @@ class Builder:
             yield make
         finally:
             if make.poll() is None:
-                _kill(psutil.Process(make.pid))
+                _stop(psutil.Process(make.pid))
                 make.wait()
 
     def _wait(self, make: "subprocess.Popen[bytes]", tick: Callable[[], None]) -> None:
@@ -137,13 +126,29 @@ class Builder:
                 make.wait(_TICK)
 
 
-def _kill(process: psutil.Process) -> None:
-    """End a process and all that it started. It is stopped first, so that it starts no more."""
+def _blamed(
+    lemmas: list[Lemma], log: str, errors: dict[str, tuple[int, str]], last: str, lines: list[str]
+) -> dict[Lemma, str]:
+    """The reason for each lemma that Coq has refused, or whose line it has refused in the `last` file."""
+    found = {}
+    for lemma in lemmas:
+        for path in (each.path for each in reversed(with_cited([lemma])) if f" {each.path}o] " in log):
+            found[lemma] = f"Coq refuses {path}: {errors.get(path, (0, 'coqc was stopped'))[1]}"
+        if last in errors and re.match(rf"Theorem ({'|'.join(lemma.proofs)}) ", lines[errors[last][0] - 1]):
+            found[lemma] = f"Coq refuses its statement: {errors[last][1]}"
+    if not found:
+        raise Unchecked(f"make fails: {' '.join(log.split())[-300:]}")
+    return found
+
+
+def _stop(process: psutil.Process) -> None:
+    """End a process and all that it started. `make` then deletes the files that were half written."""
     with suppress(psutil.NoSuchProcess):
-        process.suspend()
+        process.suspend()  # So that it starts no more.
         for child in process.children():
-            _kill(child)
-        process.kill()
+            _stop(child)
+        process.terminate()
+        process.resume()
 
 
 def _text(log: IO[bytes]) -> str:

@@ -7,8 +7,7 @@ export OCAMLRUNPARAM := s=4M,o=400
 all: Theorems.vo
 	@cat Theorems.out
 
-# What nearly every proof needs.
-common: Meaning.vo Checker/Stating.vo Checker/Reader.vo Checker/Settle.vo Checker/Rules.vo Checker/Derivations.vo
+library: $(patsubst %.v,%.vo,Meaning.v $(wildcard Checker/*.v))
 
 %.vo: %.v
 	@rm -f $@
@@ -21,5 +20,5 @@ clean:
 	rm -f .depends *.out *.vo* */*.vo* .*.cache
 
 include .depends
-.PHONY: all common clean
+.PHONY: all library clean
 .DELETE_ON_ERROR:
