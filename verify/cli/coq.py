@@ -77,7 +77,8 @@ def _summary(entries: Sequence["Entry"], obstacle: str, out: Path) -> Iterator[s
         if entry.reason:
             others[entry.outcome, entry.reason].append(entry.claim)
     for (outcome, reason), claims in others.items():
-        yield f"{outcome.capitalize()}: {listed(dict.fromkeys(claims), 8)}\n  {reason[:1].upper()}{reason[1:].rstrip('.')}."
+        yield f"{outcome.capitalize()}: {listed(dict.fromkeys(claims), 8)}"
+        yield f"  {reason[:1].upper()}{reason[1:].rstrip('.')}."
     if obstacle:
         yield f"Nothing counts as checked. {obstacle}"
     else:

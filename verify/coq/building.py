@@ -3,19 +3,22 @@
 import os
 import re
 import shutil
-import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from subprocess import Popen, TimeoutExpired
 from tempfile import TemporaryFile
 from time import monotonic
 from typing import IO
 
 import psutil
+from filelock import FileLock
 
 from bounds.errors import InputError
+from simulations.cache import cache_folder
 from verify.coq.folder import Folder
 from verify.coq.project import Lemma, library, theorems, with_cited
+from verify.results.report import Progress
 
 AXIOMS = frozenset(
     {
@@ -38,6 +41,7 @@ _OUTDATED = re.compile(
 _ERROR = re.compile(
     r'File "\./(\S+)", line (\d+)[^\n]*\n(?:(?!File ")[^\n]*\n)*?Error:\s*((?:(?!make|File ")[^\n]*\n?)*)'
 )
+_IN_ENGLISH = {"LC_ALL": "C"}
 _TICK = 0.1
 
 
@@ -48,10 +52,10 @@ class Unchecked(Exception):
 class Builder:
     """Runs `make` in a folder, with so many `workers`, for so many `seconds` in all."""
 
-    def __init__(self, folder: Folder, workers: int, seconds: float) -> None:
+    def __init__(self, folder: Folder, workers: int, seconds: float, progress: Progress) -> None:
         if not seconds > 0:
             raise InputError(f"The timeout must be a positive number of seconds, not {seconds!r}.")
-        self._folder, self._workers, self._seconds = folder, workers, seconds
+        self._folder, self._workers, self._seconds, self._progress = folder, workers, seconds, progress
         self._deadline = monotonic() + seconds
 
     def require_time(self) -> None:
@@ -62,11 +66,22 @@ class Builder:
 
     @contextmanager
     def preparing(self) -> Iterator[None]:
-        """Build the library while the block runs. What is unfinished by then is left to the check."""
-        with TemporaryFile() as log, self._started("library", log) if shutil.which("make") else nullcontext():
-            yield
+        """Build the library in the user's cache while the block runs, and give the project what was compiled.
 
-    def check(self, lemmas: list[Lemma], progress: Callable[[int, int], None]) -> dict[Lemma, str]:
+        If the cache is in use or cannot be written, the project builds its own.
+        """
+        cache, make = cache_folder() / "coq", None
+        with ExitStack() as stack:
+            with suppress(OSError, InputError):
+                cache.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(cache / ".lock").acquire(blocking=False))
+                Folder(cache).write(library())
+                make, log = stack.enter_context(self._started(cache, "library"))
+            yield
+            if make and self._succeeds(make, log, "building the checker", len(library()) - 1):
+                self._folder.take_compiled(cache, [name for name in library() if name.endswith(".v")])
+
+    def check(self, lemmas: list[Lemma]) -> dict[Lemma, str]:
         """Why Coq does not accept each lemma's statements, or "" if it does."""
         if lemmas and (lacking := [name for name in ("make", "coqc", "coqdep") if not shutil.which(name)]):
             raise Unchecked(f"{lacking[0]} is not installed. {_INSTALL}")
@@ -74,10 +89,11 @@ class Builder:
         while left := [lemma for lemma in lemmas if not reasons[lemma]]:
             text = theorems(module, left)
             self._folder.write({f"{module}.v": text})
-            is_built, log = self._make(f"{module}.vo", progress)
+            is_built, log = self._make(f"{module}.vo")
             if not is_built and _OUTDATED.search(log):
-                self._make("clean", progress)
-                is_built, log = self._make(f"{module}.vo", progress)
+                shutil.rmtree(cache_folder() / "coq", ignore_errors=True)
+                self._make("clean")
+                is_built, log = self._make(f"{module}.vo")
             if is_built:
                 return reasons | dict.fromkeys(left, _further_axioms(self._folder.path / f"{module}.out"))
             errors = {path: (int(line), " ".join(said.split())[:200]) for path, line, said in _ERROR.findall(log)}
@@ -88,42 +104,34 @@ class Builder:
             module = "Accepted"
         return reasons
 
-    def _make(self, target: str, progress: Callable[[int, int], None]) -> tuple[bool, str]:
-        with TemporaryFile() as plan, TemporaryFile() as log:
-            with self._started(target, plan, "--dry-run") as make:
-                self._wait(make, lambda: None)
-            total = _files_in(plan)
-            with self._started(target, log) as make:
-                self._wait(make, lambda: progress(max(0, _files_in(log) - self._workers), total))
-            progress(total, total)
-            return make.returncode == 0, _text(log)
+    def _make(self, target: str) -> tuple[bool, str]:
+        """Whether the target is built, and the log."""
+        with self._started(self._folder.path, "--dry-run", target) as (make, log):
+            self._succeeds(make, log)
+            total = _files_in(log)
+        with self._started(self._folder.path, target) as (make, log):
+            return self._succeeds(make, log, "checking in Coq", total), _text(log)
 
     @contextmanager
-    def _started(self, target: str, log: IO[bytes], *options: str) -> Iterator["subprocess.Popen[bytes]"]:
+    def _started(self, folder: Path, *arguments: str) -> Iterator[tuple[Popen[bytes], IO[bytes]]]:
         # The flags of a `make` that started us, such as -i, would change what this one's status means.
-        environment = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
-        command = ["make", "--keep-going", f"--jobs={self._workers}", *options, target]
-        make = subprocess.Popen(
-            command,
-            cwd=self._folder.path,
-            env=environment | {"LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-        )
-        try:
-            yield make
-        finally:
-            if make.poll() is None:
-                _stop(psutil.Process(make.pid))
-                make.wait()
+        inherited = {name: value for name, value in os.environ.items() if not re.match("(GNU)?MAKE|MFLAGS", name)}
+        command, environment = ["make", "--keep-going", f"--jobs={self._workers}", *arguments], inherited | _IN_ENGLISH
+        with TemporaryFile() as log, Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as make:
+            try:
+                yield make, log
+            finally:
+                if make.poll() is None:
+                    _stop(psutil.Process(make.pid))
 
-    def _wait(self, make: "subprocess.Popen[bytes]", tick: Callable[[], None]) -> None:
+    def _succeeds(self, make: Popen[bytes], log: IO[bytes], task: str = "", total: int = 0) -> bool:
         while make.poll() is None:
             self.require_time()
-            tick()
-            with suppress(subprocess.TimeoutExpired):
+            if total:
+                self._progress(task, max(0, _files_in(log) - self._workers), total)
+            with suppress(TimeoutExpired):
                 make.wait(_TICK)
+        return make.returncode == 0
 
 
 def _blamed(

@@ -1,9 +1,13 @@
 """The folder of a Coq project. Only what has changed is written, so that `make` repeats nothing else."""
 
+import filecmp
 import hashlib
 import json
+import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from time import time
 
 from bounds.errors import InputError
 from bounds.text import listed
@@ -53,6 +57,14 @@ class Folder:
                 self._remove(name)
                 del self._written[name]
         self._record({})
+
+    def take_compiled(self, other: Path, names: list[str]) -> None:
+        """Copy what Coq has compiled from these same files in another folder, unless it is all here already."""
+        copies = {other / f"{name}o": self.path / f"{name}o" for name in names}
+        if not all(copy.exists() and filecmp.cmp(original, copy, shallow=False) for original, copy in copies.items()):
+            now = time()  # One time for all, so that none seems older than those that it was compiled from.
+            for original, copy in copies.items():
+                os.utime(shutil.copyfile(original, copy), (now, now))
 
     def _remove(self, name: str) -> None:
         path = self.path / name

@@ -1,4 +1,4 @@
-"""A declared formula twice over: as Coq text for a reader, and as the checker's tree, whose meaning unfolds to that text.
+"""A declared formula twice over: as Coq text for a reader, and as the checker's tree, whose meaning unfolds to it.
 
 This follows the formula as it is written, and uses nothing of the kernels' reading of it.
 """
@@ -198,7 +198,7 @@ class Printer:
         if expr.is_Mul or expr.is_Rational or _is_divisor(expr):
             return self._product(expr, at)
         if expr.is_Pow:
-            return self._power(*expr.args, at)
+            return self._power(expr.base, expr.exp, at)
         if isinstance(expr, sympy.Min | sympy.Max):
             return self.joined(type(expr).__name__, (self.value(arg, at) for arg in expr.args))
         if isinstance(expr, sympy.Piecewise):

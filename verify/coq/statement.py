@@ -22,11 +22,46 @@ from verify.coq.syntax import Source, applied, listed
 from verify.derivations.kernel.reading import is_known, read
 from verify.derivations.kernel.terms import CONSTANT_SIGNS, POSITIVE, Refused, needs, signs
 
-_KEYWORDS = (
-    "as at by cofix else end exists exists2 fix for forall fun if IF in let match mod o return then using where with "
-    "Axiom CoFixpoint Definition Fixpoint Hypothesis Parameter Prop SProp Set Theorem Type Variable R"
-).split()
-_OF_DESCENT = "P Problem Weights Point nat w w0 t i j n m".split()
+_KEYWORDS = [
+    "as",
+    "at",
+    "by",
+    "cofix",
+    "else",
+    "end",
+    "exists",
+    "exists2",
+    "fix",
+    "for",
+    "forall",
+    "fun",
+    "if",
+    "IF",
+    "in",
+    "let",
+    "match",
+    "mod",
+    "o",
+    "return",
+    "then",
+    "using",
+    "where",
+    "with",
+    "Axiom",
+    "CoFixpoint",
+    "Definition",
+    "Fixpoint",
+    "Hypothesis",
+    "Parameter",
+    "Prop",
+    "SProp",
+    "Set",
+    "Theorem",
+    "Type",
+    "Variable",
+    "R",
+]
+_OF_DESCENT = ["P", "Problem", "Weights", "Point", "nat", "w", "w0", "t", "i", "j", "n", "m"]
 _LONGEST_WORD = 40
 _WIDTH = 112
 _BREAKS = (r"(?<=/\\|\\/|->) ", r" (?=(<=|<|=) )", r" (?=[-+] )", r" (?=[*/] )")

@@ -1,11 +1,13 @@
 """Coq's syntax for data, and a file that is being written. No text of a user's passes through here as text."""
 
+import re
 from collections.abc import Iterable
 from fractions import Fraction
 
 from flint import fmpq
 
 _SHORT = 40
+_NUMERAL = re.compile(r"\b\d")
 
 
 class Unexportable(Exception):
@@ -24,8 +26,8 @@ class Source:
         self.modules.update(dict.fromkeys(modules))
 
     def shared(self, data: str) -> str:
-        """A name for the data, unless they are short. Coq then reads and computes them once."""
-        if len(data) <= _SHORT:
+        """A name for the data, unless they are short and have no numeral. Coq then reads and computes them once."""
+        if len(data) <= _SHORT and not _NUMERAL.search(data):
             return data
         if data not in self._names:
             self._names[data] = f"data{len(self._names)}"

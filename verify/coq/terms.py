@@ -22,7 +22,7 @@ def term(source: Source, u: Term) -> str:
 
 def atom(source: Source, a: Atom) -> str:
     if a.kind in ("variable", "pi"):
-        return "Pi" if a.kind == "pi" else applied("Var", code(a))
+        return "Pi" if a.kind == "pi" else source.shared(applied("Var", code(a)))
     return source.shared(applied("Call", f"Terms.{a.kind.capitalize()}", term(source, a.argument)))
 
 

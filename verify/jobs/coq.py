@@ -99,7 +99,7 @@ def check(
 ) -> tuple[list[Entry], str]:
     """Write the project of `total` entries, and have Coq check it. With the entries comes why it could not, or ""."""
     folder, exporter = Folder(out), project.Exporter(known_beside(own))
-    builder = Builder(folder, local_workers(workers), timeout)
+    builder = Builder(folder, local_workers(workers), timeout, progress)
     folder.write(library := project.library())
     folder.discard({TABLE})
     done: list[Entry] = []
@@ -113,7 +113,7 @@ def check(
             files = project.generated(lemmas)
             folder.write(files)
             folder.discard(folder.names - {*library, *files})
-        reasons, obstacle = builder.check(lemmas, lambda *counts: progress("checking in Coq", *counts)), ""
+        reasons, obstacle = builder.check(lemmas), ""
         done = [_judged(entry, reasons[entry.lemma]) if entry.lemma else entry for entry in done]
     except Unchecked as error:
         obstacle = str(error)

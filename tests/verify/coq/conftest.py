@@ -29,8 +29,16 @@ def coq(tmp_path):
     return compiled
 
 
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    """An empty folder in the place of the user's cache."""
+    monkeypatch.setattr("verify.coq.building.cache_folder", lambda: tmp_path / "cache")
+    return tmp_path / "cache" / "coq"
+
+
 @pytest.fixture
-def out(tmp_path):
-    """A folder for a project, in which the library has been built."""
-    build(*(f"{path.relative_to(THEORY)}o" for path in THEORY.rglob("*.v")))
-    return shutil.copytree(THEORY, tmp_path / "coq", ignore=shutil.ignore_patterns(".*"))
+def out(tmp_path, cache):
+    """A folder for a project, with the library built in the cache."""
+    build("library")
+    shutil.copytree(THEORY, cache, ignore=shutil.ignore_patterns(".*"))
+    return tmp_path / "project"

@@ -5,9 +5,9 @@ from contextlib import suppress
 from fractions import Fraction
 
 import pytest
+from drawn_formulas import Draw
 
 from bounds.formula import parse
-from tests.verify.prover.kernel.conftest import Draw
 from verify.coq import terms
 from verify.coq.syntax import Source, applied, code, listed, rational
 from verify.prover.kernel import algebra, calculus

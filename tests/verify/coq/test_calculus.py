@@ -5,10 +5,10 @@ from contextlib import suppress
 from math import factorial
 
 import pytest
+from drawn_formulas import Draw, Oracle
+from drawn_steps import STEPS, facts_at, term
 
 from bounds.formula import parse
-from tests.verify.prover.kernel.conftest import Draw, Oracle
-from tests.verify.prover.kernel.test_rules import STEPS, facts_at, term
 from verify.coq import terms
 from verify.coq.calculus import WRITERS
 from verify.coq.reading import real_lemma

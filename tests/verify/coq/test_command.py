@@ -15,7 +15,7 @@ import verify
 from bounds.catalog import CLAIMS
 from verify.certificates import digest
 from verify.cli import execute
-from verify.coq import project, reading
+from verify.coq import building, project, reading
 from verify.derivations.derive import Deriver
 from verify.derivations.kernel import rules as derivation_rules
 from verify.prover.kernel.rules import AppliedRule, Cover, open_goals
@@ -143,6 +143,13 @@ def test_a_second_check_repeats_only_what_changed(out):
 
 
 @pytest.mark.slow
+def test_a_damaged_compiled_file_is_made_again(out, cache):
+    (cache / "Checker" / "Stating.vo").write_bytes(b"cut short")
+    status, rows = check(out, saved("a.json", proof("exp(x) > 0")))
+    assert (status, outcomes(rows)) == (0, ["accepted"])
+
+
+@pytest.mark.slow
 def test_another_paper_is_accepted(out):
     status, rows = check(out, "--claims", ROOT / "examples" / "linear_predictor" / "paper.py")
     assert status == 0 and outcomes(rows).count("accepted") >= 4
@@ -254,13 +261,13 @@ def test_a_further_axiom_fails_the_check(cheat, out, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_check_that_runs_out_of_time_says_so_and_leaves_no_process(tmp_path, capsys):
+def test_a_check_that_runs_out_of_time_says_so_and_leaves_no_process(cache, capsys):
     if not shutil.which("coqc"):
         pytest.skip("Coq is not installed")
     status, rows = check("cold", saved("a.json", proof("exp(x) > 0")), "--timeout", 2)
     assert (status, outcomes(rows)) == (3, ["not checked"])
     assert "ran out of its 2 seconds" in capsys.readouterr().out
-    assert not [each for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == str(tmp_path / "cold")]
+    assert not [each for each in psutil.process_iter(["name", "cwd"]) if each.info["cwd"] == str(cache)]
 
 
 @pytest.mark.slow
@@ -268,6 +275,7 @@ def test_a_missing_library_is_told_from_a_refusal(out, monkeypatch, capsys):
     library = project.library()
     library["Definitions.v"] = library["Definitions.v"].replace("From Coquelicot", "From NotInstalled")
     monkeypatch.setattr(project, "library", lambda: library)
+    monkeypatch.setattr(building, "library", lambda: library)
     status, rows = check("cold", "--only", "lem-G.4")
     assert (status, outcomes(rows)) == (3, ["not checked"])
     assert "apt-get install" in capsys.readouterr().out

@@ -3,9 +3,9 @@ from contextlib import suppress
 from fractions import Fraction
 
 import pytest
+from drawn_formulas import Draw, Oracle
 
 from bounds.formula import parse
-from tests.verify.prover.kernel.conftest import Draw, Oracle
 from verify.coq import limits, terms
 from verify.coq.syntax import Source, applied, boolean, code, listed, optional
 from verify.prover.kernel.goals import LOWER, UPPER, Bound, Fact, Goal, settle

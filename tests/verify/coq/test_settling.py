@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 
 import pytest
+from drawn_formulas import Draw
 
 from bounds.formula import parse
-from tests.verify.prover.kernel.conftest import Draw
 from verify.coq import terms
 from verify.coq.refutation import Refutation
 from verify.coq.settling import Settling

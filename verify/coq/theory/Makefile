@@ -1,8 +1,9 @@
 # `make -j2` checks the theorems, and ends by printing the axioms on which the theorems rest.
 SOURCES := $(wildcard *.v */*.v)
 COQFLAGS := -R . GdVerify
-# Most of a short check is loading libraries, which is quicker if memory is collected less often.
-export OCAMLRUNPARAM := s=4M,o=400
+# Most of a short check is loading libraries. That takes half the time with a large heap, in large pages.
+export OCAMLRUNPARAM := s=256k,o=1000,h=48M,a=0
+export GLIBC_TUNABLES := glibc.malloc.hugetlb=1
 
 all: Theorems.vo
 	@cat Theorems.out
