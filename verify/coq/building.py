@@ -17,7 +17,7 @@ from filelock import FileLock
 from bounds.errors import InputError
 from simulations.cache import cache_folder
 from verify.coq.folder import Folder
-from verify.coq.project import Lemma, library, theorems, with_cited
+from verify.coq.project import Lemma, library, statements, theorems, with_cited
 from verify.results.report import Progress
 
 AXIOMS = frozenset(
@@ -85,10 +85,10 @@ class Builder:
         """Why Coq does not accept each lemma's statements, or "" if it does."""
         if lemmas and (lacking := [name for name in ("make", "coqc", "coqdep") if not shutil.which(name)]):
             raise Unchecked(f"{lacking[0]} is not installed. {_INSTALL}")
-        reasons, module = dict.fromkeys(lemmas, ""), "Theorems"
+        reasons, module, stated = dict.fromkeys(lemmas, ""), "Theorems", lemmas
         while left := [lemma for lemma in lemmas if not reasons[lemma]]:
-            text = theorems(module, left)
-            self._folder.write({f"{module}.v": text})
+            files = {"Statements.v": statements(stated), f"{module}.v": theorems(module, left)}
+            self._folder.write(files)
             is_built, log = self._make(f"{module}.vo")
             if not is_built and _OUTDATED.search(log):
                 shutil.rmtree(cache_folder() / "coq", ignore_errors=True)
@@ -100,8 +100,9 @@ class Builder:
             for path in errors.keys() & library().keys():
                 raise Unchecked(f"This Coq cannot build {path} ({errors[path][1]}). {_INSTALL}")
             # Coq vouches for nothing in a file that fails. So the lemmas that it did not refuse get one of their own.
-            reasons |= _blamed(left, log, errors, f"{module}.v", text.splitlines())
+            reasons |= _blamed(left, log, errors, files)
             module = "Accepted"
+            stated = [lemma for lemma in lemmas if not reasons[lemma]] if "Statements.v" in errors else stated
         return reasons
 
     def _make(self, target: str) -> tuple[bool, str]:
@@ -135,17 +136,20 @@ class Builder:
 
 
 def _blamed(
-    lemmas: list[Lemma], log: str, errors: dict[str, tuple[int, str]], last: str, lines: list[str]
+    lemmas: list[Lemma], log: str, errors: dict[str, tuple[int, str]], files: dict[str, str]
 ) -> dict[Lemma, str]:
-    """The reason for each lemma that Coq has refused, or whose line it has refused in the `last` file."""
+    """The reason for each lemma whose file Coq has refused, or whose statement in one of these `files`."""
     found = {}
     for lemma in lemmas:
         for path in (each.path for each in reversed(with_cited([lemma])) if f" {each.path}o] " in log):
             found[lemma] = f"Coq refuses {path}: {errors.get(path, (0, 'coqc was stopped'))[1]}"
-        if last in errors and re.match(rf"Theorem ({'|'.join(lemma.proofs)}) ", lines[errors[last][0] - 1]):
-            found[lemma] = f"Coq refuses its statement: {errors[last][1]}"
+    for path in errors.keys() & files.keys():
+        line, error = errors[path]
+        *_, name = "", *re.findall(r"^(?:Definition|Theorem) (\w+)", "\n".join(files[path].split("\n")[:line]), re.M)
+        found |= {lemma: f"Coq refuses its statement: {error}" for lemma in lemmas if name in lemma.proofs}
     if not found:
-        raise Unchecked(f"make fails: {' '.join(log.split())[-300:]}")
+        said = next((f"{path}: {error}" for path, (_, error) in errors.items()), " ".join(log.split())[-300:])
+        raise Unchecked(f"make fails: {said}")
     return found
 
 

@@ -208,7 +208,8 @@ class Printer:
         if (name := type(expr).__name__.lower()) not in trees.ELEMENTARY:
             raise Unexportable(f"the definitions in Coq have no function {name}")
         inside = self.value(expr.args[0], at)
-        return self._needing(self._function(name, inside), expr.args[0], *self._domain(name, inside))
+        subject = None if name in ("tan", "asin", "acos") else expr.args[0]
+        return self._needing(self._function(name, inside), subject, *self._domain(name, inside))
 
     def _symbol(self, symbol: Basic, at: Place) -> Formula:
         if self._is_evident and (built_in := self._built_in(symbol, at)):
@@ -224,7 +225,7 @@ class Printer:
             return meant
         self.visited.setdefault(symbol, set()).add(at)
         given = [getattr(at, field).within(_ATOM) for field in self.arguments.get(symbol, ())]
-        text = " ".join([self.words[symbol], *given])
+        text = " ".join([self.words[symbol], *(each + "%nat" * each.isdecimal() for each in given)])
         return replace(meant, text=text, level=_CALL if given else _ATOM, mentions=meant.mentions | {symbol})
 
     def meaning(self, named: Basic, at: Place) -> Formula:
@@ -321,13 +322,13 @@ class Printer:
                 return [self.call("AtMost", number(-1), u), self.call("AtMost", u, number(1))]
         return []
 
-    def _needing(self, formula: Formula, subject: Basic, *conditions: Formula) -> Formula:
-        """The formula with these further needs, which hold at least where the subject is positive."""
-        if subject.is_Rational and subject > 0:
+    def _needing(self, formula: Formula, subject: Basic | None, *conditions: Formula) -> Formula:
+        """The formula with these further needs, which hold at least where the subject, if any, is positive."""
+        if subject is not None and subject.is_Rational and subject > 0:
             return formula
         needs = tuple(replace(condition, needs=()) for condition in conditions)
         is_constant = not any(isinstance(each, str) for need in needs for each in need.mentions)
-        if self._is_evident and is_constant and self._is_evident(subject):
+        if self._is_evident and is_constant and subject is not None and self._is_evident(subject):
             self.evident.update(dict.fromkeys(needs))
             return formula
         return replace(formula, needs=_distinct(formula.needs, needs))
@@ -403,6 +404,8 @@ class Printer:
     # Other samples, neurons and steps
 
     def _at_step(self, step: Formula, at: Place) -> Place:
+        if step is self._step:
+            _require_free([at.sample], "weights", "step", trees.NOW)
         weights = self.call("Iterate", _LEAVES[definitions.w_0], step)
         return at._replace(weights=weights, step=step)
 
@@ -417,6 +420,7 @@ class Printer:
     def _over(self, head: str, field: str, at: Place, body: Callable[[Place], Formula]) -> Formula:
         word, tree, limit = ("i", trees.SAMPLE, _SAMPLES) if field == "sample" else ("j", trees.NEURON, _NEURONS)
         index = Formula(word, tree, mentions=frozenset({tree}))
+        _require_free([at.weights, *([at.sample] if field == "neuron" else [])], field, tree)
         return self._bound(head, field.capitalize(), index, limit, body(at._replace(**{field: index})))
 
     def _over_steps(self, head: str, at: Place, body: Callable[[Place], Formula]) -> Formula:
@@ -461,6 +465,12 @@ class Printer:
     def _made(self, text: str, tree: str, level: int, *parts: Formula) -> Formula:
         mentions = frozenset[object]().union(*(part.mentions for part in parts))
         return Formula(text, self.source.shared(tree), level, _distinct(*(part.needs for part in parts)), mentions)
+
+
+def _require_free(values: Iterable[Formula], *index: object) -> None:
+    """Refuse values that would be captured where an index is bound."""
+    if any(not value.mentions.isdisjoint(index) for value in values):
+        raise Unexportable("a value that varies with an index stands under an operator over that index")
 
 
 def _distinct(*groups: Iterable[Formula]) -> tuple[Formula, ...]:

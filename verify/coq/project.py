@@ -173,9 +173,13 @@ def generated(lemmas: list[Lemma]) -> dict[str, str]:
     """The other files of the project that proves these lemmas' statements."""
     return {
         **{lemma.path: lemma.source.text for lemma in with_cited(lemmas)},
-        "Statements.v": "\n".join([_STATEMENTS, *(lemma.stated for lemma in lemmas)]),
+        "Statements.v": statements(lemmas),
         "Theorems.v": theorems("Theorems", lemmas),
     }
+
+
+def statements(lemmas: list[Lemma]) -> str:
+    return "\n".join([_STATEMENTS, *(lemma.stated for lemma in lemmas)])
 
 
 def theorems(module: str, lemmas: list[Lemma]) -> str:

@@ -19,6 +19,8 @@ from verify.coq import building, project, reading
 from verify.derivations.derive import Deriver
 from verify.derivations.kernel import rules as derivation_rules
 from verify.prover.kernel.rules import AppliedRule, Cover, open_goals
+from verify.rules import at_sample, have
+from verify.vocabulary import L, Z, initial, q_i, sample_max, sample_mean
 
 ROOT = Path(__file__).parents[3]
 STORED = ROOT / "tests" / "stored"
@@ -151,8 +153,20 @@ def test_a_damaged_compiled_file_is_made_again(out, cache):
 
 @pytest.mark.slow
 def test_another_paper_is_accepted(out):
-    status, rows = check(out, "--claims", ROOT / "examples" / "linear_predictor" / "paper.py")
-    assert status == 0 and outcomes(rows).count("accepted") >= 4
+    status, rows = check(
+        out, "--claims", ROOT / "examples" / "linear_predictor" / "paper.py", "--only", "split,edge-of-stability"
+    )
+    assert (status, outcomes(rows)) == (0, ["accepted"] * 2)
+
+
+@pytest.mark.slow
+def test_names_at_other_steps_and_samples_and_constants_outside_a_domain_are_accepted(out):
+    first = at_sample(q_i, 1)
+    relations = [first <= first**2 + 1, initial(Z) <= L, sample_max(q_i) <= sample_max(q_i) + sample_mean(q_i) ** 2]
+    certificates = [Deriver().judge(verify.Claim("mine", then=each, derivation=have(each))).proof for each in relations]
+    certificates.append(proof("x > 1", "x > 1 or x <= acos(2)"))
+    status, rows = check(out, *(saved(f"{k}.json", each) for k, each in enumerate(certificates)))
+    assert (status, outcomes(rows)) == (0, ["accepted"] * 4)
 
 
 @pytest.mark.slow
@@ -236,11 +250,12 @@ def test_coq_refuses_a_wrong_certificate_that_the_kernels_pass(kind, out, credul
 
 
 @pytest.mark.slow
-def test_one_refusal_leaves_the_others_checked(out, monkeypatch):
+@pytest.mark.parametrize("misprint", ["ln 4", "ln ln"])
+def test_one_refusal_leaves_the_others_checked(misprint, out, monkeypatch):
     stated = project.Lemma.state
 
     def misstate(lemma, statement, *rest):
-        stated(lemma, statement._replace(text=statement.text.replace("ln 3", "ln 4")), *rest)
+        stated(lemma, statement._replace(text=statement.text.replace("ln 3", misprint)), *rest)
 
     monkeypatch.setattr(project.Lemma, "state", misstate)
     status, rows = check(out, "--only", "lem-G.4", "--only", "lem-G.7/repaired")

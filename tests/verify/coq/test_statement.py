@@ -6,8 +6,8 @@ import sympy
 import verify
 from bounds.catalog import CLAIMS
 from verify.coq.statement import for_all, for_some
-from verify.coq.syntax import Source
-from verify.rules import at_sample, block, d_phi, inner, x_i
+from verify.coq.syntax import Source, Unexportable
+from verify.rules import at_sample, at_weights, block, d_phi, grad_f, inner, x_i
 from verify.vocabulary import L, always, f, first, log, q_i, r, reached, sample_max, sample_mean, t, total
 
 x, z = sympy.symbols("x z", real=True)
@@ -51,6 +51,11 @@ def test_a_premise_is_about_every_sample_and_a_conclusion_about_any():
 def test_a_name_cannot_hide_a_definition():
     ln, fun = sympy.symbols("ln fun", real=True)
     assert printed(log(2) * ln <= fun) == "forall (fun' ln' : R), ln' * ln 2 <= fun'"
+
+
+def test_a_value_is_not_captured_by_an_index():
+    with pytest.raises(Unexportable, match="varies with an index"):
+        printed(at_weights(sample_mean(f**2), grad_f) >= 0)
 
 
 def test_a_counterexample_meets_the_premises_and_denies_a_conclusion():

@@ -113,6 +113,7 @@ Definition A_1C kappa := forall w, every n (fun i => Rabs (f i w - inner (grad_f
 
 Definition A_two_layer := Network /\ Short.
 Definition A_slope C := Network /\ forall z, Rabs (d_phi z) <= C.
+(* The paper bounds |φ′|, and so allows a decreasing φ too. To negate it and the signs a leaves f as it is. *)
 Definition A_2A alpha := A_two_layer /\ forall z, alpha <= d_phi z <= 1.
 Definition A_2B beta := Network /\ forall z z2, Rabs (d_phi z - d_phi z2) <= beta * Rabs (z - z2).
 Definition A_2C kappa := Network /\ forall z, Rabs (phi z - z * d_phi z) <= kappa.
