@@ -1,8 +1,11 @@
 """The command `coq`."""
 
+import signal
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import TYPE_CHECKING
 
 import click
@@ -12,6 +15,7 @@ from bounds.text import counted, listed, printable
 from verify.cli import options
 
 if TYPE_CHECKING:
+    from bounds.claim import Claim
     from verify.jobs.coq import Entry
 
 
@@ -53,13 +57,13 @@ def coq(
     own, paths, mark = options.claims_in(claims_file), *(tuple(p.expanduser() for p in each) for each in (paths, mark))
     if strays := [report for report in mark if not folder.has_report(report)]:
         raise InputError(f"{strays[0]} holds no report to mark.")
-    chosen = to_judge(options.named(only, own) if only else own) if only or not paths else []
-    given = [e for e in coq.in_files(paths, own, lines) if not only or any(e.claim == each.id for each in chosen)]
-    if paths and not given:
-        raise InputError(f"There is no certificate of {listed(only)} in {listed(paths)}.")
-    with folder.reserved(out) as out, folder.explained(out), progress() as show:
-        entries = given or coq.of_claims(chosen, own)
-        checked, obstacle = coq.check(entries, len(given or chosen), own, out, timeout, workers, show)
+    if paths:
+        entries = list(coq.in_files(paths, own, only, lines))
+        entries = [entry for name in dict.fromkeys(only) for entry in _named(name, entries, own)] or entries
+    else:
+        entries = list(coq.of_claims(to_judge(options.named(only, own) if only else own), only))
+    with _interruptible(), folder.reserved(out) as out, folder.explained(out), progress() as show:
+        checked, obstacle = coq.check(entries, own, out, timeout, workers, show)
     for line in _summary(checked, obstacle, out):
         click.echo(printable(line))
     for report in () if obstacle else dict.fromkeys(filter(folder.has_report, (*paths, *mark))):
@@ -69,13 +73,37 @@ def coq(
     return coq.exit_status(checked) or 3 * bool(obstacle)
 
 
+def _named(name: str, entries: Sequence["Entry"], own: list["Claim"]) -> Iterator["Entry"]:
+    """The entries that --only names. Each claim that it stands for must have one."""
+    from verify.jobs.coq import name_of
+
+    try:
+        wanted = [name_of(claim) for claim in options.named((name,), own)]
+    except InputError:
+        wanted = [name]
+    if lacking := [each for each in wanted if all(entry.name != each for entry in entries)]:
+        raise InputError(f"There is no certificate of {listed(lacking)} among those given.")
+    return (entry for entry in entries if entry.name in wanted)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Take a request to end for Ctrl-C, so that Coq is stopped too."""
+    requests = (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)) if current_thread() is main_thread() else ()
+    with ExitStack() as stack:
+        for request in requests:
+            if signal.getsignal(request) is signal.SIG_DFL:
+                stack.callback(signal.signal, request, signal.signal(request, signal.default_int_handler))
+        yield
+
+
 def _summary(entries: Sequence["Entry"], obstacle: str, out: Path) -> Iterator[str]:
     from verify.jobs.coq import TABLE, Outcome
 
     others: dict[tuple[str, str], list[str]] = defaultdict(list)
     for entry in entries:
         if entry.reason:
-            others[entry.outcome, entry.reason].append(entry.claim)
+            others[entry.outcome, entry.reason].append(entry.name)
     for (outcome, reason), claims in others.items():
         yield f"{outcome.capitalize()}: {listed(dict.fromkeys(claims), 8)}"
         yield f"  {reason[:1].upper()}{reason[1:].rstrip('.')}."
@@ -85,7 +113,7 @@ def _summary(entries: Sequence["Entry"], obstacle: str, out: Path) -> Iterator[s
         accepted = [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
         asked = sum(entry.outcome is not Outcome.LEFT_OUT for entry in entries)
         yield f"Coq accepted {len(accepted)} of {counted(asked, 'certificate')}{_kinds(accepted)}."
-    yield f"The project is in {out}. Statements.v says what it proves, and {TABLE} what became of each certificate."
+    yield f"The project is in {out}, and its {TABLE} says what became of each certificate."
 
 
 def _kinds(accepted: Iterable["Entry"]) -> str:

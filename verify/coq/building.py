@@ -42,6 +42,7 @@ _ERROR = re.compile(
     r'File "\./(\S+)", line (\d+)[^\n]*\n(?:(?!File ")[^\n]*\n)*?Error:\s*((?:(?!make|File ")[^\n]*\n?)*)'
 )
 _IN_ENGLISH = {"LC_ALL": "C"}
+_LISTING = "axioms.out"
 _TICK = 0.1
 
 
@@ -87,15 +88,17 @@ class Builder:
             raise Unchecked(f"{lacking[0]} is not installed. {_INSTALL}")
         reasons, module, stated = dict.fromkeys(lemmas, ""), "Theorems", lemmas
         while left := [lemma for lemma in lemmas if not reasons[lemma]]:
-            files = {"Statements.v": statements(stated), f"{module}.v": theorems(module, left)}
+            files = {"Statements.v": statements(stated), f"{module}.v": theorems(left)}
             self._folder.write(files)
+            for stale in (f"{module}.vo", _LISTING):  # The answer must be one that Coq gives now.
+                (self._folder.path / stale).unlink(missing_ok=True)
             is_built, log = self._make(f"{module}.vo")
             if not is_built and _OUTDATED.search(log):
                 shutil.rmtree(cache_folder() / "coq", ignore_errors=True)
                 self._make("clean")
                 is_built, log = self._make(f"{module}.vo")
             if is_built:
-                return reasons | dict.fromkeys(left, _further_axioms(self._folder.path / f"{module}.out"))
+                return reasons | dict.fromkeys(left, _further_axioms(self._folder.path / _LISTING))
             errors = {path: (int(line), " ".join(said.split())[:200]) for path, line, said in _ERROR.findall(log)}
             for path in errors.keys() & library().keys():
                 raise Unchecked(f"This Coq cannot build {path} ({errors[path][1]}). {_INSTALL}")
@@ -117,7 +120,10 @@ class Builder:
     def _started(self, folder: Path, *arguments: str) -> Iterator[tuple[Popen[bytes], IO[bytes]]]:
         # The flags of a `make` that started us, such as -i, would change what this one's status means.
         inherited = {name: value for name, value in os.environ.items() if not re.match("(GNU)?MAKE|MFLAGS", name)}
-        command, environment = ["make", "--keep-going", f"--jobs={self._workers}", *arguments], inherited | _IN_ENGLISH
+        command, environment = (
+            ["make", "--file=Makefile", "--keep-going", f"--jobs={self._workers}", *arguments],
+            inherited | _IN_ENGLISH,
+        )
         with TemporaryFile() as log, Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as make:
             try:
                 yield make, log
@@ -173,8 +179,7 @@ def _files_in(log: IO[bytes]) -> int:
 
 def _further_axioms(listing: Path) -> str:
     """What Coq lists beyond AXIOMS, as a reason. Each entry starts a line, and goes on in lines that are indented."""
-    heading, *entries = re.findall(r"^\S+", listing.read_text("utf-8"), re.MULTILINE) if listing.exists() else [""]
-    if heading != "Axioms:":
-        return "Coq has not listed the axioms"
-    further = sorted({*entries} - AXIOMS)
+    if not (listing.exists() and (text := listing.read_text("utf-8")).startswith("Axioms:\n")):
+        raise Unchecked("make has ended, but Coq has not listed the axioms.")
+    further = sorted({*re.findall(r"^\S+", text, re.MULTILINE)[1:]} - AXIOMS)
     return f"Coq lists further assumptions: {', '.join(further)}" if further else ""

@@ -13,7 +13,7 @@ from bounds.errors import InputError
 from bounds.text import listed
 
 _RECORD = ".gdverify-coq.json"
-_BUILT = (".vo", ".vos", ".vok", ".out")
+_BUILT = (".vo", ".vos", ".vok")
 
 
 class Folder:
@@ -40,7 +40,7 @@ class Folder:
         for name in new:
             self._remove(name)
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            draft = (self.path / name).with_suffix(".new")
+            draft = self.path / f"{_RECORD}.new"
             draft.write_bytes(contents[name])
             draft.replace(self.path / name)
 

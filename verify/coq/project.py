@@ -1,7 +1,6 @@
 """Certificates as the files of a Coq project: the statements, a file of data for each lemma, and the theorems."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
@@ -90,13 +89,11 @@ class Exporter:
             if kind == "derivation":
                 return self._derivation(certificate)
             return (
-                _refuted(self._new(claim.id), claim, certificate)
-                if kind == "point"
-                else self._proved(claim, certificate)
+                _refuted(self._new(claim), claim, certificate) if kind == "point" else self._proved(claim, certificate)
             )
 
     def _proved(self, claim: Claim, certificate: Certificate) -> Lemma:
-        lemma, premises = self._new(claim.id), [premise.condition for premise in claim.premises]
+        lemma, premises = self._new(claim), [premise.condition for premise in claim.premises]
         proved = real_lemma(lemma.source, premises, claim.conclusions, map(read_step, certificate["steps"]))
         lemma.state(for_all(lemma.source, claim.shown), proved.name, _titled(claim))
         if premises:
@@ -116,7 +113,7 @@ class Exporter:
             if key not in self._lemmas:
                 claim = read_claim(stored["claim"], self._known) if "claim" in stored else None
                 try:
-                    self._lemmas[key] = _derived(self._new(name, *cited.values()), claim, part, modules)
+                    self._lemmas[key] = _derived(self._new(claim or name, *cited.values()), claim, part, modules)
                 except Unexportable as reason:
                     self._lemmas[key] = Unexportable(f"in {name:.60}, {reason}")
             if isinstance(lemma := self._lemmas[key], Unexportable):
@@ -124,10 +121,11 @@ class Exporter:
             parts[name], lemmas[name] = part, lemma
         return lemmas[certificate["claim"]["id"]]
 
-    def _new(self, name: str, *cited: Lemma) -> Lemma:
-        # The prefix keeps a user's name apart from all of Coq's and ours. Some file systems ignore case.
-        word = word_for(name)
-        word = word if re.match(r"(thm|lem|cor|prop|fact|ex|sec|app)_[A-Z0-9]", word) else f"claim_{word}"
+    def _new(self, about: Claim | str, *cited: Lemma) -> Lemma:
+        # A prefix keeps any other name apart from the paper's, and from Coq's. Some file systems ignore case.
+        word = (
+            f"lemma_{word_for(about)}" if isinstance(about, str) else "claim_" * bool(whose(about)) + word_for(about.id)
+        )
         module = next(each for k in count(1) if (each := word + f"__{k}" * (k > 1)).lower() not in self._modules)
         self._modules.add(module.lower())
         return Lemma(module, [*cited])
@@ -174,7 +172,7 @@ def generated(lemmas: list[Lemma]) -> dict[str, str]:
     return {
         **{lemma.path: lemma.source.text for lemma in with_cited(lemmas)},
         "Statements.v": statements(lemmas),
-        "Theorems.v": theorems("Theorems", lemmas),
+        "Theorems.v": theorems(lemmas),
     }
 
 
@@ -182,8 +180,8 @@ def statements(lemmas: list[Lemma]) -> str:
     return "\n".join([_STATEMENTS, *(lemma.stated for lemma in lemmas)])
 
 
-def theorems(module: str, lemmas: list[Lemma]) -> str:
-    """The file that proves each statement on a line of its own, and writes to MODULE.out what they all rest on."""
+def theorems(lemmas: list[Lemma]) -> str:
+    """The file that proves each statement on a line of its own, and writes to axioms.out what they all rest on."""
     proofs = {name: proof for lemma in lemmas for name, proof in lemma.proofs.items()}
     lines = [
         "(* Each statement is a theorem. Last, Coq lists the axioms on which all of them rest. *)",
@@ -194,6 +192,6 @@ def theorems(module: str, lemmas: list[Lemma]) -> str:
         "Definition everything :=",
         *(f"  let _ := {name} in" for name in proofs),
         "  Meaning.everything.",
-        f'Redirect "{module}" Print Assumptions everything.',
+        'Redirect "axioms" Print Assumptions everything.',
     ]
     return "\n".join([*lines, ""])

@@ -6,7 +6,7 @@ export OCAMLRUNPARAM := s=256k,o=1000,h=48M,a=0
 export GLIBC_TUNABLES := glibc.malloc.hugetlb=1
 
 all: Theorems.vo
-	@cat Theorems.out
+	@cat axioms.out
 
 library: $(patsubst %.v,%.vo,Meaning.v $(wildcard Checker/*.v))
 
@@ -18,7 +18,7 @@ library: $(patsubst %.v,%.vo,Meaning.v $(wildcard Checker/*.v))
 	coqdep $(COQFLAGS) $^ > $@
 
 clean:
-	rm -f .depends *.out *.vo* */*.vo* .*.cache
+	rm -f .depends axioms.out $(foreach built,.vo .vos .vok,$(SOURCES:.v=$(built)))
 
 include .depends
 .PHONY: all library clean
