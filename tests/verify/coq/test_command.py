@@ -203,7 +203,7 @@ def test_names_and_text_stay_inert(out):
     ids = [attack[:-1].strip(), "risk", "RISK", "Terms", "../up", "thm-3.2 ", "everything"]
     files = []
     for k, name in enumerate(ids):
-        certificate = verify.prove(verify.Claim("mine", then=then)).proof
+        certificate = verify.prove(then).proof
         certificate["claim"] |= {"id": name, "title": attack}
         files.append(saved(f"{k}.json", certificate))
     status, rows = check(out, *files)
