@@ -59,7 +59,10 @@ def coq(
         raise InputError(f"{strays[0]} holds no report to mark.")
     if paths:
         entries = list(coq.in_files(paths, own, only, lines))
-        entries = [entry for name in dict.fromkeys(only) for entry in _named(name, entries, own)] or entries
+        wanted = [each for name in only for each in _names(name, own)]
+        if lacking := [name for name in wanted if all(entry.name != name for entry in entries)]:
+            raise InputError(f"There is no certificate of {listed(lacking)} among those given.")
+        entries = [entry for entry in entries if not only or entry.name in wanted]
     else:
         entries = list(coq.of_claims(to_judge(options.named(only, own) if only else own), only))
     with _interruptible(), folder.reserved(out) as out, folder.explained(out), progress() as show:
@@ -73,17 +76,14 @@ def coq(
     return coq.exit_status(checked) or 3 * bool(obstacle)
 
 
-def _named(name: str, entries: Sequence["Entry"], own: list["Claim"]) -> Iterator["Entry"]:
-    """The entries that --only names. Each claim that it stands for must have one."""
+def _names(chosen: str, own: list["Claim"]) -> list[str]:
+    """The claims that a value of --only stands for. One that is not known may still be a certificate's."""
     from verify.jobs.coq import name_of
 
     try:
-        wanted = [name_of(claim) for claim in options.named((name,), own)]
+        return [name_of(claim) for claim in options.named((chosen,), own)]
     except InputError:
-        wanted = [name]
-    if lacking := [each for each in wanted if all(entry.name != each for entry in entries)]:
-        raise InputError(f"There is no certificate of {listed(lacking)} among those given.")
-    return (entry for entry in entries if entry.name in wanted)
+        return [chosen]
 
 
 @contextmanager

@@ -41,7 +41,6 @@ _OUTDATED = re.compile(
 _ERROR = re.compile(
     r'File "\./(\S+)", line (\d+)[^\n]*\n(?:(?!File ")[^\n]*\n)*?Error:\s*((?:(?!make|File ")[^\n]*\n?)*)'
 )
-_IN_ENGLISH = {"LC_ALL": "C"}
 _LISTING = "axioms.out"
 _TICK = 0.1
 
@@ -120,10 +119,8 @@ class Builder:
     def _started(self, folder: Path, *arguments: str) -> Iterator[tuple[Popen[bytes], IO[bytes]]]:
         # The flags of a `make` that started us, such as -i, would change what this one's status means.
         inherited = {name: value for name, value in os.environ.items() if not re.match("(GNU)?MAKE|MFLAGS", name)}
-        command, environment = (
-            ["make", "--file=Makefile", "--keep-going", f"--jobs={self._workers}", *arguments],
-            inherited | _IN_ENGLISH,
-        )
+        command = ["make", "--file=Makefile", "--keep-going", f"--jobs={self._workers}", *arguments]
+        environment = inherited | {"LC_ALL": "C"}  # Its messages are read.
         with TemporaryFile() as log, Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as make:
             try:
                 yield make, log

@@ -123,9 +123,8 @@ class Exporter:
 
     def _new(self, about: Claim | str, *cited: Lemma) -> Lemma:
         # A prefix keeps any other name apart from the paper's, and from Coq's. Some file systems ignore case.
-        word = (
-            f"lemma_{word_for(about)}" if isinstance(about, str) else "claim_" * bool(whose(about)) + word_for(about.id)
-        )
+        prefix = "lemma_" if isinstance(about, str) else "claim_" if whose(about) else ""
+        word = prefix + word_for(about if isinstance(about, str) else about.id)
         module = next(each for k in count(1) if (each := word + f"__{k}" * (k > 1)).lower() not in self._modules)
         self._modules.add(module.lower())
         return Lemma(module, [*cited])

@@ -119,9 +119,8 @@ def check(
         reasons, obstacle = builder.check(lemmas), ""
         for k, entry in enumerate(done):
             if entry.lemma:
-                done[k] = entry.ended(
-                    Outcome.REFUSED if reasons[entry.lemma] else Outcome.ACCEPTED, reasons[entry.lemma]
-                )
+                reason = reasons[entry.lemma]
+                done[k] = entry.ended(Outcome.REFUSED if reason else Outcome.ACCEPTED, reason)
     except Unchecked as error:
         obstacle = str(error)
     folder.write({TABLE: _table(done)})

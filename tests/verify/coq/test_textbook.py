@@ -15,7 +15,7 @@ TEXTBOOK = runpy.run_path(str(Path(__file__).parents[1] / "prover" / "textbook.p
 @pytest.mark.slow
 @pytest.mark.parametrize("half", [0, 1])
 def test_coq_accepts_every_proof_and_counterexample_of_the_textbook_list(half, coq):
-    entries = [each for each in TEXTBOOK["entries"]() if each.truth in ("true", "false") and each.section != "held out"]
+    entries = [each for each in TEXTBOOK["entries"]() if each.truth in ("true", "false")]
     results = [prove(entry.statement, entry.premises) for entry in entries[half::2]]
     exporter, source = Exporter({}), Source()
     lemmas = [exporter.export(result.proof or result.violations[0].certificate) for result in results]
@@ -23,11 +23,8 @@ def test_coq_accepts_every_proof_and_counterexample_of_the_textbook_list(half, c
     for lemma in lemmas:
         source.require(*lemma.source.modules)
         source.sentences += [f"Module {lemma.module}.", *lemma.source.sentences, f"End {lemma.module}."]
-    source.sentences += [
-        "Module Statements.",
-        statements(lemmas).replace("From GdVerify Require ", ""),
-        "End Statements.",
-    ]
+    stated = statements(lemmas).replace("From GdVerify Require ", "")
+    source.sentences += ["Module Statements.", stated, "End Statements."]
     source.sentences += ["Import Stating.", *(s for s in theorems(lemmas).splitlines() if s.startswith("Theorem "))]
     done = coq(source)
     assert done.returncode == 0, done.stderr
