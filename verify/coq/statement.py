@@ -22,46 +22,11 @@ from verify.coq.syntax import Source, applied, listed
 from verify.derivations.kernel.reading import is_known, read
 from verify.derivations.kernel.terms import CONSTANT_SIGNS, POSITIVE, Refused, needs, signs
 
-_KEYWORDS = [
-    "as",
-    "at",
-    "by",
-    "cofix",
-    "else",
-    "end",
-    "exists",
-    "exists2",
-    "fix",
-    "for",
-    "forall",
-    "fun",
-    "if",
-    "IF",
-    "in",
-    "let",
-    "match",
-    "mod",
-    "o",
-    "return",
-    "then",
-    "using",
-    "where",
-    "with",
-    "Axiom",
-    "CoFixpoint",
-    "Definition",
-    "Fixpoint",
-    "Hypothesis",
-    "Parameter",
-    "Prop",
-    "SProp",
-    "Set",
-    "Theorem",
-    "Type",
-    "Variable",
-    "R",
-]
-_OF_DESCENT = ["P", "Problem", "Weights", "Point", "nat", "w", "w0", "t", "i", "j", "n", "m"]
+_KEYWORDS = (
+    "as at by cofix else end exists exists2 fix for forall fun if IF in let match mod o return then using where with "
+    "Axiom CoFixpoint Definition Fixpoint Hypothesis Parameter Prop SProp Set Theorem Type Variable R"
+)
+_OF_DESCENT = "P Problem Weights Point nat w w0 t i j n m"
 _LONGEST_WORD = 40
 _WIDTH = 112
 _BREAKS = (r"(?<=/\\|\\/|->) ", r" (?=(<=|<|=) )", r" (?=[-+] )", r" (?=[*/] )")
@@ -135,9 +100,8 @@ def for_all(source: Source, claim: Claim) -> Statement:
 def for_some(source: Source, claim: Claim, denied: Sequence[Basic] = ()) -> Statement:
     """That some real numbers meet the premises, and give the `denied` conclusions values that make them false."""
     page = _Page(source, claim, denied, is_denied=True)
-    met = [*page.given, *page.values, *page.conclusions]
-    then = page.printer.joined("And", met)
-    lines = [f"exists {' '.join(page.binders)}," if page.binders else "", *page.definitions(then), *_conjoined(met)]
+    then = page.printer.joined("And", [*page.given, *page.values, *page.conclusions])
+    lines = [f"exists {' '.join(page.binders)}," if page.binders else "", *page.definitions(then), then.text]
     witnesses = "".join(f"exists (real_of (s {name})). " for name, _ in page.variables)
     return Statement(
         _laid_out(lines),
@@ -160,7 +124,7 @@ class _Page:
         mentioned = frozenset[object]().union(*(each.mentions for each in everything))
         free = sorted((s for s in mentioned if isinstance(s, Basic) and s not in named), key=str)
 
-        taken = {*_KEYWORDS, *(() if self.is_real else _OF_DESCENT)}
+        taken = {*_KEYWORDS.split(), *(() if self.is_real else _OF_DESCENT.split())}
         taken.update(word for each in everything for word in re.findall(r"[A-Za-z]\w*", each.text))
         self._words: dict[object, str] = {}
         for key in (*free, *named, "step"):

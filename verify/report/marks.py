@@ -7,18 +7,19 @@ from which the page was made, whatever lies beside it by then.
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from markupsafe import Markup
 
+from bounds.text import counted
 from verify.certificates import digest
 from verify.report import folder
 from verify.report.wording import example
 from verify.results.result import Judgement, Verdict
 
 _PLACE = re.compile(r"<!--coq (\w+)-->.*?<!--/coq-->", re.DOTALL)
-_STATEMENTS = "statements"
 
+_SUMMARY = Markup('<small>The proof assistant Coq has <a href="#:coq">accepted {}</a> of this report.</small>')
 _MARK = Markup(' <a class="tag" href="#:coq:{}">checked by Coq</a>')
 _STATEMENT = Markup('<pre id=":coq:{}">{}</pre>\n')
 _SECTION = Markup("""<section id=":coq">
@@ -37,10 +38,10 @@ class Checked(NamedTuple):
     definitions: str
 
 
-def place_for(result: Judgement | None = None) -> Markup:
-    """The place for the mark of the certificate on which a verdict rests, or without one, for the statements."""
-    if result is None:
-        return _place(_STATEMENTS)
+def place_for(result: Judgement | Literal["summary", "statements"]) -> Markup:
+    """The place for the mark of the certificate on which a verdict rests, or for what is said of all of them."""
+    if isinstance(result, str):
+        return _place(result)
     quoted = example(result) if result.verdict is Verdict.REFUTED else None
     certificate = result.proof if result.verdict is Verdict.PROVED else quoted and quoted.certificate
     return _place(digest(certificate)) if certificate and certificate["kind"] != "run" else Markup()
@@ -62,7 +63,8 @@ def mark(report: Path, checked: Checked) -> int | None:
         contents = {name: _MARK.format(name[:16]) for name in marked}
         if marked:
             statements = Markup().join(_STATEMENT.format(name[:16], checked.statements[name]) for name in marked)
-            contents[_STATEMENTS] = _SECTION.format(checked.definitions, statements)
+            contents["statements"] = _SECTION.format(checked.definitions, statements)
+            contents["summary"] = _SUMMARY.format(counted(len(marked), "certificate"))
         return _PLACE.sub(lambda found: _place(found[1], contents.get(found[1], "")), text).encode()
 
     folder.amend(report, folder.PAGE, rewritten)

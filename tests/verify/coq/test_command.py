@@ -349,7 +349,8 @@ def test_a_report_marks_the_very_certificates_that_coq_accepted(out):
 
     assert check(out, "report")[0] == 0
     assert marked("report") == set(digests)
-    assert "Definition lem_G_4 :=" in Path("report/index.html").read_text(encoding="utf-8")
+    page = Path("report/index.html").read_text(encoding="utf-8")
+    assert "Definition lem_G_4 :=" in page and "accepted 3 certificates" in page
     assert execute(run) == 0
     assert not list(Path("report").glob("earlier-*")), "a marked report counts as unedited"
 
