@@ -15,7 +15,7 @@ from bounds.descent import definitions, vocabulary
 from bounds.formula import building
 from bounds.paper.vocabulary import MEANINGS
 from bounds.symbols import operators, symbolic
-from bounds.symbols.operators import by_neuron, by_sample
+from bounds.symbols.operators import by_sample
 from bounds.symbols.quantity import Defined, Free
 from bounds.symbols.symbolic import NUMBER, POINT, WEIGHTS, sort_of
 from verify.coq import trees
@@ -151,16 +151,10 @@ class Printer:
         return self._made(f"~ {said.within(_NOT)}", trees.unary("Not", said.tree), _NOT, said) if is_denied else said
 
     def premise(self, expr: Basic, at: Place) -> Formula:
-        """A condition that must hold at every sample and neuron that it speaks of."""
-
-        def at_a_sample(there: Place) -> Formula:
-            if by_neuron(expr):
-                return self._over("Every", "neuron", there, lambda inner: self.explicit(self.condition(expr, inner)))
-            return self.condition(expr, there)
-
+        """A condition that must hold at every sample. One about a neuron is needed only at that of the conclusion."""
         if by_sample(expr):
-            return self._over("Every", "sample", at, lambda there: self.explicit(at_a_sample(there)))
-        return at_a_sample(at)
+            return self._over("Every", "sample", at, lambda there: self.explicit(self.condition(expr, there)))
+        return self.condition(expr, at)
 
     def assumed(self, name: str, *constants: Formula) -> Formula:
         """A built-in assumption, with its constant if it has one."""

@@ -1,14 +1,42 @@
 """Statements as they are printed. That each means what the checker's tree does is checked by Coq with every proof."""
 
+import operator
+import random
+from contextlib import suppress
+
 import pytest
 import sympy
 
 import verify
 from bounds.catalog import CLAIMS
 from verify.coq.statement import for_all, for_some
-from verify.coq.syntax import Source, Unexportable
-from verify.rules import at_sample, at_weights, block, d_phi, grad_f, inner, x_i
-from verify.vocabulary import L, always, f, first, log, q_i, r, reached, sample_max, sample_mean, t, total
+from verify.coq.syntax import Source, Unexportable, listed
+from verify.coq.trees import tree
+from verify.derivations.kernel.reading import read_claim
+from verify.derivations.kernel.terms import Refused
+from verify.rules import at_sample, at_weights, block, d_phi, grad_f, inner, neuron_mean, w, x_i
+from verify.vocabulary import (
+    D,
+    L,
+    Z,
+    always,
+    change,
+    eta,
+    f,
+    f_along_step,
+    first,
+    initial,
+    log,
+    margin,
+    q_i,
+    r,
+    reached,
+    rho,
+    sample_max,
+    sample_mean,
+    t,
+    total,
+)
 
 x, z = sympy.symbols("x z", real=True)
 
@@ -43,7 +71,7 @@ def test_a_premise_holds_only_where_it_has_a_value():
 
 
 def test_a_premise_is_about_every_sample_and_a_conclusion_about_any():
-    text = printed(d_phi(inner(x_i, block(verify.rules.w))) <= 1, f >= 0, reached(q_i > 0))
+    text = printed(d_phi(inner(x_i, block(w))) <= 1, f >= 0, reached(q_i > 0))
     assert "(i < n)%nat -> (j < m)%nat -> every n (fun i => 0 <= f i (iterate w0 t)) ->" in text
     assert "let event s := every n (fun i => 0 < q_i (iterate w0 s) i) in" in text
 
@@ -69,3 +97,45 @@ def test_a_counterexample_meets_the_premises_and_denies_a_conclusion():
 def test_the_papers_statements_fit_a_page(claim):
     lines = for_all(Source(), claim.shown).text.splitlines()
     assert len(lines) <= 40 and max(map(len, lines)) <= 120
+
+
+QUANTITIES = [L, r, t, q_i, f, Z, D, margin, rho, eta, f_along_step, d_phi(inner(x_i, block(w))), sympy.S(2)]
+OPERATORS = [
+    *(operator.add, operator.sub, operator.mul, operator.truediv, sympy.Max),
+    *(lambda u, v: first(u <= 1, v), lambda u, v: sympy.Piecewise((u, L <= 1), (v, True)), lambda u, v: (1 + L) ** v),
+    *(lambda u, _, g=g: g(u) for g in (log, sympy.sqrt, sympy.exp, abs, change, total, initial, neuron_mean)),
+    *(lambda u, _, g=g: g(u) for g in (sample_mean, sample_max, lambda u: at_sample(u, 2), lambda u: u**-2)),
+]
+CONDITIONS = [lambda p, q: p, operator.or_, operator.and_, lambda p, q: reached(p), lambda p, q: always(p & q)]
+
+
+def drawn_claims(count):
+    draw = random.Random(0)
+
+    def number(depth):
+        return draw.choice(OPERATORS)(number(depth - 1), number(depth - 1)) if depth else draw.choice(QUANTITIES)
+
+    def relation():
+        return draw.choice((sympy.Le, sympy.Lt, sympy.Eq))(number(draw.randint(1, 2)), number(1), evaluate=False)
+
+    while count:
+        with suppress(verify.InputError, Refused, TypeError, ValueError):  # Many a draw is no claim of a derivation.
+            claim = verify.Claim("mine", given=[draw.choice(CONDITIONS)(relation(), relation())], then=relation())
+            yield claim, *read_claim(claim)
+            count -= 1
+
+
+@pytest.mark.slow
+def test_a_statement_follows_from_the_kernels_reading_of_a_drawn_claim(coq):
+    source = Source()
+    source.require("Stating", "Needs")
+    for k, (claim, given, then) in enumerate(drawn_claims(150)):
+        given, then = (listed(tree(source, each) for each in side) for side in (sorted(given), then))
+        statement = for_all(source, claim)
+        source.sentences += [
+            f"Axiom read{k} : valid (map explicit {given}) (map explicit {then}).",
+            statement.lemma(f"stated{k}", f"read{k}"),
+            f"Goal {statement.text}. {statement.proof(f'stated{k}')} Qed.",
+        ]
+    done = coq(source)
+    assert done.returncode == 0, done.stderr
