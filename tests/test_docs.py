@@ -48,6 +48,6 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_source_files_that_a_page_names_exist(page):
     paths = re.findall(
-        r"[` ]((?:bounds|simulations|verify|tests)/[\w/]*(?:\.py|\.txt\.xz)?)", page.read_text(encoding="utf-8")
+        r"[` ]((?:bounds|simulations|verify|tests)/[\w/]*(?:\.py|\.v|\.txt\.xz)?)", page.read_text(encoding="utf-8")
     )
     assert [path for path in paths if not (ROOT / path).exists()] == []

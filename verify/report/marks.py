@@ -44,7 +44,7 @@ def place_for(result: Judgement | Literal["summary", "statements"]) -> Markup:
         return _place(result)
     quoted = example(result) if result.verdict is Verdict.REFUTED else None
     certificate = result.proof if result.verdict is Verdict.PROVED else quoted and quoted.certificate
-    return _place(digest(certificate)) if certificate and certificate["kind"] != "run" else Markup()
+    return _place(digest(certificate)) if certificate and certificate.get("kind") != "run" else Markup()
 
 
 def _place(name: str, content: str = "") -> Markup:
