@@ -29,7 +29,8 @@ Local Ltac differentiate := cbv beta; lazymatch goal with
 Theorem derivatives z :
   derivable_pt_lim loss z (d_loss z) /\ derivable_pt_lim psi z (d_psi z) /\ derivable_pt_lim iota z (d_iota z).
 Proof.
-  destruct (functions_have_values (- z)) as (? & _ & ?), (functions_have_values z) as (? & ? & _). pose proof (exp_pos z).
+  destruct (functions_have_values (- z)) as (? & _ & ?), (functions_have_values z) as (? & ? & _).
+  pose proof (exp_pos z).
   unfold d_psi, d_iota, d_loss, psi, iota, loss, softplus, sigmoid, expm1 in *. rewrite Ropp_involutive.
   repeat split; (eapply d_same; [differentiate; assumption|]); cbv beta; rewrite ?exp_Ropp in *; field; lra.
 Qed.
@@ -45,21 +46,25 @@ Qed.
 Local Lemma slope_sum k g g' : (forall i, has_slope (g i) (g' i)) ->
   has_slope (fun s => sum k (fun i => g i s)) (fun s => sum k (fun i => g' i s)).
 Proof.
-  intros S. assert (H : forall low high, slope_on low high (fun s => sum k (fun i => g i s)) (fun s => sum k (fun i => g' i s))).
+  intros S. assert (H : forall low high,
+    slope_on low high (fun s => sum k (fun i => g i s)) (fun s => sum k (fun i => g' i s))).
   { induction k; intros; [exact (on_const 0) | exact (on_add (IHk _ _) (on_everywhere (S k)))]. }
   split; [intros z; apply (H z z); lra | apply H].
 Qed.
-Local Lemma slope_same {g g'} h h' : has_slope g g' -> (forall s, g s = h s) -> (forall s, g' s = h' s) -> has_slope h h'.
+Local Lemma slope_same {g g'} h h' : has_slope g g' -> (forall s, g s = h s) -> (forall s,
+  g' s = h' s) -> has_slope h h'.
 Proof. now intros ? ->%functional_extensionality ->%functional_extensionality. Qed.
 Local Lemma slope_through {g g'} F F' : (forall z, derivable_pt_lim F z (F' z)) -> has_slope g g' ->
   has_slope (fun s => F (g s)) (fun s => F' (g s) * g' s).
 Proof.
-  intros D [C S]. split; [intros z; apply (continuity_pt_comp g F), derivable_continuous_pt; [apply C | eexists; apply D]|].
+  intros D [C S]. split; [intros z; apply (continuity_pt_comp g F), derivable_continuous_pt; [apply C | eexists;
+    apply D]|].
   intros low high. destruct (S low high) as [kinks K]. exists kinks. intros. apply (derivable_pt_lim_comp g F); auto.
 Qed.
 Local Lemma d_margin c z : derivable_pt_lim (fun z => loss (c * z)) z (d_loss (c * z) * c).
 Proof.
-  eapply d_same; [apply (derivable_pt_lim_comp (fun z => c * z) loss); [differentiate | apply derivatives] | cbv beta; ring].
+  eapply d_same; [apply (derivable_pt_lim_comp (fun z => c * z) loss); [differentiate | apply derivatives] | cbv beta;
+    ring].
 Qed.
 
 (* At any weights and in any direction in which the outputs have their derivatives, *)
@@ -89,10 +94,12 @@ Local Lemma slope_along {g g'} p q : has_slope g g' -> has_slope (fun s => g (p 
 Proof.
   intros [C S]. assert (D : forall s, derivable_pt_lim (fun s => p + s * q) s q).
   { intros. eapply d_same; [differentiate | cbv beta; ring]. }
-  split; [intros s; apply (continuity_pt_comp (fun s => p + s * q) g), C; apply derivable_continuous_pt; eexists; apply D|].
+  split; [intros s; apply (continuity_pt_comp (fun s => p + s * q) g), C; apply derivable_continuous_pt; eexists;
+    apply D|].
   intros low high. destruct (Req_dec q 0) as [-> | Q].
   - exists nil. intros. rewrite Rmult_0_r with (r := g' _).
-    replace (fun s => g (p + s * 0)) with (fun _ : R => g p) by (extensionality s; f_equal; ring). apply derivable_pt_lim_const.
+    replace (fun s => g (p + s * 0)) with (fun _ : R => g p) by (extensionality s; f_equal; ring).
+    apply derivable_pt_lim_const.
   - destruct (S (Rmin (p + low * q) (p + high * q)) (Rmax (p + low * q) (p + high * q))) as [kinks K].
     exists (map (fun z => (z - p) / q) kinks). intros s I N. apply (derivable_pt_lim_comp _ g _ _ _ (D s)), K.
     + unfold Rmin, Rmax. destruct Rle_dec, (Rdichotomy _ _ Q); nra.
@@ -114,7 +121,8 @@ Proof.
     + exact (slope_along (dot (points i) (u j)) (dot (points i) (v j)) S).
   - intros. unfold output, mean, Rdiv. rewrite Rmult_comm, <- sum_scale. apply sum_eq. intros j _.
     unfold add, scale. rewrite dot_add_r, dot_scale_r. ring.
-  - intros. apply sum_eq. intros j _. unfold output_gradient, add, scale, Rdiv. rewrite dot_scale_l, dot_add_r, dot_scale_r. ring.
+  - intros. apply sum_eq. intros j _. unfold output_gradient, add, scale, Rdiv.
+  rewrite dot_scale_l, dot_add_r, dot_scale_r. ring.
 Qed.
 
 Theorem networks_are_local i u v :
@@ -190,11 +198,15 @@ Proof.
   - intros w i _. eapply Rle_trans, (B (dot (two_points i) (w O))). apply (multiple_of_a_point _ _ i).
     extensionality k. cbn - [dot]. unfold output_gradient, point_scale. cbn - [dot]. field.
   - intros w u i _. set (p := two_points i).
-    eapply Rle_trans; [apply (multiple_of_a_point _ (d_leaky (1 / 2) (dot p (w O)) - d_leaky (1 / 2) (dot p (u O))) i)|].
-    { extensionality k. cbn - [dot]. unfold add, scale, output_gradient, point_add, point_scale. cbn - [dot]. fold p. field. }
+    eapply Rle_trans; [apply (multiple_of_a_point _ (d_leaky (1 / 2) (dot p (w O)) - d_leaky (1 / 2) (dot p (u O)))
+      i)|].
+    { extensionality k. cbn - [dot]. unfold add, scale, output_gradient, point_add, point_scale. cbn - [dot]. fold p.
+    field. }
     eapply Rle_trans; [apply leaky_smooth|]. change (@norm _) with (@norm small). rewrite one_neuron.
-    set (v := add w _ O). replace (_ - _) with (dot p v) by (unfold v, add, scale; rewrite dot_add_r, dot_scale_r; ring).
-    pose proof (dot_cauchy p v). pose proof (short i : point_norm p <= 1). pose proof (sqrt_pos _ : 0 <= point_norm v). nra.
+    set (v := add w _ O). replace (_ - _) with (dot p v) by (unfold v, add, scale; rewrite dot_add_r, dot_scale_r;
+      ring).
+    pose proof (dot_cauchy p v). pose proof (short i : point_norm p <= 1). pose proof (sqrt_pos _ : 0 <= point_norm v).
+    nra.
   - intros w i _. eapply Rle_trans, (K (dot (two_points i) (w O))). right. f_equal.
     cbn. unfold output, output_gradient, mean, point_scale. cbn. field.
   - split; [unfold point_norm; transitivity (sqrt 1); [f_equal; cbn; ring | apply sqrt_1] | intros i _; cbn; lra].

@@ -1,6 +1,7 @@
 (* The prover's terms, what they mean, and how a list of checked steps refutes a goal.
 
-   Nothing in this folder is trusted. It is a checker for certificates, with a proof that it accepts only what is true. *)
+   Nothing in this folder is trusted. It is a checker for certificates,
+     with a proof that it accepts only what is true. *)
 From Coq Require Export List QArith Qreals Lia Bool.
 From GdVerify Require Export Definitions.
 From Coq Require Export Lra.
@@ -18,7 +19,8 @@ Definition point := positive -> R.
 Definition moved (p : point) name r : point := fun other => if Pos.eqb other name then r else p other.
 
 Definition applied g : R -> R := match g with
-  | Base => fun r => r | Exp => exp | Log => ln | Sin => sin | Cos => cos | Atan => atan | Asin => asin | Erf => erf end.
+  | Base => fun r => r | Exp => exp | Log => ln | Sin => sin | Cos => cos | Atan => atan | Asin => asin
+  | Erf => erf end.
 Definition domain g r := match g with Log => 0 < r | Asin => -1 <= r <= 1 | _ => True end.
 Definition whole r := exists k, r = IZR k.
 Definition power_domain r k := (r = 0 -> 0 <= k) /\ (r < 0 -> whole k).
@@ -56,7 +58,8 @@ Notation "c 'or_else' d" := (match c with Eq => d | Lt => Lt | Gt => Gt end) (at
 Definition rational_order p q := Z.compare (Qnum p) (Qnum q) or_else Pos.compare (Qden p) (Qden q).
 Definition rank u : positive := match u with
   | Num _ => 1 | Var _ => 2 | Pi => 3 | Add _ _ => 4 | Mul _ _ => 5 | Pow _ _ => 6
-  | Call g _ => match g with Base => 7 | Exp => 8 | Log => 9 | Sin => 10 | Cos => 11 | Atan => 12 | Asin => 13 | Erf => 14 end
+  | Call g _ => match g with Base => 7 | Exp => 8 | Log => 9 | Sin => 10 | Cos => 11 | Atan => 12 | Asin => 13
+  | Erf => 14 end
   end.
 Fixpoint order u v := Pos.compare (rank u) (rank v) or_else match u, v with
   | Num p, Num q => rational_order p q
@@ -74,7 +77,8 @@ Lemma order_tie u v : order u v = Eq -> u = v.
 Proof.
   revert v. induction u; intros v H; cbn [order] in H; apply or_else_tie in H as [R H];
     destruct v; cbn [rank] in R; repeat match goal with g : function |- _ => destruct g end; try discriminate R;
-    try (now apply f_equal, rational_tie); try apply or_else_tie in H as []; f_equal; auto using rational_tie, Pos.compare_eq.
+    try (now apply f_equal, rational_tie); try apply or_else_tie in H as []; f_equal; auto using rational_tie,
+      Pos.compare_eq.
 Qed.
 Lemma same_sound u v : same u v = true -> u = v.
 Proof. unfold same. destruct order eqn:E; try discriminate. auto using order_tie. Qed.
@@ -94,12 +98,15 @@ Fixpoint among fact (g : goal) : bool := match g with
   | [] => false
   | other :: rest =>
     if match says other, says fact with
-       | Positive, (Positive | Nonnegative) | Nonnegative, Nonnegative | Whole, Whole => same (subject other) (subject fact)
+       | Positive, (Positive | Nonnegative) | Nonnegative, Nonnegative
+       | Whole, Whole => same (subject other) (subject fact)
        | _, _ => false end
     then true else among fact rest end.
-Fixpoint included (part g : goal) := match part with [] => true | fact :: rest => if among fact g then included rest g else false end.
+Fixpoint included (part g : goal) :=
+  match part with [] => true | fact :: rest => if among fact g then included rest g else false end.
 (* Whether the goal contains one that has been refuted. *)
-Fixpoint closed (done : list goal) g := match done with [] => false | part :: rest => if included part g then true else closed rest g end.
+Fixpoint closed (done : list goal) g :=
+  match done with [] => false | part :: rest => if included part g then true else closed rest g end.
 
 Lemma among_sound p fact g : among fact g = true -> Forall (holds p) g -> holds p fact.
 Proof.
@@ -109,7 +116,8 @@ Qed.
 Lemma included_sound p part g : included part g = true -> Forall (holds p) g -> Forall (holds p) part.
 Proof. induction part as [|fact]; cbn; auto. destruct among eqn:E; [eauto using among_sound | discriminate]. Qed.
 Lemma closed_sound done g : Forall refuted done -> closed done g = true -> refuted g.
-Proof. induction 1 as [|part ? R]; cbn; [discriminate|]. destruct included eqn:E; auto. intros _ p ?. eapply R, included_sound; eauto. Qed.
+Proof. induction 1 as [|part ? R]; cbn; [discriminate|]. destruct included eqn:E; auto. intros _ p ?.
+  eapply R, included_sound; eauto. Qed.
 
 (** * Rules and proofs
 

@@ -1,4 +1,5 @@
-(* Formulas as data, and what they mean. The meaning of a statement's tree unfolds to that statement, letter for letter. *)
+(* Formulas as data, and what they mean. The meaning of a statement's tree unfolds to that statement,
+  letter for letter. *)
 From Coq Require Export List QArith Qreals Lia Bool.
 From GdVerify Require Export Definitions.
 From Coq Require Export Lra.
@@ -43,9 +44,11 @@ Definition index_value k := Value 0 origin point_zero k True.
 Definition truth_value P := Value 0 origin point_zero O P.
 
 Definition constant_code c : positive :=
-  match c with Rho => 1 | Beta => 2 | Kappa => 3 | Alpha => 4 | Gamma => 5 | BetaTilde => 6 | Slope => 7 | Scale => 8 end.
+  match c with Rho => 1 | Beta => 2 | Kappa => 3 | Alpha => 4 | Gamma => 5 | BetaTilde => 6 | Slope => 7
+  | Scale => 8 end.
 Definition name_code x : positive :=
-  match x with Named x => x~0 | Constant c => (constant_code c)~1~1 | Sample => 1 | Neuron => 5 | Start => 9 | Now => 13 end.
+  match x with Named x => x~0 | Constant c => (constant_code c)~1~1 | Sample => 1 | Neuron => 5 | Start => 9
+  | Now => 13 end.
 Definition same_name x y := Pos.eqb (name_code x) (name_code y).
 Lemma same_name_spec x y : reflect (x = y) (same_name x y).
 Proof.
@@ -76,17 +79,20 @@ Definition assumed which (c : R) : Prop := match which with
   | IsSigmoid => A_sigmoid | IsTwoPoint => A_two_point c end.
 
 Definition of_leaf head := match head with
-  | Number q => real_value (rational q) | HalfTurn => real_value PI | Eta => real_value eta | Stepsize => real_value stepsize
+  | Number q => real_value (rational q) | HalfTurn => real_value PI | Eta => real_value eta
+  | Stepsize => real_value stepsize
   | Index k => index_value k | Samples => index_value n | Neurons => index_value m
   | Origin => weights_value origin | Comparator => weights_value comparator
   | PointZero => point_value point_zero | Direction => point_value direction
   | Top => truth_value True | Bottom => truth_value False end.
 
 Definition of_unary head u := match head with
-  | Minus => real_value (- real_of u) | Repeated k => real_value (real_of u ^ k) | Of g => real_value (function_of g (real_of u))
+  | Minus => real_value (- real_of u) | Repeated k => real_value (real_of u ^ k)
+  | Of g => real_value (function_of g (real_of u))
   | Phi => real_value (phi (real_of u)) | DPhi => real_value (d_phi (real_of u))
   | Count => real_value (INR (index_of u)) | Next => index_value (S (index_of u))
-  | SamplePoint => point_value (x (index_of u)) | Label => real_value (y (index_of u)) | NeuronSign => real_value (a (index_of u))
+  | SamplePoint => point_value (x (index_of u)) | Label => real_value (y (index_of u))
+  | NeuronSign => real_value (a (index_of u))
   | Gradient => weights_value (gradient (weights_of u))
   | Norm => real_value (norm (weights_of u)) | PointNorm => real_value (point_norm (point_of u))
   | Not => truth_value (~ truth_of u) | Assumed which => truth_value (assumed which (real_of u)) end.
@@ -96,10 +102,13 @@ Definition of_binary head u v := match head with
   | Times => real_value (real_of u * real_of v) | Over => real_value (real_of u / real_of v)
   | Raised => real_value (power (real_of u) (real_of v))
   | Min => real_value (Rmin (real_of u) (real_of v)) | Max => real_value (Rmax (real_of u) (real_of v))
-  | WeightsPlus => weights_value (add (weights_of u) (weights_of v)) | WeightsTimes => weights_value (scale (real_of u) (weights_of v))
-  | PointPlus => point_value (point_add (point_of u) (point_of v)) | PointTimes => point_value (point_scale (real_of u) (point_of v))
+  | WeightsPlus => weights_value (add (weights_of u) (weights_of v))
+  | WeightsTimes => weights_value (scale (real_of u) (weights_of v))
+  | PointPlus => point_value (point_add (point_of u) (point_of v))
+  | PointTimes => point_value (point_scale (real_of u) (point_of v))
   | Inner => real_value (inner (weights_of u) (weights_of v)) | Dot => real_value (dot (point_of u) (point_of v))
-  | Output => real_value (f (index_of u) (weights_of v)) | OutputGradient => weights_value (grad_f (index_of u) (weights_of v))
+  | Output => real_value (f (index_of u) (weights_of v))
+  | OutputGradient => weights_value (grad_f (index_of u) (weights_of v))
   | Block => point_value (weights_of u (index_of v)) | Iterate => weights_value (iterate (weights_of u) (index_of v))
   | AtMost => truth_value (real_of u <= real_of v) | Below => truth_value (real_of u < real_of v)
   | Equal => truth_value (real_of u = real_of v)
@@ -108,14 +117,16 @@ Definition of_binary head u v := match head with
 Definition of_binder head k (body : nat -> value) := match head with
   | Sum => real_value (sum k (fun i => real_of (body i))) | Mean => real_value (mean k (fun i => real_of (body i)))
   | Worst => index_value (worst k (fun i => real_of (body i)))
-  | Every => truth_value (every k (fun i => truth_of (body i))) | Reached => truth_value (reached k (fun i => truth_of (body i)))
+  | Every => truth_value (every k (fun i => truth_of (body i)))
+  | Reached => truth_value (reached k (fun i => truth_of (body i)))
   | First => index_value (first k (fun i => truth_of (body i))) end.
 
 Fixpoint meaning (s : scope) u : value := match u with
   | Name x => s x | Leaf head => of_leaf head
   | Unary head u => of_unary head (meaning s u) | Binary head u v => of_binary head (meaning s u) (meaning s v)
   | Cases test yes no => real_value (If (truth_of (meaning s test)) (real_of (meaning s yes)) (real_of (meaning s no)))
-  | Bind head x limit body => of_binder head (index_of (meaning s limit)) (fun k => meaning (assigned s x (index_value k)) body)
+  | Bind head x limit body => of_binder head (index_of (meaning s limit)) (fun k => meaning (assigned s x (index_value
+    k)) body)
   | Let x v body => meaning (assigned s x (meaning s v)) body end.
 
 Definition true_in s condition := truth_of (meaning s condition).
