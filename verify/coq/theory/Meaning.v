@@ -51,8 +51,8 @@ Proof.
   { induction k; intros; [exact (on_const 0) | exact (on_add (IHk _ _) (on_everywhere (S k)))]. }
   split; [intros z; apply (H z z); lra | apply H].
 Qed.
-Local Lemma slope_same {g g'} h h' : has_slope g g' -> (forall s, g s = h s) -> (forall s,
-  g' s = h' s) -> has_slope h h'.
+Local Lemma slope_same {g g'} h h' :
+  has_slope g g' -> (forall s, g s = h s) -> (forall s, g' s = h' s) -> has_slope h h'.
 Proof. now intros ? ->%functional_extensionality ->%functional_extensionality. Qed.
 Local Lemma slope_through {g g'} F F' : (forall z, derivable_pt_lim F z (F' z)) -> has_slope g g' ->
   has_slope (fun s => F (g s)) (fun s => F' (g s) * g' s).
@@ -122,7 +122,7 @@ Proof.
   - intros. unfold output, mean, Rdiv. rewrite Rmult_comm, <- sum_scale. apply sum_eq. intros j _.
     unfold add, scale. rewrite dot_add_r, dot_scale_r. ring.
   - intros. apply sum_eq. intros j _. unfold output_gradient, add, scale, Rdiv.
-  rewrite dot_scale_l, dot_add_r, dot_scale_r. ring.
+    rewrite dot_scale_l, dot_add_r, dot_scale_r. ring.
 Qed.
 
 Theorem networks_are_local i u v :
@@ -198,10 +198,10 @@ Proof.
   - intros w i _. eapply Rle_trans, (B (dot (two_points i) (w O))). apply (multiple_of_a_point _ _ i).
     extensionality k. cbn - [dot]. unfold output_gradient, point_scale. cbn - [dot]. field.
   - intros w u i _. set (p := two_points i).
-    eapply Rle_trans; [apply (multiple_of_a_point _ (d_leaky (1 / 2) (dot p (w O)) - d_leaky (1 / 2) (dot p (u O)))
-      i)|].
+    eapply Rle_trans;
+      [apply (multiple_of_a_point _ (d_leaky (1 / 2) (dot p (w O)) - d_leaky (1 / 2) (dot p (u O))) i)|].
     { extensionality k. cbn - [dot]. unfold add, scale, output_gradient, point_add, point_scale. cbn - [dot]. fold p.
-    field. }
+      field. }
     eapply Rle_trans; [apply leaky_smooth|]. change (@norm _) with (@norm small). rewrite one_neuron.
     set (v := add w _ O). replace (_ - _) with (dot p v) by (unfold v, add, scale; rewrite dot_add_r, dot_scale_r;
       ring).

@@ -19,12 +19,12 @@ Qed.
 
 (* A name that a statement does not use is the index 0 or the number 1. *)
 Fixpoint scope_of (values : list (name * value)) : scope := match values with
-  | [] => fun x => if is_index x then index_value 0 else real_value 1 | (x, v) ::
-    rest => assigned (scope_of rest) x v end.
+  | [] => fun x => if is_index x then index_value 0 else real_value 1
+  | (x, v) :: rest => assigned (scope_of rest) x v end.
 Ltac admissible := split; [first [assumption | exact n_positive] | split; [first [assumption | exact m_positive] |
   split; [|intros []; first [discriminate | reflexivity]];
-  intros []; lazy [has_its_sign is_index scope_of assigned same_name name_code constant_code Pos.eqb real_of
-    real_value];
+  intros [];
+  lazy [has_its_sign is_index scope_of assigned same_name name_code constant_code Pos.eqb real_of real_value];
   first [exact Rlt_0_1 | exact Rle_0_1 | assumption]]].
 
 (* A statement in real variables is true of any problem, and here is one. *)
@@ -42,8 +42,9 @@ Qed.
 Definition met c := exists s, @true_in no_problem s c.
 Lemma restated_point {conditions c} : (forall P : Problem, exists s, admissible s /\ Forall (true_in s) conditions) ->
   follows conditions [c] = true -> met c.
-Proof. intros S F. destruct (S no_problem) as (s & A & H). exists s.
-  exact (Forall_inv (follows_sound _ _ F _ s A H)). Qed.
+Proof.
+  intros S F. destruct (S no_problem) as (s & A & H). exists s. exact (Forall_inv (follows_sound _ _ F _ s A H)).
+Qed.
 
 (* To compare a tree with a statement, Coq should unfold these, and never what exp or risk stand for. *)
 Strategy expand [implying true_in meaning of_leaf of_unary of_binary of_binder assumed function_of rational scope_of

@@ -1,7 +1,6 @@
 (* The prover's terms, what they mean, and how a list of checked steps refutes a goal.
 
-   Nothing in this folder is trusted. It is a checker for certificates,
-     with a proof that it accepts only what is true. *)
+   Nothing in this folder is trusted. It checks certificates, and is proved to accept only what is true. *)
 From Coq Require Export List QArith Qreals Lia Bool.
 From GdVerify Require Export Definitions.
 From Coq Require Export Lra.
@@ -58,9 +57,8 @@ Notation "c 'or_else' d" := (match c with Eq => d | Lt => Lt | Gt => Gt end) (at
 Definition rational_order p q := Z.compare (Qnum p) (Qnum q) or_else Pos.compare (Qden p) (Qden q).
 Definition rank u : positive := match u with
   | Num _ => 1 | Var _ => 2 | Pi => 3 | Add _ _ => 4 | Mul _ _ => 5 | Pow _ _ => 6
-  | Call g _ => match g with Base => 7 | Exp => 8 | Log => 9 | Sin => 10 | Cos => 11 | Atan => 12 | Asin => 13
-  | Erf => 14 end
-  end.
+  | Call g _ => match g with
+    | Base => 7 | Exp => 8 | Log => 9 | Sin => 10 | Cos => 11 | Atan => 12 | Asin => 13 | Erf => 14 end end.
 Fixpoint order u v := Pos.compare (rank u) (rank v) or_else match u, v with
   | Num p, Num q => rational_order p q
   | Var p, Var q => Pos.compare p q
@@ -116,8 +114,10 @@ Qed.
 Lemma included_sound p part g : included part g = true -> Forall (holds p) g -> Forall (holds p) part.
 Proof. induction part as [|fact]; cbn; auto. destruct among eqn:E; [eauto using among_sound | discriminate]. Qed.
 Lemma closed_sound done g : Forall refuted done -> closed done g = true -> refuted g.
-Proof. induction 1 as [|part ? R]; cbn; [discriminate|]. destruct included eqn:E; auto. intros _ p ?.
-  eapply R, included_sound; eauto. Qed.
+Proof.
+  induction 1 as [|part ? R]; cbn; [discriminate|]. destruct included eqn:E; auto.
+  intros _ p ?. eapply R, included_sound; eauto.
+Qed.
 
 (** * Rules and proofs
 

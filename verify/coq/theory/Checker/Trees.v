@@ -1,5 +1,4 @@
-(* Formulas as data, and what they mean. The meaning of a statement's tree unfolds to that statement,
-  letter for letter. *)
+(* Formulas as data, and what they mean. The meaning of a statement's tree unfolds to that very statement. *)
 From Coq Require Export List QArith Qreals Lia Bool.
 From GdVerify Require Export Definitions.
 From Coq Require Export Lra.
@@ -43,12 +42,10 @@ Definition point_value p := Value 0 origin p O True.
 Definition index_value k := Value 0 origin point_zero k True.
 Definition truth_value P := Value 0 origin point_zero O P.
 
-Definition constant_code c : positive :=
-  match c with Rho => 1 | Beta => 2 | Kappa => 3 | Alpha => 4 | Gamma => 5 | BetaTilde => 6 | Slope => 7
-  | Scale => 8 end.
-Definition name_code x : positive :=
-  match x with Named x => x~0 | Constant c => (constant_code c)~1~1 | Sample => 1 | Neuron => 5 | Start => 9
-  | Now => 13 end.
+Definition constant_code c : positive := match c with
+  | Rho => 1 | Beta => 2 | Kappa => 3 | Alpha => 4 | Gamma => 5 | BetaTilde => 6 | Slope => 7 | Scale => 8 end.
+Definition name_code x : positive := match x with
+  | Named x => x~0 | Constant c => (constant_code c)~1~1 | Sample => 1 | Neuron => 5 | Start => 9 | Now => 13 end.
 Definition same_name x y := Pos.eqb (name_code x) (name_code y).
 Lemma same_name_spec x y : reflect (x = y) (same_name x y).
 Proof.
@@ -125,8 +122,8 @@ Fixpoint meaning (s : scope) u : value := match u with
   | Name x => s x | Leaf head => of_leaf head
   | Unary head u => of_unary head (meaning s u) | Binary head u v => of_binary head (meaning s u) (meaning s v)
   | Cases test yes no => real_value (If (truth_of (meaning s test)) (real_of (meaning s yes)) (real_of (meaning s no)))
-  | Bind head x limit body => of_binder head (index_of (meaning s limit)) (fun k => meaning (assigned s x (index_value
-    k)) body)
+  | Bind head x limit body =>
+    of_binder head (index_of (meaning s limit)) (fun k => meaning (assigned s x (index_value k)) body)
   | Let x v body => meaning (assigned s x (meaning s v)) body end.
 
 Definition true_in s condition := truth_of (meaning s condition).
