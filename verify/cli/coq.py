@@ -73,7 +73,7 @@ def coq(
         count = marks.mark(report, coq.accepted(checked))
         said = "is from an earlier release, and takes no marks" if count is None else f"has {counted(count, 'mark')}"
         click.echo(printable(f"{report / folder.PAGE} {said}."))
-    return coq.exit_status(checked) or 3 * bool(obstacle)
+    return coq.exit_status(checked)
 
 
 def _names(chosen: str, own: list["Claim"]) -> list[str]:

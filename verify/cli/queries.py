@@ -174,8 +174,7 @@ def prove(
 
 
 def _write_certificate(result: "Judgement", folder: Path) -> None:
-    certificate = result.proof or next((violation.certificate for violation in result.violations), None)
-    if certificate is None:
+    if (certificate := result.certificate) is None:
         click.echo("  There is no certificate to write.")
         return
     text = json.dumps(certificate, indent=1) + "\n"

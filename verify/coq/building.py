@@ -70,16 +70,17 @@ class Builder:
 
         If the cache is in use or cannot be written, the project builds its own.
         """
-        cache, make = cache_folder() / "coq", None
+        cache, files, make = cache_folder() / "coq", library(), None
+        sources = [name for name in files if name.endswith(".v")]
         with ExitStack() as stack:
             with suppress(OSError, InputError):
                 cache.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(FileLock(cache / ".lock").acquire(blocking=False))
-                Folder(cache).write(library())
+                Folder(cache).write(files)
                 make, log = stack.enter_context(self._started(cache, "library"))
             yield
-            if make and self._succeeds(make, log, "building the checker", len(library()) - 1):
-                self._folder.take_compiled(cache, [name for name in library() if name.endswith(".v")])
+            if make and self._succeeds(make, log, "building the checker", len(sources)):
+                self._folder.take_compiled(cache, sources)
 
     def check(self, lemmas: list[Lemma]) -> dict[Lemma, str]:
         """Why Coq does not accept each lemma's statements, or "" if it does."""

@@ -320,12 +320,12 @@ class Printer:
         """The formula with these further needs, which hold at least where the subject, if any, is positive."""
         if subject is not None and subject.is_Rational and subject > 0:
             return formula
-        needs = tuple(replace(condition, needs=()) for condition in conditions)
+        needs = distinct(conditions)
         is_constant = not any(isinstance(each, str) for need in needs for each in need.mentions)
         if self._is_evident and is_constant and subject is not None and self._is_evident(subject):
             self.evident.update(dict.fromkeys(needs))
             return formula
-        return replace(formula, needs=_distinct(formula.needs, needs))
+        return replace(formula, needs=distinct(formula.needs, needs))
 
     def _cases(self, pieces: tuple[Basic, ...], at: Place) -> Formula:
         if not pieces:
@@ -342,7 +342,7 @@ class Printer:
         unless = [self.call("Or", other, need) for other, u, own in branches for need in u.needs if need != own]
         text = " ".join(["If", *(part.within(_ATOM) for part in (test, yes, no))])
         made = self._made(text, applied("Cases", test.tree, yes.tree, no.tree), _CALL, test, yes, no)
-        return replace(made, needs=_distinct(decided, (replace(each, needs=()) for each in unless)))
+        return replace(made, needs=distinct(decided, unless))
 
     def _operator(self, expr: Basic, at: Place) -> Formula:
         def of(place: Place, k: int = 0) -> Formula:
@@ -367,7 +367,7 @@ class Printer:
             case operators.first:
                 step, is_reached = (self._on_event(head, expr.args[0], at) for head in ("First", "Reached"))
                 value = of(self._at_step(step, at), 1)
-                return replace(value, needs=_distinct([is_reached], value.needs))
+                return replace(value, needs=distinct([is_reached], value.needs))
             case operators.change if sort_of(expr) == NUMBER:
                 return self.call("Less", of(self._next(at)), of(at))
             case operators.change:
@@ -458,7 +458,7 @@ class Printer:
 
     def _made(self, text: str, tree: str, level: int, *parts: Formula) -> Formula:
         mentions = frozenset[object]().union(*(part.mentions for part in parts))
-        return Formula(text, self.source.shared(tree), level, _distinct(*(part.needs for part in parts)), mentions)
+        return Formula(text, self.source.shared(tree), level, distinct(*(part.needs for part in parts)), mentions)
 
 
 def _require_free(values: Iterable[Formula], *index: object) -> None:
@@ -467,8 +467,9 @@ def _require_free(values: Iterable[Formula], *index: object) -> None:
         raise Unexportable("a value that varies with an index stands under an operator over that index")
 
 
-def _distinct(*groups: Iterable[Formula]) -> tuple[Formula, ...]:
-    return tuple({each.tree: each for group in groups for each in group}.values())
+def distinct(*groups: Iterable[Formula]) -> tuple[Formula, ...]:
+    """The conditions once each, without needs of their own, which a list has before them."""
+    return tuple({each.tree: replace(each, needs=()) for group in groups for each in group}.values())
 
 
 def _is_divisor(expr: Basic) -> bool:

@@ -10,7 +10,7 @@ from verify.prover.kernel.algebra import factors, is_zero, sides_of_factors, sim
 from verify.prover.kernel.calculus import ANY_SIGN, Signs, allowed_signs
 from verify.prover.kernel.goals import Bound, Fact, Goal, Move, as_bound
 from verify.prover.kernel.intervals import constant_signs
-from verify.prover.kernel.terms import Atom, Exponent, Term, product, variable
+from verify.prover.kernel.terms import Atom, Exponent, Term, product
 
 _EVIDENT = "By.evident"
 
@@ -88,7 +88,7 @@ class Settling:
 
     def _tightened(self, old: Fact, u: Term) -> str:
         self.needed_whole |= u.variables
-        wholes = (applied("Fact", terms.term(self.source, variable(x)), "Whole") for x in sorted(u.variables))
+        wholes = terms.wholes(self.source, u.variables)
         why = self._beside(old, u + 1).write()
         return self._by("tightened", terms.term(self.source, u), listed(self._by("given", w) for w in wholes), why)
 

@@ -17,7 +17,7 @@ from bounds.symbols.operators import reached
 from bounds.symbols.quantity import Constant, parts
 from bounds.symbols.symbolic import NUMBER, POINT, WEIGHTS, sort_of
 from verify.coq import trees
-from verify.coq.formulas import AND, Formula, Place, Printer
+from verify.coq.formulas import AND, Formula, Place, Printer, distinct
 from verify.coq.syntax import Source, applied, listed
 from verify.derivations.kernel.reading import is_known, read
 from verify.derivations.kernel.terms import CONSTANT_SIGNS, POSITIVE, Refused, needs, signs
@@ -138,9 +138,9 @@ class _Page:
         }
 
         self.printer = printer = self._printer(source, self._words, self._arguments)
-        self.given = _once(part for each in self._premises(printer, claim.given) for part in (*each.needs, each))
+        self.given = distinct(part for each in self._premises(printer, claim.given) for part in (*each.needs, each))
         self.conclusions = [printer.condition(conclusion, home, is_denied) for conclusion in conclusions]
-        needed = _once([*printer.evident, *(need for conclusion in self.conclusions for need in conclusion.needs)])
+        needed = distinct(printer.evident, *(conclusion.needs for conclusion in self.conclusions))
         said = {each.text for each in self.given} | {
             f"{each.text[4:]} <> 0" for each in needed if each.text[:4] == "0 < "
         }
@@ -242,10 +242,6 @@ def _is_evidently_positive(expr: Basic) -> bool:
     with suppress(Refused):
         return signs(read(expr)) == POSITIVE and not needs(read(expr))
     return False
-
-
-def _once(formulas: Iterable[Formula]) -> list[Formula]:
-    return list({each.tree: replace(each, needs=()) for each in formulas}.values())
 
 
 def _conjoined(formulas: Sequence[Formula]) -> list[str]:

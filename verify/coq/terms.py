@@ -38,10 +38,14 @@ def fact(source: Source, known: Fact) -> str:
     return applied("Fact", term(source, known.term), "Positive" if known.strict else "Nonnegative")
 
 
+def wholes(source: Source, names: Iterable[str]) -> list[str]:
+    """The facts that these variables are whole."""
+    return [applied("Fact", term(source, variable(x)), "Whole") for x in sorted(names)]
+
+
 def goal(source: Source, facts: Iterable[Fact], whole: Iterable[str] = ()) -> str:
     """The list that says which variables are whole, and then the facts in their order."""
-    wholes = (applied("Fact", term(source, variable(x)), "Whole") for x in sorted(whole))
-    return listed([*wholes, *(fact(source, each) for each in facts)])
+    return listed([*wholes(source, whole), *(fact(source, each) for each in facts)])
 
 
 def signs(allowed: Signs) -> str:

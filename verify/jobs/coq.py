@@ -131,7 +131,7 @@ def _exported(entry: Entry, deriver: Deriver, exporter: project.Exporter) -> Ent
     if entry.claim:
         with recalling(entry.claim.is_built_in):
             result = judge_by_proof(deriver, entry.claim)
-        entry = entry._replace(certificate=result.proof or next((v.certificate for v in result.violations), None))
+        entry = entry._replace(certificate=result.certificate)
     if entry.certificate is None:
         return entry.ended(Outcome.UNEXPORTED, f"it has no certificate. {result.detail}")
     try:

@@ -129,9 +129,9 @@ def amend(folder: Path, name: str, change: Callable[[bytes], bytes]) -> None:
     """Change one file of a report. A report that nobody has edited stays sealed."""
     with reserved(folder), explained(folder):
         old = _read(folder)
-        files = {name: change(old[name])}
-        if (folder / _SEAL).is_file() and (seal := (folder / _SEAL).read_bytes()).endswith(_seal(old)):
-            files[_SEAL] = seal.removesuffix(_seal(old)) + _seal(old | files)
+        files, unedited = {name: change(old[name])}, _seal(old)
+        if (folder / _SEAL).is_file() and (seal := (folder / _SEAL).read_bytes()).endswith(unedited):
+            files[_SEAL] = seal.removesuffix(unedited) + _seal(old | files)
         try:
             _swap(folder, files, set(files), keep=False)
         finally:

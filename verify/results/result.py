@@ -100,6 +100,11 @@ class Judgement:
     """The names of the losses under which it was judged."""
 
     @property
+    def certificate(self) -> Certificate | None:
+        """Its proof, or else the certificate of its first violation."""
+        return self.proof or next((violation.certificate for violation in self.violations), None)
+
+    @property
     def is_contradictory(self) -> bool:
         """Whether it has both a proof and a certified counterexample, which shows a fault in this product."""
         return self.proof is not None and any(violation.excludes_a_proof for violation in self.violations)

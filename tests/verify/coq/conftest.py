@@ -5,6 +5,7 @@ import pytest
 from filelock import FileLock
 
 from verify.coq.project import THEORY
+from verify.prover.kernel.intervals import precision
 
 
 def build(*targets):
@@ -13,6 +14,12 @@ def build(*targets):
         pytest.skip("Coq is not installed")
     with FileLock(THEORY / ".tests.cache"):
         subprocess.run(["make", "-s", "-C", THEORY, *targets], check=True)
+
+
+@pytest.fixture(autouse=True)
+def _working_precision():
+    with precision():
+        yield
 
 
 @pytest.fixture

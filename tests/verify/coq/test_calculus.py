@@ -16,18 +16,11 @@ from verify.coq.refutation import Refutation
 from verify.coq.syntax import Source, code, listed
 from verify.prover.kernel.calculus import derivative
 from verify.prover.kernel.goals import Fact, settle
-from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.rules import Monotone, Tail, Taylor
 from verify.prover.kernel.statement import term_of
 from verify.prover.kernel.terms import Declined
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(autouse=True)
-def _working_precision():
-    with precision():
-        yield
 
 
 class Granting(Refutation):

@@ -12,17 +12,10 @@ from verify.coq.rules import WRITERS
 from verify.coq.syntax import Source, listed
 from verify.prover.kernel import rules
 from verify.prover.kernel.goals import Fact, settle
-from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.statement import term_of
 from verify.prover.kernel.terms import Declined
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(autouse=True)
-def _working_precision():
-    with precision():
-        yield
 
 
 def term(text):

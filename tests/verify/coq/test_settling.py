@@ -12,7 +12,6 @@ from verify.coq.refutation import Refutation
 from verify.coq.settling import Settling
 from verify.coq.syntax import Source, Unexportable, code
 from verify.prover.kernel.goals import Fact, settle, settle_reporting
-from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.rules import AppliedRule, Cover, Focus, Reduce
 from verify.prover.kernel.statement import term_of
 from verify.prover.kernel.terms import Declined
@@ -33,12 +32,6 @@ CHAINS = [
 ]
 FACTORS = ["x", "y", "-y", "x - 1", "3*x - 1", "x + y", "x - y", "1 + y**2", "exp(x) - 1", "2 - x", "sqrt(x)", "2"]
 WRAPPERS = ["{}", "{}", "{}", "log({}) + y", "sqrt({}) - x", "({})**(-1/3) - 1", "exp(sqrt({})) - 2", "log({})**2 - x"]
-
-
-@pytest.fixture(autouse=True)
-def _working_precision():
-    with precision():
-        yield
 
 
 def facts(*texts):
