@@ -32,7 +32,7 @@ from verify.prover.kernel.rules import Rule, open_goals
 from verify.prover.kernel.terms import Declined
 from verify.prover.tactics.search import Found, Resisted, prove_or_find
 from verify.prover.tactics.sums import linear_sums
-from verify.results.result import plain
+from verify.results.argument import plain
 
 _Names = Mapping[Tree, Defined]
 """The named quantity for which a term stands, or stood before values were put into it."""

@@ -12,7 +12,7 @@ from verify.derivations.kernel.rules import Inference, Part, Sequent, holds
 from verify.derivations.kernel.terms import Tree, conjuncts, negation
 from verify.derivations.notation import Notation
 from verify.prover.exposition import in_a_list
-from verify.results.result import ArgumentLine, Reference, Words
+from verify.results.argument import ArgumentLine, Reference, Words
 
 _REASONS = {
     "assume": "a premise",

@@ -20,7 +20,7 @@ from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy
 from verify.derivations.kernel.normal import later
 from verify.derivations.kernel.reading import HEADS, KNOWN_ASSUMPTIONS, LEAVES, read, read_premise
 from verify.derivations.kernel.terms import INDEX, MOVING, VARIABLES, ZERO, Refused, T, Tree, constant, needs, number
-from verify.results.result import Formula, Words
+from verify.results.argument import Formula, Words
 
 STANDARD: Mapping[str, Quantity] = {**vocabulary.QUANTITIES, **definitions.QUANTITIES}
 """The names of the vocabulary, which mean the same in every derivation."""

@@ -14,7 +14,8 @@ from verify.derivations.kernel.rules import Part, check_claim, check_part
 from verify.derivations.kernel.terms import Refused, Tree
 from verify.derivations.narration import Narration
 from verify.derivations.notation import STANDARD, Notation
-from verify.results.result import Argument, Certificate, ProvedLemma, Words, plain
+from verify.results.argument import Argument, ProvedLemma, Words, plain
+from verify.results.result import Certificate
 
 _Name = tuple[str, Tree]
 

@@ -20,7 +20,8 @@ from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.rules import RULES, Rule, check
 from verify.prover.kernel.statement import ExactPoint, FailureCase, Gap, Statement, satisfies, term_of
 from verify.prover.kernel.terms import Declined, Term
-from verify.results.result import Argument, Certificate
+from verify.results.argument import Argument
+from verify.results.result import Certificate
 
 
 def replay(claim: Claim, certificate: Certificate) -> list[str]:

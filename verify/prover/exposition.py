@@ -29,7 +29,7 @@ from verify.prover.kernel.integers import DOWN, WholeNumbers
 from verify.prover.kernel.intervals import BITS, MAX_PRECISION, Cell, Interval, constant_signs, precision
 from verify.prover.kernel.rules import AppliedRule, named_function
 from verify.prover.kernel.terms import ONE, ZERO, Atom, Declined, Exponent, Monomial, Term, total, variable
-from verify.results.result import Argument, ArgumentLine, Formula, Reference, Words
+from verify.results.argument import Argument, ArgumentLine, Formula, Reference, Words
 
 _CLAIM = ("The claim holds on its whole domain.",)
 _CONDITION = ("a condition of the step",)

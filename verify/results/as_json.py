@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from bounds.claim import Claim
+from verify.results.argument import Argument, ArgumentLine, Formula, ProvedLemma, Reference
 from verify.results.paths import shareable
-from verify.results.result import Argument, ArgumentLine, Formula, Judgement, ProvedLemma, Reference, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
 _KINDS = (Argument, Curve, Fit, Formula, Judgement, ArgumentLine, ProvedLemma, Reference, RunSummary, Trace, Violation)

@@ -1,11 +1,11 @@
-"""The verdict on one claim, with its evidence: violations and what fails in them, or a proof as it is read."""
+"""The verdict on one claim, with its evidence: a proof, or violations and what fails in them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import mpmath
 from sympy.core.relational import Relational
@@ -14,6 +14,7 @@ from bounds.claim import Claim
 from bounds.formula.printer import readable
 from bounds.symbols.operators import indices
 from bounds.text import raised
+from verify.results.argument import Argument
 from verify.results.run_summary import Trace
 
 _DECIMAL = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:[eE]([+-]?\d+))?")
@@ -91,7 +92,7 @@ class Judgement:
     trace: Trace | None = None
     remarks: tuple[str, ...] = ()
     topic: Topic = ""
-    argument: "Argument | None" = None
+    argument: Argument | None = None
     unneeded: tuple[str, ...] = ()
     reading: tuple[str, ...] = ()
     judged: int = 0
@@ -187,76 +188,3 @@ def _rounded(text: str, digits: int) -> str:
         f"{Decimal(f'{mantissa}e{exponent}'):f}" if -4 < exponent < digits + 1 else f"{mantissa}×10{raised(exponent)}"
     )
     return shown.replace("-", "−")
-
-
-class Formula(NamedTuple):
-    """A formula, as plain text and in LaTeX."""
-
-    text: str
-    latex: str
-
-
-class Reference(NamedTuple):
-    """A pointer to a step of the same argument by its number, to a claim by its id, or to a lemma by its name."""
-
-    kind: Literal["step", "claim", "lemma"]
-    name: str
-
-
-Words = tuple[str | Formula | Reference, ...]
-"""A phrase. Its pieces are joined as they stand, so the strings carry the spaces."""
-
-
-@dataclass(frozen=True)
-class ArgumentLine:
-    """A step of an argument or, if it has no number, the heading of a case. `inner` is nested beneath it."""
-
-    number: int | None
-    says: Words
-    reason: Words = ()
-    inner: tuple["ArgumentLine", ...] = ()
-
-
-@dataclass(frozen=True)
-class Argument:
-    """A checked proof as it is read: numbered steps with their reasons, and cases nested. Reports only lay it out.
-
-    `notation` defines the names that it brings in, and `lemmas` are all the auxiliary lemmas on which it rests, each
-    after those that it cites.
-    """
-
-    lines: tuple[ArgumentLine, ...]
-    notation: tuple[Formula, ...] = ()
-    lemmas: tuple["ProvedLemma", ...] = ()
-
-    def as_text(self) -> tuple[str, ...]:
-        """A string for each line, indented by its depth."""
-        return (*(f"Let {formula.text}." for formula in self.notation), *_indented(self.lines, ""))
-
-
-@dataclass(frozen=True)
-class ProvedLemma:
-    """An auxiliary lemma: a fact that is no claim, and that several derivations may share."""
-
-    name: str
-    title: str
-    says: Words
-    argument: Argument
-
-
-def plain(words: Words) -> str:
-    """A phrase as plain text."""
-    return "".join(map(_spelled, words))
-
-
-def _spelled(piece: str | Formula | Reference) -> str:
-    if isinstance(piece, Reference):
-        return f"({piece.name})" if piece.kind == "step" else piece.name
-    return piece.text if isinstance(piece, Formula) else piece
-
-
-def _indented(lines: tuple[ArgumentLine, ...], indent: str) -> Iterator[str]:
-    for line in lines:
-        number = "" if line.number is None else f"({line.number}) "
-        yield f"{indent}{number}{plain(line.says)}" + (f"  [{plain(line.reason)}]" if line.reason else "")
-        yield from _indented(line.inner, f"{indent}  ")

@@ -11,7 +11,7 @@ from bounds.claim import Kind, chain
 from bounds.formula.printer import latex
 from verify.prover.prove import judge
 from verify.report import statement
-from verify.results.result import Formula
+from verify.results.argument import Formula
 
 WORDS = {"mean", "argmin", "softplus", "erf", "S4", "S5", "A8", "ij"}
 

@@ -9,7 +9,7 @@ from bounds.catalog import CLAIMS, select
 from bounds.claim import Kind
 from verify.certificates import Rejected
 from verify.derivations.replay import replay
-from verify.results.result import Reference
+from verify.results.argument import Reference
 
 ABOUT_DESCENT = [name for name, claim in CLAIMS.items() if claim.kind is not Kind.REAL and not claim.is_erratum]
 SEARCH = (Path(__file__).parents[3] / "docs" / "search.md").read_text(encoding="utf-8")

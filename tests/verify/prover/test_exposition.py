@@ -14,7 +14,7 @@ from verify.prover.exposition import _Notation
 from verify.prover.kernel.statement import term_of
 from verify.prover.kernel.terms import variable
 from verify.prover.prove import judge, prove
-from verify.results.result import Formula, Reference, plain
+from verify.results.argument import Formula, Reference, plain
 
 PROVED = ["lem-A.2/upper", "lem-G.5", "lem-G.7/repaired", "ex-2.1/huber-beta", "ex-3.1/leaky-gelu-kappa"]
 

@@ -12,9 +12,10 @@ from bounds.descent.vocabulary import F, G, L, alpha, eta, gamma, grad_norm, m
 from bounds.proof import Line, Omission, Proof, numbered
 from bounds.symbols.quantity import Defined
 from verify.report.public import Report, Result
+from verify.results.argument import Argument, ArgumentLine, Formula, ProvedLemma, Reference
 from verify.results.experiment import ExperimentResult, Measurement, Observation, Panel, PanelLine
 from verify.results.proofs import CheckedLine, CheckedProof, Follows, Status
-from verify.results.result import Argument, ArgumentLine, Formula, Judgement, ProvedLemma, Reference, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 from verify.results.run_summary import Curve, Fit, RunSummary, Trace
 
 STEPS = np.r_[0, np.unique(np.geomspace(1, 1e6, 230).round())]

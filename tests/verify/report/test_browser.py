@@ -14,7 +14,8 @@ from bounds.descent.vocabulary import L
 from bounds.symbols.quantity import Defined
 from verify.report.html.page import result_html
 from verify.report.public import Report
-from verify.results.result import Argument, ArgumentLine, Formula, ProvedLemma, Reference, Violation
+from verify.results.argument import Argument, ArgumentLine, Formula, ProvedLemma, Reference
+from verify.results.result import Violation
 from verify.results.run_summary import Trace
 
 CHROMIUM = shutil.which("chromium")

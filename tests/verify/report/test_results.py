@@ -7,8 +7,9 @@ import pytest
 
 from verify.derivations.opinions import joined
 from verify.report.public import Report
+from verify.results.argument import Formula, Reference
 from verify.results.as_json import from_json, to_json
-from verify.results.result import Formula, Judgement, Reference, Verdict, Violation
+from verify.results.result import Judgement, Verdict, Violation
 
 
 @pytest.fixture

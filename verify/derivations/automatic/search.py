@@ -36,7 +36,7 @@ from verify.derivations.kernel.terms import (
 )
 from verify.derivations.notation import Notation
 from verify.prover.clock import Clock, OutOfTime
-from verify.results.result import plain
+from verify.results.argument import plain
 
 SECONDS = 3.0
 """About the most processor time that one search takes."""

@@ -1,12 +1,12 @@
 """Results as HTML: the page of a report, and fragments for a notebook. The templates escape all text.
 
-After the templates' environment come the helpers that they call: anchors, commands, and the folding of long proofs.
+After the templates' environment come the helpers that they call: anchors and commands.
 """
 
 import hashlib
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -26,33 +26,27 @@ from simulations.cache import cache_folder
 from verify.certificates import python_in
 from verify.report import headline, marks, proofs, statement, tables, wording
 from verify.report.evidence import LineFiles, ResultFiles, unsaved_lines
+from verify.report.html import folding
 from verify.report.html.graph import NODE_HEIGHT, Graph
 from verify.report.html.mathml import formula, prose
 from verify.report.plots import run as run_plots
 from verify.report.plots.plot import GRID, panel_plot
 from verify.report.plots.sweep import sweep_plots
+from verify.results.argument import ProvedLemma, Words
 from verify.results.experiment import AGREEMENT
 from verify.results.proofs import CheckedProof, Standing
 from verify.results.report import ReportData
 from verify.results.result import (
-    ArgumentLine,
-    Formula,
     Judgement,
-    ProvedLemma,
     Verdict,
     Violation,
-    Words,
     conclusion_in_words,
     failed_conclusion,
     fits_a_sentence,
-    plain,
     sides_in_words,
 )
 
 _MOST_RUNS_PLOTTED = 40
-_MOST_IN_A_PASSAGE, _HEAD, _TAIL = 10, 4, 3
-_MOST_NESTED = 5
-_LONGEST_PHRASE = 420
 
 
 def page_html(
@@ -135,9 +129,7 @@ def _environment() -> Environment:
         failed=_failed,
         judge_again=_judge_again,
         replay_needs_claims=_replay_needs_claims,
-        passages=_passages,
-        passages_beneath=_passages_beneath,
-        is_long=_is_long,
+        folding=folding,
         Verdict=Verdict,
         Provenance=Provenance,
         Standing=Standing,
@@ -276,41 +268,3 @@ def _judge_again(reproduce: str, claim: Claim) -> str:
     """
     line = f"{reproduce} --only {shlex.quote(claim.id)}"
     return f"{line} --out reports/only-{hashlib.sha256(line.encode(errors='replace')).hexdigest()[:8]}"
-
-
-class _Passage(NamedTuple):
-    """Consecutive lines of a proof. If they are folded, so that its outline shows, `label` says what they are."""
-
-    lines: Sequence[ArgumentLine]
-    label: str = ""
-
-
-def _passages(lines: Sequence[ArgumentLine]) -> list[_Passage]:
-    """The lines of one level. Of many, the middle is folded, so that the start and the conclusion show."""
-    if len(lines) <= _MOST_IN_A_PASSAGE:
-        return [_Passage(lines)]
-    return [_Passage(lines[:_HEAD]), _folded(lines[_HEAD:-_TAIL]), _Passage(lines[-_TAIL:])]
-
-
-def _passages_beneath(line: ArgumentLine) -> list[_Passage]:
-    """The lines nested under one. Of a long case, all but the first step is folded."""
-    first, *rest = line.inner
-    if first.number is not None and len([*_numbers(rest)]) >= _MOST_NESTED:
-        return [_Passage([first]), _folded(rest)]
-    return _passages(line.inner)
-
-
-def _is_long(words: Words) -> bool:
-    """Whether a phrase has formulas enough to fill several lines."""
-    return any(isinstance(piece, Formula) for piece in words) and len(plain(words)) > _LONGEST_PHRASE
-
-
-def _folded(lines: Sequence[ArgumentLine]) -> _Passage:
-    numbers = [*_numbers(lines)]
-    return _Passage(lines, f"Steps {numbers[0]} to {numbers[-1]}" if len(numbers) > 1 else "More lines")
-
-
-def _numbers(lines: Iterable[ArgumentLine]) -> Iterator[int]:
-    for line in lines:
-        yield from () if line.number is None else (line.number,)
-        yield from _numbers(line.inner)
