@@ -48,8 +48,9 @@ class _Notation:
     A term's text is the kernel's own, as a certificate has it. Its LaTeX is that of an unevaluated expression.
     """
 
-    def __init__(self, parts: Iterable[Basic]) -> None:
-        self._symbols = {part.name: part for part in parts if isinstance(part, Quantity)}
+    def __init__(self, parts: Iterable[Basic], unknowns: Mapping[str, Basic] | None = None) -> None:
+        self._unknowns = {x: u if isinstance(u, Expr) else sympy.Symbol(x) for x, u in (unknowns or {}).items()}
+        self._symbols = {part.name: part for part in parts if isinstance(part, Quantity)} | self._unknowns
 
     def __call__(self, *pieces: Term | Formula | str) -> Formula:
         """One formula, from terms and the signs between them."""
@@ -70,7 +71,7 @@ class _Notation:
     def _piece(self, piece: Term | Formula | str) -> Formula:
         if not isinstance(piece, Term):
             return piece if isinstance(piece, Formula) else Formula(piece, _SIGNS.get(piece, piece))
-        text = piece.text.replace("**", "^").replace("exp(1)", "e")
+        text = (unparse(self._sum(piece)) if self._unknowns else piece.text).replace("**", "^").replace("exp(1)", "e")
         # The kernel's numbers can have more digits than Python, and so sympy, will print.
         is_too_long = any(len(digits) > building.MAX_DIGITS for digits in re.findall(r"\d+", text))
         return Formula(text, text if is_too_long else _latex(self._sum(piece)))
@@ -122,6 +123,21 @@ def argument(claim: Claim, steps: Sequence[AppliedRule], cases: int, whole: Whol
         for (term, way), k in whole.roundings.items()
     )
     return Argument(tuple(narration.chain()) if cases == 1 else (narration.cases(cases),), notation)
+
+
+def unfolded(
+    cases: Iterable[Sequence[Fact]], proof: Sequence[rules.Rule], unknowns: Mapping[str, Basic]
+) -> Argument | None:
+    """The argument of a derivation's step of arithmetic, with each unknown written as what it stands for.
+
+    There is none if algebra settles the step at once.
+    """
+    if not proof:
+        return None
+    with precision():
+        steps = rules.check(cases, proof)
+        narration, roots = _Narration(_Notation((), unknowns), steps), sum(step.depth == 0 for step in steps)
+        return Argument(tuple(narration.chain()) if roots == 1 else (narration.cases(roots),))
 
 
 class _Part(NamedTuple):
