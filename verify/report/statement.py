@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from sympy import Basic, Expr, Symbol, preorder_traversal
 
-from bounds.claim import Claim, Premise, formulas
+from bounds.catalog import PAPER
+from bounds.claim import Assumption, Claim, Premise, formulas
 from bounds.descent.dynamics import LOGISTIC, Dynamics
 from bounds.formula.printer import FOR_EVERY, latex
 from bounds.symbols.functions import Named, expm1, log1p, log2, log10
@@ -17,6 +18,9 @@ from bounds.symbols.operators import change, indices
 from bounds.symbols.quantity import Defined, Free, Quantity, parts
 from bounds.symbols.unevaluated import with_args
 from bounds.values import NAMED
+
+OF_BUILT_IN = "of Cai et al."
+"""What follows the name of something from the built-in paper, wherever it could be taken for another author's."""
 
 _X = Symbol("x", real=True)
 _SIGNS = {"<=": r"\le", "<": "<", "==": "="}
@@ -27,6 +31,12 @@ class LabelledFormula(NamedTuple):
 
     latex: str
     words: str
+
+
+def assumption_name(assumption: Assumption, beside: Iterable[Claim]) -> str:
+    """What an assumption is called beside some claims: "2A", or "2A of Cai et al." unless all are that paper's."""
+    is_borrowed = assumption in PAPER.assumptions and not all(claim.is_built_in for claim in beside)
+    return f"{assumption.name} {OF_BUILT_IN}" if is_borrowed else assumption.name
 
 
 def about(claim: Claim) -> list[str]:
