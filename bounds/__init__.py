@@ -13,6 +13,7 @@ The public names are those that `verify` exports. In reading order:
 - `source`: what a paper is.
 - `paper/`: the built-in paper's quantities, premises, claims, derivations, proofs and scenarios.
 - `catalog`: those claims by id.
+- `credit`: how they are named beside other claims.
 - `values`: a formula's value at a user's numbers.
 - `arrays`, `errors`, `text`, `threads`: small things that every layer may use.
 """

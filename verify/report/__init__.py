@@ -3,6 +3,7 @@
 public     `Result`, `Report` and the rest of what users are handed. The files below take the plain data
 wording    what every form of a report says about a result
 proofs     and about a paper's own proofs, their lines, and whether their results stand
+cited      the claims that a report names, whose they are, and those that it does not judge
 headline   the question that a report answers, and its answer
 statement  a claim's formulas in LaTeX
 terminal   results as text, and progress
