@@ -132,10 +132,14 @@ class Assumption:
 
 @dataclass(frozen=True)
 class Premise:
-    """A condition that is evaluated wherever the claim is."""
+    """A condition that is evaluated wherever the claim is.
+
+    One that is `for_runs` is no hypothesis of the claim's source. It only chooses the steps at which runs test it.
+    """
 
     name: str
     condition: Boolean
+    for_runs: bool = field(default=False, kw_only=True, compare=False, repr=False)
 
     @property
     def is_unnamed(self) -> bool:
@@ -146,6 +150,11 @@ class Premise:
     def label(self) -> str:
         """What a sentence calls it: its name, or its condition if it has no name of its own."""
         return readable(self.stated) if self.is_unnamed else self.name
+
+    @property
+    def remark(self) -> str:
+        """What a reader must be told beside it, if anything."""
+        return "not a hypothesis: it only chooses the steps that runs test" if self.for_runs else ""
 
     @property
     def stated(self) -> sympy.Basic:
@@ -293,6 +302,11 @@ class Claim:
     @property
     def premises(self) -> tuple[Premise, ...]:
         return tuple(p for p in self.given if isinstance(p, Premise))
+
+    @property
+    def hypotheses(self) -> tuple[Assumption | Premise, ...]:
+        """What is given, without the premises that are only for runs."""
+        return tuple(p for p in self.given if not (isinstance(p, Premise) and p.for_runs))
 
     @cached_property
     def parts(self) -> list[sympy.Basic]:
@@ -613,7 +627,7 @@ def _premise(item: Any) -> Assumption | Premise:
     if not is_condition(condition) or isinstance(condition, sympy.logic.boolalg.BooleanAtom):
         raise InputError(f"a premise must be an assumption or a condition, such as L <= 1, not {condition!r}.")
     condition = without_floats(condition)
-    return Premise(item.name if isinstance(item, Premise) else _spelled(condition), condition)
+    return replace(item, condition=condition) if isinstance(item, Premise) else Premise(_spelled(condition), condition)
 
 
 def _spelled(condition: Boolean) -> str:
