@@ -25,8 +25,9 @@ from bounds.text import counted
 from simulations.cache import cache_folder
 from verify.certificates import python_in
 from verify.report import headline, marks, proofs, statement, tables, wording
+from verify.report.cited import Cited
 from verify.report.evidence import LineFiles, ResultFiles, unsaved_lines
-from verify.report.html import folding
+from verify.report.html import folding, setting
 from verify.report.html.graph import NODE_HEIGHT, Graph
 from verify.report.html.mathml import formula, prose
 from verify.report.plots import run as run_plots
@@ -78,17 +79,18 @@ def page_html(
 def summary_html(report: ReportData) -> str:
     """A report in brief, as a fragment of HTML that carries its own style."""
     findings = [ResultFiles.unsaved(result) for result in wording.findings(report)]
-    return _render("summary.html", **_about(report), findings=findings, index=Index())
+    return _render("summary.html", **_about(report), findings=findings, index=Index(cited=Cited(report.results)))
 
 
 def result_html(result: Judgement) -> str:
     """One result as a fragment of HTML that carries its own style."""
-    return _render("result.html", entry=ResultFiles.unsaved(result), index=Index())
+    return _render("result.html", entry=ResultFiles.unsaved(result), index=Index(cited=Cited([result])))
 
 
 def proofs_html(report: ReportData) -> str:
     """A report's proofs, line by line, as a fragment of HTML that carries its own style."""
-    return _render("proofs.html", report=report, lines=unsaved_lines(report.proofs), index=Index())
+    index = Index(cited=Cited(report.results, report.proofs))
+    return _render("proofs.html", report=report, lines=unsaved_lines(report.proofs), index=index)
 
 
 def _about(report: ReportData) -> dict[str, Any]:
@@ -100,7 +102,7 @@ def _about(report: ReportData) -> dict[str, Any]:
 
 
 def _render(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(context)
+    return setting.render(_environment().get_template(template), context)
 
 
 @cache
@@ -130,6 +132,7 @@ def _environment() -> Environment:
         judge_again=_judge_again,
         replay_needs_claims=_replay_needs_claims,
         folding=folding,
+        setting=setting,
         Verdict=Verdict,
         Provenance=Provenance,
         Standing=Standing,
@@ -170,10 +173,13 @@ class CompiledTemplates(FileSystemBytecodeCache):
 class Index:
     """Where each claim, lemma and proof is on a page, the graphs of its claims, and their bounds.
 
-    A fragment's is empty.
+    A fragment's has only the claims that are `cited`.
     """
 
-    def __init__(self, results: Sequence[Judgement] = (), checked: Sequence[CheckedProof] = ()) -> None:
+    def __init__(
+        self, results: Sequence[Judgement] = (), checked: Sequence[CheckedProof] = (), cited: Cited | None = None
+    ) -> None:
+        self.cited = cited or Cited(results, checked)
         self.results: dict[str, Judgement] = {}
         self._anchors: dict[int, str] = {}
         self._seen: Counter[str] = Counter()
