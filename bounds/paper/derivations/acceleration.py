@@ -74,7 +74,7 @@ def half_the_budget() -> Step:
 
 @derives("cor-4.2/risk")
 def accelerated_risk() -> Step:
-    # So S5 has been met, and at least half of the steps have come after it.
+    # So S5′ has been met, and at least half of the steps have come after it.
     in_time = have(waited <= t / 2, cite("thm-4.1/transition"), half_the_budget)
     met = conclude(cite("thm-4.1/risk")[1], in_time, reached(S5), waited, PACE, hide=[K, c2])
     absurd = conclude(in_time, Not(reached(S5)), waited, hide=[K, c2])

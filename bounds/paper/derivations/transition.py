@@ -1,4 +1,4 @@
-"""Theorem 4.1 and Appendix C: the gradient potential must fall, and once it is small the risk meets S5."""
+"""Theorem 4.1 and Appendix C: the gradient potential must fall, and once it is small the risk meets S5′."""
 
 from collections.abc import Callable
 
@@ -147,20 +147,20 @@ def mean_potential_from_the_start() -> Step:
 # The stable phase
 
 
-@lemma("Below S5 a step has three quarters of the gradient-flow effect")
+@lemma("Below S5′ a step has three quarters of the gradient-flow effect")
 def stable_drop() -> Step:
     slow = have(eta * (4 + 2 * beta_tilde) * L <= 1, S5, threshold_two_layer)
     return have(3 * m * eta * grad_norm**2 / 4 <= -change(L), smooth_network(drop, slow), slow)
 
 
-@lemma("Once the two-layer S5 is met, it stays met")
+@lemma("Once S5′ is met, it stays met")
 def s5_stays() -> Step:
     return induct(S5, have(change(L) <= 0, stable_drop), base=[S5], since=S5)
 
 
-@lemma("From s on 1/L grows at least linearly, whatever the margin at s")
+@lemma("From s′ on 1/L grows at least linearly, whatever the margin at s′")
 def reciprocal_floor() -> Step:
-    # Below S5 every sample's loss is so small that its slope is nearly as large.
+    # Below S5′ every sample's loss is so small that its slope is nearly as large.
     small = have(n * L <= Rational(1, 10), S5, threshold_two_layer)
     close = have(9 * loss_i / 10 <= sigma_i, share, small, loss).mean()
     steep = have(81 * alpha**2 * gamma**2 * L**2 / 100 <= m * grad_norm**2, close, cite("lem-C.1/gradient")[0])
@@ -196,7 +196,7 @@ def tau_by_maximum() -> Step:
     return have(Eq(tau, 128 * (1 + 4 * kappa) * M / (alpha**2 * gamma**2)), tau, hide=[M])
 
 
-@lemma("Above S5 the gradient potential is large")
+@lemma("Above S5′ the gradient potential is large")
 def large_potential() -> Step:
     large = 1 <= eta * R * G
     near_risk = have(L <= 2 * G, cite("lem-C.1/order")[1], cite("lem-C.1/reverse"))
@@ -205,7 +205,7 @@ def large_potential() -> Step:
     return cases(G <= 1 / (2 * n), if_small, if_not)
 
 
-@lemma("The risk cannot stay above S5 beyond step τ")
+@lemma("The risk cannot stay above S5′ beyond step τ")
 def in_time() -> Step:
     start = r_0 / sqrt(m)
     ratio = constants[2:]
