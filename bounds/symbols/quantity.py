@@ -7,7 +7,7 @@ from typing import Any, Self, TypeGuard
 import sympy
 
 from bounds.errors import InputError
-from bounds.symbols.unevaluated import without_floats
+from bounds.symbols.unevaluated import replaced, without_floats
 
 
 class Quantity(sympy.Symbol):
@@ -118,6 +118,15 @@ def unfold(expr: sympy.Basic, meanings: Mapping[Quantity, sympy.Expr] | None = N
     known = {**{symbol: symbol.definition for symbol in expr.atoms(Defined)}, **meanings}
     written = {symbol: unfold(known[symbol], meanings) for symbol in expr.atoms(sympy.Symbol) if symbol in known}
     return expr.xreplace(written) if written else expr
+
+
+def with_variables(expr: sympy.Basic) -> Any:
+    """A formula in real variables as derivations read it, with a "for any" parameter for each undefined quantity."""
+    if isinstance(expr, Defined):
+        return type(expr)(expr.name, with_variables(expr.definition), expr.latex, expr.meaning)
+    if isinstance(expr, Quantity):
+        return Free(expr.name, sympy.S.One, expr.latex, expr.meaning)
+    return replaced(expr, {symbol: with_variables(symbol) for symbol in expr.atoms(Quantity)})
 
 
 def parts(*exprs: sympy.Basic) -> list[sympy.Basic]:

@@ -17,6 +17,7 @@ from verify.coq.reading import point_lemma, real_lemma
 from verify.coq.statement import Statement, for_all, for_some, word_for
 from verify.coq.syntax import Source, Unexportable
 from verify.derivations.kernel.rules import Part, check_claim, check_part
+from verify.derivations.real_replay import as_derived
 from verify.prover.certificate import failure_at, read_point, read_step, statement_of
 from verify.prover.kernel.intervals import precision
 from verify.results.result import Certificate
@@ -83,11 +84,12 @@ class Exporter:
     def export(self, certificate: Certificate) -> Lemma:
         """The lemma about a certificate's claim. It raises Unexportable, or what a kernel raises if it rejects it."""
         claim, kind = read_claim(certificate["claim"], self._known), certificate["kind"]
-        if kind not in (("proof", "point") if claim.kind is Kind.REAL else ("derivation",)):
+        if kind not in (("proof", "point", "derivation") if claim.kind is Kind.REAL else ("derivation",)):
             raise Rejected(f"a certificate of kind {kind!r:.40} cannot settle it")
         with precision():
             if kind == "derivation":
-                return self._derivation(certificate)
+                lemma = self._derivation(certificate)
+                return _with_point(lemma, claim, certificate) if claim.kind is Kind.REAL else lemma
             return (
                 _refuted(self._new(claim), claim, certificate) if kind == "point" else self._proved(claim, certificate)
             )
@@ -96,11 +98,7 @@ class Exporter:
         lemma, premises = self._new(claim), [premise.condition for premise in claim.premises]
         proved = real_lemma(lemma.source, premises, claim.conclusions, map(read_step, certificate["steps"]))
         lemma.state(for_all(lemma.source, claim.shown), proved.name, _titled(claim))
-        if premises:
-            point = read_point(certificate["inside"], statement_of(claim).variables)
-            met = point_lemma(lemma.source, premises, point)
-            lemma.state(for_some(lemma.source, claim.shown), met.name, "Its premises can be met.", "__is_met")
-        return lemma
+        return _with_point(lemma, claim, certificate)
 
     def _derivation(self, certificate: Certificate) -> Lemma:
         parts: dict[str, Part] = {}
@@ -113,12 +111,13 @@ class Exporter:
             if key not in self._lemmas:
                 claim = read_claim(stored["claim"], self._known) if "claim" in stored else None
                 try:
-                    self._lemmas[key] = _derived(self._new(claim or name, *cited.values()), claim, part, modules)
+                    lemma = _derived(self._new(claim or name, *cited.values()), part, modules)
+                    self._lemmas[key] = _stated(lemma, claim, part, is_cited="kind" not in stored) if claim else lemma
                 except Unexportable as reason:
                     self._lemmas[key] = Unexportable(f"in {name:.60}, {reason}")
-            if isinstance(lemma := self._lemmas[key], Unexportable):
-                raise lemma
-            parts[name], lemmas[name] = part, lemma
+            if isinstance(found := self._lemmas[key], Unexportable):
+                raise found
+            parts[name], lemmas[name] = part, found
         return lemmas[certificate["claim"]["id"]]
 
     def _new(self, about: Claim | str, *cited: Lemma) -> Lemma:
@@ -128,6 +127,14 @@ class Exporter:
         module = next(each for k in count(1) if (each := word + f"__{k}" * (k > 1)).lower() not in self._modules)
         self._modules.add(module.lower())
         return Lemma(module, [*cited])
+
+
+def _with_point(lemma: Lemma, claim: Claim, certificate: Certificate) -> Lemma:
+    if claim.premises and f"{lemma.module}__is_met" not in lemma.proofs:
+        point = read_point(certificate["inside"], statement_of(claim).variables)
+        met = point_lemma(lemma.source, [premise.condition for premise in claim.premises], point)
+        lemma.state(for_some(lemma.source, claim.shown), met.name, "Its premises can be met.", "__is_met")
+    return lemma
 
 
 def _refuted(lemma: Lemma, claim: Claim, certificate: Certificate) -> Lemma:
@@ -141,13 +148,17 @@ def _refuted(lemma: Lemma, claim: Claim, certificate: Certificate) -> Lemma:
     return lemma
 
 
-def _derived(lemma: Lemma, claim: Claim | None, part: Part, modules: Mapping[str, str]) -> Lemma:
+def _derived(lemma: Lemma, part: Part, modules: Mapping[str, str]) -> Lemma:
     if modules:
         lemma.source.sentences.append(f"From GdVerify Require {' '.join(modules.values())}.")
     part_lemma(lemma.source, part, modules)
-    if claim:
-        check_claim(claim, part.fact)
-        lemma.state(for_all(lemma.source, claim), "derived", _titled(claim))
+    return lemma
+
+
+def _stated(lemma: Lemma, claim: Claim, part: Part, is_cited: bool) -> Lemma:
+    is_named = claim.kind is Kind.REAL and not is_cited
+    check_claim(as_derived(claim) if is_named else claim, part.fact)
+    lemma.state(for_all(lemma.source, claim.shown if is_named else claim), "derived", _titled(claim))
     return lemma
 
 

@@ -2,10 +2,12 @@
 
 kernel/      the rules, and the check of a certificate: all that must be trusted
 replay       a certificate checked, and read out as an argument
+real_replay  the same for a claim in real variables
 narration    checked steps as numbered lines
 notation     terms in a claim's own symbols
 
 derive       from a claim to a replayed certificate, or to the reason why there is none
+real         the verdict on a claim in real variables, in named steps where it can be
 automatic/   the search for a derivation where none is written
 elaboration  from the written steps to applications of rules
 deduction    those applications, the search for the proof of each step of arithmetic, and their JSON

@@ -42,6 +42,8 @@ from verify.prover.tactics.sampling import Point, samples
 from verify.prover.tactics.search import Found, Resisted, prove_or_find
 from verify.results.result import Judgement, Verdict, Violation, conclusion_in_words
 
+EVERYWHERE = "True on the whole domain."
+
 GRACE = 1.0
 """Seconds past the limit, to check a proof or to describe what resisted."""
 
@@ -196,6 +198,16 @@ def judge(claim: Claim, timeout: float = 30.0) -> Judgement:
         return Judgement(claim, Verdict.UNRESOLVED, f"The prover gave up: its cases took more than {timeout:g} s.")
 
 
+def point_inside(claim: Claim, timeout: float = 10.0) -> ExactPoint | None:
+    """An exact point that meets the premises of a claim in real variables, if one is found."""
+    clock = Clock(timeout)
+    with suppress(Declined, OutOfTime), precision(), clock.enforced(GRACE):
+        statement = statement_of(claim)
+        found = prove_or_find(statement.domain(), statement.variables, clock, eager=True, whole=statement.whole)
+        return found.point if isinstance(found, Found) else None
+    return None
+
+
 def _judge(claim: Claim, statement: Statement, clock: Clock) -> Judgement:
     domain, failures = statement.domain(), statement.failures()
     variables, whole = statement.variables, statement.whole
@@ -213,7 +225,7 @@ def _judge(claim: Claim, statement: Statement, clock: Clock) -> Judgement:
         detail = "It holds wherever the premises do, but no such point was found, so the domain may be empty."
         return Judgement(claim, Verdict.UNRESOLVED, detail)
     proof = envelope("proof", claim, inside=write_point(inside.point), steps=[write_step(step) for step in outcome])
-    argument, detail = replay_proof(claim, proof), "True on the whole domain."
+    argument, detail = replay_proof(claim, proof), EVERYWHERE
     return Judgement(claim, Verdict.PROVED, detail, proof=proof, proof_steps=argument.as_text(), argument=argument)
 
 

@@ -1,0 +1,41 @@
+"""Checking the derivation of a claim in real variables, and the point that meets its premises. Nothing here searches."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from bounds.claim import Claim, Premise, formulas
+from bounds.symbols.functions import said_whole
+from bounds.symbols.quantity import with_variables
+from verify.certificates import Rejected
+from verify.derivations import replay as derivations
+from verify.prover.certificate import read_point, statement_of
+from verify.prover.kernel.intervals import precision
+from verify.prover.kernel.statement import satisfies
+from verify.prover.kernel.terms import Declined
+from verify.results.result import Certificate
+
+
+def as_derived(claim: Claim) -> Claim:
+    """The claim in the names that a reader sees. Derivations know no whole numbers, so it does without those."""
+    premises = (each for each in claim.shown.premises if said_whole(each.condition) is None)
+    given = [Premise(each.name, with_variables(each.condition)) for each in premises]
+    named = replace(claim, given=given, then=list(map(with_variables, claim.shown.conclusions)), abbreviated=None)
+    return claim if formulas(named) == formulas(claim) else named
+
+
+def replay(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -> derivations.Replayed:
+    """Check a certificate against the claim. It raises Rejected unless it derives it, on a domain that has a point."""
+    check_inside(claim, certificate)
+    # The prover's proofs do not tell which premises they need, so no claim in real variables lists them.
+    return derivations.replay(as_derived(claim), certificate, known)._replace(unneeded=())
+
+
+def check_inside(claim: Claim, certificate: Certificate) -> None:
+    try:
+        with precision():
+            statement = statement_of(claim)
+            inside = read_point(certificate.get("inside"), statement.variables)
+            if not any(satisfies(inside, part, statement.whole) for part in statement.domain()):
+                raise Declined("the point that is to show the domain not empty lies outside it")
+    except Declined as reason:
+        raise Rejected(str(reason)) from None
