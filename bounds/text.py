@@ -42,6 +42,11 @@ def in_full(number: Fraction) -> str:
     return str(number)
 
 
+def about(decimal: str, is_exact: bool) -> str:
+    """A decimal in a sentence, which says so if it may be rounded."""
+    return decimal if is_exact else f"about {decimal}"
+
+
 def span(low: Fraction | None, high: Fraction | None) -> str:
     """An interval with exact ends, where None is an infinite one."""
     return f"[{'−∞' if low is None else in_full(low)}, {'∞' if high is None else in_full(high)}]"

@@ -4,6 +4,7 @@ It also keeps the curves that a claim leaves on a run: the sides of its conclusi
 have a fixed size, however long the run.
 """
 
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -34,6 +35,8 @@ class Tightness:
         self.claim = claim
         self.logs = np.full(len(claim.conclusions), -np.inf)
         self.step = 0
+        self.signed: float | None = None
+        """The ratio's like where a side is not positive. A conclusion that only gives a sign has none."""
         self.sides = [_Sides() for _ in claim.conclusions]
 
     def add(self, assessment: Assessment, met: Mask) -> None:
@@ -45,6 +48,13 @@ class Tightness:
                 self.step = int(steps[rows[logs.max(axis=1).argmax()]])
             self.logs[index] = max(self.logs[index], logs.max())
             self.sides[index].add(steps[rows], rows, both, logs)
+            if logs.min() == -np.inf and 0 not in conclusion.args:
+                self._add_signed(*(side[rows] for side in both))
+
+    def _add_signed(self, small: Wide, large: Wide) -> None:
+        log = ratios(-large, -small).max()
+        if log > -np.inf or ((small.hi <= 0) & (large.lo >= 0)).any():
+            self.signed = max(self.signed or 0.0, float(10 ** min(log, 0)))
 
     @property
     def ratio(self) -> float | None:
@@ -111,7 +121,7 @@ def _nearest(condition: Basic, assessment: Assessment) -> tuple[float, str]:
         gaps = gaps if np.isfinite(gaps).any() else np.nan_to_num(abs(left - right).ends()[0], nan=np.inf)
     worst = gaps.argmax(axis=1)
     row = int(np.lexsort((gaps.max(axis=1), steps < 0))[0])
-    values = " against ".join(decimal(side[row, worst[row]], 4) for side in (left, right))
+    values = against([decimal(side[row, worst[row]], digits) for side in (left, right)] for digits in (4, 8, 12))
     return float(gaps[row].max()), f": {readable(condition)} came nearest at step {steps[row]}, with {values}"
 
 
@@ -204,6 +214,12 @@ def ratios(small: Wide, large: Wide) -> Floats:
         small, large = (side if side.is_moderate else side.normalised() for side in (small, large))
         ratio = np.log10(small.lo / large.hi) + (small.k - large.k) * np.log10(2)
     return np.where((small.lo > 0) & (large.lo > 0), ratio, -np.inf)
+
+
+def against(pairs: Iterable[Sequence[str]]) -> str:
+    """Two values that are given to ever more digits, with the fewest that tell them apart."""
+    texts = list(pairs)
+    return " against ".join(next((pair for pair in texts if pair[0] != pair[1]), texts[0]))
 
 
 def decimal(value: Wide, digits: int = 6) -> str:

@@ -9,6 +9,7 @@ from sympy import Basic, Expr
 
 from bounds.arithmetic import Balls, Missing, Scope
 from bounds.claim import Assumption, Claim, Premise
+from bounds.credit import credited
 from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.formula import unparse
 from bounds.formula.printer import readable
@@ -52,10 +53,10 @@ class Setting:
         """Why the assumptions of the claim or of its paper are not met, or "" if they are."""
         for assumption in claim.standing:
             if assumption.name not in claim.dropped and (reason := self.unmet(assumption)):
-                return f"The paper’s standing assumption {assumption.name} is not met: {reason}."
+                return f"The paper’s standing assumption {credited(assumption, [claim])} is not met: {reason}."
         for assumption in claim.assumptions:
             if reason := self.unmet(assumption):
-                return f"Premise {assumption.name} is not met: {reason}."
+                return f"Premise {credited(assumption, [claim])} is not met: {reason}."
         return ""
 
     def unmet(self, assumption: Assumption) -> str:

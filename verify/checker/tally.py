@@ -148,7 +148,8 @@ class Tally:
         if result.verdict is Verdict.UNTESTED:
             return result
         witness = "" if self.tightness.ratio is None else f"{self.scenario}, step {self.tightness.step:,}"
-        return replace(result, tightness=self.tightness.ratio, witness=witness, trace=self._trace())
+        result = replace(result, tightness=self.tightness.ratio, signed_tightness=self.tightness.signed)
+        return replace(result, witness=witness, trace=self._trace())
 
     @property
     def _remarks(self) -> tuple[str, ...]:

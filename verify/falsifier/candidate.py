@@ -204,4 +204,7 @@ def in_digits(numbers: Any) -> str:
     """A number, or an array of them, in decimals. A formula stays one."""
     if getattr(numbers, "free_symbols", None):
         return readable(numbers)
-    return f"[{', '.join(map(in_digits, numbers))}]" if np.ndim(numbers) else f"{float(numbers) + 0:.15g}"
+    if np.ndim(numbers):
+        return f"[{', '.join(map(in_digits, numbers))}]"
+    short = f"{float(numbers) + 0:.15g}"
+    return short if float(short) == float(numbers) else repr(float(numbers))

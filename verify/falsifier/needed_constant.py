@@ -28,7 +28,7 @@ from bounds.source import Scenario
 from bounds.symbols.operators import FOLDS, Operator
 from bounds.symbols.quantity import Defined, Free, parts
 from bounds.symbols.unevaluated import node, with_args
-from bounds.text import counted, in_full
+from bounds.text import about, counted, in_full
 from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin
@@ -459,10 +459,9 @@ def _doubts(search: _BoundSearch) -> Iterator[str]:
 
 
 def _place(violation: Violation) -> str:
-    return (
-        f"at step {violation.step:,} with {violation.where} ({violation.scenario}), where {violation.lhs} stands "
-        f"against {violation.rhs}"
-    )
+    small, large = map(about, (violation.lhs, violation.rhs), violation.exact)
+    place = f"at step {violation.step:,} with {violation.where} ({violation.scenario})"
+    return f"{place}, where {small} stands against {large}"
 
 
 def _growing_stretch(

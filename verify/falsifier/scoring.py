@@ -23,6 +23,7 @@ from bounds.descent.vectors import alike
 from bounds.descent.vocabulary import TIME, L, stepsize
 from bounds.formula.printer import readable
 from bounds.symbols.operators import always, change, first, reached, total
+from verify.checker.closeness import against
 from verify.falsifier.cases import LEAST_RISK, CaseBatch
 from verify.results.result import Topic
 
@@ -106,7 +107,8 @@ class Scores:
     def _how(self, condition: Basic, step: int, case: int) -> str:
         if isinstance(condition, Relational):
             left, right = (self._by_step(_floats(self.at.value(side)))[step, case, 0] for side in condition.args)
-            return f": {readable(condition)} came nearest at step {step}, with {left:.4g} against {right:.4g}"
+            values = against([f"{left:.{digits}g}", f"{right:.{digits}g}"] for digits in (4, 8, 12))
+            return f": {readable(condition)} came nearest at step {step}, with {values}"
         failing = (part for part in condition.args if self._shortfall(part)[step, case] > 0)
         return next((self._how(part, step, case) for part in failing), "")
 

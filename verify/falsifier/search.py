@@ -23,11 +23,11 @@ from bounds.formula.parser import Number
 from bounds.text import counted, listed
 from verify.campaign.campaign import Campaign
 from verify.checker.exact.decision import Ruling
+from verify.derivations.real import judge
 from verify.falsifier.first_pass import Scan, longer, run_scan, scans
 from verify.falsifier.shrinking import shrink
 from verify.falsifier.space import FREE, SearchSpace, Unsearchable, families
 from verify.falsifier.trial import MOST_STEPS, Finding, attempt, refutes, trials
-from verify.prover.prove import judge
 from verify.results.report import Progress
 from verify.results.result import Judgement, Verdict, Violation, failure
 
@@ -38,6 +38,7 @@ _AFTER_A_FIND = 3  # Further trials, in which to find a worse one.
 _BRIEF_TRIALS = {Kind.POINTWISE: 10, Kind.TRAJECTORY: 6}
 _THOROUGH = 10
 _SPELLINGS = {
+    "′": "'",
     "≥": ">=",
     "≤": "<=",
     "==": "=",
@@ -147,7 +148,7 @@ def verdict(claim: Claim, findings: Sequence[Finding], smallest: dict[str, Any] 
     counts = Judgement(claim, Verdict.HELD, "", points=held + close + outcomes.count(Ruling.REFUTED), borderline=close)
     if any(map(refutes, findings)):
         return _refuted(counts, max(filter(refutes, findings), key=_score), smallest, effort)
-    if measured := [finding for finding in findings if finding.get("tightness")]:
+    if measured := [finding for finding in findings if finding.get("tightness") is not None]:
         tightest = max(measured, key=lambda finding: finding["tightness"])
         counts = replace(counts, tightness=tightest["tightness"], witness=f"search: {tightest['where']}")
     if suspects := [finding for finding in findings if "violation" in finding]:
@@ -246,7 +247,7 @@ def _matches(text: str, claim: Claim) -> list[str]:
     key = {"(4)": "s4", "(5)": "s5"}.get(key, key)
     names = [premise.name for premise in claim.given]
     by_name = [name for name in names if key == _key(name) or re.fullmatch(f"{re.escape(key)}[abc]", _key(name))]
-    return by_name or [premise.name for premise in claim.premises if key in _conditions(premise.condition)]
+    return by_name or [p.name for p in claim.premises if key in {_key(p.label), *_conditions(p.condition)}]
 
 
 def _conditions(condition: Basic) -> set[str]:

@@ -17,6 +17,7 @@ from bounds.arithmetic.float64 import FLOAT64
 from bounds.arrays import Floats
 from bounds.catalog import own_assumptions
 from bounds.claim import Claim, Kind
+from bounds.credit import credited
 from bounds.descent.dynamics import BUDGET, PLAIN, Dynamics
 from bounds.descent.iterate import is_constant
 from bounds.descent.vocabulary import TIME, gamma, m, n
@@ -190,7 +191,7 @@ def _unmet(claim: Claim, examples: list[ProblemSetting]) -> str:
     for part in (claim, *(replace(claim, given=[assumption]) for assumption in claim.assumptions)):
         if all(reasons := [setting.obstacle(part) for setting in examples]) and len(set(reasons)) == 1:
             return reasons[0]
-    names = ", ".join(assumption.name for assumption in claim.assumptions)
+    names = ", ".join(credited(assumption, [claim]) for assumption in claim.assumptions)
     return f"None of the search's networks and data was seen to meet the premises {names}."
 
 

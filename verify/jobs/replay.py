@@ -14,6 +14,7 @@ from bounds.activations import Activation, z
 from bounds.arithmetic import Balls, Scope
 from bounds.catalog import known_with, papers_of
 from bounds.claim import Claim, Kind
+from bounds.credit import credited
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
 from bounds.formula.printer import worded
@@ -60,7 +61,7 @@ def replay(certificate: Certificate | str | os.PathLike[str], claims: Iterable[C
     except MALFORMED as error:
         return Replay(False, (f"it is malformed ({type(error).__name__}: {error})",))
     owner = whose(claim)
-    given = [assumption.name for assumption in claim.assumptions] + [worded(p.stated) for p in claim.premises]
+    given = [credited(each, [claim]) for each in claim.assumptions] + [worded(p.stated) for p in claim.premises]
     name = repr(claim.id) if " " in claim.id and owner else claim.id
     then = (worded(quantified(conclusion)) for conclusion in claim.conclusions)
     statement = [f"given: {'; '.join(given) or 'nothing'}", f"then: {'; '.join(then)}"]
@@ -101,9 +102,9 @@ def known_beside(own: Sequence[Claim]) -> dict[str, Claim]:
 def _outcome(claim: Claim, kind: str) -> tuple[bool, str] | tuple[bool, str, str]:
     """Whether a certificate that has been checked stands, what it shows, and where a derivation's premises are met.
 
-    The other kinds of certificate hold such a point themselves.
+    Any other certificate holds such a point itself.
     """
-    if kind != "derivation" or not claim.given:
+    if kind != "derivation" or not claim.given or claim.kind is Kind.REAL:
         return True, "is proved" if kind in ("proof", "derivation") else "is refuted"
     from verify.derivations.derive import is_vacuous
     from verify.jobs.premises import point_meeting
@@ -137,6 +138,10 @@ def _derive(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) 
         from verify.derivations.replay import replay as replay_derivation
 
         return replay_derivation(claim, certificate, known).as_text()
+    if certificate["kind"] == "derivation":
+        from verify.derivations.real_replay import replay as replay_named
+
+        return replay_named(claim, certificate, known).as_text()
     if certificate["kind"] in ("proof", "point") and claim.kind is Kind.REAL:
         from verify.prover.certificate import replay as replay_real
 

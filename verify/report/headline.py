@@ -22,6 +22,7 @@ from verify.report.wording import (
     number,
     outcomes,
     own_fault,
+    slack,
     stands,
 )
 from verify.results.report import ReportData
@@ -157,6 +158,7 @@ def _counts(report: ReportData) -> str:
     parts = [phrases[verdict].format(n=n, be="is" if n == 1 else "are") for verdict, n in counts.items() if n]
     weak = sum(map(is_weak, report))
     warning = f" {counted(weak, 'check is', 'checks are')} weak." if weak else ""
+    warning += f" {weakly_checked(report)}".rstrip()
     return f"Of {counted(len(report), 'claim')}, {listed(parts)}.{warning}" if len(report) > 1 else warning.strip()
 
 
@@ -201,6 +203,21 @@ class MainResult(NamedTuple):
         return [f"{opening}{claim.slip or f'See {claim.id}.'}" for claim in self.errata]
 
     @property
+    def is_weak(self) -> bool:
+        """Whether all that speaks for it are weak checks."""
+        checked = [result for result in self.results if result.verdict is not Verdict.UNTESTED]
+        return bool(checked) and all(map(is_weak, checked))
+
+    @property
+    def weakness(self) -> str:
+        """A sentence on its weak checks, if it has any."""
+        if not (weak := list(filter(is_weak, self.results))):
+            return ""
+        which = f"{len(weak)} of its checks {'were' if weak[1:] else 'was'}"
+        which = which if not self.is_weak else "All its checks were" if weak[1:] else "Its only check was"
+        return f"{which} weak: {slack(weak)}."
+
+    @property
     def verdicts(self) -> dict[Verdict, str]:
         """Each verdict, the gravest first, with how many claims have it. None is counted if it holds for them all."""
         counts, size = Counter(result.verdict for result in self.results), len(self.claims)
@@ -224,6 +241,12 @@ def main_results(results: Iterable[Judgement]) -> list[MainResult]:
             if judged := tuple(by_id[paper, claim.id] for claim in claims if (paper, claim.id) in by_id):
                 found.append(MainResult(says, claims, judged))
     return found
+
+
+def weakly_checked(report: ReportData) -> str:
+    """A sentence on the main results that rest on weak checks alone. The built-in paper's have proofs besides."""
+    places = [m.place for m in main_results(report) if m.is_weak and not all(r.claim.is_proved for r in m.results)]
+    return f"Every check of the main result{'s' * bool(places[1:])} {listed(places)} was weak." * bool(places)
 
 
 def caveat(mains: Iterable[MainResult]) -> str:

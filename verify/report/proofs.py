@@ -5,7 +5,9 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from bounds.catalog import known_with, select
 from bounds.claim import Claim, Kind, Premise, Provenance
+from bounds.credit import credit, credited
 from bounds.formula.printer import worded
 from bounds.symbols.operators import quantified
 from bounds.text import counted, listed
@@ -86,17 +88,23 @@ def relation(claim: Claim) -> str:
 def given(claim: Claim, named: Container[str] | None = None) -> str:
     """A claim's premises as text, or only those `named`."""
     chosen = (each for each in claim.shown.given if named is None or each.name in named)
-    return "; ".join(worded(each.stated) if isinstance(each, Premise) else each.name for each in chosen)
+    return "; ".join(worded(each.stated) if isinstance(each, Premise) else credited(each, [claim]) for each in chosen)
 
 
 def cited(line: CheckedLine) -> list[str]:
     """The lines, claims and premises that a line cites, by name."""
-    names = (each if isinstance(each, str) else f"line {each.number}" for each in line.line.cites)
+    claim = line.line.claim
+
+    def whose(name: str) -> str:
+        return "" if claim.is_built_in else credit(select(name, known_with([claim]))[0], [claim])
+
+    names = (each + whose(each) if isinstance(each, str) else f"line {each.number}" for each in line.line.cites)
     return [*names, *cited_premises(line)]
 
 
 def cited_premises(line: CheckedLine) -> list[str]:
-    return [each.label if isinstance(each, Premise) else f"Assumption {each.name}" for each in line.line.premises]
+    claim, premises = line.line.claim, line.line.premises
+    return [each.label if isinstance(each, Premise) else f"Assumption {credited(each, [claim])}" for each in premises]
 
 
 def where(line: CheckedLine) -> str:

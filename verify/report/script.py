@@ -14,6 +14,7 @@ from sympy.core.relational import Relational
 
 from bounds.arithmetic.scope import function_name
 from bounds.claim import Claim, own_observables
+from bounds.credit import credited
 from bounds.descent import vocabulary as symbols
 from bounds.descent.iterate import is_constant
 from bounds.descent.vocabulary import TIME
@@ -33,7 +34,7 @@ from bounds.symbols.operators import (
 from bounds.symbols.quantity import Defined, Enclosed, Observable, parts
 from verify.checker.exact.certificate import MOST_NUMBERS, read_setting
 from verify.checker.problem_setting import ProblemSetting
-from verify.results.result import Certificate
+from verify.results.result import Certificate, start_in_words
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
@@ -128,7 +129,9 @@ def script(claim: Claim, certificate: Certificate) -> str | None:
         digits, formulas = max(50, certificate["bits"] // 2), [*setting.activation, dynamics.loss.derivative_by_rules]
         used = _with_their_meanings([*used, symbols.stepsize], values)
         body = [*_problem(setting, used), *_update(setting, write), _DESCENT]
-        body.append(f"t = {int(certificate['step'])}  # the step")
+        body.append(f"t = {int(certificate['step'])}  # the steps from START")
+        if origin := certificate.get("origin"):
+            body.append(f"print({start_in_words(origin, certificate['step'])!a})")
     text = "\n".join([*_functions([*used, *formulas]), *body, *_definitions(used, values, write), _SHOW])
     text += "\n" + "\n".join(_statements(claim, write))
     imports = sorted({"mp", "mpf", *re.findall(r"\w+", text)} & set(_MPMATH.split()))
@@ -217,10 +220,11 @@ def _definitions(used: list[Basic], values: Mapping[Basic, Basic], write: "_Mpma
 
 def _statements(claim: Claim, write: "_MpmathPrinter") -> Iterator[str]:
     if claim.assumptions:
-        names = ", ".join(assumption.name for assumption in claim.assumptions)
+        names = ", ".join(credited(assumption, [claim]) for assumption in claim.assumptions)
         yield f"print({f'Premises {names} concern all z and the data; gdverify replay proves them.'!a})"
     for premise in claim.premises:
-        yield f"print({f'Premise {premise.name} is'!a}, {write.condition(premise.condition)})"
+        name = premise.name if premise.is_unnamed else premise.label
+        yield f"print({f'Premise {name} is'!a}, {write.condition(premise.condition)})"
     for conclusion in claim.conclusions:
         label = ascii(unparse(conclusion))
         call = f"{write(conclusion.lhs)}, {write(conclusion.rhs)}"

@@ -5,18 +5,21 @@ Users' words go into rich `Text` objects, which never read markup.
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from bounds.catalog import PAPER
 from bounds.claim import Claim
+from bounds.credit import AUTHORS, credit
 from bounds.text import counted, listed, printable
 from verify.report import proofs, wording
+from verify.report.cited import Cited
 from verify.report.folder import PAGE
-from verify.report.headline import AS_PRINTED, caveat, cited_papers, fairness, main_results, subject
+from verify.report.headline import AS_PRINTED, caveat, cited_papers, fairness, main_results, subject, weakly_checked
 from verify.results.proofs import CheckedLine, CheckedProof, Standing, Status
 from verify.results.report import Progress, ReportData, Seconds
 from verify.results.result import Judgement, Verdict, Violation
@@ -76,7 +79,8 @@ def result_text(result: Judgement) -> str:
         wording.measures(result),
         *(_violation_lines(claim, v) for v in result.violations),
     ]
-    return _text([_heading(result, claim.title), *_indented(*claim.lines, *evidence, *_remarks(result))]).plain
+    said = _indented(*claim.lines, *evidence, *_remarks(result), _borrowed([result]))
+    return _text([_heading(result, claim.title), *said]).plain
 
 
 def proofs_text(report: ReportData) -> str:
@@ -138,7 +142,17 @@ def _proofs(report: ReportData) -> list[_Line]:
 
 def _remarks(result: Judgement) -> list[str]:
     spare = wording.unneeded(result)
-    return [*wording.cautions(result), f"Its proof does without: {', '.join(spare)}." if spare else ""]
+    without = f"Its proof does without: {', '.join(spare)}." if spare else ""
+    return [*wording.cautions(result), _original(result.claim), without]
+
+
+def _original(claim: Claim) -> str:
+    original = next(iter(wording.forms(claim)), None) if claim.is_altered else None
+    return f"The original, {original.id}: {_stated(original)}." if original else ""
+
+
+def _stated(claim: Claim) -> str:
+    return f"given {proofs.given(claim)}, then " * bool(claim.given) + proofs.relation(claim)
 
 
 def _heading(result: Judgement, rest: str) -> _Line:
@@ -169,13 +183,13 @@ def _finding(result: Judgement, *alike: Judgement) -> list[_Line]:
     repair = f"{result.claim.slip} Repaired by {result.claim.repair}.".strip() if result.claim.repair else ""
     likewise = f"Likewise: {', '.join(other.claim.id for other in alike)}." if alike else ""
     note = example.note if example and not detail else ""
-    said = (detail, evidence, note, *wording.cautions(result), repair, likewise)
+    said = (detail, evidence, note, *wording.cautions(result), _original(result.claim), repair, likewise)
     return [_heading(result, result.claim.title), *_indented(*said)]
 
 
 def _violation_lines(claim: Claim, violation: Violation) -> str:
     words = f"{wording.violation_kind(violation)} {wording.violation_words(claim, violation)}"
-    return f"{words}\n{wording.violation_inputs(violation)}"
+    return "\n".join(filter(None, (words, wording.violation_inputs(violation), wording.violation_start(violation))))
 
 
 def _one_by_one(results: list[Judgement]) -> list[_Line]:
@@ -210,7 +224,22 @@ def _papers(report: ReportData) -> list[_Line]:
     """Which paper the claims are of, unless it is the built-in one, and what a reader must know of it."""
     entered = (paper for paper in cited_papers(report) if not paper.address)
     texts = ({paper.title: "bold", paper.citation: "", paper.note: "yellow"} for paper in entered)
-    return [[(text, style)] for styles in texts for text, style in styles.items() if text]
+    lines = [[(text, style)] for styles in texts for text, style in styles.items() if text]
+    return lines + [[(said, "dim")] for said in [_borrowed(report.results)] if said and lines]
+
+
+def _borrowed(results: Sequence[Judgement]) -> str:
+    """A sentence on what some claims, beside others, have from the built-in paper."""
+    claims = [result.claim for result in results]
+    own = [claim for claim in claims if not claim.is_built_in]
+    cited = Cited(results).named(name for claim in own for name in (*claim.uses, *claim.cites))
+    used = [*(each for claim in own for each in claim.assumptions), *claims, *cited]
+    names = dict.fromkeys(
+        each.id if isinstance(each, Claim) else f"Assumption {each.name}"
+        for each in used
+        if not isinstance(each, str) and credit(each, claims)
+    )
+    return f"From {AUTHORS}, “{PAPER.title}”: {listed(names)}." * bool(names)
 
 
 def _notes(report: ReportData) -> list[_Line]:
@@ -253,7 +282,7 @@ def _main_results(report: ReportData) -> list[_Line]:
         for verdict, share in () if main.standing else main.verdicts.items():
             rest = f" ({share} claims)" * bool(share) + f": {main.says}"
             lines.append([(f"{verdict:<11}", _STYLES[verdict]), (main.place, "bold"), (rest, "")])
-        lines += _indented(*main.slips, *(claim.doubt for claim in main.errata))
+        lines += _indented(main.weakness, *main.slips, *(claim.doubt for claim in main.errata))
     return [*lines, *([(words, "")] for words in (caveat(mains), fairness(report)) if words)]
 
 
@@ -267,6 +296,8 @@ def _totals(report: ReportData) -> list[_Line]:
             lines[-1].append((" Nothing was tested, so this is not a pass.", ""))
     if spots := sum(result.verdict is Verdict.HELD and result.judged < result.steps for result in report):
         lines.append([(f"Spot checks: {spots:,} of those that held. Their rows say at how many steps.", "dim")])
+    if weak := weakly_checked(report):
+        lines.append([(weak, "yellow")])
     if fault := wording.own_fault(report):
         lines.append([(fault, "bold red")])
     return lines

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from numbers import Integral, Real
 
-from bounds.claim import Claim, Kind, Provenance, formulas
+from bounds.claim import Claim, Kind, Premise, Provenance, formulas
+from bounds.credit import credited
 from bounds.formula import unparse
 from bounds.symbols.quantity import Defined
 from bounds.text import counted, listed, raised
 from verify.report.tables import tightness
 from verify.results.experiment import ExperimentResult, Outcome
 from verify.results.report import ReportData
-from verify.results.result import Judgement, Verdict, Violation, failure
+from verify.results.result import Judgement, Verdict, Violation, failure, start_in_words
 from verify.results.run_summary import RunSummary
 
 WEAK_BELOW = 0.1
@@ -48,6 +49,7 @@ _SYMBOLS = {
     **{"eta": "η", "stepsize": "η̃", "rate": "η̃"},
 }
 _MOST_ITEMS = 20
+_LEAST_RATIO = 1e-300
 _CASES = {
     "search": "a case that the search found",
     "search, worst": "the worst case that the search found",
@@ -74,7 +76,12 @@ def where_printed(claim: Claim) -> str:
 
 
 def forms(claim: Claim) -> list[Claim]:
-    """The forms of a claim that belong side by side: the printed one, and then its repair and the stronger ones."""
+    """The forms of a claim that belong side by side: the printed one, and then its repair and the stronger ones.
+
+    An altered claim follows its original.
+    """
+    if claim.is_altered:
+        return [each, claim] if (each := getattr(claim, "original", None)) else []
     known = {each.id: each for each in claim.paper or () if each.statement == claim.statement}
     for printed in (each for each in known.values() if each.provenance is Provenance.PRINTED):
         found = [printed]
@@ -85,6 +92,13 @@ def forms(claim: Claim) -> list[Claim]:
         if found[1:] and claim in found:
             return found
     return []
+
+
+def form_name(form: Claim, beside: Sequence[Claim]) -> str:
+    """What one of a claim's `forms` is called."""
+    if beside[-1].is_altered:
+        return f"Altered: {alterations(form)}" if form.is_altered else "The original"
+    return "As printed" if form is beside[0] else "Repaired" if form.id == beside[0].repair else "A sharper form"
 
 
 def stands(result: Judgement) -> bool:
@@ -159,11 +173,10 @@ def cautions(result: Judgement) -> list[str]:
         said.append(f"This is not the printed form, which is false: see {printed.id}.")
     if claim.doubt:
         said.append(claim.doubt)
-    if is_weak(result) and result.tightness:
-        said.append(
-            f"A weak check: the larger side was never less than about {number(1 / result.tightness, 2)} times the "
-            "smaller, so a constant that is wrong by less than that would have passed."
-        )
+    if is_weak(result):
+        said.append(f"A weak check: {slack([result])}.")
+    elif result.verdict is Verdict.HELD and result.points and _nearness(result) is None and not _is_a_sign(claim):
+        said.append("Its tightness could not be measured, so nothing shows how near it came to failing.")
     if result.assumed:
         who = "Assumed by the runs, but not by the proof" if result.verdict is Verdict.PROVED else "Assumed, not proved"
         said.append(f"{who}: {listed(result.assumed)}.")
@@ -173,7 +186,9 @@ def cautions(result: Judgement) -> list[str]:
 def alterations(claim: Claim) -> str:
     """How a claim was changed on purpose."""
     cut = [f"its larger side is cut to {number(claim.tightened_by, 15)} of its size"] if claim.tightened_by else []
-    return listed([*cut, *(f"its premise {name} is dropped" for name in claim.dropped)])
+    given = forms(claim)[0].given if claim.is_altered and forms(claim) else ()
+    shown = {each.name: each.label if isinstance(each, Premise) else credited(each, [claim]) for each in given}
+    return listed([*cut, *(f"its premise {shown.get(name, name)} is dropped" for name in claim.dropped)])
 
 
 def unneeded(result: Judgement) -> tuple[str, ...]:
@@ -204,8 +219,31 @@ def whether_repair_serves(repair: Judgement | None, leaning: Sequence[Judgement]
 
 def is_weak(result: Judgement) -> bool:
     """Whether a claim held with its sides so far apart that the check had little power."""
-    ratio = tightness(result)
+    ratio = _nearness(result)
     return result.verdict is Verdict.HELD and ratio is not None and ratio < WEAK_BELOW
+
+
+def slack(results: Sequence[Judgement]) -> str:
+    """How far some weak checks stayed from their bounds, and what would have passed them all."""
+    if (ratio := max(_nearness(result) or 0 for result in results)) > _LEAST_RATIO:
+        side = "larger side" if ratio in map(tightness, results) else "larger side in size"
+        return (
+            f"the {side} was never less than about {number(1 / ratio, 2)} times the smaller, so a constant that is "
+            "wrong by less than that would have passed"
+        )
+    is_signed = all(tightness(result) is None for result in results)
+    how = "never had the same sign" if is_signed else f"were more than {number(1 / _LEAST_RATIO)} times apart"
+    return f"the sides {how}, so a constant that is wrong by almost any factor would have passed"
+
+
+def _nearness(result: Judgement) -> float | None:
+    """The tightness, also of sides that were not both positive."""
+    return max((each for each in (tightness(result), result.signed_tightness) if each is not None), default=None)
+
+
+def _is_a_sign(claim: Claim) -> bool:
+    """Whether a claim only compares with 0, so that it has no ratio to measure."""
+    return all(0 in conclusion.args for conclusion in claim.conclusions)
 
 
 def measures(result: Judgement) -> str:
@@ -265,6 +303,12 @@ def violation_place(violation: Violation) -> str:
 def violation_inputs(violation: Violation) -> str:
     """A sentence on the problem in which a violation is, unless its place says all."""
     return f"Inputs: {violation.where}." if violation.where and violation.scenario != Kind.REAL else ""
+
+
+def violation_start(violation: Violation) -> str:
+    """Where a violation's certificate starts, unless that is where its run does."""
+    steps = (violation.certificate or {}).get("step", violation.step)
+    return start_in_words(violation.step - steps, steps) if violation.step and violation.step != steps else ""
 
 
 def violation_kind(violation: Violation) -> str:

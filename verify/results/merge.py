@@ -60,6 +60,7 @@ def _merged(results: list[Judgement]) -> Judgement:
         borderline=borderline,
         tightness=tightest.tightness,
         witness=tightest.witness,
+        signed_tightness=max((r.signed_tightness for r in results if r.signed_tightness is not None), default=None),
         assumed=tuple(sorted({name for result in results for name in result.assumed})),
         violations=tuple(violation for result in results for violation in result.violations),
         trace=best_trace(result.trace for result in results),

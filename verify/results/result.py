@@ -19,6 +19,7 @@ from verify.results.run_summary import Trace
 
 _DECIMAL = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:[eE]([+-]?\d+))?")
 _LONGEST_SIDE, _LONGEST_INEQUALITY = 32, 90
+_DIGITS = 6
 
 
 class Verdict(StrEnum):
@@ -45,7 +46,8 @@ class Violation:
 
     The sides are decimal text, since they may lie far outside the range of a float. `where` describes the
     inputs in a line, and `inputs` has those of a search's case, each with its name. `conclusion` is the position,
-    among the claim's, of the one that failed. `note` says if it turns on γ not being the largest margin.
+    among the claim's, of the one that failed. `note` says if it turns on γ not being the largest margin. `exact`
+    says of each side whether its text is known to be its very value.
     """
 
     scenario: str
@@ -57,6 +59,7 @@ class Violation:
     conclusion: int | None = None
     inputs: Sequence[Sequence[str]] = ()
     note: str = ""
+    exact: Sequence[bool] = (False, False)
 
     @property
     def excludes_a_proof(self) -> bool:
@@ -99,6 +102,10 @@ class Judgement:
     steps: int = 0
     losses: tuple[str, ...] = ()
     """The names of the losses under which it was judged."""
+    typed: tuple[str, ...] = ()
+    """The statement and then each premise, as they were given to `prove` or `best_constant`."""
+    signed_tightness: float | None = None
+    """The like of `tightness` where a side is not positive: the ratio of their sizes, or 0 if their signs differ."""
 
     @property
     def certificate(self) -> Certificate | None:
@@ -127,9 +134,18 @@ class Judgement:
 
 
 def failure(claim: Claim, violation: Violation, where: str, verb: str = "fails") -> str:
-    """A sentence without its full stop, such as "F ≤ 2G fails at step 3: F = 3.1×10⁶, 2G = 1.0"."""
+    """A sentence without its full stop, such as "F ≤ 2G fails at step 3: F ≈ 3.14159×10⁶, 2G = 1"."""
     opening = f"{conclusion_in_words(claim, violation)} {verb} {where}"
     return ": ".join(filter(None, (opening, sides_in_words(claim, violation))))
+
+
+def start_in_words(origin: int, steps: int) -> str:
+    """How a certificate's count of `steps` goes with that of the run from whose step `origin` it has its weights."""
+    return (
+        f"The certificate starts from the weights that floats gave at step {origin:,}, so step {origin + steps:,} of "
+        f"the run is its step {steps:,}. It takes them as a start of their own, which the claim covers like any other, "
+        "and does not show that exact descent reaches them."
+    )
 
 
 def failed_conclusion(claim: Claim, violation: Violation) -> Relational | None:
@@ -152,39 +168,41 @@ def conclusion_in_words(claim: Claim, violation: Violation) -> str:
 
 
 def sides_in_words(claim: Claim, violation: Violation) -> str:
-    """The value of each side that is no plain number already. Empty if neither has a value."""
-    relation, numbers = failed_conclusion(claim, violation), _told_apart(violation.lhs, violation.rhs)
+    """The value of each side that is no plain number already, marked if it may be rounded. Empty if neither has one."""
+    relation, numbers = failed_conclusion(claim, violation), _told_apart(violation)
     names = ["", ""] if relation is None else list(map(readable, relation.args))
     said = []
-    for name, place, number in zip(names, ("left", "right"), numbers, strict=True):
+    for name, place, number, is_exact in zip(names, ("left", "right"), numbers, violation.exact, strict=True):
+        sign = "=" if is_exact else "≈"
         if not 0 < len(name) <= _LONGEST_SIDE:
-            said.append(f"the {place} side {f'is {number}' if number else 'has no value'}")
-        elif not name.lstrip("−").isdigit():
-            said.append(f"{name} = {number}" if number else f"{name} has no value")
+            name, sign = f"the {place} side", "is" if is_exact else "is about"
+        if not re.fullmatch(r"−?[\d.]+(/\d+)?", name):
+            said.append(f"{name} {sign} {number}" if number else f"{name} has no value")
     ranges = [{"i": "sample", "j": "neuron"}[index] for index in ("" if relation is None else indices(relation))]
     worst = f" at the worst {' and '.join(ranges)}" if ranges and said else ""
     return ", ".join(said) + worst if any(numbers) else ""
 
 
-def _told_apart(*sides: str) -> list[str]:
-    """Two decimals with two digits, or with enough to show two of their difference. Empty for what is no number."""
-    digits = 2
+def _told_apart(violation: Violation) -> list[str]:
+    """Each side in full if it is exact, or else to six digits and two of their difference. Empty if it is no number."""
+    digits, sides = _DIGITS, (violation.lhs, violation.rhs)
     if all(map(_DECIMAL.fullmatch, sides)):
         small, large = (mpmath.mpf(side, dps=len(side) + 10) for side in sides)
         if gap := mpmath.fsub(small, large, prec=30):
-            digits = max(2, int(mpmath.ceil(mpmath.log10(max(abs(small), abs(large)) / abs(gap)))) + 1)
-    return [_rounded(side, digits) for side in sides]
+            digits = max(digits, int(mpmath.ceil(mpmath.log10(max(abs(small), abs(large)) / abs(gap)))) + 1)
+    return [_rounded(side, None if exact else digits) for side, exact in zip(sides, violation.exact, strict=True)]
 
 
-def _rounded(text: str, digits: int) -> str:
-    """A decimal to at most so many digits. Its exponent may be beyond any float's, or Decimal's."""
+def _rounded(text: str, digits: int | None) -> str:
+    """A decimal to at most so many digits, or with all. Its exponent may be beyond any float's, or Decimal's."""
     if not (found := _DECIMAL.fullmatch(text)):
         return ""
     if not (number := Decimal(found[1])):
         return "0"
-    mantissa, _, shift = f"{number:.{min(digits, len(number.as_tuple().digits)) - 1}e}".partition("e")
+    written = "".join(map(str, number.as_tuple().digits))
+    kept = len(written.rstrip("0")) if digits is None else min(digits, len(written))
+    mantissa, _, shift = f"{number:.{kept - 1}e}".partition("e")
     exponent = int(shift) + int(found[2] or 0)
-    shown = (
-        f"{Decimal(f'{mantissa}e{exponent}'):f}" if -4 < exponent < digits + 1 else f"{mantissa}×10{raised(exponent)}"
-    )
+    is_plain = -4 < exponent < max(kept, _DIGITS)
+    shown = f"{Decimal(f'{mantissa}e{exponent}'):f}" if is_plain else f"{mantissa}×10{raised(exponent)}"
     return shown.replace("-", "−")

@@ -1,6 +1,6 @@
 """Counterexamples that are runs: written as JSON, read back, and confirmed by taking their steps again in Arb.
 
-A certificate has exact data, weights and stepsize, and the step at which the claim fails.
+A certificate has exact data, weights and stepsize, and the step at which the claim fails, counted from those weights.
 """
 
 from collections.abc import Iterator, Mapping
@@ -23,7 +23,7 @@ from bounds.formula.parser import exact
 from bounds.slopes import left_slope, tidied
 from bounds.symbols.quantity import Enclosed, Free
 from bounds.symbols.unevaluated import piecewise, replaced
-from bounds.text import listed
+from bounds.text import about, counted, listed
 from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
 from simulations.data.margin import Margin, has_margin, largest_margin, max_margin
@@ -31,7 +31,7 @@ from simulations.problem import Network, Problem, in_words
 from verify.certificates import Rejected, envelope
 from verify.checker.exact.decision import CEILING_BITS, Decision, Ruling, cost, decide_at
 from verify.checker.problem_setting import OF_THE_MARGIN, ProblemSetting
-from verify.results.result import Certificate, Violation
+from verify.results.result import Certificate, Violation, start_in_words
 
 MOST_NUMBERS = 50_000
 """The most data and weights that a counterexample's script will hold."""
@@ -39,18 +39,24 @@ MOST_NUMBERS = 50_000
 _LARGEST_COST = 3600.0
 
 
-def run_violation(claim: Claim, setting: ProblemSetting, step: int, decision: Decision, scenario: str) -> Violation:
-    """The violation, with its certificate, for a refutation that `decide` has reached."""
+def run_violation(
+    claim: Claim, setting: ProblemSetting, step: int, decision: Decision, scenario: str, origin: int = 0
+) -> Violation:
+    """The violation, with its certificate, for a refutation that `decide` has reached.
+
+    The setting starts from the weights that the scenario had at the step `origin`.
+    """
     problem = setting.problem
     assert decision.outcome is Ruling.REFUTED and not setting.assumed_by(claim)
-    inputs = _write_setting(claim, setting)
+    inputs = _write_setting(claim, setting) | ({"origin": origin} if origin else {})
     certificate = envelope("run", claim, **inputs, step=step, bits=decision.bits, lhs=decision.lhs, rhs=decision.rhs)
     where = (
         f"n = {problem.data.n}, d = {problem.data.d}, m = {problem.network.width}, "
         f"{problem.network.activation.name}, {in_words(problem, 'stepsize')}"
     )
     note = _on_any_margin(claim, setting, step, decision.bits)
-    return Violation(scenario, step, decision.lhs, decision.rhs, where, certificate, decision.conclusion, note=note)
+    found = Violation(scenario, origin + step, decision.lhs, decision.rhs, where, certificate, decision.conclusion)
+    return replace(found, note=note, exact=decision.exact)
 
 
 def replay_run(claim: Claim, certificate: Certificate) -> list[str]:
@@ -62,6 +68,8 @@ def replay_run(claim: Claim, certificate: Certificate) -> list[str]:
     step, bits = certificate["step"], certificate["bits"]
     if not (type(step) is int and type(bits) is int and step >= 0 and 2 <= bits <= CEILING_BITS):
         raise Rejected(f"its step must be a whole number, and its precision at most {CEILING_BITS} bits")
+    if not (type(origin := certificate.get("origin", 0)) is int and origin >= 0):
+        raise Rejected("the step from which it has its weights must be a whole number")
     if cost(setting, step, bits) > _LARGEST_COST:
         raise Rejected("replaying it would take more than the limit of about an hour")
     if setting.assumed:
@@ -77,11 +85,14 @@ def replay_run(claim: Claim, certificate: Certificate) -> list[str]:
         size = max(abs(mpmath.mpf(decision.lhs)), abs(mpmath.mpf(decision.rhs)))
         if not abs(mpmath.mpf(certificate[name]) - mpmath.mpf(side)) <= size * max(1e-9, 10.0 ** (1 - decision.digits)):
             raise Rejected(f"it gives {name} as {certificate[name]}, but that is {side}")
+    small, large = map(about, (decision.lhs, decision.rhs), decision.exact)
+    where = f"After {counted(step, 'exact step')} from its stored weights" if step else "At its stored weights"
     return [
         *_conventions(setting),
+        *[start_in_words(origin, step)] * bool(origin),
         "The activation's constants are proved again, and the data's norms and margin are checked exactly.",
-        f"After {step:,} exact steps, in {decision.bits}-bit ball arithmetic, every premise holds,",
-        f"and the small side is {decision.lhs} while the large side is {decision.rhs}.",
+        f"{where}, in {decision.bits}-bit ball arithmetic, every premise holds,",
+        f"and the small side is {small} while the large side is {large}.",
         *filter(None, [_on_any_margin(claim, setting, step, decision.bits)]),
     ]
 

@@ -60,6 +60,7 @@ class Decision:
     """A ruling, with the precision and the work that it took.
 
     `lhs` and `rhs` are the sides of the `conclusion` that fails, at its worst sample, good to `digits` digits.
+    `exact` says of each whether it is the very value.
 
     `is_lost` says that the balls around the weights had grown too wide to decide anything, and `is_close` that a
     step which they leave open is too close to call.
@@ -74,6 +75,7 @@ class Decision:
     is_lost: bool = False
     conclusion: int | None = None
     is_close: bool = False
+    exact: tuple[bool, ...] = (False, False)
 
 
 class ExactRun:
@@ -208,7 +210,9 @@ def _judge(path: ExactPath, step: int) -> Decision:
                 small, large, fails = np.broadcast_arrays(*map(at.value, alike(*conclusion.args)), link.no)
                 with at.arithmetic.active():
                     sides = max(zip(small[fails], large[fails], strict=True), key=lambda s: abs(s[0] - s[1]).mid())
-                    return Decision(Ruling.REFUTED, bits, *_decimals(*sides), conclusion=index)
+                    lhs, rhs, digits = _decimals(*sides)
+                    exact = tuple(bool(arb(text) == side) for text, side in zip((lhs, rhs), sides, strict=True))
+                    return Decision(Ruling.REFUTED, bits, lhs, rhs, digits, conclusion=index, exact=exact)
         # A side is also NaN where the balls have grown too wide, or too few bits leave a divisor around 0.
         if assessment.undefined.all() or (not assessment.finite.all() and is_sharp and bits >= _CHAOS_BITS):
             return Decision(Ruling.UNDEFINED, bits)

@@ -143,8 +143,7 @@ def refuted_excerpt(
             continue
         budget -= decision.cost
         if decision.outcome is Ruling.REFUTED:
-            violation = replace(run_violation(claim, restart, taken, decision, scenario), step=origin + suspect.step)
-            return excerpt, violation
+            return excerpt, run_violation(claim, restart, taken, decision, scenario, origin + suspect.step - taken)
     return None
 
 

@@ -147,7 +147,9 @@ class ExactCheck:
     def _decide(self, escalation: Escalation, point: DoubtfulStep, budget: float) -> Decision:
         decision, restart, steps = escalation.decide(self.claim, point, budget)
         outcome, step = decision.outcome, point.step
-        violation = Violation(self.scenario, step, decision.lhs, decision.rhs, conclusion=decision.conclusion)
+        violation = Violation(
+            self.scenario, step, decision.lhs, decision.rhs, conclusion=decision.conclusion, exact=decision.exact
+        )
         # The exact run and the stored iterates differ by rounding, so neither settles for the other what turns on that.
         is_exact = escalation.stands_for_the_exact_run
         if self.doubts.closely and point.doubt is not Doubt.FAILS and (steps < step if is_exact else steps > point.lag):
@@ -164,8 +166,8 @@ class ExactCheck:
             if self.setting.assumed_by(self.claim):
                 self._flaws[step] = Finding(violation, f"{seen}, but that {self.assumptions}.")
             else:
-                certified = run_violation(self.claim, restart, steps, decision, self.scenario)
-                self.refutation = Finding(replace(certified, step=step), f"{seen}. {certified.note}".strip())
+                certified = run_violation(self.claim, restart, steps, decision, self.scenario, origin=step - steps)
+                self.refutation = Finding(certified, f"{seen}. {certified.note}".strip())
         elif outcome is Ruling.UNDEFINED:
             # Around an overflow, a side may be too large even for Arb.
             if not (self.overflow and step >= self.overflow.step - 1):

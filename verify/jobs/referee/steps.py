@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from bounds.catalog import known_with, paper_of
 from bounds.claim import Assumption, Claim, Kind, Premise
+from bounds.credit import credited
 from bounds.errors import InputError
 from bounds.proof import NumberedLine, NumberedProof
 from bounds.text import listed
@@ -52,7 +53,7 @@ class Referee:
 
     def _check(self, line: NumberedLine, done: dict[NumberedLine, CheckedLine], known: dict[str, Claim]) -> CheckedLine:
         cited = Citations(Cited.line_of(done[each]) for each in line.cites if isinstance(each, NumberedLine))
-        cited += (Cited(claim.id, claim, self._mended(claim, known)) for claim in named(line.cites, known))
+        cited += (Cited(credited(c, [line.claim]), c, self._mended(c, known)) for c in named(line.cites, known))
         posed = _given(line.claim, line.understood)
         # A cited assumption speaks of all weights and samples, so that step is more than arithmetic.
         may_deny = not (cited.lost or line.is_implied or any(isinstance(each, Assumption) for each in line.premises))

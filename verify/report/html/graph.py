@@ -13,6 +13,7 @@ import numpy as np
 
 from bounds.catalog import papers_of, select
 from bounds.claim import Claim, Provenance
+from bounds.credit import credit
 from bounds.errors import InputError
 from bounds.text import elided
 
@@ -68,7 +69,9 @@ class Graph:
         self._ids = {claim.id for paper in papers_of(claims) for claim in paper}
         self._unaltered = {claim.id: claim for claim in claims if not claim.is_altered}
         named = ((name, c.id) for c in claims if not c.is_altered for name in self.expand(getattr(c, relation)))
-        self.named = [(name, user) for name, user in dict.fromkeys(named) if name in self.claims and name != user]
+        pairs = [(name, user) for name, user in dict.fromkeys(named) if name in self.claims and name != user]
+        # The built-in paper names only its own claims, though another may have taken an id of theirs.
+        self.named = [(a, b) for a, b in pairs if self.claims[a].is_built_in or not self.claims[b].is_built_in]
         # The paper's errata belong with what the paper cites, unless a derivation names one.
         own = (c for c in claims if (c.provenance is Provenance.USER) == (relation == "uses") or self.named_by(c.id))
         self.repairs = {c.id: c.repair for c in own if c.repair and c.repair in self.claims}
@@ -102,6 +105,7 @@ class Graph:
             return None
         places, routes = _lay_out(edges)
         labels = _labels([name for name in self.claims if name in places])
+        labels = {name: (a + credit(self.claims[name], self.claims.values()), b) for name, (a, b) in labels.items()}
         letters = max(max(len(name), len(row) - 4) for name, row in labels.values())
         width = max(_LEAST_WIDTH, round(_MARGINS + _LETTER * letters))
         nodes = [Node(name, *labels[name], (width + _GAP) * places[name][0], _y(places[name][1])) for name in labels]
