@@ -4,7 +4,7 @@ Each measures the final risk against the budget T, with a stepsize that grows wi
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sympy import Expr, Rational, S
@@ -36,6 +36,7 @@ _SETUP = (
     f"Each of {SEEDS} seeds draws the margin γ from 0.05 to 0.099. A budget of T steps is run with η = "
     f"T/{STEPS_PER_ETA}, and with the largest η at which the risk never rises, which a grid search finds."
 )
+_FINAL, _RULES = "the risk L after T steps", "Each line is one of the two ways to choose the stepsize."
 _UNTESTED_BOUND = (
     "Corollary 4.2's own stepsize is far smaller and its least budget is in the tens of millions, "
     "so these runs show its rate but do not test its bound."
@@ -77,10 +78,17 @@ def acceleration(bench: Bench) -> ExperimentResult:
             lines.append(panels.points(label, seed, lengths, np.exp(log_risks)))
             lines.append(panels.points(f"slope −{power}", seed, lengths, reference, guide=True))
     longest = [run for comparison in found.values() for run in (comparison.growing[-1], comparison.monotone)]
-    plots = (Panel("Final risk", "budget T", "L", tuple(lines)), panels.risk(longest), panels.sharpness(longest))
+    guides = f"{_RULES} The guides of slope −2 and −1 fall as 1/T² and 1/T, and their height means nothing."
+    two_runs = "These are the two longest runs: first with the η that grows with T, then with the largest monotone one."
+    plots = (
+        Panel("Final risk", "budget T", "L", tuple(lines), "log", _FINAL, guides),
+        replace(panels.risk(longest), legend=two_runs),
+        panels.sharpness(longest),
+    )
+    source = "The paper has no figure of this. It predicts the two rates in Corollary 4.2 and Theorem 4.3."
     bench.notes.append(_UNTESTED_BOUND)
     setup = f"{_SETUP} T runs from {lengths[0]:,} to {lengths[-1]:,}. {phases.SETTLED}"
-    return bench.result("The final risk against the budget", setup, [FAST(found), SLOW(found)], plots)
+    return bench.result("The final risk against the budget", source, setup, [FAST(found), SLOW(found)], plots)
 
 
 def rescaling(bench: Bench) -> ExperimentResult:
@@ -106,18 +114,20 @@ def rescaling(bench: Bench) -> ExperimentResult:
         for b, comparison in by_scale.items()
     )
     finals = against_b(lambda c: np.exp(c.growing_log_risks[-1]), lambda c: np.exp(c.monotone_log_risks[-1]))
+    slopes, power = against_b(_growing_slope, _monotone_slope), "the power of T at which the final risk falls"
     plots = (
-        Panel(f"Final risk at T = {lengths[-1]:,}", "scale b", "L", finals),
-        Panel("Rate in T", "scale b", _SLOPE, against_b(_growing_slope, _monotone_slope), y_scale="linear"),
-        Panel("Final risk when η grows with T", "budget T", "L", against_budget),
+        Panel(f"Final risk at T = {lengths[-1]:,}", "scale b", "L", finals, "log", _FINAL, _RULES),
+        Panel("Rate in T", "scale b", _SLOPE, slopes, "linear", power, f"{_RULES} −2 means 1/T², and −1 means 1/T."),
+        Panel("Final risk when η grows with T", "budget T", "L", against_budget, "log", _FINAL, "Each b has a line."),
     )
+    source = "The paper has no figure of this. It predicts the rates at the end of Section 4 and in Appendix D."
     bench.notes.append(_UNTESTED_BOUND)
     setup = (
         f"{_SETUP} The network is multiplied by b = {', '.join(map(str, SCALES))}, and the first stepsize follows b "
         f"as in Appendix D. T runs from {lengths[0]:,} to {lengths[-1]:,}. {phases.SETTLED}"
     )
     judged = [rule(found) for rule in (FAST_WHEN_SCALED, SMALL_SCALES, SLOW_WHEN_SCALED)]
-    return bench.result("The final risk against the network's scale", setup, judged, plots)
+    return bench.result("The final risk against the network's scale", source, setup, judged, plots)
 
 
 def _budgets(largest: int, count: int) -> list[int]:

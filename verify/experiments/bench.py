@@ -98,14 +98,11 @@ class Bench:
         return histories
 
     def result(
-        self, title: str, setup: str, observations: Sequence[Observation], panels: Sequence[Panel]
+        self, title: str, source: str, setup: str, observations: Sequence[Observation], panels: Sequence[Panel]
     ) -> ExperimentResult:
-        results: tuple[Judgement, ...] = ()
-        if self._results:
-            results = tuple(merge(self._results))
-        return ExperimentResult(
-            self.id, title, setup, tuple(observations), tuple(panels), tuple(self.notes), results, tuple(self._runs)
-        )
+        results = tuple(merge(self._results)) if self._results else ()
+        notes, runs = tuple(self.notes), tuple(self._runs)
+        return ExperimentResult(self.id, title, setup, tuple(observations), tuple(panels), notes, results, runs, source)
 
     def _show(self, work: int) -> None:
         done, total, pace = self._done + work, self._total, self._pace

@@ -103,14 +103,14 @@ _RISING = "For: at least 0.95. Against: less. Undecided: the run has not settled
 OSCILLATES: Criterion[Runs] = Criterion(
     "large-oscillates",
     "With the large stepsize the risk oscillates, and then descends.",
-    "step of the last rise",
+    "step of the risk's last rise, or 0 if it has none",
     "For: two rises or more. Against: fewer. Undecided: the run has not settled.",
     _oscillates_then_descends,
 )
 ONLY_DESCENDS: Criterion[Runs] = Criterion(
     "small-descends",
     "With the small stepsize the risk only descends.",
-    "number of rises",
+    "number of the risk's rises",
     "For: none, in a run that has settled. Against: any.",
     _only_descends,
 )
@@ -144,8 +144,8 @@ ENDS_LOWER: Criterion[Runs] = Criterion(
 )
 LEVELS_OFF: Criterion[Runs] = Criterion(
     "rate",
-    "η̃·t·L levels off.",
-    "steepest log-log slope of η̃·t·L over the second half, in size",
+    "In the end the risk L falls as 1/t, so that η̃·t·L levels off.",
+    "largest absolute slope of log(η̃·t·L) against log t, between the middle and the end of a run",
     "For: at most 0.2, with every run settled. Against: above 0.5 in a run that is stable after its first tenth.",
     _levels_off,
 )
@@ -159,7 +159,7 @@ MARGINS_RISE: Criterion[Runs] = Criterion(
 NEURONS_NEGATIVE: Criterion[Runs] = Criterion(
     "neurons",
     "Each neuron's own margin stays negative.",
-    "largest margin of a neuron, at steps 1% apart",
+    "largest margin of either neuron over the run, measured whenever t has grown by 1%",
     "For: below 0 in a run that has settled. Against: 0 or more.",
     _neurons_stay_negative,
 )

@@ -29,6 +29,7 @@ LENGTHS = (2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 200_000, 500_000)
 HIDDEN, MLP_STEPSIZES = (200, 200, 200), (0.005, 0.2)
 NETWORK, ETAS = Network(leaky(SOFTPLUS), balanced(40)), (1_000, 10_000, 100_000)
 ACCURACY_RATIO, SHARPNESS_RATIO, SHARPNESS_COST = 1.1, 1.4, 18  # Of the two-layer network's probes.
+_OURS = "The other panels are ours, and we chose the stepsizes, the starts and the scaling of the images."
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,8 @@ def fig_1(bench: Bench) -> ExperimentResult:
     """Figure 1: an MLP's risk, margin and test accuracy, with a small stepsize and a large one."""
     runs, name, setup = _train(bench, _MLP)
     every = [*chain(*runs.values())]
-    bench.notes.append("No claim is checked here: the MLP does not meet Assumption 1.")
+    unmet = "the paper's Assumption 1, of a Lipschitz, smooth and nearly homogeneous predictor"
+    bench.notes.append(f"No claim is checked here: the MLP does not meet {unmet}.")
     rules = (
         observations.OSCILLATES,
         observations.ONLY_DESCENDS,
@@ -111,7 +113,11 @@ def fig_1(bench: Bench) -> ExperimentResult:
     )
     plots = (panels.risk(every), panels.margin(every, 4), *panels.stable_margin(every, 4), panels.accuracy(every))
     judged = [rule(runs) for rule in rules]
-    return bench.result(f"A four-layer MLP on {name}", setup, judged, [*plots, panels.sharpness(every)])
+    source = (
+        "The paper trains on 6,000 images, and shows the risk in Figure 1(a), the normalised margin in 1(b) and the "
+        "test accuracy in 1(c). The other panels are ours, and we chose the starts and the scaling of the images."
+    )
+    return bench.result(f"A four-layer MLP on {name}", source, setup, judged, [*plots, panels.sharpness(every)])
 
 
 def fig_2_cifar(bench: Bench) -> ExperimentResult:
@@ -119,7 +125,11 @@ def fig_2_cifar(bench: Bench) -> ExperimentResult:
     runs, name, setup = _train(bench, _TWO_LAYER)
     every = [*chain(*runs.values())]
     judged = [rule(runs) for rule in observations.FIGURE_2]
-    return bench.result(f"A two-layer network on {name}", setup, judged, panels.figure_2(every))
+    source = (
+        "Section 5 of the paper trains on 6,000 images, and shows the risk in Figure 2(d), its rate in 2(e) and the "
+        f"normalised margin in 2(f). {_OURS}"
+    )
+    return bench.result(f"A two-layer network on {name}", source, setup, judged, panels.figure_2(every))
 
 
 def fig_3(bench: Bench) -> ExperimentResult:
@@ -127,7 +137,8 @@ def fig_3(bench: Bench) -> ExperimentResult:
     runs, name, setup = _train(bench, _TWO_LAYER)
     every = [*chain(*runs.values())]
     plots = (panels.accuracy(every), panels.risk(every), panels.sharpness(every))
-    return bench.result(f"Test accuracy on {name}", setup, [observations.TESTS_BETTER(runs)], plots)
+    source = f"Appendix E of the paper shows the test accuracy in Figure 3, for training on 6,000 images. {_OURS}"
+    return bench.result(f"Test accuracy on {name}", source, setup, [observations.TESTS_BETTER(runs)], plots)
 
 
 def _train(bench: Bench, kind: _Kind) -> tuple[dict[int, observations.Runs], str, str]:

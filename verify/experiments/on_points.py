@@ -29,7 +29,11 @@ def fig_2_xor(bench: Bench) -> ExperimentResult:
         f"leaky softplus (c = 1/2). η = 10, 30 and 100, for {steps:,} steps. {_SEEDS_TEXT}"
     )
     judged = [rule(_by_seed(every)) for rule in observations.FIGURE_2]
-    return bench.result("A two-layer network on XOR", setup, judged, panels.figure_2(every))
+    source = (
+        "Section 5 of the paper shows the risk in Figure 2(a), its rate in 2(b) and the normalised margin in 2(c). "
+        "The other panels are ours, and we chose the stepsizes and the starts."
+    )
+    return bench.result("A two-layer network on XOR", source, setup, judged, panels.figure_2(every))
 
 
 def fig_4(bench: Bench) -> ExperimentResult:
@@ -44,7 +48,11 @@ def fig_4(bench: Bench) -> ExperimentResult:
     )
     judged = [rule(_by_seed(every)) for rule in (observations.NEURONS_NEGATIVE, observations.TURNS_POSITIVE)]
     plots = (panels.risk(every), panels.margin(every), panels.neuron_margins(every), panels.sharpness(every))
-    return bench.result("The margins of a network and of its neurons", setup, judged, plots)
+    source = (
+        "Appendix E of the paper shows the risk and the margins in Figure 4. The panel of the sharpness is ours, and "
+        "we chose the starts."
+    )
+    return bench.result("The margins of a network and of its neurons", source, setup, judged, plots)
 
 
 def _train(

@@ -10,6 +10,7 @@ from verify.experiments import phases
 from verify.results.experiment import Panel, PanelLine
 
 BUCKETS = 400
+_BY_STEPSIZE = "Each line is the run with one stepsize."
 
 
 def thinned(label: str, seed: int, values: Floats, first: int = 0) -> PanelLine:
@@ -30,19 +31,22 @@ def points(
 
 
 def risk(histories: Sequence[History]) -> Panel:
-    return Panel("Risk", "step t", "L", _every_step(histories, lambda h: np.exp(h.log_risk)))
+    lines = _every_step(histories, lambda h: np.exp(h.log_risk))
+    return Panel("Risk", "step t", "L", lines, "log", "the risk L", _BY_STEPSIZE)
 
 
 def scaled_risk(histories: Sequence[History]) -> Panel:
-    """The panel of η̃·t·L, which is level where the risk falls as 1/t."""
     lines = _every_step(histories, lambda h: h.run.stepsize * np.arange(h.steps + 1) * np.exp(h.log_risk))
-    return Panel("Rate", "step t", "η̃·t·L", lines)
+    legend = f"{_BY_STEPSIZE} It is level where the risk falls as 1/t."
+    return Panel("Rate", "step t", "η̃·t·L", lines, "log", "the risk times the stepsize η̃ and the step", legend)
 
 
 def margin(histories: Sequence[History], degree: int = 1) -> Panel:
     """The panel of the normalised margin q/r^degree."""
     lines = _every_step(histories, lambda h: h.margin(degree))
-    return Panel("Normalised margin", "step t", _margin_name(degree), lines, y_scale="symlog")
+    name = _margin_name(degree)
+    legend = f"{_BY_STEPSIZE} It is above 0 where every training point is classified correctly."
+    return Panel("Normalised margin", "step t", name, lines, "symlog", f"the normalised margin {name}", legend)
 
 
 def stable_margin(histories: Sequence[History], degree: int = 1) -> list[Panel]:
@@ -55,11 +59,13 @@ def stable_margin(histories: Sequence[History], degree: int = 1) -> list[Panel]:
     )
     if not any(len(line.x) for line in lines if line.seed == lines[0].seed):
         return []
-    return [Panel("Margin in the stable phase", "step t", _margin_name(degree), lines, y_scale="linear")]
+    name, legend = _margin_name(degree), "Each line is a run that has settled, from the start of its stable phase."
+    return [Panel("Margin in the stable phase", "step t", name, lines, "linear", "the same margin", legend)]
 
 
 def accuracy(histories: Sequence[History]) -> Panel:
-    return Panel("Test accuracy", "step t", "share correct", _probed(histories, "accuracy"), y_scale="linear")
+    lines, quantity = _probed(histories, "accuracy"), "the share of the test images that are classified correctly"
+    return Panel("Test accuracy", "step t", "share correct", lines, "linear", quantity, _BY_STEPSIZE)
 
 
 def neuron_margins(histories: Sequence[History]) -> Panel:
@@ -68,7 +74,9 @@ def neuron_margins(histories: Sequence[History]) -> Panel:
         for h in histories
         for j, values in enumerate(h.probed["neurons"][1].T, 1)
     )
-    return Panel("Each neuron's margin", "step t", "min y·a·x·w / ‖w‖", lines, y_scale="linear")
+    quantity = "a neuron's margin: the least y·a·x·w / ‖w‖ over the points, where a is its sign and w its own weights"
+    legend = "Each line is one neuron. Below 0, the linear classifier a·x·w gets some point wrong."
+    return Panel("Each neuron's margin", "step t", "min y·a·x·w / ‖w‖", lines, "linear", quantity, legend)
 
 
 def sharpness(histories: Sequence[History]) -> Panel:
@@ -78,7 +86,9 @@ def sharpness(histories: Sequence[History]) -> Panel:
         for h in histories
         if "sharpness" in h.probed
     )
-    return Panel("Sharpness", "step t", "top eigenvalue of ∇²L", _probed(histories, "sharpness") + limits)
+    lines, quantity = _probed(histories, "sharpness") + limits, "the largest eigenvalue of the risk's Hessian ∇²L"
+    legend = f"{_BY_STEPSIZE} Its level guide is 2/η̃: on a quadratic that is sharper, gradient descent diverges."
+    return Panel("Sharpness", "step t", "top eigenvalue of ∇²L", lines, "log", quantity, legend)
 
 
 def figure_2(histories: Sequence[History]) -> list[Panel]:

@@ -9,6 +9,11 @@ from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
 _LEAST_SEEDS = 3
+_SCALES = {
+    "linear": "a linear scale",
+    "log": "a logarithmic scale",
+    "symlog": "a scale that is linear near 0 and logarithmic on both sides",
+}
 AGREEMENT = (
     "An observation is reproduced when at least four fifths of the seeds support it, not reproduced when at least "
     "four fifths contradict it, and inconclusive otherwise."
@@ -50,6 +55,10 @@ class Observation:
         return tuple(measurement.value for measurement in self.measurements if measurement.value is not None)
 
     @property
+    def median(self) -> float:
+        return median(self.values)
+
+    @property
     def outcome(self) -> Outcome:
         seeds = len(self.measurements)
         for supports, outcome in ((True, Outcome.REPRODUCED), (False, Outcome.NOT_REPRODUCED)):
@@ -64,7 +73,7 @@ class Observation:
         tally = ", ".join(f"{self.count(supports)} {word}" for supports, word in votes if self.count(supports))
         if not self.values:
             return f"not measurable; seeds: {tally}"
-        return f"{median(self.values):.4g} ({min(self.values):.4g} to {max(self.values):.4g}); seeds: {tally}"
+        return f"median {self.median:.4g} (from {min(self.values):.4g} to {max(self.values):.4g}); seeds: {tally}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,20 +93,31 @@ class PanelLine:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """One plot. Its x axis is logarithmic, and `y_scale` is matplotlib's "linear", "log" or "symlog"."""
+    """One plot. Its x axis is logarithmic, and `y_scale` is matplotlib's "linear", "log" or "symlog".
+
+    `quantity` says in words what the y axis shows, and `legend` what the lines are and how to read them.
+    """
 
     title: str
     x_label: str
     y_label: str
     lines: tuple[PanelLine, ...]
     y_scale: str = "log"
+    quantity: str = ""
+    legend: str = ""
+
+    @property
+    def caption(self) -> str:
+        across = f"Horizontally, the {self.x_label}, on {_SCALES['log']}."
+        return f"{across} Vertically, {self.quantity or self.y_label}, on {_SCALES[self.y_scale]}. {self.legend}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ExperimentResult:
     """One experiment: its `setup` in words, the paper's `observations` judged, and the curves in `panels`.
 
-    `results` and `runs` are the verdicts on the paper's claims along its runs, where those were checked.
+    `results` and `runs` are the verdicts on the paper's claims along its runs, where those were checked. `source`
+    says where the paper has the experiment, and what it shows there.
     """
 
     id: str
@@ -108,6 +128,7 @@ class ExperimentResult:
     notes: tuple[str, ...] = ()
     results: tuple[Judgement, ...] = ()
     runs: tuple[RunSummary, ...] = ()
+    source: str = ""
 
     def __repr__(self) -> str:
         return f"<Experiment {self.id}: {'; '.join(f'{o.id} {o.outcome}' for o in self.observations)}>"
