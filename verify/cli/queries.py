@@ -1,7 +1,9 @@
 """The commands that print their answer: `list`, `show`, `prove`, `constants` and `replay`."""
 
-import hashlib
 import json
+import re
+import shutil
+from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
@@ -16,9 +18,9 @@ if TYPE_CHECKING:
     from sympy import Basic
 
     from bounds.claim import Claim
-    from verify.results.result import Judgement
+    from verify.results.report import ReportData
 
-_PROVED, _REFUTED, _UNSETTLED = 0, 1, 3
+_UNSETTLED = 3
 
 _timeout = click.option("--timeout", type=float, default=30.0, help="The limit, in seconds of processor time.")
 
@@ -125,7 +127,7 @@ class _FormulaCommand(click.Command):
 @click.option("--integer", multiple=True, metavar="NAME", help="A variable that is whole, or several: s,t.")
 @click.option("--latex", is_flag=True, help="Read LaTeX, even if there is no backslash or $.")
 @_timeout
-@click.option("--out", type=options.PATH, help="A folder to write the certificate under.")
+@click.option("--out", type=options.PATH, help="A folder to write the page and the certificate in.")
 def prove(
     inequality: str,
     where: tuple[str, ...],
@@ -146,46 +148,49 @@ def prove(
 
     The first word printed is the verdict. The exit status is 0 if proved, 1 if refuted, and otherwise 3.
     """
-    if out is not None and not next(p for p in (out / "certificates").absolute().parents if p.exists()).is_dir():
-        raise InputError(f"Cannot write under {out}, which is a file or lies in one. Give --out a folder.")
+    from verify.report import folder
+    from verify.results.report import ReportData
+
+    if re.fullmatch(r"[a-z]+-[A-Z\d][\w./-]*", inequality):
+        raise InputError(f"`prove` takes an inequality. To judge a claim by its id: gdverify run --only {inequality}")
+    if out is not None:
+        folder.prepare(folder.beside_others(out := out.expanduser(), "prove"))
     if best is None:
         from verify.prover.prove import prove
 
-        result = prove(inequality, where, timeout, variables=variable, integers=integer, latex=latex)
-        verdict, lines = str(result.verdict), [result.detail]
+        found, result = None, prove(inequality, where, timeout, variables=variable, integers=integer, latex=latex)
+        lines = [result.detail]
     else:
         from verify.jobs.best_constant import best_constant
 
         found = best_constant(inequality, best, where, timeout, variables=variable, integers=integer, latex=latex)
-        result, verdict, lines = found.result, "unresolved", [found.detail]
-        if found.low is not None and found.high is not None:
-            verdict = "proved"
-            lines.insert(0, str(found))
-        elif (
-            found.none_works or result.verdict == "untested" or (result.verdict == "proved" and found.low == found.high)
-        ):
-            verdict = str(result.verdict)
-    click.echo(verdict)
+        lines = [found.detail] if None in (found.low, found.high) else [str(found), found.detail]
+        result = replace(found.result, detail=found.answer)
+    click.echo((found or result).verdict)
     for line in (*result.reading, *lines, *result.proof_steps):
         click.echo(f"  {line}")
+    asked = {name: value for name, value in click.get_current_context().params.items() if value}
+    report = ReportData((result,), command="prove", options=asked, reproduce="", best=found)
     if out is not None:
-        _write_certificate(result, out / "certificates")
-    return {"proved": _PROVED, "refuted": _REFUTED}.get(verdict, _UNSETTLED)
+        _save(report, out)
+    return report.exit_status
 
 
-def _write_certificate(result: "Judgement", folder: Path) -> None:
-    if (certificate := result.certificate) is None:
+def _save(report: "ReportData", out: Path) -> None:
+    """Save the report of `prove`, and say where. The certificate goes under `out`, even if the page cannot."""
+    from verify.report import files, folder
+
+    place = files.save(report, folder.beside_others(out, report.command))
+    if (certificate := report.results[0].certificate) is None:
         click.echo("  There is no certificate to write.")
-        return
-    text = json.dumps(certificate, indent=1) + "\n"
-    # Named by its content, so that one folder can collect many.
-    path = folder / f"{certificate['kind']}-{hashlib.sha256(text.encode()).hexdigest()[:10]}.json"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Give --out another folder.") from None
-    click.echo(f"  The certificate is {path}")
+    else:
+        name = folder.named_by_content(certificate)
+        if place != out:
+            with folder.explained(out):
+                (out / name).parent.mkdir(exist_ok=True)
+                shutil.copy(place / name, out / name)
+        click.echo(printable(f"  The certificate is {out / name}"))
+    click.echo(printable(f"  The page is {place / folder.PAGE}"))
 
 
 @click.command(cls=_FormulaCommand)

@@ -84,6 +84,7 @@ class Question:
 
     claim: Claim
     reading: Reading
+    typed: tuple[str, ...]
 
     @classmethod
     def of(
@@ -101,10 +102,11 @@ class Question:
             claim = Claim("inequality", then=reading.then, given=reading.given)
         except InputError as error:
             raise InputError(str(error).replace("Claim inequality: ", "This cannot be judged: ")) from None
-        return cls(claim, reading)
+        return cls(claim, reading, tuple(str(each).strip() for each in (statement, *premises)))
 
     def answered(self, result: Judgement) -> Judgement:
         """The result with the reading, and without a refutation that may be due to the reading alone."""
+        result = replace(result, typed=self.typed)
         if not self.reading.is_verbatim or any(isinstance(premise, Range) for premise in self.claim.given):
             result = replace(result, reading=self._lines(), detail=self.remarked(result.detail))
         doubt = self.reading.doubt if result.verdict is Verdict.REFUTED else ""

@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from bounds.proof import NumberedLine
-from verify.report.folder import CERTIFICATES
+from verify.report.folder import CERTIFICATES, named_by_content
 from verify.report.proofs import forms
 from verify.report.wording import example
 from verify.results.paths import shareable
@@ -37,6 +37,12 @@ class ResultFiles(NamedTuple):
     def unsaved(cls, result: Judgement) -> "ResultFiles":
         """The evidence of a result that has no files, as in a notebook."""
         return cls(result, "", tuple(map(ViolationFiles, result.violations)))
+
+    @classmethod
+    def collected(cls, result: Judgement) -> "ResultFiles":
+        """The evidence of the command `prove`: only its certificate, which is named by its content."""
+        witnesses = (ViolationFiles(v, named_by_content(v.certificate)) for v in result.violations if v.certificate)
+        return cls(result, named_by_content(result.proof) if result.proof else "", tuple(witnesses))
 
     @property
     def quoted(self) -> ViolationFiles | None:

@@ -45,7 +45,9 @@ def save(report: ReportData, where: str | PathLike[str], extra: Mapping[str, byt
     own = _experiment_files(report.experiments[0]) if report.command == "experiment" and report.experiments else {}
 
     def contents(taken: set[str]) -> dict[str, bytes]:
-        return _contents(report, taken, {**(extra or {}), **{folder.free_name(name, taken): own[name] for name in own}})
+        names = {name: name for name in extra or {}} | {name: folder.free_name(name, taken) for name in own}
+        added = {names[name]: content for name, content in {**(extra or {}), **own}.items()}
+        return _contents(report, taken, names) | added
 
     return folder.publish(where, contents, _request(report))
 
@@ -90,12 +92,15 @@ def _request(report: ReportData) -> str:
     return json.dumps(_plain([report.command, options, report.seed, report.data, claims, runs, found]), sort_keys=True)
 
 
-def _contents(report: ReportData, taken: set[str], extra: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Each file by its relative path, the `extra` ones included. Certificates keep clear of the paths in `taken`."""
+def _contents(report: ReportData, taken: set[str], added: Mapping[str, str]) -> dict[str, bytes]:
+    """Each of the usual files by its relative path, clear of the paths in `taken`.
+
+    `added` has the name under which each further file is saved, by its usual one.
+    """
     from verify.report.html.page import page_html  # The workers of a sweep import this file, and need no Jinja.
 
     report = shareable(report)
-    evidence = locate(report, taken)
+    evidence = list(map(ResultFiles.collected, report)) if report.command == "prove" else locate(report, taken)
     lines = locate_lines(report.proofs, evidence, taken)
     record = _record(report)
     violations = [(e.result.claim, w.violation, w.certificate, w.script) for e in evidence for w in e.witnesses]
@@ -110,11 +115,11 @@ def _contents(report: ReportData, taken: set[str], extra: Mapping[str, bytes]) -
         **{name: text for e in (*evidence, *lines.values()) for name, text in _certificates(e)},
         folder.CLAIMS: tables.claims(report, [e.proof for e in evidence]).to_csv(),
         folder.VIOLATIONS: tables.violations(violations).to_csv(),
-        folder.PAGE: page_html(report, evidence, lines, record, table, note_name, lines_name),
+        folder.PAGE: page_html(report, evidence, lines, record, table, note_name, lines_name, added),
     }
-    texts[folder.RECORD] = _json_text({**record, "files": sorted([*texts, *extra, folder.RECORD])})
+    texts[folder.RECORD] = _json_text({**record, "files": sorted([*texts, *added.values(), folder.RECORD])})
     # A file name that is not valid Unicode reaches us with lone surrogates in it.
-    return {name: text.encode(errors="backslashreplace") for name, text in texts.items()} | dict(extra)
+    return {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
 
 
 def _certificates(evidence: ResultFiles) -> Iterator[tuple[str, str]]:

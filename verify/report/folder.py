@@ -4,18 +4,20 @@ run.json lists the files of its report, and only those are ever replaced or dele
 and a copy of the old ones in a work folder. While the journal there exists, the swap is unfinished and can be undone.
 
 The old files are then dropped only if their seal shows that they answer the same request, and that nobody has edited
-them. Otherwise they are moved aside.
+them. Otherwise they are moved aside. A certificate that is named by its content stays in either case, so that one
+folder can collect many.
 """
 
 import hashlib
 import json
 import logging
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain, count, takewhile
+from itertools import chain, count, filterfalse, takewhile
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -29,6 +31,7 @@ GENERATOR = "gd-verify"
 _REPORTS = "reports"
 
 _WORK, _LOCK, _SEAL = ".gdverify-saving", ".gdverify.lock", ".gdverify.seal"
+_COLLECTED = re.compile(rf"{CERTIFICATES}/(proof|point)-[0-9a-f]{{10}}\.json")
 _LOG = logging.getLogger(__name__)
 
 
@@ -46,7 +49,7 @@ def prepare(folder: str | PathLike[str]) -> None:
         if (path / _WORK).exists():
             with _locked(path):
                 _settle(path)
-        _refuse_to_overwrite((_present(path) - _ours(path)) & {CLAIMS, VIOLATIONS, PAGE, RECORD}, path)
+        _refuse_to_overwrite(_in_the_way(path), path)
 
 
 @contextmanager
@@ -90,6 +93,21 @@ def destination(folder: str | PathLike[str], partial: bool) -> Path:
     return path / "partial" if beside else path
 
 
+def beside_others(folder: Path, command: str) -> Path:
+    """Where a command saves that displaces only its own reports: the folder, or else one of its name within it."""
+    with explained(folder):
+        if not folder.is_dir():
+            return folder
+        is_anothers = _ours(folder) and json.loads((folder / RECORD).read_bytes()).get("command") != command
+        return folder / command if is_anothers or _in_the_way(folder) else folder
+
+
+def named_by_content(certificate: Mapping[str, object]) -> str:
+    """The relative path of a certificate of the prover's that later reports leave in place."""
+    digest = hashlib.sha256(f"{json.dumps(certificate, indent=1)}\n".encode()).hexdigest()
+    return f"{CERTIFICATES}/{certificate['kind']}-{digest[:10]}.json"
+
+
 def free_name(name: str, taken: set[str]) -> str:
     """The name, numbered if a file of the user's has it already."""
     numbered = (name.replace(".", f"-{number}.") for number in count(2))
@@ -110,12 +128,13 @@ def publish(where: str | PathLike[str], contents: Callable[[set[str]], Mapping[s
             previous = _ours(folder)
             taken = _present(folder) - previous
             files = contents(taken)
-            _refuse_to_overwrite(taken & set(files), folder)
+            again = {name for name in taken & set(files) if _COLLECTED.fullmatch(name)}
+            _refuse_to_overwrite(taken & set(files) - again, folder)
             sealed, asked = {_SEAL} if (folder / _SEAL).is_file() else set(), _hash(request.encode())
             is_repeated = sealed and (folder / _SEAL).read_bytes() == asked + _seal(_read(folder))
             files = {**files, _SEAL: asked + _seal(files)}
             try:
-                _swap(folder, files, previous | sealed, keep=bool(previous) and not is_repeated)
+                _swap(folder, files, previous | sealed | again, keep=bool(previous) and not is_repeated)
             finally:
                 _settle(folder)
     return folder
@@ -161,7 +180,7 @@ def _swap(folder: Path, files: Mapping[str, bytes], previous: set[str], keep: bo
     journal = (work / "added").replace(work / "journal")
     for name in files:
         (work / "new" / name).replace(_with_parents(folder / name))
-    for name in previous - set(files):
+    for name in filterfalse(_COLLECTED.fullmatch, previous - set(files)):
         (folder / name).unlink()
     journal.replace(work / ("keep" if keep else "drop"))
 
@@ -219,6 +238,11 @@ def _ours(folder: Path) -> set[str]:
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return set()
     return {name for name in _present(folder) & listed if (folder / name).is_file()}
+
+
+def _in_the_way(folder: Path) -> set[str]:
+    """The files of others that have a name which every report needs."""
+    return (_present(folder) - _ours(folder)) & {CLAIMS, VIOLATIONS, PAGE, RECORD}
 
 
 def _refuse_to_overwrite(names: set[str], folder: Path) -> None:

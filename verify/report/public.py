@@ -226,16 +226,16 @@ class BestConstantReport(BestConstant, Shown):
 
     @property
     def _explained(self) -> Result:
-        return replace(self.result, detail=" ".join(dict.fromkeys((str(self), self.detail))))
+        return replace(self.result, detail=self.answer)
 
     def _report(self) -> ReportData:
-        return self._explained._report()
+        return replace(self._explained._report(), best=self if self.result.typed else None)
 
     def _table(self) -> tables.Table:
         return tables.best_constant(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(self._explained.detail)
+        printer.text(self.answer)
 
     def _repr_html_(self) -> str:
         return self._explained._repr_html_()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from bounds.activations import Activation, Constants
 from bounds.text import in_full, span
-from verify.results.result import Judgement, Violation
+from verify.results.result import Judgement, Verdict, Violation
 
 if TYPE_CHECKING:
     from simulations.problem import Problem
@@ -108,6 +108,20 @@ class BestConstant:
     detail: str
     result: Judgement
     none_works: bool = False
+
+    @property
+    def verdict(self) -> Verdict:
+        """Proved if both ends are known or every value will do, and refuted if one point defeats every value."""
+        if self.low is not None and self.high is not None:
+            return Verdict.PROVED
+        found = self.result.verdict
+        is_final = self.none_works or found is Verdict.UNTESTED or (found is Verdict.PROVED and self.low == self.high)
+        return found if is_final else Verdict.UNRESOLVED
+
+    @property
+    def answer(self) -> str:
+        """The enclosure, and then the evidence for it."""
+        return " ".join(dict.fromkeys((str(self), self.detail)))
 
     def __str__(self) -> str:
         if self.low is None and self.high is None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from verify.results.constants import BestConstant
 from verify.results.experiment import ExperimentResult
 from verify.results.proofs import CheckedProof
 from verify.results.result import Judgement, Verdict
@@ -33,6 +34,8 @@ class ReportData:
     left_out: tuple[str, ...] = ()
     proofs: tuple[CheckedProof, ...] = ()
     """The papers' own proofs, judged line by line. Their lines are not among the `results`."""
+    best: BestConstant | None = None
+    """The best constant of an inequality, if that is what was asked for. Its `result` is the report's only one."""
 
     def __iter__(self) -> Iterator[Judgement]:
         return iter(self.results)
@@ -50,6 +53,8 @@ class ReportData:
         lines = [each.result for proof in self.proofs for line in proof for each in line.with_repairs()]
         if any(result.is_contradictory for result in (*self, *lines)):
             return 4
+        if self.best:
+            return {Verdict.PROVED: 0, Verdict.REFUTED: 1}.get(self.best.verdict, 3)
         own = {line.verdict for proof in self.proofs if not proof.is_built_in for line in proof}
         if Verdict.REFUTED in own or not all(result.expected for result in self):
             return 1

@@ -58,8 +58,9 @@ def page_html(
     table: str,
     errata: str,
     line_table: str,
+    added: Mapping[str, str],
 ) -> str:
-    """The whole of index.html. `record` is what run.json says of the report, and the last three name its files."""
+    """The whole of index.html. `record` is what run.json says of the report, and the last four name its files."""
     entries = {id(entry.result): entry for entry in evidence}
     return _render(
         "page.html",
@@ -70,6 +71,7 @@ def page_html(
         errata=errata,
         lines=lines,
         line_table=line_table,
+        added=added,
         findings=[entries[id(result)] for result in wording.findings(report)],
         index=Index(report.results, report.proofs),
         most_runs_plotted=_MOST_RUNS_PLOTTED,
@@ -142,6 +144,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         formula=formula,
+        latex=latex,
         number=wording.number,
         panel_plot=panel_plot,
         tag=wording.tag,
