@@ -132,7 +132,7 @@ class Assumption:
 
 @dataclass(frozen=True)
 class Premise:
-    """A condition that is evaluated wherever the claim is.
+    """A condition that is evaluated wherever the claim is. Ids and certificates know it by its `name`.
 
     One that is `for_runs` is no hypothesis of the claim's source. It only chooses the steps at which runs test it.
     """
@@ -140,6 +140,8 @@ class Premise:
     name: str
     condition: Boolean
     for_runs: bool = field(default=False, kw_only=True, compare=False, repr=False)
+    shown_as: str = field(default="", kw_only=True, compare=False, repr=False)
+    """What a reader is shown in place of the name, where another premise has that too."""
 
     @property
     def is_unnamed(self) -> bool:
@@ -149,7 +151,7 @@ class Premise:
     @property
     def label(self) -> str:
         """What a sentence calls it: its name, or its condition if it has no name of its own."""
-        return readable(self.stated) if self.is_unnamed else self.name
+        return self.shown_as or (readable(self.stated) if self.is_unnamed else self.name)
 
     @property
     def remark(self) -> str:

@@ -36,7 +36,7 @@ import numpy as np
 import sympy
 
 from bounds.catalog import BUILT_IN_ASSUMPTIONS, own_assumptions
-from bounds.claim import Assumption, Claim
+from bounds.claim import Assumption, Claim, Premise
 from bounds.source import Curves, Mark, Paper
 from bounds.symbols.quantity import Defined, Observable
 from simulations.data.dataset import Dataset
@@ -58,6 +58,7 @@ _OUTSIDE = frozenset({
     *("DataSource", "datasets", "fromfile", "fromregex", "genfromtxt", "io", "load", "loadtxt", "memmap"),
     *("open_memmap", "rand", "random", "rvs"),
 })  # fmt: skip
+_WORDING = ("meaning", "y_label", "for_runs", "shown_as")
 _GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
 _FREE_LOADS = ("LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF")
 
@@ -184,8 +185,8 @@ class _Walk:
                 return of(("Assumption", value.name, value.meaning, value.constants, *test))
             case Paper():  # All that a run reads of it, besides the claims.
                 return of(("Paper", value.title, value.standing, value.assumptions, value.marks, value.curves))
-            case Mark() | Curves():
-                read = (field.name for field in dataclasses.fields(value) if field.name not in ("meaning", "y_label"))
+            case Mark() | Curves() | Premise():
+                read = (field.name for field in dataclasses.fields(value) if field.name not in _WORDING)
                 return [type(value).__name__, *(of(getattr(value, name)) for name in read)]
             case Dataset():
                 return of((value.name, value.x, value.y, value.exact))
