@@ -267,6 +267,8 @@ class Claim:
     cites: Sequence[str] = ()
     about: Sequence[Defined] = field(default=(), compare=False, repr=False)
     abbreviated: "Claim | None" = field(default=None, compare=False, repr=False)
+    original: "Claim | None" = field(default=None, compare=False, repr=False)
+    """The claim from which an altered one was made, if that is known."""
     derivation: Derivation | None = field(default=None, compare=False, repr=False)
     paper: _PaperView | None = field(default=None, compare=False, repr=False)
 
@@ -470,6 +472,7 @@ class Claim:
         return next(filter(None, (each.altered_to(name) for each in lesser)), None)
 
     def _altered(self, suffix: str, **changes: Any) -> "Claim":
+        changes["original"] = self.original or self
         return replace(self, id=self.id + suffix, page=None, stronger=(), repair=None, slip="", doubt="", **changes)
 
     def _add_ranges(self) -> None:
@@ -484,8 +487,6 @@ class Claim:
     def _check_derivation(self) -> None:
         if not (self.derivation is None or isinstance(self.derivation, Step) or callable(self.derivation)):
             raise InputError(f"its derivation must be a step, such as conclude(...), not {self.derivation!r}.")
-        if self.derivation and self.kind is Kind.REAL:
-            raise InputError("it is in real variables, so the prover decides it. Give it hints, and no derivation.")
 
     def _check_vocabulary(self, declared: Sequence[sympy.Symbol]) -> None:
         if not self.conclusions:

@@ -178,12 +178,13 @@ class Deriver:
         elaboration.names |= names
         if claim in self._found_before:
             return self._found_before[claim].naming(names)
-        if claim.kind is Kind.REAL:
+        # Others cite a claim as it is written out, and its derivation is of the claim in its short names.
+        if claim.kind is Kind.REAL and (claim.abbreviated or not claim.derivation):
             premises = tuple(map(assume, sorted(granted)))
             return have(conclusions, Support(premises, opens_loss=True, opens_names=True, hints=claim.hints))
         used = [each for claim_id in claim.uses for each in _named(claim_id, among)]
         for each in used:
-            if each.kind is not Kind.REAL:
+            if each.kind is not Kind.REAL or each.derivation:
                 self._cite(among, each.id)
             elif (verdict := prove.judge(each).verdict) is not Verdict.PROVED:
                 raise _Waiting(f"It waits for {each.id}, which is {verdict}.")

@@ -155,8 +155,6 @@ def test_a_mistake_in_a_claim_is_refused_where_it_is_declared():
         claim(step <= 1)
     with pytest.raises(InputError, match="its derivation must be a step"):
         claim(G <= L, derivation="obvious")
-    with pytest.raises(InputError, match="the prover decides it"):
-        claim(x <= exp(x), derivation=conclude())
     with pytest.raises(InputError, match="one claim about descent"):
         verify.derive("lem-A.3")
 
