@@ -46,7 +46,7 @@ from bounds.paper.derivations.two_layer import lipschitz_network
 from bounds.paper.premises import LEAKY, NEAR_HOMOGENEOUS_ACTIVATION, STARTED, TWO_POINTS, z
 from bounds.paper.premises import S5_TWO_LAYER as S5
 from bounds.paper.vocabulary import overlap, x_2
-from bounds.symbols.functions import expm1, loss, sigmoid
+from bounds.symbols.functions import d_loss, expm1, loss, sigmoid
 from bounds.symbols.operators import change, reached
 from bounds.symbols.quantity import Defined
 from bounds.symbols.symbolic import after, at_sample, at_weights, block, inner, phi
@@ -185,7 +185,9 @@ def monotone_risk_as_printed() -> Step:
     limit = sigmoid(-f_zero) * alpha**2 * eta <= 9 * (log(3) + abs(f_zero))
     so_far = limit | ((t <= 0) & (r <= 0))
     first_step = cite("thm-4.3/stepsize").using(r <= 0, DESCENDS)
-    at_rest = have(limit, first_step, c3, away, holds(LEAKY).at(z=0)[0], loss)
+    sizes = [abs(f_zero), abs(d_loss(f_zero)), abs(overlap)]
+    weight, apart = have(Eq(sizes[1], sigmoid(-f_zero)), loss), have(1 <= 9 * sizes[2], away)
+    at_rest = have(limit, first_step, c3, weight, apart, holds(LEAKY).at(z=0)[0], hide=sizes)
     carried = cases(r <= 0, at_rest, have(limit, so_far, r > 0))
     limited = have(limit, induct(so_far, carried, base=[Eq(r_0, 0)], during=DESCENDS), STARTED)
 

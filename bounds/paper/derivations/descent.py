@@ -1,6 +1,6 @@
 """Appendices A.1 and A.2: how one step changes the risk and the norm."""
 
-from sympy import Eq, log, symbols
+from sympy import Eq, exp, log, symbols
 
 from bounds.derivation import Step, cauchy, cite, conclude, gradient_along, have, lemma, square
 from bounds.descent.definitions import grad_f, grad_L, loss_i, sigma_i, step, w
@@ -12,6 +12,7 @@ from bounds.descent.vocabulary import (
     f_radial,
     grad_norm,
     kappa,
+    n,
     q_i,
     r,
     rho,
@@ -20,7 +21,7 @@ from bounds.descent.vocabulary import (
     y,
 )
 from bounds.paper.claims.descent import SMALL_STEP
-from bounds.paper.derivations.logistic import ordered, share, worst_sample
+from bounds.paper.derivations.logistic import curved, ordered, share, worst_sample
 from bounds.paper.derivations.networks import output_moves
 from bounds.paper.derivations.registry import derives
 from bounds.paper.premises import A8, D_POSITIVE, LIPSCHITZ, NEAR_HOMOGENEOUS, S4, threshold_A8
@@ -29,7 +30,7 @@ from bounds.symbols.functions import loss, sigmoid
 from bounds.symbols.operators import change
 from bounds.symbols.symbolic import after, inner
 
-x, z, d = symbols("x z d", real=True)
+x, z = symbols("x z", real=True)
 
 # The risk
 
@@ -64,15 +65,13 @@ def largest_drop() -> Step:
 
 @lemma("A small step lowers the risk by nearly the gradient-flow amount")
 def drop() -> Step:
-    # This is Lemma A.2 with |d| = 1 allowed, which a small step can reach, and with the constant 1.
-    curvature = have(loss(x + d) - loss(x) + sigmoid(-x) * d <= loss(x) * d**2, abs(d) <= 1, loss)
     short = have(abs(change(q_i)) <= 1, output_moves, cite("lem-A.3/gradient"), stepsize * rho**2 * L <= 1)
     scale = loss_i * stepsize**2 * grad_norm**2
     first_order = have(-sigma_i * change(q_i) <= -sigma_i * y * f_along_step + beta * scale / 2, weighted_error)
     second_order = have(loss_i * change(q_i) ** 2 <= rho**2 * scale, output_moves)
     each = have(
         change(loss_i) <= -sigma_i * y * f_along_step + (rho**2 + beta / 2) * scale,
-        curvature.at(x=q_i, d=change(q_i)).using(short),
+        curved.at(x=q_i, d=change(q_i)).using(short),
         first_order,
         second_order,
         hide=[change(q_i), f_along_step],
@@ -138,7 +137,9 @@ def norm_rises_slowly() -> Step:
 
 @lemma("What A8 says")
 def below_a8() -> Step:
-    return have([0 <= D, stepsize * (4 * rho**2 + 2 * beta) * L <= 1], A8, threshold_A8, D)
+    is_slow = stepsize * (4 * rho**2 + 2 * beta) * L <= 1
+    both = have([2 * n * exp(kappa) * L <= 1, is_slow], A8, threshold_A8)
+    return have([0 <= D, is_slow], have(0 <= D, both[0], D), both[1])
 
 
 @derives("lem-A.8/printed")

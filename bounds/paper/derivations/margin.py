@@ -3,7 +3,7 @@
 from sympy import Eq, Symbol, exp, log
 
 from bounds.derivation import Step, cite, conclude, have, lemma
-from bounds.descent.vocabulary import L, beta, grad_norm, margin, n, q, r, rho, stepsize, v
+from bounds.descent.vocabulary import L, beta, grad_norm, kappa, margin, n, q, r, rho, stepsize, v
 from bounds.paper.claims.descent import SMALL_STEP
 from bounds.paper.claims.margin import DEEP, c, c_printed, k2
 from bounds.paper.derivations.descent import drop, radial_part
@@ -87,7 +87,9 @@ def margins_close_as_printed() -> Step:
 
 @lemma("What S5 says")
 def below_s5() -> Step:
-    return have([DEEP, stepsize * (4 * rho**2 + 2 * beta) * L <= 1], S5, threshold_S5, D)
+    is_slow = stepsize * (4 * rho**2 + 2 * beta) * L <= 1
+    both = have([2 * n * exp(kappa + 2) * L <= 1, is_slow], S5, threshold_S5)
+    return have([DEEP, is_slow], have(DEEP, both[0], D), both[1])
 
 
 deep, slow = below_s5[0], below_s5[1]
@@ -122,7 +124,14 @@ def potential_pays() -> Step:
     second = have(by_gradient <= by_risk, covered, drop.using(slow), deep, have(1 <= k1), hide=[k1])
 
     # The last is the convexity of Φ: by_risk is Φ′(L)·ΔL.
-    third = have(by_risk <= change(Phi), depth_step, deep, have(1 <= k1), risk_falls, Phi, hide=[k1])
+    d, lost = Symbol("d", real=True), -change(L) / L
+    deeper = have(0 <= change(D), depth_step, risk_falls)
+    share = have(Eq(lost, 1 - exp(-change(D))), depth_step)
+    pade = have(1 - exp(-d) <= 2 * d / (2 + d), 0 <= d).at(d=change(D)).using(deeper)
+    enough = have(lost <= D * change(D) / after(D), share, pade, deeper, deep, hide=[lost, exp(-change(D))])
+    tangent = have(change(D) / after(D) <= change(log(D)), deeper, deep)
+    closed = [k1, log(D), after(log(D))]
+    third = have(by_risk <= change(Phi), enough, tangent, deeper, deep, have(1 <= k1), Phi, hide=closed)
     return have(cost <= change(Phi), first, second, third, hide=[cost, by_gradient, by_risk])
 
 

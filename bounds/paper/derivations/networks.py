@@ -49,6 +49,7 @@ from bounds.paper.premises import (
 )
 from bounds.symbols.functions import loss
 from bounds.symbols.operators import change
+from bounds.symbols.quantity import Defined
 from bounds.symbols.symbolic import block, d_phi, f_at, grad_f_at, inner, neuron_mean, norm, phi
 
 lam = Symbol("lambda", real=True)
@@ -113,7 +114,7 @@ def gradient_bound() -> Step:
 
 @lemma("A two-layer network is smooth")
 def gradient_shift() -> Step:
-    other, apart, shift = inner(x_i, block(u)), block(w - u), grad_f - grad_f_at(u)
+    other, apart, shift = Defined("z_u", inner(x_i, block(u)), "z_{ij}^u"), block(w - u), grad_f - grad_f_at(u)
     turn = d_phi(z_ij) - d_phi(other)
     near = have(
         abs(turn) <= beta_tilde * norm(apart),
@@ -123,7 +124,8 @@ def gradient_shift() -> Step:
     )
     squared = have(turn**2 * norm(x_i) ** 2 <= beta_tilde**2 * norm(apart) ** 2, near, TWO_LAYER, hide=[turn])
     each = have(turn**2 * norm(x_i) ** 2 <= beta_tilde**2 * inner(apart, apart), squared, square(apart)[0])
-    moved, turned = neuron_mean(inner(apart, apart)), neuron_mean(turn**2 * norm(x_i) ** 2)
+    moved = Defined("moved", neuron_mean(inner(apart, apart)), "A")
+    turned = Defined("turned", neuron_mean(turn**2 * norm(x_i) ** 2), "B")
     return have(
         norm(shift) <= beta_tilde / m * norm(w - u),
         have(turned <= beta_tilde**2 * moved, each.neuron_mean()),
