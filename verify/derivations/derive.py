@@ -74,10 +74,11 @@ class Deriver:
         self._sources: dict[str, Claim | AuxiliaryLemma] = dict(self._known)
         self._found_before: dict[Claim, Deduction] = {}
 
-    def judge(self, claim: Claim, found: Deduction | None = None) -> Judgement:
+    def judge(self, claim: Claim, found: Deduction | None = None, unfolds: bool = False) -> Judgement:
         """`proved`, with a certificate that has been replayed, or else `unresolved`, with the reason.
 
-        A deduction that `search` has `found` takes the place of the claim's derivation.
+        A deduction that `search` has `found` takes the place of the claim's derivation. If it `unfolds`, each step
+        of arithmetic comes with the prover's argument.
         """
         if found:
             self._found_before[claim] = found
@@ -85,7 +86,7 @@ class Deriver:
         try:
             derived = self._of(claim, self._known)
             certificate = envelope("derivation", claim, lemmas=list(derived.lemmas.values()), **derived.part)
-            argument, unneeded, _ = replay(claim, certificate, self._known)
+            argument, unneeded, *_ = replay(claim, certificate, self._known, unfolds)
         except (Underived, _Waiting) as reason:
             return Judgement(claim, Verdict.UNRESOLVED, str(reason))
         except Rejected as reason:

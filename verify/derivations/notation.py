@@ -1,18 +1,19 @@
 """Terms in a claim's own symbols, as text and in LaTeX."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, lru_cache
 
 import sympy
-from sympy import Basic
+from sympy import Basic, S
 
 from bounds.descent import definitions
-from bounds.formula import unparse
+from bounds.formula import building, unparse
 from bounds.formula.printer import latex
 from bounds.paper import premises, vocabulary
-from bounds.symbols import operators, symbolic
+from bounds.symbols import functions, operators, symbolic
 from bounds.symbols.operators import every_sample
 from bounds.symbols.quantity import Defined, Quantity
 from bounds.symbols.unevaluated import node
@@ -20,7 +21,7 @@ from verify.derivations.kernel.arithmetic import ARITHMETIC, in_sympy
 from verify.derivations.kernel.normal import later
 from verify.derivations.kernel.reading import HEADS, KNOWN_ASSUMPTIONS, LEAVES, read, read_premise
 from verify.derivations.kernel.terms import INDEX, MOVING, VARIABLES, ZERO, Refused, T, Tree, constant, needs, number
-from verify.results.argument import Formula, Words
+from verify.results.argument import Formula, Reference, Words
 
 STANDARD: Mapping[str, Quantity] = {**vocabulary.QUANTITIES, **definitions.QUANTITIES}
 """The names of the vocabulary, which mean the same in every derivation."""
@@ -30,9 +31,18 @@ _EVIDENT = ("L", "q_i", "r_0", "progress", "grad_L", "grad_f", "step", "x_1", "x
 
 _NEXT = Formula("after(X) be X one step later", r"X^{+} \text{ be } X \text{ one step later}")
 
+_SORTS = dict(zip(VARIABLES, (symbolic.NUMBER, symbolic.WEIGHTS, symbolic.POINT), strict=True))
+_LOSS = {"loss": Formula("loss", functions.loss.latex), "sigmoid": Formula("sigmoid", functions.sigmoid.latex)}
+_TESTS = ("not", "first", "if")
+"""The heads that can tell a condition that is true from one that has no value, and be true of the latter."""
+
 
 class every_neuron(symbolic.SymbolicOperator):
     template = r"\left(%s\right) \text{ for every } j"
+
+
+class never(symbolic.SymbolicOperator):
+    template = r"\left(%s\right) \text{ at no step so far}"
 
 
 _OPERATIONS = {head: kind for kind, head in HEADS.items()} | {
@@ -43,69 +53,145 @@ _OPERATIONS = {head: kind for kind, head in HEADS.items()} | {
 
 
 class Notation:
-    """A way to write terms, which gives each named quantity its name."""
+    """A way to write terms, which gives each named quantity its name, and leaves out what is 0 or cancels.
+
+    A part that may lack a value is left out only of a term that `is_shown`, since a conclusion has a value.
+    """
 
     def __init__(self, names: Iterable[tuple[Tree, Quantity]]) -> None:
         self._names = {**_with_next(names), **_standard()}
+        self._exprs: dict[tuple[Tree, bool], Basic] = {}
         self._used: set[Basic] = set()
 
-    def formula(self, term: Tree) -> Formula:
-        return _formula(self._expr(term))
+    def expr(self, term: Tree, is_shown: bool = False) -> Basic:
+        """A term as it would be written."""
+        if (key := (term, is_shown)) not in self._exprs:
+            self._exprs[key] = self._names[term] if term in self._names else self._written_out(term, is_shown)
+        return self._exprs[key]
 
-    def condition(self, term: Tree) -> Words:
+    def use(self, expr: Basic) -> Basic:
+        """An expression that a reader will see, so that its names need an introduction."""
+        self._used |= expr.atoms(sympy.Symbol, symbolic.after)
+        return expr
+
+    def formula(self, term: Tree, is_shown: bool = False) -> Formula:
+        return _formula(self.use(self.expr(term, is_shown)))
+
+    def condition(self, term: Tree, is_shown: bool = False) -> Words:
         """A condition in words and formulas."""
         if term.head != "holds" or term.label not in KNOWN_ASSUMPTIONS:
-            return (self.formula(term),)
+            return (self.formula(term, is_shown),)
         (usual,) = read_premise(KNOWN_ASSUMPTIONS[term.label])
         changed = [(symbol, value) for symbol, value in zip(usual.args, term.args, strict=False) if symbol != value]
-        name = premises.NETWORK.meaning if term.label == premises.NETWORK.name else f"assumption {term.label}"
-        return (name, *(piece for pair in changed for piece in (" with ", self.equation(*pair))))
+        is_network = term.label == premises.NETWORK.name
+        name = (premises.NETWORK.meaning,) if is_network else ("assumption ", Reference("assumption", term.label))
+        return (*name, *(piece for pair in changed for piece in (" with ", self.equation(*pair))))
 
     def equation(self, left: Tree, right: Tree) -> Formula:
         """left = right, as in giving a variable its value."""
         return _equated(self.formula(left), self.formula(right))
 
+    def opened(self, facts: Iterable[Sequence[Tree]], atoms: Sequence[Tree]) -> list[Formula]:
+        """The names that arithmetic with these atoms writes out, but for those that several of the facts share."""
+
+        def visit(term: Tree) -> Iterator[Formula]:
+            if term in atoms or term.head not in ARITHMETIC:
+                return
+            name = self._names.get(term)
+            name = name.args[0] if isinstance(name, symbolic.after) else name
+            if term.head == "call" and term.label in _LOSS:
+                yield _LOSS[term.label]
+            elif _is_abbreviation(name) and name.name not in _EVIDENT:
+                yield _formula(name)
+            else:
+                yield from (found for arg in term.args for found in visit(arg))
+
+        counts = Counter(name for fact in facts for name in dict.fromkeys(visit(Tree("and", *fact))))
+        return [name for name, count in counts.items() if count == 1 or name in _LOSS.values()]
+
     def introductions(self, familiar: Set[tuple[str, Tree]]) -> tuple[Formula, ...]:
         """The definitions of the names that have been written so far, and of those in them, but for familiar ones."""
         terms = {name: term for term, name in self._names.items() if _is_abbreviation(name)}
         told: dict[Tree, Formula] = {}
-        while new := [name for name in self._used & terms.keys() if terms[name] not in told]:
-            self._used -= set(new)
+        seen: set[Basic] = set()
+        while new := (self._used & terms.keys()) - seen:
+            seen |= new
             for name in new:
                 term = terms[name]
                 if name.name not in _EVIDENT and (name.name, term) not in familiar and term.head not in VARIABLES:
-                    told[term] = _equated(_formula(name), _formula(self._written_out(term)))
+                    told[term] = _equated(_formula(name), _formula(self.use(self._written_out(term, False))))
         ordered = tuple(told[term] for term in sorted(told, key=lambda term: (term.size, term)))
         return (*ordered, _NEXT) if any(isinstance(name, symbolic.after) for name in self._used) else ordered
 
-    def _expr(self, term: Tree) -> Basic:
-        if term not in self._names:
-            return self._written_out(term)
-        self._used |= {self._names[term], *self._names[term].args}
-        return self._names[term]
+    def variables(self) -> tuple[tuple[str, str], ...]:
+        """The letters that have been written so far and stand for any value, each in LaTeX and with its sort."""
+        own = ((term, expr) for (term, _), expr in self._exprs.items() if term.head in VARIABLES and expr in self._used)
+        return tuple(sorted({(latex(expr), _SORTS[term.head]) for term, expr in own if term not in _standard()}))
 
     def _factors(self, product: Tree) -> tuple[Tree, ...]:
         """The factors of a product, with those of each inner one that has no name."""
         inner = (self._factors(arg) if arg.head == "mul" and arg not in self._names else (arg,) for arg in product.args)
         return tuple(factor for factors in inner for factor in factors)
 
-    def _written_out(self, term: Tree) -> Basic:
+    def _written_out(self, term: Tree, is_shown: bool) -> Basic:
         if (changing := _changing(term)) is not None:
-            return node(operators.change, [self._expr(changing)])
-        if term.head == "mul" and ZERO in term.args and not needs(term):
-            return sympy.S.Zero
-        args = [self._expr(arg) for arg in (_tidied(self._factors(term)) if term.head == "mul" else term.args)]
+            return node(operators.change, [self.expr(changing, is_shown)])
+        parts = _tidied(self._factors(term)) if term.head == "mul" else term.args
+        args = [self.expr(arg, is_shown and term.head not in _TESTS) for arg in parts]
+        if (shorter := _shortened(term, args, may_drop=is_shown or not needs(term))) is not None:
+            return shorter
         if term.head in _OPERATIONS and (term.head == "not" or term.head not in ARITHMETIC):
             return Basic.__new__(_OPERATIONS[term.head], *args)
         if term.head in ARITHMETIC:
             return in_sympy(term, args)
         if term.head in ("x", "y", "output", "output_gradient"):
             kind = symbolic.f_at if term.head == "output" else symbolic.grad_f_at
-            at_i = node(kind, args[1:]) if args[1:] else self._expr(Tree(term.head, INDEX))
+            at_i = node(kind, args[1:]) if args[1:] else self.expr(Tree(term.head, INDEX))
             return at_i if term.args[0] == INDEX else node(symbolic.at_sample, [at_i, args[0]])
         if term.head in ("sample", "data_origin"):
             return sympy.Integer(term.label or 0)
         return sympy.Symbol(term.label if term.head in (*VARIABLES, "constant") else term.name)
+
+
+def is_reflexive(condition: Basic) -> bool:
+    """Whether a condition reads e ≤ e or e = e, and so says only that e has a value."""
+    return isinstance(condition, sympy.Le | sympy.Eq) and condition.lhs == condition.rhs
+
+
+def _shortened(term: Tree, args: list[Basic], may_drop: bool) -> Basic | None:
+    """A shorter way to write the head of a term on these arguments, if there is one. It loses a part if it may."""
+    match term.head, term.label, args:
+        case "mul", _, _ if may_drop and S.Zero in args:
+            return S.Zero
+        case "add", _, _ if may_drop:
+            left: list[Basic] = []
+            for arg in args:
+                if (opposite := building.negate(arg)) in left:
+                    left.remove(opposite)
+                else:
+                    left.append(arg)
+            return building.add(left)
+        case "and", _, _ if may_drop and not all(map(is_reflexive, args)):
+            return node(sympy.And, [arg for arg in args if not is_reflexive(arg)])
+        case "or", _, [sympy.Lt(args=(low, high)), sympy.Lt(args=other)] if other == (high, low):
+            return node(sympy.Ne, [high, low] if low.is_number else [low, high])
+        case "power", "0", _ if may_drop:
+            return S.One
+        case "power", _, [S.Zero] if term.args[0] != ZERO:
+            return S.Zero if term.rational > 0 else node(sympy.Pow, [S.Zero, sympy.Rational(term.label)])
+        case ("power", _, [S.One]) | ("call", "exp", [S.Zero]):
+            return S.One
+        case "power", "-1", [sympy.exp(args=(exponent,))]:
+            return building.exp(building.negate(exponent))
+        case ("call", "log", [S.One]) | ("call", "abs", [S.Zero]):
+            return S.Zero
+        case "call", "log", [sympy.exp(args=(exponent,))]:
+            return exponent
+        case _, "2" | "abs", [sympy.Mul(args=(S.NegativeOne, *rest))]:
+            return in_sympy(term, [building.multiply(rest)])
+        case "power", "2", [sympy.Pow(args=(base, sympy.Rational(q=2) as exponent))] if may_drop:
+            return building.power(base, 2 * exponent)
+    return None
 
 
 def _is_abbreviation(name: Basic) -> bool:
@@ -163,7 +249,8 @@ def _with_next(names: Iterable[tuple[Tree, Quantity]]) -> dict[Tree, Basic]:
 
 @lru_cache(maxsize=4096)
 def _formula(expr: Basic) -> Formula:
-    return Formula(unparse(expr), latex(expr))
+    is_never = isinstance(expr, sympy.Not) and isinstance(expr.args[0], operators.reached)
+    return Formula(unparse(expr), latex(Basic.__new__(never, *expr.args[0].args) if is_never else expr))
 
 
 def _equated(left: Formula, right: Formula) -> Formula:

@@ -1,18 +1,20 @@
 """Checking a derivation from its certificate, with every lemma that it cites. Nothing here searches."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from bounds.claim import Claim, original_id
+from bounds.claim import Claim, Kind, original_id
+from bounds.credit import credit, credited
 from bounds.errors import InputError
 from bounds.source import standing_in
 from bounds.symbols.quantity import Defined, Quantity
 from verify.certificates import Rejected, read_claim, whose
-from verify.derivations.kernel.reading import read, read_premise
+from verify.derivations.kernel.reading import KNOWN_ASSUMPTIONS, read, read_premise
 from verify.derivations.kernel.rules import Part, check_claim, check_part
 from verify.derivations.kernel.terms import Refused, Tree
-from verify.derivations.narration import Narration
+from verify.derivations.narration import Narration, stated
 from verify.derivations.notation import STANDARD, Notation
 from verify.results.argument import Argument, ProvedLemma, Words, plain
 from verify.results.result import Certificate
@@ -26,13 +28,20 @@ class Replayed(NamedTuple):
     argument: Argument
     unneeded: tuple[str, ...]
     cited: tuple[Claim, ...]
+    claim: Claim
 
     def as_text(self) -> list[str]:
         lines = list(self.argument.as_text())
         for lemma in self.argument.lemmas:
-            lines += [f"{lemma.name}: {plain(lemma.says)}", *(f"  {line}" for line in lemma.argument.as_text())]
-        names = [each.id + whose(each) for each in self.cited]
-        lines.append("It is derived for plain descent on the logistic loss.")
+            lines += [f"{lemma.name} ({lemma.title}): {plain(lemma.says)}"]
+            lines += [f"  {line}" for line in lemma.argument.as_text()]
+        names = [credited(each, [self.claim]) + whose(each) for each in self.cited]
+        named = sorted({each.name for each in self.argument.references() if each.kind == "assumption"})
+        assumptions = (KNOWN_ASSUMPTIONS[name] for name in named)
+        if borrowed := [credited(each, [self.claim]) for each in assumptions if credit(each, [self.claim])]:
+            lines.append(f"Its steps name the assumptions: {', '.join(borrowed)}.")
+        if self.claim.kind is not Kind.REAL:
+            lines.append("It is derived for plain descent on the logistic loss.")
         if names:
             lines.append(f"Checked with it: {', '.join(names)}.")
         if self.unneeded:
@@ -40,10 +49,11 @@ class Replayed(NamedTuple):
         return lines
 
 
-def replay(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -> Replayed:
+def replay(claim: Claim, certificate: Certificate, known: Mapping[str, Claim], unfolds: bool = False) -> Replayed:
     """Check a certificate against the claim. It raises Rejected unless the certificate derives it.
 
-    A cited claim that bears the id of a `known` one must make that one's statement.
+    A cited claim that bears the id of a `known` one must make that one's statement. If the argument
+    `unfolds`, its steps of arithmetic come with the prover's own.
     """
     parts: dict[str, Part] = {}
     claims: list[Claim] = []
@@ -59,8 +69,9 @@ def replay(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -
     standing = {premise.name for premise in claim.assumptions if standing_in(premise)}
     # A name stands for all the premises that bear it.
     needed = standing | {premise.name for premise in claim.given if part.fact.given.intersection(read_premise(premise))}
-    unneeded = tuple(dict.fromkeys(premise.name for premise in claim.given if premise.name not in needed))
-    return Replayed(_argument(claim, certificate, part, parts), unneeded, tuple(claims))
+    unneeded = tuple(dict.fromkeys(premise.name for premise in claim.hypotheses if premise.name not in needed))
+    argument = _argument(claim, certificate, part, parts, unfolds)
+    return Replayed(argument, unneeded, tuple(claims), claim)
 
 
 def _checked(stored: Mapping[str, Any], lemmas: Mapping[str, Part], claim: Claim | None, where: str = "") -> Part:
@@ -73,7 +84,7 @@ def _checked(stored: Mapping[str, Any], lemmas: Mapping[str, Part], claim: Claim
     return part
 
 
-def _argument(claim: Claim, certificate: Certificate, part: Part, parts: Mapping[str, Part]) -> Argument:
+def _argument(claim: Claim, certificate: Certificate, part: Part, parts: Mapping[str, Part], unfolds: bool) -> Argument:
     """The claim's own steps, with those of the auxiliary lemmas under them. A cited claim has its own argument."""
     auxiliary = {lemma["name"]: lemma for lemma in certificate["lemmas"] if "claim" not in lemma}
     used = set(_cited_by(part))
@@ -81,8 +92,11 @@ def _argument(claim: Claim, certificate: Certificate, part: Part, parts: Mapping
         used.update(_cited_by(parts[name]) if name in used else ())
 
     def told(stored: Mapping[str, Any], part: Part, familiar: frozenset[_Name]) -> tuple[Words, Argument]:
-        names = tuple(map(tuple, stored["names"]))
-        return _told(part, names, frozenset(_cited_by(part)).intersection(auxiliary), familiar)
+        titles = tuple((name, str(auxiliary[name]["title"])) for name in _cited_by(part) if name in auxiliary)
+        # A claim in real variables may give a name of the vocabulary a meaning of its own.
+        own = frozenset(name for name, _ in familiar if claim.kind is Kind.REAL)
+        names = tuple(tuple(each) for each in stored["names"] if each[0] not in STANDARD or each[0] in own)
+        return _told(part, names, titles, familiar, unfolds)
 
     try:
         lemmas = tuple(
@@ -95,23 +109,26 @@ def _argument(claim: Claim, certificate: Certificate, part: Part, parts: Mapping
         )
     except (Refused, InputError) as reason:
         raise Rejected(f"it cannot be written out: {reason}") from None
-    return Argument(own.lines, own.notation, lemmas)
+    return replace(own, lemmas=lemmas)
 
 
 @lru_cache(maxsize=512)
 def _told(
-    part: Part, names: tuple[tuple[str, str, int], ...], auxiliary: frozenset[str], familiar: frozenset[_Name]
+    part: Part,
+    names: tuple[tuple[str, str, int], ...],
+    titles: tuple[tuple[str, str], ...],
+    familiar: frozenset[_Name],
+    unfolds: bool,
 ) -> tuple[Words, Argument]:
     """What a part shows, and its argument. The `familiar` names are the claim's, which need no introduction."""
     # Names are only for show, and nothing vouches for them. So one that is taken is not used.
     meanings, named = dict(familiar), []
     for name, latex, position in names:
-        if name not in STANDARD and meanings.setdefault(name, part.terms[position]) == part.terms[position]:
+        if meanings.setdefault(name, part.terms[position]) == part.terms[position]:
             named.append((part.terms[position], Quantity(name, str(latex))))
     notation = Notation(named)
-    narration = Narration(part, notation, auxiliary)
-    says, lines = narration.statement(part.fact, frozenset()), narration.lines()
-    return says, Argument(lines, notation.introductions(familiar))
+    says, lines = stated(part.fact, notation), Narration(part, notation, dict(titles), unfolds).lines()
+    return says, Argument(lines, notation.introductions(familiar), variables=notation.variables())
 
 
 def _cited_by(part: Part) -> list[str]:

@@ -140,4 +140,4 @@ def _referee(thorough: bool, seed: int, statement: str) -> Any:
 
 
 def judge_by_proof(deriver: Deriver, claim: Claim) -> Judgement:
-    return judge(claim) if claim.kind is Kind.REAL else deriver.judge(claim)
+    return judge(claim) if claim.kind is Kind.REAL else deriver.judge(claim, unfolds=True)

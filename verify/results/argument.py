@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+_LONGEST_STATEMENT = 900
+
 
 class Formula(NamedTuple):
     """A formula, as plain text and in LaTeX."""
@@ -13,10 +15,12 @@ class Formula(NamedTuple):
 
 
 class Reference(NamedTuple):
-    """A pointer to a step of the same argument by its number, to a claim by its id, or to a lemma by its name."""
+    """A pointer to a step of the same argument by its number, to a claim by its id, or to something by its name."""
 
-    kind: Literal["step", "claim", "lemma"]
+    kind: Literal["step", "claim", "lemma", "assumption"]
     name: str
+    title: str = ""
+    """What a lemma is called in words."""
 
 
 Words = tuple[str | Formula | Reference, ...]
@@ -31,6 +35,13 @@ class ArgumentLine:
     says: Words
     reason: Words = ()
     inner: tuple["ArgumentLine", ...] = ()
+    unfolded: "Argument | None" = None
+    """The prover's argument for a step of arithmetic, which has its own numbers."""
+
+    @property
+    def is_long(self) -> bool:
+        """Whether what it says would fill much of a screen."""
+        return len(plain(self.says)) > _LONGEST_STATEMENT
 
 
 @dataclass(frozen=True)
@@ -44,9 +55,18 @@ class Argument:
     lines: tuple[ArgumentLine, ...]
     notation: tuple[Formula, ...] = ()
     lemmas: tuple["ProvedLemma", ...] = ()
+    variables: tuple[tuple[str, str], ...] = ()
+    """The letters that stand for any value, each in LaTeX and with its sort, such as "a number"."""
+
+    def references(self) -> Iterator[Reference]:
+        """All the pointers in its lines and in its lemmas."""
+        waiting = [*self.lines, *(ArgumentLine(None, each.says, inner=each.argument.lines) for each in self.lemmas)]
+        for line in waiting:
+            yield from (piece for piece in (*line.says, *line.reason) if isinstance(piece, Reference))
+            waiting += line.inner
 
     def as_text(self) -> tuple[str, ...]:
-        """A string for each line, indented by its depth."""
+        """A string for each line, indented by its depth. No step is unfolded."""
         return (*(f"Let {formula.text}." for formula in self.notation), *_indented(self.lines, ""))
 
 

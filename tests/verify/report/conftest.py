@@ -64,7 +64,7 @@ def made_up_experiment():
 
 
 def made_up_argument():
-    """Twenty-five steps, the second of which has a short case and a long one, and the last a long formula."""
+    """Twenty-five steps. The second has a short case and a long one, the twelfth unfolds, and the last is long."""
 
     def step(number, **more):
         reason = ("by ", Reference("step", "1"), ", ", Reference("claim", "lem-A.7"), ", ", Reference("lemma", "mean"))
@@ -77,8 +77,14 @@ def made_up_argument():
         ArgumentLine(None, ("Case A.",), inner=(step(3),)),
         ArgumentLine(None, ("Case B.",), inner=tuple(map(step, range(4, 12)))),
     )
-    long = " + ".join(["L"] * 200)
-    lines = (step(1), step(2, inner=cases), *map(step, range(12, 25)), ArgumentLine(25, (Formula(long, long),)))
+    long, twelfth = " + ".join(["L"] * 600), step(12, unfolded=Argument((step(1),)))
+    lines = (
+        step(1),
+        step(2, inner=cases),
+        twelfth,
+        *map(step, range(13, 25)),
+        ArgumentLine(25, (Formula(long, long),)),
+    )
     return Argument(lines, (Formula("u = 2*L", "u = 2 L"),), (first, second))
 
 

@@ -162,23 +162,22 @@ def test_every_formula_is_typeset(page, paper):
     assert top["y"] + top["height"] <= bottom["y"]
 
 
-def test_a_proof_is_as_wide_as_the_page_and_folds_but_keeps_every_step(page):
+def test_a_proof_is_as_wide_as_the_page_and_shows_every_step(page):
     claim = page.locator("[id='thm-3.2']")
     assert claim.locator(".proof").bounding_box()["width"] == claim.bounding_box()["width"]
-    assert claim.locator(".number").all_text_contents() == [f"({n})" for n in range(1, 26)]
-    assert claim.locator(".number:visible").all_text_contents() == [f"({n})" for n in (1, 2, 3, 4, 12, 13, 23, 24, 25)]
-    assert claim.locator(".fold > summary").all_text_contents() == [
-        "Steps 5 to 11",
-        "Steps 14 to 22",
-        "A long statement",
-    ]
+    assert claim.locator(".number:visible").all_text_contents() == [f"({n})" for n in range(1, 26)]
+    long = claim.locator(".long > .says")
+    cut = long.bounding_box()["height"]
+    claim.locator(".long summary").click()
+    assert 20 < cut < long.bounding_box()["height"]
+    claim.locator(".long summary").click()
     outer, inner = (claim.locator(f"[id$=':step-{n}'] > .number").bounding_box() for n in (2, 3))
     assert outer["x"] < inner["x"]
 
 
 def test_a_link_to_a_folded_step_unfolds_it(page):
-    page.evaluate("location.hash = 'thm-2.2/norm:step-7'")
-    page.wait_for_selector("[id='thm-2.2/norm:step-7']", state="visible", timeout=20_000)
+    page.evaluate("location.hash = 'thm-2.2/norm:step-12.1'")
+    page.wait_for_selector("[id='thm-2.2/norm:step-12.1']", state="visible", timeout=20_000)
 
 
 def test_a_lemma_is_shown_once_and_linked(page):
