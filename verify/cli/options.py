@@ -54,6 +54,9 @@ def whole_numbers(items: Iterable[str], flag: str) -> Iterator[int]:
 def listed(texts: tuple[str, ...]) -> list[str]:
     """The items between commas. A comma within brackets, as in min(1, 1/L), belongs to its formula."""
     items: list[str] = []
+    for text in texts:
+        if grouped := re.search(r"(?<![\w.])\d{1,3}(,\d{3})*,0\d\d(,\d{3})*(?!\d)", text):
+            raise InputError(f"{grouped[0]} has two readings. Write one number as {grouped[0].replace(',', '')}.")
     for piece in (piece for text in texts for piece in text.split(",")):
         if items and items[-1].count("(") > items[-1].count(")"):
             items[-1] += f",{piece}"

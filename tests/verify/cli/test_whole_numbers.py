@@ -5,7 +5,7 @@ import pytest
 
 from bounds.errors import InputError
 from verify.cli import _gdverify, execute
-from verify.cli.options import whole_numbers
+from verify.cli.options import listed, whole_numbers
 
 CONTEXT = click.Context(_gdverify)
 OPTIONS = {
@@ -66,3 +66,15 @@ def test_a_sweep_runs_the_widths_and_seeds_that_were_meant(tmp_path):
     assert execute([*line.split(), "--out", str(tmp_path)]) == 0
     with (tmp_path / "sweep.csv").open(encoding="utf-8-sig") as file:
         assert [(row["width"], row["seed"]) for row in csv.DictReader(file)] == [("10", "1000"), ("10", "1001")]
+
+
+@pytest.mark.parametrize(
+    ("option", "text", "meant"), [("--width", "4,1,024", "1024"), ("--eta", "1,000,000", "1000000")]
+)
+def test_a_thousands_separator_is_not_taken_for_a_list(option, text, meant, capsys):
+    assert execute(["sweep", "--data", "xor", option, text]) == 2
+    assert f"has two readings. Write one number as {meant}." in capsys.readouterr().err
+
+
+def test_a_list_of_numbers_with_three_digits_is_still_one():
+    assert listed(("1,100,200", "0.1,0.01")) == ["1", "100", "200", "0.1", "0.01"]
