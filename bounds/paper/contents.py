@@ -9,7 +9,7 @@ from bounds.descent.vocabulary import margin
 from bounds.paper import claims as parts
 from bounds.paper.claims.transition import tau
 from bounds.paper.derivations import DERIVATIONS
-from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, SEPARABLE
+from bounds.paper.premises import ASSUMPTION_1, ASSUMPTION_2, S4, S5, S5_TWO_LAYER, SEPARABLE
 from bounds.paper.proofs import proofs
 from bounds.paper.scenarios import SCENARIOS, WITNESSES
 from bounds.paper.vocabulary import margin_a, margin_b, margin_c
@@ -22,6 +22,7 @@ def _position(claim: Claim) -> list[str]:
 
 
 _MODULES = [import_module(f"{parts.__name__}.{found.name}") for found in pkgutil.iter_modules(parts.__path__)]
+_TWO_LAYER = (*ASSUMPTION_2, SEPARABLE)
 
 PAPER = Paper(
     "Large Stepsize Gradient Descent for Non-Homogeneous Two-Layer Networks",
@@ -39,15 +40,16 @@ PAPER = Paper(
         "thm-4.3": "Descent whose risk never rises can be as slow as 1/t",
     },
     marks=(
-        Mark("S4", S4, meaning="the risk meets the paper’s condition (4), and never rises again"),
-        Mark("S5", S5, stable=True, meaning="the risk meets the paper’s condition (5), and the stable phase begins"),
+        Mark("S4", S4, meaning="the risk meets condition (4) of Cai et al., and never rises again"),
+        Mark("S5", S5, stable=True, meaning="the risk meets condition (5), and Theorem 2.2’s stable phase begins"),
         Mark(
-            "tau",
-            tau,
-            label="τ",
-            given=(*ASSUMPTION_2, SEPARABLE),
-            meaning="Theorem 4.1’s upper bound on the step of S5",
+            "S5_two_layer",
+            S5_TWO_LAYER,
+            label=S5_TWO_LAYER.label,
+            given=_TWO_LAYER,
+            meaning="the risk meets Theorem 4.1’s form of (5), with ρ = 1/√m and β = β̃/m",
         ),
+        Mark("tau", tau, label="τ", given=_TWO_LAYER, meaning="Theorem 4.1’s upper bound on the step of S5′"),
     ),
     curves=(
         Curves(

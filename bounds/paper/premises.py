@@ -188,7 +188,7 @@ threshold_A8 = Defined(
     "threshold_A8",
     Min(1 / (2 * n * exp(kappa)), 1 / (stepsize * (4 * rho**2 + 2 * beta)), evaluate=False),
     r"L_{\mathrm{A8}}",
-    "the threshold of Lemmas A.8 and A.12",
+    "the threshold of Lemmas A.8 and A.12 of Cai et al.",
 )
 A8 = Premise("A8", L <= threshold_A8)
 D_POSITIVE = Premise("D>0", D > 0)
@@ -201,13 +201,13 @@ STRICT = (Premise("alpha<1", alpha < 1), Premise("kappa>0", kappa > 0), Premise(
 threshold_two_layer = Defined(
     "threshold_two_layer",
     Min(1 / (2 * n * exp(kappa + 2)), 1 / (eta * (4 + 2 * beta_tilde)), evaluate=False),
-    r"L_{\mathrm{S5}}",
-    "the paper's (5), with ρ = 1/√m and β = β̃/m",
+    r"L_{\mathrm{S5}'}",
+    "the threshold of S5′, which is condition (5) of Cai et al. with ρ = 1/√m and β = β̃/m",
 )
-S5_TWO_LAYER = Premise("S5", L <= threshold_two_layer)
-SINCE_S5_TWO_LAYER = Premise("S5", reached(S5_TWO_LAYER))
-s_two_layer = Defined("s_two_layer", first(S5_TWO_LAYER, t), "s", "the first step that meets S5")
-k_two_layer = Defined("k_two_layer", t - s_two_layer, "k", "the steps since s")
+S5_TWO_LAYER = Premise("S5", L <= threshold_two_layer, shown_as="S5′")
+SINCE_S5_TWO_LAYER = Premise("S5", reached(S5_TWO_LAYER), shown_as="S5′")
+s_two_layer = Defined("s_two_layer", first(S5_TWO_LAYER, t), "s'", "the first step that meets S5′")
+k_two_layer = Defined("k_two_layer", t - s_two_layer, "k'", "the steps since s′")
 AFTER_S5_TWO_LAYER = (SINCE_S5_TWO_LAYER, Premise("k>=1", k_two_layer >= 1))
 
 ASSUMPTIONS = {

@@ -39,7 +39,7 @@ SCENARIOS = (
     Scenario("leaky-tanh", "Separable data", ("separable", 8, 3, 0.5), "leaky-tanh", 5, "3", 4_000),
     Scenario("leaky-sigmoid", "Separable data", ("separable", 8, 3, 0.5), "leaky-sigmoid", 2, "30", 4_000, "paper"),
     Scenario("one-sample", "The linear predictor", ("separable", 1, 2, 0.9), "linear", 1, "1", 4_000),
-    Scenario("underflow", "A risk far below the range of a float", "two-point", _LEAKY, 2, "1e7", 1_000),
+    Scenario("huge-stepsize", "A risk that falls far below 10⁻³⁰⁸", "two-point", _LEAKY, 2, "1e7", 1_000),
     _accelerated("acceleration", "Corollary 4.2", "0.9", constants="paper"),
     _accelerated("rescaled-down", "Appendix D with b < 1", "0.9", scale="1/4"),
     _accelerated("rescaled-up", "Appendix D with b > 1", "0.9", scale="4"),
@@ -56,8 +56,8 @@ WITNESSES = {
             [1 / 128],
             "2",
             10_000,
-            "A step adds at most ηγ²/2 to the margin, so up to t = 10,000 it is below 0.62 and L > 0.43. But S5 asks "
-            "for L < 0.07, and τ < 10,000.",
+            "A step adds at most ηγ²/2 to the margin, so up to t = 10,000 it is below 0.62 and L > 0.43. But S5′ "
+            "asks for L < 0.07, and τ < 10,000.",
         )
     ],
     "lem-B.1/printed": [
@@ -77,7 +77,7 @@ WITNESSES = {
             [1],
             "0.01",
             50,
-            "S5 holds from the start. Fifty steps add less than 0.025 to w, so L stays above 0.047, while the bound "
+            "S5′ holds from the start. Fifty steps add less than 0.025 to w, so L stays above 0.047, while the bound "
             "falls like 2.04/t.",
             start=3,
         )

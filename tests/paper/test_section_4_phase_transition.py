@@ -1,4 +1,4 @@
-"""Theorem 4.1: the oscillation ends at a step s, the first that meets S5, and then the risk falls like 1/(ηt).
+"""Theorem 4.1: the oscillation ends at a step s, the first that meets S5′, and then the risk falls like 1/(ηt).
 
 It takes Assumptions 2 and 3: a leaky activation, and data that a plane separates by γ.
 """
@@ -41,6 +41,6 @@ def test_a_longer_run_meets_every_bound_of_both_phases():
 
     def transition(problem):
         report = verify.check(problem, 300, statements)
-        return report.runs[0].marks["S5"] if all_held(report) else None
+        return report.runs[0].marks["S5_two_layer"] if all_held(report) else None
 
     search(SETTLING_LATE | WIDE_MARGIN, transition, name="both phases", examples=16)

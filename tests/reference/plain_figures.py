@@ -50,9 +50,13 @@ class Figures:
         """The thresholds on the risk."""
         if not self.is_plain:
             return {}
-        n, _, stepsize, rho, beta, kappa = self.network
+        n, m, stepsize, rho, beta, kappa = self.network
         second = min(1 / (2 * n * np.exp(kappa + 2)), 1 / (stepsize * (4 * rho**2 + 2 * beta)))
-        return {"S4": 1 / (stepsize * (2 * rho**2 + beta)), "S5": second}
+        levels = {"S4": 1 / (stepsize * (2 * rho**2 + beta)), "S5": second}
+        if self.gamma and self.constants[0]:  # Theorem 4.1 bounds the slope of φ by 1.
+            steepest = float(self.run.scale) / m**0.5
+            levels["S5_two_layer"] = min(1 / (2 * n * np.exp(kappa + 2)), 1 / (stepsize * (4 * steepest**2 + 2 * beta)))
+        return levels
 
     @cached_property
     def marks(self):

@@ -8,6 +8,7 @@ import numpy as np
 
 from bounds.arithmetic import Missing, Scope, Wide
 from bounds.arrays import Floats, Steps
+from bounds.credit import credited
 from bounds.descent.vocabulary import L, t
 from bounds.source import GAIN, LAST_RISE, OF_ANY_RUN, Paper
 from bounds.symbols.operators import change, first
@@ -150,7 +151,7 @@ def unmet_assumptions(paper: Paper, setting: Setting) -> list[str]:
     for assumption in paper.assumptions:
         is_open = isinstance(setting, ProblemSetting) and setting.is_open(assumption)
         if not is_open and (reason := setting.unmet(assumption)):
-            failing.setdefault(reason, []).append(assumption.name)
+            failing.setdefault(reason, []).append(credited(assumption, paper))
     return [
         f"Premises {listed(names)} are not met: {reason}." if names[1:] else f"Premise {names[0]} is not met: {reason}."
         for reason, names in failing.items()

@@ -2,7 +2,7 @@
 
 from sympy import log
 
-from bounds.claim import Claim, Provenance, chain
+from bounds.claim import Claim, Premise, Provenance, chain
 from bounds.descent.vocabulary import L, margin, n, r, rho, stepsize
 from bounds.paper.claims.margin import B0, SOME_C, c, c_printed
 from bounds.paper.premises import AFTER_S5, ASSUMPTION_1, LIPSCHITZ, SINCE_S4, SINCE_S5, SMOOTH
@@ -15,6 +15,9 @@ norm_floor = log((1 / L_s + stepsize * margin_c_s**2 * k / 2) / n) / (2 * B0) <=
 norm_ceiling = r <= log(1 / L_s + 3 * stepsize * rho**2 * k) / margin_c_s
 
 _THETA = "The verdict is on these two bounds, which give the Θ. The rate fitted to a run only stands beside it."
+
+_FROM_S = (SINCE_S5, Premise("k>=1", k >= 1, for_runs=True))
+"""The premises of a bound that holds at step s too, where no run tests it."""
 
 CLAIMS = (
     Claim(
@@ -93,7 +96,7 @@ CLAIMS = (
     Claim(
         "lem-A.14/lower",
         "The risk falls no faster than 1/t",
-        given=[ASSUMPTION_1, AFTER_S5],
+        given=[ASSUMPTION_1, _FROM_S],
         then=risk_floor,
         provenance=Provenance.PRINTED,
         page=23,
@@ -113,7 +116,7 @@ CLAIMS = (
     Claim(
         "lem-A.15/upper",
         "The norm grows no faster than log t",
-        given=[ASSUMPTION_1, AFTER_S5],
+        given=[ASSUMPTION_1, _FROM_S],
         then=norm_ceiling,
         provenance=Provenance.EXPLICIT,
         cites=["lem-A.10/order", "lem-A.13/printed", "lem-A.14/lower"],

@@ -49,16 +49,18 @@ tau = Defined(
     * (1 + 4 * kappa)
     * Max(c2 * eta, c1 * n, E, R * log(R), R * r_0 / sqrt(m), evaluate=False),
     r"\tau",
-    "the bound on the transition time",
+    "the bound on the first step that meets S5′",
 )
 tau_printed = Defined(
     "tau_printed",
     128 / alpha**2 * (1 + 4 * kappa) * Max(c1 * eta, c2 * n, E, R * log(R), R * r_0 / sqrt(m), evaluate=False),
     r"\tau",
-    "the bound on the transition time, as Theorem 4.1 prints it",
+    "the bound on the first step that meets S5′, as Theorem 4.1 prints it",
 )
 _met = SINCE_S5_TWO_LAYER.condition
-waited = Defined("waited", Piecewise((s_two_layer, _met), (t + 1, True)), r"\min(s, t + 1)", "what s is known to reach")
+waited = Defined(
+    "waited", Piecewise((s_two_layer, _met), (t + 1, True)), r"\min(s', t + 1)", "what s′ is known to reach"
+)
 
 align_0 = Defined("align_0", initial(align), r"\langle w_0, \bar{w}_* \rangle")
 
@@ -178,7 +180,7 @@ CLAIMS = (
     ),
     Claim(
         "lem-C.4/printed",
-        "The risk in the stable phase, whatever the margin at s",
+        "The risk in the stable phase, whatever the margin at s′",
         given=[STRICT_SETTING, AFTER_S5_TWO_LAYER],
         then=L <= 2 / (alpha**2 * gamma**2 * k_two_layer),
         provenance=Provenance.PRINTED,
@@ -194,13 +196,13 @@ CLAIMS = (
         given=[ASSUMPTION_2, SEPARABLE, AFTER_S5_TWO_LAYER],
         then=L <= 2 / (alpha**2 * gamma**2 * eta * k_two_layer),
         provenance=Provenance.EXPLICIT,
-        note="Chaining Lemmas A.3 and C.1 as they stand gives the constant 8. The 2 takes two sharper facts below S5: "
+        note="Chaining Lemmas A.3 and C.1 as they stand gives the constant 8. The 2 takes two sharper facts below S5′: "
         "G ≥ 0.9 L, and that a step lowers the risk by three quarters of the gradient-flow amount.",
     ),
     Claim(
         "thm-4.1/transition-printed",
         "The stable phase begins by step τ",
-        given=[STRICT_SETTING, Premise("S5-or-t>=tau", _met | (t >= tau_printed))],
+        given=[STRICT_SETTING, Premise("S5-or-t>=tau", _met | (t >= tau_printed), for_runs=True)],
         then=waited <= tau_printed,
         provenance=Provenance.PRINTED,
         page=7,
@@ -213,21 +215,21 @@ CLAIMS = (
     Claim(
         "thm-4.1/transition",
         "The stable phase begins by the τ of the paper's proof",
-        given=[ASSUMPTION_2, SEPARABLE, Premise("S5-or-t>=tau", _met | (t >= tau))],
+        given=[ASSUMPTION_2, SEPARABLE, Premise("S5-or-t>=tau", _met | (t >= tau), for_runs=True)],
         then=waited <= tau,
         provenance=Provenance.EXPLICIT,
-        note="A run shorter than τ that has not met S5 decides nothing. Lemma C.3 is too weak for this when α is "
+        note="A run shorter than τ that has not met S5′ decides nothing. Lemma C.3 is too weak for this when α is "
         "small, as its log Z holds a log(1/α²) at step τ. So our derivation leaves Z free, and takes α²γ²ηt for it.",
     ),
     Claim(
         "thm-4.1/risk",
-        "From s on the risk never rises, and falls like 1/(ηt)",
+        "From s′ on the risk never rises, and falls like 1/(ηt)",
         given=[ASSUMPTION_2, SEPARABLE, SINCE_S5_TWO_LAYER],
         then=[change(L) <= 0, k_two_layer * L <= 2 / (alpha**2 * gamma**2 * eta)],
         provenance=Provenance.PRINTED,
         page=7,
         cites=["thm-2.2/descent", "lem-C.4/printed"],
-        note="The bound on L is multiplied by k, so that both parts can be checked from step s itself. The theorem's "
-        "proof does not treat it, and Lemma C.4 is evidently meant for it.",
+        note="The bound on L is multiplied by k′, so that both parts can be checked from step s′ itself. The "
+        "theorem's proof does not treat it, and Lemma C.4 is evidently meant for it.",
     ),
 )

@@ -200,7 +200,7 @@ POTENTIAL = Proof(
 
 # Lemma C.4
 
-L_s = Defined("L_s", first(S5_TWO_LAYER, L), "L_s", "the risk at step s")
+L_s = Defined("L_s_two_layer", first(S5_TWO_LAYER, L), "L_{s'}", "the risk at step s′")
 rate = alpha**2 * gamma**2 / 2
 
 
@@ -209,7 +209,7 @@ def _falls_by(factor: Expr) -> Le:
 
 
 def _with_sharper_facts() -> Step:
-    """Below S5, G ≥ 0.9 L and a step has three quarters of the gradient-flow effect."""
+    """Below S5′, G ≥ 0.9 L and a step has three quarters of the gradient-flow effect."""
     small = have(n * L <= Rational(1, 10), S5_TWO_LAYER, threshold_two_layer)
     close = have(9 * loss_i / 10 <= sigma_i, share, small, loss).mean()
     steep = have(81 * alpha**2 * gamma**2 * L**2 / 100 <= m * grad_norm**2, close, cite("lem-C.1/gradient")[0])
@@ -230,7 +230,7 @@ STABLE_RISK = Proof(
             S5_TWO_LAYER.condition,
             given=SINCE_S5_TWO_LAYER,
             by=drop,
-            note="By induction from s, which the paper leaves to the reader.",
+            note="By induction from s′, which the paper leaves to the reader.",
         ),
         halved := Line(
             change(L) <= -m * eta * grad_norm**2 / 2,
@@ -256,7 +256,7 @@ STABLE_RISK = Proof(
                 _falls_by(eta * rate),
                 derivation=_with_sharper_facts,
                 slip="Lemma C.1 gives only L ≤ 2G, so this argument gives 8 and not 2. The 2 is true, by sharper "
-                "bounds below S5.",
+                "bounds below S5′.",
                 repair=_falls_by(eta * rate / 4),
             ),
         ),

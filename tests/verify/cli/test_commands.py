@@ -47,7 +47,7 @@ def test_show_gives_the_statement_and_a_bound_at_given_values(capsys):
     at = ["--at", "gamma=0.1", "--at", "eta=100", "--at", "k=8", "--activation", "leaky-softplus"]
     assert execute(["show", "lem-C.4", *at]) == 0
     out = capsys.readouterr().out
-    assert all(text in out for text in ("explicit", "2A:", "S5:", "k_two_layer) = 1\n"))
+    assert all(text in out for text in ("explicit", "2A:", "S5′:", "k_two_layer) = 1\n"))
 
 
 @pytest.mark.parametrize("name", ["Theorem 4.1", "Thm. 4.1", "thm 4.1", "THEOREM~4.1"])

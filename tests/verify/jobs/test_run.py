@@ -18,7 +18,7 @@ def test_the_long_scenarios_have_the_corollarys_budgets(name, steps):
 
 @pytest.mark.slow
 def test_the_scenarios_alone_meet_the_premises_of_every_claim(monkeypatch):
-    names = ("two-point-monotone", "two-point-oscillating", "sigmoid", "underflow")
+    names = ("two-point-monotone", "two-point-oscillating", "sigmoid", "huge-stepsize")
     short = [replace(BY_NAME[name], steps=1000) for name in names]
     monkeypatch.setattr(run_module, "scenarios_of", lambda *_: [*short, BY_NAME["rescaled-down"]])
     monkeypatch.setattr("verify.falsifier.search.search_briefly", lambda *_, **__: [])
