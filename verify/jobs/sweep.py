@@ -23,6 +23,7 @@ from bounds.descent.dynamics import PLAIN, Dynamics
 from bounds.errors import InputError
 from bounds.formula import unparse
 from bounds.formula.parser import Number, positive, whole
+from bounds.source import LAST_RISE
 from bounds.threads import cached_property
 from simulations.data.dataset import Dataset
 from simulations.data.load import load
@@ -56,7 +57,11 @@ _Value = TypeVar("_Value")
 
 
 class SweepRow(NamedTuple):
-    """A line of sweep.csv. None marks what did not happen, or could not be measured."""
+    """A line of sweep.csv. None marks what did not happen, or could not be measured.
+
+    The last rise is censored if the run may have ended before its oscillation did: it overflowed, or it rose in the
+    second half of its steps and did not meet S4.
+    """
 
     run: str
     data: str
@@ -82,6 +87,8 @@ class SweepRow(NamedTuple):
     untested: int
     refuted_claims: str
     unresolved_claims: str
+    s5_two_layer: int | None
+    last_rise_censored: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -342,6 +349,7 @@ def _as_json(checker: EngineChecker, seed: int) -> str:
     def ids(verdict: Verdict) -> str:
         return "; ".join(result.claim.id for result in results if result.verdict is verdict)
 
+    rose_late = 2 * (step(LAST_RISE) or 0) > summary.steps
     is_number = posed.dynamics.rate is None
     counts = Counter(result.verdict for result in results)
     fit = next((fit for fit in summary.fits if fit.quantity == "risk" and fit.value is not None), None)
@@ -358,7 +366,7 @@ def _as_json(checker: EngineChecker, seed: int) -> str:
         log10_risk=last[Column.LOG_RISK] / math.log(10) if last and math.isfinite(last[Column.LOG_RISK]) else None,
         norm=math.sqrt(last[Column.NORM_SQUARED]) if last else None,
         least_margin=last[Column.MIN_MARGIN] if last else None,
-        last_rise=step("last rise"),
+        last_rise=step(LAST_RISE),
         s4=step("S4"),
         s5=step("S5"),
         tau=summary.marks.get("tau"),
@@ -370,6 +378,8 @@ def _as_json(checker: EngineChecker, seed: int) -> str:
         untested=counts[Verdict.UNTESTED],
         refuted_claims=ids(Verdict.REFUTED),
         unresolved_claims=ids(Verdict.UNRESOLVED),
+        s5_two_layer=step("S5_two_layer"),
+        last_rise_censored=last is None or (rose_late and step("S4") is None),  # Below S4 it never rises again.
     )
     return json.dumps(to_json([list(row), results, summary]))
 

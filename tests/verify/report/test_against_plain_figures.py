@@ -172,8 +172,9 @@ def test_the_key_of_each_run(swept):
     page = html.unescape((folder / "index.html").read_text(encoding="utf-8"))
     for article, exact in zip(re.findall(r'<article class="run".*?</article>', page, re.S), figures, strict=True):
         key = dict(re.findall(r"<li><b>([^<]+)</b> (step [\d,]+(?=:)|not met)", article))
-        steps = {name.replace("tau", "τ"): f"step {round(t):,}" for name, t in exact.marks.items() if t < 1e9}
-        assert key == dict.fromkeys(exact.levels, "not met") | steps
+        steps = {name: f"step {round(t):,}" for name, t in exact.marks.items() if t < 1e9}
+        said, labels = dict.fromkeys(exact.levels, "not met") | steps, {"tau": "τ", "S5_two_layer": "S5′"}
+        assert key == {labels.get(name, name): words for name, words in said.items()}
 
 
 def test_margins_are_called_level_only_if_they_are(swept):
@@ -198,10 +199,10 @@ def test_the_plots_across_the_runs(swept):
     rises = [exact.marks.get("last rise", 0) for exact in figures]
     assert any(rises) == ("The last rise" in by_title)
     if any(rises):
-        assert list(by_title["The last rise"].strokes[0].series.curve.low) == rises
+        assert list(np.fmax.reduce([each.series.curve.low for each in by_title["The last rise"].strokes])) == rises
     if figures[0].is_plain:
         missed = sum("S5" not in exact.marks for exact in figures)
-        said = re.findall(r"(\d+) runs? of (\d+) did not meet S5", by_title["The transition"].caption)
+        said = re.findall(r"(\d+) runs? of (\d+) did not meet S5", by_title["The step of S5"].caption)
         assert said == [(str(missed), str(len(figures)))] * bool(missed)
 
 

@@ -3,7 +3,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from verify.report.plots import plot as plots
@@ -81,3 +81,17 @@ def test_any_curve_lands_inside_the_frame(buckets, logarithmic, scale, tau):
         ).tolist()
         assert all(-1e-4 <= place <= 1 + 1e-4 for place in places)
         assert figure.x_ticks and figure.y_ticks and stroke.dots
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.dictionaries(st.text("abc", min_size=1, max_size=12), st.integers(0, 3 * 10**6), min_size=1, max_size=9))
+@example({"last rise": 24, "S4": 26, "S5": 33, "S5′": 71, "τ": 878_075_947})
+def test_the_labels_of_marks_keep_their_order_and_clear_each_other_on_a_phone(marks):
+    figure = plot("", [Series("", curve([0, 2 * 10**6], [1, 2], [1, 2], False))], marks=marks)
+    assert sorted(name for mark in figure.marks for name in mark.label.split(", ")) == sorted(marks)
+    for row in {mark.row for mark in figure.marks}:
+        labels = [
+            (266 * m.label_at, min(133, 3.5 * max(len(m.label), len(m.step)))) for m in figure.marks if m.row == row
+        ]
+        edges = [0, *(edge for middle, half in labels for edge in (middle - half, middle + half)), 266]
+        assert (np.diff(edges) > -1e-9).all()

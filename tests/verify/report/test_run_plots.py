@@ -40,9 +40,30 @@ def test_the_risk_plot_marks_the_phases_and_says_what_they_are(run):
     marks = {mark.label: mark for mark in figure.marks}
     assert list(marks) == list(figure.key) == ["last rise", "S4", "S5", "τ"]
     assert marks["τ"].off_scale and not marks["S5"].off_scale
-    assert figure.key["τ"] == "step 3×10¹⁴: Theorem 4.1’s upper bound on the step of S5"
-    assert len({marks[name].row for name in ("last rise", "S4", "S5")}) == 3
+    assert figure.key["τ"] == "step 3×10¹⁴: Theorem 4.1’s upper bound on the step of S5′"
+    assert [mark.step for mark in figure.marks] == ["299", "340", "500", "→"]
     assert risk_plot(replace(run, marks={}), PAPER, Bounds()).key == {"S4": "not met", "S5": "not met"}
+
+
+@pytest.mark.slow
+def test_the_thresholds_of_theorems_2_2_and_4_1_each_have_a_mark(digits):
+    figure = risk_plot(digits.runs[0], PAPER, Bounds())
+    assert {"S5": "257", "S5′": "523"}.items() < {mark.label: mark.step for mark in figure.marks}.items()
+    assert [level.label for level in figure.levels] == ["S5′", "S5", "S4"]
+
+
+def test_thresholds_that_coincide_share_a_line():
+    report = verify.check(verify.problem("two-point", "linear", width=3, eta=100), 300, "thm-2.2/descent")
+    figure = risk_plot(report.runs[0], PAPER, Bounds())
+    assert [level.label for level in figure.levels] == ["S5, S5′", "S4"]
+    assert sum("S5" in mark.label for mark in figure.marks) == 1
+
+
+def test_a_plunge_of_the_risk_does_not_flatten_the_oscillation_before_it():
+    (run,) = verify.check(verify.problem("two-point", width=2, eta=10**7), 100, "thm-2.2/descent").runs
+    figure = risk_plot(run, PAPER, Bounds())
+    assert figure.strokes[0].series.curve.low.min() > -25 and np.floor(run.curves["risk"].low.min()) == -26810
+    assert "falls off the scale, to below 10⁻²⁶⁸⁰⁹" in figure.caption
 
 
 def test_a_mark_is_defined_by_its_threshold_written_out(run):

@@ -5,8 +5,9 @@ colours from the style sheet, and keeps its text the same size at any width. mat
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -25,17 +26,18 @@ PENS = 11
 _COLUMNS = 400
 _FEW_POINTS = 12
 _LARGEST = 1e300
-_LABEL_WIDTH = 0.2
-_ROOM_FOR_TICKS = 22
-"""The characters that fit under the narrowest plot."""
+_ROOM_FOR_TICKS, _ROOM_FOR_MARKS, _ROOM_FOR_LEVELS = 27, 38, 16
+"""The characters across a small plot with its y axis, those across a phone's main plot, and the lines up that."""
+_REACH = 1.25
+"""The x axis reaches out to a mark that is at most this power of the last step."""
 
 
 class Series(NamedTuple):
     """A curve to be plotted, with its label and its style.
 
     `pen` 0 is the solid line of a measurement. Each other pen has its own dashes and colour. A `faint` series is a
-    guide to the eye. A `marked` one has a dot at each point. A `censored` one has only rings, which stand for values
-    that were not reached. The legend shows the formula `latex` in place of the label, between the `sign` that
+    guide to the eye. A `marked` one has a dot at each point. A `censored` one has only triangles, above which the
+    true values lie. The legend shows the formula `latex` in place of the label, between the `sign` that
     relates it to the series before and the `claim_id` that it comes from.
     """
 
@@ -78,12 +80,22 @@ class Stroke(NamedTuple):
 
 
 class ReferenceLine(NamedTuple):
-    """A labelled line across a plot. Labels that would collide go in different rows."""
+    """A line across a plot. Its label is centred on `label_at`, clear of the others, and a leader joins the two.
+
+    A mark's `value` is its step, which is written under its label. Marks that one row cannot hold go in several.
+    """
 
     at: float
     label: str
+    value: float
+    off_scale: bool
+    label_at: float = 0
     row: int = 0
-    off_scale: bool = False
+
+    @property
+    def step(self) -> str:
+        """The step in full or, from a million on, to two digits. One past the axis is only pointed to."""
+        return "→" if self.off_scale else number(round(self.value) if self.value < 1e6 else self.value, 2)
 
 
 @dataclass(frozen=True)
@@ -133,8 +145,7 @@ def plot(
     marks, levels = _finite(marks), _finite(levels if logarithmic else None)
     steps = np.concatenate([s.curve.steps[_has_value(s.curve)] for s in series]).astype(float)
     heights = np.concatenate([*(values(s.curve, logarithmic) for s in series), list(levels.values())])
-    # The axis reaches out to a mark past the run's end, unless that would leave the run under half of the width.
-    steps = np.append(steps, [step for step in marks.values() if step <= steps.max() ** 2])
+    steps = np.append(steps, [step for step in marks.values() if step <= steps.max() ** _REACH])
     x = _StepAxis(steps)
     y: _Axis = _DecadeAxis(*_padded(heights, True)) if logarithmic else _LinearAxis(*_padded(heights))
     if y_scale == "symlog":
@@ -148,10 +159,10 @@ def plot(
         x_label,
         y_label,
         [_stroke(s, x, y) for s in series],
-        _uncrowded(x.ticks()),
+        _uncrowded(x.ticks(), y.ticks()),
         y.ticks(),
-        _in_rows({name: float(x.place(step)) for name, step in marks.items()}, _LABEL_WIDTH),
-        _in_rows({name: float(y.place(level)) for name, level in levels.items()}, 0.07),
+        _marks(marks, x),
+        _spread(_reference_lines(levels, y), lambda _: 1 / _ROOM_FOR_LEVELS),
         (start, end) if window else None,
         key or {},
     )
@@ -159,7 +170,8 @@ def plot(
 
 def panel_plot(panel: Panel) -> Plot | None:
     """The plot of an experiment's panel."""
-    return plot(panel.title, panel_series(panel), x_label=panel.x_label, y_label=panel.y_label, y_scale=panel.y_scale)
+    series = panel_series(panel)
+    return plot(panel.title, series, panel.caption, x_label=panel.x_label, y_label=panel.y_label, y_scale=panel.y_scale)
 
 
 def panel_series(panel: Panel) -> list[Series]:
@@ -215,19 +227,42 @@ def _finite(named: Mapping[str, float] | None) -> dict[str, float]:
     return {name: value for name, value in (named or {}).items() if abs(value) < _LARGEST}
 
 
-def _uncrowded(ticks: list[Tick]) -> list[Tick]:
-    return ticks if sum(tick.width + 1 for tick in ticks) <= _ROOM_FOR_TICKS else ticks[::2]
+def _uncrowded(ticks: list[Tick], y_ticks: list[Tick]) -> list[Tick]:
+    room = _ROOM_FOR_TICKS - max([5, *(tick.width for tick in y_ticks)])
+    return ticks if sum(tick.width + 1 for tick in ticks) <= room else ticks[::2]
 
 
-def _in_rows(places: Mapping[str, float], room: float) -> list[ReferenceLine]:
-    marks: list[ReferenceLine] = []
-    for label, at in sorted(places.items(), key=lambda item: item[1]):
-        if marks and at == marks[-1].at and not marks[-1].off_scale:
-            marks[-1] = marks[-1]._replace(label=f"{marks[-1].label}, {label}")
-            continue
-        used = {mark.row for mark in marks if min(at, 1) - mark.at < room}
-        marks.append(ReferenceLine(min(at, 1), label, min(set(range(len(used) + 1)) - used), off_scale=at > 1))
-    return marks
+def _reference_lines(named: Mapping[str, float], axis: "_Axis") -> list[ReferenceLine]:
+    """The lines in their order along the axis. Those that differ only by rounding are one, with all their names."""
+
+    def rounded(name: str) -> float:
+        return float(f"{named[name]:.12g}")
+
+    alike = [(float(axis.place(v)), ", ".join(names), v) for v, names in groupby(sorted(named, key=rounded), rounded)]
+    return [ReferenceLine(min(at, 1), label, value, off_scale=at > 1 + 1e-9) for at, label, value in alike]
+
+
+def _marks(marks: Mapping[str, float], x: "_Axis") -> list[ReferenceLine]:
+    """The marks with their steps, in as few rows as can hold them."""
+
+    def width(line: ReferenceLine) -> float:
+        return min(1, (max(len(line.label), len(line.step)) + 1) / _ROOM_FOR_MARKS)
+
+    lines = _reference_lines(marks, x)
+    rows = next(k for k in count(1) if all(sum(map(width, lines[row::k])) <= 1 for row in range(k)))
+    placed = (line._replace(row=row) for row in range(rows) for line in _spread(lines[row::rows], width))
+    return sorted(placed, key=lambda line: line.value)
+
+
+def _spread(lines: list[ReferenceLine], size: Callable[[ReferenceLine], float]) -> list[ReferenceLine]:
+    """The lines with their labels moved apart along the axis, as little as keeps one from overlapping another."""
+    sizes = np.array([size(line) for line in lines])
+    packed = np.cumsum(sizes) - sizes / 2
+    # The free room before a label must never be less than that before the last. Crowded labels give way both ways.
+    free = np.array([line.at for line in lines]) - packed
+    free = (np.maximum.accumulate(free) + np.minimum.accumulate(free[::-1])[::-1]) / 2
+    places = packed + np.clip(free, 0, 1 - sizes.sum())
+    return [line._replace(label_at=place) for line, place in zip(lines, places.tolist(), strict=True)]
 
 
 def _stroke(series: Series, x: "_Axis", y: "_Axis") -> Stroke:

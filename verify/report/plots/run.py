@@ -36,6 +36,8 @@ _FIRST_PEN = 3  # Those before it are for the risk, its mean and a fit.
 _LAST_RISE_MEANS = "the risk rises for the last time on this run, by more than rounding"
 _HEADROOM = 12
 """How many decades from the curves a bound may lie and still be drawn."""
+_PLUNGE = 100
+"""How many decades below its thresholds the risk may fall and still be drawn whole."""
 _SCALED = "η̃·t·L"
 _TOO_SHORT = "The run is too short to tell the rate."
 _FIT_PEN = 2
@@ -77,18 +79,30 @@ def risk_plot(run: RunSummary, paper: Paper, bounds: Bounds) -> Plot | None:
     in_order = sorted((step, name) for name, step in run.marks.items() if np.isfinite(step))
     meanings = {LAST_RISE: _LAST_RISE_MEANS} | {mark.name: mark.meaning for mark in paper.marks}
     key = {
-        label(paper, name): ": ".join(filter(None, (f"step {_step_text(step)}", meanings.get(name))))
+        label(paper, name): ": ".join(filter(None, (f"step {step_text(step)}", meanings.get(name))))
         for step, name in in_order
     }
     levels = {label(paper, name): level for name, level in run.levels.items()}
     key |= {name: "not met" for name in levels if name not in key}
-    drawn, caption = _within_reach(list(bounds.on(run).values()), series)
+    caption = []
     if levels:
         lines = "lines are the thresholds" if len(levels) > 1 else "line is the threshold"
-        caption = f"The level {lines} of {listed(levels)}. {caption}".strip()
+        caption.append(f"The level {lines} of {listed(levels)}.")
+        if series and (least := np.nanmin(series[0].curve.low)) < min(levels.values()) - _PLUNGE:
+            series[0] = _cut_off(series[0], min(levels.values()) - _HEADROOM)
+            caption.append(f"The risk falls off the scale, to below {power_of_ten(int(least // 1) + 1)}.")
+    drawn, off_scale = _within_reach(list(bounds.on(run).values()), series)
     marks = {label(paper, name): step for step, name in in_order}
     title = "The risk against its bounds" if drawn else "The risk"
-    return plot(title, [*series, *drawn], caption, y_label="risk", marks=marks, levels=levels, key=key)
+    said = " ".join([*caption, off_scale]).strip()
+    return plot(title, [*series, *drawn], said, y_label="risk", marks=marks, levels=levels, key=key)
+
+
+def _cut_off(series: Series, floor: float) -> Series:
+    """The series as far as its first value below the floor, which is drawn there."""
+    curve, end = series.curve, int(np.argmax(series.curve.low < floor)) + 1
+    low, high = (np.maximum(edge[:end], floor) for edge in (curve.low, curve.high))
+    return series._replace(curve=Curve(curve.steps[:end], low, high, curve.logarithmic))
 
 
 def _measured(run: RunSummary, labels: dict[str, str]) -> list[Series]:
@@ -118,8 +132,13 @@ def label(paper: Paper, name: str) -> str:
     return next((mark.label for mark in paper.marks if mark.name == name and mark.label), name)
 
 
-def _step_text(step: float) -> str:
+def step_text(step: float) -> str:
     return number(round(step) if step < 1e9 else step, 2)
+
+
+def risk_text(log10: float) -> str:
+    """A risk that may not fit a float."""
+    return number(10**log10, 3) if abs(log10) < 300 else power_of_ten(round(log10))
 
 
 def definitions(paper: Paper, runs: Sequence[RunSummary]) -> list[tuple[str, Mark, list[str]]]:
