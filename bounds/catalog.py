@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from types import MappingProxyType
+from types import MappingProxyType, ModuleType
 from typing import Any
 
 from bounds.claim import Assumption, Claim, Kind, by_id, own_observables
+from bounds.derivation import AuxiliaryLemma, Step, quoted
 from bounds.errors import InputError, did_you_mean
+from bounds.paper import derivations
 from bounds.paper.contents import PAPER as PAPER
 from bounds.paper.editions import statements_of as statements_of
 from bounds.paper.premises import ASSUMPTIONS
@@ -14,6 +16,13 @@ from bounds.paper.premises import further_constants as further_constants
 from bounds.source import STANDING, Paper
 
 CLAIMS: Mapping[str, Claim] = MappingProxyType(by_id(PAPER))
+
+_MODULES = [each for _, each in sorted(vars(derivations).items()) if isinstance(each, ModuleType)]
+_STEPS = [each for module in _MODULES for each in vars(module).values() if isinstance(each, Step)]
+LEMMAS: Mapping[str, AuxiliaryLemma] = MappingProxyType(
+    dict(sorted({(step.arguments["lemma"].name, step.arguments["lemma"]) for step in _STEPS if step.rule == "lemma"}))
+)
+"""The auxiliary lemmas of the built-in paper's derivations, by the names under which reports show them."""
 
 BUILT_IN_ASSUMPTIONS = {assumption.name: assumption for assumption in (*ASSUMPTIONS.values(), *STANDING)}
 
@@ -30,7 +39,7 @@ def select(selection: Selection = (), among: Mapping[str, Claim] = CLAIMS, *, er
     is_one = isinstance(selection, Claim | str) or not isinstance(selection, Iterable)
     items: list[Any] = [selection] if is_one else list(selection)  # type: ignore[arg-type]
     if strays := [item for item in items if not isinstance(item, Claim | str)]:
-        raise InputError(f"{strays[0]!r} is neither a Claim nor the id of one.")
+        raise InputError(f"{quoted(strays[0])} is neither a Claim nor the id of one.")
     if not items or selection is PAPER or selection is CLAIMS:
         return [claim for claim in (PAPER if items else among.values()) if errata or not claim.is_set_aside]
     ids = [item for item in items if isinstance(item, str)]
@@ -45,10 +54,28 @@ def _named(names: list[str], among: Mapping[str, Claim], errata: bool) -> list[C
             continue
         stated = (each for claim in among.values() if name.startswith(claim.id) for each in statements_of(claim))
         if not (claim := next(filter(None, (each.altered_to(name) for each in stated)), None)):
-            known = dict.fromkeys([*among, *(row.split("/")[0] for row in among)])
-            raise InputError(f"Unknown claim {name!r}.{did_you_mean(name, known)} `gdverify list` shows the ids.")
+            if name in LEMMAS:
+                raise InputError(f"{name} is an auxiliary lemma, and no claim. `gdverify show {name}` states it.")
+            raise InputError(f"Unknown claim {name!r}.{near_miss(name, among)} `gdverify list` shows the ids.")
         altered.append(claim)
     return [*(claim for name, claim in among.items() if name in wanted), *altered]
+
+
+def near_miss(name: str, among: Mapping[str, Claim]) -> str:
+    """A sentence with the claims, statements and auxiliary lemmas that an unknown name may be meant for, or nothing."""
+    if in_full := [each for each in LEMMAS if each.endswith(f"/{name}")]:
+        return did_you_mean(in_full[0], in_full)
+    return did_you_mean(name, dict.fromkeys([*among, *(row.split("/")[0] for row in among), *LEMMAS]))
+
+
+def lemma_named(name: str, among: Mapping[str, Claim]) -> AuxiliaryLemma | None:
+    """The built-in auxiliary lemma of that name, unless one of these claims has it for its id."""
+    return None if name in among else LEMMAS.get(name)
+
+
+def is_built_in(source: Claim | AuxiliaryLemma) -> bool:
+    """Whether a claim or an auxiliary lemma is the built-in paper's, and not just a namesake of one."""
+    return source.is_built_in if isinstance(source, Claim) else LEMMAS.get(source.name) is source
 
 
 def _at_place(text: str, among: Mapping[str, Claim]) -> list[str]:

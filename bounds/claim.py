@@ -15,7 +15,7 @@ from sympy.logic.boolalg import Boolean
 from bounds.activations import Activation, Constants
 from bounds.arithmetic.scope import function_name
 from bounds.arrays import Floats
-from bounds.derivation import Derivation, Step, cited_claims
+from bounds.derivation import Derivation, Step, cited_claims, quoted
 from bounds.descent.definitions import ranges_of, step, w_0
 from bounds.descent.dynamics import Dynamics
 from bounds.descent.vocabulary import QUANTITIES, TIME
@@ -234,10 +234,10 @@ class Claim:
 
     `given` takes assumptions, named premises, bare conditions, and tuples of them. `then` takes one relation or
     several. `hints` are suggestions to the prover, which checks them. `derivation` is the last step of its proof.
-    `uses` names the claims from which it is derived, and `cites` those that its source's own proof names. `about` has
-    the definitions to show before the statement. A `Paper` sets the `paper` of its own copies. In real variables, a
-    symbol that is declared positive, say, or an integer is replaced by a real one with that premise. A name of the
-    vocabulary brings its `Range` wherever no problem gives it a value.
+    `uses` names the claims and built-in auxiliary lemmas from which it is derived, and `cites` the claims that its
+    source's own proof names. `about` has the definitions to show before the statement. A `Paper` sets the `paper` of
+    its own copies. In real variables, a symbol that is declared positive, say, or an integer is replaced by a real one
+    with that premise. A name of the vocabulary brings its `Range` wherever no problem gives it a value.
 
     `page` is where its source prints it, and `stronger` names the claims that say more. `repair` is set on an erratum
     alone: it marks the claim as expected to be refuted, and names the claim that mends it. Its `slip` says in a line
@@ -486,7 +486,7 @@ class Claim:
 
     def _check_derivation(self) -> None:
         if not (self.derivation is None or isinstance(self.derivation, Step) or callable(self.derivation)):
-            raise InputError(f"its derivation must be a step, such as conclude(...), not {self.derivation!r}.")
+            raise InputError(f"its derivation must be a step, such as conclude(...), not {quoted(self.derivation)}.")
 
     def _check_vocabulary(self, declared: Sequence[sympy.Symbol]) -> None:
         if not self.conclusions:
@@ -613,7 +613,7 @@ def _small_to_large(relation: Any) -> Relational:
             "Write chain(small, large) or sympy.Eq(a, b, evaluate=False) to keep it."
         )
     if not isinstance(relation, Relational) or isinstance(relation, sympy.Ne):
-        raise InputError(f"its conclusion must be an inequality, such as L <= F, not {relation!r}.")
+        raise InputError(f"its conclusion must be an inequality, such as L <= F, not {quoted(relation)}.")
     if isinstance(relation, sympy.Ge | sympy.Gt):
         relation = relation.reversed
     return relation.func(*map(without_floats, relation.args), evaluate=False)
@@ -628,7 +628,7 @@ def _premise(item: Any) -> Assumption | Premise:
         return item
     condition = item.condition if isinstance(item, Premise) else item
     if not is_condition(condition) or isinstance(condition, sympy.logic.boolalg.BooleanAtom):
-        raise InputError(f"a premise must be an assumption or a condition, such as L <= 1, not {condition!r}.")
+        raise InputError(f"a premise must be an assumption or a condition, such as L <= 1, not {quoted(condition)}.")
     condition = without_floats(condition)
     return replace(item, condition=condition) if isinstance(item, Premise) else Premise(_spelled(condition), condition)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from bounds.threads import cached_property
 
@@ -20,6 +20,8 @@ class Step:
     rule: str
     arguments: Mapping[str, Any]
     place: str = field(default_factory=lambda: _place())
+    describer: ClassVar[Callable[["Step", tuple[Any, ...], bool], str] | None] = None
+    """What finds the text of a step's fact, briefly or not. That takes the prover, so `verify.rules` supplies it."""
 
     def __getitem__(self, position: int | slice) -> "Step":
         """Some of the fact's conclusions, counted from 0."""
@@ -29,14 +31,21 @@ class Step:
     __iter__ = None
 
     def __repr__(self) -> str:
-        return f"<{self.rule} at {self.place}>"
+        return Step.describer(self, (), True) if Step.describer else quoted(self)
+
+    def __str__(self) -> str:
+        return self.describe()
+
+    def describe(self, *claims: Any) -> str:
+        """The fact as `print` shows it, or why it cannot be shown. `claims` are those of your own that it cites."""
+        return Step.describer(self, claims, False) if Step.describer else quoted(self)
 
     def at(self, **values: Any) -> "Step":
         """The fact with values for its variables, for constants such as rho, for the weights w or the sample i."""
         return _step("at", fact=self, values=values)
 
     def using(self, *by: Any, hide: Sequence[Any] = ()) -> "Step":
-        """The fact, with its conditions shown from `by` as `have` would show them."""
+        """The fact without those of its conditions that `by` gives, as `have` would show them. The others are left."""
         return _step("using", fact=self, by=by, hide=hide)
 
     def mean(self) -> "Step":
@@ -86,7 +95,7 @@ def lemma(title: str) -> Callable[[Callable[[], Step]], Step]:
 
 
 def cite(claim_id: str) -> Step:
-    """The conclusions of a claim, under those of its premises that its own derivation needs."""
+    """A claim's conclusions, under those of its premises that its derivation needs, or a built-in auxiliary lemma."""
     return _step("cite", claim_id=claim_id)
 
 
@@ -195,13 +204,20 @@ def unreached(condition: Any) -> Step:
     return _step("unreached", condition=condition)
 
 
+def quoted(item: object) -> str:
+    """Something as an error message names it. A step goes by its place, since its `repr` would have it proved."""
+    if isinstance(item, list | tuple) and any(isinstance(each, Step) for each in item):
+        return f"[{', '.join(map(quoted, item))}]"
+    return f"the step at {item.place}" if isinstance(item, Step) else f"{item!r:.60}"
+
+
 def last_step(derivation: Derivation) -> Step:
     return derivation() if callable(derivation) else derivation
 
 
 @lru_cache(maxsize=256)
 def cited_claims(derivation: Derivation) -> tuple[str, ...]:
-    """The ids of the claims that a derivation cites, itself or in its auxiliary lemmas."""
+    """The ids that a derivation gives to `cite`, itself or in its auxiliary lemmas."""
     seen: set[Step] = set()
 
     def visit(item: object) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from bounds.claim import Assumption, Claim, Kind, Premise, Provenance, flatten, formulas
-from bounds.derivation import Derivation
+from bounds.derivation import Derivation, quoted
 from bounds.descent.vocabulary import TIME
 from bounds.errors import InputError, did_you_mean
 from bounds.symbols.operators import FOLDS, Operator
@@ -120,7 +120,7 @@ def numbered(proof: Proof, claims: Sequence[Claim], adopt: Callable[[Claim], Cla
     entries = flatten(proof.lines)
     try:
         if strays := [entry for entry in entries if not isinstance(entry, Line | Omission)]:
-            raise InputError(f"each of its lines must be a verify.Line or a verify.Omission, not {strays[0]!r:.60}.")
+            raise InputError(f"each of its lines must be a verify.Line or a verify.Omission, not {quoted(strays[0])}.")
         numbering = _Numbering(proof, claims, own, adopt)
         lines = numbering.of([entry for entry in entries if isinstance(entry, Line)])
     except InputError as error:
@@ -207,7 +207,7 @@ class _Numbering:
             if claim.id == claim_id:
                 return claim
         ids = ", ".join(claim.id for claim in self.own)
-        raise InputError(f"{claim_id!r:.60} is neither a relation in sympy nor a claim of this statement: {ids}.")
+        raise InputError(f"{quoted(claim_id)} is neither a relation in sympy nor a claim of this statement: {ids}.")
 
     def _claim(self, line: Line, number: int, name: str, restated: set[str]) -> Claim:
         """The line as a claim, which is one of the statement's if it says just what that does."""
@@ -240,7 +240,7 @@ class _Numbering:
         if isinstance(item, Claim) and any(each.conclusions != item.conclusions for each in namesakes):
             raise InputError(f"it cites a claim {name}, but this paper has another of that id.")
         if not isinstance(name, str):
-            raise InputError(f"it can cite a line, the id of a claim or a named premise, not {item!r:.60}.")
+            raise InputError(f"it can cite a line, the id of a claim or a named premise, not {quoted(item)}.")
         if earlier := [line for line in self.done.values() if line.claim.id == name]:
             return earlier[0]
         if name.split("/")[0] == self.proof.statement and not may_be_own:

@@ -1,5 +1,7 @@
 """What derivations are written with: their steps, and the vectors and operators, which a claim may use too."""
 
+from typing import Any
+
 from bounds.derivation import (
     Step,
     assume,
@@ -69,3 +71,12 @@ __all__ = [  # noqa: RUF022 - by topic
     "inner", "norm", "block", "neuron_mean", "phi", "d_phi", "f_at", "grad_f_at", "grad_L_at",
     "after", "at_weights", "at_sample", "worst",
 ]  # fmt: skip
+
+
+def _describe(step: Step, claims: tuple[Any, ...], is_brief: bool) -> str:
+    from verify.derivations import preview  # This loads the prover, which a file of claims does not need.
+
+    return preview.describe_briefly(step) if is_brief else preview.describe(step, claims)
+
+
+Step.describer = _describe

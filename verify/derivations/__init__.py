@@ -10,6 +10,7 @@ derive       from a claim to a replayed certificate, or to the reason why there 
 real         the verdict on a claim in real variables, in named steps where it can be
 automatic/   the search for a derivation where none is written
 elaboration  from the written steps to applications of rules
+preview      the fact that a step gives, as `print` shows it
 deduction    those applications, the search for the proof of each step of arithmetic, and their JSON
 recall       the automatic search, looked up in the memo
 entailment   whether a line of a proof follows from what it cites

@@ -45,6 +45,14 @@ _SHORT_SUM = 16
 """Facts with more terms than this in all are multiplied by numbers only."""
 
 
+class Unmet(Refused):
+    """Raised when a `condition` of a fact does not follow from a claim's premises."""
+
+    def __init__(self, reason: str, condition: Tree) -> None:
+        super().__init__(reason)
+        self.condition = condition
+
+
 @dataclass(frozen=True, eq=False)
 class Deduction:
     """A rule with its arguments, among which are earlier deductions, and the fact that it gives."""
@@ -90,6 +98,21 @@ def apply(rule: str, **arguments: Any) -> Deduction:
     return Deduction(rule, arguments, fact, _names_of(_cited(arguments)))
 
 
+def obstacle(rule: str, arguments: Mapping[str, Any]) -> tuple[str, Tree] | None:
+    """The argument and the condition of it for which a rule is refused, if it is refused for a condition."""
+    facts = {name: value.fact for name, value in arguments.items() if isinstance(value, Deduction)}
+    bare = {**arguments, **{name: Sequent.of((), fact.then) for name, fact in facts.items()}}
+    tried = None
+    try:
+        apply(rule, **bare)
+        for tried in ((name, P) for name, fact in facts.items() for P in sorted(fact.given)):
+            name, P = tried
+            apply(rule, **{**bare, name: Sequent.of([P], facts[name].then)})
+    except Refused:
+        return tried
+    return None
+
+
 def _cited(arguments: Mapping[str, Any]) -> list[Deduction]:
     """The deductions among a rule's arguments."""
     values = (item for value in arguments.values() for item in (value if isinstance(value, tuple) else [value]))
@@ -121,12 +144,20 @@ def cut(fact: Deduction, by: Iterable[Deduction]) -> Deduction:
     return apply("cut", fact=fact, by=useful) if useful else fact
 
 
-def using(fact: Deduction, support: Support) -> Deduction:
-    """A fact, with its conditions shown from the support. Assumptions that the support lacks are left."""
-    shown = {P for other in support.facts for P in other.fact.then}
-    left = [P for P in sorted(fact.fact.given - shown) if _is_relation(P)]
+def using(fact: Deduction, support: Support) -> tuple[Deduction, dict[Tree, str]]:
+    """A fact without the conditions that the support gives, and the reason why each other relation is left."""
+    wanted = [P for P in sorted(fact.fact.given - set(_shown(support.facts))) if _is_relation(P)]
     support = replace(support, names={**fact.names, **support.names})
-    return cut(fact, [*support.facts, *([have(left, support)] if left else [])])
+    if wanted[1:]:
+        with suppress(Refused):  # One step for all of them makes the shortest proof.
+            return cut(fact, [*support.facts, have(wanted, support)]), {}
+    shown, left = list(support.facts), {}
+    for condition in wanted:
+        try:
+            shown.append(have([condition], support))
+        except Refused as reason:
+            left[condition] = str(reason)
+    return cut(fact, shown), left
 
 
 def have(goals: Sequence[Tree], support: Support) -> Deduction:
@@ -239,7 +270,7 @@ def _hint(hint: Any, unknowns: Mapping[Tree, sympy.Symbol]) -> Any:
 
 
 def discharged(fact: Deduction, granted: frozenset[Tree], lemmas: Callable[[], Iterable[Deduction]]) -> Deduction:
-    """The fact under no other conditions than the granted ones. Raises Refused if one of them cannot be shown.
+    """The fact under no other conditions than the granted ones. Raises Unmet if one of them cannot be shown.
 
     `lemmas` gives facts that may help. It is called only if the premises alone do not suffice.
     """
@@ -296,7 +327,7 @@ def _condition_shown(condition: Tree, granted: frozenset[Tree], support: Support
             if found.fact.given <= granted:
                 return found
     spelled = plain(Notation(own_names(support.names)).condition(condition))
-    raise Refused(f"{spelled}, which was not found to follow from its premises")
+    raise Unmet(f"{spelled}, which was not found to follow from its premises", condition)
 
 
 # Deductions in a certificate, as `kernel.rules.check_part` reads them

@@ -1,6 +1,6 @@
 """From a claim about gradient descent to a replayed certificate, or to the reason why there is none."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,9 +8,10 @@ from typing import Any
 
 from sympy.core.relational import Relational
 
-from bounds.catalog import CLAIMS, known_with, select
+from bounds.catalog import CLAIMS, LEMMAS, is_built_in, known_with, lemma_named, near_miss, select
 from bounds.claim import Claim, Kind, chain, formulas
-from bounds.derivation import AuxiliaryLemma, Step, conclude, last_step
+from bounds.credit import credited
+from bounds.derivation import AuxiliaryLemma, Step, conclude, last_step, quoted
 from bounds.descent.vocabulary import b
 from bounds.errors import InputError
 from bounds.paper.derivations import CONSEQUENCES
@@ -20,6 +21,7 @@ from verify.derivations.automatic.search import NotFound, Task, find
 from verify.derivations.deduction import (
     Deduction,
     Support,
+    Unmet,
     apply,
     assume,
     discharged,
@@ -48,7 +50,7 @@ _SECONDS = 12.0
 _Claims = Mapping[str, Claim]
 
 
-class _Waiting(Exception):
+class Waiting(Exception):
     """Raised when a derivation cites a claim that is not proved. It is no `Underived`, which another way could mend."""
 
 
@@ -70,8 +72,8 @@ class Deriver:
     def __init__(self, claims: Iterable[Claim] = (), is_brief: bool = False) -> None:
         self._is_brief = is_brief
         self._known = known_with(claims)
-        self._derived: dict[str, _Derived | Underived | _Waiting] = {}
-        self._sources: dict[str, Claim | AuxiliaryLemma] = dict(self._known)
+        self._derived: dict[str, _Derived | Underived | Waiting] = {}
+        self._sources: dict[str, Claim | AuxiliaryLemma] = {**LEMMAS, **self._known}
         self._found_before: dict[Claim, Deduction] = {}
 
     def judge(self, claim: Claim, found: Deduction | None = None, unfolds: bool = False) -> Judgement:
@@ -87,13 +89,17 @@ class Deriver:
             derived = self._of(claim, self._known)
             certificate = envelope("derivation", claim, lemmas=list(derived.lemmas.values()), **derived.part)
             argument, unneeded, *_ = replay(claim, certificate, self._known, unfolds)
-        except (Underived, _Waiting) as reason:
+        except (Underived, Waiting) as reason:
             return Judgement(claim, Verdict.UNRESOLVED, str(reason))
         except Rejected as reason:
             return Judgement(claim, Verdict.UNRESOLVED, f"The kernel rejects its derivation: {reason}.")
         detail = _DERIVED + (_SCALE if b in claim.parts and claim.is_built_in else "")
         proved = Judgement(claim, Verdict.PROVED, detail, proof=certificate, argument=argument, unneeded=unneeded)
         return replace(proved, proof_steps=argument.as_text())
+
+    def cite(self, source: str | AuxiliaryLemma) -> Deduction:
+        """The fact of a claim or of an auxiliary lemma. Raises Underived or Waiting if it is not derived."""
+        return self._cite(self._known, source)
 
     def as_stated(self, claim: Claim) -> Deduction:
         """The citation of a claim under all its premises. It is not derived here, and may be false."""
@@ -125,15 +131,17 @@ class Deriver:
 
     def _of(self, source: Claim | AuxiliaryLemma, among: _Claims) -> _Derived:
         """The derivation of a claim or a lemma, in which an id means one `among` these claims."""
-        if isinstance(source, Claim):
-            among = CLAIMS if source.is_built_in else self._known
+        among = CLAIMS if is_built_in(source) else self._known if isinstance(source, Claim) else among
         name = self.name_of(source)
         if name not in self._derived:
-            self._derived[name] = _Waiting(f"Its derivation is circular: it comes back to {name}.")
+            self._derived[name] = Waiting(f"Its derivation is circular: it comes back to {name}.")
             try:
                 self._derived[name] = self._derive(source, among)
-            except (Underived, _Waiting) as reason:
+            except (Underived, Waiting) as reason:
                 self._derived[name] = reason
+            except BaseException:  # After Ctrl-C, say, it must not seem circular.
+                del self._derived[name]
+                raise
         if isinstance(found := self._derived[name], Exception):
             raise found
         return found
@@ -185,28 +193,25 @@ class Deriver:
             return have(conclusions, Support(premises, opens_loss=True, opens_names=True, hints=claim.hints))
         used = [each for claim_id in claim.uses for each in _named(claim_id, among)]
         for each in used:
-            if each.kind is not Kind.REAL or each.derivation:
-                self._cite(among, each.id)
+            if isinstance(each, AuxiliaryLemma) or each.kind is not Kind.REAL or each.derivation:
+                self._cite(among, each)
             elif (verdict := prove.judge(each).verdict) is not Verdict.PROVED:
-                raise _Waiting(f"It waits for {each.id}, which is {verdict}.")
+                raise Waiting(f"It waits for {credited(each, [claim])}, which is {verdict}.")
         if not claim.derivation:
             return self._found(Task(conclusions, granted, tuple(self._usable(used, among)), names, seconds=_SECONDS))
-        written = self._written(claim, elaboration)
+        written = last_step(claim.derivation)
+        last = replace(conclude(written), place=getattr(written, "place", "its end"))
         try:
-            return discharged(written.naming(names), granted, self._consequences)
-        except Refused as reason:
-            raise Underived(f"What it cites or assumes needs {reason}.") from None
+            return discharged(elaboration.concluded(last).naming(names), granted, self._consequences)
+        except Unmet as reason:
+            origin = elaboration.origin(reason.condition, last)
+            raise Underived(f"What it cites or assumes needs {reason}. {origin}") from None
 
-    def _written(self, claim: Claim, elaboration: Elaboration) -> Deduction:
-        assert claim.derivation
-        last = last_step(claim.derivation)
-        return elaboration.deduce(replace(conclude(last), place=getattr(last, "place", "its end")))
-
-    def _usable(self, used: Iterable[Claim], among: _Claims) -> Iterator[Deduction]:
+    def _usable(self, used: Iterable[Claim | AuxiliaryLemma], among: _Claims) -> Iterator[Deduction]:
         # A claim in real variables may be proved, and yet speak of what derivations cannot, such as a floor.
-        for claim in used:
-            with suppress(_Waiting):
-                yield self._cite(among, claim.id)
+        for each in used:
+            with suppress(Waiting):
+                yield self._cite(among, each)
 
     def _found(self, task: Task) -> Deduction:
         try:
@@ -218,28 +223,34 @@ class Deriver:
     def _lemma(self, step: Step) -> Deduction:
         return Elaboration(partial(self._cite, CLAIMS)).deduce(step)
 
-    def _cite(self, among: _Claims, source: str | AuxiliaryLemma) -> Deduction:
-        if isinstance(source, AuxiliaryLemma):
-            return self._of(source, among).citation
-        claim, *others = _named(source, among)
+    def _cite(self, among: _Claims, source: str | Claim | AuxiliaryLemma) -> Deduction:
+        cited, *others = [source] if isinstance(source, AuxiliaryLemma) else _named(source, among)
+        if isinstance(cited, AuxiliaryLemma):
+            return self._of(cited, among).citation
         if others:
-            raise Refused(f"{source} has several parts. Cite one, such as {claim.id}")
+            raise Refused(f"{source} has several parts. Cite one, such as {cited.id}")
+        name = credited(cited, among.values())
+        if cited.is_built_in and cited.is_erratum:
+            raise Waiting(f"It waits for {name}, which is false as printed. {cited.repair} repairs it.")
         try:
-            return self._of(claim, among).citation
-        except (Underived, _Waiting) as reason:
-            raise _Waiting(f"It waits for {claim.id}, which is not derived. {claim.id}: {reason}") from None
+            return self._of(cited, among).citation
+        except (Underived, Waiting) as reason:
+            raise Waiting(f"It waits for {name}, which is not derived. {cited.id}: {reason}") from None
 
     def _consequences(self) -> Iterator[Deduction]:
         for _, _, step in CONSEQUENCES:
-            with suppress(Underived, _Waiting):
+            with suppress(Underived, Waiting):
                 yield self._lemma(step)
 
 
-def _named(claim_id: str, among: _Claims) -> list[Claim]:
+def _named(name: Any, among: _Claims) -> Sequence[Claim | AuxiliaryLemma]:
+    """The claims that a citation names, or the built-in auxiliary lemma."""
     try:
-        return select(claim_id, among, errata=False)
+        return [lemma] if (lemma := lemma_named(name, among)) else select(name, among, errata=False)
     except InputError:
-        raise _Waiting(f"It waits for {claim_id}, which is no claim of the paper and none of yours.") from None
+        said = name if isinstance(name, str) else quoted(name)
+        unknown = f"It waits for {said}, which is no claim or lemma of the paper and no claim of yours."
+        raise Waiting(unknown + near_miss(said, among)) from None
 
 
 # Premises that contradict each other, from which anything follows

@@ -11,6 +11,7 @@ from bounds.claim import Substitute
 from verify import Claim, InputError
 from verify.cli import execute
 from verify.derivations.derive import Deriver
+from verify.derivations.elaboration import Elaboration
 from verify.rules import cases, cite, conclude, have, holds, inner, lemma, step, w, x_i
 from verify.vocabulary import (
     ASSUMPTION_1,
@@ -95,7 +96,7 @@ def test_a_claim_needs_no_written_derivation(mine, deriver):
             claim(grad_norm <= rho * L / 2, LIPSCHITZ, uses=["lem-A.3/gradient"]),
             "the claims that it uses do not suffice",
         ),
-        (claim(G <= L, uses=["lem-G.7/printed"]), "It waits for lem-G.7/printed, which is refuted"),
+        (claim(G <= L, uses=["lem-G.7/printed"]), "It waits for lem-G.7/printed (Cai et al.), which is refuted"),
         (claim(G <= L, uses=["lem-Z.9"]), "It waits for lem-Z.9, which is no claim"),
         (claim(G <= L, uses=["mine"]), "Its derivation is circular"),
         (claim(0 <= verify.Observable("size", lambda at: at.norm(at.w))), "size is measured by Python code"),
@@ -213,7 +214,7 @@ def test_the_papers_claims_are_derived_in_another_process(one_scenario, monkeypa
 def test_a_run_that_refutes_a_derived_claim_blames_the_product(job, one_scenario, monkeypatch, tmp_path):
     """The fault that is put in: nothing compares a derivation's last step with its claim."""
     monkeypatch.setattr("verify.derivations.replay.check_claim", lambda *_: None)
-    monkeypatch.setattr(Deriver, "_written", lambda self, claim, elaboration: elaboration.deduce(claim.derivation))
+    monkeypatch.setattr(Elaboration, "concluded", lambda self, last: self.deduce(*last.arguments["by"]))
     report = job(claim(L <= G, derivation=have(0 <= L)))
     assert (report["mine"].verdict, report.exit_status) == ("unresolved", 4)
     assert "gd-verify is wrong" in report["mine"].detail and "gd-verify is wrong" in str(report)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
-from bounds.catalog import known_with, paper_of
+from bounds.catalog import known_with, lemma_named, paper_of
 from bounds.claim import Assumption, Claim, Kind, Premise
 from bounds.credit import credited
 from bounds.errors import InputError
@@ -156,9 +156,12 @@ def _given(claim: Claim, premises: Sequence[Assumption | Premise]) -> Claim:
 def _as_written(claim: Claim, cited: Sequence[Claim], known: dict[str, Claim]) -> Entailment:
     """A proved line's written derivation, if that is from what the line cites, and from no other claim."""
     siblings, used = [claim] if claim.derivation else [], set[Claim]()
-    for each in (each for sibling in siblings for each in named(sibling.uses, known) if each not in siblings):
-        if each.statement == claim.statement and each not in cited:
-            siblings.append(each)
-        else:
-            used.add(each)
+    for sibling in siblings:
+        if any(lemma_named(name, known) for name in sibling.uses):  # No line can cite an auxiliary lemma.
+            return Entailment()
+        for each in (each for each in named(sibling.uses, known) if each not in siblings):
+            if each.statement == claim.statement and each not in cited:
+                siblings.append(each)
+            else:
+                used.add(each)
     return Entailment(used=tuple(used), is_shown=bool(siblings) and used <= set(cited) and bool(used) == bool(cited))
