@@ -4,8 +4,7 @@ The prover multiplies every name out. So a written derivation comes before it, a
 names of a user's claim stay folded.
 """
 
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,7 +13,7 @@ from verify.certificates import write_claim
 from verify.derivations.deduction import Deduction, Support, assume, have, names_in
 from verify.derivations.derive import Deriver
 from verify.derivations.kernel.reading import read_claim
-from verify.derivations.kernel.terms import ANY, ZERO, Refused, Tree, signs
+from verify.derivations.kernel.terms import ZERO, Refused, Tree, unless_evident
 from verify.derivations.real_replay import as_derived, check_inside
 from verify.prover import prove
 from verify.prover.certificate import write_point
@@ -43,57 +42,52 @@ def judge(claim: Claim, deriver: Deriver | None = None) -> Judgement:
 
 def derived(claim: Claim, deriver: Deriver, found: Deduction | None = None) -> Judgement:
     """The verdict of a claim's derivation alone, or of one that was `found`."""
-    result = replace(deriver.judge(as_derived(claim), found), claim=claim, unneeded=())
+    result = replace(deriver.judge(as_derived(claim), found, unfolds=True), claim=claim, unneeded=())
     if result.proof is None:
         return result
     if (inside := prove.point_inside(claim)) is None:
-        return Judgement(claim, Verdict.UNRESOLVED, "It follows from its premises, but no point was found to meet them.")
+        return Judgement(claim, Verdict.UNRESOLVED, "It follows from its premises, but no point is known to meet them.")
     check_inside(claim, proof := {**result.proof, "claim": write_claim(claim), "inside": write_point(inside)})
     return replace(result, detail=prove.EVERYWHERE, proof=proof)
 
 
 def _folded(claim: Claim) -> Deduction:
-    """The sign of each name, and then the claim with as few names opened as will do. Raises Refused if none is left."""
+    """The sign of each name, and then the claim with as few names opened as will do. Raises Refused if that is all."""
     granted, conclusions = read_claim(claim)
     names, clock = names_in(*formulas(claim)), Clock(_SECONDS)
-    compound = frozenset(term for term in names if term.args)
-    facts = list(map(assume, sorted(granted)))
+    compound, facts = frozenset(term for term in names if term.args), list(map(assume, sorted(granted)))
 
-    def shown(goals: Sequence[Tree], opened: frozenset[Tree], may_open_all: bool) -> Deduction:
-        waiting = deque([compound - opened])
-        seen = set(waiting)
-        while waiting and (seconds := min(_STEP_SECONDS, clock.share(1).seconds)) > 0:
-            closed = waiting.popleft()
-            *_, (unknowns, _) = circles = list(_circles(goals, facts, closed))
-            for cited in dict.fromkeys(cited for near, cited in circles if may_open_all or near & closed):
-                with suppress(Refused):
-                    support = Support(cited, opens_loss=True, opens_names=True, hidden=closed, seconds=seconds)
-                    return have(goals, replace(support, names=names))
-            waiting += (fewer := [each for name in sorted(unknowns & closed) if (each := closed - {name}) not in seen])
-            seen.update(fewer)
-        raise Refused("it needs every name opened")
+    def shown(goals: Sequence[Tree], closable: frozenset[Tree], must_fold: bool) -> Deduction:
+        for closed in (tries := [closable]):
+            for unknowns, cited in _bearing_on(goals, facts, closed).items():
+                if clock.used < _SECONDS and (unknowns & closed or not must_fold):
+                    support = Support(cited, opens_loss=True, opens_names=True, hidden=closed, names=names)
+                    with suppress(Refused):
+                        return have(goals, replace(support, seconds=_STEP_SECONDS))
+            if clock.used < _SECONDS:
+                tries += (closed - {name} for name in sorted(unknowns & closed) if closed - {name} not in tries)
+        raise Refused("it was not shown with a name closed")
 
     for term in sorted(compound, key=lambda term: (term.size, term)):
-        for head in ("lt", "le") if signs(term) == ANY else ():
+        for sign in sorted(unless_evident(Tree(head, ZERO, term) for head in ("le", "lt")), reverse=True):
             with suppress(Refused):
-                facts.append(shown([Tree(head, ZERO, term)], frozenset([term]), may_open_all=True))
+                facts.append(shown([sign], compound - {term}, must_fold=False))
                 break
-    return shown(conclusions, frozenset(), may_open_all=False)
+    return shown(conclusions, compound, must_fold=True)
 
 
-def _circles(
+def _bearing_on(
     goals: Sequence[Tree], facts: Sequence[Deduction], closed: frozenset[Tree]
-) -> Iterator[tuple[set[Tree], tuple[Deduction, ...]]]:
-    """The goals' unknowns with the facts that have no others, and then those of all facts that are linked to them."""
+) -> dict[frozenset[Tree], tuple[Deduction, ...]]:
+    """The goals' unknowns, and then all that facts link to them, each with the facts that have no others."""
     within = {fact: _unknowns(fact.fact.then, closed) for fact in facts}
-    near = _unknowns(goals, closed)
-    yield near, tuple(fact for fact in facts if within[fact] <= near)
-    while (wider := near.union(*(each for each in within.values() if each & near))) != near:
-        near = wider
-    yield near, tuple(fact for fact in facts if within[fact] <= near)
+    own = linked = _unknowns(goals, closed)
+    while (wider := linked.union(*(each for each in within.values() if each & linked))) != linked:
+        linked = wider
+    return {unknowns: tuple(fact for fact in facts if within[fact] <= unknowns) for unknowns in (own, linked)}
 
 
-def _unknowns(terms: Iterable[Tree], closed: frozenset[Tree]) -> set[Tree]:
+def _unknowns(terms: Iterable[Tree], closed: frozenset[Tree]) -> frozenset[Tree]:
     """The variables and the closed names that the terms show."""
     found = ({term} if term in closed or term.head == "variable" else _unknowns(term.args, closed) for term in terms)
-    return set[Tree]().union(*found)
+    return frozenset[Tree]().union(*found)

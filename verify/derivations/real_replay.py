@@ -1,4 +1,4 @@
-"""Checking the derivation of a claim in real variables, and the point that meets its premises. Nothing here searches."""
+"""Checking the derivation of a claim in real variables, with the point in its domain. Nothing here searches."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -31,6 +31,7 @@ def replay(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -
 
 
 def check_inside(claim: Claim, certificate: Certificate) -> None:
+    """Raise Rejected unless the certificate's point meets the premises."""
     try:
         with precision():
             statement = statement_of(claim)

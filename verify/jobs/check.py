@@ -101,15 +101,19 @@ def in_order(
     return tuple(_with_rate(by_id[claim.id], runs) for claim in claims)
 
 
-def prove_all(claims: Sequence[Claim], progress: Progress | None = None) -> list[Judgement]:
-    """The verdicts on those of the claims that are in real variables."""
+def prove_all(
+    claims: Sequence[Claim], progress: Progress | None = None, lemmas: Sequence[Claim] = ()
+) -> list[Judgement]:
+    """The verdicts on those of the claims that are in real variables. They may cite each other and the `lemmas`."""
     real, results = [claim for claim in claims if claim.kind is Kind.REAL], []
     for done, claim in enumerate(real):
-        from verify.prover.prove import judge  # Most checks have no such claim, and need not load the prover.
+        # Most checks have no such claim, and need not load the prover.
+        from verify.derivations.derive import Deriver
+        from verify.derivations.real import judge
 
         if progress:
             progress(f"proving {claim.id}", done, len(real))
-        results.append(judge(claim))
+        results.append(judge(claim, Deriver([*lemmas, *claims])))
     return results
 
 

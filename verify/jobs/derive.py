@@ -13,11 +13,11 @@ from bounds.errors import InputError
 from bounds.proof import NumberedLine, NumberedProof
 from verify.campaign.pools import Pool, WorkerDied, local_workers
 from verify.campaign.worker import Reply
+from verify.derivations import real
 from verify.derivations.derive import Deriver
 from verify.jobs.referee.steps import Referee
 from verify.jobs.replay import Replay, replay
 from verify.prover.memo import recalling
-from verify.prover.prove import judge
 from verify.results.as_json import from_json, to_json
 from verify.results.proofs import CheckedLine, CheckedProof, Follows, Status
 from verify.results.report import Progress
@@ -34,9 +34,10 @@ def derive(claim: Claim | str, *, lemmas: Iterable[Claim] = ()) -> Replay:
     other. `lemmas` are claims of your own that it may cite.
     """
     chosen, own = to_judge(claim), list(lemmas)
-    if len(chosen) != 1 or chosen[0].kind is Kind.REAL:
+    if len(chosen) != 1 or (chosen[0].kind is Kind.REAL and not chosen[0].derivation):
         raise InputError("`derive` takes one claim about descent. `prove` and `run` take claims in real variables.")
-    result = Deriver([*own, *chosen]).judge(chosen[0])
+    deriver = Deriver([*own, *chosen])
+    result = real.derived(chosen[0], deriver) if chosen[0].kind is Kind.REAL else deriver.judge(chosen[0])
     return Replay(False, (result.detail,)) if result.proof is None else replay(result.proof, [*own, *chosen])
 
 
@@ -140,4 +141,4 @@ def _referee(thorough: bool, seed: int, statement: str) -> Any:
 
 
 def judge_by_proof(deriver: Deriver, claim: Claim) -> Judgement:
-    return judge(claim) if claim.kind is Kind.REAL else deriver.judge(claim, unfolds=True)
+    return real.judge(claim, deriver) if claim.kind is Kind.REAL else deriver.judge(claim, unfolds=True)

@@ -52,7 +52,7 @@ def run(
     A `Paper` stands for all its claims. The runs are the scenarios of the claims' paper, or an erratum's witnesses.
     `lemmas` are further claims of your own that these may cite. They are not reported.
     """
-    chosen = to_judge(claims)
+    chosen, lemmas = to_judge(claims), list(lemmas)
     check_device(device)
     written = proofs_of(chosen)
     about_runs = [claim for claim in chosen if claim.kind is not Kind.REAL and not witnesses_of(claim)]
@@ -67,7 +67,7 @@ def run(
     with closing(Processes(1)) as pool, recalling(not thorough and any(claim.is_built_in for claim in chosen)):
         proving = Proving(pool, [*derivable, *handed], written, [*lemmas, *chosen], seed, thorough)
         unreached = [Judgement(claim, Verdict.UNTESTED, _unreached(claim, planned)) for claim in about_runs]
-        proofs = prove_all([claim for claim in chosen if claim not in handed], progress)
+        proofs = prove_all([claim for claim in chosen if claim not in handed], progress, lemmas)
         with deferred_interrupt() as stop:
             runs = list(_descend(about_runs, planned, device, progress, stop))
         groups = [

@@ -1,4 +1,4 @@
-"""Our derivations of the claims about descent. A module derives the claims of its namesake in `bounds.paper.claims`.
+"""Our derivations of the paper's claims. A module derives the claims of its namesake in `bounds.paper.claims`.
 
 They need not take the paper's route. Two modules hold only auxiliary lemmas:
 
@@ -13,6 +13,7 @@ from bounds.paper.derivations import (  # noqa: F401 - importing them registers 
     edge_of_stability,
     margin,
     networks,
+    real_variables,
     stable_phase,
     transition,
     two_layer,

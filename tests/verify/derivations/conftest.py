@@ -1,6 +1,7 @@
 import pytest
 
 from bounds.catalog import CLAIMS
+from bounds.claim import Kind
 from verify.derivations.derive import Deriver
 
 
@@ -13,4 +14,5 @@ def deriver():
 @pytest.fixture(scope="session")
 def certificates(deriver):
     """The certificate of each of the paper's claims about descent, by id."""
-    return {name: deriver.judge(claim).proof for name, claim in CLAIMS.items() if claim.derivation}
+    derived = (claim for claim in CLAIMS.values() if claim.derivation and claim.kind is not Kind.REAL)
+    return {claim.id: deriver.judge(claim).proof for claim in derived}

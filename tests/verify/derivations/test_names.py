@@ -9,7 +9,7 @@ import sympy
 from bounds.catalog import CLAIMS
 from bounds.claim import Kind, chain
 from bounds.formula.printer import latex
-from verify.prover.prove import judge
+from verify.derivations.real import judge
 from verify.report import statement
 from verify.results.argument import Formula
 

@@ -10,6 +10,7 @@ import pytest
 import sympy
 
 import verify
+from bounds.claim import Kind
 from verify import Claim, Observable, Premise
 from verify.cli import execute
 from verify.derivations.derive import Deriver
@@ -113,5 +114,5 @@ def test_the_point_that_is_shown_meets_the_premises():
 
 @pytest.mark.slow
 def test_a_point_is_known_for_each_claim_that_the_paper_derives():
-    derived = [claim for claim in verify.CLAIMS.values() if claim.derivation]
+    derived = [claim for claim in verify.CLAIMS.values() if claim.derivation and claim.kind is not Kind.REAL]
     assert len(derived) > 60 and [claim.id for claim in derived if not point_meeting(claim)] == []

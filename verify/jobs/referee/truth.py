@@ -14,6 +14,7 @@ from bounds.claim import Claim, Kind
 from bounds.source import Scenario
 from verify.campaign.campaign import Campaign
 from verify.checker.loop import EngineChecker
+from verify.derivations import real
 from verify.derivations.derive import Deriver
 from verify.derivations.entailment import Entailment, entailment
 from verify.derivations.opinions import joined
@@ -22,7 +23,6 @@ from verify.falsifier.space import FREE
 from verify.jobs.falsify import on_its_witnesses, on_witness, witnesses_of
 from verify.jobs.premises import point_meeting
 from verify.jobs.problem import prepare, scenarios_of
-from verify.prover import prove
 from verify.results.merge import merge
 from verify.results.result import Judgement, Verdict
 
@@ -71,7 +71,7 @@ class Verdicts:
         """The verdict on a line or a cited claim. One that is not settled is asked again if there is a new `step`."""
         known = self._results.get(claim) or self._given.get(claim)
         if known is None and claim.kind is Kind.REAL:
-            known = prove.judge(claim)
+            known = real.judge(claim, self._deriver)
         elif known is None or (_is_unsettled(known) and step is not None):
             known = self._about_descent(claim, known, step, helps)
         self._results[claim] = known
