@@ -57,8 +57,10 @@ def show(
 ) -> None:
     """Show a claim, or a quantity such as tau, threshold_S5 or least_T, and evaluate it.
 
-    A claim goes by its id, or by its place in the paper, such as "Theorem 4.1".
+    A claim goes by its id, or by its place in the paper, such as "Theorem 4.1". An auxiliary lemma goes by its name,
+    such as descent/drop.
     """
+    from bounds.catalog import known_with, lemma_named
     from bounds.symbols.quantity import Quantity
     from bounds.values import NAMED, stated_constants
     from verify.report import tex
@@ -73,6 +75,12 @@ def show(
     quantities = {**NAMED, **{part.name: part for claim in own for part in claim.parts if isinstance(part, Quantity)}}
     if name in quantities and not any(claim.statement == name for claim in own):
         blocks, wanted = [(tex.definition if latex else describe_quantity)(quantities[name])], [quantities[name]]
+    elif lemma_named(name, known_with(own)):
+        from verify.derivations.preview import describe_lemma
+
+        if latex or values:
+            raise InputError(f"{name} is an auxiliary lemma, which is shown only as text, and without values.")
+        blocks, wanted = [describe_lemma(name)], []
     else:
         claims = options.named((name,), own)
         blocks, wanted = list(map(tex.theorem if latex else describe_claim, claims)), _sides(claims)
@@ -148,12 +156,13 @@ def prove(
 
     The first word printed is the verdict. The exit status is 0 if proved, 1 if refuted, and otherwise 3.
     """
-    from verify.report import folder
     from verify.results.report import ReportData
 
     if re.fullmatch(r"[a-z]+-[A-Z\d][\w./-]*", inequality):
         raise InputError(f"`prove` takes an inequality. To judge a claim by its id: gdverify run --only {inequality}")
     if out is not None:
+        from verify.report import folder
+
         folder.prepare(folder.beside_others(out := out.expanduser(), "prove"))
     if best is None:
         from verify.prover.prove import prove

@@ -27,7 +27,7 @@ from verify.certificates import python_in
 from verify.report import headline, marks, proofs, statement, tables, wording
 from verify.report.cited import Cited
 from verify.report.evidence import LineFiles, ResultFiles, unsaved_lines
-from verify.report.html import folding, setting
+from verify.report.html import setting
 from verify.report.html.graph import NODE_HEIGHT, Graph
 from verify.report.html.mathml import formula, prose
 from verify.report.plots import run as run_plots
@@ -133,7 +133,6 @@ def _environment() -> Environment:
         failed=_failed,
         judge_again=_judge_again,
         replay_needs_claims=_replay_needs_claims,
-        folding=folding,
         setting=setting,
         Verdict=Verdict,
         Provenance=Provenance,
