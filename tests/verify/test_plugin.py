@@ -127,7 +127,7 @@ def test_only_a_decided_claim_passes(suite, test, outcome, words):
 def test_a_failure_shows_the_formula_both_sides_and_the_step(suite):
     message = suite.outcomes["test_refuted"][1]
     assert "grad_norm <= rho*L/100" in message
-    left, right = re.search(r"fails at step 0 .*: ‖∇L‖ = (\S+), ρL/100 = (\S+)\.", message).groups()
+    left, right = re.search(r"fails at step 0 .*: ‖∇L‖ ≈ (\S+), ρL/100 ≈ (\S+)\.", message).groups()
     assert float(left) > float(right) > 0
 
 

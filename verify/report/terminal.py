@@ -79,7 +79,7 @@ def result_text(result: Judgement) -> str:
         wording.measures(result),
         *(_violation_lines(claim, v) for v in result.violations),
     ]
-    said = _indented(*claim.lines, *evidence, *_remarks(result), _borrowed([result]))
+    said = _indented(*claim.lines, _borrowed([result]), *evidence, *_remarks(result))
     return _text([_heading(result, claim.title), *said]).plain
 
 
@@ -147,7 +147,7 @@ def _remarks(result: Judgement) -> list[str]:
 
 
 def _original(claim: Claim) -> str:
-    original = next(iter(wording.forms(claim)), None) if claim.is_altered else None
+    original = claim.original if claim.is_altered else None
     return f"The original, {original.id}: {_stated(original)}." if original else ""
 
 
@@ -282,7 +282,7 @@ def _main_results(report: ReportData) -> list[_Line]:
         for verdict, share in () if main.standing else main.verdicts.items():
             rest = f" ({share} claims)" * bool(share) + f": {main.says}"
             lines.append([(f"{verdict:<11}", _STYLES[verdict]), (main.place, "bold"), (rest, "")])
-        lines += _indented(main.weakness, *main.slips, *(claim.doubt for claim in main.errata))
+        lines += _indented(*main.slips, *(claim.doubt for claim in main.errata))
     return [*lines, *([(words, "")] for words in (caveat(mains), fairness(report)) if words)]
 
 

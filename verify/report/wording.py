@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from numbers import Integral, Real
 
-from bounds.claim import Claim, Kind, Premise, Provenance, formulas
+from bounds.claim import Claim, Kind, Provenance, formulas
 from bounds.credit import credited
 from bounds.formula import unparse
 from bounds.symbols.quantity import Defined
@@ -81,7 +81,7 @@ def forms(claim: Claim) -> list[Claim]:
     An altered claim follows its original.
     """
     if claim.is_altered:
-        return [each, claim] if (each := getattr(claim, "original", None)) else []
+        return [claim.original, claim] if claim.original else []
     known = {each.id: each for each in claim.paper or () if each.statement == claim.statement}
     for printed in (each for each in known.values() if each.provenance is Provenance.PRINTED):
         found = [printed]
@@ -186,8 +186,9 @@ def cautions(result: Judgement) -> list[str]:
 def alterations(claim: Claim) -> str:
     """How a claim was changed on purpose."""
     cut = [f"its larger side is cut to {number(claim.tightened_by, 15)} of its size"] if claim.tightened_by else []
-    given = forms(claim)[0].given if claim.is_altered and forms(claim) else ()
-    shown = {each.name: each.label if isinstance(each, Premise) else credited(each, [claim]) for each in given}
+    original = claim.original or claim
+    shown = {each.name: each.label for each in original.premises if not each.is_unnamed}
+    shown |= {each.name: credited(each, [claim]) for each in original.assumptions}
     return listed([*cut, *(f"its premise {shown.get(name, name)} is dropped" for name in claim.dropped)])
 
 

@@ -125,7 +125,7 @@ def test_unneeded_premises_are_listed_and_are_no_errata(paper, tmp_path):
 
 def test_a_proof_may_name_a_claim_that_the_report_lacks(paper, tmp_path):
     html = (Report((paper["thm-3.2"],)).save(tmp_path) / "index.html").read_text(encoding="utf-8")
-    assert '<span class="id">lem-A.7</span>' in html and "#lem-A.7" not in html
+    assert 'href="#:cited:lem-A.7"' in html and 'id=":cited:lem-A.7"' in html and "#lem-A.7" not in html
 
 
 def test_different_lemmas_of_one_name_are_both_shown(paper):
