@@ -17,12 +17,12 @@ from bounds.descent.definitions import BLOCKS
 from verify.derivations.kernel.arithmetic import failures, unknown
 from verify.derivations.kernel.reading import KNOWN_ASSUMPTIONS, read
 from verify.derivations.kernel.rules import Inference, Part, Sequent, arithmetic, holds
-from verify.derivations.kernel.terms import VARIABLES, ZERO, Refused, Tree, conjuncts, needs, negation, subterms
+from verify.derivations.kernel.terms import MOVING, VARIABLES, ZERO, Refused, Tree, conjuncts, needs, negation, subterms
 from verify.derivations.notation import Notation, is_reflexive
 from verify.prover.certificate import read_step
 from verify.prover.exposition import in_a_list, unfolded
 from verify.prover.kernel.intervals import precision
-from verify.prover.kernel.rules import Combine, Linear, Rule
+from verify.prover.kernel.rules import Combine, Linear, Rule, Solve
 from verify.results.argument import Argument, ArgumentLine, Reference, Words
 
 _REASONS = {
@@ -69,8 +69,8 @@ class _Branch(NamedTuple):
     heading: Words
     assumed: tuple[Tree, ...]
     last: int
-    hypotheses: tuple[Tree, ...] = ()
-    """What an inductive step assumes of step t."""
+    hypotheses: tuple[Tree, ...] | None = None
+    """What a part of an induction assumes of step t. A case has None."""
 
 
 def stated(fact: Sequent, notation: Notation, known: Set[Tree] = frozenset()) -> Words:
@@ -126,17 +126,21 @@ class Narration:
         known |= {P: position for P in fact.then if P not in known and fact.given <= known.keys()}
 
     def _nested(self, branch: _Branch, known: _Known) -> ArgumentLine:
-        outer, self._hypotheses = self._hypotheses, set(branch.hypotheses) or self._hypotheses
-        assumed, then = conjuncts(*branch.assumed), self._steps[branch.last].fact.then
+        outer, last, assumed = self._hypotheses, self._steps[branch.last].fact, conjuncts(*branch.assumed)
+        if branch.hypotheses is not None:
+            # An induction speaks of other steps, where a line that needs something of the present one says nothing.
+            needed = {P: self._steps[p].fact.given - last.given for P, p in known.items() if p is not None}
+            known = known | {P: None for P, more in needed.items() if any(each.depends & MOVING for each in more)}
+            self._hypotheses = set(branch.hypotheses)
         is_told = branch.last in self._numbers or self._is_assumed(branch.last)
-        inside = known | dict.fromkeys(conjuncts(*assumed, *branch.hypotheses))
+        inside = known | dict.fromkeys(conjuncts(*assumed, *self._hypotheses))
         lines = () if is_told else tuple(self._lines(branch.last, inside))
-        if set(then) <= set(assumed):
+        if set(last.then) <= set(assumed):
             reason: Words = ("there is nothing to show",)
-        elif set(then) <= set(branch.hypotheses):
+        elif set(last.then) <= set(branch.hypotheses or ()):
             reason = ("nothing in it has changed",)
         elif self._is_idle(branch.last):
-            sides = in_a_list((self._notation.formula(P.args[0], is_shown=True),) for P in then)
+            sides = in_a_list((self._notation.formula(P.args[0], is_shown=True),) for P in last.then)
             shown = self._pointers(self._references(branch.last))
             reason = ("both sides are ", *sides, *((", and have values by ", *shown) if shown else ()))
         else:
@@ -161,7 +165,7 @@ class Narration:
         meanwhile = (", and ", *self._conditions(during)) if during else ()
         onward = ("Suppose that it holds at step t", *meanwhile, ". Then at step t + 1:")
         return [
-            _Branch(start, (*since, *before), arguments["base"]),
+            _Branch(start, (*since, *before), arguments["base"], ()),
             _Branch(onward, during, arguments["step"], arguments["then"]),
         ]
 
@@ -179,7 +183,7 @@ class Narration:
         rule, arguments, fact = self._steps[position]
         if rule != "arithmetic" or fact.then == (_ABSURD,):
             return None
-        for proof in ([], arguments["proof"][:1], arguments["proof"]):
+        for proof in (arguments["proof"][:length] for length in (0, 1, None)):
             with suppress(Refused):
                 shown = arithmetic((_ABSURD,), arguments["facts"], arguments["atoms"], tuple(map(read_step, proof)))
                 return Inference(rule, {**arguments, "then": shown.then, "proof": proof}, shown)
@@ -288,13 +292,13 @@ class Narration:
     def _arithmetic(self, step: Inference, known: _Known) -> Words:
         # The line itself begins with the conditions that are not known where it stands.
         cited = [p for p in _cited(step) if not self._is_assumed(p) or self._steps[p].fact.given <= known.keys()]
-        lines, kind = self._pointers(cited, known), "algebra" if _is_plain(step) else "arithmetic"
-        if not lines:
-            what: Words = ("algebra and the signs of the terms" if _is_plain(step) else kind,)
-        elif _is_plain(step) and step.arguments["proof"] and len(cited) > 1:
+        lines, moves = self._pointers(cited, known), {type(rule) for rule in _proof(step)}
+        if not _is_routine(step):
+            what = ("arithmetic from ", *lines) if lines else ("arithmetic",)
+        elif len(cited) > 1 and len(step.fact.then) == 1 and moves and Solve not in moves:
             what = ("adding multiples of ", *lines)
         else:
-            what = (kind, " from ", *lines)
+            what = ("algebra from ", *lines) if lines else ("algebra and the signs of the terms",)
         atoms = step.arguments["atoms"]
         names = self._notation.opened([each.then for each in (step.fact, *step.arguments["facts"])], atoms)
         opening = ", with the definitions of " if len(names) > 1 else ", with the definition of "
@@ -302,7 +306,7 @@ class Narration:
 
     def _unfolded(self, position: int) -> Argument | None:
         step = self._steps[position]
-        if not self._unfolds or step.rule != "arithmetic" or _is_plain(step):
+        if not self._unfolds or step.rule != "arithmetic" or _is_routine(step):
             return None
         atoms, write = step.arguments["atoms"], self._notation
         with precision():
@@ -377,12 +381,12 @@ def _proof(step: Inference) -> list[Rule]:
     return list(map(read_step, step.arguments["proof"]))
 
 
-def _is_plain(step: Inference) -> bool:
-    """Whether algebra settles a step at once, or its one conclusion is a sum of facts, each times a number."""
-    proof = _proof(step)
+def _is_routine(step: Inference) -> bool:
+    """Whether a step only solves equations and adds up facts, no more than it is given and each times one product."""
+    proof = [rule for rule in _proof(step) if not isinstance(rule, Solve)]
     sums = [(rule.factor,) if isinstance(rule, Combine) else rule.factors for rule in proof if isinstance(rule, _SUMS)]
-    is_sum = len(sums) == len(proof) and not any(factor.variables for factors in sums for factor in factors)
-    return not proof or (is_sum and len(step.fact.then) == 1)
+    is_short = len(sums) == len(proof) <= len(_given(step))
+    return is_short and all(len(factor.parts) == 1 for factors in sums for factor in factors)
 
 
 def _without_selections(steps: Sequence[Inference]) -> list[Inference]:

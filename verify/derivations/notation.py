@@ -101,7 +101,7 @@ class Notation:
             name = name.args[0] if isinstance(name, symbolic.after) else name
             if term.head == "call" and term.label in _LOSS:
                 yield _LOSS[term.label]
-            elif _is_abbreviation(name) and name.name not in _EVIDENT:
+            elif name is not None and _is_abbreviation(name) and name.name not in _EVIDENT:
                 yield _formula(name)
             else:
                 yield from (found for arg in term.args for found in visit(arg))
@@ -187,8 +187,8 @@ def _shortened(term: Tree, args: list[Basic], may_drop: bool) -> Basic | None:
             return S.Zero
         case "call", "log", [sympy.exp(args=(exponent,))]:
             return exponent
-        case _, "2" | "abs", [sympy.Mul(args=(S.NegativeOne, *rest))]:
-            return in_sympy(term, [building.multiply(rest)])
+        case _, "2" | "abs", [sympy.Mul(args=(sympy.Rational(is_negative=True), *_)) as negative]:
+            return in_sympy(term, [building.negate(negative)])
         case "power", "2", [sympy.Pow(args=(base, sympy.Rational(q=2) as exponent))] if may_drop:
             return building.power(base, 2 * exponent)
     return None
