@@ -1,6 +1,6 @@
 """Lemmas on the logistic loss of one sample. σ_i = −ℓ′(q_i) is the weight of that sample in the gradient."""
 
-from sympy import Eq, exp, log, symbols
+from sympy import Eq, exp, symbols
 
 from bounds.derivation import Step, attained, have, least, lemma
 from bounds.descent.definitions import loss_i, sigma_i
@@ -29,13 +29,11 @@ def decreasing() -> Step:
 @lemma("The loss bounds its own curvature")
 def curved() -> Step:
     # This is Lemma A.2 with |d| = 1 allowed, which a small step can reach, and with the constant 1.
-    growth = sigmoid(-x) * (exp(-d) - 1)
-    rise = have(log(1 + u) <= u, 0 < 1 + u).at(u=growth).using(loss)
-    ratio = have(Eq(loss(x + d) - loss(x), log(1 + growth)), loss)
-    quadratic, below = have(exp(-d) <= 1 - d + d**2, abs(d) <= 1), have(sigmoid(-x) <= loss(x), loss)
-    second_order = have(growth + sigmoid(-x) * d <= sigmoid(-x) * d**2, quadratic, hide=[exp(-d)])
-    bound = loss(x + d) - loss(x) + sigmoid(-x) * d <= loss(x) * d**2
-    return have(bound, ratio, rise, second_order, below, hide=[log(1 + growth), growth])
+    rise, weight = loss(x + d) - loss(x), sigmoid(-x)
+    ratio = have(Eq(exp(rise), 1 + weight * (exp(-d) - 1)), loss)
+    linear = have(rise <= weight * (exp(-d) - 1), have(1 + u <= exp(u)).at(u=rise), ratio, hide=[exp(rise), exp(-d)])
+    quadratic, below = have(exp(-d) <= 1 - d + d**2, abs(d) <= 1), have(weight <= loss(x), loss)
+    return have(rise + weight * d <= loss(x) * d**2, linear, quadratic, below, hide=[exp(-d)])
 
 
 @lemma("No sample has more than the whole loss")

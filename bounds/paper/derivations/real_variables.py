@@ -74,34 +74,35 @@ def potential_pays() -> Step:
     rate = stepsize * (4 * rho**2 + 2 * beta)
     B = Defined("B", (2 * rho**2 + beta) * stepsize * x, "B")
     small = have([0 <= B, B <= HALF], beta >= 0, stepsize > 0, x > 0, rate * x <= 1)
-    linear = have((1 + 1 / (2 * D)) / (1 - B) <= 1 + 1 / D + 2 * B, deep, small, hide=[B])
+    ratio = (1 + 1 / (2 * D)) / (1 - B)
+    linear = have(ratio <= 1 + 1 / D + 2 * B, deep, small, hide=[B])
     light = cite("lem-G.3").at(c=2 * n * exp(kappa)).using(n >= 1, kappa >= 0, x > 0, x <= small_risk)
     paid = have(2 * B <= rate / D, have(x <= 1 / D, light, D), beta >= 0, stepsize > 0)
-    both = have((1 + 1 / (2 * D)) / (1 - B) <= 1 + (1 + rate) / D, linear, paid, hide=[B])
+    both = have(ratio <= 1 + (1 + rate) / D, linear, paid, deep, hide=[ratio, B])
     return conclude(both, have(0 < 1 - B, small, hide=[B]), deep, x > 0)
 
 
 @derives("cor-4.2/budget")
 def within_budget() -> Step:
-    w0, tau, closed = with_variables(real.w0), with_variables(real.tau), [K, c2, eta, R]
+    w0, tau = with_variables(real.w0), with_variables(real.tau)
     by_n, by_c2, by_start = (with_variables(premise.condition) for premise in real.BUDGET)
-    M, S = Defined("M", *tau.definition.atoms(Max), "M"), Defined("S", T / K, "S")
     positive, large = have(0 < K, alpha > 0, gamma > 0, kappa >= 0), have(8 <= c2, beta_tilde >= 0)
-    # Each of the five terms of M is at most S.
-    pace = have(Eq(c2 * eta, S), positive, large, hide=[K, c2])
-    samples = have(c1 * n <= S, by_n, positive, hide=closed)
-    curvature = have(4 * c2**2 <= S, by_c2, positive, hide=closed)
-    start = have(2 * c2 * w0 / sqrt(m) <= S, by_start, positive, hide=closed)
-    closed = [*closed, S]
+    # τ is KM/2, and each of the five terms of M is at most T/K.
+    M, closed = Defined("M", tau.definition.atoms(Max).pop(), "M"), [c2, eta, R, T / K]
+    pace = have(Eq(c2 * eta, T / K), positive, large, hide=[K, c2])
+    samples = have(c1 * n <= T / K, by_n, positive, hide=[K])
+    curvature = have(4 * c2**2 <= T / K, by_c2, positive, hide=[K, c2])
+    start = have(2 * c2 * w0 / sqrt(m) <= T / K, by_start, positive, hide=[K, c2])
     moving = have(0 < eta, pace, curvature, large, hide=closed)
-    ratio = have([c2 <= R, R <= 2 * c2], pace, samples, moving, n >= 1, hide=[c2, eta, S])
-    square = have(R * log(R) <= R**2, ratio, large, hide=closed)
+    above = have(R <= 2 * c2, pace, samples, moving, hide=[c2, eta, T / K])
+    below = have(0 < R, moving, large, n >= 1, hide=[c2, eta])
+    square = have(R * log(R) <= R**2, below, hide=[R])
     terms = [
-        have(E <= S, curvature, large, hide=closed),
-        have(R * log(R) <= S, square, ratio, curvature, large, hide=[*closed, R * log(R)]),
-        have(R * w0 / sqrt(m) <= S, ratio, start, w0 >= 0, hide=closed),
+        have(E <= T / K, curvature, large, hide=closed),
+        have(R * log(R) <= T / K, square, below, above, curvature, hide=[*closed, R * log(R)]),
+        have(R * w0 / sqrt(m) <= T / K, above, start, w0 >= 0, hide=closed),
     ]
-    largest = have(M <= S, pace, samples, terms, M, hide=[*closed, *M.definition.args])
+    largest = have(M <= T / K, pace, samples, terms, M, hide=[T / K, *M.definition.args])
     return conclude(largest, positive, tau, hide=[K])
 
 
@@ -109,5 +110,5 @@ def within_budget() -> Step:
 def reciprocal() -> Step:
     large = have(2 <= c, c > 0, 1 / c <= L1, L1 <= HALF)
     start, end = 1 / c - 1 / c**2, L1 - L1**2
-    rises = have(start <= end, 1 / c <= L1, L1 <= HALF)
+    rises = have(start <= end, large, 1 / c <= L1, L1 <= HALF)
     return conclude(have(1 / (c + 2) <= start, large), rises, L2 >= end, hide=[1 / (c + 2), start, end])

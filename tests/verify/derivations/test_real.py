@@ -34,7 +34,7 @@ def budget():
 def test_the_budget_is_proved_in_its_own_names(budget):
     assert (budget.claim, budget.verdict) == (CLAIMS["cor-4.2/budget"], "proved")
     assert budget.detail == "True on the whole domain." and not budget.unneeded
-    assert len(text(budget)) < 1500 and "256" not in text(budget) and "R*log(R) <= S" in text(budget)
+    assert len(text(budget)) < 1500 and "256" not in text(budget) and "R*log(R) <= T/K" in text(budget)
 
 
 def test_such_a_certificate_replays_and_does_not_speak_of_descent(budget):
