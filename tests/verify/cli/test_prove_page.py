@@ -70,9 +70,10 @@ def test_python_saves_the_same_page(tmp_path):
 
 
 def test_what_was_typed_stays_text(tmp_path):
-    assert execute(["prove", r"$a<b \text{ if } b>a$", "--out", str(tmp_path)]) == 0
+    typed = r"x \le x + 1 % </title><script>alert(1)</script>"
+    assert execute(["prove", typed, "--out", str(tmp_path)]) == 0
     page = (tmp_path / "index.html").read_text(encoding="utf-8")
-    assert r"<b \text" not in page and r"$a<b \text{ if } b>a$" in words(tmp_path)
+    assert "<script>alert" not in page and typed in words(tmp_path)
 
 
 def test_a_folder_collects_the_certificates_and_keeps_each_page(tmp_path):
@@ -103,6 +104,7 @@ def test_the_page_displaces_no_file_of_another(is_report, tmp_path, capsys):
     assert_links_lead_somewhere(tmp_path / "prove")
 
 
+@pytest.mark.slow
 def test_one_claim_is_saved_without_an_overview(tmp_path):
     verify.check(verify.problem("two-point", width=2, eta=1), 3, "lem-C.1/order")["lem-C.1/order"].save(tmp_path)
     assert "lem-C.1/order" in words(tmp_path)
