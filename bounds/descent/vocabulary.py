@@ -89,7 +89,7 @@ r = Observable("r", lambda at: at.norm(at.w), "r", "the norm of the weights")
 v = Defined("v", sample_mean(sigmoid(-q_i) * y * f_radial), "v", "−⟨∇L, w⟩")
 grad_norm = Observable("grad_norm", lambda at: at.norm(at.gradient), r"\|\nabla L\|", "the norm of the risk's gradient")
 align = Observable(
-    "align", lambda at: at.inner(at.w, at.comparator), r"\langle w, \bar{w}_* \rangle", "w̄* stacks a_j w*"
+    "align", lambda at: at.inner(at.w, at.comparator), r"\langle w, \bar{w}_* \rangle", "how far the weights reach along w̄*"
 )
 pull = Observable(
     "pull",

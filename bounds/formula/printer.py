@@ -4,6 +4,7 @@ The first two have a printer of their own, since sympy's evaluate as they go, an
 something else.
 """
 
+import logging
 import re
 from enum import IntEnum
 from functools import lru_cache
@@ -223,12 +224,20 @@ class _SentencePrinter(TextPrinter):
 
 @lru_cache(maxsize=1024)
 def _as_text(symbol: str) -> str:
+    """A symbol's LaTeX as plain text, or "" if it cannot be read."""
     if symbol.isalnum():
         return symbol
     from pylatexenc.latex2text import LatexNodes2Text
 
     plain = symbol.replace(r"\|", "‖").replace(r"\operatorname", r"\mathrm").replace("'", "′")
-    text = str(LatexNodes2Text().latex_to_text(plain)).strip().replace(" ⟩", "⟩").replace("ϕ", "φ")
+    logging.getLogger("pylatexenc").setLevel(logging.ERROR)
+    try:
+        text = str(LatexNodes2Text().latex_to_text(plain, tolerant_parsing=False))
+    except Exception:  # The converter's errors share no base class, and a user's symbol may hold any LaTeX.
+        return ""
+    if re.search(r"%(s|\()", text):  # A macro lacked its arguments, and left its template.
+        return ""
+    text = text.strip().replace(" ⟩", "⟩").replace("ϕ", "φ")
     return re.sub(r"[_^][^\W_](?![^\W_]|,)", lambda script: _SCRIPTS.get(script[0], script[0]), text)
 
 
@@ -253,7 +262,9 @@ class _LatexPrinter(LatexPrinter):
             inner = self._print(expr.args[0])
             return (inner if expr.args[0].is_Relational else rf"\left({inner}\right)") + FOR_EVERY[expr.binds]
         if isinstance(expr, after | block) and expr.args[0].is_Symbol:
-            return "{" + self._print(expr.args[0]) + ("}^{+}" if isinstance(expr, after) else "}_j")
+            symbol = self._print(expr.args[0])
+            if isinstance(expr, after) or "}_" not in symbol:  # TeX refuses a second subscript on w̄*.
+                return "{" + symbol + ("}^{+}" if isinstance(expr, after) else "}_j")
         if isinstance(expr, SymbolicOperator):
             return expr.template % tuple(map(self._print, expr.args))
         if isinstance(expr, Named):

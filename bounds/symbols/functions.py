@@ -10,6 +10,7 @@ class Named(sympy.Function):
     """A function that prints under its own name and means `body`."""
 
     latex: ClassVar[str]
+    meaning: ClassVar[str] = ""
 
     @staticmethod
     def body(x: Expr) -> Expr:
@@ -47,6 +48,7 @@ class sigmoid(Primitive):
     """σ(x) = 1/(1 + e⁻ˣ)."""
 
     latex = r"\sigma"
+    meaning = "the sigmoid"
 
     @staticmethod
     def body(x: Expr) -> Expr:
@@ -103,6 +105,7 @@ class loss(Named):
     """ℓ, the logistic loss."""
 
     latex = r"\ell"
+    meaning = "the logistic loss"
 
     @staticmethod
     def body(x: Expr) -> Expr:
@@ -123,6 +126,7 @@ class iota(Named):
     """ι, the inverse of ψ."""
 
     latex = r"\iota"
+    meaning = "the inverse of −log ℓ"
 
     @staticmethod
     def body(x: Expr) -> Expr:

@@ -83,7 +83,7 @@ def show(
         blocks, wanted = [describe_lemma(name)], []
     else:
         claims = options.named((name,), own)
-        blocks, wanted = list(map(tex.theorem if latex else describe_claim, claims)), _sides(claims)
+        blocks, wanted = [tex.theorems(claims)] if latex else list(map(describe_claim, claims)), _sides(claims)
     if values:
         blocks.append(indent(_values(wanted, values | {"digits": digits}), "% " if latex else ""))
     click.echo("\n\n".join(blocks))

@@ -6,6 +6,7 @@ proofs     and about a paper's own proofs, their lines, and whether their result
 cited      the claims that a report names, whose they are, and those that it does not judge
 headline   the question that a report answers, and its answer
 statement  a claim's formulas in LaTeX
+preliminaries  the data, the network, the loss, the update and the assumptions, as a paper would set them out
 terminal   results as text, and progress
 listing    claims written out for `gdverify show` and docs/claims.md
 tex        a claim as a theorem environment, and the verdicts as a LaTeX table

@@ -9,7 +9,8 @@ from dataclasses import replace
 from sympy import Symbol
 
 from bounds.catalog import paper_of
-from bounds.claim import Claim, Kind, Provenance
+from bounds.claim import Claim, Kind, Provenance, formulas
+from bounds.credit import credited
 from bounds.formula.printer import latex
 from bounds.symbols.quantity import Free
 from verify.report import proofs, statement, wording
@@ -17,7 +18,7 @@ from verify.report.evidence import LineFiles, ResultFiles
 from verify.report.headline import fairness
 from verify.report.html.graph import Graph
 from verify.report.statement import LabelledFormula
-from verify.report.tex import FIT, code, displayed, explained, fitted, inline, items, text
+from verify.report.tex import FIT, beyond_the_setting, code, displayed, explained, fitted, inline, items, setting, text
 from verify.results.proofs import CheckedLine, CheckedProof, Status
 from verify.results.report import ReportData
 from verify.results.result import Judgement, Verdict, Violation, sides_in_words
@@ -73,9 +74,9 @@ def note(report: ReportData, evidence: Sequence[ResultFiles], of_lines: LineFile
         rf"\begin{{center}}\Large Errata for\\ \emph{{{text(paper.title)}}}\\[1ex] \normalsize {text(paper.citation)}",
         r"\end{center}",
         *(text(words) + "\n" for words in (opening, paper.copy, paper.note) if words),
+        *_notation([pair for pair in pairs if pair[0].kind is not Kind.REAL], report),
         *(line for entry in errata for line in _erratum(entry, results, cites)),
         *_of_the_proofs(report, of_lines),
-        *_notation([pair for pair in pairs if pair[0].kind is not Kind.REAL]),
         r"\end{document}",
     ]
     return "\n".join(lines) + "\n"
@@ -106,9 +107,9 @@ def _erratum(entry: ResultFiles, results: Mapping[str, Judgement], cites: Graph)
 
 def _stated(claim: Claim, other: Claim) -> Iterator[str]:
     """A claim, with the definitions in which it differs from the other one."""
-    names = [each.name for each in claim.assumptions]
+    names = [credited(each, [claim]) for each in claim.assumptions]
     given = [text(f"Assumption{'s' * (len(names) > 1)} {', '.join(names)}")] * bool(names)
-    given += [inline(premise.latex) for premise in statement.premises(claim)]
+    given += [inline(each.latex) + f" ({each.remark})" * bool(each.remark) for each in statement.premises(claim)]
     yield from (f"Let {inline(definition)}." for definition in statement.about(claim))
     yield f"Given {'; '.join(given)}:" if given else "For all values of the variables:"
     yield from displayed([*statement.conclusions(claim), *statement.own_definitions(claim, [other])])
@@ -124,6 +125,7 @@ def _counterexample(claim: Claim, violation: Violation) -> Iterator[str]:
     else:
         inputs = [f"{name.capitalize()}: {value}" for name, value in violation.inputs] or [violation.where]
         yield from items(f"At step {violation.step or 0:,} of this run, {values}.", map(text, inputs))
+        yield text(wording.violation_start(violation))
 
 
 def _name(claim: Claim) -> str:
@@ -202,7 +204,7 @@ def _relation(claim: Claim) -> str:
 
 
 def _premises(claim: Claim, named: Container[str] | None = None) -> str:
-    names = [text(each.name) for each in claim.assumptions if named is None or each.name in named]
+    names = [text(credited(each, [claim])) for each in claim.assumptions if named is None or each.name in named]
     given = [*names, *(fitted([premise.latex]) for premise in statement.premises(claim, named))]
     return f", given {'; '.join(given)}" * bool(given)
 
@@ -210,18 +212,19 @@ def _premises(claim: Claim, named: Container[str] | None = None) -> str:
 def _shared_terms(claim: Claim, repair: Claim) -> list[LabelledFormula]:
     """The notation of an erratum and its repair, less what `_stated` defines and what stands for any number."""
     own = {*statement.own_definitions(claim, [repair]), *statement.own_definitions(repair, [claim])}
+    own |= {*statement.about(claim), *statement.about(repair)}
     own |= {part.latex for part in (*claim.parts, *repair.parts) if isinstance(part, Free)}
-    return [
-        *{t: None for each in (claim, repair) for terms in statement.symbols(each) for t in terms if t.latex not in own}
-    ]
+    terms = statement.symbols(*(expr for each in (claim, repair) for expr in (*formulas(each.shown), *each.about)))
+    return [term for term in terms if term.latex not in own]
 
 
-def _notation(pairs: Sequence[tuple[Claim, Claim]]) -> Iterator[str]:
-    """The assumptions and the symbols that the errata about descent share."""
-    assumptions = {each.name: each.meaning for pair in pairs for claim in pair for each in claim.assumptions}
-    standing = dict.fromkeys(each.meaning for claim, _ in pairs for each in claim.standing)
-    terms = dict.fromkeys(term for pair in pairs for term in _shared_terms(*pair))
-    yield r"\section*{Assumptions and notation}" * bool(pairs)
-    opening = text(f"Throughout, {' and '.join(standing)}.") if standing else ""
-    yield from items(opening, (text(f"Assumption {name}: {meaning}.") for name, meaning in assumptions.items()))
-    yield from items("The symbols are these.", map(explained, terms))
+def _notation(pairs: Sequence[tuple[Claim, Claim]], report: ReportData) -> Iterator[str]:
+    """The setting, and the symbols that the errata about descent and the faulty lines share."""
+    faulty = (line for proof in report.proofs for line in (*proofs.origins(proof), *proof.gaps))
+    lines = [form.line.claim for line in faulty for form in (line, *proofs.repairs(line))]
+    terms = [*(term for pair in pairs for term in _shared_terms(*pair)), *statement.notation(lines).common]
+    opening = [*setting([*(claim for pair in pairs for claim in pair), *lines])]
+    symbols = beyond_the_setting(dict.fromkeys(terms)) if opening else dict.fromkeys(terms)
+    yield r"\section*{Setting and notation}" * bool(opening or symbols)
+    yield from opening
+    yield from items(r"\paragraph{Further symbols.} These are used throughout.", map(explained, symbols))

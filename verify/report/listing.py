@@ -8,8 +8,9 @@ from itertools import groupby
 
 from sympy import Basic
 
-from bounds.catalog import BUILT_IN_ASSUMPTIONS, PAPER
+from bounds.catalog import BUILT_IN_ASSUMPTIONS, CLAIMS, LEMMAS, PAPER, known_with
 from bounds.claim import Assumption, Claim, Premise
+from bounds.credit import credit, credited
 from bounds.formula.printer import latex, worded
 from bounds.symbols.operators import quantified
 from bounds.symbols.quantity import Defined, Quantity, parts
@@ -20,16 +21,27 @@ from verify.report.wording import PROVENANCES, forms, source, where_printed
 
 def describe_claim(claim: Claim) -> str:
     """A claim as `gdverify show` prints it."""
-    given = [f"{p.name}: {p.meaning}" if isinstance(p, Assumption) else _named(p, worded) for p in claim.shown.given]
+
+    def stated(assumption: Assumption) -> str:
+        return f"{credited(assumption, [claim])}: {assumption.meaning}"
+
+    def ids(names: Iterable[str]) -> str:
+        among = CLAIMS if claim.is_built_in else known_with([claim])
+        meant = {name: next((c for c in among.values() if name in (c.id, c.statement)), None) for name in names}
+        return ", ".join(name + (credit(each, [claim]) if each else "") for name, each in meant.items())
+
+    given = [stated(p) if isinstance(p, Assumption) else _named(p, worded) for p in claim.shown.given]
+    required = (each for own in claim.assumptions for each in own.requires if isinstance(each, Assumption))
     sections = {
         "source": [f"{where_printed(claim)}, {source(claim)}".removeprefix(", ")],
         "about": [f"{each} = {worded(each.definition)}" for each in claim.about],
         "given": given or ["nothing"],
-        "standing": [f"{each.name}: {each.meaning}" for each in claim.standing if each not in claim.assumptions],
+        "standing": [stated(each) for each in claim.standing if each not in claim.assumptions],
+        "requires": [stated(each) for each in dict.fromkeys(required) if each not in claim.assumptions],
         "then": (worded(quantified(conclusion)) for conclusion in claim.shown.conclusions),
         "where": _glossary(part for part in claim.shown.parts if part not in claim.about),
-        "uses": [", ".join(claim.uses)] if claim.uses else [],
-        "cites": [f"{', '.join(claim.cites)}, in the proof that its source gives"] if claim.cites else [],
+        "uses": [ids(claim.uses)] if claim.uses else [],
+        "cites": [f"{ids(claim.cites)}, in the proof that its source gives"] if claim.cites else [],
         "note": filter(None, (claim.note, claim.doubt)),
         "sharper": [", ".join(claim.stronger)] if claim.stronger else [],
         "erratum": [f"expected to be refuted; {claim.repair} repairs it. {claim.slip}".rstrip(". ")]
@@ -50,7 +62,8 @@ def describe_quantity(quantity: Quantity) -> str:
 
 def _named(premise: Premise, write: Callable[[Basic], str]) -> str:
     """A premise as "name: formula". One whose name is only its formula again is shown once."""
-    return write(premise.stated) if premise.is_unnamed else f"{premise.name}: {write(premise.stated)}"
+    said = write(premise.stated) if premise.is_unnamed else f"{premise.label}: {write(premise.stated)}"
+    return f"{said} ({premise.remark})" if premise.remark else said
 
 
 def _labelled(label: str, lines: Iterable[str]) -> Iterator[str]:
@@ -96,6 +109,11 @@ def reference() -> str:
         ]
     limits = ((limit.says, limit.place, _ids(limit.bounds), limit.step) for limit in PAPER.limits)
     lines += [
+        "## Auxiliary lemmas",
+        "",
+        "A derivation may `cite` these by name. `gdverify show NAME` states one.",
+        "",
+        *_table(("name", "title"), ((f"`{name}`", lemma.title) for name, lemma in LEMMAS.items())),
         "## Limits",
         "",
         "A claim is an inequality. Each limit that the paper asserts follows from some claims by one step of analysis.",

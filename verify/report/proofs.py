@@ -11,7 +11,7 @@ from bounds.credit import credit, credited
 from bounds.formula.printer import worded
 from bounds.symbols.operators import quantified
 from bounds.text import counted, listed
-from verify.report import statement, wording
+from verify.report import wording
 from verify.results.proofs import CheckedLine, CheckedProof, Follows, Standing, Status
 from verify.results.report import ReportData
 from verify.results.result import Verdict
@@ -158,10 +158,6 @@ def _why_a_gap(line: CheckedLine) -> str:
 def forms(proof: CheckedProof) -> list[CheckedLine]:
     """A proof's lines, with the repairs of those that are faulty."""
     return [each for line in proof for each in (line, *repairs(line))]
-
-
-def notation(proof: CheckedProof) -> statement.Notation:
-    return statement.notation(form.line.claim for form in forms(proof))
 
 
 def is_mixed(proof: CheckedProof) -> bool:

@@ -1,47 +1,36 @@
 """The formulas of a claim in LaTeX, as the page and a theorem environment both show them."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import cache, lru_cache
-from itertools import chain
+from collections.abc import Container, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from sympy import Basic, Expr, Symbol, preorder_traversal
+from sympy import Basic, Symbol
 
-from bounds.catalog import PAPER
-from bounds.claim import Assumption, Claim, Premise, formulas
-from bounds.descent.dynamics import LOGISTIC, Dynamics
+from bounds.claim import Claim
+from bounds.descent.definitions import MEANINGS
 from bounds.formula.printer import FOR_EVERY, latex
 from bounds.symbols.functions import Named, expm1, log1p, log2, log10
-from bounds.symbols.operators import change, indices
+from bounds.symbols.operators import indices
 from bounds.symbols.quantity import Defined, Free, Quantity, parts
-from bounds.symbols.unevaluated import with_args
 from bounds.values import NAMED
-
-OF_BUILT_IN = "of Cai et al."
-"""What follows the name of something from the built-in paper, wherever it could be taken for another author's."""
 
 _X = Symbol("x", real=True)
 _SIGNS = {"<=": r"\le", "<": "<", "==": "="}
 
 
 class LabelledFormula(NamedTuple):
-    """A formula, with its name or its meaning."""
+    """A formula, with its name or its meaning. A definition has the `symbol` that it defines."""
 
     latex: str
-    words: str
-
-
-def assumption_name(assumption: Assumption, beside: Iterable[Claim]) -> str:
-    """What an assumption is called beside some claims: "2A", or "2A of Cai et al." unless all are that paper's."""
-    is_borrowed = assumption in PAPER.assumptions and not all(claim.is_built_in for claim in beside)
-    return f"{assumption.name} {OF_BUILT_IN}" if is_borrowed else assumption.name
+    words: str = ""
+    symbol: str = ""
+    remark: str = ""
 
 
 def about(claim: Claim) -> list[str]:
     """The definitions that go before the statement, such as that of its activation."""
-    return [_definition(each.latex, each.definition, "").latex for each in claim.about]
+    return [definition(each.latex, each.definition, "").latex for each in claim.about]
 
 
 def conclusions(claim: Claim) -> list[str]:
@@ -66,22 +55,14 @@ def premises(claim: Claim, named: Container[str] | None = None) -> list[Labelled
     A name that only spells out the condition, such as t>=1, is left off.
     """
     chosen = (p for p in claim.shown.premises if named is None or p.name in named)
-    return [LabelledFormula(latex(p.stated), "" if p.is_unnamed else p.name) for p in chosen]
+    return [LabelledFormula(latex(p.stated), "" if p.is_unnamed else p.label, remark=p.remark) for p in chosen]
 
 
-def symbols(claim: Claim, losses: Sequence[str] = ()) -> tuple[list[LabelledFormula], list[LabelledFormula]]:
-    """The notation that the statement shows, and the further notation that its definitions bring in.
-
-    What depends on the loss is defined for each of the `losses` under which the claim was judged.
-    """
-    if set(losses) - {LOGISTIC.name}:
-        nears, fars = zip(*(symbols(_under(claim, loss)) for loss in losses), strict=True)
-        return [*dict.fromkeys(chain(*nears))], [*dict.fromkeys(chain(*fars))]
-    shown = {part for expr in formulas(claim.shown) for part in preorder_traversal(expr)}
-    used = [part for part in parts(*formulas(claim.shown), *claim.about) if part not in claim.about]
-    near = dict.fromkeys(term for part in used if part in shown and (term := explained(part)))
-    far = dict.fromkeys(term for part in used if (term := explained(part)) and term not in near)
-    return list(near), list(far)
+def symbols(*exprs: Basic) -> list[LabelledFormula]:
+    """The notation of some formulas, and the further notation that its definitions bring in."""
+    used = parts(*exprs)
+    used += parts(*(MEANINGS[part] for part in used if part in MEANINGS))
+    return [*dict.fromkeys(filter(None, map(explained, used)))]
 
 
 class Notation(NamedTuple):
@@ -121,35 +102,18 @@ def own_definitions(claim: Claim, others: Iterable[Claim]) -> list[str]:
 def explained(part: Basic) -> LabelledFormula | None:
     """What a reader must be told of a part of a formula, if anything."""
     if isinstance(part, Defined) and type(part.definition) is Symbol:  # It only says how a variable is typeset.
-        return LabelledFormula(part.latex, part.meaning or f"the variable {part.definition}")
+        return LabelledFormula(part.latex, part.meaning or f"the variable {part.definition}", part.latex)
     if isinstance(part, Defined) and not isinstance(part, Free):
-        return _definition(part.latex, part.definition, part.meaning)
+        return definition(part.latex, part.definition, part.meaning)
+    if part in MEANINGS and part.latex.isidentifier():  # Any other is typeset as its definition.
+        return definition(part.latex, MEANINGS[part], part.meaning)
     if isinstance(part, Quantity) and part.meaning:
-        return LabelledFormula(part.latex, part.meaning)
+        return LabelledFormula(part.latex, part.meaning, part.latex)
     if isinstance(part, Named) and not isinstance(part, log1p | expm1 | log2 | log10):
-        return _definition(latex(part.func(_X)), part.body(_X), "")
-    if isinstance(part, change):
-        return LabelledFormula(r"\Delta", "the increment over one exact step")
+        return definition(latex(part.func(_X)), part.body(_X), part.meaning)._replace(symbol=part.latex)
     return None
 
 
-def _under(claim: Claim, loss: str) -> Claim:
-    """The claim with L, G and v defined for this loss."""
-    meanings: Mapping[Quantity, Expr] = Dynamics.of(loss).meanings
-
-    @cache
-    def redefined(expr: Basic) -> Basic:
-        if expr in meanings:
-            return Defined(expr.name, meanings[expr], expr.latex, f"{expr.meaning}, for the loss {loss}")
-        if isinstance(expr, Defined) and (definition := redefined(expr.definition)) != expr.definition:
-            return type(expr)(expr.name, definition, expr.latex, expr.meaning)
-        return with_args(expr, redefined)
-
-    given = [replace(p, condition=redefined(p.condition)) if isinstance(p, Premise) else p for p in claim.given]
-    then, about = (list(map(redefined, exprs)) for exprs in (claim.conclusions, claim.about))
-    return replace(claim, given=given, then=then, about=about)
-
-
 @lru_cache(maxsize=1024)
-def _definition(name: str, value: Basic, meaning: str) -> LabelledFormula:
-    return LabelledFormula(f"{name} = {latex(value)}", meaning)
+def definition(symbol: str, value: Basic, meaning: str) -> LabelledFormula:
+    return LabelledFormula(f"{symbol} = {latex(value)}", meaning, symbol)

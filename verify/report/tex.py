@@ -1,13 +1,15 @@
 """LaTeX for an author's own paper: a claim as a theorem, and the verdicts as a table. Both compile with pdfLaTeX."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from unicodedata import normalize
 
-from bounds.claim import Claim, Provenance
+from bounds.claim import Claim, Kind, Provenance, formulas
+from bounds.credit import credited
 from bounds.formula.parser import macro_name
-from bounds.symbols.quantity import Quantity, parts
-from verify.report import statement, wording
+from bounds.formula.printer import latex
+from bounds.symbols.quantity import Quantity
+from verify.report import preliminaries, statement, wording
 from verify.report.statement import LabelledFormula
 from verify.results.report import ReportData
 
@@ -19,7 +21,7 @@ _ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305":
 _SIGNS = {
     "−": "-", "‖": r"\|", "′": "{}'", "″": "{}''", "⟨": r"\langle", "⟩": r"\rangle", "√": r"\surd", "×": r"\times",
     "·": r"\cdot", "→": r"\to", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∈": r"\in", "∇": r"\nabla", "∞": r"\infty",
-    "ℓ": r"\ell", "*": "{}^*", "<": "<", ">": ">", "|": "|",
+    "≈": r"\approx", "ℓ": r"\ell", "*": "{}^*", "<": "<", ">": ">", "|": "|",
 }
 # fmt: on
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
@@ -31,14 +33,52 @@ _SYMBOL = rf"(?:{_LETTER}|[0-9]+(?:\.[0-9]+)?|[()/=+{re.escape(''.join(_SIGNS))}
 _FORMULA = re.compile(rf"({_SYMBOL}(?:(?! \([A-Za-z]{{2}}) ?{_SYMBOL})*)")
 
 
+def theorems(claims: Sequence[Claim]) -> str:
+    """Some claims as theorem environments, after the setting that they share."""
+    head = r"% Needs \usepackage{amsmath,amssymb} and \newtheorem{theorem}{Theorem} in the preamble."
+    return "\n\n".join(["\n".join([head, *setting(claims)]), *map(theorem, claims)])
+
+
+def setting(claims: Sequence[Claim]) -> Iterator[str]:
+    """The preliminaries and the assumptions of some claims, unless all are in real variables."""
+    if any(claim.kind is not Kind.REAL for claim in claims):
+        yield from _preliminaries()
+    assumptions = preliminaries.in_full(preliminaries.assumptions_of(claims))
+    stated = []
+    for each in assumptions:
+        said = [inline(latex(condition)) for condition in preliminaries.conditions(each)]
+        said += [f"assumption {text(credited(other, claims))}" for other in preliminaries.includes(each)]
+        further = f" That is, {'; '.join(said)}." if each.body else f" It requires {'; '.join(said)}." * bool(said)
+        stated.append(text(f"Assumption {credited(each, claims)}: {each.meaning}.") + further)
+    yield from items(rf"\paragraph{{Assumptions.}} {text(preliminaries.on_assumptions(assumptions))}", stated)
+    in_them = statement.symbols(*(condition for each in assumptions for condition in preliminaries.conditions(each)))
+    yield from items("The symbols in them are these.", map(explained, beyond_the_setting(in_them)))
+
+
+def _preliminaries() -> Iterator[str]:
+    for title, pieces, displays in preliminaries.paragraphs():
+        words = (
+            re.sub(r"\S(.*\S)?", lambda m: text(m[0]), p) if isinstance(p, str) else f"${p.latex}$" for p in pieces
+        )
+        yield rf"\paragraph{{{title}.}} {''.join(words)}"
+        yield from displayed([term.latex for term in displays]) if displays else ()
+
+
+def beyond_the_setting(terms: Iterable[LabelledFormula]) -> list[LabelledFormula]:
+    """The definitions that the preliminaries do not give."""
+    given = {(term.symbol, term.words) for each in preliminaries.paragraphs() for term in each.definitions}
+    return [term for term in terms if (term.symbol, term.words) not in given]
+
+
 def theorem(claim: Claim) -> str:
-    """A claim as a theorem environment, with its assumptions and its notation."""
-    assumptions = [*claim.assumptions, *(each for each in claim.standing if each not in claim.assumptions)]
-    given = [f"{text(each.meaning)} ({text(each.name)})" for each in assumptions if each.name not in claim.dropped]
-    given += [inline(latex) + f" ({text(name)})" * bool(name) for latex, name in statement.premises(claim)]
-    near, far = statement.symbols(claim)
+    """A claim as a theorem environment, with the notation that its `setting` does not have."""
+    assumptions = dict.fromkeys(preliminaries.assumptions_of([claim]))
+    given = [text(f"Assumption {credited(each, [claim])}: {each.meaning}") for each in assumptions]
+    for premise in statement.premises(claim):
+        given += [inline(premise.latex) + "".join(f" ({text(w)})" for w in (premise.words, premise.remark) if w)]
+    terms = statement.symbols(*formulas(claim.shown), *claim.about)
+    terms = terms if claim.kind is Kind.REAL else beyond_the_setting(terms)
     lines = [
-        r"% Needs \usepackage{amsmath,amssymb} and \newtheorem{theorem}{Theorem} in the preamble.",
         rf"\begin{{theorem}}[{{{text(_heading(claim))}}}]",
         *([f"{text(claim.title)}."] if claim.title else []),
         *([rf"\textbf{{This is false as it stands, and {text(claim.repair)} repairs it.}}"] if claim.repair else []),
@@ -46,17 +86,20 @@ def theorem(claim: Claim) -> str:
         *items("Assume the following.", given),
         "Then" if given or claim.about else "For all values of the variables,",
         *displayed(statement.conclusions(claim)),
-        *items("The notation is as follows.", map(explained, (*near, *far))),
+        *items("The notation is as follows.", (explained(t) for t in terms if t.latex not in statement.about(claim))),
         r"\end{theorem}",
     ]
     return "\n".join(lines)
 
 
 def definition(quantity: Quantity) -> str:
-    """A quantity as a displayed formula, with those in its definition."""
-    own = statement.explained(quantity) or LabelledFormula(quantity.latex, "")
-    inner = dict.fromkeys(filter(None, map(statement.explained, parts(quantity)[1:])))
-    return "\n".join([*displayed([own.latex]), *items("The notation is as follows.", map(explained, inner))])
+    """A quantity as a displayed formula, after the setting and before the quantities in its definition."""
+    own = statement.explained(quantity) or LabelledFormula(quantity.latex)
+    inner = (explained(term) for term in beyond_the_setting(statement.symbols(quantity)) if term != own)
+    opening = rf"\paragraph{{{text(quantity.name)}.}} {text(own.words)}"
+    return "\n".join(
+        [*_preliminaries(), opening, *displayed([own.latex]), *items("The notation is as follows.", inner)]
+    )
 
 
 def table(report: ReportData) -> str:

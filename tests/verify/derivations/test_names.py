@@ -30,7 +30,7 @@ def formulas_in(lines):
 
 @pytest.mark.parametrize("claim", CLAIMS.values(), ids=CLAIMS)
 def test_a_statement_reads_as_mathematics(claim):
-    terms = [*statement.premises(claim), *(term for group in statement.symbols(claim) for term in group)]
+    terms = [*statement.premises(claim), *statement.symbols(*claim.shown.parts, *claim.about)]
     formulas = [*statement.about(claim), *statement.conclusions(claim), *(term.latex for term in terms)]
     assert {word for formula in formulas for word in stray_words(formula)} == set()
     assert max(map(len, statement.conclusions(claim))) < 300

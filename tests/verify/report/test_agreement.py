@@ -6,7 +6,7 @@ import re
 import pytest
 
 import verify
-from verify.report.statement import symbols
+from verify.report.html.page import result_html
 from verify.results.merge import merge
 from verify.results.result import Judgement, Verdict
 from verify.vocabulary import G, L, loss, mean_G, q, t
@@ -15,7 +15,8 @@ TWICE = verify.Claim("twice", given=[t >= 1], then=mean_G <= 2 * L + 2)
 
 
 def definitions(result):
-    return " ".join(term.latex for terms in symbols(result.claim, result.losses) for term in terms)
+    """The formulas that define a result's symbols, as bare text."""
+    return " ".join(re.sub("<[^>]+>", "", each) for each in re.findall("<dfn.*?</dfn>", result_html(result)))
 
 
 def test_the_page_defines_the_risk_and_the_potential_for_the_loss_of_the_run(tmp_path):
@@ -24,7 +25,7 @@ def test_the_page_defines_the_risk_and_the_potential_for_the_loss_of_the_run(tmp
     for html in (page, report["twice"]._repr_html_()):
         assert "the gradient potential, for the loss exp(-z)" in html
         assert "ℓ" not in html and "σ" not in html
-    assert len(re.findall(r"[LG] = \S*mean\S* ?\S* ?e\^\{- q_i\}", definitions(report["twice"]))) == 2
+    assert len(re.findall(r"[LG]=meani\[e−qi\]", definitions(report["twice"]))) == 2
 
 
 def test_the_logistic_loss_is_defined_where_a_claim_names_it_or_a_run_has_it():
@@ -33,13 +34,13 @@ def test_the_logistic_loss_is_defined_where_a_claim_names_it_or_a_run_has_it():
         verify.check(verify.problem("separable", width=2, eta=1, loss=name), 5, claim)["named"]
         for name in ("exp(-z)", "logistic")
     )
-    assert r"\ell" in definitions(other) and r"\sigma" not in definitions(other)
-    assert definitions(merge([[other], [plain]])[0]).count("G = ") == 2
+    assert "ℓ(x)=" in definitions(other) and "σ" not in definitions(other)
+    assert definitions(merge([[other], [plain]])[0]).count("G=") == 2
 
 
 def test_a_search_under_another_loss_says_so_too():
     (result,) = verify.falsify(verify.Claim("low", then=L <= G / 2), loss="exp(-z)", trials=1, workers=1)
-    assert r"\sigma" not in definitions(result)
+    assert "G=" in definitions(result) and "σ" not in definitions(result)
 
 
 def test_a_search_is_not_counted_as_a_run():

@@ -118,7 +118,7 @@ def test_a_derivation_does_not_pass_for_the_verdict(paper):
 def test_unneeded_premises_are_listed_and_are_no_errata(paper, tmp_path):
     (name,) = paper["thm-3.2"].unneeded
     text = words(Report((paper["thm-3.2"], paper["lem-A.7"])), tmp_path)
-    assert f"Claim Not needed thm-3.2 {name} " in text and "and no erratum" in text
+    assert f"Claim Not needed thm-3.2 assumption {name} " in text and "and no erratum" in text
     assert f"does without: {name}." in str(paper["thm-3.2"])
     assert paper["thm-3.2"].to_frame()["unneeded"].tolist() == [name]
 
@@ -156,8 +156,7 @@ def test_a_chain_is_one_formula_and_its_symbols_are_explained():
     claim = CLAIMS["lem-C.1/order"]
     (chain,) = statement.conclusions(claim)
     assert formula(chain).striptags() == "G≤L≤F"
-    near, far = statement.symbols(claim)
-    assert "the risk" in [term.words for term in near] and "the label" in [term.words for term in far]
+    assert {"the risk", "the label"} <= {term.words for term in statement.symbols(*claim.conclusions)}
 
 
 @pytest.mark.parametrize(

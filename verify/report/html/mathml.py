@@ -1,10 +1,12 @@
 """Formulas as MathML, which browsers typeset with no script and no network, and words among them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from functools import lru_cache
 from html import escape, unescape
 from itertools import groupby, pairwise
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
@@ -22,20 +24,61 @@ _KEPT_WHOLE = 12
 """The width in ems up to which a formula is never wrapped."""
 _TALL = {"mfrac", "mtable", "munder", "munderover"}
 _SCRIPT = re.compile(r"(?<=\b\w)([_^])(\w)\b")
+_TOKENS = {"mi", "mo", "mn", "mtext"}
+_PRIMES = {"′", "″"}
+_MARKS = {"msub": "_", "msup": "^", "msubsup": "_^", "mover": "^"}
 
 
-@lru_cache(maxsize=4096)
+class Token(NamedTuple):
+    """A letter, a number or a sign of a formula.
+
+    `names` are the symbols of which it may be the letter, the longest first: for the γ of γ^c, γ^c and γ.
+    `within` has the symbols of which it may be a mere script, as the c is.
+    """
+
+    text: str
+    names: tuple[str, ...]
+    within: tuple[str, ...]
+
+
+class Typeset(NamedTuple):
+    """A formula as its tokens, and the markup `around` them. It has a `name` if it is one symbol."""
+
+    latex: str
+    tokens: tuple[Token, ...]
+    around: tuple[str, ...]
+    name: str = ""
+
+
+LINKS: ContextVar[Callable[[Typeset], Sequence[str]]] = ContextVar("links", default=lambda it: [""] * len(it.tokens))
+"""What gives the anchor, if any, to which each token of a formula leads."""
+
+
 def formula(latex: str) -> Markup:
-    """A formula, typeset. A long one is cut before each relation and each term, so that a narrow screen can wrap it."""
+    """A formula, typeset, in which each symbol links to its definition."""
+    found = typeset(latex)
+    # Chromium has no links in MathML, but a token may hold HTML.
+    texts = (
+        f'<a href="#{anchor}">{escape(token.text)}</a>' if anchor else escape(token.text)
+        for token, anchor in zip(found.tokens, LINKS.get()(found), strict=True)
+    )
+    return Markup("".join(map("".join, zip(found.around, [*texts, ""], strict=True))))
+
+
+@lru_cache(maxsize=8192)
+def typeset(latex: str) -> Typeset:
+    """A formula in MathML. A long one is cut before each relation and term, so that a narrow screen can wrap it."""
     try:
         row = convert_to_element(latex)[0]
     except Exception:  # The converter's errors share no base class, and a user's symbol may hold any LaTeX.
-        return Markup("<code>{}</code>").format(latex)
+        return Typeset(latex, (), (f"<code>{escape(latex)}</code>",))
     _polish(row)
     pieces = list(_cut(row)) if _width(row) > _KEPT_WHOLE else [list(row)]
     ems = max(sum(map(_width, piece)) for piece in pieces)
-    maths = (f'<math displaystyle="true">{"".join(map(_xml, piece))}</math>' for piece in pieces)
-    return Markup(f'<span class="formula" style="--ems:{ems:.0f}">{"<wbr>".join(maths)}</span>')
+    maths = "<wbr>".join(f"<math>{''.join(map(_xml, piece))}</math>" for piece in pieces)
+    around = f'<span class="formula" style="--ems:{ems:.0f}">{maths}</span>'.split("<>")
+    tokens, spelled = tuple(_tokens(row)), _spelled(row)
+    return Typeset(latex, tokens, tuple(around), spelled if tokens and spelled in tokens[0].names else "")
 
 
 def prose(text: str) -> Markup:
@@ -85,7 +128,7 @@ def _polish_scripts(element: Element) -> None:
     for operator in (operator for script in scripts for operator in script.iter("mo")):
         if not (operator.text or "").isalpha():
             operator.attrib.update(lspace="0", rspace="0")
-    if element.tag == "msup" and scripts[0].text in ("′", "″"):
+    if element.tag == "msup" and scripts[0].text in _PRIMES:
         # The glyph of a prime is raised already.
         element.tag = "mrow"
     elif element.tag == "msub" and [child.tag for child in base] == ["msup"]:
@@ -110,7 +153,10 @@ def _polish_row(row: Element) -> None:
 
 
 def _join_words(row: Iterable[Element]) -> Iterator[Element]:
-    for upright, group in groupby(row, lambda e: e.tag == "mi" and e.get("mathvariant") == "normal"):
+    def is_upright(element: Element) -> bool:
+        return element.tag == "mi" and element.get("mathvariant") == "normal" and element.text not in _GREEK_CAPITALS
+
+    for upright, group in groupby(row, is_upright):
         first, *rest = group
         if upright:
             first.text = "".join(letter.text or "" for letter in (first, *rest))
@@ -127,5 +173,40 @@ def _width(element: Element) -> float:
 
 
 def _xml(element: Element) -> str:
+    """The markup of an element, with <> in the place of each token's text."""
+    inside = "<>" if element.tag in _TOKENS else "".join(map(_xml, element))
+    if element.tag == "mrow" and len(element) == 1:
+        return inside
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in element.items() if name in _SAFE_ATTRIBUTES)
-    return f"<{element.tag}{attributes}>{escape(element.text or '')}{''.join(map(_xml, element))}</{element.tag}>"
+    return f"<{element.tag}{attributes}>{inside}</{element.tag}>"
+
+
+def _spelled(element: Element) -> str:
+    """An element as text that tells symbols apart, such as w^¯_*."""
+    marks = ["", *_MARKS.get(element.tag, "")] + [""] * len(element)
+    return (element.text or "") + "".join(mark + _spelled(child) for mark, child in zip(marks, element, strict=False))
+
+
+def _tokens(
+    element: Element, names: tuple[str, ...] = (), within: tuple[str, ...] = (), is_whole: bool = False
+) -> Iterator[Token]:
+    """The tokens of an element that is the base of the symbols `names`. If those are whole, it is no symbol alone."""
+    spelled, is_primed = _spelled(element), len(element) == 2 and element[1].text in _PRIMES
+    if not is_whole:
+        names = (*names, spelled, *([spelled.rpartition("^")[0]] if element.tag == "msubsup" else []))
+    if element.tag in _TOKENS:
+        is_letter = element.tag == "mi" or (element.tag == "mo" and spelled.isalpha())
+        yield Token(spelled, names if is_letter else (), within)
+    elif element.tag in _MARKS or (element.tag in ("mrow", "mpadded") and (len(element) == 1 or is_primed)):
+        # A power, a prime and a neuron's part leave a symbol what it is. Any other mark makes another of it.
+        marks = [mark + _spelled(e) for mark, e in zip(_MARKS.get(element.tag, ""), element[1:], strict=False)]
+        is_whole |= element.tag == "mover" or any(re.fullmatch(r"_(?!j$).*|\^\*", mark) for mark in marks)
+        yield from _tokens(element[0], names, within, is_whole)
+        for mark, script in zip(marks or [""], element[1:], strict=False):
+            if mark == "^+":
+                yield Token("+", ("X^+",), ())
+            else:
+                yield from _tokens(script, (), (*within, *(name for name in names if mark and mark in name)))
+    else:
+        for child in element:
+            yield from _tokens(child, (), within)

@@ -18,7 +18,7 @@ from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
 from bounds.catalog import needs_its_file, paper_of
-from bounds.claim import Assumption, Claim, Provenance
+from bounds.claim import Claim, Provenance
 from bounds.formula.printer import latex
 from bounds.source import Paper
 from bounds.text import counted
@@ -129,7 +129,6 @@ def _environment() -> Environment:
         prose=prose,
         sides_in_words=sides_in_words,
         sweep_plots=sweep_plots,
-        required=_required,
         failed=_failed,
         judge_again=_judge_again,
         replay_needs_claims=_replay_needs_claims,
@@ -247,14 +246,6 @@ class _PlacedLemma(NamedTuple):
     anchor: str
     lemmas: dict[str, str]
     users: list[str]
-
-
-def _required(assumption: Assumption) -> list[Markup]:
-    """What an assumption requires: the names of other assumptions, and conditions."""
-    return [
-        escape(each.name) if isinstance(each, Assumption) else formula(latex(each.condition))
-        for each in assumption.requires
-    ]
 
 
 def _failed(claim: Claim, violation: Violation) -> Markup:
