@@ -47,6 +47,12 @@ def about(decimal: str, is_exact: bool) -> str:
     return decimal if is_exact else f"about {decimal}"
 
 
+def told_apart(first: float, second: float) -> tuple[str, str]:
+    """Two numbers with six digits, or with as many more as it takes to show that they differ."""
+    digits = next((digits for digits in range(6, 18) if f"{first:.{digits}g}" != f"{second:.{digits}g}"), 6)
+    return f"{first:.{digits}g}", f"{second:.{digits}g}"
+
+
 def span(low: Fraction | None, high: Fraction | None) -> str:
     """An interval with exact ends, where None is an infinite one."""
     return f"[{'−∞' if low is None else in_full(low)}, {'∞' if high is None else in_full(high)}]"

@@ -199,6 +199,8 @@ def test_a_logged_stepsize_is_used_and_a_stated_one_wins_aloud(logged):
     log.loc[300:, "lr"] = 40
     with pytest.raises(InputError, match="changes from 400 to 40 at step 300"):
         check_log(log, DESCENT, **FACTS)
+    with pytest.raises(InputError, match=r"changes from 10 to 9\.999999 at step 1\."):
+        check_log(log.assign(lr=10 * (1 - 1e-7 * log.step)), DESCENT, **FACTS)
 
 
 def test_an_own_claim_reads_its_observable_from_the_column_of_that_name(logged):

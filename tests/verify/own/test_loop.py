@@ -22,15 +22,17 @@ def train(in_torch):
     def train(problem, claims=(*ALONG, POINTWISE), steps=40, dtype=torch.float32, loss="softplus", **how):
         net, recorder = in_torch(problem, dtype, loss), Recorder(problem, claims)
         every, batch, schedule = how.pop("every", 1), how.pop("batch", None), how.pop("schedule", None)
-        zeroed, clip = how.pop("zeroed", True), how.pop("clip", None)
+        zeroed, clip, half = how.pop("zeroed", True), how.pop("clip", None), how.pop("autocast", None)
         optimiser = how.pop("optimiser", SGD)([net.w], **{"lr": float(problem.stepsize)} | how)
         scheduler = schedule and schedule(optimiser)
         for step in range(steps):
             if step % every == 0:
-                recorder.record(net.w)
+                recorder.record(net.w.float() if dtype.itemsize < 4 else net.w)
             if zeroed:
                 optimiser.zero_grad()
-            (net.risk(slice(step % batch, None, batch)) if batch else net.risk()).backward()
+            with torch.autocast("cpu", half or torch.bfloat16, enabled=bool(half)):
+                risk = net.risk(slice(step % batch, None, batch)) if batch else net.risk()
+            risk.backward()
             if clip:
                 torch.nn.utils.clip_grad_norm_(net.w, clip)
             optimiser.step()
@@ -64,6 +66,17 @@ DEPARTURES = [
     ({"weight_decay": 1e-4}, "like weight decay 0.0001\\."),
     ({"weight_decay": 1e-7}, "like weight decay 1e-07\\."),
     ({"momentum": 0.5, "weight_decay": 1e-4}, "momentum 0.5 and weight decay 0.0001"),
+    (
+        {"momentum": 0.9, "nesterov": True, "weight_decay": 1e-4},
+        "Nesterov momentum 0.9 and weight decay 0.0001\\.",
+    ),
+    ({"momentum": 0.9, "dampening": 0.5}, "0.5 times the stated one and momentum 0.9\\."),
+    ({"momentum": 0.9, "schedule": lambda o: lr_scheduler.LinearLR(o, 0.1, 1, 20)}, "like momentum and .* a schedule"),
+    (
+        {"momentum": 0.9, "nesterov": True, "weight_decay": 1e-4, "schedule": lambda o: lr_scheduler.StepLR(o, 3, 0.9)},
+        "like Nesterov momentum, weight decay and steps whose size varies",
+    ),
+    ({"batch": 2, "momentum": 0.9}, "Look for minibatches"),
     ({"zeroed": False}, "never zeroed"),
     ({"loss": "summed"}, "summed over the 32 samples"),
     ({"lr": 100}, "η as the learning rate"),
@@ -92,6 +105,19 @@ def test_another_optimiser_is_named_and_says_nothing_about_trajectories(train, h
         assert re.search(finding, report[claim].detail), report[claim].detail
     assert report[POINTWISE].verdict == "held"
     assert report.exit_status == 3
+
+
+@pytest.mark.parametrize(
+    ("how", "finding"),
+    [
+        ({"autocast": torch.bfloat16}, "like that descent, .* half precision, such as bfloat16"),
+        ({"autocast": torch.bfloat16, "momentum": 0.9}, "like momentum, .* half precision"),
+        ({"dtype": torch.bfloat16}, "its weights are rounded to half precision"),
+    ],
+)
+def test_half_precision_is_named(train, how, finding):
+    result = train(posed(), ALONG[0], steps=15, **how)[ALONG[0]]
+    assert result.verdict == "unresolved" and re.search(finding, result.detail) and "minibatches" not in result.detail
 
 
 def test_a_false_claim_is_refuted_at_the_recorded_weights(train):

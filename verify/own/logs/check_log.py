@@ -27,7 +27,7 @@ from bounds.paper.vocabulary import QUANTITIES
 from bounds.source import Paper
 from bounds.symbols.operators import FOLDS, OverSamples, change, first, reached
 from bounds.symbols.quantity import Constant, Defined, Observable, parts, unfold
-from bounds.text import counted, listed
+from bounds.text import counted, listed, told_apart
 from simulations.problem import MOST_ENTRIES, MOST_STEPS
 from verify.checker.checker import Checker
 from verify.checker.exact.decision import is_shift_invariant
@@ -125,9 +125,10 @@ def _stepsize(log: Log, given: Number | None) -> tuple[Number | None, list[str]]
     logged = log.columns.get("stepsize", np.empty(0))
     steps, logged = log.steps[np.flatnonzero(np.isfinite(logged))], logged[np.isfinite(logged)]
     if (changed := logged != logged[:1]).any():
+        first, then = told_apart(logged[0], logged[changed][0])
         raise InputError(
-            f"In {log.name} the stepsize changes from {logged[0]:g} to {logged[changed][0]:g} at step "
-            f"{steps[changed][0]:,}. The claims are about a constant one, so cut the log there."
+            f"In {log.name} the stepsize changes from {first} to {then} at step {steps[changed][0]:,}. "
+            "The claims are about a constant one, so cut the log there."
         )
     if not len(logged):
         return given, []
@@ -136,7 +137,7 @@ def _stepsize(log: Log, given: Number | None) -> tuple[Number | None, list[str]]
     stated = float(positive(given, "The stepsize"))
     if np.isclose(logged[0], stated, rtol=1e-5, atol=0):
         return given, []
-    return given, [f"The logged stepsize is {logged[0]:g}, but η̃ = {stated:g} is used, as stated."]
+    return given, ["The logged stepsize is {}, but η̃ = {} is used, as stated.".format(*told_apart(logged[0], stated))]
 
 
 def _judge(

@@ -23,11 +23,13 @@ from bounds.errors import InputError
 from bounds.formula.parser import Number, positive
 from bounds.symbols.operators import OverSamples
 from bounds.symbols.quantity import Defined, Quantity, unfold
+from bounds.text import told_apart
 from verify.checker.checker import Checker
 from verify.checker.record import Record, Recorded, Rows
 from verify.checker.setting import Setting
 from verify.own.declared import declared_setting, declared_values
-from verify.own.loops.loop import Loop, LoopAudit, LoopStep
+from verify.own.loops.audit import LoopAudit, LoopStep
+from verify.own.loops.loop import Loop
 from verify.own.loops.predictor import Evaluation, Predictor
 from verify.results.merge import merely_close
 from verify.results.result import Judgement, Verdict
@@ -166,14 +168,16 @@ class ModelLoop(Loop):
         notes, contradictions = list(self.predictor.notes), {}
         for constant, (least, step) in self.reached.items():
             letter, bounded = _BOUNDED[constant]
-            seen, declared = f"{bounded} reaches {least:.6g} at step {step:,}", self.setting.values.get(constant)
+            declared = self.setting.values.get(constant)
+            reached, stated = told_apart(least, float(declared or 0))
+            seen = f"{bounded} reaches {reached} at step {step:,}"
             if declared is None:
                 notes.append(f"{letter} is not declared. {seen}.")
             elif least > float(declared):
-                notes.append(f"The run contradicts the declared {letter} = {float(declared):.6g}: {seen}.")
+                notes.append(f"The run contradicts the declared {letter} = {stated}: {seen}.")
                 contradictions[constant.name] = notes[-1]
             else:
-                notes.append(f"The run agrees with the declared {letter} = {float(declared):.6g}: {seen}.")
+                notes.append(f"The run agrees with the declared {letter} = {stated}: {seen}.")
 
         def reviewed(result: Judgement) -> Judgement:
             reasons = [contradictions[name] for name in self.setting.assumed_by(result.claim) if name in contradictions]

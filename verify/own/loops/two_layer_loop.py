@@ -29,7 +29,8 @@ from verify.checker.folds import by_step
 from verify.checker.problem_setting import ProblemSetting
 from verify.checker.record import Record, Rows
 from verify.jobs.problem import check_the_start
-from verify.own.loops.loop import Loop, LoopAudit, LoopStep
+from verify.own.loops.audit import LoopAudit, LoopStep
+from verify.own.loops.loop import Loop
 from verify.results.result import Judgement
 from verify.results.run_summary import RunSummary
 
