@@ -22,14 +22,23 @@ from simulations.data.size import MAX_TEXT_BYTES, MAX_TEXT_CELLS, check_room, ch
 # A comma comes late, because it is also a decimal mark.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _PIECE = 2**22
-_JSON = re.compile(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:)|\s*\[\s*\[')
+_OTHER_FORMATS = {
+    r'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[': "JSON. To have it read so, end its name in .json or .jsonl",
+    r"%%MatrixMarket": "a Matrix Market file, which is not read. Load it with scipy.io.mmread, and pass the array",
+    r"(%[^\r\n]*+\s*+)*+(?i:@relation)\s": "an ARFF file, which is not read. Its rows are a text table, so delete the "
+    "lines down to @data, or export it as CSV",
+    r"(?i:<!doctype|<html|<\?xml)": "a web page or XML, which is not read. Fetch the raw file, or export it as CSV",
+    r"version https://git-lfs": "a Git LFS pointer, and not the data. Run git lfs pull",
+}
+"""How text that is no table begins, and what to say of it."""
 
 
 def parse_table(text: str, name: str, hints: Hints) -> pd.DataFrame:
     """The cells in the text of the file called `name`, trimmed, with numbers spelled as in Python."""
     check_room(rows=(lines := line_count(text)))  # First, as what follows may pass over them all.
-    if _JSON.match(text):
-        raise InputError(f"{name} looks like JSON. To have it read so, end its name in .json or .jsonl.")
+    for opening, advice in _OTHER_FORMATS.items():
+        if re.match(rf"\s*(?:{opening})", text):
+            raise InputError(f"{name} looks like {advice}.")
     separator = _separator(text)
     check_size(name, cells := _cell_count(text, separator), MAX_TEXT_CELLS, "cells")
     check_room(characters=len(text), cells=cells, rows=lines)

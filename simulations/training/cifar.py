@@ -3,12 +3,14 @@
 Each seed draws a `Sample` of them, which the experiments scale in one of two ways.
 """
 
+import errno
 import hashlib
 import tarfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -140,11 +142,22 @@ class _Meter:
 
 def _download(progress: Progress | None) -> Path:
     folder = cache_folder()
+    try:
+        if not (folder / ARCHIVE).is_file():
+            folder.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"The cache folder {folder} cannot be written ({error.strerror}), so CIFAR-10 was not downloaded. "
+            "Set GDVERIFY_CACHE to another folder, or name a copy with --data."
+        ) from error
     downloader = pooch.HTTPDownloader(progressbar=progress and _Meter(progress), chunk_size=2**14)
     try:
         return Path(pooch.retrieve(URL, f"md5:{MD5}", ARCHIVE, folder, downloader=downloader))
     except (OSError, ValueError) as error:
         cause = "the download failed" if isinstance(error, OSError) else "what arrived has the wrong checksum"
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            cause = f"the cache folder {folder} has no room for one"
         raise InputError(
             f"There is no intact copy of CIFAR-10 here, and {cause}. Fetch {URL} (162 MB, MD5 {MD5}) "
             f"and put it at {folder / ARCHIVE}, or name a copy with --data."

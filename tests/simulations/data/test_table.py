@@ -120,6 +120,11 @@ def test_an_ambiguous_number_needs_the_option(read):
         ('a,b\n1,2\n3,"4\n5,6\n', "line 3.*quotation mark"),
         ("sepal length kind\n1 x\n2 y\n3 x\n", "line 1, has 3 words above rows of 2 cells"),
         ('[{"a": 1, "y": 0},\n{"a": 2, "y": 1}]', "looks like JSON"),
+        ("@RELATION a\n@ATTRIBUTE x REAL\n@ATTRIBUTE c {p,q}\n@DATA\n1,p\n2,q\n", "looks like an ARFF file"),
+        ("% Title, and\r\n%\r\n\r\n@relation 'a b'\r\n@attribute x real\r\n@data\r\n1\r\n", "looks like an ARFF file"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 5\n2 2 7\n", "a Matrix Market file"),
+        ("\n<!DOCTYPE html>\n<html><body>a, b</body></html>", "a web page"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n", "git lfs pull"),
         (bytes(range(256)), "not a text file"),
     ],
 )

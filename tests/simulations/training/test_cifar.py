@@ -146,6 +146,13 @@ def test_a_download_with_the_wrong_checksum_is_not_kept(served, cache):
     assert not list(cache.iterdir())
 
 
+def test_a_cache_folder_that_cannot_be_made_is_not_called_a_failed_download(served, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("GDVERIFY_CACHE", str(tmp_path / "file" / "cache"))
+    with pytest.raises(InputError, match=r"cache folder .* cannot be written \(Not a directory\).* GDVERIFY_CACHE"):
+        cifar.load()
+
+
 def test_offline_the_message_says_what_to_fetch_and_where_to_put_it(cache, monkeypatch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
