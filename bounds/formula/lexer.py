@@ -76,6 +76,14 @@ def error_at(message: str, text: str, position: int) -> InputError:
     return InputError(f"{message}\n  {line}\n  {' ' * len(before)}^")
 
 
+def refuse_comma_in_a_number(text: str, position: int, thousands_only: bool = False) -> None:
+    """Raise InputError if there is a comma at this place with digits on both sides, as in 1,000 or 0,5."""
+    after = r"\d{3}(?!\d)" if thousands_only else r"\d"
+    if re.compile(rf"(?<=\d)(,|\{{,\}}){after}").match(text, position):
+        message = "This comma has two readings. Write a number without separators, as 1000, and decimals as 0.5."
+        raise error_at(f"{message} After any other comma, put a space.", text, position)
+
+
 def check_length(text: str) -> None:
     if len(text) > MAX_LENGTH:
         raise InputError(f"The formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
@@ -138,6 +146,16 @@ class PythonSource:
     def error(self, message: str, node: ast.expr) -> InputError:
         """An error to raise, which quotes the formula and points at the node."""
         return self._error(message, self._word_at(node.col_offset).start)
+
+    def check_commas(self, items: Sequence[ast.expr], is_list: bool = False) -> None:
+        """Refuse a comma between two of these items if it could be part of a number.
+
+        In a list that has no spaces at all, such as x,0,1, only 1,000 is in doubt.
+        """
+        places = [self._word_at(item.col_offset).start - 1 for item in items[1:]]
+        is_tight = is_list and not any(self.text[place].isspace() for place in places)
+        for place in places:
+            refuse_comma_in_a_number(self.text, place, thousands_only=is_tight)
 
     def _word_at(self, column: int) -> Word:
         return self._words[bisect_right(self._columns, column) - 1]

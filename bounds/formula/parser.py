@@ -186,7 +186,8 @@ class _Reader:
             case ast.Call(func=ast.Name(), keywords=[]):
                 return self._call(node)
             case ast.Tuple(elts=[_, second, *_]):
-                message = "A comma only separates arguments. Write decimals as 0.5, and join conditions with `and`."
+                self.source.check_commas(node.elts)
+                message = "A comma only separates arguments, so join conditions with `and`."
                 raise self.source.error(message, second)
         raise self.source.error("Syntax error: this is not a number or a condition.", node)
 
@@ -223,7 +224,10 @@ class _Reader:
         signature = _SIGNATURES.get(function, "n")
         if function in (sympy.Min, sympy.Max):
             signature *= max(2, len(node.args))
+            if len(node.args) > 2:  # Otherwise each comma is needed, as in min(x/2,100).
+                self.source.check_commas(node.args, is_list=True)
         if len(node.args) != len(signature):
+            self.source.check_commas(node.args)
             count = "one argument" if len(signature) == 1 else f"{len(signature)} arguments"
             raise self.source.error(f"{word} takes {count}, not {len(node.args)}.", node)
         readers = {"n": self._number, "c": self._condition}

@@ -13,7 +13,7 @@ from sympy import Basic
 
 from bounds.errors import InputError
 from bounds.formula.building import MAX_LENGTH
-from bounds.formula.lexer import Word, error_at, is_name
+from bounds.formula.lexer import Word, error_at, is_name, refuse_comma_in_a_number
 from bounds.formula.parser import FUNCTION_NAMES, letter_name, parse_words
 
 EULER = "ⅇ"
@@ -148,9 +148,7 @@ def parse_conditions(text: str, words: Sequence[Word], declared: Collection[str]
     for (before, after), comma in zip(pairwise(pieces), commas, strict=True):
         if not (before and after):
             raise error_at("A comma stands between two conditions.", text, comma.start)
-        if text[comma.start - 1].isdigit() and text[comma.start + 1].isdigit():
-            message = "This comma has two readings. Write decimals as 0.5, and put a space between two conditions."
-            raise error_at(message, text, comma.start)
+        refuse_comma_in_a_number(text, comma.start)
         if _may_share_bounds(before, after):
             message = (
                 "This comma has two readings, as in 0 < a, b < 1. Write 0 < a < 1, 0 < b < 1 if both bounds hold for "

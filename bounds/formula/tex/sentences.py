@@ -17,7 +17,7 @@ from sympy import Basic
 from bounds.errors import InputError
 from bounds.formula import refusals
 from bounds.formula.building import MAX_TOKENS, TOO_MANY_TOKENS
-from bounds.formula.lexer import Word, is_name
+from bounds.formula.lexer import Word, is_name, refuse_comma_in_a_number
 from bounds.formula.refusals import CONSTANTS, FALLING, RISING, constant_or_variable, parse_conditions
 from bounds.formula.tex.names import Variables
 from bounds.formula.tex.terms import UNREAD_WORD, Terms
@@ -245,8 +245,8 @@ class _Sentence:
             return []
         if cursor.peek().text and joint_of(cursor.peek()) is None and cursor.peek().space < Space.WIDE:
             raise cursor.unexpected()
-        advice = "Write decimals as 0.5." if joint == "," and first.text.isdigit() else r"It needs a sign such as \le."
-        raise cursor.error(f"This is no condition. {advice}", first)
+        refuse_comma_in_a_number(cursor.text, first.start - 1)
+        raise cursor.error(r"This is no condition. It needs a sign such as \le.", first)
 
     def _chain(self, words: list[Word]) -> list[Word]:
         signs: list[str] = []
@@ -423,4 +423,7 @@ def _listed_values(terms: Terms) -> list[list[Word]]:
         values.append(terms.side())
     if not (values and cursor.accept(r"\}")):
         raise cursor.error(r"A set in braces is read only as a list of values, such as \{-1, 1\}.")
+    places = [value[0].start - 1 for value in values[1:] if value]
+    for place in places if any(cursor.text[place].isspace() for place in places) else ():
+        refuse_comma_in_a_number(cursor.text, place)
     return values

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bounds.errors import InputError
 from bounds.formula import refusals
-from bounds.formula.lexer import Word
+from bounds.formula.lexer import Word, refuse_comma_in_a_number
 from bounds.formula.parser import FUNCTION_NAMES
 from bounds.formula.refusals import CONSTANTS
 from bounds.formula.tex.names import GREEK, Name, Variables, decorated, is_digit, read_letter
@@ -92,6 +92,8 @@ class Terms:
             return []
         if re.match(r"[eE][-+]?[0-9]", cursor.text[found.end() : found.end() + 3]):
             raise cursor.error(r"This has two readings. Write 2 \cdot 10^{-3}, or 2 e - 3.", first)
+        if cursor.text.startswith("{,}", found.end()):
+            refuse_comma_in_a_number(cursor.text, found.end())
         if re.match("0[0-9]", found[0]):
             raise cursor.error("Write a number without separators, and a decimal with a point.", first)
         cursor.index += len(found[0])

@@ -118,7 +118,13 @@ def test_names_add_and_override():
         ("x = 1", "==", 2),
         ("x < inf", "leave the bound out", 4),
         (r"\frac{1}{2}", "LaTeX", 0),
-        ("0,5", "decimals", 2),
+        ("0,5", "decimals", 1),
+        ("x <= 1,000", "without separators", 6),
+        ("log(1,000)", "without separators", 5),
+        ("max(x, 1,000) >= 1000", "two readings", 8),
+        ("min(1,500,x)", "two readings", 5),
+        ("max(x, 0,5)", "two readings", 8),
+        ("x > 0, x < 1", "`and`", 7),
         ("1 + sofplus(x)", "Did you mean softplus", 4),
         ("x(1 + x)", r"x\*\(", 0),
         ("1 + log", "is a function", 4),
@@ -189,3 +195,8 @@ def test_large_but_workable_input_is_read(text):
 
 def test_a_long_sum_is_not_a_deep_one():
     assert parse(" + ".join(["x"] * 500)).doit() == 500 * x
+
+
+@pytest.mark.parametrize("text", ["min(x/2,100)", "max(x,0,1)", "max(x, 1, 100)", "max(x,0,1) + min(x, 2)"])
+def test_a_comma_with_one_reading_separates_arguments(text):
+    assert parse(text) == parse(text.replace(",", " , "))
