@@ -1,11 +1,9 @@
-"""The page as a reader meets it, in headless Chromium."""
+"""The page as a reader meets it, in headless Chromium. test_layout.py has what is tried in Firefox too."""
 
-import os
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
-import matplotlib
+import browsers
 import pytest
 import sympy
 
@@ -18,29 +16,13 @@ from verify.results.argument import Argument, ArgumentLine, Formula, ProvedLemma
 from verify.results.result import Violation
 from verify.results.run_summary import Trace
 
-CHROMIUM = shutil.which("chromium")
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")]
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium on PATH")]
 
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    """A browser that sees no font but matplotlib's DejaVu, which is among the widest that a reader may have."""
-    from playwright.sync_api import sync_playwright
-
-    folder = tmp_path_factory.mktemp("fonts")
-    for font in Path(matplotlib.get_data_path(), "fonts", "ttf").glob("DejaVu*.ttf"):
-        if "Display" not in font.name:
-            shutil.copy(font, folder)
-    generic = {"serif": "Serif", "math": "Serif", "sans-serif": "Sans", "sans": "Sans", "monospace": "Sans Mono"}
-    aliases = (
-        f"<alias><family>{a}</family><prefer><family>DejaVu {b}</family></prefer></alias>" for a, b in generic.items()
-    )
-    (folder / "fonts.conf").write_text(
-        f"<fontconfig><dir>{folder}</dir><cachedir>{folder}</cachedir>{''.join(aliases)}</fontconfig>"
-    )
-    with sync_playwright() as playwright:
-        environment = {**os.environ, "FONTCONFIG_FILE": str(folder / "fonts.conf")}
-        yield playwright.chromium.launch(executable_path=CHROMIUM, env=environment)
+    with browsers.chromium(tmp_path_factory.mktemp("fonts")) as browser:
+        yield browser
 
 
 def visit(browser, path):

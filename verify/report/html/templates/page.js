@@ -1,9 +1,14 @@
 "use strict";
 
+// The address holds the filter and the order, and the table only shows them. So they survive a reload and Back, and
+// can be passed on.
 function filterAndSort(table, form) {
   const rows = [...table.tBodies[0].rows];
+  const headers = [...table.tHead.rows[0].cells];
   const { text, verdict, provenance } = form.elements;
   const fields = [text, verdict, provenance];
+  const nameOf = (header) => header.textContent.trim().toLowerCase();
+  const asked = () => new URLSearchParams(location.search);
 
   function filter() {
     // The full stop of a shortened word, as in "Thm.", only ends it.
@@ -20,47 +25,59 @@ function filterAndSort(table, form) {
     form.querySelector("button").hidden = !fields.some((field) => field.value);
   }
 
-  // The filter is kept in the address, so that it survives a reload and can be passed on.
-  function change() {
-    const address = new URL(location);
-    address.search = new URLSearchParams(fields.filter((field) => field.value).map((field) => [field.name, field.value]));
-    filter();
-    history.replaceState(null, "", address);
-  }
-
-  function set(values) {
-    for (const field of fields) {
-      field.value = values.get(field.name) ?? "";
-      field.value ||= ""; // A list is left blank by a value that it lacks.
-    }
-  }
-
-  function sort(header) {
-    const sign = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-    for (const other of header.parentNode.cells) other.removeAttribute("aria-sort");
-    header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const key = (row) => row.cells[header.cellIndex].dataset.sort;
+  // `order` is the name of a column, with a minus before it if the values fall.
+  function sort(order) {
+    const sign = order.startsWith("-") ? -1 : 1;
+    const header = headers.find((each) => nameOf(each) === order.replace(/^-/, ""));
+    for (const each of headers) each.removeAttribute("aria-sort");
+    header?.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    const key = (row) => header && row.cells[header.cellIndex].dataset.sort;
     // Rows with no value go last, whichever way the sort runs.
-    table.tBodies[0].append(...[...rows].sort((a, b) => !key(a) - !key(b) || sign * (key(a) - key(b))));
+    const sorted = [...rows].sort((a, b) => !key(a) - !key(b) || sign * (key(a) - key(b)) || 0);
+    if (sorted.some((row, k) => row !== table.tBodies[0].rows[k])) table.tBodies[0].append(...sorted);
   }
 
+  function show() {
+    for (const field of fields) {
+      const value = asked().get(field.name) ?? "";
+      if (field.value !== value) field.value = value; // Setting it anew would move the caret.
+      if (field.selectedIndex < 0) field.value = ""; // A list is left blank by a value that it lacks.
+    }
+    filter();
+    sort(asked().get("sort") ?? "");
+  }
+
+  function ask(changes) {
+    const address = new URL(location);
+    address.search = new URLSearchParams(Object.entries({ ...Object.fromEntries(asked()), ...changes }).filter(([, value]) => value));
+    history.replaceState(null, "", address);
+    show();
+  }
+
+  const cleared = Object.fromEntries(fields.map((field) => [field.name, ""]));
   form.hidden = false;
-  form.addEventListener("input", change);
+  form.setAttribute("autocomplete", "off"); // Or the browser would put back values of its own.
+  form.addEventListener("input", (event) => ask({ [event.target.name]: event.target.value }));
   form.querySelector("button").addEventListener("click", () => {
-    set(new Map());
-    change();
+    ask(cleared);
     text.focus();
   });
   form.addEventListener("submit", (event) => event.preventDefault());
-  for (const header of table.tHead.rows[0].cells) header.addEventListener("click", () => sort(header));
+  for (const header of headers) {
+    const name = nameOf(header);
+    header.addEventListener("click", () => ask({ sort: asked().get("sort") === name ? `-${name}` : name }));
+  }
   for (const count of document.querySelectorAll(".tally a")) {
-    count.addEventListener("click", () => {
-      set(new Map([["verdict", count.dataset.verdict]]));
-      change();
+    count.addEventListener("click", (event) => {
+      // The link is followed first, so that the place that it leaves keeps its own filter.
+      event.preventDefault();
+      location.hash = count.hash;
+      ask({ ...cleared, verdict: count.dataset.verdict });
+      document.getElementById(count.hash.slice(1)).scrollIntoView();
     });
   }
-  set(new URLSearchParams(location.search));
-  filter();
+  addEventListener("popstate", show);
+  show();
 }
 
 function traceOnHover(map) {
