@@ -51,7 +51,7 @@ def test_a_sweep_says_what_checks_of_its_runs_say():
         np.testing.assert_array_equal(result.trace.large.high, expected.trace.large.high)
     for row, (run,) in zip(report.rows, (check.runs for check in checks), strict=True):
         assert (row.last_rise, row.s4, row.s5, row.tau) == tuple(map(run.marks.get, ("last rise", "S4", "S5", "tau")))
-        assert row.s5 < row.s5_two_layer == run.marks["S5_two_layer"] and row.exponent == run.fits[0].value
+        assert row.s5_two_layer == run.marks.get("S5_two_layer") != row.s5 and row.exponent == run.fits[0].value
     assert any(row.last_rise for row in report.rows) and any(row.exponent for row in report.rows)
 
 

@@ -234,12 +234,11 @@ def _uncrowded(ticks: list[Tick], y_ticks: list[Tick]) -> list[Tick]:
 
 def _reference_lines(named: Mapping[str, float], axis: "_Axis") -> list[ReferenceLine]:
     """The lines in their order along the axis. Those that differ only by rounding are one, with all their names."""
-
-    def rounded(name: str) -> float:
-        return float(f"{named[name]:.12g}")
-
-    alike = [(float(axis.place(v)), ", ".join(names), v) for v, names in groupby(sorted(named, key=rounded), rounded)]
-    return [ReferenceLine(min(at, 1), label, value, off_scale=at > 1 + 1e-9) for at, label, value in alike]
+    rounded, lines = {name: float(f"{value:.12g}") for name, value in named.items()}, []
+    for _, (*names,) in groupby(sorted(named, key=rounded.__getitem__), rounded.__getitem__):
+        at = float(axis.place(value := named[names[0]]))
+        lines.append(ReferenceLine(min(at, 1), ", ".join(names), value, off_scale=at > 1 + 1e-9))
+    return lines
 
 
 def _marks(marks: Mapping[str, float], x: "_Axis") -> list[ReferenceLine]:
