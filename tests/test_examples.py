@@ -80,7 +80,10 @@ def test_the_second_papers_scenarios_test_each_claim_and_its_derivations_replay(
     assert table.verdict.to_dict() == {"split": "proved", "edge-of-stability": "proved", **held}
     assert set(table.provenance) == {"restated"} and table.points["acceleration"] == 2
     page = (tmp_path / "index.html").read_text(encoding="utf-8")
-    assert "were not compared with their source" in page and 'id=":map"' in page and "Cai" not in page
+    assert "were not compared with their source" in page and 'id=":map"' in page
+    header = page.partition("</header>")[0]
+    assert "Cai" not in header and "Of the main results, transition and acceleration had only weak checks." in header
+    assert 'href="#:cited:thm-B.3"' in page and "thm-B.3</a> (Cai et al.)" in page
     proof = tmp_path / "certificates" / "edge-of-stability-proof.json"
     assert execute(["replay", str(proof), "--claims", str(LINEAR)]) == 0
 

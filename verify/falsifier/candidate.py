@@ -142,7 +142,8 @@ class Candidate:
             found = run_violation(claim, self.setting, self.step, decision, scenario)
         else:
             found = Violation(scenario, self.step, "", "")
-        return replace(found, where=self.inputs, inputs=[[name, text] for name, text in self._named_inputs()])
+        inputs = [[name, text] for name, text in self._named_inputs()]
+        return replace(found, where=self.inputs, inputs=inputs, exact=list(found.exact))
 
     @property
     def inputs(self) -> str:

@@ -214,7 +214,7 @@ class MainResult(NamedTuple):
         if not (weak := list(filter(is_weak, self.results))):
             return ""
         which = f"{len(weak)} of its checks {'were' if weak[1:] else 'was'}"
-        which = which if not self.is_weak else "All its checks were" if weak[1:] else "Its only check was"
+        which = which if not self.is_weak else "All its checks were" if weak[1:] else "Its check was"
         return f"{which} weak: {slack(weak)}."
 
     @property
@@ -246,7 +246,7 @@ def main_results(results: Iterable[Judgement]) -> list[MainResult]:
 def weakly_checked(report: ReportData) -> str:
     """A sentence on the main results that rest on weak checks alone. The built-in paper's have proofs besides."""
     places = [m.place for m in main_results(report) if m.is_weak and not all(r.claim.is_proved for r in m.results)]
-    return f"Every check of the main result{'s' * bool(places[1:])} {listed(places)} was weak." * bool(places)
+    return f"Of the main results, {listed(places)} had only weak checks." * bool(places)
 
 
 def caveat(mains: Iterable[MainResult]) -> str:

@@ -143,8 +143,8 @@ def start_in_words(origin: int, steps: int) -> str:
     """How a certificate's count of `steps` goes with that of the run from whose step `origin` it has its weights."""
     return (
         f"The certificate starts from the weights that floats gave at step {origin:,}, so step {origin + steps:,} of "
-        f"the run is its step {steps:,}. They are a start of their own, which refutes the claim as any start would. "
-        "It is not shown that exact descent reaches them."
+        f"the run is its step {steps:,}. A claim must hold from any start, so they count as a start of their own. "
+        "That exact descent reaches them is not shown."
     )
 
 

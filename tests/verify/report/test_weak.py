@@ -65,7 +65,7 @@ def test_one_close_run_outweighs_a_weak_one_and_a_proof_needs_none():
 
 
 def test_the_first_screen_says_that_all_checks_of_a_main_result_were_weak(tmp_path):
-    report, said = verify.check(PROBLEM, 5, PAPER), "Every check of the main result Theorem 1 was weak."
+    report, said = verify.check(PROBLEM, 5, PAPER), "Of the main results, Theorem 1 had only weak checks."
     assert all(said in text for text in (headline(report).body, str(report), summary_html(report)))
     header = (report.save(tmp_path) / "index.html").read_text(encoding="utf-8").partition("</header>")[0]
     assert "All its checks were weak: the larger side was never less than about 1" in header
@@ -75,5 +75,5 @@ def test_the_first_screen_says_that_all_checks_of_a_main_result_were_weak(tmp_pa
 def test_a_main_result_with_other_evidence_raises_no_alarm(verdict, ratio):
     first, second = PAPER
     report = verify.Report((judged(first, tightness=0.01), judged(second, verdict, tightness=ratio)))
-    assert "Every check" not in headline(report).body + str(report)
+    assert "only weak checks" not in headline(report).body + str(report)
     assert main_results(report)[0].weakness.startswith("1 of its checks was weak")
