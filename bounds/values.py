@@ -92,8 +92,9 @@ def _prepared(
         raise InputError(f"{expr} is not a number. Evaluate each side of a claim, as in claim.conclusions[0].rhs.")
     names: dict[str, Basic] = {**NAMED, "T": symbols.t}
     names |= {part.name: part for part in parts(expr) if isinstance(part, sympy.Symbol)}
-    # Theorem 4.1 has an s and a k of its own, which print as the vocabulary's do.
-    names |= {part.latex: part for part in parts(expr) if isinstance(part, Defined) and part.latex in ("s", "k")}
+    # Theorem 4.1's s′ and k′ may be typed with the prime or without.
+    primed = (part for part in parts(expr) if isinstance(part, Defined) and part.latex in ("s'", "k'"))
+    names |= {part.latex[0] + prime: part for part in primed for prime in ("", "'", "′")}
     names |= {str(part): part for part in parts(expr) if isinstance(part, change)}
     given = {}
     if constants is not None:

@@ -55,6 +55,11 @@ def test_the_premise_of_theorem_4_1_is_dropped_by_either_name_and_the_id_is_as_i
     assert [claim.id for claim in altered([PAPER["thm-4.1/risk"]], None, typed)] == ["thm-4.1/risk~S5"]
 
 
+@pytest.mark.parametrize("typed", ["k", "k'", "k′"])
+def test_its_k_is_given_a_value_by_either_name(typed):
+    assert verify.evaluate("2*k_two_layer", **{typed: 4}) == 8
+
+
 def test_a_run_says_which_threshold_it_missed():
     own = verify.Claim("own", given=[S5_TWO_LAYER], then=0 < L)
     report = verify.check(verify.problem("two-point", width=2, eta=1), 5, [own, "thm-2.2/norm", "thm-4.1/risk"])

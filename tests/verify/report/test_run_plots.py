@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 
 import verify
 from bounds.catalog import PAPER
@@ -134,7 +135,8 @@ def test_an_exponent_short_of_minus_one_is_explained_by_the_gradient(digits, tmp
     assert "is −0.879 over steps 258 to 20,000" in detail and "not constant: it went from 92.1 to 58.6" in detail
     figures = small_plots(digits.runs[0], PAPER, Bounds(digits))
     assert figures[1].title == "Why the exponent is not −1" and figures[1].caption in detail
-    assert "±" not in (digits.save(tmp_path) / "index.html").read_text(encoding="utf-8")
+    page = BeautifulSoup((digits.save(tmp_path) / "index.html").read_text(encoding="utf-8"), "html.parser")
+    assert all("−0.879" in text and "±" not in text for text in (page.find(id=at).text for at in (":runs", ":claims")))
 
 
 def test_the_gradient_is_not_blamed_for_what_it_does_not_explain():
