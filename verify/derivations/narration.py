@@ -14,14 +14,24 @@ from typing import Any, NamedTuple
 from sympy import Or
 
 from bounds.descent.definitions import BLOCKS
-from verify.derivations.kernel.arithmetic import failures, unknown
+from verify.derivations.kernel.arithmetic import in_real_variables, unknown
 from verify.derivations.kernel.reading import KNOWN_ASSUMPTIONS, read
 from verify.derivations.kernel.rules import Inference, Part, Sequent, arithmetic, holds
-from verify.derivations.kernel.terms import MOVING, VARIABLES, ZERO, Refused, Tree, conjuncts, needs, negation, subterms
+from verify.derivations.kernel.terms import (
+    MOVING,
+    VARIABLES,
+    ZERO,
+    Refused,
+    Sort,
+    Tree,
+    conjuncts,
+    needs,
+    negation,
+    subterms,
+)
 from verify.derivations.notation import Notation, is_reflexive
 from verify.prover.certificate import read_step
 from verify.prover.exposition import in_a_list, unfolded
-from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.rules import Combine, Linear, Rule, Solve
 from verify.results.argument import Argument, ArgumentLine, Reference, Words
 
@@ -309,10 +319,12 @@ class Narration:
         if not self._unfolds or step.rule != "arithmetic" or _is_routine(step):
             return None
         atoms, write = step.arguments["atoms"], self._notation
-        with precision():
-            cases = [case for _, case in failures(_given(step), conjuncts(*step.arguments["then"]), atoms)]
-        unknowns = {unknown(k).name: write.use(write.expr(atom)) for k, atom in enumerate(atoms)}
-        return unfolded(cases, _proof(step), unknowns)
+        _, premises, conclusions = in_real_variables(_given(step), conjuncts(*step.arguments["then"]), atoms)
+        meanings = {
+            unknown(k) > 0 if atom.sort is Sort.TRUTH else unknown(k): write.use(write.expr(atom))
+            for k, atom in enumerate(atoms)
+        }
+        return unfolded(premises, conclusions, _proof(step), meanings)
 
     def _blocks(self, step: Inference) -> Words:
         """Neuron j's part of those vectors in an inner product whose parts the definitions give."""

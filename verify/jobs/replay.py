@@ -143,7 +143,7 @@ def _derive(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) 
 
         return replay_named(claim, certificate, known).as_text()
     if certificate["kind"] in ("proof", "point") and claim.kind is Kind.REAL:
-        from verify.prover.certificate import replay as replay_real
+        from verify.prover.replay import replay as replay_real
 
         return replay_real(claim, certificate)
     raise Rejected(f"a certificate of kind {certificate['kind']!r} cannot settle {claim.id}")

@@ -4,267 +4,425 @@ Each line of a proof states a goal. Its reason gives the step taken on it, and t
 leaves. What "algebra settles" is what the kernel finds evident: from exact algebra, and the signs of the parts.
 """
 
-import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import sympy
-from flint import arb, fmpq
-from sympy import Basic, Expr
+from flint import arb
+from sympy import Basic
 
-from bounds.claim import Claim
-from bounds.formula import building
-from bounds.formula.printer import latex, unparse
-from bounds.symbols.quantity import Quantity
-from bounds.symbols.unevaluated import node
-from bounds.text import in_full
+from bounds.claim import Claim, formulas
+from bounds.text import about, in_full
 from verify.prover.kernel import rules
-from verify.prover.kernel.calculus import FUNCTIONS, substitute
-from verify.prover.kernel.goals import LOWER, UPPER, Fact, Goal
+from verify.prover.kernel.calculus import substitute
+from verify.prover.kernel.goals import LOWER, UPPER, Fact, Goal, Move, as_bound, settle, settle_reporting
 from verify.prover.kernel.integers import DOWN, WholeNumbers
 from verify.prover.kernel.intervals import BITS, MAX_PRECISION, Cell, Interval, constant_signs, precision
+from verify.prover.kernel.limits import limit
 from verify.prover.kernel.rules import AppliedRule, named_function
-from verify.prover.kernel.terms import ONE, ZERO, Atom, Declined, Exponent, Monomial, Term, total, variable
-from verify.results.argument import Argument, ArgumentLine, Formula, Reference, Words
+from verify.prover.kernel.statement import Facts, FailureCase, Gap, Reader, Statement, rounding_facts
+from verify.prover.kernel.terms import ONE, ZERO, Declined, Term, Undefined, variable
+from verify.prover.notation import LONG, SHORT, Notation
+from verify.results.argument import Argument, ArgumentLine, Formula, Reference, Words, plain
 
-_CLAIM = ("The claim holds on its whole domain.",)
-_CONDITION = ("a condition of the step",)
-_SIGNS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "→": r"\to", "·": r"\cdot", "+∞": r"+\infty", "−∞": r"-\infty"}
-_SIGNS |= {"∈": r"\in", "ℤ": r"\mathbb{Z}"}
-_FUNCTIONS = {name: sympy.Function(name) for name in FUNCTIONS}
-"""Functions of which sympy knows only the name. It cannot evaluate them, and writes log²(u) for its log(u)²."""
+_Steps = Sequence[AppliedRule]
+_Cases = Sequence[tuple[Basic | None, Facts]]
+"""The ways in which a statement could fail, each with the conclusion that fails, or None if a term is undefined."""
 
-
-# Formulas
-
-
-class _Notation:
-    """Writes terms as formulas, each variable as the claim writes the symbol of that name.
-
-    A term's text is the kernel's own, as a certificate has it. Its LaTeX is that of an unevaluated expression.
-    """
-
-    def __init__(self, parts: Iterable[Basic], unknowns: Mapping[str, Basic] | None = None) -> None:
-        self._unknowns = {x: u if isinstance(u, Expr) else sympy.Symbol(x) for x, u in (unknowns or {}).items()}
-        self._symbols = {part.name: part for part in parts if isinstance(part, Quantity)} | self._unknowns
-
-    def __call__(self, *pieces: Term | Formula | str) -> Formula:
-        """One formula, from terms and the signs between them."""
-        texts, typeset = zip(*map(self._piece, pieces), strict=True)
-        return Formula(" ".join(texts), " ".join(typeset))
-
-    def factor(self, term: Term) -> Formula:
-        """A term as a factor of a product, in brackets if it needs them."""
-        text, typeset = self(term)
-        is_bare = term.sole or (term.rational or 0) > 0
-        return Formula(text, typeset) if is_bare else Formula(f"({text})", rf"\left({typeset}\right)")
-
-    def applied(self, operation: type[Basic], *terms: Term) -> Formula:
-        """An operation that the kernel lacks or would carry out, such as a floor or a square."""
-        expr = node(operation, map(self._sum, terms))
-        return Formula(unparse(expr).replace("**", "^"), latex(expr))
-
-    def _piece(self, piece: Term | Formula | str) -> Formula:
-        if not isinstance(piece, Term):
-            return piece if isinstance(piece, Formula) else Formula(piece, _SIGNS.get(piece, piece))
-        text = (unparse(self._sum(piece)) if self._unknowns else piece.text).replace("**", "^").replace("exp(1)", "e")
-        # The kernel's numbers can have more digits than Python, and so sympy, will print.
-        is_too_long = any(len(digits) > building.MAX_DIGITS for digits in re.findall(r"\d+", text))
-        return Formula(text, text if is_too_long else _latex(self._sum(piece)))
-
-    def _sum(self, term: Term) -> Expr:
-        return node(sympy.Add, (self._product(monomial, c) for monomial, c in term.parts.items()))
-
-    def _product(self, monomial: Monomial, c: fmpq) -> Expr:
-        """A monomial as one fraction with one exponential. sympy would evaluate a negative power as it prints it."""
-        exponent = total(a.argument * e for a, e in monomial if a.kind == "exp")
-        powers = [(self._atom(a), e) for a, e in monomial if a.kind != "exp"]
-        above, below = ([_power(u, e * k) for u, e in powers if e * k > 0] for k in (1, -1))
-        if not exponent.variables and exponent.lead < 0:
-            below.append(building.exp(self._sum(-exponent)))
-        elif exponent.parts:
-            above.append(building.exp(self._sum(exponent)))
-        if not below:
-            return _times(c, above)
-        return _times(fmpq(c.p), [*above, node(sympy.Pow, [_times(fmpq(c.q), below), sympy.S.NegativeOne])])
-
-    def _atom(self, a: Atom) -> Expr:
-        if a.kind in ("variable", "pi"):
-            return sympy.pi if a.kind == "pi" else self._symbols.get(a, sympy.Symbol(str(a)))
-        return self._sum(a.argument) if a.kind == "base" else _FUNCTIONS[a.kind](self._sum(a.argument))
-
-
-def _power(base: Expr, e: Exponent) -> Expr:
-    return base if e == 1 else node(sympy.Pow, [base, sympy.Rational(e)])
-
-
-def _times(c: fmpq, factors: list[Expr]) -> Expr:
-    return node(sympy.Mul, factors if c == 1 else [sympy.Rational(int(c.p), int(c.q)), *factors])
-
-
-_latex = lru_cache(maxsize=1 << 10)(latex)  # The lines of a proof repeat their premises.
+_CONDITION = ("a condition that this step needs",)
+_THERE = "There, "
+_MOST_CUTS = 8
 
 
 # Proofs
 
 
-def argument(claim: Claim, steps: Sequence[AppliedRule], cases: int, whole: WholeNumbers) -> Argument:
-    """Every step of a proof, in order. `cases` counts the ways in which the claim could have failed."""
+def argument(
+    claim: Claim, statement: Statement, domain: list[Facts], failures: list[FailureCase], steps: _Steps
+) -> Argument:
+    """A checked proof that the claim fails in none of these ways."""
     if not steps:
-        return Argument((ArgumentLine(1, _CLAIM, ("by exact algebra and the signs of the parts",)),))
-    write = _Notation(claim.shown.parts)
-    narration = _Narration(write, steps)
-    notation = tuple(
-        write(variable(k), "=", write.applied(sympy.floor if way == DOWN else sympy.ceiling, term))
-        for (term, way), k in whole.roundings.items()
-    )
-    return Argument(tuple(narration.chain()) if cases == 1 else (narration.cases(cases),), notation)
+        line = ArgumentLine(1, ("The claim holds on its whole domain.",), ("by algebra and the signs of the terms",))
+        return Argument((line,))
+    shown = dict(zip(statement.conclusions, claim.shown.conclusions, strict=True))
+    cases = [(None if isinstance(each.outcome, Gap) else shown[each.conclusion], each.facts) for each in failures]
+    is_partial = any(settle(each.facts, statement.whole.names) is None for each in failures)
+    narration = _Narration(Notation(formulas(claim.shown)), most_restated=2 * SHORT)
+    return narration.argument(domain, statement.whole, cases, steps, is_partial)
 
 
 def unfolded(
-    cases: Iterable[Sequence[Fact]], proof: Sequence[rules.Rule], unknowns: Mapping[str, Basic]
-) -> Argument | None:
-    """The argument of a derivation's step of arithmetic, with each unknown written as what it stands for.
-
-    There is none if algebra settles the step at once.
-    """
-    if not proof:
-        return None
+    premises: Sequence[Basic],
+    conclusions: Sequence[Basic],
+    proof: Sequence[rules.Rule],
+    meanings: Mapping[Basic, Basic],
+) -> Argument:
+    """The argument of a derivation's step of arithmetic, with each unknown written as what it stands for."""
     with precision():
-        steps = rules.check(cases, proof)
-        narration, roots = _Narration(_Notation((), unknowns), steps), sum(step.depth == 0 for step in steps)
-        return Argument(tuple(narration.chain()) if roots == 1 else (narration.cases(roots),))
+        statement, reader = Statement(premises, conclusions), Reader()
+        domain = statement.domain()
+        outcomes = [
+            (shown, facts, truth)
+            for part in domain
+            for shown, conclusion in zip(conclusions, statement.conclusions, strict=True)
+            for facts, truth in reader.truth(conclusion, part)
+        ]
+        cases = [(shown, facts) for shown, facts, truth in outcomes if truth is not True]
+        steps = rules.check((facts for _, facts in cases), proof)
+        is_partial = not all(
+            any(other == shown and {*_premises(case)} <= {*facts} for other, case in cases)
+            for shown, facts, _ in outcomes
+        )
+        # The premises stand in the lines that the step cites.
+        narration = _Narration(Notation([*premises, *conclusions], meanings), most_restated=0)
+        return narration.argument(domain, statement.whole, cases, steps, is_partial)
 
 
 class _Part(NamedTuple):
-    """A subgoal of a step: what it is called, if anything, and whether it needs steps of its own."""
+    """A subgoal: its facts as the step left them, the steps that prove it, and its name or which case it is."""
 
-    name: Words
-    is_open: bool
+    facts: Sequence[Fact]
+    steps: _Steps
+    name: Words = ()
+    case: Facts = ()
+    is_apart: bool = False
+    """Whether its premises are its own. Otherwise they follow from those of the step's goal, and from its case."""
+    is_impossible: bool = False
+    """Whether its facts are all premises, so that the last one is not a denied conclusion."""
 
 
 class _Narration:
-    """The steps that are still to be told, which come depth first."""
+    """Tells the steps of one proof. A line restates its premises if they have at most `most_restated` characters."""
 
-    def __init__(self, write: _Notation, steps: Sequence[AppliedRule]) -> None:
-        self.write, self.steps, self.numbers = write, deque(steps), count(1)
+    def __init__(self, write: Notation, most_restated: int) -> None:
+        self.write, self.most_restated, self.numbers = write, most_restated, count(1)
+        self.proved: dict[Goal, Reference] = {}
 
-    def cases(self, cases: int) -> ArgumentLine:
-        """The line for the whole claim, above the proof of each case that needs one."""
-        number, roots = next(self.numbers), sum(step.depth == 0 for step in self.steps)
-        chains = [tuple(self.chain()) for _ in range(roots)]
-        settled = "algebra settles all but " if roots < cases else "these are "
-        reason = ("split it into cases; ", settled, *in_a_list((_pointer(chain[0].number),) for chain in chains))
-        inner = (ArgumentLine(None, (f"Case {i}.",), inner=chain) for i, chain in enumerate(chains, start=1))
-        return ArgumentLine(number, _CLAIM, reason, tuple(inner) if roots > 1 else chains[0])
+    def argument(
+        self, domain: list[Facts], whole: WholeNumbers, cases: _Cases, steps: _Steps, is_partial: bool
+    ) -> Argument:
+        """The proof of each case that needs one. It `is_partial` if there are others, which algebra settles."""
+        common = [fact for fact in domain[0] if all(fact in part for part in domain)]
+        write = self.write.within(tuple(bound for fact in common if (bound := as_bound(fact, ()))))
+        floors = [
+            write(variable(k), "=", write.applied(sympy.floor if way == DOWN else sympy.ceiling, term))
+            for (term, way), k in whole.roundings.items()
+        ]
+        roots, rounded = {branch[0].goal: branch for branch in _branches(steps)}, len(write.new_variables)
+        common += [fact for each, k in whole.roundings.items() for fact in rounding_facts(each, variable(k))]
+        topics: dict[Basic | None, list[_Part]] = {}
+        for topic, facts in sorted(dict.fromkeys(cases), key=lambda case: case[0] is not None):
+            if goal := settle(facts, whole.names):
+                case = _essential(facts if facts in domain else _premises(facts), common)
+                topics.setdefault(topic, []).append(_Part(facts, roots[goal], case=case, is_impossible=facts in domain))
+        lines: list[ArgumentLine] = []
+        for topic, parts in topics.items():
+            there = "Under the premises, " * bool(self.most_restated)
+            inner = [line for part in parts for line in self._headed(write, part, there)]
+            if topic is None or len(topics) > 1:
+                aim = "that every term is defined" if topic is None else write.stated(topic)
+                inner = [ArgumentLine(None, ("To show ", aim, ":"), inner=tuple(inner))]
+            lines += inner
+        lines += [ArgumentLine(None, ("Algebra settles the rest.",))] * is_partial
+        variables = tuple((x.latex, "a number") for x in write.new_variables[rounded:])
+        return Argument(tuple(lines), (*floors, *write.definitions()), variables=variables)
 
-    def chain(self) -> Iterator[ArgumentLine]:
-        """The proof of the next goal. It runs on while a step leaves one subgoal, and nests where it leaves more."""
-        before, left = None, 1
-        while left == 1:
-            number, goal = next(self.numbers), self.steps[0].goal
-            action, parts = self._take()
-            names = [part.name for part in parts if part.is_open]
-            left, given = len(names), _given(self.write, goal)
-            opening = ("There, ",) if given and given == before else ("For ", *given, ": ") if given else ()
-            chains = [tuple(self.chain()) for _ in names if left > 1]
-            firsts = [chain[0].number for chain in chains] or [number + 1] * left
-            inner = (
-                ArgumentLine(None, _heading(name), inner=chain) for name, chain in zip(names, chains, strict=False)
-            )
-            says = (*opening, _wanted(self.write, goal))
-            yield ArgumentLine(number, says, (*action, *_outcome(parts, firsts)), tuple(inner))
-            before = given
+    def _headed(self, write: Notation, part: _Part, there: str = _THERE) -> Iterator[ArgumentLine]:
+        """The proof of a part, under a heading that says which it is, if it has a name or is a case."""
+        heading = (str(part.name[0]).capitalize(), *part.name[1:], ":") if part.name else ()
+        if part.case:
+            heading, there = ("Case ", *_listed(write, list(map(write.plainest, part.case))), ":"), _THERE
+            part = _refutation(part)
+        if part.is_impossible:
+            heading = (*heading[:-1], ", which is impossible:") if heading else ("The premises are contradictory:",)
+        goal, is_direct = _without_idle(part.steps)[0].goal, _keeps_target(part)
+        if heading and is_direct and goal in self.proved:
+            yield ArgumentLine(None, heading, ("the argument of ", self.proved[goal], " applies"))
+            return
+        lines = tuple(self._chain(part, None if part.is_apart else there))
+        self.proved |= {goal: _pointer(lines[0].number)} if is_direct else {}
+        yield from [ArgumentLine(None, heading, inner=lines)] if heading else lines
 
-    def _take(self) -> tuple[Words, list[_Part]]:
-        """The next step in words, and its subgoals. A run of squares is told as one step."""
-        _, goal, rule = self.steps.popleft()
-        parts = _parts(self.write, goal, rule)
-        if not isinstance(rule, rules.Square):
-            return _action(self.write, goal, rule), parts
-        squares = [rule]
-        while [p for p in parts if p.is_open] == parts[-1:] and isinstance(more := self.steps[0].rule, rules.Square):
-            squares.append(more)
-            parts = _parts(self.write, self.steps.popleft().goal, more)
-        noun = "squares" if len(squares) > 1 else "square"
-        return (f"take away the {noun} ", *in_a_list((_square(self.write, each),) for each in squares)), parts
+    def _chain(self, part: _Part, there: str | None) -> Iterator[ArgumentLine]:
+        """The proof of a part. It runs on while a step leaves one subgoal, and nests where it leaves more.
+
+        A line may begin with the words `there` and not restate its premises, which then follow from those before it.
+        """
+        before: Sequence[Fact] = ()
+        while True:
+            number, steps = next(self.numbers), _without_idle(part.steps)
+            goal, write = steps[0].goal, self.write.within(steps[0].goal.bounds)
+            if not _keeps_target(part):
+                opening = _opening(self.write, _premises(part.facts), frozenset()) if there is None else (there,)
+                reason = _suppose_not(self.write, part.facts, number + 1)
+                yield ArgumentLine(number, (*filter(None, opening), _wanted(self.write, part.facts)), reason)
+                number, there = next(self.numbers), _THERE
+            premises = _premises(goal.everything)
+            if premises and premises == before:
+                opening = (_THERE,)
+            elif there is not None and sum(len(fact.term.text) + 6 for fact in premises) > self.most_restated:
+                new = _listed(write, [bound.fact for bound in goal.bounds if before and bound.fact not in before])
+                opening = ("There, with ", *new, ": ") if new else (there,)
+            else:
+                opening = _opening(write, premises, goal.whole)
+            says = (*filter(None, opening), _wanted(write, goal.everything))
+            action, step, parts = _taken(write, steps, number + 1)
+            left = [each for each in parts if each.steps]
+            named = (each if each.name or each.case else each._replace(name=("what remains",)) for each in left)
+            inner = [line for each in named for line in self._headed(write, each)] if len(left) > 1 else []
+            pointers = list(map(_first, inner)) or [(_pointer(number + 1),)]
+            yield ArgumentLine(number, says, (*action, *_outcome(write, step, parts, pointers)), tuple(inner))
+            if len(left) != 1:
+                return
+            (part,) = left
+            before, there = ((), None) if part.is_apart else (premises, _THERE)
 
 
-def _parts(write: _Notation, goal: Goal, rule: rules.Rule) -> list[_Part]:
-    """A step's subgoals. The kernel puts the main ones last, in the order in which they are named here."""
-    names: list[Words]
+# The shape of a proof
+
+
+def _branches(steps: _Steps) -> list[_Steps]:
+    """Steps that come depth first, as the proofs of the goals at the first one's depth."""
+    starts = [k for k, step in enumerate(steps) if step.depth == steps[0].depth]
+    return [steps[start:end] for start, end in pairwise([*starts, len(steps)])]
+
+
+def _goes_on(steps: _Steps) -> bool:
+    """Whether the first step leaves just one goal, which asserts what its own does."""
+    return len(_branches(steps[1:])) == 1 and len({_assertion(step.goal.everything) for step in steps[:2]}) == 1
+
+
+def _without_idle(steps: _Steps) -> _Steps:
+    """A proof without the first steps that at most forget premises."""
+    while _goes_on(steps) and set(steps[1].goal.everything) <= set(steps[0].goal.everything):
+        steps = steps[1:]
+    return steps
+
+
+def _keeps_target(part: _Part) -> bool:
+    """Whether a part's target is the last of its facts. The kernel may instead keep that as a bound, or drop it."""
+    goal, forms = part.steps[0].goal, {part.facts[-1]}
+
+    def follow(move: Move) -> None:
+        forms.update(move.drawn if move.fact in forms else ())
+
+    if goal.target not in forms:
+        settle_reporting(part.facts, goal.whole, follow)
+    return goal.target in forms
+
+
+def _refutation(part: _Part) -> _Part:
+    """A part's proof as one that its premises contradict each other, if the kernel accepts the same steps for that."""
+    goal = part.steps[0].goal
+    for facts in dict.fromkeys([tuple(part.facts), *[goal.everything] * _keeps_target(part)]):
+        with suppress(Declined):
+            steps = rules.check([_premises(facts)], (step.rule for step in part.steps), goal.whole)
+            return _refutation(_Part(_premises(facts), steps, is_impossible=True))
+    return part
+
+
+def _assertion(facts: Sequence[Fact]) -> tuple[Term, str]:
+    """What holds if no point satisfies the facts: a term, and how it compares with 0. It denies the last fact."""
+    term, strict = facts[-1]
+    return -term, "≥" if strict else "≠" if Fact(-term, False) in facts[:-1] else ">"
+
+
+def _premises(facts: Sequence[Fact]) -> Facts:
+    """The facts but for those that deny the assertion: the last one and, for a ≠, its mirror image."""
+    term, sign = _assertion(facts)
+    return tuple(fact for fact in facts[:-1] if sign != "≠" or fact != Fact(term, False))
+
+
+def _essential(premises: Sequence[Fact], common: Sequence[Fact]) -> Facts:
+    """The premises that mark a case: those that are not common to all cases, and do not follow from the others."""
+    kept = list(dict.fromkeys(premises))
+    for fact in [fact for fact in kept if fact not in common]:
+        others = [other for other in kept if other != fact]
+        kept = others if {*others} - {*common} and _is_absurd([*others, fact.negated()]) else kept
+    return tuple(fact for fact in kept if fact not in common)
+
+
+def _conflict(facts: Sequence[Fact]) -> list[Fact]:
+    """Those of the facts that evidently contradict each other, with none to spare. It is empty if there are none."""
+    kept = list(dict.fromkeys(facts)) if _is_absurd(facts) else []
+    for fact in sorted(kept, key=lambda fact: -len(fact.term.text)):
+        others = [other for other in kept if other != fact]
+        kept = others if _is_absurd(others) else kept
+    return kept
+
+
+def _is_absurd(facts: Sequence[Fact]) -> bool:
+    with suppress(Declined):
+        return settle(facts) is None
+    return False
+
+
+def _parts(write: Notation, steps: _Steps) -> list[_Part]:
+    """The subgoals of the first step. The kernel puts the main ones last, in the order in which they are named here."""
+    _, goal, rule = steps[0]
+    subgoals, proofs = rule.subgoals(goal), iter(_branches(steps[1:]))
+    labels: list[tuple[Words, Facts]] = [((), ())] if subgoals else []
     match rule:
-        case rules.Cover():
-            return []
         case rules.Cases(term):
-            names = [("the case ", _relation(write, fact)) for fact in (Fact(term, True), Fact(-term, False))]
+            labels = [((), (Fact(term, True),)), ((), (Fact(-term, False),))]
         case rules.Whole(term):
-            names = [("the case ", case) for case in _whole_cases(write, term)]
+            labels = [((), (Fact(-term, False),)), ((), (Fact(term - 1, False),))]
         case rules.Solve(_, x):
             lead, _, solutions = rule.solved(goal)
-            cases = [write(variable(x), "=", value) for value, _ in solutions]
-            cases = [write(lead, "≠", ZERO)] if len(cases) == 1 else cases
-            names = [("the case ", case) for case in [write(lead, "=", ZERO)] * bool(lead.variables) + cases]
-        case rules.Monotone(_, 0, _):
-            names = [("the upper end",), ("the second derivative",)]
-        case rules.Monotone():
-            names = [("the end",), ("the derivative",)]
+            values: list[Words] = [("the case ", write(variable(x), "=", value)) for value, _ in solutions]
+            labels = [((), (Fact(lead, False), Fact(-lead, False)))] * bool(lead.variables)
+            labels += [(name * (len(values) > 1), ()) for name in values]
+        case rules.Monotone(x, side, _):
+            labels, ends = [((f"the sign of the {'second ' * (not side)}derivative",), ())], [*_limits(side).items()]
+            for facts in reversed(subgoals[:-1]):
+                is_end = ends and facts[-1].term == _at_end(goal, x, ends[-1][0])[0]
+                labels.insert(0, (ends.pop()[1] if is_end else _CONDITION, ()))
         case rules.Circle():
-            names = [("the case of no such tangent",), ("the other case",)]
-        case _:
-            names = [()]
-    subgoals = rule.apply(goal)
-    names[:0] = [_CONDITION] * (len(subgoals) - len(names))
-    return [_Part(name, subgoal is not None) for name, subgoal in zip(names, subgoals, strict=True)]
+            labels = [(("the angles that have no such tangent",), ()), (("the other angles",), ())]
+    labels[:0] = [(_CONDITION, ())] * (len(subgoals) - len(labels))
+    whole = goal.whole if isinstance(rule, rules.Whole) else frozenset()
+    is_apart = isinstance(rule, rules.Monotone) or _assertion(goal.everything)[1] == "≠"
+    return [
+        _Part(facts, next(proofs) if settle(facts, whole) else (), name, case, is_apart or name == _CONDITION)
+        for facts, (name, case) in zip(subgoals, labels, strict=True)
+    ]
 
 
-def _outcome(parts: list[_Part], firsts: Sequence[int | None]) -> Words:
-    """What becomes of a step's subgoals. The open ones are proved from the lines `firsts` on."""
-    names = [part.name for part in parts if part.is_open]
-    if not names:
-        return ("; algebra settles the rest",) if parts else ()
-    if all(part.is_open for part in parts if part.name != _CONDITION):
-        return (", which leaves ", *in_a_list((_pointer(first),) for first in firsts))
-    left = ((*name, " ", _pointer(first)) for name, first in zip(names, firsts, strict=True))
-    return ("; algebra settles all but ", *in_a_list(left))
+def _limits(side: int) -> dict[int, Words]:
+    """The ends that a step by a derivative checks, each with its name."""
+    ends: dict[int, Words] = {LOWER: ("the limit at the lower end",), UPPER: ("the limit at the upper end",)}
+    return {side: ("the limit",)} if side else ends
 
 
-def _action(write: _Notation, goal: Goal, rule: rules.Rule) -> Words:
+def _at_end(goal: Goal, x: str, side: int) -> tuple[Term, bool]:
+    """The value or limit of the target at an end of the range of x, and whether it is infinite."""
+    if end := goal.bound(x, side):
+        with suppress(Undefined):
+            return substitute(goal.target.term, {x: end.value}), False
+    return limit(goal.target.term, x, end.value if end else None, side, goal.signs)
+
+
+# Reasons
+
+
+def _taken(write: Notation, steps: _Steps, following: int) -> tuple[Words, AppliedRule, list[_Part]]:
+    """What one line does, with the last of its steps and the subgoals of that.
+
+    A line takes in the steps that only rule out a case, and a run of squares.
+    """
+    words: Words = ()
+    squares = []
+    while True:
+        parts, rule = _parts(write, steps := _without_idle(steps)), steps[0].rule
+        left = [part for part in parts if part.steps]
+        squares += [_square(write, rule)] if isinstance(rule, rules.Square) else []
+        is_split = isinstance(rule, rules.Cases | rules.Whole)
+        if is_split and _goes_on(steps) and left[0].case and len(plain(words)) < 2 * SHORT:
+            (closed,) = (part for part in parts if part.case and not part.steps)
+            words += (*_closed(write, steps[0].goal, closed), "; otherwise ")
+        elif not (squares and left == parts[-1:] and isinstance(_without_idle(steps[1:])[0].rule, rules.Square)):
+            break
+        steps = steps[1:]
+    if squares:
+        noun = "squares" if len(squares) > 1 else "square"
+        return (*words, f"subtract the {noun} ", *in_a_list((each,) for each in squares)), steps[0], parts
+    return (*words, *_action(write, steps[0].goal, rule, following)), steps[0], parts
+
+
+def _closed(write: Notation, goal: Goal, part: _Part) -> Words:
+    """Why a case of a goal needs no step."""
+    case, conflict = _listed(write, part.case), _conflict([*_premises(goal.everything), *part.case])
+    others = [fact for fact in conflict if fact not in part.case]
+    if conflict:
+        return (*case, " would contradict ", *_listed(write, others)) if others else (*case, " is impossible")
+    return ("algebra settles the case ", *case)
+
+
+def _evident(write: Notation, part: _Part) -> Words:
+    """What a step leaves that needs no further one, with the premises that it rests on, if all that is short."""
+    premises = _premises(part.facts)
+    conflict = _conflict(premises) or _conflict(part.facts)
+    given = [fact for fact in conflict if fact in premises]
+    if part.name or not conflict or sum(len(fact.term.text) for fact in conflict) > LONG:
+        return ("algebra settles ", *(part.name or ("the rest",)))
+    if given == conflict:
+        return ("this gives ", *_listed(write, given), ", a contradiction")
+    why: Words = (", which follows from ", *_listed(write, given)) if given else (", which is evident",)
+    why = (", a premise",) if [fact.term for fact in given] == [-part.facts[-1].term] else why
+    return ("this leaves ", _wanted(write, part.facts), *why) if part.facts[-1].term.parts else ("the terms cancel",)
+
+
+def _calculated(write: Notation, goal: Goal, rule: rules.Monotone, part: _Part, is_derivative: bool) -> Words:
+    """The derivative of the left side or its limit at an end, whose sign is evident."""
+    name: Words = (f"the {'second ' * (not rule.side)}derivative",)
+    if is_derivative:
+        value = part.facts[-1].term * (rule.side or 1)
+        sign = ("≥>", "≤<")[rule.side != LOWER][rule.strictly]
+    else:
+        side = next(side for side, name in _limits(rule.side).items() if name == part.name)
+        if _at_end(goal, rule.variable, side)[1]:
+            return (*part.name, " is ", write("+∞"))
+        name, (value, sign) = part.name, _assertion(part.facts[-1:])
+    shown = write.factored(value)
+    return (*name, " is ", shown if value.rational is not None or shown.text == "0" else write(shown, sign, ZERO))
+
+
+def _outcome(write: Notation, step: AppliedRule, parts: list[_Part], pointers: Sequence[Words]) -> Words:
+    """What becomes of a step's subgoals. `pointers` lead to the proofs of the open ones."""
+    _, goal, rule = step
+    if isinstance(rule, rules.Focus) and parts[0].steps and rule.keep[-1] != len(goal.facts) - 1:
+        return ()
+    clauses: list[Words] = []
+    for part in parts:
+        if part.steps or part.name == _CONDITION:
+            continue
+        if isinstance(rule, rules.Monotone):
+            clauses.append(_calculated(write, goal, rule, part, is_derivative=part is parts[-1]))
+        elif isinstance(rule, rules.Linear):
+            clauses.append(("the sum ", write(part.facts[-1].term, "≥>"[part.facts[-1].strict], ZERO), " is false"))
+        else:
+            clauses.append(_closed(write, goal, part) if part.case else _evident(write, part))
+    left = [part for part in parts if part.steps]
+    if len(left) == 1 and (name := ("the case ", *_listed(write, left[0].case)) if left[0].case else left[0].name):
+        clauses.append(("it remains to check ", *name, ", in ", *pointers[0]))
+    elif left:
+        verb = "the sum is false by " if isinstance(rule, rules.Linear) and left == parts[-1:] else "this leaves "
+        clauses.append((verb, *in_a_list(pointers)))
+    return tuple(piece for clause in clauses for piece in ("; ", *clause))
+
+
+def _action(write: Notation, goal: Goal, rule: rules.Rule, following: int) -> Words:
     target = len(goal.facts) - 1
     match rule:
-        case rules.Cases(term):
-            return ("take cases on the sign of ", write(min(term, -term, key=lambda t: len(t.text))))
-        case rules.Whole(term):
-            low, high = _whole_cases(write, term)
-            return ("for whole numbers, either ", low, " or ", high)
+        case rules.Cases():
+            return ("take cases",)
+        case rules.Whole():
+            return ("take cases, as no whole number lies between them",)
         case rules.Solve(index, x):
-            values = [write(value) for value, _ in rule.solved(goal)[2]]
+            denied = "suppose not, and to contradict a premise " * (goal.facts[index] not in _premises(goal.everything))
+            values = [write(variable(x), "=", value) for value, _ in rule.solved(goal)[2]]
             gives: Words = (", which gives ", *values) if len(values) == 1 else ()
-            return ("solve ", _relation(write, goal.facts[index], "="), " for ", write(variable(x)), *gives)
+            return (f"{denied}solve ", write.relation(goal.facts[index], "="), " for ", write(variable(x)), *gives)
         case rules.Linear(indices, factors):
             facts = [goal.everything[index] for index in indices]
-            summands = in_a_list(_multiple(write, *pair) for pair in zip(factors, facts, strict=True))
+            summands = in_a_list(_multiple(write, goal, *pair) for pair in zip(factors, facts, strict=True))
             return ("suppose not, and add up ", *summands)
-        case rules.Focus(keep) if goal.whole and keep == tuple(range(target + 1)):
-            return ("show it for real numbers",)
-        case rules.Focus(keep) if target not in keep:
-            return ("show instead that the premises contradict each other",)
-        case rules.Focus(keep):
-            fewer = len({*keep}) <= target
-            if keep[-1] == target:
-                return ("forget some premises" if fewer else "reorder the premises",)
-            return ("take the contrapositive" + ", with fewer premises" * fewer,)
+        case rules.Focus(keep) if keep[-1:] == (target,) or not rule.apply(goal)[0]:
+            return ("show something stronger",)
+        case rules.Focus(keep) if {goal.facts[index] for index in keep} <= {*_premises(goal.everything)}:
+            return ("the premises contradict each other, by ", _pointer(following))
+        case rules.Focus():
+            return _suppose_not(write, goal.everything, following)
         case rules.Reduce():
-            return ("clear denominators and factors of known sign",)
+            return ("clear denominators, and cancel factors of known sign",)
         case rules.Divide(by):
             return ("divide by ", write(by, ">", ZERO))
         case rules.Combine(index, factor):
-            times = () if factor == ONE else (write.factor(factor), " times ")
-            return ("take away ", *times, write(goal.facts[index].term), ", which is assumed not to be negative")
+            other = goal.facts[index].term
+            multiple = write(other) if factor == ONE else write(write.factor(factor), "·", write.factor(other))
+            return ("subtract ", multiple, ", which the premises make nonnegative")
         case rules.Apply(index, function, small):
             what = function if function in ("exp", "log") else f"the power {function}"
             (term, strict), is_goal = goal.facts[index], index == target
@@ -272,95 +430,128 @@ def _action(write: _Notation, goal: Goal, rule: rules.Rule) -> Words:
             premise = "" if is_goal else "the premise "
             return (f"apply {what} to both sides of {premise}", write(small, sign, term + small))
         case rules.Affine(x, new, offset, scale):
-            return ("put ", write(variable(x), "=", offset + scale * variable(new)))
+            return _substitution(write, x, new, offset + scale * variable(new))
         case rules.Between(x, new, low, high):
-            share = (", with ", write(ZERO, "≤", variable(new), "≤", ONE)) if low != high else ()
-            return ("put ", write(variable(x), "=", low + (high - low) * variable(new)), *share)
+            share = write(ZERO, "≤", variable(new), "≤", ONE)
+            return _substitution(write, x, new, low + (high - low) * variable(new), share)
         case rules.Warp(x, new, function):
-            return ("put ", write(variable(x), "=", named_function(function)[0](variable(new))))
+            return _substitution(write, x, new, named_function(function)[0](variable(new)))
         case rules.Monotone(x, 0, _):
-            return ("the left side is concave in ", write(variable(x)), ", so check both ends")
+            return ("the left side is concave in ", write(variable(x)), ", so check both ends of its range")
         case rules.Monotone(x, side, strictly):
-            trend = (("never falls", "rises"), ("never rises", "falls"))[side == UPPER][strictly]
+            trend = (("nondecreasing", "increasing"), ("nonincreasing", "decreasing"))[side == UPPER][strictly]
             end = bound.value if (bound := goal.bound(x, side)) else "+∞" if side == UPPER else "−∞"
-            return (f"the left side {trend} with ", write(variable(x)), ", so check ", write(variable(x), "→", end))
+            return (f"the left side is {trend} in ", write(variable(x)), ", so check ", write(variable(x), "→", end))
         case rules.Taylor(value, centre, order, new):
-            remainder = (f", with a remainder of order {order} for some ", _share(write, new))
-            return ("expand ", write(value), " about the argument ", write(centre), *remainder)
+            remainder = (f", with a remainder of order {order} at a fraction ", _share(write, new), " of the way")
+            return ("expand ", write(value), " by Taylor's theorem about the argument ", write(centre), *remainder)
         case rules.Tail(value, _, new):
-            return ("write ", write(value), " by its two-sided tail bound, for some ", _share(write, new))
+            form = rule.subgoals(Goal((), (Fact(value, True),)))[-1][-1].term
+            return ("by the classical tail bounds, ", write(value, "=", form), " for some ", _share(write, new))
         case rules.Circle(x, unit, new):
-            return (
-                "write sines and cosines in ",
-                write(variable(new), "=", write.applied(sympy.tan, unit * variable(x) / 2)),
-            )
+            tangent = write(variable(new), "=", write.applied(sympy.tan, unit * variable(x) / 2))
+            return ("write sines and cosines in ", tangent)
         case rules.Cover(cuts):
-            return (f"by ball arithmetic on {cuts.count('.'):,} {'cells' if len(cuts) > 1 else 'cell'}",)
+            shown = "this, or that a premise fails," if target else "this"
+            return (f"interval arithmetic with rigorous error bounds shows {shown}", *_pieces(write, goal, cuts))
     raise AssertionError(f"{rule} has no description")
 
 
-def _whole_cases(write: _Notation, term: Term) -> list[Formula]:
-    return [_relation(write, Fact(case, False)) for case in (-term, term - 1)]
+def _pieces(write: Notation, goal: Goal, cuts: str) -> Words:
+    """The pieces of a cover: where it cuts each variable's range."""
+    cells, points = [rules.whole_range(goal)], {x: dict[float, arb]() for x in goal.variables}
+    for cut in cuts:
+        ranges = cells.pop()
+        if cut != ".":
+            low, high = ranges[x := goal.variables[int(cut)]].halves()
+            cells += [{**ranges, x: high}, {**ranges, x: low}]
+            points[x][float(low.high)] = low.high
+    if cuts == ".":
+        return (" on the whole range at once",) if points else ()
+
+    def at(x: str) -> Words:
+        ordered = sorted(points[x].values())
+        near = "at " if all(arb(decimal(each)) == each for each in ordered) else "near "
+        texts = [(decimal(each).replace("-", "−"),) for each in ordered]
+        if len(texts) > _MOST_CUTS:
+            return (write(variable(x)), f" at {len(texts):,} points from about ", *texts[0], " to ", *texts[-1])
+        return (write(variable(x)), " ", near, *in_a_list(texts))
+
+    each_range = (piece for x in points if points[x] for piece in (", and that of ", *at(x)))
+    return (f" on each of {cuts.count('.'):,} pieces, made by cutting the range of ", *list(each_range)[1:])
 
 
-def _square(write: _Notation, rule: rules.Square) -> Formula:
+def _suppose_not(write: Notation, facts: Sequence[Fact], following: int) -> Words:
+    denial = write.relation(facts[-1], "=" * (_assertion(facts)[1] == "≠"))
+    supposed = ("suppose that ", denial) if facts[-1].term.variables else ("suppose not",)
+    return (*supposed, "; then ", _pointer(following), " contradicts what is assumed")
+
+
+def _substitution(write: Notation, x: str, new: str, value: Term, within: Formula | None = None) -> Words:
+    return ("put ", write(variable(x), "=", value), " with a new variable ", within or write(variable(new)))
+
+
+def _square(write: Notation, rule: rules.Square) -> Formula:
     square = write.applied(sympy.Pow, rule.root, 2 * ONE)
     return square if rule.weight == ONE else write(write.factor(rule.weight), "·", square)
 
 
-def _multiple(write: _Notation, factor: Term, fact: Fact) -> Words:
+def _multiple(write: Notation, goal: Goal, factor: Term, fact: Fact) -> Words:
     times = () if factor == ONE else (write.factor(factor), " times ")
-    return (*times, write(fact.term, ">" if fact.strict else "≥", ZERO))
+    if fact == goal.target:
+        return (*times, "the opposite inequality")
+    return (*times, write(fact.term, ">" if fact.strict else "=" if goal.signs(fact.term) <= {0} else "≥", ZERO))
 
 
-def _wanted(write: _Notation, goal: Goal) -> Formula:
-    """What a goal asserts: the opposite of its target."""
-    term, strict = goal.target
-    return write(-term, "≥" if strict else "≠" if Fact(-term, False) in goal.facts else ">", ZERO)
-
-
-def _given(write: _Notation, goal: Goal) -> Words:
-    """What a goal assumes: the range of each variable, and every fact but the target."""
-    ranges = (_range(write, goal, x) for x in goal.variables)
-    # The target and its mirror image deny a ≠, which `_wanted` states.
-    mirror = None if goal.target.strict else Fact(-goal.target.term, False)
-    premises = [fact for fact in goal.facts[:-1] if fact != mirror]
-    facts = (
-        _relation(write, fact, "=" * (not fact.strict and Fact(-fact.term, False) in premises))
-        for i, fact in enumerate(premises)
-        if fact.strict or Fact(-fact.term, False) not in premises[:i]
-    )
-    whole = (write(variable(x), "∈", "ℤ") for x in sorted(goal.whole))
-    return in_a_list((formula,) for formula in (*whole, *ranges, *facts) if formula)
-
-
-def _range(write: _Notation, goal: Goal, x: str) -> Formula | None:
-    low, high = goal.bound(x, LOWER), goal.bound(x, UPPER)
-    if not high:
-        return low and write(variable(x), ">" if low.strict else "≥", low.value)
-    start: tuple[Term | str, ...] = (low.value, "<" if low.strict else "≤") if low else ()
-    return write(*start, variable(x), "<" if high.strict else "≤", high.value)
-
-
-def _relation(write: _Notation, fact: Fact, sign: str = "") -> Formula:
-    """A fact with no negative terms on either side, and a constant side on the right. `sign` replaces its own."""
-    large = Term({monomial: c for monomial, c in fact.term.parts.items() if c > 0})
-    if large.variables:
-        return write(large, sign or (">" if fact.strict else "≥"), large - fact.term)
-    return write(large - fact.term, sign or ("<" if fact.strict else "≤"), large)
-
-
-def _share(write: _Notation, name: str) -> Formula:
+def _share(write: Notation, name: str) -> Formula:
     return write(ZERO, "<", variable(name), "<", ONE)
+
+
+# Statements
+
+
+def _wanted(write: Notation, facts: Sequence[Fact]) -> Formula:
+    return write(*_assertion(facts), ZERO)
+
+
+def _opening(write: Notation, premises: Sequence[Fact], whole: frozenset[str]) -> Words:
+    given = _listed(write, premises, *(write(variable(x), "∈", "ℤ") for x in sorted(whole)))
+    return ("For ", *given, ": ") if given else ()
+
+
+def _listed(write: Notation, facts: Sequence[Fact], *first: Formula) -> Words:
+    """Facts in a sentence. The halves of an equation are joined, and so are the two bounds of a variable."""
+    linear = {fact: as_bound(fact, ()) for fact in facts if _is_linear(fact.term)}
+    bounds = {bound[:2]: fact for fact, bound in linear.items() if bound}
+    told, listed = set[Fact](), list(first)
+    for fact in (fact for fact in facts if fact not in told):
+        told.add(fact)
+        if not fact.strict and (mirror := Fact(-fact.term, False)) in facts:
+            told.add(mirror)
+            bound = linear.get(fact)
+            listed.append(write(variable(bound.variable), "=", bound.value) if bound else write.relation(fact, "="))
+        elif not (bound := linear.get(fact)):
+            listed.append(write.relation(fact))
+        elif (other := bounds.get((bound.variable, -bound.side))) and other not in told:
+            told.add(other)
+            low, high = sorted(filter(None, (bound, linear[other])), key=lambda each: each.side)
+            listed.append(write(low.value, "≤<"[low.strict], variable(low.variable), "≤<"[high.strict], high.value))
+        else:
+            listed.append(write.bound(bound))
+    return in_a_list((formula,) for formula in listed)
+
+
+def _is_linear(term: Term) -> bool:
+    return all(a.kind == "variable" and e == 1 for a, e in term.powers if a.variables)
+
+
+def _first(heading: ArgumentLine) -> Words:
+    """A pointer to the line that proves what a heading names."""
+    return (_pointer(heading.inner[0].number),) if heading.inner else heading.reason[1:2]
 
 
 def _pointer(number: int | None) -> Reference:
     return Reference("step", str(number))
-
-
-def _heading(name: Words) -> Words:
-    first, *rest = name or ("what the step leaves",)
-    return (str(first).capitalize(), *rest, ".")
 
 
 def in_a_list(phrases: Iterable[Words]) -> Words:
@@ -394,7 +585,17 @@ def sides(values: Mapping[str, Term], terms: tuple[Term, Term]) -> tuple[str, st
                 break
         if texts == ("0", "0") and all(r.low == r.high for r in (left, right)):
             break
-    return texts
+    small, large = exact_sides(values, terms)
+    return small or texts[0], large or texts[1]
+
+
+def exact_sides(values: Mapping[str, Term], terms: tuple[Term, Term]) -> list[str]:
+    """Each side at a point if it is a short decimal, and otherwise nothing."""
+    with suppress(Declined):
+        numbers = [substitute(term, values).rational for term in terms]
+        texts = ["" if x is None or (x.numerator * x.denominator).bit_length() > 200 else in_full(x) for x in numbers]
+        return ["" if "/" in text or len(text) > 16 else text for text in texts]
+    return ["", ""]
 
 
 def decimal(x: arb, digits: int = 6) -> str:
@@ -407,13 +608,14 @@ def decimal(x: arb, digits: int = 6) -> str:
 
 def counterexample(values: Mapping[str, Term], terms: tuple[Term, Term], is_equation: bool) -> str:
     """A sentence that gives the point, and the values of the conclusion's two sides there."""
-    small, large = sides(values, terms)
+    digits = sides(values, terms)
+    small, large = map(about, digits, map(bool, exact_sides(values, terms)))
     where = f"At {point(values)} the premises hold, and the" if values else "The"
-    if small == large:
+    if digits[0] == digits[1]:
         with suppress(Declined):
             if constant_signs(substitute(terms[0] - terms[1], values)) == {0}:
                 return f"{where} two sides are equal: both are {small}."
-        return f"{where} two sides are both {small}, to the digits shown."
+        return f"{where} two sides are both {digits[0]}, to the digits shown."
     if is_equation:
         return f"{where} sides that should be equal are {small} and {large}."
     return f"{where} side that should be smaller is {small}, against {large}."

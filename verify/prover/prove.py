@@ -27,7 +27,7 @@ from bounds.symbols.unevaluated import replaced
 from bounds.text import listed
 from verify.certificates import Rejected, envelope
 from verify.prover import exposition
-from verify.prover.certificate import replay, replay_proof, statement_of, write_point, write_step
+from verify.prover.certificate import statement_of, write_point, write_step
 from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.goals import Fact, Goal, settle
@@ -35,6 +35,7 @@ from verify.prover.kernel.intervals import Interval, precision
 from verify.prover.kernel.rules import check, is_excluded, whole_range
 from verify.prover.kernel.statement import ExactPoint, Facts, FailureCase, Gap, Statement
 from verify.prover.kernel.terms import Declined
+from verify.prover.replay import replay, replay_proof
 from verify.prover.tactics.moves import without_equations
 from verify.prover.tactics.points import margin
 from verify.prover.tactics.rewriting import check_hints
@@ -249,9 +250,12 @@ def _failed(claim: Claim, statement: Statement, failures: list[FailureCase], fou
     for failure, point in points:
         if not isinstance(failure.outcome, Gap):
             certificate = envelope("point", claim, point=write_point(point))
-            sides = exposition.sides(point, failure.sides_at(point, statement.whole))
+            terms = failure.sides_at(point, statement.whole)
+            sides, exact = exposition.sides(point, terms), tuple(map(bool, exposition.exact_sides(point, terms)))
             index = statement.conclusions.index(failure.conclusion)
-            violation = Violation("real variables", None, *sides, exposition.point(point), certificate, index)
+            violation = Violation(
+                "real variables", None, *sides, exposition.point(point), certificate, index, exact=exact
+            )
             which = [f"{conclusion_in_words(claim, violation)} fails."] if len(claim.conclusions) > 1 else []
             detail = " ".join([*which, *replay(claim, certificate), *gaps])
             return Judgement(claim, Verdict.REFUTED, detail, witness=violation.where, violations=(violation,))

@@ -164,4 +164,4 @@ def test_theorem_3_2_has_no_empty_step_and_its_tangent_unfolds(deriver):
     lemmas = [each for each in argument.references() if each.kind == "lemma"]
     assert {(each.name, each.title) for each in lemmas} == {(each.name, each.title) for each in argument.lemmas}
     tangent = deriver.judge(CLAIMS["lem-B.1"], unfolds=True).argument
-    assert [line for line in lines_of(tangent.lines) if line.unfolded and "log" in line.unfolded.as_text()[-1]]
+    assert [line for line in lines_of(tangent.lines) if line.unfolded and "log" in "".join(line.unfolded.as_text())]

@@ -39,7 +39,7 @@ def test_a_square_loses_no_point_whatever_the_sign_of_its_weight():
 def test_sums_of_squares_are_found_and_shown(statement, where):
     result = prove(statement, where)
     assert result.verdict is Verdict.PROVED
-    assert "take away the square" in " ".join(result.proof_steps)
+    assert "subtract the square" in " ".join(result.proof_steps)
 
 
 def test_premises_join_the_sum():
