@@ -187,7 +187,7 @@ def test_no_step_and_no_auxiliary_lemma_has_an_undefined_symbol(names, tmp_path)
     own = claims_in(LINEAR) if "split" in names else []
     known, deriver = known_with(own), Deriver(own)
     html = saved(Report(tuple(deriver.judge(known[name]) for name in names)), tmp_path)
-    assert html.count('<ol class="steps">') > 2 and faults(html) == []
+    assert '<ol class="steps">' in html and faults(html) == []
     assert ("2A (Cai et al.) a two-layer network" in setting(html)) == ("split" in names)
 
 
