@@ -62,7 +62,7 @@ grad_f = Defined("grad_f", grad_f_at(w), r"\nabla f_i", "the gradient of the out
 step = Defined("step", -stepsize * grad_L, r"\Delta w", "the step of gradient descent")
 z_ij = Defined("z_ij", inner(x_i, block(w)), "z_{ij}", "the input of neuron j on sample i")
 loss_i = Defined("loss_i", loss(q_i), r"\ell_i", "the loss of a sample")
-sigma_i = Defined("sigma_i", sigmoid(-q_i), r"\sigma_i", "−ℓ′ at the margin of a sample")
+sigma_i = Defined("sigma_i", sigmoid(-q_i), r"\sigma_i", "the value of −ℓ′ at the margin of a sample")
 
 QUANTITIES = published(globals())
 """The quantities above, by name."""

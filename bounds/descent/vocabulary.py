@@ -39,7 +39,7 @@ kappa = Constant("kappa", r"\kappa", "a bound on the homogeneity error")
 alpha = Constant("alpha", r"\alpha", "a lower bound on φ′")
 slope = Constant("slope", "C", "an upper bound on |φ′|")
 beta_tilde = Constant("beta_tilde", r"\tilde{\beta}", "a Lipschitz constant of φ′")
-slope_at_zero = Constant("slope_at_zero", r"\phi'(0)", "the slope of the activation at 0")
+slope_at_zero = Constant("slope_at_zero", r"\phi'(0)", "the absolute value of the activation's slope at 0")
 f_zero = Constant("f_zero", "f_0", "the output at w = 0")
 theta = Free("theta", Rational(1, 2), r"\theta", "any factor in (0, 1]")
 
@@ -86,10 +86,13 @@ G = Defined("G", sample_mean(sigmoid(-q_i)), "G", "the gradient potential")
 F = Defined("F", sample_mean(exp(-q_i)), "F", "the exponential risk")
 q = Defined("q", sample_min(q_i), "q", "the least margin")
 r = Observable("r", lambda at: at.norm(at.w), "r", "the norm of the weights")
-v = Defined("v", sample_mean(sigmoid(-q_i) * y * f_radial), "v", "−⟨∇L, w⟩")
+v = Defined("v", sample_mean(sigmoid(-q_i) * y * f_radial), "v", "the rate −⟨∇L, w⟩ at which descent moves along w")
 grad_norm = Observable("grad_norm", lambda at: at.norm(at.gradient), r"\|\nabla L\|", "the norm of the risk's gradient")
 align = Observable(
-    "align", lambda at: at.inner(at.w, at.comparator), r"\langle w, \bar{w}_* \rangle", "how far the weights reach along w̄*"
+    "align",
+    lambda at: at.inner(at.w, at.comparator),
+    r"\langle w, \bar{w}_* \rangle",
+    "how far the weights reach along w̄*",
 )
 pull = Observable(
     "pull",

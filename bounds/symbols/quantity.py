@@ -29,6 +29,10 @@ class Quantity(sympy.Symbol):
         self.meaning = meaning
         return self
 
+    def _hashable_content(self) -> tuple[Any, ...]:
+        # A bare quantity is only a name for show, so a cache must not take it for a namesake that is typeset otherwise.
+        return (*super()._hashable_content(), *([self.latex] if type(self) is Quantity else []))
+
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         # Another process must get its own copy of the vocabulary, since an observable is known by its identity.
         if self.address:

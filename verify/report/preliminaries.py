@@ -1,6 +1,6 @@
 """The setting of the claims about descent, as a paper's preliminaries set it out, with the declared formulas."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from string import Formatter
 from typing import Any, NamedTuple
 
@@ -155,9 +155,10 @@ def _paragraph(title: str, text: str, *displays: Basic | LabelledFormula | str) 
     return Paragraph(title, pieces, [each for each in shown if each])
 
 
-def on_assumptions(assumptions: Iterable[Assumption]) -> str:
+def on_assumptions(assumptions: Collection[Assumption]) -> str:
     """How these assumptions are to be read, and how they differ from the printed ones."""
-    return "Each formula of an assumption holds at all weights, and for all values of its variables." + (
+    general = "Each formula of an assumption holds at all weights, and for all values of its variables."
+    return general * any(map(conditions, assumptions)) + (
         f" The numbered ones are those of {AUTHORS}, as our claims use them. Theirs also have α < 1, κ > 0 and β̃ > 0, "
         "which a claim lists if it needs them. Their 2A bounds |φ′|, and we take a decreasing φ as −φ with the outer "
         "signs negated."

@@ -10,9 +10,12 @@ from page_symbols import Tree, faults
 
 import verify
 from bounds.catalog import CLAIMS, PAPER, known_with
+from bounds.symbols.quantity import Quantity
 from verify.cli import execute
 from verify.cli.options import claims_in
 from verify.derivations.derive import Deriver
+from verify.derivations.kernel.reading import read
+from verify.derivations.notation import Notation
 from verify.report import tex
 from verify.report.html.page import proofs_html, result_html, summary_html
 from verify.report.listing import describe_claim
@@ -107,7 +110,7 @@ def test_a_letter_means_what_its_own_claim_or_proof_says(tmp_path):
     lines = (ArgumentLine(1, (Formula("", r"m \le D + n"),)),)
     argument = Argument(lines, (Formula("big = 2*n", "D = 2 n"),), variables=(("m", "a number"),))
     first, second = page_of(tmp_path, *claims[:1], argument=argument), page_of(tmp_path, *claims)
-    assert meanings(first, "usual", "m") == {"m a number"} and meanings(first, "usual", "D") == {"D=2n"}
+    assert meanings(first, "usual", "m") == {"m be a number"} and meanings(first, "usual", "D") == {"D=2n"}
     assert meanings(first, "usual", "n") == {"n the number of samples"}
     assert meanings(second, "usual", "k") == {"k=t−s the steps since s"}
     assert meanings(second, "own", "k") == {"k=1+2t an odd number"}
@@ -115,6 +118,11 @@ def test_a_letter_means_what_its_own_claim_or_proof_says(tmp_path):
     assert meanings(second, "both", "k") == set()
     assert meanings(second, "real", "r") == {"r a real variable"}
     assert faults(first) == faults(second) == []
+
+
+def test_two_proofs_may_typeset_one_name_differently():
+    for typeset in ("A", "z_{2j}"):
+        assert Notation([(read(G + L), Quantity("moved", typeset))]).formula(read(G + L)).latex == typeset
 
 
 def test_a_page_in_real_variables_defines_its_functions_and_no_network(tmp_path):

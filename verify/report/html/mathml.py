@@ -13,7 +13,18 @@ from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
 # The converter passes on \href, \style and raw text, none of which may reach the page from a user's symbol.
-_SAFE_ATTRIBUTES = {"accent", "depth", "form", "linethickness", "lspace", "mathvariant", "rspace", "stretchy", "width"}
+_SAFE_ATTRIBUTES = {
+    "accent",
+    "depth",
+    "form",
+    "height",
+    "linethickness",
+    "lspace",
+    "mathvariant",
+    "rspace",
+    "stretchy",
+    "width",
+}
 _BREAKS = set("<≤=≥>+−")
 _TIGHT = set("()[]{}|‖⟨⟩∇′*/∞")
 _CLOSING = set(")]}|‖⟩∞")
@@ -22,6 +33,7 @@ _ACCENTS = {"~": "˜", "¯": "¯", "^": "ˆ"}
 _FUNCTIONS = {"log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan"}
 _KEPT_WHOLE = 12
 """The width in ems up to which a formula is never wrapped."""
+_SHORT = set("acegmnopqrsuvwxyzαγεηικμνπρϱστυχω")
 _TALL = {"mfrac", "mtable", "munder", "munderover"}
 _SCRIPT = re.compile(r"(?<=\b\w)([_^])(\w)\b")
 _TOKENS = {"mi", "mo", "mn", "mtext"}
@@ -111,12 +123,15 @@ def _polish(element: Element) -> None:
     elif text in _TIGHT:
         element.tag = "mo"
         element.attrib = {"stretchy": element.get("stretchy", "false"), "lspace": "0", "rspace": "0"}
+    elif text == ";":
+        element.tag = "mo"
     elif text in _GREEK_CAPITALS:
         element.set("mathvariant", "normal")
     elif element.tag == "mover" and element[-1].text in _ACCENTS:
         element.set("accent", "true")
         element[-1].text = _ACCENTS[element[-1].text]
         element[-1].set("stretchy", "false")
+        _pad_base(element)
     elif element.tag in ("msub", "msup", "msubsup"):
         _polish_scripts(element)
     elif element.tag == "mrow":
@@ -133,10 +148,22 @@ def _polish_scripts(element: Element) -> None:
         element.tag = "mrow"
     elif element.tag == "msub" and [child.tag for child in base] == ["msup"]:
         element.tag, element[:] = "msubsup", [base[0][0], scripts[0], base[0][1]]
-    elif element.tag == "msub" and base.tag == "mi":
-        # Browsers hang a subscript from the letter's descender, where TeX hangs it from the baseline.
-        element[0] = Element("mpadded", depth="0")
-        element[0].append(base)
+    else:
+        _pad_base(element)
+
+
+def _pad_base(element: Element) -> None:
+    """Give the letter under a script or an accent the size that TeX gives it.
+
+    Browsers hang a subscript from the descender, and take a letter that is a link to be as tall as its line.
+    """
+    letter, _, accent = _spelled(base := element[0]).partition("^")
+    if not (letter.isalpha() and accent in ("", *_ACCENTS.values())):
+        return
+    element[0] = Element("mpadded", {"depth": "0"} if "sub" in element.tag else {})
+    element[0].append(base)
+    if element.tag != "msub" and not accent:
+        element[0].set("height", "1ex" if letter in _SHORT else ".7em")
 
 
 def _polish_row(row: Element) -> None:

@@ -35,6 +35,7 @@ from verify.results.argument import Argument
 
 _NAV, _SECTION, _WHERE = (Markup(f"<!--{name}-->") for name in ("nav", "setting", "where"))
 _REAL = "a real variable"
+_SORTS = (_REAL, NUMBER, WEIGHTS, POINT)
 
 
 @dataclass(eq=False)
@@ -101,7 +102,7 @@ class Scope:
             scope = scope.outer
         # Variables of one sort are listed together.
         fellows = (each.anchor for each in self.own if each.is_variable and each.terms[0].words == term.words)
-        anchor = next(fellows, "") if term.words in (_REAL, NUMBER, WEIGHTS, POINT) else ""
+        anchor = next(fellows, "") if term.words.removeprefix("be ") in _SORTS else ""
         self.own.append(Entry([term], anchor or f":{next(self.page.numbers)}"))
         return self.own[-1]
 
@@ -277,7 +278,7 @@ def _for_proof(inner: Scope, outer: Scope, argument: Argument) -> None:
     for entry in inner.own:
         entry.is_used = True
     taken = {_key(each.terms[0]) for each in outer.stated if each.is_variable and each not in common.values()}
-    variables = (LabelledFormula(symbol, sort, symbol) for symbol, sort in argument.variables)
+    variables = (LabelledFormula(symbol, f"be {sort}", symbol) for symbol, sort in argument.variables)
     entries += [inner.entry(term) for term in variables if _key(term) not in taken]
     inner.state([*(outer.stated if outer.outer else ()), *entries], outer.meanings)
 
