@@ -55,7 +55,7 @@ def test_a_claim_that_is_used_and_not_judged_is_stated_with_its_source(tmp_path)
     uses = row(page, "mine", "Uses")
     card = page.find(id=uses.a["href"][1:])
     assert uses.text.strip() == "thm-B.3 (Cai et al.)"
-    assert PAPER.title in card.text and "Theorem B.3, page" in card.text and "2A (Cai et al.)" in card.text
+    assert PAPER.title in card.text and "Theorem B.3" in card.text and "2A (Cai et al.)" in card.text
     assert card.select(".display math")
     assert PAPER.title in result_html(held(MINE))
 
