@@ -68,7 +68,7 @@ def test_the_counterexample_that_is_quoted_is_the_file_without_a_number(make, tm
     (quoted,) = (each for each in report["small"].violations if each.certificate == stored)
     assert f"Inputs: {quoted.where}." in str(report)
     for text in (str(report), report["small"].detail):
-        shown = re.search(r"L ≈ ([\d.]+), G ≈ ([\d.]*\d)", text).groups()
+        shown = re.search(r"L [=≈] ([\d.]+), G [=≈] ([\d.]*\d)", text).groups()
         assert all(
             float(a) == round(float(stored[side]), len(a.partition(".")[2]))
             for a, side in zip(shown, ("lhs", "rhs"), strict=True)
