@@ -125,7 +125,7 @@ class _Narration:
                 aim = "that every term is defined" if topic is None else write.stated(topic)
                 inner = [ArgumentLine(None, ("To show ", aim, ":"), inner=tuple(inner))]
             lines += inner
-        lines += [ArgumentLine(None, ("Algebra settles the rest.",))] * is_partial
+        lines += [ArgumentLine(None, ("Algebra settles every other case and condition.",))] * is_partial
         variables = tuple((x.latex, "a number") for x in write.new_variables[rounded:])
         return Argument(tuple(lines), (*floors, *write.definitions()), variables=variables)
 

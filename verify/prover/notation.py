@@ -87,7 +87,8 @@ class Notation:
 
     def plainest(self, fact: Fact) -> Fact:
         """A fact as it is, or without the factors whose sign the bounds give, whichever is shorter to write."""
-        forms = [fact, *(Fact(fact.term * (1 / abs(c)), fact.strict) for c in list(fact.term.parts.values())[:3])]
+        sizes = [abs(c) for c in self._folded(fact.term).parts.values()][:3]
+        forms = [fact, *(Fact(fact.term * (1 / c), fact.strict) for c in sizes)]
         with suppress(Declined):
             reduced, more = Goal(self._bounds, ()).reduced(fact)
             forms += [reduced] if reduced.term.variables and not more else []
