@@ -309,8 +309,9 @@ class Narration:
             what = ("adding multiples of ", *lines)
         else:
             what = ("algebra from ", *lines) if lines else ("algebra and the signs of the terms",)
-        atoms = step.arguments["atoms"]
-        names = self._notation.opened([each.then for each in (step.fact, *step.arguments["facts"])], atoms)
+        # A routine step mostly carries a shared name along, whereas the prover's argument shows it written out.
+        facts = [each.then for each in (step.fact, *step.arguments["facts"])]
+        names = self._notation.opened(facts, step.arguments["atoms"], shared=not _is_routine(step))
         opening = ", with the definitions of " if len(names) > 1 else ", with the definition of "
         return (*what, opening, *in_a_list((name,) for name in names)) if names else what
 

@@ -91,8 +91,8 @@ class Notation:
         """left = right, as in giving a variable its value."""
         return _equated(self.formula(left), self.formula(right))
 
-    def opened(self, facts: Iterable[Sequence[Tree]], atoms: Sequence[Tree]) -> list[Formula]:
-        """The names that arithmetic with these atoms writes out, but for those that several of the facts share."""
+    def opened(self, facts: Iterable[Sequence[Tree]], atoms: Sequence[Tree], shared: bool) -> list[Formula]:
+        """The names that arithmetic with these atoms writes out. Those in several facts count only if `shared`."""
 
         def visit(term: Tree) -> Iterator[Formula]:
             if term in atoms or term.head not in ARITHMETIC:
@@ -107,7 +107,7 @@ class Notation:
                 yield from (found for arg in term.args for found in visit(arg))
 
         counts = Counter(name for fact in facts for name in dict.fromkeys(visit(Tree("and", *fact))))
-        return [name for name, count in counts.items() if count == 1 or name in _LOSS.values()]
+        return [name for name, count in counts.items() if shared or count == 1 or name in _LOSS.values()]
 
     def introductions(self, familiar: Set[tuple[str, Tree]]) -> tuple[Formula, ...]:
         """The definitions of the names that have been written so far, and of those in them, but for familiar ones."""
