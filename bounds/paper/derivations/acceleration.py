@@ -186,8 +186,10 @@ def monotone_risk_as_printed() -> Step:
     so_far = limit | ((t <= 0) & (r <= 0))
     first_step = cite("thm-4.3/stepsize").using(r <= 0, DESCENDS)
     sizes = [abs(f_zero), abs(d_loss(f_zero)), abs(overlap)]
-    weight, apart = have(Eq(sizes[1], sigmoid(-f_zero)), loss), have(1 <= 9 * sizes[2], away)
-    at_rest = have(limit, first_step, c3, weight, apart, holds(LEAKY).at(z=0)[0], hide=sizes)
+    weight, slope = have(Eq(sizes[1], sigmoid(-f_zero)), loss), holds(LEAKY).at(z=0)[0]
+    steep = have(alpha <= 9 * slope_at_zero * sizes[2], away, slope)
+    cleared = sigmoid(-f_zero) * alpha * eta * slope_at_zero * sizes[2] <= log(3) + sizes[0]
+    at_rest = have(limit, have(cleared, first_step, c3, weight, slope, hide=sizes), steep, hide=sizes)
     carried = cases(r <= 0, at_rest, have(limit, so_far, r > 0))
     limited = have(limit, induct(so_far, carried, base=[Eq(r_0, 0)], during=DESCENDS), STARTED)
 

@@ -48,18 +48,17 @@ def gradient_and_risk() -> Step:
 
 @lemma("The linearization's error, as the loss weighs it")
 def weighted_error() -> Step:
-    error = sigma_i * (change(q_i) - y * f_along_step)
-    return have(abs(error) <= loss_i * beta * stepsize**2 * grad_norm**2 / 2, cite("fact-A.1"), ordered[0])
+    error, allowed = y * f_along_step - change(q_i), beta * stepsize**2 * grad_norm**2 / 2
+    near = have([-allowed <= error, error <= allowed], cite("fact-A.1"), hide=[f_along_step])
+    return have(abs(sigma_i * error) <= loss_i * allowed, near, ordered[0], hide=[error])
 
 
 @derives("lem-A.3/lower")
 def largest_drop() -> Step:
     convex = have(loss(x) - loss(z) <= sigmoid(-x) * (z - x), cite("lem-A.2/lower"), loss)
-    each = have(
-        -change(loss_i) <= sigma_i * y * f_along_step + loss_i * beta * stepsize**2 * grad_norm**2,
-        convex.at(x=q_i, z=after(q_i)),
-        weighted_error,
-    )
+    most, closed = sigma_i * y * f_along_step + loss_i * beta * stepsize**2 * grad_norm**2, [change(q_i), f_along_step]
+    first_order = have(sigma_i * change(q_i) <= most, weighted_error, hide=closed)
+    each = have(-change(loss_i) <= most, convex.at(x=q_i, z=after(q_i)), first_order, hide=[change(q_i), most])
     return conclude(each.mean(), gradient_along(grad_L))
 
 
@@ -88,7 +87,8 @@ def least_drop() -> Step:
 @derives("lem-A.3/descent")
 def descent_below_s4() -> Step:
     # At ρ = 0 the premise of lem-A.3/upper has no value, though S4 may hold. That of `drop` has one.
-    return conclude(drop.using(S4), S4)
+    slack = 1 - (rho**2 + beta / 2) * stepsize * L
+    return conclude(drop.using(S4), have(0 <= slack, S4), hide=[slack])
 
 
 @derives("lem-A.6")

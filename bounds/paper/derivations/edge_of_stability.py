@@ -9,6 +9,7 @@ from bounds.descent.vocabulary import (
     align,
     alpha,
     eta,
+    f_gradient,
     f_radial,
     gamma,
     grad_norm,
@@ -65,8 +66,8 @@ def second_part() -> Step:
     each = have(
         m * gamma * (-2 * sigma_i * y * inner(grad_f, grad_L) - grad_norm**2) <= sigma_i * alignment,
         jensen,
-        aligned[1],
-        gentle,
+        have(m * gamma * sigma_i**2 * f_gradient**2 <= sigma_i * alignment, aligned[1], gentle, hide=[alignment]),
+        hide=[alignment],
     )
     return conclude(each.mean(), gradient_along(grad_L), gradient_along(comparator))
 
@@ -104,10 +105,14 @@ def mean_risk() -> Step:
 
 def falling_mean_risk(Z: Expr) -> Step:
     """The conclusions from the mean risk with ζ = Z. Lemma B.1 has a floor on ζ, so early on ζ is that floor."""
-    floor = exp(-kappa)
-    late = conclude(mean_risk.at(zeta=Z).using(STARTED, Z >= floor), STARTED, U_zeta, hide=[log(Z)])
-    early = conclude(mean_risk.at(zeta=floor).using(STARTED), Z < floor, STARTED, U_zeta, hide=[log(Z)])
-    return cases(Z >= floor, late, early)
+    floor, start = exp(-kappa), r_0**2 / (m * eta * t)
+    squared = 8 * (log(zeta) ** 2 + kappa**2) / (alpha * gamma) ** 2 + eta**2 / gamma**2
+    size = have(U_zeta**2 <= squared, zeta >= floor, U_zeta, hide=[log(zeta)])
+    bound = have(mean_L <= 1 / zeta + squared / (eta * t) + start, mean_risk, size, STARTED, hide=[U_zeta, squared])
+    late = conclude(bound.at(zeta=Z).using(STARTED, Z >= floor), STARTED, hide=[log(Z)])
+    first = mean_risk.at(zeta=floor).using(STARTED)
+    early = have(mean_L <= 1 / Z + eta / (4 * gamma**2 * t) + start, first, Z < floor, STARTED, U_zeta)
+    return cases(Z >= floor, late, conclude(early, STARTED, hide=[log(Z)]))
 
 
 @derives("thm-3.2")
@@ -146,9 +151,9 @@ def squares() -> Step:
 
 @derives("thm-B.3/printed")
 def split_bound_as_printed() -> Step:
-    floor, first, second = exp(-kappa), (log(Z) + kappa) / (alpha * gamma), eta / (2 * gamma)
+    floor, first, second = exp(-kappa), Defined("U_1", (log(Z) + kappa) / (alpha * gamma), "U_1"), eta / (2 * gamma)
     spread = (8 * log(Z) ** 2 + 8 * kappa**2) / (alpha**2 * gamma**2)
-    small = have(4 * first**2 <= spread, STARTED, hide=[log(Z)])
+    small = have(4 * first**2 <= spread, STARTED, first, hide=[log(Z)])
     goal = distance + 2 * stepsize * total(L) <= m * (2 / gamma**2 + 2 * spread + 8 * second**2) + 2 * r_0**2
     at_start = squares.at(w=w_0)
 
@@ -158,23 +163,22 @@ def split_bound_as_printed() -> Step:
         STARTED,
         hide=[U],
     )
-    size = have(U**2 <= spread + 4 * second**2, small, U, hide=[log(Z)])
+    size = have(U**2 <= spread + 4 * second**2, small, U, first, hide=[log(Z)])
     late = have(goal, summed, at_start.at(x=-U).using(STARTED), size, hide=[U, log(Z)])
 
     # ‖w − u‖² ≤ (5/4)‖w − u₂‖² + 5‖u₁‖², and ‖w₀ − u₂‖² ≤ (8/5)‖w₀‖² + (8/3)‖u₂‖².
-    near = have(
-        distance <= 5 * squared_distance(second) / 4 + 5 * m * first**2,
-        squares.at(x=second - 4 * first).using(STARTED),
-        U,
-        hide=[log(Z)],
-    )
+    rest = Defined("rest", squared_distance(second), "d_2")
+    apart = squares.at(x=second - 4 * first).using(STARTED)
+    near = have(distance <= 5 * rest / 4 + 5 * m * first**2, apart, U, first, hide=[log(Z)])
     brief = have(stepsize * t * exp(kappa) <= m / gamma**2, Z < floor)
     alone = have(
-        squared_distance(second) + 2 * stepsize * total(L) <= 8 * (m / gamma**2 + r_0**2) / 5 + 8 * m * second**2 / 3,
+        rest + 2 * stepsize * total(L) <= 8 * (m / gamma**2 + r_0**2) / 5 + 8 * m * second**2 / 3,
         second_part_alone,
         brief,
         at_start.at(x=-5 * second / 3),
         hide=[exp(kappa)],
     )
-    early = have(goal, near, alone, small, induct(0 <= total(L)), hide=[distance, log(Z)])
+    joined = goal.lhs <= m * (2 / gamma**2 + 4 * second**2 + 5 * first**2) + 2 * r_0**2
+    both = have(joined, near, alone, induct(0 <= total(L)), hide=[distance, rest])
+    early = have(goal, both, small, hide=[goal.lhs, log(Z)])
     return conclude(cases(Z >= floor, late, early), STARTED, hide=[distance, log(Z)])

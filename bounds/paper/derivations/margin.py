@@ -13,6 +13,7 @@ from bounds.paper.premises import S5
 from bounds.paper.vocabulary import D, Phi, k1, margin_a, margin_b, margin_c, threshold_S5
 from bounds.symbols.functions import loss
 from bounds.symbols.operators import change
+from bounds.symbols.quantity import Defined
 from bounds.symbols.symbolic import after
 
 # The margins at one point
@@ -119,9 +120,14 @@ def potential_pays() -> Step:
 
     first = have(cost <= by_gradient, log_norm, cite("lem-A.7"), deep, radius, radial, hide=[change(log(r))])
 
-    slack = 1 - (rho**2 + beta / 2) * stepsize * L
-    covered = have(surplus <= slack * (1 + k1 / D), have(L * D <= 1, D), deep, slow)
-    second = have(by_gradient <= by_risk, covered, drop.using(slow), deep, have(1 <= k1), hide=[k1])
+    slack = Defined("slack", 1 - (rho**2 + beta / 2) * stepsize * L, "S")
+    near_one = have(1 - (k1 - 1) / (4 * D) <= slack, have(L * D <= 1, D), deep)
+    weighted = have(3 * k1 / (4 * D) <= slack * k1 / D, slow, deep)
+    closed = [slack, k1, slack * k1 / D]
+    covered = have(surplus <= slack + slack * k1 / D, near_one, weighted, deep, have(1 <= k1), hide=closed)
+    by_drop = (1 / D + k1 / D**2) * stepsize * slack * grad_norm**2 / L
+    dropped = have(by_drop <= by_risk, drop.using(slow), deep, have(1 <= k1), hide=[k1, slack])
+    second = [have(by_gradient <= by_drop, covered, deep, hide=[k1, slack]), dropped]
 
     # The last is the convexity of Φ: by_risk is Φ′(L)·ΔL.
     d, lost = Symbol("d", real=True), -change(L) / L
@@ -132,7 +138,7 @@ def potential_pays() -> Step:
     tangent = have(change(D) / after(D) <= change(log(D)), deeper, deep)
     closed = [k1, log(D), after(log(D))]
     third = have(by_risk <= change(Phi), enough, tangent, deeper, deep, have(1 <= k1), Phi, hide=closed)
-    return have(cost <= change(Phi), first, second, third, hide=[cost, by_gradient, by_risk])
+    return have(cost <= change(Phi), first, second, third, hide=[cost, by_gradient, by_drop, by_risk])
 
 
 @lemma("The depth D moves as −log L does")

@@ -34,7 +34,7 @@ from bounds.descent.vocabulary import (
     theta,
     y,
 )
-from bounds.paper.claims.networks import KNOWN_ON_A_BALL, ball_radius
+from bounds.paper.claims.networks import KNOWN_ON_A_BALL, ball_radius, growth_offset
 from bounds.paper.derivations.logistic import decreasing
 from bounds.paper.derivations.registry import derives
 from bounds.paper.premises import (
@@ -100,7 +100,9 @@ def outside_a_ball() -> Step:
 
 @derives("lem-G.2/everywhere")
 def everywhere() -> Step:
-    return conclude(cite("lem-G.2"), KNOWN_ON_A_BALL[1:], (ball_radius <= theta * r) | (theta >= 1))
+    shrunk = have(theta * abs(f) <= growth_offset, cite("lem-G.2"), KNOWN_ON_A_BALL[1:])
+    placed = (ball_radius <= theta * r) | (theta >= 1)
+    return conclude(shrunk, KNOWN_ON_A_BALL[1:3], placed, hide=[abs(f), growth_offset])
 
 
 # Two layers. Each bound is shown for one neuron, and then averaged.
@@ -121,9 +123,11 @@ def gradient_shift() -> Step:
         holds(SMOOTH_ACTIVATION).at(z=z_ij, z2=other),
         cauchy(x_i, apart),
         TWO_LAYER,
+        hide=[abs(turn), abs(z_ij - other)],
     )
-    squared = have(turn**2 * norm(x_i) ** 2 <= beta_tilde**2 * norm(apart) ** 2, near, TWO_LAYER, hide=[turn])
-    each = have(turn**2 * norm(x_i) ** 2 <= beta_tilde**2 * inner(apart, apart), squared, square(apart)[0])
+    squared = have(turn**2 <= beta_tilde**2 * norm(apart) ** 2, near, hide=[turn])
+    short = have(turn**2 * norm(x_i) ** 2 <= beta_tilde**2 * norm(apart) ** 2, squared, TWO_LAYER, hide=[turn])
+    each = have(turn**2 * norm(x_i) ** 2 <= beta_tilde**2 * inner(apart, apart), short, square(apart)[0], hide=[turn])
     moved = Defined("moved", neuron_mean(inner(apart, apart)), "A")
     turned = Defined("turned", neuron_mean(turn**2 * norm(x_i) ** 2), "B")
     return have(

@@ -101,7 +101,7 @@ def margins_are_bounded() -> Step:
 @lemma("From the first step that meets A8 on, the norm is at least what it was there")
 def norm_since_a8() -> Step:
     # Each sample's loss is at most exp(−κ)/2, so its margin is above κ, which the weights 0 cannot give.
-    low = have(loss(q) <= exp(-kappa) / 2, worst_sample[1], A8, threshold_A8)
+    low = have(loss(q) <= exp(-kappa) / 2, worst_sample[1], have(2 * n * exp(kappa) * L <= 1, A8, threshold_A8))
     moved = have([0 < r, 0 < rho], have(kappa < q, low, loss), linear_margin)
     falls = cite("lem-A.3/descent").using(below_a8[1], moved[1])
     stays = induct(A8, falls, base=[A8], since=A8)
@@ -180,7 +180,8 @@ def norm_floor() -> Step:
     floor = margin_floor.using(all_correct.using(still_deep))
     started = have(0 < SLOWEST, margin_since_s[0], k >= 1)
     by_margin = have(log(SLOWEST / n) <= q + log(2 * n), started, reciprocal_floor, floor, hide=[SLOWEST])
-    return conclude(by_margin, linear_margin, norm_since_s, B0, hide=[log(SLOWEST / n)])
+    linear = have([0 < B0, q + log(2 * n) <= B0 * r], linear_margin, norm_since_s, B0)
+    return conclude(by_margin, linear, hide=[log(SLOWEST / n), log(2 * n)])
 
 
 @derives("thm-2.2/risk-rate")

@@ -141,7 +141,9 @@ def summed_potential_for_any_zeta() -> Step:
 @derives("lem-C.3/bound-repaired")
 def mean_potential_from_the_start() -> Step:
     summed = summed_potential_for_any_zeta.at(zeta=Z, X=2 / gamma).using(STARTED)
-    return conclude(summed, STARTED, hide=[positive_log(Z)])
+    start, height = 2 * r_0 / sqrt(m), positive_log(Z)
+    bound = alpha * gamma * eta * total(G) <= (2 * (height + kappa) / alpha + eta + 2) / gamma + 3 * r_0
+    return conclude(have(bound, summed, have(start <= 3 * r_0), hide=[height, start]), STARTED, hide=[height])
 
 
 # The stable phase
@@ -164,8 +166,9 @@ def reciprocal_floor() -> Step:
     small = have(n * L <= Rational(1, 10), S5, threshold_two_layer)
     close = have(9 * loss_i / 10 <= sigma_i, share, small, loss).mean()
     steep = have(81 * alpha**2 * gamma**2 * L**2 / 100 <= m * grad_norm**2, close, cite("lem-C.1/gradient")[0])
-    one_step = have(alpha**2 * gamma**2 * eta / 2 <= change(1 / L), steep, stable_drop)
-    return induct(alpha**2 * gamma**2 * eta * k_two_layer / 2 <= 1 / L, one_step.using(s5_stays), since=S5)
+    gain = alpha**2 * gamma**2 * eta / 2
+    one_step = have(gain <= change(1 / L), have(gain * L**2 <= -change(L), steep, stable_drop))
+    return induct(gain * k_two_layer <= 1 / L, one_step.using(s5_stays), since=S5)
 
 
 @derives("lem-C.4")
@@ -200,7 +203,7 @@ def tau_by_maximum() -> Step:
 def large_potential() -> Step:
     large = 1 <= eta * R * G
     near_risk = have(L <= 2 * G, cite("lem-C.1/order")[1], cite("lem-C.1/reverse"))
-    if_small = have(large, ABOVE_S5, near_risk, threshold_two_layer, c1)
+    if_small = have(large, have(2 <= eta * R * L, ABOVE_S5, threshold_two_layer, c1), near_risk, hide=[R])
     if_not = have(large, G > 1 / (2 * n), constants[:2], hide=[c2])
     return cases(G <= 1 / (2 * n), if_small, if_not)
 
@@ -226,14 +229,10 @@ def in_time() -> Step:
 
     # But Y outgrows its logarithm.
     tangent = have(log(Y) <= Y / (8 * eta * R) + eta + log(R) + 1, started, ratio[0], hide=[R, Y])
-    lower = have(
-        R * cost <= Y / (4 * eta) + (14 + 2 * kappa) * M,
-        tangent,
-        terms[2:],
-        below_M,
-        ratio[0],
-        hide=[R, Y, log(Y), log(R)],
-    )
+    closed = [R, Y, log(Y), log(R)]
+    logarithm = have(R * log(Y) <= Y / (8 * eta) + 4 * M, tangent, terms[2], below_M, ratio[0], hide=closed)
+    rest = have(R * (cost - 2 * log(Y)) <= (6 + 2 * kappa) * M, terms[3], below_M, ratio[0], hide=[R])
+    lower = have(R * cost <= Y / (4 * eta) + (14 + 2 * kappa) * M, logarithm, rest, hide=closed)
     absurd = have(t <= tau, upper, lower, long, started, below_M[0], ratio[0], hide=[R, Y, cost])
     return cases(t <= tau, assume(t <= tau), absurd)
 

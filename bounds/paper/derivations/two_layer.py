@@ -38,12 +38,11 @@ def smooth_network(fact: Step, *by: Any) -> Step:
 
 @lemma("Every sample's gradient is aligned with w̄*")
 def aligned() -> Step:
-    slope, toward = d_phi(z_ij), y * inner(x_i, direction)
-    each = have(
-        [alpha * gamma <= slope * toward, gamma * slope**2 * norm(x_i) ** 2 <= slope * toward],
-        holds(LEAKY).at(z=z_ij),
-        holds(SEPARABLE)[::2],
-    )
+    slope, toward = d_phi(z_ij), Defined("toward", y * inner(x_i, direction), r"\gamma_i")
+    leaky, separable = holds(LEAKY).at(z=z_ij), holds(SEPARABLE)[::2]
+    short = have(slope**2 * norm(x_i) ** 2 <= slope, leaky, separable, hide=[toward])
+    bounds = [alpha * gamma <= slope * toward, gamma * slope**2 * norm(x_i) ** 2 <= slope * toward]
+    each = have(bounds, short, leaky[0], separable, hide=[toward])
     return have(
         [alpha * gamma <= alignment, m * gamma * f_gradient**2 <= alignment],
         each.neuron_mean(),

@@ -9,7 +9,9 @@ from bounds.catalog import CLAIMS, select
 from bounds.claim import Kind
 from verify.certificates import Rejected
 from verify.derivations.replay import replay
-from verify.results.argument import Reference
+from verify.jobs.derive import judge_by_proof
+from verify.prover.memo import recalling
+from verify.results.argument import Reference, plain
 
 ABOUT_DESCENT = [name for name, claim in CLAIMS.items() if claim.kind is not Kind.REAL and not claim.is_erratum]
 SEARCH = (Path(__file__).parents[3] / "docs" / "search.md").read_text(encoding="utf-8")
@@ -69,6 +71,36 @@ def test_an_argument_points_to_what_it_shows_and_uses(name, deriver):
         assert {p.name for p in pointers if p.kind == "lemma"} <= {lemma.name for lemma in argument.lemmas}
         used |= {p.name for p in pointers if p.kind == "claim"}
     assert used == set(CLAIMS[name].uses)
+
+
+def arguments_in(name, argument):
+    """An argument, and those to which its steps unfold, each with the place where it stands."""
+    yield name, argument
+    for line in lines_of(argument.lines):
+        yield from arguments_in(f"{name} ({line.number})", line.unfolded) if line.unfolded else ()
+
+
+@pytest.mark.slow
+def test_no_step_of_a_proof_is_longer_than_a_few_lines(deriver):
+    with recalling(True):
+        results = [judge_by_proof(deriver, claim) for claim in CLAIMS.values() if not claim.is_erratum]
+    proofs = {result.claim.id: result.argument for result in results}
+    assert len(proofs) == 117
+    # The prover would stand in for a written derivation that fails.
+    assert all((result.proof["kind"] == "derivation") == bool(result.claim.derivation) for result in results)
+    proofs |= {lemma.name: lemma.argument for result in results for lemma in result.argument.lemmas}
+    too_long, walls = {}, {}
+    for name, proof in proofs.items():
+        for place, argument in arguments_in(name, proof):
+            lines = list(lines_of(argument.lines))
+            lengths = [len(plain(words)) for line in lines for words in (line.says, line.reason)]
+            if (longest := max(*lengths, *(len(each.text) for each in argument.notation))) > 250:
+                too_long[place] = longest
+            # A derivation may have many steps, since a person chose them.
+            is_the_provers = place != name or (name in CLAIMS and not CLAIMS[name].derivation)
+            if is_the_provers and (steps := sum(line.number is not None for line in lines)) > 15:
+                walls[place] = steps
+    assert (too_long, walls) == ({}, {})
 
 
 def test_what_the_paper_cites_is_kept_apart():
