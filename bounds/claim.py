@@ -426,10 +426,12 @@ class Claim:
 
     @property
     def lines(self) -> list[str]:
-        """Its statement as text: a line for what is given, and one for each conclusion."""
-        given = [*(each.name for each in self.assumptions), *(worded(each.stated) for each in self.premises)]
+        """Its statement as text: a line for what is given, and one for each premise for runs and each conclusion."""
+        premises = (worded(each.stated) for each in self.premises if not each.for_runs)
+        given = [*(each.name for each in self.assumptions), *premises]
+        tested = (f"tested where {worded(each.stated)}" for each in self.premises if each.for_runs)
         then = (f"then {worded(quantified(conclusion))}" for conclusion in self.conclusions)
-        return [*([f"given {'; '.join(given)}"] if given else []), *then]
+        return [*([f"given {'; '.join(given)}"] if given else []), *tested, *then]
 
     def require_known(self) -> None:
         """Refuse to have a verdict sought while a constant is left open."""

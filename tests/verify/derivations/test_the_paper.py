@@ -17,7 +17,7 @@ ABOUT_DESCENT = [name for name, claim in CLAIMS.items() if claim.kind is not Kin
 SEARCH = (Path(__file__).parents[3] / "docs" / "search.md").read_text(encoding="utf-8")
 
 UNNEEDED = {
-    "thm-4.1/transition": ("2B", "S5-or-t>=tau"),
+    "thm-4.1/transition": ("2B",),
     "thm-4.1/risk": ("2C",),
     "thm-4.3/printed": ("2B",),
     "thm-4.3/stepsize": ("2B", "2C"),
@@ -30,8 +30,6 @@ UNNEEDED = {
     "lem-A.10/order": ("1B",),
     "lem-A.10/ratio-printed": ("1B",),
     "lem-A.10/ratio": ("1B",),
-    "lem-A.14/lower": ("k>=1",),
-    "lem-A.15/upper": ("k>=1",),
     "lem-C.4": ("2C",),
     "lem-G.2": ("r>0",),
 }

@@ -13,7 +13,6 @@ from bounds.derivation import Step
 from bounds.paper.derivations.logistic import ordered
 from verify import Claim, InputError, Premise, rules
 from verify.cli import execute
-from verify.derivations import preview
 from verify.derivations.derive import Deriver
 from verify.prover.tactics.search import Resisted
 from verify.rules import assume, cases, cite, conclude, establish, falls, have, holds, induct, lemma, loss_i, sigma_i, w
@@ -294,8 +293,9 @@ def test_a_built_in_lemma_cites_the_built_in_claims_whatever_ones_own_are_called
     assert str(cite("descent/weighted_error")).startswith("given assumption 1B\n[0] ")
 
 
-def test_a_lemma_is_stated_with_its_title_and_its_names():
-    first, *lines = preview.describe_lemma("descent/below_a8").splitlines()
+def test_show_states_a_lemma_with_its_title_and_its_names(capsys):
+    assert execute(["show", "descent/below_a8"]) == 0
+    first, *lines = capsys.readouterr().out.splitlines()
     assert first == "descent/below_a8: What A8 says"
     assert lines[:2] == ["  given L <= threshold_A8", "  [0] 0 <= D"]
     assert any(line.startswith("  where threshold_A8 = min(") for line in lines)
@@ -309,6 +309,7 @@ def test_a_premise_for_runs_is_no_hypothesis_and_no_part_of_the_statement():
     marked = replace(plain, given=[r <= 1, Premise("late", t >= 1, for_runs=True)])
     one, other = Deriver().judge(plain), Deriver().judge(marked)
     assert (one.unneeded, other.unneeded) == (("r<=1", "late"), ("r<=1",))
+    assert marked.lines == ["given r <= 1", "tested where t >= 1", "then 0 <= L"]
     assert marked == plain and one.proof == other.proof
 
 

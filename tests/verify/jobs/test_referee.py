@@ -251,6 +251,12 @@ def test_a_written_derivation_that_fails_is_no_reason():
 
 
 @pytest.mark.slow
+def test_the_derivation_of_a_line_may_cite_an_auxiliary_lemma():
+    line = Line(G <= L, derivation=cite("logistic/ordered").mean())
+    assert refereed(G <= 2 * L, line).lines[0].verdict == "proved"
+
+
+@pytest.mark.slow
 def test_a_witness_refutes_the_claim_with_its_line():
     wide = Scenario("wide", "The one width at which it fails", "two-point", "linear", width=37, eta=1, steps=2)
     report = verify.run(paper(1 <= (m - 37) ** 2 + L / (L + 1), Line("lem-9", witness=wide)))
