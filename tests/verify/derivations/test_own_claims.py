@@ -194,7 +194,7 @@ def test_the_papers_claims_are_derived_in_another_process(one_scenario, monkeypa
     monkeypatch.setattr("verify.jobs.derive._WORTH_A_PROCESS", 1)
     monkeypatch.setattr("verify.jobs.derive.local_workers", lambda _: 2)
     here, judge = [], Deriver.judge
-    monkeypatch.setattr(Deriver, "judge", lambda self, claim: here.append(claim.id) or judge(self, claim))
+    monkeypatch.setattr(Deriver, "judge", lambda self, claim, **how: here.append(claim.id) or judge(self, claim, **how))
     report = verify.run(["lem-A.3/gradient", Claim("mine", then=G <= L)])
     assert [result.verdict for result in report] == ["proved", "proved"] and here == ["mine"]
     assert verify.replay(report["lem-A.3/gradient"].proof).confirmed

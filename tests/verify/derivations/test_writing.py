@@ -1,6 +1,7 @@
 """The help that the writer of a derivation gets: a step's fact, where a failure lies, and the built-in lemmas."""
 
 import json
+import re
 import runpy
 from dataclasses import replace
 
@@ -276,7 +277,7 @@ def test_a_namesake_of_a_built_in_lemma_is_kept_apart(tmp_path):
     assert lemmas_in(alone) == ["logistic/ordered′"] and str(own) == "[0] 0 <= loss_i"
     both = Claim("mine", then=[0 <= L, G <= L], derivation=conclude(own.mean(), cite("logistic/ordered").mean()))
     lines = verify.replay(json.loads(json.dumps(Deriver().judge(both).proof))).lines
-    said = {line.split(":")[0]: line for line in lines if line.startswith("logistic/ordered")}
+    said = {re.split("[ :]", line)[0]: line for line in lines if line.startswith("logistic/ordered")}
     assert "0 <= loss_i" in said["logistic/ordered′"] and "sigma_i <= loss_i" in said["logistic/ordered"]
 
 

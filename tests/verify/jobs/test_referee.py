@@ -250,7 +250,6 @@ def test_a_written_derivation_that_fails_is_no_reason():
     assert checked.verdict == "proved" and checked.follows != "yes"
 
 
-@pytest.mark.slow
 def test_the_derivation_of_a_line_may_cite_an_auxiliary_lemma():
     line = Line(G <= L, derivation=cite("logistic/ordered").mean())
     assert refereed(G <= 2 * L, line).lines[0].verdict == "proved"
