@@ -137,11 +137,17 @@ def in_words(problem: Problem, number: Literal["eta", "stepsize"]) -> str:
     if dynamics.rate is not None:
         rate = f"stepsize {unparse(dynamics.rate)}"
     else:
-        rate = f"η = {float(problem.eta):.6g}" if number == "eta" else f"stepsize {float(problem.stepsize):.6g}"
+        rate = _stated("η = ", problem.eta) if number == "eta" else _stated("stepsize ", problem.stepsize)
     loss = dynamics.other_loss and f"loss {dynamics.loss.name}"
-    decay = f"weight decay {float(dynamics.decay):g}" if dynamics.decay != 0 else ""
-    scale = f"b = {float(problem.network.scale):g}" if problem.network.scale != 1 else ""
+    decay = _stated("weight decay ", dynamics.decay) if dynamics.decay != 0 else ""
+    scale = _stated("b = ", problem.network.scale) if problem.network.scale != 1 else ""
     return ", ".join(filter(None, (scale, dynamics.rule, loss, rate, decay)))
+
+
+def _stated(opening: str, number: Expr) -> str:
+    """A number after the words that name it, marked as rounded if six digits do not give it exactly."""
+    text = f"{float(number):.6g}"
+    return opening + text if sympy.Rational(text) == number else f"{opening.rstrip('= ')} ≈ {text}"
 
 
 def _is_formula(value: Any) -> bool:
