@@ -92,7 +92,7 @@ align = Observable(
     "align",
     lambda at: at.inner(at.w, at.comparator),
     r"\langle w, \bar{w}_* \rangle",
-    "how far the weights reach along w̄*",
+    "how far w reaches along w̄*, which stacks a_j w*",
 )
 pull = Observable(
     "pull",

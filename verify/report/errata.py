@@ -18,7 +18,7 @@ from verify.report.evidence import LineFiles, ResultFiles
 from verify.report.headline import fairness
 from verify.report.html.graph import Graph
 from verify.report.statement import LabelledFormula
-from verify.report.tex import FIT, beyond_the_setting, code, displayed, explained, fitted, inline, items, setting, text
+from verify.report.tex import FIT, code, displayed, explained, fitted, inline, items, setting, text
 from verify.results.proofs import CheckedLine, CheckedProof, Status
 from verify.results.report import ReportData
 from verify.results.result import Judgement, Verdict, Violation, sides_in_words
@@ -223,8 +223,5 @@ def _notation(pairs: Sequence[tuple[Claim, Claim]], report: ReportData) -> Itera
     faulty = (line for proof in report.proofs for line in (*proofs.origins(proof), *proof.gaps))
     lines = [form.line.claim for line in faulty for form in (line, *proofs.repairs(line))]
     terms = [*(term for pair in pairs for term in _shared_terms(*pair)), *statement.notation(lines).common]
-    opening = [*setting([*(claim for pair in pairs for claim in pair), *lines])]
-    symbols = beyond_the_setting(dict.fromkeys(terms)) if opening else dict.fromkeys(terms)
-    yield r"\section*{Setting and notation}" * bool(opening or symbols)
-    yield from opening
-    yield from items(r"\paragraph{Further symbols.} These are used throughout.", map(explained, symbols))
+    if said := [*setting([*(claim for pair in pairs for claim in pair), *lines], terms)]:
+        yield from (r"\section*{Setting and notation}", *said)

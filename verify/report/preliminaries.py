@@ -12,7 +12,7 @@ from bounds.credit import AUTHORS
 from bounds.descent import definitions
 from bounds.descent.definitions import BLOCKS, EQUATIONS, NETWORK_EQUATIONS, comparator, grad_L, step, w
 from bounds.descent.dynamics import BUDGET, LOGISTIC, Dynamics
-from bounds.descent.vocabulary import QUANTITIES, L, q_i, stepsize
+from bounds.descent.vocabulary import QUANTITIES, L, b, q_i, stepsize
 from bounds.errors import InputError
 from bounds.formula import parse
 from bounds.formula.printer import FOR_EVERY, latex
@@ -53,8 +53,11 @@ class Paragraph(NamedTuple):
         return [each for each in (*self.pieces, *self.displays) if not isinstance(each, str) and each.symbol]
 
 
-def paragraphs(losses: Sequence[str] = (LOGISTIC.name,), runs: Sequence[Mapping[str, Any]] = ({},)) -> list[Paragraph]:
+def paragraphs(
+    claims: Iterable[Claim] = (), losses: Sequence[str] = (LOGISTIC.name,), runs: Sequence[Mapping[str, Any]] = ({},)
+) -> list[Paragraph]:
     """The setting of claims that were judged under these `losses`, on runs with these facts."""
+    has_scale = any(b in claim.parts for claim in claims) or any(run.get("b") not in (None, 1) for run in runs)
     functions = [each(q_i) for each in (loss, softplus, sigmoid) if LOGISTIC.name in losses]
     scale = _paragraph(
         "Scale",
@@ -80,7 +83,7 @@ def paragraphs(losses: Sequence[str] = (LOGISTIC.name,), runs: Sequence[Mapping[
             latex(NETWORK_EQUATIONS["network"]),
             definitions.z_ij,
         ),
-        *([scale] if any(run.get("b") not in (None, 1) for run in runs) else []),
+        *([scale] if has_scale else []),
         _paragraph("Loss", "The risk {:L} is the mean loss of the margins {:q_i}:", q_i, *under(L, losses), *functions),
         _update(runs),
         _paragraph(
@@ -105,8 +108,7 @@ def under(part: Basic, losses: Sequence[str]) -> list[LabelledFormula]:
 
 def _update(runs: Sequence[Mapping[str, Any]]) -> Paragraph:
     """Descent as the runs had it. Facts that say nothing of it are those of plain descent."""
-    updates = [tuple(map(run.get, ("rate", "weight_decay", "rule"))) for run in runs]
-    rates, decays, rules = ([*dict.fromkeys(each)] for each in zip(*updates, strict=True))
+    rates, decays, rules = ([*dict.fromkeys(run.get(key) for run in runs)] for key in ("rate", "weight_decay", "rule"))
     steps = [-stepsize * (grad_L + _read(decay) * w) if decay else step.definition for decay in decays]
     schedules = [_read(rate) for rate in rates if rate]
     differences = {
@@ -117,8 +119,8 @@ def _update(runs: Sequence[Mapping[str, Any]]) -> Paragraph:
     }
     how = "Gradient descent has a constant stepsize {stepsize}."
     if said := listed(words for words, applies in differences.items() if applies):
-        how = "The stepsize is {stepsize}. " + f"In {'the' if all(map(any, updates)) else 'some'} runs here, {said}."
-        how += " A derivation, or a claim that assumes plain descent, does not cover such a run."
+        how = f"The stepsize is {{stepsize}}. In runs of this report, {said}. A derivation, or a claim that assumes "
+        how += "plain descent, does not cover such a run."
     return _paragraph(
         "Descent",
         "Training starts from {w_0} and goes on to {w_1} and so forth. A quantity is taken at step {t}, where {:w} is "

@@ -39,10 +39,10 @@ def theorems(claims: Sequence[Claim]) -> str:
     return "\n\n".join(["\n".join([head, *setting(claims)]), *map(theorem, claims)])
 
 
-def setting(claims: Sequence[Claim]) -> Iterator[str]:
-    """The preliminaries and the assumptions of some claims, unless all are in real variables."""
-    if any(claim.kind is not Kind.REAL for claim in claims):
-        yield from _preliminaries()
+def setting(claims: Sequence[Claim], further: Iterable[LabelledFormula] = ()) -> Iterator[str]:
+    """The preliminaries of some claims, unless all are in real variables, their assumptions, and `further` symbols."""
+    if is_of_descent := any(claim.kind is not Kind.REAL for claim in claims):
+        yield from _preliminaries(claims)
     assumptions = preliminaries.in_full(preliminaries.assumptions_of(claims))
     stated = []
     for each in assumptions:
@@ -51,12 +51,19 @@ def setting(claims: Sequence[Claim]) -> Iterator[str]:
         further = f" That is, {'; '.join(said)}." if each.body else f" It requires {'; '.join(said)}." * bool(said)
         stated.append(text(f"Assumption {credited(each, claims)}: {each.meaning}.") + further)
     yield from items(rf"\paragraph{{Assumptions.}} {text(preliminaries.on_assumptions(assumptions))}", stated)
-    in_them = statement.symbols(*(condition for each in assumptions for condition in preliminaries.conditions(each)))
-    yield from items("The symbols in them are these.", map(explained, beyond_the_setting(in_them)))
+    terms = [*dict.fromkeys([*_in_assumptions(claims), *further])]
+    yield from items(
+        r"\paragraph{Further symbols.} These are used below.", map(explained, _new(terms) if is_of_descent else terms)
+    )
 
 
-def _preliminaries() -> Iterator[str]:
-    for title, pieces, displays in preliminaries.paragraphs():
+def _in_assumptions(claims: Sequence[Claim]) -> list[LabelledFormula]:
+    assumptions = preliminaries.in_full(preliminaries.assumptions_of(claims))
+    return statement.symbols(*(condition for each in assumptions for condition in preliminaries.conditions(each)))
+
+
+def _preliminaries(claims: Sequence[Claim] = ()) -> Iterator[str]:
+    for title, pieces, displays in preliminaries.paragraphs(claims):
         words = (
             re.sub(r"\S(.*\S)?", lambda m: text(m[0]), p) if isinstance(p, str) else f"${p.latex}$" for p in pieces
         )
@@ -64,7 +71,7 @@ def _preliminaries() -> Iterator[str]:
         yield from displayed([term.latex for term in displays]) if displays else ()
 
 
-def beyond_the_setting(terms: Iterable[LabelledFormula]) -> list[LabelledFormula]:
+def _new(terms: Iterable[LabelledFormula]) -> list[LabelledFormula]:
     """The definitions that the preliminaries do not give."""
     given = {(term.symbol, term.words) for each in preliminaries.paragraphs() for term in each.definitions}
     return [term for term in terms if (term.symbol, term.words) not in given]
@@ -77,7 +84,7 @@ def theorem(claim: Claim) -> str:
     for premise in statement.premises(claim):
         given += [inline(premise.latex) + "".join(f" ({text(w)})" for w in (premise.words, premise.remark) if w)]
     terms = statement.symbols(*formulas(claim.shown), *claim.about)
-    terms = terms if claim.kind is Kind.REAL else beyond_the_setting(terms)
+    terms = terms if claim.kind is Kind.REAL else [term for term in _new(terms) if term not in _in_assumptions([claim])]
     lines = [
         rf"\begin{{theorem}}[{{{text(_heading(claim))}}}]",
         *([f"{text(claim.title)}."] if claim.title else []),
@@ -95,7 +102,7 @@ def theorem(claim: Claim) -> str:
 def definition(quantity: Quantity) -> str:
     """A quantity as a displayed formula, after the setting and before the quantities in its definition."""
     own = statement.explained(quantity) or LabelledFormula(quantity.latex)
-    inner = (explained(term) for term in beyond_the_setting(statement.symbols(quantity)) if term != own)
+    inner = (explained(term) for term in _new(statement.symbols(quantity)) if term != own)
     opening = rf"\paragraph{{{text(quantity.name)}.}} {text(own.words)}"
     return "\n".join(
         [*_preliminaries(), opening, *displayed([own.latex]), *items("The notation is as follows.", inner)]
@@ -181,6 +188,7 @@ def _in_math(formula: str) -> str:
     """A formula from among words, with its characters as macros."""
     formula = re.sub(f"(.)([{''.join(_ACCENTS)}])", lambda found: f"{_ACCENTS[found[2]]}{{{found[1]}}}", formula)
     formula = re.sub(f"[{_RAISED}]+|[{_LOWERED}]+", _script, formula)
+    formula = re.sub(r"(w}?)\*", r"\1_\\ast ", formula)  # As the displayed formulas have it.
     spelled = _for_pdflatex("".join(f"{_SIGNS[char]} " if char in _SIGNS else char for char in formula))
     return re.sub(r" +(?![A-Za-z0-9\\<>=+-])", "", spelled)
 

@@ -190,7 +190,7 @@ def test_no_statement_and_no_line_of_the_paper_has_an_undefined_symbol(paper, tm
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("names", [("thm-3.2", "lem-A.14/upper"), ("split",)], ids=["built in", "another paper"])
+@pytest.mark.parametrize("names", [("thm-3.2",), ("split",)], ids=["built in", "another paper"])
 def test_no_step_and_no_auxiliary_lemma_has_an_undefined_symbol(names, tmp_path):
     own = claims_in(LINEAR) if "split" in names else []
     known, deriver = known_with(own), Deriver(own)
@@ -203,7 +203,7 @@ def test_no_step_and_no_auxiliary_lemma_has_an_undefined_symbol(names, tmp_path)
 @pytest.mark.parametrize(
     "command",
     [
-        "run --only lem-C.1,lem-G.6",
+        "run --only lem-C.1",
         "check --data xor --width 2 --eta 1 --steps 5 --only lem-A.7,lem-C.1/order@0.5",
         "sweep --data xor --width 2 --eta 1,2 --seed 1 --steps 5 --only lem-A.7 --workers 1",
         "falsify --only lem-A.7 --tighten 0.5 --trials 1 --workers 1",

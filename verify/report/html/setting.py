@@ -22,8 +22,9 @@ from bounds.credit import credited
 from bounds.descent import definitions
 from bounds.descent.dynamics import LOGISTIC
 from bounds.formula.printer import latex
-from bounds.source import OF_ANY_RUN, STANDING
+from bounds.source import LOGISTIC_LOSS, OF_ANY_RUN, PLAIN_DESCENT, STANDING
 from bounds.symbols import functions
+from bounds.symbols.operators import NEURON, SAMPLE
 from bounds.symbols.quantity import Constant, Observable, Quantity, parts
 from bounds.symbols.symbolic import NUMBER, POINT, WEIGHTS
 from verify.derivations.kernel.reading import KNOWN_ASSUMPTIONS
@@ -32,6 +33,7 @@ from verify.report import preliminaries
 from verify.report.html.mathml import LINKS, Typeset, formula, typeset
 from verify.report.statement import LabelledFormula, explained
 from verify.results.argument import Argument
+from verify.results.report import ReportData
 
 _NAV, _SECTION, _WHERE = (Markup(f"<!--{name}-->") for name in ("nav", "setting", "where"))
 _REAL = "a real variable"
@@ -118,7 +120,7 @@ class Scope:
         written: dict[Entry, list[Markup]] = {}
         while new := [each for each in self.own if each.is_used and not each.is_shown and each not in written]:
             written |= {each: [formula(term.latex) for term in each.terms] for each in new}
-        by_anchor = defaultdict(list)
+        by_anchor: dict[str, list[tuple[Markup, LabelledFormula]]] = defaultdict(list)
         for entry in (each for each in self.own if each in written):
             by_anchor[entry.anchor] += zip(written[entry], entry.terms, strict=True)
         return Markup(self.page.macros.entries(by_anchor, self.page.has_links))
@@ -128,49 +130,41 @@ class Page:
     """What a page or a fragment shows of the setting: its paragraphs, its glossary and its assumptions."""
 
     def __init__(self, template: Template, context: Mapping[str, Any]) -> None:
-        report = context.get("report")
-        results = [context["entry"].result] if report is None else report.results
-        runs = report.runs if report is not None else ()
-        self.claims = context["index"].cited.claims
+        report = context["report"] if "report" in context else ReportData((context["entry"].result,))
+        self.claims: list[Claim] = context["index"].cited.claims
         self.has_links = template.name == "page.html"  # A notebook has many fragments, whose anchors would clash.
         self.macros: Any = template.environment.get_template("setting.html").module
         self.numbers, self.assumptions = count(1), dict[Assumption, str]()
-        self.papers = [
-            paper for paper in papers_of(c for c in self.claims if c.kind is not Kind.REAL) if paper.standing
-        ]
+        self.papers = [each for each in papers_of(filter(_is_of_descent, self.claims)) if each.standing]
+        self.losses, self.updates = _dynamics(report, self.claims)
+        shown = [*filter(_is_of_descent, (*self.claims, *context["index"].cited.absent))]
+        self.paragraphs = preliminaries.paragraphs(shown, self.losses, self.updates or [{}]) * bool(
+            shown or report.runs
+        )
+        self.common: dict[Any, Entry] = {}
+        """The entry for each quantity and each function of the vocabulary."""
+        self.root = self._root()
+        plots = (plot for paper in papers_of(self.claims) for plot in (*OF_ANY_RUN, *paper.curves) if self.has_links)
+        for name, expr in (item for plot in plots for item in plot.formulas.items()):
+            if expr in self.common and any(name in run.curves for run in report.runs):
+                self.common[expr].is_used = True
 
-        facts = [run.facts for run in runs]
-        if report is not None and report.command == "falsify":
-            facts = [{**report.options, "rate": report.options.get("stepsize")}]
-        is_derived = any(result.argument and result.claim.kind is not Kind.REAL for result in results)
-        standing = {*(STANDING if is_derived else ()), *preliminaries.assumptions_of(self.claims)}
-        losses = [*(name for result in results for name in result.losses), *(each.get("loss") for each in facts)]
-        losses = [*dict.fromkeys(filter(None, [LOGISTIC.name * (STANDING[0] in standing), *losses]))] or [LOGISTIC.name]
-        self.has_other_loss = losses != [LOGISTIC.name]
-        self.knows_update = bool(facts) or STANDING[1] in standing
-        facts += [{}] * (STANDING[1] in standing or not facts)
-        is_of_descent = runs or any(c.kind is not Kind.REAL for c in (*self.claims, *context["index"].cited.absent))
-        self.paragraphs = preliminaries.paragraphs(losses, facts) if is_of_descent else []
-
+    def _root(self) -> Scope:
         basic: dict[Any, list[LabelledFormula]] = defaultdict(list)
         for term in (term for paragraph in self.paragraphs for term in paragraph.definitions):
             basic[_key(term)].append(term)
         entries = {key: Entry(terms, f":{next(self.numbers)}") for key, terms in basic.items()}
-        self.common: dict[Any, Entry] = {}
         for part in _vocabulary():
-            if terms := preliminaries.under(part, losses):
-                entry = entries.get(_key(terms[0])) or Entry(terms, f":{next(self.numbers)}")
-                self.common[_identity(part)] = entries[_key(terms[0])] = entry
-        # What is typeset as its own definition, such as ‖∇L‖, needs no entry, and neither does an index need a link.
+            if terms := preliminaries.under(part, self.losses):
+                new = Entry(terms, f":{next(self.numbers)}")
+                self.common[_identity(part)] = entries.setdefault(_key(terms[0]), new)
+        # What is typeset as its own definition, such as ‖∇L‖, needs no entry, and an index needs no link.
         for key, entry in list(entries.items()):
             if isinstance(key, tuple) and all(not t.names or entries.keys() & t.names for t in entry.symbol.tokens):
                 del entries[key]
-        self.root = Scope(self, own=list(entries.values()))
-        self.root.state((entry for key, entry in entries.items() if key not in ("i", "j")), {})
-        curves = (plot.formulas for paper in papers_of(self.claims) for plot in (*OF_ANY_RUN, *paper.curves))
-        for expr in (expr for each in curves for name, expr in each.items() if any(name in r.curves for r in runs)):
-            if expr in self.common and self.has_links:
-                self.common[expr].is_used = True
+        root = Scope(self, own=list(entries.values()))
+        root.state((entry for key, entry in entries.items() if key not in (SAMPLE, NEURON)), {})
+        return root
 
     def name_of(self, assumption: Assumption) -> str:
         return credited(assumption, self.claims)
@@ -246,6 +240,22 @@ def assumption(named: Assumption | str) -> Markup:
     return Markup(link).format(page.name_of(found), page.assumptions[found])
 
 
+def _dynamics(report: ReportData, claims: Sequence[Claim]) -> tuple[list[str], list[Mapping[str, Any]]]:
+    """The losses and updates of a report's runs or searches, and the plain ones if a claim or a proof has those."""
+    updates = [run.facts for run in report.runs]
+    if report.command == "falsify":
+        updates = [{**report.options, "rate": report.options.get("stepsize")}]
+    is_derived = any(result.argument and _is_of_descent(result.claim) for result in report)
+    standing = {*(STANDING if is_derived else ()), *preliminaries.assumptions_of(claims)}
+    losses = [LOGISTIC.name] * (LOGISTIC_LOSS in standing) + [name for result in report for name in result.losses]
+    losses += [each["loss"] for each in updates if "loss" in each]
+    return [*dict.fromkeys(losses)] or [LOGISTIC.name], [*[{}] * (PLAIN_DESCENT in standing), *updates]
+
+
+def _is_of_descent(subject: Claim | Basic) -> bool:
+    return not (isinstance(subject, Claim) and subject.kind is Kind.REAL)
+
+
 def _for_statements(inner: Scope, subjects: Sequence[Any]) -> None:
     common = inner.page.common
     notations = [_notation(subject, common) for subject in subjects]
@@ -255,7 +265,7 @@ def _for_statements(inner: Scope, subjects: Sequence[Any]) -> None:
     twofold = {
         part for each in notations for part, term in each.items() if len(meanings[_key(term)]) > 1 and notations[1:]
     }
-    inner.has_vocabulary = not all(isinstance(each, Claim) and each.kind is Kind.REAL for each in subjects)
+    inner.has_vocabulary = any(map(_is_of_descent, subjects))
     entries = (
         common[_identity(part)] if _is_common(part, subject, common) else inner.entry(term)
         for subject, notation in zip(subjects, notations, strict=True)
@@ -288,7 +298,7 @@ def _notation(subject: Claim | Basic, common: Mapping[Any, Entry]) -> dict[Basic
     is_claim, found = isinstance(subject, Claim), {}
     for part in (*parts(*subject.about), *subject.shown.parts, *subject.parts) if is_claim else parts(subject):
         if term := explained(part):
-            is_free = is_claim and subject.kind is Kind.REAL and isinstance(part, Constant)
+            is_free = isinstance(part, Constant) and not _is_of_descent(subject)
             found[part] = term._replace(words=f"{term.words}, here any real number") if is_free else term
         elif isinstance(part, Symbol):
             sort = "a quantity that Python code measures" if isinstance(part, Observable) else _REAL
@@ -297,8 +307,7 @@ def _notation(subject: Claim | Basic, common: Mapping[Any, Entry]) -> dict[Basic
 
 
 def _is_common(part: Basic, subject: Claim | Basic, common: Mapping[Any, Entry]) -> bool:
-    is_real = isinstance(subject, Claim) and subject.kind is Kind.REAL
-    return _identity(part) in common and not (is_real and isinstance(part, Quantity))
+    return _identity(part) in common and (_is_of_descent(subject) or not isinstance(part, Quantity))
 
 
 def _identity(part: Basic) -> Any:
