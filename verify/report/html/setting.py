@@ -99,7 +99,7 @@ class Scope:
         """The entry for a definition: that of an outer scope which has it, or else a new one of this scope."""
         scope: Scope | None = self
         while scope and scope.outer:
-            for entry in (entry for entry in scope.own if entry.terms == [term]):
+            for entry in (entry for entry in scope.own if _agree(entry.terms[0], term)):
                 return entry
             scope = scope.outer
         # Variables of one sort are listed together.
@@ -308,6 +308,11 @@ def _notation(subject: Claim | Basic, common: Mapping[Any, Entry]) -> dict[Basic
 
 def _is_common(part: Basic, subject: Claim | Basic, common: Mapping[Any, Entry]) -> bool:
     return _identity(part) in common and (_is_of_descent(subject) or not isinstance(part, Quantity))
+
+
+def _agree(known: LabelledFormula, term: LabelledFormula) -> bool:
+    """Whether a term says nothing but what is known: a proof repeats a claim's definition without its words."""
+    return term in (known, known._replace(words=""))
 
 
 def _identity(part: Basic) -> Any:
