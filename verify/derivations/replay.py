@@ -123,9 +123,11 @@ def _told(
     """What a part shows, and its argument. The `familiar` names are the claim's, which need no introduction."""
     # Names are only for show, and nothing vouches for them. So one that is taken is not used.
     meanings, named = dict(familiar), []
+    taken = {latex: part.terms[position] for name, latex, position in names if (name, part.terms[position]) in familiar}
     for name, latex, position in names:
         if meanings.setdefault(name, part.terms[position]) == part.terms[position]:
-            named.append((part.terms[position], Quantity(name, str(latex))))
+            is_taken = taken.get(latex, part.terms[position]) != part.terms[position]  # Else c ≤ c could mean two.
+            named.append((part.terms[position], Quantity(name, f"{{{latex}}}'" if is_taken else str(latex))))
     notation = Notation(named)
     says, lines = stated(part.fact, notation), Narration(part, notation, dict(titles), unfolds).lines()
     return says, Argument(lines, notation.introductions(familiar), variables=notation.variables())

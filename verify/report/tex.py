@@ -48,8 +48,8 @@ def setting(claims: Sequence[Claim], further: Iterable[LabelledFormula] = ()) ->
     for each in assumptions:
         said = [inline(latex(condition)) for condition in preliminaries.conditions(each)]
         said += [f"assumption {text(credited(other, claims))}" for other in preliminaries.includes(each)]
-        further = f" That is, {'; '.join(said)}." if each.body else f" It requires {'; '.join(said)}." * bool(said)
-        stated.append(text(f"Assumption {credited(each, claims)}: {each.meaning}.") + further)
+        formally = f" That is, {'; '.join(said)}." if each.body else f" It requires {'; '.join(said)}." * bool(said)
+        stated.append(text(f"Assumption {credited(each, claims)}: {each.meaning}.") + formally)
     yield from items(rf"\paragraph{{Assumptions.}} {text(preliminaries.on_assumptions(assumptions))}", stated)
     terms = [*dict.fromkeys([*_in_assumptions(claims), *further])]
     yield from items(

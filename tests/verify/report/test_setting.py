@@ -200,6 +200,13 @@ def test_no_step_and_no_auxiliary_lemma_has_an_undefined_symbol(names, tmp_path)
 
 
 @pytest.mark.slow
+def test_a_proof_tells_a_cited_constant_from_the_claims_own_of_that_letter():
+    argument = Deriver().judge(CLAIMS["lem-A.10/ratio-printed"]).argument
+    said = [piece.latex for line in argument.lines for piece in line.says if isinstance(piece, Formula)]
+    assert r"{c}' \leq c" in said and any(each.latex.startswith("{c}' = ") for each in argument.notation)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
