@@ -80,7 +80,7 @@ def test_the_first_screen_has_the_main_results_and_the_first_erratum(tab, pages)
 def test_a_fraction_is_stacked_and_the_reasons_of_a_proof_keep_one_column(tab, pages):
     tab.open(pages["derived"], 1280)
     boxes = "[...document.querySelectorAll(%r)].map(each => each.getBoundingClientRect().toJSON())"
-    top, bottom, *_ = tab.evaluate(boxes % ".display mfrac > *:not(:has(mfrac))")
+    top, bottom, *_ = tab.evaluate(boxes % ".columns mfrac:has(> mrow + mrow) > *")
     assert 0 < top["height"] and top["bottom"] <= bottom["top"] + 1
     reasons = tab.evaluate(boxes % "[id='thm-3.2'] .reason")
     assert len({round(box["right"]) for box in reasons if box["width"]}) == 1

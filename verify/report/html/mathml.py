@@ -195,7 +195,8 @@ def _width(element: Element) -> float:
     widths = [_width(child) for child in element]
     if element.tag in ("mfrac", "mover", "mtable"):
         return max(widths, default=0)
-    padding = 0.8 if element.tag == "mtd" else 0
+    is_spaced = element.tag == "mo" and element.text in _BREAKS and "lspace" not in element.attrib
+    padding = 0.8 if element.tag == "mtd" else 0.6 * is_spaced
     return sum(widths) + 0.62 * len(element.text or "") + padding
 
 
