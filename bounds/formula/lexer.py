@@ -21,6 +21,7 @@ _TOKEN = re.compile(
     |\*\*|//|<<|>>|=<|=>|[<>=!]=|\S""",
     re.VERBOSE,
 )
+_NUMBERED_NAME = re.compile(r"((?<![\\\w])[^\W\d]\w*|[^\W\d]_\d+)\Z")  # x1 and \eta_1, but not \le1.
 _FROM_SUPERSCRIPT = str.maketrans("⁻" + _SUPERSCRIPTS, "-0123456789")
 _CLOSED_BY = {"(": ")", "⌊": "⌋", "⌈": "⌉"}
 _SPELLED = {"⌊": ("floor", "("), "⌈": ("ceil", "("), "⌋": (")",), "⌉": (")",)}
@@ -77,9 +78,10 @@ def error_at(message: str, text: str, position: int) -> InputError:
 
 
 def refuse_comma_in_a_number(text: str, position: int, thousands_only: bool = False) -> None:
-    """Raise InputError if there is a comma at this place with digits on both sides, as in 1,000 or 0,5."""
+    """Raise InputError if there is a comma at this place between two numbers, as in 1,000 or 0,5."""
     after = r"\d{3}(?!\d)" if thousands_only else r"\d"
-    if re.compile(rf"(?<=\d)(,|\{{,\}}){after}").match(text, position):
+    is_between_digits = re.compile(rf"(?<=\d)(,|\{{,\}}){after}").match(text, position)
+    if is_between_digits and not _NUMBERED_NAME.search(text, 0, position):
         message = "This comma has two readings. Write a number without separators, as 1000, and decimals as 0.5."
         raise error_at(f"{message} After any other comma, put a space.", text, position)
 

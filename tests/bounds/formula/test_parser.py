@@ -197,6 +197,9 @@ def test_a_long_sum_is_not_a_deep_one():
     assert parse(" + ".join(["x"] * 500)).doit() == 500 * x
 
 
-@pytest.mark.parametrize("text", ["min(x/2,100)", "max(x,0,1)", "max(x, 1, 100)", "max(x,0,1) + min(x, 2)"])
+@pytest.mark.parametrize(
+    "text",
+    ["min(x/2,100)", "max(x,0,1)", "max(x, 1, 100)", "max(x,0,1) + min(x, 2)", "max(x1,100,y)", "max(x_1,1, y)"],
+)
 def test_a_comma_with_one_reading_separates_arguments(text):
     assert parse(text) == parse(text.replace(",", " , "))

@@ -114,6 +114,7 @@ def test_a_statement_is_told_from_its_premises(text, then, given):
 @pytest.mark.parametrize(
     ("text", "plain"),
     [
+        (r"\min\{\eta_1,2, y\} \le 2", "min(eta_1, 2, y) <= 2"),
         (r"x \in (0,1]", "x > 0 and x <= 1"),
         (r"\mu, \epsilon \in \left(0, \tfrac1L\right)", "mu > 0 and mu < 1/L and epsilon > 0 and epsilon < 1/L"),
         (r"x \in [0,\infty), y \in (-\infty, 2)", "x >= 0 and y < 2"),
@@ -155,6 +156,7 @@ def assert_points(error, place):
         (r"x \le 1e-3", r"10\^", "1e"),
         (r"x \le 0,5", "0.5", ",5"),
         (r"x \le 1,500", "without separators", ",500"),
+        (r"x \le1,500", "without separators", ",500"),
         (r"x \le 1{,}500", "without separators", "{,}"),
         (r"\max(x,1,500) \ge 1", "without separators", ",500"),
         (r"x \le 9 \text{ for } x \in \{1,500, 2\}", "without separators", ",500"),
