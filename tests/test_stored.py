@@ -13,10 +13,12 @@ import pytest
 
 import verify
 from bounds.catalog import statements_of
+from bounds.claim import Kind
 from simulations.training.train import Checkpoint
 from verify.campaign import store
 from verify.campaign.fingerprint import fingerprint
 from verify.certificates import FORMAT, read_claim
+from verify.derivations import real
 from verify.derivations.derive import Deriver
 from verify.derivations.kernel.rules import RULES
 from verify.falsifier.first_pass import scans
@@ -35,6 +37,12 @@ def named(path):
     return path.relative_to(STORED).as_posix()
 
 
+def kind_of(stored):
+    """A certificate's kind. A derivation in real variables has a point too, and counts as a kind of its own."""
+    is_real = stored["kind"] == "derivation" and read_claim(stored["claim"], verify.CLAIMS).kind is Kind.REAL
+    return "real derivation" if is_real else stored["kind"]
+
+
 @pytest.mark.parametrize("path", CERTIFICATES, ids=named)
 def test_a_certificate_replays_as_it_did_and_so_does_its_migrated_form(path):
     stored, replayed = json.loads(path.read_bytes()), verify.replay(path)
@@ -42,7 +50,7 @@ def test_a_certificate_replays_as_it_did_and_so_does_its_migrated_form(path):
     assert stored["format"] > 5 or str(replayed).splitlines()[0] == OUTCOMES[named(path)]
     current = json.loads(json.dumps(migrated(stored, read_claim(stored["claim"], verify.CLAIMS))))
     assert current["format"] == FORMAT
-    assert {frozenset(current)} == {frozenset(each) for each in TODAYS if each["kind"] == stored["kind"]}
+    assert {frozenset(current)} == {frozenset(each) for each in TODAYS if kind_of(each) == kind_of(stored)}
     if stored["kind"] == "run":
         assert verify.replay(current) == replayed
     else:
@@ -50,12 +58,13 @@ def test_a_certificate_replays_as_it_did_and_so_does_its_migrated_form(path):
 
 
 def test_each_kind_of_certificate_is_stored():
-    assert {each["kind"] for each in TODAYS} == {"proof", "derivation", "point", "run"}
+    assert set(map(kind_of, TODAYS)) == {"proof", "derivation", "real derivation", "point", "run"}
 
 
 def test_each_kind_is_written_as_it_is_stored():
     run = verify.check(verify.problem("two-point", width=2, eta=1), 1, verify.Claim("false", then=L <= 0))["false"]
     proofs = verify.prove("x < x + 1").proof, Deriver([]).judge(verify.CLAIMS["lem-A.6"]).proof
+    proofs += (real.judge(verify.CLAIMS["lem-A.4/growth"]).proof,)
     written = *proofs, *(result.violations[0].certificate for result in (verify.prove("x < 1"), run))
     assert {(each["format"], *sorted(each)) for each in written} == {(FORMAT, *sorted(each)) for each in TODAYS}
 
