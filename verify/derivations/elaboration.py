@@ -7,10 +7,10 @@ from typing import Any
 
 import sympy
 
-from bounds.claim import Assumption, Claim, Premise
+from bounds.claim import Assumption, Claim, Kind, Premise
 from bounds.derivation import AuxiliaryLemma, Step, quoted
 from bounds.symbols.functions import loss, sigmoid
-from bounds.symbols.quantity import Defined
+from bounds.symbols.quantity import Defined, with_variables
 from bounds.symbols.unevaluated import without_floats
 from bounds.text import counted, listed
 from verify.derivations import deduction
@@ -141,9 +141,13 @@ class Elaboration:
 
     # What steps take
 
+    def _meant(self, expr: sympy.Basic) -> Any:
+        """A step's formula as its claim reads it. To one in real variables, n and η are variables like any other."""
+        return with_variables(expr) if self._claim and self._claim.kind is Kind.REAL else expr
+
     def _term(self, written: Any) -> Tree:
         try:
-            expr = without_floats(sympy.sympify(written, strict=True))
+            expr = self._meant(without_floats(sympy.sympify(written, strict=True)))
         except sympy.SympifyError:
             raise Refused(f"{quoted(written)} is no formula") from None
         require(not isinstance(expr, sympy.logic.boolalg.BooleanAtom), f"sympy has reduced a condition to {expr}")
@@ -157,7 +161,7 @@ class Elaboration:
         facts, opened, opens_loss = [], set(), False
         for item in _flat(by):
             if isinstance(item, Defined):
-                opened.add(item)
+                opened.add(self._meant(item))
             elif item is loss or item is sigmoid:
                 opens_loss = True
             elif isinstance(item, Step):

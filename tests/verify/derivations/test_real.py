@@ -93,6 +93,16 @@ def test_the_names_of_a_users_claim_stay_folded(name):
     assert verify.replay(json.loads(json.dumps(result.proof))).confirmed
 
 
+def test_a_name_of_the_vocabulary_is_the_same_variable_in_the_steps_as_in_the_claim():
+    steps = conclude(have(1 <= Q, Q, eta > 0, n >= 1), x >= 0, hide=[Q])
+    assert verify.derive(Claim("mine", given=[x >= 0], then=x <= Q * x, derivation=steps))
+
+
+def test_what_is_true_of_a_problem_is_no_premise_of_it():
+    claim = Claim("mine", given=[x >= 0], then=x <= n * x, derivation=conclude(have(1 <= n), x >= 0))
+    assert "1 <= n does not follow" in str(verify.derive(claim))
+
+
 @pytest.mark.parametrize(
     ("claim", "verdict"),
     [
