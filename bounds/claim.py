@@ -507,6 +507,8 @@ class Claim:
                     "verify.Defined. One constant, named like C or c_1, may be left open for verify.best_constant."
                     f"{did_you_mean(part.name, QUANTITIES)}"
                 )
+        if self.kind is Kind.REAL and self.hypotheses != self.given:
+            raise InputError("it is in real variables, so no run tests it, and no premise can be `for_runs`.")
         if len({assumption.name for assumption in self.assumptions}) < len(self.assumptions):
             raise InputError("two different assumptions have one name. Rename one.")
         if repeated := [name for name in names if names.count(name) > 1]:

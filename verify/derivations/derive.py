@@ -9,7 +9,7 @@ from typing import Any
 from sympy.core.relational import Relational
 
 from bounds.catalog import CLAIMS, LEMMAS, is_built_in, known_with, lemma_named, near_miss, select
-from bounds.claim import Claim, Kind, chain, formulas
+from bounds.claim import Claim, Kind, Premise, chain, formulas
 from bounds.credit import credited
 from bounds.derivation import AuxiliaryLemma, Step, conclude, last_step, quoted
 from bounds.descent.vocabulary import b
@@ -32,7 +32,7 @@ from verify.derivations.deduction import (
     write_part,
 )
 from verify.derivations.elaboration import Elaboration, Underived
-from verify.derivations.kernel.reading import read_claim
+from verify.derivations.kernel.reading import read_claim, read_premise
 from verify.derivations.kernel.rules import Inference, Part, Sequent, check_part
 from verify.derivations.kernel.terms import Refused, require, subterms
 from verify.derivations.notation import STANDARD
@@ -87,6 +87,7 @@ class Deriver:
             self._derived.pop(self.name_of(claim), None)
         try:
             derived = self._of(claim, self._known)
+            _require_hypotheses_alone(claim, derived.citation.fact)
             certificate = envelope("derivation", claim, lemmas=list(derived.lemmas.values()), **derived.part)
             argument, unneeded, *_ = replay(claim, certificate, self._known, unfolds)
         except (Underived, Waiting) as reason:
@@ -243,6 +244,14 @@ class Deriver:
                 yield self._lemma(step)
 
 
+def _require_hypotheses_alone(claim: Claim, fact: Sequent) -> None:
+    """Raise Underived if the fact rests on a premise for runs, of which a reader is told that it is no hypothesis."""
+    left = fact.given.difference(*map(read_premise, claim.hypotheses))
+    for premise in claim.premises:
+        if premise.for_runs and left.intersection(read_premise(premise)):
+            raise Underived(f"Its derivation needs {premise.label}, so that is a hypothesis. Remove its `for_runs`.")
+
+
 def _named(name: Any, among: _Claims) -> Sequence[Claim | AuxiliaryLemma]:
     """The claims that a citation names, or the built-in auxiliary lemma."""
     try:
@@ -258,8 +267,8 @@ def _named(name: Any, among: _Claims) -> Sequence[Claim | AuxiliaryLemma]:
 
 def absurdity(claim: Claim, then: Relational | None = None) -> Claim:
     """The claim that 2 ≤ 1, or else `then`, under this one's premises. Any point that meets them refutes it."""
-    given = [claim.given, claim.standing, STANDING]
-    return Claim("premises", given=given, then=chain(2, 1) if then is None else then)
+    own = [replace(each, for_runs=False) if isinstance(each, Premise) else each for each in claim.given]
+    return Claim("premises", given=[own, claim.standing, STANDING], then=chain(2, 1) if then is None else then)
 
 
 def is_vacuous(claim: Claim) -> bool:

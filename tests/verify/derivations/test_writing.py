@@ -14,7 +14,7 @@ from bounds.derivation import Step
 from bounds.paper.derivations.logistic import ordered
 from verify import Claim, InputError, Premise, rules
 from verify.cli import execute
-from verify.derivations.derive import Deriver
+from verify.derivations.derive import Deriver, is_vacuous
 from verify.prover.tactics.search import Resisted
 from verify.rules import assume, cases, cite, conclude, establish, falls, have, holds, induct, lemma, loss_i, sigma_i, w
 from verify.vocabulary import ASSUMPTION_1, LIPSCHITZ, S4, G, L, change, q_i, r, rho, t, total
@@ -312,6 +312,15 @@ def test_a_premise_for_runs_is_no_hypothesis_and_no_part_of_the_statement():
     assert (one.unneeded, other.unneeded) == (("r<=1", "late"), ("r<=1",))
     assert marked.lines == ["given r <= 1", "tested where t >= 1", "then 0 <= L"]
     assert marked == plain and one.proof == other.proof
+
+
+def test_a_premise_for_runs_that_the_derivation_needs_proves_nothing():
+    small = Premise("small", L <= 1, for_runs=True)
+    assert "needs small, so that is a hypothesis" in failure(None, L <= 2, [small])
+    assert Deriver().judge(Claim("mine", given=[small, L <= 1], then=L <= 2)).proof
+    assert is_vacuous(Claim("mine", given=[small, L >= 2], then=L <= 2))
+    with pytest.raises(InputError, match="no run tests it"):
+        Claim("mine", given=[Premise("large", x >= 1, for_runs=True)], then=1 <= x**2)
 
 
 def test_the_papers_testing_devices_are_marked():
