@@ -86,7 +86,7 @@ def typeset(latex: str) -> Typeset:
         return Typeset(latex, (), (f"<code>{escape(latex)}</code>",))
     _polish(row)
     pieces = list(_cut(row)) if _width(row) > _KEPT_WHOLE else [list(row)]
-    ems = max(sum(map(_width, piece)) for piece in pieces)
+    ems = 1.12 * max(sum(map(_width, piece)) for piece in pieces)  # A fallback font is that much wider.
     maths = "<wbr>".join(f"<math>{''.join(map(_xml, piece))}</math>" for piece in pieces)
     around = f'<span class="formula" style="--ems:{ems:.0f}">{maths}</span>'.split("<>")
     tokens, spelled = tuple(_tokens(row)), _spelled(row)
