@@ -210,7 +210,7 @@ def test_a_proof_tells_a_cited_constant_from_the_claims_own_of_that_letter():
 @pytest.mark.parametrize(
     "command",
     [
-        "run --only lem-C.1",
+        "run --only lem-G.7",
         "check --data xor --width 2 --eta 1 --steps 5 --only lem-A.7,lem-C.1/order@0.5",
         "sweep --data xor --width 2 --eta 1,2 --seed 1 --steps 5 --only lem-A.7 --workers 1",
         "falsify --only lem-A.7 --tighten 0.5 --trials 1 --workers 1",
