@@ -31,7 +31,7 @@ from verify.derivations.kernel.terms import (
 )
 from verify.derivations.notation import Notation, is_reflexive
 from verify.prover.certificate import read_step
-from verify.prover.exposition import in_a_list, unfolded
+from verify.prover.exposition import if_possible, in_a_list, unfolded
 from verify.prover.kernel.rules import Combine, Linear, Rule, Solve
 from verify.results.argument import Argument, ArgumentLine, Reference, Words
 
@@ -101,6 +101,7 @@ class Narration:
 
     def __init__(self, part: Part, notation: Notation, titles: Mapping[str, str], unfolds: bool) -> None:
         self._steps, self._notation, self._titles = _without_selections(part.steps), notation, titles
+        self._symbols = notation.symbols(part.terms)
         self._unfolds, reached = unfolds, _reached(self._steps)
         self._uses = Counter(position for user in reached for position in _cited(self._steps[user]))
         turned = (each.arguments.get(name) for each in self._steps for name in ("fact", "slope"))
@@ -325,7 +326,7 @@ class Narration:
             unknown(k) > 0 if atom.sort is Sort.TRUTH else unknown(k): write.use(write.expr(atom))
             for k, atom in enumerate(atoms)
         }
-        return unfolded(premises, conclusions, _proof(step), meanings)
+        return if_possible(lambda: unfolded(premises, conclusions, _proof(step), meanings, self._symbols))
 
     def _blocks(self, step: Inference) -> Words:
         """Neuron j's part of those vectors in an inner product whose parts the definitions give."""

@@ -69,6 +69,10 @@ class Notation:
             self._exprs[key] = self._names[term] if term in self._names else self._written_out(term, is_shown)
         return self._exprs[key]
 
+    def symbols(self, terms: Iterable[Tree]) -> list[Basic]:
+        """All that has a meaning in a proof with these terms: the names, and its variables."""
+        return [*self._names.values(), *(self.expr(term) for term in terms if term.head in VARIABLES)]
+
     def use(self, expr: Basic) -> Basic:
         """An expression that a reader will see, so that its names need an introduction."""
         self._used |= expr.atoms(sympy.Symbol, symbolic.after)
@@ -92,7 +96,14 @@ class Notation:
         return _equated(self.formula(left), self.formula(right))
 
     def opened(self, facts: Iterable[Sequence[Tree]], atoms: Sequence[Tree], shared: bool) -> list[Formula]:
-        """The names that arithmetic with these atoms writes out. Those in several facts count only if `shared`."""
+        """The names that arithmetic with these atoms writes out.
+
+        Unless `shared`, one that is in several facts is only carried along, if one of its atoms occurs nowhere else.
+        """
+
+        def unknowns(term: Tree, closed: Tree | None = None) -> set[Tree]:
+            inner = () if term == closed else (each for arg in term.args for each in unknowns(arg, closed))
+            return {term} if term in atoms and term != closed else {*inner}
 
         def visit(term: Tree) -> Iterator[Formula]:
             if term in atoms or term.head not in ARITHMETIC:
@@ -102,12 +113,14 @@ class Notation:
             if term.head == "call" and term.label in _LOSS:
                 yield _LOSS[term.label]
             elif name is not None and _is_abbreviation(name) and name.name not in _EVIDENT:
+                needed.update([_formula(name)] * (unknowns(term) <= unknowns(Tree("and", *stated), term)))
                 yield _formula(name)
             else:
                 yield from (found for arg in term.args for found in visit(arg))
 
-        counts = Counter(name for fact in facts for name in dict.fromkeys(visit(Tree("and", *fact))))
-        return [name for name, count in counts.items() if shared or count == 1 or name in _LOSS.values()]
+        stated, needed = [Tree("and", *fact) for fact in facts], {*_LOSS.values()}
+        counts = Counter(name for fact in stated for name in dict.fromkeys(visit(fact)))
+        return [name for name, count in counts.items() if shared or count == 1 or name in needed]
 
     def introductions(self, familiar: Set[tuple[str, Tree]]) -> tuple[Formula, ...]:
         """The definitions of the names that have been written so far, and of those in them, but for familiar ones."""

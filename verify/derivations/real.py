@@ -14,10 +14,11 @@ from verify.derivations.deduction import Deduction, Support, assume, have, names
 from verify.derivations.derive import Deriver
 from verify.derivations.kernel.reading import read_claim
 from verify.derivations.kernel.terms import ZERO, Refused, Tree, unless_evident
-from verify.derivations.real_replay import as_derived, check_inside
+from verify.derivations.real_replay import as_derived
 from verify.prover import prove
 from verify.prover.certificate import write_point
 from verify.prover.clock import Clock
+from verify.prover.replay import check_inside
 from verify.results.result import Judgement, Verdict
 
 _SECONDS, _STEP_SECONDS = 3.0, 1.0

@@ -6,12 +6,8 @@ from dataclasses import replace
 from bounds.claim import Claim, Premise, formulas
 from bounds.symbols.functions import said_whole
 from bounds.symbols.quantity import with_variables
-from verify.certificates import Rejected
 from verify.derivations import replay as derivations
-from verify.prover.certificate import read_point, statement_of
-from verify.prover.kernel.intervals import precision
-from verify.prover.kernel.statement import satisfies
-from verify.prover.kernel.terms import Declined
+from verify.prover.replay import check_inside
 from verify.results.result import Certificate
 
 
@@ -28,15 +24,3 @@ def replay(claim: Claim, certificate: Certificate, known: Mapping[str, Claim]) -
     check_inside(claim, certificate)
     # The prover's proofs do not tell which premises they need, so no claim in real variables lists them.
     return derivations.replay(as_derived(claim), certificate, known)._replace(unneeded=())
-
-
-def check_inside(claim: Claim, certificate: Certificate) -> None:
-    """Raise Rejected unless the certificate's point meets the premises."""
-    try:
-        with precision():
-            statement = statement_of(claim)
-            inside = read_point(certificate.get("inside"), statement.variables)
-            if not any(satisfies(inside, part, statement.whole) for part in statement.domain()):
-                raise Declined("the point that is to show the domain not empty lies outside it")
-    except Declined as reason:
-        raise Rejected(str(reason)) from None

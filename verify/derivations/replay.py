@@ -1,6 +1,7 @@
 """Checking a derivation from its certificate, with every lemma that it cites. Nothing here searches."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from verify.derivations.kernel.rules import Part, check_claim, check_part
 from verify.derivations.kernel.terms import Refused, Tree
 from verify.derivations.narration import Narration, stated
 from verify.derivations.notation import STANDARD, Notation
+from verify.prover.exposition import UNWRITTEN
 from verify.results.argument import Argument, ProvedLemma, Words, plain
 from verify.results.result import Certificate
 
@@ -129,8 +131,10 @@ def _told(
             is_taken = taken.get(latex, part.terms[position]) != part.terms[position]  # Else c ≤ c could mean two.
             named.append((part.terms[position], Quantity(name, f"{{{latex}}}'" if is_taken else str(latex))))
     notation = Notation(named)
-    says, lines = stated(part.fact, notation), Narration(part, notation, dict(titles), unfolds).lines()
-    return says, Argument(lines, notation.introductions(familiar), variables=notation.variables())
+    with suppress(Exception):  # The kernel has accepted the part, and no verdict may depend on how it is shown.
+        says, lines = stated(part.fact, notation), Narration(part, notation, dict(titles), unfolds).lines()
+        return says, Argument(lines, notation.introductions(familiar), variables=notation.variables())
+    return ("Its statement is in the certificate.",), UNWRITTEN
 
 
 def _cited_by(part: Part) -> list[str]:

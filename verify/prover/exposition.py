@@ -4,7 +4,7 @@ Each line of a proof states a goal. Its reason gives the step taken on it, and t
 leaves. What "algebra settles" is what the kernel finds evident: from exact algebra, and the signs of the parts.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -15,7 +15,9 @@ from sympy import Basic
 
 from bounds.claim import Claim, formulas
 from bounds.text import about, in_full
+from verify.prover.clock import Clock, OutOfTime
 from verify.prover.kernel import rules
+from verify.prover.kernel.algebra import simplified
 from verify.prover.kernel.calculus import substitute
 from verify.prover.kernel.goals import LOWER, UPPER, Fact, Goal, Move, as_bound, settle, settle_reporting
 from verify.prover.kernel.integers import DOWN, WholeNumbers
@@ -34,9 +36,19 @@ _Cases = Sequence[tuple[Basic | None, Facts]]
 _CONDITION = ("a condition that this step needs",)
 _THERE = "There, "
 _MOST_CUTS = 8
+_SECONDS = 10.0
+
+UNWRITTEN = Argument((ArgumentLine(None, ("The kernel has checked this, but its steps could not be written out.",)),))
 
 
 # Proofs
+
+
+def if_possible(write: Callable[[], Argument]) -> Argument:
+    """The argument, unless writing it fails or takes long. No verdict may depend on that, whatever goes wrong."""
+    with suppress(Exception, OutOfTime), precision(), Clock(_SECONDS).enforced():
+        return write()
+    return UNWRITTEN
 
 
 def argument(
@@ -58,8 +70,12 @@ def unfolded(
     conclusions: Sequence[Basic],
     proof: Sequence[rules.Rule],
     meanings: Mapping[Basic, Basic],
+    taken: Iterable[Basic] = (),
 ) -> Argument:
-    """The argument of a derivation's step of arithmetic, with each unknown written as what it stands for."""
+    """The argument of a derivation's step of arithmetic, with each unknown written as what it stands for.
+
+    It gives no new meaning to the symbols that are `taken`.
+    """
     with precision():
         statement, reader = Statement(premises, conclusions), Reader()
         domain = statement.domain()
@@ -76,7 +92,7 @@ def unfolded(
             for shown, facts, _ in outcomes
         )
         # The premises stand in the lines that the step cites.
-        narration = _Narration(Notation([*premises, *conclusions], meanings), most_restated=0)
+        narration = _Narration(Notation([*premises, *conclusions], meanings, taken), most_restated=0)
         return narration.argument(domain, statement.whole, cases, steps, is_partial)
 
 
@@ -141,11 +157,11 @@ class _Narration:
         if heading and is_direct and goal in self.proved:
             yield ArgumentLine(None, heading, ("the argument of ", self.proved[goal], " applies"))
             return
-        lines = tuple(self._chain(part, None if part.is_apart else there))
+        lines = tuple(self._chain(write, part, None if part.is_apart else there))
         self.proved |= {goal: _pointer(lines[0].number)} if is_direct else {}
         yield from [ArgumentLine(None, heading, inner=lines)] if heading else lines
 
-    def _chain(self, part: _Part, there: str | None) -> Iterator[ArgumentLine]:
+    def _chain(self, write: Notation, part: _Part, there: str | None) -> Iterator[ArgumentLine]:
         """The proof of a part. It runs on while a step leaves one subgoal, and nests where it leaves more.
 
         A line may begin with the words `there` and not restate its premises, which then follow from those before it.
@@ -153,13 +169,13 @@ class _Narration:
         before: Sequence[Fact] = ()
         while True:
             number, steps = next(self.numbers), _without_idle(part.steps)
-            goal, write = steps[0].goal, self.write.within(steps[0].goal.bounds)
+            goal, write = steps[0].goal, write.within(())
             if not _keeps_target(part):
-                opening = _opening(self.write, _premises(part.facts), frozenset()) if there is None else (there,)
-                reason = _suppose_not(self.write, part.facts, number + 1)
-                yield ArgumentLine(number, (*filter(None, opening), _wanted(self.write, part.facts)), reason)
+                opening = _opening(write, _premises(part.facts), frozenset()) if there is None else (there,)
+                reason = _suppose_not(write, part.facts, number + 1)
+                yield ArgumentLine(number, (*filter(None, opening), _wanted(write, part.facts)), reason)
                 number, there = next(self.numbers), _THERE
-            premises = _premises(goal.everything)
+            premises, write = _premises(goal.everything), write.within(goal.bounds)
             if premises and premises == before:
                 opening = (_THERE,)
             elif there is not None and sum(len(fact.term.text) + 6 for fact in premises) > self.most_restated:
@@ -168,7 +184,7 @@ class _Narration:
             else:
                 opening = _opening(write, premises, goal.whole)
             says = (*filter(None, opening), _wanted(write, goal.everything))
-            action, step, parts = _taken(write, steps, number + 1)
+            action, step, parts, write = _taken(write, steps, number + 1)
             left = [each for each in parts if each.steps]
             named = (each if each.name or each.case else each._replace(name=("what remains",)) for each in left)
             inner = [line for each in named for line in self._headed(write, each)] if len(left) > 1 else []
@@ -202,15 +218,29 @@ def _without_idle(steps: _Steps) -> _Steps:
 
 
 def _keeps_target(part: _Part) -> bool:
-    """Whether a part's target is the last of its facts. The kernel may instead keep that as a bound, or drop it."""
-    goal, forms = part.steps[0].goal, {part.facts[-1]}
+    """Whether a part's target is the last of its facts, and nothing else in its goal rests on that.
 
-    def follow(move: Move) -> None:
-        forms.update(move.drawn if move.fact in forms else ())
-
-    if goal.target not in forms:
-        settle_reporting(part.facts, goal.whole, follow)
+    The kernel may instead keep that fact as a bound, drop it, or simplify a premise by it.
+    """
+    goal, forms, moves = part.steps[0].goal, {part.facts[-1]}, list[Move]()
+    if goal.target not in forms or not {*goal.everything} <= {*part.facts}:
+        settle_reporting(part.facts, goal.whole, moves.append)
+    for kind, fact, drawn, bounds, others in moves:
+        if fact in forms:
+            forms.update(drawn)
+        elif kind in ("simplified", "reduced") and drawn != (fact,):
+            rest = Goal(bounds, tuple(each for each in others if forms.isdisjoint([each, (-each.term, False)])))
+            alone = rest.reduced(fact)[0].term if kind == "reduced" else simplified(fact.term, rest.signs)
+            if alone != drawn[0].term:
+                return False
     return goal.target in forms
+
+
+def _needs_denial(goal: Goal, parts: Sequence[_Part]) -> bool:
+    """Whether a condition of a step is evident only where the goal's assertion fails, or has that for a premise."""
+    denial = {*goal.everything} - {*_premises(goal.everything)}
+    conditions = (part.facts for part in parts if part.name == _CONDITION and denial.intersection(part.facts[:-1]))
+    return not all(_is_absurd([*(fact for fact in each[:-1] if fact not in denial), each[-1]]) for each in conditions)
 
 
 def _refutation(part: _Part) -> _Part:
@@ -272,8 +302,10 @@ def _parts(write: Notation, steps: _Steps) -> list[_Part]:
         case rules.Solve(_, x):
             lead, _, solutions = rule.solved(goal)
             values: list[Words] = [("the case ", write(variable(x), "=", value)) for value, _ in solutions]
-            labels = [((), (Fact(lead, False), Fact(-lead, False)))] * bool(lead.variables)
-            labels += [(name * (len(values) > 1), ()) for name in values]
+            vanishes = (Fact(lead, False), Fact(-lead, False))
+            if len(values) == 1:
+                values = [() if _is_absurd([*_premises(goal.everything), *vanishes]) else ("the other case",)]
+            labels = [*[((), vanishes)] * bool(lead.variables), *((name, ()) for name in values)]
         case rules.Monotone(x, side, _):
             labels, ends = [((f"the sign of the {'second ' * (not side)}derivative",), ())], [*_limits(side).items()]
             for facts in reversed(subgoals[:-1]):
@@ -307,17 +339,18 @@ def _at_end(goal: Goal, x: str, side: int) -> tuple[Term, bool]:
 # Reasons
 
 
-def _taken(write: Notation, steps: _Steps, following: int) -> tuple[Words, AppliedRule, list[_Part]]:
-    """What one line does, with the last of its steps and the subgoals of that.
+def _taken(write: Notation, steps: _Steps, following: int) -> tuple[Words, AppliedRule, list[_Part], Notation]:
+    """What one line does, with the last of its steps, the subgoals of that, and the notation for those.
 
     A line takes in the steps that only rule out a case, and a run of squares.
     """
     words: Words = ()
-    squares = []
+    squares, is_denied = [], False
     while True:
         parts, rule = _parts(write, steps := _without_idle(steps)), steps[0].rule
         left = [part for part in parts if part.steps]
         squares += [_square(write, rule)] if isinstance(rule, rules.Square) else []
+        is_denied |= _needs_denial(steps[0].goal, parts)
         is_split = isinstance(rule, rules.Cases | rules.Whole)
         if is_split and _goes_on(steps) and left[0].case and len(plain(words)) < 2 * SHORT:
             (closed,) = (part for part in parts if part.case and not part.steps)
@@ -325,10 +358,13 @@ def _taken(write: Notation, steps: _Steps, following: int) -> tuple[Words, Appli
         elif not (squares and left == parts[-1:] and isinstance(_without_idle(steps[1:])[0].rule, rules.Square)):
             break
         steps = steps[1:]
+    write = write.anew(rule.new) if hasattr(rule, "new") else write
     if squares:
-        noun = "squares" if len(squares) > 1 else "square"
-        return (*words, f"subtract the {noun} ", *in_a_list((each,) for each in squares)), steps[0], parts
-    return (*words, *_action(write, steps[0].goal, rule, following)), steps[0], parts
+        action: Words = (f"subtract the square{'s' * (len(squares) > 1)} ", *in_a_list((each,) for each in squares))
+    else:
+        action = _action(write, steps[0].goal, rule, following)
+    supposed = ("suppose not, and ",) * (is_denied and not isinstance(rule, rules.Linear))
+    return (*words, *supposed, *action), steps[0], parts, write
 
 
 def _closed(write: Notation, goal: Goal, part: _Part) -> Words:
@@ -511,7 +547,7 @@ def _share(write: Notation, name: str) -> Formula:
 
 
 def _wanted(write: Notation, facts: Sequence[Fact]) -> Formula:
-    return write(*_assertion(facts), ZERO)
+    return write.condition(facts[-1].negated()) or write(*_assertion(facts), ZERO)
 
 
 def _opening(write: Notation, premises: Sequence[Fact], whole: frozenset[str]) -> Words:

@@ -41,13 +41,18 @@ _Powers = Iterable[tuple[Term, Exponent]]
 
 
 class Notation:
-    """Writes terms in the symbols and names of these formulas. `meanings` has what a symbol or condition stands for."""
+    """Writes terms in the symbols and names of these formulas. `meanings` has what a symbol or condition stands for.
 
-    def __init__(self, formulas: Iterable[Basic], meanings: Mapping[Basic, Basic] | None = None) -> None:
+    A new letter is none of theirs, and none of those that are `taken`.
+    """
+
+    def __init__(
+        self, formulas: Iterable[Basic], meanings: Mapping[Basic, Basic] | None = None, taken: Iterable[Basic] = ()
+    ) -> None:
         own, self._meanings = parts(*formulas), meanings or {}
         self._defined = [x for x in own if isinstance(x, Defined) and not isinstance(x, Free)]
         self._symbols = {x.name: self._meanings.get(x, x) for x in own if x.is_Symbol and x not in self._defined}
-        symbols = [x for x in (*own, *parts(*self._meanings.values())) if x.is_Symbol]
+        symbols = [x for x in (*own, *parts(*self._meanings.values()), *taken) if x.is_Symbol]
         self._taken = {spelling for x in symbols for spelling in _formula(x)}
         self._functions = {type(part) for part in own} & {loss, sigmoid, softplus}
         named = (*self._defined, *(x for x in own if isinstance(x, Named) and type(x) not in self._functions))
@@ -55,6 +60,7 @@ class Notation:
         # To the kernel's algebra a name is an atom of a kind that no term has.
         self._names = {atom("N", variable(f"n{k}")): pair for k, pair in enumerate(values)}
         self._bounds: tuple[Bound, ...] = ()
+        self._primed: dict[str, str] = {}
         self._letters: dict[Basic, Basic] = {}
         self._written: dict[Basic, None] = {}
         self.new_variables: list[Formula] = []
@@ -70,8 +76,24 @@ class Notation:
         inner._bounds = bounds
         return inner
 
+    def anew(self, x: str) -> "Notation":
+        """The same notation with a new variable x. To the kernel a name is new once its goal is rid of the old one."""
+        inner = copy(self)
+        inner._primed = {**self._primed, x: f"{self._primed.get(x, x)}'"}
+        inner._names = {name: pair for name, pair in self._names.items() if x not in pair[1].variables}
+        return inner
+
+    def condition(self, fact: Fact) -> Formula | None:
+        """What a fact says, if it is about a variable that stands for a condition, and is positive where that holds."""
+        x = sympy.Symbol((fact.term if fact.strict else -fact.term).text, real=True)
+        if (meaning := self._meanings.get(node(sympy.Gt, [x, sympy.S.Zero]))) is None:
+            return None
+        return _formula(meaning if fact.strict else Basic.__new__(sympy.Not, meaning))
+
     def relation(self, fact: Fact, sign: str = "") -> Formula:
         """A fact with no negative terms on either side, and a constant side on the right. `sign` replaces its own."""
+        if condition := self.condition(fact):
+            return condition
         term = self._folded(fact.term)
         large = Term({monomial: c for monomial, c in term.parts.items() if c > 0})
         if large.variables:
@@ -79,11 +101,8 @@ class Notation:
         return self(large - term, sign or ("<" if fact.strict else "≤"), large)
 
     def bound(self, bound: Bound) -> Formula:
-        """A bound on a variable. One that stands for a condition is positive where that holds."""
-        x, is_lower = sympy.Symbol(bound.variable, real=True), bound.side == LOWER
-        if (condition := self._meanings.get(node(sympy.Gt, [x, sympy.S.Zero]))) is not None:
-            return _formula(condition if is_lower else Basic.__new__(sympy.Not, condition))
-        return self(variable(bound.variable), ("≤<", "≥>")[is_lower][bound.strict], bound.value)
+        sign = ("≤<", "≥>")[bound.side == LOWER][bound.strict]
+        return self.condition(bound.fact) or self(variable(bound.variable), sign, bound.value)
 
     def plainest(self, fact: Fact) -> Fact:
         """A fact as it is, or without the factors whose sign the bounds give, whichever is shorter to write."""
@@ -148,9 +167,10 @@ class Notation:
         return _formula(expr)
 
     def _unused(self, letters: Sequence[str]) -> sympy.Symbol:
-        name = next(x for k in count() for letter in letters if (x := f"{letter}{k or ''}") not in self._taken)
-        self._taken.add(name)
-        return sympy.Symbol(name)
+        symbols = (sympy.Symbol(f"{letter}{k or ''}") for k in count() for letter in letters)
+        symbol = next(x for x in symbols if self._taken.isdisjoint(_formula(x)))
+        self._taken.update(_formula(symbol))
+        return symbol
 
     # From terms to unevaluated expressions
 
@@ -212,10 +232,10 @@ class Notation:
 
     def _atom(self, a: Atom) -> Expr:
         if a.kind == "variable":
-            if a not in self._symbols:
-                self._symbols[a] = self._unused([a, *"uvw"])
-                self.new_variables.append(_formula(self._symbols[a]))
-            return self._symbols[a]
+            if (x := self._primed.get(a, a)) not in self._symbols:
+                self._symbols[x] = self._unused([a, "u", "v", "xi", "nu"])
+                self.new_variables.append(_formula(self._symbols[x]))
+            return self._symbols[x]
         if a.kind in ("pi", "N"):
             return sympy.pi if a.kind == "pi" else replaced(self._names[a][0], self._meanings)
         if a.kind == "log" and self._functions & {loss, softplus} and (u := _softplus_of(a.argument)):

@@ -46,7 +46,7 @@ from verify.results.result import Judgement, Verdict, Violation, conclusion_in_w
 EVERYWHERE = "True on the whole domain."
 
 GRACE = 1.0
-"""Seconds past the limit, to check a proof or to describe what resisted."""
+"""Seconds past the limit, to check a point or to describe what resisted."""
 
 
 # A user's inequality
@@ -194,7 +194,11 @@ def judge(claim: Claim, timeout: float = 30.0) -> Judgement:
     check_hints(claim.hints)
     try:
         with precision(), clock.enforced(GRACE):
-            return _judge(claim, statement_of(claim), clock)
+            result = _judge(claim, statement_of(claim), clock)
+        if result.proof is None:
+            return result
+        argument = replay_proof(claim, result.proof)  # The search has taken these steps, and its time may be up.
+        return replace(result, proof_steps=argument.as_text(), argument=argument)
     except (Declined, Rejected) as reason:
         return Judgement(claim, Verdict.UNRESOLVED, f"The prover gave up: {reason}.")
     except OutOfTime:
@@ -212,6 +216,7 @@ def point_inside(claim: Claim, timeout: float = 10.0) -> ExactPoint | None:
 
 
 def _judge(claim: Claim, statement: Statement, clock: Clock) -> Judgement:
+    """The outcome of the search. A proof has yet to be replayed."""
     domain, failures = statement.domain(), statement.failures()
     variables, whole = statement.variables, statement.whole
     inside = prove_or_find(domain, variables, clock.share(0.3), eager=True, whole=whole)
@@ -228,8 +233,7 @@ def _judge(claim: Claim, statement: Statement, clock: Clock) -> Judgement:
         detail = "It holds wherever the premises do, but no such point was found, so the domain may be empty."
         return Judgement(claim, Verdict.UNRESOLVED, detail)
     proof = envelope("proof", claim, inside=write_point(inside.point), steps=[write_step(step) for step in outcome])
-    argument, detail = replay_proof(claim, proof), EVERYWHERE
-    return Judgement(claim, Verdict.PROVED, detail, proof=proof, proof_steps=argument.as_text(), argument=argument)
+    return Judgement(claim, Verdict.PROVED, EVERYWHERE, proof=proof)
 
 
 def _failed(claim: Claim, statement: Statement, failures: list[FailureCase], found: Found, clock: Clock) -> Judgement:

@@ -12,7 +12,7 @@ from verify.prover import exposition
 from verify.prover.certificate import failure_at, read_point, read_step, statement_of
 from verify.prover.kernel.intervals import precision
 from verify.prover.kernel.rules import check
-from verify.prover.kernel.statement import satisfies
+from verify.prover.kernel.statement import Facts, Statement, satisfies
 from verify.prover.kernel.terms import Declined
 from verify.results.argument import Argument
 from verify.results.result import Certificate
@@ -32,17 +32,23 @@ def replay(claim: Claim, certificate: Certificate) -> list[str]:
 
 def replay_proof(claim: Claim, certificate: Certificate) -> Argument:
     """Check a proof against the claim, and give its argument. It raises Rejected unless the proof is one."""
+    statement, domain = check_inside(claim, certificate)
     with _checking():
-        statement = statement_of(claim)
-        inside = read_point(certificate.get("inside"), statement.variables)
-        domain = statement.domain()
-        if not any(satisfies(inside, part, statement.whole) for part in domain):
-            raise Declined("the point that is to show the domain not empty lies outside it")
         if not isinstance(steps := certificate.get("steps"), list):
             raise Declined("it lists no steps")
         failures = statement.failures()
         checked = check((failure.facts for failure in failures), map(read_step, steps), statement.whole.names)
-        return exposition.argument(claim, statement, domain, failures, checked)
+    return exposition.if_possible(lambda: exposition.argument(claim, statement, domain, failures, checked))
+
+
+def check_inside(claim: Claim, certificate: Certificate) -> tuple[Statement, list[Facts]]:
+    """The claim's statement and its domain. It raises Rejected unless the certificate's point lies in that."""
+    with _checking():
+        statement = statement_of(claim)
+        inside, domain = read_point(certificate.get("inside"), statement.variables), statement.domain()
+        if not any(satisfies(inside, part, statement.whole) for part in domain):
+            raise Declined("the point that is to show the domain not empty lies outside it")
+        return statement, domain
 
 
 def _replay_point(claim: Claim, certificate: Certificate) -> str:

@@ -1,6 +1,8 @@
 """How a derivation reads: what is left out, what each reason says, and what a step of arithmetic unfolds to."""
 
 import json
+import math
+import random
 
 import pytest
 import sympy
@@ -8,17 +10,20 @@ from sympy import exp, log
 
 import verify
 from bounds.catalog import CLAIMS
+from bounds.formula import parse
 from bounds.symbols.unevaluated import node
+from verify.derivations import narration
 from verify.derivations.derive import Deriver
 from verify.derivations.kernel.normal import substitute
 from verify.derivations.kernel.reading import read
 from verify.derivations.notation import Notation
+from verify.prover.exposition import UNWRITTEN
 from verify.report.html.page import result_html
 from verify.results.argument import Argument, ArgumentLine, Reference
 from verify.results.as_json import from_json, to_json
 from verify.results.result import Judgement, Verdict
 from verify.rules import cases, have, induct, loss_i, sigma_i, square, w, w_0
-from verify.vocabulary import LEAKY, G, L, always, kappa, loss, r, r_0, t, total
+from verify.vocabulary import LEAKY, G, L, always, kappa, loss, m, r, r_0, t, total
 
 x, z, zeta = sympy.symbols("x z zeta", real=True)
 
@@ -56,6 +61,33 @@ def test_a_term_is_tidied_but_a_condition_keeps_what_may_lack_a_value(formula, v
     term = substitute(read(formula), {read(x): read(sympy.sympify(value))})
     written = [Notation([]).formula(term, is_shown) for is_shown in (True, False)]
     assert [each.text for each in written] == [as_conclusion, as_condition]
+
+
+def test_tidying_keeps_the_value_of_drawn_terms():
+    draw, names = random.Random(0), {"x": x, "z": z, "m": m}
+    forms = ["{}+{}", "{}-{}", "{}*{}", "{}/{}", "{0}-{0}+{1}", "-{}^2*{}", "abs(-{})*{}", "sqrt({})^2+{}"]
+    forms += ["log(exp({}))-{}", "{}/exp({})"]
+    leaves, values = ["x", "z", "m", "sqrt(m)", "(1/m)", "2"], ["0", "1", "-z", "z", "exp(-z)", "1/m"]
+
+    def drawn(depth):
+        return f"({draw.choice(forms).format(drawn(depth - 1), drawn(depth - 1))})" if depth else draw.choice(leaves)
+
+    def value_of(text, at):
+        return eval(text.replace("^", "**"), {**vars(math), "z": 0.7, "m": 3, "x": at})
+
+    compared = 0
+    for _ in range(150):
+        text, value = drawn(2), draw.choice(values)
+        try:
+            expected = value_of(text, value_of(value, None))
+        except (ArithmeticError, ValueError):
+            continue
+        term = substitute(read(parse(text, names)), {read(x): read(parse(value, names))})
+        for is_shown in (True, False):
+            written = Notation([]).formula(term, is_shown).text
+            assert value_of(written, None) == pytest.approx(expected, abs=1e-7), (text, value, written)
+        compared += 1
+    assert compared > 100
 
 
 def test_a_step_that_says_nothing_has_no_line_and_the_rest_are_renumbered():
@@ -107,6 +139,14 @@ def test_a_reason_names_what_was_squared_added_or_opened():
     assert judged(sigma_i <= 1, have(sigma_i <= 1, loss)).proof_steps[-1].endswith("with the definition of sigmoid]")
 
 
+def test_a_name_that_two_facts_share_is_said_to_be_opened_only_if_its_parts_occur_without_it():
+    area = verify.Defined("area", G + r)
+    given = [area <= L]
+    assert judged(area <= 2 * L, have(area <= 2 * L, given), given).proof_steps[-1].endswith("from area <= L]")
+    goal = area + 2 * G + 2 * r <= 3 * L
+    assert judged(goal, have(goal, given, area), given).proof_steps[-1].endswith("with the definition of area]")
+
+
 def test_a_condition_is_shown_beside_the_line_that_has_it_and_no_line_is_repeated():
     general = have(x**3 <= 1, x <= 1).at(x=L)
     first, again = have(L <= 1, 2 * L <= 1), have(L <= 1, 3 * L <= 1)
@@ -138,6 +178,25 @@ def test_arithmetic_unfolds_in_the_steps_own_symbols_only_when_asked():
     assert from_json(json.loads(json.dumps(to_json(result.argument))), {}) == result.argument
     html = result_html(result)
     assert '<details class="unfolded">' in html and "(1.1)" in html
+
+
+def test_an_unfolded_step_takes_no_letter_of_its_derivation():
+    u = sympy.Symbol("u", real=True)
+    tangent = have((1 + x - z) * exp(z) <= exp(x)).at(x=u, z=0)
+    general, *_ = judged(1 + L <= exp(L), have(1 + L <= exp(L), tangent.at(u=L))).argument.lines
+    assert general.unfolded.variables == ((r"\xi", "a number"),)
+
+
+def test_a_derivation_stands_though_it_cannot_be_written_out(monkeypatch):
+    def failing(*_):
+        raise RecursionError
+
+    monkeypatch.setattr(narration, "unfolded", failing)
+    (line,) = judged(L + 1 <= exp(L), have(L + 1 <= exp(L))).argument.lines
+    assert line.unfolded == UNWRITTEN
+    monkeypatch.setattr(narration.Narration, "lines", failing)
+    result = judged(L <= exp(L), have(L <= exp(L)))
+    assert result.argument == UNWRITTEN and verify.replay(result.proof)
 
 
 def test_an_argument_that_an_earlier_release_stored_opens():

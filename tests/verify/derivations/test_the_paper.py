@@ -10,6 +10,7 @@ from bounds.claim import Kind
 from verify.certificates import Rejected
 from verify.derivations.replay import replay
 from verify.jobs.derive import judge_by_proof
+from verify.prover.exposition import UNWRITTEN
 from verify.prover.memo import recalling
 from verify.results.argument import Reference, plain
 
@@ -90,6 +91,7 @@ def test_no_step_of_a_proof_is_longer_than_a_few_lines(deriver):
     too_long, walls = {}, {}
     for name, proof in proofs.items():
         for place, argument in arguments_in(name, proof):
+            assert argument != UNWRITTEN, place
             lines = list(lines_of(argument.lines))
             lengths = [len(plain(words)) for line in lines for words in (line.says, line.reason)]
             if (longest := max(*lengths, *(len(each.text) for each in argument.notation))) > 250:

@@ -15,16 +15,19 @@ from bounds.formula import parse
 from bounds.formula.reading import read
 from bounds.symbols.functions import in_exp_and_log, loss, sigmoid
 from bounds.symbols.quantity import Defined, Quantity
-from verify.prover.exposition import unfolded
+from verify.prover import exposition
+from verify.prover.clock import Clock
+from verify.prover.exposition import UNWRITTEN, unfolded
 from verify.prover.kernel import rules
 from verify.prover.kernel.algebra import is_zero
+from verify.prover.kernel.goals import Fact
 from verify.prover.kernel.statement import term_of
-from verify.prover.kernel.terms import ZERO, Term, variable
+from verify.prover.kernel.terms import ONE, ZERO, Term, variable
 from verify.prover.memo import Memo
 from verify.prover.notation import Notation
 from verify.prover.prove import judge, prove
 from verify.prover.replay import replay_proof
-from verify.results.argument import Formula, Reference, plain
+from verify.results.argument import Argument, Formula, Reference, plain
 
 PROVED = ["lem-A.2/upper", "lem-G.5", "lem-G.7/repaired", "ex-2.1/huber-beta", "ex-3.1/leaky-gelu-kappa"]
 
@@ -73,7 +76,7 @@ def goals(argument, lines, known):
 def test_no_proof_of_the_papers_has_a_bare_case_an_empty_step_or_a_long_one():
     results = [proved(claim.id) for claim in CLAIMS.values() if claim.kind is Kind.REAL]
     arguments = [result.argument for result in results if result.argument]
-    assert len(arguments) > 50
+    assert len(arguments) > 50 and UNWRITTEN not in arguments
     for argument in arguments:
         numbered = steps(argument.lines)
         assert [line.number for line in numbered] == list(range(1, len(numbered) + 1))
@@ -169,6 +172,48 @@ def test_a_contradictory_case_says_so_and_with_what():
     assert re.search(r"log\(b\) > log\(a\), which is impossible:\n.*For b > 0 and a > b: log\(a\) - log\(b\) ≥ 0", text)
 
 
+@pytest.mark.parametrize("positive", ["exp(c) - c", "exp(c) - abs(c)/2 + c^2"])
+def test_premises_that_contradict_only_the_denial_are_not_called_impossible(positive):
+    steps = prove("a >= b", f"(a - b)*({positive}) > 0").proof_steps
+    assert "impossible" not in "".join(steps)
+    assert "a - b ≥ 0  [suppose that b > a; then (2)" in next(line for line in steps if "(1)" in line)
+
+
+def test_a_step_whose_condition_rests_on_the_denial_supposes_it():
+    proof = [rules.Affine("x", "u", ZERO, variable("y") ** -1), rules.Monotone("u", -1, False)]
+    first, *_ = unfolded([x * y >= 0], [1 + x * y <= sympy.exp(x * y)], proof, {}).as_text()
+    assert "[suppose not, and put x = u/y with a new variable u" in first
+
+
+def test_a_solution_is_for_the_case_in_which_it_has_a_value():
+    first, *_ = prove("a + b + c <= a^2 + b^2 + c^2", "a*b*c == 1").proof_steps
+    assert first.endswith("algebra settles the case b*c = 0; it remains to check the other case, in (2)]")
+
+
+def test_a_new_variable_is_not_one_that_has_gone_or_that_is_typeset_alike():
+    argument = prove("log(exp(x) + exp(u_1) + exp(z)) <= max(x, u_1, z) + log(3)").argument
+    assert [letter for letter, _ in argument.variables] == ["u", "v"]
+    proof = [rules.Affine("u", "t", ZERO, ONE), rules.Affine("t", "u", ZERO, 2 * ONE), rules.Monotone("u", -1, False)]
+    assert "put t = 2*v with a new variable v" in unfolded([u >= 0], [1 + u <= sympy.exp(u)], proof, {}).as_text()[1]
+
+
+def test_a_proof_stands_though_writing_it_out_fails_or_outlasts_the_time(monkeypatch):
+    def slow(*_):
+        clock = Clock(0.4)
+        while clock.used < clock.seconds:
+            pass
+        return Argument(())
+
+    monkeypatch.setattr("verify.prover.prove.GRACE", 0)
+    monkeypatch.setattr(exposition, "argument", slow)
+    assert prove("x^2 >= 0", timeout=0.25).argument == Argument(())
+    monkeypatch.setattr(exposition, "_SECONDS", 0.01)
+    assert prove("x^2 >= 0").argument == UNWRITTEN
+    monkeypatch.setattr(exposition, "argument", lambda *_: 1 / 0)
+    result = prove("x^2 >= 0")
+    assert result.verdict == "proved" and replay_proof(result.claim, result.proof) == UNWRITTEN
+
+
 def test_the_denial_of_a_conclusion_is_not_called_a_premise():
     first, *_ = unfolded(
         [x > 0], [sympy.Ne(1 + x, sympy.exp(x))], [rules.Focus((0,)), rules.Monotone("x", -1, True)], {}
@@ -227,6 +272,8 @@ def test_an_unknown_that_stands_for_a_condition_is_written_as_that():
     proof = [rules.Monotone("y", 1, False)]
     argument = unfolded([], [sympy.Or(x <= 0, sigmoid(-y) <= loss(y))], proof, {x > 0: z < u})
     assert argument.as_text()[0] == "Case z < u:"
+    write = Notation([x], {x > 0: z < u})
+    assert write.relation(Fact(variable("x"), True).negated()).text == "not (z < u)"
 
 
 @pytest.mark.slow
