@@ -254,6 +254,8 @@ class _LatexPrinter(LatexPrinter):
     def _ours(self, expr: Any) -> str | None:
         if isinstance(expr, Quantity):
             return expr.latex
+        if isinstance(expr, sympy.Piecewise):  # sympy cannot print a power of one.
+            return str(self._print_Piecewise(expr))
         if (whole := said_whole(expr)) is not None:
             return rf"{self._print(whole)} \in \mathbb{{Z}}"
         if type(expr) in _TEMPLATES:
