@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
+from bounds.formula.printer import latex
 from bounds.symbols.functions import softplus
 from bounds.symbols.operators import always, change, initial
 from bounds.symbols.quantity import Quantity
@@ -76,6 +77,11 @@ def test_quantities_and_operators_come_back():
 def test_a_variable_called_e_is_not_confused_with_the_constant():
     e = sympy.Symbol("e", real=True)
     assert parse(unparse(e + sympy.E), {"e": e}) == e + sympy.E
+
+
+def test_a_power_of_cases_is_typeset_in_brackets():
+    cases = "(x if x > 0 else 0)"
+    assert latex(parse(f"{cases}^2")) == rf"\left({latex(parse(cases))}\right)^{{2}}"
 
 
 def test_a_float_is_written_as_its_decimal():

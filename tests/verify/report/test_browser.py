@@ -111,7 +111,7 @@ def test_the_papers_proofs_are_summed_up_on_the_first_screen_and_linked(browser,
         page.wait_for_selector("[id=':proof:lem-A.7:line-1']", state="visible", timeout=20_000)
         slip = page.locator("[id=':proof:lem-A.3:line-2']")
         assert slip.locator(".marked .verdict").all_text_contents() == ["false", "false", "sound"]
-        assert [text[-4:] for text in slip.locator(".given math").all_text_contents()] == ["=2mγ", "=8mγ"]
+        assert [text[-4:] for text in slip.locator(".where dfn").all_text_contents()] == ["=2mγ", "=8mγ"]
         test_every_link_leads_somewhere(page, tmp_path)
         test_a_phone_needs_no_sideways_scrolling(page)
 

@@ -33,6 +33,8 @@ _ACCENTS = {"~": "˜", "¯": "¯", "^": "ˆ"}
 _FUNCTIONS = {"log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan"}
 _KEPT_WHOLE = 12
 """The width in ems up to which a formula is never wrapped."""
+_LONGEST_BRACKET = 30
+"""The width in ems beyond which a bracket is wrapped too."""
 _SHORT = set("acegmnopqrsuvwxyzαγεηικμνπρϱστυχω")
 _TALL = {"mfrac", "mtable", "munder", "munderover"}
 _SCRIPT = re.compile(r"(?<=\b\w)([_^])(\w)\b")
@@ -85,7 +87,7 @@ def typeset(latex: str) -> Typeset:
     except Exception:  # The converter's errors share no base class, and a user's symbol may hold any LaTeX.
         return Typeset(latex, (), (f"<code>{escape(latex)}</code>",))
     _polish(row)
-    pieces = list(_cut(row)) if _width(row) > _KEPT_WHOLE else [list(row)]
+    pieces = list(_cut(_opened(row))) if _width(row) > _KEPT_WHOLE else [list(row)]
     ems = 1.12 * max(sum(map(_width, piece)) for piece in pieces)  # A fallback font is that much wider.
     maths = "<wbr>".join(f"<math>{''.join(map(_xml, piece))}</math>" for piece in pieces)
     around = f'<span class="formula" style="--ems:{ems:.0f}">{maths}</span>'.split("<>")
@@ -101,6 +103,22 @@ def prose(text: str) -> Markup:
     )
 
 
+def _opened(row: Iterable[Element]) -> Iterator[Element]:
+    """The elements of a row, with the parts of each long bracket in its place."""
+    for element in row:
+        group = element[0] if element.tag == "msup" else element
+        if group.tag != "mrow" or _width(group) <= _LONGEST_BRACKET:
+            yield element
+            continue
+        for fence in group.findall("mo[@stretchy='true']"):  # Its two halves would grow to different heights.
+            fence.set("stretchy", "false")
+        *parts, last = _opened(group)
+        if group is not element:
+            last, base = Element("msup"), last
+            last.extend((base, element[1]))
+        yield from (*parts, last)
+
+
 def _cut(row: Iterable[Element]) -> Iterator[list[Element]]:
     piece: list[Element] = []
     for element in row:
@@ -108,6 +126,9 @@ def _cut(row: Iterable[Element]) -> Iterator[list[Element]]:
             yield piece
             piece = []
             element.set("form", "infix")
+        elif piece and (piece[-1].text or "").strip() in (",", "and", "or"):
+            yield piece
+            piece = []
         piece.append(element)
     yield piece
 

@@ -178,8 +178,7 @@ def render(template: Template, context: Mapping[str, Any]) -> str:
     with _within(page.root):
         section = str(page.macros.section(page, preliminaries)).strip()
     link = '<a href="#:setting">Setting</a>' * bool(section)
-    script = page.macros.script() if page.has_links else ""
-    return html.replace(_NAV, link).replace(_SECTION, section + str(script))
+    return html.replace(_NAV, link).replace(_SECTION, section)
 
 
 def nav() -> Markup:

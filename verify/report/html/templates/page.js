@@ -107,5 +107,24 @@ function traceOnHover(map) {
   }
 }
 
+// A title on each link to a definition would be a fifth of the page.
+function defineOnHover() {
+  const hint = Object.assign(document.createElement("aside"), { className: "hint", hidden: true });
+  document.body.append(hint);
+  document.addEventListener("pointerover", ({ target, pointerType }) => {
+    const link = pointerType === "mouse" && target.closest("math a, a.assumption");
+    const found = link && document.getElementById(link.getAttribute("href").slice(1));
+    hint.hidden = !found || found.contains(link);
+    if (hint.hidden) return;
+    const meaning = Object.assign(document.createElement("small"), { textContent: found.title });
+    hint.replaceChildren(...(found.matches("dt") ? found.nextElementSibling : found).cloneNode(true).childNodes, meaning);
+    hint.style.left = 0;
+    const { left, top, bottom } = link.getBoundingClientRect();
+    hint.style.left = `${Math.max(0, Math.min(left, innerWidth - hint.offsetWidth - 24))}px`;
+    hint.style.top = `${top > hint.offsetHeight + 60 ? top - hint.offsetHeight - 8 : bottom + 8}px`;
+  });
+}
+
+defineOnHover();
 for (const table of document.querySelectorAll(".verdicts")) filterAndSort(table, document.querySelector(".filters"));
 for (const map of document.querySelectorAll(".map")) traceOnHover(map);
