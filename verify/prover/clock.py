@@ -56,12 +56,14 @@ class Clock:
         importing = _imports_under_way(sys._getframe())
 
         def tick(_: int, frame: FrameType | None) -> None:
-            # Python discards what is raised in a finaliser, so the ticks go on until the block is left.
+            # Python discards what is raised in a finaliser, so the ticks go on, and the hook below keeps it quiet.
             signal.setitimer(signal.ITIMER_VIRTUAL, _TICK)
             is_finalising = sys.exc_info()[0] is GeneratorExit
             if self.used > self.seconds + grace and not is_finalising and _imports_under_way(frame) <= importing:
                 raise OutOfTime
 
+        outer_hook = sys.unraisablehook
+        sys.unraisablehook = lambda lost: None if lost.exc_type is OutOfTime else outer_hook(lost)
         outer_timer = signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         outer_handler = signal.signal(signal.SIGVTALRM, tick)
         try:
@@ -72,6 +74,7 @@ class Clock:
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             finally:
                 signal.signal(signal.SIGVTALRM, outer_handler)
+                sys.unraisablehook = outer_hook
                 signal.setitimer(signal.ITIMER_VIRTUAL, *outer_timer)
 
 

@@ -1,4 +1,5 @@
 import signal
+import sys
 from contextlib import suppress
 
 import pytest
@@ -51,3 +52,18 @@ def test_an_import_is_allowed_to_finish(tmp_path, monkeypatch):
         loaded.append(__import__("slow_to_load"))
         spin()
     assert loaded
+
+
+def test_an_interruption_that_python_discards_is_repeated_and_not_printed(monkeypatch):
+    class SlowToDie:
+        def __del__(self):
+            while True:
+                pass
+
+    lost = []
+    monkeypatch.setattr(sys, "unraisablehook", lost.append)
+    with pytest.raises(OutOfTime), Clock(0.01).enforced():
+        SlowToDie()
+        while True:
+            pass
+    assert lost == [] and sys.unraisablehook == lost.append
