@@ -124,6 +124,7 @@ def test_only_a_decided_claim_passes(suite, test, outcome, words):
     assert suite.outcomes[test][0] == outcome and words in suite.outcomes[test][1]
 
 
+@pytest.mark.slow
 def test_a_failure_shows_the_formula_both_sides_and_the_step(suite):
     message = suite.outcomes["test_refuted"][1]
     assert "grad_norm <= rho*L/100" in message

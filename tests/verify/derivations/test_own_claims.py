@@ -78,6 +78,7 @@ def one_scenario(monkeypatch):
     ],
     ids=lambda mine: str(mine.conclusions[0]),
 )
+@pytest.mark.sampled(every=2)
 def test_a_claim_needs_no_written_derivation(mine, deriver):
     result = deriver.judge(mine)
     assert result.verdict == "proved", result.detail

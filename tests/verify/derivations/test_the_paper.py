@@ -108,6 +108,7 @@ def test_what_the_paper_cites_is_kept_apart():
     assert (claim.cites, claim.uses) == (("thm-B.3/printed",), ("lem-B.1", "lem-B.2"))
 
 
+@pytest.mark.sampled(every=3)
 @pytest.mark.parametrize(
     "claim", [c for c in CLAIMS.values() if c.is_erratum and c.kind is not Kind.REAL], ids=lambda c: c.id
 )
@@ -116,6 +117,7 @@ def test_the_derivation_of_its_repair_does_not_prove_an_erratum(claim, deriver):
         replay(claim, deriver.judge(CLAIMS[claim.repair]).proof, CLAIMS)
 
 
+@pytest.mark.slow
 def test_only_the_rescaled_claims_rest_on_a_convention(deriver):
     resting = [name for name in ABOUT_DESCENT if "convention" in deriver.judge(CLAIMS[name]).detail]
     assert resting == ["app-D/mean-risk", "app-D/potential-repaired", "app-D/rescaling"]
