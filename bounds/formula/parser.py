@@ -4,6 +4,7 @@ Only the kinds of syntax that are matched here mean anything.
 """
 
 import ast
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
@@ -224,7 +225,8 @@ class _Reader:
         signature = _SIGNATURES.get(function, "n")
         if function in (sympy.Min, sympy.Max):
             signature *= max(2, len(node.args))
-            if len(node.args) > 2:  # Otherwise each comma is needed, as in min(x/2,100).
+            # Of two arguments the comma is needed, as in min(x/2,100). But nobody writes 0 as 000.
+            if len(node.args) > 2 or any(re.match(r"0\d", self.source.word(each)) for each in node.args[1:]):
                 self.source.check_commas(node.args, is_list=True)
         if len(node.args) != len(signature):
             self.source.check_commas(node.args)

@@ -122,6 +122,8 @@ def test_names_add_and_override():
         ("x <= 1,000", "without separators", 6),
         ("log(1,000)", "without separators", 5),
         ("max(x, 1,000) >= 1000", "two readings", 8),
+        ("max(1,000) >= 2", "two readings", 5),
+        ("max(x/1,024)", "two readings", 7),
         ("min(1,500,x)", "two readings", 5),
         ("max(x, 0,5)", "two readings", 8),
         ("x > 0, x < 1", "`and`", 7),
