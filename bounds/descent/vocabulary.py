@@ -39,7 +39,7 @@ kappa = Constant("kappa", r"\kappa", "a bound on the homogeneity error")
 alpha = Constant("alpha", r"\alpha", "a lower bound on φ′")
 slope = Constant("slope", "C", "an upper bound on |φ′|")
 beta_tilde = Constant("beta_tilde", r"\tilde{\beta}", "a Lipschitz constant of φ′")
-slope_at_zero = Constant("slope_at_zero", r"\phi'(0)", "the absolute value of the activation's slope at 0")
+slope_at_zero = Constant("slope_at_zero", r"\left|\phi'(0)\right|", "the size of the activation's slope at 0")
 f_zero = Constant("f_zero", "f_0", "the output at w = 0")
 theta = Free("theta", Rational(1, 2), r"\theta", "any factor in (0, 1]")
 

@@ -3,9 +3,10 @@ import sympy
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from bounds.descent.vocabulary import slope_at_zero
 from bounds.errors import InputError
 from bounds.formula import parse, unparse
-from bounds.formula.printer import latex
+from bounds.formula.printer import latex, readable
 from bounds.symbols.functions import softplus
 from bounds.symbols.operators import always, change, initial
 from bounds.symbols.quantity import Quantity
@@ -82,6 +83,11 @@ def test_a_variable_called_e_is_not_confused_with_the_constant():
 def test_a_power_of_cases_is_typeset_in_brackets():
     cases = "(x if x > 0 else 0)"
     assert latex(parse(f"{cases}^2")) == rf"\left({latex(parse(cases))}\right)^{{2}}"
+
+
+def test_the_slope_at_zero_is_typeset_as_the_absolute_value_that_it_is():
+    assert latex(slope_at_zero) == r"\left|\phi'(0)\right|"
+    assert readable(slope_at_zero >= 0) == "|φ′(0)| ≥ 0"
 
 
 def test_a_float_is_written_as_its_decimal():
