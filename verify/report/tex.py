@@ -84,7 +84,9 @@ def theorem(claim: Claim) -> str:
     for premise in statement.premises(claim):
         given += [inline(premise.latex) + "".join(f" ({text(w)})" for w in (premise.words, premise.remark) if w)]
     terms = statement.symbols(*formulas(claim.shown), *claim.about)
-    terms = terms if claim.kind is Kind.REAL else [term for term in _new(terms) if term not in _in_assumptions([claim])]
+    if claim.kind is not Kind.REAL:
+        in_the_setting = _in_assumptions([claim])
+        terms = [term for term in _new(terms) if term not in in_the_setting]
     lines = [
         rf"\begin{{theorem}}[{{{text(_heading(claim))}}}]",
         *([f"{text(claim.title)}."] if claim.title else []),
